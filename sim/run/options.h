@@ -1,0 +1,36 @@
+// What one run is given, and how it finds its game.
+#ifndef RETICK_RUN_OPTIONS_H
+#define RETICK_RUN_OPTIONS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+// One --set KEY=VALUE.
+typedef struct game_setting {
+    const char *key;
+    const char *value;
+} game_setting;
+
+// All text is borrowed for the length of the run.
+typedef struct run_options {
+    uint64_t seed;                // at most INT64_MAX, so that Lua, JSON and SQLite hold it exactly
+    const char *game;             // replaces the scenario's own game; or NULL
+    const game_setting *settings; // no key twice; they win over the scenario's own
+    size_t setting_count;
+    uint64_t timeout_us;   // for one call into the game
+    const char *pcap_path; // or NULL
+    const char *out_dir;   // exists
+} run_options;
+
+// Finds the shared object for a game. Text with a slash or ending in ".so" is a path, which is
+// relative to the folder of the file `named_in`, or to the working folder if that is NULL. Other
+// text names a bundled game: games/NAME.so beside the running executable.
+// Returns an absolute path, or NULL with *error set. The caller frees either.
+char *game_resolve(const char *game, const char *named_in, char **error);
+
+// The same for the game that a run of a scenario uses: options->game if set, else the scenario's
+// own, which may be NULL.
+char *game_resolve_for_run(const run_options *options, const char *scenario_game,
+                           const char *scenario_file, char **error);
+
+#endif
