@@ -1,0 +1,34 @@
+// Helpers for text that people type: durations, and suggestions for misspelt names.
+#ifndef RETICK_NETSIM_TEXT_H
+#define RETICK_NETSIM_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct rtk_netsim_error {
+    size_t offset;     // of the fault in the text, in bytes
+    char message[256]; // such as: unknown setting "dealy"; did you mean "delay"?
+} rtk_netsim_error;
+
+// Reads a duration such as "100ms", "100 MS", "0.1s" or "2 minutes", to the nearest microsecond.
+// Only zero may go without a unit. On failure *duration_us is unchanged and *error, unless NULL,
+// says why.
+bool rtk_netsim_parse_duration(const char *text, uint64_t *duration_us, rtk_netsim_error *error);
+
+// How many letters must be added, dropped, changed or swapped with a neighbour to turn one name
+// into the other, ignoring ASCII case. Only the first 64 bytes of each count.
+size_t rtk_netsim_name_distance(const char *a, const char *b);
+
+// The one of names that is nearest to name, however far; the first of equals. NULL if count is 0.
+const char *rtk_netsim_nearest_name(const char *name, const char *const *names, size_t count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
