@@ -1,0 +1,239 @@
+// Runs a shared object as many virtual machines in one process, each with a world of its own.
+//
+// An image is a game, read and linked once. Load it before forking workers: they inherit it.
+// A sandbox is one private copy of the image, with its own globals, heap, stack, clock, random
+// numbers and floating-point mode. All of the game's code must run inside sandbox_call. Use this
+// interface from one thread.
+#ifndef RETICK_SANDBOX_H
+#define RETICK_SANDBOX_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct sandbox_image sandbox_image;
+typedef struct sandbox sandbox;
+
+enum {
+    SANDBOX_SLOTS = 256,
+    SANDBOX_OUTPUT_BYTES = 16384,
+    SANDBOX_FRAMES = 32,
+};
+
+// ---- Images ----
+
+// Reads the game and the libraries it links, and runs none of their code. Symbols that they leave
+// undefined come from the C library and this program's exports. On failure returns NULL and sets
+// *error, which the caller frees.
+sandbox_image *sandbox_image_load(const char *path, char **error);
+// Destroy its sandboxes first. NULL is allowed.
+void sandbox_image_free(sandbox_image *image);
+// Sentences on what the game uses that stays shared or out of reach. NULL past the last.
+const char *sandbox_image_warning(const sandbox_image *image, size_t index);
+// Whether the game or one of its own libraries imports this symbol.
+bool sandbox_image_imports(const sandbox_image *image, const char *symbol);
+// The path of the game (index 0) and of each library that is copied with it. NULL past the last.
+const char *sandbox_image_file(const sandbox_image *image, size_t index);
+
+// ---- Machines ----
+
+typedef enum sandbox_heap_order {
+    SANDBOX_HEAP_ASCENDING,
+    SANDBOX_HEAP_DESCENDING,
+    SANDBOX_HEAP_SHUFFLED,
+} sandbox_heap_order;
+
+// The control bits of the SSE and x87 units: rounding, flush-to-zero, precision and masks.
+typedef struct sandbox_float_mode {
+    uint32_t mxcsr;
+    uint16_t x87;
+} sandbox_float_mode;
+
+// All that sets one machine apart. No field affects another's job, so each can be varied alone.
+typedef struct sandbox_traits {
+    uint32_t slot;         // which address range, below SANDBOX_SLOTS; one live sandbox in each
+    uint64_t address_seed; // where the image, heap and stack lie in that range; the shuffle
+    sandbox_heap_order heap_order;
+    uint8_t heap_fill;  // what malloc's memory holds
+    uint8_t stack_fill; // what unset local variables hold
+    uint64_t clock_offset_us;
+    uint32_t clock_step_ns; // each reading moves the clock on, so that a busy wait ends
+    uint64_t random_seed;   // getrandom and random_device; rand and drand48 until seeded
+    uint32_t identity;      // process id, host name, user name
+    sandbox_float_mode float_mode;
+    size_t heap_limit_bytes; // for the game, and again for sandbox_alloc; at most 4 GiB
+} sandbox_traits;
+
+// The traits of a run's machine number `index`, which is also its slot. Machine 0 has zero fills
+// and an ascending heap, machine 1 other fills and a descending heap, so any run has both. The
+// float mode is the standard one for all.
+sandbox_traits sandbox_traits_from_seed(uint64_t seed, uint32_t index);
+
+// Maps a fresh copy and runs its constructors. If they fail the sandbox is still returned, and
+// sandbox_last_fault and every call give their fault. Returns NULL and sets *error, which the
+// caller frees, if the traits are invalid, the slot is taken or the system refuses the memory.
+sandbox *sandbox_create(sandbox_image *image, const sandbox_traits *traits, char **error);
+// Like pulling the plug: no destructor runs, and all the machine's memory goes, that of
+// sandbox_alloc too. Not while one of its calls is running. NULL is allowed.
+void sandbox_destroy(sandbox *box);
+const sandbox_traits *sandbox_get_traits(const sandbox *box);
+
+// The address in this copy of an exported variable or function, or NULL.
+void *sandbox_symbol(const sandbox *box, const char *name);
+typedef void (*sandbox_any_function)(void);
+sandbox_any_function sandbox_function(const sandbox *box, const char *name);
+
+// ---- Calls and faults ----
+
+typedef enum sandbox_fault_kind {
+    SANDBOX_FAULT_SIGNAL,
+    SANDBOX_FAULT_STACK_OVERFLOW,
+    SANDBOX_FAULT_FOREIGN_POINTER, // used or freed the memory of another machine
+    SANDBOX_FAULT_HEAP,            // a double or wild free, or an overrun block
+    SANDBOX_FAULT_ABORT,
+    SANDBOX_FAULT_ASSERT,
+    SANDBOX_FAULT_EXCEPTION,
+    SANDBOX_FAULT_EXIT,
+    SANDBOX_FAULT_HANG,
+} sandbox_fault_kind;
+
+typedef struct sandbox_frame {
+    char function[200]; // empty if unknown
+    char file[256];     // empty without debug info
+    int line;
+    char module[64]; // the library's file name
+    uint64_t offset; // the address in that file
+} sandbox_frame;
+
+typedef struct sandbox_fault {
+    sandbox_fault_kind kind;
+    int code;          // the signal's number or the exit status
+    uintptr_t address; // the memory at fault, if any
+    char message[512];
+    size_t frame_count;
+    sandbox_frame frames[SANDBOX_FRAMES]; // of the game and its libraries, innermost first
+} sandbox_fault;
+
+// Runs function(argument) on the machine's freshly filled stack, with its traits in force.
+// Returns NULL, or the fault that cut the call short, which the sandbox owns. A machine that has
+// faulted runs nothing more and returns the same fault.
+//
+// Calls nest. A call into the machine that is already running starts at a stack address that
+// doesn't depend on the caller, with clean registers, so wrap each callback of a game in one. A
+// fault in it ends the enclosing calls of that machine too: the outermost one returns the fault.
+const sandbox_fault *sandbox_call(sandbox *box, void (*function)(void *), void *argument);
+const sandbox_fault *sandbox_last_fault(const sandbox *box);
+// The machine whose call is running, or NULL.
+sandbox *sandbox_current(void);
+// Inside a call, fills the unused stack again: for a hook that runs just before the game's code.
+void sandbox_refill_stack(void);
+// The longest a call may compute or be blocked, not counting calls nested in it or time spent
+// waiting for a processor. 0, the default, is no limit.
+void sandbox_set_timeout(sandbox *box, uint64_t timeout_us);
+// The backtrace as lines of "  at function (file:line)". The caller frees it.
+char *sandbox_format_backtrace(const sandbox_fault *fault);
+
+// The last SANDBOX_OUTPUT_BYTES that the game printed, valid until the next call. It may hold
+// any bytes but zero. dropped_bytes, if not NULL, gets how much came before.
+const char *sandbox_output(sandbox *box, uint64_t *dropped_bytes);
+
+// ---- Time, chance and floating point ----
+
+// Sets virtual time. The game's clocks read this plus the machine's offset.
+void sandbox_set_time(sandbox *box, uint64_t now_us);
+// Restarts all the machine's random sources, as if it had been created with this random_seed.
+void sandbox_reseed(sandbox *box, uint64_t random_seed);
+
+// The mode that the game left behind. It lasts from call to call, and never reaches the caller.
+sandbox_float_mode sandbox_get_float_mode(const sandbox *box);
+void sandbox_set_float_mode(sandbox *box, sandbox_float_mode mode);
+// How the mode differs from that of the traits, such as "flush-to-zero is on", or NULL.
+const char *sandbox_float_mode_change(const sandbox *box);
+
+typedef enum sandbox_source {
+    SANDBOX_SOURCE_CLOCK,
+    SANDBOX_SOURCE_RANDOM,
+    SANDBOX_SOURCE_IDENTITY, // process id, host name, environment
+    SANDBOX_SOURCE_COUNT,
+} sandbox_source;
+
+typedef struct sandbox_usage {
+    uint64_t count;
+    const char *function; // the latest, such as "rand"; NULL if none
+    const void *caller;   // where that was called from, for sandbox_locate
+} sandbox_usage;
+
+sandbox_usage sandbox_get_usage(const sandbox *box, sandbox_source source);
+
+// ---- Memory ----
+
+// Memory for host code, at repeatable addresses in the machine's range, aligned to 16 bytes or
+// to `alignment` if that is a larger power of two. It is kept apart from the game's heap, whose
+// addresses thus don't depend on the netcode. Works in and out of calls. NULL past the limit.
+void *sandbox_alloc(sandbox *box, size_t size, size_t alignment);
+void sandbox_free(sandbox *box, void *memory);
+// The bytes that the game has allocated and not freed.
+size_t sandbox_heap_bytes(const sandbox *box);
+
+typedef enum sandbox_region {
+    SANDBOX_REGION_NONE, // no machine's
+    SANDBOX_REGION_IMAGE,
+    SANDBOX_REGION_HEAP,
+    SANDBOX_REGION_STACK,
+} sandbox_region;
+
+typedef struct sandbox_owner {
+    sandbox_region region;
+    uint32_t slot;
+    sandbox *box;    // NULL if no machine lives in that slot now
+    uint64_t offset; // in a live image, the same on all machines for the same thing
+} sandbox_owner;
+
+// Whose memory this is. Takes any value, and is only arithmetic.
+sandbox_owner sandbox_owner_of(uintptr_t address);
+// Writes "ships+16", "heap of machine 2" or, for no machine's memory, the number.
+void sandbox_describe_address(uintptr_t address, char *text, size_t capacity);
+// The function and line of a return address in a live machine's code. False if it is none.
+bool sandbox_locate(const void *return_address, sandbox_frame *frame);
+
+// Makes the machine's image, heaps and stack inaccessible except during its own calls, so that
+// another machine's use of them is a SANDBOX_FAULT_FOREIGN_POINTER. Host code can't touch them
+// outside those calls either, and each call then costs some system calls.
+void sandbox_set_hidden(sandbox *box, bool hidden);
+
+// ---- Globals ----
+
+// A snapshot holds the globals and thread-locals of the game and its libraries, but not those of
+// the C++ runtime, nor the heap that they point to. It has this many bytes.
+size_t sandbox_globals_size(const sandbox *box);
+uint64_t sandbox_hash_globals(const sandbox *box);
+void sandbox_save_globals(const sandbox *box, void *snapshot);
+void sandbox_restore_globals(sandbox *box, const void *snapshot);
+
+// The strings belong to the image.
+typedef struct sandbox_variable {
+    const char *name; // without symbols, the section's, such as ".bss"
+    const char *file; // NULL without debug info
+    int line;
+    const char *module;
+    bool is_thread_local;
+    size_t offset, size;     // its place in a snapshot
+    size_t first_difference; // from the variable's start
+} sandbox_variable;
+
+// Lists the variables that differ between two snapshots. Returns how many do, and writes the
+// first `capacity` of them.
+size_t sandbox_diff_globals(const sandbox *box, const void *before, const void *after,
+                            sandbox_variable *changed, size_t capacity);
+// Restores one variable alone, to show by experiment that it is the one that matters.
+void sandbox_restore_variable(sandbox *box, const void *snapshot, const sandbox_variable *variable);
+
+// ---- Coverage ----
+
+// How many counters a game built with -fsanitize=fuzzer-no-link has, or 0. The copies don't
+// register with libFuzzer, which can't forget a module: gather them into its extra counters.
+size_t sandbox_coverage_size(const sandbox_image *image);
+// Adds the machine's counters to counters[i % count], saturating, and zeroes them.
+void sandbox_take_coverage(sandbox *box, uint8_t *counters, size_t count);
+
+#endif
