@@ -68,7 +68,8 @@ typedef struct rtk_netsim_event {
 // Only the library makes these. sent + duplicated = delivered + lost + in_flight.
 typedef struct rtk_netsim_stats {
     uint64_t sent, duplicated, delivered, lost, in_flight;
-    uint64_t corrupted, reordered;
+    uint64_t corrupted;
+    uint64_t reordered;                   // delivered packets that skipped the delay
     uint64_t sent_bytes, delivered_bytes; // payload only
     uint64_t lost_by_chance, lost_queue_full, lost_too_big, lost_partition, lost_chosen,
         lost_inbox_full;
@@ -138,7 +139,7 @@ rtk_netsim_status rtk_netsim_release(rtk_netsim *net, uint32_t from, uint32_t to
                                      rtk_netsim_ways ways);
 
 // Loses count packets in a row, starting with the nth that is sent from now (1 is the next).
-// Calls add up, to at most RTK_NETSIM_MAX_PENDING_DROPS unfinished ones in a direction.
+// Calls add up, to at most RTK_NETSIM_MAX_PENDING_DROPS yet to start in a direction.
 #define RTK_NETSIM_MAX_PENDING_DROPS 4096u
 rtk_netsim_status rtk_netsim_drop_nth(rtk_netsim *net, uint32_t from, uint32_t to, uint32_t nth,
                                       uint32_t count);
