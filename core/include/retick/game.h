@@ -1,0 +1,192 @@
+// Declaring a game: its types, its match code and its local code.
+//
+//     void retick_game(rtk_game *game) {
+//         RTK_GAME(game, .name = "pong", .max_players = 2, .input = RTK_TYPE(Controls));
+//         RTK_SYSTEM(game, move, RTK_WRITE(Body), RTK_WITH(Ball));
+//         RTK_VIEW(game, draw, RTK_READ(Body));
+//     }
+//
+// The first refusal is kept, and rtk_game_build returns it, so declarations need no checks.
+#ifndef RETICK_GAME_H
+#define RETICK_GAME_H
+
+#include <retick/builtins.h>
+
+RTK_BEGIN_C
+
+typedef struct rtk_game rtk_game;
+typedef struct rtk_tick rtk_tick;
+typedef struct rtk_frame rtk_frame;
+typedef struct rtk_sample rtk_sample;
+
+// A game defines this. The harness looks for it in the game's shared object.
+RTK_API void retick_game(rtk_game *game);
+
+typedef struct rtk_game_desc {
+    uint32_t struct_size;
+    const char *name;
+    uint32_t max_players;  // 8
+    uint32_t tick_rate;    // 60 a second
+    const rtk_type *input; // none
+    float smoothing_s;     // 0.1: the time in which a correction's offset shrinks to 1/e
+} rtk_game_desc;
+
+typedef enum rtk_op {
+    RTK_OP_END = 0,
+    RTK_OP_READ,
+    RTK_OP_WRITE,
+    RTK_OP_WITH,
+    RTK_OP_WITHOUT,
+    RTK_OP_WITH_OWNERSHIP,
+    RTK_OP_WITHOUT_OWNERSHIP,
+    RTK_OP_QUERY,
+    RTK_OP_BEFORE,
+    RTK_OP_AFTER,
+    RTK_OP_FLUSH,
+    RTK_OP_ON_SERVER,
+    RTK_OP_ONCE_VERIFIED,
+    RTK_OP_WITH_FATE,
+} rtk_op;
+
+enum {
+    RTK_BY_HANDLE = 1 << 0, // declares the access, but selects no entities by it
+    RTK_VERIFIED = 1 << 1,  // in the confirmed world
+    RTK_LOCAL = 1 << 2,     // in the local world
+};
+
+typedef struct rtk_query rtk_query;
+
+// One thing that a declaration says. A list of them ends with RTK_OP_END.
+typedef struct rtk_term {
+    rtk_op op;
+    uint32_t flags;
+    const rtk_type *type;
+    const rtk_query *query;
+    const char *name;
+} rtk_term;
+
+struct rtk_query {
+    const char *name;
+    const rtk_term *terms;
+};
+
+// Match code: a system, or with `on` a handler of that event or command.
+typedef struct rtk_system_desc {
+    uint32_t struct_size;
+    const char *name;
+    void (*run)(rtk_tick *tick);
+    const rtk_type *on;
+    const rtk_term *terms;
+    void *user;
+} rtk_system_desc;
+
+// Local code: a view, or with `on` a local handler of that event.
+typedef struct rtk_view_desc {
+    uint32_t struct_size;
+    const char *name;
+    void (*run)(rtk_frame *frame);
+    const rtk_type *on;
+    const rtk_term *terms;
+    void *user;
+} rtk_view_desc;
+
+typedef enum rtk_audience {
+    RTK_AUDIENCE_ALL = 0,
+    RTK_AUDIENCE_SERVER, // never hashed or sent; only code marked RTK_ON_SERVER can touch it
+} rtk_audience;
+
+// Makes `out`, which starts as a copy of `to`, what views see at t, from 0 to 1, between two ticks.
+typedef void rtk_blend_fn(void *out, const void *from, const void *to, float t);
+
+// The descriptors are copied. Names, types, terms and queries must outlive the game.
+RTK_API rtk_status rtk_describe_game(rtk_game *game, const rtk_game_desc *desc);
+RTK_API rtk_status rtk_add_system(rtk_game *game, const rtk_system_desc *desc);
+RTK_API rtk_status rtk_add_view(rtk_game *game, const rtk_view_desc *desc);
+
+// A type that a declaration names is added by that. This is for the ones that none does.
+RTK_API rtk_status rtk_add_type(rtk_game *game, const rtk_type *type);
+// The same for a component that only local entities have, which keeps it out of the match's schema.
+RTK_API rtk_status rtk_add_local_type(rtk_game *game, const rtk_type *type);
+
+RTK_API rtk_status rtk_set_audience(rtk_game *game, const rtk_type *type, rtk_audience audience);
+RTK_API rtk_status rtk_set_blend(rtk_game *game, const rtk_type *type, rtk_blend_fn *blend);
+// Builds this machine's input, from its defaults, for each tick that it predicts.
+RTK_API rtk_status rtk_set_sampler(rtk_game *game, void (*sampler)(rtk_sample *sample));
+
+// An option from the host (the harness's --set), or the fallback. All machines must get the same.
+RTK_API const char *rtk_option(rtk_game *game, const char *key, const char *fallback);
+// The same as a number. Anything else there is refused.
+RTK_API double rtk_number_option(rtk_game *game, const char *key, double fallback);
+
+typedef struct rtk_build_desc {
+    uint32_t struct_size;
+    void (*declare)(rtk_game *game); // such as retick_game
+    rtk_allocator allocator;
+    const char *(*option)(void *context, const char *key); // NULL if it isn't set
+    void *context;
+} rtk_build_desc;
+
+// Runs `declare` and checks what it declared. The result never changes again, so machines and
+// threads can share it. The caller destroys *game whatever the status; it is NULL if memory ran
+// out.
+RTK_API rtk_status rtk_game_build(const rtk_build_desc *desc, rtk_game **game);
+// Why the game was refused, or "".
+RTK_API const char *rtk_game_error(const rtk_game *game);
+RTK_API void rtk_game_destroy(rtk_game *game);
+
+RTK_END_C
+
+// clang-format off
+// Terms. These four take a type, and then optionally flags: RTK_READ(Health, RTK_VERIFIED).
+#define RTK_READ(...) RTK_TYPE_TERM_(RTK_OP_READ, __VA_ARGS__, 0, 0)
+#define RTK_WRITE(...) RTK_TYPE_TERM_(RTK_OP_WRITE, __VA_ARGS__, 0, 0)
+#define RTK_WITH(...) RTK_TYPE_TERM_(RTK_OP_WITH, __VA_ARGS__, 0, 0)
+#define RTK_WITHOUT(...) RTK_TYPE_TERM_(RTK_OP_WITHOUT, __VA_ARGS__, 0, 0)
+// A further query, defined by RTK_QUERY, that the code goes through.
+#define RTK_USES(query) {RTK_OP_QUERY, 0, NULL, &(query), NULL}
+// Order, against another system, view, or handler of the same event.
+#define RTK_BEFORE(function) {RTK_OP_BEFORE, 0, NULL, NULL, #function}
+#define RTK_AFTER(function) {RTK_OP_AFTER, 0, NULL, NULL, #function}
+// For systems: apply the changes made so far before the next one runs.
+#define RTK_FLUSH RTK_PLAIN_TERM_(RTK_OP_FLUSH)
+// For match code: run in the server phase.
+#define RTK_ON_SERVER RTK_PLAIN_TERM_(RTK_OP_ON_SERVER)
+// For views: the entities of this machine's player, or all the others.
+#define RTK_WITH_OWNERSHIP RTK_PLAIN_TERM_(RTK_OP_WITH_OWNERSHIP)
+#define RTK_WITHOUT_OWNERSHIP RTK_PLAIN_TERM_(RTK_OP_WITHOUT_OWNERSHIP)
+// For local handlers: hear only what the server has confirmed.
+#define RTK_ONCE_VERIFIED RTK_PLAIN_TERM_(RTK_OP_ONCE_VERIFIED)
+// For local handlers of match events: be called once more, with frame->fate saying how it went.
+#define RTK_WITH_FATE RTK_PLAIN_TERM_(RTK_OP_WITH_FATE)
+
+#define RTK_QUERY(query, ...)                                                                      \
+    static const rtk_term rtk_terms_##query[] = {__VA_ARGS__, RTK_END_};                           \
+    RTK_MAYBE_UNUSED static const rtk_query query = {#query, rtk_terms_##query}
+
+// Takes rtk_game_desc's fields by name.
+#define RTK_GAME(game, ...)                                                                        \
+    do {                                                                                           \
+        RTK_QUIET_BEGIN_                                                                           \
+        rtk_game_desc rtk_desc = {.struct_size = sizeof rtk_desc, __VA_ARGS__};                    \
+        RTK_QUIET_END_                                                                             \
+        rtk_describe_game(game, &rtk_desc);                                                        \
+    } while (0)
+
+// Each takes a function, and then its terms.
+#define RTK_SYSTEM(game, ...) RTK_ADD_(system, game, NULL, __VA_ARGS__, RTK_END_)
+#define RTK_ON(game, Event, ...) RTK_ADD_(system, game, RTK_TYPE(Event), __VA_ARGS__, RTK_END_)
+#define RTK_VIEW(game, ...) RTK_ADD_(view, game, NULL, __VA_ARGS__, RTK_END_)
+#define RTK_LOCAL_ON(game, Event, ...) RTK_ADD_(view, game, RTK_TYPE(Event), __VA_ARGS__, RTK_END_)
+
+#define RTK_TYPE_TERM_(op, T, flags, ...) {op, flags, RTK_TYPE(T), NULL, NULL}
+#define RTK_PLAIN_TERM_(op) {op, 0, NULL, NULL, NULL}
+#define RTK_END_ RTK_PLAIN_TERM_(RTK_OP_END)
+#define RTK_ADD_(what, game, on, function, ...)                                                    \
+    do {                                                                                           \
+        static const rtk_term rtk_terms[] = {__VA_ARGS__};                                         \
+        rtk_##what##_desc rtk_desc = {sizeof rtk_desc, #function, function, on, rtk_terms, NULL};  \
+        rtk_add_##what(game, &rtk_desc);                                                           \
+    } while (0)
+// clang-format on
+
+#endif

@@ -1,0 +1,88 @@
+// Looking into games and worlds without knowing their C types: for editors, scripts and checks.
+#ifndef RETICK_INSPECT_H
+#define RETICK_INSPECT_H
+
+#include <retick/match.h>
+
+RTK_BEGIN_C
+
+// Made by the runtime, like the next two, and good as long as the game.
+typedef struct rtk_game_info {
+    const char *name;
+    uint32_t max_players, tick_rate;
+    const rtk_type *input;
+    uint32_t input_size; // encoded
+    uint64_t schema;     // a hash of all that machines must agree on
+} rtk_game_info;
+
+typedef struct rtk_type_info {
+    const rtk_type *type;
+    const rtk_field *fields;
+    uint32_t field_count;
+    const void *defaults;
+    bool in_match; // part of the schema
+    bool internal; // the runtime's own bookkeeping, such as the entity table
+    rtk_audience audience;
+} rtk_type_info;
+
+struct rtk_declaration {
+    uint32_t index;
+    const char *name;
+    bool local;         // a view or a local handler
+    const rtk_type *on; // NULL for a system or a view
+    const rtk_term *terms;
+};
+
+RTK_API const rtk_game_info *rtk_game_get_info(const rtk_game *game);
+// NULL past the last. Declarations that run at the same point come in the order they run in.
+RTK_API const rtk_type_info *rtk_game_type(const rtk_game *game, uint32_t index);
+RTK_API const rtk_declaration *rtk_game_declaration(const rtk_game *game, uint32_t index);
+// NULL if the game has none of that name. A type is known by its name, wherever one is taken:
+// two rtk_type pointers that differ may be one type.
+RTK_API const rtk_type_info *rtk_game_find_type(const rtk_game *game, const char *name);
+
+RTK_API const rtk_game *rtk_world_game(const rtk_world *world);
+RTK_API uint64_t rtk_world_players(const rtk_world *world);
+// Moves *entity, which starts as no entity, on to the next by slot: the next of all, or of those
+// that have a component. False after the last. A local world's entities have no origin.
+RTK_API bool rtk_world_next(const rtk_world *world, const rtk_type *with, rtk_entity *entity);
+// Whichever entity has this slot, or no entity.
+RTK_API rtk_entity rtk_world_at(const rtk_world *world, uint32_t slot);
+// An entity's component or, with no entity, a singleton. NULL if it is absent; not so for a tag.
+RTK_API const void *rtk_world_get(const rtk_world *world, rtk_entity entity, const rtk_type *type);
+
+// One number, id or text within a value. Vectors come apart into floats.
+typedef struct rtk_scalar {
+    rtk_kind kind;     // RTK_KIND_NONE: absent. RTK_KIND_STRUCT: a whole component, present
+    uint64_t bits;     // an integer, extended by its sign; a bool, a player, or a float's pattern
+    double real;       // a float or a double
+    rtk_entity entity; // also a reference's, and a local entity's slot and generation
+    const char *text;  // text, or the name of an integer's value; not closed by a zero
+    size_t text_size;
+} rtk_scalar;
+
+// Made by the runtime, and good only during the call that gets it.
+typedef struct rtk_difference {
+    rtk_entity entity; // no entity for a singleton, and for the runtime's own bookkeeping
+    const char *field; // such as "Body.position.x" or "Bag.items[2]"
+    rtk_scalar left, right;
+} rtk_difference;
+
+// Calls back for each difference in public state, until that returns false: first entities that
+// only one side has, then the game's fields, then the runtime's. The worlds need only share a
+// schema. Returns whether they differ.
+RTK_API bool rtk_world_diff(const rtk_world *left, const rtk_world *right,
+                            bool (*each)(void *context, const rtk_difference *difference),
+                            void *context);
+// The same for two values of one of the game's types. Padding and unused items don't count.
+RTK_API bool rtk_value_diff(const rtk_game *game, const rtk_type *type, const void *left,
+                            const void *right,
+                            bool (*each)(void *context, const rtk_difference *difference),
+                            void *context);
+
+// As snprintf. A float gets the fewest digits that tell it from its neighbours.
+RTK_API int rtk_scalar_format(rtk_scalar scalar, char *text, size_t size);
+
+RTK_END_C
+
+#endif

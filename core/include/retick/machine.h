@@ -1,0 +1,103 @@
+// One program's part in a game: its local state and, at times, a client, a server or both. It does
+// no I/O and reads no clock. A host's loop passes in datagrams, updates, runs a frame and draws.
+#ifndef RETICK_MACHINE_H
+#define RETICK_MACHINE_H
+
+#include <retick/draw.h>
+#include <retick/frame.h>
+#include <retick/match.h>
+
+RTK_BEGIN_C
+
+typedef struct rtk_machine rtk_machine;
+
+typedef struct rtk_machine_desc {
+    uint32_t struct_size;
+    const rtk_game *game;
+    rtk_allocator allocator;
+    rtk_observer observer;
+    uint64_t entropy; // for tokens: secret, and another on each machine and at each start
+    uint64_t now_us;  // times may start anywhere, and may wrap
+    // The datagram is good only during the call. NULL for a machine that only plays alone.
+    void (*send)(void *context, const rtk_address *to, rtk_bytes datagram);
+    void *context;
+    rtk_address default_server;
+    bool headless; // it has no local state and runs no frames, like a dedicated server
+} rtk_machine_desc;
+
+// Runs the Launched handlers. The game must outlive the machine.
+RTK_API rtk_status rtk_machine_create(const rtk_machine_desc *desc, rtk_machine **machine);
+// Leaves its match, with the Hidden and Forgotten of that, and destroys its local entities.
+RTK_API void rtk_machine_destroy(rtk_machine *machine);
+// What the latest call that failed had to say, or "".
+RTK_API const char *rtk_machine_error(const rtk_machine *machine);
+
+// Each first leaves the match that the machine is in. NULL means all the defaults.
+RTK_API rtk_status rtk_machine_host(rtk_machine *machine, const rtk_host_desc *desc);
+RTK_API rtk_status rtk_machine_join(rtk_machine *machine, const rtk_join_desc *desc);
+// Later updates go on saying goodbye for a moment, in case that is lost.
+RTK_API void rtk_machine_leave(rtk_machine *machine);
+
+// Takes any bytes from anyone. What isn't a valid datagram for this machine changes nothing.
+RTK_API void rtk_machine_receive(rtk_machine *machine, uint64_t now_us, const rtk_address *from,
+                                 rtk_bytes datagram);
+// Runs the ticks that are due, rolling back if need be, and sends. Fails only if memory ran out.
+RTK_API rtk_status rtk_machine_update(rtk_machine *machine, uint64_t now_us);
+// Runs local code. Returns its first error, if it made any.
+RTK_API rtk_status rtk_machine_frame(rtk_machine *machine, uint64_t now_us);
+
+// The input for the ticks to come, in place of the game's sampler. NULL goes back to that.
+RTK_API rtk_status rtk_machine_set_input(rtk_machine *machine, const void *input);
+RTK_API rtk_status rtk_machine_send(rtk_machine *machine, rtk_value command);
+
+RTK_API rtk_status rtk_machine_set_key(rtk_machine *machine, uint32_t key, bool down);
+RTK_API rtk_status rtk_machine_set_axis(rtk_machine *machine, uint32_t axis, float value);
+RTK_API rtk_status rtk_machine_set_pointer(rtk_machine *machine, rtk_vec2 position);
+RTK_API rtk_status rtk_machine_type(rtk_machine *machine, const char *utf8);
+
+// What the latest frame drew, in order. NULL past the last shape.
+RTK_API const rtk_shape *rtk_machine_shape(const rtk_machine *machine, uint32_t index);
+RTK_API const rtk_camera *rtk_machine_camera(const rtk_machine *machine);
+
+// Made by the runtime. On a machine that hosts and plays, ticks are its client's.
+typedef struct rtk_machine_info {
+    rtk_state state;
+    rtk_ending ending;
+    bool hosting;
+    rtk_player player;
+    uint64_t token;
+    uint32_t confirmed_tick, predicted_tick;
+    uint32_t window_ticks;
+    uint32_t pending_commands;
+    uint64_t round_trip_us;
+
+    // Counted since the machine was made.
+    uint64_t ticks_run; // replays included
+    uint64_t rollbacks, ticks_undone, deepest_rollback;
+    uint64_t window_waits; // updates that found the prediction window full
+    uint64_t clock_jumps;  // times that the client's clock was set, and not stretched
+    uint64_t desyncs, worlds_received, reconnects;
+    uint64_t late_inputs; // ticks that the server ran without some player's input
+    uint64_t datagrams_sent, bytes_sent, datagrams_received, datagrams_dropped;
+} rtk_machine_info;
+
+// Good until the next call on this machine.
+RTK_API const rtk_machine_info *rtk_machine_get_info(rtk_machine *machine);
+
+typedef enum rtk_which_world {
+    RTK_WORLD_SERVER = 1,
+    RTK_WORLD_CONFIRMED, // on a dedicated server, the server's
+    RTK_WORLD_PREDICTED,
+    RTK_WORLD_PRESENTED, // the predicted world as the latest frame saw it
+    RTK_WORLD_LOCAL,     // local entities and singletons; live
+} rtk_which_world;
+
+// NULL if the machine has no such world now. Good until the next call that changes the machine.
+RTK_API const rtk_world *rtk_machine_world(const rtk_machine *machine, rtk_which_world which);
+// An entity's local fields or, with no entity, a singleton's. NULL if they were never written.
+RTK_API const void *rtk_machine_local_fields(const rtk_machine *machine, rtk_entity entity,
+                                             const rtk_type *type);
+
+RTK_END_C
+
+#endif

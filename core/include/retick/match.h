@@ -1,0 +1,91 @@
+// A match with no network: ticks in, worlds out. The netcode sees a simulation through this alone,
+// and so do reference runs, replays and benchmarks.
+#ifndef RETICK_MATCH_H
+#define RETICK_MATCH_H
+
+#include <retick/access.h>
+#include <retick/observe.h>
+
+RTK_BEGIN_C
+
+typedef struct rtk_match rtk_match;
+
+typedef struct rtk_bytes {
+    const uint8_t *data;
+    size_t size;
+} rtk_bytes;
+
+typedef struct rtk_command {
+    rtk_player player;
+    rtk_bytes encoded;
+} rtk_command;
+
+// All that decides a tick.
+struct rtk_record {
+    uint32_t struct_size;
+    uint32_t tick;         // the one after the match's present tick
+    uint64_t players;      // bit n - 1 is set while player n is in the match
+    const uint8_t *inputs; // max_players encoded inputs in a row; NULL means the defaults
+    const rtk_command *commands;
+    uint32_t command_count;
+    rtk_bytes patch; // what the server phase changed in public state
+    uint32_t check;  // once settled: the low half of the hash of the world that it led to
+};
+
+typedef struct rtk_match_desc {
+    uint32_t struct_size;
+    const rtk_game *game;
+    rtk_allocator allocator;
+    rtk_observer observer;
+    uint64_t seed;
+    uint32_t first_tick;
+    // As a client has it: it starts empty, until a world is restored, and it applies each record's
+    // patch in place of running the server phase.
+    bool replica;
+} rtk_match_desc;
+
+// Sets the match up, which runs Started. The game must outlive the match and its worlds.
+RTK_API rtk_status rtk_match_create(const rtk_match_desc *desc, rtk_match **match);
+RTK_API void rtk_match_destroy(rtk_match *match);
+
+// Runs one tick. If its code misuses the API or goes past a limit, that comes back and is noted,
+// but the tick still ends, alike on every machine, and the match can go on.
+RTK_API rtk_status rtk_match_step(rtk_match *match, const rtk_record *record);
+// What the latest step's server phase changed. Good until the next step.
+RTK_API rtk_bytes rtk_match_patch(const rtk_match *match);
+// The latest step's first error, or "".
+RTK_API const char *rtk_match_error(const rtk_match *match);
+
+// A world is the match at the end of a tick, and never changes. It shares all that it can with
+// its neighbours. The caller releases it; NULL if memory ran out.
+RTK_API const rtk_world *rtk_match_snapshot(rtk_match *match);
+// Takes a world of this same match.
+RTK_API rtk_status rtk_match_restore(rtk_match *match, const rtk_world *world);
+// Makes a world from bytes that any machine with this schema saved. The caller releases it.
+RTK_API rtk_status rtk_match_load(rtk_match *match, rtk_bytes saved, const rtk_world **world);
+
+// Returns the world to keep and to release later, which for a live one is a snapshot of it. Worlds
+// may outlive their match and machine, but not its allocator. Both accept NULL.
+RTK_API const rtk_world *rtk_world_retain(const rtk_world *world);
+RTK_API void rtk_world_release(const rtk_world *world);
+
+RTK_API uint32_t rtk_world_tick(const rtk_world *world);
+// Of public state, and the same on every platform.
+RTK_API uint64_t rtk_world_hash(const rtk_world *world);
+// Hands over public state, in one piece or several.
+RTK_API rtk_status rtk_world_save(const rtk_world *world,
+                                  void (*write)(void *context, rtk_bytes bytes), void *context);
+
+// Checks a value as the server would, and encodes it. An input takes the game's input_size. A
+// command takes up to RTK_MAX_COMMAND_BYTES, and sets *size. `problem` says what is wrong with it.
+enum {
+    RTK_PROBLEM_BYTES = 256
+};
+RTK_API rtk_status rtk_encode_input(const rtk_game *game, const void *input, uint8_t *encoded,
+                                    char problem[RTK_PROBLEM_BYTES]);
+RTK_API rtk_status rtk_encode_command(const rtk_game *game, rtk_value command, uint8_t *encoded,
+                                      size_t *size, char problem[RTK_PROBLEM_BYTES]);
+
+RTK_END_C
+
+#endif

@@ -1,0 +1,96 @@
+// Watching the runtime: it tells an observer what it does, as it does it. Logs, profilers and all
+// of the harness's checks stand on this.
+#ifndef RETICK_OBSERVE_H
+#define RETICK_OBSERVE_H
+
+#include <retick/game.h>
+
+RTK_BEGIN_C
+
+typedef struct rtk_world rtk_world;
+typedef struct rtk_record rtk_record;
+typedef struct rtk_declaration rtk_declaration;
+
+// Each kind lists the fields of rtk_note that it sets; `tick` and `side` are always set.
+typedef enum rtk_note_kind {
+    RTK_NOTE_ERROR,   // text, code: the game misused the API, or went past a limit
+    RTK_NOTE_WARNING, // text, player: something that a peer sent was dropped
+    RTK_NOTE_STATE,   // number: the machine's new rtk_state
+
+    RTK_NOTE_TICK_BEGIN, // record: what it is run with; a guess, if `predicted`
+    RTK_NOTE_TICK_END,   // record, world
+    RTK_NOTE_CONFIRMED,  // record, world: the server settled this tick, or a client verified it
+    RTK_NOTE_ROLLBACK,   // world: restored, at `tick`. number: the ticks that this undid
+    RTK_NOTE_WORLD,      // world: the server's first, or one that a client got whole
+    RTK_NOTE_DESYNC,     // record, world: this client's, which isn't the server's
+
+    // A match event, or with `local` a local one, right after its match handlers, and so for
+    // Destroyed just before the entity goes. Dropped events have none.
+    RTK_NOTE_EVENT,        // type, data, entity, world: live
+    RTK_NOTE_COMMAND_SENT, // type, data, number: how many this machine has sent, with this one
+    RTK_NOTE_COMMAND_RUN,  // type, data, player
+    // A command that was on its way when this machine lost its place: it ran once, or never will.
+    RTK_NOTE_COMMAND_LOST, // number: as when it was sent
+
+    // Around each call of match code, and of a local handler. In a frame: entity or local_entity;
+    // for a match event also its data, its id as `number`, its `fate` and its own `tick`.
+    RTK_NOTE_CALL_BEGIN, // code, type: the event, if any. world: live, in a tick
+    RTK_NOTE_CALL_END,
+    RTK_NOTE_VIEW_BEGIN, // the same for views
+    RTK_NOTE_VIEW_END,
+
+    // A frame is about to work from these worlds, which are NULL outside a match. A match that has
+    // ended is wound up first in a pass of its own, with no worlds and with no views.
+    RTK_NOTE_FRAME_BEGIN, // world: presented. confirmed
+    RTK_NOTE_FRAME_END,
+    // Local code was given an entity's local fields, or a singleton's. `data` is good until the
+    // call's end has been noted.
+    RTK_NOTE_FIELDS_READ,     // type, entity, data
+    RTK_NOTE_FIELDS_WRITTEN,  // type, entity, data: before the code has changed it
+    RTK_NOTE_FIELDS_RELEASED, // type, entity, data: after their Forgotten handlers
+
+    RTK_NOTE_ACQUIRED,  // text, number
+    RTK_NOTE_RELEASED,  // text, number
+    RTK_NOTE_REACHED,   // text
+    RTK_NOTE_INVARIANT, // text, code: an rtk_require that didn't hold
+} rtk_note_kind;
+
+#define RTK_NOTE_BIT(kind) (UINT64_C(1) << (kind))
+
+// A machine that hosts and plays has all three.
+typedef enum rtk_side {
+    RTK_SIDE_SERVER = 1,
+    RTK_SIDE_CLIENT,
+    RTK_SIDE_LOCAL,
+} rtk_side;
+
+// Made by the runtime. What it points to is good only during the call: copy it, or retain it.
+typedef struct rtk_note {
+    rtk_note_kind kind;
+    rtk_side side;
+    uint32_t tick;
+    bool predicted; // the tick being run is a client's guess
+    bool local;
+    uint32_t fate; // an rtk_fate
+    const rtk_record *record;
+    const rtk_world *world, *confirmed;
+    const rtk_declaration *code;
+    const rtk_type *type;
+    const void *data;
+    rtk_entity entity;
+    rtk_local_entity local_entity;
+    rtk_player player;
+    uint64_t number;
+    const char *text;
+} rtk_note;
+
+// The callback may use <retick/inspect.h>, but must not call into what it observes.
+typedef struct rtk_observer {
+    void (*note)(void *context, const rtk_note *note);
+    void *context;
+    uint64_t kinds; // RTK_NOTE_BITs; zero means errors, warnings and desyncs
+} rtk_observer;
+
+RTK_END_C
+
+#endif

@@ -1,0 +1,13 @@
+// Everything that a game's own code needs. Hosts add <retick/machine.h>, tools <retick/inspect.h>.
+#ifndef RETICK_RETICK_H
+#define RETICK_RETICK_H
+
+#include <retick/access.h>
+#include <retick/containers.h>
+#include <retick/draw.h>
+#include <retick/frame.h>
+#include <retick/game.h>
+#include <retick/math.h>
+#include <retick/tick.h>
+
+#endif

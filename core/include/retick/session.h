@@ -1,0 +1,59 @@
+// How a machine comes to be in a match: what hosts and local code both say to start or join one.
+#ifndef RETICK_SESSION_H
+#define RETICK_SESSION_H
+
+#include <retick/base.h>
+
+RTK_BEGIN_C
+
+// Another machine, in whatever form the transport likes. The runtime only compares these.
+typedef struct rtk_address {
+    uint8_t bytes[24];
+} rtk_address;
+
+// In both descriptors, zero means the default.
+typedef struct rtk_host_desc {
+    uint32_t struct_size;
+    uint64_t seed;
+    bool dedicated;      // nobody plays on this machine
+    uint32_t first_tick; // the tick of the world that Started sets up
+    uint64_t timeout_us; // 10 s: the silence after which a player leaves the match
+} rtk_host_desc;
+
+typedef struct rtk_join_desc {
+    uint32_t struct_size;
+    rtk_address server; // the machine's default_server
+    bool spectator;
+    uint64_t token;        // from an earlier rtk_machine_info, to get that place back
+    uint32_t window_ticks; // 64: how far it predicts beyond the confirmed tick
+    uint64_t timeout_us;   // 30 s: the silence after which it gives up
+} rtk_join_desc;
+
+typedef enum rtk_state {
+    RTK_IDLE = 0,     // in no match
+    RTK_CONNECTING,   // the server hasn't answered yet
+    RTK_LOADING,      // waiting for the world, or for the tick on which this player joins
+    RTK_PLAYING,      // or watching, or serving
+    RTK_RECONNECTING, // the connection was lost; the match is still shown
+} rtk_state;
+
+// Why the latest match ended for this machine.
+typedef enum rtk_ending {
+    RTK_NOT_ENDED = 0,
+    RTK_ENDED_LEFT,
+    RTK_ENDED_CLOSED, // by the server
+    RTK_ENDED_TIMEOUT,
+    RTK_ENDED_FULL,
+    RTK_ENDED_OTHER_PROTOCOL,
+    RTK_ENDED_OTHER_SCHEMA,
+    RTK_ENDED_BAD_DATA, // the server sent what no server should
+    RTK_ENDED_NO_MEMORY,
+} rtk_ending;
+
+// Such as "playing", and such as "the server runs a game with another schema".
+RTK_API const char *rtk_state_name(rtk_state state);
+RTK_API const char *rtk_ending_text(rtk_ending ending);
+
+RTK_END_C
+
+#endif

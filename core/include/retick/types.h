@@ -1,0 +1,219 @@
+// Field tables: how a game tells the runtime what is in its plain structs.
+//
+//     typedef struct { rtk_vec2 position; int32_t health; } Fighter;
+//     RTK_COMPONENT(Fighter, RTK_FIELD(position), RTK_FIELD(health, .initial = 100));
+//
+// The macros define constants alone, so they can stand in a header. A type is known by its name.
+#ifndef RETICK_TYPES_H
+#define RETICK_TYPES_H
+
+#include <retick/math.h>
+
+RTK_BEGIN_C
+
+typedef enum rtk_role {
+    RTK_ROLE_STRUCT = 1, // only ever a field of something else
+    RTK_ROLE_COMPONENT,
+    RTK_ROLE_SINGLETON,
+    RTK_ROLE_INPUT,
+    RTK_ROLE_EVENT,
+    RTK_ROLE_COMMAND,
+    RTK_ROLE_LOCAL_FIELDS,
+    RTK_ROLE_LOCAL_SINGLETON,
+    RTK_ROLE_LOCAL_EVENT,
+} rtk_role;
+
+typedef enum rtk_kind {
+    RTK_KIND_NONE = 0,
+    RTK_KIND_BOOL,
+    RTK_KIND_INT,
+    RTK_KIND_UINT,
+    RTK_KIND_FLOAT,
+    RTK_KIND_DOUBLE,
+    RTK_KIND_VEC2,
+    RTK_KIND_VEC3,
+    RTK_KIND_VEC4,
+    RTK_KIND_QUAT,
+    RTK_KIND_ENTITY,
+    RTK_KIND_PLAYER,
+    RTK_KIND_RANDOM,
+    RTK_KIND_TEXT, // a char array that holds UTF-8 and a closing zero
+    RTK_KIND_STRUCT,
+    RTK_KIND_LOCAL_ENTITY, // this and the next two can't be part of the match
+    RTK_KIND_REF,
+    RTK_KIND_OPAQUE,
+} rtk_kind;
+
+typedef enum rtk_form {
+    RTK_FORM_SINGLE = 0,
+    RTK_FORM_ARRAY,
+    RTK_FORM_LIST, // the layouts of these four are in <retick/containers.h>
+    RTK_FORM_SET,
+    RTK_FORM_MAP,
+    RTK_FORM_GRID,
+} rtk_form;
+
+enum {
+    RTK_POSITION = 1 << 0, // a float or vector whose corrections views see smoothed
+    RTK_ROTATION = 1 << 1, // the same for a quaternion or an angle in radians; blends the short way
+    RTK_NO_BLEND = 1 << 2, // views get the later tick's value
+};
+
+// Where a field's values, or a map's keys, lie within the field.
+typedef struct rtk_items {
+    rtk_kind kind;
+    uint32_t offset, size; // of the first one
+} rtk_items;
+
+typedef struct rtk_type rtk_type;
+
+typedef struct rtk_field {
+    uint32_t struct_size; // zero ends a table
+    const char *name;
+    uint32_t offset, size;
+    rtk_form form;
+    uint32_t capacity;
+    rtk_items values, keys;
+
+    // Options, for the macros' further arguments. C++ wants them in this order.
+    const rtk_type *type;      // of a nested struct
+    const char *names;         // of an integer's values from 0, such as "bullet rocket"
+    double initial;            // the default of a number, or of each number in a vector or array
+    const void *initial_value; // any other default: a constant of the field's own C type
+    double min, max;           // what inputs and commands may hold, if min < max
+    uint32_t flags;
+    float teleport; // a position that moves further than this in a tick isn't blended
+} rtk_field;
+
+struct rtk_type {
+    uint32_t struct_size;
+    const char *name;
+    rtk_role role;
+    uint32_t size, alignment;
+    const rtk_field *(*fields)(const rtk_type *self); // NULL if it has none
+    const rtk_type *host;                             // whose local fields these are
+};
+
+// Gives every field of a value its default, and zeroes its padding.
+RTK_API void rtk_set_defaults(const rtk_type *type, void *value);
+
+RTK_END_C
+
+#define RTK_TYPE(T) (&rtk_type_##T)
+
+#define RTK_STRUCT(T, ...) RTK_DEFINE_TYPE(T, #T, RTK_ROLE_STRUCT, NULL, __VA_ARGS__)
+#define RTK_COMPONENT(T, ...) RTK_DEFINE_TYPE(T, #T, RTK_ROLE_COMPONENT, NULL, __VA_ARGS__)
+#define RTK_SINGLETON(T, ...) RTK_DEFINE_TYPE(T, #T, RTK_ROLE_SINGLETON, NULL, __VA_ARGS__)
+#define RTK_INPUT(T, ...) RTK_DEFINE_TYPE(T, #T, RTK_ROLE_INPUT, NULL, __VA_ARGS__)
+#define RTK_EVENT(T, ...) RTK_DEFINE_TYPE(T, #T, RTK_ROLE_EVENT, NULL, __VA_ARGS__)
+#define RTK_COMMAND(T, ...) RTK_DEFINE_TYPE(T, #T, RTK_ROLE_COMMAND, NULL, __VA_ARGS__)
+#define RTK_LOCAL_SINGLETON(T, ...)                                                                \
+    RTK_DEFINE_TYPE(T, #T, RTK_ROLE_LOCAL_SINGLETON, NULL, __VA_ARGS__)
+#define RTK_LOCAL_EVENT(T, ...) RTK_DEFINE_TYPE(T, #T, RTK_ROLE_LOCAL_EVENT, NULL, __VA_ARGS__)
+
+// What each machine keeps for itself beside a match component or singleton, Host.
+#define RTK_LOCAL_FIELDS(T, Host, ...)                                                             \
+    RTK_DEFINE_TYPE(T, #T, RTK_ROLE_LOCAL_FIELDS, RTK_TYPE(Host), __VA_ARGS__)
+
+// Types without fields, which need no struct.
+#define RTK_TAG(T) RTK_DEFINE_EMPTY_TYPE(T, #T, RTK_ROLE_COMPONENT)
+#define RTK_EMPTY_EVENT(T) RTK_DEFINE_EMPTY_TYPE(T, #T, RTK_ROLE_EVENT)
+#define RTK_EMPTY_COMMAND(T) RTK_DEFINE_EMPTY_TYPE(T, #T, RTK_ROLE_COMMAND)
+#define RTK_EMPTY_LOCAL_EVENT(T) RTK_DEFINE_EMPTY_TYPE(T, #T, RTK_ROLE_LOCAL_EVENT)
+
+// Each takes a member's name, and then any of rtk_field's options.
+#define RTK_FIELD(...) RTK_SINGLE_(__VA_ARGS__, )
+#define RTK_ARRAY_FIELD(...) RTK_ARRAY_(__VA_ARGS__, )
+#define RTK_LIST_FIELD(...) RTK_HELD_(RTK_FORM_LIST, items, __VA_ARGS__, )
+#define RTK_SET_FIELD(...) RTK_HELD_(RTK_FORM_SET, keys, __VA_ARGS__, )
+#define RTK_GRID_FIELD(...) RTK_HELD_(RTK_FORM_GRID, cells, __VA_ARGS__, )
+#define RTK_MAP_FIELD(...) RTK_MAP_(__VA_ARGS__, )
+
+// Bytes of local state that the runtime keeps and never looks into, such as a pointer.
+#define RTK_OPAQUE_FIELD(m)                                                                        \
+    {                                                                                              \
+        RTK_PLACE_(m, RTK_FORM_SINGLE, 1), .values = { RTK_KIND_OPAQUE, 0, sizeof RTK_MEMBER_(m) } \
+    }
+
+// The rest serves the macros above. The table sits in a function so that rtk_self has a scope.
+// clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and members
+#define RTK_DEFINE_TYPE(T, name, role, host, ...)                                                  \
+    RTK_QUIET_BEGIN_                                                                               \
+    RTK_MAYBE_UNUSED static const rtk_field *rtk_fields_##T(const rtk_type *self) {                \
+        typedef T rtk_self;                                                                        \
+        static const rtk_field fields[] = {__VA_ARGS__, {.struct_size = 0}};                       \
+        (void)self;                                                                                \
+        return fields;                                                                             \
+    }                                                                                              \
+    RTK_QUIET_END_                                                                                 \
+    RTK_MAYBE_UNUSED static const rtk_type rtk_type_##T = {                                        \
+        sizeof(rtk_type), name, role, sizeof(T), RTK_ALIGNOF_(T), rtk_fields_##T, host}
+#define RTK_DEFINE_EMPTY_TYPE(T, name, role)                                                       \
+    RTK_MAYBE_UNUSED static const rtk_type rtk_type_##T = {                                        \
+        sizeof(rtk_type), name, role, 0, 1, NULL, NULL}
+
+#define RTK_MEMBER_(m) (((rtk_self *)0)->m)
+#define RTK_COUNT_(array) (uint32_t)(sizeof(array) / sizeof((array)[0]))
+#define RTK_PLACE_(m, form_, capacity_)                                                            \
+    .struct_size = sizeof(rtk_field), .name = #m, .offset = offsetof(rtk_self, m),                 \
+    .size = sizeof RTK_MEMBER_(m), .form = form_, .capacity = capacity_
+#define RTK_ITEMS_(m, first)                                                                       \
+    {RTK_KIND_OF(RTK_MEMBER_(first)), offsetof(rtk_self, first) - offsetof(rtk_self, m),           \
+     sizeof RTK_MEMBER_(first)}
+#define RTK_SINGLE_(m, ...)                                                                        \
+    {RTK_PLACE_(m, RTK_FORM_SINGLE, 1), .values = RTK_ITEMS_(m, m), __VA_ARGS__}
+#define RTK_ARRAY_(m, ...)                                                                         \
+    {RTK_PLACE_(m, RTK_FORM_ARRAY, RTK_COUNT_(RTK_MEMBER_(m))), .values = RTK_ITEMS_(m, m[0]),     \
+     __VA_ARGS__}
+#define RTK_HELD_(form_, array, m, ...)                                                            \
+    {RTK_PLACE_(m, form_, RTK_COUNT_(RTK_MEMBER_(m.array))), .values = RTK_ITEMS_(m, m.array[0]),  \
+     __VA_ARGS__}
+#define RTK_MAP_(m, ...)                                                                           \
+    {RTK_PLACE_(m, RTK_FORM_MAP, RTK_COUNT_(RTK_MEMBER_(m.keys))),                                 \
+     .values = RTK_ITEMS_(m, m.values[0]), .keys = RTK_ITEMS_(m, m.keys[0]), __VA_ARGS__}
+
+#define RTK_EACH_KIND_(X)                                                                          \
+    X(bool, BOOL) X(signed char, INT) X(short, INT) X(int, INT) X(long, INT) X(long long, INT)     \
+    X(unsigned char, UINT) X(unsigned short, UINT) X(unsigned, UINT) X(unsigned long, UINT)        \
+    X(unsigned long long, UINT) X(float, FLOAT) X(double, DOUBLE) X(rtk_vec2, VEC2)                \
+    X(rtk_vec3, VEC3) X(rtk_vec4, VEC4) X(rtk_quat, QUAT) X(rtk_entity, ENTITY)                    \
+    X(rtk_player, PLAYER) X(rtk_random, RANDOM) X(rtk_local_entity, LOCAL_ENTITY) X(rtk_ref, REF)
+
+#ifdef __cplusplus
+#include <type_traits>
+template <class T> struct rtk_kind_of_ {
+    static constexpr rtk_kind value = std::is_enum<T>::value ? RTK_KIND_UINT : RTK_KIND_STRUCT;
+};
+template <size_t N> struct rtk_kind_of_<char[N]> {
+    static constexpr rtk_kind value = RTK_KIND_TEXT;
+};
+#define RTK_KIND_CASE_(T, kind)                                                                    \
+    template <> struct rtk_kind_of_<T> { static constexpr rtk_kind value = RTK_KIND_##kind; };
+RTK_EACH_KIND_(RTK_KIND_CASE_)
+#define RTK_KIND_OF(x)                                                                             \
+    rtk_kind_of_<typename std::remove_cv<                                                          \
+        typename std::remove_reference<decltype(x)>::type>::type>::value
+#define RTK_ALIGNOF_ alignof
+#else
+#define RTK_KIND_CASE_(T, kind) T *: RTK_KIND_##kind, const T *: RTK_KIND_##kind,
+#define RTK_KIND_OF(x)                                                                             \
+    _Generic(&(x), RTK_EACH_KIND_(RTK_KIND_CASE_) char (*)[sizeof(x)]: RTK_KIND_TEXT,              \
+             const char (*)[sizeof(x)]: RTK_KIND_TEXT, default: RTK_KIND_STRUCT)
+#define RTK_ALIGNOF_ _Alignof
+#endif
+// NOLINTEND(bugprone-macro-parentheses)
+
+// C++ compilers warn of the options that a table leaves out. Naming options is standard from C++20.
+#if defined(__cplusplus) && defined(__GNUC__)
+#define RTK_QUIET_BEGIN_                                                                           \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wpedantic\"")                \
+    _Pragma("GCC diagnostic ignored \"-Wmissing-field-initializers\"")
+#define RTK_QUIET_END_ _Pragma("GCC diagnostic pop")
+#else
+#define RTK_QUIET_BEGIN_
+#define RTK_QUIET_END_
+#endif
+// clang-format on
+
+#endif
