@@ -1,0 +1,474 @@
+---@meta
+-- The Lua API of scenarios, as annotations for the Lua language server. It is never run.
+
+---Text such as "100 ms", "2.5 s", "10 ticks" or "3 frames".
+---@alias Duration string
+
+---Link settings in the language of tc netem, such as "delay 80ms 20ms loss 2%", or a preset.
+---@alias LinkSettings string
+
+---What to look for. A table matches a table that has all it names, to any depth; a function
+---matches what it returns true for; anything else matches what it equals. For a journal entry,
+---`{ "Shown", rocket }` is short for `{ event = "Shown", entity = rocket }`, and "Shown" for
+---`{ event = "Shown" }`.
+---@alias Pattern any
+
+---A game's value, by field name. Vectors are `{ x =, y = }`, an integer with `names` is its name,
+---a player is a number (0 is nobody), an entity is an Entity (false is none). Arrays, lists and
+---sets are sequences, a map is a table (an entity's key is its `id`), and a grid is
+---`{ width =, height =, [y] = { [x] = } }`, from 1. In what a script writes, fields left out have
+---their defaults, a vector may be `{ 1, 0 }` and a Machine stands for its player.
+---@alias Fields table<string, any>
+
+---@class ScenarioOptions
+---@field game? string A bundled game's name, or a shared object's path from this file's folder.
+---@field tags? string[] What `--tag` selects by.
+---@field settings? table<string, string|number|boolean> The game's options; `--set` wins over them.
+---@field server? ServerOptions
+
+---@class ServerOptions
+---@field first_tick? integer The match's first tick; it may be just below 2^32.
+---@field timeout? Duration The silence after which a player leaves the match: 10 s.
+---@field plays? boolean The server is a player's own host, with frames and local state.
+---@field frame_rate? number Updates a second.
+---@field drift? number How much faster its clock runs: 0.01 is 1% fast, -0.01 is 1% slow.
+---@field clock? integer What its clock reads at the start, in microseconds: -1000 wraps in 1 ms.
+
+---Declares a scenario, at the top level of a file or in a loop there. Names are unique in a file.
+---@param name string
+---@param options ScenarioOptions
+---@param body fun(sim: Sim)
+---@overload fun(name: string, body: fun(sim: Sim))
+function scenario(name, options, body) end
+
+---------------------------------------------------------------------------------------------------
+
+---One run: a server, the machines that the script adds, the network and virtual time. Time moves
+---only in `wait`, `wait_for`, `wait_until_playing` and `settle`.
+---@class Sim
+---@field seed integer The run's seed, which `math.random` starts from too.
+---@field server Machine The server, called "server", which is up when the scenario starts.
+local Sim = {}
+
+---@class JoinOptions
+---@field spectator? boolean Watch, and take no place.
+---@field window? integer How many ticks it predicts beyond the confirmed one: 64.
+---@field timeout? Duration The silence after which it gives up: 30 s.
+
+---@class MachineOptions
+---@field link? LinkSettings Each direction between it and the server; a perfect link.
+---@field up? LinkSettings To the server, in place of `link`.
+---@field down? LinkSettings From the server, in place of `link`.
+---@field frame_rate? number Frames a second.
+---@field drift? number How much faster its clock runs: 0.01 is 1% fast, -0.01 is 1% slow.
+---@field clock? integer What its clock reads at the start, in microseconds: -1000 wraps in 1 ms.
+
+---@class MachineAndJoinOptions: MachineOptions, JoinOptions
+
+---Starts a machine outside any match.
+---@param name string
+---@param options? MachineOptions
+---@return Machine
+function Sim:start(name, options) end
+
+---Starts a machine and has it ask to join. It is playing some round trips later.
+---@param name string
+---@param options? MachineAndJoinOptions
+---@return Machine
+function Sim:join(name, options) end
+
+---All the machines but the server, in the order they were started.
+---@return Machine[]
+function Sim:machines() end
+
+---Lets time pass. Frames are counted on the slowest machine.
+---@param duration Duration
+---@param each? fun() Called after each step of any machine.
+function Sim:wait(duration, each) end
+
+---Lets time pass until the condition, which is asked now and after each step of any machine,
+---returns something true. Returns that. The run fails if the time runs out.
+---@generic T
+---@param condition fun(): T?
+---@param timeout? Duration 10 s
+---@param what? string What is being waited for, for the failure's message.
+---@return T
+function Sim:wait_for(condition, timeout, what) end
+
+---Waits until each machine that has asked to join is playing and has run a frame of the match.
+---@param timeout? Duration 30 s
+function Sim:wait_until_playing(timeout) end
+
+---Waits until all that was sent so far, inputs and commands, has been confirmed and presented on
+---each machine in the match. It repairs nothing, and inputs and bots go on.
+---@param timeout? Duration 30 s
+function Sim:settle(timeout) end
+
+---Seconds of virtual time since the run began.
+---@return number
+function Sim:now() end
+
+---The newest tick that the server has settled.
+---@return integer
+function Sim:tick() end
+
+---The server's world, with what only the server has.
+---@return World
+function Sim:world() end
+
+---This point in all machines' journals, for `journal { since = mark }`.
+---@return Mark
+function Sim:mark() end
+
+---How often the run has got to a state: one of the harness's, or one that the game names.
+---@param state string
+---@return integer
+function Sim:reached(state) end
+
+---@class Mark
+
+---------------------------------------------------------------------------------------------------
+
+---One program with its own copy of the game. After a crash it has `name`, its links, `info`,
+---`journal` and `restart`.
+---@class Machine
+---@field name string
+---@field link Link Both directions between it and the server.
+---@field up Link From it to the server.
+---@field down Link From the server to it.
+local Machine = {}
+
+---Asks to join as a newcomer, and leaves the match that it is in.
+---@param options? JoinOptions
+function Machine:join(options) end
+
+---Joins as it last did, with its token, to get its place back.
+function Machine:rejoin() end
+
+---Leaves the match and goes on running. The server closes the match.
+function Machine:leave() end
+
+---Freezes it from now, for that long. It returns at once.
+---@param duration Duration
+function Machine:stall(duration) end
+
+---Pulls its plug: it says no goodbye, and runs no Hidden or Forgotten.
+function Machine:crash() end
+
+---Starts a crashed machine afresh, outside any match. `rejoin` still has its token.
+function Machine:restart() end
+
+---Lets time pass, with frames counted on this machine.
+---@param duration Duration
+function Machine:wait(duration) end
+
+---Holds this input until the next call. `{}` is the defaults; nil goes back to the game's sampler.
+---@param fields? Fields
+function Machine:input(fields) end
+
+---Sends a command.
+---@param name string
+---@param fields? Fields
+function Machine:command(name, fields) end
+
+---@class BotOptions
+---@field every? Duration The mean time for which it holds an input: 200 ms.
+---@field input? table<string, any> Fields not to draw at random: a value, or a function giving one.
+---@field commands? string[]|boolean Which commands it sends, with random fields; true is all. None.
+---@field command_every? Duration The mean time between commands: 1 s.
+
+---Hands the machine to a bot, which draws inputs and commands from the seed and the game's field
+---tables, within each field's range. `false` stops it and leaves the default input.
+---@param options? BotOptions|false
+function Machine:bot(options) end
+
+---Presses a key and lets it go. A key is a character ("w"), or "space", "enter", "escape", "tab",
+---"backspace", "delete", "left", "right", "up", "down", "shift", "control", "alt", "f1" to "f12",
+---"pointer", "pointer_right", "pointer_middle" or "pad0" to "pad63".
+---@param key string
+function Machine:press(key) end
+
+---Holds a key down.
+---@param key string
+function Machine:key_down(key) end
+
+---Lets a key go.
+---@param key string
+function Machine:key_up(key) end
+
+---Moves the pointer.
+---@param x number
+---@param y number
+function Machine:point(x, y) end
+
+---Sets a stick's axis, numbered from 0 as in the game.
+---@param axis integer
+---@param value number
+function Machine:axis(axis, value) end
+
+---Types text.
+---@param text string
+function Machine:type(text) end
+
+---The match at the newest tick that it knows to be settled, or nil if it has none.
+---@return World
+function Machine:confirmed() end
+
+---Its guess beyond that, or nil if it has none.
+---@return World
+function Machine:predicted() end
+
+---The predicted world as its latest frame saw it, unblended, or nil if it has none.
+---@return World
+function Machine:presented() end
+
+---Its local entities and local singletons.
+---@return World
+function Machine:local_world() end
+
+---Its player's number; 0 for a spectator and outside a match.
+---@return integer
+function Machine:player() end
+
+---@class Info
+---@field state "idle"|"connecting"|"loading"|"playing"|"reconnecting"|"crashed"
+---@field ending false|"left"|"closed"|"timeout"|"full"|"other-protocol"|"other-schema"|"bad-data"|"no-memory" Why its latest match ended.
+---@field hosting boolean
+---@field player integer
+---@field confirmed_tick integer
+---@field predicted_tick integer
+---@field window_ticks integer
+---@field pending_commands integer
+---@field round_trip_us integer
+---@field frames integer
+---@field ticks_run integer Replays included.
+---@field rollbacks integer
+---@field ticks_undone integer
+---@field deepest_rollback integer
+---@field window_waits integer Updates that found the prediction window full.
+---@field clock_jumps integer Times that its clock was set, and not stretched.
+---@field desyncs integer
+---@field worlds_received integer
+---@field reconnects integer
+---@field late_inputs integer Ticks that the server ran without some player's input.
+---@field datagrams_sent integer
+---@field bytes_sent integer
+---@field datagrams_received integer
+---@field datagrams_dropped integer
+
+---Its state, and its counters since it started.
+---@return Info
+function Machine:info() end
+
+---@class Shape
+---@field kind "circle"|"rect"|"line"|"text"|"mesh"
+---@field view string The code that drew it.
+---@field entity Entity|false The match entity that the code ran for.
+---@field on_screen boolean
+---@field color integer 0xRRGGBBAA
+---@field position { x: number, y: number, z: number }
+---@field extent { x: number, y: number } A rectangle's width and height, or a line's end.
+---@field size number A radius, a line's width, a text's height or a mesh's scale.
+---@field rotation { x: number, y: number, z: number, w: number }
+---@field text string|false
+---@field triangles integer Of a mesh.
+
+---What its latest frame drew, in order: all, or the shapes that match.
+---@param pattern? Pattern
+---@return Shape[]
+function Machine:drawn(pattern) end
+
+---@class Camera
+---@field position { x: number, y: number, z: number }
+---@field rotation { x: number, y: number, z: number, w: number }
+---@field height number
+
+---The camera of its latest frame, or nil if no view set one.
+---@return Camera?
+function Machine:camera() end
+
+---One call of a local handler. An event that the game has no local handler for leaves none, and
+---one with two handlers leaves two.
+---@class Entry
+---@field event string "Shown", "Hidden", "Forgotten", "Spawned", "Gap", or any of the game's.
+---@field entity Entity|false Its target, by identity alone.
+---@field handler string
+---@field fields Fields The event's own; for Forgotten, the local fields that are released.
+---@field fate "heard"|"confirmed"|"retracted"|"unknown" All but "heard" are a fate's notice.
+---@field verified boolean The handler hears only what is confirmed.
+---@field tick integer Of a match event, or else the one presented.
+---@field frame integer
+
+---What its local handlers have heard, oldest first: all, or the entries that match. The pattern
+---may also have `since`, a Mark: `journal { "Shown", rocket, since = mark }`.
+---@param pattern? Pattern
+---@return Entry[]
+function Machine:journal(pattern) end
+
+---------------------------------------------------------------------------------------------------
+
+---One direction, or both, between a machine and the server.
+---@class Link
+local Link = {}
+
+---Replaces its settings. Packets in flight keep their arrival times.
+---@param settings LinkSettings
+function Link:set(settings) end
+
+---Loses what is in flight, and all that is sent until `repair`.
+function Link:partition() end
+
+---Ends a partition.
+function Link:repair() end
+
+---Keeps back what is in flight, and all that is sent until `release`.
+function Link:hold() end
+
+---Ends a hold: overdue packets arrive at once.
+function Link:release() end
+
+---Loses packets in a row.
+---@param count? integer 1
+---@param first? integer Which to start with: 1, the next that is sent.
+function Link:drop(count, first) end
+
+---@class LinkStats
+---@field sent integer
+---@field delivered integer
+---@field lost integer
+---@field in_flight integer
+---@field duplicated integer
+---@field corrupted integer
+---@field reordered integer
+---@field sent_bytes integer
+---@field delivered_bytes integer
+
+---Counts of its packets since the run began.
+---@return LinkStats
+function Link:stats() end
+
+---------------------------------------------------------------------------------------------------
+
+---A snapshot, which never changes. Singletons are read by name, as in `world.Score.goals`, and so
+---are a singleton's local fields, which are nil until the machine has written them.
+---@class World
+---@field tick integer
+---@field hash integer Of public state.
+---@field players integer[] Who is in the match.
+---@field [string] Fields?
+local World = {}
+
+---The first entity, by slot, that has the component, with fields that match; or nil.
+---@param component string
+---@param fields? Pattern
+---@return Entity?
+function World:find(component, fields) end
+
+---All such entities by slot, or with no component every entity.
+---@param component? string
+---@param fields? Pattern
+---@return Entity[]
+function World:all(component, fields) end
+
+---Whichever entity has this handle here, or nil.
+---@param handle integer
+---@return Entity?
+function World:at(handle) end
+
+---That same entity, by identity, as it is here; or nil.
+---@param entity Entity
+---@return Entity?
+function World:get(entity) end
+
+---An entity as one snapshot has it. `==` compares identity, across snapshots and machines.
+---Components are read by name, as in `rocket.Shot.kind`, and are nil if absent; so are local fields,
+---which are nil until the machine has written them. One from a journal or a shape has no
+---components: look it up with `world:get`.
+---@class Entity
+---@field id string Its identity as text, for use as a table's key.
+---@field handle integer Slot and generation, which a rollback can give to another entity.
+---@field slot integer
+---@field generation integer
+---@field born integer The tick it was spawned in.
+---@field [string] Fields?
+
+---------------------------------------------------------------------------------------------------
+
+---An expectation that doesn't hold ends the run with a finding. `note` goes into its message.
+expect = {}
+
+---Equal, to any depth. Numbers are exact: for floats see `near`.
+---@param note? string
+function expect.equal(actual, expected, note) end
+
+---Different somewhere.
+---@param note? string
+function expect.not_equal(actual, other, note) end
+
+---Like `equal`, but each number may be off by the tolerance.
+---@param tolerance? number 0.0001
+---@param note? string
+function expect.near(actual, expected, tolerance, note) end
+
+---Neither nil nor false. Returns the value.
+---@generic T
+---@param actual T?
+---@param note? string
+---@return T
+function expect.truthy(actual, note) end
+
+---Nil or false.
+---@param note? string
+function expect.falsy(actual, note) end
+
+---A number that is no less than the bound.
+---@param actual number
+---@param bound number
+---@param note? string
+function expect.at_least(actual, bound, note) end
+
+---A number that is no more than the bound.
+---@param actual number
+---@param bound number
+---@param note? string
+function expect.at_most(actual, bound, note) end
+
+---The value matches the pattern.
+---@param pattern Pattern
+---@param note? string
+function expect.matches(actual, pattern, note) end
+
+---Some item of a list matches, and is returned; or text has this text in it.
+---@param actual any[]|string
+---@param pattern Pattern
+---@param note? string
+function expect.contains(actual, pattern, note) end
+
+---Exactly this many items of a list match.
+---@param list any[]
+---@param pattern Pattern
+---@param count integer
+---@param note? string
+function expect.count(list, pattern, count, note) end
+
+---Items match the patterns in this order, with any others between them.
+---@param list any[]
+---@param ... Pattern
+function expect.in_order(list, ...) end
+
+---The run has got to this state by now. See `Sim:reached`.
+---@param state string
+---@param times? integer At least this often: 1.
+function expect.reached(state, times) end
+
+---@class FindingPattern
+---@field kind? "desync"|"crash"|"hang"|"invariant"
+---@field check? string Such as "hashes" or "ledger".
+---@field machine? Machine|string
+---@field field? string Such as "Body.position.x".
+---@field message? string Text that its message has in it.
+
+---Says that the scenario plants a fault. Findings that match, from here on, don't fail or end the
+---run; it fails if it ends without one.
+---@param pattern FindingPattern
+function expect.finding(pattern) end
