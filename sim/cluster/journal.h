@@ -1,0 +1,59 @@
+// A machine's journal: what its local code heard, and what befell its match, in order.
+#ifndef RETICK_CLUSTER_JOURNAL_H
+#define RETICK_CLUSTER_JOURNAL_H
+
+#include <retick/frame.h>
+#include <retick/observe.h>
+
+// The first five are calls of the game's local handlers, one entry for each handler that ran. A
+// game with no handler for Hidden has no such entries.
+typedef enum journal_kind {
+    JOURNAL_SHOWN,
+    JOURNAL_HIDDEN,
+    JOURNAL_FORGOTTEN, // type, data: the local fields
+    JOURNAL_GAP,       // type, data: an rtk_gap
+    JOURNAL_EVENT,     // type, data: any other event, of the match or local. fate, number: its id
+    JOURNAL_ROLLBACK,  // tick: the one restored. number: how many were undone
+    JOURNAL_WORLD,     // a whole world arrived, on joining or as a repair
+    JOURNAL_DESYNC,    // the machine found that its world isn't the server's
+    JOURNAL_STATE,     // number: the new rtk_state
+    JOURNAL_KIND_COUNT
+} journal_kind;
+
+typedef struct journal_entry {
+    journal_kind kind;
+    uint64_t time_us;
+    uint64_t frame; // the machine's frame that is running, or else its latest; from 1
+    uint32_t tick;  // a match event's own, or else the one presented
+    rtk_entity entity;
+    rtk_local_entity local_entity;
+    const char *handler; // or NULL
+    bool verified;       // the handler follows the confirmed world
+    rtk_fate fate;
+    uint64_t number;
+    const rtk_type *type; // for a handler's entry, unless said above: the event's
+    const void *data;     // a copy; NULL if the type has no fields
+} journal_entry;
+
+enum {
+    JOURNAL_KEPT_ENTRIES = 1 << 16 // the latest, for each machine
+};
+
+typedef struct journal journal;
+
+// Entries are numbered from 0. Those from journal_first up to journal_end are still kept.
+uint64_t journal_first(const journal *log);
+uint64_t journal_end(const journal *log);
+// NULL if it isn't kept. Good until the cluster next changes.
+const journal_entry *journal_at(const journal *log, uint64_t index);
+// "Shown", "Hidden", "Forgotten", "Gap", "Event", "Rollback", "World", "Desync" or "State".
+const char *journal_kind_name(journal_kind kind);
+
+// For the cluster. The games whose notes it took must outlive the journal.
+journal *journal_create(void);
+void journal_destroy(journal *log);
+void journal_note(journal *log, const rtk_game *game, uint64_t now_us, const rtk_note *note);
+// Sums up all entries ever made.
+uint64_t journal_digest(const journal *log);
+
+#endif
