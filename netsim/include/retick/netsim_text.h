@@ -16,8 +16,8 @@ typedef struct rtk_netsim_error {
 } rtk_netsim_error;
 
 // Reads a duration such as "100ms", "100 MS", "0.1s" or "2 minutes", to the nearest microsecond.
-// Only zero may go without a unit, or round to zero; a century is the most. On failure *duration_us
-// is unchanged and *error, unless NULL, says why.
+// It needs a unit unless it is zero, and must come to between a microsecond and a century. On
+// failure *duration_us is unchanged and *error, unless NULL, says why.
 bool rtk_netsim_parse_duration(const char *text, uint64_t *duration_us, rtk_netsim_error *error);
 
 // How many letters must be added, dropped, changed or swapped with a neighbour to turn one name
