@@ -1,0 +1,204 @@
+// Opens and migrates the SQLite file, and turns SQLite's errors into advice.
+#include "database.h"
+
+#include "reports/text.h"
+#include "sql.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    APPLICATION_ID = 0x5254434b, // "RTCK"
+    RETRY_WAIT_MS = 10,
+};
+
+__attribute__((format(printf, 3, 4))) static bool refuse(const store *results, report_error *error,
+                                                         const char *format, ...) {
+    char reason[400];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    snprintf(error->message, sizeof error->message, "%s: %s", results->path, reason);
+    return false;
+}
+
+#define ELSEWHERE "Move it away, or choose another folder with --out."
+
+bool database_fail(store *results, int code, report_error *error) {
+    int system_error = sqlite3_system_errno(results->connection);
+    switch (code) {
+    case SQLITE_BUSY:
+        return refuse(results, error,
+                      "another program has kept the database locked for %g s. Close that program, "
+                      "or choose another folder with --out.",
+                      results->lock_wait_ms / 1000.0);
+    case SQLITE_READONLY:
+        return refuse(results, error,
+                      "the database or its folder is read-only. Make it writable, or choose "
+                      "another folder with --out.");
+    case SQLITE_NOTADB: return refuse(results, error, "this is not a database. " ELSEWHERE);
+    case SQLITE_CORRUPT: return refuse(results, error, "the database is damaged. " ELSEWHERE);
+    case SQLITE_CANTOPEN:
+    case SQLITE_IOERR:
+        return refuse(results, error, "%s (%s)", sqlite3_errstr(code), strerror(system_error));
+    case SQLITE_NOMEM: return refuse(results, error, "out of memory");
+    default: return refuse(results, error, "%s", sqlite3_errmsg(results->connection));
+    }
+}
+
+static int bind_value(sqlite3_stmt *statement, int position, const sql_value *value) {
+    if (value->text) {
+        char *clean = text_clean(value->text);
+        return clean ? sqlite3_bind_text(statement, position, clean, -1, free) : SQLITE_NOMEM;
+    }
+    return value->has_number ? sqlite3_bind_int64(statement, position, value->number) : SQLITE_OK;
+}
+
+sqlite3_stmt *database_prepare(store *results, const char *sql, const sql_value *values,
+                               report_error *error) {
+    sqlite3_stmt *statement = NULL;
+    int code = sqlite3_prepare_v2(results->connection, sql, -1, &statement, NULL);
+    int count = values ? sqlite3_bind_parameter_count(statement) : 0;
+    for (int i = 0; i < count && code == SQLITE_OK; i++) {
+        code = bind_value(statement, i + 1, &values[i]);
+    }
+    if (code != SQLITE_OK) {
+        database_fail(results, code, error);
+        sqlite3_finalize(statement);
+        return NULL;
+    }
+    return statement;
+}
+
+bool database_execute(store *results, const char *sql, const sql_value *values,
+                      report_error *error) {
+    sqlite3_stmt *statement = database_prepare(results, sql, values, error);
+    if (!statement) {
+        return false;
+    }
+    int code = sqlite3_step(statement);
+    bool ok = code == SQLITE_DONE || database_fail(results, code, error);
+    sqlite3_finalize(statement);
+    return ok;
+}
+
+static bool run_script(store *results, const char *sql, report_error *error) {
+    int code = sqlite3_exec(results->connection, sql, NULL, NULL, NULL);
+    return code == SQLITE_OK || database_fail(results, code, error);
+}
+
+bool database_begin(store *results, report_error *error) {
+    // A transaction that begins as a reader fails at once, not waiting, if another writes first.
+    return run_script(results, "BEGIN IMMEDIATE", error);
+}
+
+bool database_end(store *results, bool ok, report_error *error) {
+    if (ok && run_script(results, "COMMIT", error)) {
+        return true;
+    }
+    sqlite3_exec(results->connection, "ROLLBACK", NULL, NULL, NULL);
+    return false;
+}
+
+// Fails unless the database is empty, or is Retick's and no newer than `latest`.
+static bool read_version(store *results, int latest, int *version, report_error *error) {
+    sqlite3_stmt *statement = database_prepare(results, sql_identify, NULL, error);
+    if (!statement) {
+        return false;
+    }
+    int code = sqlite3_step(statement);
+    bool ok = code == SQLITE_ROW || database_fail(results, code, error);
+    int application = sqlite3_column_int(statement, 0);
+    *version = sqlite3_column_int(statement, 1);
+    bool empty = application == 0 && *version == 0 && sqlite3_column_int(statement, 2) == 0;
+    sqlite3_finalize(statement);
+    if (ok && !empty && (application != APPLICATION_ID || *version < 0)) {
+        return refuse(results, error, "this database belongs to another program. " ELSEWHERE);
+    }
+    if (ok && *version > latest) {
+        return refuse(results, error,
+                      "a newer Retick wrote this database (schema %d, and this one knows up to "
+                      "%d). Upgrade Retick, or choose another folder with --out.",
+                      *version, latest);
+    }
+    return ok;
+}
+
+static bool use_write_ahead_log(store *results, report_error *error) {
+    // When two programs race to switch a new file over, SQLite fails one without waiting.
+    sqlite3_busy_timeout(results->connection, 0);
+    int code;
+    for (int waited_ms = 0;; waited_ms += sqlite3_sleep(RETRY_WAIT_MS)) {
+        code = sqlite3_exec(results->connection, "PRAGMA journal_mode = wal", NULL, NULL, NULL);
+        if (code != SQLITE_BUSY || waited_ms >= results->lock_wait_ms) {
+            break;
+        }
+    }
+    sqlite3_busy_timeout(results->connection, results->lock_wait_ms);
+    return code == SQLITE_OK || database_fail(results, code, error);
+}
+
+static bool migrate(store *results, const char *const *migrations, int latest,
+                    report_error *error) {
+    if (!database_begin(results, error)) {
+        return false;
+    }
+    // Read under the lock: another program may have just done the job.
+    int version = 0;
+    bool ok = read_version(results, latest, &version, error);
+    for (; ok && version < latest; version++) {
+        ok = run_script(results, migrations[version], error);
+    }
+    char stamp[80];
+    snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+             APPLICATION_ID, latest);
+    return database_end(results, ok && run_script(results, stamp, error), error);
+}
+
+static bool set_up(store *results, const char *const *migrations, report_error *error) {
+    int code = sqlite3_open(results->path, &results->connection);
+    if (code != SQLITE_OK) {
+        return database_fail(results, code, error);
+    }
+    sqlite3_busy_timeout(results->connection, results->lock_wait_ms);
+    int latest = 0;
+    while (migrations[latest]) {
+        latest++;
+    }
+    int version = 0;
+    return read_version(results, latest, &version, error) && use_write_ahead_log(results, error) &&
+           run_script(results, "PRAGMA synchronous = normal; PRAGMA foreign_keys = on", error) &&
+           (version == latest || migrate(results, migrations, latest, error));
+}
+
+store *database_open(const char *path, int lock_wait_ms, const char *const *migrations,
+                     report_error *error) {
+    store *results = calloc(1, sizeof *results);
+    // SQLite would take "file:..." for a URI.
+    const char *prefix = strncmp(path, "file:", 5) == 0 ? "./" : "";
+    if (!results || asprintf(&results->path, "%s%s", prefix, path) < 0) {
+        snprintf(error->message, sizeof error->message, "out of memory");
+        free(results);
+        return NULL;
+    }
+    results->lock_wait_ms = lock_wait_ms;
+    if (!set_up(results, migrations, error)) {
+        store_close(results);
+        return NULL;
+    }
+    return results;
+}
+
+store *store_open(const char *path, int lock_wait_ms, report_error *error) {
+    return database_open(path, lock_wait_ms, sql_migrations, error);
+}
+
+void store_close(store *results) {
+    if (results) {
+        sqlite3_close(results->connection);
+        free(results->path);
+        free(results);
+    }
+}

@@ -1,0 +1,26 @@
+# Writes sql.h and sql.c into FOLDER: queries/NAME.sql becomes the string sql_NAME, and the files in
+# migrations/ become sql_migrations, in the order of their names and ending in NULL.
+function(embed_sql folder)
+  file(GLOB queries CONFIGURE_DEPENDS queries/*.sql)
+  file(GLOB migrations CONFIGURE_DEPENDS migrations/*.sql)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${queries} ${migrations})
+
+  set(header "extern const char *const sql_migrations[];\n")
+  set(source "#include \"sql.h\"\n")
+  set(steps "")
+  foreach(path IN LISTS queries migrations)
+    cmake_path(GET path STEM stem)
+    string(MAKE_C_IDENTIFIER "sql_${stem}" name)
+    file(READ "${path}" hex HEX)
+    string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${hex}")
+    string(APPEND header "extern const char ${name}[];\n")
+    string(APPEND source "const char ${name}[] = {${bytes} 0};\n")
+    if(path IN_LIST migrations)
+      string(APPEND steps "${name}, ")
+    endif()
+  endforeach()
+  string(APPEND source "const char *const sql_migrations[] = {${steps}0};\n")
+
+  file(CONFIGURE OUTPUT "${folder}/sql.h" CONTENT "@header@" @ONLY)
+  file(CONFIGURE OUTPUT "${folder}/sql.c" CONTENT "@source@" @ONLY)
+endfunction()

@@ -1,0 +1,1 @@
+INSERT INTO figures (run_id, name, value) VALUES (?, ?, ?);

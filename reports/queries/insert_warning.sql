@@ -1,0 +1,1 @@
+INSERT INTO warnings (run_id, message) VALUES (?, ?);

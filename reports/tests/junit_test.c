@@ -1,0 +1,65 @@
+// The JUnit report, as an XML parser reads it.
+#include "fixture.h"
+#include "reports/junit.h"
+
+#include <criterion/criterion.h>
+#include <libxml/parser.h>
+#include <libxml/xpath.h>
+
+TestSuite(junit, .init = enter_scratch_folder, .fini = leave_scratch_folder);
+
+static report_error error;
+
+static bool write_report(const char *path, const run_record *runs, size_t count) {
+    int64_t id;
+    store *results = begin_invocation(&id);
+    for (size_t i = 0; i < count; i++) {
+        cr_assert(store_add_run(results, id, &runs[i], &error), "%s", error.message);
+    }
+    FILE *out = fopen(path, "w");
+    bool ok = junit_write(results, id, out, &error);
+    fclose(out);
+    store_close(results);
+    return ok;
+}
+
+static void expect_true(const char *xpath) {
+    xmlDocPtr document = xmlReadFile("junit.xml", NULL, 0);
+    cr_assert(document, "the report is not well formed");
+    xmlXPathContextPtr context = xmlXPathNewContext(document);
+    xmlXPathObjectPtr value = xmlXPathEval(BAD_CAST xpath, context);
+    cr_expect(xmlXPathCastToBoolean(value), "%s", xpath);
+    xmlXPathFreeObject(value);
+    xmlXPathFreeContext(context);
+    xmlFreeDoc(document);
+}
+
+Test(junit, has_a_case_for_each_run_of_this_invocation_only) {
+    run_record runs[] = {passing_run, failing_run, passing_run};
+    runs[2].error = "a.lua:3: no such field";
+    cr_assert(write_report("junit.xml", runs, 2));
+    cr_assert(write_report("junit.xml", runs, 3));
+    expect_true("/testsuites/testsuite[@tests=3 and @failures=1 and @errors=1 and @time=1.5]");
+    expect_true("count(//testcase) = 3 and count(//testcase[not(*)]) = 1");
+    expect_true("//testcase[@name=\"it's <b> & \\x1b[0m \\xff (seed 7)\"]/failure[@type='desync']");
+    expect_true("//failure[contains(., 'tick 0') and contains(., ']]>') and contains(., 'stuck')]");
+    expect_true("//error/@message = 'a.lua:3: no such field'");
+}
+
+Test(junit, stays_well_formed_whatever_bytes_a_game_prints) {
+    static char noise[20000];
+    unsigned seed = 1;
+    for (size_t i = 0; i + 1 < sizeof noise; i++) {
+        noise[i] = (char)(1 + rand_r(&seed) % 255);
+    }
+    run_record run = failing_run;
+    run.findings = &(finding_record){"1", "crash", .message = noise, .output = noise};
+    run.finding_count = 1;
+    cr_assert(write_report("junit.xml", &run, 1));
+    expect_true("string-length(//failure) > 30000");
+}
+
+Test(junit, reports_a_full_disk) {
+    cr_assert_not(write_report("/dev/full", &failing_run, 1));
+    cr_assert(strstr(error.message, "No space left"), "%s", error.message);
+}
