@@ -207,12 +207,14 @@ static bool scan_unit(text_scanner *scanner, const quantity_rules *rules, unit *
         scanner->offset = word.end;
         return true;
     }
-    if (apart && distance_to_keyword(scanner, word.text) <= nearest_distance) {
+    if (apart && distance_to_keyword(scanner, word.text) < nearest_distance) {
         return true;
     }
+    bool counts_bytes = strstr(nearest->name, "bps") != NULL;
     return rtk_netsim_fail(scanner->error, word.start,
-                           "unknown unit \"%s\" for %s; did you mean \"%s\"?", word.text,
-                           rules->example, nearest->name);
+                           "unknown unit \"%s\" for %s; did you mean \"%s\"?%s", word.text,
+                           rules->example, nearest->name,
+                           counts_bytes ? " As in tc, that counts bytes, not bits" : "");
 }
 
 bool rtk_netsim_scan(text_scanner *scanner, quantity kind, const char *name, uint64_t most,

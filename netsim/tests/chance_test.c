@@ -107,9 +107,8 @@ Test(chance, turning_on_one_fault_leaves_the_others_as_they_were) {
 typedef struct journey {
     uint64_t seed;
     uint32_t from, to;
-    bool other_traffic;
     uint64_t dropped_number; // left out of the digest
-    bool drops;
+    bool drops, other_traffic;
 } journey;
 
 static uint64_t digest_of(journey trip) {

@@ -75,6 +75,8 @@ Test(text, bad_links_say_where_and_why_and_change_nothing) {
         {"delay 5mss", 7, "did you mean \"ms\"?"},
         {"delay 5 m", 8, "did you mean \"ms\"?"},
         {"rate 10 mbti", 8, "did you mean \"mbit\"?"},
+        {"rate 10 Mb", 8, "did you mean \"mbit\"?"},
+        {"rate 10Mb/s", 7, "\"mbps\"? As in tc, that counts bytes"},
         {"loss gemodle 1%", 5, "did you mean \"gemodel\"?"},
         {"delay 5ms 1ms distribution nromal", 27, "did you mean \"normal\"?"},
         {"delay 5ms 1ms distribution", 26, "distribution needs a name"},
