@@ -1,0 +1,31 @@
+// How values travel from a worker to its parent. Both are the same program, so the form is private.
+#ifndef RETICK_RUN_REPLY_H
+#define RETICK_RUN_REPLY_H
+
+#include "run/outcome.h"
+#include "run/pool.h"
+
+void reply_write_number(FILE *reply, uint64_t number);
+// The text may be NULL.
+void reply_write_text(FILE *reply, const char *text);
+// `error` is the bad input that stopped the run, or NULL.
+void reply_write_outcome(FILE *reply, const outcome *result, const char *error);
+
+// A game may have damaged the worker's memory, so nothing in a reply is trusted. Reading past the
+// end or into nonsense sets `damaged`, and yields 0 or NULL from then on.
+typedef struct reply_reader {
+    const char *at;
+    size_t left;
+    bool damaged;
+} reply_reader;
+
+uint64_t reply_read_number(reply_reader *reader);
+// The text lies in the reply.
+const char *reply_read_text(reply_reader *reader);
+
+// Fills the empty *result from a job that ends with reply_write_outcome. A worker that died,
+// stalled or replied nonsense becomes a finding, and its output goes to findings that have none.
+// Returns the run's error, which lies in the reply, or NULL.
+const char *reply_read_outcome(const job_result *job, outcome *result);
+
+#endif

@@ -1,0 +1,33 @@
+// What does and doesn't change a finding's id and a run's share of the digest.
+#include "run/identity.h"
+
+#include <criterion/criterion.h>
+
+#define ID(...) finding_stable_id("steers", &(finding){__VA_ARGS__})
+
+Test(identity, a_fields_id_ignores_where_and_when_it_differed) {
+    uint64_t id = ID(.field = "ships[2].x1", .tick = 5, .machine = "a", .message = "a differs");
+    cr_expect_eq(id, ID(.field = "ships[14].x1", .tick = 9, .machine = "b", .message = "other"));
+    cr_expect_neq(id, ID(.field = "ships[2].x2"));
+    cr_expect_neq(id, ID(.field = "ships[2].x1", .kind = FINDING_INVARIANT));
+    cr_expect_neq(id, finding_stable_id("jumps", &(finding){.field = "ships[2].x1"}));
+}
+
+Test(identity, a_messages_id_ignores_values_paths_and_the_machine) {
+    uint64_t id = ID(.machine = "slow", .message = "\"slow\" read 0x7f3a in Steer (/a/s.c:4)");
+    cr_expect_eq(id, ID(.machine = "fast", .message = "\"fast\" read 0x10 in Steer (/b/s.c:9)"));
+    cr_expect_neq(id, ID(.machine = "slow", .message = "\"slow\" read 0x7f3a in Jump (/a/s.c:4)"));
+}
+
+Test(identity, a_share_follows_what_happened_but_not_the_wording) {
+    finding found = {.message = "in /a/s.c"};
+    outcome failed = {.digest = 1, .findings = {&found, 1, 1}};
+    uint64_t share = run_digest_share("steers", 7, &failed);
+    cr_expect_neq(share, run_digest_share("steers", 8, &failed));
+    cr_expect_neq(share, run_digest_share("jumps", 7, &failed));
+    cr_expect_neq(share, run_digest_share("steers", 7, &(outcome){.digest = 1}));
+    found.message = "in /b/s.c";
+    cr_expect_eq(share, run_digest_share("steers", 7, &failed));
+    failed.digest = 2;
+    cr_expect_neq(share, run_digest_share("steers", 7, &failed));
+}

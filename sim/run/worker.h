@@ -1,0 +1,39 @@
+// One forked process of the pool, as its parent sees it.
+#ifndef RETICK_RUN_WORKER_H
+#define RETICK_RUN_WORKER_H
+
+#include "run/pool.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/types.h>
+
+// Lies in memory that the worker shares with its parent.
+typedef struct worker_flags {
+    atomic_bool alive;
+    atomic_bool replied;
+} worker_flags;
+
+typedef struct worker {
+    pid_t pid; // 0 when idle
+    uint64_t job;
+    worker_flags *flags;
+    int reply_file;
+    int output_pipe; // -1 once it is closed
+    uint64_t started_us, silent_us;
+    size_t output_size;
+    char output[2 * JOB_OUTPUT_BYTES];
+} worker;
+
+uint64_t wall_clock_us(void);
+
+// The job runs with `signal_mask`. Returns false, with errno set, if the system refuses.
+bool worker_start(worker *idle, const pool_desc *desc, uint64_t job, const sigset_t *signal_mask);
+// Takes some of what the worker has printed, without waiting. False if there was nothing.
+bool worker_read_output(worker *busy);
+bool worker_has_exited(const worker *busy);
+// Kills what is left of the worker and of any processes it started, and makes it idle.
+job_result worker_collect(worker *busy);
+void job_result_clear(job_result *result);
+
+#endif
