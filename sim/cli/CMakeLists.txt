@@ -1,0 +1,41 @@
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+string(JOIN " " build_description ${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}
+  ${CMAKE_SYSTEM_PROCESSOR} ${CMAKE_BUILD_TYPE})
+if(RETICK_SANITIZE)
+  string(APPEND build_description " sanitized")
+endif()
+configure_file(version.h.in cli/version.h @ONLY)
+
+# All of the program but the script engine, which the tests replace.
+add_library(retick-cli OBJECT
+  arguments.c console.c discover.c json.c list_command.c main.c results.c run_command.c shell.c
+  suite.c tally.c)
+target_include_directories(retick-cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(retick-cli PRIVATE retick-run retick-reports retick-netsim PkgConfig::JANSSON)
+retick_strict(retick-cli)
+
+if(TARGET retick-script)
+  add_executable(retick)
+  # Games link to nothing: they find the whole runtime in the program that loads them.
+  target_link_libraries(retick PRIVATE retick-cli retick-script)
+  set_target_properties(retick PROPERTIES
+    ENABLE_EXPORTS ON
+    LINK_LIBRARY_OVERRIDE_retick-core WHOLE_ARCHIVE
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_link_libraries(retick PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,retick-core>")
+endif()
+
+if(RETICK_TESTS)
+  add_executable(retick-with-fake-scripts tests/fake_script.c)
+  target_link_libraries(retick-with-fake-scripts PRIVATE retick-cli retick-run)
+  set_target_properties(retick-with-fake-scripts PROPERTIES
+    OUTPUT_NAME retick RUNTIME_OUTPUT_DIRECTORY fake)
+  retick_strict(retick-with-fake-scripts)
+
+  retick_add_tests(cli SOURCES tests/terminal.c tests/run_test.c tests/usage_test.c)
+  add_dependencies(cli-tests retick-with-fake-scripts)
+  target_compile_definitions(cli-tests PRIVATE
+    PROGRAM_FOLDER="$<TARGET_FILE_DIR:retick-with-fake-scripts>"
+    MANUAL="${PROJECT_SOURCE_DIR}/docs")
+endif()

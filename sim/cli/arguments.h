@@ -1,0 +1,40 @@
+// The options of all commands, and reading them from the command line.
+#ifndef RETICK_CLI_ARGUMENTS_H
+#define RETICK_CLI_ARGUMENTS_H
+
+#include "run/memory.h"
+#include "run/options.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#define DEFAULT_TIMEOUT_US UINT64_C(10000000)
+
+// A command takes the options of the groups it names.
+typedef enum option_group {
+    OPTIONS_ALWAYS = 1 << 0,
+    OPTIONS_SELECT = 1 << 1, // choose scenarios
+    OPTIONS_RUN = 1 << 2,    // make runs and store them
+} option_group;
+
+typedef ARRAY_OF(const char *) text_list;
+
+// The text is borrowed from argv, but for the settings' keys.
+typedef struct arguments {
+    int argc;
+    char **argv;
+    text_list paths, filters, tags, scenarios;
+    ARRAY_OF(game_setting) settings;
+    const char *out, *junit, *game, *pcap;
+    uint64_t seed, seeds, jobs, shard_index, shard_count, timeout_us;
+    bool json, help;
+} arguments;
+
+// Reads what follows the command's name, argv[1]. Returns NULL, or the first mistake for the
+// caller to free. Either way *parsed holds all that could be read, until arguments_clear.
+char *arguments_parse(int argc, char **argv, unsigned groups, arguments *parsed);
+void arguments_clear(arguments *parsed);
+// Lists the options of these groups.
+void arguments_write_help(FILE *out, unsigned groups);
+
+#endif

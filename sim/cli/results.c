@@ -1,0 +1,170 @@
+// Sets up the output files, and turns outcomes into the records that the reports take.
+#include "cli/results.h"
+
+#include "cli/shell.h"
+#include "cli/version.h"
+#include "run/identity.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <reports/junit.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    LOCK_WAIT_MS = 10000
+};
+
+// Makes the folders that lead to `file`.
+static char *make_folders(const char *file) {
+    char *path = must_copy(file);
+    char *error = NULL;
+    for (char *slash = path; !error && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        struct stat status;
+        int cause = mkdir(path, 0777) == 0 ? 0 : errno;
+        if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
+            error = must_format("can't make the folder %s: %s", path,
+                                cause == EEXIST ? "a file is in the way" : strerror(cause));
+        }
+        *slash = '/';
+    }
+    free(path);
+    return error;
+}
+
+static char *create_file(const char *path, FILE **file) {
+    char *error = make_folders(path);
+    if (!error && !(*file = fopen(path, "w"))) {
+        error = must_format("can't write %s: %s", path, strerror(errno));
+    }
+    return error;
+}
+
+// The commit of the project under test: the repository around the working folder, if there is one.
+static char *read_git_commit(bool *dirty) {
+    FILE *git = popen("exec 2>/dev/null; git rev-parse --verify HEAD && "
+                      "git --no-optional-locks diff --quiet HEAD --",
+                      "r");
+    char commit[65];
+    bool known = git && fscanf(git, "%64s", commit) == 1;
+    *dirty = git && pclose(git) != 0;
+    return known ? must_copy(commit) : NULL;
+}
+
+static bool begin_invocation(results *opened, const arguments *given, report_error *error) {
+    shell_command words = {0};
+    for (int i = 0; i < given->argc; i++) {
+        shell_add(&words, "%s", given->argv[i]);
+    }
+    char *command_line = shell_finish(&words);
+    bool dirty;
+    char *commit = read_git_commit(&dirty);
+    const invocation_record record = {.command = given->argv[1],
+                                      .command_line = command_line,
+                                      .version = RETICK_VERSION,
+                                      .build = RETICK_BUILD,
+                                      .git_commit = commit,
+                                      .git_dirty = dirty,
+                                      .shard_index = given->shard_index,
+                                      .shard_count = given->shard_count};
+    bool ok = store_begin_invocation(opened->database, &record, &opened->invocation, error);
+    free(command_line);
+    free(commit);
+    return ok;
+}
+
+static void release(results *opened) {
+    if (opened->junit) {
+        fclose(opened->junit);
+    }
+    store_close(opened->database);
+    free(opened->database_path);
+    *opened = (results){0};
+}
+
+static char *open_files(results *opened, const arguments *given) {
+    char *error = make_folders(opened->database_path);
+    if (error) {
+        return error;
+    }
+    report_error failure;
+    opened->database = store_open(opened->database_path, LOCK_WAIT_MS, &failure);
+    if (!opened->database) {
+        return must_copy(failure.message);
+    }
+    error = given->pcap ? make_folders(given->pcap) : NULL;
+    if (!error && given->junit) {
+        error = create_file(given->junit, &opened->junit);
+    }
+    return error || begin_invocation(opened, given, &failure) ? error : must_copy(failure.message);
+}
+
+char *results_open(results *opened, const arguments *given) {
+    const char *slash = given->out[strlen(given->out) - 1] == '/' ? "" : "/";
+    *opened = (results){.database_path = must_format("%s%sresults.db", given->out, slash)};
+    char *error = open_files(opened, given);
+    if (error) {
+        release(opened);
+    }
+    return error;
+}
+
+char *results_add(results *opened, const run_record *run) {
+    report_error failure;
+    return store_add_run(opened->database, opened->invocation, run, &failure)
+               ? NULL
+               : must_copy(failure.message);
+}
+
+char *results_close(results *opened, int exit_status, uint64_t digest) {
+    report_error failure;
+    store *database = opened->database;
+    bool ok = !opened->junit || junit_write(database, opened->invocation, opened->junit, &failure);
+    ok &= store_finish_invocation(database, opened->invocation, exit_status, digest, &failure);
+    release(opened);
+    return ok ? NULL : must_copy(failure.message);
+}
+
+void record_outcome(run_record *run, const outcome *result) {
+    finding_record *findings = must_allocate(result->findings.count, sizeof *findings);
+    for (size_t i = 0; i < result->findings.count; i++) {
+        const finding *found = &result->findings.items[i];
+        findings[i] = (finding_record){
+            .stable_id = must_format("%016" PRIx64, finding_stable_id(run->scenario, found)),
+            .kind = finding_kind_name(found->kind),
+            .line = found->line,
+            .has_tick = found->has_tick,
+            .tick = found->tick};
+#define X(name) findings[i].name = found->name;
+        FINDING_TEXTS(X)
+#undef X
+    }
+    ARRAY_OF(named_count) figures = {0}, reached = {0};
+#define X(name) *ARRAY_PUSH(&figures) = (named_count){#name, result->figures.name};
+    RUN_FIGURES(X)
+#undef X
+    for (size_t i = 0; i < result->reached.count; i++) {
+        const reach_count *state = &result->reached.items[i];
+        *ARRAY_PUSH(&reached) = (named_count){state->name, state->count};
+    }
+    run->digest = run_digest_share(run->scenario, run->seed, result);
+    run->findings = findings;
+    run->finding_count = result->findings.count;
+    run->warnings = (const char *const *)result->warnings.items;
+    run->warning_count = result->warnings.count;
+    run->figures = figures.items;
+    run->figure_count = figures.count;
+    run->reached = reached.items;
+    run->reached_count = reached.count;
+}
+
+void record_release(run_record *run) {
+    for (size_t i = 0; i < run->finding_count; i++) {
+        free((char *)run->findings[i].stable_id);
+    }
+    free((finding_record *)run->findings);
+    free((named_count *)run->figures);
+    free((named_count *)run->reached);
+}

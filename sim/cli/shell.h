@@ -1,0 +1,14 @@
+// Commands for people to paste into a shell.
+#ifndef RETICK_CLI_SHELL_H
+#define RETICK_CLI_SHELL_H
+
+#include "run/memory.h"
+
+// All zero is empty.
+typedef ARRAY_OF(char *) shell_command;
+
+__attribute__((format(printf, 2, 3))) void shell_add(shell_command *words, const char *format, ...);
+// Empties `words` into one line of printable text, which the caller frees.
+char *shell_finish(shell_command *words);
+
+#endif

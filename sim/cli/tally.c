@@ -1,0 +1,133 @@
+// Decides what of each run is worth printing, and sums up.
+#include "cli/tally.h"
+
+#include "cli/command.h"
+#include "cli/console.h"
+
+#include <inttypes.h>
+#include <reports/text.h>
+#include <stdlib.h>
+
+enum {
+    // One fault on a thousand seeds shouldn't bury the rest of a log.
+    FULL_FAILURES_PER_SCENARIO = 3,
+    WARNINGS_MAX = 100,
+};
+
+static uint64_t total(const run_counts *counts) {
+    return counts->passed + counts->failed + counts->errors;
+}
+
+static void count_run(run_counts *counts, const run_record *run) {
+    ++*(run->error ? &counts->errors : run->finding_count ? &counts->failed : &counts->passed);
+}
+
+void tally_begin(tally *counted, bool as_json) {
+    *counted = (tally){.as_json = as_json};
+    if (as_json) {
+        json_report_begin(&counted->json);
+    }
+}
+
+static void add_warnings(tally *counted, const run_record *run) {
+    for (size_t i = 0; i < run->warning_count; i++) {
+        size_t known = counted->warnings.warnings.count;
+        if (known < WARNINGS_MAX) {
+            outcome_warn(&counted->warnings, "%s", run->warnings[i]);
+        }
+        if (counted->warnings.warnings.count > known && !counted->as_json) {
+            console_verdict(stdout, VERDICT_WARNING, "%s: %s", run->scenario, run->warnings[i]);
+        }
+    }
+}
+
+static void print_run(FILE *out, verdict kind, const run_record *run, bool brief) {
+    console_verdict(out, kind, "%s  seed %" PRIu64, run->scenario, run->seed);
+    text_write_failure(out, run, brief);
+}
+
+void tally_add_run(tally *counted, const run_record *run) {
+    count_run(&counted->all, run);
+    count_run(&counted->scenario, run);
+    counted->digest += run->digest;
+    add_warnings(counted, run);
+    if (run->error && counted->scenario.errors == 1) {
+        print_run(stderr, VERDICT_ERROR, run, false);
+        if (counted->as_json) {
+            json_report_add_error(&counted->json, run->error, run);
+        }
+    }
+    if (run->finding_count && counted->as_json) {
+        console_erase_progress();
+        json_report_add_findings(&counted->json, run);
+    } else if (run->finding_count && !run->error) {
+        print_run(stdout, VERDICT_FAIL, run, counted->scenario.failed > FULL_FAILURES_PER_SCENARIO);
+    }
+}
+
+void tally_end_scenario(tally *counted, const char *name) {
+    uint64_t runs = total(&counted->scenario);
+    if (!counted->as_json && runs > 0 && runs == counted->scenario.passed) {
+        console_verdict(stdout, VERDICT_OK, runs == 1 ? "%s" : "%s  %" PRIu64 " seeds", name, runs);
+    }
+    counted->scenario = (run_counts){0};
+}
+
+void tally_add_error(tally *counted, char *message) {
+    if (message) {
+        counted->broke = true;
+        console_complain(message);
+        if (counted->as_json) {
+            json_report_add_error(&counted->json, message, NULL);
+        }
+        free(message);
+    }
+}
+
+int tally_exit_status(const tally *counted, int interrupting_signal) {
+    if (interrupting_signal) {
+        return EXIT_SIGNAL_BASE + interrupting_signal;
+    }
+    if (counted->broke || counted->all.errors) {
+        return EXIT_BAD_INPUT;
+    }
+    return counted->all.failed ? EXIT_FINDING : EXIT_NOTHING_FOUND;
+}
+
+static void end_json(tally *counted, const char *digest, uint64_t not_run) {
+    json_t *warnings = json_array();
+    for (size_t i = 0; i < counted->warnings.warnings.count; i++) {
+        json_array_append_new(warnings, json_text(counted->warnings.warnings.items[i]));
+    }
+    json_report_end(
+        &counted->json,
+        json_pack("{s:I,s:I,s:I,s:I,s:s,s:o}", "passed", (json_int_t)counted->all.passed, "failed",
+                  (json_int_t)counted->all.failed, "bad_input", (json_int_t)counted->all.errors,
+                  "not_run", (json_int_t)not_run, "digest", digest, "warnings", warnings));
+}
+
+static void end_text(const tally *counted, const char *digest, uint64_t not_run,
+                     const char *database_path) {
+    printf("\n%" PRIu64 " passed, %" PRIu64 " failed", counted->all.passed, counted->all.failed);
+    if (counted->all.errors) {
+        printf(", %" PRIu64 " stopped by bad input", counted->all.errors);
+    }
+    if (not_run) {
+        printf(", %" PRIu64 " not run", not_run);
+    }
+    printf("  digest %s\nresults: ", digest);
+    text_write_lines(stdout, 0, database_path);
+}
+
+void tally_end(tally *counted, uint64_t runs_planned, const char *database_path) {
+    console_erase_progress();
+    char digest[17];
+    snprintf(digest, sizeof digest, "%016" PRIx64, counted->digest);
+    uint64_t not_run = runs_planned - total(&counted->all);
+    if (counted->as_json) {
+        end_json(counted, digest, not_run);
+    } else {
+        end_text(counted, digest, not_run, database_path);
+    }
+    outcome_clear(&counted->warnings);
+}
