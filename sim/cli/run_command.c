@@ -8,6 +8,7 @@
 #include "run/reply.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 typedef struct sweep {
     const arguments *given;
@@ -104,6 +105,13 @@ static void with_record(sweep *self, const job_result *job,
     free(reproduce);
 }
 
+static void show_progress(const sweep *self) {
+    // It would overwrite the JSON document's unfinished last line.
+    if (!self->given->json || !isatty(STDOUT_FILENO)) {
+        console_show_progress(self->finished_count, self->job_count, self->failed_count);
+    }
+}
+
 static void store_run(sweep *self, const run_record *run) {
     self->finished_count++;
     self->failed_count += run->error || run->finding_count;
@@ -115,7 +123,7 @@ static void store_run(sweep *self, const run_record *run) {
 static bool save(void *context, const job_result *job) {
     sweep *self = context;
     with_record(self, job, store_run);
-    console_show_progress(self->finished_count, self->job_count, self->failed_count);
+    show_progress(self);
     return !self->store_error;
 }
 
@@ -140,7 +148,7 @@ static void print(void *context, const job_result *job) {
     with_record(self, job, tally_run);
     if (job->job + 1 == self->job_count || scenario_of(self, job->job + 1) != scenario) {
         end_scenario(self);
-        console_show_progress(self->finished_count, self->job_count, self->failed_count);
+        show_progress(self);
     }
     fflush(stdout);
 }
@@ -166,7 +174,7 @@ static char *prepare(sweep *self) {
 
 static int play_all(sweep *self) {
     tally_begin(&self->counted, self->given->json);
-    console_show_progress(0, self->job_count, 0);
+    show_progress(self);
     pool_end end = pool_run(&(pool_desc){.job_count = self->job_count,
                                          .workers = self->given->jobs,
                                          .silence_limit_us = suite_silence_limit_us(self->given),

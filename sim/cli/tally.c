@@ -58,7 +58,6 @@ void tally_add_run(tally *counted, const run_record *run) {
         }
     }
     if (run->finding_count && counted->as_json) {
-        console_erase_progress();
         json_report_add_findings(&counted->json, run);
     } else if (run->finding_count && !run->error) {
         print_run(stdout, VERDICT_FAIL, run, counted->scenario.failed > FULL_FAILURES_PER_SCENARIO);

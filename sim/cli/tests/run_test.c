@@ -145,6 +145,8 @@ Test(run, the_commit_under_test_is_stored) {
 
 Test(run, progress_shows_on_a_terminal_only) {
     expect_mention("TERM=xterm script -qec 'retick run' /dev/null </dev/null", 0, "2/2 runs");
+    expect_output("TERM=xterm script -qec 'retick run --json' /dev/null </dev/null | jq .passed", 0,
+                  "2\n");
     expect_output("TERM=xterm retick run 2>&1 | tr -dc '\\r\\033'", 0, "");
 }
 
