@@ -33,9 +33,10 @@ if(RETICK_TESTS)
     OUTPUT_NAME retick RUNTIME_OUTPUT_DIRECTORY fake)
   retick_strict(retick-with-fake-scripts)
 
-  retick_add_tests(cli SOURCES tests/terminal.c tests/run_test.c tests/usage_test.c)
+  retick_add_tests(cli
+    SOURCES tests/terminal.c tests/run_test.c tests/setup_test.c tests/usage_test.c)
   add_dependencies(cli-tests retick-with-fake-scripts)
   target_compile_definitions(cli-tests PRIVATE
     PROGRAM_FOLDER="$<TARGET_FILE_DIR:retick-with-fake-scripts>"
-    MANUAL="${PROJECT_SOURCE_DIR}/docs")
+    SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 endif()

@@ -158,7 +158,7 @@ Test(run, it_copes_with_few_descriptors_and_closed_streams) {
 
 Test(run, the_manuals_queries_all_give_rows) {
     expect_output("retick run --seeds 2 >/dev/null; sed -n '/^```sql/,/^```$/{/```/!p}' "
-                  "\"$MANUAL/results.md\" | while read -rd ';' query; do "
+                  "\"$SOURCE/docs/results.md\" | while read -rd ';' query; do "
                   "test -n \"$(echo \"$query;\" | sqlite3 retick-out/results.db)\" && echo rows ||"
                   "echo \"$query\"; done | uniq",
                   0, "rows\n");

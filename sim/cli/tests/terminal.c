@@ -13,7 +13,7 @@ void terminal_open(void) {
     cr_assert(mkdtemp(folder) && chdir(folder) == 0);
     signal(SIGINT, SIG_DFL);
     setenv("PROGRAM_FOLDER", PROGRAM_FOLDER, 1);
-    setenv("MANUAL", MANUAL, 1);
+    setenv("SOURCE", SOURCE_FOLDER, 1);
     setenv("SCRATCH", folder, 1);
 }
 
