@@ -34,6 +34,8 @@ const char *sandbox_image_warning(const sandbox_image *image, size_t index);
 bool sandbox_image_imports(const sandbox_image *image, const char *symbol);
 // The path of the game (index 0) and of each library that is copied with it. NULL past the last.
 const char *sandbox_image_file(const sandbox_image *image, size_t index);
+// The timeout that its sandboxes start with, which covers their constructors too.
+void sandbox_image_set_timeout(sandbox_image *image, uint64_t timeout_us);
 
 // ---- Machines ----
 

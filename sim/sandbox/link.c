@@ -1,0 +1,348 @@
+// Binds each import of an image to the game's own libraries, to a hook or to the host program.
+#include "hooks.h"
+#include "image.h"
+#include "switch.h"
+#include "symbols.h"
+
+#include <dlfcn.h>
+#include <gelf.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_VERSIONS = 256,
+    VERSION_HIDDEN = 0x8000
+};
+
+typedef struct symbol_table {
+    const Elf64_Sym *symbols;
+    size_t count;
+    Elf_Data *version_indexes;
+    const char *versions[MAX_VERSIONS];
+} symbol_table;
+
+typedef struct target {
+    fixup_kind kind;
+    uint64_t value;
+} target;
+
+typedef struct linker {
+    sandbox_image *image;
+    const char **missing;
+    size_t missing_count;
+    char **error;
+} linker;
+
+static void read_defined_versions(const module *from, symbol_table *table) {
+    Elf_Data *data = module_section(from, SHT_GNU_verdef, NULL);
+    GElf_Verdef entry;
+    GElf_Verdaux name;
+    for (uint32_t at = 0; gelf_getverdef(data, (int)at, &entry); at += entry.vd_next) {
+        if (entry.vd_ndx > VER_NDX_GLOBAL && entry.vd_ndx < MAX_VERSIONS &&
+            gelf_getverdaux(data, (int)(at + entry.vd_aux), &name)) {
+            table->versions[entry.vd_ndx] = module_string(from, name.vda_name);
+        }
+        if (entry.vd_next == 0 || entry.vd_next > data->d_size) {
+            break;
+        }
+    }
+}
+
+static void read_needed_versions(const module *from, symbol_table *table) {
+    Elf_Data *data = module_section(from, SHT_GNU_verneed, NULL);
+    GElf_Verneed entry;
+    GElf_Vernaux name;
+    for (uint32_t at = 0; gelf_getverneed(data, (int)at, &entry); at += entry.vn_next) {
+        uint32_t name_at = at + entry.vn_aux;
+        for (size_t i = 0; i < entry.vn_cnt && gelf_getvernaux(data, (int)name_at, &name); i++) {
+            if (name.vna_other < MAX_VERSIONS) {
+                table->versions[name.vna_other] = module_string(from, name.vna_name);
+            }
+            name_at += name.vna_next;
+        }
+        if (entry.vn_next == 0 || entry.vn_next > data->d_size) {
+            break;
+        }
+    }
+}
+
+static symbol_table read_symbols(const module *from) {
+    Elf_Data *data = module_section(from, SHT_DYNSYM, NULL);
+    symbol_table table = {.symbols = data->d_buf,
+                          .count = data->d_size / sizeof(Elf64_Sym),
+                          .version_indexes = module_section(from, SHT_GNU_versym, NULL)};
+    read_defined_versions(from, &table);
+    read_needed_versions(from, &table);
+    return table;
+}
+
+static export describe_symbol(const module *from, const symbol_table *table, size_t index) {
+    GElf_Versym version = VER_NDX_GLOBAL;
+    gelf_getversym(table->version_indexes, (int)index, &version);
+    size_t number = version % VERSION_HIDDEN;
+    return (export){.name = module_string(from, table->symbols[index].st_name),
+                    .version = number < MAX_VERSIONS ? table->versions[number] : NULL,
+                    .is_default_version = !(version & VERSION_HIDDEN),
+                    .owner = from,
+                    .symbol = &table->symbols[index]};
+}
+
+static int compare_exports(const void *first, const void *second) {
+    const export *a = first, *b = second;
+    int order = strcmp(a->name, b->name);
+    return order ? order : (a->owner > b->owner) - (a->owner < b->owner);
+}
+
+// Unique symbols, such as the statics of inline functions, are unique only within one machine.
+static void index_exports(sandbox_image *image) {
+    for (size_t i = 0; i < image->module_count; i++) {
+        symbol_table table = read_symbols(&image->modules[i]);
+        image->exports = sandbox_checked(
+            reallocarray(image->exports, image->export_count + table.count + 1, sizeof(export)));
+        for (size_t index = 1; index < table.count; index++) {
+            const Elf64_Sym *symbol = &table.symbols[index];
+            if (symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL) {
+                image->exports[image->export_count++] =
+                    describe_symbol(&image->modules[i], &table, index);
+            }
+        }
+    }
+    qsort(image->exports, image->export_count, sizeof(export), compare_exports);
+}
+
+const export *image_find_export(const sandbox_image *image, const char *name, const char *version) {
+    size_t low = 0, high = image->export_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (strcmp(image->exports[middle].name, name) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    for (; low < image->export_count && strcmp(image->exports[low].name, name) == 0; low++) {
+        const export *found = &image->exports[low];
+        if (version && found->version ? strcmp(version, found->version) == 0
+                                      : found->is_default_version) {
+            return found;
+        }
+    }
+    return NULL;
+}
+
+// A sanitizer's stand-ins have no version, so the version only chooses within one library.
+static void *find_in_host(const char *name, const char *version) {
+    void *plain = dlsym(RTLD_DEFAULT, name);
+    void *exact = version ? dlvsym(RTLD_DEFAULT, name, version) : NULL;
+    Dl_info plain_home, exact_home;
+    if (!exact || (dladdr(plain, &plain_home) && dladdr(exact, &exact_home) &&
+                   plain_home.dli_fbase != exact_home.dli_fbase)) {
+        return plain;
+    }
+    return exact;
+}
+
+static target target_of(const export *found) {
+    const Elf64_Sym *symbol = found->symbol;
+    int type = ELF64_ST_TYPE(symbol->st_info);
+    if (symbol->st_shndx == SHN_ABS) {
+        return (target){FIXUP_ABSOLUTE, symbol->st_value};
+    }
+    size_t start = type == STT_TLS ? found->owner->tls_offset : found->owner->offset;
+    return (target){type == STT_GNU_IFUNC ? FIXUP_INDIRECT : FIXUP_IMAGE, start + symbol->st_value};
+}
+
+static bool find_stream(const sandbox_image *image, const char *name, target *found) {
+    static const char *const streams[] = {"stdin", "stdout", "stderr"};
+    for (size_t i = 0; i < 3; i++) {
+        if (strcmp(name, streams[i]) == 0) {
+            *found = (target){FIXUP_IMAGE, image->annex_offset + i * sizeof(FILE *)};
+            return true;
+        }
+    }
+    return false;
+}
+
+static target resolve(linker *self, const export *wanted) {
+    const Elf64_Sym *symbol = wanted->symbol;
+    if (symbol->st_shndx != SHN_UNDEF && (ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
+                                          ELF64_ST_VISIBILITY(symbol->st_other) != STV_DEFAULT)) {
+        return target_of(wanted);
+    }
+    uintptr_t address = (uintptr_t)find_hook(wanted->name);
+    const export *own = image_find_export(self->image, wanted->name, wanted->version);
+    bool replaces_runtime = address && strncmp(wanted->name, "_Z", 2) == 0;
+    if (own && !replaces_runtime) {
+        return target_of(own);
+    }
+    target stream;
+    if (find_stream(self->image, wanted->name, &stream)) {
+        return stream;
+    }
+    address = address ? address : (uintptr_t)find_thread_local_hook(wanted->name);
+    address = address ? address : (uintptr_t)find_in_host(wanted->name, wanted->version);
+    address = address ? address : (uintptr_t)find_tracing_stub(wanted->name);
+    if (!address && ELF64_ST_BIND(symbol->st_info) != STB_WEAK) {
+        self->missing = sandbox_checked(
+            reallocarray(self->missing, self->missing_count + 1, sizeof *self->missing));
+        self->missing[self->missing_count++] = wanted->name;
+    }
+    return (target){FIXUP_ABSOLUTE, address};
+}
+
+static bool add_fixup(linker *self, const module *in, uint64_t address, target to) {
+    if (!module_holds(in, address, sizeof(uint64_t), PF_W)) {
+        return sandbox_refuse(self->error, "%s has relocations in its code; compile it with -fPIC",
+                              in->path);
+    }
+    sandbox_image *image = self->image;
+    if (image->fixup_count == image->fixup_capacity) {
+        image->fixup_capacity = 2 * image->fixup_capacity + 256;
+        image->fixups =
+            sandbox_checked(reallocarray(image->fixups, image->fixup_capacity, sizeof(fixup)));
+    }
+    image->fixups[image->fixup_count++] =
+        (fixup){(uint32_t)(in->offset + address), to.kind, to.value};
+    image->has_indirect_fixups |= to.kind == FIXUP_INDIRECT;
+    return true;
+}
+
+static target from_thread_pointer(target variable) {
+    if (variable.kind == FIXUP_IMAGE) {
+        return (target){FIXUP_THREAD, variable.value};
+    }
+    return (target){FIXUP_ABSOLUTE, variable.value - (uintptr_t)__builtin_thread_pointer()};
+}
+
+// In place of a module's number, __tls_get_addr is given the variable's address, or for a
+// module's own variables that of their block.
+static bool relocate(linker *self, const module *in, const symbol_table *table, Elf64_Rela entry) {
+    size_t index = ELF64_R_SYM(entry.r_info);
+    uint64_t addend = (uint64_t)entry.r_addend, at = entry.r_offset;
+    if (index >= table->count) {
+        return sandbox_refuse(self->error, "%s is damaged: a relocation has no symbol", in->path);
+    }
+    target to = {FIXUP_IMAGE, in->tls_offset};
+    if (index != 0) {
+        export wanted = describe_symbol(in, table, index);
+        to = resolve(self, &wanted);
+    }
+    target displaced = {to.kind, to.value + addend};
+    switch (ELF64_R_TYPE(entry.r_info)) {
+    case R_X86_64_NONE: return true;
+    case R_X86_64_64: return add_fixup(self, in, at, displaced);
+    case R_X86_64_GLOB_DAT:
+    case R_X86_64_JUMP_SLOT:
+    case R_X86_64_DTPMOD64: return add_fixup(self, in, at, to);
+    case R_X86_64_RELATIVE:
+        return add_fixup(self, in, at, (target){FIXUP_IMAGE, in->offset + addend});
+    case R_X86_64_IRELATIVE:
+        return add_fixup(self, in, at, (target){FIXUP_INDIRECT, in->offset + addend});
+    case R_X86_64_DTPOFF64: return add_fixup(self, in, at, (target){FIXUP_ABSOLUTE, addend});
+    case R_X86_64_TPOFF64: return add_fixup(self, in, at, from_thread_pointer(displaced));
+    case R_X86_64_TLSDESC:
+        return add_fixup(self, in, at,
+                         (target){FIXUP_ABSOLUTE, (uintptr_t)switch_tls_descriptor}) &&
+               add_fixup(self, in, at + 8, displaced);
+    default:
+        return sandbox_refuse(self->error, "%s has a relocation of type %u; compile it with -fPIC",
+                              in->path, (unsigned)ELF64_R_TYPE(entry.r_info));
+    }
+}
+
+// A packed relocation's addend is the word that the file has at its address.
+static bool relocate_in_place(linker *self, const module *in, uint64_t address) {
+    uint64_t addend = 0;
+    for (size_t i = 0; i < in->segment_count; i++) {
+        const Elf64_Phdr *segment = &in->segments[i];
+        uint64_t within = address - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && segment->p_filesz >= 8 &&
+            within <= segment->p_filesz - 8) {
+            memcpy(&addend, in->bytes + segment->p_offset + within, sizeof addend);
+        }
+    }
+    return add_fixup(self, in, address, (target){FIXUP_IMAGE, in->offset + addend});
+}
+
+// An even word is an address. An odd one is a bitmap of the 63 words that follow the last.
+static bool relocate_packed(linker *self, const module *in, const Elf_Data *data) {
+    uint64_t next = 0, word;
+    for (size_t at = 0; at + sizeof word <= data->d_size; at += sizeof word) {
+        memcpy(&word, (const char *)data->d_buf + at, sizeof word);
+        bool is_bitmap = word & 1;
+        uint64_t address = is_bitmap ? next : word;
+        next = address + (is_bitmap ? 63 : 1) * sizeof word;
+        for (uint64_t bits = is_bitmap ? word >> 1 : 1; bits; bits >>= 1, address += sizeof word) {
+            if ((bits & 1) && !relocate_in_place(self, in, address)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool link_module(linker *self, const module *in) {
+    symbol_table table = read_symbols(in);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(in->elf, section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        if (!header || !(header->sh_flags & SHF_ALLOC) ||
+            (header->sh_type != SHT_RELA && header->sh_type != SHT_RELR)) {
+            continue;
+        }
+        Elf_Data *data = elf_getdata(section, NULL);
+        if (!data) {
+            return sandbox_refuse(self->error, "%s is damaged: %s", in->path, elf_errmsg(-1));
+        }
+        if (header->sh_type == SHT_RELR && !relocate_packed(self, in, data)) {
+            return false;
+        }
+        GElf_Rela entry;
+        for (int i = 0; header->sh_type == SHT_RELA && gelf_getrela(data, i, &entry); i++) {
+            if (!relocate(self, in, &table, entry)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static int compare_names(const void *first, const void *second) {
+    return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+static void report_missing(linker *self) {
+    qsort(self->missing, self->missing_count, sizeof *self->missing, compare_names);
+    size_t size;
+    FILE *text = sandbox_checked(open_memstream(self->error, &size));
+    fprintf(text, "%s uses symbols that nothing defines:", self->image->modules[0].path);
+    bool lacks_cxx_library = false;
+    for (size_t i = 0; i < self->missing_count; i++) {
+        const char *name = self->missing[i];
+        if (i == 0 || strcmp(name, self->missing[i - 1]) != 0) {
+            char readable[512];
+            demangle(name, readable, sizeof readable);
+            fprintf(text, "\n  %s", readable);
+            lacks_cxx_library |= strncmp(readable, "operator new", 12) == 0 ||
+                                 strncmp(name, "__gxx_", 6) == 0 || strncmp(name, "_ZNSt", 5) == 0;
+        }
+    }
+    fputs(lacks_cxx_library ? "\nlink it with c++ and not cc, and with all its files and libraries"
+                            : "\nadd the files or libraries that define them to its link command",
+          text);
+    fclose(text);
+}
+
+bool image_link(sandbox_image *image, char **error) {
+    index_exports(image);
+    linker self = {.image = image, .error = error};
+    bool linked = true;
+    for (size_t i = 0; linked && i < image->module_count; i++) {
+        linked = link_module(&self, &image->modules[image->start_order[i]]);
+    }
+    if (linked && self.missing_count > 0) {
+        report_missing(&self);
+        linked = false;
+    }
+    free(self.missing);
+    return linked;
+}

@@ -1,0 +1,69 @@
+// Changes stacks and fills them, in x86-64 machine code.
+#include "switch.h"
+
+__attribute__((used)) stack_fill switch_stack_fill;
+__attribute__((used)) _Thread_local uintptr_t switch_tls_shift;
+
+#define FUNCTION(name, body)                                                                       \
+    __asm__(".pushsection .text\n.globl " #name "\n.hidden " #name "\n.type " #name                \
+            ", @function\n"                                                                        \
+            ".p2align 4\n" #name ":\n.cfi_startproc\n" body ".cfi_endproc\n"                       \
+            ".size " #name ", . - " #name "\n.popsection\n")
+
+// The stack protector's canary, at %fs:0x28, is random in each process and stays behind on the
+// stack, so machines get a fixed one. Unwinding stops here: an exception can't leave a machine.
+FUNCTION(switch_enter, ".cfi_undefined rip\n"
+                       "push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
+                       "pushq %fs:0x28\n"
+                       "mov %rsp, (%rdi)\n"
+                       "mov %rcx, %rsp\n"
+                       "push %rdi; push %rdi\n"
+                       "movabs $0x5d3c9a71e4b6f200, %rax; mov %rax, %fs:0x28\n"
+                       "call sandbox_refill_stack\n"
+                       "mov %rdx, %rdi; mov %rsi, %r11\n"
+                       // Functions push these, and a game's unset variable may lie where they did.
+                       "mov switch_stack_fill(%rip), %rax\n"
+                       ".irp r, rbx, rcx, rdx, rsi, r8, r9, r10, r12, r13, r14, r15\n"
+                       "mov %rax, %\\r\n"
+                       ".endr\n"
+                       ".irp n, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n"
+                       "movdqa %xmm0, %xmm\\n\n"
+                       ".endr\n"
+                       "xor %ebp, %ebp\n"
+                       "call *%r11\n"
+                       "pop %rdi\n"
+                       "jmp switch_leave\n");
+
+FUNCTION(switch_leave, ".cfi_undefined rip\n"
+                       "mov (%rdi), %rax; movq $0, (%rdi); mov %rax, %rsp\n"
+                       "popq %fs:0x28\n"
+                       "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
+                       "ret\n");
+
+// Keeps the argument registers, and leaves the pattern in %xmm0.
+FUNCTION(sandbox_refill_stack, "mov switch_stack_fill+16(%rip), %r9\n"
+                               "test %r9, %r9; jz 3f\n"
+                               "movq switch_stack_fill(%rip), %xmm0; punpcklqdq %xmm0, %xmm0\n"
+                               "movq %xmm0, -8(%rsp)\n"
+                               "mov %rsp, %r8; and $-16, %r8\n"
+                               "1: sub $128, %r8\n"
+                               "cmp switch_stack_fill+8(%rip), %r8; jb 3f\n"
+                               "pcmpeqb %xmm1, %xmm1\n"
+                               ".irp n, 0, 16, 32, 48, 64, 80, 96, 112\n"
+                               "movdqa \\n(%r8), %xmm2; pcmpeqb %xmm0, %xmm2; pand %xmm2, %xmm1\n"
+                               ".endr\n"
+                               "pmovmskb %xmm1, %eax; cmp $0xffff, %eax; jne 2f\n"
+                               "dec %r9; jnz 1b\n"
+                               "3: ret\n"
+                               "2:\n"
+                               ".irp n, 0, 16, 32, 48, 64, 80, 96, 112\n"
+                               "movdqa %xmm0, \\n(%r8)\n"
+                               ".endr\n"
+                               "mov switch_stack_fill+16(%rip), %r9\n"
+                               "jmp 1b\n");
+
+// Takes a descriptor in %rax and gives the variable's distance from the thread pointer.
+FUNCTION(switch_tls_descriptor, "mov 8(%rax), %rax\n"
+                                "add %fs:switch_tls_shift@tpoff, %rax\n"
+                                "sub %fs:0, %rax\n"
+                                "ret\n");

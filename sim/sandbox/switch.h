@@ -1,0 +1,32 @@
+// The few steps that only machine code can take: changing stacks and filling the one in use.
+#ifndef RETICK_SANDBOX_SWITCH_H
+#define RETICK_SANDBOX_SWITCH_H
+
+#include <stdint.h>
+
+// How sandbox_refill_stack treats the running stack. It works down from the stack pointer until
+// it has seen clean_blocks untouched blocks of STACK_BLOCK_BYTES in a row.
+typedef struct stack_fill {
+    uint64_t pattern;
+    uintptr_t floor;
+    uint64_t clean_blocks; // 0 outside a call
+} stack_fill;
+
+enum {
+    STACK_BLOCK_BYTES = 128
+};
+
+extern stack_fill switch_stack_fill;
+// How far this thread's copy of a game's thread-locals is from the one in the image.
+extern _Thread_local __attribute__((tls_model("initial-exec"))) uintptr_t switch_tls_shift;
+
+// Calls function(argument) on the stack below `top`, with no trace of the caller in the registers.
+// While it runs, and only then, *way_back isn't zero.
+void switch_enter(volatile uintptr_t *way_back, void (*function)(void *), void *argument,
+                  uintptr_t top);
+// Makes that switch_enter return at once.
+_Noreturn void switch_leave(volatile uintptr_t *way_back);
+// What a TLSDESC relocation calls; it has a convention of its own.
+void switch_tls_descriptor(void);
+
+#endif

@@ -1,0 +1,162 @@
+// Lets a game's own threads work for their machine, and stops them when it goes.
+#include "hooks.h"
+#include "sanitizer.h"
+#include "switch.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <threads.h>
+#include <unistd.h>
+
+#define HANDLER_STACK_BYTES (64 * KIB)
+
+typedef enum thread_state {
+    THREAD_STARTING,
+    THREAD_RUNNING,
+    THREAD_STOPPED
+} thread_state;
+
+typedef struct game_thread {
+    struct game_thread *next;
+    sandbox *box;
+    pthread_t id, creator;
+    void *(*function)(void *);
+    void *argument;
+    char *thread_locals;
+    uintptr_t stack_low, stack_high;
+    _Atomic thread_state state;
+} game_thread;
+
+static _Thread_local game_thread *this_thread;
+
+bool threads_is_game_thread(void) {
+    return this_thread != NULL;
+}
+
+void threads_stack_bounds(uintptr_t *low, uintptr_t *high) {
+    *low = this_thread->stack_low;
+    *high = this_thread->stack_high;
+}
+
+void threads_park(void) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    watchdog_alert(this_thread->creator);
+    this_thread->state = THREAD_STOPPED;
+    for (;;) {
+        pause();
+    }
+}
+
+static void find_stack(game_thread *self) {
+    pthread_attr_t attributes;
+    void *low = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &low, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    self->stack_low = (uintptr_t)low;
+    self->stack_high = self->stack_low + size;
+}
+
+static void finish_thread(void *argument) {
+    game_thread *self = argument;
+    if (!HAS_ASAN) {
+        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    }
+    free(self->thread_locals);
+    self->thread_locals = NULL;
+    this_thread = NULL;
+    self->state = THREAD_STOPPED;
+}
+
+static pthread_key_t finishing_key;
+
+static void create_finishing_key(void) {
+    pthread_key_create(&finishing_key, finish_thread);
+}
+
+static void *run_thread(void *argument) {
+    game_thread *self = argument;
+    const sandbox_image *image = self->box->image;
+    size_t size = image->span - image->annex_offset;
+    self->thread_locals = sandbox_checked(calloc(1, HANDLER_STACK_BYTES + image->alignment + size));
+    if (!HAS_ASAN) { // which gives each thread one itself
+        sigaltstack(&(stack_t){.ss_sp = self->thread_locals, .ss_size = HANDLER_STACK_BYTES}, NULL);
+    }
+    uintptr_t copy = (uintptr_t)self->thread_locals + HANDLER_STACK_BYTES;
+    switch_tls_shift = align_up(copy - (self->box->base + image->annex_offset), image->alignment);
+    machine_init_thread_locals(self->box, switch_tls_shift);
+    find_stack(self);
+    pthread_setspecific(finishing_key, self);
+    self->id = pthread_self();
+    running_box = self->box;
+    this_thread = self;
+    self->state = THREAD_RUNNING;
+    return self->function(self->argument);
+}
+
+static int hook_pthread_create(pthread_t *id, const pthread_attr_t *attributes,
+                               void *(*function)(void *), void *argument) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_finishing_key);
+    sandbox *box = calling_box();
+    game_thread *thread = sandbox_checked(malloc(sizeof *thread));
+    *thread = (game_thread){.box = box,
+                            .creator = this_thread ? this_thread->creator : pthread_self(),
+                            .function = function,
+                            .argument = argument};
+    machine_lock(box);
+    thread->next = box->threads;
+    box->threads = thread;
+    machine_unlock(box);
+    int status = pthread_create(id, attributes, run_thread, thread);
+    if (status != 0) {
+        thread->state = THREAD_STOPPED;
+    }
+    return status;
+}
+
+static int hook_thrd_create(thrd_t *id, void *(*function)(void *), void *argument) {
+    return hook_pthread_create(id, NULL, function, argument) == 0 ? thrd_success : thrd_error;
+}
+
+// Threads belong to one machine and end with it, when the destructor's code is gone.
+static int hook_pthread_key_create(pthread_key_t *key) {
+    return pthread_key_create(key, NULL);
+}
+
+void threads_stop_all(sandbox *box) {
+    // A thread that is still running may add others at the list's head.
+    for (game_thread *head = NULL; head != box->threads;) {
+        head = box->threads;
+        for (game_thread *each = head; each; each = each->next) {
+            while (each->state == THREAD_STARTING) {
+                sched_yield();
+            }
+            if (each->state == THREAD_RUNNING) {
+                watchdog_alert(each->id);
+            }
+            while (each->state != THREAD_STOPPED) {
+                sched_yield();
+            }
+        }
+    }
+    while (box->threads) {
+        game_thread *first = box->threads;
+        box->threads = first->next;
+        if (!first->thread_locals) { // else it is parked, on memory that this leads to
+            free(first);
+        }
+    }
+}
+
+const hook thread_hooks[] = {
+    HOOK("pthread_create", hook_pthread_create),
+    HOOK("thrd_create", hook_thrd_create),
+    HOOK("pthread_key_create", hook_pthread_key_create),
+    {0},
+};
