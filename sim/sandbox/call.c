@@ -86,6 +86,9 @@ static void finish_fault(sandbox *box) {
     running_call = NULL;
     fault_describe(box);
     running_call = outer;
+    if (outer && outer->box->timeout_ns) {
+        watchdog_arm();
+    }
 }
 
 const sandbox_fault *sandbox_call(sandbox *box, void (*function)(void *), void *argument) {

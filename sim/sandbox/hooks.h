@@ -13,7 +13,7 @@ typedef struct hook {
     { name, (sandbox_any_function)(function) }
 
 extern const hook clock_hooks[], identity_hooks[], instrumented_hooks[], loader_hooks[],
-    memory_hooks[], output_hooks[], process_hooks[], random_hooks[], thread_hooks[];
+    memory_hooks[], output_hooks[], process_hooks[], random_hooks[], stack_hooks[], thread_hooks[];
 
 // Each gives NULL for a name that isn't its business.
 sandbox_any_function find_hook(const char *name);
@@ -39,6 +39,23 @@ static inline sandbox *note_use(sandbox_source source, const char *function, con
 // Counts a use by the hook's caller, and gives the machine.
 #define USE(source, function)                                                                      \
     note_use(SANDBOX_SOURCE_##source, function, __builtin_return_address(0))
+
+#define PRINTS(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
+
+#define RETURN_WITH_ARGUMENTS(call)                                                                \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    int length = call;                                                                             \
+    va_end(arguments);                                                                             \
+    return length
+
+// The C library leaves its addresses, which may differ in each process, all over the stack.
+static inline int without_leftovers(int result) {
+    if (!threads_is_game_thread()) {
+        sandbox_refill_stack();
+    }
+    return result;
+}
 
 // For the syscall hook, which shares their work.
 void random_fill(sandbox *box, void *buffer, size_t size);

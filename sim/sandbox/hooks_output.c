@@ -8,8 +8,6 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#define PRINTS(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
-
 static ssize_t keep(void *cookie, const char *bytes, size_t size) {
     sandbox *box = cookie;
     machine_output *output = &box->output;
@@ -83,17 +81,8 @@ static int standard_number(const FILE *stream) {
     return -1;
 }
 
-// The C library leaves its addresses, which differ in each process, all over the stack.
-PRINTS(2, 0) static int print(FILE *stream, const char *format, va_list arguments) {
-    int length = vfprintf(stream, format, arguments);
-    if (!threads_is_game_thread()) {
-        sandbox_refill_stack();
-    }
-    return length;
-}
-
 PRINTS(1, 0) static int hook_vprintf(const char *format, va_list arguments) {
-    return print(game_stdout(), format, arguments);
+    return without_leftovers(vfprintf(game_stdout(), format, arguments));
 }
 
 PRINTS(2, 0) static int hook_vprintf_chk(int level, const char *format, va_list arguments) {
@@ -104,13 +93,6 @@ PRINTS(2, 0) static int hook_vprintf_chk(int level, const char *format, va_list 
 PRINTS(2, 0) static int hook_vdprintf(int file, const char *format, va_list arguments) {
     return is_console(file) ? hook_vprintf(format, arguments) : vdprintf(file, format, arguments);
 }
-
-#define RETURN_WITH_ARGUMENTS(call)                                                                \
-    va_list arguments;                                                                             \
-    va_start(arguments, format);                                                                   \
-    int length = call;                                                                             \
-    va_end(arguments);                                                                             \
-    return length
 
 PRINTS(1, 2) static int hook_printf(const char *format, ...) {
     RETURN_WITH_ARGUMENTS(hook_vprintf(format, arguments));

@@ -2,6 +2,7 @@
 #include "hooks.h"
 
 #include <signal.h>
+#include <stdarg.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -18,6 +19,16 @@ static void hook_abort(void) {
 static void hook_assert_fail(const char *condition, const char *file, unsigned line) {
     fault_raise(SANDBOX_FAULT_ASSERT, SIGABRT, "assertion failed: %s (%s:%u)", condition, file,
                 line);
+}
+
+__attribute__((format(printf, 2, 3))) static void hook_err(int status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (format) {
+        vfprintf(calling_box()->output.streams[STDERR_FILENO], format, arguments);
+    }
+    va_end(arguments);
+    hook_exit(status);
 }
 
 static void hook_stack_chk_fail(void) {
@@ -86,6 +97,8 @@ const hook process_hooks[] = {
     HOOK("_exit", hook_exit),
     HOOK("_Exit", hook_exit),
     HOOK("quick_exit", hook_exit),
+    HOOK("err", hook_err),
+    HOOK("errx", hook_err),
     HOOK("abort", hook_abort),
     HOOK("__assert_fail", hook_assert_fail),
     HOOK("__stack_chk_fail", hook_stack_chk_fail),

@@ -35,17 +35,28 @@ static bool module_imports(const module *user, const char *name) {
     return false;
 }
 
-static const module *find_importer(const sandbox_image *image, const char *symbol) {
+bool sandbox_image_imports(const sandbox_image *image, const char *symbol) {
     for (size_t i = 0; i < image->module_count; i++) {
         if (!image->modules[i].is_runtime && module_imports(&image->modules[i], symbol)) {
-            return &image->modules[i];
+            return true;
+        }
+    }
+    return false;
+}
+
+// The system's libraries can do much that a given game never asks of them.
+static bool deserves_warning(const sandbox_image *image, const module *about) {
+    return about == image->modules || (!about->is_runtime && strncmp(about->path, "/lib", 4) != 0 &&
+                                       strncmp(about->path, "/usr/lib", 8) != 0);
+}
+
+static const module *find_importer(const sandbox_image *image, const char *symbol) {
+    for (const module *each = image->modules; each < image->modules + image->module_count; each++) {
+        if (deserves_warning(image, each) && module_imports(each, symbol)) {
+            return each;
         }
     }
     return NULL;
-}
-
-bool sandbox_image_imports(const sandbox_image *image, const char *symbol) {
-    return find_importer(image, symbol) != NULL;
 }
 
 static void warn(sandbox_image *image, const module *about, const char *consequence) {
@@ -114,8 +125,9 @@ void image_inspect(sandbox_image *image) {
     }
     const module *timed = NULL;
     for (size_t i = 0; i < image->module_count; i++) {
-        if (!image->modules[i].is_runtime && scan_code(image, &image->modules[i])) {
-            timed = &image->modules[i];
+        const module *each = &image->modules[i];
+        if (!each->is_runtime && scan_code(image, each) && deserves_warning(image, each)) {
+            timed = each;
         }
     }
     if (timed) {

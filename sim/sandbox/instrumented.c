@@ -81,6 +81,22 @@ static void hook_register_elf_globals(uintptr_t *is_done, char *start, char *end
     }
 }
 
+// The sanitizer's own report couldn't name the game's functions, and would end the process.
+static void report_bad_access(uintptr_t address, const char *verb) {
+    char place[256];
+    sandbox_describe_address(address, place, sizeof place);
+    fault_raise(SANDBOX_FAULT_HEAP, 0, "address sanitizer: %s freed or out-of-bounds memory (%s)",
+                verb, place);
+}
+
+static void hook_report_load(uintptr_t address) {
+    report_bad_access(address, "read");
+}
+
+static void hook_report_store(uintptr_t address) {
+    report_bad_access(address, "wrote to");
+}
+
 void instrumented_forget(sandbox *box) {
     for (size_t i = 0; i < box->guarded_table_count; i++) {
         tell_sanitizer("__asan_unregister_globals", box->guarded_tables[i]);
@@ -93,6 +109,18 @@ const hook instrumented_hooks[] = {
     HOOK("__sanitizer_cov_pcs_init", do_nothing),
     HOOK("__asan_register_globals", hook_register_globals),
     HOOK("__asan_register_elf_globals", hook_register_elf_globals),
+    HOOK("__asan_report_load1", hook_report_load),
+    HOOK("__asan_report_load2", hook_report_load),
+    HOOK("__asan_report_load4", hook_report_load),
+    HOOK("__asan_report_load8", hook_report_load),
+    HOOK("__asan_report_load16", hook_report_load),
+    HOOK("__asan_report_load_n", hook_report_load),
+    HOOK("__asan_report_store1", hook_report_store),
+    HOOK("__asan_report_store2", hook_report_store),
+    HOOK("__asan_report_store4", hook_report_store),
+    HOOK("__asan_report_store8", hook_report_store),
+    HOOK("__asan_report_store16", hook_report_store),
+    HOOK("__asan_report_store_n", hook_report_store),
     // The check of initialization order would remember globals past their machine's end.
     HOOK("__asan_before_dynamic_init", do_nothing),
     HOOK("__asan_after_dynamic_init", do_nothing),

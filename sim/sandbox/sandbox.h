@@ -20,6 +20,11 @@ enum {
     SANDBOX_FRAMES = 32,
 };
 
+// Call first in main. Starts the program again without address randomization, unless that is off
+// already or the system refuses. Machines' own addresses repeat either way; this also pins those
+// of the C library, which a faulty game can find in a function pointer or an unset variable.
+void sandbox_pin_host_addresses(char **argv);
+
 // ---- Images ----
 
 // Reads the game and the libraries it links, and runs none of their code. Symbols that they leave
@@ -79,6 +84,8 @@ sandbox *sandbox_create(sandbox_image *image, const sandbox_traits *traits, char
 // sandbox_alloc too. Not while one of its calls is running. NULL is allowed.
 void sandbox_destroy(sandbox *box);
 const sandbox_traits *sandbox_get_traits(const sandbox *box);
+// Whether the game has started a thread, after which the run may not repeat.
+bool sandbox_has_threads(const sandbox *box);
 
 // The address in this copy of an exported variable or function, or NULL.
 void *sandbox_symbol(const sandbox *box, const char *name);
@@ -91,7 +98,7 @@ typedef enum sandbox_fault_kind {
     SANDBOX_FAULT_SIGNAL,
     SANDBOX_FAULT_STACK_OVERFLOW,
     SANDBOX_FAULT_FOREIGN_POINTER, // used or freed the memory of another machine
-    SANDBOX_FAULT_HEAP,            // a double or wild free, or an overrun block
+    SANDBOX_FAULT_HEAP,            // a bad free, an overrun block, or a sanitizer's report
     SANDBOX_FAULT_ABORT,
     SANDBOX_FAULT_ASSERT,
     SANDBOX_FAULT_EXCEPTION,
@@ -130,7 +137,8 @@ sandbox *sandbox_current(void);
 // Inside a call, fills the unused stack again: for a hook that runs just before the game's code.
 void sandbox_refill_stack(void);
 // The longest a call may compute or be blocked, not counting calls nested in it or time spent
-// waiting for a processor. 0, the default, is no limit.
+// waiting for a processor. 0, the default, is no limit. It is kept by a timer's signal, so a
+// system call made during a call, or just after one, may fail with EINTR.
 void sandbox_set_timeout(sandbox *box, uint64_t timeout_us);
 // The backtrace as lines of "  at function (file:line)". The caller frees it.
 char *sandbox_format_backtrace(const sandbox_fault *fault);

@@ -21,6 +21,7 @@ typedef struct game_thread {
     struct game_thread *next;
     sandbox *box;
     pthread_t id, creator;
+    pid_t process; // a forked child has none of its parent's threads
     void *(*function)(void *);
     void *argument;
     char *thread_locals;
@@ -107,6 +108,7 @@ static int hook_pthread_create(pthread_t *id, const pthread_attr_t *attributes,
     game_thread *thread = sandbox_checked(malloc(sizeof *thread));
     *thread = (game_thread){.box = box,
                             .creator = this_thread ? this_thread->creator : pthread_self(),
+                            .process = getpid(),
                             .function = function,
                             .argument = argument};
     machine_lock(box);
@@ -124,16 +126,20 @@ static int hook_thrd_create(thrd_t *id, void *(*function)(void *), void *argumen
     return hook_pthread_create(id, NULL, function, argument) == 0 ? thrd_success : thrd_error;
 }
 
-// Threads belong to one machine and end with it, when the destructor's code is gone.
+// Like all of a machine's destructors, a key's never runs.
 static int hook_pthread_key_create(pthread_key_t *key) {
     return pthread_key_create(key, NULL);
+}
+
+bool sandbox_has_threads(const sandbox *box) {
+    return box->threads != NULL;
 }
 
 void threads_stop_all(sandbox *box) {
     // A thread that is still running may add others at the list's head.
     for (game_thread *head = NULL; head != box->threads;) {
         head = box->threads;
-        for (game_thread *each = head; each; each = each->next) {
+        for (game_thread *each = head; each && each->process == getpid(); each = each->next) {
             while (each->state == THREAD_STARTING) {
                 sched_yield();
             }
