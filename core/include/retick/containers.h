@@ -35,7 +35,7 @@
 
 // Adding returns false if there is no room or the key doesn't fit; removing, if it wasn't there.
 #define rtk_set_has(set, key) (rtk_map_find(set, key) >= 0)
-#define rtk_set_add(set, key) (rtk_keys_add_(&(set)->count, RTK_KEYS_(set), NULL, 0, RTK_KEY_(key)) >= 0)
+#define rtk_set_add(set, key) rtk_is_index_(rtk_keys_add_(&(set)->count, RTK_KEYS_(set), NULL, 0, RTK_KEY_(key)))
 #define rtk_set_remove(set, key) rtk_keys_remove_(&(set)->count, RTK_KEYS_(set), NULL, 0, RTK_KEY_(key))
 
 // The index of a key, and so of its value, or -1. Adding keeps the value that is there, or zeroes it.
@@ -86,6 +86,11 @@ RTK_API bool rtk_keys_remove_(uint32_t *count, void *keys, uint32_t capacity, si
                               rtk_kind kind, void *values, size_t value_size, rtk_key_ key);
 RTK_API bool rtk_grid_resize_(uint32_t *width, uint32_t *height, void *cells, uint32_t capacity,
                               size_t size, uint32_t new_width, uint32_t new_height);
+
+// A function, since compilers warn of a comparison whose result isn't used.
+static inline bool rtk_is_index_(int32_t index) {
+    return index >= 0;
+}
 
 RTK_END_C
 
