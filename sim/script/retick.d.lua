@@ -26,12 +26,18 @@
 ---@field settings? table<string, string|number|boolean> The game's options; `--set` wins over them.
 ---@field server? ServerOptions
 
----@class ServerOptions
+---What isn't given is drawn from the seed.
+---@class PaceOptions
+---@field frame_rate? integer Frames a second; for a dedicated server, updates.
+---@field steady? boolean All frames are equally long. Otherwise they differ by up to a quarter.
+---@field drift? number How much faster its clock runs: 0.01 is 1% fast, -0.01 is 1% slow.
+
+---@class HostOptions
 ---@field first_tick? integer The match's first tick; it may be just below 2^32.
 ---@field timeout? Duration The silence after which a player leaves the match: 10 s.
+
+---@class ServerOptions: HostOptions, PaceOptions
 ---@field plays? boolean The server is a player's own host, with frames and local state.
----@field frame_rate? number Updates a second.
----@field drift? number How much faster its clock runs: 0.01 is 1% fast, -0.01 is 1% slow.
 ---@field clock? integer What its clock reads at the start, in microseconds: -1000 wraps in 1 ms.
 
 ---Declares a scenario, at the top level of a file or in a loop there. Names are unique in a file.
@@ -54,13 +60,12 @@ local Sim = {}
 ---@field spectator? boolean Watch, and take no place.
 ---@field window? integer How many ticks it predicts beyond the confirmed one: 64.
 ---@field timeout? Duration The silence after which it gives up: 30 s.
+---@field host? Machine Whose match to join: the server's.
 
----@class MachineOptions
----@field link? LinkSettings Each direction between it and the server; a perfect link.
----@field up? LinkSettings To the server, in place of `link`.
----@field down? LinkSettings From the server, in place of `link`.
----@field frame_rate? number Frames a second.
----@field drift? number How much faster its clock runs: 0.01 is 1% fast, -0.01 is 1% slow.
+---@class MachineOptions: PaceOptions
+---@field link? LinkSettings For each direction; a perfect link.
+---@field up? LinkSettings For what it sends, in place of `link`.
+---@field down? LinkSettings For what it receives, in place of `link`.
 ---@field clock? integer What its clock reads at the start, in microseconds: -1000 wraps in 1 ms.
 
 ---@class MachineAndJoinOptions: MachineOptions, JoinOptions
@@ -100,7 +105,7 @@ function Sim:wait_for(condition, timeout, what) end
 function Sim:wait_until_playing(timeout) end
 
 ---Waits until all that was sent so far, inputs and commands, has been confirmed and presented on
----each machine in the match. It repairs nothing, and inputs and bots go on.
+---each machine in the match. It repairs nothing. Inputs stay as they are, a bot's too.
 ---@param timeout? Duration 30 s
 function Sim:settle(timeout) end
 
@@ -129,18 +134,22 @@ function Sim:reached(state) end
 
 ---------------------------------------------------------------------------------------------------
 
----One program with its own copy of the game. After a crash it has `name`, its links, `info`,
----`journal` and `restart`.
+---One program with its own copy of the game. Once it has crashed or quit it has `name`, its
+---links, `info`, `journal` and `restart`.
 ---@class Machine
 ---@field name string
----@field link Link Both directions between it and the server.
----@field up Link From it to the server.
----@field down Link From the server to it.
+---@field link Link Both directions, between it and all the machines so far.
+---@field up Link What it sends.
+---@field down Link What it receives.
 local Machine = {}
 
 ---Asks to join as a newcomer, and leaves the match that it is in.
 ---@param options? JoinOptions
 function Machine:join(options) end
+
+---Hosts a match of its own, and leaves the one that it is in.
+---@param options? HostOptions
+function Machine:host(options) end
 
 ---Joins as it last did, with its token, to get its place back.
 function Machine:rejoin() end
@@ -152,10 +161,26 @@ function Machine:leave() end
 ---@param duration Duration
 function Machine:stall(duration) end
 
+---Stops its frames for that long, while its ticks and packets go on. It returns at once.
+---@param duration Duration
+function Machine:stall_frames(duration) end
+
+---Changes its frame rate or its drift. What isn't given stays.
+---@param options PaceOptions
+function Machine:pace(options) end
+
+---Plants a desync: flips a bit in what its match code writes, until it notices. See
+---`expect.finding`.
+---@param type? string The component or singleton; any.
+function Machine:corrupt(type) end
+
+---Ends the program in good order.
+function Machine:quit() end
+
 ---Pulls its plug: it says no goodbye, and runs no Hidden or Forgotten.
 function Machine:crash() end
 
----Starts a crashed machine afresh, outside any match. `rejoin` still has its token.
+---Starts it afresh after `crash` or `quit`, outside any match. `rejoin` still has its token.
 function Machine:restart() end
 
 ---Lets time pass, with frames counted on this machine.
@@ -173,7 +198,7 @@ function Machine:command(name, fields) end
 
 ---@class BotOptions
 ---@field every? Duration The mean time for which it holds an input: 200 ms.
----@field input? table<string, any> Fields not to draw at random: a value, or a function giving one.
+---@field input? table<string, any> Fields not to draw at random: a value, or a function of the machine.
 ---@field commands? string[]|boolean Which commands it sends, with random fields; true is all. None.
 ---@field command_every? Duration The mean time between commands: 1 s.
 
@@ -231,7 +256,7 @@ function Machine:local_world() end
 function Machine:player() end
 
 ---@class Info
----@field state "idle"|"connecting"|"loading"|"playing"|"reconnecting"|"crashed"
+---@field state "idle"|"connecting"|"loading"|"playing"|"reconnecting"|"crashed"|"quit"
 ---@field ending false|"left"|"closed"|"timeout"|"full"|"other-protocol"|"other-schema"|"bad-data"|"no-memory" Why its latest match ended.
 ---@field hosting boolean
 ---@field player integer
@@ -307,7 +332,7 @@ function Machine:journal(pattern) end
 
 ---------------------------------------------------------------------------------------------------
 
----One direction, or both, between a machine and the server.
+---One direction, or both, between a machine and the others.
 ---@class Link
 local Link = {}
 
@@ -353,7 +378,7 @@ function Link:stats() end
 ---are a singleton's local fields, which are nil until the machine has written them.
 ---@class World
 ---@field tick integer
----@field hash integer Of public state.
+---@field hash integer Of public state. Two worlds are equal if their ticks and hashes are.
 ---@field players integer[] Who is in the match.
 ---@field [string] Fields?
 local World = {}
@@ -462,7 +487,7 @@ function expect.in_order(list, ...) end
 function expect.reached(state, times) end
 
 ---@class FindingPattern
----@field kind? "desync"|"crash"|"hang"|"invariant"
+---@field kind? "desync"|"crash"|"hang"|"invariant" "desync", or "invariant" for a check that finds none.
 ---@field check? string Such as "hashes" or "ledger".
 ---@field machine? Machine|string
 ---@field field? string Such as "Body.position.x".
