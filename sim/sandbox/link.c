@@ -133,7 +133,7 @@ const export *image_find_export(const sandbox_image *image, const char *name, co
 // A sanitizer's stand-ins have no version, so the version only chooses within one library.
 static void *find_in_host(const char *name, const char *version) {
     void *plain = dlsym(RTLD_DEFAULT, name);
-    void *exact = version ? dlvsym(RTLD_DEFAULT, name, version) : NULL;
+    void *exact = version && *version ? dlvsym(RTLD_DEFAULT, name, version) : NULL;
     Dl_info plain_home, exact_home;
     if (!exact || (dladdr(plain, &plain_home) && dladdr(exact, &exact_home) &&
                    plain_home.dli_fbase != exact_home.dli_fbase)) {
