@@ -1,0 +1,148 @@
+// Builds a game inside a fresh sandbox, with the run's settings as its options.
+#include "checks/game_copy.h"
+
+#include "run/suggest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void *allocate(void *context, size_t size) {
+    return sandbox_alloc(context, size, 0);
+}
+
+static void release(void *context, void *block, size_t size) {
+    (void)size;
+    sandbox_free(context, block);
+}
+
+static void *allocate_counted(void *context, size_t size) {
+    game_copy *copy = context;
+    void *block = sandbox_alloc(copy->box, size, 0);
+    copy->held_bytes += block ? size : 0;
+    return block;
+}
+
+static void release_counted(void *context, void *block, size_t size) {
+    game_copy *copy = context;
+    copy->held_bytes -= block ? size : 0;
+    sandbox_free(copy->box, block);
+}
+
+static bool was_asked(const game_copy *copy, const char *key) {
+    for (size_t i = 0; i < copy->asked.count; i++) {
+        if (strcmp(copy->asked.items[i], key) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *option(void *context, const char *key) {
+    game_copy *copy = context;
+    if (!was_asked(copy, key)) {
+        *ARRAY_PUSH(&copy->asked) = must_copy(key);
+    }
+    const run_options *options = copy->source->options;
+    for (size_t i = 0; i < options->setting_count; i++) {
+        if (strcmp(options->settings[i].key, key) == 0) {
+            return options->settings[i].value;
+        }
+    }
+    return NULL;
+}
+
+typedef struct build_call {
+    rtk_build_desc desc;
+    rtk_game *game;
+    rtk_status status;
+} build_call;
+
+static void build(void *argument) {
+    build_call *call = argument;
+    call->status = rtk_game_build(&call->desc, &call->game);
+}
+
+// Returns what is wrong with the game, or NULL.
+static char *declare(game_copy *copy) {
+    sandbox_any_function entry = sandbox_function(copy->box, "retick_game");
+    if (!entry) {
+        return must_copy("the game exports no retick_game: define \"void retick_game(rtk_game "
+                         "*game)\" in a file that includes <retick/retick.h>");
+    }
+    build_call call = {.desc = {
+                           .struct_size = sizeof call.desc,
+                           .declare = (void (*)(rtk_game *))entry,
+                           .allocator = {allocate, release, copy->box},
+                           .option = option,
+                           .context = copy,
+                       }};
+    if (sandbox_call(copy->box, build, &call)) {
+        return NULL;
+    }
+    if (call.status != RTK_OK) {
+        return must_format("the game is refused: %s",
+                           call.game ? rtk_game_error(call.game) : rtk_status_name(call.status));
+    }
+    copy->game = call.game;
+    return NULL;
+}
+
+game_copy *game_copy_open(const game_source *source, uint32_t slot, char **error) {
+    sandbox_traits traits = sandbox_traits_from_seed(source->seed, slot);
+    sandbox_image_set_timeout(source->image, source->options->timeout_us);
+    sandbox *box = sandbox_create(source->image, &traits, error);
+    if (!box) {
+        return NULL;
+    }
+    game_copy *copy = must_allocate(1, sizeof *copy);
+    *copy = (game_copy){
+        .source = source, .box = box, .allocator = {allocate_counted, release_counted, copy}};
+    char *problem = declare(copy);
+    if (problem) {
+        *error = problem;
+        game_copy_close(copy);
+        return NULL;
+    }
+    return copy;
+}
+
+void game_copy_close(game_copy *copy) {
+    if (!copy) {
+        return;
+    }
+    for (size_t i = 0; i < copy->asked.count; i++) {
+        free(copy->asked.items[i]);
+    }
+    free(copy->asked.items);
+    sandbox_destroy(copy->box);
+    free(copy);
+}
+
+bool game_copy_check_settings(const game_copy *copy, char **error) {
+    const run_options *options = copy->source->options;
+    for (size_t i = 0; i < options->setting_count; i++) {
+        const char *key = options->settings[i].key;
+        if (!was_asked(copy, key)) {
+            *error = suggest_name("game option", key, (const char *const *)copy->asked.items,
+                                  copy->asked.count);
+            return false;
+        }
+    }
+    return true;
+}
+
+void game_copy_report_fault(const game_copy *copy, finding found,
+                            void (*report)(void *context, const finding *found), void *context) {
+    const sandbox_fault *fault = sandbox_last_fault(copy->box);
+    char *message = must_format("\"%s\"%s%s: %s", found.machine, found.system ? " in " : "",
+                                found.system ? found.system : "", fault->message);
+    char *backtrace = sandbox_format_backtrace(fault);
+    const char *output = sandbox_output(copy->box, NULL);
+    found.kind = fault->kind == SANDBOX_FAULT_HANG ? FINDING_HANG : FINDING_CRASH;
+    found.message = message;
+    found.detail = *backtrace ? backtrace : NULL;
+    found.output = *output ? output : NULL;
+    report(context, &found);
+    free(message);
+    free(backtrace);
+}

@@ -1,0 +1,110 @@
+// Reads declarations into the plain form that the checks' models work from.
+#include "checks/handlers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool same_type(const rtk_type *a, const rtk_type *b) {
+    return a == b || (a && b && strcmp(a->name, b->name) == 0);
+}
+
+static handler_sort sort_of(const rtk_declaration *code) {
+    if (!code->local) {
+        return HANDLER_NONE;
+    }
+    if (!code->on) {
+        return HANDLER_VIEW;
+    }
+    if (code->on->role != RTK_ROLE_LOCAL_EVENT) {
+        return HANDLER_EVENT;
+    }
+    return same_type(code->on, RTK_TYPE(rtk_shown))       ? HANDLER_SHOWN
+           : same_type(code->on, RTK_TYPE(rtk_hidden))    ? HANDLER_HIDDEN
+           : same_type(code->on, RTK_TYPE(rtk_forgotten)) ? HANDLER_FORGOTTEN
+           : same_type(code->on, RTK_TYPE(rtk_gap))       ? HANDLER_GAP
+                                                          : HANDLER_LOCAL;
+}
+
+handler_sort handler_sort_of_call(const rtk_note *note) {
+    handler_sort sort = sort_of(note->code);
+    bool for_local_entity = note->local || note->local_entity.slot || note->local_entity.generation;
+    return sort == HANDLER_EVENT && for_local_entity ? HANDLER_LOCAL : sort;
+}
+
+static bool says(const rtk_declaration *code, rtk_op op) {
+    for (const rtk_term *term = code->terms; term && term->op != RTK_OP_END; term++) {
+        if (term->op == op) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool selects(const rtk_term *term) {
+    if (!term->type || (term->flags & RTK_BY_HANDLE)) {
+        return false;
+    }
+    const rtk_type *type = term->type->host ? term->type->host : term->type;
+    return type->role == RTK_ROLE_COMPONENT;
+}
+
+bool handler_is_verified(const rtk_declaration *code) {
+    bool any = false;
+    bool all = true;
+    for (const rtk_term *term = code->terms; term && term->op != RTK_OP_END; term++) {
+        if (selects(term)) {
+            any = true;
+            all = all && (term->flags & RTK_VERIFIED);
+        }
+    }
+    return says(code, RTK_OP_ONCE_VERIFIED) || (any && all);
+}
+
+const rtk_type *handler_fields(const rtk_declaration *code) {
+    for (const rtk_term *term = code->terms; term && term->op != RTK_OP_END; term++) {
+        if (term->type && term->type->role == RTK_ROLE_LOCAL_FIELDS) {
+            return term->type;
+        }
+    }
+    return NULL;
+}
+
+static void read_term(handler *read, const rtk_game *game, const rtk_term *term) {
+    if (term->type && (term->flags & RTK_LOCAL) && read->sort == HANDLER_EVENT && selects(term)) {
+        read->sort = HANDLER_LOCAL;
+    }
+    if (selects(term)) {
+        const rtk_type *component = term->type->host ? term->type->host : term->type;
+        *ARRAY_PUSH(&read->needs) = (handler_need){
+            .component = rtk_game_find_type(game, component->name)->type,
+            .absent = term->op == RTK_OP_WITHOUT,
+            .verified = read->verified || (term->flags & RTK_VERIFIED),
+        };
+    }
+}
+
+handler_list handlers_read(const rtk_game *game) {
+    handler_list handlers = {0};
+    const rtk_declaration *code;
+    for (uint32_t i = 0; (code = rtk_game_declaration(game, i)); i++) {
+        handler *read = ARRAY_PUSH(&handlers);
+        read->code = code;
+        read->sort = sort_of(code);
+        read->verified = handler_is_verified(code);
+        read->fields = handler_fields(code);
+        read->with_fate = says(code, RTK_OP_WITH_FATE);
+        handlers.has_server_code |= says(code, RTK_OP_ON_SERVER);
+        for (const rtk_term *term = code->terms; term && term->op != RTK_OP_END; term++) {
+            read_term(read, game, term);
+        }
+    }
+    return handlers;
+}
+
+void handlers_free(handler_list *handlers) {
+    for (size_t i = 0; i < handlers->count; i++) {
+        free(handlers->items[i].needs.items);
+    }
+    free(handlers->items);
+    *handlers = (handler_list){0};
+}

@@ -1,0 +1,121 @@
+// The Hashes check: each world that a client confirms or receives has all 64 bits of the hash that
+// the server had at that tick, and a client that finds a desync itself is always reported.
+//
+// It doesn't look at predicted ticks, nor at anything that isn't public. It can name the field
+// only while the client is at most KEPT_WORLDS ticks behind, and compare only within KEPT_HASHES.
+#include "checks/internal.h"
+
+#include <stdlib.h>
+
+enum {
+    KEPT_WORLDS = 512,
+    KEPT_HASHES = 1 << 16,
+};
+
+// Both are rings, by the match's age in ticks.
+typedef struct history {
+    ARRAY_OF(uint64_t) hashes;
+    const rtk_world *worlds[KEPT_WORLDS];
+    uint64_t oldest_world;
+} history;
+
+// How many ticks ago the server settled this one; negative if it is yet to.
+static int64_t ticks_ago(const checked_match *match, uint32_t tick) {
+    return rtk_ticks_after(match->tick, tick);
+}
+
+static const uint64_t *hash_at(const checked_match *match, uint32_t tick) {
+    int64_t ago = ticks_ago(match, tick);
+    if (ago < 0 || (uint64_t)ago >= match->history->hashes.count) {
+        return NULL;
+    }
+    return &match->history->hashes.items[(match->age_ticks - (uint64_t)ago) % KEPT_HASHES];
+}
+
+bool hashes_had(const checked_match *match, const rtk_world *world) {
+    const uint64_t *hash = hash_at(match, rtk_world_tick(world));
+    return hash && *hash == rtk_world_hash(world);
+}
+
+// How many ticks back some client may yet need the server's world.
+static uint64_t ticks_needed(const checked_match *match) {
+    const checks *all = match->host->all;
+    int64_t needed = 0;
+    for (size_t i = 0; i < all->machines.count; i++) {
+        const checked_machine *machine = all->machines.items[i];
+        int64_t ago = 0;
+        if (machine->joined == match) {
+            ago = ticks_ago(match, machine->confirmed_tick);
+        } else if (machine->info.state == RTK_CONNECTING || machine->info.state == RTK_LOADING) {
+            ago = KEPT_WORLDS;
+        }
+        needed = machine->running && ago > needed ? ago : needed;
+    }
+    return needed < KEPT_WORLDS ? (uint64_t)needed : KEPT_WORLDS - 1;
+}
+
+static void remember(checked_match *match, const rtk_world *world) {
+    if (!match->history) {
+        match->history = must_allocate(1, sizeof *match->history);
+    }
+    history *past = match->history;
+    if (past->hashes.count < KEPT_HASHES) {
+        *ARRAY_PUSH(&past->hashes) = 0;
+    }
+    past->hashes.items[match->age_ticks % KEPT_HASHES] = rtk_world_hash(world);
+    for (uint64_t needed = ticks_needed(match); past->oldest_world + needed < match->age_ticks;) {
+        keep_world(match->host, &past->worlds[past->oldest_world++ % KEPT_WORLDS], NULL);
+    }
+    keep_world(match->host, &past->worlds[match->age_ticks % KEPT_WORLDS], world);
+}
+
+static void report(const checked_machine *machine, const checked_match *match,
+                   const rtk_world *world) {
+    uint32_t tick = rtk_world_tick(world);
+    const uint64_t *hash = hash_at(match, tick);
+    uint64_t ago = (uint64_t)ticks_ago(match, tick);
+    bool kept = hash && ago < KEPT_WORLDS && !sandbox_last_fault(match->host->copy->box);
+    mismatch worlds = {
+        .check = "hashes",
+        .expected_name = match->host->name,
+        .expected = kept ? match->history->worlds[(match->age_ticks - ago) % KEPT_WORLDS] : NULL,
+        .expected_hash = hash ? *hash : 0,
+        .actual = world,
+    };
+    mismatch_report(machine, &worlds);
+}
+
+void hashes_check_world(checked_machine *machine, const checked_match *match,
+                        const rtk_world *world) {
+    uint32_t tick = rtk_world_tick(world);
+    if (!match || ticks_ago(match, tick) < 0 ||
+        (uint64_t)ticks_ago(match, tick) > match->age_ticks) {
+        check_fail(machine, broken_at("hashes", tick), "confirmed a tick that no server settled");
+    } else if (hash_at(match, tick) && !hashes_had(match, world)) {
+        report(machine, match, world);
+    }
+}
+
+void hashes_note(checked_machine *machine, const rtk_note *note) {
+    if (note->side == RTK_SIDE_SERVER) {
+        if (note->kind == RTK_NOTE_WORLD || note->kind == RTK_NOTE_CONFIRMED) {
+            remember(machine->hosted, note->world);
+        }
+    } else if (note->kind == RTK_NOTE_CONFIRMED) {
+        hashes_check_world(machine, machine->joined, note->world);
+    } else if (note->kind == RTK_NOTE_DESYNC && machine->joined) {
+        report(machine, machine->joined, note->world);
+    }
+}
+
+void hashes_free(checked_match *match) {
+    if (!match->history) {
+        return;
+    }
+    for (size_t i = 0; i < KEPT_WORLDS; i++) {
+        keep_world(match->host, &match->history->worlds[i], NULL);
+    }
+    free(match->history->hashes.items);
+    free(match->history);
+    match->history = NULL;
+}

@@ -1,0 +1,151 @@
+// The Ledger check, for commands: the server runs each one that was sent exactly once, unchanged,
+// in its sender's order and as that sender's.
+//
+// One that was on its way when its sender lost its place may run once or never, and its order isn't
+// checked. That the others run at all is found once the faults have stopped: see liveness.c.
+#include "checks/digest.h"
+#include "checks/internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    KEPT_ABANDONED = 4 * RTK_MAX_PENDING_COMMANDS
+};
+
+typedef struct sent_command {
+    uint64_t number, digest;
+    const rtk_type *type;
+    const checked_match *match; // NULL until the sender has a place
+    rtk_player player;
+} sent_command;
+
+typedef ARRAY_OF(sent_command) command_list;
+
+typedef struct commands {
+    uint64_t sent;
+    command_list waiting, abandoned;
+} commands;
+
+static uint64_t digest_of(const rtk_note *note) {
+    return digest_value(digest_text(0, note->type->name), note->type, note->data);
+}
+
+static void remove_at(command_list *list, size_t index) {
+    list->count--;
+    memmove(list->items + index, list->items + index + 1,
+            (list->count - index) * sizeof *list->items);
+}
+
+static void abandon(commands *book, size_t index) {
+    if (book->abandoned.count == KEPT_ABANDONED) {
+        remove_at(&book->abandoned, 0);
+    }
+    *ARRAY_PUSH(&book->abandoned) = book->waiting.items[index];
+    remove_at(&book->waiting, index);
+}
+
+// A machine that hosts can get its place and run a command within one call.
+static bool is_from(const checked_machine *sender, const sent_command *command,
+                    const checked_machine *server, rtk_player player) {
+    return command->match
+               ? command->match == server->hosted && rtk_same_player(command->player, player)
+               : sender == server;
+}
+
+static bool take_abandoned(const checked_machine *server, rtk_player player, uint64_t digest) {
+    for (size_t m = 0; m < server->all->machines.count; m++) {
+        const checked_machine *sender = server->all->machines.items[m];
+        command_list *list = &sender->commands->abandoned;
+        for (size_t i = 0; i < list->count; i++) {
+            if (list->items[i].digest == digest &&
+                is_from(sender, &list->items[i], server, player)) {
+                remove_at(list, i);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void note_run(const checked_machine *server, const rtk_note *note) {
+    server->all->reached[REACH_COMMAND_RUN]++;
+    uint64_t digest = digest_of(note);
+    const checked_machine *passed_over = NULL;
+    for (size_t m = 0; m < server->all->machines.count; m++) {
+        const checked_machine *sender = server->all->machines.items[m];
+        command_list *list = &sender->commands->waiting;
+        if (list->count && is_from(sender, &list->items[0], server, note->player)) {
+            if (list->items[0].digest == digest) {
+                remove_at(list, 0);
+                return;
+            }
+            passed_over = sender;
+        }
+    }
+    if (take_abandoned(server, note->player, digest)) {
+        return;
+    }
+    finding found = broken_at("ledger", note->tick);
+    if (passed_over) {
+        check_fail(server, found, "ran a command %s that isn't the next from \"%s\", a %s",
+                   note->type->name, passed_over->name,
+                   passed_over->commands->waiting.items[0].type->name);
+    } else {
+        check_fail(server, found, "ran a command %s from player %u again, or one never sent",
+                   note->type->name, note->player.number);
+    }
+}
+
+void commands_note(checked_machine *machine, const rtk_note *note) {
+    commands *book = machine->commands;
+    if (note->kind == RTK_NOTE_COMMAND_SENT) {
+        book->sent = note->number;
+        *ARRAY_PUSH(&book->waiting) =
+            (sent_command){.number = note->number, .digest = digest_of(note), .type = note->type};
+        commands_returned(machine);
+    } else if (note->kind == RTK_NOTE_COMMAND_LOST) {
+        for (size_t i = 0; i < book->waiting.count; i++) {
+            if (book->waiting.items[i].number == note->number) {
+                abandon(book, i);
+                break;
+            }
+        }
+    } else if (note->side == RTK_SIDE_SERVER) {
+        note_run(machine, note);
+    }
+}
+
+// A command is from whatever place its sender has while it waits.
+void commands_returned(checked_machine *machine) {
+    command_list *list = &machine->commands->waiting;
+    for (size_t i = 0; machine->joined && machine->info.player.number && i < list->count; i++) {
+        list->items[i].match = machine->joined;
+        list->items[i].player = machine->info.player;
+    }
+}
+
+void commands_abandon(checked_machine *machine) {
+    while (machine->commands->waiting.count) {
+        abandon(machine->commands, 0);
+    }
+}
+
+uint64_t commands_sent(const checked_machine *machine) {
+    return machine->commands->sent;
+}
+
+const rtk_type *commands_waiting(const checked_machine *machine, uint64_t sent) {
+    const command_list *list = &machine->commands->waiting;
+    return list->count && list->items[0].number <= sent ? list->items[0].type : NULL;
+}
+
+commands *commands_create(void) {
+    return must_allocate(1, sizeof(commands));
+}
+
+void commands_free(checked_machine *machine) {
+    free(machine->commands->waiting.items);
+    free(machine->commands->abandoned.items);
+    free(machine->commands);
+}

@@ -1,0 +1,436 @@
+// The Lifecycle check: a brute-force model of the rules, which shares nothing with the runtime.
+// For each frame it lists who meets each Shown and Hidden handler's terms, and expects a call for
+// every difference from the frame before and for nothing else. It keeps its own copy of all local
+// fields, and holds the runtime to their values, to forgetting them exactly when their component is
+// in neither world, and to the order of a frame's steps.
+//
+// It takes the frame's two worlds as given. It doesn't check the components that handlers and views
+// read, whom views are called for, nor local entities.
+#include "checks/internal.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef ARRAY_OF(rtk_entity) entity_list; // in rising order
+
+// All that have one component in one of the two worlds. With no component, all there are.
+typedef struct roster {
+    const rtk_type *component;
+    bool verified;
+    entity_list entities;
+} roster;
+
+// What the model knows of one Shown or Hidden handler.
+typedef struct audience {
+    entity_list members;
+    entity_list due; // its calls in this frame
+    bool *called;    // for each of those
+} audience;
+
+typedef struct field_set {
+    const rtk_type *type;
+    rtk_entity entity;
+    const void *open; // the runtime's, while code that may change them is running
+    ARRAY_OF(const handler *) forgotten_by;
+    _Alignas(max_align_t) unsigned char value[];
+} field_set;
+
+typedef struct lifecycle {
+    const rtk_world *presented, *confirmed;
+    ARRAY_OF(roster) rosters;
+    entity_list scratch;
+    audience *audiences; // one for each declaration
+    void *fields;        // a search tree of the sets that were written
+    ARRAY_OF(field_set *) open;
+    bool changed; // this frame has other rosters than the one before
+    bool doubt;   // some set of fields may have lost its component in the presented world
+    uint32_t tick;
+    const handler *latest; // in this frame
+    handler_sort step;
+} lifecycle;
+
+#define FAIL(machine, ...) check_fail(machine, failure(machine), __VA_ARGS__)
+
+static finding failure(const checked_machine *machine) {
+    finding found = broken_at("lifecycle", machine->lifecycle->tick);
+    found.has_tick = machine->lifecycle->presented != NULL;
+    return found;
+}
+
+// ---- Who has what
+
+static int compare_entities(const void *a, const void *b) {
+    return entity_compare(*(const rtk_entity *)a, *(const rtk_entity *)b);
+}
+
+static const rtk_entity *find_in(const entity_list *list, rtk_entity entity) {
+    return list->count ? bsearch(&entity, list->items, list->count, sizeof entity, compare_entities)
+                       : NULL;
+}
+
+static roster *roster_of(lifecycle *model, const rtk_type *component, bool verified) {
+    for (size_t i = 0; i < model->rosters.count; i++) {
+        roster *known = &model->rosters.items[i];
+        if (known->component == component && known->verified == verified) {
+            return known;
+        }
+    }
+    roster *added = ARRAY_PUSH(&model->rosters);
+    *added = (roster){.component = component, .verified = verified};
+    return added;
+}
+
+// Returns whether it changed.
+static bool call_the_roll(lifecycle *model, roster *roll, const rtk_world *world) {
+    entity_list now = model->scratch;
+    now.count = 0;
+    for (rtk_entity entity = {0}; world && rtk_world_next(world, roll->component, &entity);) {
+        *ARRAY_PUSH(&now) = entity;
+    }
+    model->scratch = roll->entities;
+    roll->entities = now;
+    return now.count != model->scratch.count ||
+           (now.count &&
+            memcmp(now.items, model->scratch.items, now.count * sizeof *now.items) != 0);
+}
+
+// ---- Shown and Hidden
+
+static bool follows_entities(const handler *code) {
+    return code->sort == HANDLER_SHOWN || code->sort == HANDLER_HIDDEN;
+}
+
+// Those that the handler's entities are among.
+static const roster *candidates(lifecycle *model, const handler *code) {
+    for (size_t i = 0; i < code->needs.count; i++) {
+        if (!code->needs.items[i].absent) {
+            return roster_of(model, code->needs.items[i].component, code->needs.items[i].verified);
+        }
+    }
+    return roster_of(model, NULL, code->verified);
+}
+
+static bool meets(lifecycle *model, const handler *code, rtk_entity entity) {
+    for (size_t i = 0; i < code->needs.count; i++) {
+        const handler_need *need = &code->needs.items[i];
+        bool has = find_in(&roster_of(model, need->component, need->verified)->entities, entity);
+        if (has == need->absent) {
+            return false;
+        }
+        // Lacking a component in a world means being in that world.
+        if (need->absent && !find_in(&roster_of(model, NULL, need->verified)->entities, entity)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void work_out_calls(lifecycle *model, const handler *code, audience *heard) {
+    entity_list now = {0};
+    if (code->needs.count) {
+        const entity_list *all = &candidates(model, code)->entities;
+        for (size_t i = 0; i < all->count; i++) {
+            if (meets(model, code, all->items[i])) {
+                *ARRAY_PUSH(&now) = all->items[i];
+            }
+        }
+    } else if (model->presented) {
+        *ARRAY_PUSH(&now) = (rtk_entity){0}; // the match itself
+    }
+    const entity_list *in = code->sort == HANDLER_SHOWN ? &now : &heard->members;
+    const entity_list *not_in = code->sort == HANDLER_SHOWN ? &heard->members : &now;
+    for (size_t i = 0; i < in->count; i++) {
+        if (!find_in(not_in, in->items[i])) {
+            *ARRAY_PUSH(&heard->due) = in->items[i];
+        }
+    }
+    free(heard->called);
+    heard->called = must_allocate(heard->due.count, sizeof(bool));
+    free(heard->members.items);
+    heard->members = now;
+}
+
+static void check_call_is_due(checked_machine *machine, const handler *code, rtk_entity entity) {
+    audience *heard = &machine->lifecycle->audiences[code->code->index];
+    const rtk_entity *due = find_in(&heard->due, entity);
+    if (due && !heard->called[due - heard->due.items]) {
+        heard->called[due - heard->due.items] = true;
+        return;
+    }
+    FAIL(machine, "heard %s for %s in %s, %s", code->code->on->name, entity_name(entity).text,
+         code->code->name, due ? "twice in one frame" : "though nothing changed to call for that");
+}
+
+static void check_calls_came(checked_machine *machine, const handler *code) {
+    audience *heard = &machine->lifecycle->audiences[code->code->index];
+    for (size_t i = 0; i < heard->due.count; i++) {
+        if (!heard->called[i]) {
+            FAIL(machine, "should have heard %s for %s in %s", code->code->on->name,
+                 entity_name(heard->due.items[i]).text, code->code->name);
+            break;
+        }
+    }
+    heard->due.count = 0;
+}
+
+// ---- Local fields
+
+static int compare_sets(const void *a, const void *b) {
+    const field_set *left = a;
+    const field_set *right = b;
+    int order = entity_compare(left->entity, right->entity);
+    return order || left->type == right->type ? order : strcmp(left->type->name, right->type->name);
+}
+
+static field_set *find_set(lifecycle *model, const rtk_type *type, rtk_entity entity) {
+    field_set **found =
+        tfind(&(field_set){.type = type, .entity = entity}, &model->fields, compare_sets);
+    return found ? *found : NULL;
+}
+
+static void free_set(void *set) {
+    free(((field_set *)set)->forgotten_by.items);
+    free(set);
+}
+
+static bool is_in(const rtk_world *world, const field_set *set) {
+    return world && rtk_world_get(world, set->entity, set->type->host);
+}
+
+static bool name_field(void *context, const rtk_difference *difference) {
+    char values[2][100];
+    rtk_scalar_format(difference->left, values[0], sizeof values[0]);
+    rtk_scalar_format(difference->right, values[1], sizeof values[1]);
+    *(char **)context = must_format("%s is %s, not %s", difference->field, values[1], values[0]);
+    return false;
+}
+
+static void check_value(checked_machine *machine, const rtk_note *note, const field_set *set) {
+    const rtk_game *game = machine->copy->game;
+    const void *expected = set ? set->value : rtk_game_find_type(game, note->type->name)->defaults;
+    if ((set && set->open) || memcmp(expected, note->data, note->type->size) == 0) {
+        return;
+    }
+    char *detail = NULL;
+    rtk_value_diff(game, note->type, expected, note->data, name_field, &detail);
+    finding found = failure(machine);
+    found.detail = detail;
+    check_fail(machine, found, "has %s for %s with other values than %s", note->type->name,
+               entity_name(note->entity).text, set ? "were last written" : "the defaults");
+    free(detail);
+}
+
+static void note_access(checked_machine *machine, const rtk_note *note) {
+    lifecycle *model = machine->lifecycle;
+    field_set *set = find_set(model, note->type, note->entity);
+    check_value(machine, note, set);
+    if (note->kind == RTK_NOTE_FIELDS_READ) {
+        return;
+    }
+    if (!set) {
+        set = must_allocate(1, sizeof *set + note->type->size);
+        set->type = note->type;
+        set->entity = note->entity;
+        must_have(tsearch(set, &model->fields, compare_sets));
+        model->doubt = model->doubt || !is_in(model->presented, set);
+    }
+    if (!set->open) {
+        *ARRAY_PUSH(&model->open) = set;
+    }
+    set->open = note->data;
+}
+
+static void copy_what_was_written(lifecycle *model) {
+    while (model->open.count) {
+        field_set *set = model->open.items[--model->open.count];
+        memcpy(set->value, set->open, set->type->size);
+        set->open = NULL;
+    }
+}
+
+// The set, if the rules let it be forgotten now.
+static field_set *forgettable(checked_machine *machine, const rtk_type *type, rtk_entity entity) {
+    lifecycle *model = machine->lifecycle;
+    field_set *set = find_set(model, type, entity);
+    const char *objection = !set                           ? "they were never written, or are gone"
+                            : is_in(model->presented, set) ? "it is still in the presented world"
+                            : is_in(model->confirmed, set) ? "it is still in the confirmed world"
+                                                           : NULL;
+    if (objection) {
+        FAIL(machine, "forgot the %s of %s, though %s", type->name, entity_name(entity).text,
+             objection);
+    }
+    return set;
+}
+
+static size_t times_forgotten_by(const field_set *set, const handler *code) {
+    size_t times = 0;
+    for (size_t i = 0; i < set->forgotten_by.count; i++) {
+        times += set->forgotten_by.items[i] == code;
+    }
+    return times;
+}
+
+static void note_release(checked_machine *machine, const rtk_note *note) {
+    lifecycle *model = machine->lifecycle;
+    copy_what_was_written(model);
+    field_set *set = forgettable(machine, note->type, note->entity);
+    if (!set) {
+        return;
+    }
+    check_value(machine, note, set);
+    for (size_t i = 0; i < machine->handlers.count; i++) {
+        const handler *code = &machine->handlers.items[i];
+        if (code->sort == HANDLER_FORGOTTEN && same_type(code->fields, set->type) &&
+            times_forgotten_by(set, code) != 1) {
+            FAIL(machine, "heard Forgotten for %s in %s %zu times, not once",
+                 entity_name(set->entity).text, code->code->name, times_forgotten_by(set, code));
+        }
+    }
+    machine->all->reached[REACH_FIELDS_FORGOTTEN]++;
+    tdelete(set, &model->fields, compare_sets);
+    free_set(set);
+}
+
+static void check_set_may_stay(const void *node, VISIT visit, void *context) {
+    checked_machine *machine = context;
+    lifecycle *model = machine->lifecycle;
+    const field_set *set = *(field_set *const *)node;
+    if ((visit != postorder && visit != leaf) || is_in(model->presented, set)) {
+        return;
+    }
+    model->doubt = true;
+    if (!is_in(model->confirmed, set)) {
+        FAIL(machine, "should have forgotten the %s of %s", set->type->name,
+             entity_name(set->entity).text);
+    }
+}
+
+// ---- Frames
+
+static void begin_frame(checked_machine *machine, const rtk_note *note) {
+    lifecycle *model = machine->lifecycle;
+    model->changed = !note->world != !model->presented;
+    for (size_t i = 0; i < model->rosters.count; i++) {
+        roster *roll = &model->rosters.items[i];
+        const rtk_world *world = roll->verified ? note->confirmed : note->world;
+        if (world != (roll->verified ? model->confirmed : model->presented)) {
+            model->changed |= call_the_roll(model, roll, world);
+        }
+    }
+    keep_world(machine, &model->presented, note->world);
+    keep_world(machine, &model->confirmed, note->confirmed);
+    model->tick = note->tick;
+    model->step = HANDLER_NONE;
+    for (size_t i = 0; model->changed && i < machine->handlers.count; i++) {
+        if (follows_entities(&machine->handlers.items[i])) {
+            work_out_calls(model, &machine->handlers.items[i], &model->audiences[i]);
+        }
+    }
+}
+
+static void note_call(checked_machine *machine, const rtk_note *note) {
+    lifecycle *model = machine->lifecycle;
+    const handler *code = &machine->handlers.items[note->code->index];
+    handler_sort step = code->sort == HANDLER_EVENT ? handler_sort_of_call(note)
+                        : code->sort == HANDLER_GAP ? HANDLER_EVENT
+                                                    : code->sort;
+    if (step < model->step) {
+        FAIL(machine, "ran %s (%s) after %s (%s), against the order of a frame", code->code->name,
+             code->code->on ? code->code->on->name : "a view", model->latest->code->name,
+             model->latest->code->on ? model->latest->code->on->name : "a view");
+    }
+    model->step = step;
+    model->latest = code;
+    if (follows_entities(code)) {
+        check_call_is_due(machine, code, note->entity);
+    } else if (code->sort == HANDLER_FORGOTTEN) {
+        field_set *set = forgettable(machine, code->fields, note->entity);
+        if (set) {
+            *ARRAY_PUSH(&set->forgotten_by) = code;
+        }
+    }
+}
+
+static void end_frame(checked_machine *machine) {
+    lifecycle *model = machine->lifecycle;
+    for (size_t i = 0; model->changed && i < machine->handlers.count; i++) {
+        check_calls_came(machine, &machine->handlers.items[i]);
+    }
+    if (model->changed || model->doubt) {
+        model->doubt = false;
+        twalk_r(model->fields, check_set_may_stay, machine);
+    }
+}
+
+void lifecycle_note(checked_machine *machine, const rtk_note *note) {
+    switch (note->kind) {
+    case RTK_NOTE_FRAME_BEGIN: begin_frame(machine, note); break;
+    case RTK_NOTE_FRAME_END: end_frame(machine); break;
+    case RTK_NOTE_CALL_BEGIN:
+    case RTK_NOTE_VIEW_BEGIN: note_call(machine, note); break;
+    case RTK_NOTE_CALL_END:
+    case RTK_NOTE_VIEW_END: copy_what_was_written(machine->lifecycle); break;
+    case RTK_NOTE_FIELDS_READ:
+    case RTK_NOTE_FIELDS_WRITTEN: note_access(machine, note); break;
+    case RTK_NOTE_FIELDS_RELEASED: note_release(machine, note); break;
+    default: break;
+    }
+}
+
+// To the model, the end of the program is a frame with no worlds, in which nothing may be left.
+void lifecycle_ended(checked_machine *machine) {
+    begin_frame(machine, &(rtk_note){0});
+    end_frame(machine);
+}
+
+// Makes every roster that will be asked for, so that none is added, and left empty, in a frame.
+lifecycle *lifecycle_create(const checked_machine *machine) {
+    lifecycle *model = must_allocate(1, sizeof *model);
+    model->audiences = must_allocate(machine->handlers.count, sizeof *model->audiences);
+    for (size_t i = 0; i < machine->handlers.count; i++) {
+        const handler *code = &machine->handlers.items[i];
+        for (size_t n = 0; follows_entities(code) && n < code->needs.count; n++) {
+            const handler_need *need = &code->needs.items[n];
+            roster_of(model, need->component, need->verified);
+            if (need->absent) {
+                roster_of(model, NULL, need->verified);
+            }
+            candidates(model, code);
+        }
+    }
+    const rtk_game *game = machine->copy->game;
+    const rtk_type_info *info;
+    for (uint32_t i = 0; (info = rtk_game_type(game, i)); i++) {
+        const rtk_type *host = info->type->host;
+        if (host && host->role == RTK_ROLE_COMPONENT) {
+            roster_of(model, rtk_game_find_type(game, host->name)->type, false);
+        }
+    }
+    return model;
+}
+
+void lifecycle_free(checked_machine *machine) {
+    lifecycle *model = machine->lifecycle;
+    if (!model) {
+        return;
+    }
+    keep_world(machine, &model->presented, NULL);
+    keep_world(machine, &model->confirmed, NULL);
+    for (size_t i = 0; i < model->rosters.count; i++) {
+        free(model->rosters.items[i].entities.items);
+    }
+    for (size_t i = 0; i < machine->handlers.count; i++) {
+        free(model->audiences[i].members.items);
+        free(model->audiences[i].due.items);
+        free(model->audiences[i].called);
+    }
+    tdestroy(model->fields, free_set);
+    free(model->rosters.items);
+    free(model->scratch.items);
+    free(model->audiences);
+    free(model->open.items);
+    free(model);
+    machine->lifecycle = NULL;
+}

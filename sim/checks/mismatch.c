@@ -1,0 +1,106 @@
+// Words a desync: the first fields in which two worlds differ, with both values side by side.
+#include "checks/internal.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SHOWN_DIFFERENCES = 3,
+    COUNTED_DIFFERENCES = 1000,
+    VALUE_BYTES = 200,
+};
+
+typedef struct wording {
+    FILE *out;
+    const char *names[2];
+    char *first_field;
+    int count;
+} wording;
+
+static int larger(size_t a, size_t b) {
+    return (int)(a > b ? a : b);
+}
+
+static bool is_real(rtk_scalar value) {
+    return value.kind == RTK_KIND_FLOAT || value.kind == RTK_KIND_DOUBLE;
+}
+
+// How many steps there are from one float to the other, counting both zeros as one value.
+static uint64_t ulps_apart(rtk_scalar a, rtk_scalar b) {
+    uint64_t sign = UINT64_C(1) << (a.kind == RTK_KIND_FLOAT ? 31 : 63);
+    uint64_t left = a.bits & (sign - 1);
+    uint64_t right = b.bits & (sign - 1);
+    if ((a.bits ^ b.bits) & sign) {
+        return left + right;
+    }
+    return left > right ? left - right : right - left;
+}
+
+static void write_values(const wording *words, const rtk_scalar values[2]) {
+    char text[2][VALUE_BYTES];
+    for (int i = 0; i < 2; i++) {
+        rtk_scalar_format(values[i], text[i], sizeof text[i]);
+    }
+    int name_width = larger(strlen(words->names[0]), strlen(words->names[1]));
+    int value_width = larger(strlen(text[0]), strlen(text[1]));
+    for (int i = 0; i < 2; i++) {
+        fprintf(words->out, "\n  %-*s  %-*s", name_width, words->names[i],
+                is_real(values[i]) ? value_width : 0, text[i]);
+        if (is_real(values[i])) {
+            fprintf(words->out, "  0x%0*" PRIx64, values[i].kind == RTK_KIND_FLOAT ? 8 : 16,
+                    values[i].bits);
+        }
+    }
+    if (is_real(values[0]) && values[0].kind == values[1].kind && isfinite(values[0].real) &&
+        isfinite(values[1].real)) {
+        uint64_t ulps = ulps_apart(values[0], values[1]);
+        fprintf(words->out, "   %" PRIu64 " ulp%s", ulps, ulps == 1 ? "" : "s");
+    }
+}
+
+static bool write_difference(void *context, const rtk_difference *difference) {
+    wording *words = context;
+    if (words->count == 0) {
+        words->first_field = must_copy(difference->field);
+    }
+    if (words->count < SHOWN_DIFFERENCES) {
+        fputs(words->count ? "\n" : "", words->out);
+        if (is_entity(difference->entity)) {
+            fprintf(words->out, "%s  ", entity_name(difference->entity).text);
+        }
+        fputs(difference->field, words->out);
+        write_values(words, (rtk_scalar[]){difference->left, difference->right});
+    }
+    return ++words->count < COUNTED_DIFFERENCES;
+}
+
+void mismatch_report(const checked_machine *machine, const mismatch *worlds) {
+    char *detail;
+    size_t size;
+    wording words = {.out = must_have(open_memstream(&detail, &size)),
+                     .names = {worlds->expected_name, machine->name}};
+    if (worlds->expected) {
+        rtk_world_diff(worlds->expected, worlds->actual, write_difference, &words);
+    }
+    if (words.count > SHOWN_DIFFERENCES) {
+        fprintf(words.out, "\nand %s%d more", words.count < COUNTED_DIFFERENCES ? "" : "at least ",
+                words.count - SHOWN_DIFFERENCES);
+    } else if (words.count == 0) {
+        fprintf(words.out, "the hashes are %016" PRIx64 " and %016" PRIx64 ", but %s",
+                rtk_world_hash(worlds->actual), worlds->expected_hash,
+                worlds->expected ? "no field differs"
+                                 : "the server's world of that tick is no longer kept");
+    }
+    fclose(words.out);
+    finding found = broken_at(worlds->check, rtk_world_tick(worlds->actual));
+    found.kind = FINDING_DESYNC;
+    found.field = words.first_field;
+    found.cause = "unknown";
+    found.detail = detail;
+    check_fail(machine, found, "differs from \"%s\"", worlds->expected_name);
+    free(words.first_field);
+    free(detail);
+}
