@@ -52,7 +52,7 @@ const char *journal_kind_name(journal_kind kind);
 // For the cluster. The games whose notes it took must outlive the journal.
 journal *journal_create(void);
 void journal_destroy(journal *log);
-void journal_note(journal *log, const rtk_game *game, uint64_t now_us, const rtk_note *note);
+void journal_note(journal *log, uint64_t now_us, uint64_t frame, const rtk_note *note);
 // Sums up all entries ever made.
 uint64_t journal_digest(const journal *log);
 

@@ -20,6 +20,7 @@ void plan_expect(plan *steps, const expected_finding *expected) {
         .kind = expected->kind,
         .check = must_copy(expected->check),
         .machine = must_copy(expected->machine),
+        .from_us = expected->from_us,
     };
 }
 

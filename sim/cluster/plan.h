@@ -116,6 +116,7 @@ typedef struct action {
 typedef struct expected_finding {
     finding_kind kind;
     const char *check, *machine; // NULL means any
+    uint64_t from_us;            // earlier ones aren't expected
 } expected_finding;
 
 // All zero is empty. It owns its text and data.
