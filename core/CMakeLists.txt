@@ -1,3 +1,32 @@
-add_library(retick-core INTERFACE)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+add_library(retick-core STATIC
+  world/changes.c world/codec.c world/containers.c world/delta.c world/diff.c world/entities.c
+  world/errors.c world/hash.c world/idmap.c world/keys.c world/math.c world/memory.c world/pool.c
+  world/random.c world/schema.c world/select.c world/store.c world/store_hash.c world/type.c
+  world/type_check.c world/utf8.c world/value_check.c world/walk.c
+  match/access.c match/ecs.c match/game.c match/inspect.c match/match.c match/messages.c
+  match/order.c match/phases.c match/refusals.c match/rows.c match/tick.c)
 add_library(retick::core ALIAS retick-core)
-target_include_directories(retick-core INTERFACE include)
+retick_strict(retick-core)
+target_include_directories(retick-core PUBLIC include PRIVATE .)
+target_include_directories(retick-core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+
+# Whatever links the runtime gets floats that round after each operation, to their own precision.
+if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
+  target_compile_options(retick-core PUBLIC -ffp-contract=off)
+  if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    # In its strict modes gcc computes floats as doubles on s390x.
+    target_compile_options(retick-core PUBLIC $<$<COMPILE_LANGUAGE:C>:-fexcess-precision=fast>)
+  endif()
+  if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND CMAKE_SYSTEM_PROCESSOR MATCHES "86|AMD64")
+    target_compile_options(retick-core PUBLIC -msse2 -mfpmath=sse)
+  endif()
+  target_link_libraries(retick-core PUBLIC m)
+elseif(MSVC)
+  target_compile_options(retick-core PUBLIC /fp:precise)
+endif()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/tests/CMakeLists.txt)
+  add_subdirectory(tests)
+endif()

@@ -149,7 +149,7 @@ RTK_END_C
 #define RTK_AFTER(function) {RTK_OP_AFTER, 0, NULL, NULL, #function}
 // For systems: apply the changes made so far before the next one runs.
 #define RTK_FLUSH RTK_PLAIN_TERM_(RTK_OP_FLUSH)
-// For match code: run in the server phase.
+// For systems: run in the server phase.
 #define RTK_ON_SERVER RTK_PLAIN_TERM_(RTK_OP_ON_SERVER)
 // For views: the entities of this machine's player, or all the others.
 #define RTK_WITH_OWNERSHIP RTK_PLAIN_TERM_(RTK_OP_WITH_OWNERSHIP)

@@ -44,7 +44,8 @@ typedef struct rtk_match_desc {
     bool replica;
 } rtk_match_desc;
 
-// Sets the match up, which runs Started. The game must outlive the match and its worlds.
+// Sets the match up, which runs Started; an error in that is noted, and kept for rtk_match_error.
+// The game must outlive the match and its worlds.
 RTK_API rtk_status rtk_match_create(const rtk_match_desc *desc, rtk_match **match);
 RTK_API void rtk_match_destroy(rtk_match *match);
 

@@ -18,7 +18,7 @@ typedef enum rtk_note_kind {
     RTK_NOTE_STATE,   // number: the machine's new rtk_state
 
     RTK_NOTE_TICK_BEGIN, // record: what it is run with; a guess, if `predicted`
-    RTK_NOTE_TICK_END,   // record, world
+    RTK_NOTE_TICK_END,   // record, world: live
     RTK_NOTE_CONFIRMED,  // record, world: the server settled this tick, or a client verified it
     RTK_NOTE_ROLLBACK,   // world: restored, at `tick`. number: the ticks that this undid
     RTK_NOTE_WORLD,      // world: the server's first, or one that a client got whole

@@ -1,0 +1,198 @@
+// The entity-component simulation behind the interface that the netcode sees.
+#include "match/ecs.h"
+
+#include "world/delta.h"
+#include "world/walk.h"
+
+#include <string.h>
+
+const rt_store *rt_store_of(const rtk_world *world) {
+    static const rt_store empty = {0};
+    return world && world->match->simulation == &rt_ecs_simulation
+               ? &((const rt_ecs_world *)world)->store
+               : &empty;
+}
+
+void rt_ecs_init(rt_ecs *ecs, rt_space space) {
+    rtk_match *match = &ecs->match;
+    rt_storage_init(&ecs->storage, &match->memory, &match->game->schema, space);
+    ecs->live = (rt_ecs_world){.world = {.match = match}, .store = {.storage = &ecs->storage}};
+    rt_changes_init(&ecs->changes, &ecs->live.store, &match->errors);
+    ecs->decoded = rt_growing(&match->memory);
+}
+
+void rt_ecs_add_singletons(rt_ecs *ecs, uint64_t seed) {
+    const rt_columns *columns = ecs->storage.columns;
+    for (uint32_t column = RT_FIRST_GAME_COLUMN; column < columns->count; column++) {
+        const rt_type *type = columns->types[column];
+        void *row =
+            type->role == RTK_ROLE_COMPONENT ? NULL : rt_put_row(&ecs->live.store, column, 0);
+        if (row) {
+            memcpy(row, type->info.defaults, type->size);
+            rt_seed_generators(type, row, seed);
+        }
+    }
+}
+
+static size_t decoded_input_bytes(const rtk_game *game) {
+    return game->input ? (size_t)game->input->size * game->info.max_players : 0;
+}
+
+static size_t raw_input_bytes(const rtk_game *game) {
+    return (size_t)game->info.input_size * game->info.max_players;
+}
+
+static void start(rtk_match *match, const rtk_match_desc *desc) {
+    rt_ecs *ecs = (rt_ecs *)match;
+    const rtk_game *game = match->game;
+    rt_ecs_init(ecs, RT_MATCH);
+    ecs->inputs = rt_alloc(&match->memory, decoded_input_bytes(game));
+    ecs->raw_inputs = rt_alloc(&match->memory, raw_input_bytes(game));
+    if (match->memory.exhausted) {
+        return;
+    }
+    for (uint32_t i = 0; game->input && i < game->info.max_players; i++) {
+        memcpy(ecs->inputs + i * game->input->size, game->input->info.defaults, game->input->size);
+        memcpy(ecs->raw_inputs + i * game->info.input_size, game->default_input,
+               game->info.input_size);
+    }
+    rt_match_row *row = desc->replica ? NULL : rt_put_row(&ecs->live.store, RT_COLUMN_MATCH, 0);
+    if (row) {
+        *row = (rt_match_row){
+            .seed = desc->seed, .random = rtk_random_seeded(desc->seed), .tick = desc->first_tick};
+        rt_ecs_add_singletons(ecs, desc->seed);
+    }
+    if (row && !match->memory.exhausted) {
+        rt_ecs_set_up(ecs);
+    }
+}
+
+static void free_match(rtk_match *match) {
+    rt_ecs *ecs = (rt_ecs *)match;
+    rt_free(&match->memory, ecs->inputs, decoded_input_bytes(match->game));
+    rt_free(&match->memory, ecs->raw_inputs, raw_input_bytes(match->game));
+    rt_buffer_free(&ecs->decoded);
+    rt_changes_free(&ecs->changes);
+    rt_store_release(&ecs->live.store);
+    rt_storage_free(&ecs->storage);
+}
+
+static const rtk_world *live(rtk_match *match) {
+    return &((rt_ecs *)match)->live.world;
+}
+
+static void step(rtk_match *match, const rtk_record *record) {
+    rt_ecs_run_tick((rt_ecs *)match, record);
+}
+
+static void restore(rtk_match *match, const rtk_world *world) {
+    rt_ecs *ecs = (rt_ecs *)match;
+    rt_store restored = rt_store_share(rt_store_of(world));
+    rt_store_release(&ecs->live.store);
+    ecs->live.store = restored;
+    ecs->live.world.tick = world->tick;
+    ecs->live.world.players = world->players;
+    ecs->changes.hints = (rt_slot_hints){0};
+}
+
+static rtk_world *wrap(rt_ecs *ecs, rt_store store, uint32_t tick, uint64_t players) {
+    rt_ecs_world *world = rt_pool_take(&ecs->storage.pool, sizeof *world);
+    if (!world) {
+        rt_store_release(&store);
+        return NULL;
+    }
+    *world = (rt_ecs_world){{&ecs->match, 1, tick, players}, store};
+    return &world->world;
+}
+
+static rtk_world *snapshot(rtk_match *match) {
+    rt_ecs *ecs = (rt_ecs *)match;
+    return wrap(ecs, rt_store_share(&ecs->live.store), ecs->live.world.tick,
+                ecs->live.world.players);
+}
+
+static void free_world(rtk_world *world) {
+    rt_ecs_world *ours = (rt_ecs_world *)world;
+    rt_store_release(&ours->store);
+    rt_pool_give(&((rt_ecs *)world->match)->storage.pool, ours, sizeof *ours);
+}
+
+static uint64_t hash(const rtk_world *world) {
+    return rt_store_hash(rt_store_of(world));
+}
+
+// A saved world is its schema's hash, its own hash, and the delta from an empty world.
+static void save(const rtk_world *world, rt_buffer *out) {
+    const rt_store *store = rt_store_of(world);
+    rt_put_uint(out, world->match->game->info.schema, 8);
+    rt_put_uint(out, rt_store_hash(store), 8);
+    rt_write_delta(&(rt_store){.storage = store->storage}, store, out);
+}
+
+static bool has_singletons(const rt_store *store) {
+    const rt_columns *columns = store->storage->columns;
+    for (uint32_t column = RT_FIRST_GAME_COLUMN; column < columns->public_count; column++) {
+        if (columns->types[column]->role == RTK_ROLE_SINGLETON && !rt_row(store, column, 0)) {
+            return false;
+        }
+    }
+    return rt_row(store, RT_COLUMN_MATCH, 0) != NULL;
+}
+
+static rtk_world *load(rtk_match *match, rtk_bytes saved) {
+    rt_ecs *ecs = (rt_ecs *)match;
+    rt_reader in = rt_reading(saved.data, saved.size);
+    bool same_schema = rt_get_uint(&in, 8) == match->game->info.schema;
+    uint64_t saved_hash = rt_get_uint(&in, 8);
+    rt_store store = {.storage = &ecs->storage};
+    if (!in.failed && !same_schema) {
+        rt_fail(&match->errors, RTK_BAD_DATA, "the world was saved by a game with another schema");
+    } else if (!rt_apply_delta(&store, in) || !has_singletons(&store) ||
+               rt_store_hash(&store) != saved_hash) {
+        rt_fail(&match->errors, RTK_BAD_DATA, "the saved world is damaged or cut off");
+    }
+    if (match->errors.status != RTK_OK || match->memory.exhausted) {
+        rt_store_release(&store);
+        return NULL;
+    }
+    const rt_match_row *row = rt_row(&store, RT_COLUMN_MATCH, 0);
+    return wrap(ecs, store, (uint32_t)row->tick, row->players);
+}
+
+static bool diff(const rtk_world *left, const rtk_world *right, rt_difference_fn *each,
+                 void *context) {
+    const rt_store *a = rt_store_of(left);
+    const rt_store *b = rt_store_of(right);
+    if (!a->storage || !b->storage || a->storage->space != b->storage->space ||
+        a->storage->columns->public_count != b->storage->columns->public_count) {
+        return true;
+    }
+    // Hashing first lets the comparison skip equal pages that the two worlds don't share.
+    return rt_store_hash(a) != rt_store_hash(b) && rt_diff_stores(a, b, each, context);
+}
+
+static bool check_input(rtk_match *match, const uint8_t *input, char *problem) {
+    return !match->game->input || rt_decode_input((rt_ecs *)match, input, problem);
+}
+
+static bool check_command(rtk_match *match, rtk_bytes command, char *problem) {
+    const rt_type *type;
+    return rt_decode_command((rt_ecs *)match, command, &type, problem) != NULL;
+}
+
+const rt_simulation rt_ecs_simulation = {
+    .match_size = sizeof(rt_ecs),
+    .start = start,
+    .free_match = free_match,
+    .live = live,
+    .step = step,
+    .restore = restore,
+    .snapshot = snapshot,
+    .load = load,
+    .free_world = free_world,
+    .hash = hash,
+    .save = save,
+    .diff = diff,
+    .check_input = check_input,
+    .check_command = check_command,
+};

@@ -1,0 +1,98 @@
+// A game as the runtime keeps it: its schema, and its code with what each piece may touch.
+#ifndef RETICK_MATCH_GAME_H
+#define RETICK_MATCH_GAME_H
+
+#include "world/select.h"
+
+enum {
+    RT_MAX_DECLARATIONS = 4096
+};
+
+// A type that code declared to read or write.
+typedef struct rt_binding {
+    const rtk_type *desc; // as the term has it, which is what the code will most likely pass
+    const rt_type *type;
+    bool write, verified, local, by_handle;
+    bool writable_here; // by any term of this code or its queries
+} rt_binding;
+
+typedef enum rt_ownership {
+    RT_ANY_OWNER,
+    RT_OWN,
+    RT_NOT_OWN
+} rt_ownership;
+
+// What the terms of a declaration or of a query come to.
+typedef struct rt_access {
+    const rtk_query *query; // NULL for a declaration's own terms
+    rt_binding *bindings;
+    uint32_t binding_count;
+    rt_selection match, verified, local; // in the predicted, the confirmed and the local world
+    rt_ownership ownership;
+} rt_access;
+
+typedef struct rt_code {
+    rtk_declaration declaration;
+    void (*run_tick)(rtk_tick *tick);
+    void (*run_frame)(rtk_frame *frame);
+    void *user;
+    const rt_type *on;
+    rt_access access;
+    rt_access *queries;
+    uint32_t query_count;
+    bool on_server, flush, once_verified, with_fate;
+    bool needs_match; // local code that reads the match
+} rt_code;
+
+typedef struct rt_code_list {
+    rt_code **items;
+    uint32_t count;
+} rt_code_list;
+
+// The runtime's own types, as this game's schema has them.
+typedef struct rt_builtins {
+    const rt_type *owner, *started, *joined, *left, *spawned, *destroyed;
+    const rt_type *launched, *shown, *hidden, *forgotten, *gap;
+} rt_builtins;
+
+struct rtk_game {
+    const struct rt_simulation *simulation;
+    rtk_game_info info;
+    const uint8_t *default_input; // encoded
+    float smoothing_s;
+    bool built, has_server_phase;
+
+    rt_memory memory;
+    rt_errors errors;
+    rtk_build_desc host;
+
+    rt_schema schema;
+    rt_builtins builtins;
+    const rt_type *input;
+    void (*sampler)(rtk_sample *sample);
+    rt_buffer codes; // rt_code *, grouped and in order once built
+    // For match code and for local code: systems or views first, and then handlers by type.
+    rt_code_list *lists[RT_SPACE_COUNT];
+};
+
+// The handlers of an event or, for NULL, the systems or the views.
+static inline rt_code_list rt_code_for(const rtk_game *game, rt_space space, const rt_type *event) {
+    return game->lists[space][event ? event->index + 1 : 0];
+}
+
+static inline bool rt_selects_entities(const rt_access *access) {
+    return access->match.count || access->verified.count || access->local.count;
+}
+
+// The binding for a type, or NULL. Of two, it is the one whose `verified` is as asked.
+const rt_binding *rt_find_binding(const rtk_game *game, const rt_access *access,
+                                  const rtk_type *desc, bool verified);
+// The query that running code asks for, or NULL with an error.
+const rt_access *rt_find_query(const rt_code *code, const rtk_query *query, rt_errors *errors);
+
+// The steps of registration, in order. Each reports to game->errors.
+rtk_status rt_check_declaration(rtk_game *game, const rt_code *code);
+rtk_status rt_compile_access(rtk_game *game, rt_code *code);
+rtk_status rt_order_code(rtk_game *game);
+
+#endif

@@ -1,0 +1,192 @@
+// Matches and worlds of any simulation: their lifetime, and the checks and notes around each call.
+#include "match/game.h"
+#include "match/simulation.h"
+
+static void note_error(void *context, const char *message) {
+    rtk_match *match = context;
+    RT_NOTE(&match->notifier, RTK_NOTE_ERROR, .text = message, .code = match->running);
+}
+
+static rtk_status status_of(const rtk_match *match) {
+    return match->memory.exhausted ? RTK_NO_MEMORY : match->errors.status;
+}
+
+rtk_match *rt_match_allocate(const rtk_game *game, rtk_allocator allocator, rt_notifier notifier) {
+    rt_memory memory = {.allocator = allocator};
+    rtk_match *match = rt_alloc(&memory, game->simulation->match_size);
+    if (match) {
+        *match = (rtk_match){.simulation = game->simulation,
+                             .game = game,
+                             .references = 1,
+                             .memory = memory,
+                             .errors = {.notify = note_error, .context = match},
+                             .notifier = notifier,
+                             .patch = rt_growing(&match->memory)};
+    }
+    return match;
+}
+
+rtk_status rtk_match_create(const rtk_match_desc *desc, rtk_match **out) {
+    *out = NULL;
+    rtk_match_desc ours;
+    if (!rt_copy_desc(&ours, sizeof ours, desc) || !ours.game || !ours.game->built ||
+        ours.game->errors.status != RTK_OK) {
+        return RTK_MISUSE;
+    }
+    rtk_side side = ours.replica ? RTK_SIDE_CLIENT : RTK_SIDE_SERVER;
+    rtk_match *match =
+        rt_match_allocate(ours.game, ours.allocator, rt_notifier_for(ours.observer, side));
+    if (!match) {
+        return RTK_NO_MEMORY;
+    }
+    match->replica = ours.replica;
+    match->has_world = !ours.replica;
+    match->notifier.tick = ours.first_tick;
+    match->simulation->start(match, &ours);
+    if (match->memory.exhausted) {
+        rtk_match_destroy(match);
+        return RTK_NO_MEMORY;
+    }
+    *out = match;
+    return RTK_OK;
+}
+
+static void release_match(rtk_match *match) {
+    if (--match->references == 0) {
+        match->simulation->free_match(match);
+        rt_buffer_free(&match->patch);
+        rt_free(&match->memory, match, match->simulation->match_size);
+    }
+}
+
+void rtk_match_destroy(rtk_match *match) {
+    if (match) {
+        match->notifier.observer.kinds = 0;
+        release_match(match);
+    }
+}
+
+static bool read_record(rtk_match *match, rtk_record *ours, const rtk_record *record) {
+    uint32_t tick = match->simulation->live(match)->tick;
+    uint32_t places = match->game->info.max_players;
+    if (!record || !rt_copy_desc(ours, sizeof *ours, record)) {
+        rt_fail(&match->errors, RTK_MISUSE, "the record is missing, or has no struct_size");
+    } else if (!match->has_world) {
+        rt_fail(&match->errors, RTK_MISUSE, "a replica needs a world first: load and restore one");
+    } else if (ours->tick != tick + 1) {
+        rt_fail(&match->errors, RTK_MISUSE, "the record is for tick %u, but the match is at %u",
+                (unsigned)ours->tick, (unsigned)tick);
+    } else if (places < 64 && ours->players >> places) {
+        rt_fail(&match->errors, RTK_BAD_DATA, "the record has more than the game's %u players",
+                (unsigned)places);
+    }
+    ours->struct_size = sizeof *ours;
+    return status_of(match) == RTK_OK;
+}
+
+rtk_status rtk_match_step(rtk_match *match, const rtk_record *record) {
+    rt_errors_clear(&match->errors);
+    rtk_record ours = {0};
+    if (!read_record(match, &ours, record)) {
+        return status_of(match);
+    }
+    match->notifier.tick = ours.tick;
+    match->patch.size = 0;
+    RT_NOTE(&match->notifier, RTK_NOTE_TICK_BEGIN, .record = &ours);
+    match->simulation->step(match, &ours);
+    if (!match->memory.exhausted) {
+        RT_NOTE(&match->notifier, RTK_NOTE_TICK_END, .record = &ours,
+                .world = match->simulation->live(match));
+    }
+    return status_of(match);
+}
+
+rtk_bytes rtk_match_patch(const rtk_match *match) {
+    return (rtk_bytes){match->patch.data, match->patch.size};
+}
+
+const char *rtk_match_error(const rtk_match *match) {
+    return match->memory.exhausted ? "out of memory" : match->errors.message;
+}
+
+static const rtk_world *adopt(rtk_match *match, rtk_world *world) {
+    match->references += world != NULL;
+    return world;
+}
+
+const rtk_world *rtk_match_snapshot(rtk_match *match) {
+    return match->memory.exhausted ? NULL : adopt(match, match->simulation->snapshot(match));
+}
+
+rtk_status rtk_match_restore(rtk_match *match, const rtk_world *world) {
+    rt_errors_clear(&match->errors);
+    if (!world || world->match != match) {
+        return rt_fail(&match->errors, RTK_MISUSE,
+                       "only a world of this match can be restored. Save the other and load it");
+    }
+    match->simulation->restore(match, world);
+    match->has_world = true;
+    match->notifier.tick = world->tick;
+    return status_of(match);
+}
+
+rtk_status rtk_match_load(rtk_match *match, rtk_bytes saved, const rtk_world **world) {
+    rt_errors_clear(&match->errors);
+    *world = adopt(match, match->simulation->load(match, saved));
+    return status_of(match);
+}
+
+const rtk_world *rtk_world_retain(const rtk_world *world) {
+    if (world && world->references == 0) {
+        return rtk_match_snapshot(world->match);
+    }
+    if (world) {
+        ((rtk_world *)world)->references++;
+    }
+    return world;
+}
+
+void rtk_world_release(const rtk_world *world) {
+    rtk_world *owned = (rtk_world *)world;
+    if (owned && owned->references && --owned->references == 0) {
+        rtk_match *match = owned->match;
+        match->simulation->free_world(owned);
+        release_match(match);
+    }
+}
+
+const rtk_game *rtk_world_game(const rtk_world *world) {
+    return world->match->game;
+}
+
+uint32_t rtk_world_tick(const rtk_world *world) {
+    return world->tick;
+}
+
+uint64_t rtk_world_players(const rtk_world *world) {
+    return world->players;
+}
+
+uint64_t rtk_world_hash(const rtk_world *world) {
+    return world->match->simulation->hash(world);
+}
+
+rtk_status rtk_world_save(const rtk_world *world, void (*write)(void *context, rtk_bytes bytes),
+                          void *context) {
+    rt_buffer saved = rt_growing(&world->match->memory);
+    world->match->simulation->save(world, &saved);
+    bool whole = !saved.failed;
+    if (whole) {
+        write(context, (rtk_bytes){saved.data, saved.size});
+    }
+    rt_buffer_free(&saved);
+    return whole ? RTK_OK : RTK_NO_MEMORY;
+}
+
+bool rtk_world_diff(const rtk_world *left, const rtk_world *right,
+                    bool (*each)(void *context, const rtk_difference *difference), void *context) {
+    if (left->match->game->info.schema != right->match->game->info.schema) {
+        return true;
+    }
+    return left->match->simulation->diff(left, right, each, context);
+}

@@ -1,0 +1,81 @@
+// Inputs and commands on their way between a player and the match: checked, encoded and decoded.
+#include "match/ecs.h"
+#include "world/codec.h"
+#include "world/walk.h"
+
+#include <stdio.h>
+
+rtk_status rtk_encode_input(const rtk_game *game, const void *input, uint8_t *encoded,
+                            char problem[RTK_PROBLEM_BYTES]) {
+    if (!game->input || !input) {
+        snprintf(problem, RTK_PROBLEM_BYTES, "the game has no input, or none was passed");
+        return RTK_MISUSE;
+    }
+    if (!rt_check_value(game->input, input, game->info.max_players, problem)) {
+        return RTK_BAD_DATA;
+    }
+    // Padded with zeroes, so that all of a game's inputs have one size.
+    memset(encoded, 0, game->info.input_size);
+    rt_buffer out = rt_fixed(encoded, game->info.input_size);
+    rt_encode(game->input, input, 1, &out);
+    return RTK_OK;
+}
+
+rtk_status rtk_encode_command(const rtk_game *game, rtk_value command, uint8_t *encoded,
+                              size_t *size, char problem[RTK_PROBLEM_BYTES]) {
+    rt_errors errors = {0};
+    const rt_type *type = rt_schema_expect(&game->schema, command.type, RTK_ROLE_COMMAND, &errors);
+    if (!type) {
+        snprintf(problem, RTK_PROBLEM_BYTES, "%.255s", errors.message);
+        return RTK_MISUSE;
+    }
+    const void *value = command.data ? command.data : type->info.defaults;
+    if (!rt_check_value(type, value, game->info.max_players, problem)) {
+        return RTK_BAD_DATA;
+    }
+    rt_buffer out = rt_fixed(encoded, RTK_MAX_COMMAND_BYTES);
+    rt_put_varint(&out, type->command_index);
+    rt_encode(type, value, 1, &out);
+    if (out.failed) {
+        snprintf(problem, RTK_PROBLEM_BYTES, "this %.100s takes more than a command's %d bytes",
+                 type->name, RTK_MAX_COMMAND_BYTES);
+        return RTK_LIMIT;
+    }
+    *size = out.size;
+    return RTK_OK;
+}
+
+static const void *decode(rt_ecs *ecs, const rt_type *type, rt_reader in, bool padded,
+                          char *problem) {
+    if (!rt_buffer_reach(&ecs->decoded, type->size + 1)) {
+        snprintf(problem, RTK_PROBLEM_BYTES, "out of memory");
+        return NULL;
+    }
+    void *value = ecs->decoded.data;
+    rt_decode(type, &in, value);
+    while (padded && in.left && *in.at == 0) {
+        rt_get_bytes(&in, 1);
+    }
+    if (!rt_read_whole(&in)) {
+        snprintf(problem, RTK_PROBLEM_BYTES, "the bytes are no %.100s", type->name);
+        return NULL;
+    }
+    return rt_check_value(type, value, ecs->match.game->info.max_players, problem) ? value : NULL;
+}
+
+const void *rt_decode_input(rt_ecs *ecs, const uint8_t *encoded, char *problem) {
+    const rtk_game *game = ecs->match.game;
+    return decode(ecs, game->input, rt_reading(encoded, game->info.input_size), true, problem);
+}
+
+const void *rt_decode_command(rt_ecs *ecs, rtk_bytes encoded, const rt_type **type, char *problem) {
+    const rt_schema *schema = &ecs->match.game->schema;
+    rt_reader in = rt_reading(encoded.data, encoded.size);
+    uint32_t index = rt_get_below(&in, schema->command_count);
+    if (in.failed) {
+        snprintf(problem, RTK_PROBLEM_BYTES, "the game has no such command");
+        return NULL;
+    }
+    *type = schema->commands[index];
+    return decode(ecs, *type, in, false, problem);
+}

@@ -1,0 +1,193 @@
+// The functions that match code calls.
+#include "match/ecs.h"
+#include "match/rows.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static rt_ecs *ecs_of(rtk_tick *tick) {
+    return ((rt_call *)tick)->ecs;
+}
+
+// Code that can write a type gets this world's own page even to read it. Otherwise a write could
+// move the page under an earlier pointer, but only on machines where a snapshot shares that page.
+static void *row_for(rt_ecs *ecs, const rt_type *type, uint32_t slot, bool writable) {
+    rt_store *store = &ecs->live.store;
+    uint16_t column = type->column[RT_MATCH];
+    return writable ? rt_edit_row(store, column, slot) : (void *)rt_row(store, column, slot);
+}
+
+static void *undeclared(rt_call *call, const rt_access *access, const rtk_type *desc, bool write) {
+    rt_errors *errors = &call->ecs->match.errors;
+    const char *name = desc ? desc->name : "T";
+    if (desc && desc->role >= RTK_ROLE_LOCAL_FIELDS) {
+        rt_fail(errors, RTK_MISUSE,
+                "%s is %s, which match code can't reach (rule match-cannot-see-local). Use it from "
+                "a view or a local handler",
+                name, rt_role_name(desc->role));
+    } else if (desc && desc->role != RTK_ROLE_COMPONENT && desc->role != RTK_ROLE_SINGLETON) {
+        rt_fail(errors, RTK_MISUSE,
+                "%s is %s. Inputs are read with rtk_input, and an event only by its own handlers",
+                name, rt_role_name(desc->role));
+    } else {
+        rt_fail(errors, RTK_MISUSE, "it didn't declare this access. Add RTK_%s(%s) to %s%s",
+                write ? "WRITE" : "READ", name, access->query ? "its query " : "its terms",
+                access->query ? access->query->name : "");
+    }
+    return NULL;
+}
+
+static void *bound_rows(rt_call *call, const rt_access *access, const rtk_type *desc, bool write,
+                        uint32_t slot) {
+    const rt_binding *binding = rt_find_binding(call->ecs->match.game, access, desc, false);
+    bool is_singleton = binding && binding->type->role == RTK_ROLE_SINGLETON;
+    if (!binding || (binding->by_handle && !is_singleton) || (write && !binding->writable_here)) {
+        return undeclared(call, access, desc, write);
+    }
+    return row_for(call->ecs, binding->type, is_singleton ? 0 : slot, binding->writable_here);
+}
+
+const void *rtk_tick_read(rtk_tick *tick, const rtk_type *type) {
+    rt_call *call = (rt_call *)tick;
+    const rt_type *event = call->code->on;
+    if (event && type && type->role == event->role &&
+        rt_schema_find(&call->ecs->match.game->schema, type) == event) {
+        return call->event;
+    }
+    return bound_rows(call, &call->code->access, type, false, call->first_slot);
+}
+
+void *rtk_tick_write(rtk_tick *tick, const rtk_type *type) {
+    rt_call *call = (rt_call *)tick;
+    return bound_rows(call, &call->code->access, type, true, call->first_slot);
+}
+
+static bool can_write(const rt_code *code, const rt_type *type) {
+    for (uint32_t i = 0; i <= code->query_count; i++) {
+        const rt_access *access = i == 0 ? &code->access : &code->queries[i - 1];
+        for (uint32_t b = 0; b < access->binding_count; b++) {
+            if (access->bindings[b].type == type) {
+                return access->bindings[b].writable_here;
+            }
+        }
+    }
+    return false;
+}
+
+static void *by_handle(rt_call *call, rtk_entity entity, const rtk_type *desc, bool write) {
+    rt_ecs *ecs = call->ecs;
+    if (desc && desc->role >= RTK_ROLE_LOCAL_FIELDS) {
+        return undeclared(call, &call->code->access, desc, write);
+    }
+    const rt_type *type = rt_usable_component(&ecs->changes, desc);
+    bool writable = type && can_write(call->code, type);
+    if (type && write && !writable) {
+        rt_fail(&ecs->match.errors, RTK_MISUSE,
+                "it didn't declare this access. Add RTK_WRITE(%s, RTK_BY_HANDLE) to its terms",
+                type->name);
+        return NULL;
+    }
+    return type && rt_alive(&ecs->live.store, entity) ? row_for(ecs, type, entity.slot, writable)
+                                                      : NULL;
+}
+
+const void *rtk_tick_get(rtk_tick *tick, rtk_entity entity, const rtk_type *type) {
+    return by_handle((rt_call *)tick, entity, type, false);
+}
+
+void *rtk_tick_edit(rtk_tick *tick, rtk_entity entity, const rtk_type *type) {
+    return by_handle((rt_call *)tick, entity, type, true);
+}
+
+static bool select_rows(void *context, const rt_access *query, uint32_t *page, rt_mask *selected) {
+    return rt_select_from_page(&ecs_of(context)->live.store, &query->match, page, selected);
+}
+
+static const rtk_entity *entities_of_rows(void *context, const rt_access *query, uint32_t page) {
+    (void)query;
+    return rt_entities_in(&ecs_of(context)->live.store, page);
+}
+
+static void *column_of_rows(void *context, const rt_access *query, const rtk_type *type,
+                            rt_rows_access access, uint32_t slot) {
+    if (access == RT_ROWS_VERIFIED) {
+        rt_fail(&ecs_of(context)->match.errors, RTK_MISUSE,
+                "match code has no confirmed world (rule verified-is-local). Use rtk_read");
+        return NULL;
+    }
+    return bound_rows(context, query, type, access == RT_ROWS_WRITE, slot);
+}
+
+rtk_rows rtk_tick_each(rtk_tick *tick, const rtk_query *query) {
+    static const rtk_rows_source source = {select_rows, entities_of_rows, column_of_rows};
+    rt_call *call = (rt_call *)tick;
+    return rt_rows_of(&source, call, rt_find_query(call->code, query, &call->ecs->match.errors));
+}
+
+const void *rtk_tick_input(rtk_tick *tick, rtk_player player, const rtk_type *type) {
+    rt_ecs *ecs = ecs_of(tick);
+    const rtk_game *game = ecs->match.game;
+    if (!game->input || rt_schema_find(&game->schema, type) != game->input) {
+        rt_fail(&ecs->match.errors, RTK_MISUSE,
+                "%s is not the game's input. Give it to RTK_GAME as .input",
+                type ? type->name : "that");
+        return NULL;
+    }
+    uint32_t place = player.number - 1;
+    return place < game->info.max_players ? ecs->inputs + place * game->input->size
+                                          : game->input->info.defaults;
+}
+
+bool rtk_alive(rtk_tick *tick, rtk_entity entity) {
+    return rt_alive(&ecs_of(tick)->live.store, entity);
+}
+
+rtk_random *rtk_match_random(rtk_tick *tick) {
+    rt_match_row *row = rt_edit_row(&ecs_of(tick)->live.store, RT_COLUMN_MATCH, 0);
+    return &row->random;
+}
+
+rtk_entity rtk_spawn_values(rtk_tick *tick, const rtk_entity *scene, const rtk_value *values) {
+    return rt_defer_spawn(&ecs_of(tick)->changes, scene, values);
+}
+
+rtk_status rtk_destroy(rtk_tick *tick, rtk_entity entity) {
+    return rt_defer_destroy(&ecs_of(tick)->changes, entity);
+}
+
+rtk_status rtk_add(rtk_tick *tick, rtk_entity entity, rtk_value component) {
+    return rt_defer_add(&ecs_of(tick)->changes, entity, component);
+}
+
+rtk_status rtk_remove_type(rtk_tick *tick, rtk_entity entity, const rtk_type *type) {
+    return rt_defer_remove(&ecs_of(tick)->changes, entity, type);
+}
+
+rtk_status rtk_emit(rtk_tick *tick, rtk_entity target, rtk_value event) {
+    return rt_defer_event(&ecs_of(tick)->changes, &target, event);
+}
+
+rtk_status rtk_announce(rtk_tick *tick, rtk_value event) {
+    return rt_defer_event(&ecs_of(tick)->changes, NULL, event);
+}
+
+rtk_status rtk_snap(rtk_tick *tick, rtk_entity entity) {
+    return rt_defer_snap(&ecs_of(tick)->changes, entity);
+}
+
+void rtk_reach(rtk_tick *tick, const char *state) {
+    RT_NOTE(&ecs_of(tick)->match.notifier, RTK_NOTE_REACHED, .text = state);
+}
+
+void rtk_require(rtk_tick *tick, bool holds, const char *format, ...) {
+    const rtk_match *match = &ecs_of(tick)->match;
+    if (holds || !rt_wants(&match->notifier, RTK_NOTE_INVARIANT)) {
+        return;
+    }
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    RT_NOTE(&match->notifier, RTK_NOTE_INVARIANT, .text = text, .code = match->running);
+}

@@ -1,0 +1,288 @@
+// Spawns, adds, removes, destroys and events, kept until their phase or frame ends.
+#include "world/changes.h"
+
+#include "world/codec.h"
+#include "world/hash.h"
+#include "world/walk.h"
+
+typedef enum change_kind {
+    SPAWN,
+    DESTROY,
+    ADD,
+    REMOVE,
+    SNAP,
+    EVENT
+} change_kind;
+
+typedef struct typed_value {
+    const rt_type *type;
+    const void *data;
+} typed_value;
+
+typedef struct spawn {
+    rtk_entity scene;
+    uint32_t count;
+    typed_value values[];
+} spawn;
+
+typedef struct change {
+    change_kind kind;
+    uint32_t depth; // how many handlers, each set off by the last, led to it
+    rtk_entity entity;
+    typed_value value; // a spawn's data is a `spawn`
+} change;
+
+void rt_changes_init(rt_changes *changes, rt_store *store, rt_errors *errors) {
+    const rt_storage *storage = store->storage;
+    *changes = (rt_changes){.store = store,
+                            .errors = errors,
+                            .spawned = rt_schema_find(storage->schema, RTK_TYPE(rtk_spawned)),
+                            .destroyed = rt_schema_find(storage->schema, RTK_TYPE(rtk_destroyed)),
+                            .queue = rt_growing(storage->pool.memory),
+                            .payloads = {.memory = storage->pool.memory}};
+}
+
+void rt_changes_free(rt_changes *changes) {
+    rt_buffer_free(&changes->queue);
+    rt_arena_free(&changes->payloads);
+}
+
+const rt_type *rt_usable_component(rt_changes *changes, const rtk_type *desc) {
+    const rt_storage *storage = changes->store->storage;
+    const rt_type *type =
+        rt_schema_expect(storage->schema, desc, RTK_ROLE_COMPONENT, changes->errors);
+    if (!type || storage->space == RT_LOCAL) {
+        return type;
+    }
+    if (!type->info.in_match) {
+        rt_fail(changes->errors, RTK_MISUSE,
+                "only local entities have %s. For the match to have it too, add it with "
+                "rtk_add_type(game, RTK_TYPE(%s))",
+                type->name, type->name);
+        return NULL;
+    }
+    if (rt_is_restricted(type) && !changes->sees_restricted) {
+        rt_fail(changes->errors, RTK_MISUSE,
+                "shared code reached for %s, which not all machines have (rule audiences). Do "
+                "this in a system marked RTK_ON_SERVER",
+                type->name);
+        return NULL;
+    }
+    return type;
+}
+
+static bool has_room(rt_changes *changes) {
+    if (RT_COUNT(changes->queue, change) >= RTK_MAX_CHANGES_PER_PHASE ||
+        changes->depth > RTK_MAX_CHANGE_DEPTH) {
+        changes->overflowed = true;
+        rt_fail(changes->errors, RTK_LIMIT,
+                "the changes don't settle: the limits are %d in a phase, and handlers %d deep "
+                "(rule deferred-changes). Look for handlers that set each other off",
+                RTK_MAX_CHANGES_PER_PHASE, RTK_MAX_CHANGE_DEPTH);
+    }
+    return !changes->overflowed;
+}
+
+static rtk_status enqueue(rt_changes *changes, change_kind kind, rtk_entity entity,
+                          typed_value value) {
+    if (!has_room(changes)) {
+        return RTK_LIMIT;
+    }
+    change *place = value.type && !value.data ? NULL : RT_PUSH(changes->queue, change);
+    if (!place) {
+        return RTK_NO_MEMORY;
+    }
+    *place = (change){kind, changes->depth, entity, value};
+    return RTK_OK;
+}
+
+static rtk_status enqueue_for(rt_changes *changes, change_kind kind, rtk_entity entity,
+                              typed_value value) {
+    if (!rt_alive(changes->store, entity) &&
+        !rt_listed_in(changes->store, RT_COLUMN_RESERVED, entity)) {
+        return RTK_NOT_FOUND;
+    }
+    return enqueue(changes, kind, entity, value);
+}
+
+static typed_value keep(rt_changes *changes, const rt_type *type, const void *data) {
+    return (typed_value){type, data && type->size && !changes->overflowed
+                                   ? rt_arena_copy(&changes->payloads, data, type->size)
+                                   : type->info.defaults};
+}
+
+static spawn *keep_spawn(rt_changes *changes, const rtk_value *values) {
+    uint32_t count = 0;
+    while (values && values[count].type) {
+        count++;
+    }
+    spawn *kept = rt_arena_alloc(&changes->payloads, sizeof *kept + count * sizeof(typed_value));
+    if (!kept) {
+        return NULL;
+    }
+    *kept = (spawn){.count = count};
+    for (uint32_t i = 0; i < count; i++) {
+        const rt_type *type = rt_usable_component(changes, values[i].type);
+        if (!type) {
+            return NULL;
+        }
+        for (uint32_t earlier = 0; earlier < i; earlier++) {
+            if (kept->values[earlier].type == type) {
+                rt_fail(changes->errors, RTK_MISUSE, "a spawn lists %s twice", type->name);
+                return NULL;
+            }
+        }
+        kept->values[i] = keep(changes, type, values[i].data);
+        if (!kept->values[i].data) {
+            return NULL;
+        }
+    }
+    return kept;
+}
+
+// Sums, so that the order in which a spawn lists its components doesn't matter.
+static rtk_entity reserve_for(rt_changes *changes, const spawn *kept) {
+    rt_storage *storage = changes->store->storage;
+    uint64_t kind = 0;
+    uint64_t digest = 0;
+    for (uint32_t i = 0; i < kept->count; i++) {
+        const rt_type *type = kept->values[i].type;
+        if (storage->space == RT_LOCAL) {
+            kind += type->digest;
+        } else if (!rt_is_restricted(type)) {
+            kind += type->digest;
+            storage->scratch.size = 0;
+            rt_encode(type, kept->values[i].data, 1, &storage->scratch);
+            digest += rt_hash_seeded(storage->scratch.data, storage->scratch.size, type->digest);
+        }
+    }
+    return rt_reserve_entity(changes->store, &changes->hints, (uint32_t)kind, changes->tick,
+                             (uint32_t)digest);
+}
+
+rtk_entity rt_defer_spawn(rt_changes *changes, const rtk_entity *scene, const rtk_value *values) {
+    spawn *kept = has_room(changes) ? keep_spawn(changes, values) : NULL;
+    if (!kept) {
+        return (rtk_entity){0};
+    }
+    kept->scene = scene ? *scene : (rtk_entity){0};
+    rtk_entity entity = reserve_for(changes, kept);
+    if (entity.generation) {
+        enqueue(changes, SPAWN, entity, (typed_value){.data = kept});
+    } else if (!changes->payloads.memory->exhausted) {
+        rt_fail(changes->errors, RTK_LIMIT, "a world has room for %d entities", RTK_MAX_ENTITIES);
+    }
+    return entity;
+}
+
+rtk_status rt_defer_destroy(rt_changes *changes, rtk_entity entity) {
+    return enqueue_for(changes, DESTROY, entity, (typed_value){0});
+}
+
+rtk_status rt_defer_snap(rt_changes *changes, rtk_entity entity) {
+    return enqueue_for(changes, SNAP, entity, (typed_value){0});
+}
+
+rtk_status rt_defer_add(rt_changes *changes, rtk_entity entity, rtk_value component) {
+    const rt_type *type = rt_usable_component(changes, component.type);
+    return type ? enqueue_for(changes, ADD, entity, keep(changes, type, component.data))
+                : RTK_MISUSE;
+}
+
+rtk_status rt_defer_remove(rt_changes *changes, rtk_entity entity, const rtk_type *component) {
+    const rt_type *type = rt_usable_component(changes, component);
+    return type ? enqueue_for(changes, REMOVE, entity, keep(changes, type, NULL)) : RTK_MISUSE;
+}
+
+rtk_status rt_defer_event(rt_changes *changes, const rtk_entity *target, rtk_value event) {
+    const rt_storage *storage = changes->store->storage;
+    rtk_role role = storage->space == RT_MATCH ? RTK_ROLE_EVENT : RTK_ROLE_LOCAL_EVENT;
+    const rt_type *type = rt_schema_expect(storage->schema, event.type, role, changes->errors);
+    if (!type) {
+        return RTK_MISUSE;
+    }
+    if (type->built_in) {
+        return rt_fail(changes->errors, RTK_MISUSE, "only the runtime sends %s", type->name);
+    }
+    typed_value value = keep(changes, type, event.data);
+    return target ? enqueue_for(changes, EVENT, *target, value)
+                  : enqueue(changes, EVENT, (rtk_entity){0}, value);
+}
+
+static void put_component(rt_changes *changes, rtk_entity entity, typed_value value) {
+    const rt_type *type = value.type;
+    rt_space space = changes->store->storage->space;
+    void *row = rt_put_row(changes->store, type->column[space], entity.slot);
+    if (!row) {
+        return;
+    }
+    memcpy(row, value.data, type->size);
+    if (type->has_random) {
+        uint64_t seed = rt_hash_fold(changes->seed, changes->tick);
+        rt_seed_generators(type, row,
+                           rt_hash_fold(seed, (uint64_t)entity.generation << 32 | entity.slot));
+    }
+}
+
+static void apply_spawn(rt_changes *changes, rtk_entity entity, const spawn *kept) {
+    rt_activate_entity(changes->store, entity);
+    for (uint32_t i = 0; i < kept->count; i++) {
+        put_component(changes, entity, kept->values[i]);
+    }
+    if (rt_alive(changes->store, kept->scene)) {
+        rt_enter_scene(changes->store, entity.slot, kept->scene.slot);
+    } else if (kept->scene.generation) {
+        rt_defer_destroy(changes, entity);
+    }
+    changes->deliver(changes->context, changes->spawned, entity, changes->spawned->info.defaults);
+}
+
+static void apply_destroy(rt_changes *changes, rtk_entity entity) {
+    const rt_type *event = changes->destroyed;
+    changes->deliver(changes->context, event, entity, event->info.defaults);
+    for (rtk_entity member;
+         (member = rt_take_scene_member(changes->store, entity.slot)).generation != 0;) {
+        rt_defer_destroy(changes, member);
+    }
+    rt_erase_entity(changes->store, &changes->hints, entity);
+}
+
+static void apply(rt_changes *changes, const change *next) {
+    rt_store *store = changes->store;
+    const rt_type *type = next->value.type;
+    if (next->kind != SPAWN && next->entity.generation && !rt_alive(store, next->entity)) {
+        return;
+    }
+    switch (next->kind) {
+    case SPAWN: apply_spawn(changes, next->entity, next->value.data); break;
+    case DESTROY: apply_destroy(changes, next->entity); break;
+    case ADD: put_component(changes, next->entity, next->value); break;
+    case REMOVE: rt_erase_row(store, type->column[store->storage->space], next->entity.slot); break;
+    case EVENT: changes->deliver(changes->context, type, next->entity, next->value.data); break;
+    case SNAP: {
+        rt_snap_row *snap = rt_put_row(store, RT_COLUMN_SNAPS, next->entity.slot);
+        if (snap) {
+            snap->count++;
+        }
+        break;
+    }
+    }
+}
+
+void rt_settle(rt_changes *changes) {
+    const rt_memory *memory = changes->payloads.memory;
+    for (uint32_t i = 0; i < RT_COUNT(changes->queue, change) && !memory->exhausted; i++) {
+        // A copy, as handlers make the queue grow.
+        change next = RT_ITEMS(changes->queue, change)[i];
+        changes->depth = next.depth + 1;
+        if (!changes->overflowed) {
+            apply(changes, &next);
+        } else if (next.kind == SPAWN) {
+            rt_erase_entity(changes->store, &changes->hints, next.entity);
+        }
+    }
+    changes->queue.size = 0;
+    changes->depth = 0;
+    changes->overflowed = false;
+    rt_arena_reset(&changes->payloads);
+}

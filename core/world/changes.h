@@ -1,0 +1,44 @@
+// Spawns, adds, removes, destroys and events, kept until their phase or frame ends.
+#ifndef RETICK_WORLD_CHANGES_H
+#define RETICK_WORLD_CHANGES_H
+
+#include "world/entities.h"
+
+typedef struct rt_changes {
+    rt_store *store;
+    rt_errors *errors;
+    // Runs the handlers of an event, which may make more changes. The target may be no entity.
+    void (*deliver)(void *context, const rt_type *event, rtk_entity target, const void *data);
+    void *context;
+    const rt_type *spawned, *destroyed;
+
+    uint32_t tick; // what entities are born in
+    uint64_t seed;
+    bool sees_restricted;
+
+    rt_slot_hints hints;
+    rt_buffer queue;
+    rt_arena payloads;
+    uint32_t depth;
+    bool overflowed;
+} rt_changes;
+
+// Leaves `deliver` and `context` to the caller.
+void rt_changes_init(rt_changes *changes, rt_store *store, rt_errors *errors);
+void rt_changes_free(rt_changes *changes);
+
+// The component that running code has named, if this world and phase have it. Else an error.
+const rt_type *rt_usable_component(rt_changes *changes, const rtk_type *desc);
+
+rtk_entity rt_defer_spawn(rt_changes *changes, const rtk_entity *scene, const rtk_value *values);
+rtk_status rt_defer_destroy(rt_changes *changes, rtk_entity entity);
+rtk_status rt_defer_add(rt_changes *changes, rtk_entity entity, rtk_value component);
+rtk_status rt_defer_remove(rt_changes *changes, rtk_entity entity, const rtk_type *component);
+rtk_status rt_defer_snap(rt_changes *changes, rtk_entity entity);
+// A NULL target means the world as a whole.
+rtk_status rt_defer_event(rt_changes *changes, const rtk_entity *target, rtk_value event);
+
+// Applies them in the order they were made, along with all that their handlers add.
+void rt_settle(rt_changes *changes);
+
+#endif

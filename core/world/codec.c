@@ -1,0 +1,141 @@
+// Encoding values to their canonical bytes, and back.
+#include "world/codec.h"
+
+#define FLOAT_INFINITY UINT32_C(0x7f800000)
+#define FLOAT_NAN UINT32_C(0x7fc00000)
+#define DOUBLE_INFINITY UINT64_C(0x7ff0000000000000)
+#define DOUBLE_NAN UINT64_C(0x7ff8000000000000)
+
+// Some integers look like a NaN too, which only sends them the slow way to the same bytes.
+static bool may_hold_nan(const uint8_t *bytes, size_t size) {
+    uint32_t overflow = 0;
+    for (size_t at = 0; at < size; at += sizeof(uint32_t)) {
+        uint32_t word;
+        memcpy(&word, bytes + at, sizeof word);
+        overflow |= (word & INT32_MAX) + (INT32_MAX - FLOAT_INFINITY);
+    }
+    return overflow >> 31;
+}
+
+bool rt_encoded_in_place(const rt_type *type, const void *values, size_t count) {
+    return type->flat && !(type->has_float && may_hold_nan(values, count * type->size));
+}
+
+// The size of the numbers that an item of a plain kind is made of.
+static uint32_t word_size(rtk_items items) {
+    bool whole = items.kind == RTK_KIND_INT || items.kind == RTK_KIND_UINT ||
+                 items.kind == RTK_KIND_BOOL || items.kind == RTK_KIND_DOUBLE ||
+                 items.kind == RTK_KIND_RANDOM;
+    return whole ? items.size : 4;
+}
+
+static uint64_t canonical_word(rtk_kind kind, uint64_t word) {
+    if (kind == RTK_KIND_BOOL) {
+        return word != 0;
+    }
+    if (kind == RTK_KIND_DOUBLE) {
+        return (word & INT64_MAX) > DOUBLE_INFINITY ? DOUBLE_NAN : word;
+    }
+    return rt_float_count(kind) && (word & INT32_MAX) > FLOAT_INFINITY ? FLOAT_NAN : word;
+}
+
+static void encode_items(rtk_items items, const rt_type *nested, const uint8_t *field,
+                         uint32_t count, rt_buffer *out) {
+    const uint8_t *at = field + items.offset;
+    const uint8_t *end = at + (size_t)count * items.size;
+    if (nested) {
+        rt_encode(nested, at, count, out);
+    } else if (items.kind == RTK_KIND_TEXT) {
+        for (; at < end; at += items.size) {
+            size_t length = rt_text_length(at, items.size);
+            rt_put_varint(out, length);
+            rt_put_bytes(out, at, length);
+        }
+    } else if (items.kind != RTK_KIND_OPAQUE) {
+        for (uint32_t size = word_size(items); at < end; at += size) {
+            rt_put_uint(out, canonical_word(items.kind, rt_load_uint(at, size)), size);
+        }
+    }
+}
+
+static void encode_fields(const rt_type *type, const uint8_t *value, rt_buffer *out) {
+    for (uint32_t i = 0; i < type->info.field_count; i++) {
+        const rtk_field *field = &type->info.fields[i];
+        const uint8_t *at = value + field->offset;
+        uint32_t count = rt_item_count(field, at);
+        if (field->form == RTK_FORM_GRID) {
+            uint64_t width = count ? rt_load_uint(at, 4) : 0;
+            rt_put_varint(out, width);
+            rt_put_varint(out, width ? count / width : 0);
+        } else if (field->form > RTK_FORM_ARRAY) {
+            rt_put_varint(out, count);
+        }
+        if (field->form == RTK_FORM_MAP) {
+            encode_items(field->keys, NULL, at, count, out);
+        }
+        encode_items(field->values, type->nested[i], at, count, out);
+    }
+}
+
+void rt_encode(const rt_type *type, const void *values, size_t count, rt_buffer *out) {
+    if (rt_encoded_in_place(type, values, count)) {
+        rt_put_bytes(out, values, count * type->size);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        encode_fields(type, (const uint8_t *)values + i * type->size, out);
+    }
+}
+
+static void decode_text(rt_reader *in, uint8_t *text, uint32_t size) {
+    uint32_t length = rt_get_below(in, size);
+    const uint8_t *bytes = rt_get_bytes(in, length);
+    if (bytes && length) {
+        in->failed |= memchr(bytes, 0, length) != NULL;
+        memcpy(text, bytes, length);
+    }
+}
+
+static void decode_items(rtk_items items, const rt_type *nested, uint8_t *field, uint32_t count,
+                         rt_reader *in) {
+    uint32_t step = nested || items.kind == RTK_KIND_TEXT ? items.size : word_size(items);
+    uint8_t *at = field + items.offset;
+    for (uint8_t *end = at + (size_t)count * items.size; at < end && !in->failed; at += step) {
+        if (nested) {
+            rt_decode(nested, in, at);
+        } else if (items.kind == RTK_KIND_TEXT) {
+            decode_text(in, at, items.size);
+        } else {
+            uint64_t word = rt_get_uint(in, step);
+            in->failed |= items.kind == RTK_KIND_BOOL && word > 1;
+            rt_store_uint(at, canonical_word(items.kind, word), step);
+        }
+    }
+}
+
+void rt_decode(const rt_type *type, rt_reader *in, void *value) {
+    if (type->size == 0) {
+        return;
+    }
+    if (type->flat && in->left >= type->size) {
+        memcpy(value, rt_get_bytes(in, type->size), type->size);
+        return;
+    }
+    memset(value, 0, type->size);
+    for (uint32_t i = 0; i < type->info.field_count; i++) {
+        const rtk_field *field = &type->info.fields[i];
+        uint8_t *at = (uint8_t *)value + field->offset;
+        if (field->form > RTK_FORM_ARRAY) {
+            uint32_t first = rt_get_below(in, (uint64_t)field->capacity + 1);
+            rt_store_uint(at, first, 4);
+            if (field->form == RTK_FORM_GRID) {
+                rt_store_uint(at + 4, rt_get_below(in, first ? field->capacity / first + 1 : 1), 4);
+            }
+        }
+        uint32_t count = rt_item_count(field, at);
+        if (field->form == RTK_FORM_MAP) {
+            decode_items(field->keys, NULL, at, count, in);
+        }
+        decode_items(field->values, type->nested[i], at, count, in);
+    }
+}

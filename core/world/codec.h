@@ -1,0 +1,15 @@
+// A value's canonical bytes, which are hashed, saved and sent: its fields in the table's order,
+// little-endian, with no padding, no unused items, and one NaN.
+#ifndef RETICK_WORLD_CODEC_H
+#define RETICK_WORLD_CODEC_H
+
+#include "world/bytes.h"
+#include "world/type.h"
+
+// Whether these values' bytes in memory are their encoding already.
+bool rt_encoded_in_place(const rt_type *type, const void *values, size_t count);
+void rt_encode(const rt_type *type, const void *values, size_t count, rt_buffer *out);
+// Whatever the bytes are, the value ends up safe to read. If they are no encoding, `in` has failed.
+void rt_decode(const rt_type *type, rt_reader *in, void *value);
+
+#endif

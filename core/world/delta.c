@@ -1,0 +1,115 @@
+// Deltas are a list of pages. Each has its column and number, the runs of rows to erase, and the
+// runs of rows to set, with their values. A run is a count and a first row; a zero ends the runs.
+#include "world/delta.h"
+
+#include "world/codec.h"
+
+// Rows can differ in memory and be equal all the same: in padding, unused items or a NaN's bits.
+static bool same_value(rt_storage *storage, const rt_type *type, const void *a, const void *b) {
+    if (memcmp(a, b, type->size) == 0) {
+        return true;
+    }
+    rt_buffer *both = &storage->scratch;
+    both->size = 0;
+    rt_encode(type, a, 1, both);
+    size_t size = both->size;
+    rt_encode(type, b, 1, both);
+    return size && both->size == 2 * size && memcmp(both->data, both->data + size, size) == 0;
+}
+
+static void write_runs(rt_mask rows, const rt_type *type, const rt_page *values, rt_buffer *out) {
+    uint32_t first;
+    uint32_t count;
+    while (rt_mask_take_run(&rows, &first, &count)) {
+        rt_put_varint(out, count);
+        rt_put_uint(out, first, 1);
+        if (values) {
+            rt_encode(type, values->rows + (size_t)first * type->size, count, out);
+        }
+    }
+    rt_put_varint(out, 0);
+}
+
+static void write_page(const rt_store *from, const rt_store *to, uint32_t column, uint32_t page,
+                       rt_buffer *out) {
+    const rt_type *type = to->storage->columns->types[column];
+    const rt_page *before = rt_page_at(from, column, page);
+    const rt_page *after = rt_page_at(to, column, page);
+    rt_mask erased = *rt_present(before);
+    rt_mask set = *rt_present(after);
+    rt_mask kept = set;
+    rt_mask_keep(&kept, &erased);
+    rt_mask_drop(&erased, &set);
+    for (uint32_t row; before && after && rt_mask_take(&kept, &row);) {
+        size_t offset = (size_t)row * type->size;
+        if (same_value(to->storage, type, before->rows + offset, after->rows + offset)) {
+            rt_mask_clear(&set, row);
+        }
+    }
+    if (rt_mask_any(&erased) || rt_mask_any(&set)) {
+        rt_put_varint(out, column);
+        rt_put_varint(out, page);
+        write_runs(erased, type, NULL, out);
+        write_runs(set, type, after, out);
+    }
+}
+
+void rt_write_delta(const rt_store *from, const rt_store *to, rt_buffer *out) {
+    for (uint16_t column = 0; column < to->storage->columns->public_count; column++) {
+        rt_changed_pages changed = {0};
+        while (rt_next_changed_page(from, to, &column, 1, &changed)) {
+            write_page(from, to, column, changed.page, out);
+        }
+    }
+}
+
+static void apply_run(rt_store *store, uint32_t column, uint32_t first, uint32_t count,
+                      rt_reader *in) {
+    const rt_type *type = store->storage->columns->types[column];
+    for (uint32_t slot = first; slot < first + count && !in->failed; slot++) {
+        void *row = rt_put_row(store, column, slot);
+        if (!row) {
+            in->failed = true;
+            return;
+        }
+        rt_decode(type, in, row);
+        if (column == RT_COLUMN_ENTITIES) {
+            const rtk_entity *entity = row;
+            if (entity->slot != slot || entity->generation == 0) {
+                in->failed = true;
+                rt_erase_row(store, column, slot);
+            }
+        }
+    }
+}
+
+static void apply_runs(rt_store *store, uint32_t column, uint32_t page, bool erase, rt_reader *in) {
+    const rt_type *type = store->storage->columns->types[column];
+    bool single = type->role == RTK_ROLE_SINGLETON || column == RT_COLUMN_MATCH;
+    for (uint32_t count; (count = rt_get_below(in, RT_PAGE_ROWS + 1)) != 0;) {
+        uint32_t row = (uint32_t)rt_get_uint(in, 1);
+        uint32_t first = page * RT_PAGE_ROWS + row;
+        // Singletons are always there, and nothing is reserved between phases.
+        in->failed |= row + count > RT_PAGE_ROWS || column == RT_COLUMN_RESERVED ||
+                      (single && (erase || first + count > 1));
+        if (in->failed) {
+            return;
+        }
+        for (uint32_t i = 0; erase && i < count; i++) {
+            rt_erase_row(store, column, first + i);
+        }
+        if (!erase) {
+            apply_run(store, column, first, count, in);
+        }
+    }
+}
+
+bool rt_apply_delta(rt_store *store, rt_reader in) {
+    while (in.left && !in.failed) {
+        uint32_t column = rt_get_below(&in, store->storage->columns->public_count);
+        uint32_t page = rt_get_below(&in, RT_MAX_PAGES);
+        apply_runs(store, column, page, true, &in);
+        apply_runs(store, column, page, false, &in);
+    }
+    return !in.failed;
+}

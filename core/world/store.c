@@ -1,0 +1,232 @@
+// Sharing, copying and releasing the parts of a world's tree.
+#include "world/store.h"
+
+#include <string.h>
+
+typedef enum level {
+    PAGE,
+    BRANCH,
+    COLUMN,
+    ROOT
+} level;
+
+void rt_storage_init(rt_storage *storage, rt_memory *memory, const rt_schema *schema,
+                     rt_space space) {
+    *storage = (rt_storage){.pool = {.memory = memory},
+                            .schema = schema,
+                            .space = space,
+                            .columns = &schema->columns[space],
+                            .scratch = rt_growing(memory)};
+}
+
+void rt_storage_free(rt_storage *storage) {
+    rt_buffer_free(&storage->scratch);
+    rt_pool_free(&storage->pool);
+}
+
+static size_t node_bytes(uint32_t capacity) {
+    return sizeof(rt_node) + capacity * sizeof(rt_shared *);
+}
+
+static size_t page_bytes(uint32_t capacity, size_t row_size) {
+    return sizeof(rt_page) + capacity * row_size;
+}
+
+static void release(rt_storage *storage, rt_shared *part, level at, size_t row_size) {
+    if (--part->references > 0) {
+        return;
+    }
+    if (at == PAGE) {
+        rt_pool_give(&storage->pool, part, page_bytes(part->capacity, row_size));
+        return;
+    }
+    rt_node *node = (rt_node *)part;
+    for (uint32_t i = 0; i < part->capacity; i++) {
+        rt_shared *child = node->children[i];
+        if (child && child->references > 1) {
+            child->references--;
+        } else if (child) {
+            release(storage, child, at - 1,
+                    at == ROOT ? storage->columns->types[i]->size : row_size);
+        }
+    }
+    rt_pool_give(&storage->pool, node, node_bytes(part->capacity));
+}
+
+rt_store rt_store_share(const rt_store *store) {
+    if (store->root) {
+        store->root->shared.references++;
+    }
+    return *store;
+}
+
+void rt_store_release(rt_store *store) {
+    if (store->root) {
+        release(store->storage, &store->root->shared, ROOT, 0);
+        store->root = NULL;
+    }
+}
+
+// Returns a node that stands in for `old`, is this world's own and has room for `capacity`.
+static rt_node *own_node(rt_storage *storage, rt_node *old, uint32_t capacity) {
+    uint32_t old_capacity = old ? old->shared.capacity : 0;
+    bool shared = old && old->shared.references > 1;
+    if (old && !shared && old_capacity >= capacity) {
+        old->shared.hashed = false;
+        return old;
+    }
+    capacity = capacity > old_capacity ? capacity : old_capacity;
+    rt_node *node = rt_pool_take(&storage->pool, node_bytes(capacity));
+    if (!node) {
+        return NULL;
+    }
+    node->shared = (rt_shared){.references = 1, .capacity = (uint16_t)capacity};
+    for (uint32_t i = 0; i < capacity; i++) {
+        node->children[i] = i < old_capacity ? old->children[i] : NULL;
+        if (shared && node->children[i]) {
+            node->children[i]->references++;
+        }
+    }
+    if (shared) {
+        old->shared.references--;
+    } else if (old) {
+        rt_pool_give(&storage->pool, old, node_bytes(old_capacity));
+    }
+    return node;
+}
+
+static rt_node *own_child(rt_storage *storage, rt_node *parent, uint32_t index, uint32_t capacity) {
+    rt_node *child =
+        parent ? own_node(storage, (rt_node *)parent->children[index], capacity) : NULL;
+    if (child) {
+        parent->children[index] = &child->shared;
+    }
+    return child;
+}
+
+// The place where a page hangs, on a path that is this world's own. NULL if memory ran out.
+static rt_shared **own_path(rt_store *store, uint32_t column, uint32_t page) {
+    rt_storage *storage = store->storage;
+    rt_node *root = own_node(storage, store->root, storage->columns->count);
+    if (root) {
+        store->root = root;
+    }
+    rt_node *branches = own_child(storage, root, column, page / RT_BRANCH_PAGES + 1);
+    rt_node *branch =
+        own_child(storage, branches, page / RT_BRANCH_PAGES, page % RT_BRANCH_PAGES + 1);
+    return branch ? &branch->children[page % RT_BRANCH_PAGES] : NULL;
+}
+
+// Pages grow by doubling, so a small world or a singleton copies and holds only what it uses.
+static rt_page *own_page(rt_store *store, uint32_t column, uint32_t slot) {
+    rt_shared **place = own_path(store, column, slot / RT_PAGE_ROWS);
+    if (!place) {
+        return NULL;
+    }
+    rt_page *old = (rt_page *)*place;
+    uint32_t row = slot % RT_PAGE_ROWS;
+    if (old && old->shared.references == 1 && row < old->shared.capacity) {
+        old->shared.hashed = false;
+        return old;
+    }
+    uint32_t capacity = old ? old->shared.capacity : 1;
+    while (capacity <= row) {
+        capacity *= 2;
+    }
+    size_t row_size = rt_row_size(store, column);
+    rt_page *page = rt_pool_take(&store->storage->pool, page_bytes(capacity, row_size));
+    if (!page) {
+        return NULL;
+    }
+    page->shared = (rt_shared){.references = 1, .capacity = (uint16_t)capacity};
+    page->present = *rt_present(old);
+    if (old) {
+        memcpy(page->rows, old->rows, rt_mask_end(&old->present) * row_size);
+        release(store->storage, &old->shared, PAGE, row_size);
+    }
+    *place = &page->shared;
+    return page;
+}
+
+void *rt_edit_row(rt_store *store, uint32_t column, uint32_t slot) {
+    const void *shared_row = rt_row(store, column, slot);
+    rt_page *page = shared_row ? own_page(store, column, slot) : NULL;
+    return page ? page->rows + slot % RT_PAGE_ROWS * rt_row_size(store, column)
+                : (void *)shared_row;
+}
+
+void *rt_put_row(rt_store *store, uint32_t column, uint32_t slot) {
+    rt_page *page = own_page(store, column, slot);
+    if (!page) {
+        return NULL;
+    }
+    size_t row_size = rt_row_size(store, column);
+    uint8_t *row = page->rows + slot % RT_PAGE_ROWS * row_size;
+    if (!rt_mask_has(&page->present, slot % RT_PAGE_ROWS)) {
+        rt_mask_set(&page->present, slot % RT_PAGE_ROWS);
+        memset(row, 0, row_size);
+    }
+    return row;
+}
+
+void rt_erase_row(rt_store *store, uint32_t column, uint32_t slot) {
+    if (!rt_row(store, column, slot)) {
+        return;
+    }
+    rt_mask rest = rt_page_at(store, column, slot / RT_PAGE_ROWS)->present;
+    rt_mask_clear(&rest, slot % RT_PAGE_ROWS);
+    if (rt_mask_any(&rest)) {
+        rt_page *page = own_page(store, column, slot);
+        if (page) {
+            page->present = rest;
+        }
+        return;
+    }
+    rt_shared **place = own_path(store, column, slot / RT_PAGE_ROWS);
+    if (place && *place) {
+        release(store->storage, *place, PAGE, rt_row_size(store, column));
+        *place = NULL;
+    }
+}
+
+static bool surely_equal(const void *left, const void *right) {
+    const rt_shared *a = left;
+    const rt_shared *b = right;
+    return a == b || (a && b && a->hashed && b->hashed && a->hash == b->hash);
+}
+
+static uint32_t most_children(const rt_node *a, const rt_node *b) {
+    uint32_t left = a ? a->shared.capacity : 0;
+    uint32_t right = b ? b->shared.capacity : 0;
+    return left > right ? left : right;
+}
+
+static uint32_t changed_in_branch(const rt_node *a, const rt_node *b) {
+    uint32_t changed = 0;
+    for (uint32_t i = surely_equal(a, b) ? 0 : most_children(a, b); i-- > 0;) {
+        changed |= (uint32_t)!surely_equal(rt_child(a, i), rt_child(b, i)) << i;
+    }
+    return changed;
+}
+
+bool rt_next_changed_page(const rt_store *a, const rt_store *b, const uint16_t *columns,
+                          uint32_t column_count, rt_changed_pages *cursor) {
+    while (!cursor->left) {
+        uint32_t branch = cursor->next_branch++;
+        bool any_reach_here = false;
+        for (uint32_t i = 0; i < column_count; i++) {
+            const rt_node *left = rt_child(a->root, columns[i]);
+            const rt_node *right = rt_child(b->root, columns[i]);
+            if (!surely_equal(left, right) && branch < most_children(left, right)) {
+                any_reach_here = true;
+                cursor->left |= changed_in_branch(rt_child(left, branch), rt_child(right, branch));
+            }
+        }
+        if (!any_reach_here) {
+            return false;
+        }
+    }
+    cursor->page = (cursor->next_branch - 1) * RT_BRANCH_PAGES + rt_lowest_bit(cursor->left);
+    cursor->left &= cursor->left - 1;
+    return true;
+}

@@ -1,0 +1,103 @@
+// A world's state: a tree from root to columns to branches to pages of rows. Worlds share whatever
+// they have in common, and a write copies only its own path, so a snapshot is one more reference
+// to the root. Every part caches its hash.
+#ifndef RETICK_WORLD_STORE_H
+#define RETICK_WORLD_STORE_H
+
+#include "world/mask.h"
+#include "world/pool.h"
+#include "world/schema.h"
+
+enum {
+    RT_BRANCH_PAGES = 32,
+    RT_MAX_PAGES = RTK_MAX_ENTITIES / RT_PAGE_ROWS
+};
+
+typedef struct rt_shared {
+    uint32_t references;
+    uint16_t capacity; // rows in a page, children in a node
+    bool hashed;
+    uint64_t hash;
+} rt_shared;
+
+// A page is never empty, and only its present rows hold anything.
+typedef struct rt_page {
+    rt_shared shared;
+    rt_mask present;
+    _Alignas(16) uint8_t rows[];
+} rt_page;
+
+typedef struct rt_node {
+    rt_shared shared;
+    rt_shared *children[];
+} rt_node;
+
+// What all the worlds of one match have in common.
+typedef struct rt_storage {
+    rt_pool pool;
+    const rt_schema *schema;
+    rt_space space;
+    const rt_columns *columns;
+    rt_buffer scratch;
+} rt_storage;
+
+// A NULL root is an empty world.
+typedef struct rt_store {
+    rt_storage *storage;
+    rt_node *root;
+} rt_store;
+
+void rt_storage_init(rt_storage *storage, rt_memory *memory, const rt_schema *schema,
+                     rt_space space);
+void rt_storage_free(rt_storage *storage);
+
+rt_store rt_store_share(const rt_store *store);
+void rt_store_release(rt_store *store);
+
+static inline void *rt_child(const rt_node *node, uint32_t index) {
+    return node && index < node->shared.capacity ? node->children[index] : NULL;
+}
+
+static inline const rt_page *rt_page_at(const rt_store *store, uint32_t column, uint32_t page) {
+    const rt_node *branch = rt_child(rt_child(store->root, column), page / RT_BRANCH_PAGES);
+    return rt_child(branch, page % RT_BRANCH_PAGES);
+}
+
+static inline const rt_mask *rt_present(const rt_page *page) {
+    static const rt_mask none = {{0}};
+    return page ? &page->present : &none;
+}
+
+static inline size_t rt_row_size(const rt_store *store, uint32_t column) {
+    return store->storage->columns->types[column]->size;
+}
+
+// NULL if the row is absent.
+static inline const void *rt_row(const rt_store *store, uint32_t column, uint32_t slot) {
+    const rt_page *page = rt_page_at(store, column, slot / RT_PAGE_ROWS);
+    if (!page || !rt_mask_has(&page->present, slot % RT_PAGE_ROWS)) {
+        return NULL;
+    }
+    return page->rows + slot % RT_PAGE_ROWS * rt_row_size(store, column);
+}
+
+// A row to change, or NULL if it is absent. The whole page is then this world's own. When memory
+// has run out the match is over anyway, so the shared row is returned for game code to finish on.
+void *rt_edit_row(rt_store *store, uint32_t column, uint32_t slot);
+// The same, adding the row with zeroes if need be, which may move the page. NULL if memory ran out.
+void *rt_put_row(rt_store *store, uint32_t column, uint32_t slot);
+void rt_erase_row(rt_store *store, uint32_t column, uint32_t slot);
+
+// Of the public columns.
+uint64_t rt_store_hash(const rt_store *store);
+
+// Goes through the pages in which two worlds may differ in any of some columns. Start it at zero.
+typedef struct rt_changed_pages {
+    uint32_t page;
+    uint32_t next_branch, left;
+} rt_changed_pages;
+
+bool rt_next_changed_page(const rt_store *a, const rt_store *b, const uint16_t *columns,
+                          uint32_t column_count, rt_changed_pages *cursor);
+
+#endif
