@@ -1,4 +1,5 @@
-// Putting code in the order it runs in: as declared, with what must come earlier pulled ahead.
+// Putting code in the order it runs in: as declared, but RTK_BEFORE moves the code that says it
+// ahead, and RTK_AFTER moves it back. Other code keeps its order wherever that is possible.
 #include "match/game.h"
 
 #include <stdio.h>
@@ -105,6 +106,32 @@ static rtk_status place(sorter *self, uint32_t index, uint32_t depth) {
     return status;
 }
 
+static bool is_held_back(const sorter *self, const rt_code *code) {
+    for (const rtk_term *term = code->declaration.terms; term->op; term++) {
+        for (uint32_t i = 0; term->op == RTK_OP_AFTER && i < self->count; i++) {
+            if (self->progress[i] == WAITING && run_together(code, self->declared[i]) &&
+                strcmp(term->name, self->declared[i]->declaration.name) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+// The count, once all are placed. If all that wait are held back, placing one finds their cycle.
+static uint32_t next_to_place(const sorter *self) {
+    uint32_t held_back = self->count;
+    for (uint32_t i = 0; i < self->count; i++) {
+        if (self->progress[i] == WAITING) {
+            if (!is_held_back(self, self->declared[i])) {
+                return i;
+            }
+            held_back = i;
+        }
+    }
+    return held_back;
+}
+
 // Gives each list its part of game->codes.
 static void share_out(sorter *self, uint32_t lists_in_space) {
     for (uint32_t i = 0; i < self->count; i++) {
@@ -136,8 +163,8 @@ rtk_status rt_order_code(rtk_game *game) {
     game->lists[RT_LOCAL] = lists + lists_in_space;
     share_out(&self, lists_in_space);
     rtk_status status = RTK_OK;
-    for (uint32_t i = 0; i < self.count && status == RTK_OK; i++) {
-        status = place(&self, i, 0);
+    for (uint32_t next; status == RTK_OK && (next = next_to_place(&self)) < self.count;) {
+        status = place(&self, next, 0);
     }
     for (uint32_t i = 0; i < self.count && status == RTK_OK; i++) {
         RT_ITEMS(game->codes, rt_code *)[i]->declaration.index = i;
