@@ -112,7 +112,11 @@ rtk_status rtk_add_type(rtk_game *game, const rtk_type *type) {
 }
 
 rtk_status rtk_add_local_type(rtk_game *game, const rtk_type *type) {
-    return outcome(game, !game->built && rt_schema_add(&game->schema, type));
+    rt_type *found = game->built ? NULL : rt_schema_add(&game->schema, type);
+    if (found) {
+        found->declared_local = true;
+    }
+    return outcome(game, found != NULL);
 }
 
 rtk_status rtk_set_audience(rtk_game *game, const rtk_type *type, rtk_audience audience) {

@@ -229,7 +229,24 @@ static const rt_type **new_table(rt_schema *schema, uint32_t count) {
     return table ? memset(table, 0, count * sizeof(rt_type *)) : NULL;
 }
 
+// This waits until all types are in, as they may come in any order.
+static rtk_status check_hosts(const rt_schema *schema) {
+    for (uint32_t i = 0; i < rt_schema_count(schema); i++) {
+        const rt_type *type = rt_schema_at(schema, i);
+        if (type->host && type->host->declared_local) {
+            return rt_fail(schema->errors, RTK_REFUSED,
+                           "%s puts local fields on %s, which only local entities have (rule "
+                           "local-field-placement). Make them plain fields of %s",
+                           type->name, type->host->name, type->host->name);
+        }
+    }
+    return RTK_OK;
+}
+
 rtk_status rt_schema_seal(rt_schema *schema) {
+    if (check_hosts(schema) != RTK_OK) {
+        return RTK_REFUSED;
+    }
     rt_memory *memory = schema->arena.memory;
     uint32_t count = rt_schema_count(schema);
     uint32_t table_size = 64;

@@ -36,6 +36,7 @@ typedef struct rt_type {
     bool built_in; // an event that the runtime sends
     bool flat;     // its bytes in memory are its encoding, unless they hold a NaN
     bool has_float, has_random;
+    bool declared_local;          // by rtk_add_local_type
     const char *local_only_field; // the name of one that can't be part of the match
 } rt_type;
 
