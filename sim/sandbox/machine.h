@@ -48,10 +48,12 @@ struct sandbox {
     sandbox_traits traits;
     uintptr_t slot_start, base, stack_top;
     uintptr_t stack_in_use; // about where its stack pointer stood when it called out
-    unsigned depth;         // how many of its calls are running
     uint64_t timeout_ns;
     sandbox_float_mode float_mode;
+    unsigned depth; // how many of its calls are running
     bool is_hidden;
+    atomic_flag lock; // over the heap and the output, once it has threads
+    atomic_bool has_faulted;
 
     heap game_heap, host_heap;
     uintptr_t next_mapping;
@@ -63,12 +65,10 @@ struct sandbox {
     char *environment[8];
 
     struct game_thread *threads;
-    atomic_flag lock;              // over the heap and the output, once it has threads
     guarded_table *guarded_tables; // the globals that the address sanitizer was told of
     size_t guarded_table_count;
     struct link_map *debugger_entries;
 
-    atomic_bool has_faulted;
     machine_stop stop;
     sandbox_fault *fault;
 };

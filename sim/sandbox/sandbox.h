@@ -223,9 +223,9 @@ void sandbox_restore_globals(sandbox *box, const void *snapshot);
 // The strings belong to the image.
 typedef struct sandbox_variable {
     const char *name; // without symbols, the section's, such as ".bss"
+    const char *module;
     const char *file; // NULL without debug info
     int line;
-    const char *module;
     bool is_thread_local;
     size_t offset, size;     // its place in a snapshot
     size_t first_difference; // from the variable's start

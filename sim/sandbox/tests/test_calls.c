@@ -33,7 +33,7 @@ Test(calls, a_nested_call_has_the_other_machines_traits_until_it_returns) {
 }
 
 static void reenter(void *depth) {
-    volatile char *room = __builtin_alloca(*(size_t *)depth);
+    volatile uint8_t *room = __builtin_alloca(*(size_t *)depth);
     room[0] = 1;
     seen[0] = run(sandbox_current(), "stack_address", 0);
     seen[1] = room[0];

@@ -128,7 +128,7 @@ Test(loading, a_file_that_is_no_game_is_named_for_what_it_is) {
     size_t size = read_game();
     expect_refusal(as_file(bytes, 20), "cut off");
     expect_refusal(as_file(bytes, size / 2), "cut off");
-    memcpy(memmem(bytes, size, "engine.so", 9), "absent", 6);
+    memcpy(memmem(bytes, size, "engine.so", 9), "absent.so", 10);
     expect_refusal(as_file(bytes, size), "needs absent.so, which wasn't found");
     bytes[offsetof(Elf64_Ehdr, e_machine)] = (char)EM_AARCH64;
     expect_refusal(as_file(bytes, size), "built for AArch64");
