@@ -105,6 +105,7 @@ Test(faults, the_timeout_is_for_each_call_and_holds_in_a_forked_worker) {
     }
     pid_t child = fork();
     if (child == 0) {
+        alarm(30); // or a broken timeout would leave this child spinning for ever
         sandbox_call(box, (void (*)(void *))sandbox_function(box, "spin"), NULL);
         _exit(sandbox_last_fault(box)->frames[0].line - constant(box, "spin_line"));
     }

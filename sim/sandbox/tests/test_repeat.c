@@ -17,7 +17,7 @@ static void probe(const char *game, const char *arguments, char text[static 4096
 Test(repeat, addresses_time_chance_and_stack_garbage_are_the_same_in_each_process) {
 #define ENTRIES                                                                                    \
     " allocate stack_address look_up_glob map_pages hash_unset_locals hash_leftovers roll"         \
-    " monotonic_ns entropy process_id"
+    " stack_canary monotonic_ns entropy process_id"
     char first[4096], again[4096];
     probe(FIXTURE("game"), "5" ENTRIES, first);
     assert_contains(first, "2 process_id");
