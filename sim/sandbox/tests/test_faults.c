@@ -126,8 +126,8 @@ Test(faults, a_hidden_machines_memory_faults_for_others_and_works_for_itself) {
         sandbox_set_hidden(owner, false);
         run(thief, "read_at", places[i]);
         sandbox_set_hidden(owner, true);
-        run(owner, "read_at", places[i]);
         cr_assert_eq(sandbox_hash_globals(owner), hash);
+        run(owner, "read_at", places[i]);
         const sandbox_fault *fault = run_to_fault(thief, "read_at", places[i]);
         cr_assert_eq(fault->kind, SANDBOX_FAULT_FOREIGN_POINTER);
         cr_assert_eq(fault->address, (uintptr_t)places[i]);
