@@ -6,7 +6,13 @@ add_library(retick-core STATIC
   world/random.c world/schema.c world/select.c world/store.c world/store_hash.c world/type.c
   world/type_check.c world/utf8.c world/value_check.c world/walk.c
   match/access.c match/ecs.c match/game.c match/inspect.c match/match.c match/messages.c
-  match/order.c match/phases.c match/refusals.c match/rows.c match/tick.c)
+  match/order.c match/phases.c match/refusals.c match/rows.c match/tick.c
+  net/admission.c net/client.c net/clock.c net/connection.c net/inbound.c net/intake.c net/link.c
+  net/outbound.c net/prediction.c net/roster.c net/server.c net/wire.c
+  local/access.c local/blend.c local/devices.c local/draw.c local/entities.c local/fields.c
+  local/frame.c local/heard.c local/lifecycle.c local/motion.c local/refs.c local/session.c
+  local/sight.c local/smoothing.c local/tasks.c local/views.c
+  machine/farewell.c machine/machine.c machine/presentation.c)
 add_library(retick::core ALIAS retick-core)
 retick_strict(retick-core)
 target_include_directories(retick-core PUBLIC include PRIVATE .)

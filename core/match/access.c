@@ -45,6 +45,7 @@ static rtk_status add_typed_term(rtk_game *game, rt_code *code, rt_access *acces
                        type->name);
     }
     code->needs_match |= !local;
+    code->marked_local |= (term->flags & RTK_LOCAL) != 0;
     select_by(game, access, terms, term, type);
     if (term->op <= RTK_OP_WRITE) {
         access->bindings[access->binding_count++] =

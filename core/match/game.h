@@ -41,7 +41,8 @@ typedef struct rt_code {
     rt_access *queries;
     uint32_t query_count;
     bool on_server, flush, once_verified, with_fate;
-    bool needs_match; // local code that reads the match
+    bool needs_match;  // local code that reads the match
+    bool marked_local; // a term has RTK_LOCAL, so its Spawned and Destroyed are local entities'
 } rt_code;
 
 typedef struct rt_code_list {
@@ -74,6 +75,10 @@ struct rtk_game {
     // For match code and for local code: systems or views first, and then handlers by type.
     rt_code_list *lists[RT_SPACE_COUNT];
 };
+
+static inline bool rt_is_usable(const rtk_game *game) {
+    return game && game->built && game->errors.status == RTK_OK;
+}
 
 // The handlers of an event or, for NULL, the systems or the views.
 static inline rt_code_list rt_code_for(const rtk_game *game, rt_space space, const rt_type *event) {

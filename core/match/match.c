@@ -29,8 +29,7 @@ rtk_match *rt_match_allocate(const rtk_game *game, rtk_allocator allocator, rt_n
 rtk_status rtk_match_create(const rtk_match_desc *desc, rtk_match **out) {
     *out = NULL;
     rtk_match_desc ours;
-    if (!rt_copy_desc(&ours, sizeof ours, desc) || !ours.game || !ours.game->built ||
-        ours.game->errors.status != RTK_OK) {
+    if (!rt_copy_desc(&ours, sizeof ours, desc) || !rt_is_usable(ours.game)) {
         return RTK_MISUSE;
     }
     rtk_side side = ours.replica ? RTK_SIDE_CLIENT : RTK_SIDE_SERVER;

@@ -22,7 +22,7 @@ typedef struct rtk_rows_source {
 // With no query, the cursor is over nothing.
 static inline rtk_rows rt_rows_of(const rtk_rows_source *source, void *context,
                                   const rt_access *query) {
-    return (rtk_rows){.cursor_ = {query ? source : NULL, context, query}};
+    return (rtk_rows){.cursor_ = {query ? source : NULL, context, .selection = query}};
 }
 
 #endif

@@ -47,7 +47,8 @@ RTK_API rtk_status rtk_start_match(rtk_frame *frame, const rtk_host_desc *desc);
 RTK_API rtk_status rtk_join_match(rtk_frame *frame, const rtk_join_desc *desc);
 RTK_API rtk_status rtk_leave_match(rtk_frame *frame);
 
-// A reference stays good until a frame finds its entity gone, and then stays dead.
+// A reference stays good until a frame finds no component of its entity in either the presented or
+// the confirmed world. Then it stays dead.
 RTK_API rtk_ref rtk_ref_to(rtk_frame *frame, rtk_entity entity);
 RTK_API bool rtk_ref_alive(rtk_frame *frame, rtk_ref ref);
 // No entity once it is dead.

@@ -40,7 +40,8 @@ typedef enum rtk_note_kind {
     RTK_NOTE_VIEW_END,
 
     // A frame is about to work from these worlds, which are NULL outside a match. A match that has
-    // ended is wound up first in a pass of its own, with no worlds and with no views.
+    // ended is wound up in a pass of its own, with no worlds and no views: before the next frame,
+    // or as the machine enters another match or is destroyed.
     RTK_NOTE_FRAME_BEGIN, // world: presented. confirmed
     RTK_NOTE_FRAME_END,
     // Local code was given an entity's local fields, or a singleton's. `data` is good until the

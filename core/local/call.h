@@ -1,0 +1,92 @@
+// One call of local code, and the steps of a frame that make such calls.
+#ifndef RETICK_LOCAL_CALL_H
+#define RETICK_LOCAL_CALL_H
+
+#include "local/local.h"
+
+// Where a call's components and singletons of the match come from.
+typedef enum rt_match_source {
+    RT_NO_MATCH,  // Forgotten, local events and tasks
+    RT_BLENDED,   // views
+    RT_ONE_WORLD, // Shown and Hidden
+    RT_COPIES,    // match events: one for each binding that rt_is_copied, each aligned
+} rt_match_source;
+
+// Games get the first member.
+typedef struct rt_local_call {
+    rtk_frame frame;
+    rt_local *local;
+    const rt_code *code; // NULL for a task
+    rt_match_source source;
+    const rt_store *world;
+    const uint8_t *copies;
+    const void *event;
+    bool on_screen;
+} rt_local_call;
+
+static inline rt_local_call rt_local_call_of(rt_local *local, const rt_code *code,
+                                             rt_match_source source) {
+    rt_local_call call = {.frame = local->frame, .local = local, .code = code, .source = source};
+    call.frame.user = code ? code->user : NULL;
+    call.event = code && code->on ? code->on->info.defaults : NULL;
+    return call;
+}
+
+static inline rt_local *rt_local_of(rtk_frame *frame) {
+    return ((rt_local_call *)frame)->local;
+}
+
+static inline bool rt_is_copied(const rt_binding *binding) {
+    return !binding->local && !binding->type->host &&
+           (!binding->by_handle || binding->type->role == RTK_ROLE_SINGLETON);
+}
+
+// A local entity as its world stores it, with no origin.
+static inline rtk_entity rt_stored_as(rtk_local_entity entity) {
+    return (rtk_entity){entity.slot, entity.generation, 0, 0};
+}
+
+// access.c
+void rt_run_local(rt_local_call *call);
+// Whether this is a match with all the singletons that the code declares.
+bool rt_has_singletons_for(const rt_code *code, const rt_store *world);
+
+// heard.c
+void rt_hearing_init(rt_local *local);
+void rt_hearing_free(rt_local *local);
+void rt_hearing_note(rt_local *local, const rtk_note *note);
+void rt_hearing_end_match(rt_local *local);
+void rt_run_event_handlers(rt_local *local);
+
+// lifecycle.c: Hidden and then Shown, from what was shown before to local->shown.
+void rt_run_lifecycle(rt_local *local, const rt_presentation *before);
+
+// fields.c
+void rt_fields_init(rt_local *local);
+void *rt_local_fields(rt_local *local, const rt_type *type, rtk_entity entity, bool write);
+void rt_forget_the_gone(rt_local *local, const rt_presentation *before);
+void rt_fields_free(rt_local *local);
+
+// refs.c
+void rt_refs_init(rt_local *local);
+void rt_retire_dead_refs(rt_local *local);
+
+// tasks.c
+void rt_run_tasks(rt_local *local);
+void rt_tasks_free(rt_local *local);
+
+// sight.c
+void rt_sight_init(rt_local *local);
+void rt_sight_free(rt_local *local);
+void rt_sight_note(rt_local *local, const rtk_note *note);
+void rt_sight_begin_frame(rt_local *local, const rt_presentation *before);
+void rt_sight_forget_match(rt_local *local);
+
+// views.c
+void rt_run_views(rt_local *local);
+
+// entities.c
+void rt_deliver_local_event(void *local, const rt_type *event, rtk_entity target, const void *data);
+void rt_destroy_local_entities(rt_local *local);
+
+#endif

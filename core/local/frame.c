@@ -1,0 +1,165 @@
+// The local side's lifetime, and the order of a frame.
+#include "local/call.h"
+#include "match/time.h"
+
+static void free_local(rt_local *local) {
+    rtk_match *side = &local->ecs->match;
+    rt_sight_free(local);
+    rt_hearing_free(local);
+    rt_fields_free(local);
+    rt_tasks_free(local);
+    rt_idmap_free(&local->refs);
+    rt_buffer_free(&local->shapes);
+    rt_buffer_free(&local->spare_value);
+    rt_arena_free(&local->frame_arena);
+    rt_free(&side->memory, local, sizeof *local);
+    rtk_match_destroy(side);
+}
+
+static void make_spare_value(rt_local *local) {
+    const rt_schema *schema = &local->game->schema;
+    local->spare_value = rt_growing(rt_local_memory(local));
+    rt_buffer_reach(&local->spare_value, 1);
+    for (uint32_t i = 0; i < rt_schema_count(schema); i++) {
+        const rt_type *type = rt_schema_at(schema, i);
+        if (type->host || type == local->game->input) {
+            rt_buffer_reach(&local->spare_value, type->size);
+        }
+    }
+}
+
+rt_local *rt_local_create(const rtk_game *game, rtk_allocator allocator, rtk_observer observer,
+                          rt_command_sink commands, uint64_t now_us, uint64_t seed) {
+    rtk_match *side = rt_match_allocate(game, allocator, rt_notifier_for(observer, RTK_SIDE_LOCAL));
+    if (!side) {
+        return NULL;
+    }
+    rt_ecs *ecs = (rt_ecs *)side;
+    rt_ecs_init(ecs, RT_LOCAL);
+    rt_local *local = rt_alloc(&side->memory, sizeof *local);
+    if (!local) {
+        rtk_match_destroy(side);
+        return NULL;
+    }
+    local->game = game;
+    local->ecs = ecs;
+    local->commands = commands;
+    local->frame.devices = &local->frame_devices;
+    local->frame_at_us = now_us;
+    local->frame_arena.memory = &side->memory;
+    local->tasks = local->shapes = rt_growing(&side->memory);
+    ecs->changes.deliver = rt_deliver_local_event;
+    ecs->changes.context = local;
+    ecs->changes.seed = seed;
+    rt_ecs_add_singletons(ecs, seed);
+    make_spare_value(local);
+    rt_hearing_init(local);
+    rt_fields_init(local);
+    rt_refs_init(local);
+    rt_sight_init(local);
+
+    const rt_type *launched = game->builtins.launched;
+    rt_deliver_local_event(local, launched, (rtk_entity){0}, launched->info.defaults);
+    rt_settle(&ecs->changes);
+    if (side->memory.exhausted) {
+        free_local(local);
+        return NULL;
+    }
+    return local;
+}
+
+void rt_local_destroy(rt_local *local) {
+    rt_local_end_match(local);
+    rt_local_wind_up(local);
+    rt_destroy_local_entities(local);
+    free_local(local);
+}
+
+uint64_t rt_local_note_kinds(void) {
+    return RTK_NOTE_BIT(RTK_NOTE_EVENT) | RTK_NOTE_BIT(RTK_NOTE_TICK_END) |
+           RTK_NOTE_BIT(RTK_NOTE_ROLLBACK) | RTK_NOTE_BIT(RTK_NOTE_CONFIRMED) |
+           RTK_NOTE_BIT(RTK_NOTE_WORLD);
+}
+
+void rt_local_note(rt_local *local, const rtk_note *note) {
+    rt_hearing_note(local, note);
+    rt_sight_note(local, note);
+}
+
+void rt_local_end_match(rt_local *local) {
+    if (local->hearing.in_match) {
+        rt_hearing_end_match(local);
+        local->match_ended = true;
+    }
+}
+
+// Takes the new worlds, and returns the old ones for the caller to release.
+static rt_presentation present(rt_local *local, const rt_presentation *presentation) {
+    rt_presentation before = local->shown;
+    local->shown = *presentation;
+    rtk_world_retain(presentation->presented);
+    rtk_world_retain(presentation->previous);
+    rtk_world_retain(presentation->confirmed);
+    if (presentation->presented) {
+        local->frame.tick = rt_local_notifier(local)->tick = presentation->presented->tick;
+    }
+    RT_NOTE(rt_local_notifier(local), RTK_NOTE_FRAME_BEGIN, .world = presentation->presented,
+            .confirmed = presentation->confirmed);
+    return before;
+}
+
+// The first two steps of a frame. A handle's newcomer is Shown before its last holder is Forgotten.
+static void catch_up(rt_local *local, const rt_presentation *before) {
+    rt_retire_dead_refs(local);
+    local->in_handlers = true;
+    rt_run_event_handlers(local);
+    rt_run_lifecycle(local, before);
+    local->in_handlers = false;
+    rt_forget_the_gone(local, before);
+}
+
+static void finish(rt_local *local, const rt_presentation *before) {
+    RT_NOTE(rt_local_notifier(local), RTK_NOTE_FRAME_END, .world = local->shown.presented,
+            .confirmed = local->shown.confirmed);
+    rtk_world_release(before->presented);
+    rtk_world_release(before->previous);
+    rtk_world_release(before->confirmed);
+}
+
+void rt_local_wind_up(rt_local *local) {
+    if (local->match_ended) {
+        local->match_ended = false;
+        rt_presentation before = present(local, &(rt_presentation){0});
+        catch_up(local, &before);
+        rt_sight_forget_match(local);
+        finish(local, &before);
+    }
+}
+
+rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentation *presentation) {
+    rt_errors_clear(rt_local_errors(local));
+    rt_arena_reset(&local->frame_arena);
+    local->shapes.size = 0;
+    local->camera = (rtk_camera){.rotation.w = 1};
+    local->frame.number++;
+    local->frame.dt = (float)((double)rt_time_since(&local->frame_at_us, now_us) / 1e6);
+    local->frame.state = presentation->state;
+    local->frame.ending = presentation->ending;
+    rt_local_wind_up(local);
+    local->frame.player = presentation->player;
+
+    rt_presentation before = present(local, presentation);
+    catch_up(local, &before);
+    rt_sight_begin_frame(local, &before);
+    rt_run_tasks(local);
+    rt_run_views(local);
+    rt_settle(&local->ecs->changes);
+    finish(local, &before);
+
+    rt_clear_device_events(&local->frame_devices);
+    if (!presentation->presented) {
+        // Or the key that picked a menu's entry would be the match's first input.
+        rt_clear_device_events(&local->sample_devices);
+    }
+    return rt_local_memory(local)->exhausted ? RTK_NO_MEMORY : rt_local_errors(local)->status;
+}

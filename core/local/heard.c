@@ -1,0 +1,330 @@
+// The match's events on their way to local handlers. A tick's events are copied as it runs, and
+// replaced when it runs again. A frame hands on those that its handlers haven't heard, and once
+// the tick is confirmed it calls the verified handlers, tells the fates, and drops the tick.
+#include "local/call.h"
+
+#include "world/codec.h"
+#include "world/hash.h"
+
+// A host that runs no frames for this many eventful ticks gets a gap in their place.
+enum {
+    MOST_WAITING_TICKS = 16384
+};
+
+// One event for one handler. After it come its data and, if it matched, the handler's copies.
+typedef struct occurrence {
+    _Alignas(16) size_t size;
+    const rt_code *handler;
+    bool matched; // the handler's terms, just after the event
+    uint64_t likeness;
+    uint64_t id;
+    rtk_entity target;
+} occurrence;
+
+typedef struct eventful_tick {
+    uint32_t tick;
+    bool fresh;   // run again since a frame last looked
+    bool skipped; // it will never be confirmed here
+    bool starts_gap;
+    uint32_t gap_end;
+    rt_buffer latest, heard;
+} eventful_tick;
+
+// Of the alike events of one tick, for one handler.
+typedef struct tally {
+    rtk_entity key;
+    uint32_t heard;
+    uint64_t pass;
+    uint32_t occurred, matched; // in that pass over the tick's latest events
+} tally;
+
+void rt_hearing_init(rt_local *local) {
+    rt_memory *memory = rt_local_memory(local);
+    local->hearing = (rt_hearing){.ticks = rt_growing(memory),
+                                  .spare_ticks = rt_growing(memory),
+                                  .tallies = rt_idmap_of(memory, sizeof(tally)),
+                                  .encoded = rt_growing(memory)};
+}
+
+static void free_tick(eventful_tick *tick) {
+    rt_buffer_free(&tick->latest);
+    rt_buffer_free(&tick->heard);
+}
+
+static void free_ticks(rt_buffer *ticks) {
+    for (uint32_t i = 0; i < RT_COUNT(*ticks, eventful_tick); i++) {
+        free_tick(&RT_ITEMS(*ticks, eventful_tick)[i]);
+    }
+    rt_buffer_free(ticks);
+}
+
+void rt_hearing_free(rt_local *local) {
+    free_ticks(&local->hearing.ticks);
+    free_ticks(&local->hearing.spare_ticks);
+    rt_idmap_free(&local->hearing.tallies);
+    rt_buffer_free(&local->hearing.encoded);
+}
+
+// Its buffers serve a later tick, so that a steady match allocates nothing.
+static void retire(rt_hearing *self, eventful_tick *tick) {
+    eventful_tick *spare = RT_PUSH(self->spare_ticks, eventful_tick);
+    if (spare) {
+        *spare = (eventful_tick){.latest = tick->latest, .heard = tick->heard};
+        spare->latest.size = spare->heard.size = 0;
+    } else {
+        free_tick(tick);
+    }
+}
+
+// Finds or adds the tick, keeping them in order. NULL if memory ran out.
+static eventful_tick *entry_for(rt_hearing *self, uint32_t tick) {
+    eventful_tick *ticks = RT_ITEMS(self->ticks, eventful_tick);
+    uint32_t index = RT_COUNT(self->ticks, eventful_tick);
+    if (self->latest_index < index && ticks[self->latest_index].tick == tick) {
+        return &ticks[self->latest_index];
+    }
+    while (index > 0 && rtk_ticks_after(ticks[index - 1].tick, tick) >= 0) {
+        index--;
+    }
+    self->latest_index = index;
+    if (index < RT_COUNT(self->ticks, eventful_tick) && ticks[index].tick == tick) {
+        return &ticks[index];
+    }
+    eventful_tick *added = rt_buffer_open(&self->ticks, index * sizeof *added, sizeof *added);
+    if (!added) {
+        return NULL;
+    }
+    *added = (eventful_tick){.latest = rt_growing(self->ticks.memory),
+                             .heard = rt_growing(self->ticks.memory)};
+    if (self->spare_ticks.size) {
+        self->spare_ticks.size -= sizeof *added;
+        memcpy(added, self->spare_ticks.data + self->spare_ticks.size, sizeof *added);
+    }
+    added->tick = tick;
+    return added;
+}
+
+static void put_aligned(rt_buffer *out, const void *bytes, size_t size) {
+    void *to = size ? rt_buffer_add(out, rt_aligned(size)) : NULL;
+    if (to) {
+        memcpy(to, bytes, size);
+    }
+}
+
+static void copy_for_handler(rt_buffer *out, occurrence event, const rtk_note *note) {
+    const rt_code *handler = event.handler;
+    const rt_access *access = &handler->access;
+    const rt_store *world = rt_store_of(note->world);
+    event.matched =
+        rt_has_singletons_for(handler, world) &&
+        (!rt_selects_entities(access) || rt_selects(world, &access->match, event.target));
+    if (!event.matched && !handler->with_fate) {
+        return;
+    }
+    size_t start = out->size;
+    put_aligned(out, &event, sizeof event);
+    put_aligned(out, note->data, event.matched ? handler->on->size : 0);
+    for (uint32_t i = 0; event.matched && i < access->binding_count; i++) {
+        const rt_type *type = access->bindings[i].type;
+        if (rt_is_copied(&access->bindings[i])) {
+            uint32_t slot = type->role == RTK_ROLE_SINGLETON ? 0 : event.target.slot;
+            put_aligned(out, rt_row(world, type->column[RT_MATCH], slot), type->size);
+        }
+    }
+    if (out->failed) {
+        out->size = start;
+    } else {
+        ((occurrence *)(void *)(out->data + start))->size = out->size - start;
+    }
+}
+
+static void copy_event(rt_local *local, const rtk_note *note) {
+    rt_hearing *self = &local->hearing;
+    const rt_type *type = rt_schema_find(&local->game->schema, note->type);
+    rt_code_list handlers = rt_code_for(local->game, RT_LOCAL, type);
+    eventful_tick *tick = handlers.count ? entry_for(self, note->tick) : NULL;
+    if (!tick) {
+        return;
+    }
+    tick->fresh = true;
+    self->encoded.size = 0;
+    rt_put_bytes(&self->encoded, &note->entity, sizeof note->entity);
+    rt_encode(type, note->data, 1, &self->encoded);
+    occurrence event = {.likeness = rt_hash(self->encoded.data, self->encoded.size),
+                        .id = ++self->events,
+                        .target = note->entity};
+    for (uint32_t i = 0; i < handlers.count; i++) {
+        event.handler = handlers.items[i];
+        if (!event.handler->marked_local) {
+            copy_for_handler(&tick->latest, event, note);
+        }
+    }
+}
+
+static void undo_after(rt_hearing *self, uint32_t tick) {
+    eventful_tick *ticks = RT_ITEMS(self->ticks, eventful_tick);
+    for (uint32_t i = RT_COUNT(self->ticks, eventful_tick);
+         i-- > 0 && rtk_ticks_after(ticks[i].tick, tick) > 0;) {
+        ticks[i].latest.size = 0;
+    }
+}
+
+// Only what has been heard of these ticks stays, for its fate to be told as unknown.
+static void skip(rt_hearing *self, uint32_t first, uint32_t last) {
+    eventful_tick *ticks = RT_ITEMS(self->ticks, eventful_tick);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < RT_COUNT(self->ticks, eventful_tick); i++) {
+        if (ticks[i].tick - first <= last - first) {
+            ticks[i].skipped = true;
+            ticks[i].starts_gap = false;
+            ticks[i].latest.size = 0;
+            if (ticks[i].heard.size == 0) {
+                free_tick(&ticks[i]);
+                continue;
+            }
+        }
+        ticks[kept++] = ticks[i];
+    }
+    self->ticks.size = kept * sizeof *ticks;
+}
+
+static void open_gap(rt_hearing *self, uint32_t first, uint32_t last) {
+    skip(self, first, last);
+    eventful_tick *start = entry_for(self, first);
+    if (start) {
+        start->skipped = start->starts_gap = true;
+        start->gap_end = last;
+    }
+}
+
+void rt_hearing_note(rt_local *local, const rtk_note *note) {
+    rt_hearing *self = &local->hearing;
+    if (note->kind == RTK_NOTE_EVENT) {
+        copy_event(local, note);
+    } else if (note->kind == RTK_NOTE_ROLLBACK) {
+        undo_after(self, note->tick);
+    } else if (note->kind == RTK_NOTE_WORLD) {
+        if (self->in_match && note->tick != self->confirmed_tick) {
+            open_gap(self, self->confirmed_tick + 1, note->tick);
+        }
+        undo_after(self, note->tick);
+        self->in_match = true;
+        self->confirmed_tick = note->tick;
+    } else if (note->kind == RTK_NOTE_CONFIRMED) {
+        self->confirmed_tick = note->tick;
+        if (RT_COUNT(self->ticks, eventful_tick) > MOST_WAITING_TICKS) {
+            open_gap(self, RT_ITEMS(self->ticks, eventful_tick)->tick, note->tick);
+        }
+    }
+}
+
+void rt_hearing_end_match(rt_local *local) {
+    rt_hearing *self = &local->hearing;
+    skip(self, self->confirmed_tick + 1, self->confirmed_tick + RTK_MAX_WINDOW_TICKS + 1);
+    self->in_match = false;
+}
+
+static occurrence *next_in(const rt_buffer *events, occurrence *event) {
+    size_t at = event ? (size_t)((uint8_t *)event - events->data) + event->size : 0;
+    return at < events->size ? (void *)(events->data + at) : NULL;
+}
+
+static rtk_entity key_of(uint32_t tick, const occurrence *event) {
+    return (rtk_entity){tick, event->handler->declaration.index, (uint32_t)event->likeness,
+                        (uint32_t)(event->likeness >> 32)};
+}
+
+static void call_handler(rt_local *local, uint32_t tick, const occurrence *event, rtk_fate fate) {
+    rt_local_call call = rt_local_call_of(local, event->handler, RT_COPIES);
+    call.frame.entity = event->target;
+    call.frame.tick = tick;
+    call.frame.event_id = event->id;
+    call.frame.fate = fate;
+    call.event = event + 1;
+    call.copies = (const uint8_t *)(event + 1) + rt_aligned(event->handler->on->size);
+    rt_run_local(&call);
+}
+
+// Counts the event in this pass, and says whether that makes one more than the handler has heard.
+static bool is_news(rt_hearing *self, eventful_tick *tick, const occurrence *event) {
+    rtk_entity key = key_of(tick->tick, event);
+    tally *alike =
+        event->matched ? rt_idmap_add(&self->tallies, key) : rt_idmap_find(&self->tallies, key);
+    if (!alike) {
+        return false;
+    }
+    if (alike->pass != self->passes) {
+        *alike = (tally){key, alike->heard, .pass = self->passes};
+    }
+    alike->occurred++;
+    alike->matched += event->matched;
+    if (alike->matched <= alike->heard) {
+        return false;
+    }
+    alike->heard++;
+    // Without a fate to tell, the head is enough to find the tally again.
+    size_t size = event->handler->with_fate ? event->size : sizeof *event;
+    occurrence *kept = rt_buffer_add(&tick->heard, size);
+    if (kept) {
+        memcpy(kept, event, size);
+        kept->size = size;
+    }
+    return true;
+}
+
+static void tell_fates(rt_local *local, eventful_tick *tick) {
+    rt_hearing *self = &local->hearing;
+    for (occurrence *event = NULL; (event = next_in(&tick->heard, event));) {
+        rtk_entity key = key_of(tick->tick, event);
+        tally *alike = rt_idmap_find(&self->tallies, key);
+        bool happened = alike->pass == self->passes && alike->occurred > 0;
+        alike->occurred -= happened;
+        if (--alike->heard == 0) {
+            rt_idmap_remove(&self->tallies, key);
+        }
+        if (event->handler->with_fate) {
+            call_handler(local, tick->tick, event,
+                         tick->skipped ? RTK_UNKNOWN
+                         : happened    ? RTK_CONFIRMED
+                                       : RTK_RETRACTED);
+        }
+    }
+}
+
+// True once the tick is done with.
+static bool hear_tick(rt_local *local, eventful_tick *tick) {
+    rt_hearing *self = &local->hearing;
+    bool settled = tick->skipped || rtk_ticks_after(tick->tick, self->confirmed_tick) <= 0;
+    if (!settled && !tick->fresh) {
+        return false;
+    }
+    tick->fresh = false;
+    self->passes++;
+    if (tick->starts_gap) {
+        rt_deliver_local_event(local, local->game->builtins.gap, (rtk_entity){0},
+                               &(rtk_gap){tick->tick, tick->gap_end});
+    }
+    for (occurrence *event = NULL; (event = next_in(&tick->latest, event));) {
+        if (event->handler->once_verified ? settled : is_news(self, tick, event)) {
+            call_handler(local, tick->tick, event, RTK_HEARD);
+        }
+    }
+    if (settled) {
+        tell_fates(local, tick);
+    }
+    return settled;
+}
+
+void rt_run_event_handlers(rt_local *local) {
+    rt_hearing *self = &local->hearing;
+    eventful_tick *ticks = RT_ITEMS(self->ticks, eventful_tick);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < RT_COUNT(self->ticks, eventful_tick); i++) {
+        if (hear_tick(local, &ticks[i])) {
+            retire(self, &ticks[i]);
+        } else {
+            ticks[kept++] = ticks[i];
+        }
+    }
+    self->ticks.size = kept * sizeof *ticks;
+}

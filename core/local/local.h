@@ -1,0 +1,120 @@
+// A machine's local side: all that it keeps for itself, and its frames. It learns of the match
+// from a client's notes and from the worlds that each frame is given, and knows no netcode.
+#ifndef RETICK_LOCAL_LOCAL_H
+#define RETICK_LOCAL_LOCAL_H
+
+#include "local/blend.h"
+#include "match/ecs.h"
+
+#include <retick/draw.h>
+#include <retick/frame.h>
+
+// The match as a frame finds it. The worlds are NULL outside one, and `previous` may be in one.
+typedef struct rt_presentation {
+    const rtk_world *presented, *previous, *confirmed;
+    float blend; // from previous to presented
+    rtk_player player;
+    rtk_state state;
+    rtk_ending ending;
+} rt_presentation;
+
+typedef enum rt_request_kind {
+    RT_NO_REQUEST,
+    RT_START,
+    RT_JOIN_MATCH,
+    RT_LEAVE
+} rt_request_kind;
+
+// What local code has asked of its machine. The last request of a frame counts.
+typedef struct rt_request {
+    rt_request_kind kind;
+    rtk_host_desc host;
+    rtk_join_desc join;
+} rt_request;
+
+typedef struct rt_command_sink {
+    rtk_status (*send)(void *context, rtk_value command, rt_errors *errors);
+    void *context;
+} rt_command_sink;
+
+// The match's events on their way to local handlers: see heard.c.
+typedef struct rt_hearing {
+    rt_buffer ticks, spare_ticks;
+    uint32_t latest_index; // of the tick that the last event went to
+    rt_idmap tallies;
+    rt_buffer encoded;
+    bool in_match;
+    uint32_t confirmed_tick;
+    uint64_t passes, events;
+} rt_hearing;
+
+typedef struct rt_local {
+    const rtk_game *game;
+    rt_ecs *ecs; // the local world, with this side's memory, errors and notes
+    rt_command_sink commands;
+    rt_request request;
+
+    rtk_frame frame; // what all the calls of this frame have in common
+    uint64_t frame_at_us;
+    rtk_devices frame_devices, sample_devices;
+    rt_arena frame_arena;
+    rt_buffer spare_value; // room for an input, or any set of local fields
+
+    rt_presentation shown; // retained
+    bool match_ended;      // and is still to be wound up
+    rt_hearing hearing;
+
+    rt_idmap *fields;       // by type
+    rt_buffer fresh_fields; // first written in this frame's handlers
+    bool in_handlers;
+    rt_idmap refs;
+    uint64_t ref_serial;
+
+    rt_motion *motions; // by column
+    rt_idmap *offsets;
+    bool smooths;
+    rt_blender predicted, verified, before_correction, after_correction, across_correction;
+    const rtk_world *corrected, *corrected_previous; // the ticks last shown, as they were run again
+    const rtk_world *verified_from;
+    float verified_ticks; // since then
+
+    rt_buffer tasks, shapes;
+    rtk_camera camera;
+} rt_local;
+
+// Runs the Launched handlers. NULL if memory ran out.
+rt_local *rt_local_create(const rtk_game *game, rtk_allocator allocator, rtk_observer observer,
+                          rt_command_sink commands, uint64_t now_us, uint64_t seed);
+void rt_local_destroy(rt_local *local);
+
+// The kinds of note that rt_local_note has to get from the machine's client.
+uint64_t rt_local_note_kinds(void);
+void rt_local_note(rt_local *local, const rtk_note *note);
+
+// The next frame winds the match up, unless rt_local_wind_up has. Do that before another starts.
+void rt_local_end_match(rt_local *local);
+void rt_local_wind_up(rt_local *local);
+rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentation *presentation);
+
+// Builds the player's input. False if the game has no sampler, or that made an invalid input.
+bool rt_local_sample(rt_local *local, rtk_player player, uint8_t *encoded);
+void rt_set_key(rt_local *local, uint32_t key, bool down);
+void rt_type_text(rt_local *local, const char *utf8);
+void rt_clear_device_events(rtk_devices *devices);
+
+// NULL if they were never written.
+const void *rt_written_fields(const rt_local *local, const rt_type *type, rtk_entity entity);
+
+static inline rt_memory *rt_local_memory(const rt_local *local) {
+    return &local->ecs->match.memory;
+}
+
+static inline rt_errors *rt_local_errors(const rt_local *local) {
+    return &local->ecs->match.errors;
+}
+
+static inline rt_notifier *rt_local_notifier(const rt_local *local) {
+    return &local->ecs->match.notifier;
+}
+
+#endif

@@ -1,0 +1,262 @@
+// A machine's lifetime, its way into and out of matches, and where its datagrams go.
+#include "machine/machine.h"
+
+#include "world/hash.h"
+
+// How a machine's own client and server address each other. Their datagrams are the ones that
+// would cross a network, so playing alone runs the same code as any match.
+static rtk_address own_address(void) {
+    rtk_address address;
+    memset(&address, 0xff, sizeof address);
+    return address;
+}
+
+static bool take_datagram(rtk_machine *machine, const rtk_address *from, rtk_bytes datagram) {
+    if (datagram.size <= RT_CHECKSUM_BYTES || datagram.size > RTK_MAX_DATAGRAM_BYTES) {
+        return false;
+    }
+    rt_datagram_kind kind = rt_kind_of(datagram);
+    if (kind == RT_HELLO || kind == RT_JOIN || kind == RT_CLIENT_DATA || kind == RT_CLIENT_CLOSE) {
+        return machine->server &&
+               rt_server_receive(machine->server, machine->now_us, from, datagram);
+    }
+    return machine->client && rt_client_receive(machine->client, machine->now_us, from, datagram);
+}
+
+static void send_datagram(void *context, const rtk_address *to, rtk_bytes datagram) {
+    rtk_machine *machine = context;
+    rtk_address own = own_address();
+    if (rt_same_address(to, &own)) {
+        take_datagram(machine, &own, datagram);
+    } else if (machine->desc.send) {
+        machine->info.datagrams_sent++;
+        machine->info.bytes_sent += datagram.size;
+        machine->desc.send(machine->desc.context, to, datagram);
+        if (machine->leaving) {
+            rt_farewell_keep(&machine->farewell, machine->now_us, to, datagram);
+        }
+    }
+}
+
+void rtk_machine_receive(rtk_machine *machine, uint64_t now_us, const rtk_address *from,
+                         rtk_bytes datagram) {
+    rtk_address own = own_address();
+    machine->now_us = now_us;
+    machine->info.datagrams_received++;
+    if (machine->memory.exhausted || !from || !datagram.data || rt_same_address(from, &own) ||
+        !take_datagram(machine, from, datagram)) {
+        machine->info.datagrams_dropped++;
+    }
+}
+
+// The local side follows the client by the same notes that the host's observer gets.
+static void route_client_note(void *context, const rtk_note *note) {
+    rtk_machine *machine = context;
+    if (rt_local_note_kinds() & RTK_NOTE_BIT(note->kind)) {
+        rt_local_note(machine->local, note);
+    }
+    if (rt_wants(&machine->notifier, note->kind)) {
+        machine->notifier.observer.note(machine->notifier.observer.context, note);
+    }
+}
+
+static rt_endpoint endpoint_of(rtk_machine *machine) {
+    return (rt_endpoint){.game = machine->desc.game,
+                         .memory = &machine->memory,
+                         .observer = machine->desc.observer,
+                         .transport = {send_datagram, machine},
+                         .info = &machine->info,
+                         .entropy = rt_hash_fold(machine->desc.entropy, ++machine->matches),
+                         .now_us = machine->now_us};
+}
+
+static void update_state(rtk_machine *machine) {
+    rtk_state state = machine->client   ? rt_client_state(machine->client)
+                      : machine->server ? RTK_PLAYING
+                                        : RTK_IDLE;
+    if (state != machine->info.state) {
+        machine->info.state = state;
+        RT_NOTE_AT(&machine->notifier, rtk_machine_get_info(machine)->confirmed_tick,
+                   RTK_NOTE_STATE, .number = state);
+    }
+}
+
+static void end_match(rtk_machine *machine, rtk_ending ending) {
+    rt_client *client = machine->client;
+    rt_server *server = machine->server;
+    if (!client && !server) {
+        return;
+    }
+    machine->client = NULL;
+    machine->server = NULL;
+    machine->leaving = true;
+    if (client) {
+        rt_client_destroy(client);
+    }
+    if (server) {
+        rt_server_destroy(server);
+    }
+    machine->leaving = false;
+    if (machine->local) {
+        rt_local_end_match(machine->local);
+    }
+    machine->info.ending = ending;
+    update_state(machine);
+}
+
+static rtk_status out_of_memory(rtk_machine *machine) {
+    machine->memory.exhausted = true;
+    end_match(machine, RTK_ENDED_NO_MEMORY);
+    return rt_fail(&machine->errors, RTK_NO_MEMORY, "out of memory");
+}
+
+void rtk_machine_leave(rtk_machine *machine) {
+    end_match(machine, RTK_ENDED_LEFT);
+}
+
+static rtk_status enter_match(rtk_machine *machine, const rtk_host_desc *host,
+                              const rtk_join_desc *join) {
+    rtk_machine_leave(machine);
+    if (machine->local) {
+        rt_local_wind_up(machine->local);
+    }
+    machine->info.ending = RTK_NOT_ENDED;
+    if (host) {
+        rt_endpoint endpoint = endpoint_of(machine);
+        machine->server = rt_server_create(&endpoint, host);
+    }
+    if (join) {
+        rt_endpoint endpoint = endpoint_of(machine);
+        if (machine->local) {
+            endpoint.observer =
+                (rtk_observer){route_client_note, machine,
+                               machine->notifier.observer.kinds | rt_local_note_kinds()};
+        }
+        machine->client =
+            rt_client_create(&endpoint, join, (rt_input_source){rt_machine_sample, machine});
+    }
+    if ((host && !machine->server) || (join && !machine->client) || machine->memory.exhausted) {
+        return out_of_memory(machine);
+    }
+    machine->info.token = join ? machine->client->handshake.token : 0;
+    update_state(machine);
+    return RTK_OK;
+}
+
+rtk_status rtk_machine_host(rtk_machine *machine, const rtk_host_desc *desc) {
+    rt_errors *errors = rt_machine_errors(machine);
+    rtk_host_desc host;
+    if (!rt_copy_desc(&host, sizeof host, desc)) {
+        return rt_fail(errors, RTK_MISUSE, "the rtk_host_desc has no struct_size");
+    }
+    rtk_join_desc own_client = {.server = own_address()};
+    return enter_match(machine, &host, host.dedicated ? NULL : &own_client);
+}
+
+rtk_status rtk_machine_join(rtk_machine *machine, const rtk_join_desc *desc) {
+    rt_errors *errors = rt_machine_errors(machine);
+    rtk_join_desc join;
+    if (!rt_copy_desc(&join, sizeof join, desc)) {
+        return rt_fail(errors, RTK_MISUSE, "the rtk_join_desc has no struct_size");
+    }
+    if (join.window_ticks > RTK_MAX_WINDOW_TICKS) {
+        return rt_fail(errors, RTK_LIMIT, "a window is at most %d ticks", RTK_MAX_WINDOW_TICKS);
+    }
+    if (!machine->desc.send) {
+        return rt_fail(errors, RTK_MISUSE, "to join a match, rtk_machine_desc needs `send`");
+    }
+    if (rt_same_address(&join.server, &(rtk_address){{0}})) {
+        join.server = machine->desc.default_server;
+    }
+    return enter_match(machine, NULL, &join);
+}
+
+rtk_status rt_machine_obey(rtk_machine *machine) {
+    rt_request request = machine->local->request;
+    machine->local->request.kind = RT_NO_REQUEST;
+    switch (request.kind) {
+    case RT_START: return rtk_machine_host(machine, &request.host);
+    case RT_JOIN_MATCH: return rtk_machine_join(machine, &request.join);
+    case RT_LEAVE: rtk_machine_leave(machine); return RTK_OK;
+    default: return RTK_OK;
+    }
+}
+
+rtk_status rtk_machine_update(rtk_machine *machine, uint64_t now_us) {
+    rt_machine_errors(machine);
+    machine->now_us = now_us;
+    rt_farewell_repeat(&machine->farewell, now_us, &(rt_transport){send_datagram, machine});
+    if (machine->memory.exhausted ||
+        (machine->server && rt_server_update(machine->server, now_us) != RTK_OK) ||
+        (machine->client && rt_client_update(machine->client, now_us) != RTK_OK) ||
+        (machine->local && rt_local_memory(machine->local)->exhausted)) {
+        return out_of_memory(machine);
+    }
+    if (machine->client && machine->client->connection == RT_OVER) {
+        end_match(machine, machine->client->ending);
+    }
+    update_state(machine);
+    return RTK_OK;
+}
+
+rtk_status rtk_machine_create(const rtk_machine_desc *desc, rtk_machine **out) {
+    *out = NULL;
+    rtk_machine_desc ours;
+    if (!rt_copy_desc(&ours, sizeof ours, desc) || !rt_is_usable(ours.game)) {
+        return RTK_MISUSE;
+    }
+    rt_memory memory = {.allocator = ours.allocator};
+    rtk_machine *machine = rt_alloc(&memory, sizeof *machine);
+    if (!machine) {
+        return RTK_NO_MEMORY;
+    }
+    machine->desc = ours;
+    machine->memory = memory;
+    machine->notifier = rt_notifier_for(ours.observer, RTK_SIDE_LOCAL);
+    machine->now_us = ours.now_us;
+    machine->farewell.datagrams = rt_growing(&machine->memory);
+    if (!ours.headless) {
+        machine->local = rt_local_create(ours.game, ours.allocator, ours.observer,
+                                         (rt_command_sink){rt_machine_send_command, machine},
+                                         ours.now_us, rt_hash_text(ours.entropy, "local"));
+        if (!machine->local || rt_machine_obey(machine) == RTK_NO_MEMORY) {
+            rtk_machine_destroy(machine);
+            return RTK_NO_MEMORY;
+        }
+    }
+    *out = machine;
+    return RTK_OK;
+}
+
+void rtk_machine_destroy(rtk_machine *machine) {
+    if (!machine) {
+        return;
+    }
+    rtk_machine_leave(machine);
+    if (machine->local) {
+        rt_local_destroy(machine->local);
+    }
+    rt_buffer_free(&machine->farewell.datagrams);
+    rt_free(&machine->memory, machine, sizeof *machine);
+}
+
+const char *rtk_machine_error(const rtk_machine *machine) {
+    return machine->errors.message;
+}
+
+const rtk_machine_info *rtk_machine_get_info(rtk_machine *machine) {
+    rtk_machine_info *info = &machine->info;
+    const rt_client *client = machine->client;
+    const rtk_world *confirmed = rtk_machine_world(machine, RTK_WORLD_CONFIRMED);
+    info->hosting = machine->server != NULL;
+    info->player = client ? rt_client_player(client) : (rtk_player){0};
+    info->window_ticks = client ? client->desc.window_ticks : 0;
+    info->pending_commands = client ? RT_COUNT(client->prediction.pending, rt_pending) : 0;
+    info->round_trip_us =
+        client && client->link.newest_acknowledged ? client->link.round_trip_us : 0;
+    if (confirmed) {
+        info->confirmed_tick = confirmed->tick;
+        info->predicted_tick = client ? client->prediction.predicted_tick : confirmed->tick;
+    }
+    return info;
+}

@@ -1,0 +1,42 @@
+// A machine: the local side, a client and a server, any of which it may lack, wired together.
+#ifndef RETICK_MACHINE_MACHINE_H
+#define RETICK_MACHINE_MACHINE_H
+
+#include "local/local.h"
+#include "machine/farewell.h"
+#include "net/client.h"
+#include "net/server.h"
+
+struct rtk_machine {
+    rtk_machine_desc desc;
+    rt_memory memory;
+    rt_errors errors;
+    rt_notifier notifier;
+    rtk_machine_info info;
+    uint64_t now_us, matches;
+
+    rt_local *local;
+    rt_client *client;
+    rt_server *server;
+    rt_farewell farewell;
+    bool leaving; // what is sent now is a goodbye
+
+    uint64_t commands_sent;
+    bool has_input; // from the host, in place of the sampler's
+    uint8_t input[RTK_MAX_INPUT_BYTES];
+};
+
+// Starts an entry point: forgets the last error.
+static inline rt_errors *rt_machine_errors(rtk_machine *machine) {
+    rt_errors_clear(&machine->errors);
+    return &machine->errors;
+}
+
+// Carries out what local code asked for.
+rtk_status rt_machine_obey(rtk_machine *machine);
+
+// presentation.c: what a client and local code are given to reach each other.
+void rt_machine_sample(void *machine, rtk_player player, uint8_t *encoded);
+rtk_status rt_machine_send_command(void *machine, rtk_value command, rt_errors *errors);
+
+#endif

@@ -1,0 +1,157 @@
+// The player's end of a machine: frames, devices, input and commands, and the worlds on show.
+#include "machine/machine.h"
+
+#include "world/utf8.h"
+
+static rtk_status need_local(rtk_machine *machine) {
+    rt_errors *errors = rt_machine_errors(machine);
+    return machine->local ? RTK_OK
+                          : rt_fail(errors, RTK_MISUSE,
+                                    "a headless machine has no frames or devices (rule "
+                                    "system-sides). Create it without `headless`");
+}
+
+const rtk_world *rtk_machine_world(const rtk_machine *machine, rtk_which_world which) {
+    const rtk_world *server = machine->server ? rt_server_world(machine->server) : NULL;
+    const rt_prediction *client = machine->client ? &machine->client->prediction : NULL;
+    switch (which) {
+    case RTK_WORLD_SERVER: return server;
+    case RTK_WORLD_CONFIRMED: return client ? client->confirmed : server;
+    case RTK_WORLD_PREDICTED:
+        return client ? rt_world_at_tick(client, client->predicted_tick) : NULL;
+    case RTK_WORLD_PRESENTED: return machine->local ? machine->local->shown.presented : NULL;
+    case RTK_WORLD_LOCAL: return machine->local ? &machine->local->ecs->live.world : NULL;
+    }
+    return NULL;
+}
+
+rtk_status rtk_machine_frame(rtk_machine *machine, uint64_t now_us) {
+    if (need_local(machine) != RTK_OK) {
+        return RTK_MISUSE;
+    }
+    machine->now_us = now_us;
+    rt_presentation presentation = {.state = machine->info.state, .ending = machine->info.ending};
+    const rt_client *client = machine->client;
+    if (client && client->prediction.confirmed) {
+        const rt_prediction *prediction = &client->prediction;
+        presentation.presented = rt_world_at_tick(prediction, prediction->predicted_tick);
+        presentation.previous = rt_world_at_tick(prediction, prediction->predicted_tick - 1);
+        presentation.confirmed = prediction->confirmed;
+        presentation.blend = rt_client_blend(client);
+        presentation.player = rt_client_player(client);
+    }
+    rtk_status status = rt_local_frame(machine->local, now_us, &presentation);
+    if (status == RTK_NO_MEMORY) {
+        return rt_fail(&machine->errors, status, "out of memory");
+    }
+    rtk_status obeyed = rt_machine_obey(machine);
+    return status == RTK_OK ? obeyed
+                            : rt_fail(rt_machine_errors(machine), status, "%s",
+                                      rt_local_errors(machine->local)->message);
+}
+
+void rt_machine_sample(void *context, rtk_player player, uint8_t *encoded) {
+    rtk_machine *machine = context;
+    const rtk_game *game = machine->desc.game;
+    if (machine->has_input) {
+        memcpy(encoded, machine->input, game->info.input_size);
+    } else if (!machine->local || !rt_local_sample(machine->local, player, encoded)) {
+        memcpy(encoded, game->default_input, game->info.input_size);
+    }
+}
+
+rtk_status rtk_machine_set_input(rtk_machine *machine, const void *input) {
+    rt_errors *errors = rt_machine_errors(machine);
+    char problem[RTK_PROBLEM_BYTES];
+    rtk_status status =
+        input ? rtk_encode_input(machine->desc.game, input, machine->input, problem) : RTK_OK;
+    if (status != RTK_OK) {
+        return rt_fail(errors, status, "%s", problem);
+    }
+    if (machine->has_input && !input && machine->local) {
+        rt_clear_device_events(&machine->local->sample_devices);
+    }
+    machine->has_input = input != NULL;
+    return RTK_OK;
+}
+
+rtk_status rt_machine_send_command(void *context, rtk_value command, rt_errors *errors) {
+    rtk_machine *machine = context;
+    const rtk_game *game = machine->desc.game;
+    uint8_t encoded[RTK_MAX_COMMAND_BYTES];
+    size_t size;
+    char problem[RTK_PROBLEM_BYTES];
+    rtk_status status = rtk_encode_command(game, command, encoded, &size, problem);
+    if (status != RTK_OK) {
+        return rt_fail(errors, status, "%s", problem);
+    }
+    if (!machine->client) {
+        return rt_fail(errors, RTK_MISUSE, "only a player in a match can send commands");
+    }
+    status = rt_client_send(machine->client, (rtk_bytes){encoded, size}, machine->commands_sent + 1,
+                            errors);
+    if (status == RTK_OK) {
+        const rt_type *type = rt_schema_find(&game->schema, command.type);
+        machine->commands_sent++;
+        RT_NOTE(&machine->client->prediction.notifier, RTK_NOTE_COMMAND_SENT,
+                .type = type->info.type, .data = command.data ? command.data : type->info.defaults,
+                .player = rt_client_player(machine->client), .number = machine->commands_sent);
+    }
+    return status;
+}
+
+rtk_status rtk_machine_send(rtk_machine *machine, rtk_value command) {
+    return rt_machine_send_command(machine, command, rt_machine_errors(machine));
+}
+
+rtk_status rtk_machine_set_key(rtk_machine *machine, uint32_t key, bool down) {
+    if (need_local(machine) != RTK_OK || key >= RTK_KEY_COUNT) {
+        return rt_fail(&machine->errors, RTK_MISUSE, "keys go up to %d", RTK_KEY_COUNT - 1);
+    }
+    rt_set_key(machine->local, key, down);
+    return RTK_OK;
+}
+
+rtk_status rtk_machine_set_axis(rtk_machine *machine, uint32_t axis, float value) {
+    if (need_local(machine) != RTK_OK || axis >= RTK_AXIS_COUNT) {
+        return rt_fail(&machine->errors, RTK_MISUSE, "axes go up to %d", RTK_AXIS_COUNT - 1);
+    }
+    machine->local->frame_devices.axes[axis] = machine->local->sample_devices.axes[axis] = value;
+    return RTK_OK;
+}
+
+rtk_status rtk_machine_set_pointer(rtk_machine *machine, rtk_vec2 position) {
+    if (need_local(machine) != RTK_OK) {
+        return RTK_MISUSE;
+    }
+    machine->local->frame_devices.pointer = machine->local->sample_devices.pointer = position;
+    return RTK_OK;
+}
+
+rtk_status rtk_machine_type(rtk_machine *machine, const char *utf8) {
+    if (need_local(machine) != RTK_OK) {
+        return RTK_MISUSE;
+    }
+    if (!utf8 || !rt_valid_utf8(utf8, strlen(utf8))) {
+        return rt_fail(&machine->errors, RTK_BAD_DATA, "the typed text is not valid UTF-8");
+    }
+    rt_type_text(machine->local, utf8);
+    return RTK_OK;
+}
+
+const rtk_shape *rtk_machine_shape(const rtk_machine *machine, uint32_t index) {
+    const rt_local *local = machine->local;
+    return local && index < RT_COUNT(local->shapes, rtk_shape)
+               ? &RT_ITEMS(local->shapes, rtk_shape)[index]
+               : NULL;
+}
+
+const rtk_camera *rtk_machine_camera(const rtk_machine *machine) {
+    return machine->local ? &machine->local->camera : NULL;
+}
+
+const void *rtk_machine_local_fields(const rtk_machine *machine, rtk_entity entity,
+                                     const rtk_type *desc) {
+    const rt_type *type = rt_schema_find(&machine->desc.game->schema, desc);
+    return machine->local && type ? rt_written_fields(machine->local, type, entity) : NULL;
+}

@@ -1,0 +1,160 @@
+// Letting clients in. The server keeps nothing until a client has shown, by using the key from a
+// challenge, that it gets what is sent to its address.
+#include "net/peer.h"
+
+#include "world/hash.h"
+
+enum {
+    CHALLENGE_LIFETIME_US = 10000000
+};
+
+static uint64_t key_for(const rt_server *server, const rtk_address *address,
+                        const rt_handshake *fields) {
+    uint64_t hash = rt_hash_seeded(address, sizeof *address, server->endpoint.entropy);
+    hash = rt_hash_fold(rt_hash_fold(hash, fields->nonce), fields->issued);
+    return rt_hash_fold(hash, server->endpoint.entropy);
+}
+
+static bool refuse(rt_server *server, const rtk_address *to, uint64_t nonce, rtk_ending ending) {
+    rt_send_handshake(&server->endpoint.transport, to, RT_REFUSAL,
+                      &(rt_handshake){.nonce = nonce, .ending = ending});
+    return true;
+}
+
+bool rt_answer_hello(rt_server *server, const rtk_address *from, const rt_handshake *hello) {
+    if (hello->protocol != RT_PROTOCOL) {
+        return refuse(server, from, hello->nonce, RTK_ENDED_OTHER_PROTOCOL);
+    }
+    if (hello->schema != server->endpoint.game->info.schema) {
+        return refuse(server, from, hello->nonce, RTK_ENDED_OTHER_SCHEMA);
+    }
+    rt_handshake challenge = {.nonce = hello->nonce, .issued = server->age_us};
+    challenge.key = key_for(server, from, &challenge);
+    rt_send_handshake(&server->endpoint.transport, from, RT_CHALLENGE, &challenge);
+    return true;
+}
+
+static size_t peer_bytes(const rt_server *server) {
+    return sizeof(rt_peer) + (RT_INPUT_RING + 1) * (size_t)server->endpoint.game->info.input_size;
+}
+
+void rt_peer_free(rt_server *server, rt_peer *peer) {
+    if (peer) {
+        rt_link_close(&peer->link);
+        rt_free(server->endpoint.memory, peer, peer_bytes(server));
+    }
+}
+
+void rt_send_close(const rt_server *server, const rt_peer *peer, rtk_ending ending) {
+    rt_send_handshake(&server->endpoint.transport, &peer->link.peer, RT_SERVER_CLOSE,
+                      &(rt_handshake){.key = peer->link.key, .ending = ending});
+}
+
+void rt_disconnect(rt_server *server, rt_peer *peer, rt_peer_state state) {
+    peer->state = state;
+    rt_link_close(&peer->link);
+    if (rt_roster_has(&server->settled, peer->place)) {
+        server->leaving |= UINT64_C(1) << peer->place;
+    }
+}
+
+// The client's own place, or the lowest free one, or that of whoever has been away the longest.
+static bool find_place(const rt_server *server, const rt_handshake *join, uint32_t *place) {
+    uint32_t players = server->endpoint.game->info.max_players;
+    uint32_t first = join->spectator ? players : 0;
+    uint64_t best = 0;
+    for (uint32_t i = join->spectator ? players + RTK_MAX_SPECTATORS : players; i-- > first;) {
+        const rt_peer *peer = server->peers[i];
+        uint64_t claim = peer && peer->token == join->token     ? UINT64_MAX
+                         : !peer || peer->state == RT_PEER_LEFT ? UINT64_MAX - 1
+                         : peer->state == RT_PEER_AWAY          ? peer->silence_us + 1
+                                                                : 0;
+        if (claim && claim >= best) {
+            best = claim;
+            *place = i;
+        }
+    }
+    return best != 0;
+}
+
+// A JOIN that is a duplicate, or was overtaken by a later attempt, must open nothing.
+static bool is_outdated(const rt_server *server, const rtk_address *from,
+                        const rt_handshake *join) {
+    for (uint32_t i = 0; i < RT_SPENT_KEYS; i++) {
+        if (server->spent_keys[i] == join->key) {
+            return true;
+        }
+    }
+    for (uint32_t i = 0; i < server->peer_end; i++) {
+        const rt_peer *peer = server->peers[i];
+        if (peer && peer->issued > join->issued &&
+            (peer->token == join->token || rt_same_address(&peer->link.peer, from))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void welcome(rt_server *server, rt_peer *peer, bool resumed) {
+    uint8_t storage[40];
+    rt_buffer body = rt_fixed(storage, sizeof storage);
+    rt_put_uint(&body, server->id, 8);
+    rt_put_uint(&body, server->world->tick, 4);
+    rt_put_varint(&body, peer->place);
+    rt_put_uint(&body, resumed, 1);
+    rt_put_uint(&body, peer->commands_taken, 2);
+    rt_put_varint(&body, server->timeout_us);
+    rt_outbound_write(&peer->link.out, RT_WELCOME, (rtk_bytes){body.data, body.size});
+    peer->wants_world = true;
+}
+
+static void seat(rt_server *server, uint32_t place, const rtk_address *from,
+                 const rt_handshake *join) {
+    const rtk_game *game = server->endpoint.game;
+    rt_peer *peer = rt_alloc(server->endpoint.memory, peer_bytes(server));
+    if (!peer) {
+        return;
+    }
+    rt_peer *before = server->peers[place];
+    bool resumed = before && before->token == join->token;
+    peer->place = place;
+    peer->token = join->token;
+    peer->issued = join->issued;
+    peer->input_tick = server->world->tick;
+    peer->commands_taken = peer->commands_told = resumed ? before->commands_taken : 0;
+    memcpy(rt_peer_input(server, peer, RT_INPUT_RING),
+           resumed && rt_is_connected(before) ? rt_peer_input(server, before, RT_INPUT_RING)
+                                              : game->default_input,
+           game->info.input_size);
+    rt_link_open(&peer->link, server->endpoint.memory, RT_SERVER_DATA, from, join->key);
+    rt_peer_free(server, before);
+    server->peers[place] = peer;
+    server->peer_end = place < server->peer_end ? server->peer_end : place + 1;
+    welcome(server, peer, resumed);
+}
+
+bool rt_admit(rt_server *server, const rtk_address *from, rtk_bytes datagram, rt_handshake *join) {
+    join->key = key_for(server, from, join);
+    if (!rt_is_sealed(datagram, join->key) ||
+        server->age_us - join->issued > CHALLENGE_LIFETIME_US || is_outdated(server, from, join)) {
+        return false;
+    }
+    if (join->match && join->match != server->id) {
+        return refuse(server, from, join->nonce, RTK_ENDED_CLOSED);
+    }
+    // Whoever was at this address is gone, as a program that was started again has taken it.
+    for (uint32_t i = 0; i < server->peer_end; i++) {
+        rt_peer *peer = server->peers[i];
+        if (rt_is_connected(peer) && peer->token != join->token &&
+            rt_same_address(&peer->link.peer, from)) {
+            rt_disconnect(server, peer, RT_PEER_AWAY);
+        }
+    }
+    uint32_t place = 0;
+    if (!find_place(server, join, &place)) {
+        return refuse(server, from, join->nonce, RTK_ENDED_FULL);
+    }
+    server->spent_keys[server->spent_count++ % RT_SPENT_KEYS] = join->key;
+    seat(server, place, from, join);
+    return true;
+}

@@ -1,0 +1,315 @@
+// A client's update: take the server's messages, predict up to the clock, and send.
+#include "net/client.h"
+
+#include "world/hash.h"
+
+enum {
+    DEFAULT_WINDOW_TICKS = 64,
+    DEFAULT_TIMEOUT_US = 30000000,
+    MOST_MESSAGES_PER_UPDATE = 256, // a long backlog is worked off over several frames
+    LONGEST_QUIET_US = 50000,
+};
+
+#define LONGEST_STALL_US (UINT64_C(1) << 40)
+
+rt_client *rt_client_create(const rt_endpoint *endpoint, const rtk_join_desc *desc,
+                            rt_input_source input) {
+    rt_client *client = rt_alloc(endpoint->memory, sizeof *client);
+    if (!client) {
+        return NULL;
+    }
+    client->endpoint = *endpoint;
+    client->input = input;
+    client->desc = *desc;
+    client->desc.window_ticks = desc->window_ticks ? desc->window_ticks : DEFAULT_WINDOW_TICKS;
+    client->desc.timeout_us = desc->timeout_us ? desc->timeout_us : DEFAULT_TIMEOUT_US;
+    client->server_timeout_us = client->desc.timeout_us;
+    client->handshake = (rt_handshake){
+        .protocol = RT_PROTOCOL,
+        .schema = endpoint->game->info.schema,
+        .token = desc->token ? desc->token : rt_hash_text(endpoint->entropy, "token") | 1,
+        .spectator = desc->spectator};
+    rt_start_attempt(client);
+    if (!rt_prediction_init(&client->prediction, &client->endpoint)) {
+        rt_client_destroy(client);
+        return NULL;
+    }
+    return client;
+}
+
+static uint32_t pending_count(const rt_client *client) {
+    return RT_COUNT(client->prediction.pending, rt_pending);
+}
+
+static void lose_commands(rt_client *client, uint32_t count) {
+    rt_prediction *prediction = &client->prediction;
+    for (uint32_t i = 0; i < count; i++) {
+        RT_NOTE(&prediction->notifier, RTK_NOTE_COMMAND_LOST,
+                .number = RT_ITEMS(prediction->pending, rt_pending)[i].number);
+    }
+    rt_drop_pending(prediction, count);
+}
+
+void rt_client_destroy(rt_client *client) {
+    rt_end_connection(client, RTK_ENDED_LEFT);
+    lose_commands(client, pending_count(client));
+    rt_link_close(&client->link);
+    rt_prediction_free(&client->prediction);
+    rt_free(client->endpoint.memory, client, sizeof *client);
+}
+
+rtk_player rt_client_player(const rt_client *client) {
+    bool seated = client->handshake.match && !client->desc.spectator;
+    return (rtk_player){seated ? client->prediction.place + 1 : 0};
+}
+
+rtk_state rt_client_state(const rt_client *client) {
+    if (client->connection == RT_OVER) {
+        return RTK_IDLE;
+    }
+    if (client->has_played) {
+        return client->reconnecting ? RTK_RECONNECTING : RTK_PLAYING;
+    }
+    return client->connection == RT_OPEN ? RTK_LOADING : RTK_CONNECTING;
+}
+
+float rt_client_blend(const rt_client *client) {
+    const rt_prediction *prediction = &client->prediction;
+    if (!prediction->confirmed || !client->clock.running) {
+        return 1;
+    }
+    int64_t ahead = prediction->predicted_tick - prediction->confirmed->tick;
+    int64_t parts = client->clock.position - client->confirmed_position - ahead * RT_TICK_PARTS;
+    // Waiting, whether for the server or for the clock, shows the newest tick.
+    return parts >= 0 && parts < RT_TICK_PARTS ? (float)parts / (float)RT_TICK_PARTS : 1;
+}
+
+rtk_status rt_client_send(rt_client *client, rtk_bytes command, uint64_t number,
+                          rt_errors *errors) {
+    if (client->desc.spectator || !client->has_played) {
+        return rt_fail(errors, RTK_MISUSE, "%s",
+                       client->desc.spectator ? "a spectator can't send commands"
+                                              : "commands have to wait until the state is playing");
+    }
+    if (pending_count(client) >= RTK_MAX_PENDING_COMMANDS) {
+        return rt_fail(errors, RTK_LIMIT, "%d commands are waiting for the server already",
+                       RTK_MAX_PENDING_COMMANDS);
+    }
+    rt_prediction *prediction = &client->prediction;
+    uint8_t *bytes = rt_alloc_raw(client->endpoint.memory, command.size);
+    rt_pending *pending = bytes ? RT_PUSH(prediction->pending, rt_pending) : NULL;
+    if (!pending) {
+        rt_free(client->endpoint.memory, bytes, command.size);
+        return rt_fail(errors, RTK_NO_MEMORY, "out of memory");
+    }
+    *pending = (rt_pending){number, prediction->sampled_tick + 1, (uint32_t)command.size,
+                            memcpy(bytes, command.data, command.size)};
+    return RTK_OK;
+}
+
+// False if the server claims more than it was sent.
+static bool drop_taken_commands(rt_client *client) {
+    uint16_t taken = (uint16_t)(client->commands_told - client->commands_taken);
+    if (taken > client->commands_written) {
+        return false;
+    }
+    rt_drop_pending(&client->prediction, taken);
+    client->commands_written -= taken;
+    client->commands_taken = client->commands_told;
+    return true;
+}
+
+static bool take_welcome(rt_client *client, rt_reader in) {
+    uint64_t match = rt_get_uint(&in, 8);
+    uint32_t tick = (uint32_t)rt_get_uint(&in, 4);
+    uint32_t players = client->endpoint.game->info.max_players;
+    uint32_t place = rt_get_below(&in, players + (client->desc.spectator ? RTK_MAX_SPECTATORS : 0));
+    bool resumed = rt_get_uint(&in, 1) && client->handshake.match;
+    client->commands_told = (uint16_t)rt_get_uint(&in, 2);
+    client->server_timeout_us = rt_get_varint(&in);
+    if (!rt_read_whole(&in) || client->welcomed || (client->desc.spectator && place < players)) {
+        return false;
+    }
+    // A server that kept this place says which commands it ran. Otherwise nobody knows, and to
+    // send them again could run them twice.
+    if (!resumed || !drop_taken_commands(client)) {
+        lose_commands(client, client->commands_written);
+        client->commands_taken = client->commands_told;
+    }
+    client->commands_written = 0;
+    client->handshake.match = match;
+    client->prediction.place = place;
+    client->welcomed = client->awaiting_world = true;
+    client->clock = rt_clock_at(client->endpoint.game->info.tick_rate);
+    client->base_tick = tick;
+    client->arrival = client->confirmed_position = 0;
+    return true;
+}
+
+static bool take_world(rt_client *client, rt_reader in) {
+    rt_prediction *prediction = &client->prediction;
+    if (!client->awaiting_world || !rt_adopt_world(prediction, in)) {
+        return false;
+    }
+    client->awaiting_world = false;
+    int64_t near = client->confirmed_position / RT_TICK_PARTS;
+    client->confirmed_position =
+        rt_expand(prediction->confirmed->tick - client->base_tick, 32, near) * RT_TICK_PARTS;
+    rt_outbound_write(&client->link.out, RT_READY, (rtk_bytes){0});
+    return drop_taken_commands(client);
+}
+
+static bool take_record(rt_client *client, rt_reader in) {
+    if (client->awaiting_world) {
+        return true;
+    }
+    rt_verdict verdict = rt_confirm_tick(&client->prediction, in);
+    if (verdict == RT_VERIFIED) {
+        client->confirmed_position += RT_TICK_PARTS;
+    } else if (verdict == RT_DESYNC) {
+        client->awaiting_world = true;
+        rt_outbound_write(&client->link.out, RT_REPAIR, (rtk_bytes){0});
+    }
+    return verdict != RT_MALFORMED && drop_taken_commands(client);
+}
+
+static bool take_message(rt_client *client, rt_message *message) {
+    if (message->kind == RT_WELCOME || !client->welcomed) {
+        return message->kind == RT_WELCOME && take_welcome(client, message->body);
+    }
+    if (message->kind == RT_TAKEN) {
+        client->commands_told = (uint16_t)rt_get_uint(&message->body, 2);
+        return rt_read_whole(&message->body);
+    }
+    return (message->kind == RT_WORLD ? take_world : take_record)(client, message->body);
+}
+
+static bool out_of_memory(const rt_client *client) {
+    return client->endpoint.memory->exhausted || client->prediction.match->memory.exhausted;
+}
+
+// False while some are left for a later update.
+static bool take_messages(rt_client *client) {
+    rt_message message;
+    for (uint32_t i = 0; i < MOST_MESSAGES_PER_UPDATE; i++) {
+        if (client->connection != RT_OPEN || !rt_inbound_peek(&client->link.in, &message)) {
+            return true;
+        }
+        rt_inbound_take(&client->link.in, &message);
+        if (!take_message(client, &message) || out_of_memory(client)) {
+            rt_end_connection(client,
+                              out_of_memory(client) ? RTK_ENDED_NO_MEMORY : RTK_ENDED_BAD_DATA);
+        }
+    }
+    return false;
+}
+
+static void predict(rt_client *client) {
+    rt_prediction *prediction = &client->prediction;
+    uint32_t confirmed = prediction->confirmed->tick;
+    int64_t ahead = 0;
+    if (client->clock.running && client->welcomed) {
+        ahead = (client->clock.position - client->confirmed_position) / RT_TICK_PARTS;
+    }
+    if (ahead > client->desc.window_ticks) {
+        ahead = client->desc.window_ticks;
+        client->endpoint.info->window_waits++;
+    }
+    if (rtk_ticks_after(prediction->sampled_tick, confirmed) < 0) {
+        prediction->sampled_tick = confirmed;
+    }
+    while (rtk_ticks_after(prediction->sampled_tick, confirmed) < ahead) {
+        uint8_t *input = rt_own_input(prediction, ++prediction->sampled_tick);
+        if (!client->desc.spectator) {
+            client->input.sample(client->input.context, rt_client_player(client), input);
+        }
+    }
+    while (prediction->predicted_tick != prediction->sampled_tick && !out_of_memory(client)) {
+        rt_predict_tick(prediction);
+    }
+}
+
+static void write_commands(rt_client *client) {
+    const rt_pending *pending = RT_ITEMS(client->prediction.pending, rt_pending);
+    for (; client->commands_written < pending_count(client); client->commands_written++) {
+        const rt_pending *command = &pending[client->commands_written];
+        uint8_t storage[4 + RTK_MAX_COMMAND_BYTES];
+        rt_buffer body = rt_fixed(storage, sizeof storage);
+        rt_put_uint(&body, command->tick, 4);
+        rt_put_bytes(&body, command->bytes, command->size);
+        rt_outbound_write(&client->link.out, RT_COMMAND, (rtk_bytes){body.data, body.size});
+    }
+}
+
+// Those that the server may still lack, as runs from the newest back, which matter most.
+static void write_inputs(const rt_client *client, rt_buffer *out) {
+    const rt_prediction *prediction = &client->prediction;
+    size_t size = client->endpoint.game->info.input_size;
+    uint32_t tick = prediction->sampled_tick;
+    int32_t left = rtk_ticks_after(tick, prediction->confirmed->tick);
+    int32_t unacknowledged = rtk_ticks_after(tick, client->acknowledged_input_tick);
+    if (client->clock.sample_count && unacknowledged >= 0 && unacknowledged < left) {
+        left = unacknowledged;
+    }
+    if (left > 0) {
+        rt_put_uint(out, tick, 2);
+    }
+    while (left > 0 && out->size + 1 + size <= out->capacity) {
+        const uint8_t *input = rt_own_input(prediction, tick);
+        uint32_t length = 0;
+        for (; left > 0 && memcmp(rt_own_input(prediction, tick), input, size) == 0;
+             left--, tick--) {
+            length++;
+        }
+        rt_put_uint(out, length, 1);
+        rt_put_bytes(out, input, size);
+    }
+}
+
+static void send(rt_client *client) {
+    const rt_prediction *prediction = &client->prediction;
+    bool in_step = client->welcomed && prediction->confirmed;
+    // READY has to go first, or the server would hold it behind commands that wait for it.
+    if (in_step && !client->awaiting_world) {
+        write_commands(client);
+    }
+    bool has_news =
+        !in_step || client->awaiting_world || prediction->sampled_tick != client->sent_input_tick;
+    if (client->since_sent_us < (has_news ? 2000 : LONGEST_QUIET_US)) {
+        return;
+    }
+    uint8_t storage[RT_MOST_EXTRA_BYTES];
+    rt_buffer inputs = rt_fixed(storage, sizeof storage);
+    if (in_step && !client->desc.spectator) {
+        write_inputs(client, &inputs);
+    }
+    client->since_sent_us = 0;
+    client->sent_input_tick = prediction->sampled_tick;
+    rt_link_flush(&client->link, &client->endpoint.transport, client->endpoint.now_us,
+                  (rtk_bytes){inputs.data, inputs.size}, prediction->sampled_tick);
+}
+
+rtk_status rt_client_update(rt_client *client, uint64_t now_us) {
+    uint64_t passed_us = rt_time_since(&client->endpoint.now_us, now_us);
+    passed_us = passed_us < LONGEST_STALL_US ? passed_us : LONGEST_STALL_US;
+    bool caught_up = take_messages(client);
+    rt_tend_connection(client, rt_without_stall(passed_us));
+    if (client->welcomed) {
+        client->endpoint.info->clock_jumps += rt_clock_advance(
+            &client->clock, (int64_t)passed_us * client->endpoint.game->info.tick_rate,
+            client->confirmed_position);
+    }
+    const rt_prediction *prediction = &client->prediction;
+    if (prediction->confirmed && caught_up && client->connection != RT_OVER) {
+        predict(client);
+        if (client->welcomed && !client->awaiting_world && client->clock.running &&
+            (client->desc.spectator || rt_roster_has(&prediction->settled, prediction->place))) {
+            client->has_played = true;
+            client->reconnecting = false;
+        }
+    }
+    if (client->connection == RT_OPEN && !out_of_memory(client)) {
+        send(client);
+    }
+    return out_of_memory(client) ? RTK_NO_MEMORY : RTK_OK;
+}

@@ -1,0 +1,70 @@
+// The client: it joins a server, predicts ahead of it, and takes its corrections.
+#ifndef RETICK_NET_CLIENT_H
+#define RETICK_NET_CLIENT_H
+
+#include "net/clock.h"
+#include "net/prediction.h"
+
+// Writes this player's encoded input for a tick that is about to be predicted for the first time.
+typedef struct rt_input_source {
+    void (*sample)(void *context, rtk_player player, uint8_t *encoded);
+    void *context;
+} rt_input_source;
+
+typedef enum rt_connection {
+    RT_GREETING,
+    RT_JOINING,
+    RT_OPEN,
+    RT_OVER
+} rt_connection;
+
+typedef struct rt_client {
+    rt_endpoint endpoint;
+    rt_input_source input;
+    rtk_join_desc desc;
+    rt_prediction prediction;
+    rtk_ending ending;
+
+    rt_connection connection;
+    rt_handshake handshake;
+    rt_link link;
+    uint64_t attempts;
+    uint64_t attempt_age_us, since_sent_us, silence_us, server_timeout_us;
+    rtk_ending told_ending; // by the server, for the next update to act on
+    bool welcomed, awaiting_world, has_played, reconnecting;
+
+    rt_clock clock;
+    uint32_t base_tick; // position 0 of the clock
+    int64_t confirmed_position, arrival;
+    int64_t counted_sent;
+    uint8_t counted_heard;
+    uint32_t acknowledged_input_tick, sent_input_tick;
+
+    uint16_t commands_taken, commands_told; // by the server; the second awaits its record
+    uint32_t commands_written;              // of the pending ones, to this or an earlier stream
+} rt_client;
+
+// NULL if memory ran out.
+rt_client *rt_client_create(const rt_endpoint *endpoint, const rtk_join_desc *desc,
+                            rt_input_source input);
+// Tells the server that this player has left.
+void rt_client_destroy(rt_client *client);
+
+// It never sends or runs game code, so a server in the same machine can call it as it sends.
+bool rt_client_receive(rt_client *client, uint64_t now_us, const rtk_address *from,
+                       rtk_bytes datagram);
+rtk_status rt_client_update(rt_client *client, uint64_t now_us);
+// Takes an encoded command, with the number by which notes name it.
+rtk_status rt_client_send(rt_client *client, rtk_bytes command, uint64_t number, rt_errors *errors);
+
+rtk_state rt_client_state(const rt_client *client);
+rtk_player rt_client_player(const rt_client *client);
+// How far the clock is from the tick before the predicted one to that one: 0 to 1.
+float rt_client_blend(const rt_client *client);
+
+// connection.c: the handshake, timeouts and reconnecting.
+void rt_start_attempt(rt_client *client);
+void rt_tend_connection(rt_client *client, uint64_t passed_us);
+void rt_end_connection(rt_client *client, rtk_ending ending);
+
+#endif

@@ -1,0 +1,34 @@
+// What a server and a client are both given by the machine that they run on.
+#ifndef RETICK_NET_ENDPOINT_H
+#define RETICK_NET_ENDPOINT_H
+
+#include "match/time.h"
+#include "net/link.h"
+#include "net/roster.h"
+
+// The most that one update adds to a silence, or that a server makes up for. Any more is taken for
+// a stall of this machine, for which neither its peers nor its match should pay.
+enum {
+    RT_LONGEST_UPDATE_US = 250000
+};
+
+typedef struct rt_endpoint {
+    const rtk_game *game;
+    rt_memory *memory;
+    rtk_observer observer;
+    rt_transport transport;
+    rtk_machine_info *info; // for its counters
+    uint64_t entropy, now_us;
+} rt_endpoint;
+
+static inline uint64_t rt_without_stall(uint64_t passed_us) {
+    return passed_us < RT_LONGEST_UPDATE_US ? passed_us : RT_LONGEST_UPDATE_US;
+}
+
+// When a client's datagram reached the server goes back in these 64ths of a tick, in 24 bits.
+enum {
+    RT_ARRIVAL_STEPS = 64,
+    RT_ARRIVAL_BYTES = 3
+};
+
+#endif

@@ -1,0 +1,85 @@
+// The receiving half of a stream: putting bytes back in order, and cutting them into messages.
+#include "net/stream.h"
+
+enum {
+    MOST_ISLANDS = 512,
+    KEPT_CAPACITY_BYTES = 64 * 1024
+};
+
+rt_inbound rt_inbound_of(rt_memory *memory, uint64_t window, uint64_t most_waiting) {
+    return (rt_inbound){.bytes = rt_growing(memory),
+                        .islands = rt_growing(memory),
+                        .window = window,
+                        .most_waiting = most_waiting};
+}
+
+void rt_inbound_free(rt_inbound *in) {
+    rt_buffer_free(&in->bytes);
+    rt_buffer_free(&in->islands);
+}
+
+static void drop_taken(rt_inbound *in) {
+    size_t done = (size_t)(in->taken - in->base);
+    if (done > in->bytes.size / 2) {
+        rt_buffer_cut(&in->bytes, 0, done);
+        in->base = in->taken;
+    }
+    if (in->bytes.size == 0 && in->bytes.capacity > KEPT_CAPACITY_BYTES) {
+        rt_buffer_free(&in->bytes); // the room that a whole world took
+    }
+}
+
+// Joins the range with the islands that it touches, and with what has arrived without a hole.
+static void mark_arrived(rt_inbound *in, rt_range range) {
+    const rt_range *islands = RT_ITEMS(in->islands, rt_range);
+    uint32_t count = RT_COUNT(in->islands, rt_range);
+    uint32_t first = 0;
+    while (first < count && islands[first].end < range.start) {
+        first++;
+    }
+    uint32_t last = first;
+    for (; last < count && islands[last].start <= range.end; last++) {
+        range.start = islands[last].start < range.start ? islands[last].start : range.start;
+        range.end = islands[last].end > range.end ? islands[last].end : range.end;
+    }
+    rt_buffer_cut(&in->islands, first * sizeof range, (last - first) * sizeof range);
+    if (range.start == in->received) {
+        in->received = range.end;
+    } else if (RT_COUNT(in->islands, rt_range) < MOST_ISLANDS) {
+        rt_range *place = rt_buffer_open(&in->islands, first * sizeof range, sizeof range);
+        if (place) {
+            *place = range;
+        }
+    }
+}
+
+void rt_inbound_accept(rt_inbound *in, uint64_t offset, rtk_bytes bytes) {
+    rt_range range = {offset > in->received ? offset : in->received, offset + bytes.size};
+    if (range.end <= range.start || range.end - in->received > in->window ||
+        in->received - in->taken > in->most_waiting) {
+        return;
+    }
+    drop_taken(in);
+    if (rt_buffer_reach(&in->bytes, (size_t)(range.end - in->base))) {
+        memcpy(in->bytes.data + (range.start - in->base), bytes.data + (range.start - offset),
+               (size_t)(range.end - range.start));
+        mark_arrived(in, range);
+    }
+}
+
+bool rt_inbound_peek(const rt_inbound *in, rt_message *message) {
+    if (in->taken == in->received) {
+        return false;
+    }
+    rt_reader waiting =
+        rt_reading(in->bytes.data + (in->taken - in->base), (size_t)(in->received - in->taken));
+    uint64_t header = rt_get_varint(&waiting);
+    const uint8_t *body = rt_get_bytes(&waiting, header / RT_MESSAGE_KINDS);
+    if (waiting.failed) {
+        return false;
+    }
+    *message = (rt_message){.kind = (uint32_t)(header % RT_MESSAGE_KINDS),
+                            .body = rt_reading(body, (size_t)(header / RT_MESSAGE_KINDS)),
+                            .end = in->received - waiting.left};
+    return true;
+}

@@ -1,0 +1,105 @@
+// What the server takes from a client. Nothing reaches game code unchecked, and a client that
+// sends too much only makes its own stream wait.
+#include "net/peer.h"
+
+#include <stdio.h>
+
+static void warn(rt_server *server, const rt_peer *peer, const char *what, const char *problem) {
+    char text[RTK_PROBLEM_BYTES + 64];
+    snprintf(text, sizeof text, "player %u's %s was dropped: %s", (unsigned)peer->place + 1, what,
+             problem);
+    RT_NOTE(&server->notifier, RTK_NOTE_WARNING, .text = text, .player = {peer->place + 1});
+}
+
+static bool is_wanted(const rt_server *server, const rt_peer *peer, uint32_t tick) {
+    int32_t ahead = rtk_ticks_after(tick, server->world->tick);
+    return ahead > 0 ? ahead < RT_INPUT_RING && !peer->has_input[tick % RT_INPUT_RING]
+                     : rtk_ticks_after(tick, peer->input_tick) > 0;
+}
+
+// An input that is too late for its tick is still the best guess for the next.
+static void keep_input(rt_server *server, rt_peer *peer, uint32_t tick, const uint8_t *input) {
+    uint32_t index = RT_INPUT_RING;
+    if (rtk_ticks_after(tick, server->world->tick) > 0) {
+        index = tick % RT_INPUT_RING;
+        peer->has_input[index] = true;
+    } else {
+        peer->input_tick = tick;
+    }
+    memcpy(rt_peer_input(server, peer, index), input, server->endpoint.game->info.input_size);
+}
+
+// The newest tick, and then runs of ticks back from it: each a length and one input.
+void rt_take_inputs(rt_server *server, rt_peer *peer, rt_reader in) {
+    const rtk_game_info *game = &server->endpoint.game->info;
+    uint32_t tick = (uint32_t)rt_expand(rt_get_uint(&in, 2), 16, server->world->tick);
+    for (uint32_t ticks_left = RT_INPUT_RING; peer->place < game->max_players && in.left;) {
+        uint32_t length = (uint32_t)rt_get_uint(&in, 1);
+        const uint8_t *input = rt_get_bytes(&in, game->input_size);
+        if (in.failed || length > ticks_left) {
+            return;
+        }
+        ticks_left -= length;
+        for (bool checked = false; length > 0; length--, tick--) {
+            if (!is_wanted(server, peer, tick)) {
+                continue;
+            }
+            char problem[RTK_PROBLEM_BYTES];
+            if (!checked &&
+                !server->match->simulation->check_input(server->match, input, problem)) {
+                warn(server, peer, "input", problem);
+                return;
+            }
+            checked = true;
+            keep_input(server, peer, tick, input);
+        }
+    }
+}
+
+const uint8_t *rt_input_for_tick(rt_server *server, rt_peer *peer, uint32_t tick) {
+    uint8_t *latest = rt_peer_input(server, peer, RT_INPUT_RING);
+    if (peer->has_input[tick % RT_INPUT_RING]) {
+        peer->has_input[tick % RT_INPUT_RING] = false;
+        peer->input_tick = tick;
+        memcpy(latest, rt_peer_input(server, peer, tick % RT_INPUT_RING),
+               server->endpoint.game->info.input_size);
+    } else if (rt_roster_has(&server->settled, peer->place)) {
+        server->endpoint.info->late_inputs++;
+    }
+    return latest;
+}
+
+// False if the command has to wait for a later tick.
+static bool take_command(rt_server *server, rt_peer *peer, uint32_t tick, rt_reader body) {
+    int32_t early = rtk_ticks_after((uint32_t)rt_get_uint(&body, 4), tick);
+    bool plays = peer->place < server->endpoint.game->info.max_players;
+    if (plays && (!rt_roster_has(&server->next, peer->place) ||
+                  (early > 0 && early <= RTK_MAX_WINDOW_TICKS + 1))) {
+        return false;
+    }
+    peer->commands_taken++;
+    rtk_command command = {{peer->place + 1}, {body.at, body.left}};
+    char problem[RTK_PROBLEM_BYTES] = "it is too large, or from a spectator";
+    if (plays && !body.failed && body.left <= RTK_MAX_COMMAND_BYTES &&
+        server->match->simulation->check_command(server->match, command.encoded, problem)) {
+        rt_put_bytes(&server->commands, &command, sizeof command);
+    } else {
+        warn(server, peer, "command", problem);
+    }
+    return true;
+}
+
+void rt_take_messages(rt_server *server, rt_peer *peer, uint32_t tick) {
+    rt_message message;
+    for (uint32_t taken = 0;
+         taken < RTK_MAX_COMMANDS_PER_TICK && rt_inbound_peek(&peer->link.in, &message); taken++) {
+        if (message.kind == RT_COMMAND && !take_command(server, peer, tick, message.body)) {
+            return;
+        }
+        if (message.kind == RT_READY) {
+            peer->state = RT_PEER_READY;
+        }
+        peer->wants_world |= message.kind == RT_REPAIR;
+        rt_inbound_take(&peer->link.in, &message);
+    }
+}

@@ -1,0 +1,197 @@
+// A client's ticks. All guesses repeat the confirmed roster with this player's own input and
+// commands, so a guess is rebuilt, not stored, when its record comes.
+#include "net/prediction.h"
+
+static size_t own_input_bytes(const rt_prediction *self) {
+    return (size_t)RT_GUESS_RING * self->endpoint->game->info.input_size;
+}
+
+bool rt_prediction_init(rt_prediction *self, const rt_endpoint *endpoint) {
+    rt_memory *memory = endpoint->memory;
+    *self = (rt_prediction){.endpoint = endpoint,
+                            .notifier = rt_notifier_for(endpoint->observer, RTK_SIDE_CLIENT),
+                            .pending = rt_growing(memory),
+                            .commands = rt_growing(memory)};
+    self->own_inputs = rt_alloc(memory, own_input_bytes(self));
+    rtk_match_desc match = {.struct_size = sizeof match,
+                            .game = endpoint->game,
+                            .allocator = memory->allocator,
+                            .observer = endpoint->observer,
+                            .replica = true};
+    return self->own_inputs && rt_roster_init(&self->settled, memory, endpoint->game) &&
+           rt_roster_init(&self->scratch, memory, endpoint->game) &&
+           rtk_match_create(&match, &self->match) == RTK_OK;
+}
+
+static void drop_guesses(rt_prediction *self) {
+    for (; self->confirmed && self->predicted_tick != self->confirmed->tick;
+         self->predicted_tick--) {
+        rtk_world_release(self->guesses[self->predicted_tick % RT_GUESS_RING].world);
+    }
+    self->pending_guessed = 0;
+}
+
+void rt_drop_pending(rt_prediction *self, uint32_t count) {
+    const rt_pending *pending = RT_ITEMS(self->pending, rt_pending);
+    for (uint32_t i = 0; i < count; i++) {
+        rt_free(self->endpoint->memory, pending[i].bytes, pending[i].size);
+    }
+    rt_buffer_cut(&self->pending, 0, count * sizeof *pending);
+    self->pending_guessed -= count < self->pending_guessed ? count : self->pending_guessed;
+}
+
+void rt_prediction_free(rt_prediction *self) {
+    rt_memory *memory = self->endpoint->memory;
+    drop_guesses(self);
+    rt_drop_pending(self, RT_COUNT(self->pending, rt_pending));
+    rtk_world_release(self->confirmed);
+    rtk_world_release(self->before_confirmed);
+    rtk_match_destroy(self->match);
+    rt_roster_free(&self->settled, memory);
+    rt_roster_free(&self->scratch, memory);
+    rt_free(memory, self->own_inputs, own_input_bytes(self));
+    rt_buffer_free(&self->pending);
+    rt_buffer_free(&self->commands);
+}
+
+const rtk_world *rt_world_at_tick(const rt_prediction *self, uint32_t tick) {
+    if (!self->confirmed) {
+        return NULL;
+    }
+    int32_t ahead = rtk_ticks_after(tick, self->confirmed->tick);
+    return ahead > 0    ? self->guesses[tick % RT_GUESS_RING].world
+           : ahead == 0 ? self->confirmed
+                        : self->before_confirmed;
+}
+
+// Runs the tick after the predicted one. False if memory ran out.
+static bool run_tick(rt_prediction *self, const rtk_record *record, bool guessed) {
+    self->match->notifier.predicted = guessed;
+    rtk_match_step(self->match, record);
+    self->endpoint->info->ticks_run++;
+    const rtk_world *world = rtk_match_snapshot(self->match);
+    if (world) {
+        self->predicted_tick = record->tick;
+        self->guesses[record->tick % RT_GUESS_RING] =
+            (rt_guess){world, guessed ? record->command_count : 0};
+    }
+    return world != NULL;
+}
+
+void rt_predict_tick(rt_prediction *self) {
+    uint32_t tick = self->predicted_tick + 1;
+    rtk_command commands[RTK_MAX_COMMANDS_PER_TICK];
+    rtk_record guess = {sizeof guess,         tick,     self->settled.players,
+                        self->scratch.inputs, commands, .command_count = 0};
+    rt_roster_copy(&self->scratch, &self->settled);
+    if (rt_roster_has(&self->settled, self->place)) {
+        memcpy(rt_roster_input(&self->scratch, self->place), rt_own_input(self, tick),
+               self->endpoint->game->info.input_size);
+        const rt_pending *pending = RT_ITEMS(self->pending, rt_pending);
+        while (guess.command_count < RTK_MAX_COMMANDS_PER_TICK &&
+               self->pending_guessed < RT_COUNT(self->pending, rt_pending) &&
+               rtk_ticks_after(pending[self->pending_guessed].tick, tick) <= 0) {
+            const rt_pending *next = &pending[self->pending_guessed++];
+            commands[guess.command_count++] =
+                (rtk_command){{self->place + 1}, {next->bytes, next->size}};
+        }
+    }
+    run_tick(self, &guess, true);
+}
+
+static bool was_guessed(const rt_prediction *self, const rtk_record *record) {
+    const rt_guess *guess = &self->guesses[record->tick % RT_GUESS_RING];
+    if (record->players != self->settled.players || record->patch.size ||
+        record->command_count != guess->command_count ||
+        record->command_count > RT_COUNT(self->pending, rt_pending)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < record->command_count; i++) {
+        const rt_pending *own = &RT_ITEMS(self->pending, rt_pending)[i];
+        rtk_command settled = record->commands[i];
+        if (settled.player.number != self->place + 1 || settled.encoded.size != own->size ||
+            memcmp(settled.encoded.data, own->bytes, own->size) != 0) {
+            return false;
+        }
+    }
+    size_t size = self->endpoint->game->info.input_size;
+    for (uint32_t place = 0; place < self->endpoint->game->info.max_players; place++) {
+        const uint8_t *guessed = place == self->place && rt_roster_has(&self->settled, place)
+                                     ? rt_own_input(self, record->tick)
+                                     : rt_roster_input(&self->settled, place);
+        if (memcmp(guessed, record->inputs + place * size, size) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void roll_back(rt_prediction *self) {
+    rtk_machine_info *info = self->endpoint->info;
+    uint32_t undone = self->predicted_tick - self->confirmed->tick;
+    info->rollbacks++;
+    info->ticks_undone += undone;
+    info->deepest_rollback = undone > info->deepest_rollback ? undone : info->deepest_rollback;
+    drop_guesses(self);
+    rtk_match_restore(self->match, self->confirmed);
+    RT_NOTE(&self->notifier, RTK_NOTE_ROLLBACK, .world = self->confirmed, .number = undone);
+}
+
+rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message) {
+    rtk_record record;
+    rt_roster_copy(&self->scratch, &self->settled);
+    if (!self->confirmed || !rt_read_record(message, &self->scratch, &self->commands, &record)) {
+        return RT_MALFORMED;
+    }
+    record.tick = self->confirmed->tick + 1;
+    if (self->predicted_tick != self->confirmed->tick && !was_guessed(self, &record)) {
+        roll_back(self);
+    }
+    if (self->predicted_tick == self->confirmed->tick && !run_tick(self, &record, false)) {
+        return RT_MALFORMED;
+    }
+    rt_roster_copy(&self->settled, &self->scratch);
+    const rtk_world *world = self->guesses[record.tick % RT_GUESS_RING].world;
+    if ((uint32_t)rtk_world_hash(world) != record.check) {
+        // The tick stays a guess, and the player keeps predicting until the server's world comes.
+        self->endpoint->info->desyncs++;
+        RT_NOTE_AT(&self->notifier, record.tick, RTK_NOTE_DESYNC, .record = &record,
+                   .world = world);
+        return RT_DESYNC;
+    }
+    rtk_world_release(self->before_confirmed);
+    self->before_confirmed = self->confirmed;
+    self->confirmed = world;
+    self->notifier.tick = record.tick;
+    RT_NOTE(&self->notifier, RTK_NOTE_CONFIRMED, .record = &record, .world = world);
+    return RT_VERIFIED;
+}
+
+bool rt_adopt_world(rt_prediction *self, rt_reader message) {
+    const uint8_t *inputs = rt_get_bytes(&message, rt_roster_bytes(&self->settled));
+    uint32_t places = self->endpoint->game->info.max_players;
+    const rtk_world *world = NULL;
+    if (!message.failed) {
+        rtk_match_load(self->match, (rtk_bytes){message.at, message.left}, &world);
+    }
+    if (!world || (places < 64 && world->players >> places) ||
+        (self->confirmed && rtk_ticks_after(world->tick, self->confirmed->tick) < 0)) {
+        rtk_world_release(world);
+        return false;
+    }
+    if (!self->confirmed) {
+        self->sampled_tick = world->tick;
+    }
+    drop_guesses(self);
+    rtk_world_release(self->confirmed);
+    rtk_world_release(self->before_confirmed);
+    self->confirmed = world;
+    self->before_confirmed = NULL;
+    self->predicted_tick = self->notifier.tick = world->tick;
+    self->settled.players = world->players;
+    memcpy(self->settled.inputs, inputs, rt_roster_bytes(&self->settled));
+    rtk_match_restore(self->match, world);
+    self->endpoint->info->worlds_received++;
+    RT_NOTE(&self->notifier, RTK_NOTE_WORLD, .world = world);
+    return true;
+}

@@ -1,0 +1,72 @@
+// A client's ticks: the confirmed world, the guesses beyond it, and the rollbacks between them.
+#ifndef RETICK_NET_PREDICTION_H
+#define RETICK_NET_PREDICTION_H
+
+#include "net/endpoint.h"
+
+enum {
+    RT_GUESS_RING = 256
+};
+
+typedef struct rt_guess {
+    const rtk_world *world;
+    uint32_t command_count; // of its own: the next so many that are pending
+} rt_guess;
+
+// A command that the server hasn't been seen to take.
+typedef struct rt_pending {
+    uint64_t number; // among all that this machine has sent
+    uint32_t tick;   // the earliest it should run on
+    uint32_t size;
+    uint8_t *bytes;
+} rt_pending;
+
+typedef struct rt_prediction {
+    const rt_endpoint *endpoint;
+    rt_notifier notifier;
+    rtk_match *match;
+    uint32_t place; // beyond the game's players, for a spectator
+
+    const rtk_world *confirmed, *before_confirmed;
+    rt_roster settled, scratch;
+    uint32_t predicted_tick;
+    rt_guess guesses[RT_GUESS_RING]; // by tick, for those after the confirmed one
+
+    uint8_t *own_inputs;   // by tick, in a ring like the guesses
+    uint32_t sampled_tick; // the last that has one
+
+    rt_buffer pending;
+    uint32_t pending_guessed; // how many of them are in the guesses
+    rt_buffer commands;
+} rt_prediction;
+
+// False if memory ran out; it can be freed all the same.
+bool rt_prediction_init(rt_prediction *self, const rt_endpoint *endpoint);
+void rt_prediction_free(rt_prediction *self);
+
+static inline uint8_t *rt_own_input(const rt_prediction *self, uint32_t tick) {
+    return self->own_inputs +
+           (size_t)(tick % RT_GUESS_RING) * self->endpoint->game->info.input_size;
+}
+
+// The world at a tick from just before the confirmed one up to the predicted one, or NULL.
+const rtk_world *rt_world_at_tick(const rt_prediction *self, uint32_t tick);
+
+// Starts again from a world that the server sent whole. False if the message is none.
+bool rt_adopt_world(rt_prediction *self, rt_reader message);
+
+typedef enum rt_verdict {
+    RT_VERIFIED,
+    RT_DESYNC,
+    RT_MALFORMED
+} rt_verdict;
+// Takes the record of the tick after the confirmed one.
+rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message);
+
+// Guesses the tick after the predicted one, whose own input has been sampled.
+void rt_predict_tick(rt_prediction *self);
+
+// Forgets the oldest pending commands.
+void rt_drop_pending(rt_prediction *self, uint32_t count);
+
+#endif

@@ -1,0 +1,128 @@
+// Who is in the match and with what input, and the record of a tick as changes to that.
+#include "net/roster.h"
+
+// A tag below these is a place whose input changed.
+enum {
+    PLAYERS_TAG = RTK_MAX_PLAYERS,
+    COMMAND_TAG,
+    PATCH_TAG
+};
+
+// A larger input goes as a mask of the bytes that changed, and then those.
+enum {
+    LARGEST_WHOLE_INPUT = 4
+};
+
+bool rt_roster_init(rt_roster *roster, rt_memory *memory, const rtk_game *game) {
+    *roster = (rt_roster){.game = game};
+    roster->inputs = rt_alloc(memory, rt_roster_bytes(roster));
+    for (uint32_t place = 0; roster->inputs && place < game->info.max_players; place++) {
+        memcpy(rt_roster_input(roster, place), game->default_input, game->info.input_size);
+    }
+    return roster->inputs != NULL;
+}
+
+void rt_roster_free(rt_roster *roster, rt_memory *memory) {
+    if (roster->inputs) {
+        rt_free(memory, roster->inputs, rt_roster_bytes(roster));
+    }
+}
+
+void rt_roster_copy(rt_roster *to, const rt_roster *from) {
+    to->players = from->players;
+    memcpy(to->inputs, from->inputs, rt_roster_bytes(from));
+}
+
+static void write_input(const uint8_t *before, const uint8_t *after, size_t size, rt_buffer *out) {
+    if (size <= LARGEST_WHOLE_INPUT) {
+        rt_put_bytes(out, after, size);
+        return;
+    }
+    for (size_t group = 0; group < size; group += 8) {
+        uint8_t changed[9] = {0};
+        size_t used = 1;
+        for (size_t i = group; i < size && i < group + 8; i++) {
+            if (before[i] != after[i]) {
+                changed[0] |= (uint8_t)(1U << (i - group));
+                changed[used++] = after[i];
+            }
+        }
+        rt_put_bytes(out, changed, used);
+    }
+}
+
+static void read_input(rt_reader *in, uint8_t *input, size_t size) {
+    uint64_t changed = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (i % 8 == 0) {
+            changed = size <= LARGEST_WHOLE_INPUT ? 0xff : rt_get_uint(in, 1);
+        }
+        if (changed >> i % 8 & 1) {
+            input[i] = (uint8_t)rt_get_uint(in, 1);
+        }
+    }
+}
+
+static void put_sized(rt_buffer *out, rtk_bytes bytes) {
+    rt_put_varint(out, bytes.size);
+    rt_put_bytes(out, bytes.data, bytes.size);
+}
+
+static rtk_bytes get_sized(rt_reader *in) {
+    uint64_t size = rt_get_varint(in);
+    const uint8_t *data = rt_get_bytes(in, size);
+    return (rtk_bytes){data, data ? (size_t)size : 0};
+}
+
+void rt_write_record(const rt_roster *before, const rtk_record *record, rt_buffer *out) {
+    size_t size = before->game->info.input_size;
+    rt_put_uint(out, record->check, 4);
+    if (record->players != before->players) {
+        rt_put_uint(out, PLAYERS_TAG, 1);
+        rt_put_varint(out, record->players);
+    }
+    for (uint32_t place = 0; place < before->game->info.max_players; place++) {
+        const uint8_t *input = record->inputs + place * size;
+        if (memcmp(rt_roster_input(before, place), input, size) != 0) {
+            rt_put_uint(out, place, 1);
+            write_input(rt_roster_input(before, place), input, size, out);
+        }
+    }
+    for (uint32_t i = 0; i < record->command_count; i++) {
+        rt_put_uint(out, COMMAND_TAG, 1);
+        rt_put_uint(out, record->commands[i].player.number, 1);
+        put_sized(out, record->commands[i].encoded);
+    }
+    if (record->patch.size) {
+        rt_put_uint(out, PATCH_TAG, 1);
+        put_sized(out, record->patch);
+    }
+}
+
+bool rt_read_record(rt_reader in, rt_roster *roster, rt_buffer *commands, rtk_record *record) {
+    const rtk_game_info *game = &roster->game->info;
+    *record = (rtk_record){.struct_size = sizeof *record, .check = (uint32_t)rt_get_uint(&in, 4)};
+    commands->size = 0;
+    while (in.left && !in.failed) {
+        uint32_t tag = (uint32_t)rt_get_uint(&in, 1);
+        if (tag < game->max_players) {
+            read_input(&in, rt_roster_input(roster, tag), game->input_size);
+        } else if (tag == PLAYERS_TAG) {
+            roster->players = rt_get_varint(&in);
+            in.failed |= game->max_players < 64 && roster->players >> game->max_players;
+        } else if (tag == COMMAND_TAG) {
+            rtk_command command = {.player = {(uint32_t)rt_get_uint(&in, 1)}};
+            command.encoded = get_sized(&in);
+            rt_put_bytes(commands, &command, sizeof command);
+        } else if (tag == PATCH_TAG) {
+            record->patch = get_sized(&in);
+        } else {
+            in.failed = true;
+        }
+    }
+    record->players = roster->players;
+    record->inputs = roster->inputs;
+    record->commands = RT_ITEMS(*commands, rtk_command);
+    record->command_count = RT_COUNT(*commands, rtk_command);
+    return !in.failed && !commands->failed;
+}

@@ -1,0 +1,80 @@
+// The protocol's vocabulary, and the datagrams that open and close a connection.
+//
+// Every datagram is a kind, a body and a 32-bit checksum. From JOIN on the checksum is keyed with
+// the connection's key, which so proves itself without being sent again.
+#ifndef RETICK_NET_WIRE_H
+#define RETICK_NET_WIRE_H
+
+#include "world/bytes.h"
+
+#include <retick/machine.h>
+
+enum {
+    RT_PROTOCOL = 1,
+    RT_CHECKSUM_BYTES = 4,
+    RT_TICK_PARTS = 1000000, // a tick's parts: microseconds times the tick rate count these
+};
+
+// The low three bits of a datagram's first byte. HELLO and REFUSAL never change, so that machines
+// of any two versions can tell each other why they can't play.
+typedef enum rt_datagram_kind {
+    RT_HELLO,        // client: protocol, schema, nonce; padded to outweigh any answer
+    RT_REFUSAL,      // server: nonce, ending
+    RT_CHALLENGE,    // server: nonce, issued, key
+    RT_JOIN,         // client: nonce, issued, token, match, spectator
+    RT_CLIENT_DATA,  // see net/link.h; its extra is the latest inputs
+    RT_SERVER_DATA,  // its extra says when, and how many of, the client's datagrams arrived
+    RT_CLIENT_CLOSE, // ending
+    RT_SERVER_CLOSE,
+} rt_datagram_kind;
+
+// In the streams.
+enum {
+    RT_RECORD,
+    RT_TAKEN,
+    RT_WORLD,
+    RT_WELCOME
+};
+enum {
+    RT_COMMAND,
+    RT_READY,
+    RT_REPAIR
+};
+
+typedef struct rt_handshake {
+    uint64_t protocol, schema;
+    uint64_t nonce;  // the client's, for this attempt
+    uint64_t issued; // the server's age at the challenge
+    uint64_t key;
+    uint64_t token; // the client's lasting secret, which gets it its place back
+    uint64_t match; // the one it is returning to, or 0
+    uint64_t spectator, ending;
+} rt_handshake;
+
+// Where a machine's datagrams go.
+typedef struct rt_transport {
+    void (*send)(void *context, const rtk_address *to, rtk_bytes datagram);
+    void *context;
+} rt_transport;
+
+static inline rt_datagram_kind rt_kind_of(rtk_bytes datagram) {
+    return (rt_datagram_kind)(datagram.data[0] & 7);
+}
+
+static inline bool rt_same_address(const rtk_address *a, const rtk_address *b) {
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
+void rt_seal(rt_buffer *datagram, uint64_t key);
+bool rt_is_sealed(rtk_bytes datagram, uint64_t key);
+
+// For all kinds but the two of data. Each writes, or reads, the fields that its kind has.
+void rt_send_handshake(const rt_transport *transport, const rtk_address *to, rt_datagram_kind kind,
+                       const rt_handshake *fields);
+// Checks the seal of the kinds that have no key; the caller does that for the others.
+bool rt_read_handshake(rtk_bytes datagram, rt_handshake *fields);
+
+// The number nearest to `near` whose low `bits` bits are these.
+int64_t rt_expand(uint64_t low, unsigned bits, int64_t near);
+
+#endif
