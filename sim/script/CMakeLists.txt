@@ -1,0 +1,32 @@
+pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
+
+add_library(retick-script STATIC
+  actions.c fields.c interpreter.c modules.c readings.c schema.c script.c support.c value_draw.c
+  value_read.c value_write.c watchdog.c)
+target_link_libraries(retick-script PUBLIC retick-run PRIVATE retick-cluster PkgConfig::LUA m)
+retick_strict(retick-script)
+
+file(GLOB lua_modules lua/*.lua)
+set_source_files_properties(modules.c PROPERTIES
+  COMPILE_DEFINITIONS SCRIPT_MODULE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/lua"
+  OBJECT_DEPENDS "${lua_modules}")
+
+if(RETICK_TESTS)
+  retick_add_tests(script
+    SOURCES tests/api_test.c tests/files_test.c tests/fixture.c tests/language_test.c
+      tests/messages_test.c
+    LIBRARIES retick-script PkgConfig::LUA)
+  target_compile_definitions(script-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+  # Like the real program, the tests export the runtime and have the bundled games beside them.
+  set_target_properties(script-tests PROPERTIES
+    ENABLE_EXPORTS ON
+    LINK_LIBRARY_OVERRIDE_retick-core WHOLE_ARCHIVE
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+  add_library(script-probe MODULE tests/probe.c)
+  set_target_properties(script-probe PROPERTIES
+    PREFIX "" OUTPUT_NAME probe LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/games)
+  target_include_directories(script-probe PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+  retick_strict(script-probe)
+  add_dependencies(script-tests script-probe arena-game pong-game)
+endif()

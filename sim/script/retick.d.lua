@@ -488,7 +488,7 @@ function expect.reached(state, times) end
 
 ---@class FindingPattern
 ---@field kind? "desync"|"crash"|"hang"|"invariant" "desync", or "invariant" for a check that finds none.
----@field check? string Such as "hashes" or "ledger".
+---@field check? "hashes"|"reference"|"lifecycle"|"ledger"|"liveness"|"reach"|"runtime"|"game" The last two are misuse of the C API, and an `rtk_require`.
 ---@field machine? Machine|string
 ---@field field? string Such as "Body.position.x".
 ---@field message? string Text that its message has in it.

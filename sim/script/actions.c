@@ -1,0 +1,248 @@
+// The native functions that act on the cluster and move its time.
+#include "script/native.h"
+
+#include "script/watchdog.h"
+
+#include <string.h>
+
+// The limits on a script start afresh each time that this much virtual time has passed.
+#define REFILL_US UINT64_C(100000)
+
+// An action comes as a table, whose fields the Lua side has checked. One left out is zero.
+static lua_Integer integer_field(lua_State *L, const char *name) {
+    lua_getfield(L, 1, name);
+    lua_Integer value = lua_tointeger(L, -1);
+    lua_pop(L, 1);
+    return value;
+}
+
+static float float_field(lua_State *L, const char *name) {
+    lua_getfield(L, 1, name);
+    float value = (float)lua_tonumber(L, -1);
+    lua_pop(L, 1);
+    return value;
+}
+
+static bool has_field(lua_State *L, const char *name) {
+    lua_getfield(L, 1, name);
+    bool value = lua_toboolean(L, -1);
+    lua_pop(L, 1);
+    return value;
+}
+
+// The table keeps the text alive.
+static const char *text_field(lua_State *L, const char *name, size_t *size) {
+    lua_getfield(L, 1, name);
+    const char *value = lua_tolstring(L, -1, size);
+    lua_pop(L, 1);
+    return value;
+}
+
+static action_kind kind_field(lua_State *L) {
+    const char *name = text_field(L, "kind", NULL);
+    for (action_kind kind = 0; name && kind < ACTION_KIND_COUNT; kind++) {
+        if (strcmp(action_kind_name(kind), name) == 0) {
+            return kind;
+        }
+    }
+    refuse(L, "no such action");
+}
+
+static void parse_link(lua_State *L, const char *text, rtk_netsim_link *link) {
+    rtk_netsim_error error;
+    link->struct_size = sizeof *link;
+    if (!rtk_netsim_link_parse(text, link, &error)) {
+        refuse(L, "in the link \"%s\": %s", text, error.message);
+    }
+}
+
+static action_pace pace_fields(lua_State *L) {
+    return (action_pace){(uint32_t)integer_field(L, "frame_rate"), has_field(L, "steady")};
+}
+
+static void read_details(lua_State *L, action *step) {
+    switch (step->kind) {
+    case ACTION_START:
+        step->start.headless = has_field(L, "headless");
+        step->start.pace = pace_fields(L);
+        step->start.has_drift = has_field(L, "drift_ppm");
+        step->start.drift_ppm = (int32_t)integer_field(L, "drift_ppm");
+        step->start.has_clock = has_field(L, "clock_us");
+        step->start.clock_us = (uint64_t)integer_field(L, "clock_us");
+        break;
+    case ACTION_HOST:
+        step->host.first_tick = (uint32_t)integer_field(L, "first_tick");
+        step->host.timeout_us = (uint64_t)integer_field(L, "timeout_us");
+        break;
+    case ACTION_JOIN:
+        step->join.spectator = has_field(L, "spectator");
+        step->join.rejoin = has_field(L, "rejoin");
+        step->join.window_ticks = (uint32_t)integer_field(L, "window_ticks");
+        step->join.timeout_us = (uint64_t)integer_field(L, "timeout_us");
+        break;
+    case ACTION_KEY:
+        step->key.code = (uint32_t)integer_field(L, "code");
+        step->key.down = has_field(L, "down");
+        break;
+    case ACTION_AXIS:
+        step->axis.index = (uint32_t)integer_field(L, "index");
+        step->axis.value = float_field(L, "value");
+        break;
+    case ACTION_POINTER: step->pointer = rtk_v2(float_field(L, "x"), float_field(L, "y")); break;
+    case ACTION_LINK: parse_link(L, text_field(L, "link", NULL), &step->link); break;
+    case ACTION_DROP:
+        step->drop.skip = (uint32_t)integer_field(L, "skip");
+        step->drop.count = (uint32_t)integer_field(L, "count");
+        break;
+    case ACTION_STALL:
+        step->stall.duration_us = (uint64_t)integer_field(L, "duration_us");
+        step->stall.frames_only = has_field(L, "frames_only");
+        break;
+    case ACTION_FRAME_RATE: step->pace = pace_fields(L); break;
+    case ACTION_DRIFT: step->drift_ppm = (int32_t)integer_field(L, "drift_ppm"); break;
+    default: break;
+    }
+}
+
+// The game's time isn't the script's: the sandbox has a limit of its own for it.
+static cluster *enter_cluster(lua_State *L) {
+    watchdog_pause();
+    return host_of(L)->sim;
+}
+
+static void leave_cluster(lua_State *L) {
+    script_host *host = host_of(L);
+    watchdog_resume();
+    if (cluster_failed(host->sim)) {
+        interpreter_stop(L);
+    }
+    if (cluster_now_us(host->sim) - host->refilled_us >= REFILL_US) {
+        host->refilled_us = cluster_now_us(host->sim);
+        interpreter_refill(L);
+    }
+}
+
+// apply(action) returns its machine's node.
+static int native_apply(lua_State *L) {
+    action step = {0};
+    step.kind = kind_field(L);
+    step.machine = text_field(L, "machine", NULL);
+    step.peer = text_field(L, "peer", NULL);
+    step.ways = !has_field(L, "incoming") && has_field(L, "outgoing")   ? ACTION_OUTGOING
+                : !has_field(L, "outgoing") && has_field(L, "incoming") ? ACTION_INCOMING
+                                                                        : ACTION_BOTH_WAYS;
+    step.text = text_field(L, "text", NULL);
+    step.data = text_field(L, "data", &step.data_size);
+    if (step.data_size == 0) {
+        step.data = NULL;
+    }
+    read_details(L, &step);
+
+    char *error = NULL;
+    if (!cluster_apply(enter_cluster(L), &step, &error)) {
+        watchdog_resume();
+        refuse_with(L, error);
+    }
+    leave_cluster(L);
+    lua_pushinteger(L, cluster_find(host_of(L)->sim, step.machine, NULL)->node);
+    return 1;
+}
+
+// check_link(text)
+static int native_check_link(lua_State *L) {
+    parse_link(L, luaL_checkstring(L, 1), &(rtk_netsim_link){0});
+    return 0;
+}
+
+static int native_now_us(lua_State *L) {
+    lua_pushinteger(L, (lua_Integer)cluster_now_us(host_of(L)->sim));
+    return 1;
+}
+
+static bool move_time(lua_State *L, bool (*move)(cluster *sim, uint64_t time_us)) {
+    uint64_t time_us = (uint64_t)luaL_checkinteger(L, 1);
+    bool done = move(enter_cluster(L), time_us);
+    leave_cluster(L);
+    return done;
+}
+
+// step(until_us) and run_until(until_us)
+static int native_step(lua_State *L) {
+    move_time(L, cluster_step);
+    return 0;
+}
+
+static int native_run_until(lua_State *L) {
+    move_time(L, cluster_run_until);
+    return 0;
+}
+
+// wait_until_playing(limit_us) and settle(limit_us) return nil, or what is still missing.
+static int push_missing(lua_State *L, bool done) {
+    lua_pushstring(L, done ? NULL : cluster_waiting_for(host_of(L)->sim));
+    return 1;
+}
+
+static int native_wait_until_playing(lua_State *L) {
+    return push_missing(L, move_time(L, cluster_wait_until_playing));
+}
+
+static int native_settle(lua_State *L) {
+    return push_missing(L, move_time(L, cluster_settle));
+}
+
+// reached(state) returns how often.
+static int native_reached(lua_State *L) {
+    lua_pushinteger(L, (lua_Integer)cluster_reached(host_of(L)->sim, luaL_checkstring(L, 1)));
+    return 1;
+}
+
+// require_state(state) records it in the plan.
+static int native_require_state(lua_State *L) {
+    cluster_require(host_of(L)->sim, luaL_checkstring(L, 1));
+    return 0;
+}
+
+// expect_finding(kind, check, machine)
+static int native_expect_finding(lua_State *L) {
+    expected_finding expected = {.check = lua_tostring(L, 2), .machine = lua_tostring(L, 3)};
+    while (expected.kind + 1 < FINDING_KIND_COUNT &&
+           strcmp(finding_kind_name(expected.kind), luaL_checkstring(L, 1)) != 0) {
+        expected.kind++;
+    }
+    cluster_expect(host_of(L)->sim, &expected);
+    return 0;
+}
+
+// finish() winds the run down, and returns the findings that were expected.
+static int native_finish(lua_State *L) {
+    cluster_finish(enter_cluster(L));
+    leave_cluster(L);
+    const finding *found = NULL;
+    lua_newtable(L);
+    for (size_t i = 0; (found = cluster_expected_finding(host_of(L)->sim, i)); i++) {
+        lua_newtable(L);
+        set_text(L, "kind", finding_kind_name(found->kind));
+        set_text(L, "check", found->check);
+        set_text(L, "machine", found->machine);
+        set_text(L, "field", found->field);
+        set_text(L, "message", found->message);
+        append(L);
+    }
+    return 1;
+}
+
+const luaL_Reg action_functions[] = {
+    {"apply", native_apply},
+    {"check_link", native_check_link},
+    {"now_us", native_now_us},
+    {"step", native_step},
+    {"run_until", native_run_until},
+    {"wait_until_playing", native_wait_until_playing},
+    {"settle", native_settle},
+    {"reached", native_reached},
+    {"require_state", native_require_state},
+    {"expect_finding", native_expect_finding},
+    {"finish", native_finish},
+    {NULL, NULL},
+};

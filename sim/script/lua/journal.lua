@@ -1,0 +1,155 @@
+-- What a machine heard and drew, as lists whose patterns are checked against the game.
+local native = require "native"
+local check = require "check"
+local compare = require "compare"
+local show = require "show"
+local world = require "world"
+
+local anything, or_test = compare.anything, compare.or_test
+
+local journal = {}
+
+local function local_code_name(value, what)
+  local names = {}
+  for _, code in ipairs(world.schema().local_code) do
+    names[code.name] = true
+  end
+  return names[value] and value or check.unknown(what, value, names)
+end
+
+-- Asking for what no handler hears would always find nothing, and so prove nothing.
+local function heard_event(value)
+  local heard = {}
+  for _, code in ipairs(world.schema().local_code) do
+    heard[code.on] = true
+  end
+  if not heard[value] and world.types("event")[value] then
+    check.refuse("no journal can have %s, as the game has no local handler for it", value)
+  end
+  return value and heard[value] and value or check.unknown("event", value, heard)
+end
+
+local function entity_or_none(value, what)
+  return value and check.object("entity")(value, what)
+end
+
+local make_mark, mark_state = check.class("mark", {}, {
+  describe = function() return "a mark" end,
+})
+
+function journal.mark(nodes)
+  local ends = {}
+  for _, node in ipairs(nodes) do
+    ends[node] = select(2, native.journal_span(node))
+  end
+  return make_mark({}, ends)
+end
+
+local entry_options = check.options("journal pattern", {
+  event = or_test(heard_event),
+  entity = or_test(entity_or_none),
+  handler = or_test(local_code_name),
+  fields = or_test(check.table),
+  fate = or_test(check.one_of { "heard", "confirmed", "retracted", "unknown" }),
+  verified = or_test(check.boolean),
+  tick = or_test(check.integer(0)),
+  frame = or_test(check.integer(0)),
+  since = check.object("mark"),
+})
+
+local SHORT_FORM = { "event", "entity" }
+
+local function spell_out(pattern)
+  if type(pattern) == "string" then
+    pattern = { pattern }
+  end
+  local named = {}
+  for key, value in next, check.table(pattern, "a journal pattern") do
+    named[SHORT_FORM[key] or key] = value
+  end
+  return entry_options(named)
+end
+
+-- Without an event that says which type the fields are of, they must fit one of those in question.
+local function check_fields(pattern)
+  local candidates = pattern.event == "Forgotten"
+      and world.types("component's fields", "singleton's fields")
+    or type(pattern.event) == "string" and { [pattern.event] = true }
+    or world.types("event", "component's fields", "singleton's fields")
+  local names = native.sorted_keys(candidates)
+  for _, name in ipairs(names) do
+    if #names == 1 then
+      return native.check_pattern(name, pattern.fields)
+    elseif pcall(native.check_pattern, name, pattern.fields) then
+      return
+    end
+  end
+  check.refuse("the fields %s fit none of %s", show(pattern.fields), table.concat(names, ", "))
+end
+
+-- Entries have fields of different types, so a name that one lacks is only a mismatch.
+local function fields_test(pattern)
+  return function(fields)
+    for key in next, pattern do
+      if rawget(fields, key) == nil then
+        return false
+      end
+    end
+    return compare.matches(fields, pattern)
+  end
+end
+
+local function entry_pattern(pattern)
+  local named = spell_out(pattern)
+  if named.since then
+    check.refuse("since belongs in machine:journal { since = mark }")
+  elseif type(named.fields) == "table" then
+    check_fields(named)
+    named.fields = fields_test(named.fields)
+  end
+  return named
+end
+
+function journal.read(machine, pattern)
+  local first, stop = native.journal_span(machine.node)
+  local from = 0
+  if pattern ~= nil and type(pattern) ~= "function" then
+    pattern = spell_out(pattern)
+    from = pattern.since and mark_state(pattern.since)[machine.node] or 0
+    pattern.since = nil
+  end
+  if from < first then
+    check.refuse('the journal of "%s" keeps only its latest %d entries: read it with a later '
+      .. "{ since = mark }", machine.name, stop - first)
+  end
+  machine.entries = machine.entries or setmetatable({}, { __mode = "v" })
+  local known, entries = machine.entries, {}
+  for number = from, stop - 1 do
+    local entry = known[number] or native.journal_entry(machine.node, number, world.bare_entity)
+    if entry then
+      known[number], entries[#entries + 1] = entry, entry
+    end
+  end
+  return compare.filter(compare.typed_list(entries, entry_pattern), pattern)
+end
+
+local shape_pattern = check.options("shape pattern", {
+  kind = or_test(check.one_of { "circle", "rect", "line", "text", "mesh" }),
+  view = or_test(local_code_name),
+  entity = or_test(entity_or_none),
+  on_screen = or_test(check.boolean),
+  color = or_test(check.integer(0, 0xffffffff)),
+  position = anything,
+  extent = anything,
+  size = anything,
+  rotation = anything,
+  text = anything,
+  triangles = or_test(check.integer(0)),
+})
+
+function journal.drawn(machine, pattern)
+  local shapes = native.shapes(machine.node, world.bare_entity)
+  return compare.filter(compare.typed_list(shapes, shape_pattern), pattern)
+end
+
+return journal

@@ -1,0 +1,277 @@
+-- A machine as scripts see it: what they can make it do, and what they can read from it.
+local native = require "native"
+local bot = require "bot"
+local check = require "check"
+local clock = require "clock"
+local journal = require "journal"
+local make_link = require "link"
+local world = require "world"
+
+local FLOAT = check.number(-3.4e38, 3.4e38)
+
+-- The codes of <retick/devices.h>.
+local KEYS = {
+  backspace = 8, tab = 9, enter = 13, escape = 27, space = 32, delete = 127, left = 128,
+  right = 129, up = 130, down = 131, shift = 132, control = 133, alt = 134, pointer = 160,
+  pointer_right = 161, pointer_middle = 162,
+}
+for n = 1, 12 do
+  KEYS["f" .. n] = 143 + n
+end
+for n = 0, 63 do
+  KEYS["pad" .. n] = 192 + n
+end
+
+local function key_code(key)
+  local name = check.text(key, "the key"):lower()
+  return name:find("^[ -~]$") and name:byte() or KEYS[name] or check.unknown("key", key, KEYS)
+end
+
+local function link_settings(value, what)
+  native.check_link(check.text(value, what))
+  return value
+end
+
+local function drift_ppm(value, what)
+  return math.floor(check.number(-0.5, 0.5)(value, what) * 1e6 + 0.5)
+end
+
+local machines = {}
+
+machines.PACE = { frame_rate = check.integer(1, 1000), steady = check.boolean, drift = drift_ppm }
+machines.CLOCK = { clock = check.integer(math.mininteger) }
+machines.LINKS = { link = link_settings, up = link_settings, down = link_settings }
+machines.HOST = { first_tick = check.integer(0, 0xffffffff), timeout = clock.later }
+machines.JOIN = {
+  spectator = check.boolean,
+  window = check.integer(1, 240),
+  timeout = clock.positive,
+  host = check.object("machine"),
+}
+
+local join_options = check.options("join", machines.JOIN)
+local host_options = check.options("host", machines.HOST)
+local pace_options = check.options("pace", machines.PACE)
+
+local function apply(machine, action)
+  action.machine = machine.name
+  return clock.apply(action)
+end
+
+local Machine = {}
+
+-- Its life
+
+local function power_on(machine)
+  local options = machine.options
+  machine.node = apply(machine, {
+    kind = "start", headless = machine.headless, frame_rate = options.frame_rate,
+    steady = options.steady, drift_ppm = options.drift, clock_us = options.clock,
+  })
+  machine.last_info = nil
+end
+
+local function power_off(machine, kind, state)
+  local info = native.info(machine.node)
+  apply(machine, { kind = kind })
+  info.state, info.hosting = state, false
+  machine.last_info = info
+end
+
+local function send_join(machine, rejoin)
+  local options = machine.join_options or {}
+  apply(machine, {
+    kind = "join", rejoin = rejoin, peer = options.host and options.host.name,
+    spectator = options.spectator, window_ticks = options.window, timeout_us = options.timeout,
+  })
+end
+
+function machines.join(machine, options)
+  machine.join_options = options
+  send_join(machine, false)
+end
+
+function machines.host(machine, options)
+  apply(machine, {
+    kind = "host", first_tick = options.first_tick,
+    timeout_us = options.timeout and options.timeout(),
+  })
+end
+
+function Machine.join(machine, options)
+  machines.join(machine, join_options(options))
+end
+
+function Machine.host(machine, options)
+  machines.host(machine, host_options(options))
+end
+
+function Machine.rejoin(machine)
+  send_join(machine, true)
+end
+
+function Machine.leave(machine)
+  apply(machine, { kind = "leave" })
+end
+
+function Machine.quit(machine)
+  power_off(machine, "quit", "quit")
+end
+
+function Machine.crash(machine)
+  power_off(machine, "crash", "crashed")
+end
+
+Machine.restart = power_on
+
+function Machine.stall(machine, duration)
+  apply(machine, { kind = "stall", duration_us = clock.duration(duration, "the stall") })
+end
+
+function Machine.stall_frames(machine, duration)
+  local duration_us = clock.duration(duration, "the stall")
+  apply(machine, { kind = "stall", duration_us = duration_us, frames_only = true })
+end
+
+function Machine.pace(machine, given)
+  local changes, options = pace_options(given), machine.options
+  if changes.drift then
+    apply(machine, { kind = "drift", drift_ppm = changes.drift })
+  end
+  for name, value in next, changes do
+    options[name] = value
+  end
+  if changes.frame_rate or changes.steady ~= nil then
+    local frame_rate = options.frame_rate or native.frame_rate(machine.node)
+    apply(machine, { kind = "frame-rate", frame_rate = frame_rate, steady = options.steady })
+  end
+end
+
+function Machine.corrupt(machine, name)
+  local types = world.types("component", "singleton")
+  if name ~= nil and not types[name] then
+    check.unknown("component or singleton", name, types)
+  end
+  apply(machine, { kind = "corrupt", text = name })
+end
+
+function Machine.wait(machine, duration)
+  clock.wait(duration, { machine.node })
+end
+
+-- Its player
+
+function Machine.input(machine, fields)
+  local input = world.schema().input or check.refuse("the game has no input")
+  apply(machine, { kind = "input", data = fields ~= nil and native.encode(input, fields) or nil })
+end
+
+function Machine.command(machine, name, fields)
+  local data = native.encode(bot.command_name(name), fields == nil and {} or fields)
+  apply(machine, { kind = "command", text = name, data = data })
+end
+
+function Machine.bot(machine, options)
+  if options ~= false then
+    return bot.start(machine, options)
+  end
+  bot.stop(machine)
+  if world.schema().input and not machine.last_info then
+    Machine.input(machine, {})
+  end
+end
+
+function Machine.key_down(machine, key)
+  apply(machine, { kind = "key", code = key_code(key), down = true })
+end
+
+function Machine.key_up(machine, key)
+  apply(machine, { kind = "key", code = key_code(key) })
+end
+
+function Machine.press(machine, key)
+  Machine.key_down(machine, key)
+  Machine.key_up(machine, key)
+end
+
+function Machine.point(machine, x, y)
+  apply(machine, { kind = "pointer", x = FLOAT(x, "x"), y = FLOAT(y, "y") })
+end
+
+function Machine.axis(machine, axis, value)
+  local index = check.integer(0, 7)(axis, "the axis")
+  apply(machine, { kind = "axis", index = index, value = FLOAT(value, "the axis's value") })
+end
+
+function Machine.type(machine, text)
+  apply(machine, { kind = "type", text = check.text(text, "what is typed") })
+end
+
+-- What it holds
+
+function machines.world(machine, which)
+  if machine.changes ~= clock.changes then
+    machine.changes, machine.worlds = clock.changes, {}
+  end
+  machine.worlds[which] = machine.worlds[which] or world.snapshot(machine, which)
+  return machine.worlds[which]
+end
+
+local function with_frames(what, read)
+  return function(machine, ...)
+    if machine.headless then
+      check.refuse("a dedicated server has no %s; sim:world() is its match", what)
+    end
+    return read(machine, ...)
+  end
+end
+
+local function world_reader(which)
+  return with_frames(which .. " world", function(machine) return machines.world(machine, which) end)
+end
+
+Machine.predicted = world_reader("predicted")
+Machine.presented = world_reader("presented")
+Machine.local_world = world_reader("local")
+
+function Machine.confirmed(machine)
+  return machines.world(machine, "confirmed")
+end
+
+function Machine.info(machine)
+  return machine.last_info or native.info(machine.node)
+end
+
+function Machine.player(machine)
+  return Machine.info(machine).player
+end
+
+Machine.journal = with_frames("journal", journal.read)
+Machine.drawn = with_frames("draw list", journal.drawn)
+Machine.camera = with_frames("camera", function(machine) return (native.camera(machine.node)) end)
+
+local make_machine = check.class("machine", Machine, {
+  describe = function(machine) return ('machine "%s"'):format(machine.name) end,
+  hooks = { __player = Machine.player },
+})
+
+-- Returns the machine's private state, whose `object` is what scripts get.
+function machines.start(name, options, seed, headless)
+  local machine = { name = name, options = options, seed = seed, headless = headless }
+  power_on(machine)
+  local object = make_machine({
+    name = name,
+    link = make_link(machine, true, true),
+    up = make_link(machine, true, false),
+    down = make_link(machine, false, true),
+  }, machine)
+  for _, direction in ipairs { "link", "up", "down" } do
+    if options[direction] then
+      object[direction]:set(options[direction])
+    end
+  end
+  machine.object = object
+  return machine
+end
+
+return machines

@@ -1,0 +1,70 @@
+-- Loads a file of scenarios, and runs one of them.
+local native = require "native"
+local check = require "check"
+local environment = require "environment"
+local expect = require "expect"
+local show = require "show"
+local sims = require "sim"
+
+local MOST_SCENARIOS = 100000
+
+local function settings(value, what)
+  local texts = {}
+  for _, key in ipairs(native.sorted_keys(check.table(value, what))) do
+    local setting, kind = value[check.name(key, "a setting's name")], type(value[key])
+    if kind ~= "number" and kind ~= "boolean" and kind ~= "string" then
+      check.wrong(setting, "the setting " .. key, "text, a number or a boolean")
+    end
+    texts[key] = kind == "string" and check.text(setting, "the setting " .. key) or show(setting)
+  end
+  return texts
+end
+
+local scenario_options = check.options("scenario", {
+  game = check.name,
+  tags = check.list(check.name),
+  settings = settings,
+  server = sims.server_options,
+})
+
+local declared, count, loading = {}, 0, true
+
+local function scenario(name, options, body)
+  if not loading then
+    check.refuse("a scenario can't be declared while another runs")
+  elseif declared[check.name(name, "a scenario's name")] then
+    check.refuse('line %d already declares a scenario called "%s"', declared[name].line, name)
+  elseif count == MOST_SCENARIOS then
+    check.refuse("a file can declare at most %d scenarios", MOST_SCENARIOS)
+  elseif body == nil and type(options) == "function" then
+    options, body = nil, options
+  end
+  local checked = scenario_options(options)
+  checked.body = check.callable(body, "a scenario's last argument")
+  checked.settings = checked.settings or {}
+  checked.line = native.declare(name, checked.game, checked.tags or {})
+  declared[name], count = checked, count + 1
+end
+
+local scenarios = {}
+
+function scenarios.load(file)
+  -- A file must declare the same scenarios whatever the seed.
+  math.randomseed(0)
+  local api = { scenario = native.export(scenario), expect = expect.api }
+  native.load_file(file, environment.make(file, api))()
+  loading = false
+end
+
+function scenarios.run(name, seed)
+  local chosen = declared[name]
+  native.begin(chosen.settings)
+  local sim = sims.start(seed, chosen.server or {})
+  math.randomseed(seed)
+  expect.begin()
+  chosen.body(sim)
+  environment.check_metatables()
+  expect.check_planted(native.finish())
+end
+
+return scenarios

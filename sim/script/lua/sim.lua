@@ -1,0 +1,126 @@
+-- The run as scripts see it: its machines, its time and its server.
+local native = require "native"
+local check = require "check"
+local clock = require "clock"
+local journal = require "journal"
+local machines = require "machine"
+
+local sims = {}
+
+sims.server_options = check.options("server", machines.PACE, machines.CLOCK, machines.HOST,
+  { plays = check.boolean })
+
+local start_options = check.options("machine", machines.PACE, machines.CLOCK, machines.LINKS)
+local join_options = check.options("machine", machines.PACE, machines.CLOCK, machines.LINKS,
+  machines.JOIN)
+
+local known_states = {}
+
+function sims.reached(state)
+  if not known_states[check.name(state, "the state")] then
+    native.check_state(state)
+    known_states[state] = true
+  end
+  return native.reached(state)
+end
+
+local function add_machine(sim, name, options, headless)
+  check.name(name, "a machine's name")
+  for _, machine in ipairs(sim.all) do
+    if machine.name == name then
+      check.refuse('there is already a machine called "%s"', name)
+    end
+  end
+  local machine = machines.start(name, options, sim.seed, headless)
+  table.insert(sim.all, machine)
+  table.insert(sim.nodes, machine.node)
+  return machine
+end
+
+local function fail_to_wait(sim, timeout, what)
+  local lines = {}
+  for i, machine in ipairs(sim.all) do
+    local info = machine.object:info()
+    lines[i] = ('"%s" is %s'):format(machine.name, info.state)
+      .. (info.state == "playing" and ", with tick " .. info.confirmed_tick .. " confirmed" or "")
+      .. (info.ending and " (its match ended: " .. info.ending .. ")" or "")
+  end
+  native.fail(("waited %s in vain for %s"):format(timeout, what), table.concat(lines, "\n"))
+end
+
+local Sim = {}
+
+function Sim.start(sim, name, options)
+  return add_machine(sim, name, start_options(options)).object
+end
+
+function Sim.join(sim, name, given)
+  local options = join_options(given)
+  local machine = add_machine(sim, name, options)
+  machines.join(machine, options)
+  return machine.object
+end
+
+function Sim.machines(sim)
+  local objects = {}
+  for i = 2, #sim.all do
+    objects[i - 1] = sim.all[i].object
+  end
+  return objects
+end
+
+function Sim.wait(sim, duration, each)
+  clock.wait(duration, sim.nodes, check.optional(check.callable, each, "what to call each step"))
+end
+
+function Sim.wait_for(sim, condition, timeout, what)
+  check.callable(condition, "the condition")
+  timeout = timeout == nil and "10 s" or timeout
+  what = check.optional(check.name, what, "what is waited for", "the condition")
+  local limit_us = clock.duration(timeout, "the timeout")
+  return condition() or clock.advance(limit_us, condition) or fail_to_wait(sim, timeout, what)
+end
+
+local function awaiting(wait, what)
+  return function(sim, timeout)
+    timeout = timeout == nil and "30 s" or timeout
+    local missing = clock.await(wait, clock.duration(timeout, "the timeout"))
+    if missing then
+      fail_to_wait(sim, timeout, what .. ": " .. missing)
+    end
+  end
+end
+
+Sim.wait_until_playing = awaiting(native.wait_until_playing, "all to be playing")
+Sim.settle = awaiting(native.settle, "the match to settle")
+
+function Sim.now()
+  return native.now_us() / 1e6
+end
+
+function Sim.tick(sim)
+  return native.tick(sim.nodes[1], "server") or check.refuse("the server hosts no match now")
+end
+
+function Sim.world(sim)
+  return machines.world(sim.all[1], "server")
+end
+
+function Sim.mark(sim)
+  return journal.mark(sim.nodes)
+end
+
+function Sim.reached(_, state)
+  return sims.reached(state)
+end
+
+local make_sim = check.class("sim", Sim, { describe = function() return "the sim" end })
+
+function sims.start(seed, options)
+  local sim = { seed = seed, all = {}, nodes = {} }
+  local server = add_machine(sim, "server", options, not options.plays)
+  machines.host(server, options)
+  return make_sim({ seed = seed, server = server.object }, sim)
+end
+
+return sims

@@ -1,0 +1,207 @@
+-- Snapshots of worlds, and the entities in them. Values stay bytes until they are asked for.
+local native = require "native"
+local check = require "check"
+local compare = require "compare"
+
+local world = {}
+
+local schema
+
+function world.schema()
+  schema = schema or native.schema()
+  return schema
+end
+
+-- The set of the game's types that have one of these roles.
+function world.types(...)
+  local roles, names = check.set { ... }, {}
+  for name, role in next, world.schema().roles do
+    names[name] = roles[role]
+  end
+  return names
+end
+
+local function role_of(name)
+  return world.schema().roles[name]
+end
+
+local function is_per_entity(name)
+  return role_of(name) == "component" or role_of(name) == "component's fields"
+end
+
+local function is_single(name)
+  return role_of(name) == "singleton" or role_of(name) == "singleton's fields"
+end
+
+-- Entities
+
+local make_entity, entity_state
+
+local function entity_in(snapshot, id)
+  return make_entity({}, { id = id, snapshot = snapshot })
+end
+
+-- An entity by identity alone, from a journal or a shape.
+function world.bare_entity(id)
+  return entity_in(nil, id)
+end
+
+local function decode(snapshot, name, bytes)
+  return bytes and native.decode(name, bytes, function(id) return entity_in(snapshot, id) end)
+end
+
+local function id_part(pattern)
+  return function(id) return tonumber(id:match(pattern)) end
+end
+
+local slot_of, generation_of = id_part("^%d+"), id_part("%.(%d+)")
+
+local ENTITY_FIELDS = {
+  id = function(id) return id end,
+  slot = slot_of,
+  generation = generation_of,
+  born = id_part("@(%w+)"),
+  handle = function(id) return generation_of(id) << 32 | slot_of(id) end,
+}
+
+local function entity_field(entity, key)
+  if is_per_entity(key) then
+    local snapshot, slot = entity.snapshot, slot_of(entity.id)
+    if not snapshot then
+      check.refuse("an entity from a journal or a shape has no %s: read it with world:get", key)
+    end
+    return snapshot.ids[slot] == entity.id and decode(snapshot, key, snapshot.values[key][slot])
+      or nil
+  elseif is_single(key) then
+    check.refuse("%s is a singleton's: read it as world.%s", key, key)
+  elseif not ENTITY_FIELDS[key] then
+    check.unknown("component", key, world.types("component", "component's fields"), ENTITY_FIELDS)
+  end
+  return ENTITY_FIELDS[key](entity.id)
+end
+
+make_entity, entity_state = check.class("entity", {}, {
+  lookup = entity_field,
+  describe = function(entity) return "entity " .. entity.id end,
+  equal = function(a, b) return a.id == b.id end,
+  hooks = { __id = function(entity) return entity.id end },
+})
+
+local function check_component(name)
+  if not is_per_entity(name) then
+    if is_single(name) or role_of(name) == "local singleton" then
+      check.refuse("%s is a singleton: read it as world.%s", name, name)
+    end
+    check.unknown("component", name, world.types("component", "component's fields"))
+  end
+end
+
+local function entity_pattern(pattern)
+  if type(pattern) ~= "table" or check.class_of(pattern) then
+    return check.object("entity")(pattern, "a pattern for entities")
+  end
+  for _, key in ipairs(native.sorted_keys(pattern)) do
+    if not ENTITY_FIELDS[key] then
+      check_component(key)
+      native.check_pattern(key, pattern[key])
+    end
+  end
+  return pattern
+end
+
+-- Worlds
+
+local function search(snapshot, component, fields, most)
+  if component ~= nil or fields ~= nil or most then
+    check_component(component)
+  end
+  if fields ~= nil then
+    native.check_pattern(component, fields)
+  end
+  local column, found = snapshot.values[component], {}
+  for _, slot in ipairs(snapshot.slots) do
+    local bytes = not column or column[slot]
+    if bytes and (fields == nil or compare.matches(decode(snapshot, component, bytes), fields)) then
+      found[#found + 1] = entity_in(snapshot, snapshot.ids[slot])
+      if #found == most then
+        break
+      end
+    end
+  end
+  return found
+end
+
+local World = {}
+
+function World.find(snapshot, component, fields)
+  return search(snapshot, component, fields, 1)[1]
+end
+
+function World.all(snapshot, component, fields)
+  return compare.typed_list(search(snapshot, component, fields), entity_pattern)
+end
+
+function World.at(snapshot, handle)
+  handle = check.integer(math.mininteger)(handle, "the handle")
+  local id = snapshot.ids[handle & 0xffffffff]
+  return id and ENTITY_FIELDS.handle(id) == handle and entity_in(snapshot, id) or nil
+end
+
+function World.get(snapshot, entity)
+  if entity == false then
+    return nil
+  end
+  local id = entity_state(check.object("entity")(entity, "what world:get looks up")).id
+  return snapshot.ids[slot_of(id)] == id and entity_in(snapshot, id) or nil
+end
+
+local WORLD_FIELDS = {
+  tick = function(snapshot) return snapshot.tick end,
+  hash = function(snapshot) return snapshot.hash end,
+  players = function(snapshot)
+    local players = {}
+    for player = 1, 64 do
+      if (snapshot.players or 0) >> (player - 1) & 1 == 1 then
+        players[#players + 1] = player
+      end
+    end
+    return players
+  end,
+}
+
+local function world_field(snapshot, key, methods)
+  local is_local = snapshot.which == "local"
+  if is_single(key) or role_of(key) == "local singleton" then
+    if is_single(key) == is_local then
+      check.refuse("%s is in %s", key,
+        is_local and "the match, not the local world" or "machine:local_world(), not the match")
+    end
+    return decode(snapshot, key, snapshot.values[key])
+  elseif WORLD_FIELDS[key] then
+    return WORLD_FIELDS[key](snapshot)
+  elseif not methods[key] and is_per_entity(key) then
+    check.refuse('%s belongs to entities: get one with world:find("%s")', key, key)
+  end
+  return methods[key] or check.unknown("singleton or world method", key, methods, WORLD_FIELDS,
+    is_local and world.types("local singleton") or world.types("singleton", "singleton's fields"))
+end
+
+local make_world = check.class("world", World, {
+  lookup = world_field,
+  describe = function(snapshot)
+    local when = snapshot.tick and (" at tick %d (hash %016x)"):format(snapshot.tick, snapshot.hash)
+    return ('the %s world of "%s"%s'):format(snapshot.which, snapshot.owner, when or "")
+  end,
+  equal = function(a, b) return a.hash ~= nil and a.hash == b.hash and a.tick == b.tick end,
+})
+
+function world.snapshot(machine, which)
+  local snapshot = native.snapshot(machine.node, which)
+  if not snapshot then
+    return nil
+  end
+  snapshot.which, snapshot.owner = which, machine.name
+  return make_world({}, snapshot)
+end
+
+return world

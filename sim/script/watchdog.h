@@ -1,0 +1,19 @@
+// Limits the processor time of a script, which Lua's hook can't: it never fires within a C call.
+#ifndef RETICK_SCRIPT_WATCHDOG_H
+#define RETICK_SCRIPT_WATCHDOG_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Times the calling thread. Once the limit is used up, watchdog_overdue says so. If that goes
+// unheeded for a moment more, a signal handler calls `interrupt`, which must not return.
+void watchdog_start(uint32_t limit_ms, void (*interrupt)(void *context), void *context);
+void watchdog_stop(void);
+void watchdog_refill(void);
+bool watchdog_overdue(void);
+
+// Time between these two isn't counted, and is never interrupted. They don't nest.
+void watchdog_pause(void);
+void watchdog_resume(void);
+
+#endif
