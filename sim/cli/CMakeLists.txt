@@ -23,7 +23,6 @@ if(TARGET retick-script)
     ENABLE_EXPORTS ON
     LINK_LIBRARY_OVERRIDE_retick-core WHOLE_ARCHIVE
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  target_link_libraries(retick PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,retick-core>")
 endif()
 
 if(RETICK_TESTS)
