@@ -40,7 +40,7 @@ rt_server *rt_server_create(const rt_endpoint *endpoint, const rtk_host_desc *de
         rt_server_destroy(server);
         return NULL;
     }
-    RT_NOTE(&server->notifier, RTK_NOTE_WORLD, .world = server->world);
+    RT_NOTE(&server->notifier, RTK_NOTE_WORLD, .world = server->world, .number = desc->seed);
     return server;
 }
 

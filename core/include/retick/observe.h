@@ -21,7 +21,7 @@ typedef enum rtk_note_kind {
     RTK_NOTE_TICK_END,   // record, world: live
     RTK_NOTE_CONFIRMED,  // record, world: the server settled this tick, or a client verified it
     RTK_NOTE_ROLLBACK,   // world: restored, at `tick`. number: the ticks that this undid
-    RTK_NOTE_WORLD,      // world: the server's first, or one that a client got whole
+    RTK_NOTE_WORLD,      // world: a client got it whole, or the server's first, with number: seed
     RTK_NOTE_DESYNC,     // record, world: this client's, which isn't the server's
 
     // A match event, or with `local` a local one, right after its match handlers, and so for
