@@ -1,0 +1,18 @@
+if(NOT RETICK_TESTS)
+  return()
+endif()
+enable_language(CXX)
+
+retick_add_tests(core
+  SOURCES
+    rig/kinds.c rig/network.c rig/rig.c rig/stage.c cpp_game.cpp
+    test_blending.c test_changes.c test_containers.c test_cpp.c test_datagrams.c test_fields.c
+    test_frames.c test_handles.c test_hash.c test_local_data.c test_local_world.c test_math.c
+    test_memory.c test_misuse.c test_model.c test_refs.c test_refusals.c test_server_phase.c
+    test_smoothing.c test_snapshots.c test_systems.c test_verified.c test_views.c
+  LIBRARIES retick-core m)
+target_include_directories(core-tests PRIVATE . ..)
+set_target_properties(core-tests PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)
+
+add_test(NAME core-sides
+  COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_C_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/sides.cmake)

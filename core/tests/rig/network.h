@@ -1,0 +1,65 @@
+// Machines on one clock, joined by a queue that delays, holds or drops their datagrams.
+#ifndef RETICK_TESTS_NETWORK_H
+#define RETICK_TESTS_NETWORK_H
+
+#include "rig/stage.h"
+
+enum {
+    STEP_US = TICK_US / 4,
+    DELAY_US = 3 * TICK_US
+};
+
+typedef struct Node {
+    rtk_machine *machine;
+    rtk_address address;
+    bool framed;   // it runs a frame in each step
+    bool holding;  // what is sent to it waits
+    bool dropping; // what is sent to it is lost
+    bool may_desync;
+    uint64_t sent_digest;
+    // Sees each datagram just before the machine does.
+    void (*tap)(struct Node *node, const rtk_address *from, rtk_bytes datagram);
+} Node;
+
+extern uint64_t now_us;
+
+// An idle machine that runs no frames. The first one made is everyone's default server.
+Node *add_node(const rtk_game *game);
+// A framed machine in no match, and one that plays alone.
+Node *launch(declare_fn *declare);
+Node *play_alone(declare_fn *declare);
+
+// An unframed host that is player 1, and a framed client that is player 2. Both return when it
+// plays, with the journal empty.
+extern Node *host, *client;
+void play_together(declare_fn *declare);
+void join(Node *node, rtk_join_desc desc);
+
+void run_step(void);
+void run_ticks(uint32_t ticks);
+// Long enough for the client to see confirmed whatever was cued.
+void settle(void);
+
+// Cues a function, and runs until the last machine made has predicted its tick.
+void predict(tick_fn *function);
+// Cues a function in the server phase, where no client can foresee it.
+void surprise(tick_fn *function);
+
+// One frame at the present time.
+void run_frame(Node *node);
+rtk_status try_in_frame(Node *node, frame_fn *function);
+void in_frame(Node *node, frame_fn *function);
+#define expect_frame_says(node, expected)                                                          \
+    do {                                                                                           \
+        take_said();                                                                               \
+        run_frame(node);                                                                           \
+        expect_said(expected);                                                                     \
+    } while (0)
+
+const rtk_machine_info *info(Node *node);
+const rtk_world *world_on(Node *node, rtk_which_world which);
+
+// Destroys the machines and starts the clock again, so that a test can compare two runs.
+void reset_network(void);
+
+#endif
