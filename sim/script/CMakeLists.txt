@@ -17,16 +17,19 @@ if(RETICK_TESTS)
       tests/messages_test.c
     LIBRARIES retick-script PkgConfig::LUA)
   target_compile_definitions(script-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-  # Like the real program, the tests export the runtime and have the bundled games beside them.
   set_target_properties(script-tests PROPERTIES
-    ENABLE_EXPORTS ON
-    LINK_LIBRARY_OVERRIDE_retick-core WHOLE_ARCHIVE
-    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    ENABLE_EXPORTS ON LINK_LIBRARY_OVERRIDE_retick-core WHOLE_ARCHIVE)
 
+  # A program finds games by name in games/ beside it, so the tests have such a folder of their own.
   add_library(script-probe MODULE tests/probe.c)
   set_target_properties(script-probe PROPERTIES
-    PREFIX "" OUTPUT_NAME probe LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/games)
+    PREFIX "" OUTPUT_NAME probe LIBRARY_OUTPUT_DIRECTORY games)
   target_include_directories(script-probe PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
   retick_strict(script-probe)
   add_dependencies(script-tests script-probe arena-game pong-game)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/games)
+  foreach(game arena.so pong.so)
+    file(CREATE_LINK ${PROJECT_BINARY_DIR}/games/${game} ${CMAKE_CURRENT_BINARY_DIR}/games/${game}
+      SYMBOLIC)
+  endforeach()
 endif()
