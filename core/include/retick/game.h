@@ -124,6 +124,11 @@ typedef struct rtk_build_desc {
     rtk_allocator allocator;
     const char *(*option)(void *context, const char *key); // NULL if it isn't set
     void *context;
+    // In place of `declare`: a game with its own simulation, and how many places its match has (by
+    // default its max_players). The runtime compares by hash, else describe, else saved bytes. Its
+    // input is a struct Input with one array, `bytes`. A machine can serve it or play it, not both.
+    const struct rtk_adapter *adapter;
+    uint32_t players;
 } rtk_build_desc;
 
 // Runs `declare` and checks what it declared. The result never changes again, so machines and

@@ -13,6 +13,10 @@ typedef struct rtk_game_info {
     const rtk_type *input;
     uint32_t input_size; // encoded
     uint64_t schema;     // a hash of all that machines must agree on
+    // The first tick waits for so many players. With a fixed roster, none can join after it.
+    uint32_t min_players;
+    bool fixed_roster;
+    const struct rtk_adapter *adapter; // with its defaults filled in; NULL for a game on the ECS
 } rtk_game_info;
 
 typedef struct rtk_type_info {
@@ -79,6 +83,16 @@ RTK_API bool rtk_value_diff(const rtk_game *game, const rtk_type *type, const vo
                             const void *right,
                             bool (*each)(void *context, const rtk_difference *difference),
                             void *context);
+
+// Calls back for each scalar of public state, with the value as `left`, until that returns false.
+// An adapter's world has those that `describe` gave or, without that, "bytes[N]" for its save.
+RTK_API void rtk_world_each_field(const rtk_world *world,
+                                  bool (*each)(void *context, const rtk_difference *field),
+                                  void *context);
+// What an adapter's `save` wrote. Nothing for a game on the ECS.
+RTK_API rtk_bytes rtk_world_adapter_bytes(const rtk_world *world);
+// The instance that an adapter's `create` made for this world's match, or NULL.
+RTK_API void *rtk_world_adapter_instance(const rtk_world *world);
 
 // As snprintf. A float gets the fewest digits that tell it from its neighbours.
 RTK_API int rtk_scalar_format(rtk_scalar scalar, char *text, size_t size);

@@ -32,7 +32,8 @@ typedef enum rtk_note_kind {
     // A command that was on its way when this machine lost its place: it ran once, or never will.
     RTK_NOTE_COMMAND_LOST, // number: as when it was sent
 
-    // Around each call of match code, and of a local handler. In a frame: entity or local_entity;
+    // Around each call of match code, each phase of an adapter's tick (the first is "advance"), and
+    // each call of a local handler. In a frame: entity or local_entity;
     // for a match event also its data, its id as `number`, its `fate` and its own `tick`.
     RTK_NOTE_CALL_BEGIN, // code, type: the event, if any. world: live, in a tick
     RTK_NOTE_CALL_END,
@@ -54,6 +55,7 @@ typedef enum rtk_note_kind {
     RTK_NOTE_RELEASED,  // text, number
     RTK_NOTE_REACHED,   // text
     RTK_NOTE_INVARIANT, // text, code: an rtk_require that didn't hold
+    RTK_NOTE_LOG,       // text: from an adapter's rtk_host_log
 } rtk_note_kind;
 
 #define RTK_NOTE_BIT(kind) (UINT64_C(1) << (kind))

@@ -1,0 +1,142 @@
+// For a game that has its own save, load and advance. It defines retick_adapter, builds with
+//
+//     cc -g -shared -fPIC -I core/include game.c -o game.so
+//
+// or as C++, and links to nothing of ours. This header stands alone.
+#ifndef RETICK_ADAPTER_H
+#define RETICK_ADAPTER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Use it through the rtk_host_ functions below. It lasts as long as the instance.
+typedef struct rtk_host {
+    uint32_t struct_size;
+    const char *(*option)(struct rtk_host *host, const char *key);
+    void (*phase)(struct rtk_host *host, const char *name);
+    void (*violate)(struct rtk_host *host, const char *invariant);
+    void (*reach)(struct rtk_host *host, const char *state);
+    void (*log)(struct rtk_host *host, const char *text);
+    bool (*is_replay)(struct rtk_host *host);
+} rtk_host;
+
+// Use it through the rtk_visit_ functions below, during `describe` alone.
+typedef struct rtk_visitor {
+    uint32_t struct_size;
+    void (*enter)(struct rtk_visitor *visitor, const char *name, int index);
+    void (*leave)(struct rtk_visitor *visitor);
+    void (*integer)(struct rtk_visitor *visitor, const char *name, int64_t value);
+    void (*real)(struct rtk_visitor *visitor, const char *name, double value);
+} rtk_visitor;
+
+typedef struct rtk_setup {
+    uint32_t struct_size;
+    uint64_t seed;    // the same on all machines
+    uint32_t players; // places in this match
+    rtk_host *host;
+} rtk_setup;
+
+enum {
+    RTK_FIXED_ROSTER = 1 << 0, // all players start together, and none joins later
+    RTK_LOCAL_SAVES = 1 << 1,  // a save only ever returns to the instance that made it
+};
+
+// Zero or NULL means the default.
+typedef struct rtk_adapter {
+    uint32_t struct_size; // sizeof(rtk_adapter)
+    const char *name;
+    uint32_t flags;
+    uint32_t min_players, max_players; // 1, and 2 or min_players; up to 64
+    uint32_t input_size;               // bytes for each player; up to 256
+    uint32_t tick_rate;                // 60
+
+    // At most one instance lives for each copy of the game's globals. NULL: the game can't start.
+    void *(*create)(const rtk_setup *setup);
+    void (*destroy)(void *game);
+    // max_players inputs in a row, aligned, zero for the absent. Bit p of present: player p is in
+    // the match.
+    void (*advance)(void *game, const void *inputs, uint64_t present);
+    // Returns the size needed, and writes only if that fits.
+    size_t (*save)(void *game, void *buffer, size_t capacity);
+    bool (*load)(void *game, const void *buffer, size_t size);
+
+    // The rest is optional. Machines are compared by hash, else describe, else state_type, else
+    // saved bytes.
+    uint64_t (*hash)(void *game);
+    void (*describe)(void *game, rtk_visitor *visitor);
+    // The C type of the saved bytes, such as "struct Game": its fields, padding and pointers come
+    // from debug info.
+    const char *state_type;
+    // Presentation. local_player is -1 for a spectator or a server.
+    void (*frame)(void *game, int local_player, float dt);
+    // Makes a sensible input, to get past menus. Without it, bots send any bytes.
+    void (*bot)(void *game, int player, uint64_t random, void *input);
+} rtk_adapter;
+
+#if defined(__GNUC__) && !defined(_WIN32)
+__attribute__((visibility("default")))
+#endif
+const rtk_adapter *
+retick_adapter(void);
+
+// Paths read like ships[2].x. An index of -1 prints none. Names are copied.
+static inline void rtk_visit_enter(rtk_visitor *visitor, const char *name, int index) {
+    visitor->enter(visitor, name, index);
+}
+
+static inline void rtk_visit_leave(rtk_visitor *visitor) {
+    visitor->leave(visitor);
+}
+
+static inline void rtk_visit_int(rtk_visitor *visitor, const char *name, int64_t value) {
+    visitor->integer(visitor, name, value);
+}
+
+static inline void rtk_visit_float(rtk_visitor *visitor, const char *name, double value) {
+    visitor->real(visitor, name, value);
+}
+
+// An option from the harness's --set, or the fallback.
+static inline const char *rtk_host_option(rtk_host *host, const char *key, const char *fallback) {
+    const char *value = host->option(host, key);
+    return value ? value : fallback;
+}
+
+// Within `advance`: what follows is this phase, which a diagnosis can name as the system. While it
+// looks for one, `save`, `hash` and `describe` are called from here.
+static inline void rtk_host_phase(rtk_host *host, const char *name) {
+    host->phase(host, name);
+}
+
+// Something that must hold, and a state that tests hope to get to.
+static inline void rtk_host_require(rtk_host *host, bool holds, const char *invariant) {
+    if (!holds) {
+        host->violate(host, invariant);
+    }
+}
+
+static inline void rtk_host_reach(rtk_host *host, const char *state) {
+    host->reach(host, state);
+}
+
+// A line that is shown with the run's findings.
+static inline void rtk_host_log(rtk_host *host, const char *text) {
+    host->log(host, text);
+}
+
+// Whether this machine has run the present tick before, or is catching up on it: the time to keep
+// sounds quiet. It differs between machines, so the simulation must not depend on it.
+static inline bool rtk_host_is_replay(rtk_host *host) {
+    return host->is_replay(host);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
