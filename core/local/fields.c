@@ -74,6 +74,7 @@ static void forget_if_gone(void *context, rtk_entity entity) {
         if (rt_find_binding(local->game, &handlers.items[i]->access, type->info.type, false)) {
             rt_local_call call = rt_local_call_of(local, handlers.items[i], RT_NO_MATCH);
             call.frame.entity = entity;
+            call.event = values;
             rt_run_local(&call);
         }
     }

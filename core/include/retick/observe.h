@@ -34,7 +34,8 @@ typedef enum rtk_note_kind {
 
     // Around each call of match code, each phase of an adapter's tick (the first is "advance"), and
     // each call of a local handler. In a frame: entity or local_entity;
-    // for a match event also its data, its id as `number`, its `fate` and its own `tick`.
+    // for a match event also its data, its id as `number`, its `fate` and its own `tick`; for
+    // Forgotten, the local fields as `data`.
     RTK_NOTE_CALL_BEGIN, // code, type: the event, if any. world: live, in a tick
     RTK_NOTE_CALL_END,
     RTK_NOTE_VIEW_BEGIN, // the same for views
