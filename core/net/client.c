@@ -224,7 +224,9 @@ static void predict(rt_client *client) {
             client->input.sample(client->input.context, rt_client_player(client), input);
         }
     }
-    while (prediction->predicted_tick != prediction->sampled_tick && !out_of_memory(client)) {
+    // A tick that desynced stays as a guess, and may lie beyond all that was sampled.
+    while (rtk_ticks_after(prediction->sampled_tick, prediction->predicted_tick) > 0 &&
+           !out_of_memory(client)) {
         rt_predict_tick(prediction);
     }
 }
