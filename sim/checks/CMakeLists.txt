@@ -7,3 +7,15 @@ target_link_libraries(retick-checks
   PUBLIC retick-core retick-netsim retick-run retick-sandbox
   PRIVATE PkgConfig::XXHASH)
 retick_strict(retick-checks)
+
+# Lets a program load games, which link to nothing and find the whole runtime in it.
+function(retick_host_games target)
+  set_target_properties(${target} PROPERTIES
+    ENABLE_EXPORTS ON LINK_LIBRARY_OVERRIDE_retick-core WHOLE_ARCHIVE)
+endfunction()
+
+# The checks are tested on real runs, so their tests stand on the cluster.
+if(RETICK_TESTS)
+  retick_add_tests(checks SOURCES tests/checks_test.c LIBRARIES cluster-rig)
+  retick_host_games(checks-tests)
+endif()

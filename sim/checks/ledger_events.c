@@ -1,16 +1,20 @@
 // The Ledger check, for what local handlers hear. A predicted handler hears each event of the ticks
-// that stand at a frame, and none more often than one run of its tick had it. One that asks is then
-// told one fate, the true one. Verified handlers hear the confirmed ticks' events, and each gap,
-// once and in order.
+// that stand at a frame, once, and no other. One that asks is then told one fate, the true one.
+// Verified handlers hear the confirmed ticks' events, and each gap, once and in order.
 //
-// An event that was undone before any frame came may be heard or not, and so may those that were
-// still to be heard when the match ended. The components that a handler is given aren't checked.
+// The components that a handler is given aren't checked. Nor is what a frame hears of confirmed
+// ticks when more than MOST_UNHEARD_TICKS with events have waited for it: the runtime may drop
+// those.
 #include "checks/digest.h"
 #include "checks/internal.h"
 
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    MOST_UNHEARD_TICKS = 16384
+};
 
 // One event as one handler would hear it. Events that are alike have equal sounds.
 typedef struct sound {
@@ -24,8 +28,8 @@ typedef ARRAY_OF(sound) sound_list;
 
 typedef struct tally {
     sound what;
-    uint32_t most;     // in any run of the tick
-    uint32_t standing; // in the latest, unless that was undone
+    uint32_t happened; // in the latest run of the tick, unless that was undone
+    uint32_t standing; // of those, how many met the handler's terms
     uint32_t heard, confirmed, retracted;
     bool late;              // the tick had been presented without it
     ARRAY_OF(uint64_t) ids; // of those that were heard and await their fate
@@ -147,10 +151,7 @@ static void clear_book(book *match) {
 
 // ---- What the ticks did
 
-static bool would_hear(const handler *code, const rtk_note *note) {
-    if (code->sort != HANDLER_EVENT || !same_type(code->code->on, note->type)) {
-        return false;
-    }
+static bool meets_terms(const handler *code, const rtk_note *note) {
     for (size_t i = 0; i < code->needs.count; i++) {
         const handler_need *need = &code->needs.items[i];
         if (!is_entity(note->entity) ||
@@ -161,7 +162,7 @@ static bool would_hear(const handler *code, const rtk_note *note) {
     return true;
 }
 
-static void count_sound(checked_machine *machine, page *tick, const sound *what) {
+static void count_sound(checked_machine *machine, page *tick, const sound *what, bool meets) {
     const events *ledger = machine->events;
     tally **found = tfind(what, &tick->index, compare_sounds);
     tally *count = found ? *found : must_allocate(1, sizeof *count);
@@ -170,11 +171,10 @@ static void count_sound(checked_machine *machine, page *tick, const sound *what)
         must_have(tsearch(count, &tick->index, compare_sounds));
         *ARRAY_PUSH(&tick->tallies) = count;
     }
-    machine->all->reached[REACH_EVENT_REPLAYED] += ++count->standing <= count->heard;
-    if (count->standing > count->most) {
-        count->most = count->standing;
-        count->late = ledger->presented && rtk_ticks_after(ledger->presented_tick, tick->tick) >= 0;
-    }
+    count->happened++;
+    count->standing += meets;
+    count->late = ledger->presented && rtk_ticks_after(ledger->presented_tick, tick->tick) >= 0;
+    machine->all->reached[REACH_EVENT_REPLAYED] += meets && count->standing <= count->heard;
     tick->changed = true;
 }
 
@@ -188,13 +188,14 @@ static void note_event(checked_machine *machine, const rtk_note *note) {
     sound what = {NULL, note->tick, note->entity, digest_value(0, note->type, note->data)};
     for (size_t i = 0; !machine->headless && i < machine->handlers.count; i++) {
         what.code = &machine->handlers.items[i];
-        if (!would_hear(what.code, note)) {
+        if (what.code->sort != HANDLER_EVENT || !same_type(what.code->code->on, note->type)) {
             continue;
         }
-        if (what.code->verified) {
+        bool meets = meets_terms(what.code, note);
+        if (!what.code->verified) {
+            count_sound(machine, tick, &what, meets);
+        } else if (meets) {
             *ARRAY_PUSH(&tick->verified) = what;
-        } else {
-            count_sound(machine, tick, &what);
         }
     }
 }
@@ -203,7 +204,7 @@ static void undo_from(book *match, uint32_t first_tick) {
     for (size_t at = page_index(match, first_tick); at < match->pages.count; at++) {
         page *tick = match->pages.items[at];
         for (size_t i = 0; tick->signatures.count && i < tick->tallies.count; i++) {
-            tick->tallies.items[i]->standing = 0;
+            tick->tallies.items[i]->happened = tick->tallies.items[i]->standing = 0;
         }
         tick->verified.count = tick->signatures.count = 0;
     }
@@ -258,14 +259,12 @@ static void note_world(checked_machine *machine, uint32_t tick) {
 
 void events_left_match(checked_machine *machine) {
     events *ledger = machine->events;
-    // A match that no frame saw has been heard of by nobody, and leaves the one before it in place.
-    if (ledger->presented) {
+    if (machine->joined) {
         clear_book(&ledger->ended);
         ledger->ended = ledger->current;
         ledger->current = (book){0};
         give_up_on(&ledger->ended, ledger->ended.pages.count);
     }
-    clear_book(&ledger->current);
     ledger->presented = false;
 }
 
@@ -304,9 +303,9 @@ static bool is_true_fate(const page *tick, tally *count, uint32_t fate) {
         return tick->state == PAGE_UNKNOWN && fate == RTK_UNKNOWN;
     }
     if (fate == RTK_CONFIRMED) {
-        return ++count->confirmed <= count->standing;
+        return ++count->confirmed <= count->happened;
     }
-    return fate == RTK_RETRACTED && ++count->retracted + count->standing <= count->heard;
+    return fate == RTK_RETRACTED && ++count->retracted + count->happened <= count->heard;
 }
 
 static void hear_predicted(checked_machine *machine, book *match, const sound *what,
@@ -323,7 +322,7 @@ static void hear_predicted(checked_machine *machine, book *match, const sound *w
             FAIL(machine, what, "was wrongly told that " SOUND_FORMAT " is %s", SOUND_WORDS(what),
                  fates[note->fate % 4]);
         }
-    } else if (!count || count->heard == count->most) {
+    } else if (!count || count->heard >= count->standing) {
         FAIL(machine, what, "heard " SOUND_FORMAT " more often than it happened",
              SOUND_WORDS(what));
     } else {
@@ -335,6 +334,10 @@ static void hear_predicted(checked_machine *machine, book *match, const sound *w
     }
 }
 
+static bool overflowed(const book *match) {
+    return match->pages.count > MOST_UNHEARD_TICKS;
+}
+
 static void note_call(checked_machine *machine, const rtk_note *note) {
     const handler *code = &machine->handlers.items[note->code->index];
     if (code->sort != HANDLER_GAP &&
@@ -343,6 +346,11 @@ static void note_call(checked_machine *machine, const rtk_note *note) {
     }
     events *ledger = machine->events;
     book *match = ledger->winding_up ? &ledger->ended : &ledger->current;
+    const page *tick = find_page(match, note->tick);
+    if (overflowed(match) &&
+        (code->sort == HANDLER_GAP || !tick || tick->state != PAGE_PREDICTED)) {
+        return;
+    }
     sound what = {code, note->tick, note->entity, digest_value(0, code->code->on, note->data)};
     if (code->verified || code->sort == HANDLER_GAP) {
         hear_verified(machine, match, &what);
@@ -351,11 +359,11 @@ static void note_call(checked_machine *machine, const rtk_note *note) {
     }
 }
 
-static void audit_page(checked_machine *machine, page *tick, bool must_hear) {
+static void audit_page(checked_machine *machine, page *tick) {
     uint64_t *reached = machine->all->reached;
     for (size_t i = 0; tick->changed && i < tick->tallies.count; i++) {
         const tally *count = tick->tallies.items[i];
-        if (must_hear && tick->state != PAGE_UNKNOWN && count->heard < count->standing) {
+        if (tick->state != PAGE_UNKNOWN && count->heard < count->standing) {
             FAIL(machine, &count->what, "should have heard " SOUND_FORMAT,
                  SOUND_WORDS(&count->what));
         }
@@ -364,17 +372,20 @@ static void audit_page(checked_machine *machine, page *tick, bool must_hear) {
                  SOUND_WORDS(&count->what));
         }
         reached[REACH_EVENT_RETRACTED] +=
-            tick->state == PAGE_CONFIRMED && count->heard > count->standing;
+            tick->state == PAGE_CONFIRMED && count->heard > count->happened;
         reached[REACH_EVENT_UNKNOWN] += tick->state == PAGE_UNKNOWN && count->heard;
     }
     tick->changed = false;
 }
 
-static void audit(checked_machine *machine, book *match, bool must_hear) {
+static void audit(checked_machine *machine, book *match) {
+    bool excused = overflowed(match);
     size_t kept = 0;
     for (size_t i = 0; i < match->pages.count; i++) {
         page *tick = match->pages.items[i];
-        audit_page(machine, tick, must_hear);
+        if (!excused || tick->state == PAGE_PREDICTED) {
+            audit_page(machine, tick);
+        }
         if (tick->state == PAGE_PREDICTED) {
             match->pages.items[kept++] = tick;
         } else {
@@ -382,7 +393,7 @@ static void audit(checked_machine *machine, book *match, bool must_hear) {
         }
     }
     match->pages.count = kept;
-    if (must_hear && match->next < match->verified.count) {
+    if (!excused && match->next < match->verified.count) {
         const sound *due = &match->verified.items[match->next];
         FAIL(machine, due, "should have heard " SOUND_FORMAT, SOUND_WORDS(due));
     }
@@ -406,9 +417,9 @@ void events_note(checked_machine *machine, const rtk_note *note) {
         }
         break;
     case RTK_NOTE_FRAME_END:
-        audit(machine, &ledger->ended, false);
+        audit(machine, &ledger->ended);
         if (!ledger->winding_up) {
-            audit(machine, &ledger->current, true);
+            audit(machine, &ledger->current);
         }
         break;
     default: break;

@@ -1,0 +1,32 @@
+// What the tests share with the chaos game: its input and its command.
+#ifndef RETICK_CLUSTER_TESTS_CHAOS_H
+#define RETICK_CLUSTER_TESTS_CHAOS_H
+
+#include <stdint.h>
+
+typedef enum chaos_deed {
+    CHAOS_REST,
+    CHAOS_SPAWN,
+    CHAOS_SPAWN_MARKED,
+    CHAOS_DESTROY,
+    CHAOS_MARK,
+    CHAOS_UNMARK,
+    CHAOS_ADD_BODY,
+    CHAOS_REMOVE_BODY,
+    CHAOS_PING, // twice over if the value is odd
+    CHAOS_ANNOUNCE,
+    CHAOS_DEED_COUNT
+} chaos_deed;
+
+// The deed is done when the input changes, and now and then while it is held, so that a wrong guess
+// does things too. `target` picks one of the entities that there are.
+typedef struct Controls {
+    uint8_t deed, target, value;
+} Controls;
+
+// Does a deed once.
+typedef struct Order {
+    Controls what;
+} Order;
+
+#endif
