@@ -12,8 +12,9 @@ RTK_LOCAL_SINGLETON(Mixer, RTK_FIELD(last_voice), RTK_FIELD(playing));
 
 typedef struct {
     uint64_t voice;
+    bool muted;
 } Whine;
-RTK_LOCAL_FIELDS(Whine, Shot, RTK_FIELD(voice));
+RTK_LOCAL_FIELDS(Whine, Shot, RTK_FIELD(voice), RTK_FIELD(muted));
 
 typedef struct {
     float left_s;
@@ -57,6 +58,11 @@ static void start_whine(rtk_frame *frame) {
         mixer->playing++;
         rtk_acquired(frame, "voice", whine->voice);
     }
+    whine->muted = false;
+}
+
+static void mute_whine(rtk_frame *frame) {
+    rtk_write(frame, Whine)->muted = true;
 }
 
 static void stop_whine(rtk_frame *frame) {
@@ -118,6 +124,7 @@ void declare_effects(rtk_game *game) {
     RTK_LOCAL_ON(game, rtk_hidden, close_effects);
 
     RTK_LOCAL_ON(game, rtk_shown, start_whine, RTK_WITH(Shot), RTK_WRITE(Whine));
+    RTK_LOCAL_ON(game, rtk_hidden, mute_whine, RTK_WITH(Shot), RTK_WRITE(Whine));
     RTK_LOCAL_ON(game, rtk_forgotten, stop_whine, RTK_READ(Whine));
 
     // A hit shows at once, as a wrong flash does no harm. A death waits for the server's word.

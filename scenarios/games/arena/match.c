@@ -4,8 +4,7 @@
 enum {
     RESPAWN_TICKS = 90,
     RESTOCK_TICKS = 300,
-    SHIELD_TICKS = 180,
-    SHOT_TICKS = 180
+    SHIELD_TICKS = 180
 };
 
 static const float running_speed = 6;
@@ -80,7 +79,7 @@ static void respawn(rtk_tick *tick) {
 static void fire(rtk_tick *tick, Fighter *fighter, const Body *from, uint8_t weapon) {
     fighter->reload_ticks = weapons[weapon].reload_ticks;
     rtk_spawn(tick, RTK_COPY(Body, from),
-              RTK_VALUE(Shot, .kind = weapon, .seat = fighter->seat, .ticks_left = SHOT_TICKS,
+              RTK_VALUE(Shot, .kind = weapon, .seat = fighter->seat,
                         .velocity = toward(from->heading, weapons[weapon].speed)));
 }
 
@@ -108,25 +107,39 @@ static void control_fighters(rtk_tick *tick) {
     }
 }
 
-static bool touches_fighter(rtk_vec2 point, const Body *fighter) {
-    rtk_vec2 gap = rtk_v2_sub(point, fighter->position);
+static bool touches_fighter(rtk_vec2 point, rtk_vec2 fighter) {
+    rtk_vec2 gap = rtk_v2_sub(point, fighter);
     return gap.x * gap.x + gap.y * gap.y < FIGHTER_RADIUS * FIGHTER_RADIUS;
 }
 
-// Hits the first enemy that the shot touches, if there is one.
-static bool strike(rtk_tick *tick, const Shot *shot, rtk_vec2 position) {
+typedef struct {
+    rtk_entity fighter, seat;
+    rtk_vec2 position;
+} Target;
+typedef RTK_LIST(Target, RTK_MAX_PLAYERS) Targets;
+
+static void find_targets(rtk_tick *tick, Targets *targets) {
+    targets->count = 0;
     for (rtk_rows rows = rtk_each(tick, &fighters); rtk_next(&rows);) {
         const Body *body = rtk_read(&rows, Body);
         const Fighter *fighter = rtk_read(&rows, Fighter);
         for (uint32_t i = 0; i < rows.count; i++) {
-            if (touches_fighter(position, &body[i]) &&
-                !rtk_same_entity(fighter[i].seat, shot->seat)) {
-                rtk_vec2 direction = rtk_v2_normalize(shot->velocity);
-                rtk_emit(tick, rows.entities[i],
-                         RTK_VALUE(Hit, .by = shot->seat, .damage = weapons[shot->kind].damage,
-                                   .shove = rtk_v2_scale(direction, weapons[shot->kind].shove)));
-                return true;
-            }
+            rtk_list_push(targets, (Target){rows.entities[i], fighter[i].seat, body[i].position});
+        }
+    }
+}
+
+// Hits the first enemy that the shot touches, if there is one.
+static bool strike(rtk_tick *tick, const Shot *shot, rtk_vec2 position, const Targets *targets) {
+    for (uint32_t i = 0; i < targets->count; i++) {
+        const Target *target = &targets->items[i];
+        if (touches_fighter(position, target->position) &&
+            !rtk_same_entity(target->seat, shot->seat)) {
+            rtk_vec2 direction = rtk_v2_normalize(shot->velocity);
+            rtk_emit(tick, target->fighter,
+                     RTK_VALUE(Hit, .by = shot->seat, .damage = weapons[shot->kind].damage,
+                               .shove = rtk_v2_scale(direction, weapons[shot->kind].shove)));
+            return true;
         }
     }
     return false;
@@ -134,11 +147,14 @@ static bool strike(rtk_tick *tick, const Shot *shot, rtk_vec2 position) {
 
 static void fly_shots(rtk_tick *tick) {
     Body *body = rtk_write(tick, Body);
-    Shot *shot = rtk_write(tick, Shot);
+    const Shot *shot = rtk_read(tick, Shot);
+    Targets targets;
+    find_targets(tick, &targets);
     for (uint32_t i = 0; i < tick->count; i++) {
-        body[i].position = rtk_v2_add(body[i].position, rtk_v2_scale(shot[i].velocity, tick->dt));
-        shot[i].ticks_left--;
-        if (strike(tick, &shot[i], body[i].position) || shot[i].ticks_left == 0) {
+        rtk_vec2 to = rtk_v2_add(body[i].position, rtk_v2_scale(shot[i].velocity, tick->dt));
+        body[i].position = to;
+        if (rtk_max(rtk_abs(to.x), rtk_abs(to.y)) > ARENA_HALF_WIDTH ||
+            strike(tick, &shot[i], to, &targets)) {
             rtk_destroy(tick, tick->entities[i]);
         }
     }
@@ -193,7 +209,7 @@ static bool hand_over(rtk_tick *tick, uint8_t item, rtk_vec2 position) {
     for (rtk_rows rows = rtk_each(tick, &carriers); rtk_next(&rows);) {
         const Body *body = rtk_read(&rows, Body);
         for (uint32_t i = 0; i < rows.count; i++) {
-            if (touches_fighter(position, &body[i])) {
+            if (touches_fighter(position, body[i].position)) {
                 Inventory *inventory = rtk_write(&rows, Inventory);
                 if (rtk_list_push(&inventory[i].items, item)) {
                     return true;
@@ -248,7 +264,7 @@ void declare_match(rtk_game *game) {
 
     RTK_SYSTEM(game, respawn, RTK_WRITE(Seat), RTK_READ(rtk_owner));
     RTK_SYSTEM(game, control_fighters, RTK_WRITE(Body), RTK_WRITE(Fighter), RTK_READ(rtk_owner));
-    RTK_SYSTEM(game, fly_shots, RTK_WRITE(Body), RTK_WRITE(Shot), RTK_USES(fighters));
+    RTK_SYSTEM(game, fly_shots, RTK_WRITE(Body), RTK_READ(Shot), RTK_USES(fighters));
     RTK_SYSTEM(game, restock_pads, RTK_WRITE(Pad), RTK_WITHOUT(Pickup));
     RTK_SYSTEM(game, collect_pickups, RTK_READ(Body), RTK_READ(Pickup), RTK_USES(carriers));
 

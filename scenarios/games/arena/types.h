@@ -65,10 +65,8 @@ typedef struct {
     uint8_t kind;
     rtk_entity seat; // of whoever fired it
     rtk_vec2 velocity;
-    uint32_t ticks_left;
 } Shot;
-RTK_COMPONENT(Shot, RTK_FIELD(kind, .names = WEAPON_NAMES), RTK_FIELD(seat), RTK_FIELD(velocity),
-              RTK_FIELD(ticks_left));
+RTK_COMPONENT(Shot, RTK_FIELD(kind, .names = WEAPON_NAMES), RTK_FIELD(seat), RTK_FIELD(velocity));
 
 // A pad holds a Pickup until someone takes it, and gets a new one after a while.
 typedef struct {

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-bool sabotaged;
-
 RTK_QUERY(puppets, RTK_READ(Puppet));
 
 static rtk_entity puppet_called(rtk_tick *tick, const char *name) {
@@ -140,9 +138,6 @@ static void count_steps(rtk_tick *tick) {
     Stage *stage = rtk_write(tick, Stage);
     for (uint32_t i = 0; i < PLAYERS; i++) {
         stage->steps[i] += rtk_input(tick, (rtk_player){i + 1}, Controls)->step;
-    }
-    if (sabotaged) {
-        stage->steps[0]++;
     }
 }
 

@@ -148,10 +148,6 @@ RTK_EVENT(Bell, RTK_FIELD(pitch));
 RTK_EMPTY_EVENT(Echo);
 RTK_EMPTY_EVENT(Touch);
 
-// A fault to plant: while this is set, this machine's match code computes other values. Local code
-// sets it while the X key is down.
-extern bool sabotaged;
-
 void declare_match(rtk_game *game);
 void declare_diary(rtk_game *game);
 void declare_views(rtk_game *game);

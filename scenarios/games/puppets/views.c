@@ -104,7 +104,6 @@ static void forge(rtk_frame *frame, rtk_value command) {
 }
 
 static void misbehave(rtk_frame *frame) {
-    sabotaged = frame->devices->down['x'];
     if (frame->devices->pressed['f']) {
         forge(frame, RTK_VALUE(Sign, .number = 1001));
         forge(frame, RTK_VALUE(Sign, .mood = INFINITY));
