@@ -7,6 +7,7 @@ add_library(retick-core STATIC
   world/type_check.c world/utf8.c world/value_check.c world/walk.c
   match/access.c match/ecs.c match/game.c match/inspect.c match/match.c match/messages.c
   match/order.c match/phases.c match/refusals.c match/rows.c match/tick.c
+  match/adapter.c match/adapter_game.c match/description.c match/history.c match/instance.c
   net/admission.c net/client.c net/clock.c net/connection.c net/inbound.c net/intake.c net/link.c
   net/outbound.c net/prediction.c net/roster.c net/server.c net/wire.c
   local/access.c local/blend.c local/devices.c local/draw.c local/entities.c local/fields.c

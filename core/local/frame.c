@@ -30,7 +30,8 @@ static void make_spare_value(rt_local *local) {
 
 rt_local *rt_local_create(const rtk_game *game, rtk_allocator allocator, rtk_observer observer,
                           rt_command_sink commands, uint64_t now_us, uint64_t seed) {
-    rtk_match *side = rt_match_allocate(game, allocator, rt_notifier_for(observer, RTK_SIDE_LOCAL));
+    rtk_match *side = rt_match_allocate(&rt_ecs_simulation, game, allocator,
+                                        rt_notifier_for(observer, RTK_SIDE_LOCAL));
     if (!side) {
         return NULL;
     }
@@ -153,6 +154,10 @@ rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentatio
     rt_sight_begin_frame(local, &before);
     rt_run_tasks(local);
     rt_run_views(local);
+    rtk_match *match = presentation->presented ? presentation->presented->match : NULL;
+    if (match && match->simulation->frame) {
+        match->simulation->frame(match, presentation->player, local->frame.dt);
+    }
     rt_settle(&local->ecs->changes);
     finish(local, &before);
 

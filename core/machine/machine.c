@@ -123,7 +123,12 @@ static rtk_status enter_match(rtk_machine *machine, const rtk_host_desc *host,
     machine->info.ending = RTK_NOT_ENDED;
     if (host) {
         rt_endpoint endpoint = endpoint_of(machine);
-        machine->server = rt_server_create(&endpoint, host);
+        rtk_status status = rt_server_create(&endpoint, host, &machine->server);
+        if (status != RTK_OK) {
+            return status == RTK_NO_MEMORY
+                       ? out_of_memory(machine)
+                       : rt_fail(&machine->errors, status, "the game can't start");
+        }
     }
     if (join) {
         rt_endpoint endpoint = endpoint_of(machine);
@@ -135,7 +140,7 @@ static rtk_status enter_match(rtk_machine *machine, const rtk_host_desc *host,
         machine->client =
             rt_client_create(&endpoint, join, (rt_input_source){rt_machine_sample, machine});
     }
-    if ((host && !machine->server) || (join && !machine->client) || machine->memory.exhausted) {
+    if ((join && !machine->client) || machine->memory.exhausted) {
         return out_of_memory(machine);
     }
     machine->info.token = join ? machine->client->handshake.token : 0;
@@ -148,6 +153,11 @@ rtk_status rtk_machine_host(rtk_machine *machine, const rtk_host_desc *desc) {
     rtk_host_desc host;
     if (!rt_copy_desc(&host, sizeof host, desc)) {
         return rt_fail(errors, RTK_MISUSE, "the rtk_host_desc has no struct_size");
+    }
+    if (machine->desc.game->info.adapter && !host.dedicated) {
+        return rt_fail(errors, RTK_MISUSE,
+                       "an adapter's game has one instance in a program, and to host and play "
+                       "takes two. Host it as dedicated");
     }
     rtk_join_desc own_client = {.server = own_address()};
     return enter_match(machine, &host, host.dedicated ? NULL : &own_client);

@@ -171,6 +171,10 @@ static bool diff(const rtk_world *left, const rtk_world *right, rt_difference_fn
     return rt_store_hash(a) != rt_store_hash(b) && rt_diff_stores(a, b, each, context);
 }
 
+static void each_field(const rtk_world *world, rt_difference_fn *each, void *context) {
+    rt_each_field(rt_store_of(world), each, context);
+}
+
 static bool check_input(rtk_match *match, const uint8_t *input, char *problem) {
     return !match->game->input || rt_decode_input((rt_ecs *)match, input, problem);
 }
@@ -193,6 +197,7 @@ const rt_simulation rt_ecs_simulation = {
     .hash = hash,
     .save = save,
     .diff = diff,
+    .each_field = each_field,
     .check_input = check_input,
     .check_command = check_command,
 };

@@ -1,4 +1,5 @@
 // Taking a game's declarations, and building the game from them.
+#include "match/adapter.h"
 #include "match/ecs.h"
 #include "world/codec.h"
 #include "world/hash.h"
@@ -233,7 +234,7 @@ static void finish(rtk_game *game) {
 
 rtk_status rtk_game_build(const rtk_build_desc *desc, rtk_game **out) {
     rtk_build_desc host;
-    bool described = rt_copy_desc(&host, sizeof host, desc) && host.declare;
+    bool described = rt_copy_desc(&host, sizeof host, desc) && !host.declare != !host.adapter;
     rt_memory memory = {.allocator = host.allocator};
     rtk_game *game = *out = rt_alloc(&memory, sizeof *game);
     if (!game) {
@@ -248,9 +249,14 @@ rtk_status rtk_game_build(const rtk_build_desc *desc, rtk_game **out) {
     rt_schema_init(&game->schema, &game->memory, &game->errors);
     add_builtins(game);
     if (!described) {
-        rt_fail(&game->errors, RTK_MISUSE, "rtk_build_desc needs struct_size and declare");
+        rt_fail(&game->errors, RTK_MISUSE,
+                "rtk_build_desc needs struct_size, and either declare or adapter");
     } else if (status_of(game) == RTK_OK) {
-        host.declare(game);
+        if (host.adapter) {
+            rt_declare_adapter(game, host.adapter, host.players);
+        } else {
+            host.declare(game);
+        }
         finish(game);
     }
     game->built = true;

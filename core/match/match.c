@@ -11,11 +11,12 @@ static rtk_status status_of(const rtk_match *match) {
     return match->memory.exhausted ? RTK_NO_MEMORY : match->errors.status;
 }
 
-rtk_match *rt_match_allocate(const rtk_game *game, rtk_allocator allocator, rt_notifier notifier) {
+rtk_match *rt_match_allocate(const rt_simulation *simulation, const rtk_game *game,
+                             rtk_allocator allocator, rt_notifier notifier) {
     rt_memory memory = {.allocator = allocator};
-    rtk_match *match = rt_alloc(&memory, game->simulation->match_size);
+    rtk_match *match = rt_alloc(&memory, simulation->match_size);
     if (match) {
-        *match = (rtk_match){.simulation = game->simulation,
+        *match = (rtk_match){.simulation = simulation,
                              .game = game,
                              .references = 1,
                              .memory = memory,
@@ -33,8 +34,8 @@ rtk_status rtk_match_create(const rtk_match_desc *desc, rtk_match **out) {
         return RTK_MISUSE;
     }
     rtk_side side = ours.replica ? RTK_SIDE_CLIENT : RTK_SIDE_SERVER;
-    rtk_match *match =
-        rt_match_allocate(ours.game, ours.allocator, rt_notifier_for(ours.observer, side));
+    rtk_match *match = rt_match_allocate(ours.game->simulation, ours.game, ours.allocator,
+                                         rt_notifier_for(ours.observer, side));
     if (!match) {
         return RTK_NO_MEMORY;
     }
@@ -42,9 +43,10 @@ rtk_status rtk_match_create(const rtk_match_desc *desc, rtk_match **out) {
     match->has_world = !ours.replica;
     match->notifier.tick = ours.first_tick;
     match->simulation->start(match, &ours);
-    if (match->memory.exhausted) {
+    if (match->memory.exhausted || (!match->has_world && !match->replica)) {
+        rtk_status status = status_of(match);
         rtk_match_destroy(match);
-        return RTK_NO_MEMORY;
+        return status;
     }
     *out = match;
     return RTK_OK;
@@ -60,6 +62,9 @@ static void release_match(rtk_match *match) {
 
 void rtk_match_destroy(rtk_match *match) {
     if (match) {
+        if (match->simulation->stop) {
+            match->simulation->stop(match);
+        }
         match->notifier.observer.kinds = 0;
         release_match(match);
     }
@@ -123,9 +128,9 @@ rtk_status rtk_match_restore(rtk_match *match, const rtk_world *world) {
         return rt_fail(&match->errors, RTK_MISUSE,
                        "only a world of this match can be restored. Save the other and load it");
     }
-    match->simulation->restore(match, world);
     match->has_world = true;
     match->notifier.tick = world->tick;
+    match->simulation->restore(match, world);
     return status_of(match);
 }
 
@@ -188,4 +193,9 @@ bool rtk_world_diff(const rtk_world *left, const rtk_world *right,
         return true;
     }
     return left->match->simulation->diff(left, right, each, context);
+}
+
+void rtk_world_each_field(const rtk_world *world,
+                          bool (*each)(void *context, const rtk_difference *field), void *context) {
+    world->match->simulation->each_field(world, each, context);
 }

@@ -29,10 +29,12 @@ typedef struct rt_simulation {
     size_t match_size;
     // The match comes zeroed beyond its rtk_match. Failures go to its errors or its memory.
     void (*start)(rtk_match *match, const rtk_match_desc *desc);
+    void (*stop)(rtk_match *match); // as its creator lets go; its worlds may live on. Or NULL
     void (*free_match)(rtk_match *match);
     const rtk_world *(*live)(rtk_match *match);
     void (*step)(rtk_match *match, const rtk_record *record);
     void (*restore)(rtk_match *match, const rtk_world *world);
+    void (*frame)(rtk_match *match, rtk_player player, float dt); // or NULL
 
     // These two return a world with one reference, or NULL.
     rtk_world *(*snapshot)(rtk_match *match);
@@ -43,12 +45,15 @@ typedef struct rt_simulation {
     bool (*diff)(const rtk_world *left, const rtk_world *right, rt_difference_fn *each,
                  void *context);
 
+    void (*each_field)(const rtk_world *world, rt_difference_fn *each, void *context);
+
     // Whether game code may see these bytes from a player. If not, `problem` says why.
     bool (*check_input)(rtk_match *match, const uint8_t *input, char *problem);
     bool (*check_command)(rtk_match *match, rtk_bytes command, char *problem);
 } rt_simulation;
 
 // A match that is set up as far as its simulation's `start`. NULL if memory ran out.
-rtk_match *rt_match_allocate(const rtk_game *game, rtk_allocator allocator, rt_notifier notifier);
+rtk_match *rt_match_allocate(const rt_simulation *simulation, const rtk_game *game,
+                             rtk_allocator allocator, rt_notifier notifier);
 
 #endif

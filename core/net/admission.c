@@ -77,6 +77,12 @@ static bool find_place(const rt_server *server, const rt_handshake *join, uint32
     return best != 0;
 }
 
+// With a fixed roster, a player can only take up a connection that the server still counts on.
+static bool is_too_late(const rt_server *server, const rt_handshake *join, uint32_t place) {
+    return server->endpoint.game->info.fixed_roster && !server->waiting && !join->spectator &&
+           !rt_is_connected(server->peers[place]);
+}
+
 // A JOIN that is a duplicate, or was overtaken by a later attempt, must open nothing.
 static bool is_outdated(const rt_server *server, const rtk_address *from,
                         const rt_handshake *join) {
@@ -151,7 +157,7 @@ bool rt_admit(rt_server *server, const rtk_address *from, rtk_bytes datagram, rt
         }
     }
     uint32_t place = 0;
-    if (!find_place(server, join, &place)) {
+    if (!find_place(server, join, &place) || is_too_late(server, join, place)) {
         return refuse(server, from, join->nonce, RTK_ENDED_FULL);
     }
     server->spent_keys[server->spent_count++ % RT_SPENT_KEYS] = join->key;

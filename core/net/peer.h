@@ -26,6 +26,7 @@ typedef struct rt_peer {
     uint64_t world_ends_at; // in the stream
     bool wants_world;
 
+    bool has_arrival;
     uint32_t arrival; // of its newest datagram
     uint8_t heard;    // datagrams, wrapping
 
@@ -40,6 +41,7 @@ struct rt_server {
     rt_notifier notifier;
     uint64_t id, timeout_us;
     uint64_t age_us;
+    bool waiting;        // for enough players to run the first tick
     uint64_t tick_parts; // of the next tick, that have passed
 
     rtk_match *match;

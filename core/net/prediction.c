@@ -190,8 +190,8 @@ bool rt_adopt_world(rt_prediction *self, rt_reader message) {
     self->predicted_tick = self->notifier.tick = world->tick;
     self->settled.players = world->players;
     memcpy(self->settled.inputs, inputs, rt_roster_bytes(&self->settled));
-    rtk_match_restore(self->match, world);
+    bool restored = rtk_match_restore(self->match, world) == RTK_OK;
     self->endpoint->info->worlds_received++;
     RT_NOTE(&self->notifier, RTK_NOTE_WORLD, .world = world);
-    return true;
+    return restored;
 }

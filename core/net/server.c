@@ -13,11 +13,12 @@ static rtk_status status_of(const rt_server *server) {
                                                                                  : RTK_OK;
 }
 
-rt_server *rt_server_create(const rt_endpoint *endpoint, const rtk_host_desc *desc) {
+rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_host_desc *desc,
+                            rt_server **out) {
     rt_memory *memory = endpoint->memory;
     rt_server *server = rt_alloc(memory, sizeof *server);
     if (!server) {
-        return NULL;
+        return RTK_NO_MEMORY;
     }
     server->endpoint = *endpoint;
     server->notifier = rt_notifier_for(endpoint->observer, RTK_SIDE_SERVER);
@@ -31,17 +32,18 @@ rt_server *rt_server_create(const rt_endpoint *endpoint, const rtk_host_desc *de
                             .observer = endpoint->observer,
                             .seed = desc->seed,
                             .first_tick = desc->first_tick};
-    if (rt_roster_init(&server->settled, memory, endpoint->game) &&
-        rt_roster_init(&server->next, memory, endpoint->game) &&
-        rtk_match_create(&match, &server->match) == RTK_OK) {
-        server->world = rtk_match_snapshot(server->match);
-    }
+    bool has_rosters = rt_roster_init(&server->settled, memory, endpoint->game) &&
+                       rt_roster_init(&server->next, memory, endpoint->game);
+    rtk_status status = has_rosters ? rtk_match_create(&match, &server->match) : RTK_NO_MEMORY;
+    server->world = status == RTK_OK ? rtk_match_snapshot(server->match) : NULL;
     if (!server->world) {
         rt_server_destroy(server);
-        return NULL;
+        return status == RTK_OK ? RTK_NO_MEMORY : status;
     }
+    server->waiting = endpoint->game->info.min_players > 0;
     RT_NOTE(&server->notifier, RTK_NOTE_WORLD, .world = server->world, .number = desc->seed);
-    return server;
+    *out = server;
+    return RTK_OK;
 }
 
 void rt_server_destroy(rt_server *server) {
@@ -86,6 +88,7 @@ static bool receive_data(rt_server *server, rt_peer *peer, uint64_t now_us, rtk_
         peer->silence_us = 0;
         peer->heard++;
         peer->arrival = arrival_at(server, now_us);
+        peer->has_arrival = !server->waiting;
     }
     rt_take_inputs(server, peer, arrival.extra);
     return true;
@@ -152,8 +155,27 @@ static void tell_commands_taken(rt_peer *peer) {
     }
 }
 
+static bool has_enough_players(rt_server *server, uint32_t tick) {
+    const rtk_game_info *game = &server->endpoint.game->info;
+    uint32_t ready = 0;
+    server->commands.size = 0;
+    for (uint32_t place = 0; place < server->peer_end; place++) {
+        rt_peer *peer = server->peers[place];
+        if (rt_is_connected(peer)) {
+            rt_take_messages(server, peer, tick);
+            ready += place < game->max_players && peer->state == RT_PEER_READY;
+        }
+    }
+    return ready >= game->min_players;
+}
+
 static void settle_tick(rt_server *server) {
-    uint32_t tick = server->notifier.tick = server->world->tick + 1;
+    uint32_t tick = server->world->tick + 1;
+    server->waiting = server->waiting && !has_enough_players(server, tick);
+    if (server->waiting) {
+        return;
+    }
+    server->notifier.tick = tick;
     gather_tick(server, tick);
     rtk_record record = {.struct_size = sizeof record,
                          .tick = tick,
@@ -216,8 +238,11 @@ static void send_all(rt_server *server) {
         }
         uint8_t storage[RT_ARRIVAL_BYTES + 1];
         rt_buffer extra = rt_fixed(storage, sizeof storage);
-        rt_put_uint(&extra, peer->arrival, RT_ARRIVAL_BYTES);
-        rt_put_uint(&extra, peer->heard, 1);
+        // Until the match's time runs, there is nothing for a client's clock to follow.
+        if (peer->has_arrival) {
+            rt_put_uint(&extra, peer->arrival, RT_ARRIVAL_BYTES);
+            rt_put_uint(&extra, peer->heard, 1);
+        }
         if (status_of(server) == RTK_OK) {
             rt_link_flush(&peer->link, &server->endpoint.transport, server->endpoint.now_us,
                           (rtk_bytes){extra.data, extra.size}, 0);

@@ -6,8 +6,9 @@
 
 typedef struct rt_server rt_server;
 
-// NULL if memory ran out.
-rt_server *rt_server_create(const rt_endpoint *endpoint, const rtk_host_desc *desc);
+// Fails if memory ran out, or the game can't start.
+rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_host_desc *desc,
+                            rt_server **server);
 // Tells its clients that the match is over.
 void rt_server_destroy(rt_server *server);
 

@@ -116,6 +116,54 @@ bool rt_diff_stores(const rt_store *left, const rt_store *right, rt_difference_f
     return self.found;
 }
 
+static bool list_leaf(rt_walk *walk, const rt_leaf *leaf) {
+    char path[RT_PATH_BYTES];
+    rt_walk_path(walk, path);
+    return report(walk->context, path, rt_leaf_scalar(leaf, leaf->left), (rtk_scalar){0});
+}
+
+static void list_row(differ *self, const rt_store *store, uint32_t column, uint32_t slot) {
+    const rt_type *type = store->storage->columns->types[column];
+    const void *row = self->ended ? NULL : rt_row(store, column, slot);
+    if (row && type->size == 0) {
+        report(self, type->name, (rtk_scalar){.kind = RTK_KIND_STRUCT}, (rtk_scalar){0});
+    } else if (row) {
+        rt_walk walk = {.leaf = list_leaf, .context = self};
+        rt_walk_values(&walk, type, row, row);
+    }
+}
+
+static void list_game_rows(differ *self, const rt_store *store, uint32_t slot, bool components) {
+    const rt_columns *columns = store->storage->columns;
+    for (uint32_t column = RT_FIRST_GAME_COLUMN; column < columns->public_count; column++) {
+        if ((columns->types[column]->role == RTK_ROLE_COMPONENT) == components) {
+            list_row(self, store, column, slot);
+        }
+    }
+}
+
+void rt_each_field(const rt_store *store, rt_difference_fn *each, void *context) {
+    differ self = {.each = each, .context = context};
+    list_game_rows(&self, store, 0, false);
+    for (uint16_t column = 0; column < RT_FIRST_GAME_COLUMN; column++) {
+        rt_changed_pages pages = {0};
+        while (!self.ended && rt_next_changed_page(store, &(rt_store){0}, &column, 1, &pages)) {
+            rt_mask rows = *rt_present(rt_page_at(store, column, pages.page));
+            for (uint32_t row; !self.ended && rt_mask_take(&rows, &row);) {
+                uint32_t slot = pages.page * RT_PAGE_ROWS + row;
+                if (column != RT_COLUMN_ENTITIES) {
+                    list_row(&self, store, column, slot);
+                    continue;
+                }
+                self.entity = entity_at(store, slot).entity;
+                report(&self, "entity", entity_at(store, slot), (rtk_scalar){0});
+                list_game_rows(&self, store, slot, true);
+                self.entity = (rtk_entity){0};
+            }
+        }
+    }
+}
+
 static int format_real(rtk_scalar scalar, char *text, size_t size) {
     if (isnan(scalar.real)) {
         return snprintf(text, size, "nan");

@@ -12,4 +12,7 @@ bool rt_diff_values(const rt_type *type, const void *left, const void *right,
 bool rt_diff_stores(const rt_store *left, const rt_store *right, rt_difference_fn *each,
                     void *context);
 
+// Each scalar of public state: singletons, then entity by entity, then the runtime's bookkeeping.
+void rt_each_field(const rt_store *store, rt_difference_fn *each, void *context);
+
 #endif

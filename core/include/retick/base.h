@@ -37,6 +37,7 @@ enum {
     RTK_MAX_ENTITIES = 1 << 24,
     RTK_MAX_TYPES = 4096,
     RTK_MAX_TYPE_BYTES = 1 << 24,
+    RTK_MAX_SAVE_BYTES = 1 << 29, // of an adapter
     RTK_MAX_NESTING = 16,         // structs within structs
     RTK_MAX_TERMS = 32,           // in one declaration or query
     RTK_MAX_INPUT_BYTES = 256,    // encoded

@@ -89,7 +89,7 @@ RTK_API bool rtk_value_diff(const rtk_game *game, const rtk_type *type, const vo
 RTK_API void rtk_world_each_field(const rtk_world *world,
                                   bool (*each)(void *context, const rtk_difference *field),
                                   void *context);
-// What an adapter's `save` wrote. Nothing for a game on the ECS.
+// What an adapter's `save` wrote. Nothing for a live world, or a game on the ECS.
 RTK_API rtk_bytes rtk_world_adapter_bytes(const rtk_world *world);
 // The instance that an adapter's `create` made for this world's match, or NULL.
 RTK_API void *rtk_world_adapter_instance(const rtk_world *world);

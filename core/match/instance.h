@@ -1,0 +1,41 @@
+// An adapter's match and its one instance of the game.
+#ifndef RETICK_MATCH_INSTANCE_H
+#define RETICK_MATCH_INSTANCE_H
+
+#include "match/adapter.h"
+
+typedef struct rt_adapted {
+    rtk_match match;
+    rtk_world live;
+    rtk_host host;
+    void *instance;
+    uint32_t instance_number; // from 1
+    uint64_t seed, elapsed;
+    uint64_t most_elapsed; // a tick up to here is a replay
+    bool catching_up;
+    uint8_t *inputs;
+    size_t last_save_bytes;
+    rt_history history;
+    rtk_declaration phase;
+    char phase_name[96];
+    struct rt_adapted_world *spare_worlds;
+} rt_adapted;
+
+static inline const rtk_adapter *rt_adapter_of(const rtk_match *match) {
+    return match->game->info.adapter;
+}
+
+static inline size_t rt_adapter_input_bytes(const rtk_adapter *adapter) {
+    return (size_t)adapter->max_players * adapter->input_size;
+}
+
+// Replaces the instance with a new one. False, with an error, if the game can't start.
+bool rt_instance_create(rt_adapted *self, uint64_t seed);
+void rt_instance_destroy(rt_adapted *self);
+// Runs one tick. `inputs` are for the match's places, or NULL.
+void rt_instance_advance(void *adapted, uint64_t players, const uint8_t *inputs);
+// Tries first with the room that `out` has now. False, with an error, if the game won't say how
+// large its save is.
+bool rt_instance_save(rt_adapted *self, rt_buffer *out);
+
+#endif
