@@ -251,7 +251,7 @@ ending interpreter_call(interpreter *lua, lua_CFunction function) {
     int results = 0;
     int status = lua_resume(lua->thread, lua->state, 0, &results);
     watchdog_stop();
-    return status == LUA_OK ? (ending){ENDING_RETURNED} : describe_error(lua, status);
+    return status == LUA_OK ? (ending){.kind = ENDING_RETURNED} : describe_error(lua, status);
 }
 
 interpreter *interpreter_create(const interpreter_limits *limits, void *host) {

@@ -107,6 +107,16 @@ static int native_snapshot(lua_State *L) {
     return 1;
 }
 
+// stamp(node, which) returns text that changes whenever a tick or a frame changes that snapshot.
+static int native_stamp(lua_State *L) {
+    const rtk_world *world = world_at(L, 1, 2);
+    bool in_match = world && strcmp(lua_tostring(L, 2), "local") != 0;
+    lua_pushfstring(L, " %I %I %I", (lua_Integer)machine_at(L, 1)->frames,
+                    in_match ? (lua_Integer)rtk_world_tick(world) : -1,
+                    in_match ? (lua_Integer)rtk_world_hash(world) : 0);
+    return 1;
+}
+
 // tick(node, which) returns that world's tick, or nil.
 static int native_tick(lua_State *L) {
     const rtk_world *world = world_at(L, 1, 2);
@@ -310,6 +320,7 @@ static int native_journal_entry(lua_State *L) {
 
 const luaL_Reg reading_functions[] = {
     {"snapshot", native_snapshot},
+    {"stamp", native_stamp},
     {"tick", native_tick},
     {"info", native_info},
     {"frames", native_frames},

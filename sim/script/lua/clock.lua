@@ -6,13 +6,13 @@ local SECOND_US = 1000000
 local MOST_HOURS = 24
 local MOST_US = MOST_HOURS * 3600 * SECOND_US
 
-local clock = {
-  -- Counts all that may have changed a machine, so that a snapshot can be used until then.
-  changes = 0,
-}
+-- `actions` counts those that can change a world there and then.
+local clock = { actions = 0 }
 
 function clock.apply(action)
-  clock.changes = clock.changes + 1
+  if action.kind ~= "input" then
+    clock.actions = clock.actions + 1
+  end
   return native.apply(action)
 end
 
@@ -98,7 +98,6 @@ function clock.advance(duration_us, done)
       fire_timers(native.now_us())
     end
     move(math.min(deadline_us, next_due_us))
-    clock.changes = clock.changes + 1
     local result = done and done()
     if result then
       return result
@@ -109,7 +108,6 @@ end
 -- The same for the waits that the cluster does in one go. Returns nil, or what is still missing.
 function clock.await(wait, limit_us)
   deadline_after(limit_us)
-  clock.changes = clock.changes + 1
   return wait(limit_us)
 end
 

@@ -48,13 +48,13 @@ local function differ_in(keys, actual, expected, how, depth)
   for _, key in ipairs(keys) do
     local found = differ(actual[key], rawget(expected, key), how, depth + 1)
     if found then
-      found.path = how.quiet and "" or step_text(key) .. found.path
+      found[#found + 1] = key
       return found
     end
   end
 end
 
--- Returns nil, or the first difference as { path, actual, expected }.
+-- Returns nil, or the first difference as its `actual`, `expected` and keys, innermost first.
 function differ(actual, expected, how, depth)
   if depth > MOST_DEPTH then
     check.refuse("can't compare tables nested over %d deep; does one contain itself?", MOST_DEPTH)
@@ -73,26 +73,55 @@ function differ(actual, expected, how, depth)
     local found = differ_in(native.sorted_keys(expected), actual, expected, how, depth)
     for _, key in ipairs(found and {} or native.sorted_keys(actual)) do
       if rawget(expected, key) == nil then
-        return { path = step_text(key), actual = actual[key] }
+        return { key, actual = actual[key] }
       end
     end
     return found
   end
-  return not same and { path = "", actual = actual, expected = expected } or nil
+  return not same and { actual = actual, expected = expected } or nil
+end
+
+-- Such as "spares[2].level".
+function compare.path(found)
+  local path = ""
+  for _, key in ipairs(found) do
+    path = step_text(key) .. path
+  end
+  return (path:gsub("^%.", ""))
 end
 
 function compare.difference(actual, expected, tolerance)
   return differ(actual, expected, { tolerance = tolerance }, 0)
 end
 
+local PARTIAL = { partial = true }
+
 function compare.mismatch(actual, pattern)
-  return differ(actual, pattern, { partial = true }, 0)
+  return differ(actual, pattern, PARTIAL, 0)
 end
 
-local QUIET_MATCH = { partial = true, quiet = true }
-
-function compare.matches(actual, pattern)
-  return not differ(actual, pattern, QUIET_MATCH, 0)
+-- Returns a test for the pattern. Conditions try one on many items after every step, so the test
+-- sorts keys once and settles the plain cases itself.
+function compare.matcher(pattern)
+  if type(pattern) == "function" then
+    return pattern
+  elseif not is_plain(pattern) or rawget(pattern, 1) ~= nil then
+    return function(actual) return not differ(actual, pattern, PARTIAL, 0) end
+  end
+  local keys = native.sorted_keys(pattern)
+  return function(actual)
+    if type(actual) ~= "table" then
+      return false
+    end
+    for i = 1, #keys do
+      local value, wanted = actual[keys[i]], pattern[keys[i]]
+      if value ~= wanted and (type(wanted) == "string" or math.type(wanted) == "integer"
+          and math.type(value) == "integer" or differ(value, wanted, PARTIAL, 1)) then
+        return false
+      end
+    end
+    return true
+  end
 end
 
 -- A list of ours knows which patterns make sense for its items, even while it is empty.
@@ -115,10 +144,9 @@ function compare.filter(list, pattern)
   if pattern == nil then
     return list
   end
-  pattern = compare.pattern_for(list, pattern)
-  local kept = {}
+  local matches, kept = compare.matcher(compare.pattern_for(list, pattern)), {}
   for _, item in ipairs(list) do
-    if compare.matches(item, pattern) then
+    if matches(item) then
       kept[#kept + 1] = item
     end
   end

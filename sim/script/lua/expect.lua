@@ -22,9 +22,9 @@ local function fail_on_difference(found, actual, expected, wording, note)
     return
   end
   local lines = {}
-  if found.path ~= "" then
+  if #found > 0 then
     lines = { "expected  " .. show(expected), "actual    " .. show(actual) }
-    note = (note and note .. ": " or "") .. "at " .. found.path:gsub("^%.", "")
+    note = (note and note .. ": " or "") .. "at " .. compare.path(found)
   end
   if type(found.expected) == "number" and found.actual == native.to_float(found.expected) then
     lines[#lines + 1] = "A float field holds the nearest 32-bit value: use expect.near."
@@ -69,8 +69,7 @@ local function listing(list, prefer)
 end
 
 local function matcher(list, pattern)
-  pattern = compare.pattern_for(list, pattern)
-  return function(item) return compare.matches(item, pattern) end
+  return compare.matcher(compare.pattern_for(list, pattern))
 end
 
 local function is_number(value)

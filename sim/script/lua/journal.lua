@@ -89,13 +89,14 @@ end
 
 -- Entries have fields of different types, so a name that one lacks is only a mismatch.
 local function fields_test(pattern)
+  local matches = compare.matcher(pattern)
   return function(fields)
     for key in next, pattern do
       if rawget(fields, key) == nil then
         return false
       end
     end
-    return compare.matches(fields, pattern)
+    return matches(fields)
   end
 end
 
@@ -122,14 +123,16 @@ function journal.read(machine, pattern)
     check.refuse('the journal of "%s" keeps only its latest %d entries: read it with a later '
       .. "{ since = mark }", machine.name, stop - first)
   end
-  machine.entries = machine.entries or setmetatable({}, { __mode = "v" })
-  local known, entries = machine.entries, {}
-  for number = from, stop - 1 do
-    local entry = known[number] or native.journal_entry(machine.node, number, world.bare_entity)
-    if entry then
-      known[number], entries[#entries + 1] = entry, entry
-    end
+  -- Conditions read the same stretch again and again, so the latest is kept and only extended.
+  if machine.heard_from ~= from then
+    machine.heard, machine.heard_from, machine.heard_stop = {}, from, from
   end
+  local heard = machine.heard
+  for number = machine.heard_stop, stop - 1 do
+    heard[#heard + 1] = native.journal_entry(machine.node, number, world.bare_entity) or nil
+  end
+  machine.heard_stop = stop
+  local entries = pattern and heard or table.move(heard, 1, #heard, 1, {})
   return compare.filter(compare.typed_list(entries, entry_pattern), pattern)
 end
 

@@ -209,12 +209,15 @@ end
 
 -- What it holds
 
+-- Most steps are another machine's, so a snapshot is used for as long as it is true.
 function machines.world(machine, which)
-  if machine.changes ~= clock.changes then
-    machine.changes, machine.worlds = clock.changes, {}
+  local stamp = clock.actions .. native.stamp(machine.node, which)
+  local kept = machine.worlds[which]
+  if not kept or kept.stamp ~= stamp then
+    kept = { stamp = stamp, world = world.snapshot(machine, which) }
+    machine.worlds[which] = kept
   end
-  machine.worlds[which] = machine.worlds[which] or world.snapshot(machine, which)
-  return machine.worlds[which]
+  return kept.world
 end
 
 local function with_frames(what, read)
@@ -257,7 +260,7 @@ local make_machine = check.class("machine", Machine, {
 
 -- Returns the machine's private state, whose `object` is what scripts get.
 function machines.start(name, options, seed, headless)
-  local machine = { name = name, options = options, seed = seed, headless = headless }
+  local machine = { name = name, options = options, seed = seed, headless = headless, worlds = {} }
   power_on(machine)
   local object = make_machine({
     name = name,

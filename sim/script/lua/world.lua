@@ -111,17 +111,27 @@ end
 
 -- Worlds
 
+-- Only patterns see these values, so they can be decoded once.
+local function searched_value(snapshot, component, slot)
+  local column = snapshot.searched[component] or {}
+  snapshot.searched[component] = column
+  column[slot] = column[slot] or decode(snapshot, component, snapshot.values[component][slot])
+  return column[slot]
+end
+
 local function search(snapshot, component, fields, most)
   if component ~= nil or fields ~= nil or most then
     check_component(component)
   end
+  local matches
   if fields ~= nil then
     native.check_pattern(component, fields)
+    matches = compare.matcher(fields)
   end
   local column, found = snapshot.values[component], {}
   for _, slot in ipairs(snapshot.slots) do
-    local bytes = not column or column[slot]
-    if bytes and (fields == nil or compare.matches(decode(snapshot, component, bytes), fields)) then
+    if (not column or column[slot])
+      and (not matches or matches(searched_value(snapshot, component, slot))) then
       found[#found + 1] = entity_in(snapshot, snapshot.ids[slot])
       if #found == most then
         break
@@ -200,7 +210,7 @@ function world.snapshot(machine, which)
   if not snapshot then
     return nil
   end
-  snapshot.which, snapshot.owner = which, machine.name
+  snapshot.which, snapshot.owner, snapshot.searched = which, machine.name, {}
   return make_world({}, snapshot)
 end
 

@@ -84,6 +84,17 @@ Test(language, one_seed_gives_one_digest) {
     cr_expect_eq(run_body(body, 3)->result.digest, first);
 }
 
+Test(language, looking_on_changes_nothing) {
+    uint64_t unwatched = run_body("play():bot() sim:wait('1 s')", 3)->result.digest;
+    const report *watched = run_body("local ann = play() ann:bot() sim:wait('1 s', function()\n"
+                                     "  ann:predicted() ann:presented() ann:local_world()\n"
+                                     "  ann:journal() ann:drawn() ann:info() sim:world()\n"
+                                     "end)",
+                                     3);
+    cr_expect(!watched->error && !watched->first);
+    cr_expect_eq(watched->result.digest, unwatched);
+}
+
 Test(language, a_run_has_limits) {
     expect_refused("while true do pcall(function() while true do end end) end",
                    "limit of 100000000 instructions");

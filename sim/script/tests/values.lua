@@ -91,6 +91,17 @@ probe("a snapshot outlasts its machine, and can't be changed", function(sim, ann
   expect.equal({ world.Store.ticks, world:find("Glow").Glow }, { ticks, glow })
 end)
 
+probe("a world that is read after each step is never stale", function(sim, ann)
+  local frames = ann:info().frames - ann:presented():find("Glow").Glow.frames
+  sim:wait("300 ms", function()
+    local info = ann:info()
+    expect.equal(ann:confirmed().tick, info.confirmed_tick)
+    expect.equal(ann:predicted().tick, info.predicted_tick)
+    expect.equal(ann:confirmed():find("Glow").Glow.frames, info.frames - frames)
+    expect.equal(sim:world().tick, sim:tick())
+  end)
+end)
+
 probe("a journal can be filtered and marked", function(sim, ann)
   put(sim, ann, {})
   local mark = sim:mark()
