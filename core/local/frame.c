@@ -105,7 +105,9 @@ static rt_presentation present(rt_local *local, const rt_presentation *presentat
         local->frame.tick = rt_local_notifier(local)->tick = presentation->presented->tick;
     }
     RT_NOTE(rt_local_notifier(local), RTK_NOTE_FRAME_BEGIN, .world = presentation->presented,
-            .confirmed = presentation->confirmed);
+            .confirmed = presentation->confirmed, .frame = &local->frame,
+            .blend = presentation->blend, .player = presentation->player,
+            .number = local->frame_at_us);
     return before;
 }
 

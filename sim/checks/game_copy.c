@@ -89,8 +89,13 @@ static char *declare(game_copy *copy) {
 
 game_copy *game_copy_open(const game_source *source, uint32_t slot, char **error) {
     sandbox_traits traits = sandbox_traits_from_seed(source->seed, slot);
+    return game_copy_open_as(source, &traits, error);
+}
+
+game_copy *game_copy_open_as(const game_source *source, const sandbox_traits *traits,
+                             char **error) {
     sandbox_image_set_timeout(source->image, source->options->timeout_us);
-    sandbox *box = sandbox_create(source->image, &traits, error);
+    sandbox *box = sandbox_create(source->image, traits, error);
     if (!box) {
         return NULL;
     }

@@ -27,6 +27,8 @@ typedef struct game_copy {
 // The source must outlive the copy. NULL, with *error set for the caller to free, if the game has
 // no entry point or is refused. A fault is no failure: sandbox_last_fault then has it.
 game_copy *game_copy_open(const game_source *source, uint32_t slot, char **error);
+// The same with these traits, in place of those that the seed gives a slot.
+game_copy *game_copy_open_as(const game_source *source, const sandbox_traits *traits, char **error);
 // Takes all that was allocated in the sandbox with it. NULL is allowed.
 void game_copy_close(game_copy *copy);
 

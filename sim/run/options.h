@@ -2,6 +2,7 @@
 #ifndef RETICK_RUN_OPTIONS_H
 #define RETICK_RUN_OPTIONS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -20,6 +21,10 @@ typedef struct run_options {
     uint64_t timeout_us;   // for one call into the game
     const char *pcap_path; // or NULL
     const char *out_dir;   // exists
+    // A run that has a name saves a trace in out_dir/traces if it fails or, with `record`, always.
+    const char *name;
+    const char *scenario_file; // the script that has the scenario of that name; or NULL
+    bool record;
 } run_options;
 
 // Finds the shared object for a game. Text with a slash or ending in ".so" is a path, which is

@@ -44,7 +44,7 @@ typedef enum rtk_note_kind {
     // A frame is about to work from these worlds, which are NULL outside a match. A match that has
     // ended is wound up in a pass of its own, with no worlds and no views: before the next frame,
     // or as the machine enters another match or is destroyed.
-    RTK_NOTE_FRAME_BEGIN, // world: presented. confirmed
+    RTK_NOTE_FRAME_BEGIN, // world: presented. confirmed, frame, blend, player, number: its time
     RTK_NOTE_FRAME_END,
     // Local code was given an entity's local fields, or a singleton's. `data` is good until the
     // call's end has been noted.
@@ -86,6 +86,8 @@ typedef struct rtk_note {
     rtk_player player;
     uint64_t number;
     const char *text;
+    const struct rtk_frame *frame; // its number, state, ending and devices
+    float blend;                   // from the tick before the presented one to that one
 } rtk_note;
 
 // The callback may use <retick/inspect.h>, but must not call into what it observes.

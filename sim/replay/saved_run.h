@@ -1,0 +1,46 @@
+// A trace as the harness reads it: the steps, and what is known of the run that made them.
+#ifndef RETICK_REPLAY_SAVED_RUN_H
+#define RETICK_REPLAY_SAVED_RUN_H
+
+#include "cluster/plan.h"
+#include "run/options.h"
+#include "sandbox/sandbox.h"
+
+#include <retick/trace.h>
+
+// What the harness adds to a trace. One from a shipped game has none of it, and gets defaults.
+typedef struct run_facts {
+    uint64_t seed, timeout_us;
+    const char *game;                     // the path that it had; or NULL
+    const char *scenario, *scenario_file; // or NULL
+    ARRAY_OF(game_setting) settings;
+    ARRAY_OF(sandbox_traits) traits; // for each of the trace's machines
+    sandbox_traits reference_traits;
+    bool has_plan, has_finding;
+    plan steps;
+    finding found;
+} run_facts;
+
+// It owns all that it points to.
+typedef struct saved_run {
+    char *path;
+    rtk_bytes file;
+    rtk_trace *trace;
+    run_facts facts;
+    // The seed, settings and timeout of the facts, for cluster_run_plan. It records nothing.
+    run_options options;
+} saved_run;
+
+// Wherever a function takes `char **error`, it sets that on failure, and the caller frees it.
+
+// NULL if the file is unreadable, no trace, damaged or too new. The error names the file.
+saved_run *saved_run_open(const char *path, char **error);
+// NULL is allowed.
+void saved_run_close(saved_run *run);
+// Loads `game`, a path or a bundled game's name, or for NULL the game that the run had, and makes
+// sure that the trace fits it. The caller frees the image.
+sandbox_image *saved_run_load_game(const saved_run *run, const char *game, char **error);
+// The number of the machine's last start, or -1.
+int saved_run_find_machine(const saved_run *run, const char *name);
+
+#endif
