@@ -159,6 +159,13 @@ static bool take_world(rt_client *client, rt_reader in) {
     return drop_taken_commands(client);
 }
 
+void rt_client_ask_for_world(rt_client *client) {
+    if (client->welcomed && !client->awaiting_world) {
+        client->awaiting_world = true;
+        rt_outbound_write(&client->link.out, RT_REPAIR, (rtk_bytes){0});
+    }
+}
+
 static bool take_record(rt_client *client, rt_reader in) {
     if (client->awaiting_world) {
         return true;
@@ -167,8 +174,7 @@ static bool take_record(rt_client *client, rt_reader in) {
     if (verdict == RT_VERIFIED) {
         client->confirmed_position += RT_TICK_PARTS;
     } else if (verdict == RT_DESYNC) {
-        client->awaiting_world = true;
-        rt_outbound_write(&client->link.out, RT_REPAIR, (rtk_bytes){0});
+        rt_client_ask_for_world(client);
     }
     return verdict != RT_MALFORMED && drop_taken_commands(client);
 }

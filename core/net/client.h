@@ -57,6 +57,9 @@ rtk_status rt_client_update(rt_client *client, uint64_t now_us);
 // Takes an encoded command, with the number by which notes name it.
 rtk_status rt_client_send(rt_client *client, rtk_bytes command, uint64_t number, rt_errors *errors);
 
+// Does nothing if one is on its way, or will come with the next connection.
+void rt_client_ask_for_world(rt_client *client);
+
 rtk_state rt_client_state(const rt_client *client);
 rtk_player rt_client_player(const rt_client *client);
 // How far the clock is from the tick before the predicted one to that one: 0 to 1.

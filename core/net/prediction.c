@@ -137,6 +137,31 @@ static void roll_back(rt_prediction *self) {
     RT_NOTE(&self->notifier, RTK_NOTE_ROLLBACK, .world = self->confirmed, .number = undone);
 }
 
+bool rt_mispredict(rt_prediction *self, uint32_t ticks, uint64_t places, const uint8_t *input) {
+    const rtk_game_info *game = &self->endpoint->game->info;
+    uint32_t guessed = self->predicted_tick - self->confirmed->tick;
+    rt_roster_copy(&self->scratch, &self->settled);
+    for (uint32_t place = 0; place < game->max_players; place++) {
+        if (rt_roster_has(&self->settled, place) && places >> place & 1) {
+            memcpy(rt_roster_input(&self->scratch, place), input, game->input_size);
+        }
+    }
+    rtk_record wrong = {.struct_size = sizeof wrong,
+                        .players = self->settled.players,
+                        .inputs = self->scratch.inputs};
+    for (uint32_t i = 0; i < ticks && guessed + i < RTK_MAX_WINDOW_TICKS; i++) {
+        wrong.tick = self->predicted_tick + 1;
+        if (!run_tick(self, &wrong, true)) {
+            return false;
+        }
+    }
+    roll_back(self);
+    for (uint32_t i = 0; i < guessed; i++) {
+        rt_predict_tick(self);
+    }
+    return !self->match->memory.exhausted;
+}
+
 rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message) {
     rtk_record record;
     rt_roster_copy(&self->scratch, &self->settled);

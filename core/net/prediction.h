@@ -66,6 +66,10 @@ rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message);
 // Guesses the tick after the predicted one, whose own input has been sampled.
 void rt_predict_tick(rt_prediction *self);
 
+// Guesses further ticks with this input in these places, undoes all guesses, and makes the usual
+// ones again. False if memory ran out.
+bool rt_mispredict(rt_prediction *self, uint32_t ticks, uint64_t places, const uint8_t *input);
+
 // Forgets the oldest pending commands.
 void rt_drop_pending(rt_prediction *self, uint32_t count);
 

@@ -45,6 +45,10 @@ static rtk_status answer(const request *asked) {
     case ACTION_LEAVE: rtk_machine_leave(runtime); return RTK_OK;
     case ACTION_INPUT: return rtk_machine_set_input(runtime, step->data);
     case ACTION_COMMAND: return rtk_machine_send(runtime, (rtk_value){asked->command, step->data});
+    case ACTION_ROLL_BACK:
+        return rtk_machine_roll_back(runtime, step->roll_back.ticks,
+                                     (rtk_player){step->roll_back.player}, step->data);
+    case ACTION_RELOAD: return rtk_machine_reload(runtime);
     case ACTION_KEY: return rtk_machine_set_key(runtime, step->key.code, step->key.down);
     case ACTION_AXIS: return rtk_machine_set_axis(runtime, step->axis.index, step->axis.value);
     case ACTION_POINTER: return rtk_machine_set_pointer(runtime, step->pointer);
@@ -59,9 +63,10 @@ static void run_request(void *argument) {
 
 static char *ask(request *asked) {
     member *machine = asked->machine;
-    // Hosting, joining and leaving run the game's code, whose errors are findings as ever.
+    // These run the game's code, whose errors are findings as ever.
     action_kind kind = asked->step->kind;
-    machine->asking = kind != ACTION_HOST && kind != ACTION_JOIN && kind != ACTION_LEAVE;
+    machine->asking = kind != ACTION_HOST && kind != ACTION_JOIN && kind != ACTION_LEAVE &&
+                      kind != ACTION_ROLL_BACK;
     bool survived = member_call(machine, run_request, asked);
     machine->asking = false;
     if (!survived || asked->status == RTK_OK || cluster_failed(machine->sim)) {
@@ -103,7 +108,7 @@ static char *send_command(member *machine, const action *step) {
     return problem ? problem : ask(&asked);
 }
 
-static char *set_input(member *machine, const action *step) {
+static char *ask_with_input(member *machine, const action *step) {
     const rtk_type *type = rtk_game_get_info(machine->shown.game)->input;
     char *problem = type ? check_size(type, step) : must_copy("the game has no input");
     return problem ? problem : ask(&(request){.machine = machine, .step = step});
@@ -148,7 +153,10 @@ static char *apply_to_program(member *machine, const member *peer, const action 
     switch (step->kind) {
     case ACTION_HOST: return start_hosting(machine, step);
     case ACTION_JOIN: return start_joining(machine, peer, step);
-    case ACTION_INPUT: return set_input(machine, step);
+    case ACTION_INPUT: return ask_with_input(machine, step);
+    case ACTION_ROLL_BACK:
+        return step->data ? ask_with_input(machine, step)
+                          : ask(&(request){.machine = machine, .step = step});
     case ACTION_COMMAND: return send_command(machine, step);
     case ACTION_CORRUPT: return plant_desync(machine, step);
     case ACTION_QUIT:

@@ -40,6 +40,10 @@ typedef enum action_kind {
     // written, on each tick until the machine notices; on a dedicated server, once.
     // text: the component or singleton to pick it from; NULL means any
     ACTION_CORRUPT,
+    // The client runs ticks with a wrong input and rolls back, as in rtk_machine_roll_back.
+    // roll_back. data: the game's input struct; NULL means the defaults
+    ACTION_ROLL_BACK,
+    ACTION_RELOAD, // the client fetches the server's whole world, and loads it over its own
     ACTION_KIND_COUNT
 } action_kind;
 
@@ -107,6 +111,10 @@ typedef struct action {
             uint64_t duration_us; // replaces a stall of the same sort; 0 ends it
             bool frames_only;     // updates go on
         } stall;
+        struct {
+            uint32_t ticks;
+            uint32_t player; // whose input is wrong; 0 means everyone's
+        } roll_back;
         action_pace pace;
         int32_t drift_ppm; // how much faster than true time its clock runs
     };

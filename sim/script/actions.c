@@ -98,6 +98,10 @@ static void read_details(lua_State *L, action *step) {
         step->stall.duration_us = (uint64_t)integer_field(L, "duration_us");
         step->stall.frames_only = has_field(L, "frames_only");
         break;
+    case ACTION_ROLL_BACK:
+        step->roll_back.ticks = (uint32_t)integer_field(L, "ticks");
+        step->roll_back.player = (uint32_t)integer_field(L, "player");
+        break;
     case ACTION_FRAME_RATE: step->pace = pace_fields(L); break;
     case ACTION_DRIFT: step->drift_ppm = (int32_t)integer_field(L, "drift_ppm"); break;
     default: break;

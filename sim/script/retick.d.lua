@@ -174,6 +174,16 @@ function Machine:pace(options) end
 ---@param type? string The component or singleton; any.
 function Machine:corrupt(type) end
 
+---Forces a rollback: it guesses further ticks with a wrong input, goes back to its confirmed world
+---and predicts again.
+---@param ticks integer How many wrong ticks: 1 to 240.
+---@param fields? Fields The wrong input: the defaults.
+---@param player? integer The number of the player who holds it: everyone.
+function Machine:roll_back(ticks, fields, player) end
+
+---Asks the server for the whole world, which it loads over its own a round trip later.
+function Machine:reload() end
+
 ---Ends the program in good order.
 function Machine:quit() end
 

@@ -50,6 +50,14 @@ RTK_API rtk_status rtk_machine_frame(rtk_machine *machine, uint64_t now_us);
 RTK_API rtk_status rtk_machine_set_input(rtk_machine *machine, const void *input);
 RTK_API rtk_status rtk_machine_send(rtk_machine *machine, rtk_value command);
 
+// For tests, on a client that has a world. Guesses `ticks` further ticks in which `player` holds
+// `input`, then rolls back to the confirmed world and predicts again. Player 0 is everyone, and
+// NULL the default input. The guesses stop RTK_MAX_WINDOW_TICKS beyond the confirmed tick.
+RTK_API rtk_status rtk_machine_roll_back(rtk_machine *machine, uint32_t ticks, rtk_player player,
+                                         const void *input);
+// The same client asks for the server's whole world, as after a desync, unless one is on its way.
+RTK_API rtk_status rtk_machine_reload(rtk_machine *machine);
+
 RTK_API rtk_status rtk_machine_set_key(rtk_machine *machine, uint32_t key, bool down);
 RTK_API rtk_status rtk_machine_set_axis(rtk_machine *machine, uint32_t axis, float value);
 RTK_API rtk_status rtk_machine_set_pointer(rtk_machine *machine, rtk_vec2 position);

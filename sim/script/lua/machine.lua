@@ -155,6 +155,20 @@ function Machine.corrupt(machine, name)
   apply(machine, { kind = "corrupt", text = name })
 end
 
+function Machine.roll_back(machine, ticks, fields, player)
+  local input = fields ~= nil and (world.schema().input or check.refuse("the game has no input"))
+  apply(machine, {
+    kind = "roll-back",
+    ticks = check.integer(1, 240)(ticks, "the number of wrong ticks"),
+    player = check.optional(check.integer(1, 64), player, "the player's number"),
+    data = input and native.encode(input, fields) or nil,
+  })
+end
+
+function Machine.reload(machine)
+  apply(machine, { kind = "reload" })
+end
+
 function Machine.wait(machine, duration)
   clock.wait(duration, { machine.node })
 end
