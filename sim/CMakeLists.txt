@@ -4,6 +4,7 @@ include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 
 add_subdirectory(sandbox)
 add_subdirectory(run)
+add_subdirectory(values)
 add_subdirectory(checks)
 add_subdirectory(cluster)
 add_subdirectory(script)

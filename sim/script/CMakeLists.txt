@@ -1,9 +1,9 @@
 pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
 
 add_library(retick-script STATIC
-  actions.c fields.c interpreter.c modules.c readings.c schema.c script.c support.c value_draw.c
+  actions.c fields.c interpreter.c modules.c readings.c schema.c script.c support.c
   value_read.c value_write.c watchdog.c)
-target_link_libraries(retick-script PUBLIC retick-run PRIVATE retick-cluster PkgConfig::LUA m)
+target_link_libraries(retick-script PUBLIC retick-run PRIVATE retick-cluster retick-values PkgConfig::LUA m)
 retick_strict(retick-script)
 
 file(GLOB lua_modules lua/*.lua)

@@ -1,7 +1,11 @@
 // Draws random inputs and commands from their field tables.
-#include "script/values.h"
+#include "values/draw.h"
+
+#include "run/memory.h"
+#include "values/layout.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
