@@ -62,3 +62,8 @@ char *shell_finish(shell_command *words) {
     *words = (shell_command){0};
     return must_have(line);
 }
+
+void shell_add_option(shell_command *words, const char *option, char *value) {
+    shell_add(words, "%s", option);
+    *ARRAY_PUSH(words) = value;
+}

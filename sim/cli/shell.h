@@ -8,6 +8,8 @@
 typedef ARRAY_OF(char *) shell_command;
 
 __attribute__((format(printf, 2, 3))) void shell_add(shell_command *words, const char *format, ...);
+// Takes over `value`.
+void shell_add_option(shell_command *words, const char *option, char *value);
 // Empties `words` into one line of printable text, which the caller frees.
 char *shell_finish(shell_command *words);
 

@@ -1,0 +1,189 @@
+// Plays each scenario on each seed, in the worker pool.
+#include "cli/sweep.h"
+
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/results.h"
+#include "cli/suite.h"
+#include "cli/tally.h"
+#include "run/reply.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+typedef struct sweep {
+    const arguments *given;
+    const sweep_desc *desc;
+    uint64_t job_count;
+    results stored;
+    char *store_error;
+    uint64_t finished_count, failed_count; // ahead of the tally, which waits for its order
+    tally counted;
+    const scenario_info *printing;
+} sweep;
+
+// Runs are numbered by scenario, then seed, and dealt to the shards in turn.
+static uint64_t run_number(const arguments *given, uint64_t job) {
+    return job * given->shard_count + given->shard_index - 1;
+}
+
+static uint64_t count_jobs(const arguments *given, size_t scenario_count) {
+    return (scenario_count * given->seeds + given->shard_count - given->shard_index) /
+           given->shard_count;
+}
+
+static const scenario_info *scenario_of(const sweep *self, uint64_t job) {
+    return &self->desc->scenarios->items[run_number(self->given, job) / self->given->seeds];
+}
+
+static uint64_t seed_of(const sweep *self, uint64_t job) {
+    return self->given->seed + run_number(self->given, job) % self->given->seeds;
+}
+
+static void play(void *context, uint64_t job, FILE *reply) {
+    const sweep *self = context;
+    const arguments *given = self->given;
+    const scenario_info *scenario = scenario_of(self, job);
+    const run_options options = {.seed = seed_of(self, job),
+                                 .game = given->game,
+                                 .settings = given->settings.items,
+                                 .setting_count = given->settings.count,
+                                 .timeout_us = given->timeout_us,
+                                 .pcap_path = given->pcap,
+                                 .out_dir = given->out};
+    outcome result = {0};
+    char *error = NULL;
+    self->desc->play(given, scenario, &options, &result, &error);
+    reply_write_outcome(reply, &result, error);
+    outcome_clear(&result);
+    free(error);
+}
+
+static char *command_to_repeat(const sweep *self, const scenario_info *scenario, uint64_t seed) {
+    const arguments *given = self->given;
+    shell_command words = {0};
+    shell_add(&words, "%s", given->argv[0]);
+    self->desc->select(given, scenario, &words);
+    shell_add_option(&words, "--seed", must_format("%" PRIu64, seed));
+    if (given->game) {
+        shell_add_option(&words, "--game", must_copy(given->game));
+    }
+    for (size_t i = 0; i < given->settings.count; i++) {
+        const game_setting *setting = &given->settings.items[i];
+        shell_add_option(&words, "--set", must_format("%s=%s", setting->key, setting->value));
+    }
+    if (given->timeout_us != DEFAULT_TIMEOUT_US) {
+        shell_add_option(&words, "--timeout",
+                         must_format("%.15g", (double)given->timeout_us / 1e6));
+    }
+    return shell_finish(&words);
+}
+
+// Lends `use` the record of a finished job.
+static void with_record(sweep *self, const job_result *job,
+                        void (*use)(sweep *, const run_record *)) {
+    const scenario_info *scenario = scenario_of(self, job->job);
+    uint64_t seed = seed_of(self, job->job);
+    char *reproduce = command_to_repeat(self, scenario, seed);
+    outcome result = {0};
+    run_record run = {.file = scenario->file,
+                      .scenario = scenario->name,
+                      .seed = seed,
+                      .game = self->given->game ? self->given->game : scenario->game,
+                      .error = reply_read_outcome(job, &result),
+                      .wall_time_us = job->wall_time_us,
+                      .reproduce = reproduce};
+    record_outcome(&run, &result);
+    use(self, &run);
+    record_release(&run);
+    outcome_clear(&result);
+    free(reproduce);
+}
+
+static void show_progress(const sweep *self) {
+    // It would overwrite the JSON document's unfinished last line.
+    if (!self->given->json || !isatty(STDOUT_FILENO)) {
+        console_show_progress(self->finished_count, self->job_count, self->failed_count);
+    }
+}
+
+static void store_run(sweep *self, const run_record *run) {
+    self->finished_count++;
+    self->failed_count += run->error || run->finding_count;
+    if (!self->store_error) {
+        self->store_error = results_add(&self->stored, run);
+    }
+}
+
+static bool save(void *context, const job_result *job) {
+    sweep *self = context;
+    with_record(self, job, store_run);
+    show_progress(self);
+    return !self->store_error;
+}
+
+static void tally_run(sweep *self, const run_record *run) {
+    tally_add_run(&self->counted, run);
+}
+
+static void end_scenario(sweep *self) {
+    if (self->printing) {
+        tally_end_scenario(&self->counted, self->printing->name);
+        self->printing = NULL;
+    }
+}
+
+static void print(void *context, const job_result *job) {
+    sweep *self = context;
+    const scenario_info *scenario = scenario_of(self, job->job);
+    if (scenario != self->printing) {
+        end_scenario(self); // an interrupt took its last run
+    }
+    self->printing = scenario;
+    with_record(self, job, tally_run);
+    if (job->job + 1 == self->job_count || scenario_of(self, job->job + 1) != scenario) {
+        end_scenario(self);
+        show_progress(self);
+    }
+    fflush(stdout);
+}
+
+static char *prepare(sweep *self) {
+    const arguments *given = self->given;
+    self->job_count = count_jobs(given, self->desc->scenarios->count);
+    if (given->pcap && self->job_count > 1) {
+        return must_format("--pcap records one run, and %" PRIu64 " are selected. Choose one with "
+                           "--scenario NAME or --filter TEXT, and --seed N without --seeds.",
+                           self->job_count);
+    }
+    return results_open(&self->stored, given);
+}
+
+static int play_all(sweep *self) {
+    tally_begin(&self->counted, self->given->json);
+    show_progress(self);
+    pool_end end = pool_run(&(pool_desc){.job_count = self->job_count,
+                                         .workers = self->given->jobs,
+                                         .silence_limit_us = suite_silence_limit_us(self->given),
+                                         .context = self,
+                                         .work = play,
+                                         .finished = save,
+                                         .in_order = print});
+    end_scenario(self);
+    tally_add_error(&self->counted, end.error);
+    tally_add_error(&self->counted, self->store_error);
+
+    char *database_path = must_copy(self->stored.database_path);
+    int status = tally_exit_status(&self->counted, end.signal);
+    tally_add_error(&self->counted, results_close(&self->stored, status, self->counted.digest));
+    status = tally_exit_status(&self->counted, end.signal);
+    tally_end(&self->counted, self->job_count, database_path);
+    free(database_path);
+    return status;
+}
+
+int sweep_run(const sweep_desc *desc) {
+    sweep self = {.given = desc->given, .desc = desc};
+    char *error = prepare(&self);
+    return error ? command_refuse(desc->given, error) : play_all(&self);
+}
