@@ -17,8 +17,7 @@ if(RETICK_TESTS)
       tests/messages_test.c
     LIBRARIES retick-script PkgConfig::LUA)
   target_compile_definitions(script-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-  set_target_properties(script-tests PROPERTIES
-    ENABLE_EXPORTS ON LINK_LIBRARY_OVERRIDE_retick-core WHOLE_ARCHIVE)
+  retick_host_games(script-tests)
 
   # A program finds games by name in games/ beside it, so the tests have such a folder of their own.
   add_library(script-probe MODULE tests/probe.c)
