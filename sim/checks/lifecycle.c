@@ -58,6 +58,10 @@ static finding failure(const checked_machine *machine) {
     return found;
 }
 
+static const char *event_name(const handler *code) {
+    return code->code->on ? code->code->on->name : "a view";
+}
+
 // ---- Who has what
 
 static int compare_entities(const void *a, const void *b) {
@@ -158,7 +162,7 @@ static void check_call_is_due(checked_machine *machine, const handler *code, rtk
         heard->called[due - heard->due.items] = true;
         return;
     }
-    FAIL(machine, "heard %s for %s in %s, %s", code->code->on->name, entity_name(entity).text,
+    FAIL(machine, "heard %s for %s in %s, %s", event_name(code), entity_name(entity).text,
          code->code->name, due ? "twice in one frame" : "though nothing changed to call for that");
 }
 
@@ -166,7 +170,7 @@ static void check_calls_came(checked_machine *machine, const handler *code) {
     audience *heard = &machine->lifecycle->audiences[code->code->index];
     for (size_t i = 0; i < heard->due.count; i++) {
         if (!heard->called[i]) {
-            FAIL(machine, "should have heard %s for %s in %s", code->code->on->name,
+            FAIL(machine, "should have heard %s for %s in %s", event_name(code),
                  entity_name(heard->due.items[i]).text, code->code->name);
             break;
         }
@@ -338,8 +342,7 @@ static void note_call(checked_machine *machine, const rtk_note *note) {
                                                     : code->sort;
     if (step < model->step) {
         FAIL(machine, "ran %s (%s) after %s (%s), against the order of a frame", code->code->name,
-             code->code->on ? code->code->on->name : "a view", model->latest->code->name,
-             model->latest->code->on ? model->latest->code->on->name : "a view");
+             event_name(code), model->latest->code->name, event_name(model->latest));
     }
     model->step = step;
     model->latest = code;

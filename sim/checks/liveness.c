@@ -8,6 +8,7 @@
 #include "checks/internal.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     GUESSES = 256 // more than any prediction window
@@ -118,8 +119,10 @@ __attribute__((format(printf, 2, 3))) static lag lags(const checked_machine *mac
     lag found = {.machine = machine, .check = "liveness"};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(found.what, sizeof found.what, format, arguments);
+    char *what = must_vformat(format, arguments);
     va_end(arguments);
+    snprintf(found.what, sizeof found.what, "%s", what);
+    free(what);
     return found;
 }
 

@@ -17,6 +17,7 @@ if(RETICK_TESTS)
   retick_add_tests(cluster
     SOURCES tests/actions_test.c tests/cluster_test.c tests/histories_test.c
     LIBRARIES cluster-rig)
-  target_compile_definitions(cluster-tests PRIVATE HISTORIES=$<IF:$<BOOL:${RETICK_SANITIZE}>,100,1000>)
+  target_compile_definitions(cluster-tests PRIVATE
+    HISTORIES=$<IF:$<BOOL:${RETICK_SANITIZE}>,100,1000>)
   retick_host_games(cluster-tests)
 endif()

@@ -49,7 +49,8 @@ Test(actions, that_make_no_sense_are_refused_and_not_recorded) {
     expect_refusal((action){.kind = ACTION_DROP, .machine = "slow"}, "at least one");
     expect_refusal((action){.kind = ACTION_DRIFT, .machine = "slow", .drift_ppm = INT32_MIN},
                    "50%");
-    expect_refusal((action){.kind = ACTION_FRAME_RATE, .machine = "slow", .pace = {1001}}, "1000");
+    expect_refusal((action){.kind = ACTION_FRAME_RATE, .machine = "slow", .pace.frame_rate = 1001},
+                   "1000");
     finish();
     expect_refusal((action){.kind = ACTION_START, .machine = "later"}, "finished");
 }
@@ -154,7 +155,7 @@ Test(actions, a_stall_stops_frames_and_unless_told_otherwise_updates_too) {
 
 Test(actions, frames_come_at_the_given_rate_and_ticks_by_the_servers_clock) {
     ACT(FRAME_RATE, "slow", .pace = {25, .steady = true});
-    ACT(FRAME_RATE, "fast", .pace = {200});
+    ACT(FRAME_RATE, "fast", .pace.frame_rate = 200);
     ACT(DRIFT, "server", .drift_ppm = -100000);
     uint64_t slow = rig_machine("slow")->frames;
     uint64_t fast = rig_machine("fast")->frames;

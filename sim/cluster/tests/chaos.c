@@ -91,7 +91,7 @@ static void do_deed(rtk_tick *tick, Deed what) {
     case CHAOS_ADD_BODY: rtk_add(tick, target, body); break;
     case CHAOS_REMOVE_BODY: rtk_remove(tick, target, Body); break;
     case CHAOS_PING:
-        for (int i = 0; i <= what.value % 2; i++) {
+        for (uint32_t i = 0; i <= count % 2; i++) {
             rtk_emit(tick, target, ping);
         }
         break;

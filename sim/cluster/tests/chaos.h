@@ -13,7 +13,7 @@ typedef enum chaos_deed {
     CHAOS_UNMARK,
     CHAOS_ADD_BODY,
     CHAOS_REMOVE_BODY,
-    CHAOS_PING, // twice over if the value is odd
+    CHAOS_PING, // twice over while the number of entities is odd
     CHAOS_ANNOUNCE,
     CHAOS_DEED_COUNT
 } chaos_deed;
