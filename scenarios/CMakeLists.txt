@@ -1,7 +1,7 @@
 add_subdirectory(games)
 
 if(RETICK_TESTS)
-  retick_add_tests(scenarios SOURCES tests/manual_test.c)
+  retick_add_tests(scenarios SOURCES tests/local_code_test.c tests/manual_test.c)
   target_compile_definitions(scenarios-tests PRIVATE _GNU_SOURCE
     SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" RETICK_PROGRAM="$<TARGET_FILE:retick>")
 endif()
