@@ -91,7 +91,7 @@ for ending, bring_about in pairs(endings) do
     stage:wait_for_puppet("ghost")
     stage:heard()
     bring_about(stage)
-    sim:wait_for(function() return stage.slow:info().ending == ending end, "40 s", "the match to end")
+    sim:wait_for(function() return stage.slow:info().ending == ending end, "40 s")
     sim:wait("200 ms")
 
     local heard = stage:heard()
