@@ -13,7 +13,9 @@ add_library(retick-core STATIC
   local/access.c local/blend.c local/devices.c local/draw.c local/entities.c local/fields.c
   local/frame.c local/heard.c local/lifecycle.c local/motion.c local/refs.c local/session.c
   local/sight.c local/smoothing.c local/tasks.c local/views.c
-  machine/drills.c machine/farewell.c machine/machine.c machine/presentation.c)
+  machine/drills.c machine/farewell.c machine/machine.c machine/presentation.c
+  trace/chunks.c trace/coder.c trace/fields.c trace/playback.c trace/reader.c trace/recorder.c
+  trace/steps.c trace/writer.c)
 add_library(retick::core ALIAS retick-core)
 retick_strict(retick-core)
 target_include_directories(retick-core PUBLIC include PRIVATE .)

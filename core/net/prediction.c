@@ -133,6 +133,7 @@ static void roll_back(rt_prediction *self) {
     info->ticks_undone += undone;
     info->deepest_rollback = undone > info->deepest_rollback ? undone : info->deepest_rollback;
     drop_guesses(self);
+    RT_NOTE(&self->notifier, RTK_NOTE_RESTORING, .world = self->confirmed);
     rtk_match_restore(self->match, self->confirmed);
     RT_NOTE(&self->notifier, RTK_NOTE_ROLLBACK, .world = self->confirmed, .number = undone);
 }
@@ -215,6 +216,8 @@ bool rt_adopt_world(rt_prediction *self, rt_reader message) {
     self->predicted_tick = self->notifier.tick = world->tick;
     self->settled.players = world->players;
     memcpy(self->settled.inputs, inputs, rt_roster_bytes(&self->settled));
+    RT_NOTE(&self->notifier, RTK_NOTE_RESTORING, .world = world, .data = message.at,
+            .number = message.left);
     bool restored = rtk_match_restore(self->match, world) == RTK_OK;
     self->endpoint->info->worlds_received++;
     RT_NOTE(&self->notifier, RTK_NOTE_WORLD, .world = world);

@@ -32,6 +32,7 @@ rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_host_desc *de
                             .observer = endpoint->observer,
                             .seed = desc->seed,
                             .first_tick = desc->first_tick};
+    RT_NOTE(&server->notifier, RTK_NOTE_STARTING, .number = desc->seed);
     bool has_rosters = rt_roster_init(&server->settled, memory, endpoint->game) &&
                        rt_roster_init(&server->next, memory, endpoint->game);
     rtk_status status = has_rosters ? rtk_match_create(&match, &server->match) : RTK_NO_MEMORY;

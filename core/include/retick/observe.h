@@ -57,6 +57,10 @@ typedef enum rtk_note_kind {
     RTK_NOTE_REACHED,   // text
     RTK_NOTE_INVARIANT, // text, code: an rtk_require that didn't hold
     RTK_NOTE_LOG,       // text: from an adapter's rtk_host_log
+
+    // These come before the game's code gets to run, where WORLD and ROLLBACK come after it.
+    RTK_NOTE_STARTING,  // number: the seed of the match that a server is about to set up
+    RTK_NOTE_RESTORING, // world. For one that a client got whole, data and number: its bytes
 } rtk_note_kind;
 
 #define RTK_NOTE_BIT(kind) (UINT64_C(1) << (kind))

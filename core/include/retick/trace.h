@@ -18,7 +18,7 @@ enum {
 // Each kind lists the fields of rtk_step that it uses, beside `machine` and `time_us`.
 typedef enum rtk_step_kind {
     RTK_STEP_LAUNCH,  // name, headless, seed, clock_us: the machine's program starts
-    RTK_STEP_START,   // side, tick, seed, check: it sets a match up from nothing
+    RTK_STEP_START,   // side, tick, seed: it sets a match up from nothing
     RTK_STEP_WORLD,   // side, tick, world, check: it is handed a whole world
     RTK_STEP_TICK,    // side, tick, record, predicted: it runs a tick, and takes a snapshot
     RTK_STEP_RESTORE, // side, tick: it goes back to the snapshot of that tick
@@ -65,14 +65,15 @@ typedef struct rtk_trace_desc {
     rtk_allocator allocator;
     const char *build; // any text that tells this build of the game from others
     // One of these two. A game that keeps its own netcode gives its adapter, of which only the
-    // name, max_players, min_players, input_size and tick_rate are read.
+    // name, input_size, tick_rate and max_players (the places in this match) are read.
     const rtk_game *game;
     const struct rtk_adapter *adapter;
 } rtk_trace_desc;
 
 RTK_API rtk_status rtk_trace_writer_create(const rtk_trace_desc *desc, rtk_trace_writer **writer);
 // Marks the trace as whole and frees the writer. The first failure of any call ends the recording,
-// and comes back here and from rtk_trace_flush: RTK_LIMIT if it was that of `write`. Accepts NULL.
+// and comes back here and from rtk_trace_flush: RTK_LIMIT if it was that of `write`. All the
+// calls accept a NULL writer, and then do nothing.
 RTK_API rtk_status rtk_trace_writer_close(rtk_trace_writer *writer);
 // Steps are handed over every few kilobytes. This does it now, as a crash handler would want.
 RTK_API rtk_status rtk_trace_flush(rtk_trace_writer *writer);
