@@ -9,10 +9,12 @@ configure_file(version.h.in cli/version.h @ONLY)
 
 # All of the program but the script engine, which the tests replace.
 add_library(retick-cli OBJECT
-  arguments.c console.c discover.c json.c list_command.c main.c results.c run_command.c shell.c
+  arguments.c check_command.c console.c discover.c hunt_log.c
+  json.c list_command.c main.c results.c run_command.c shell.c
   suite.c sweep.c tally.c)
 target_include_directories(retick-cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(retick-cli PRIVATE retick-run retick-reports retick-netsim PkgConfig::JANSSON)
+target_link_libraries(retick-cli PRIVATE
+  retick-search retick-run retick-reports retick-netsim PkgConfig::JANSSON)
 retick_strict(retick-cli)
 
 if(TARGET retick-script)

@@ -2,6 +2,7 @@
 #include "cli/arguments.h"
 
 #include "run/suggest.h"
+#include "search/setting.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -56,6 +57,19 @@ static char *read_seeds(const char *text, void *target) {
 
 static char *read_jobs(const char *text, void *target) {
     return read_number(text, 1, JOBS_MAX, target);
+}
+
+static char *read_players(const char *text, void *target) {
+    return read_number(text, 1, RTK_MAX_PLAYERS, target);
+}
+
+static char *read_ticks(const char *text, void *target) {
+    return read_number(text, 1, HUNT_MAX_TICKS, target);
+}
+
+static char *read_text(const char *text, void *target) {
+    *(const char **)target = text;
+    return NULL;
 }
 
 static char *read_shard(const char *text, void *target) {
@@ -141,6 +155,12 @@ static const option_row rows[] = {
     {"--tag", 0, OPTIONS_SELECT, "NAME", read_another, AT(tags), "only scenarios with this tag"},
     {"--scenario", 0, OPTIONS_SELECT, "NAME", read_another, AT(scenarios),
      "only the scenario with exactly this name"},
+    {"--players", 0, OPTIONS_HUNT, "N", read_players, AT(players),
+     "exactly so many players (default: up to 8)"},
+    {"--ticks", 0, OPTIONS_HUNT, "N", read_ticks, AT(ticks),
+     "the length of a run (default: 600, at times 1800)"},
+    {"--faults", 0, OPTIONS_HUNT, "LIST", read_text, AT(faults),
+     "only these, such as loss,stall; or none"},
     {"--game", 0, OPTIONS_RUN, "GAME", read_path, AT(game),
      "play this game: a path, or the name of a bundled one"},
     {"--set", 0, OPTIONS_RUN, "KEY=VALUE", read_setting, 0, "pass an option to the game"},

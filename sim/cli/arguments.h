@@ -15,6 +15,7 @@ typedef enum option_group {
     OPTIONS_ALWAYS = 1 << 0,
     OPTIONS_SELECT = 1 << 1, // choose scenarios
     OPTIONS_RUN = 1 << 2,    // make runs and store them
+    OPTIONS_HUNT = 1 << 8,   // narrow what a seed draws
 } option_group;
 
 typedef ARRAY_OF(const char *) text_list;
@@ -27,6 +28,8 @@ typedef struct arguments {
     ARRAY_OF(game_setting) settings;
     const char *out, *junit, *game, *pcap;
     uint64_t seed, seeds, jobs, shard_index, shard_count, timeout_us;
+    const char *faults;
+    uint64_t players, ticks;
     bool json, help;
 } arguments;
 

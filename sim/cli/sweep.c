@@ -160,7 +160,7 @@ static char *prepare(sweep *self) {
 }
 
 static int play_all(sweep *self) {
-    tally_begin(&self->counted, self->given->json);
+    tally_begin(&self->counted, self->given->json, self->desc->is_hunt);
     show_progress(self);
     pool_end end = pool_run(&(pool_desc){.job_count = self->job_count,
                                          .workers = self->given->jobs,

@@ -22,8 +22,8 @@ static void count_run(run_counts *counts, const run_record *run) {
     ++*(run->error ? &counts->errors : run->finding_count ? &counts->failed : &counts->passed);
 }
 
-void tally_begin(tally *counted, bool as_json) {
-    *counted = (tally){.as_json = as_json};
+void tally_begin(tally *counted, bool as_json, bool is_hunt) {
+    *counted = (tally){.as_json = as_json, .reached = is_hunt ? must_have(json_object()) : NULL};
     if (as_json) {
         json_report_begin(&counted->json);
     }
@@ -51,6 +51,7 @@ void tally_add_run(tally *counted, const run_record *run) {
     count_run(&counted->scenario, run);
     counted->digest += run->digest;
     add_warnings(counted, run);
+    bool is_news = !counted->reached || hunt_log_add(&counted->hunt, run);
     if (run->error && counted->scenario.errors == 1) {
         print_run(stderr, VERDICT_ERROR, run, false);
         if (counted->as_json) {
@@ -59,15 +60,33 @@ void tally_add_run(tally *counted, const run_record *run) {
     }
     if (run->finding_count && counted->as_json) {
         json_report_add_findings(&counted->json, run);
-    } else if (run->finding_count && !run->error) {
-        print_run(stdout, VERDICT_FAIL, run, counted->scenario.failed > FULL_FAILURES_PER_SCENARIO);
+    } else if (run->finding_count && !run->error && is_news) {
+        print_run(stdout, VERDICT_FAIL, run,
+                  (counted->reached ? counted->hunt.groups.count : counted->scenario.failed) >
+                      FULL_FAILURES_PER_SCENARIO);
     }
+}
+
+static void end_hunt(tally *counted, const char *name) {
+    if (counted->as_json) {
+        hunt_log_add_reached(&counted->hunt, counted->reached);
+    } else {
+        if (counted->scenario.failed) {
+            console_verdict(stdout, VERDICT_FAIL, "%s  %" PRIu64 " of %" PRIu64 " seeds", name,
+                            counted->scenario.failed, total(&counted->scenario));
+        }
+        hunt_log_print(&counted->hunt, stdout);
+    }
+    hunt_log_clear(&counted->hunt);
 }
 
 void tally_end_scenario(tally *counted, const char *name) {
     uint64_t runs = total(&counted->scenario);
     if (!counted->as_json && runs > 0 && runs == counted->scenario.passed) {
         console_verdict(stdout, VERDICT_OK, runs == 1 ? "%s" : "%s  %" PRIu64 " seeds", name, runs);
+    }
+    if (counted->reached) {
+        end_hunt(counted, name);
     }
     counted->scenario = (run_counts){0};
 }
@@ -98,11 +117,12 @@ static void end_json(tally *counted, const char *digest, uint64_t not_run) {
     for (size_t i = 0; i < counted->warnings.warnings.count; i++) {
         json_array_append_new(warnings, json_text(counted->warnings.warnings.items[i]));
     }
-    json_report_end(
-        &counted->json,
-        json_pack("{s:I,s:I,s:I,s:I,s:s,s:o}", "passed", (json_int_t)counted->all.passed, "failed",
-                  (json_int_t)counted->all.failed, "bad_input", (json_int_t)counted->all.errors,
-                  "not_run", (json_int_t)not_run, "digest", digest, "warnings", warnings));
+    json_report_end(&counted->json,
+                    json_pack("{s:I,s:I,s:I,s:I,s:s,s:o,s:O*}", "passed",
+                              (json_int_t)counted->all.passed, "failed",
+                              (json_int_t)counted->all.failed, "bad_input",
+                              (json_int_t)counted->all.errors, "not_run", (json_int_t)not_run,
+                              "digest", digest, "warnings", warnings, "reached", counted->reached));
 }
 
 static void end_text(const tally *counted, const char *digest, uint64_t not_run,
@@ -129,4 +149,5 @@ void tally_end(tally *counted, uint64_t runs_planned, const char *database_path)
         end_text(counted, digest, not_run, database_path);
     }
     outcome_clear(&counted->warnings);
+    json_decref(counted->reached);
 }

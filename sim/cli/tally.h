@@ -2,6 +2,7 @@
 #ifndef RETICK_CLI_TALLY_H
 #define RETICK_CLI_TALLY_H
 
+#include "cli/hunt_log.h"
 #include "cli/json.h"
 #include "run/outcome.h"
 
@@ -16,9 +17,11 @@ typedef struct tally {
     uint64_t digest;
     bool broke;       // something other than a run went wrong
     outcome warnings; // each different one, up to a limit
+    hunt_log hunt;    // of the present scenario
+    json_t *reached;  // of all hunts; NULL for other runs
 } tally;
 
-void tally_begin(tally *counted, bool as_json);
+void tally_begin(tally *counted, bool as_json, bool is_hunt);
 // Give the runs in order, and call tally_end_scenario after the last run of each scenario.
 void tally_add_run(tally *counted, const run_record *run);
 void tally_end_scenario(tally *counted, const char *name);

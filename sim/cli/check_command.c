@@ -1,0 +1,80 @@
+// retick check: hunts for faults in a game, with no script.
+#include "cli/command.h"
+#include "cli/sweep.h"
+#include "search/hunt.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static char *read_limits(const arguments *given, hunt_limits *limits) {
+    *limits = (hunt_limits){.players = given->players, .ticks = given->ticks};
+    return given->faults ? hunt_read_faults(given->faults, &limits->barred_faults) : NULL;
+}
+
+static bool play(const arguments *given, const scenario_info *scenario, const run_options *options,
+                 outcome *result, char **error) {
+    hunt_limits limits;
+    free(read_limits(given, &limits));
+    char *path = game_resolve(scenario->game, NULL, error);
+    sandbox_image *image = path ? sandbox_image_load(path, error) : NULL;
+    bool valid = image && hunt_run(image, options, &limits, result, NULL, error);
+    sandbox_image_free(image);
+    free(path);
+    return valid;
+}
+
+static void select_hunt(const arguments *given, const scenario_info *scenario,
+                        shell_command *words) {
+    shell_add(words, "check");
+    shell_add(words, "%s%s", scenario->game[0] == '-' ? "./" : "", scenario->game);
+    if (given->players) {
+        shell_add_option(words, "--players", must_format("%" PRIu64, given->players));
+    }
+    if (given->ticks) {
+        shell_add_option(words, "--ticks", must_format("%" PRIu64, given->ticks));
+    }
+    if (given->faults) {
+        shell_add_option(words, "--faults", must_copy(given->faults));
+    }
+}
+
+// It holds no folder, so that findings keep their ids wherever the game was built.
+static char *name_hunt(const char *game) {
+    const char *slash = strrchr(game, '/');
+    const char *name = slash ? slash + 1 : game;
+    size_t length = strlen(name);
+    bool has_suffix = length > 3 && strcmp(name + length - 3, ".so") == 0;
+    return must_format("check %.*s", (int)length - (has_suffix ? 3 : 0), name);
+}
+
+static int check(const arguments *given) {
+    scenario_list hunts = {0};
+    hunt_limits limits;
+    char *error = given->paths.count == 0 ? must_copy("name the game: retick check GAME")
+                  : given->game ? must_copy("--game doesn't apply here: write retick check GAME")
+                                : read_limits(given, &limits);
+    for (size_t i = 0; !error && i < given->paths.count; i++) {
+        const char *game = given->paths.items[i];
+        free(game_resolve(game, NULL, &error));
+        *ARRAY_PUSH(&hunts) = (scenario_info){
+            .name = name_hunt(game), .file = must_copy(game), .game = must_copy(game)};
+    }
+    int status = error ? command_refuse(given, error)
+                       : sweep_run(&(sweep_desc){given, &hunts, play, select_hunt, true});
+    scenario_list_clear(&hunts);
+    return status;
+}
+
+const command check_command = {
+    .name = "check",
+    .operands = "GAME...",
+    .summary = "Hunt for faults with bots, random faults and forced rollbacks",
+    .details = "GAME is a shared object's path, or the name of a bundled game. Each seed draws\n"
+               "another setting, so run many: --seeds 20. The faults are:"
+               "\n "
+#define X(id, name) " " name
+    HUNT_FAULTS(X),
+#undef X
+    .option_groups = OPTIONS_RUN | OPTIONS_HUNT,
+    .run = check,
+};

@@ -1,0 +1,242 @@
+// Turns a setting into timed actions. Times and links are round numbers, as people will read them.
+#include "search/schedule.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define OTHER_SERVER_NAME "other server"
+#define PERCENT_PPB 10000000U
+
+enum {
+    SHORT_TIMEOUT_MS = 1000,
+    NAME_BYTES = 16,
+};
+
+typedef struct drawer {
+    const hunt_setting *setting;
+    schedule *made;
+    uint32_t length_ms;
+    // Of the machine in hand.
+    uint64_t seed;
+    char name[NAME_BYTES];
+    bool spectator;
+    rtk_random random;
+} drawer;
+
+// Gives the machine's stream for this fault, and how hard that is.
+static uint32_t begin_fault(drawer *d, hunt_fault fault) {
+    d->random = hunt_random(d->seed + fault, d->name);
+    return d->setting->hardness[fault];
+}
+
+static void add(drawer *d, plan *steps, uint32_t at_ms, const action *step) {
+    action timed = *step;
+    timed.at_us = at_ms * MILLISECOND_US;
+    timed.machine = step->machine ? step->machine : d->name;
+    plan_add(steps, &timed);
+    action *items = steps->actions.items;
+    timed = items[steps->actions.count - 1];
+    size_t place = steps->actions.count - 1;
+    for (; place > 0 && items[place - 1].at_us > timed.at_us; place--) {
+        items[place] = items[place - 1];
+    }
+    items[place] = timed;
+}
+
+#define ADD(d, part, at_ms, ...) add(d, &(d)->made->part, at_ms, &(action){.kind = __VA_ARGS__})
+
+static uint32_t draw_time_ms(drawer *d, uint32_t from_percent, uint32_t to_percent) {
+    return draw_from(&d->random, d->length_ms / 100 * from_percent,
+                     d->length_ms / 100 * to_percent);
+}
+
+static uint32_t draw_chance_ppb(drawer *d, hunt_fault fault, uint32_t percent) {
+    uint32_t hardness = begin_fault(d, fault);
+    return hardness ? draw_from(&d->random, 1, percent * hardness) * PERCENT_PPB : 0;
+}
+
+static rtk_netsim_link draw_link(drawer *d) {
+    static const uint32_t most_delay_ms[] = {20, 60, 120, 250};
+    rtk_netsim_link link = {.struct_size = sizeof link};
+    uint32_t hardness = begin_fault(d, FAULT_DELAY);
+    link.delay_us = draw_from(&d->random, 0, most_delay_ms[hardness] / 5) * MILLISECOND_US * 5;
+    if ((hardness = begin_fault(d, FAULT_JITTER))) {
+        link.jitter_us = draw_from(&d->random, 1, 15 * hardness) * MILLISECOND_US;
+        link.delay_us += link.jitter_us;
+    }
+    link.duplicate.chance_ppb = draw_chance_ppb(d, FAULT_DUPLICATE, 5);
+    link.corrupt.chance_ppb = draw_chance_ppb(d, FAULT_CORRUPT, 2);
+    link.loss.chance_ppb = draw_chance_ppb(d, FAULT_LOSS, 7);
+    if (link.loss.chance_ppb && one_in(&d->random, 2)) {
+        link.loss_model = RTK_NETSIM_MODEL_GEMODEL;
+        link.gemodel = (rtk_netsim_gemodel){.to_bad_ppb = link.loss.chance_ppb / 4,
+                                            .to_good_ppb = 25 * PERCENT_PPB,
+                                            .bad_loss_ppb = RTK_NETSIM_CERTAIN_PPB};
+        link.loss.chance_ppb = 0;
+    }
+    return link;
+}
+
+static void add_start(drawer *d, plan *steps, uint32_t at_ms) {
+    add(d, steps, at_ms, &(action){.kind = ACTION_START});
+    add(d, steps, at_ms, &(action){.kind = ACTION_LINK, .link = draw_link(d)});
+}
+
+// How often a passing fault strikes one machine.
+static uint32_t draw_count(drawer *d, hunt_fault fault) {
+    uint32_t hardness = begin_fault(d, fault);
+    uint32_t lengths = (d->setting->ticks + HUNT_DEFAULT_TICKS - 1) / HUNT_DEFAULT_TICKS;
+    return draw_from(&d->random, 0, hardness * lengths);
+}
+
+static uint32_t draw_duration_ms(drawer *d, hunt_fault fault) {
+    static const uint32_t most_ms[] = {0, 200, 600, 2000};
+    return 10 * draw_from(&d->random, 2, most_ms[d->setting->hardness[fault]] / 10);
+}
+
+static void add_partitions(drawer *d) {
+    for (uint32_t count = draw_count(d, FAULT_PARTITION); count > 0; count--) {
+        uint32_t at_ms = draw_time_ms(d, 0, 90);
+        uint32_t end_ms = at_ms + draw_duration_ms(d, FAULT_PARTITION);
+        action_ways ways = (action_ways)draw_from(&d->random, 0, ACTION_INCOMING);
+        bool holds = one_in(&d->random, 3);
+        ADD(d, faults, at_ms, holds ? ACTION_HOLD : ACTION_PARTITION, .ways = ways);
+        ADD(d, faults, end_ms, holds ? ACTION_RELEASE : ACTION_REPAIR, .ways = ways);
+    }
+}
+
+static void add_stalls(drawer *d) {
+    for (uint32_t count = draw_count(d, FAULT_STALL); count > 0; count--) {
+        action step = {.kind = ACTION_STALL};
+        step.stall.duration_us = draw_duration_ms(d, FAULT_STALL) * MILLISECOND_US;
+        step.stall.frames_only = one_in(&d->random, 3);
+        add(d, &d->made->faults, draw_time_ms(d, 0, 95), &step);
+    }
+}
+
+static void add_paces(drawer *d) {
+    static const uint32_t frame_rates[] = {10, 20, 24, 59, 60, 61, 90, 240};
+    for (uint32_t count = draw_count(d, FAULT_PACE); count > 0; count--) {
+        uint32_t at_ms = draw_time_ms(d, 0, 80);
+        if (one_in(&d->random, 3)) {
+            int32_t percent = (int32_t)draw_from(&d->random, 0, 10) - 5;
+            ADD(d, faults, at_ms, ACTION_DRIFT, .drift_ppm = percent * 10000);
+        } else {
+            uint32_t frame_rate = PICK(&d->random, frame_rates);
+            ADD(d, faults, at_ms, ACTION_FRAME_RATE, .pace = {frame_rate, one_in(&d->random, 2)});
+        }
+    }
+}
+
+// Loads come in the first part of a run, as what they spoil may take long to show.
+static void add_reloads(drawer *d) {
+    for (uint32_t count = draw_count(d, FAULT_RELOAD); count > 0; count--) {
+        ADD(d, faults, draw_time_ms(d, 5, 60), ACTION_RELOAD);
+    }
+}
+
+static void add_absence(drawer *d, hunt_fault fault, uint32_t after_ms) {
+    uint32_t hardness = begin_fault(d, fault);
+    if (draw_from(&d->random, 1, HUNT_HARDEST + 1) > hardness) {
+        return;
+    }
+    uint32_t at_ms = after_ms + draw_time_ms(d, 5, 40);
+    uint32_t back_ms = at_ms + draw_time_ms(d, 0, 15);
+    bool stops = fault == FAULT_CRASH;
+    ADD(d, faults, at_ms,
+        !stops                  ? ACTION_LEAVE
+        : one_in(&d->random, 3) ? ACTION_QUIT
+                                : ACTION_CRASH);
+    if ((d->setting->fixed_roster && !d->spectator) || one_in(&d->random, 5)) {
+        return;
+    }
+    if (stops) {
+        ADD(d, faults, back_ms, ACTION_START);
+    }
+    ADD(d, faults, back_ms, ACTION_JOIN, .join = {d->spectator, one_in(&d->random, 2)});
+}
+
+// Returns when it joins.
+static uint32_t add_arrival(drawer *d, bool stays) {
+    const hunt_setting *setting = d->setting;
+    bool may_be_late = d->spectator || (!stays && !setting->fixed_roster);
+    uint32_t hardness = begin_fault(d, FAULT_JOIN);
+    if (may_be_late && draw_from(&d->random, 0, HUNT_HARDEST) <= hardness && hardness) {
+        uint32_t at_ms = draw_time_ms(d, 2, 50);
+        add_start(d, &d->made->faults, at_ms);
+        ADD(d, faults, at_ms, ACTION_JOIN, .join.spectator = d->spectator);
+        return at_ms;
+    }
+    if (setting->hardness[FAULT_REMATCH] && !d->spectator && !may_be_late) {
+        add_start(d, &d->made->earlier_match, 0);
+        ADD(d, earlier_match, 0, ACTION_JOIN, .peer = OTHER_SERVER_NAME);
+    } else {
+        add_start(d, &d->made->opening, 0);
+    }
+    ADD(d, opening, 0, ACTION_JOIN, .join.spectator = d->spectator);
+    return 0;
+}
+
+static void add_client(drawer *d, bool stays) {
+    uint32_t joins_ms = add_arrival(d, stays);
+    add_partitions(d);
+    add_stalls(d);
+    add_paces(d);
+    add_reloads(d);
+    if (!stays) {
+        add_absence(d, FAULT_LEAVE, joins_ms);
+        add_absence(d, FAULT_CRASH, joins_ms);
+    }
+}
+
+static void add_servers(drawer *d) {
+    const hunt_setting *setting = d->setting;
+    snprintf(d->name, sizeof d->name, SERVER_NAME);
+    // The longest partitions then cost a player its connection, and only some games allow that.
+    bool impatient = setting->hardness[FAULT_PARTITION] == HUNT_HARDEST && !setting->fixed_roster &&
+                     setting->least_players == 1;
+    ADD(d, earlier_match, 0, ACTION_START, .start.headless = !setting->server_plays);
+    ADD(d, earlier_match, 0, ACTION_HOST,
+        .host.timeout_us = impatient ? SHORT_TIMEOUT_MS * MILLISECOND_US : 0);
+    add_stalls(d);
+    if (setting->hardness[FAULT_REMATCH]) {
+        ADD(d, earlier_match, 0, ACTION_START, .machine = OTHER_SERVER_NAME,
+            .start.headless = true);
+        ADD(d, earlier_match, 0, ACTION_HOST, .machine = OTHER_SERVER_NAME);
+        d->made->earlier_match.end_us = setting->hardness[FAULT_REMATCH] * MILLISECOND_US * 500;
+    }
+}
+
+schedule schedule_draw(uint64_t seed, const hunt_setting *setting) {
+    static const char *const colours[] = {"red",  "blue", "green", "gold",
+                                          "pink", "teal", "gray",  "plum"};
+    schedule made = {0};
+    rtk_random random = hunt_random(seed, "schedule");
+    drawer d = {setting, &made, (uint32_t)(setting->ticks * UINT64_C(1000) / setting->tick_rate),
+                .seed = rtk_random_bits(&random)};
+    made.faults.end_us = d.length_ms * MILLISECOND_US;
+    add_servers(&d);
+    for (uint32_t i = 0; i < setting->players - setting->server_plays; i++) {
+        if (i < RTK_COUNT_(colours)) {
+            snprintf(d.name, sizeof d.name, "%s", colours[i]);
+        } else {
+            snprintf(d.name, sizeof d.name, "p%u", i + 1);
+        }
+        add_client(&d, i < setting->least_players);
+    }
+    if (setting->hardness[FAULT_SPECTATOR]) {
+        snprintf(d.name, sizeof d.name, "spectator");
+        d.spectator = true;
+        add_client(&d, false);
+    }
+    if (setting->hardness[FAULT_REMATCH]) {
+        ADD(&d, opening, 0, ACTION_QUIT, .machine = OTHER_SERVER_NAME);
+    }
+    return made;
+}
+
+void schedule_clear(schedule *drawn) {
+    plan_clear(&drawn->earlier_match);
+    plan_clear(&drawn->opening);
+    plan_clear(&drawn->faults);
+}

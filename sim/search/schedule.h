@@ -1,0 +1,23 @@
+// All of a hunt's run that can be drawn ahead: its machines, their links, and the faults' times.
+#ifndef RETICK_SEARCH_SCHEDULE_H
+#define RETICK_SEARCH_SCHEDULE_H
+
+#include "cluster/plan.h"
+#include "search/setting.h"
+
+#define SERVER_NAME "server"
+#define MILLISECOND_US UINT64_C(1000)
+
+// Three plans, to be played one after the other. Each counts its times from when the machines are
+// playing, and the first starts the server and them.
+typedef struct schedule {
+    plan earlier_match; // on another server, or just the main server's start
+    plan opening;
+    plan faults;
+} schedule;
+
+// Some actions may make no sense when their time comes, such as a stall for a crashed machine.
+schedule schedule_draw(uint64_t seed, const hunt_setting *setting);
+void schedule_clear(schedule *drawn);
+
+#endif

@@ -1,0 +1,76 @@
+// A setting: who takes part in a hunt's run, which faults are on at all, and how hard.
+#ifndef RETICK_SEARCH_SETTING_H
+#define RETICK_SEARCH_SETTING_H
+
+#include <retick/inspect.h>
+
+// Their names are promised, in --faults.
+#define HUNT_FAULTS(X)                                                                             \
+    X(DELAY, "delay")                                                                              \
+    X(JITTER, "jitter")                                                                            \
+    X(LOSS, "loss")                                                                                \
+    X(DUPLICATE, "duplicate")                                                                      \
+    X(CORRUPT, "corrupt")                                                                          \
+    X(PARTITION, "partition")                                                                      \
+    X(STALL, "stall")                                                                              \
+    X(PACE, "pace")                                                                                \
+    X(SPECTATOR, "spectator")                                                                      \
+    X(JOIN, "join")                                                                                \
+    X(LEAVE, "leave")                                                                              \
+    X(CRASH, "crash")                                                                              \
+    X(RELOAD, "reload")                                                                            \
+    X(REMATCH, "rematch")
+
+typedef enum hunt_fault {
+#define X(id, name) FAULT_##id,
+    HUNT_FAULTS(X)
+#undef X
+    FAULT_COUNT
+} hunt_fault;
+
+enum {
+    HUNT_DEFAULT_TICKS = 600,
+    HUNT_MAX_TICKS = 1000000,
+    HUNT_HARDEST = 3,
+};
+
+// What the user has fixed. All zero leaves everything to the seed.
+typedef struct hunt_limits {
+    uint64_t players, ticks;
+    uint32_t barred_faults; // bit n for hunt_fault n
+} hunt_limits;
+
+// Reads the faults to keep, such as "loss, stall", "all" or "none". Returns NULL, or what is wrong
+// for the caller to free.
+char *hunt_read_faults(const char *text, uint32_t *barred_faults);
+
+typedef struct hunt_setting {
+    uint32_t players;
+    uint32_t least_players; // so many are there from the start, and stay
+    uint32_t ticks, tick_rate;
+    bool fixed_roster;
+    bool server_plays;             // and is one of the players
+    uint8_t hardness[FAULT_COUNT]; // 0 is off, up to HUNT_HARDEST
+    // The mean times for which a bot holds an input, between its commands, and between forced
+    // rollbacks.
+    uint32_t hold_ms, command_ms, roll_back_ms;
+} hunt_setting;
+
+// Returns NULL, or why the game doesn't allow the limits, for the caller to free.
+char *setting_draw(uint64_t seed, const rtk_game_info *game, const hunt_limits *limits,
+                   hunt_setting *drawn);
+
+// A stream of its own for each purpose, so that narrowing a hunt leaves the other draws alone.
+rtk_random hunt_random(uint64_t seed, const char *purpose);
+
+static inline uint32_t draw_from(rtk_random *random, uint32_t least, uint32_t most) {
+    return least + rtk_random_below(random, most - least + 1);
+}
+
+static inline bool one_in(rtk_random *random, uint32_t count) {
+    return rtk_random_below(random, count) == 0;
+}
+
+#define PICK(random, choices) ((choices)[rtk_random_below(random, RTK_COUNT_(choices))])
+
+#endif
