@@ -110,8 +110,15 @@ static rtk_world *snapshot(rtk_match *match) {
     }
     capture(self, world);
     const rt_buffer *compared = adapter->describe ? &world->description : &world->saved;
-    world->hash = adapter->hash && self->instance ? rt_hash_fold(0, adapter->hash(self->instance))
-                                                  : rt_hash(compared->data, compared->size);
+    const rtk_build_desc *host = &match->game->host;
+    if (adapter->hash && self->instance) {
+        world->hash = rt_hash_fold(0, adapter->hash(self->instance));
+    } else if (host->save_reader && !adapter->describe) {
+        world->hash = host->save_reader->hash(host->save_reader_context, self->live.tick,
+                                              (rtk_bytes){compared->data, compared->size});
+    } else {
+        world->hash = rt_hash(compared->data, compared->size);
+    }
     return &world->world;
 }
 
@@ -226,12 +233,23 @@ static rt_described described(const rt_adapted_world *world) {
                           {world->saved.data, world->saved.size}};
 }
 
+static bool list_differences(const rtk_game *game, const rt_adapted_world *a,
+                             const rt_adapted_world *b, rt_difference_fn *each, void *context) {
+    const rtk_build_desc *host = &game->host;
+    if (!host->save_reader || (a->description.size && b->description.size)) {
+        return rt_diff_described(described(a), described(b), each, context);
+    }
+    rtk_bytes saves[] = {described(a).saved, described(b).saved};
+    return host->save_reader->list(host->save_reader_context, a->world.tick, saves, 2, each,
+                                   context);
+}
+
 static bool diff(const rtk_world *left, const rtk_world *right, rt_difference_fn *each,
                  void *context) {
     const rt_adapted_world *a = hold(left);
     const rt_adapted_world *b = hold(right);
     bool differ = a->hash != b->hash;
-    if (differ && each && !rt_diff_described(described(a), described(b), each, context)) {
+    if (differ && each && !list_differences(left->match->game, a, b, each, context)) {
         each(context, &(rtk_difference){.field = "hash",
                                         .left = {RTK_KIND_RANDOM, .bits = a->hash},
                                         .right = {RTK_KIND_RANDOM, .bits = b->hash}});
@@ -243,7 +261,13 @@ static bool diff(const rtk_world *left, const rtk_world *right, rt_difference_fn
 
 static void each_field(const rtk_world *world, rt_difference_fn *each, void *context) {
     const rt_adapted_world *held = hold(world);
-    rt_each_described_field(described(held), each, context);
+    const rtk_build_desc *host = &world->match->game->host;
+    rtk_bytes saved = described(held).saved;
+    if (host->save_reader && held->description.size == 0) {
+        host->save_reader->list(host->save_reader_context, world->tick, &saved, 1, each, context);
+    } else {
+        rt_each_described_field(described(held), each, context);
+    }
     rtk_world_release(&held->world);
 }
 

@@ -65,9 +65,20 @@ static void build(void *argument) {
 // Returns what is wrong with the game, or NULL.
 static char *declare(game_copy *copy) {
     sandbox_any_function entry = sandbox_function(copy->box, "retick_game");
-    if (!entry) {
-        return must_copy("the game exports no retick_game: define \"void retick_game(rtk_game "
-                         "*game)\" in a file that includes <retick/retick.h>");
+    const run_options *options = copy->source->options;
+    char *problem = NULL;
+    if (!entry && adapter_is_in(copy->box)) {
+        copy->adapter = adapter_open(copy->source->image, copy->box, options, &problem);
+        if (!copy->adapter) {
+            return problem;
+        }
+    } else if (!entry) {
+        return must_copy(
+            "the game exports no retick_game and no retick_adapter: define one of them "
+            "in a file that includes <retick/retick.h> or <retick/adapter.h>");
+    } else if (options->ignored_count) {
+        return must_copy("only a game with an adapter can have fields ignored. On the ECS, make "
+                         "them local fields");
     }
     build_call call = {.desc = {
                            .struct_size = sizeof call.desc,
@@ -76,6 +87,9 @@ static char *declare(game_copy *copy) {
                            .option = option,
                            .context = copy,
                        }};
+    if (copy->adapter) {
+        adapter_prepare_build(copy->adapter, &call.desc);
+    }
     if (sandbox_call(copy->box, build, &call)) {
         return NULL;
     }
@@ -119,11 +133,22 @@ void game_copy_close(game_copy *copy) {
         free(copy->asked.items[i]);
     }
     free(copy->asked.items);
+    adapter_close(copy->adapter);
     sandbox_destroy(copy->box);
     free(copy);
 }
 
+static bool adapter_starts(const game_source *source, char **error) {
+    game_copy *trial = game_copy_open(source, SANDBOX_SLOTS - 2, error);
+    bool starts = trial && (!trial->game || adapter_try_start(trial->adapter, error));
+    game_copy_close(trial);
+    return starts;
+}
+
 bool game_copy_check_settings(const game_copy *copy, char **error) {
+    if (copy->adapter) {
+        return adapter_starts(copy->source, error);
+    }
     const run_options *options = copy->source->options;
     for (size_t i = 0; i < options->setting_count; i++) {
         const char *key = options->settings[i].key;
@@ -147,6 +172,9 @@ void game_copy_report_fault(const game_copy *copy, finding found,
     found.message = message;
     found.detail = *backtrace ? backtrace : NULL;
     found.output = *output ? output : NULL;
+    if (copy->adapter) {
+        adapter_explain_fault(copy->adapter, &found);
+    }
     report(context, &found);
     free(message);
     free(backtrace);

@@ -2,6 +2,7 @@
 #ifndef RETICK_CHECKS_GAME_COPY_H
 #define RETICK_CHECKS_GAME_COPY_H
 
+#include "adapter/adapter.h"
 #include "run/options.h"
 #include "run/outcome.h"
 #include "sandbox/sandbox.h"
@@ -18,6 +19,7 @@ typedef struct game_source {
 typedef struct game_copy {
     const game_source *source;
     sandbox *box;
+    adapter_copy *adapter;   // NULL for a game on the ECS
     rtk_game *game;          // NULL if the game faulted while it was declared
     rtk_allocator allocator; // for a machine or a match, on the sandbox's heap
     size_t held_bytes;       // what that allocator has handed out and not got back
@@ -32,7 +34,8 @@ game_copy *game_copy_open_as(const game_source *source, const sandbox_traits *tr
 // Takes all that was allocated in the sandbox with it. NULL is allowed.
 void game_copy_close(game_copy *copy);
 
-// False, with *error set, if the run has a setting that the game didn't ask for.
+// False, with *error set, if the run has a setting that the game didn't ask for. An adapter's game
+// is started for this, in the last slot but one, and it is false too if it can't start.
 bool game_copy_check_settings(const game_copy *copy, char **error);
 
 // Passes the copy's fault to `report` as a crash or a hang. `found` has what else is known of it.

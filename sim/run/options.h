@@ -25,6 +25,12 @@ typedef struct run_options {
     const char *name;
     const char *scenario_file; // the script that has the scenario of that name; or NULL
     bool record;
+
+    // The rest is for games with an adapter.
+    uint32_t players;           // places in the match; 0 for as many as the game allows
+    const char *const *ignored; // what comparisons leave out: see adapter/mask.h
+    size_t ignored_count;
+    struct witness *witness; // makes all saves compare equal, and records them instead
 } run_options;
 
 // Finds the shared object for a game. Text with a slash or ending in ".so" is a path, which is

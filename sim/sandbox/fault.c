@@ -39,6 +39,19 @@ void fault_raise(sandbox_fault_kind kind, int code, const char *format, ...) {
     switch_leave(&running_call->way_back);
 }
 
+static void raise_broken_contract(void *message) {
+    fault_raise(SANDBOX_FAULT_CONTRACT, 0, "%s", (const char *)message);
+}
+
+void sandbox_fail(sandbox *box, const char *format, ...) {
+    char message[sizeof box->fault->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    sandbox_call(box, raise_broken_contract, message);
+}
+
 #define SAY(fault, ...) snprintf((fault)->message, sizeof(fault)->message, __VA_ARGS__)
 
 static void describe_bad_access(const sandbox *box, sandbox_fault *fault) {

@@ -63,6 +63,12 @@ const char *sandbox_output(sandbox *box, uint64_t *dropped_bytes) {
     return output->text + output->size - shown;
 }
 
+void sandbox_print_line(sandbox *box, const char *text) {
+    size_t length = strlen(text);
+    keep(box, text, length);
+    keep(box, "\n", length == 0 || text[length - 1] != '\n');
+}
+
 static FILE *game_stdout(void) {
     return calling_box()->output.streams[STDOUT_FILENO];
 }

@@ -44,6 +44,29 @@ bool sandbox_image_imports(const sandbox_image *image, const char *symbol) {
     return false;
 }
 
+static bool holds_constant(const module *in, const Elf64_Phdr *segment, const char *text) {
+    const uint8_t *start = in->bytes + segment->p_offset, *end = start + segment->p_filesz;
+    for (const uint8_t *at = start;
+         (at = memmem(at, (size_t)(end - at), text, strlen(text) + 1)) != NULL; at++) {
+        if (at == start || at[-1] == '\0') {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool sandbox_image_has_constant(const sandbox_image *image, const char *text) {
+    for (const module *each = image->modules; each < image->modules + image->module_count; each++) {
+        for (size_t i = 0; !each->is_runtime && i < each->segment_count; i++) {
+            if (each->segments[i].p_type == PT_LOAD &&
+                holds_constant(each, &each->segments[i], text)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 // The system's libraries can do much that a given game never asks of them.
 static bool deserves_warning(const sandbox_image *image, const module *about) {
     return about == image->modules || (!about->is_runtime && strncmp(about->path, "/lib", 4) != 0 &&

@@ -142,11 +142,17 @@ static bool check_traits(const sandbox_traits *traits, char **error) {
     return true;
 }
 
+sandbox_span sandbox_image_span(const sandbox_image *image, const sandbox_traits *traits) {
+    uint64_t random = traits->address_seed;
+    size_t shift = align_down(next_random(&random) % (256 * MIB), image->alignment);
+    return (sandbox_span){FIRST_SLOT + traits->slot * SLOT_BYTES + IMAGE_AT + shift, image->span};
+}
+
 static void place(sandbox *box) {
     uint64_t random = box->traits.address_seed;
     box->slot_start = FIRST_SLOT + box->traits.slot * SLOT_BYTES;
-    box->base = box->slot_start + IMAGE_AT +
-                align_down(next_random(&random) % (256 * MIB), box->image->alignment);
+    box->base = sandbox_image_span(box->image, &box->traits).start;
+    next_random(&random); // the draw that placed the image
     box->stack_top = box->slot_start + STACK_AT + STACK_BYTES -
                      align_down(next_random(&random) % (64 * KIB), 16);
     box->next_mapping =
@@ -235,6 +241,29 @@ sandbox_owner sandbox_owner_of(uintptr_t address) {
     return owner;
 }
 
+bool sandbox_is_likely_address(uintptr_t address) {
+    _Static_assert(FIRST_SLOT == (uintptr_t)4 << 43 && SANDBOX_SLOTS * SLOT_BYTES == (size_t)1
+                                                                                         << 43,
+                   "sandbox_is_in_any knows where the slots are");
+    static const sandbox_span windows[] = {
+        {IMAGE_AT, 512 * MIB},
+        {STACK_AT, STACK_BYTES},
+        {GAME_HEAP_AT, 256 * MIB},
+        {HOST_HEAP_AT - 256 * MIB, 512 * MIB}, // a falling heap starts from its end
+        {MAPPINGS_AT - 256 * MIB, 768 * MIB},
+    };
+    for (size_t i = 0; i < sizeof windows / sizeof *windows; i++) {
+        if (address % SLOT_BYTES - windows[i].start < windows[i].size) {
+            return sandbox_is_in_any(address);
+        }
+    }
+    return false;
+}
+
+size_t sandbox_block_bytes(const sandbox *box, const void *memory) {
+    return heap_check(&box->game_heap, memory) == HEAP_LIVE ? heap_size_of(memory) : 0;
+}
+
 static void restore_image_access(const sandbox *box) {
     for (size_t i = 0; i < box->image->module_count; i++) {
         const module *each = &box->image->modules[i];
@@ -255,7 +284,6 @@ static void set_access(const sandbox *box, bool accessible) {
     mprotect(as_pointer(box->base), box->image->span, access);
     mprotect(as_pointer(box->slot_start + STACK_AT), STACK_BYTES, access);
     mprotect(as_pointer(box->game_heap.start), box->game_heap.end - box->game_heap.start, access);
-    mprotect(as_pointer(box->host_heap.start), box->host_heap.end - box->host_heap.start, access);
     if (accessible) {
         restore_image_access(box);
     }

@@ -37,6 +37,8 @@ void sandbox_image_free(sandbox_image *image);
 const char *sandbox_image_warning(const sandbox_image *image, size_t index);
 // Whether the game or one of its own libraries imports this symbol.
 bool sandbox_image_imports(const sandbox_image *image, const char *symbol);
+// Whether the game or one of its own libraries holds this text as a string constant.
+bool sandbox_image_has_constant(const sandbox_image *image, const char *text);
 // The path of the game (index 0) and of each library that is copied with it. NULL past the last.
 const char *sandbox_image_file(const sandbox_image *image, size_t index);
 // The timeout that its sandboxes start with, which covers their constructors too.
@@ -104,6 +106,7 @@ typedef enum sandbox_fault_kind {
     SANDBOX_FAULT_EXCEPTION,
     SANDBOX_FAULT_EXIT,
     SANDBOX_FAULT_HANG,
+    SANDBOX_FAULT_CONTRACT, // from sandbox_fail
 } sandbox_fault_kind;
 
 typedef struct sandbox_frame {
@@ -132,6 +135,8 @@ typedef struct sandbox_fault {
 // fault in it ends the enclosing calls of that machine too: the outermost one returns the fault.
 const sandbox_fault *sandbox_call(sandbox *box, void (*function)(void *), void *argument);
 const sandbox_fault *sandbox_last_fault(const sandbox *box);
+// Faults a machine whose game broke a promise. Within one of its calls, this doesn't return.
+__attribute__((format(printf, 2, 3))) void sandbox_fail(sandbox *box, const char *format, ...);
 // The machine whose call is running, or NULL.
 sandbox *sandbox_current(void);
 // Inside a call, fills the unused stack again: for a hook that runs just before the game's code.
@@ -146,6 +151,8 @@ char *sandbox_format_backtrace(const sandbox_fault *fault);
 // The last SANDBOX_OUTPUT_BYTES that the game printed, valid until the next call. It may hold
 // any bytes but zero. dropped_bytes, if not NULL, gets how much came before.
 const char *sandbox_output(sandbox *box, uint64_t *dropped_bytes);
+// Adds to that, as if the game had printed it.
+void sandbox_print_line(sandbox *box, const char *text);
 
 // ---- Time, chance and floating point ----
 
@@ -184,6 +191,8 @@ void *sandbox_alloc(sandbox *box, size_t size, size_t alignment);
 void sandbox_free(sandbox *box, void *memory);
 // The bytes that the game has allocated and not freed.
 size_t sandbox_heap_bytes(const sandbox *box);
+// The size of a live block that the game has allocated, or 0 for any other address. In a call only.
+size_t sandbox_block_bytes(const sandbox *box, const void *memory);
 
 typedef enum sandbox_region {
     SANDBOX_REGION_NONE, // no machine's
@@ -201,14 +210,29 @@ typedef struct sandbox_owner {
 
 // Whose memory this is. Takes any value, and is only arithmetic.
 sandbox_owner sandbox_owner_of(uintptr_t address);
+// Whether that gives any region at all. Quick enough to ask of every word of a save.
+static inline bool sandbox_is_in_any(uintptr_t address) {
+    return address >> 43 == 4;
+}
+// Whether it lies where images, stacks and the first blocks of heaps are put, for any traits.
+bool sandbox_is_likely_address(uintptr_t address);
+
+typedef struct sandbox_span {
+    uintptr_t start;
+    size_t size;
+} sandbox_span;
+
+// Where a machine with these traits has its code and globals, whether or not there is one.
+sandbox_span sandbox_image_span(const sandbox_image *image, const sandbox_traits *traits);
 // Writes "ships+16", "heap of machine 2" or, for no machine's memory, the number.
 void sandbox_describe_address(uintptr_t address, char *text, size_t capacity);
 // The function and line of a return address in a live machine's code. False if it is none.
 bool sandbox_locate(const void *return_address, sandbox_frame *frame);
 
-// Makes the machine's image, heaps and stack inaccessible except during its own calls, so that
+// Makes the machine's image, heap and stack inaccessible except during its own calls, so that
 // another machine's use of them is a SANDBOX_FAULT_FOREIGN_POINTER. Host code can't touch them
-// outside those calls either, and each call then costs some system calls.
+// outside those calls either, and each call then costs some system calls. What sandbox_alloc gave
+// stays open.
 void sandbox_set_hidden(sandbox *box, bool hidden);
 
 // ---- Globals ----

@@ -129,6 +129,9 @@ typedef struct rtk_build_desc {
     // input is a struct Input with one array, `bytes`. A machine can serve it or play it, not both.
     const struct rtk_adapter *adapter;
     uint32_t players;
+    // For a host that knows more of an adapter's saves than their bytes: see <retick/inspect.h>.
+    const struct rtk_save_reader *save_reader;
+    void *save_reader_context;
 } rtk_build_desc;
 
 // Runs `declare` and checks what it declared. The result never changes again, so machines and

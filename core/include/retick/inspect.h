@@ -94,6 +94,16 @@ RTK_API rtk_bytes rtk_world_adapter_bytes(const rtk_world *world);
 // The instance that an adapter's `create` made for this world's match, or NULL.
 RTK_API void *rtk_world_adapter_instance(const rtk_world *world);
 
+// Takes the place of an adapter's plain bytes: `hash` if it has neither that nor `describe`, and
+// `list` if it has no `describe`. It must outlive the game.
+typedef struct rtk_save_reader {
+    uint32_t struct_size;
+    uint64_t (*hash)(void *context, uint32_t tick, rtk_bytes save);
+    // Calls back for each field of one save, or each difference of two. Returns whether it did.
+    bool (*list)(void *context, uint32_t tick, const rtk_bytes *saves, size_t count,
+                 bool (*each)(void *context, const rtk_difference *difference), void *each_context);
+} rtk_save_reader;
+
 // As snprintf. A float gets the fewest digits that tell it from its neighbours.
 RTK_API int rtk_scalar_format(rtk_scalar scalar, char *text, size_t size);
 

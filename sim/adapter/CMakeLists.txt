@@ -1,0 +1,8 @@
+pkg_check_modules(ADAPTER_NEEDS REQUIRED IMPORTED_TARGET libdw libxxhash)
+
+add_library(retick-adapter STATIC
+  debug_types.c host.c layout.c layout_read.c mask.c open.c pointers.c saves.c wrapper.c)
+target_link_libraries(retick-adapter
+  PUBLIC retick-core retick-run retick-sandbox
+  PRIVATE PkgConfig::ADAPTER_NEEDS)
+retick_strict(retick-adapter)

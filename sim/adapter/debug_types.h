@@ -1,0 +1,21 @@
+// Finding types by name in the debug information of a game and its libraries.
+#ifndef RETICK_ADAPTER_DEBUG_TYPES_H
+#define RETICK_ADAPTER_DEBUG_TYPES_H
+
+#include "sandbox/sandbox.h"
+
+#include <elfutils/libdw.h>
+
+typedef struct debug_types debug_types;
+
+debug_types *debug_types_open(const sandbox_image *image);
+// Entries that were found go with it.
+void debug_types_close(debug_types *types);
+
+// Takes a name as a programmer would write it: "struct Game", "Game", "ns::Game". False, with
+// *error set for the caller to free, if no type or several have that name.
+bool debug_types_find(debug_types *types, const char *name, Dwarf_Die *found, char **error);
+// Replaces a type that its own unit only declares by its definition. False if there is none.
+bool debug_types_define(debug_types *types, Dwarf_Die *declared);
+
+#endif

@@ -1,0 +1,112 @@
+// The insides of a wrapped copy of a game, shared by the files of this part.
+#ifndef RETICK_ADAPTER_INTERNAL_H
+#define RETICK_ADAPTER_INTERNAL_H
+
+#include "adapter/adapter.h"
+#include "adapter/layout.h"
+#include "adapter/mask.h"
+
+typedef struct byte_buffer {
+    uint8_t *data;
+    size_t size, capacity;
+} byte_buffer;
+
+// Keeps the bytes that fit; new ones are zero.
+void byte_buffer_resize(byte_buffer *buffer, size_t size);
+void byte_buffer_set(byte_buffer *buffer, rtk_bytes bytes);
+
+static inline rtk_bytes bytes_of(byte_buffer buffer) {
+    return (rtk_bytes){buffer.data, buffer.size};
+}
+
+// One callback's arguments and result.
+typedef struct callback {
+    const rtk_adapter *game;
+    void *instance, *buffer;
+    size_t size;
+    uint64_t bits;
+    int player;
+    float dt;
+} callback;
+
+// All that the game is handed, or may find traces of on its stack. It is the first thing allocated
+// in the sandbox, so its address doesn't depend on what the netcode does.
+typedef struct desk {
+    callback call;
+    rtk_adapter game; // the game's own, with missing fields zero
+    rtk_setup setup;
+    _Alignas(64) uint8_t inputs[RTK_MAX_PLAYERS * RTK_MAX_INPUT_BYTES];
+    _Alignas(64) uint8_t bot_input[RTK_MAX_INPUT_BYTES];
+    char settings[]; // their values, one after another
+} desk;
+
+// A pointer into another machine that came in a save.
+typedef struct foreign_pointer {
+    size_t offset;
+    uintptr_t address;
+} foreign_pointer;
+
+struct adapter_copy {
+    sandbox_image *image;
+    sandbox *box;
+    const run_options *options;
+    desk *desk;
+    rtk_adapter wrapper;
+    char *name;
+    const layout *layout; // NULL without a state_type
+    mask ignored;
+    ARRAY_OF(char *) asked; // the options that the game asked for
+
+    rtk_host *host; // the runtime's; NULL in an experiment
+    void *instance;
+    bool is_alive;
+    size_t instance_bytes; // 0 unless it is a block of the heap
+    size_t save_capacity;
+    ARRAY_OF(foreign_pointer) foreign;
+    byte_buffer compared;
+    bool is_hidden;
+    char blamed_field[FIELD_PATH_BYTES];
+    char *warning;
+
+    rtk_visitor *visitor; // the runtime's, during `describe`
+    ARRAY_OF(size_t) path_lengths;
+    size_t ignored_depth;
+    char path[FIELD_PATH_BYTES];
+};
+
+// open.c: the copy that lives in this sandbox, or NULL.
+adapter_copy *adapter_in(const sandbox *box);
+// Creates an instance that no runtime is behind. False if the game faults or refuses.
+bool adapter_create_alone(adapter_copy *copy, uint64_t seed);
+
+// wrapper.c
+void wrapper_fill(adapter_copy *copy);
+
+// host.c. These two serve all machines, so a game may keep them in its save.
+extern rtk_host shared_host;
+extern rtk_visitor shared_visitor;
+
+// pointers.c
+// Replaces each pointer in a save by a token that is equal on healthy machines.
+void pointers_to_tokens(const adapter_copy *copy, byte_buffer *save);
+bool is_pointer_token(uint64_t word);
+// This copy's own pointer for a token, or 0 if the token doesn't tell.
+uintptr_t pointer_of_token(const adapter_copy *copy, uint64_t token);
+void pointer_token_text(const adapter_copy *copy, uint64_t token, char *text, size_t capacity);
+// Makes any machine that a save points into inaccessible to the others.
+void pointers_hide_foreign(adapter_copy *copy, rtk_bytes save);
+
+// saves.c
+// A save as it is compared: without padding and ignored bytes, and with tokens for pointers.
+void save_canonical(const adapter_copy *copy, uint32_t tick, rtk_bytes save, byte_buffer *out);
+// The name of the field that holds a byte, and its extent.
+byte_range save_field_at(const adapter_copy *copy, size_t offset, char name[FIELD_PATH_BYTES]);
+extern const rtk_save_reader save_reader;
+
+static inline uint64_t word_at(const uint8_t *bytes) {
+    uint64_t word;
+    __builtin_memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+#endif

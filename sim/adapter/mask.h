@@ -1,0 +1,35 @@
+// What comparisons leave out. Each entry is text, so that a trace can store it:
+//
+//     camera                        a field, with all that is within it
+//     ships[].trail                 the same in each item; [*] does as well
+//     bytes[8..11,40]               bytes of the save, both ends included
+//     bytes[8..11] until tick 83    only up to and including that tick
+#ifndef RETICK_ADAPTER_MASK_H
+#define RETICK_ADAPTER_MASK_H
+
+#include "adapter/layout.h"
+
+typedef struct masked_range {
+    byte_range bytes;
+    uint8_t bits;
+    bool ends;
+    uint32_t last_tick;
+} masked_range;
+
+// All zero is empty.
+typedef struct mask {
+    ARRAY_OF(masked_range) ranges;
+    ARRAY_OF(char *) paths; // for `describe`, whose fields aren't known beforehand
+} mask;
+
+// Adds an entry for a game that is compared by its saves, of a type or else NULL. Returns what is
+// wrong with the entry, for the caller to free, or NULL.
+char *mask_add(mask *self, const char *entry, const layout *type);
+// The same for a game that is compared by `describe`.
+char *mask_add_described(mask *self, const char *entry);
+void mask_clear(mask *self);
+
+void mask_apply(const mask *self, uint32_t tick, uint8_t *save, size_t size);
+bool mask_covers(const mask *self, const char *path);
+
+#endif

@@ -1,0 +1,248 @@
+// The adapter that the runtime sees. Each callback of the game runs in a call of its own, with
+// buffers whose addresses and contents are the same whatever the netcode did before.
+#include "adapter/internal.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define EXCHANGE_AT ((void *)0x1fff00000000) // NOLINT(performance-no-int-to-ptr)
+enum {
+    WATCHED_BYTES = 256 // past the end of a save
+};
+
+// Where all machines' saves are written and loaded from. It is zero whenever it is handed out.
+static struct {
+    uint8_t *bytes;
+    size_t used;
+} exchange;
+
+static uint8_t *clean_exchange(size_t size) {
+    if (!exchange.bytes) {
+        void *mapped =
+            mmap(EXCHANGE_AT, (size_t)RTK_MAX_SAVE_BYTES + WATCHED_BYTES, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        exchange.bytes = must_have(mapped == MAP_FAILED ? NULL : mapped);
+    }
+    memset(exchange.bytes, 0, exchange.used);
+    exchange.used = size;
+    return exchange.bytes;
+}
+
+// A phase's observer may save the game from within `advance`, so the outer call is put back.
+static callback call_game(adapter_copy *copy, void (*run)(void *), callback call) {
+    callback outer = copy->desk->call;
+    call.game = &copy->desk->game;
+    call.instance = copy->instance;
+    copy->desk->call = call;
+    bool faulted = sandbox_call(copy->box, run, &copy->desk->call) != NULL;
+    call = faulted ? (callback){0} : copy->desk->call;
+    copy->desk->call = outer;
+    return call;
+}
+
+static void run_create(void *argument) {
+    callback *call = argument;
+    call->instance = call->game->create(call->buffer);
+    call->size = sandbox_block_bytes(sandbox_current(), call->instance);
+}
+
+static void *wrapped_create(const rtk_setup *setup) {
+    adapter_copy *copy = adapter_in(sandbox_current());
+    copy->host = setup->host;
+    copy->desk->setup = (rtk_setup){sizeof *setup, setup->seed, setup->players, &shared_host};
+    callback call = call_game(copy, run_create, (callback){.buffer = &copy->desk->setup});
+    copy->instance = call.instance;
+    copy->instance_bytes = call.size;
+    copy->is_alive = call.instance != NULL;
+    return call.instance ? copy : NULL;
+}
+
+static void run_destroy(void *argument) {
+    callback *call = argument;
+    call->game->destroy(call->instance);
+}
+
+// The instance's address is kept, as saves that point into it may yet be compared.
+static void wrapped_destroy(void *game) {
+    adapter_copy *copy = game;
+    if (copy->desk->game.destroy) {
+        call_game(copy, run_destroy, (callback){0});
+    }
+    copy->is_alive = false;
+}
+
+static void run_advance(void *argument) {
+    callback *call = argument;
+    call->game->advance(call->instance, call->buffer, call->bits);
+}
+
+static void wrapped_advance(void *game, const void *inputs, uint64_t present) {
+    adapter_copy *copy = game;
+    size_t size = copy->wrapper.input_size;
+    memset(copy->desk->inputs, 0, size * copy->wrapper.max_players);
+    for (size_t place = 0; size && place < copy->wrapper.max_players; place++) {
+        if (present >> place & 1) {
+            memcpy(copy->desk->inputs + place * size, (const uint8_t *)inputs + place * size, size);
+        }
+    }
+    call_game(copy, run_advance, (callback){.buffer = copy->desk->inputs, .bits = present});
+}
+
+static void run_save(void *argument) {
+    callback *call = argument;
+    call->size = call->game->save(call->instance, call->buffer, call->size);
+}
+
+// Returns the size that the game asks for.
+static size_t offer_room(adapter_copy *copy, size_t room) {
+    uint8_t *bytes = clean_exchange(room + WATCHED_BYTES);
+    size_t size = call_game(copy, run_save, (callback){.buffer = bytes, .size = room}).size;
+    if (size > RTK_MAX_SAVE_BYTES) {
+        sandbox_fail(copy->box, "`save` asks for %zu bytes, and the limit is %d", size,
+                     RTK_MAX_SAVE_BYTES);
+        return 0;
+    }
+    exchange.used = (size > room ? size : room) + WATCHED_BYTES;
+    for (size_t at = room; at < exchange.used; at++) {
+        if (bytes[at]) {
+            sandbox_fail(copy->box,
+                         "`save` wrote to byte %zu of a buffer of %zu bytes, and returned %zu. It "
+                         "must return the size that it needs, and write only if that fits",
+                         at, room, size);
+            return 0;
+        }
+    }
+    return size;
+}
+
+static void check_size(adapter_copy *copy, size_t size) {
+    if (copy->layout && size < copy->layout->root->size && !copy->warning) {
+        copy->warning = must_copy("a save is smaller than the state_type, which must be the type "
+                                  "of the saved bytes: fields may be named wrongly");
+    }
+}
+
+static size_t wrapped_save(void *game, void *buffer, size_t capacity) {
+    adapter_copy *copy = game;
+    size_t size = offer_room(copy, copy->save_capacity);
+    if (size > copy->save_capacity) {
+        copy->save_capacity = size;
+        size = offer_room(copy, size);
+    }
+    if (size > copy->save_capacity) {
+        sandbox_fail(copy->box, "`save` asked for %zu bytes, got them, and then asked for %zu",
+                     copy->save_capacity, size);
+    } else if (size == 0) {
+        sandbox_fail(copy->box, "`save` returned 0. It must return the size that it needs, also "
+                                "when the buffer is too small");
+    }
+    if (sandbox_last_fault(copy->box)) {
+        return 0;
+    }
+    check_size(copy, size);
+    if (size <= capacity) {
+        memcpy(buffer, exchange.bytes, size);
+    }
+    clean_exchange(0);
+    return size;
+}
+
+static void run_load(void *argument) {
+    callback *call = argument;
+    call->bits = call->game->load(call->instance, call->buffer, call->size);
+}
+
+static bool wrapped_load(void *game, const void *buffer, size_t size) {
+    adapter_copy *copy = game;
+    if (!(copy->wrapper.flags & RTK_LOCAL_SAVES)) {
+        pointers_hide_foreign(copy, (rtk_bytes){buffer, size});
+    }
+    uint8_t *bytes = memcpy(clean_exchange(size), buffer, size);
+    bool loaded = call_game(copy, run_load, (callback){.buffer = bytes, .size = size}).bits;
+    clean_exchange(0);
+    if (!loaded) {
+        sandbox_fail(copy->box, "`load` refused the %zu bytes that `save` wrote%s", size,
+                     copy->wrapper.flags & RTK_LOCAL_SAVES
+                         ? ""
+                         : ". If it takes only its own instance's saves, set RTK_LOCAL_SAVES");
+    }
+    return loaded;
+}
+
+static void run_hash(void *argument) {
+    callback *call = argument;
+    call->bits = call->game->hash(call->instance);
+}
+
+static uint64_t wrapped_hash(void *game) {
+    return call_game(game, run_hash, (callback){0}).bits;
+}
+
+static void run_describe(void *argument) {
+    callback *call = argument;
+    call->game->describe(call->instance, &shared_visitor);
+}
+
+static void wrapped_describe(void *game, rtk_visitor *visitor) {
+    adapter_copy *copy = game;
+    copy->visitor = visitor;
+    copy->path_lengths.count = copy->ignored_depth = 0;
+    call_game(copy, run_describe, (callback){0});
+}
+
+static void run_frame(void *argument) {
+    callback *call = argument;
+    call->game->frame(call->instance, call->player, call->dt);
+}
+
+static void wrapped_frame(void *game, int local_player, float dt) {
+    call_game(game, run_frame, (callback){.player = local_player, .dt = dt});
+}
+
+static void run_bot(void *argument) {
+    callback *call = argument;
+    call->game->bot(call->instance, call->player, call->bits, call->buffer);
+}
+
+static void wrapped_bot(void *game, int player, uint64_t random, void *input) {
+    adapter_copy *copy = game;
+    uint8_t *made = memset(copy->desk->bot_input, 0, sizeof copy->desk->bot_input);
+    call_game(copy, run_bot, (callback){.buffer = made, .bits = random, .player = player});
+    if (copy->wrapper.input_size) {
+        memcpy(input, made, copy->wrapper.input_size);
+    }
+}
+
+bool adapter_bot(adapter_copy *copy, int player, uint64_t random, void *input) {
+    if (!copy->wrapper.bot || !copy->is_alive) {
+        return false;
+    }
+    wrapped_bot(copy, player, random, input);
+    return !sandbox_last_fault(copy->box);
+}
+
+// A missing callback stays missing, for the runtime to refuse. No field can be taken out of the
+// game's own hash, so that isn't used once any is ignored.
+void wrapper_fill(adapter_copy *copy) {
+    const rtk_adapter *game = &copy->desk->game;
+    uint32_t least = game->min_players > 2 ? game->min_players : 2;
+    copy->wrapper = (rtk_adapter){
+        .struct_size = sizeof copy->wrapper,
+        .name = copy->name,
+        .flags = game->flags,
+        .min_players = game->min_players,
+        .max_players = game->max_players ? game->max_players : least,
+        .input_size = game->input_size,
+        .tick_rate = game->tick_rate,
+        .create = game->create ? wrapped_create : NULL,
+        .destroy = wrapped_destroy,
+        .advance = game->advance ? wrapped_advance : NULL,
+        .save = game->save ? wrapped_save : NULL,
+        .load = game->load ? wrapped_load : NULL,
+        .hash = game->hash && copy->options->ignored_count == 0 ? wrapped_hash : NULL,
+        .describe = game->describe ? wrapped_describe : NULL,
+        .frame = game->frame ? wrapped_frame : NULL,
+        .bot = game->bot ? wrapped_bot : NULL,
+    };
+}
