@@ -8,7 +8,6 @@
 
 // As in PNG, the signature shows whether the file was taken for text on its way.
 #define RT_TRACE_SIGNATURE "\x89RTK\r\n\x1a\n"
-#define RT_HASH_NAME "retick-1"
 
 enum {
     RT_SIGNATURE_BYTES = 8,

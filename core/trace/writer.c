@@ -2,6 +2,7 @@
 #include "trace/writer.h"
 
 #include "trace/chunks.h"
+#include "world/hash.h"
 
 #include <retick/adapter.h>
 
@@ -37,7 +38,7 @@ static rtk_trace_info info_for(const rtk_trace_desc *desc) {
     if (desc->game) {
         const rtk_game_info *game = rtk_game_get_info(desc->game);
         return (rtk_trace_info){.game = game->name,
-                                .hash = RT_HASH_NAME,
+                                .hash = RTK_TRACE_HASH,
                                 .schema = game->schema,
                                 .max_players = game->max_players,
                                 .input_size = game->input_size,
@@ -175,7 +176,13 @@ void rtk_trace_write_step(rtk_trace_writer *self, const rtk_step *given) {
 }
 
 void rtk_trace_write_world(rtk_trace_writer *self, const char *machine, const rtk_world *world) {
-    if (rtk_trace_flush(self) == RTK_OK) {
+    if (rtk_trace_flush(self) != RTK_OK) {
+        return;
+    }
+    uint64_t which =
+        rt_hash_text(rt_hash_fold(rtk_world_hash(world), rtk_world_tick(world)), machine);
+    if (which != self->latest_world) {
+        self->latest_world = which;
         rt_put_world(&self->body, machine, world);
         hand_over(self, "WRLD", bytes_of(&self->body));
     }

@@ -15,6 +15,7 @@ struct rtk_trace_writer {
     rt_memory memory;
     rtk_status status;
     uint64_t time_us;
+    uint64_t latest_world; // a hash of its machine, tick and hash
     rt_step_codec *codec;
     uint32_t waiting_steps;
     rt_buffer coded, body, chunk;

@@ -21,6 +21,8 @@ typedef struct checks_desc {
     game_copy *spare; // a copy that has run nothing, in the last slot; for the first reference run
     void (*report)(void *context, const finding *found);
     void *context;
+    // Optional: the two sides of a desync that was just reported. The second world may be NULL.
+    void (*parted)(void *context, const char *const names[2], const rtk_world *const worlds[2]);
 } checks_desc;
 
 checks *checks_create(const checks_desc *desc);

@@ -1,4 +1,6 @@
 // Words a desync: the first fields in which two worlds differ, with both values side by side.
+#include "checks/mismatch.h"
+
 #include "checks/internal.h"
 
 #include <inttypes.h>
@@ -13,12 +15,14 @@ enum {
     VALUE_BYTES = 200,
 };
 
-typedef struct wording {
+struct mismatch_text {
     FILE *out;
+    char *lines;
+    size_t size;
     const char *names[2];
     char *first_field;
     int count;
-} wording;
+};
 
 static int larger(size_t a, size_t b) {
     return (int)(a > b ? a : b);
@@ -39,7 +43,7 @@ static uint64_t ulps_apart(rtk_scalar a, rtk_scalar b) {
     return left > right ? left - right : right - left;
 }
 
-static void write_values(const wording *words, const rtk_scalar values[2]) {
+static void write_values(const mismatch_text *words, const rtk_scalar values[2]) {
     char text[2][VALUE_BYTES];
     for (int i = 0; i < 2; i++) {
         rtk_scalar_format(values[i], text[i], sizeof text[i]);
@@ -61,8 +65,8 @@ static void write_values(const wording *words, const rtk_scalar values[2]) {
     }
 }
 
-static bool write_difference(void *context, const rtk_difference *difference) {
-    wording *words = context;
+bool mismatch_text_add(void *context, const rtk_difference *difference) {
+    mismatch_text *words = context;
     if (words->count == 0) {
         words->first_field = must_copy(difference->field);
     }
@@ -77,30 +81,53 @@ static bool write_difference(void *context, const rtk_difference *difference) {
     return ++words->count < COUNTED_DIFFERENCES;
 }
 
+mismatch_text *mismatch_text_begin(const char *left, const char *right) {
+    mismatch_text *words = must_allocate(1, sizeof *words);
+    words->out = must_have(open_memstream(&words->lines, &words->size));
+    words->names[0] = left;
+    words->names[1] = right;
+    return words;
+}
+
+char *mismatch_text_end(mismatch_text *words, char **first_field) {
+    if (words->count > SHOWN_DIFFERENCES) {
+        fprintf(words->out, "\nand %s%d more",
+                words->count < COUNTED_DIFFERENCES ? "" : "at least ",
+                words->count - SHOWN_DIFFERENCES);
+    }
+    fclose(words->out);
+    char *lines = words->count ? must_copy(words->lines) : NULL;
+    *first_field = words->first_field;
+    free(words->lines);
+    free(words);
+    return lines;
+}
+
 void mismatch_report(const checked_machine *machine, const mismatch *worlds) {
-    char *detail;
-    size_t size;
-    wording words = {.out = must_have(open_memstream(&detail, &size)),
-                     .names = {worlds->expected_name, machine->name}};
+    mismatch_text *words = mismatch_text_begin(worlds->expected_name, machine->name);
     if (worlds->expected) {
-        rtk_world_diff(worlds->expected, worlds->actual, write_difference, &words);
+        rtk_world_diff(worlds->expected, worlds->actual, mismatch_text_add, words);
     }
-    if (words.count > SHOWN_DIFFERENCES) {
-        fprintf(words.out, "\nand %s%d more", words.count < COUNTED_DIFFERENCES ? "" : "at least ",
-                words.count - SHOWN_DIFFERENCES);
-    } else if (words.count == 0) {
-        fprintf(words.out, "the hashes are %016" PRIx64 " and %016" PRIx64 ", but %s",
-                rtk_world_hash(worlds->actual), worlds->expected_hash,
-                worlds->expected ? "no field differs"
-                                 : "the server's world of that tick is no longer kept");
+    char *field;
+    char *detail = mismatch_text_end(words, &field);
+    if (!detail) {
+        detail =
+            must_format("the hashes are %016" PRIx64 " and %016" PRIx64 ", but %s",
+                        rtk_world_hash(worlds->actual), worlds->expected_hash,
+                        worlds->expected ? "no field differs"
+                                         : "the server's world of that tick is no longer kept");
     }
-    fclose(words.out);
     finding found = broken_at(worlds->check, rtk_world_tick(worlds->actual));
     found.kind = FINDING_DESYNC;
-    found.field = words.first_field;
+    found.field = field;
     found.cause = "unknown";
     found.detail = detail;
     check_fail(machine, found, "differs from \"%s\"", worlds->expected_name);
-    free(words.first_field);
+    const checks_desc *desc = &machine->all->desc;
+    if (desc->parted) {
+        desc->parted(desc->context, (const char *[]){machine->name, worlds->expected_name},
+                     (const rtk_world *[]){worlds->actual, worlds->expected});
+    }
+    free(field);
     free(detail);
 }

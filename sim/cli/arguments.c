@@ -175,6 +175,7 @@ static const option_row rows[] = {
     {"--junit", 0, OPTIONS_RUN, "FILE", read_output_file, AT(junit), "also write JUnit XML"},
     {"--pcap", 0, OPTIONS_RUN, "FILE", read_output_file, AT(pcap),
      "write the packets of a single run, for Wireshark"},
+    {"--record", 0, OPTIONS_RUN, NULL, read_flag, AT(record), "save traces of passing runs too"},
     {"--json", 0, OPTIONS_ALWAYS, NULL, read_flag, AT(json), "print one JSON document"},
     {"--help", 'h', OPTIONS_ALWAYS, NULL, read_flag, AT(help), "show this help"},
 };

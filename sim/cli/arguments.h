@@ -30,7 +30,7 @@ typedef struct arguments {
     uint64_t seed, seeds, jobs, shard_index, shard_count, timeout_us;
     const char *faults;
     uint64_t players, ticks;
-    bool json, help;
+    bool json, help, record;
 } arguments;
 
 // Reads what follows the command's name, argv[1]. Returns NULL, or the first mistake for the

@@ -50,6 +50,9 @@ static void play(void *context, uint64_t job, FILE *reply) {
                                  .setting_count = given->settings.count,
                                  .timeout_us = given->timeout_us,
                                  .pcap_path = given->pcap,
+                                 .name = scenario->name,
+                                 .scenario_file = self->desc->is_hunt ? NULL : scenario->file,
+                                 .record = given->record,
                                  .out_dir = given->out};
     outcome result = {0};
     char *error = NULL;
@@ -79,20 +82,32 @@ static char *command_to_repeat(const sweep *self, const scenario_info *scenario,
     return shell_finish(&words);
 }
 
+static char *command_to_replay(const arguments *given, const char *trace) {
+    shell_command words = {0};
+    shell_add(&words, "%s", given->argv[0]);
+    shell_add(&words, "replay");
+    shell_add(&words, "%s%s", trace[0] == '-' ? "./" : "", trace);
+    return shell_finish(&words);
+}
+
 // Lends `use` the record of a finished job.
 static void with_record(sweep *self, const job_result *job,
                         void (*use)(sweep *, const run_record *)) {
     const scenario_info *scenario = scenario_of(self, job->job);
     uint64_t seed = seed_of(self, job->job);
-    char *reproduce = command_to_repeat(self, scenario, seed);
     outcome result = {0};
     run_record run = {.file = scenario->file,
                       .scenario = scenario->name,
                       .seed = seed,
                       .game = self->given->game ? self->given->game : scenario->game,
                       .error = reply_read_outcome(job, &result),
-                      .wall_time_us = job->wall_time_us,
-                      .reproduce = reproduce};
+                      .wall_time_us = job->wall_time_us};
+    const char *trace = result.findings.count ? result.findings.items[0].trace : NULL;
+    // What a script expected is best seen by running the script.
+    char *reproduce = trace && result.findings.items[0].kind != FINDING_EXPECTATION
+                          ? command_to_replay(self->given, trace)
+                          : command_to_repeat(self, scenario, seed);
+    run.reproduce = reproduce;
     record_outcome(&run, &result);
     use(self, &run);
     record_release(&run);

@@ -6,6 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void keep_worlds(void *context, const char *const names[2],
+                        const rtk_world *const worlds[2]) {
+    cluster *sim = context;
+    for (int i = 0; i < 2 && worlds[i] && cluster_failed(sim) && !sim->has_kept_worlds; i++) {
+        rtk_trace_write_world(recording_writer(sim->record), names[i], worlds[i]);
+    }
+    sim->has_kept_worlds = cluster_failed(sim);
+}
+
 cluster *cluster_create(sandbox_image *image, const run_options *options, outcome *result,
                         char **error) {
     cluster *sim = must_allocate(1, sizeof *sim);
@@ -18,7 +27,9 @@ cluster *cluster_create(sandbox_image *image, const run_options *options, outcom
         cluster_destroy(sim);
         return NULL;
     }
-    sim->checks = checks_create(&(checks_desc){sim->spare, cluster_report, sim});
+    sim->record = recording_begin(sim->spare);
+    sim->checks =
+        checks_create(&(checks_desc){sim->spare, cluster_report, sim, .parted = keep_worlds});
     const char *warning;
     for (size_t i = 0; (warning = sandbox_image_warning(image, i)); i++) {
         outcome_warn(result, "%s", warning);
@@ -36,17 +47,11 @@ bool cluster_failed(const cluster *sim) {
     return sim->result->findings.count > 0;
 }
 
-static bool fits(const char *wanted, const char *actual) {
-    return !wanted || (actual && strcmp(wanted, actual) == 0);
-}
-
 void cluster_report(void *context, const finding *found) {
     cluster *sim = context;
     bool is_expected = false;
     for (size_t i = 0; i < sim->came.count; i++) {
-        const expected_finding *expected = &sim->recorded.expected.items[i];
-        if (expected->kind == found->kind && fits(expected->check, found->check) &&
-            fits(expected->machine, found->machine) && sim->now_us >= expected->from_us) {
+        if (expected_finding_covers(&sim->recorded.expected.items[i], found, sim->now_us)) {
             is_expected = true;
             if (!sim->came.items[i]) {
                 sim->came.items[i] = true;
@@ -193,6 +198,7 @@ void cluster_destroy(cluster *sim) {
     if (sim->checks) {
         write_outcome(sim);
     }
+    recording_end(sim->record, &sim->recorded, sim->result);
     checks_destroy(sim->checks);
     network_close(sim);
     for (size_t i = 0; i < sim->members.count; i++) {

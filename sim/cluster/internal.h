@@ -4,6 +4,7 @@
 
 #include "checks/checks.h"
 #include "cluster/cluster.h"
+#include "replay/recording.h"
 
 #include <stdio.h>
 
@@ -22,6 +23,7 @@ typedef struct member {
     journal *log;
     game_copy *copy;
     checked_machine *checked;
+    uint32_t traced;   // its number in the trace
     rtk_random chance; // its own, so that no machine's draws depend on another's
     uint64_t token;    // the latest that it had
 
@@ -50,6 +52,8 @@ struct cluster {
     game_source source;
     outcome *result;
     plan recorded;
+    recording *record; // or NULL
+    bool has_kept_worlds;
     game_copy *spare;
     ARRAY_OF(game_copy *) copies; // one for each start, and kept, as journals point into them
     ARRAY_OF(member *) members;

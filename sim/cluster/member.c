@@ -80,6 +80,7 @@ static void count_note(member *machine, const rtk_note *note) {
 static void take_note(void *context, const rtk_note *note) {
     member *machine = context;
     cluster *sim = machine->sim;
+    rtk_trace_note(recording_writer(sim->record), machine->traced, note);
     switch (note->kind) {
     case RTK_NOTE_CALL_BEGIN:
     case RTK_NOTE_VIEW_BEGIN:
@@ -200,6 +201,7 @@ void member_loop(member *machine) {
 
 static void destroy_runtime(void *argument) {
     member *machine = argument;
+    rtk_trace_quit(recording_writer(machine->sim->record), machine->traced);
     rtk_machine_destroy(machine->shown.runtime);
     machine->shown.runtime = NULL;
 }
@@ -263,6 +265,8 @@ static void launch(member *machine, uint32_t default_server) {
                  .headless = machine->shown.headless},
         .runtime = &machine->shown.runtime,
     };
+    machine->traced =
+        recording_add_machine(sim->record, machine->shown.name, machine->copy, &create.desc);
     if (member_call(machine, create_runtime, &create) && !machine->shown.runtime) {
         report_no_memory(machine);
     }

@@ -24,6 +24,16 @@ void plan_expect(plan *steps, const expected_finding *expected) {
     };
 }
 
+static bool fits(const char *wanted, const char *actual) {
+    return !wanted || (actual && strcmp(wanted, actual) == 0);
+}
+
+bool expected_finding_covers(const expected_finding *expected, const finding *found,
+                             uint64_t now_us) {
+    return expected->kind == found->kind && fits(expected->check, found->check) &&
+           fits(expected->machine, found->machine) && now_us >= expected->from_us;
+}
+
 void plan_require(plan *steps, const char *state) {
     *ARRAY_PUSH(&steps->required_states) = must_copy(state);
 }

@@ -127,6 +127,9 @@ typedef struct expected_finding {
     uint64_t from_us;            // earlier ones aren't expected
 } expected_finding;
 
+bool expected_finding_covers(const expected_finding *expected, const finding *found,
+                             uint64_t now_us);
+
 // All zero is empty. It owns its text and data.
 typedef struct plan {
     uint64_t seed;

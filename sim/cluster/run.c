@@ -29,6 +29,7 @@ bool cluster_step(cluster *sim, uint64_t until_us) {
     heartbeat();
     sim->now_us = next_us;
     sim->recorded.end_us = sim->finished ? sim->recorded.end_us : next_us;
+    rtk_trace_set_time(recording_writer(sim->record), next_us);
     checks_set_time(sim->checks, next_us);
     rtk_netsim_advance(sim->net, next_us);
     for (size_t i = 0; i < sim->members.count && !cluster_failed(sim); i++) {

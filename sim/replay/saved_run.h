@@ -40,7 +40,15 @@ void saved_run_close(saved_run *run);
 // Loads `game`, a path or a bundled game's name, or for NULL the game that the run had, and makes
 // sure that the trace fits it. The caller frees the image.
 sandbox_image *saved_run_load_game(const saved_run *run, const char *game, char **error);
+// The path that the above loads. The caller frees it.
+char *saved_run_find_game(const saved_run *run, const char *game, char **error);
+// Whether the run's plan meant it to have such a finding at this time.
+bool saved_run_expects(const saved_run *run, const finding *found, uint64_t time_us);
 // The number of the machine's last start, or -1.
 int saved_run_find_machine(const saved_run *run, const char *name);
+
+// Reads a file, and puts a zero after it. The caller frees bytes->data in any case, and also what
+// comes back: NULL, or what went wrong.
+char *read_whole_file(const char *path, rtk_bytes *bytes);
 
 #endif

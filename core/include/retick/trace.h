@@ -8,6 +8,9 @@
 
 RTK_BEGIN_C
 
+// Names what rtk_world_hash computes. It changes whenever that does.
+#define RTK_TRACE_HASH "retick-1"
+
 enum {
     RTK_TRACE_VERSION = 1,
     RTK_TRACE_MAX_MACHINES = 256, // counting each again when it restarts
@@ -117,7 +120,7 @@ typedef struct rtk_trace_cursor rtk_trace_cursor;
 typedef struct rtk_trace_info {
     uint32_t version;
     const char *game, *build;
-    const char *hash;        // what made the checks: "retick-1", or "game" for a game's own
+    const char *hash;        // what made the checks: RTK_TRACE_HASH, or "game" for a game's own
     uint64_t schema;         // 0 if the game kept its own netcode
     const char *schema_text; // a line for each field of the match's types
     uint32_t max_players, input_size, tick_rate;

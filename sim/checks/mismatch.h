@@ -1,0 +1,16 @@
+// Words the differences between two worlds: the first few fields, with both values side by side.
+#ifndef RETICK_CHECKS_MISMATCH_H
+#define RETICK_CHECKS_MISMATCH_H
+
+#include <retick/inspect.h>
+
+typedef struct mismatch_text mismatch_text;
+
+// Borrows the names of the two machines.
+mismatch_text *mismatch_text_begin(const char *left, const char *right);
+// For rtk_world_diff, with the mismatch_text as context.
+bool mismatch_text_add(void *context, const rtk_difference *difference);
+// Frees it. The caller frees the lines and the first field, which are NULL if nothing differed.
+char *mismatch_text_end(mismatch_text *words, char **first_field);
+
+#endif

@@ -1,0 +1,165 @@
+// A run's trace on its way from the machines' notes to a file.
+#include "replay/recording.h"
+
+#include "checks/digest.h"
+#include "replay/facts.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <retick/adapter.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    STEM_BYTES = 60
+};
+
+struct recording {
+    const game_source *source;
+    rtk_trace_writer *writer;
+    FILE *stream;
+    char *bytes;
+    size_t size;
+    run_facts facts;
+};
+
+bool write_to_stream(void *file, rtk_bytes bytes) {
+    return fwrite(bytes.data, 1, bytes.size, file) == bytes.size;
+}
+
+recording *recording_begin(const game_copy *any) {
+    const run_options *options = any->source->options;
+    if (!options->name || !options->out_dir) {
+        return NULL;
+    }
+    recording *self = must_allocate(1, sizeof *self);
+    self->source = any->source;
+    self->facts.reference_traits = *sandbox_get_traits(any->box);
+    self->stream = must_have(open_memstream(&self->bytes, &self->size));
+    char *build = facts_name_build(any->source->image);
+    // A game that faults while it is declared has no schema, and its trace no steps.
+    static const rtk_adapter unknown = {.struct_size = sizeof unknown};
+    rtk_trace_desc desc = {.struct_size = sizeof desc,
+                           .write = write_to_stream,
+                           .context = self->stream,
+                           .build = build,
+                           .game = any->game,
+                           .adapter = any->game ? NULL : &unknown};
+    rtk_trace_writer_create(&desc, &self->writer);
+    must_have(self->writer);
+    free(build);
+    return self;
+}
+
+rtk_trace_writer *recording_writer(const recording *self) {
+    return self ? self->writer : NULL;
+}
+
+uint32_t recording_add_machine(recording *self, const char *name, const game_copy *copy,
+                               const rtk_machine_desc *desc) {
+    if (self) {
+        *ARRAY_PUSH(&self->facts.traits) = *sandbox_get_traits(copy->box);
+    }
+    return rtk_trace_add_machine(recording_writer(self), name, desc);
+}
+
+char *save_whole_file(const char *path, rtk_bytes bytes) {
+    char *partial = must_format("%s.%d.part", path, getpid());
+    FILE *file = fopen(partial, "wbe");
+    bool saved = file && write_to_stream(file, bytes);
+    saved = file && fclose(file) == 0 && saved && rename(partial, path) == 0;
+    char *problem = saved ? NULL : must_format("can't write %s: %s", path, strerror(errno));
+    if (!saved) {
+        unlink(partial);
+    }
+    free(partial);
+    return problem;
+}
+
+// The name's letters and digits, then a hash of all that sets this run apart, then its seed.
+static char *path_for(const recording *self, const char *folder) {
+    const run_options *options = self->source->options;
+    char stem[STEM_BYTES + 1] = "";
+    size_t size = 0;
+    for (const char *at = options->name; *at && size < STEM_BYTES - 1; at++) {
+        if (isalnum((unsigned char)*at)) {
+            stem[size++] = (char)tolower((unsigned char)*at);
+        } else if (size && stem[size - 1] != '-') {
+            stem[size++] = '-';
+        }
+    }
+    if (size && stem[size - 1] != '-') {
+        stem[size] = '-';
+    }
+    uint64_t digest = digest_text(digest_text(0, options->name), basename(self->facts.game));
+    digest = digest_text(digest, options->scenario_file ? options->scenario_file : "");
+    for (size_t i = 0; i < options->setting_count; i++) {
+        digest =
+            digest_text(digest_text(digest, options->settings[i].key), options->settings[i].value);
+    }
+    return must_format("%s/%s%06x-%" PRIu64 ".rtk", folder, stem, (unsigned)(digest & 0xffffff),
+                       self->facts.seed);
+}
+
+static void write_facts(recording *self, const plan *steps, const outcome *result) {
+    const run_options *options = self->source->options;
+    run_facts *facts = &self->facts;
+    char *script = options->scenario_file ? realpath(options->scenario_file, NULL) : NULL;
+    facts->seed = self->source->seed;
+    facts->timeout_us = options->timeout_us;
+    facts->game = sandbox_image_file(self->source->image, 0);
+    facts->scenario = options->name;
+    facts->scenario_file = script;
+    for (size_t i = 0; i < options->setting_count; i++) {
+        *ARRAY_PUSH(&facts->settings) = options->settings[i];
+    }
+    facts->has_plan = steps != NULL;
+    facts->steps = steps ? *steps : (plan){0};
+    facts->has_finding = result->findings.count > 0;
+    facts->found = facts->has_finding ? result->findings.items[0] : (finding){0};
+    facts_write(self->writer, facts);
+    free(script);
+}
+
+static void save(const recording *self, outcome *result) {
+    char *folder = must_format("%s/traces", self->source->options->out_dir);
+    mkdir(folder, 0777); // if that fails, so does the writing
+    char *path = path_for(self, folder);
+    char *problem = save_whole_file(path, (rtk_bytes){(uint8_t *)self->bytes, self->size});
+    if (problem) {
+        outcome_warn(result, "the run has no trace: %s", problem);
+    }
+    for (size_t i = 0; !problem && i < result->findings.count; i++) {
+        finding *found = &result->findings.items[i];
+        found->trace = found->trace ? found->trace : must_copy(path);
+    }
+    free(problem);
+    free(path);
+    free(folder);
+}
+
+void recording_end(recording *self, const plan *steps, outcome *result) {
+    if (!self) {
+        return;
+    }
+    bool wanted = result->findings.count > 0 || self->source->options->record;
+    if (wanted) {
+        write_facts(self, steps, result);
+    }
+    rtk_status status = rtk_trace_writer_close(self->writer);
+    fclose(self->stream);
+    if (wanted && status != RTK_OK) {
+        outcome_warn(result, "the run has no trace: its recording ended with \"%s\"",
+                     rtk_status_name(status));
+    } else if (wanted) {
+        save(self, result);
+    }
+    free(self->facts.settings.items);
+    free(self->facts.traits.items);
+    free(self->bytes);
+    free(self);
+}

@@ -1,0 +1,28 @@
+// Records a run in memory, outside every sandbox, and saves it as a trace if that is called for.
+#ifndef RETICK_REPLAY_RECORDING_H
+#define RETICK_REPLAY_RECORDING_H
+
+#include "checks/game_copy.h"
+#include "cluster/plan.h"
+
+#include <retick/trace.h>
+
+typedef struct recording recording;
+
+// NULL, which all the calls accept, if the run's options don't ask for traces. It borrows the copy.
+recording *recording_begin(const game_copy *any);
+// NULL for NULL.
+rtk_trace_writer *recording_writer(const recording *record);
+// As rtk_trace_add_machine.
+uint32_t recording_add_machine(recording *record, const char *name, const game_copy *copy,
+                               const rtk_machine_desc *desc);
+// Saves the trace of a run that failed, or that is to be recorded, names it in the findings, and
+// frees the recording. If it can't be saved, the outcome gets a warning. `steps` may be NULL.
+void recording_end(recording *record, const plan *steps, outcome *result);
+
+// Writes a file whole or not at all. Returns NULL, or what went wrong, for the caller to free.
+char *save_whole_file(const char *path, rtk_bytes bytes);
+// For rtk_trace_desc, with a FILE as context.
+bool write_to_stream(void *file, rtk_bytes bytes);
+
+#endif
