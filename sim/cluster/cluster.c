@@ -123,6 +123,11 @@ const plan *cluster_plan(const cluster *sim) {
     return &sim->recorded;
 }
 
+void cluster_watch_server(cluster *sim, uint32_t node, rtk_observer observer) {
+    sim->watched_node = node;
+    sim->watcher = observer;
+}
+
 uint64_t cluster_reached(const cluster *sim, const char *state) {
     return checks_reached(sim->checks, state);
 }

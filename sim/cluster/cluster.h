@@ -77,6 +77,9 @@ bool cluster_finish(cluster *sim);
 // skipped with a warning, so that any part of a plan is a plan. Fails as cluster_create does.
 bool cluster_run_plan(sandbox_image *image, const run_options *options, const plan *steps,
                       outcome *result, char **error);
+// The same on a fresh cluster that has the plan's seed. `applied` is NULL, or gets a flag for each
+// action.
+void cluster_play(cluster *sim, const plan *steps, bool *applied);
 
 // ---- Looking on
 
@@ -104,6 +107,10 @@ const rtk_game *cluster_game(const cluster *sim);
 const rtk_netsim *cluster_network(const cluster *sim);
 // What was applied so far. cluster_run_plan repeats the run from it.
 const plan *cluster_plan(const cluster *sim);
+
+// From now on, the server's notes of this machine also go to the observer, whose `kinds` don't
+// count.
+void cluster_watch_server(cluster *sim, uint32_t node, rtk_observer observer);
 
 // How often a state was reached so far: one of the game's own, or one of docs/checks.md.
 uint64_t cluster_reached(const cluster *sim, const char *state);

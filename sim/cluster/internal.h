@@ -67,6 +67,8 @@ struct cluster {
     const char *waiting_for;
     outcome expected;    // the first finding for each expectation
     ARRAY_OF(bool) came; // for each expectation
+    rtk_observer watcher;
+    uint32_t watched_node;
     note_filter *filter;
     void *filter_context;
 };

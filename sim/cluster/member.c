@@ -111,6 +111,10 @@ static void take_note(void *context, const rtk_note *note) {
     } else {
         checks_note(machine->checked, note);
     }
+    if (sim->watcher.note && note->side == RTK_SIDE_SERVER &&
+        machine->shown.node == sim->watched_node) {
+        sim->watcher.note(sim->watcher.context, note);
+    }
     // The game's unset variables must not hold what the checks left on the stack.
     if (note->kind == RTK_NOTE_CALL_BEGIN || note->kind == RTK_NOTE_VIEW_BEGIN) {
         sandbox_refill_stack();

@@ -135,14 +135,7 @@ bool cluster_finish(cluster *sim) {
     return !cluster_failed(sim);
 }
 
-bool cluster_run_plan(sandbox_image *image, const run_options *options, const plan *steps,
-                      outcome *result, char **error) {
-    run_options seeded = *options;
-    seeded.seed = steps->seed;
-    cluster *sim = cluster_create(image, &seeded, result, error);
-    if (!sim) {
-        return false;
-    }
+void cluster_play(cluster *sim, const plan *steps, bool *applied) {
     for (size_t i = 0; i < steps->required_states.count; i++) {
         cluster_require(sim, steps->required_states.items[i]);
     }
@@ -152,13 +145,28 @@ bool cluster_run_plan(sandbox_image *image, const run_options *options, const pl
     for (size_t i = 0; i < steps->actions.count; i++) {
         const action *step = &steps->actions.items[i];
         char *problem = NULL;
-        if (cluster_run_until(sim, step->at_us) && !cluster_apply(sim, step, &problem)) {
-            outcome_warn(result, "the plan's action %zu was skipped: %s", i + 1, problem);
+        bool done = cluster_run_until(sim, step->at_us) && cluster_apply(sim, step, &problem);
+        if (problem) {
+            outcome_warn(sim->result, "the plan's action %zu was skipped: %s", i + 1, problem);
             free(problem);
+        }
+        if (applied) {
+            applied[i] = done;
         }
     }
     cluster_run_until(sim, steps->end_us);
     cluster_finish(sim);
+}
+
+bool cluster_run_plan(sandbox_image *image, const run_options *options, const plan *steps,
+                      outcome *result, char **error) {
+    run_options seeded = *options;
+    seeded.seed = steps->seed;
+    cluster *sim = cluster_create(image, &seeded, result, error);
+    if (!sim) {
+        return false;
+    }
+    cluster_play(sim, steps, NULL);
     cluster_destroy(sim);
     return true;
 }

@@ -17,13 +17,15 @@
 ---a player is a number (0 is nobody), an entity is an Entity (false is none). Arrays, lists and
 ---sets are sequences, a map is a table (an entity's key is its `id`), and a grid is
 ---`{ width =, height =, [y] = { [x] = } }`, from 1. In what a script writes, fields left out have
----their defaults, a vector may be `{ 1, 0 }` and a Machine stands for its player.
+---their defaults, a vector may be `{ 1, 0 }` a Machine stands for its player and an `id` for its
+---entity.
 ---@alias Fields table<string, any>
 
 ---@class ScenarioOptions
 ---@field game? string A bundled game's name, or a shared object's path from this file's folder.
 ---@field tags? string[] What `--tag` selects by.
 ---@field settings? table<string, string|number|boolean> The game's options; `--set` wins over them.
+---@field seed? integer The seed that it takes for seed 1, the default. Other seeds count on from it.
 ---@field server? ServerOptions
 
 ---What isn't given is drawn from the seed.
@@ -68,11 +70,14 @@ local Sim = {}
 ---@field down? LinkSettings For what it receives, in place of `link`.
 ---@field clock? integer What its clock reads at the start, in microseconds: -1000 wraps in 1 ms.
 
+---@class StartOptions: MachineOptions
+---@field dedicated? boolean It has no frames and no local state, and can host as a further server.
+
 ---@class MachineAndJoinOptions: MachineOptions, JoinOptions
 
 ---Starts a machine outside any match.
 ---@param name string
----@param options? MachineOptions
+---@param options? StartOptions
 ---@return Machine
 function Sim:start(name, options) end
 

@@ -72,10 +72,11 @@ static void merge_settings(lua_State *L, script_host *host, int table) {
     host->merged.setting_count = count;
 }
 
-// begin(settings) loads the game and makes the cluster.
+// begin(settings, seed) loads the game and makes the cluster.
 static int native_begin(lua_State *L) {
     script_host *host = host_of(L);
     merge_settings(L, host, 1);
+    host->merged.seed = (uint64_t)lua_tointeger(L, 2);
     char *error = NULL;
     watchdog_pause();
     char *path = game_resolve_for_run(host->options, host->running->game, host->file, &error);

@@ -2,7 +2,11 @@
 #ifndef RETICK_VALUES_LAYOUT_H
 #define RETICK_VALUES_LAYOUT_H
 
+#include <inttypes.h>
 #include <retick/inspect.h>
+
+// An entity as scripts name it: its slot, generation, born and digest.
+#define ENTITY_ID_FORMAT "%" PRIu32 ".%" PRIu32 "@%" PRIu32 "#%08" PRIx32
 
 // The game's own record of a type that any copy of the game declared.
 const rtk_type_info *type_info(const rtk_game *game, const rtk_type *type);

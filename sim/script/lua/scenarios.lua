@@ -24,6 +24,7 @@ local scenario_options = check.options("scenario", {
   game = check.name,
   tags = check.list(check.name),
   settings = settings,
+  seed = check.integer(0, math.maxinteger),
   server = sims.server_options,
 })
 
@@ -58,7 +59,8 @@ end
 
 function scenarios.run(name, seed)
   local chosen = declared[name]
-  native.begin(chosen.settings)
+  seed = (seed + (chosen.seed or 1) - 1) & math.maxinteger
+  native.begin(chosen.settings, seed)
   local sim = sims.start(seed, chosen.server or {})
   math.randomseed(seed)
   expect.begin()

@@ -10,7 +10,8 @@ local sims = {}
 sims.server_options = check.options("server", machines.PACE, machines.CLOCK, machines.HOST,
   { plays = check.boolean })
 
-local start_options = check.options("machine", machines.PACE, machines.CLOCK, machines.LINKS)
+local start_options = check.options("machine", machines.PACE, machines.CLOCK, machines.LINKS,
+  { dedicated = check.boolean })
 local join_options = check.options("machine", machines.PACE, machines.CLOCK, machines.LINKS,
   machines.JOIN)
 
@@ -50,8 +51,9 @@ end
 
 local Sim = {}
 
-function Sim.start(sim, name, options)
-  return add_machine(sim, name, start_options(options)).object
+function Sim.start(sim, name, given)
+  local options = start_options(given)
+  return add_machine(sim, name, options, options.dedicated).object
 end
 
 function Sim.join(sim, name, given)

@@ -70,7 +70,7 @@ scenario("the names agree", { game = "probe" }, function(sim)
   end
 
   for class, real in pairs {
-    MachineOptions = choices(sim.start, sim, "a", unknown),
+    StartOptions = choices(sim.start, sim, "a", unknown),
     MachineAndJoinOptions = choices(sim.join, sim, "a", unknown),
     JoinOptions = choices(ann.join, ann, unknown),
     HostOptions = choices(ann.host, ann, unknown),
