@@ -48,6 +48,7 @@ scenario("a spectator returns to the menu when the server closes the match", {
   game = "arena", tags = { "local-scenes" },
 }, function(sim)
   sim:join("player")
+  sim:wait_until_playing()
   local spectator = sim:start("spectator", { link = "wifi" })
   spectator:wait("3 frames")
   spectator:press("v")

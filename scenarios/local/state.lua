@@ -28,7 +28,9 @@ for _, frame_rate in ipairs { 30, 144 } do
   scenario(("a hit flashes for half a second at %d frames a second"):format(frame_rate), {
     game = "arena", tags = { "frame-dt" },
   }, function(sim)
-    local hunter = sim:join("hunter", { link = "delay 30ms", frame_rate = frame_rate })
+    local hunter = sim:join("hunter", {
+      link = "delay 30ms", frame_rate = frame_rate, steady = true, drift = 0,
+    })
     local prey = sim:join("prey")
     sim:wait_until_playing()
     arena.open_fire(sim, hunter, prey, "rocket")
@@ -36,7 +38,7 @@ for _, frame_rate in ipairs { 30, 144 } do
     sim:wait_for(flashing)
     local started = sim:now()
     sim:wait_for(function() return not flashing() end)
-    expect.near(sim:now() - started, 0.5, 1.5 / frame_rate)
+    expect.near(sim:now() - started, 0.5, 1 / frame_rate)
   end)
 end
 
