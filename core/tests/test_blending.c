@@ -15,11 +15,13 @@ typedef struct {
     rtk_vec4 v4;
     rtk_quat turn;
     Inner inners[2];
+    double precise;
 } Pose;
 RTK_COMPONENT(Pose, RTK_FIELD(step), RTK_FIELD(x), RTK_FIELD(stepped, .flags = RTK_NO_BLEND),
               RTK_FIELD(angle, .flags = RTK_ROTATION),
               RTK_FIELD(position, .flags = RTK_POSITION, .teleport = 50), RTK_FIELD(v3),
-              RTK_FIELD(v4), RTK_FIELD(turn), RTK_ARRAY_FIELD(inners, .type = RTK_TYPE(Inner)));
+              RTK_FIELD(v4), RTK_FIELD(turn), RTK_ARRAY_FIELD(inners, .type = RTK_TYPE(Inner)),
+              RTK_FIELD(precise));
 
 typedef struct {
     float from, to, t;
@@ -39,7 +41,7 @@ static Pose pose_at(int32_t step) {
     float angle = rtk_angle_between(0, x * TURN_PER_TICK);
     // A whole turn more gives the same rotation with the opposite sign.
     rtk_quat turn = rtk_quat_around(UP, angle + (float)(step % 2) * 2 * RTK_PI);
-    return (Pose){step, x, x, angle, {x, -x}, {0, 0, x}, {0, 0, 0, x}, turn, {[1] = {0, x}}};
+    return (Pose){step, x, x, angle, {x, -x}, {0, 0, x}, {0, 0, 0, x}, turn, {[1] = {0, x}}, x};
 }
 
 static void advance(rtk_tick *tick) {
@@ -128,8 +130,9 @@ static void expect_blended_alike(void) {
     float x = pose->x;
     cr_assert(x >= (float)pose->step - 1 && x <= (float)pose->step, "%g at %d", x, pose->step);
     cr_assert_eq(pose->stepped, (float)pose->step);
-    const float linear[] = {pose->position.x,     -pose->position.y, pose->v3.z,    pose->v4.w,
-                            pose->inners[1].real, seen.clock.x,      seen.queried.x};
+    const float linear[] = {pose->position.x, -pose->position.y,    pose->v3.z,
+                            pose->v4.w,       pose->inners[1].real, seen.clock.x,
+                            seen.queried.x,   (float)pose->precise};
     for (size_t i = 0; i < COUNT(linear); i++) {
         cr_assert_float_eq(linear[i], x, 1e-3, "value %zu: %g for %g", i, linear[i], x);
     }

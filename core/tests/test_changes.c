@@ -123,6 +123,7 @@ static void chain(rtk_tick *tick) {
     rtk_write(tick, Score)->points = amount;
     if (amount < chain_length) {
         hit(tick, first, amount + 1);
+        rtk_spawn(tick, RTK_DEFAULT(Red));
     }
 }
 
@@ -146,6 +147,7 @@ Test(changes, deferred_changes_past_the_depth_limit_fail_alike_on_every_machine)
     step(match);
     step(replica);
     cr_expect_eq(hash_of(match), hash_of(replica));
+    cr_expect_eq(hash_of(match), hash_of(create_replica(match)), "a spawn was left half made");
 }
 
 static void multiply(rtk_tick *tick) {
@@ -174,8 +176,15 @@ static void destroy_between_hits(rtk_tick *tick) {
     rtk_add(tick, first, RTK_DEFAULT(Red));
 }
 
+static void declare_unselective(rtk_game *game) {
+    declare_match_stage(game);
+    RTK_ON(game, Hit, hear_hit);
+    RTK_ON(game, rtk_destroyed, hear_destroyed, RTK_READ(Mark));
+}
+
 Test(changes, deferred_changes_drop_an_event_whose_target_has_gone) {
-    rtk_match *match = start_with_first();
+    rtk_match *match = start_match(declare_unselective);
+    in_tick(match, spawn_first);
     in_tick(match, destroy_between_hits);
     expect_said("hit1:10 destroyed1");
     cr_expect_eq(count_with(world_of(match), RTK_TYPE(Red)), 0);
@@ -221,4 +230,15 @@ Test(changes, local_scenes_unloading_a_match_scene_destroys_what_it_owns) {
     const rtk_world *world = world_of(match);
     cr_expect_eq(count_with(world, NULL), 3);
     cr_expect(has(world, marked(world, 1), Mark) && has(world, marked(world, 4), Mark));
+}
+
+static void spawn_into_a_dying_scene(rtk_tick *tick) {
+    rtk_destroy(tick, first);
+    rtk_spawn_in(tick, &first, MARK(2));
+}
+
+Test(changes, local_scenes_own_what_is_spawned_in_them_as_they_unload) {
+    rtk_match *match = start_with_first();
+    in_tick(match, spawn_into_a_dying_scene);
+    cr_expect_eq(count_with(world_of(match), NULL), 0);
 }

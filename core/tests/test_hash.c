@@ -180,6 +180,24 @@ Test(hash, canonical_hash_ignores_dead_rows) {
                  hash_after(spawn_neighbours, idle, destroy));
 }
 
+// Match code writes its fields unchecked, and a joiner must still be able to load the result.
+Test(hash, containers_that_match_code_left_in_disorder_are_saved_and_loaded) {
+    for (int fault = 0; fault < 6; fault++) {
+        fill(0);
+        switch (fault) {
+        case 0: bag.list.count = bag.map.count = bag.set.count = 99; break;
+        case 1: bag.grid.width = bag.grid.height = 1u << 16; break;
+        case 2: bag.grid.height = 99; break;
+        case 3: memset(bag.title, 'x', sizeof bag.title); break;
+        case 4: bag.title[0] = '\xFF'; break;
+        default: bag.set.keys[0] = 999; break;
+        }
+        rtk_match *match = start_match(declare);
+        in_tick(match, spawn_values);
+        cr_expect_eq(hash_of(create_replica(match)), hash_of(match), "fault %d", fault);
+    }
+}
+
 static void declare_loose(rtk_game *game) {
     declare_match_stage(game);
     rtk_add_type(game, RTK_TYPE(Loose));

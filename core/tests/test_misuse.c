@@ -117,6 +117,28 @@ Test(misuse, local_cannot_change_match_by_asking_to) {
     expect_each_fails_in_a_frame(reach_for_match, 6);
 }
 
+static void peek_at_match(rtk_frame *frame) {
+    say("%d", rtk_get(frame, subject, Health) != NULL);
+}
+
+static void announce_ping(rtk_frame *frame) {
+    peek_at_match(frame);
+    rtk_local_announce(frame, RTK_DEFAULT(Ping));
+}
+
+static void declare_peeking(rtk_game *game) {
+    declare(game);
+    RTK_LOCAL_ON(game, Ping, peek_at_match);
+}
+
+Test(misuse, local_deferred_handlers_cannot_read_the_match_by_handle) {
+    Node *node = play_alone(declare_peeking);
+    predict(spawn_subject);
+    cr_expect_eq(try_in_frame(node, announce_ping), RTK_MISUSE);
+    expect_said("1 0");
+    expect_words(rtk_machine_error(node->machine), WORDS("peek_at_match", "local-deferred"));
+}
+
 static void misuse_frame(rtk_frame *frame) {
     ATTEMPT(0, "Mark", !rtk_read(frame, Mark))
     ATTEMPT(1, "Mark", !rtk_verified(frame, Mark))

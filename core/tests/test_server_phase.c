@@ -132,6 +132,30 @@ Test(server_phase, server_rows_are_never_hashed_saved_or_patched) {
     cr_expect_eq(count_with(world_of(secretive), RTK_TYPE(Secret)), 1);
 }
 
+static void spawn_pages_of_them(rtk_tick *tick) {
+    for (int i = 0; i < 600; i++) {
+        spawn_two(tick);
+    }
+}
+
+static void destroy_third(rtk_tick *tick) {
+    rtk_destroy(tick, third);
+}
+
+Test(server_phase, a_slot_that_it_frees_is_reused_alike_on_a_replica) {
+    rtk_match *server = start_with_two();
+    rtk_match *replica = create_replica(server);
+    third = first;
+    in_tick(server, spawn_pages_of_them);
+    in_tick(replica, spawn_pages_of_them);
+    rtk_record record = on_server(server, destroy_third);
+    step_with(replica, &record);
+    in_tick(server, spawn_two);
+    in_tick(replica, spawn_two);
+    cr_expect_eq(first.slot, third.slot);
+    cr_expect_eq(hash_of(replica), hash_of(server));
+}
+
 static void get_secret(rtk_tick *tick) {
     cr_expect_null(rtk_get(tick, first, Secret));
 }

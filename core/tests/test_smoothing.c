@@ -104,6 +104,32 @@ Test(smoothing, correction_smoothing_is_cleared_by_a_snap) {
     cr_expect(offset() == 0 && seen.angle == -3, "%g", offset());
 }
 
+Test(smoothing, correction_smoothing_is_cleared_by_a_snap_that_no_frame_saw) {
+    correct_with(shove);
+    client->framed = false;
+    predict(snap);
+    run_ticks(3);
+    run_frame(client);
+    cr_expect_eq(offset(), 0, "%g", offset());
+}
+
+static void shove_sideways(rtk_tick *tick) {
+    Body body = *rtk_get(tick, subject, Body);
+    body.position.y = 10;
+    rtk_add(tick, subject, RTK_COPY(Body, &body));
+}
+
+Test(smoothing, correction_smoothing_adds_a_second_jump_to_what_is_left_of_the_first) {
+    play_together(declare);
+    surprise(shove);
+    run_ticks(2);
+    surprise(shove_sideways);
+    for (int i = 0; i < 200 && by_handle.position.y != 10; i++) {
+        run_step();
+    }
+    cr_expect(offset() > 50 && offset() < 80 && seen.position.y < 1, "%g", offset());
+}
+
 static void shove_and_snap(rtk_tick *tick) {
     shove(tick);
     snap(tick);

@@ -189,3 +189,25 @@ Test(systems, a_tick_starts_with_joins_and_leaves_and_its_number_wraps) {
     step(match);
     expect_said("joined1 joined3 4294967295/1/0.02/5 left3 0/2/0.02/1");
 }
+
+static void say_moves(rtk_tick *tick) {
+    for (uint32_t number = 1; number <= 2; number++) {
+        say("%d", rtk_input(tick, (rtk_player){number}, Controls)->move);
+    }
+}
+
+Test(systems, an_absent_player_has_the_default_input_whatever_the_record_holds) {
+    rtk_match *match = start_match(declare_match_stage);
+    const rtk_game *game = rtk_world_game(world_of(match));
+    uint8_t inputs[4 * RTK_MAX_INPUT_BYTES] = {0};
+    char problem[RTK_PROBLEM_BYTES];
+    for (size_t place = 0; place < 2; place++) {
+        uint8_t *encoded = inputs + place * rtk_game_get_info(game)->input_size;
+        cr_assert_eq(rtk_encode_input(game, &(Controls){.move = 3}, encoded, problem), RTK_OK);
+    }
+    rtk_record record = next_record(match);
+    record.inputs = inputs;
+    cue_at(record.tick, say_moves);
+    step_with(match, &record);
+    expect_said("3 0");
+}

@@ -213,6 +213,25 @@ Test(views, draw_list_holds_what_the_latest_frame_drew) {
     cr_expect_eq(rtk_machine_camera(node->machine)->height, 0);
 }
 
+static void draw_with_label(rtk_frame *frame) {
+    draw_dot(frame);
+    rtk_draw_on_screen(frame);
+    draw_dot(frame);
+}
+
+static void declare_labels(rtk_game *game) {
+    declare_stage(game);
+    RTK_VIEW(game, draw_with_label, RTK_WITH(Red));
+}
+
+Test(views, draw_list_starts_each_call_in_the_world_and_not_on_the_screen) {
+    Node *node = play_alone(declare_labels);
+    predict(spawn_cast);
+    for (uint32_t i = 0; i < 6; i++) {
+        cr_expect_eq(rtk_machine_shape(node->machine, i)->on_screen, i % 2 == 1);
+    }
+}
+
 static void draw_broken_mesh(rtk_frame *frame) {
     rtk_vec3 vertex = {0};
     const uint32_t indices[] = {0, 0, 1};
