@@ -28,7 +28,11 @@ void close_rig(void) {
         owned_count--;
         owned[owned_count].destroy(owned[owned_count].object);
     }
-    cr_expect_eq(heap.bytes, 0, "%zu bytes were not released", heap.bytes);
+    // Criterion prints an assertion that fails this late, but passes the run unless it crashes.
+    if (heap.bytes != 0) {
+        fprintf(stderr, "%zu bytes were not released\n", heap.bytes);
+        abort();
+    }
 }
 
 static void *allocate(void *context, size_t size) {
