@@ -140,7 +140,7 @@ static void share_out(sorter *self, uint32_t lists_in_space) {
     uint32_t next = 0;
     for (uint32_t i = 0; i < RT_SPACE_COUNT * lists_in_space; i++) {
         rt_code_list *list = &self->game->lists[0][i];
-        list->items = list->count ? RT_ITEMS(self->game->codes, rt_code *) + next : NULL;
+        list->items = self->count ? RT_ITEMS(self->game->codes, rt_code *) + next : NULL;
         next += list->count;
         list->count = 0;
     }
