@@ -25,17 +25,6 @@ void rt_run_local(rt_local_call *call) {
     side->errors.subject = NULL;
 }
 
-bool rt_has_singletons_for(const rt_code *code, const rt_store *world) {
-    for (uint32_t i = 0; i < code->access.binding_count; i++) {
-        const rt_type *type = code->access.bindings[i].type;
-        type = type->host ? type->host : type;
-        if (type->role == RTK_ROLE_SINGLETON && !rt_row(world, type->column[RT_MATCH], 0)) {
-            return false;
-        }
-    }
-    return world->root != NULL;
-}
-
 static const void *copy_for(const rt_local_call *call, const rt_binding *wanted) {
     const uint8_t *copy = call->copies;
     for (const rt_binding *binding = call->code->access.bindings; binding < wanted; binding++) {

@@ -46,10 +46,13 @@ static inline rtk_entity rt_stored_as(rtk_local_entity entity) {
     return (rtk_entity){entity.slot, entity.generation, 0, 0};
 }
 
+// frame.c: rt_local_create and rt_local_destroy, without running any of the game's code.
+rt_local *rt_local_make(const rtk_game *game, rtk_allocator allocator, rtk_observer observer,
+                        rt_command_sink commands, uint64_t now_us, uint64_t seed);
+void rt_local_free(rt_local *local);
+
 // access.c
 void rt_run_local(rt_local_call *call);
-// Whether this is a match with all the singletons that the code declares.
-bool rt_has_singletons_for(const rt_code *code, const rt_store *world);
 
 // heard.c
 void rt_hearing_init(rt_local *local);
@@ -60,6 +63,9 @@ void rt_run_event_handlers(rt_local *local);
 
 // lifecycle.c: Hidden and then Shown, from what was shown before to local->shown.
 void rt_run_lifecycle(rt_local *local, const rt_presentation *before);
+
+// Control, if what the confirmed world says of it is news.
+void rt_tell_control(rt_local *local);
 
 // fields.c
 void rt_fields_init(rt_local *local);
@@ -83,7 +89,7 @@ void rt_sight_begin_frame(rt_local *local, const rt_presentation *before);
 void rt_sight_forget_match(rt_local *local);
 
 // views.c
-void rt_run_views(rt_local *local);
+void rt_run_views(rt_local *local, uint32_t pipeline);
 
 // entities.c
 void rt_deliver_local_event(void *local, const rt_type *event, rtk_entity target, const void *data);

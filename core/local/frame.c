@@ -2,7 +2,7 @@
 #include "local/call.h"
 #include "match/time.h"
 
-static void free_local(rt_local *local) {
+void rt_local_free(rt_local *local) {
     rtk_match *side = &local->ecs->match;
     rt_sight_free(local);
     rt_hearing_free(local);
@@ -16,20 +16,29 @@ static void free_local(rt_local *local) {
     rtk_match_destroy(side);
 }
 
+static rt_local *unless_exhausted(rt_local *local) {
+    if (rt_local_memory(local)->exhausted) {
+        rt_local_free(local);
+        return NULL;
+    }
+    return local;
+}
+
 static void make_spare_value(rt_local *local) {
     const rt_schema *schema = &local->game->schema;
     local->spare_value = rt_growing(rt_local_memory(local));
     rt_buffer_reach(&local->spare_value, 1);
     for (uint32_t i = 0; i < rt_schema_count(schema); i++) {
         const rt_type *type = rt_schema_at(schema, i);
-        if (type->host || type == local->game->input) {
-            rt_buffer_reach(&local->spare_value, type->size);
+        if (type->host || type == local->game->input || type->owner_write) {
+            rt_buffer_reach(&local->spare_value,
+                            type->owner_write ? type->owner_write->size : type->size);
         }
     }
 }
 
-rt_local *rt_local_create(const rtk_game *game, rtk_allocator allocator, rtk_observer observer,
-                          rt_command_sink commands, uint64_t now_us, uint64_t seed) {
+rt_local *rt_local_make(const rtk_game *game, rtk_allocator allocator, rtk_observer observer,
+                        rt_command_sink commands, uint64_t now_us, uint64_t seed) {
     rtk_match *side = rt_match_allocate(&rt_ecs_simulation, game, allocator,
                                         rt_notifier_for(observer, RTK_SIDE_LOCAL));
     if (!side) {
@@ -59,21 +68,26 @@ rt_local *rt_local_create(const rtk_game *game, rtk_allocator allocator, rtk_obs
     rt_refs_init(local);
     rt_sight_init(local);
 
-    const rt_type *launched = game->builtins.launched;
-    rt_deliver_local_event(local, launched, (rtk_entity){0}, launched->info.defaults);
-    rt_settle(&ecs->changes);
-    if (side->memory.exhausted) {
-        free_local(local);
+    return unless_exhausted(local);
+}
+
+rt_local *rt_local_create(const rtk_game *game, rtk_allocator allocator, rtk_observer observer,
+                          rt_command_sink commands, uint64_t now_us, uint64_t seed) {
+    rt_local *local = rt_local_make(game, allocator, observer, commands, now_us, seed);
+    if (!local) {
         return NULL;
     }
-    return local;
+    const rt_type *launched = game->builtins.launched;
+    rt_deliver_local_event(local, launched, (rtk_entity){0}, launched->info.defaults);
+    rt_settle(&local->ecs->changes);
+    return unless_exhausted(local);
 }
 
 void rt_local_destroy(rt_local *local) {
     rt_local_end_match(local);
     rt_local_wind_up(local);
     rt_destroy_local_entities(local);
-    free_local(local);
+    rt_local_free(local);
 }
 
 uint64_t rt_local_note_kinds(void) {
@@ -116,6 +130,7 @@ static void catch_up(rt_local *local, const rt_presentation *before) {
     rt_retire_dead_refs(local);
     local->in_handlers = true;
     rt_run_event_handlers(local);
+    rt_tell_control(local);
     rt_run_lifecycle(local, before);
     local->in_handlers = false;
     rt_forget_the_gone(local, before);
@@ -139,6 +154,10 @@ void rt_local_wind_up(rt_local *local) {
     }
 }
 
+static rtk_status status_of(const rt_local *local) {
+    return rt_local_memory(local)->exhausted ? RTK_NO_MEMORY : rt_local_errors(local)->status;
+}
+
 rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentation *presentation) {
     rt_errors_clear(rt_local_errors(local));
     rt_arena_reset(&local->frame_arena);
@@ -155,7 +174,7 @@ rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentatio
     catch_up(local, &before);
     rt_sight_begin_frame(local, &before);
     rt_run_tasks(local);
-    rt_run_views(local);
+    rt_run_views(local, 0);
     rtk_match *match = presentation->presented ? presentation->presented->match : NULL;
     if (match && match->simulation->frame) {
         match->simulation->frame(match, presentation->player, local->frame.dt);
@@ -168,5 +187,12 @@ rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentatio
         // Or the key that picked a menu's entry would be the match's first input.
         rt_clear_device_events(&local->sample_devices);
     }
-    return rt_local_memory(local)->exhausted ? RTK_NO_MEMORY : rt_local_errors(local)->status;
+    return status_of(local);
+}
+
+rtk_status rt_local_run_pipeline(rt_local *local, uint32_t pipeline) {
+    rt_errors_clear(rt_local_errors(local));
+    rt_run_views(local, pipeline);
+    rt_settle(&local->ecs->changes);
+    return status_of(local);
 }

@@ -142,7 +142,7 @@ static void copy_event(rt_local *local, const rtk_note *note) {
     rt_hearing *self = &local->hearing;
     const rt_type *type = rt_schema_find(&local->game->schema, note->type);
     rt_code_list handlers = rt_code_for(local->game, RT_LOCAL, type);
-    eventful_tick *tick = handlers.count ? entry_for(self, note->tick) : NULL;
+    eventful_tick *tick = handlers.count && !note->restricted ? entry_for(self, note->tick) : NULL;
     if (!tick) {
         return;
     }
@@ -155,7 +155,10 @@ static void copy_event(rt_local *local, const rtk_note *note) {
                         .target = note->entity};
     for (uint32_t i = 0; i < handlers.count; i++) {
         event.handler = handlers.items[i];
-        if (!event.handler->marked_local) {
+        bool was_heard = self->has_heard_ahead &&
+                         rtk_ticks_after(note->tick, self->heard_until) <= 0 &&
+                         !event.handler->once_verified;
+        if (!event.handler->marked_local && !was_heard) {
             copy_for_handler(&tick->latest, event, note);
         }
     }
@@ -212,6 +215,7 @@ void rt_hearing_note(rt_local *local, const rtk_note *note) {
         self->confirmed_tick = note->tick;
     } else if (note->kind == RTK_NOTE_CONFIRMED) {
         self->confirmed_tick = note->tick;
+        self->has_heard_ahead &= rtk_ticks_after(self->heard_until, note->tick) > 0;
         if (RT_COUNT(self->ticks, eventful_tick) > MOST_WAITING_TICKS) {
             open_gap(self, RT_ITEMS(self->ticks, eventful_tick)->tick, note->tick);
         }
@@ -221,7 +225,7 @@ void rt_hearing_note(rt_local *local, const rtk_note *note) {
 void rt_hearing_end_match(rt_local *local) {
     rt_hearing *self = &local->hearing;
     skip(self, self->confirmed_tick + 1, self->confirmed_tick + RTK_MAX_WINDOW_TICKS + 1);
-    self->in_match = false;
+    self->in_match = self->has_heard_ahead = false;
 }
 
 static occurrence *next_in(const rt_buffer *events, occurrence *event) {

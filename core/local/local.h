@@ -46,6 +46,8 @@ typedef struct rt_hearing {
     bool in_match;
     uint32_t confirmed_tick;
     uint64_t passes, events;
+    bool has_heard_ahead; // the code before a hot reload heard the guesses up to this tick:
+    uint32_t heard_until;
 } rt_hearing;
 
 typedef struct rt_local {
@@ -58,11 +60,13 @@ typedef struct rt_local {
     uint64_t frame_at_us;
     rtk_devices frame_devices, sample_devices;
     rt_arena frame_arena;
-    rt_buffer spare_value; // room for an input, or any set of local fields
+    rt_buffer spare_value; // room for an input, an owned write, or any set of local fields
 
     rt_presentation shown; // retained
     bool match_ended;      // and is still to be wound up
     rt_hearing hearing;
+    bool knows_control, warned_of_write;
+    rtk_entity controls;
 
     rt_idmap *fields;       // by type
     rt_buffer fresh_fields; // first written in this frame's handlers
@@ -86,6 +90,8 @@ typedef struct rt_local {
 rt_local *rt_local_create(const rtk_game *game, rtk_allocator allocator, rtk_observer observer,
                           rt_command_sink commands, uint64_t now_us, uint64_t seed);
 void rt_local_destroy(rt_local *local);
+// Winds the old one up and frees it, unless memory ran out: then it returns NULL.
+rt_local *rt_local_reload(rt_local *old, const rtk_game *game);
 
 // The kinds of note that rt_local_note has to get from the machine's client.
 uint64_t rt_local_note_kinds(void);
@@ -95,6 +101,8 @@ void rt_local_note(rt_local *local, const rtk_note *note);
 void rt_local_end_match(rt_local *local);
 void rt_local_wind_up(rt_local *local);
 rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentation *presentation);
+
+rtk_status rt_local_run_pipeline(rt_local *local, uint32_t pipeline);
 
 // Builds the player's input. False if the game has no sampler, or that made an invalid input.
 bool rt_local_sample(rt_local *local, rtk_player player, uint8_t *encoded);

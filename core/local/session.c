@@ -1,9 +1,40 @@
 // What local code asks of its machine: to send a command, and to start, join or leave a match.
 #include "local/call.h"
 
+#include <string.h>
+
 rtk_status rtk_send(rtk_frame *frame, rtk_value command) {
     rt_local *local = rt_local_of(frame);
     return local->commands.send(local->commands.context, command, rt_local_errors(local));
+}
+
+rtk_status rtk_write_owned(rtk_frame *frame, rtk_entity entity, rtk_value component) {
+    rt_local *local = rt_local_of(frame);
+    const rt_type *type = rt_schema_expect(&local->game->schema, component.type, RTK_ROLE_COMPONENT,
+                                           rt_local_errors(local));
+    if (!type || !type->owner_write) {
+        return !type ? RTK_MISUSE
+                     : rt_fail(rt_local_errors(local), RTK_MISUSE,
+                               "owners can't write %s (rule owned-writes). Declare it with "
+                               "rtk_allow_owner_writes",
+                               type->name);
+    }
+    const rtk_owner *owner = rt_component(rt_store_of(local->shown.presented),
+                                          local->game->builtins.owner->column[RT_MATCH], entity);
+    if (!owner || !frame->player.number || !rtk_same_player(owner->player, frame->player)) {
+        if (!local->warned_of_write) {
+            local->warned_of_write = true;
+            RT_NOTE(rt_local_notifier(local), RTK_NOTE_WARNING, .player = frame->player,
+                    .type = component.type, .entity = entity,
+                    .text = "a write to an entity that this player doesn't own is ignored");
+        }
+        return RTK_NOT_FOUND;
+    }
+    uint8_t *command = local->spare_value.data;
+    memcpy(command, &entity, sizeof entity);
+    memcpy(command + sizeof entity, component.data ? component.data : type->info.defaults,
+           type->size);
+    return rtk_send(frame, (rtk_value){type->owner_write, command});
 }
 
 static rtk_status request(rtk_frame *frame, bool described, const rt_request *wanted) {

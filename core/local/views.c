@@ -55,7 +55,8 @@ static const rtk_entity *entities_of_rows(void *context, const rt_access *access
 }
 
 static void *column_of_rows(void *context, const rt_access *query, const rtk_type *desc,
-                            rt_rows_access access, uint32_t slot) {
+                            rt_rows_access access, uint32_t slot, uint32_t count) {
+    (void)count;
     rt_local *local = rt_local_of(context);
     bool verified = access == RT_ROWS_VERIFIED;
     const rt_binding *binding = rt_find_binding(local->game, query, desc, verified);
@@ -107,11 +108,12 @@ static void run_view(rt_local *local, const rt_code *view) {
     }
 }
 
-void rt_run_views(rt_local *local) {
+void rt_run_views(rt_local *local, uint32_t pipeline) {
     rt_code_list views = rt_code_for(local->game, RT_LOCAL, NULL);
     const rt_store *presented = rt_store_of(local->shown.presented);
     for (uint32_t i = 0; i < views.count; i++) {
-        if (!views.items[i]->needs_match || rt_has_singletons_for(views.items[i], presented)) {
+        if (views.items[i]->pipeline == pipeline &&
+            (!views.items[i]->needs_match || rt_has_singletons_for(views.items[i], presented))) {
             run_view(local, views.items[i]);
         }
     }

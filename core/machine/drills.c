@@ -32,8 +32,8 @@ rtk_status rtk_machine_roll_back(rtk_machine *machine, uint32_t ticks, rtk_playe
                : rt_fail(&machine->errors, RTK_NO_MEMORY, "out of memory");
 }
 
-rtk_status rtk_machine_reload(rtk_machine *machine) {
-    if (need_world(machine, "reload it") != RTK_OK) {
+rtk_status rtk_machine_fetch_world(rtk_machine *machine) {
+    if (need_world(machine, "fetch another") != RTK_OK) {
         return RTK_MISUSE;
     }
     rt_client_ask_for_world(machine->client);

@@ -1,22 +1,15 @@
 // A machine's lifetime, its way into and out of matches, and where its datagrams go.
 #include "machine/machine.h"
 
-#include "world/hash.h"
-
-// How a machine's own client and server address each other. Their datagrams are the ones that
-// would cross a network, so playing alone runs the same code as any match.
-static rtk_address own_address(void) {
-    rtk_address address;
-    memset(&address, 0xff, sizeof address);
-    return address;
-}
+#include "net/secrets.h"
 
 static bool take_datagram(rtk_machine *machine, const rtk_address *from, rtk_bytes datagram) {
     if (datagram.size <= RT_CHECKSUM_BYTES || datagram.size > RTK_MAX_DATAGRAM_BYTES) {
         return false;
     }
     rt_datagram_kind kind = rt_kind_of(datagram);
-    if (kind == RT_HELLO || kind == RT_JOIN || kind == RT_CLIENT_DATA || kind == RT_CLIENT_CLOSE) {
+    if (kind == RT_HELLO || kind == RT_JOIN || kind == RT_CLIENT_DATA || kind == RT_CLIENT_CLOSE ||
+        (kind == RT_BALLOT && machine->server)) {
         return machine->server &&
                rt_server_receive(machine->server, machine->now_us, from, datagram);
     }
@@ -25,7 +18,7 @@ static bool take_datagram(rtk_machine *machine, const rtk_address *from, rtk_byt
 
 static void send_datagram(void *context, const rtk_address *to, rtk_bytes datagram) {
     rtk_machine *machine = context;
-    rtk_address own = own_address();
+    rtk_address own = rt_own_address();
     if (rt_same_address(to, &own)) {
         take_datagram(machine, &own, datagram);
     } else if (machine->desc.send) {
@@ -40,7 +33,7 @@ static void send_datagram(void *context, const rtk_address *to, rtk_bytes datagr
 
 void rtk_machine_receive(rtk_machine *machine, uint64_t now_us, const rtk_address *from,
                          rtk_bytes datagram) {
-    rtk_address own = own_address();
+    rtk_address own = rt_own_address();
     machine->now_us = now_us;
     machine->info.datagrams_received++;
     if (machine->memory.exhausted || !from || !datagram.data || rt_same_address(from, &own) ||
@@ -66,7 +59,9 @@ static rt_endpoint endpoint_of(rtk_machine *machine) {
                          .observer = machine->desc.observer,
                          .transport = {send_datagram, machine},
                          .info = &machine->info,
-                         .entropy = rt_hash_fold(machine->desc.entropy, ++machine->matches),
+                         .earlier_games = &machine->earlier_games,
+                         .entropy =
+                             rt_derive(machine->desc.entropy, "endpoint", ++machine->matches),
                          .now_us = machine->now_us};
 }
 
@@ -87,6 +82,7 @@ static void end_match(rtk_machine *machine, rtk_ending ending) {
     if (!client && !server) {
         return;
     }
+    rtk_machine_get_info(machine); // what it last knew of the match stays
     machine->client = NULL;
     machine->server = NULL;
     machine->leaving = true;
@@ -104,7 +100,7 @@ static void end_match(rtk_machine *machine, rtk_ending ending) {
     update_state(machine);
 }
 
-static rtk_status out_of_memory(rtk_machine *machine) {
+rtk_status rt_machine_out_of_memory(rtk_machine *machine) {
     machine->memory.exhausted = true;
     end_match(machine, RTK_ENDED_NO_MEMORY);
     return rt_fail(&machine->errors, RTK_NO_MEMORY, "out of memory");
@@ -123,10 +119,10 @@ static rtk_status enter_match(rtk_machine *machine, const rtk_host_desc *host,
     machine->info.ending = RTK_NOT_ENDED;
     if (host) {
         rt_endpoint endpoint = endpoint_of(machine);
-        rtk_status status = rt_server_create(&endpoint, host, &machine->server);
+        rtk_status status = rt_server_create(&endpoint, host, NULL, &machine->server);
         if (status != RTK_OK) {
             return status == RTK_NO_MEMORY
-                       ? out_of_memory(machine)
+                       ? rt_machine_out_of_memory(machine)
                        : rt_fail(&machine->errors, status, "the game can't start");
         }
     }
@@ -141,7 +137,7 @@ static rtk_status enter_match(rtk_machine *machine, const rtk_host_desc *host,
             rt_client_create(&endpoint, join, (rt_input_source){rt_machine_sample, machine});
     }
     if ((join && !machine->client) || machine->memory.exhausted) {
-        return out_of_memory(machine);
+        return rt_machine_out_of_memory(machine);
     }
     machine->info.token = join ? machine->client->handshake.token : 0;
     update_state(machine);
@@ -159,7 +155,7 @@ rtk_status rtk_machine_host(rtk_machine *machine, const rtk_host_desc *desc) {
                        "an adapter's game has one instance in a program, and to host and play "
                        "takes two. Host it as dedicated");
     }
-    rtk_join_desc own_client = {.server = own_address()};
+    rtk_join_desc own_client = {.server = rt_own_address()};
     return enter_match(machine, &host, host.dedicated ? NULL : &own_client);
 }
 
@@ -181,7 +177,7 @@ rtk_status rtk_machine_join(rtk_machine *machine, const rtk_join_desc *desc) {
     return enter_match(machine, NULL, &join);
 }
 
-rtk_status rt_machine_obey(rtk_machine *machine) {
+static rtk_status obey(rtk_machine *machine) {
     rt_request request = machine->local->request;
     machine->local->request.kind = RT_NO_REQUEST;
     switch (request.kind) {
@@ -192,6 +188,32 @@ rtk_status rt_machine_obey(rtk_machine *machine) {
     }
 }
 
+rtk_status rt_machine_after_local_code(rtk_machine *machine, rtk_status status) {
+    if (status == RTK_NO_MEMORY) {
+        return rt_fail(&machine->errors, status, "out of memory");
+    }
+    rtk_status obeyed = obey(machine);
+    return status == RTK_OK ? obeyed
+                            : rt_fail(rt_machine_errors(machine), status, "%s",
+                                      rt_local_errors(machine->local)->message);
+}
+
+// Its client has won the election. It stays the same client, so the local side notices no break.
+static rtk_status take_over(rtk_machine *machine) {
+    rt_client *client = machine->client;
+    const rt_prediction *prediction = &client->prediction;
+    rt_inheritance inheritance = {prediction->confirmed, &prediction->settled, &client->book,
+                                  client->handshake.match, prediction->place};
+    rt_endpoint endpoint = endpoint_of(machine);
+    rtk_host_desc desc = {.timeout_us = client->server_timeout_us};
+    rtk_status status = rt_server_create(&endpoint, &desc, &inheritance, &machine->server);
+    if (status == RTK_OK) {
+        rtk_address own = rt_own_address();
+        rt_follow(client, &own);
+    }
+    return status;
+}
+
 rtk_status rtk_machine_update(rtk_machine *machine, uint64_t now_us) {
     rt_machine_errors(machine);
     machine->now_us = now_us;
@@ -199,8 +221,10 @@ rtk_status rtk_machine_update(rtk_machine *machine, uint64_t now_us) {
     if (machine->memory.exhausted ||
         (machine->server && rt_server_update(machine->server, now_us) != RTK_OK) ||
         (machine->client && rt_client_update(machine->client, now_us) != RTK_OK) ||
+        (machine->client && machine->client->election.won &&
+         machine->client->connection != RT_OVER && take_over(machine) != RTK_OK) ||
         (machine->local && rt_local_memory(machine->local)->exhausted)) {
-        return out_of_memory(machine);
+        return rt_machine_out_of_memory(machine);
     }
     if (machine->client && machine->client->connection == RT_OVER) {
         end_match(machine, machine->client->ending);
@@ -224,12 +248,12 @@ rtk_status rtk_machine_create(const rtk_machine_desc *desc, rtk_machine **out) {
     machine->memory = memory;
     machine->notifier = rt_notifier_for(ours.observer, RTK_SIDE_LOCAL);
     machine->now_us = ours.now_us;
-    machine->farewell.datagrams = rt_growing(&machine->memory);
+    machine->farewell.datagrams = machine->earlier_games = rt_growing(&machine->memory);
     if (!ours.headless) {
         machine->local = rt_local_create(ours.game, ours.allocator, ours.observer,
                                          (rt_command_sink){rt_machine_send_command, machine},
-                                         ours.now_us, rt_hash_text(ours.entropy, "local"));
-        if (!machine->local || rt_machine_obey(machine) == RTK_NO_MEMORY) {
+                                         ours.now_us, rt_derive(ours.entropy, "local", 0));
+        if (!machine->local || obey(machine) == RTK_NO_MEMORY) {
             rtk_machine_destroy(machine);
             return RTK_NO_MEMORY;
         }
@@ -247,6 +271,7 @@ void rtk_machine_destroy(rtk_machine *machine) {
         rt_local_destroy(machine->local);
     }
     rt_buffer_free(&machine->farewell.datagrams);
+    rt_buffer_free(&machine->earlier_games);
     rt_free(&machine->memory, machine, sizeof *machine);
 }
 
@@ -263,7 +288,14 @@ const rtk_machine_info *rtk_machine_get_info(rtk_machine *machine) {
     info->window_ticks = client ? client->desc.window_ticks : 0;
     info->pending_commands = client ? RT_COUNT(client->prediction.pending, rt_pending) : 0;
     info->round_trip_us =
-        client && client->link.newest_acknowledged ? client->link.round_trip_us : 0;
+        client && rt_link_is_timed(&client->link) ? client->link.round_trip_us : 0;
+    if (client) {
+        info->server = client->desc.server;
+        info->epoch = client->epoch;
+        info->version = client->prediction.settled.version;
+    } else if (machine->server) {
+        rt_server_describe(machine->server, info);
+    }
     if (confirmed) {
         info->confirmed_tick = confirmed->tick;
         info->predicted_tick = client ? client->prediction.predicted_tick : confirmed->tick;

@@ -18,6 +18,7 @@ struct rtk_machine {
     rt_local *local;
     rt_client *client;
     rt_server *server;
+    rt_buffer earlier_games; // const rtk_game *
     rt_farewell farewell;
     bool leaving; // what is sent now is a goodbye
 
@@ -32,8 +33,10 @@ static inline rt_errors *rt_machine_errors(rtk_machine *machine) {
     return &machine->errors;
 }
 
-// Carries out what local code asked for.
-rtk_status rt_machine_obey(rtk_machine *machine);
+// Ends its match, and returns RTK_NO_MEMORY.
+rtk_status rt_machine_out_of_memory(rtk_machine *machine);
+// Carries out what local code asked for, and makes that code's status and error the machine's.
+rtk_status rt_machine_after_local_code(rtk_machine *machine, rtk_status status);
 
 // presentation.c: what a client and local code are given to reach each other.
 void rt_machine_sample(void *machine, rtk_player player, uint8_t *encoded);

@@ -40,14 +40,8 @@ rtk_status rtk_machine_frame(rtk_machine *machine, uint64_t now_us) {
         presentation.blend = rt_client_blend(client);
         presentation.player = rt_client_player(client);
     }
-    rtk_status status = rt_local_frame(machine->local, now_us, &presentation);
-    if (status == RTK_NO_MEMORY) {
-        return rt_fail(&machine->errors, status, "out of memory");
-    }
-    rtk_status obeyed = rt_machine_obey(machine);
-    return status == RTK_OK ? obeyed
-                            : rt_fail(rt_machine_errors(machine), status, "%s",
-                                      rt_local_errors(machine->local)->message);
+    return rt_machine_after_local_code(machine,
+                                       rt_local_frame(machine->local, now_us, &presentation));
 }
 
 void rt_machine_sample(void *context, rtk_player player, uint8_t *encoded) {
@@ -85,13 +79,16 @@ rtk_status rt_machine_send_command(void *context, rtk_value command, rt_errors *
     if (status != RTK_OK) {
         return rt_fail(errors, status, "%s", problem);
     }
+    const rt_type *type = rt_schema_find(&game->schema, command.type);
+    if (type->info.internal) {
+        return rt_fail(errors, RTK_MISUSE, "%s is for the server to send", type->name);
+    }
     if (!machine->client) {
         return rt_fail(errors, RTK_MISUSE, "only a player in a match can send commands");
     }
     status = rt_client_send(machine->client, (rtk_bytes){encoded, size}, machine->commands_sent + 1,
                             errors);
     if (status == RTK_OK) {
-        const rt_type *type = rt_schema_find(&game->schema, command.type);
         machine->commands_sent++;
         RT_NOTE(&machine->client->prediction.notifier, RTK_NOTE_COMMAND_SENT,
                 .type = type->info.type, .data = command.data ? command.data : type->info.defaults,
@@ -154,4 +151,23 @@ const void *rtk_machine_local_fields(const rtk_machine *machine, rtk_entity enti
                                      const rtk_type *desc) {
     const rt_type *type = rt_schema_find(&machine->desc.game->schema, desc);
     return machine->local && type ? rt_written_fields(machine->local, type, entity) : NULL;
+}
+
+rtk_status rtk_machine_presented(rtk_machine *machine, rtk_entity entity, const rtk_type *desc,
+                                 const void **value) {
+    rt_errors *errors = rt_machine_errors(machine);
+    *value = NULL;
+    if (!machine->local || (machine->server && !machine->client)) {
+        return rt_fail(errors, RTK_MISUSE,
+                       "a dedicated server or a headless machine presents nothing (rule "
+                       "system-sides). Read its rtk_machine_world");
+    }
+    rtk_role role =
+        desc && desc->role == RTK_ROLE_SINGLETON ? RTK_ROLE_SINGLETON : RTK_ROLE_COMPONENT;
+    const rt_type *type = rt_schema_expect(&machine->desc.game->schema, desc, role, errors);
+    const rtk_world *presented = machine->local->shown.presented;
+    if (type && presented && rtk_world_get(presented, entity, desc)) {
+        *value = rt_blended_row(&machine->local->predicted, type->column[RT_MATCH], entity.slot);
+    }
+    return !type ? RTK_MISUSE : *value ? RTK_OK : RTK_NOT_FOUND;
 }

@@ -38,11 +38,23 @@ static rtk_status add_typed_term(rtk_game *game, rt_code *code, rt_access *acces
                                  const rtk_term *terms, const rtk_term *term) {
     const rt_type *type = rt_schema_find(&game->schema, term->type);
     bool local = term->flags & RTK_LOCAL || type->role == RTK_ROLE_LOCAL_SINGLETON;
-    if (!local && rt_is_restricted(type) && !code->declaration.local && !code->on_server) {
+    if (!local && rt_is_restricted(type) && !code->declaration.local && !code->on_server &&
+        type != game->builtins.self) {
         return rt_fail(&game->errors, RTK_REFUSED,
                        "refused by rule audiences: shared code runs on machines that don't have "
-                       "%s. Use it in a system marked RTK_ON_SERVER",
+                       "%s. Use it in code marked RTK_ON_SERVER",
                        type->name);
+    }
+    if (!local && type->is_static && term->op == RTK_OP_WRITE) {
+        return rt_fail(&game->errors, RTK_REFUSED,
+                       "refused by rule owner-field-refusals: %s is static, so it never changes "
+                       "after its spawn. Use RTK_READ, or drop rtk_set_static",
+                       type->name);
+    }
+    if (type == game->builtins.self && !code->declaration.local) {
+        return rt_fail(&game->errors, RTK_REFUSED,
+                       "refused by rule match-cannot-see-local: Self says which player this "
+                       "machine is. Use rtk_controlled_by and rtk_roles_of");
     }
     code->needs_match |= !local;
     code->marked_local |= (term->flags & RTK_LOCAL) != 0;
@@ -104,7 +116,7 @@ static void spread_write_access(rt_code *code, const rt_type *type) {
 
 rtk_status rt_compile_access(rtk_game *game, rt_code *code) {
     const rtk_term *terms = code->declaration.terms;
-    code->on_server = count_terms(terms, RTK_OP_ON_SERVER);
+
     code->flush = count_terms(terms, RTK_OP_FLUSH);
     code->once_verified = count_terms(terms, RTK_OP_ONCE_VERIFIED);
     code->with_fate = count_terms(terms, RTK_OP_WITH_FATE);
@@ -155,4 +167,15 @@ const rt_access *rt_find_query(const rt_code *code, const rtk_query *query, rt_e
     rt_fail(errors, RTK_MISUSE, "it doesn't declare the query %s. Add RTK_USES(%s) to its terms",
             name, name);
     return NULL;
+}
+
+bool rt_has_singletons_for(const rt_code *code, const rt_store *world) {
+    for (uint32_t i = 0; i < code->access.binding_count; i++) {
+        const rt_type *type = code->access.bindings[i].type;
+        type = type->host ? type->host : type;
+        if (type->role == RTK_ROLE_SINGLETON && !rt_row(world, type->column[RT_MATCH], 0)) {
+            return false;
+        }
+    }
+    return world->root != NULL;
 }

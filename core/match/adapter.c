@@ -25,7 +25,8 @@ static void start(rtk_match *match, const rtk_match_desc *desc) {
     self->history =
         (rt_history){rt_growing(&match->memory), (size_t)game->max_players * game->input_size};
     self->inputs = rt_alloc(&match->memory, rt_adapter_input_bytes(game->adapter));
-    match->has_world = self->inputs && !desc->replica && rt_instance_create(self, desc->seed);
+    match->has_world = self->inputs && !desc->replica && !desc->inherited.size &&
+                       rt_instance_create(self, desc->seed);
 }
 
 static void stop(rtk_match *match) {
@@ -170,7 +171,8 @@ static uint64_t hash(const rtk_world *world) {
     return result;
 }
 
-static void save(const rtk_world *world, rt_buffer *out) {
+static void save(const rtk_world *world, bool with_restricted, rt_buffer *out) {
+    (void)with_restricted;
     const rt_adapted_world *held = hold(world);
     size_t start = out->size;
     rt_put_uint(out, world->match->game->info.schema, 8);
@@ -278,7 +280,7 @@ static bool check_input(rtk_match *match, const uint8_t *input, char *problem) {
     return true;
 }
 
-static bool check_command(rtk_match *match, rtk_bytes command, char *problem) {
+static bool check_command(rtk_match *match, rtk_command command, char *problem) {
     (void)match, (void)command;
     rtk_text_format(problem, RTK_PROBLEM_BYTES, "the game has no commands");
     return false;

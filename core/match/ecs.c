@@ -1,6 +1,7 @@
 // The entity-component simulation behind the interface that the netcode sees.
 #include "match/ecs.h"
 
+#include "match/authority.h"
 #include "world/delta.h"
 #include "world/walk.h"
 
@@ -18,18 +19,24 @@ void rt_ecs_init(rt_ecs *ecs, rt_space space) {
     rt_storage_init(&ecs->storage, &match->memory, &match->game->schema, space);
     ecs->live = (rt_ecs_world){.world = {.match = match}, .store = {.storage = &ecs->storage}};
     rt_changes_init(&ecs->changes, &ecs->live.store, &match->errors);
-    ecs->decoded = rt_growing(&match->memory);
+    ecs->decoded = ecs->unrounded = ecs->postponed = ecs->published = rt_growing(&match->memory);
+    ecs->postponed_data.memory = &match->memory;
 }
 
 void rt_ecs_add_singletons(rt_ecs *ecs, uint64_t seed) {
+    const rt_builtins *builtins = &ecs->match.game->builtins;
     const rt_columns *columns = ecs->storage.columns;
     for (uint32_t column = RT_FIRST_GAME_COLUMN; column < columns->count; column++) {
         const rt_type *type = columns->types[column];
-        void *row =
-            type->role == RTK_ROLE_COMPONENT ? NULL : rt_put_row(&ecs->live.store, column, 0);
+        bool is_missing = type->role != RTK_ROLE_COMPONENT && type != builtins->self &&
+                          !rt_row(&ecs->live.store, column, 0);
+        void *row = is_missing ? rt_put_row(&ecs->live.store, column, 0) : NULL;
         if (row) {
             memcpy(row, type->info.defaults, type->size);
-            rt_seed_generators(type, row, seed);
+            rt_seed_generators(type, row, rt_is_restricted(type) ? ecs->secret_seed : seed);
+        }
+        if (row && type == builtins->seats) {
+            ((rt_seats_row *)row)->secret_seed = ecs->secret_seed;
         }
     }
 }
@@ -46,6 +53,7 @@ static void start(rtk_match *match, const rtk_match_desc *desc) {
     rt_ecs *ecs = (rt_ecs *)match;
     const rtk_game *game = match->game;
     rt_ecs_init(ecs, RT_MATCH);
+    ecs->secret_seed = desc->secret_seed;
     ecs->inputs = rt_alloc(&match->memory, decoded_input_bytes(game));
     ecs->raw_inputs = rt_alloc(&match->memory, raw_input_bytes(game));
     if (match->memory.exhausted) {
@@ -56,7 +64,7 @@ static void start(rtk_match *match, const rtk_match_desc *desc) {
         memcpy(ecs->raw_inputs + i * game->info.input_size, game->default_input,
                game->info.input_size);
     }
-    rt_match_row *row = desc->replica ? NULL : rt_put_row(&ecs->live.store, RT_COLUMN_MATCH, 0);
+    rt_match_row *row = match->has_world ? rt_put_row(&ecs->live.store, RT_COLUMN_MATCH, 0) : NULL;
     if (row) {
         *row = (rt_match_row){
             .seed = desc->seed, .random = rtk_random_seeded(desc->seed), .tick = desc->first_tick};
@@ -72,6 +80,10 @@ static void free_match(rtk_match *match) {
     rt_free(&match->memory, ecs->inputs, decoded_input_bytes(match->game));
     rt_free(&match->memory, ecs->raw_inputs, raw_input_bytes(match->game));
     rt_buffer_free(&ecs->decoded);
+    rt_buffer_free(&ecs->unrounded);
+    rt_buffer_free(&ecs->postponed);
+    rt_buffer_free(&ecs->published);
+    rt_arena_free(&ecs->postponed_data);
     rt_changes_free(&ecs->changes);
     rt_store_release(&ecs->live.store);
     rt_storage_free(&ecs->storage);
@@ -93,6 +105,17 @@ static void restore(rtk_match *match, const rtk_world *world) {
     ecs->live.world.tick = world->tick;
     ecs->live.world.players = world->players;
     ecs->changes.hints = (rt_slot_hints){0};
+    if (!match->replica) {
+        rt_ecs_add_singletons(ecs, 0); // the restricted ones, which a public save lacks
+    }
+}
+
+static void game_changed(rtk_match *match) {
+    rt_ecs *ecs = (rt_ecs *)match;
+    ecs->storage.schema = &match->game->schema;
+    ecs->storage.columns = &match->game->schema.columns[RT_MATCH];
+    ecs->changes.spawned = match->game->builtins.spawned;
+    ecs->changes.destroyed = match->game->builtins.destroyed;
 }
 
 static rtk_world *wrap(rt_ecs *ecs, rt_store store, uint32_t tick, uint64_t players) {
@@ -122,11 +145,13 @@ static uint64_t hash(const rtk_world *world) {
 }
 
 // A saved world is its schema's hash, its own hash, and the delta from an empty world.
-static void save(const rtk_world *world, rt_buffer *out) {
+static void save(const rtk_world *world, bool with_restricted, rt_buffer *out) {
     const rt_store *store = rt_store_of(world);
     rt_put_uint(out, world->match->game->info.schema, 8);
     rt_put_uint(out, rt_store_hash(store), 8);
-    rt_write_delta(&(rt_store){.storage = store->storage}, store, out);
+    const rt_columns *columns = store->storage->columns;
+    rt_write_delta(rt_store_of(NULL), store,
+                   with_restricted ? columns->count : columns->public_count, out);
 }
 
 static bool has_singletons(const rt_store *store) {
@@ -147,8 +172,8 @@ static rtk_world *load(rtk_match *match, rtk_bytes saved) {
     rt_store store = {.storage = &ecs->storage};
     if (!in.failed && !same_schema) {
         rt_fail(&match->errors, RTK_BAD_DATA, "the world was saved by a game with another schema");
-    } else if (!rt_apply_delta(&store, in) || !has_singletons(&store) ||
-               rt_store_hash(&store) != saved_hash) {
+    } else if (!rt_apply_delta(&store, in, 0, ecs->storage.columns->count) ||
+               !has_singletons(&store) || rt_store_hash(&store) != saved_hash) {
         rt_fail(&match->errors, RTK_BAD_DATA, "the saved world is damaged or cut off");
     }
     if (match->errors.status != RTK_OK || match->memory.exhausted) {
@@ -179,7 +204,7 @@ static bool check_input(rtk_match *match, const uint8_t *input, char *problem) {
     return !match->game->input || rt_decode_input((rt_ecs *)match, input, problem);
 }
 
-static bool check_command(rtk_match *match, rtk_bytes command, char *problem) {
+static bool check_command(rtk_match *match, rtk_command command, char *problem) {
     const rt_type *type;
     return rt_decode_command((rt_ecs *)match, command, &type, problem) != NULL;
 }
@@ -200,4 +225,9 @@ const rt_simulation rt_ecs_simulation = {
     .each_field = each_field,
     .check_input = check_input,
     .check_command = check_command,
+    .is_server_handled = rt_is_server_handled,
+    .open_viewer = rt_open_viewer,
+    .close_viewer = rt_close_viewer,
+    .write_restricted = rt_write_restricted,
+    .game_changed = game_changed,
 };

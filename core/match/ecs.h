@@ -15,6 +15,28 @@ typedef struct rt_ecs_world {
     rt_store store;
 } rt_ecs_world;
 
+typedef enum rt_phase {
+    RT_SETTING_UP,
+    RT_SHARED_PHASE,
+    RT_SERVER_PHASE,
+    RT_PREDICTED_SERVER_PHASE
+} rt_phase;
+
+// An event or a command, and which of its handlers get it.
+typedef struct rt_delivery {
+    const rt_type *event;
+    rtk_entity target;
+    const void *data;
+    rtk_player sender;
+    bool to_shared, to_server;
+    rt_store as_it_was; // for a Destroyed that waited for the server phase
+} rt_delivery;
+
+typedef struct rt_written_rows {
+    const rt_type *type;
+    uint32_t first, count;
+} rt_written_rows;
+
 typedef struct rt_ecs {
     rtk_match match;
     rt_storage storage;
@@ -23,6 +45,17 @@ typedef struct rt_ecs {
     uint8_t *inputs;     // decoded, for each place
     uint8_t *raw_inputs; // what they were decoded from
     rt_buffer decoded;   // room for one command or input
+
+    rt_phase phase;
+    uint64_t pipelines; // those that the host called for this tick
+    rt_buffer
+        unrounded; // rt_written_rows: what the running code may have written, of quantized types
+    rt_buffer postponed; // rt_delivery: the shared phase's events, for the server phase's handlers
+    rt_arena postponed_data;
+    rt_buffer published;
+    uint64_t secret_seed; // for a world that comes without its secrets
+    rtk_random stand_in_random;
+    uint64_t warned_players;
 } rt_ecs;
 
 // One call of match code. Games get the first member.
@@ -32,6 +65,7 @@ typedef struct rt_call {
     const rt_code *code;
     uint32_t first_slot;
     const void *event;
+    const rt_store *gone_target; // where a destroyed target can still be read, or NULL
 } rt_call;
 
 // For NULL it is an empty world, so that callers need no case for being outside a match.
@@ -47,6 +81,32 @@ void rt_ecs_run_tick(rt_ecs *ecs, const rtk_record *record);
 
 // Each returns the value, good until the next call, or NULL with the reason in `problem`.
 const void *rt_decode_input(rt_ecs *ecs, const uint8_t *encoded, char *problem);
-const void *rt_decode_command(rt_ecs *ecs, rtk_bytes encoded, const rt_type **type, char *problem);
+const void *rt_decode_command(rt_ecs *ecs, rtk_command command, const rt_type **type,
+                              char *problem);
+
+bool rt_is_server_handled(const rtk_match *match, rtk_bytes command);
+
+// calls.c
+void rt_run_system(rt_ecs *ecs, const rt_code *system);
+void rt_run_handlers(rt_ecs *ecs, const rt_delivery *delivery);
+
+// seats.c: control passes as the server phase begins, and ends with its entity or its player.
+void rt_update_seats(rt_ecs *ecs, bool phase_begins);
+uint64_t rt_secret_seed_of(const rt_ecs *ecs);
+
+// summaries.c
+void rt_update_summaries(rt_ecs *ecs, const rt_store *before);
+
+// patch.c
+void rt_publish(rt_ecs *ecs, const rt_type *event, rtk_entity target, const void *data);
+void rt_write_patch(rt_ecs *ecs, const rt_store *before);
+// Like the last one here, false if the bytes are damaged.
+bool rt_apply_patch(rt_ecs *ecs, rtk_bytes patch, rtk_bytes restricted);
+
+// viewer.c
+rt_viewer *rt_open_viewer(rtk_match *match);
+void rt_close_viewer(rt_viewer *viewer);
+bool rt_write_restricted(rt_viewer *viewer, const rt_view_request *request, rt_buffer *out);
+bool rt_apply_restricted(rt_ecs *ecs, rtk_bytes update);
 
 #endif

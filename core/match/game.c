@@ -1,5 +1,6 @@
 // Taking a game's declarations, and building the game from them.
 #include "match/adapter.h"
+#include "match/authority.h"
 #include "match/ecs.h"
 #include "world/codec.h"
 #include "world/hash.h"
@@ -15,7 +16,7 @@ static rtk_status status_of(rtk_game *game) {
 }
 
 // A built game may be shared between threads, so not even an error is written to it.
-static rtk_status outcome(rtk_game *game, bool accepted) {
+rtk_status rt_outcome(rtk_game *game, bool accepted) {
     if (game->built) {
         return RTK_MISUSE;
     }
@@ -23,7 +24,7 @@ static rtk_status outcome(rtk_game *game, bool accepted) {
     return accepted ? RTK_OK : first_error;
 }
 
-static bool read_desc(rtk_game *game, void *ours, size_t size, const void *theirs) {
+bool rt_read_desc(rtk_game *game, void *ours, size_t size, const void *theirs) {
     if (game->built) {
         return false;
     }
@@ -36,8 +37,8 @@ static bool read_desc(rtk_game *game, void *ours, size_t size, const void *their
 
 rtk_status rtk_describe_game(rtk_game *game, const rtk_game_desc *desc) {
     rtk_game_desc ours;
-    if (!read_desc(game, &ours, sizeof ours, desc)) {
-        return outcome(game, false);
+    if (!rt_read_desc(game, &ours, sizeof ours, desc)) {
+        return rt_outcome(game, false);
     }
     if (ours.max_players > RTK_MAX_PLAYERS || ours.tick_rate > RTK_MAX_TICK_RATE) {
         return rt_fail(&game->errors, RTK_LIMIT,
@@ -53,6 +54,8 @@ rtk_status rtk_describe_game(rtk_game *game, const rtk_game_desc *desc) {
     game->info.max_players = ours.max_players ? ours.max_players : game->info.max_players;
     game->info.tick_rate = ours.tick_rate ? ours.tick_rate : game->info.tick_rate;
     game->smoothing_s = ours.smoothing_s > 0 ? ours.smoothing_s : game->smoothing_s;
+    game->info.version = ours.version ? ours.version : game->info.version;
+    game->info.host_migration = ours.host_migration;
     game->info.input = ours.input;
     game->input = ours.input ? rt_schema_add_to_match(&game->schema, ours.input) : NULL;
     if (game->input && game->input->encoded_max > RTK_MAX_INPUT_BYTES) {
@@ -61,7 +64,7 @@ rtk_status rtk_describe_game(rtk_game *game, const rtk_game_desc *desc) {
                        "large as a command",
                        game->input->name, game->input->encoded_max, RTK_MAX_INPUT_BYTES);
     }
-    return outcome(game, game->input || !ours.input);
+    return rt_outcome(game, game->input || !ours.input);
 }
 
 static rtk_status add_code(rtk_game *game, rt_code code) {
@@ -78,20 +81,20 @@ static rtk_status add_code(rtk_game *game, rt_code code) {
     declaration->terms = declaration->terms ? declaration->terms : no_terms;
     code.on = declaration->on ? rt_schema_add_to_match(&game->schema, declaration->on) : NULL;
     if ((declaration->on && !code.on) || rt_check_declaration(game, &code) != RTK_OK) {
-        return outcome(game, false);
+        return rt_outcome(game, false);
     }
     rt_code *kept = rt_arena_copy(&game->schema.arena, &code, sizeof code);
     rt_code **place = kept ? RT_PUSH(game->codes, rt_code *) : NULL;
     if (place) {
         *place = kept;
     }
-    return outcome(game, place != NULL);
+    return rt_outcome(game, place != NULL);
 }
 
 rtk_status rtk_add_system(rtk_game *game, const rtk_system_desc *desc) {
     rtk_system_desc ours;
-    if (!read_desc(game, &ours, sizeof ours, desc)) {
-        return outcome(game, false);
+    if (!rt_read_desc(game, &ours, sizeof ours, desc)) {
+        return rt_outcome(game, false);
     }
     return add_code(game, (rt_code){{0, ours.name, false, ours.on, ours.terms},
                                     .run_tick = ours.run,
@@ -100,8 +103,8 @@ rtk_status rtk_add_system(rtk_game *game, const rtk_system_desc *desc) {
 
 rtk_status rtk_add_view(rtk_game *game, const rtk_view_desc *desc) {
     rtk_view_desc ours;
-    if (!read_desc(game, &ours, sizeof ours, desc)) {
-        return outcome(game, false);
+    if (!rt_read_desc(game, &ours, sizeof ours, desc)) {
+        return rt_outcome(game, false);
     }
     return add_code(game, (rt_code){{0, ours.name, true, ours.on, ours.terms},
                                     .run_frame = ours.run,
@@ -109,7 +112,7 @@ rtk_status rtk_add_view(rtk_game *game, const rtk_view_desc *desc) {
 }
 
 rtk_status rtk_add_type(rtk_game *game, const rtk_type *type) {
-    return outcome(game, !game->built && rt_schema_add_to_match(&game->schema, type));
+    return rt_outcome(game, !game->built && rt_schema_add_to_match(&game->schema, type));
 }
 
 rtk_status rtk_add_local_type(rtk_game *game, const rtk_type *type) {
@@ -117,23 +120,7 @@ rtk_status rtk_add_local_type(rtk_game *game, const rtk_type *type) {
     if (found) {
         found->declared_local = true;
     }
-    return outcome(game, found != NULL);
-}
-
-rtk_status rtk_set_audience(rtk_game *game, const rtk_type *type, rtk_audience audience) {
-    rt_type *found = game->built ? NULL : rt_schema_add_to_match(&game->schema, type);
-    if (!found) {
-        return outcome(game, false);
-    }
-    if ((found->role != RTK_ROLE_COMPONENT && found->role != RTK_ROLE_SINGLETON) ||
-        found == game->builtins.owner || (unsigned)audience > RTK_AUDIENCE_SERVER) {
-        return rt_fail(&game->errors, RTK_REFUSED,
-                       "%s can't have that audience (rule audiences). Give one of rtk_audience to "
-                       "a component or a singleton of your own",
-                       found->name);
-    }
-    found->info.audience = audience;
-    return RTK_OK;
+    return rt_outcome(game, found != NULL);
 }
 
 rtk_status rtk_set_blend(rtk_game *game, const rtk_type *type, rtk_blend_fn *blend) {
@@ -141,14 +128,14 @@ rtk_status rtk_set_blend(rtk_game *game, const rtk_type *type, rtk_blend_fn *ble
     if (found) {
         found->blend = blend;
     }
-    return outcome(game, found != NULL);
+    return rt_outcome(game, found != NULL);
 }
 
 rtk_status rtk_set_sampler(rtk_game *game, void (*sampler)(rtk_sample *sample)) {
     if (!game->built) {
         game->sampler = sampler;
     }
-    return outcome(game, true);
+    return rt_outcome(game, true);
 }
 
 const char *rtk_option(rtk_game *game, const char *key, const char *fallback) {
@@ -193,6 +180,7 @@ static void add_builtins(rtk_game *game) {
     builtins->hidden = add_builtin(game, RTK_TYPE(rtk_hidden));
     builtins->forgotten = add_builtin(game, RTK_TYPE(rtk_forgotten));
     builtins->gap = add_builtin(game, RTK_TYPE(rtk_gap));
+    rt_add_authority_builtins(game);
 }
 
 static void finish_input(rtk_game *game) {
@@ -213,23 +201,27 @@ static void finish_input(rtk_game *game) {
 }
 
 static void finish(rtk_game *game) {
+    if (status_of(game) == RTK_OK) {
+        rt_finish_authority(game);
+    }
     if (status_of(game) != RTK_OK || rt_schema_seal(&game->schema) != RTK_OK) {
         return;
     }
     finish_input(game);
+    rt_number_groups(game);
     for (uint32_t i = 0; i < RT_COUNT(game->codes, rt_code *); i++) {
         rt_code *code = RT_ITEMS(game->codes, rt_code *)[i];
         game->errors.subject = code->declaration.name;
         if (rt_compile_access(game, code) != RTK_OK) {
             return;
         }
-        game->has_server_phase |= code->on_server;
     }
     game->errors.subject = NULL;
     rt_order_code(game);
     uint64_t schema = rt_hash_text(game->schema.digest, game->info.name);
     game->info.schema =
-        rt_hash_fold(schema, (uint64_t)game->info.max_players << 32 | game->info.tick_rate);
+        rt_hash_fold(schema, (uint64_t)game->info.host_migration << 63 |
+                                 (uint64_t)game->info.max_players << 32 | game->info.tick_rate);
 }
 
 rtk_status rtk_game_build(const rtk_build_desc *desc, rtk_game **out) {
@@ -241,11 +233,11 @@ rtk_status rtk_game_build(const rtk_build_desc *desc, rtk_game **out) {
         return RTK_NO_MEMORY;
     }
     game->simulation = &rt_ecs_simulation;
-    game->info = (rtk_game_info){.name = "game", .max_players = 8, .tick_rate = 60};
+    game->info = (rtk_game_info){.name = "game", .max_players = 8, .tick_rate = 60, .version = 1};
     game->smoothing_s = 0.1F;
     game->memory = memory;
     game->host = host;
-    game->codes = rt_growing(&game->memory);
+    game->codes = game->summaries = rt_growing(&game->memory);
     rt_schema_init(&game->schema, &game->memory, &game->errors);
     add_builtins(game);
     if (!described) {
@@ -270,6 +262,7 @@ const char *rtk_game_error(const rtk_game *game) {
 void rtk_game_destroy(rtk_game *game) {
     if (game) {
         rt_buffer_free(&game->codes);
+        rt_buffer_free(&game->summaries);
         rt_schema_free(&game->schema);
         rt_free(&game->memory, game, sizeof *game);
     }

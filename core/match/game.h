@@ -40,7 +40,8 @@ typedef struct rt_code {
     rt_access access;
     rt_access *queries;
     uint32_t query_count;
-    bool on_server, flush, once_verified, with_fate;
+    uint32_t pipeline; // its number from 1, or 0 for the tick or the frame itself
+    bool on_server, predicted, flush, once_verified, with_fate;
     bool needs_match;  // local code that reads the match
     bool marked_local; // a term has RTK_LOCAL, so its Spawned and Destroyed are local entities'
 } rt_code;
@@ -54,6 +55,8 @@ typedef struct rt_code_list {
 typedef struct rt_builtins {
     const rt_type *owner, *started, *joined, *left, *spawned, *destroyed;
     const rt_type *launched, *shown, *hidden, *forgotten, *gap;
+    const rt_type *seats, *self, *control;
+    const rt_type *control_order, *roles_order, *pipeline_order; // in games that need them
 } rt_builtins;
 
 struct rtk_game {
@@ -61,7 +64,7 @@ struct rtk_game {
     rtk_game_info info;
     const uint8_t *default_input; // encoded
     float smoothing_s;
-    bool built, has_server_phase;
+    bool built;
 
     rt_memory memory;
     rt_errors errors;
@@ -71,6 +74,9 @@ struct rtk_game {
     rt_builtins builtins;
     const rt_type *input;
     void (*sampler)(rtk_sample *sample);
+    rt_buffer summaries; // rt_summary
+    const char *groups[RTK_MAX_GROUPS], *pipelines[RTK_MAX_PIPELINES];
+    uint32_t group_count, pipeline_count;
     rt_buffer codes; // rt_code *, grouped and in order once built
     // For match code and for local code: systems or views first, and then handlers by type.
     rt_code_list *lists[RT_SPACE_COUNT];
@@ -94,6 +100,13 @@ const rt_binding *rt_find_binding(const rtk_game *game, const rt_access *access,
                                   const rtk_type *desc, bool verified);
 // The query that running code asks for, or NULL with an error.
 const rt_access *rt_find_query(const rt_code *code, const rtk_query *query, rt_errors *errors);
+
+// Whether this is a match with all the singletons that the code declares.
+bool rt_has_singletons_for(const rt_code *code, const rt_store *world);
+
+// How a declaring function begins and ends. A descriptor can't be read once the game is built.
+bool rt_read_desc(rtk_game *game, void *ours, size_t size, const void *theirs);
+rtk_status rt_outcome(rtk_game *game, bool accepted);
 
 // The steps of registration, in order. Each reports to game->errors.
 rtk_status rt_check_declaration(rtk_game *game, const rt_code *code);

@@ -1,6 +1,7 @@
 // Matches and worlds of any simulation: their lifetime, and the checks and notes around each call.
 #include "match/game.h"
 #include "match/simulation.h"
+#include "world/bytes.h"
 
 static void note_error(void *context, const char *message) {
     rtk_match *match = context;
@@ -22,6 +23,7 @@ rtk_match *rt_match_allocate(const rt_simulation *simulation, const rtk_game *ga
                              .memory = memory,
                              .errors = {.notify = note_error, .context = match},
                              .notifier = notifier,
+                             .versions = rt_growing(&match->memory),
                              .patch = rt_growing(&match->memory)};
     }
     return match;
@@ -40,9 +42,16 @@ rtk_status rtk_match_create(const rtk_match_desc *desc, rtk_match **out) {
         return RTK_NO_MEMORY;
     }
     match->replica = ours.replica;
-    match->has_world = !ours.replica;
+    match->has_world = !ours.replica && !ours.inherited.size;
+    rt_put_bytes(&match->versions, &ours.game, sizeof ours.game);
     match->notifier.tick = ours.first_tick;
     match->simulation->start(match, &ours);
+    const rtk_world *inherited = NULL;
+    if (ours.inherited.size && !match->memory.exhausted &&
+        rtk_match_load(match, ours.inherited, &inherited) == RTK_OK) {
+        rtk_match_restore(match, inherited);
+    }
+    rtk_world_release(inherited);
     if (match->memory.exhausted || (!match->has_world && !match->replica)) {
         rtk_status status = status_of(match);
         rtk_match_destroy(match);
@@ -56,6 +65,7 @@ static void release_match(rtk_match *match) {
     if (--match->references == 0) {
         match->simulation->free_match(match);
         rt_buffer_free(&match->patch);
+        rt_buffer_free(&match->versions);
         rt_free(&match->memory, match, match->simulation->match_size);
     }
 }
@@ -70,6 +80,40 @@ void rtk_match_destroy(rtk_match *match) {
     }
 }
 
+const rtk_game *rt_game_of_version(const rtk_match *match, uint32_t version) {
+    const rtk_game *const *games = RT_ITEMS(match->versions, const rtk_game *);
+    for (uint32_t i = 0; i < RT_COUNT(match->versions, const rtk_game *); i++) {
+        if (version == 0 || games[i]->info.version == version) {
+            return games[i];
+        }
+    }
+    return NULL;
+}
+
+bool rt_is_rebuild_of(const rtk_game *game, const rtk_game *rebuilt) {
+    bool same = rt_is_usable(rebuilt) && rebuilt->info.schema == game->info.schema &&
+                !game->info.adapter && !rebuilt->info.adapter;
+    for (uint32_t i = 0; same && i < rt_schema_count(&game->schema); i++) {
+        const rt_type *type = rt_schema_at(&game->schema, i);
+        same = !type->info.in_match ||
+               rt_same_layout(type, rt_schema_find_name(&rebuilt->schema, type->name));
+    }
+    return same;
+}
+
+rtk_status rtk_match_add_version(rtk_match *match, const rtk_game *game) {
+    rt_errors_clear(&match->errors);
+    if (!rt_is_rebuild_of(match->game, game)) {
+        return rt_fail(&match->errors, RTK_REFUSED,
+                       "another version must be a game on the ECS with the same schema and structs "
+                       "(rule hot-reload)");
+    }
+    if (!rt_game_of_version(match, game->info.version)) {
+        rt_put_bytes(&match->versions, &game, sizeof game);
+    }
+    return status_of(match);
+}
+
 static bool read_record(rtk_match *match, rtk_record *ours, const rtk_record *record) {
     uint32_t tick = match->simulation->live(match)->tick;
     uint32_t places = match->game->info.max_players;
@@ -80,6 +124,10 @@ static bool read_record(rtk_match *match, rtk_record *ours, const rtk_record *re
     } else if (ours->tick != tick + 1) {
         rt_fail(&match->errors, RTK_MISUSE, "the record is for tick %u, but the match is at %u",
                 (unsigned)ours->tick, (unsigned)tick);
+    } else if (!rt_game_of_version(match, ours->version)) {
+        rt_fail(&match->errors, RTK_MISUSE,
+                "the record is for version %u of the match code, which this match wasn't given",
+                (unsigned)ours->version);
     } else if (places < 64 && ours->players >> places) {
         rt_fail(&match->errors, RTK_BAD_DATA, "the record has more than the game's %u players",
                 (unsigned)places);
@@ -96,6 +144,11 @@ rtk_status rtk_match_step(rtk_match *match, const rtk_record *record) {
     }
     match->notifier.tick = ours.tick;
     match->patch.size = 0;
+    match->speculated = false;
+    if (match->game != rt_game_of_version(match, ours.version)) {
+        match->game = rt_game_of_version(match, ours.version);
+        match->simulation->game_changed(match);
+    }
     RT_NOTE(&match->notifier, RTK_NOTE_TICK_BEGIN, .record = &ours);
     match->simulation->step(match, &ours);
     if (!match->memory.exhausted) {
@@ -175,16 +228,26 @@ uint64_t rtk_world_hash(const rtk_world *world) {
     return world->match->simulation->hash(world);
 }
 
-rtk_status rtk_world_save(const rtk_world *world, void (*write)(void *context, rtk_bytes bytes),
-                          void *context) {
+static rtk_status save(const rtk_world *world, bool with_restricted,
+                       void (*write)(void *context, rtk_bytes bytes), void *context) {
     rt_buffer saved = rt_growing(&world->match->memory);
-    world->match->simulation->save(world, &saved);
+    world->match->simulation->save(world, with_restricted, &saved);
     bool whole = !saved.failed;
     if (whole) {
         write(context, (rtk_bytes){saved.data, saved.size});
     }
     rt_buffer_free(&saved);
     return whole ? RTK_OK : RTK_NO_MEMORY;
+}
+
+rtk_status rtk_world_save(const rtk_world *world, void (*write)(void *context, rtk_bytes bytes),
+                          void *context) {
+    return save(world, false, write, context);
+}
+
+rtk_status rtk_world_save_all(const rtk_world *world, void (*write)(void *context, rtk_bytes bytes),
+                              void *context) {
+    return save(world, true, write, context);
 }
 
 bool rtk_world_diff(const rtk_world *left, const rtk_world *right,

@@ -68,11 +68,19 @@ const void *rt_decode_input(rt_ecs *ecs, const uint8_t *encoded, char *problem) 
     return decode(ecs, game->input, rt_reading(encoded, game->info.input_size), true, problem);
 }
 
-const void *rt_decode_command(rt_ecs *ecs, rtk_bytes encoded, const rt_type **type, char *problem) {
-    const rt_schema *schema = &ecs->match.game->schema;
-    rt_reader in = rt_reading(encoded.data, encoded.size);
+bool rt_is_server_handled(const rtk_match *match, rtk_bytes command) {
+    const rt_schema *schema = &match->game->schema;
+    rt_reader in = rt_reading(command.data, command.size);
     uint32_t index = rt_get_below(&in, schema->command_count);
-    if (in.failed) {
+    return !in.failed && schema->commands[index]->info.server_handled;
+}
+
+const void *rt_decode_command(rt_ecs *ecs, rtk_command command, const rt_type **type,
+                              char *problem) {
+    const rt_schema *schema = &ecs->match.game->schema;
+    rt_reader in = rt_reading(command.encoded.data, command.encoded.size);
+    uint32_t index = rt_get_below(&in, schema->command_count);
+    if (in.failed || (schema->commands[index]->info.internal && command.player.number)) {
         snprintf(problem, RTK_PROBLEM_BYTES, "the game has no such command");
         return NULL;
     }

@@ -1,96 +1,71 @@
 // One tick. The shared phase takes leaves, joins and commands, runs the shared systems and settles
-// their changes. The server phase then runs the server's systems; a replica applies their patch.
+// their changes. The server phase follows; a replica applies its outcome, or guesses at it.
 #include "match/ecs.h"
-#include "world/delta.h"
+#include "world/bytes.h"
 
-#include <string.h>
-
-static rt_call begin_call(rt_ecs *ecs, const rt_code *code) {
-    rtk_match *match = &ecs->match;
-    const rt_match_row *row = rt_row(&ecs->live.store, RT_COLUMN_MATCH, 0);
-    match->running = &code->declaration;
-    match->errors.subject = code->declaration.name;
-    RT_NOTE(&match->notifier, RTK_NOTE_CALL_BEGIN, .code = match->running,
-            .type = code->declaration.on, .world = &ecs->live.world);
-    return (rt_call){.tick = {.dt = 1.0F / (float)match->game->info.tick_rate,
-                              .number = ecs->live.world.tick,
-                              .elapsed = row->elapsed,
-                              .players = row->players,
-                              .user = code->user},
-                     .ecs = ecs,
-                     .code = code};
+static bool runs_server_code(const rt_ecs *ecs) {
+    return !ecs->match.replica || ecs->match.notifier.predicted;
 }
 
-static void end_call(rt_ecs *ecs) {
-    rtk_match *match = &ecs->match;
-    RT_NOTE(&match->notifier, RTK_NOTE_CALL_END, .code = match->running, .type = match->running->on,
-            .world = &ecs->live.world);
-    match->running = NULL;
-    match->errors.subject = NULL;
-}
-
-static void run_system(rt_ecs *ecs, const rt_code *system) {
-    const rt_store *store = &ecs->live.store;
-    rt_call call = begin_call(ecs, system);
-    if (!rt_selects_entities(&system->access)) {
-        system->run_tick(&call.tick);
-    }
-    rt_mask rows;
-    for (uint32_t page = 0; rt_select_from_page(store, &system->access.match, &page, &rows);
-         page++) {
-        for (uint32_t first; rt_mask_take_run(&rows, &first, &call.tick.count);) {
-            call.first_slot = page * RT_PAGE_ROWS + first;
-            call.tick.entities = rt_entities_in(store, page) + first;
-            system->run_tick(&call.tick);
-        }
-    }
-    end_call(ecs);
-}
-
-static void run_handlers(rt_ecs *ecs, const rt_type *event, rtk_entity target, const void *data,
-                         rtk_player sender) {
-    rt_code_list handlers = rt_code_for(ecs->match.game, RT_MATCH, event);
-    for (uint32_t i = 0; i < handlers.count && !ecs->match.memory.exhausted; i++) {
+// Keeps an event of the shared phase for its handlers on the server's side, if it has any.
+static void postpone(rt_ecs *ecs, rt_delivery delivery) {
+    const rtk_game *game = ecs->match.game;
+    rt_code_list handlers = rt_code_for(game, RT_MATCH, delivery.event);
+    bool wanted = false;
+    for (uint32_t i = 0; i < handlers.count; i++) {
         const rt_code *handler = handlers.items[i];
-        if (rt_selects_entities(&handler->access) &&
-            !rt_selects(&ecs->live.store, &handler->access.match, target)) {
-            continue;
+        wanted |= handler->on_server && (handler->predicted || !ecs->match.replica);
+    }
+    delivery.data =
+        wanted ? rt_arena_copy(&ecs->postponed_data, delivery.data, delivery.event->size) : NULL;
+    rt_delivery *kept = delivery.data ? RT_PUSH(ecs->postponed, rt_delivery) : NULL;
+    if (kept) {
+        *kept = delivery;
+        kept->to_shared = false;
+        kept->to_server = true;
+        if (delivery.event == game->builtins.destroyed) {
+            kept->as_it_was = rt_store_share(&ecs->live.store);
         }
-        rt_call call = begin_call(ecs, handler);
-        call.tick.count = target.generation != 0;
-        call.tick.entities = &target;
-        call.tick.sender = sender;
-        call.first_slot = target.slot;
-        call.event = data;
-        handler->run_tick(&call.tick);
-        end_call(ecs);
     }
 }
 
 static void deliver(void *context, const rt_type *event, rtk_entity target, const void *data) {
     rt_ecs *ecs = context;
-    run_handlers(ecs, event, target, data, (rtk_player){0});
+    bool shared_phase = ecs->phase == RT_SHARED_PHASE;
+    rt_delivery delivery = {event, target, data, .to_shared = true, .to_server = !shared_phase};
+    rt_run_handlers(ecs, &delivery);
+    if (shared_phase && ecs->match.game->info.has_server_phase && runs_server_code(ecs)) {
+        postpone(ecs, delivery);
+    }
+    bool travels = event->built_in || event->info.published;
+    if (ecs->phase == RT_SERVER_PHASE && travels) {
+        rt_publish(ecs, event, target, data);
+    }
     RT_NOTE(&ecs->match.notifier, RTK_NOTE_EVENT, .type = event->info.type, .data = data,
-            .entity = target, .world = &ecs->live.world);
+            .entity = target, .world = &ecs->live.world,
+            .restricted = ecs->phase >= RT_SERVER_PHASE && !travels);
 }
 
-static void begin_phase(rt_ecs *ecs, bool on_server) {
+static void begin_phase(rt_ecs *ecs, rt_phase phase) {
     const rt_match_row *row = rt_row(&ecs->live.store, RT_COLUMN_MATCH, 0);
+    ecs->phase = phase;
     ecs->live.world.tick = (uint32_t)row->tick;
     ecs->live.world.players = row->players;
     ecs->changes.deliver = deliver;
     ecs->changes.context = ecs;
     ecs->changes.tick = (uint32_t)row->tick;
     ecs->changes.seed = row->seed;
-    ecs->changes.sees_restricted = on_server;
+    ecs->changes.secret_seed = phase == RT_SHARED_PHASE ? 0 : rt_secret_seed_of(ecs);
 }
 
 static void run_systems(rt_ecs *ecs, bool on_server) {
     rt_code_list systems = rt_code_for(ecs->match.game, RT_MATCH, NULL);
-    for (uint32_t i = 0; i < systems.count && !ecs->match.memory.exhausted; i++) {
-        if (systems.items[i]->on_server == on_server) {
-            run_system(ecs, systems.items[i]);
-            if (systems.items[i]->flush) {
+    for (uint32_t i = 0; i < systems.count; i++) {
+        const rt_code *system = systems.items[i];
+        if (system->on_server == on_server &&
+            (!system->pipeline || ecs->pipelines >> (system->pipeline - 1) & 1)) {
+            rt_run_system(ecs, system);
+            if (system->flush) {
                 rt_settle(&ecs->changes);
             }
         }
@@ -99,11 +74,11 @@ static void run_systems(rt_ecs *ecs, bool on_server) {
 }
 
 void rt_ecs_set_up(rt_ecs *ecs) {
-    // Only the server sets a match up, so Started can give entities restricted rows.
-    begin_phase(ecs, true);
+    begin_phase(ecs, RT_SETTING_UP);
     const rt_type *started = ecs->match.game->builtins.started;
     deliver(ecs, started, (rtk_entity){0}, started->info.defaults);
     rt_settle(&ecs->changes);
+    rt_update_summaries(ecs, rt_store_of(NULL));
 }
 
 static void take_inputs(rt_ecs *ecs, const rtk_record *record) {
@@ -134,60 +109,87 @@ static void announce_players(rt_ecs *ecs, const rt_type *event, uint64_t places)
     }
 }
 
-static void run_commands(rt_ecs *ecs, const rtk_record *record) {
+static void run_commands(rt_ecs *ecs, const rtk_record *record, bool on_server) {
     for (uint32_t i = 0; i < record->command_count; i++) {
-        rtk_player sender = record->commands[i].player;
-        uint32_t place = sender.number - 1;
-        char problem[RTK_PROBLEM_BYTES] = "its sender is not in the match";
-        const rt_type *type = NULL;
-        const void *command = NULL;
-        if (place < RTK_MAX_PLAYERS && record->players >> place & 1) {
-            command = rt_decode_command(ecs, record->commands[i].encoded, &type, problem);
-        }
-        if (!command) {
-            rt_fail(&ecs->match.errors, RTK_BAD_DATA, "player %u's command was left out: %s",
-                    (unsigned)sender.number, problem);
+        rtk_command command = record->commands[i];
+        if (rt_is_server_handled(&ecs->match, command.encoded) != on_server) {
             continue;
         }
-        run_handlers(ecs, type, (rtk_entity){0}, command, sender);
-        RT_NOTE(&ecs->match.notifier, RTK_NOTE_COMMAND_RUN, .type = type->info.type,
-                .data = command, .player = sender);
+        uint32_t place = command.player.number - 1;
+        char problem[RTK_PROBLEM_BYTES] = "its sender is not in the match";
+        rt_delivery delivery = {.sender = command.player, .to_shared = true, .to_server = true};
+        if (!command.player.number || (place < RTK_MAX_PLAYERS && record->players >> place & 1)) {
+            delivery.data = rt_decode_command(ecs, command, &delivery.event, problem);
+        }
+        if (!delivery.data) {
+            rt_fail(&ecs->match.errors, RTK_BAD_DATA, "player %u's command was left out: %s",
+                    (unsigned)command.player.number, problem);
+            continue;
+        }
+        rt_run_handlers(ecs, &delivery);
+        RT_NOTE(&ecs->match.notifier, RTK_NOTE_COMMAND_RUN, .type = delivery.event->info.type,
+                .data = delivery.data, .player = command.player, .restricted = on_server);
     }
 }
 
-static void run_server_phase(rt_ecs *ecs) {
-    rt_store before = rt_store_share(&ecs->live.store);
-    begin_phase(ecs, true);
+static void run_server_code(rt_ecs *ecs, const rtk_record *record) {
+    for (uint32_t i = 0; i < RT_COUNT(ecs->postponed, rt_delivery); i++) {
+        rt_delivery *delivery = &RT_ITEMS(ecs->postponed, rt_delivery)[i];
+        if (!delivery->target.generation || delivery->as_it_was.root ||
+            rt_alive(&ecs->live.store, delivery->target)) {
+            rt_run_handlers(ecs, delivery);
+        }
+        rt_store_release(&delivery->as_it_was);
+    }
+    ecs->postponed.size = 0;
+    rt_arena_reset(&ecs->postponed_data);
+    run_commands(ecs, record, true);
     run_systems(ecs, true);
-    rt_write_delta(&before, &ecs->live.store, &ecs->match.patch);
+}
+
+static void run_server_phase(rt_ecs *ecs, const rtk_record *record, const rt_store *tick_start) {
+    rt_store before = rt_store_share(&ecs->live.store);
+    begin_phase(ecs, RT_SERVER_PHASE);
+    rt_update_seats(ecs, true);
+    run_server_code(ecs, record);
+    rt_update_seats(ecs, false);
+    rt_update_summaries(ecs, tick_start);
+    rt_write_patch(ecs, &before);
     rt_store_release(&before);
 }
 
-static void apply_patch(rt_ecs *ecs, rtk_bytes patch) {
-    ecs->changes.hints = (rt_slot_hints){0};
-    if (!rt_apply_delta(&ecs->live.store, rt_reading(patch.data, patch.size))) {
-        rt_fail(&ecs->match.errors, RTK_BAD_DATA, "the record's patch is damaged");
-    }
-}
-
-void rt_ecs_run_tick(rt_ecs *ecs, const rtk_record *record) {
-    const rtk_game *game = ecs->match.game;
+static void run_shared_phase(rt_ecs *ecs, const rtk_record *record) {
+    const rt_builtins *builtins = &ecs->match.game->builtins;
     rt_match_row *row = rt_edit_row(&ecs->live.store, RT_COLUMN_MATCH, 0);
     uint64_t before = row->players;
     row->elapsed++;
     row->tick = record->tick;
     row->players = record->players;
+    ecs->pipelines = 0;
 
-    begin_phase(ecs, false);
+    begin_phase(ecs, RT_SHARED_PHASE);
     take_inputs(ecs, record);
-    announce_players(ecs, game->builtins.left, before & ~record->players);
-    announce_players(ecs, game->builtins.joined, record->players & ~before);
-    run_commands(ecs, record);
+    announce_players(ecs, builtins->left, before & ~record->players);
+    announce_players(ecs, builtins->joined, record->players & ~before);
+    run_commands(ecs, record, false);
     run_systems(ecs, false);
+}
 
-    if (ecs->match.replica && record->patch.size) {
-        apply_patch(ecs, record->patch);
-    } else if (!ecs->match.replica && game->has_server_phase) {
-        run_server_phase(ecs);
+void rt_ecs_run_tick(rt_ecs *ecs, const rtk_record *record) {
+    bool has_server_phase = ecs->match.game->info.has_server_phase;
+    if (has_server_phase && !ecs->match.replica) {
+        rt_store tick_start = rt_store_share(&ecs->live.store);
+        run_shared_phase(ecs, record);
+        run_server_phase(ecs, record, &tick_start);
+        rt_store_release(&tick_start);
+        return;
+    }
+    run_shared_phase(ecs, record);
+    if (has_server_phase && runs_server_code(ecs)) {
+        begin_phase(ecs, RT_PREDICTED_SERVER_PHASE);
+        run_server_code(ecs, record);
+    } else if (ecs->match.replica && (record->patch.size || record->restricted.size) &&
+               !rt_apply_patch(ecs, record->patch, record->restricted)) {
+        rt_fail(&ecs->match.errors, RTK_BAD_DATA, "the record's patch is damaged");
     }
 }

@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 typedef enum code_kind {
     SYSTEM,
@@ -38,6 +39,14 @@ RTK_PRINTF(3, 4) static bool refuse(const review *self, const char *rule, const 
 
 static bool is_match_code(const review *self) {
     return self->kind <= MATCH_HANDLER;
+}
+
+static bool has_term(const rt_code *code, rtk_op op) {
+    const rtk_term *term = code->declaration.terms;
+    while (term->op && term->op != op) {
+        term++;
+    }
+    return term->op == op;
 }
 
 static code_kind kind_of(const rtk_game *game, const rt_code *code) {
@@ -105,6 +114,14 @@ static bool check_match_term(const review *self, const rtk_term *term, const rt_
         return refuse(self, "verified-is-local",
                       "the match has no confirmed %s of its own. Drop RTK_VERIFIED, or read it in "
                       "a view",
+                      type->name);
+    }
+    if (self->code->on == self->game->builtins.destroyed &&
+        has_term(self->code, RTK_OP_ON_SERVER) && term->op == RTK_OP_WRITE &&
+        type->role == RTK_ROLE_COMPONENT && !self->query && !(term->flags & RTK_BY_HANDLE)) {
+        return refuse(self, "audiences",
+                      "the entity may be gone when the server phase hears of it, so its %s can "
+                      "only be read. Use RTK_READ, or RTK_BY_HANDLE for another's",
                       type->name);
     }
     if (self->kind == MATCH_HANDLER && self->code->on->role == RTK_ROLE_COMMAND && !self->query &&
@@ -256,8 +273,22 @@ static bool check_marker(const review *self, const rtk_term *term) {
         return (own_term && self->kind == SYSTEM) ||
                refuse(self, "flush-between-systems", "only a system can flush. Drop RTK_FLUSH");
     case RTK_OP_ON_SERVER:
-        return (own_term && self->kind == SYSTEM) ||
-               refuse(self, "system-sides", "RTK_ON_SERVER is for systems. Move this work to one");
+        return (own_term && is_match_code(self)) ||
+               refuse(self, "system-sides",
+                      "local code runs on a client, and RTK_ON_SERVER is for match code. Use "
+                      "RTK_SYSTEM or RTK_ON");
+    case RTK_OP_PREDICTED:
+        return (own_term && has_term(self->code, RTK_OP_ON_SERVER)) ||
+               refuse(self, "predicted-server-system",
+                      "only server code can be a client's guess. Add RTK_ON_SERVER, or drop "
+                      "RTK_PREDICTED");
+    case RTK_OP_IN_PIPELINE:
+        return (own_term && !self->code->on && term->name &&
+                strlen(term->name) <= RTK_MAX_PIPELINE_NAME_BYTES) ||
+               refuse(self, "system-sides",
+                      "a pipeline has systems and views, and a name of up to %d bytes. Drop "
+                      "RTK_IN_PIPELINE, or shorten the name",
+                      RTK_MAX_PIPELINE_NAME_BYTES);
     case RTK_OP_ONCE_VERIFIED:
         return self->kind == MATCH_EVENT_LISTENER || self->kind == SHOWN_OR_HIDDEN ||
                refuse(self, is_match_code(self) ? "verified-is-local" : "verified-events",

@@ -40,9 +40,9 @@ static void *column(rtk_rows *rows, const rtk_type *type, rt_rows_access access)
     if (!rows->count) {
         return NULL;
     }
-    return rows->cursor_.source->column(rows->cursor_.context, rows->cursor_.selection, type,
-                                        access,
-                                        rows->cursor_.page * RT_PAGE_ROWS + rows->cursor_.first);
+    return rows->cursor_.source->column(
+        rows->cursor_.context, rows->cursor_.selection, type, access,
+        rows->cursor_.page * RT_PAGE_ROWS + rows->cursor_.first, rows->count);
 }
 
 const void *rtk_rows_read(rtk_rows *rows, const rtk_type *type) {

@@ -16,7 +16,7 @@ typedef struct rtk_rows_source {
     const rtk_entity *(*entities)(void *context, const rt_access *query, uint32_t page);
     // The run that starts at a slot, or NULL with an error.
     void *(*column)(void *context, const rt_access *query, const rtk_type *type,
-                    rt_rows_access access, uint32_t slot);
+                    rt_rows_access access, uint32_t slot, uint32_t count);
 } rtk_rows_source;
 
 // With no query, the cursor is over nothing.

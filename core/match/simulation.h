@@ -14,7 +14,9 @@ struct rtk_match {
     rt_errors errors;
     rt_notifier notifier;
     const rtk_declaration *running;
+    rt_buffer versions; // const rtk_game *, from the one that it was made with
     bool replica, has_world;
+    bool speculated; // the latest step ran server code as a guess
     rt_buffer patch;
 };
 
@@ -24,6 +26,16 @@ struct rtk_world {
     uint32_t tick;
     uint64_t players;
 };
+
+typedef struct rt_viewer rt_viewer;
+
+// What to bring one connection's restricted rows up to.
+typedef struct rt_view_request {
+    const rtk_world *before, *after; // without `before`: rows to add to the saved world `after`
+    rtk_player player;
+    uint16_t last_command;
+    bool lagging;
+} rt_view_request;
 
 typedef struct rt_simulation {
     size_t match_size;
@@ -41,7 +53,7 @@ typedef struct rt_simulation {
     rtk_world *(*load)(rtk_match *match, rtk_bytes saved);
     void (*free_world)(rtk_world *world);
     uint64_t (*hash)(const rtk_world *world);
-    void (*save)(const rtk_world *world, rt_buffer *out);
+    void (*save)(const rtk_world *world, bool with_restricted, rt_buffer *out);
     bool (*diff)(const rtk_world *left, const rtk_world *right, rt_difference_fn *each,
                  void *context);
 
@@ -49,8 +61,26 @@ typedef struct rt_simulation {
 
     // Whether game code may see these bytes from a player. If not, `problem` says why.
     bool (*check_input)(rtk_match *match, const uint8_t *input, char *problem);
-    bool (*check_command)(rtk_match *match, rtk_bytes command, char *problem);
+    bool (*check_command)(rtk_match *match, rtk_command command, char *problem);
+
+    // The rest is for a simulation that can have a server phase, or versions.
+    bool (*is_server_handled)(const rtk_match *match, rtk_bytes command);
+    rt_viewer *(*open_viewer)(rtk_match *match);
+    void (*close_viewer)(rt_viewer *viewer);
+    // Writes nothing if there is nothing to tell. True if it has a block of owner state.
+    bool (*write_restricted)(rt_viewer *viewer, const rt_view_request *request, rt_buffer *out);
+    void (*game_changed)(rtk_match *match);
 } rt_simulation;
+
+static inline bool rt_stays_on_server(const rtk_match *match, rtk_bytes command) {
+    return match->game->info.has_server_phase &&
+           match->simulation->is_server_handled(match, command);
+}
+
+// The game with this version of the match code, or NULL.
+const rtk_game *rt_game_of_version(const rtk_match *match, uint32_t version);
+// Whether one game's worlds can be another's.
+bool rt_is_rebuild_of(const rtk_game *game, const rtk_game *rebuilt);
 
 // A match that is set up as far as its simulation's `start`. NULL if memory ran out.
 rtk_match *rt_match_allocate(const rt_simulation *simulation, const rtk_game *game,

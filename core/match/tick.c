@@ -1,6 +1,7 @@
 // The functions that match code calls.
 #include "match/ecs.h"
 #include "match/rows.h"
+#include "world/bytes.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,10 +12,16 @@ static rt_ecs *ecs_of(rtk_tick *tick) {
 
 // Code that can write a type gets this world's own page even to read it. Otherwise a write could
 // move the page under an earlier pointer, but only on machines where a snapshot shares that page.
-static void *row_for(rt_ecs *ecs, const rt_type *type, uint32_t slot, bool writable) {
+static void *rows_for(rt_ecs *ecs, const rt_type *type, uint32_t slot, uint32_t count,
+                      bool writable) {
     rt_store *store = &ecs->live.store;
     uint16_t column = type->column[RT_MATCH];
-    return writable ? rt_edit_row(store, column, slot) : (void *)rt_row(store, column, slot);
+    void *rows = writable ? rt_edit_row(store, column, slot) : (void *)rt_row(store, column, slot);
+    if (rows && writable && type->has_quantized) {
+        rt_put_bytes(&ecs->unrounded, &(rt_written_rows){type, slot, count},
+                     sizeof(rt_written_rows));
+    }
+    return rows;
 }
 
 static void *undeclared(rt_call *call, const rt_access *access, const rtk_type *desc, bool write) {
@@ -38,13 +45,18 @@ static void *undeclared(rt_call *call, const rt_access *access, const rtk_type *
 }
 
 static void *bound_rows(rt_call *call, const rt_access *access, const rtk_type *desc, bool write,
-                        uint32_t slot) {
+                        uint32_t slot, uint32_t count) {
     const rt_binding *binding = rt_find_binding(call->ecs->match.game, access, desc, false);
     bool is_singleton = binding && binding->type->role == RTK_ROLE_SINGLETON;
     if (!binding || (binding->by_handle && !is_singleton) || (write && !binding->writable_here)) {
         return undeclared(call, access, desc, write);
     }
-    return row_for(call->ecs, binding->type, is_singleton ? 0 : slot, binding->writable_here);
+    if (call->gone_target && !access->query && !is_singleton) {
+        return write ? undeclared(call, access, desc, write)
+                     : (void *)rt_row(call->gone_target, binding->type->column[RT_MATCH], slot);
+    }
+    return rows_for(call->ecs, binding->type, is_singleton ? 0 : slot, is_singleton ? 1 : count,
+                    binding->writable_here);
 }
 
 const void *rtk_tick_read(rtk_tick *tick, const rtk_type *type) {
@@ -54,12 +66,12 @@ const void *rtk_tick_read(rtk_tick *tick, const rtk_type *type) {
         rt_schema_find(&call->ecs->match.game->schema, type) == event) {
         return call->event;
     }
-    return bound_rows(call, &call->code->access, type, false, call->first_slot);
+    return bound_rows(call, &call->code->access, type, false, call->first_slot, tick->count);
 }
 
 void *rtk_tick_write(rtk_tick *tick, const rtk_type *type) {
     rt_call *call = (rt_call *)tick;
-    return bound_rows(call, &call->code->access, type, true, call->first_slot);
+    return bound_rows(call, &call->code->access, type, true, call->first_slot, tick->count);
 }
 
 static bool can_write(const rt_code *code, const rt_type *type) {
@@ -87,8 +99,9 @@ static void *by_handle(rt_call *call, rtk_entity entity, const rtk_type *desc, b
                 type->name);
         return NULL;
     }
-    return type && rt_alive(&ecs->live.store, entity) ? row_for(ecs, type, entity.slot, writable)
-                                                      : NULL;
+    return type && rt_alive(&ecs->live.store, entity)
+               ? rows_for(ecs, type, entity.slot, 1, writable)
+               : NULL;
 }
 
 const void *rtk_tick_get(rtk_tick *tick, rtk_entity entity, const rtk_type *type) {
@@ -109,13 +122,13 @@ static const rtk_entity *entities_of_rows(void *context, const rt_access *query,
 }
 
 static void *column_of_rows(void *context, const rt_access *query, const rtk_type *type,
-                            rt_rows_access access, uint32_t slot) {
+                            rt_rows_access access, uint32_t slot, uint32_t count) {
     if (access == RT_ROWS_VERIFIED) {
         rt_fail(&ecs_of(context)->match.errors, RTK_MISUSE,
                 "match code has no confirmed world (rule verified-is-local). Use rtk_read");
         return NULL;
     }
-    return bound_rows(context, query, type, access == RT_ROWS_WRITE, slot);
+    return bound_rows(context, query, type, access == RT_ROWS_WRITE, slot, count);
 }
 
 rtk_rows rtk_tick_each(rtk_tick *tick, const rtk_query *query) {

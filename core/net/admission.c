@@ -2,7 +2,7 @@
 // challenge, that it gets what is sent to its address.
 #include "net/peer.h"
 
-#include "world/hash.h"
+#include "net/secrets.h"
 
 enum {
     CHALLENGE_LIFETIME_US = 10000000
@@ -10,9 +10,8 @@ enum {
 
 static uint64_t key_for(const rt_server *server, const rtk_address *address,
                         const rt_handshake *fields) {
-    uint64_t hash = rt_hash_seeded(address, sizeof *address, server->endpoint.entropy);
-    hash = rt_hash_fold(rt_hash_fold(hash, fields->nonce), fields->issued);
-    return rt_hash_fold(hash, server->endpoint.entropy);
+    uint64_t secret = rt_derive(server->endpoint.entropy, "challenge", fields->issued);
+    return rt_keyed_hash(secret, fields->nonce, (rtk_bytes){address->bytes, sizeof *address});
 }
 
 static bool refuse(rt_server *server, const rtk_address *to, uint64_t nonce, rtk_ending ending) {
@@ -38,8 +37,31 @@ static size_t peer_bytes(const rt_server *server) {
     return sizeof(rt_peer) + (RT_INPUT_RING + 1) * (size_t)server->endpoint.game->info.input_size;
 }
 
+void rt_close_view(rt_server *server, rt_peer *peer) {
+    if (peer->viewer) {
+        server->match->simulation->close_viewer(peer->viewer);
+        peer->viewer = NULL;
+    }
+}
+
+rt_peer *rt_peer_create(rt_server *server, uint32_t place, uint64_t ticket, const uint8_t *input) {
+    rt_peer *peer = rt_alloc(server->endpoint.memory, peer_bytes(server));
+    if (peer) {
+        peer->place = place;
+        peer->ticket = ticket;
+        peer->input_tick = server->world->tick;
+        memcpy(rt_peer_input(server, peer, RT_INPUT_RING), input,
+               server->endpoint.game->info.input_size);
+        rt_peer_free(server, server->peers[place]);
+        server->peers[place] = peer;
+        server->peer_end = place < server->peer_end ? server->peer_end : place + 1;
+    }
+    return peer;
+}
+
 void rt_peer_free(rt_server *server, rt_peer *peer) {
     if (peer) {
+        rt_close_view(server, peer);
         rt_link_close(&peer->link);
         rt_free(server->endpoint.memory, peer, peer_bytes(server));
     }
@@ -52,6 +74,7 @@ void rt_send_close(const rt_server *server, const rt_peer *peer, rtk_ending endi
 
 void rt_disconnect(rt_server *server, rt_peer *peer, rt_peer_state state) {
     peer->state = state;
+    rt_close_view(server, peer);
     rt_link_close(&peer->link);
     if (rt_roster_has(&server->settled, peer->place)) {
         server->leaving |= UINT64_C(1) << peer->place;
@@ -65,7 +88,7 @@ static bool find_place(const rt_server *server, const rt_handshake *join, uint32
     uint64_t best = 0;
     for (uint32_t i = join->spectator ? players + RTK_MAX_SPECTATORS : players; i-- > first;) {
         const rt_peer *peer = server->peers[i];
-        uint64_t claim = peer && peer->token == join->token     ? UINT64_MAX
+        uint64_t claim = peer && peer->ticket == join->ticket   ? UINT64_MAX
                          : !peer || peer->state == RT_PEER_LEFT ? UINT64_MAX - 1
                          : peer->state == RT_PEER_AWAY          ? peer->silence_us + 1
                                                                 : 0;
@@ -94,7 +117,7 @@ static bool is_outdated(const rt_server *server, const rtk_address *from,
     for (uint32_t i = 0; i < server->peer_end; i++) {
         const rt_peer *peer = server->peers[i];
         if (peer && peer->issued > join->issued &&
-            (peer->token == join->token || rt_same_address(&peer->link.peer, from))) {
+            (peer->ticket == join->ticket || rt_same_address(&peer->link.peer, from))) {
             return true;
         }
     }
@@ -110,37 +133,31 @@ static void welcome(rt_server *server, rt_peer *peer, bool resumed) {
     rt_put_uint(&body, resumed, 1);
     rt_put_uint(&body, peer->commands_taken, 2);
     rt_put_varint(&body, server->timeout_us);
+    rt_put_varint(&body, server->book.epoch);
     rt_outbound_write(&peer->link.out, RT_WELCOME, (rtk_bytes){body.data, body.size});
-    peer->wants_world = true;
+    peer->wants_world = peer->wants_book = true;
 }
 
 static void seat(rt_server *server, uint32_t place, const rtk_address *from,
                  const rt_handshake *join) {
-    const rtk_game *game = server->endpoint.game;
-    rt_peer *peer = rt_alloc(server->endpoint.memory, peer_bytes(server));
-    if (!peer) {
-        return;
-    }
     rt_peer *before = server->peers[place];
-    bool resumed = before && before->token == join->token;
-    peer->place = place;
-    peer->token = join->token;
-    peer->issued = join->issued;
-    peer->input_tick = server->world->tick;
-    peer->commands_taken = peer->commands_told = resumed ? before->commands_taken : 0;
-    memcpy(rt_peer_input(server, peer, RT_INPUT_RING),
-           resumed && rt_is_connected(before) ? rt_peer_input(server, before, RT_INPUT_RING)
-                                              : game->default_input,
-           game->info.input_size);
-    rt_link_open(&peer->link, server->endpoint.memory, RT_SERVER_DATA, from, join->key);
-    rt_peer_free(server, before);
-    server->peers[place] = peer;
-    server->peer_end = place < server->peer_end ? server->peer_end : place + 1;
-    welcome(server, peer, resumed);
+    bool resumed = before && before->ticket == join->ticket;
+    uint16_t commands_taken = resumed ? before->commands_taken : server->first_command;
+    const uint8_t *input = resumed && rt_holds_place(before)
+                               ? rt_peer_input(server, before, RT_INPUT_RING)
+                               : server->endpoint.game->default_input;
+    rt_peer *peer = rt_peer_create(server, place, join->ticket, input);
+    if (peer) {
+        peer->issued = join->issued;
+        peer->commands_taken = commands_taken;
+        rt_link_open(&peer->link, server->endpoint.memory, RT_SERVER_DATA, from, join->key);
+        welcome(server, peer, resumed);
+    }
 }
 
 bool rt_admit(rt_server *server, const rtk_address *from, rtk_bytes datagram, rt_handshake *join) {
     join->key = key_for(server, from, join);
+    join->ticket = rt_derive(join->token, "ticket", 0);
     if (!rt_is_sealed(datagram, join->key) ||
         server->age_us - join->issued > CHALLENGE_LIFETIME_US || is_outdated(server, from, join)) {
         return false;
@@ -151,7 +168,7 @@ bool rt_admit(rt_server *server, const rtk_address *from, rtk_bytes datagram, rt
     // Whoever was at this address is gone, as a program that was started again has taken it.
     for (uint32_t i = 0; i < server->peer_end; i++) {
         rt_peer *peer = server->peers[i];
-        if (rt_is_connected(peer) && peer->token != join->token &&
+        if (rt_is_connected(peer) && peer->ticket != join->ticket &&
             rt_same_address(&peer->link.peer, from)) {
             rt_disconnect(server, peer, RT_PEER_AWAY);
         }

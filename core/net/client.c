@@ -1,7 +1,7 @@
 // A client's update: take the server's messages, predict up to the clock, and send.
 #include "net/client.h"
 
-#include "world/hash.h"
+#include "net/secrets.h"
 
 enum {
     DEFAULT_WINDOW_TICKS = 64,
@@ -20,6 +20,7 @@ rt_client *rt_client_create(const rt_endpoint *endpoint, const rtk_join_desc *de
     }
     client->endpoint = *endpoint;
     client->input = input;
+    client->version = endpoint->game->info.version;
     client->desc = *desc;
     client->desc.window_ticks = desc->window_ticks ? desc->window_ticks : DEFAULT_WINDOW_TICKS;
     client->desc.timeout_us = desc->timeout_us ? desc->timeout_us : DEFAULT_TIMEOUT_US;
@@ -27,7 +28,7 @@ rt_client *rt_client_create(const rt_endpoint *endpoint, const rtk_join_desc *de
     client->handshake = (rt_handshake){
         .protocol = RT_PROTOCOL,
         .schema = endpoint->game->info.schema,
-        .token = desc->token ? desc->token : rt_hash_text(endpoint->entropy, "token") | 1,
+        .token = desc->token ? desc->token : rt_derive(endpoint->entropy, "token", 0),
         .spectator = desc->spectator};
     rt_start_attempt(client);
     if (!rt_prediction_init(&client->prediction, &client->endpoint)) {
@@ -108,15 +109,34 @@ rtk_status rt_client_send(rt_client *client, rtk_bytes command, uint64_t number,
 }
 
 // False if the server claims more than it was sent.
-static bool drop_taken_commands(rt_client *client) {
-    uint16_t taken = (uint16_t)(client->commands_told - client->commands_taken);
+static bool drop_taken_commands(rt_client *client, uint16_t last_taken) {
+    uint16_t taken = (uint16_t)(last_taken - client->commands_taken);
     if (taken > client->commands_written) {
         return false;
     }
     rt_drop_pending(&client->prediction, taken);
     client->commands_written -= taken;
-    client->commands_taken = client->commands_told;
+    client->commands_taken = last_taken;
     return true;
+}
+
+static void tell_version(rt_client *client) {
+    uint8_t storage[4];
+    rt_buffer body = rt_fixed(storage, sizeof storage);
+    rt_put_uint(&body, client->version, 4);
+    rt_outbound_write(&client->link.out, RT_HAS_VERSION, rt_bytes_of(&body));
+}
+
+void rt_client_offer(rt_client *client, const rtk_game *game) {
+    rtk_match_add_version(client->prediction.match, game);
+    client->version = game->info.version;
+    if (client->welcomed) {
+        tell_version(client);
+    }
+    // The new local code has to be given the events of the ticks that are still guesses.
+    if (client->prediction.confirmed) {
+        rt_mispredict(&client->prediction, 0, 0, NULL);
+    }
 }
 
 static bool take_welcome(rt_client *client, rt_reader in) {
@@ -125,16 +145,17 @@ static bool take_welcome(rt_client *client, rt_reader in) {
     uint32_t players = client->endpoint.game->info.max_players;
     uint32_t place = rt_get_below(&in, players + (client->desc.spectator ? RTK_MAX_SPECTATORS : 0));
     bool resumed = rt_get_uint(&in, 1) && client->handshake.match;
-    client->commands_told = (uint16_t)rt_get_uint(&in, 2);
+    uint16_t last_taken = (uint16_t)rt_get_uint(&in, 2);
     client->server_timeout_us = rt_get_varint(&in);
+    client->epoch = rt_get_below(&in, UINT32_MAX);
     if (!rt_read_whole(&in) || client->welcomed || (client->desc.spectator && place < players)) {
         return false;
     }
     // A server that kept this place says which commands it ran. Otherwise nobody knows, and to
     // send them again could run them twice.
-    if (!resumed || !drop_taken_commands(client)) {
+    if (!resumed || !drop_taken_commands(client, last_taken)) {
         lose_commands(client, client->commands_written);
-        client->commands_taken = client->commands_told;
+        client->commands_taken = last_taken;
     }
     client->commands_written = 0;
     client->handshake.match = match;
@@ -143,20 +164,33 @@ static bool take_welcome(rt_client *client, rt_reader in) {
     client->clock = rt_clock_at(client->endpoint.game->info.tick_rate);
     client->base_tick = tick;
     client->arrival = client->confirmed_position = 0;
+    tell_version(client);
     return true;
+}
+
+// The roster that came with a record or a world says how many commands the server has taken.
+static bool conclude(rt_client *client, rt_verdict verdict) {
+    const rt_prediction *prediction = &client->prediction;
+    if (verdict == RT_UNKNOWN_VERSION) {
+        rt_end_connection(client, RTK_ENDED_OTHER_VERSION);
+    }
+    return verdict <= RT_DESYNC &&
+           (client->desc.spectator ||
+            drop_taken_commands(client, prediction->settled.commands_taken[prediction->place]));
 }
 
 static bool take_world(rt_client *client, rt_reader in) {
     rt_prediction *prediction = &client->prediction;
-    if (!client->awaiting_world || !rt_adopt_world(prediction, in)) {
-        return false;
+    rt_verdict verdict = client->awaiting_world ? rt_adopt_world(prediction, in) : RT_MALFORMED;
+    if (verdict != RT_VERIFIED) {
+        return conclude(client, verdict);
     }
     client->awaiting_world = false;
     int64_t near = client->confirmed_position / RT_TICK_PARTS;
     client->confirmed_position =
         rt_expand(prediction->confirmed->tick - client->base_tick, 32, near) * RT_TICK_PARTS;
     rt_outbound_write(&client->link.out, RT_READY, (rtk_bytes){0});
-    return drop_taken_commands(client);
+    return conclude(client, verdict);
 }
 
 void rt_client_ask_for_world(rt_client *client) {
@@ -176,16 +210,17 @@ static bool take_record(rt_client *client, rt_reader in) {
     } else if (verdict == RT_DESYNC) {
         rt_client_ask_for_world(client);
     }
-    return verdict != RT_MALFORMED && drop_taken_commands(client);
+    return conclude(client, verdict);
 }
 
 static bool take_message(rt_client *client, rt_message *message) {
     if (message->kind == RT_WELCOME || !client->welcomed) {
         return message->kind == RT_WELCOME && take_welcome(client, message->body);
     }
-    if (message->kind == RT_TAKEN) {
-        client->commands_told = (uint16_t)rt_get_uint(&message->body, 2);
-        return rt_read_whole(&message->body);
+    if (message->kind == RT_BOOK) {
+        const rtk_game_info *game = &client->endpoint.game->info;
+        return game->host_migration &&
+               rt_read_book(message->body, game->max_players, &client->book);
     }
     return (message->kind == RT_WORLD ? take_world : take_record)(client, message->body);
 }

@@ -2,6 +2,7 @@
 #ifndef RETICK_NET_CLIENT_H
 #define RETICK_NET_CLIENT_H
 
+#include "net/book.h"
 #include "net/clock.h"
 #include "net/prediction.h"
 
@@ -15,8 +16,19 @@ typedef enum rt_connection {
     RT_GREETING,
     RT_JOINING,
     RT_OPEN,
+    RT_ELECTING, // it has given the host up
     RT_OVER
 } rt_connection;
+
+typedef struct rt_election {
+    bool running, won;
+    bool host_closed;
+    uint32_t leader; // a place from 1, once it has said that it leads
+    uint64_t gathered_us, since_sent_us;
+    uint64_t heard;
+    uint32_t ticks[RTK_MAX_PLAYERS];
+    uint8_t votes[RTK_MAX_PLAYERS];
+} rt_election;
 
 typedef struct rt_client {
     rt_endpoint endpoint;
@@ -40,8 +52,13 @@ typedef struct rt_client {
     uint8_t counted_heard;
     uint32_t acknowledged_input_tick, sent_input_tick;
 
-    uint16_t commands_taken, commands_told; // by the server; the second awaits its record
-    uint32_t commands_written;              // of the pending ones, to this or an earlier stream
+    uint16_t commands_taken;   // by the server
+    uint32_t commands_written; // of the pending ones, to this or an earlier stream
+
+    uint32_t version; // of the latest match code that this machine has
+    uint32_t epoch;
+    rt_book book;
+    rt_election election;
 } rt_client;
 
 // NULL if memory ran out.
@@ -60,6 +77,9 @@ rtk_status rt_client_send(rt_client *client, rtk_bytes command, uint64_t number,
 // Does nothing if one is on its way, or will come with the next connection.
 void rt_client_ask_for_world(rt_client *client);
 
+// Tells the server that this machine has that version, and runs its guesses again.
+void rt_client_offer(rt_client *client, const rtk_game *game);
+
 rtk_state rt_client_state(const rt_client *client);
 rtk_player rt_client_player(const rt_client *client);
 // How far the clock is from the tick before the predicted one to that one: 0 to 1.
@@ -69,5 +89,12 @@ float rt_client_blend(const rt_client *client);
 void rt_start_attempt(rt_client *client);
 void rt_tend_connection(rt_client *client, uint64_t passed_us);
 void rt_end_connection(rt_client *client, rtk_ending ending);
+
+// election.c. A client that has won waits for its machine to start a server, and to rt_follow it.
+bool rt_can_elect(const rt_client *client);
+void rt_run_election(rt_client *client, uint64_t passed_us);
+bool rt_take_ballot(rt_client *client, const rtk_address *from, rtk_bytes datagram,
+                    const rt_handshake *ballot);
+void rt_follow(rt_client *client, const rtk_address *successor);
 
 #endif

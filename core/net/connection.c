@@ -1,7 +1,7 @@
 // A client's connection: the handshake, what arrives on it, and starting over when it is lost.
 #include "net/client.h"
 
-#include "world/hash.h"
+#include "net/secrets.h"
 
 enum {
     RETRY_US = 100000,
@@ -15,7 +15,7 @@ void rt_start_attempt(rt_client *client) {
     client->told_ending = RTK_NOT_ENDED;
     client->attempt_age_us = 0;
     client->since_sent_us = RETRY_US;
-    client->handshake.nonce = rt_hash_fold(client->endpoint.entropy, ++client->attempts);
+    client->handshake.nonce = rt_derive(client->endpoint.entropy, "nonce", ++client->attempts);
 }
 
 void rt_end_connection(rt_client *client, rtk_ending ending) {
@@ -30,7 +30,37 @@ void rt_end_connection(rt_client *client, rtk_ending ending) {
     }
 }
 
+static void tend_election(rt_client *client, uint64_t passed_us) {
+    rt_election *election = &client->election;
+    if (client->told_ending == RTK_ENDED_CLOSED && client->connection == RT_OPEN) {
+        rt_link_close(&client->link);
+        client->connection = RT_ELECTING;
+        client->told_ending = RTK_NOT_ENDED;
+        client->welcomed = false;
+        client->reconnecting = client->has_played;
+        election->host_closed = true;
+    }
+    // It goes on trying the old host until it has voted, as only its own link may have failed.
+    bool host_is_gone =
+        client->connection == RT_ELECTING ||
+        (client->connection != RT_OPEN && client->silence_us >= client->server_timeout_us);
+    if (!host_is_gone) {
+        if (election->running) {
+            *election = (rt_election){0};
+        }
+        return;
+    }
+    election->running = true;
+    rt_run_election(client, passed_us);
+}
+
 void rt_tend_connection(rt_client *client, uint64_t passed_us) {
+    if (rt_can_elect(client) && client->connection != RT_OVER) {
+        tend_election(client, passed_us);
+    }
+    if (client->connection == RT_OVER) {
+        return;
+    }
     client->attempt_age_us += passed_us;
     client->since_sent_us += passed_us;
     bool is_open = client->connection == RT_OPEN;
@@ -41,7 +71,8 @@ void rt_tend_connection(rt_client *client, uint64_t passed_us) {
         client->connection = RT_OVER;
         client->ending = client->told_ending;
     } else if (client->silence_us >= client->desc.timeout_us) {
-        rt_end_connection(client, RTK_ENDED_TIMEOUT);
+        rt_end_connection(client,
+                          client->election.host_closed ? RTK_ENDED_CLOSED : RTK_ENDED_TIMEOUT);
     } else if (lost || (client->connection == RT_JOINING && client->attempt_age_us >= ATTEMPT_US)) {
         client->endpoint.info->reconnects += is_open;
         client->reconnecting = client->has_played;
@@ -97,7 +128,8 @@ static void take_challenge(rt_client *client, const rt_handshake *challenge) {
     client->connection = RT_JOINING;
     client->attempt_age_us = 0;
     client->since_sent_us = RETRY_US;
-    client->counted_sent = client->counted_heard = 0;
+    client->counted_sent = RT_BEFORE_FIRST_SEQUENCE;
+    client->counted_heard = 0;
     rt_link_open(&client->link, client->endpoint.memory, RT_CLIENT_DATA, &client->desc.server,
                  challenge->key);
 }
@@ -106,7 +138,7 @@ bool rt_client_receive(rt_client *client, uint64_t now_us, const rtk_address *fr
                        rtk_bytes datagram) {
     rt_datagram_kind kind = rt_kind_of(datagram);
     bool has_key = client->connection == RT_JOINING || client->connection == RT_OPEN;
-    if (!rt_same_address(from, &client->desc.server)) {
+    if (kind != RT_BALLOT && !rt_same_address(from, &client->desc.server)) {
         return false;
     }
     if (kind == RT_SERVER_DATA) {
@@ -115,6 +147,9 @@ bool rt_client_receive(rt_client *client, uint64_t now_us, const rtk_address *fr
     rt_handshake fields;
     if (!rt_read_handshake(datagram, &fields)) {
         return false;
+    }
+    if (kind == RT_BALLOT) {
+        return rt_take_ballot(client, from, datagram, &fields);
     }
     bool answers_us = client->connection < RT_OPEN && fields.nonce == client->handshake.nonce;
     if (kind == RT_CHALLENGE && answers_us && !has_key) {

@@ -17,9 +17,25 @@ typedef struct rt_endpoint {
     rt_memory *memory;
     rtk_observer observer;
     rt_transport transport;
-    rtk_machine_info *info; // for its counters
+    rtk_machine_info *info;         // for its counters
+    const rt_buffer *earlier_games; // const rtk_game *: the machine's, before its hot reloads
     uint64_t entropy, now_us;
 } rt_endpoint;
+
+// Makes a match that knows all the machine's versions of the code. Fills in what the endpoint has.
+static inline rtk_status rt_endpoint_match(const rt_endpoint *endpoint, rtk_match_desc desc,
+                                           rtk_match **match) {
+    desc.struct_size = sizeof desc;
+    desc.game = endpoint->game;
+    desc.allocator = endpoint->memory->allocator;
+    desc.observer = endpoint->observer;
+    rtk_status status = rtk_match_create(&desc, match);
+    for (uint32_t i = RT_COUNT(*endpoint->earlier_games, rtk_game *);
+         status == RTK_OK && i-- > 0;) {
+        status = rtk_match_add_version(*match, RT_ITEMS(*endpoint->earlier_games, rtk_game *)[i]);
+    }
+    return status;
+}
 
 static inline uint64_t rt_without_stall(uint64_t passed_us) {
     return passed_us < RT_LONGEST_UPDATE_US ? passed_us : RT_LONGEST_UPDATE_US;

@@ -8,6 +8,9 @@ enum {
 
 rt_inbound rt_inbound_of(rt_memory *memory, uint64_t window, uint64_t most_waiting) {
     return (rt_inbound){.bytes = rt_growing(memory),
+                        .base = RT_FIRST_OFFSET,
+                        .taken = RT_FIRST_OFFSET,
+                        .received = RT_FIRST_OFFSET,
                         .islands = rt_growing(memory),
                         .window = window,
                         .most_waiting = most_waiting};

@@ -70,18 +70,22 @@ const uint8_t *rt_input_for_tick(rt_server *server, rt_peer *peer, uint32_t tick
 }
 
 // False if the command has to wait for a later tick.
-static bool take_command(rt_server *server, rt_peer *peer, uint32_t tick, rt_reader body) {
+static bool take_command(rt_server *server, rt_peer *peer, uint32_t tick, rt_reader body,
+                         bool *past_shared) {
     int32_t early = rtk_ticks_after((uint32_t)rt_get_uint(&body, 4), tick);
     bool plays = peer->place < server->endpoint.game->info.max_players;
     if (plays && (!rt_roster_has(&server->next, peer->place) ||
                   (early > 0 && early <= RTK_MAX_WINDOW_TICKS + 1))) {
         return false;
     }
-    peer->commands_taken++;
     rtk_command command = {{peer->place + 1}, {body.at, body.left}};
+    if (!rt_keeps_order(server->match, command.encoded, past_shared)) {
+        return false;
+    }
+    peer->commands_taken++;
     char problem[RTK_PROBLEM_BYTES] = "it is too large, or from a spectator";
     if (plays && !body.failed && body.left <= RTK_MAX_COMMAND_BYTES &&
-        server->match->simulation->check_command(server->match, command.encoded, problem)) {
+        server->match->simulation->check_command(server->match, command, problem)) {
         rt_put_bytes(&server->commands, &command, sizeof command);
     } else {
         warn(server, peer, "command", problem);
@@ -91,15 +95,46 @@ static bool take_command(rt_server *server, rt_peer *peer, uint32_t tick, rt_rea
 
 void rt_take_messages(rt_server *server, rt_peer *peer, uint32_t tick) {
     rt_message message;
+    bool past_shared = false;
     for (uint32_t taken = 0;
          taken < RTK_MAX_COMMANDS_PER_TICK && rt_inbound_peek(&peer->link.in, &message); taken++) {
-        if (message.kind == RT_COMMAND && !take_command(server, peer, tick, message.body)) {
+        if (message.kind == RT_COMMAND &&
+            !take_command(server, peer, tick, message.body, &past_shared)) {
             return;
         }
         if (message.kind == RT_READY) {
             peer->state = RT_PEER_READY;
         }
+        if (message.kind == RT_HAS_VERSION) {
+            peer->version = (uint32_t)rt_get_uint(&message.body, 4);
+        }
         peer->wants_world |= message.kind == RT_REPAIR;
         rt_inbound_take(&peer->link.in, &message);
     }
+}
+
+rtk_status rt_server_send(rt_server *server, rtk_bytes command, rt_errors *errors) {
+    if (server->own_command_count >= RTK_MAX_PENDING_COMMANDS) {
+        return rt_fail(errors, RTK_LIMIT, "%d of the server's commands are waiting already",
+                       RTK_MAX_PENDING_COMMANDS);
+    }
+    server->own_command_count++;
+    rt_put_varint(&server->own_commands, command.size);
+    rt_put_bytes(&server->own_commands, command.data, command.size);
+    return server->own_commands.failed ? rt_fail(errors, RTK_NO_MEMORY, "out of memory") : RTK_OK;
+}
+
+size_t rt_take_own_commands(rt_server *server) {
+    rt_reader in = rt_reading(server->own_commands.data, server->own_commands.size);
+    size_t taken_bytes = 0;
+    for (bool past_shared = false; in.left; server->own_command_count--) {
+        size_t size = (size_t)rt_get_varint(&in);
+        rtk_command command = {.encoded = {rt_get_bytes(&in, size), size}};
+        if (!rt_keeps_order(server->match, command.encoded, &past_shared)) {
+            break;
+        }
+        rt_put_bytes(&server->commands, &command, sizeof command);
+        taken_bytes = server->own_commands.size - in.left;
+    }
+    return taken_bytes;
 }

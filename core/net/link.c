@@ -20,6 +20,7 @@ enum {
 void rt_link_open(rt_link *link, rt_memory *memory, rt_datagram_kind kind, const rtk_address *peer,
                   uint64_t key) {
     *link = (rt_link){.kind = kind, .peer = *peer, .key = key, .round_trip_us = 200000};
+    link->last_sent = link->newest_heard = link->newest_acknowledged = RT_BEFORE_FIRST_SEQUENCE;
     if (kind == RT_SERVER_DATA) {
         link->out = rt_outbound_of(memory, SERVER_WINDOW_BYTES);
         link->in = rt_inbound_of(memory, CLIENT_WINDOW_BYTES, CLIENT_WINDOW_BYTES);
@@ -125,7 +126,7 @@ static const rt_sent_datagram *time_round_trip(rt_link *link, uint64_t now_us, i
     const rt_sent_datagram *sent = &link->sent[sequence % RT_REMEMBERED_DATAGRAMS];
     uint64_t sample = now_us - sent->at_us;
     sample = sample < LONGEST_ROUND_TRIP_US ? sample : LONGEST_ROUND_TRIP_US;
-    uint64_t mean = link->newest_acknowledged ? link->round_trip_us : sample;
+    uint64_t mean = rt_link_is_timed(link) ? link->round_trip_us : sample;
     link->deviation_us =
         (3 * link->deviation_us + (sample > mean ? sample - mean : mean - sample)) / 4;
     link->round_trip_us = (7 * mean + sample) / 8;

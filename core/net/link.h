@@ -13,7 +13,8 @@
 
 enum {
     RT_REMEMBERED_DATAGRAMS = 256,
-    RT_MOST_EXTRA_BYTES = 540
+    RT_MOST_EXTRA_BYTES = 540,
+    RT_BEFORE_FIRST_SEQUENCE = 65536 - 200, // so that every connection tests the wrap
 };
 
 typedef struct rt_sent_datagram {
@@ -27,10 +28,14 @@ typedef struct rt_link {
     uint64_t key;
     rt_outbound out;
     rt_inbound in;
-    int64_t last_sent, newest_heard, newest_acknowledged; // sequence numbers, from 1
+    int64_t last_sent, newest_heard, newest_acknowledged; // sequence numbers
     rt_sent_datagram sent[RT_REMEMBERED_DATAGRAMS];
     uint64_t round_trip_us, deviation_us;
 } rt_link;
+
+static inline bool rt_link_is_timed(const rt_link *link) {
+    return link->newest_acknowledged > RT_BEFORE_FIRST_SEQUENCE;
+}
 
 void rt_link_open(rt_link *link, rt_memory *memory, rt_datagram_kind kind, const rtk_address *peer,
                   uint64_t key);

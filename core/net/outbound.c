@@ -21,8 +21,12 @@ static uint64_t larger(uint64_t a, uint64_t b) {
 }
 
 rt_outbound rt_outbound_of(rt_memory *memory, uint64_t window) {
-    return (rt_outbound){
-        .bytes = rt_growing(memory), .in_flight = rt_growing(memory), .window = window};
+    return (rt_outbound){.bytes = rt_growing(memory),
+                         .base = RT_FIRST_OFFSET,
+                         .acknowledged = RT_FIRST_OFFSET,
+                         .sent = RT_FIRST_OFFSET,
+                         .in_flight = rt_growing(memory),
+                         .window = window};
 }
 
 void rt_outbound_free(rt_outbound *out) {
@@ -30,9 +34,10 @@ void rt_outbound_free(rt_outbound *out) {
     rt_buffer_free(&out->in_flight);
 }
 
-void rt_outbound_write(rt_outbound *out, uint32_t kind, rtk_bytes body) {
+uint64_t rt_outbound_write(rt_outbound *out, uint32_t kind, rtk_bytes body) {
     rt_put_varint(&out->bytes, (uint64_t)body.size * RT_MESSAGE_KINDS + kind);
     rt_put_bytes(&out->bytes, body.data, body.size);
+    return rt_outbound_end(out);
 }
 
 static void emit(const rt_outbound *out, const rt_flush *flush, rt_range range) {
@@ -66,7 +71,7 @@ static uint64_t budget_for(rt_outbound *out, const rt_flush *flush) {
 
 // Counts up to `most` new bytes as sent, and returns them.
 static rt_range take_new(rt_outbound *out, const rt_flush *flush, uint64_t most) {
-    uint64_t end = smaller(out->base + out->bytes.size, out->acknowledged + out->window);
+    uint64_t end = smaller(rt_outbound_end(out), out->acknowledged + out->window);
     rt_range range = {out->sent, smaller(end, out->sent + smaller(most, flush->room))};
     segment *added = range.end > range.start ? RT_PUSH(out->in_flight, segment) : NULL;
     if (!added) {

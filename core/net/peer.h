@@ -12,19 +12,26 @@ enum {
 typedef enum rt_peer_state {
     RT_PEER_LOADING, // it hasn't said that it has the world
     RT_PEER_READY,
-    RT_PEER_AWAY, // its connection is lost; the place waits for it until someone else needs it
+    RT_PEER_EXPECTED, // it played under the last host, and stays in the match while it finds this
+                      // one
+    RT_PEER_AWAY,     // its connection is lost; the place waits for it until someone else needs it
     RT_PEER_LEFT,
 } rt_peer_state;
 
 typedef struct rt_peer {
     rt_peer_state state;
-    uint32_t place; // beyond the game's players, for a spectator
-    uint64_t token, issued;
+    uint32_t place;  // beyond the game's players, for a spectator
+    uint64_t ticket; // follows from its token, which a successor needn't know
+    uint64_t issued;
     rt_link link;
     uint64_t silence_us;
     uint64_t most_backlog;
     uint64_t world_ends_at; // in the stream
-    bool wants_world;
+    bool wants_world, wants_book;
+    uint64_t book_ends_at;
+    rt_viewer *viewer;
+    uint64_t block_ends_at, block_sent_us; // of a block of owner state, to tell when it lags
+    uint32_t version;                      // of the latest match code that it has
 
     bool has_arrival;
     uint32_t arrival; // of its newest datagram
@@ -32,7 +39,7 @@ typedef struct rt_peer {
 
     bool has_input[RT_INPUT_RING]; // for the ticks to come
     uint32_t input_tick;           // what its latest input was meant for
-    uint16_t commands_taken, commands_told;
+    uint16_t commands_taken;
     uint8_t inputs[]; // the ring, and then the latest
 } rt_peer;
 
@@ -54,11 +61,29 @@ struct rt_server {
     uint64_t spent_keys[RT_SPENT_KEYS];
     uint32_t spent_count;
 
-    rt_buffer commands, message;
+    uint16_t first_command;
+    rt_buffer own_commands; // each a varint size and its bytes
+    uint32_t own_command_count;
+    uint32_t wanted_version;
+    uint64_t offered_at_us;
+
+    rt_book book;
+    rt_handshake proclamation; // the answer to ballots of the election that made it host
+
+    rt_buffer commands, message, restricted;
 };
+
+static inline rtk_status rt_server_status(const rt_server *server) {
+    return server->endpoint.memory->exhausted || server->match->memory.exhausted ? RTK_NO_MEMORY
+                                                                                 : RTK_OK;
+}
 
 static inline bool rt_is_connected(const rt_peer *peer) {
     return peer && peer->state <= RT_PEER_READY;
+}
+
+static inline bool rt_holds_place(const rt_peer *peer) {
+    return peer && peer->state <= RT_PEER_EXPECTED;
 }
 
 static inline uint8_t *rt_peer_input(const rt_server *server, rt_peer *peer, uint32_t index) {
@@ -70,12 +95,28 @@ bool rt_answer_hello(rt_server *server, const rtk_address *from, const rt_handsh
 bool rt_admit(rt_server *server, const rtk_address *from, rtk_bytes datagram, rt_handshake *join);
 void rt_disconnect(rt_server *server, rt_peer *peer, rt_peer_state state);
 void rt_send_close(const rt_server *server, const rt_peer *peer, rtk_ending ending);
+// Puts a new peer in a place, and frees any that was there. NULL if memory ran out.
+rt_peer *rt_peer_create(rt_server *server, uint32_t place, uint64_t ticket, const uint8_t *input);
 void rt_peer_free(rt_server *server, rt_peer *peer);
+void rt_close_view(rt_server *server, rt_peer *peer);
+
+// sending.c. The record is of the tick from `before` to server->world, and from `settled` to
+// `next`.
+void rt_send_record(rt_server *server, const rtk_record *record, const rtk_world *before);
+void rt_flush_peers(rt_server *server);
+
+// succession.c
+void rt_keep_book(rt_server *server);
+void rt_inherit_players(rt_server *server, const rt_inheritance *from);
+bool rt_answer_ballot(const rt_server *server, const rtk_address *from, rtk_bytes datagram,
+                      const rt_handshake *ballot);
 
 // intake.c: what a client sends.
 void rt_take_inputs(rt_server *server, rt_peer *peer, rt_reader in);
 // Reads its stream, and adds its commands for this tick to server->commands.
 void rt_take_messages(rt_server *server, rt_peer *peer, uint32_t tick);
+// The same for the server's own. Returns how many of their bytes to drop after the tick.
+size_t rt_take_own_commands(rt_server *server);
 // Its input for this tick: the one that came for it, or else the latest before that.
 const uint8_t *rt_input_for_tick(rt_server *server, rt_peer *peer, uint32_t tick);
 

@@ -13,14 +13,9 @@ bool rt_prediction_init(rt_prediction *self, const rt_endpoint *endpoint) {
                             .pending = rt_growing(memory),
                             .commands = rt_growing(memory)};
     self->own_inputs = rt_alloc(memory, own_input_bytes(self));
-    rtk_match_desc match = {.struct_size = sizeof match,
-                            .game = endpoint->game,
-                            .allocator = memory->allocator,
-                            .observer = endpoint->observer,
-                            .replica = true};
     return self->own_inputs && rt_roster_init(&self->settled, memory, endpoint->game) &&
            rt_roster_init(&self->scratch, memory, endpoint->game) &&
-           rtk_match_create(&match, &self->match) == RTK_OK;
+           rt_endpoint_match(endpoint, (rtk_match_desc){.replica = true}, &self->match) == RTK_OK;
 }
 
 static void drop_guesses(rt_prediction *self) {
@@ -73,7 +68,7 @@ static bool run_tick(rt_prediction *self, const rtk_record *record, bool guessed
     if (world) {
         self->predicted_tick = record->tick;
         self->guesses[record->tick % RT_GUESS_RING] =
-            (rt_guess){world, guessed ? record->command_count : 0};
+            (rt_guess){world, guessed ? record->command_count : 0, self->match->speculated};
     }
     return world != NULL;
 }
@@ -82,16 +77,21 @@ void rt_predict_tick(rt_prediction *self) {
     uint32_t tick = self->predicted_tick + 1;
     rtk_command commands[RTK_MAX_COMMANDS_PER_TICK];
     rtk_record guess = {sizeof guess,         tick,     self->settled.players,
-                        self->scratch.inputs, commands, .command_count = 0};
+                        self->scratch.inputs, commands, .version = self->settled.version};
     rt_roster_copy(&self->scratch, &self->settled);
     if (rt_roster_has(&self->settled, self->place)) {
         memcpy(rt_roster_input(&self->scratch, self->place), rt_own_input(self, tick),
                self->endpoint->game->info.input_size);
         const rt_pending *pending = RT_ITEMS(self->pending, rt_pending);
+        bool past_shared = false;
         while (guess.command_count < RTK_MAX_COMMANDS_PER_TICK &&
                self->pending_guessed < RT_COUNT(self->pending, rt_pending) &&
                rtk_ticks_after(pending[self->pending_guessed].tick, tick) <= 0) {
-            const rt_pending *next = &pending[self->pending_guessed++];
+            const rt_pending *next = &pending[self->pending_guessed];
+            if (!rt_keeps_order(self->match, (rtk_bytes){next->bytes, next->size}, &past_shared)) {
+                break;
+            }
+            self->pending_guessed++;
             commands[guess.command_count++] =
                 (rtk_command){{self->place + 1}, {next->bytes, next->size}};
         }
@@ -101,7 +101,8 @@ void rt_predict_tick(rt_prediction *self) {
 
 static bool was_guessed(const rt_prediction *self, const rtk_record *record) {
     const rt_guess *guess = &self->guesses[record->tick % RT_GUESS_RING];
-    if (record->players != self->settled.players || record->patch.size ||
+    if (record->players != self->settled.players || record->version != self->settled.version ||
+        record->patch.size || record->restricted.size || guess->speculated ||
         record->command_count != guess->command_count ||
         record->command_count > RT_COUNT(self->pending, rt_pending)) {
         return false;
@@ -149,7 +150,8 @@ bool rt_mispredict(rt_prediction *self, uint32_t ticks, uint64_t places, const u
     }
     rtk_record wrong = {.struct_size = sizeof wrong,
                         .players = self->settled.players,
-                        .inputs = self->scratch.inputs};
+                        .inputs = self->scratch.inputs,
+                        .version = self->settled.version};
     for (uint32_t i = 0; i < ticks && guessed + i < RTK_MAX_WINDOW_TICKS; i++) {
         wrong.tick = self->predicted_tick + 1;
         if (!run_tick(self, &wrong, true)) {
@@ -168,6 +170,9 @@ rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message) {
     rt_roster_copy(&self->scratch, &self->settled);
     if (!self->confirmed || !rt_read_record(message, &self->scratch, &self->commands, &record)) {
         return RT_MALFORMED;
+    }
+    if (!rt_game_of_version(self->match, record.version)) {
+        return RT_UNKNOWN_VERSION;
     }
     record.tick = self->confirmed->tick + 1;
     if (self->predicted_tick != self->confirmed->tick && !was_guessed(self, &record)) {
@@ -193,8 +198,12 @@ rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message) {
     return RT_VERIFIED;
 }
 
-bool rt_adopt_world(rt_prediction *self, rt_reader message) {
-    const uint8_t *inputs = rt_get_bytes(&message, rt_roster_bytes(&self->settled));
+rt_verdict rt_adopt_world(rt_prediction *self, rt_reader message) {
+    rt_roster_copy(&self->scratch, &self->settled);
+    rt_read_roster(&message, &self->scratch);
+    if (!message.failed && !rt_game_of_version(self->match, self->scratch.version)) {
+        return RT_UNKNOWN_VERSION;
+    }
     uint32_t places = self->endpoint->game->info.max_players;
     const rtk_world *world = NULL;
     if (!message.failed) {
@@ -203,7 +212,7 @@ bool rt_adopt_world(rt_prediction *self, rt_reader message) {
     if (!world || (places < 64 && world->players >> places) ||
         (self->confirmed && rtk_ticks_after(world->tick, self->confirmed->tick) < 0)) {
         rtk_world_release(world);
-        return false;
+        return RT_MALFORMED;
     }
     if (!self->confirmed) {
         self->sampled_tick = world->tick;
@@ -214,12 +223,12 @@ bool rt_adopt_world(rt_prediction *self, rt_reader message) {
     self->confirmed = world;
     self->before_confirmed = NULL;
     self->predicted_tick = self->notifier.tick = world->tick;
+    rt_roster_copy(&self->settled, &self->scratch);
     self->settled.players = world->players;
-    memcpy(self->settled.inputs, inputs, rt_roster_bytes(&self->settled));
     RT_NOTE(&self->notifier, RTK_NOTE_RESTORING, .world = world, .data = message.at,
             .number = message.left);
     bool restored = rtk_match_restore(self->match, world) == RTK_OK;
     self->endpoint->info->worlds_received++;
     RT_NOTE(&self->notifier, RTK_NOTE_WORLD, .world = world);
-    return restored;
+    return restored ? RT_VERIFIED : RT_MALFORMED;
 }

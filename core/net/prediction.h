@@ -11,6 +11,7 @@ enum {
 typedef struct rt_guess {
     const rtk_world *world;
     uint32_t command_count; // of its own: the next so many that are pending
+    bool speculated;        // it ran server code, so it is never right
 } rt_guess;
 
 // A command that the server hasn't been seen to take.
@@ -52,14 +53,15 @@ static inline uint8_t *rt_own_input(const rt_prediction *self, uint32_t tick) {
 // The world at a tick from just before the confirmed one up to the predicted one, or NULL.
 const rtk_world *rt_world_at_tick(const rt_prediction *self, uint32_t tick);
 
-// Starts again from a world that the server sent whole. False if the message is none.
-bool rt_adopt_world(rt_prediction *self, rt_reader message);
-
 typedef enum rt_verdict {
     RT_VERIFIED,
     RT_DESYNC,
-    RT_MALFORMED
+    RT_MALFORMED,
+    RT_UNKNOWN_VERSION
 } rt_verdict;
+
+// Starts again from a world that the server sent whole.
+rt_verdict rt_adopt_world(rt_prediction *self, rt_reader message);
 // Takes the record of the tick after the confirmed one.
 rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message);
 

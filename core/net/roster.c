@@ -5,7 +5,10 @@
 enum {
     PLAYERS_TAG = RTK_MAX_PLAYERS,
     COMMAND_TAG,
-    PATCH_TAG
+    PATCH_TAG,
+    VERSION_TAG,
+    COUNT_TAG,
+    RESTRICTED_TAG
 };
 
 // A larger input goes as a mask of the bytes that changed, and then those.
@@ -14,7 +17,7 @@ enum {
 };
 
 bool rt_roster_init(rt_roster *roster, rt_memory *memory, const rtk_game *game) {
-    *roster = (rt_roster){.game = game};
+    *roster = (rt_roster){.game = game, .version = game->info.version};
     roster->inputs = rt_alloc(memory, rt_roster_bytes(roster));
     for (uint32_t place = 0; roster->inputs && place < game->info.max_players; place++) {
         memcpy(rt_roster_input(roster, place), game->default_input, game->info.input_size);
@@ -30,6 +33,8 @@ void rt_roster_free(rt_roster *roster, rt_memory *memory) {
 
 void rt_roster_copy(rt_roster *to, const rt_roster *from) {
     to->players = from->players;
+    to->version = from->version;
+    memcpy(to->commands_taken, from->commands_taken, sizeof to->commands_taken);
     memcpy(to->inputs, from->inputs, rt_roster_bytes(from));
 }
 
@@ -74,7 +79,8 @@ static rtk_bytes get_sized(rt_reader *in) {
     return (rtk_bytes){data, data ? (size_t)size : 0};
 }
 
-void rt_write_record(const rt_roster *before, const rtk_record *record, rt_buffer *out) {
+void rt_write_record(const rtk_match *match, const rt_roster *before, const rtk_record *record,
+                     rt_buffer *out) {
     size_t size = before->game->info.input_size;
     rt_put_uint(out, record->check, 4);
     if (record->players != before->players) {
@@ -88,7 +94,14 @@ void rt_write_record(const rt_roster *before, const rtk_record *record, rt_buffe
             write_input(rt_roster_input(before, place), input, size, out);
         }
     }
+    if (record->version != before->version) {
+        rt_put_uint(out, VERSION_TAG, 1);
+        rt_put_varint(out, record->version);
+    }
     for (uint32_t i = 0; i < record->command_count; i++) {
+        if (rt_stays_on_server(match, record->commands[i].encoded)) {
+            continue;
+        }
         rt_put_uint(out, COMMAND_TAG, 1);
         rt_put_uint(out, record->commands[i].player.number, 1);
         put_sized(out, record->commands[i].encoded);
@@ -97,6 +110,55 @@ void rt_write_record(const rt_roster *before, const rtk_record *record, rt_buffe
         rt_put_uint(out, PATCH_TAG, 1);
         put_sized(out, record->patch);
     }
+}
+
+uint64_t rt_changed_counts(const rt_roster *before, const rt_roster *after) {
+    uint64_t places = 0;
+    for (uint32_t place = 0; place < after->game->info.max_players; place++) {
+        places |= (uint64_t)(before->commands_taken[place] != after->commands_taken[place])
+                  << place;
+    }
+    return places;
+}
+
+void rt_write_counts(const rt_roster *roster, uint64_t places, rt_buffer *out) {
+    for (uint32_t place = 0; places && place < roster->game->info.max_players; place++) {
+        if (places >> place & 1) {
+            rt_put_uint(out, COUNT_TAG, 1);
+            rt_put_uint(out, place, 1);
+            rt_put_uint(out, roster->commands_taken[place], 2);
+        }
+    }
+}
+
+static void read_count(rt_reader *in, rt_roster *roster) {
+    uint32_t place = rt_get_below(in, roster->game->info.max_players);
+    roster->commands_taken[place] = (uint16_t)rt_get_uint(in, 2);
+}
+
+void rt_write_restricted_part(rtk_bytes update, rt_buffer *out) {
+    if (update.size) {
+        rt_put_uint(out, RESTRICTED_TAG, 1);
+        put_sized(out, update);
+    }
+}
+
+void rt_write_roster(const rt_roster *roster, uint64_t counted_places, rt_buffer *out) {
+    rt_put_bytes(out, roster->inputs, rt_roster_bytes(roster));
+    rt_write_counts(roster, counted_places, out);
+    rt_put_uint(out, VERSION_TAG, 1);
+    rt_put_varint(out, roster->version);
+}
+
+void rt_read_roster(rt_reader *in, rt_roster *roster) {
+    const uint8_t *inputs = rt_get_bytes(in, rt_roster_bytes(roster));
+    if (inputs) {
+        memcpy(roster->inputs, inputs, rt_roster_bytes(roster));
+    }
+    while (rt_get_uint(in, 1) == COUNT_TAG) {
+        read_count(in, roster);
+    }
+    roster->version = rt_get_below(in, UINT64_C(1) << 32);
 }
 
 bool rt_read_record(rt_reader in, rt_roster *roster, rt_buffer *commands, rtk_record *record) {
@@ -116,11 +178,18 @@ bool rt_read_record(rt_reader in, rt_roster *roster, rt_buffer *commands, rtk_re
             rt_put_bytes(commands, &command, sizeof command);
         } else if (tag == PATCH_TAG) {
             record->patch = get_sized(&in);
+        } else if (tag == RESTRICTED_TAG) {
+            record->restricted = get_sized(&in);
+        } else if (tag == COUNT_TAG) {
+            read_count(&in, roster);
+        } else if (tag == VERSION_TAG) {
+            roster->version = rt_get_below(&in, UINT64_C(1) << 32);
         } else {
             in.failed = true;
         }
     }
     record->players = roster->players;
+    record->version = roster->version;
     record->inputs = roster->inputs;
     record->commands = RT_ITEMS(*commands, rtk_command);
     record->command_count = RT_COUNT(*commands, rtk_command);

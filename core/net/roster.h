@@ -9,6 +9,8 @@
 typedef struct rt_roster {
     const rtk_game *game;
     uint64_t players;
+    uint32_t version;
+    uint16_t commands_taken[RTK_MAX_PLAYERS]; // a client knows those that it needs
     uint8_t *inputs; // encoded, for each place; the defaults for the absent
 } rt_roster;
 
@@ -29,10 +31,29 @@ static inline bool rt_roster_has(const rt_roster *roster, uint32_t place) {
     return place < RTK_MAX_PLAYERS && roster->players >> place & 1;
 }
 
+// A tick runs its shared commands before those of the server phase, so a sender's shared command
+// that follows one of those has to wait for the next tick. *past_shared starts false for each tick.
+static inline bool rt_keeps_order(const rtk_match *match, rtk_bytes command, bool *past_shared) {
+    bool stays = rt_stays_on_server(match, command);
+    bool keeps = stays || !*past_shared;
+    *past_shared |= stays;
+    return keeps;
+}
+
 // A record is its check, and then one tagged entry for each thing that is new. Its tick follows
 // from its place in the stream.
-void rt_write_record(const rt_roster *before, const rtk_record *record, rt_buffer *out);
+// This writes what all clients get, which leaves out the commands that stay on the server.
+void rt_write_record(const rtk_match *match, const rt_roster *before, const rtk_record *record,
+                     rt_buffer *out);
+// These two add to it what is for one client.
+void rt_write_counts(const rt_roster *roster, uint64_t places, rt_buffer *out);
+void rt_write_restricted_part(rtk_bytes update, rt_buffer *out);
+uint64_t rt_changed_counts(const rt_roster *before, const rt_roster *after);
 // Applies it to the roster, and points `record` into the roster, the bytes and `commands`.
 bool rt_read_record(rt_reader in, rt_roster *roster, rt_buffer *commands, rtk_record *record);
+
+// All but its players, which the world that follows has, and but the counts of other places.
+void rt_write_roster(const rt_roster *roster, uint64_t counted_places, rt_buffer *out);
+void rt_read_roster(rt_reader *in, rt_roster *roster);
 
 #endif

@@ -1,20 +1,41 @@
 // The server's clock and its ticks.
 #include "net/peer.h"
 
-#include "world/hash.h"
+#include "net/secrets.h"
 
 enum {
-    DEFAULT_TIMEOUT_US = 10000000,
-    MOST_RECORD_BACKLOG_BYTES = 64 << 20
+    DEFAULT_TIMEOUT_US = 10000000
 };
 
-static rtk_status status_of(const rt_server *server) {
-    return server->endpoint.memory->exhausted || server->match->memory.exhausted ? RTK_NO_MEMORY
-                                                                                 : RTK_OK;
+static rtk_status start_match(rt_server *server, const rtk_host_desc *desc,
+                              const rt_inheritance *inheritance) {
+    const rt_endpoint *endpoint = &server->endpoint;
+    uint64_t secret_seed =
+        desc->secret_seed ? desc->secret_seed : rt_derive(endpoint->entropy, "seed", 0);
+    if (inheritance) {
+        inheritance->world->match->simulation->save(inheritance->world, false, &server->message);
+    }
+    rtk_match_desc match = {.seed = desc->seed,
+                            .first_tick = desc->first_tick,
+                            .secret_seed = secret_seed,
+                            .inherited = rt_bytes_of(&server->message)};
+    if (endpoint->memory->exhausted) {
+        return RTK_NO_MEMORY;
+    }
+    RT_NOTE(&server->notifier, RTK_NOTE_STARTING, .number = desc->seed, .secret_seed = secret_seed,
+            .epoch = server->book.epoch);
+    rtk_status status = rt_endpoint_match(endpoint, match, &server->match);
+    server->world = status == RTK_OK ? rtk_match_snapshot(server->match) : NULL;
+    if (!server->world) {
+        return status == RTK_OK ? RTK_NO_MEMORY : status;
+    }
+    RT_NOTE(&server->notifier, RTK_NOTE_WORLD, .world = server->world, .number = desc->seed,
+            .secret_seed = secret_seed, .epoch = server->book.epoch);
+    return RTK_OK;
 }
 
 rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_host_desc *desc,
-                            rt_server **out) {
+                            const rt_inheritance *inheritance, rt_server **out) {
     rt_memory *memory = endpoint->memory;
     rt_server *server = rt_alloc(memory, sizeof *server);
     if (!server) {
@@ -22,27 +43,26 @@ rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_host_desc *de
     }
     server->endpoint = *endpoint;
     server->notifier = rt_notifier_for(endpoint->observer, RTK_SIDE_SERVER);
-    server->notifier.tick = desc->first_tick;
-    server->id = rt_hash_text(endpoint->entropy, "match") | 1;
+    server->notifier.tick = inheritance ? inheritance->world->tick : desc->first_tick;
+    server->id = inheritance ? inheritance->match : rt_derive(endpoint->entropy, "match", 0);
     server->timeout_us = desc->timeout_us ? desc->timeout_us : DEFAULT_TIMEOUT_US;
-    server->commands = server->message = rt_growing(memory);
-    rtk_match_desc match = {.struct_size = sizeof match,
-                            .game = endpoint->game,
-                            .allocator = memory->allocator,
-                            .observer = endpoint->observer,
-                            .seed = desc->seed,
-                            .first_tick = desc->first_tick};
-    RT_NOTE(&server->notifier, RTK_NOTE_STARTING, .number = desc->seed);
-    bool has_rosters = rt_roster_init(&server->settled, memory, endpoint->game) &&
-                       rt_roster_init(&server->next, memory, endpoint->game);
-    rtk_status status = has_rosters ? rtk_match_create(&match, &server->match) : RTK_NO_MEMORY;
-    server->world = status == RTK_OK ? rtk_match_snapshot(server->match) : NULL;
-    if (!server->world) {
-        rt_server_destroy(server);
-        return status == RTK_OK ? RTK_NO_MEMORY : status;
-    }
+    server->first_command = desc->first_command;
+    server->wanted_version = endpoint->game->info.version;
     server->waiting = endpoint->game->info.min_players > 0;
-    RT_NOTE(&server->notifier, RTK_NOTE_WORLD, .world = server->world, .number = desc->seed);
+    server->book.key = rt_derive(endpoint->entropy, "ballots", 0);
+    server->book.epoch = inheritance ? inheritance->book->epoch + 1 : 0;
+    server->commands = server->own_commands = server->message = server->restricted =
+        rt_growing(memory);
+    rt_roster_init(&server->settled, memory, endpoint->game);
+    rt_roster_init(&server->next, memory, endpoint->game);
+    rtk_status status = start_match(server, desc, inheritance);
+    if (status != RTK_OK) {
+        rt_server_destroy(server);
+        return status;
+    }
+    if (inheritance) {
+        rt_inherit_players(server, inheritance);
+    }
     *out = server;
     return RTK_OK;
 }
@@ -51,7 +71,7 @@ void rt_server_destroy(rt_server *server) {
     rt_memory *memory = server->endpoint.memory;
     for (uint32_t i = 0; i < server->peer_end; i++) {
         rt_peer *peer = server->peers[i];
-        if (peer && peer->state != RT_PEER_LEFT) {
+        if (rt_is_connected(peer) || (peer && peer->state == RT_PEER_AWAY && peer->link.key)) {
             rt_send_close(server, peer, RTK_ENDED_CLOSED);
         }
         rt_peer_free(server, peer);
@@ -61,12 +81,39 @@ void rt_server_destroy(rt_server *server) {
     rt_roster_free(&server->settled, memory);
     rt_roster_free(&server->next, memory);
     rt_buffer_free(&server->commands);
+    rt_buffer_free(&server->own_commands);
     rt_buffer_free(&server->message);
+    rt_buffer_free(&server->restricted);
     rt_free(memory, server, sizeof *server);
 }
 
 const rtk_world *rt_server_world(const rt_server *server) {
     return server->world;
+}
+
+void rt_server_describe(const rt_server *server, rtk_machine_info *info) {
+    info->epoch = server->book.epoch;
+    info->version = server->settled.version;
+}
+
+void rt_server_offer(rt_server *server, const rtk_game *game) {
+    if (rtk_match_add_version(server->match, game) == RTK_OK) {
+        server->wanted_version = game->info.version;
+        server->offered_at_us = server->age_us;
+    }
+}
+
+static uint32_t version_for_tick(const rt_server *server) {
+    bool has_waited = server->age_us - server->offered_at_us >= server->timeout_us;
+    for (uint32_t i = 0;
+         server->wanted_version != server->settled.version && !has_waited && i < server->peer_end;
+         i++) {
+        if (rt_is_connected(server->peers[i]) &&
+            server->peers[i]->version != server->wanted_version) {
+            return server->settled.version;
+        }
+    }
+    return server->wanted_version;
 }
 
 static uint32_t arrival_at(const rt_server *server, uint64_t now_us) {
@@ -108,9 +155,12 @@ bool rt_server_receive(rt_server *server, uint64_t now_us, const rtk_address *fr
     if (kind == RT_JOIN) {
         return rt_admit(server, from, datagram, &fields);
     }
+    if (kind == RT_BALLOT) {
+        return rt_answer_ballot(server, from, datagram, &fields);
+    }
     for (uint32_t i = 0; i < server->peer_end; i++) {
         rt_peer *peer = server->peers[i];
-        if (!peer || !rt_same_address(&peer->link.peer, from)) {
+        if (!peer || !peer->link.key || !rt_same_address(&peer->link.peer, from)) {
             continue;
         }
         if (kind == RT_CLIENT_DATA && rt_link_recognises(&peer->link, datagram)) {
@@ -128,12 +178,12 @@ bool rt_server_receive(rt_server *server, uint64_t now_us, const rtk_address *fr
 static void gather_tick(rt_server *server, uint32_t tick) {
     const rtk_game *game = server->endpoint.game;
     server->next.players = 0;
-    server->commands.size = 0;
+    server->next.version = version_for_tick(server);
     for (uint32_t place = 0; place < server->peer_end; place++) {
         rt_peer *peer = server->peers[place];
         if (place < game->info.max_players) {
             const uint8_t *input =
-                rt_is_connected(peer) ? rt_input_for_tick(server, peer, tick) : NULL;
+                rt_holds_place(peer) ? rt_input_for_tick(server, peer, tick) : NULL;
             // One who reconnects before being missed stays in the match while the world loads.
             bool plays = input && !(server->leaving >> place & 1) &&
                          (peer->state == RT_PEER_READY || rt_roster_has(&server->settled, place));
@@ -144,16 +194,11 @@ static void gather_tick(rt_server *server, uint32_t tick) {
         if (rt_is_connected(peer)) {
             rt_take_messages(server, peer, tick);
         }
+        if (peer && place < game->info.max_players) {
+            server->next.commands_taken[place] = peer->commands_taken;
+        }
     }
     server->leaving = 0;
-}
-
-static void tell_commands_taken(rt_peer *peer) {
-    if (peer->commands_told != peer->commands_taken) {
-        peer->commands_told = peer->commands_taken;
-        uint8_t number[] = {(uint8_t)peer->commands_taken, (uint8_t)(peer->commands_taken >> 8)};
-        rt_outbound_write(&peer->link.out, RT_TAKEN, (rtk_bytes){number, sizeof number});
-    }
 }
 
 static bool has_enough_players(rt_server *server, uint32_t tick) {
@@ -177,79 +222,34 @@ static void settle_tick(rt_server *server) {
         return;
     }
     server->notifier.tick = tick;
+    server->commands.size = 0;
+    size_t own_bytes = rt_take_own_commands(server);
     gather_tick(server, tick);
     rtk_record record = {.struct_size = sizeof record,
                          .tick = tick,
                          .players = server->next.players,
                          .inputs = server->next.inputs,
                          .commands = RT_ITEMS(server->commands, rtk_command),
-                         .command_count = RT_COUNT(server->commands, rtk_command)};
+                         .command_count = RT_COUNT(server->commands, rtk_command),
+                         .version = server->next.version};
     rtk_match_step(server->match, &record);
     server->endpoint.info->ticks_run++;
     const rtk_world *world = rtk_match_snapshot(server->match);
     if (!world) {
         return;
     }
-    rtk_world_release(server->world);
+    const rtk_world *before = server->world;
     server->world = world;
     record.patch = rtk_match_patch(server->match);
     record.check = (uint32_t)rtk_world_hash(world);
     RT_NOTE(&server->notifier, RTK_NOTE_CONFIRMED, .record = &record, .world = world);
 
-    server->message.size = 0;
-    rt_write_record(&server->settled, &record, &server->message);
-    rt_roster_copy(&server->settled, &server->next);
-    for (uint32_t i = 0; i < server->peer_end; i++) {
-        rt_peer *peer = server->peers[i];
-        if (rt_is_connected(peer)) {
-            tell_commands_taken(peer);
-        }
-        if (rt_is_connected(peer) && !peer->wants_world) {
-            rt_outbound_write(&peer->link.out, RT_RECORD,
-                              (rtk_bytes){server->message.data, server->message.size});
-        }
+    rt_send_record(server, &record, before);
+    rtk_world_release(before);
+    rt_buffer_cut(&server->own_commands, 0, own_bytes);
+    if (server->endpoint.game->info.host_migration) {
+        rt_keep_book(server);
     }
-}
-
-// One world at a time, so that asking for many costs the server no more than asking for one.
-static void send_world(rt_server *server, rt_peer *peer, rt_buffer *saved) {
-    rt_outbound *out = &peer->link.out;
-    if (out->acknowledged < peer->world_ends_at) {
-        return;
-    }
-    if (saved->size == 0) {
-        rt_put_bytes(saved, server->settled.inputs, rt_roster_bytes(&server->settled));
-        server->match->simulation->save(server->world, saved);
-    }
-    rt_outbound_write(out, RT_WORLD, (rtk_bytes){saved->data, saved->size});
-    peer->wants_world = false;
-    peer->world_ends_at = out->acknowledged + rt_outbound_backlog(out);
-    peer->most_backlog = saved->size + MOST_RECORD_BACKLOG_BYTES;
-}
-
-static void send_all(rt_server *server) {
-    rt_buffer saved = rt_growing(server->endpoint.memory);
-    for (uint32_t i = 0; i < server->peer_end && status_of(server) == RTK_OK; i++) {
-        rt_peer *peer = server->peers[i];
-        if (!rt_is_connected(peer)) {
-            continue;
-        }
-        if (peer->wants_world) {
-            send_world(server, peer, &saved);
-        }
-        uint8_t storage[RT_ARRIVAL_BYTES + 1];
-        rt_buffer extra = rt_fixed(storage, sizeof storage);
-        // Until the match's time runs, there is nothing for a client's clock to follow.
-        if (peer->has_arrival) {
-            rt_put_uint(&extra, peer->arrival, RT_ARRIVAL_BYTES);
-            rt_put_uint(&extra, peer->heard, 1);
-        }
-        if (status_of(server) == RTK_OK) {
-            rt_link_flush(&peer->link, &server->endpoint.transport, server->endpoint.now_us,
-                          (rtk_bytes){extra.data, extra.size}, 0);
-        }
-    }
-    rt_buffer_free(&saved);
 }
 
 static void drop_the_silent(rt_server *server, uint64_t passed_us) {
@@ -261,7 +261,7 @@ static void drop_the_silent(rt_server *server, uint64_t passed_us) {
         bool lost =
             peer->silence_us >= server->timeout_us ||
             (peer->most_backlog && rt_outbound_backlog(&peer->link.out) > peer->most_backlog);
-        if (rt_is_connected(peer) && lost) {
+        if (rt_holds_place(peer) && lost) {
             rt_disconnect(server, peer, RT_PEER_AWAY);
         }
         peer->silence_us += passed_us;
@@ -274,12 +274,12 @@ rtk_status rt_server_update(rt_server *server, uint64_t now_us) {
     drop_the_silent(server, rt_without_stall(passed_us));
     server->tick_parts += rt_without_stall(passed_us) * server->endpoint.game->info.tick_rate;
     bool any_due = server->tick_parts >= RT_TICK_PARTS;
-    for (; server->tick_parts >= RT_TICK_PARTS && status_of(server) == RTK_OK;
+    for (; server->tick_parts >= RT_TICK_PARTS && rt_server_status(server) == RTK_OK;
          server->tick_parts -= RT_TICK_PARTS) {
         settle_tick(server);
     }
     if (any_due) {
-        send_all(server);
+        rt_flush_peers(server);
     }
-    return status_of(server);
+    return rt_server_status(server);
 }

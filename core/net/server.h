@@ -2,13 +2,23 @@
 #ifndef RETICK_NET_SERVER_H
 #define RETICK_NET_SERVER_H
 
+#include "net/book.h"
 #include "net/endpoint.h"
 
 typedef struct rt_server rt_server;
 
-// Fails if memory ran out, or the game can't start.
+// What the winner of an election knows of the match that it takes over.
+typedef struct rt_inheritance {
+    const rtk_world *world;
+    const rt_roster *roster;
+    const rt_book *book;
+    uint64_t match;
+    uint32_t place;
+} rt_inheritance;
+
+// Without `inheritance` it starts a new match. Fails if memory ran out, or the game can't start.
 rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_host_desc *desc,
-                            rt_server **server);
+                            const rt_inheritance *inheritance, rt_server **server);
 // Tells its clients that the match is over.
 void rt_server_destroy(rt_server *server);
 
@@ -17,6 +27,13 @@ bool rt_server_receive(rt_server *server, uint64_t now_us, const rtk_address *fr
                        rtk_bytes datagram);
 rtk_status rt_server_update(rt_server *server, uint64_t now_us);
 
+// Takes an encoded command of the server's own, for its next tick.
+rtk_status rt_server_send(rt_server *server, rtk_bytes command, rt_errors *errors);
+// Moves the match to this game's version, once all clients have it or the timeout has passed.
+void rt_server_offer(rt_server *server, const rtk_game *game);
+
 const rtk_world *rt_server_world(const rt_server *server);
+// Sets its epoch and version.
+void rt_server_describe(const rt_server *server, rtk_machine_info *info);
 
 #endif

@@ -14,6 +14,13 @@ enum {
     RT_MESSAGE_KINDS = 4,
 };
 
+// Offsets go in 24 bits. They start just below that, so that every connection tests the wrap.
+#define RT_FIRST_OFFSET ((UINT64_C(1) << 24) - 3000)
+
+static inline rtk_bytes rt_bytes_of(const rt_buffer *buffer) {
+    return (rtk_bytes){buffer->data, buffer->size};
+}
+
 typedef struct rt_range {
     uint64_t start, end;
 } rt_range;
@@ -45,10 +52,15 @@ rt_inbound rt_inbound_of(rt_memory *memory, uint64_t window, uint64_t most_waiti
 void rt_outbound_free(rt_outbound *out);
 void rt_inbound_free(rt_inbound *in);
 
-void rt_outbound_write(rt_outbound *out, uint32_t kind, rtk_bytes body);
+static inline uint64_t rt_outbound_end(const rt_outbound *out) {
+    return out->base + out->bytes.size;
+}
+
+// Returns the offset at which the message ends.
+uint64_t rt_outbound_write(rt_outbound *out, uint32_t kind, rtk_bytes body);
 
 static inline uint64_t rt_outbound_backlog(const rt_outbound *out) {
-    return out->base + out->bytes.size - out->acknowledged;
+    return rt_outbound_end(out) - out->acknowledged;
 }
 
 typedef struct rt_flush {

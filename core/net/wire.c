@@ -36,12 +36,18 @@ static const handshake_field layouts[8][6] = {
     [RT_SERVER_CLOSE] = {FIELD(ending, 1)},
 };
 
+static const handshake_field *layout_of(rt_datagram_kind kind) {
+    static const handshake_field ballot[] = {FIELD(epoch, 4), FIELD(place, 1),   FIELD(tick, 4),
+                                             FIELD(vote, 1),  FIELD(leading, 1), {0, 0}};
+    return kind == RT_BALLOT ? ballot : layouts[kind];
+}
+
 void rt_send_handshake(const rt_transport *transport, const rtk_address *to, rt_datagram_kind kind,
                        const rt_handshake *fields) {
     uint8_t storage[LARGEST_HANDSHAKE_BYTES];
     rt_buffer out = rt_fixed(storage, sizeof storage);
     rt_put_uint(&out, kind, 1);
-    for (const handshake_field *field = layouts[kind]; field->size; field++) {
+    for (const handshake_field *field = layout_of(kind); field->size; field++) {
         rt_put_uint(&out, rt_load_uint((const uint8_t *)fields + field->offset, 8), field->size);
     }
     if (kind == RT_HELLO) {
@@ -55,7 +61,7 @@ bool rt_read_handshake(rtk_bytes datagram, rt_handshake *fields) {
     rt_datagram_kind kind = rt_kind_of(datagram);
     rt_reader in = rt_reading(datagram.data + 1, datagram.size - 1 - RT_CHECKSUM_BYTES);
     *fields = (rt_handshake){0};
-    for (const handshake_field *field = layouts[kind]; field->size; field++) {
+    for (const handshake_field *field = layout_of(kind); field->size; field++) {
         rt_store_uint((uint8_t *)fields + field->offset, rt_get_uint(&in, field->size), 8);
     }
     bool whole = kind == RT_HELLO ? datagram.size >= HELLO_BYTES : rt_read_whole(&in);
@@ -89,6 +95,10 @@ const char *rtk_ending_text(rtk_ending ending) {
     case RTK_ENDED_OTHER_PROTOCOL: return "the server speaks another version of the protocol";
     case RTK_ENDED_OTHER_SCHEMA: return "the server runs a game with another schema";
     case RTK_ENDED_BAD_DATA: return "the server sent data that makes no sense";
+    case RTK_ENDED_OTHER_VERSION:
+        return "the match runs a version of the code that this machine lacks";
+    case RTK_ENDED_LEFT_BEHIND:
+        return "the new host went on from an earlier tick than this machine had confirmed";
     case RTK_ENDED_NO_MEMORY: return "this machine ran out of memory";
     }
     return "the match ended for an unknown reason";

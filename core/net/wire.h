@@ -15,8 +15,8 @@ enum {
     RT_TICK_PARTS = 1000000, // a tick's parts: microseconds times the tick rate count these
 };
 
-// The low three bits of a datagram's first byte. HELLO and REFUSAL never change, so that machines
-// of any two versions can tell each other why they can't play.
+// The low three bits of a datagram's first byte, or its top one. HELLO and REFUSAL never change, so
+// that machines of any two versions can tell each other why they can't play.
 typedef enum rt_datagram_kind {
     RT_HELLO,        // client: protocol, schema, nonce; padded to outweigh any answer
     RT_REFUSAL,      // server: nonce, ending
@@ -26,19 +26,21 @@ typedef enum rt_datagram_kind {
     RT_SERVER_DATA,  // its extra says when, and how many of, the client's datagrams arrived
     RT_CLIENT_CLOSE, // ending
     RT_SERVER_CLOSE,
+    RT_BALLOT = 128, // between players, and from a new host: epoch, place, tick, vote, leading
 } rt_datagram_kind;
 
 // In the streams.
 enum {
     RT_RECORD,
-    RT_TAKEN,
+    RT_BOOK,
     RT_WORLD,
     RT_WELCOME
 };
 enum {
     RT_COMMAND,
     RT_READY,
-    RT_REPAIR
+    RT_REPAIR,
+    RT_HAS_VERSION
 };
 
 typedef struct rt_handshake {
@@ -46,9 +48,12 @@ typedef struct rt_handshake {
     uint64_t nonce;  // the client's, for this attempt
     uint64_t issued; // the server's age at the challenge
     uint64_t key;
-    uint64_t token; // the client's lasting secret, which gets it its place back
-    uint64_t match; // the one it is returning to, or 0
+    uint64_t token;  // the client's lasting secret, which gets it its place back
+    uint64_t ticket; // what the server makes of that
+    uint64_t match;  // the one it is returning to, or 0
     uint64_t spectator, ending;
+    uint64_t epoch, place, tick, leading;
+    uint64_t vote; // a place from 1, or 0
 } rt_handshake;
 
 // Where a machine's datagrams go.
@@ -58,7 +63,15 @@ typedef struct rt_transport {
 } rt_transport;
 
 static inline rt_datagram_kind rt_kind_of(rtk_bytes datagram) {
-    return (rt_datagram_kind)(datagram.data[0] & 7);
+    return datagram.data[0] & RT_BALLOT ? RT_BALLOT : (rt_datagram_kind)(datagram.data[0] & 7);
+}
+
+// How a machine's own client and server address each other. Their datagrams are the ones that
+// would cross a network, so playing alone runs the same code as any match.
+static inline rtk_address rt_own_address(void) {
+    rtk_address address;
+    memset(&address, 0xff, sizeof address);
+    return address;
 }
 
 static inline bool rt_same_address(const rtk_address *a, const rtk_address *b) {

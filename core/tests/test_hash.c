@@ -251,7 +251,7 @@ Test(hash, canonical_hash_is_pinned_with_the_schema_and_the_saved_bytes) {
     say("%016llx", (unsigned long long)rtk_world_hash(world));
     say("%016llx", (unsigned long long)rtk_game_get_info(rtk_world_game(world))->schema);
     say("%016llx", digest);
-    expect_said("fbfc5bffa29f3644 d0f6a57d34bbc9e6 4a38f72311e2a104");
+    expect_said("fbfc5bffa29f3644 cfd56179b9a30b6a a5bf5339a6941a29");
 }
 
 static bool say_difference(void *context, const rtk_difference *difference) {

@@ -1,6 +1,6 @@
 // Turns a machine's notes, or the calls of a game with its own netcode, into steps.
 #include "trace/writer.h"
-#include "world/hash.h"
+#include "net/secrets.h"
 
 static void record(rtk_trace_writer *self, uint32_t machine, rtk_step_kind kind, rtk_step step) {
     step.struct_size = sizeof step;
@@ -20,7 +20,7 @@ uint32_t rtk_trace_add_machine(rtk_trace_writer *self, const char *name,
     // The local side's seed, and not the entropy behind the machine's tokens.
     return launch(self, (rtk_step){.name = name,
                                    .headless = desc->headless,
-                                   .seed = rt_hash_text(desc->entropy, "local"),
+                                   .seed = rt_derive(desc->entropy, "local", 0),
                                    .clock_us = desc->now_us});
 }
 

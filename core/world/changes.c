@@ -3,6 +3,7 @@
 
 #include "world/codec.h"
 #include "world/hash.h"
+#include "world/quantize.h"
 #include "world/walk.h"
 
 typedef enum change_kind {
@@ -106,9 +107,14 @@ static rtk_status enqueue_for(rt_changes *changes, change_kind kind, rtk_entity 
 }
 
 static typed_value keep(rt_changes *changes, const rt_type *type, const void *data) {
-    return (typed_value){type, data && type->size && !changes->overflowed
-                                   ? rt_arena_copy(&changes->payloads, data, type->size)
-                                   : type->info.defaults};
+    if (!data || type->size == 0 || changes->overflowed) {
+        return (typed_value){type, type->info.defaults};
+    }
+    void *copy = rt_arena_copy(&changes->payloads, data, type->size);
+    if (copy && changes->store->storage->space == RT_MATCH) {
+        rt_round_value(type, copy);
+    }
+    return (typed_value){type, copy};
 }
 
 static spawn *keep_spawn(rt_changes *changes, const rtk_value *values) {
@@ -183,14 +189,25 @@ rtk_status rt_defer_snap(rt_changes *changes, rtk_entity entity) {
     return enqueue_for(changes, SNAP, entity, (typed_value){0});
 }
 
+static const rt_type *changeable_component(rt_changes *changes, const rtk_type *desc) {
+    const rt_type *type = rt_usable_component(changes, desc);
+    if (type && type->is_static && changes->store->storage->space == RT_MATCH) {
+        rt_fail(changes->errors, RTK_MISUSE,
+                "%s is static, so only a spawn can give it, and nothing can take it away",
+                type->name);
+        return NULL;
+    }
+    return type;
+}
+
 rtk_status rt_defer_add(rt_changes *changes, rtk_entity entity, rtk_value component) {
-    const rt_type *type = rt_usable_component(changes, component.type);
+    const rt_type *type = changeable_component(changes, component.type);
     return type ? enqueue_for(changes, ADD, entity, keep(changes, type, component.data))
                 : RTK_MISUSE;
 }
 
 rtk_status rt_defer_remove(rt_changes *changes, rtk_entity entity, const rtk_type *component) {
-    const rt_type *type = rt_usable_component(changes, component);
+    const rt_type *type = changeable_component(changes, component);
     return type ? enqueue_for(changes, REMOVE, entity, keep(changes, type, NULL)) : RTK_MISUSE;
 }
 
@@ -218,7 +235,8 @@ static void put_component(rt_changes *changes, rtk_entity entity, typed_value va
     }
     memcpy(row, value.data, type->size);
     if (type->has_random) {
-        uint64_t seed = rt_hash_fold(changes->seed, changes->tick);
+        bool secret = space == RT_MATCH && rt_is_restricted(type);
+        uint64_t seed = rt_hash_fold(secret ? changes->secret_seed : changes->seed, changes->tick);
         rt_seed_generators(type, row,
                            rt_hash_fold(seed, (uint64_t)entity.generation << 32 | entity.slot));
     }

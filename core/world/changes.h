@@ -13,7 +13,7 @@ typedef struct rt_changes {
     const rt_type *spawned, *destroyed;
 
     uint32_t tick; // what entities are born in
-    uint64_t seed;
+    uint64_t seed, secret_seed;
     bool sees_restricted;
 
     rt_slot_hints hints;

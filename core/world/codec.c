@@ -1,6 +1,8 @@
 // Encoding values to their canonical bytes, and back.
 #include "world/codec.h"
 
+#include "world/quantize.h"
+
 #define FLOAT_INFINITY UINT32_C(0x7f800000)
 #define FLOAT_NAN UINT32_C(0x7fc00000)
 #define DOUBLE_INFINITY UINT64_C(0x7ff0000000000000)
@@ -58,22 +60,46 @@ static void encode_items(rtk_items items, const rt_type *nested, const uint8_t *
     }
 }
 
-static void encode_fields(const rt_type *type, const uint8_t *value, rt_buffer *out) {
-    for (uint32_t i = 0; i < type->info.field_count; i++) {
-        const rtk_field *field = &type->info.fields[i];
-        const uint8_t *at = value + field->offset;
-        uint32_t count = rt_item_count(field, at);
-        if (field->form == RTK_FORM_GRID) {
-            uint64_t width = count ? rt_load_uint(at, 4) : 0;
-            rt_put_varint(out, width);
-            rt_put_varint(out, width ? count / width : 0);
-        } else if (field->form > RTK_FORM_ARRAY) {
-            rt_put_varint(out, count);
+static bool is_packed(const rtk_field *field) {
+    return field->bits || field->flags & RTK_VARINT;
+}
+
+// Signed integers zigzag, so that small negative ones stay short.
+static void encode_packed(const rtk_field *field, const uint8_t *at, uint32_t count,
+                          rt_buffer *out) {
+    uint32_t size = word_size(field->values);
+    for (const uint8_t *end = at + (size_t)count * field->values.size; at < end; at += size) {
+        uint64_t word = rt_load_uint(at, size);
+        if (field->bits) {
+            rt_put_uint(out, rt_quantize(field, *(const float *)(const void *)at),
+                        (field->bits + 7) / 8);
+        } else if (field->values.kind == RTK_KIND_INT) {
+            uint64_t all = UINT64_MAX >> (64 - 8 * size);
+            rt_put_varint(out, (word << 1 ^ (word > all / 2 ? all : 0)) & all);
+        } else {
+            rt_put_varint(out, word);
         }
-        if (field->form == RTK_FORM_MAP) {
-            encode_items(field->keys, NULL, at, count, out);
-        }
-        encode_items(field->values, type->nested[i], at, count, out);
+    }
+}
+
+void rt_encode_field(const rt_type *type, uint32_t index, const void *value, rt_buffer *out) {
+    const rtk_field *field = &type->info.fields[index];
+    const uint8_t *at = (const uint8_t *)value + field->offset;
+    uint32_t count = rt_item_count(field, at);
+    if (field->form == RTK_FORM_GRID) {
+        uint64_t width = count ? rt_load_uint(at, 4) : 0;
+        rt_put_varint(out, width);
+        rt_put_varint(out, width ? count / width : 0);
+    } else if (field->form > RTK_FORM_ARRAY) {
+        rt_put_varint(out, count);
+    }
+    if (field->form == RTK_FORM_MAP) {
+        encode_items(field->keys, NULL, at, count, out);
+    }
+    if (is_packed(field)) {
+        encode_packed(field, at + field->values.offset, count, out);
+    } else {
+        encode_items(field->values, type->nested[index], at, count, out);
     }
 }
 
@@ -83,7 +109,9 @@ void rt_encode(const rt_type *type, const void *values, size_t count, rt_buffer 
         return;
     }
     for (size_t i = 0; i < count; i++) {
-        encode_fields(type, (const uint8_t *)values + i * type->size, out);
+        for (uint32_t field = 0; field < type->info.field_count; field++) {
+            rt_encode_field(type, field, (const uint8_t *)values + i * type->size, out);
+        }
     }
 }
 
@@ -113,6 +141,42 @@ static void decode_items(rtk_items items, const rt_type *nested, uint8_t *field,
     }
 }
 
+static void decode_packed(const rtk_field *field, uint8_t *at, uint32_t count, rt_reader *in) {
+    uint32_t size = word_size(field->values);
+    for (uint8_t *end = at + (size_t)count * field->values.size; at < end; at += size) {
+        if (field->bits) {
+            float value = rt_dequantize(field, (uint32_t)rt_get_uint(in, (field->bits + 7) / 8));
+            memcpy(at, &value, sizeof value);
+            continue;
+        }
+        uint64_t word = rt_get_varint(in);
+        in->failed |= size < 8 && word >> 8 * size;
+        rt_store_uint(at, field->values.kind == RTK_KIND_INT ? word >> 1 ^ (0 - (word & 1)) : word,
+                      size);
+    }
+}
+
+void rt_decode_field(const rt_type *type, uint32_t index, rt_reader *in, void *value) {
+    const rtk_field *field = &type->info.fields[index];
+    uint8_t *at = memset((uint8_t *)value + field->offset, 0, field->size);
+    if (field->form > RTK_FORM_ARRAY) {
+        uint32_t first = rt_get_below(in, (uint64_t)field->capacity + 1);
+        rt_store_uint(at, first, 4);
+        if (field->form == RTK_FORM_GRID) {
+            rt_store_uint(at + 4, rt_get_below(in, first ? field->capacity / first + 1 : 1), 4);
+        }
+    }
+    uint32_t count = rt_item_count(field, at);
+    if (field->form == RTK_FORM_MAP) {
+        decode_items(field->keys, NULL, at, count, in);
+    }
+    if (is_packed(field)) {
+        decode_packed(field, at + field->values.offset, count, in);
+    } else {
+        decode_items(field->values, type->nested[index], at, count, in);
+    }
+}
+
 void rt_decode(const rt_type *type, rt_reader *in, void *value) {
     if (type->size == 0) {
         return;
@@ -123,19 +187,6 @@ void rt_decode(const rt_type *type, rt_reader *in, void *value) {
     }
     memset(value, 0, type->size);
     for (uint32_t i = 0; i < type->info.field_count; i++) {
-        const rtk_field *field = &type->info.fields[i];
-        uint8_t *at = (uint8_t *)value + field->offset;
-        if (field->form > RTK_FORM_ARRAY) {
-            uint32_t first = rt_get_below(in, (uint64_t)field->capacity + 1);
-            rt_store_uint(at, first, 4);
-            if (field->form == RTK_FORM_GRID) {
-                rt_store_uint(at + 4, rt_get_below(in, first ? field->capacity / first + 1 : 1), 4);
-            }
-        }
-        uint32_t count = rt_item_count(field, at);
-        if (field->form == RTK_FORM_MAP) {
-            decode_items(field->keys, NULL, at, count, in);
-        }
-        decode_items(field->values, type->nested[i], at, count, in);
+        rt_decode_field(type, i, in, value);
     }
 }

@@ -12,4 +12,8 @@ void rt_encode(const rt_type *type, const void *values, size_t count, rt_buffer 
 // Whatever the bytes are, the value ends up safe to read. If they are no encoding, `in` has failed.
 void rt_decode(const rt_type *type, rt_reader *in, void *value);
 
+// The same for one field of a value, by its index.
+void rt_encode_field(const rt_type *type, uint32_t index, const void *value, rt_buffer *out);
+void rt_decode_field(const rt_type *type, uint32_t index, rt_reader *in, void *value);
+
 #endif

@@ -30,19 +30,17 @@ static void write_runs(rt_mask rows, const rt_type *type, const rt_page *values,
     rt_put_varint(out, 0);
 }
 
-static void write_page(const rt_store *from, const rt_store *to, uint32_t column, uint32_t page,
-                       rt_buffer *out) {
+void rt_write_page_delta(const rt_store *from, const rt_store *to, uint32_t column, uint32_t page,
+                         rt_mask erased, rt_mask set, rt_mask kept, rt_buffer *out) {
     const rt_type *type = to->storage->columns->types[column];
     const rt_page *before = rt_page_at(from, column, page);
     const rt_page *after = rt_page_at(to, column, page);
-    rt_mask erased = *rt_present(before);
-    rt_mask set = *rt_present(after);
-    rt_mask kept = set;
-    rt_mask_keep(&kept, &erased);
-    rt_mask_drop(&erased, &set);
+    rt_mask_keep(&kept, &set);
+    rt_mask_keep(&kept, rt_present(before));
     for (uint32_t row; before && after && rt_mask_take(&kept, &row);) {
         size_t offset = (size_t)row * type->size;
-        if (same_value(to->storage, type, before->rows + offset, after->rows + offset)) {
+        if (before == after ||
+            same_value(to->storage, type, before->rows + offset, after->rows + offset)) {
             rt_mask_clear(&set, row);
         }
     }
@@ -54,11 +52,26 @@ static void write_page(const rt_store *from, const rt_store *to, uint32_t column
     }
 }
 
-void rt_write_delta(const rt_store *from, const rt_store *to, rt_buffer *out) {
-    for (uint16_t column = 0; column < to->storage->columns->public_count; column++) {
+void rt_write_row_delta(const rt_store *store, uint32_t column, uint32_t slot, const void *value,
+                        rt_buffer *out) {
+    rt_put_varint(out, column);
+    rt_put_varint(out, slot / RT_PAGE_ROWS);
+    rt_put_varint(out, 0);
+    rt_put_varint(out, 1);
+    rt_put_uint(out, slot % RT_PAGE_ROWS, 1);
+    rt_encode(store->storage->columns->types[column], value, 1, out);
+    rt_put_varint(out, 0);
+}
+
+void rt_write_delta(const rt_store *from, const rt_store *to, uint32_t end_column, rt_buffer *out) {
+    for (uint16_t column = 0; column < end_column; column++) {
         rt_changed_pages changed = {0};
         while (rt_next_changed_page(from, to, &column, 1, &changed)) {
-            write_page(from, to, column, changed.page, out);
+            rt_mask was = *rt_present(rt_page_at(from, column, changed.page));
+            rt_mask is = *rt_present(rt_page_at(to, column, changed.page));
+            rt_mask erased = was;
+            rt_mask_drop(&erased, &is);
+            rt_write_page_delta(from, to, column, changed.page, erased, is, was, out);
         }
     }
 }
@@ -89,9 +102,9 @@ static void apply_runs(rt_store *store, uint32_t column, uint32_t page, bool era
     for (uint32_t count; (count = rt_get_below(in, RT_PAGE_ROWS + 1)) != 0;) {
         uint32_t row = (uint32_t)rt_get_uint(in, 1);
         uint32_t first = page * RT_PAGE_ROWS + row;
-        // Singletons are always there, and nothing is reserved between phases.
+        // Public singletons are always there, and nothing is reserved between phases.
         in->failed |= row + count > RT_PAGE_ROWS || column == RT_COLUMN_RESERVED ||
-                      (single && (erase || first + count > 1));
+                      (single && ((erase && !rt_is_restricted(type)) || first + count > 1));
         if (in->failed) {
             return;
         }
@@ -104,9 +117,10 @@ static void apply_runs(rt_store *store, uint32_t column, uint32_t page, bool era
     }
 }
 
-bool rt_apply_delta(rt_store *store, rt_reader in) {
+bool rt_apply_delta(rt_store *store, rt_reader in, uint32_t first_column, uint32_t end_column) {
     while (in.left && !in.failed) {
-        uint32_t column = rt_get_below(&in, store->storage->columns->public_count);
+        uint32_t column = rt_get_below(&in, end_column);
+        in.failed |= column < first_column;
         uint32_t page = rt_get_below(&in, RT_MAX_PAGES);
         apply_runs(store, column, page, true, &in);
         apply_runs(store, column, page, false, &in);

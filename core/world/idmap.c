@@ -89,6 +89,13 @@ void rt_idmap_remove(rt_idmap *map, rtk_entity key) {
     map->entries.size -= map->entry_size;
 }
 
+void rt_idmap_clear(rt_idmap *map) {
+    if (map->count) {
+        memset(map->buckets, 0, map->bucket_count * sizeof *map->buckets);
+        map->entries.size = map->count = 0;
+    }
+}
+
 void rt_idmap_free(rt_idmap *map) {
     rt_free(map->entries.memory, map->buckets, map->bucket_count * sizeof *map->buckets);
     rt_buffer_free(&map->entries);

@@ -26,6 +26,7 @@ void *rt_idmap_find(const rt_idmap *map, rtk_entity key);
 void *rt_idmap_add(rt_idmap *map, rtk_entity key);
 // The last entry takes the removed one's index.
 void rt_idmap_remove(rt_idmap *map, rtk_entity key);
+void rt_idmap_clear(rt_idmap *map);
 void rt_idmap_free(rt_idmap *map);
 
 #endif

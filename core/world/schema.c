@@ -3,6 +3,7 @@
 
 #include "world/codec.h"
 #include "world/hash.h"
+#include "world/quantize.h"
 
 #include <stdlib.h>
 
@@ -124,6 +125,7 @@ static rt_type *add_new(rt_schema *schema, const rtk_type *desc, uint32_t depth)
         return NULL;
     }
     rtk_set_defaults(desc, defaults);
+    rt_round_value(type, defaults);
     type->index = rt_schema_count(schema);
     rt_type **place = RT_PUSH(schema->types, rt_type *);
     return place ? (*place = type) : NULL;
@@ -175,7 +177,7 @@ rt_type *rt_schema_add_to_match(rt_schema *schema, const rtk_type *desc) {
 static int compare_for_numbering(const void *left, const void *right) {
     const rt_type *a = *(const rt_type *const *)left;
     const rt_type *b = *(const rt_type *const *)right;
-    if (a->info.internal || b->info.internal) {
+    if (a->index < RT_FIRST_GAME_COLUMN || b->index < RT_FIRST_GAME_COLUMN) {
         return (a->index > b->index) - (a->index < b->index);
     }
     int by_audience = (int)rt_is_restricted(a) - (int)rt_is_restricted(b);
@@ -201,6 +203,9 @@ static void number_type(rt_schema *schema, rt_type *type, rt_buffer *scratch) {
     } else if (type->role == RTK_ROLE_COMMAND) {
         type->command_index = schema->command_count;
         schema->commands[schema->command_count++] = type;
+    } else if (type->role == RTK_ROLE_EVENT) {
+        type->event_index = schema->event_count;
+        schema->events[schema->event_count++] = type;
     }
     scratch->size = 0;
     rt_put_uint(scratch, type->digest, 8);
@@ -257,6 +262,7 @@ rtk_status rt_schema_seal(rt_schema *schema) {
     schema->columns[RT_MATCH].types = new_table(schema, count);
     schema->columns[RT_LOCAL].types = new_table(schema, count);
     schema->commands = new_table(schema, count);
+    schema->events = new_table(schema, count);
     schema->by_address = new_table(schema, table_size);
     schema->by_name = new_table(schema, table_size);
     if (memory->exhausted) {

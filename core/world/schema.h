@@ -55,8 +55,8 @@ typedef struct rt_schema {
 
     // Set by rt_schema_seal.
     rt_columns columns[RT_SPACE_COUNT];
-    const rt_type **commands;
-    uint32_t command_count;
+    const rt_type **commands, **events;
+    uint32_t command_count, event_count;
     uint64_t digest;
     const rt_type **by_address, **by_name;
     uint32_t table_size;

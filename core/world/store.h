@@ -63,6 +63,14 @@ static inline const rt_page *rt_page_at(const rt_store *store, uint32_t column, 
     return rt_child(branch, page % RT_BRANCH_PAGES);
 }
 
+// No page of the column has this number or a higher one.
+static inline uint32_t rt_page_limit(const rt_store *store, uint32_t column) {
+    const rt_node *branches = rt_child(store->root, column);
+    uint32_t last = branches ? branches->shared.capacity - 1U : 0;
+    const rt_node *branch = rt_child(branches, last);
+    return last * RT_BRANCH_PAGES + (branch ? branch->shared.capacity : 0U);
+}
+
 static inline const rt_mask *rt_present(const rt_page *page) {
     static const rt_mask none = {{0}};
     return page ? &page->present : &none;

@@ -56,6 +56,15 @@ bool rt_value_name(const char *names, uint64_t index, const char **word, size_t 
     return false;
 }
 
+bool rt_same_layout(const rt_type *a, const rt_type *b) {
+    bool same = a && b && a->digest == b->digest && a->size == b->size;
+    for (uint32_t i = 0; same && i < a->info.field_count; i++) {
+        same = a->info.fields[i].offset == b->info.fields[i].offset &&
+               (!a->nested[i] || rt_same_layout(a->nested[i], b->nested[i]));
+    }
+    return same;
+}
+
 const char *rt_role_name(rtk_role role) {
     switch (role) {
     case RTK_ROLE_STRUCT: return "a plain struct";

@@ -26,16 +26,19 @@ typedef struct rt_type {
     const struct rt_type **nested; // for each field: its struct's type, or NULL
     struct rt_type *host;
     rtk_blend_fn *blend;
+    struct rt_restriction *restriction; // see match/authority.h
+    const rtk_type *owner_write;        // the command that writes it
+    bool is_static;
 
     uint32_t index;                  // in the schema
     uint16_t column[RT_SPACE_COUNT]; // for components and singletons
-    uint32_t command_index;
+    uint32_t command_index, event_index;
     uint32_t depth;  // of structs within it
     uint64_t digest; // of all in the table that machines must agree on
     size_t encoded_max;
-    bool built_in; // an event that the runtime sends
+    bool built_in; // made and sent by the runtime alone
     bool flat;     // its bytes in memory are its encoding, unless they hold a NaN
-    bool has_float, has_random;
+    bool has_float, has_random, has_quantized;
     bool declared_local;          // by rtk_add_local_type
     const char *local_only_field; // the name of one that can't be part of the match
 } rt_type;
@@ -54,6 +57,9 @@ uint32_t rt_float_count(rtk_kind kind);
 size_t rt_text_length(const void *text, size_t size);
 // Finds word number `index` of a field's names. False if there aren't that many.
 bool rt_value_name(const char *names, uint64_t index, const char **word, size_t *size);
+
+// Whether two games' versions of a type are the same, in memory too.
+bool rt_same_layout(const rt_type *a, const rt_type *b);
 
 // Such as "a component", for messages.
 const char *rt_role_name(rtk_role role);

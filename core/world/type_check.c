@@ -69,6 +69,11 @@ static rtk_status check_options(const rt_type *type, const rtk_field *field, rt_
     const char *wrong = NULL;
     if (field->names && !is_integer(kind)) {
         wrong = ".names is for integers";
+    } else if (field->flags & (RTK_VARINT | RTK_ROLES) && !is_integer(kind)) {
+        wrong = "RTK_VARINT and RTK_ROLES are for integers";
+    } else if (field->bits &&
+               (!rt_float_count(kind) || field->bits > 24 || field->min >= field->max)) {
+        wrong = ".bits is for a float or a vector with a .min and a .max, and goes up to 24";
     } else if (field->min > field->max) {
         wrong = ".min is above .max";
     } else if (field->initial != 0 && field->form > RTK_FORM_ARRAY) {
@@ -167,6 +172,10 @@ static uint64_t fold_field(uint64_t hash, const rtk_field *field, const rt_type 
     hash = rt_hash_fold(hash, (uint64_t)field->form << 32 | field->capacity);
     hash = rt_hash_fold(hash, nested ? nested->digest : (uint64_t)kind << 32 | field->values.size);
     hash = rt_hash_fold(hash, (uint64_t)field->keys.kind << 32 | field->keys.size);
+    if (field->bits || field->group || field->flags & RTK_VARINT) {
+        hash = rt_hash_fold(hash, (uint64_t)field->bits << 32 | (field->flags & RTK_VARINT));
+        hash = rt_hash_text(hash, field->group ? field->group : "");
+    }
     return fold_double(fold_double(hash, field->min), field->max);
 }
 
@@ -179,7 +188,9 @@ static void account_for(rt_type *type, const rtk_field *field, const rt_type *ne
     // Flat so far means that the encoding's size is also the offset that comes next.
     type->flat &= field->form <= RTK_FORM_ARRAY && field->offset == type->encoded_max &&
                   kind != RTK_KIND_BOOL && kind != RTK_KIND_TEXT && kind != RTK_KIND_DOUBLE &&
-                  !is_local_only(kind) && (!nested || nested->flat);
+                  !is_local_only(kind) && (!nested || nested->flat) && !field->bits &&
+                  !(field->flags & RTK_VARINT);
+    type->has_quantized |= nested ? nested->has_quantized : field->bits > 0;
     type->has_float |= nested ? nested->has_float : rt_float_count(kind) > 0;
     type->has_random |= nested ? nested->has_random : kind == RTK_KIND_RANDOM;
     if (is_local_only(kind) || is_local_only(field->keys.kind) ||
@@ -190,6 +201,7 @@ static void account_for(rt_type *type, const rtk_field *field, const rt_type *ne
         type->depth = nested->depth + 1;
     }
     size_t item_max = item_encoded_max(field->values, nested) + item_encoded_max(field->keys, NULL);
+    item_max += field->flags & RTK_VARINT ? 1 + field->values.size / 8 : 0;
     size_t count_max = field->capacity < 128 ? 1 : 4;
     type->encoded_max += field->capacity * item_max;
     type->encoded_max += field->form == RTK_FORM_GRID   ? 2 * count_max

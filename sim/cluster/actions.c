@@ -48,7 +48,7 @@ static rtk_status answer(const request *asked) {
     case ACTION_ROLL_BACK:
         return rtk_machine_roll_back(runtime, step->roll_back.ticks,
                                      (rtk_player){step->roll_back.player}, step->data);
-    case ACTION_RELOAD: return rtk_machine_reload(runtime);
+    case ACTION_RELOAD: return rtk_machine_fetch_world(runtime);
     case ACTION_KEY: return rtk_machine_set_key(runtime, step->key.code, step->key.down);
     case ACTION_AXIS: return rtk_machine_set_axis(runtime, step->axis.index, step->axis.value);
     case ACTION_POINTER: return rtk_machine_set_pointer(runtime, step->pointer);

@@ -161,6 +161,8 @@ static const char *ending_name(rtk_ending end) {
     case RTK_ENDED_OTHER_SCHEMA: return "other-schema";
     case RTK_ENDED_BAD_DATA: return "bad-data";
     case RTK_ENDED_NO_MEMORY: return "no-memory";
+    case RTK_ENDED_OTHER_VERSION: return "other-version";
+    case RTK_ENDED_LEFT_BEHIND: return "left-behind";
     }
     return NULL;
 }

@@ -272,7 +272,7 @@ function Machine:player() end
 
 ---@class Info
 ---@field state "idle"|"connecting"|"loading"|"playing"|"reconnecting"|"crashed"|"quit"
----@field ending false|"left"|"closed"|"timeout"|"full"|"other-protocol"|"other-schema"|"bad-data"|"no-memory" Why its latest match ended.
+---@field ending false|"left"|"closed"|"timeout"|"full"|"other-protocol"|"other-schema"|"bad-data"|"no-memory"|"other-version"|"left-behind" Why its latest match ended.
 ---@field hosting boolean
 ---@field player integer
 ---@field confirmed_tick integer

@@ -29,6 +29,8 @@ typedef struct rtk_game_desc {
     uint32_t tick_rate;    // 60 a second
     const rtk_type *input; // none
     float smoothing_s;     // 0.1: the time in which a correction's offset shrinks to 1/e
+    uint32_t version;      // 1: of the match code. See rtk_machine_hot_reload
+    bool host_migration;   // when the host goes, the players go on without it
 } rtk_game_desc;
 
 typedef enum rtk_op {
@@ -46,6 +48,8 @@ typedef enum rtk_op {
     RTK_OP_ON_SERVER,
     RTK_OP_ONCE_VERIFIED,
     RTK_OP_WITH_FATE,
+    RTK_OP_PREDICTED,
+    RTK_OP_IN_PIPELINE,
 } rtk_op;
 
 enum {
@@ -90,11 +94,6 @@ typedef struct rtk_view_desc {
     void *user;
 } rtk_view_desc;
 
-typedef enum rtk_audience {
-    RTK_AUDIENCE_ALL = 0,
-    RTK_AUDIENCE_SERVER, // never hashed or sent; only code marked RTK_ON_SERVER can touch it
-} rtk_audience;
-
 // Makes `out`, which starts as a copy of `to`, what views see at t, from 0 to 1, between two ticks.
 typedef void rtk_blend_fn(void *out, const void *from, const void *to, float t);
 
@@ -108,7 +107,6 @@ RTK_API rtk_status rtk_add_type(rtk_game *game, const rtk_type *type);
 // The same for a component that only local entities have, which keeps it out of the match's schema.
 RTK_API rtk_status rtk_add_local_type(rtk_game *game, const rtk_type *type);
 
-RTK_API rtk_status rtk_set_audience(rtk_game *game, const rtk_type *type, rtk_audience audience);
 RTK_API rtk_status rtk_set_blend(rtk_game *game, const rtk_type *type, rtk_blend_fn *blend);
 // Builds this machine's input, from its defaults, for each tick that it predicts.
 RTK_API rtk_status rtk_set_sampler(rtk_game *game, void (*sampler)(rtk_sample *sample));
@@ -157,8 +155,13 @@ RTK_END_C
 #define RTK_AFTER(function) {RTK_OP_AFTER, 0, NULL, NULL, #function}
 // For systems: apply the changes made so far before the next one runs.
 #define RTK_FLUSH RTK_PLAIN_TERM_(RTK_OP_FLUSH)
-// For systems: run in the server phase.
+// For match code: run in the server phase. Such a handler gets the shared phase's events as that
+// phase begins, and a command that it handles is never relayed.
 #define RTK_ON_SERVER RTK_PLAIN_TERM_(RTK_OP_ON_SERVER)
+// With RTK_ON_SERVER: clients also run it, on what they can see, as a guess.
+#define RTK_PREDICTED RTK_PLAIN_TERM_(RTK_OP_PREDICTED)
+// For systems and views: run only when the host calls this pipeline. See rtk_machine_run_pipeline.
+#define RTK_IN_PIPELINE(name) {RTK_OP_IN_PIPELINE, 0, NULL, NULL, name}
 // For views: the entities of this machine's player, or all the others.
 #define RTK_WITH_OWNERSHIP RTK_PLAIN_TERM_(RTK_OP_WITH_OWNERSHIP)
 #define RTK_WITHOUT_OWNERSHIP RTK_PLAIN_TERM_(RTK_OP_WITHOUT_OWNERSHIP)
@@ -172,13 +175,7 @@ RTK_END_C
     RTK_MAYBE_UNUSED static const rtk_query query = {#query, rtk_terms_##query}
 
 // Takes rtk_game_desc's fields by name.
-#define RTK_GAME(game, ...)                                                                        \
-    do {                                                                                           \
-        RTK_QUIET_BEGIN_                                                                           \
-        rtk_game_desc rtk_desc = {.struct_size = sizeof rtk_desc, __VA_ARGS__};                    \
-        RTK_QUIET_END_                                                                             \
-        rtk_describe_game(game, &rtk_desc);                                                        \
-    } while (0)
+#define RTK_GAME(object, ...) RTK_DESCRIBE_(game, rtk_describe_game, object, __VA_ARGS__)
 
 // Each takes a function, and then its terms.
 #define RTK_SYSTEM(game, ...) RTK_ADD_(system, game, NULL, __VA_ARGS__, RTK_END_)
@@ -189,6 +186,13 @@ RTK_END_C
 #define RTK_TYPE_TERM_(op, T, flags, ...) {op, flags, RTK_TYPE(T), NULL, NULL}
 #define RTK_PLAIN_TERM_(op) {op, 0, NULL, NULL, NULL}
 #define RTK_END_ RTK_PLAIN_TERM_(RTK_OP_END)
+#define RTK_DESCRIBE_(what, function, game, ...)                                                   \
+    do {                                                                                           \
+        RTK_QUIET_BEGIN_                                                                           \
+        rtk_##what##_desc rtk_desc = {.struct_size = sizeof rtk_desc, __VA_ARGS__};                \
+        RTK_QUIET_END_                                                                             \
+        function(game, &rtk_desc);                                                                 \
+    } while (0)
 #define RTK_ADD_(what, game, on, function, ...)                                                    \
     do {                                                                                           \
         static const rtk_term rtk_terms[] = {__VA_ARGS__};                                         \

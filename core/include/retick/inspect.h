@@ -2,6 +2,7 @@
 #ifndef RETICK_INSPECT_H
 #define RETICK_INSPECT_H
 
+#include <retick/authority.h>
 #include <retick/match.h>
 
 RTK_BEGIN_C
@@ -17,6 +18,8 @@ typedef struct rtk_game_info {
     uint32_t min_players;
     bool fixed_roster;
     const struct rtk_adapter *adapter; // with its defaults filled in; NULL for a game on the ECS
+    uint32_t version;
+    bool has_server_phase, host_migration;
 } rtk_game_info;
 
 typedef struct rtk_type_info {
@@ -27,6 +30,9 @@ typedef struct rtk_type_info {
     bool in_match; // part of the schema
     bool internal; // the runtime's own bookkeeping, such as the entity table
     rtk_audience audience;
+    const rtk_audience_desc *restriction; // with its defaults filled in; NULL if it is for all
+    bool published;                       // an event that reaches clients from the server phase
+    bool server_handled;                  // a command that is never relayed
 } rtk_type_info;
 
 struct rtk_declaration {
@@ -47,6 +53,8 @@ RTK_API const rtk_type_info *rtk_game_find_type(const rtk_game *game, const char
 
 RTK_API const rtk_game *rtk_world_game(const rtk_world *world);
 RTK_API uint64_t rtk_world_players(const rtk_world *world);
+// What a player controls and its roles, in a server's world. Zeroes in any other.
+RTK_API rtk_self rtk_world_seat(const rtk_world *world, rtk_player player);
 // Moves *entity, which starts as no entity, on to the next by slot: the next of all, or of those
 // that have a component. False after the last. A local world's entities have no origin.
 RTK_API bool rtk_world_next(const rtk_world *world, const rtk_type *with, rtk_entity *entity);

@@ -56,7 +56,24 @@ RTK_API rtk_status rtk_machine_send(rtk_machine *machine, rtk_value command);
 RTK_API rtk_status rtk_machine_roll_back(rtk_machine *machine, uint32_t ticks, rtk_player player,
                                          const void *input);
 // The same client asks for the server's whole world, as after a desync, unless one is on its way.
-RTK_API rtk_status rtk_machine_reload(rtk_machine *machine);
+RTK_API rtk_status rtk_machine_fetch_world(rtk_machine *machine);
+
+// For a machine that hosts, taking effect in its next tick. The command's sender is nobody.
+RTK_API rtk_status rtk_machine_send_as_server(rtk_machine *machine, rtk_value command);
+RTK_API rtk_status rtk_machine_give_control(rtk_machine *machine, rtk_player player,
+                                            rtk_entity entity);
+RTK_API rtk_status rtk_machine_set_roles(rtk_machine *machine, rtk_player player, uint32_t roles);
+
+// Runs the code that is marked RTK_IN_PIPELINE(name), in order: its systems in the server's next
+// tick, and its views at once, on what the last frame saw. It is misuse, and nothing runs, if it
+// has systems and this machine doesn't host, or has views and this machine is headless.
+RTK_API rtk_status rtk_machine_run_pipeline(rtk_machine *machine, const char *name);
+
+// Swaps in a rebuilt game with the same schema. Both must outlive the machine. The local code
+// changes at once: the old code hears Hidden and Forgotten, its tasks end, and local state whose
+// type is unchanged carries over. Match code changes only with the game's `version`, on a tick that
+// the server picks once it and all its clients have that version, or its timeout has passed.
+RTK_API rtk_status rtk_machine_hot_reload(rtk_machine *machine, const rtk_game *game);
 
 RTK_API rtk_status rtk_machine_set_key(rtk_machine *machine, uint32_t key, bool down);
 RTK_API rtk_status rtk_machine_set_axis(rtk_machine *machine, uint32_t axis, float value);
@@ -87,6 +104,10 @@ typedef struct rtk_machine_info {
     uint64_t desyncs, worlds_received, reconnects;
     uint64_t late_inputs; // ticks that the server ran without some player's input
     uint64_t datagrams_sent, bytes_sent, datagrams_received, datagrams_dropped;
+
+    rtk_address server; // the latest that it joined, or that took over from a lost host
+    uint32_t epoch;     // how many hosts the match has had before this one
+    uint32_t version;   // of the match code that the confirmed tick ran
 } rtk_machine_info;
 
 // Good until the next call on this machine.
@@ -102,6 +123,10 @@ typedef enum rtk_which_world {
 
 // NULL if the machine has no such world now. Good until the next call that changes the machine.
 RTK_API const rtk_world *rtk_machine_world(const rtk_machine *machine, rtk_which_world which);
+// A component or singleton as the last frame's views saw it, blended, for a host that draws by
+// itself. RTK_NOT_FOUND if it wasn't there, and misuse on a dedicated server.
+RTK_API rtk_status rtk_machine_presented(rtk_machine *machine, rtk_entity entity,
+                                         const rtk_type *type, const void **value);
 // An entity's local fields or, with no entity, a singleton's. NULL if they were never written.
 RTK_API const void *rtk_machine_local_fields(const rtk_machine *machine, rtk_entity entity,
                                              const rtk_type *type);

@@ -16,7 +16,7 @@ typedef struct rtk_bytes {
 } rtk_bytes;
 
 typedef struct rtk_command {
-    rtk_player player;
+    rtk_player player; // nobody: the server's own
     rtk_bytes encoded;
 } rtk_command;
 
@@ -28,8 +28,10 @@ struct rtk_record {
     const uint8_t *inputs; // max_players encoded inputs in a row; NULL means the defaults
     const rtk_command *commands;
     uint32_t command_count;
-    rtk_bytes patch; // what the server phase changed in public state
-    uint32_t check;  // once settled: the low half of the hash of the world that it led to
+    rtk_bytes patch;      // what the server phase changed in public state
+    uint32_t check;       // once settled: the low half of the hash of the world that it led to
+    rtk_bytes restricted; // for a replica: what changed in the rows that its player may see
+    uint32_t version;     // of the match code to run; 0 means the game that the match was made with
 };
 
 typedef struct rtk_match_desc {
@@ -42,12 +44,19 @@ typedef struct rtk_match_desc {
     // As a client has it: it starts empty, until a world is restored, and it applies each record's
     // patch in place of running the server phase.
     bool replica;
+    uint64_t secret_seed; // for restricted generators
+    // For a server that takes a match over: it goes on from this saved world, and Started isn't
+    // run.
+    rtk_bytes inherited;
 } rtk_match_desc;
 
 // Sets the match up, which runs Started; an error in that is noted, and kept for rtk_match_error.
 // The game must outlive the match and its worlds.
 RTK_API rtk_status rtk_match_create(const rtk_match_desc *desc, rtk_match **match);
 RTK_API void rtk_match_destroy(rtk_match *match);
+
+// Lets records name this game's version. It must have the match's schema, and outlive its worlds.
+RTK_API rtk_status rtk_match_add_version(rtk_match *match, const rtk_game *game);
 
 // Runs one tick. If its code misuses the API or goes past a limit, that comes back and is noted,
 // but the tick still ends, alike on every machine, and the match can go on.
@@ -76,6 +85,10 @@ RTK_API uint64_t rtk_world_hash(const rtk_world *world);
 // Hands over public state, in one piece or several.
 RTK_API rtk_status rtk_world_save(const rtk_world *world,
                                   void (*write)(void *context, rtk_bytes bytes), void *context);
+
+// The same with the restricted rows that this world has: all of them, in a server's.
+RTK_API rtk_status rtk_world_save_all(const rtk_world *world,
+                                      void (*write)(void *context, rtk_bytes bytes), void *context);
 
 // Checks a value as the server would, and encodes it. An input takes the game's input_size. A
 // command takes up to RTK_MAX_COMMAND_BYTES, and sets *size. `problem` says what is wrong with it.

@@ -61,6 +61,10 @@ typedef enum rtk_note_kind {
     // These come before the game's code gets to run, where WORLD and ROLLBACK come after it.
     RTK_NOTE_STARTING,  // number: the seed of the match that a server is about to set up
     RTK_NOTE_RESTORING, // world. For one that a client got whole, data and number: its bytes
+
+    // A client applied a block of owner state, with the tick that it was for.
+    RTK_NOTE_SELF, // entity, text: the groups, with spaces between. number: the last command taken
+    RTK_NOTE_RELOAD, // the local code has been replaced, after the old code's wind-up
 } rtk_note_kind;
 
 #define RTK_NOTE_BIT(kind) (UINT64_C(1) << (kind))
@@ -92,6 +96,11 @@ typedef struct rtk_note {
     const char *text;
     const struct rtk_frame *frame; // its number, state, ending and devices
     float blend;                   // from the tick before the presented one to that one
+    bool restricted; // an event that reaches no client, or a command that is never relayed
+    // With STARTING and the server's WORLD. In any epoch but 0, the match goes on from a world that
+    // it inherited.
+    uint64_t secret_seed;
+    uint32_t epoch;
 } rtk_note;
 
 // The callback may use <retick/inspect.h>, but must not call into what it observes.

@@ -15,9 +15,11 @@ typedef struct rtk_address {
 typedef struct rtk_host_desc {
     uint32_t struct_size;
     uint64_t seed;
-    bool dedicated;      // nobody plays on this machine
-    uint32_t first_tick; // the tick of the world that Started sets up
-    uint64_t timeout_us; // 10 s: the silence after which a player leaves the match
+    bool dedicated;         // nobody plays on this machine
+    uint32_t first_tick;    // the tick of the world that Started sets up
+    uint64_t timeout_us;    // 10 s: the silence after which a player leaves the match
+    uint64_t secret_seed;   // from the machine's entropy: for restricted generators
+    uint16_t first_command; // what players' commands are numbered after; for tests of its wrap
 } rtk_host_desc;
 
 typedef struct rtk_join_desc {
@@ -34,7 +36,7 @@ typedef enum rtk_state {
     RTK_CONNECTING,   // the server hasn't answered yet
     RTK_LOADING,      // waiting for the world, or for the tick on which this player joins
     RTK_PLAYING,      // or watching, or serving
-    RTK_RECONNECTING, // the connection was lost; the match is still shown
+    RTK_RECONNECTING, // the connection or the host was lost; the match is still shown
 } rtk_state;
 
 // Why the latest match ended for this machine.
@@ -48,6 +50,9 @@ typedef enum rtk_ending {
     RTK_ENDED_OTHER_SCHEMA,
     RTK_ENDED_BAD_DATA, // the server sent what no server should
     RTK_ENDED_NO_MEMORY,
+    RTK_ENDED_OTHER_VERSION, // the match runs code that this machine doesn't have
+    RTK_ENDED_LEFT_BEHIND, // it had confirmed ticks that the new host lacks, and may join that one
+
 } rtk_ending;
 
 // Such as "playing", and such as "the server runs a game with another schema".

@@ -57,6 +57,8 @@ enum {
     RTK_POSITION = 1 << 0, // a float or vector whose corrections views see smoothed
     RTK_ROTATION = 1 << 1, // the same for a quaternion or an angle in radians; blends the short way
     RTK_NO_BLEND = 1 << 2, // views get the later tick's value
+    RTK_VARINT = 1 << 3,   // an integer that is sent in as few bytes as its value needs
+    RTK_ROLES = 1 << 4,    // the roles that may see this row: see RTK_AUDIENCE_ROLE
 };
 
 // Where a field's values, or a map's keys, lie within the field.
@@ -83,6 +85,10 @@ typedef struct rtk_field {
     double min, max;           // what inputs and commands may hold, if min < max
     uint32_t flags;
     float teleport; // a position that moves further than this in a tick isn't blended
+    // Quantizes a float or vector to this many bits, up to 24, from min to max. The match holds the
+    // rounded value too: from a spawn, and from the end of any system or handler that writes it.
+    uint32_t bits;
+    const char *group; // makes it controller-only, and sent with the others of this name
 } rtk_field;
 
 struct rtk_type {
@@ -135,13 +141,13 @@ RTK_END_C
         RTK_PLACE_(m, RTK_FORM_SINGLE, 1), .values = { RTK_KIND_OPAQUE, 0, sizeof RTK_MEMBER_(m) } \
     }
 
-// The rest serves the macros above. The table sits in a function so that rtk_self has a scope.
+// The rest serves the macros above. The table sits in a function so that rtk_table_of_ has a scope.
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and members
 #define RTK_DEFINE_TYPE(T, name, role, host, ...)                                                  \
     RTK_QUIET_BEGIN_                                                                               \
     RTK_MAYBE_UNUSED static const rtk_field *rtk_fields_##T(const rtk_type *self) {                \
-        typedef T rtk_self;                                                                        \
+        typedef T rtk_table_of_;                                                                        \
         static const rtk_field fields[] = {__VA_ARGS__, {.struct_size = 0}};                       \
         (void)self;                                                                                \
         return fields;                                                                             \
@@ -153,13 +159,13 @@ RTK_END_C
     RTK_MAYBE_UNUSED static const rtk_type rtk_type_##T = {                                        \
         sizeof(rtk_type), name, role, 0, 1, NULL, NULL}
 
-#define RTK_MEMBER_(m) (((rtk_self *)0)->m)
+#define RTK_MEMBER_(m) (((rtk_table_of_ *)0)->m)
 #define RTK_COUNT_(array) (uint32_t)(sizeof(array) / sizeof((array)[0]))
 #define RTK_PLACE_(m, form_, capacity_)                                                            \
-    .struct_size = sizeof(rtk_field), .name = #m, .offset = offsetof(rtk_self, m),                 \
+    .struct_size = sizeof(rtk_field), .name = #m, .offset = offsetof(rtk_table_of_, m),                 \
     .size = sizeof RTK_MEMBER_(m), .form = form_, .capacity = capacity_
 #define RTK_ITEMS_(m, first)                                                                       \
-    {RTK_KIND_OF(RTK_MEMBER_(first)), offsetof(rtk_self, first) - offsetof(rtk_self, m),           \
+    {RTK_KIND_OF(RTK_MEMBER_(first)), offsetof(rtk_table_of_, first) - offsetof(rtk_table_of_, m),           \
      sizeof RTK_MEMBER_(first)}
 #define RTK_SINGLE_(m, ...)                                                                        \
     {RTK_PLACE_(m, RTK_FORM_SINGLE, 1), .values = RTK_ITEMS_(m, m), __VA_ARGS__}

@@ -1,0 +1,59 @@
+// Handing a machine's local side over to a rebuilt game.
+#include "local/call.h"
+
+#include <string.h>
+
+static void copy_column(const rt_store *from, uint16_t from_column, rt_store *to,
+                        uint32_t to_column) {
+    size_t size = rt_row_size(to, to_column);
+    rt_changed_pages pages = {0};
+    while (rt_next_changed_page(from, rt_store_of(NULL), &from_column, 1, &pages)) {
+        rt_mask rows = *rt_present(rt_page_at(from, from_column, pages.page));
+        for (uint32_t row; rt_mask_take(&rows, &row);) {
+            uint32_t slot = pages.page * RT_PAGE_ROWS + row;
+            void *copy = rt_put_row(to, to_column, slot);
+            if (copy) {
+                memcpy(copy, rt_row(from, from_column, slot), size);
+            }
+        }
+    }
+}
+
+static void carry_state_over(const rt_local *old, rt_local *fresh) {
+    const rt_columns *columns = fresh->ecs->storage.columns;
+    for (uint32_t column = 0; column < columns->count; column++) {
+        const rt_type *type = columns->types[column];
+        const rt_type *was = rt_schema_find_name(&old->game->schema, type->name);
+        if (rt_same_layout(was, type)) {
+            copy_column(&old->ecs->live.store, was->column[RT_LOCAL], &fresh->ecs->live.store,
+                        column);
+        }
+    }
+    fresh->frame = old->frame;
+    fresh->frame.devices = &fresh->frame_devices;
+    fresh->frame_devices = old->frame_devices;
+    fresh->sample_devices = old->sample_devices;
+    fresh->ref_serial = old->ref_serial;
+    fresh->request = old->request;
+}
+
+rt_local *rt_local_reload(rt_local *old, const rtk_game *game) {
+    const rtk_match *side = &old->ecs->match;
+    rt_local *fresh = rt_local_make(game, side->memory.allocator, side->notifier.observer,
+                                    old->commands, old->frame_at_us, old->ecs->changes.seed);
+    if (!fresh) {
+        return NULL;
+    }
+    fresh->hearing.in_match = old->hearing.in_match;
+    fresh->hearing.confirmed_tick = old->hearing.confirmed_tick;
+    fresh->hearing.events = old->hearing.events;
+    fresh->hearing.has_heard_ahead = old->shown.presented != NULL && old->hearing.in_match;
+    fresh->hearing.heard_until = old->frame.tick;
+    rt_local_end_match(old);
+    rt_local_wind_up(old);
+    rt_settle(&old->ecs->changes);
+    carry_state_over(old, fresh);
+    rt_local_free(old);
+    RT_NOTE(rt_local_notifier(fresh), RTK_NOTE_RELOAD, .number = game->info.version);
+    return fresh;
+}

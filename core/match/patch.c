@@ -1,0 +1,112 @@
+// What the server phase did, for replicas: the events that it publishes, and its public changes.
+//
+//     size of the events, events, delta
+//     event: type, target, data, then each of the target's public columns with its row, then 0
+#include "match/ecs.h"
+#include "world/codec.h"
+#include "world/delta.h"
+
+void rt_publish(rt_ecs *ecs, const rt_type *event, rtk_entity target, const void *data) {
+    const rt_store *store = &ecs->live.store;
+    const rt_columns *columns = ecs->storage.columns;
+    rt_buffer *out = &ecs->published;
+    rt_put_varint(out, event->event_index);
+    rt_put_uint(out, target.generation != 0, 1);
+    if (target.generation) {
+        rt_encode(columns->types[RT_COLUMN_ENTITIES], &target, 1, out);
+    }
+    rt_encode(event, data, 1, out);
+    for (uint32_t column = RT_FIRST_GAME_COLUMN; column < columns->public_count; column++) {
+        const rt_type *type = columns->types[column];
+        const void *row =
+            type->role == RTK_ROLE_COMPONENT ? rt_component(store, column, target) : NULL;
+        if (row) {
+            rt_put_varint(out, column);
+            rt_encode(type, row, 1, out);
+        }
+    }
+    rt_put_varint(out, 0);
+}
+
+void rt_write_patch(rt_ecs *ecs, const rt_store *before) {
+    rt_buffer *out = &ecs->match.patch;
+    rt_put_varint(out, ecs->published.size);
+    rt_put_bytes(out, ecs->published.data, ecs->published.size);
+    rt_write_delta(before, &ecs->live.store, ecs->storage.columns->public_count, out);
+    if (out->size == 1) {
+        out->size = 0;
+    }
+    ecs->published.size = 0;
+}
+
+// Gives the target the public components that it had, in a world that is thrown away afterwards.
+static void stage_target(rt_store *store, rtk_entity target, rt_reader *in) {
+    const rt_columns *columns = store->storage->columns;
+    bool is_there = rt_alive(store, target);
+    for (uint32_t column = RT_FIRST_GAME_COLUMN; column < columns->count; column++) {
+        if (columns->types[column]->role == RTK_ROLE_COMPONENT &&
+            (column < columns->public_count || !is_there)) {
+            rt_erase_row(store, column, target.slot);
+        }
+    }
+    rtk_entity *entity = rt_put_row(store, RT_COLUMN_ENTITIES, target.slot);
+    if (entity) {
+        *entity = target;
+    }
+    for (uint32_t column; (column = rt_get_below(in, columns->public_count)) != 0;) {
+        bool is_component =
+            column >= RT_FIRST_GAME_COLUMN && columns->types[column]->role == RTK_ROLE_COMPONENT;
+        void *row = is_component ? rt_put_row(store, column, target.slot) : NULL;
+        if (!row) {
+            in->failed = true;
+            return;
+        }
+        rt_decode(columns->types[column], in, row);
+    }
+}
+
+static void note_event(rt_ecs *ecs, rt_reader *in) {
+    const rt_schema *schema = ecs->storage.schema;
+    const rt_type *event = schema->events[rt_get_below(in, schema->event_count)];
+    rtk_entity target = {0};
+    if (rt_get_uint(in, 1)) {
+        rt_decode(ecs->storage.columns->types[RT_COLUMN_ENTITIES], in, &target);
+        in->failed |= target.slot >= RTK_MAX_ENTITIES || target.generation == 0;
+    }
+    if (in->failed || !rt_buffer_reach(&ecs->decoded, event->size + 1)) {
+        in->failed = true;
+        return;
+    }
+    rt_decode(event, in, ecs->decoded.data);
+    if (target.generation) {
+        stage_target(&ecs->live.store, target, in);
+    } else {
+        in->failed |= rt_get_varint(in) != 0;
+    }
+    if (!in->failed) {
+        RT_NOTE(&ecs->match.notifier, RTK_NOTE_EVENT, .type = event->info.type,
+                .data = ecs->decoded.data, .entity = target, .world = &ecs->live.world);
+    }
+}
+
+bool rt_apply_patch(rt_ecs *ecs, rtk_bytes patch, rtk_bytes restricted) {
+    rt_store *store = &ecs->live.store;
+    rt_reader in = rt_reading(patch.data, patch.size);
+    uint64_t events_size = patch.size ? rt_get_varint(&in) : 0;
+    const uint8_t *event_bytes = rt_get_bytes(&in, events_size);
+    rt_reader events = rt_reading(event_bytes, in.failed ? 0 : (size_t)events_size);
+    ecs->changes.hints = (rt_slot_hints){0};
+    if (!rt_apply_delta(store, in, 0, ecs->storage.columns->public_count) ||
+        !rt_apply_restricted(ecs, restricted)) {
+        return false;
+    }
+    if (events.left && rt_wants(&ecs->match.notifier, RTK_NOTE_EVENT)) {
+        rt_store real = rt_store_share(store);
+        while (events.left && !events.failed) {
+            note_event(ecs, &events);
+        }
+        rt_store_release(store);
+        *store = real;
+    }
+    return !events.failed;
+}

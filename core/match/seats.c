@@ -1,0 +1,138 @@
+// Control, roles and the secret generator: the functions that server code calls.
+#include "match/authority.h"
+#include "match/ecs.h"
+
+static const rt_seats_row *seats_in(const rt_store *store, const rtk_game *game) {
+    return rt_row(store, game->builtins.seats->column[RT_MATCH], 0);
+}
+
+rtk_self rt_seat_in(const rt_store *store, const rtk_game *game, rtk_player player) {
+    const rt_seats_row *row = seats_in(store, game);
+    uint32_t place = player.number - 1;
+    return row && place < RTK_MAX_PLAYERS
+               ? (rtk_self){row->seats[place].controls, row->seats[place].roles, player}
+               : (rtk_self){0};
+}
+
+rtk_self rtk_world_seat(const rtk_world *world, rtk_player player) {
+    const rt_store *store = rt_store_of(world);
+    return store->storage && store->storage->space == RT_MATCH
+               ? rt_seat_in(store, world->match->game, player)
+               : (rtk_self){0};
+}
+
+uint64_t rt_secret_seed_of(const rt_ecs *ecs) {
+    const rt_seats_row *row = seats_in(&ecs->live.store, ecs->match.game);
+    return row ? row->secret_seed : 0;
+}
+
+static bool is_server_code(rtk_tick *tick, const char *function) {
+    rt_ecs *ecs = ((rt_call *)tick)->ecs;
+    if (!ecs->changes.sees_restricted) {
+        rt_fail(&ecs->match.errors, RTK_MISUSE,
+                "shared code called %s, which only the server can answer (rule audiences). Mark "
+                "it RTK_ON_SERVER",
+                function);
+    }
+    return ecs->changes.sees_restricted;
+}
+
+// NULL on a client.
+static rt_seats_row *own_seats(rt_ecs *ecs) {
+    return rt_edit_row(&ecs->live.store, ecs->match.game->builtins.seats->column[RT_MATCH], 0);
+}
+
+static rtk_status find_seat(rtk_tick *tick, rtk_player player, const char *function,
+                            rt_seat **seat) {
+    uint32_t place = player.number - 1;
+    *seat = NULL;
+    if (!is_server_code(tick, function)) {
+        return RTK_MISUSE;
+    }
+    if (place >= RTK_MAX_PLAYERS || !(tick->players >> place & 1)) {
+        return RTK_NOT_FOUND;
+    }
+    rt_seats_row *row = own_seats(((rt_call *)tick)->ecs);
+    *seat = row ? &row->seats[place] : NULL;
+    return RTK_OK;
+}
+
+rtk_status rtk_give_control(rtk_tick *tick, rtk_player player, rtk_entity entity) {
+    const rt_store *store = &((rt_call *)tick)->ecs->live.store;
+    rt_seat *seat;
+    rtk_status status = find_seat(tick, player, "rtk_give_control", &seat);
+    if (status == RTK_OK && entity.generation && !rt_alive(store, entity) &&
+        !rt_listed_in(store, RT_COLUMN_RESERVED, entity)) {
+        return RTK_NOT_FOUND;
+    }
+    if (seat) {
+        seat->next = entity.generation ? entity : (rtk_entity){0};
+        seat->next_grants += entity.generation != 0;
+    }
+    return status;
+}
+
+rtk_status rtk_set_roles(rtk_tick *tick, rtk_player player, uint32_t roles) {
+    rt_seat *seat;
+    rtk_status status = find_seat(tick, player, "rtk_set_roles", &seat);
+    if (seat) {
+        seat->roles = roles;
+    }
+    return status;
+}
+
+static rtk_self known_seat(rtk_tick *tick, rtk_player player, const char *function) {
+    const rt_ecs *ecs = ((rt_call *)tick)->ecs;
+    const rtk_game *game = ecs->match.game;
+    if (!is_server_code(tick, function)) {
+        return (rtk_self){0};
+    }
+    const rtk_self *own = rt_row(&ecs->live.store, game->builtins.self->column[RT_MATCH], 0);
+    return ecs->match.replica && own && rtk_same_player(own->player, player)
+               ? *own
+               : rt_seat_in(&ecs->live.store, game, player);
+}
+
+rtk_entity rtk_controlled_by(rtk_tick *tick, rtk_player player) {
+    return known_seat(tick, player, "rtk_controlled_by").entity;
+}
+
+uint32_t rtk_roles_of(rtk_tick *tick, rtk_player player) {
+    return known_seat(tick, player, "rtk_roles_of").roles;
+}
+
+rtk_random *rtk_secret_random(rtk_tick *tick) {
+    rt_ecs *ecs = ((rt_call *)tick)->ecs;
+    rt_seats_row *row = is_server_code(tick, "rtk_secret_random") ? own_seats(ecs) : NULL;
+    if (row) {
+        return &row->random;
+    }
+    // A client's guess, or shared code's mistake, which must at least be the same everywhere.
+    ecs->stand_in_random = rtk_random_seeded(tick->number);
+    return &ecs->stand_in_random;
+}
+
+static bool same_seat(const rt_seat *a, const rt_seat *b) {
+    return rtk_same_entity(a->controls, b->controls) && rtk_same_entity(a->next, b->next) &&
+           a->roles == b->roles && a->grants == b->grants && a->next_grants == b->next_grants;
+}
+
+void rt_update_seats(rt_ecs *ecs, bool phase_begins) {
+    const rt_store *store = &ecs->live.store;
+    for (uint32_t place = 0; place < ecs->match.game->info.max_players; place++) {
+        const rt_seats_row *row = seats_in(store, ecs->match.game);
+        if (!row) {
+            return;
+        }
+        rt_seat seat = ecs->live.world.players >> place & 1 ? row->seats[place] : (rt_seat){0};
+        if (phase_begins) {
+            seat.controls = seat.next;
+            seat.grants = seat.next_grants;
+        }
+        seat.controls = rt_alive(store, seat.controls) ? seat.controls : (rtk_entity){0};
+        seat.next = rt_alive(store, seat.next) ? seat.next : (rtk_entity){0};
+        if (!same_seat(&seat, &row->seats[place])) {
+            own_seats(ecs)->seats[place] = seat;
+        }
+    }
+}

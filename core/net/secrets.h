@@ -1,0 +1,13 @@
+// Keys, tokens and seeds that follow from a secret without giving it away, as a plain hash would.
+#ifndef RETICK_NET_SECRETS_H
+#define RETICK_NET_SECRETS_H
+
+#include <retick/match.h>
+
+// SipHash-2-4.
+uint64_t rt_keyed_hash(uint64_t key_low, uint64_t key_high, rtk_bytes message);
+
+// Another number for each purpose and each `number`, and never zero.
+uint64_t rt_derive(uint64_t secret, const char *purpose, uint64_t number);
+
+#endif

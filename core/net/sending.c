@@ -1,0 +1,107 @@
+// What the server sends each client: the records, whole worlds, and the rows that it alone may see.
+#include "net/peer.h"
+
+enum {
+    MOST_RECORD_BACKLOG_BYTES = 64 << 20,
+    LAG_US = 500000
+};
+
+static rtk_player player_of(const rt_server *server, const rt_peer *peer) {
+    return (rtk_player){rt_roster_has(&server->settled, peer->place) ? peer->place + 1 : 0};
+}
+
+// Whose counts of commands a client is told: its own, or everyone's if it may have to take over.
+static uint64_t counted_for(const rt_server *server, const rt_peer *peer) {
+    return server->endpoint.game->info.host_migration              ? UINT64_MAX
+           : peer->place < server->endpoint.game->info.max_players ? UINT64_C(1) << peer->place
+                                                                   : 0;
+}
+
+static void add_restricted(rt_server *server, rt_peer *peer, const rtk_world *before) {
+    uint64_t now_us = server->endpoint.now_us;
+    bool is_owed_an_answer = peer->link.out.acknowledged < peer->block_ends_at;
+    rt_view_request request = {before, server->world, player_of(server, peer), peer->commands_taken,
+                               is_owed_an_answer && now_us - peer->block_sent_us >
+                                                        peer->link.round_trip_us + LAG_US};
+    server->restricted.size = 0;
+    bool has_block =
+        server->match->simulation->write_restricted(peer->viewer, &request, &server->restricted);
+    rt_write_restricted_part(rt_bytes_of(&server->restricted), &server->message);
+    if (has_block && !is_owed_an_answer) {
+        peer->block_sent_us = now_us;
+        peer->block_ends_at = rt_outbound_end(&peer->link.out) + 1;
+    }
+}
+
+void rt_send_record(rt_server *server, const rtk_record *record, const rtk_world *before) {
+    server->message.size = 0;
+    rt_write_record(server->match, &server->settled, record, &server->message);
+    size_t shared_size = server->message.size;
+    uint64_t counts_changed = rt_changed_counts(&server->settled, &server->next);
+    rt_roster_copy(&server->settled, &server->next);
+    for (uint32_t i = 0; i < server->peer_end; i++) {
+        rt_peer *peer = server->peers[i];
+        if (!rt_is_connected(peer) || peer->wants_world) {
+            continue;
+        }
+        server->message.size = shared_size;
+        rt_write_counts(&server->settled, counts_changed & counted_for(server, peer),
+                        &server->message);
+        if (peer->viewer) {
+            add_restricted(server, peer, before);
+        }
+        rt_outbound_write(&peer->link.out, RT_RECORD, rt_bytes_of(&server->message));
+    }
+}
+
+// One world at a time, so that asking for many costs the server no more than asking for one.
+static void send_world(rt_server *server, rt_peer *peer, rt_buffer *saved) {
+    const rt_simulation *simulation = server->match->simulation;
+    if (peer->link.out.acknowledged < peer->world_ends_at) {
+        return;
+    }
+    if (saved->size == 0) {
+        simulation->save(server->world, false, saved);
+    }
+    if (peer->place < server->endpoint.game->info.max_players) {
+        server->settled.commands_taken[peer->place] = peer->commands_taken;
+    }
+    rt_buffer message = rt_growing(server->endpoint.memory);
+    rt_write_roster(&server->settled, counted_for(server, peer), &message);
+    rt_put_bytes(&message, saved->data, saved->size);
+    rt_close_view(server, peer);
+    if (server->endpoint.game->info.has_server_phase &&
+        (peer->viewer = simulation->open_viewer(server->match)) != NULL) {
+        rt_view_request whole = {.after = server->world, .player = player_of(server, peer)};
+        simulation->write_restricted(peer->viewer, &whole, &message);
+    }
+    peer->wants_world = false;
+    peer->world_ends_at = rt_outbound_write(&peer->link.out, RT_WORLD, rt_bytes_of(&message));
+    peer->most_backlog = message.size + MOST_RECORD_BACKLOG_BYTES;
+    rt_buffer_free(&message);
+}
+
+void rt_flush_peers(rt_server *server) {
+    rt_buffer saved = rt_growing(server->endpoint.memory);
+    for (uint32_t i = 0; i < server->peer_end && rt_server_status(server) == RTK_OK; i++) {
+        rt_peer *peer = server->peers[i];
+        if (!rt_is_connected(peer)) {
+            continue;
+        }
+        if (peer->wants_world) {
+            send_world(server, peer, &saved);
+        }
+        uint8_t storage[RT_ARRIVAL_BYTES + 1];
+        rt_buffer extra = rt_fixed(storage, sizeof storage);
+        // Until the match's time runs, there is nothing for a client's clock to follow.
+        if (peer->has_arrival) {
+            rt_put_uint(&extra, peer->arrival, RT_ARRIVAL_BYTES);
+            rt_put_uint(&extra, peer->heard, 1);
+        }
+        if (rt_server_status(server) == RTK_OK) {
+            rt_link_flush(&peer->link, &server->endpoint.transport, server->endpoint.now_us,
+                          rt_bytes_of(&extra), 0);
+        }
+    }
+    rt_buffer_free(&saved);
+}
