@@ -1,6 +1,7 @@
 // Builds a game inside a fresh sandbox, with the run's settings as its options.
 #include "checks/game_copy.h"
 
+#include "checks/ignored.h"
 #include "run/suggest.h"
 
 #include <stdlib.h>
@@ -76,9 +77,6 @@ static char *declare(game_copy *copy) {
         return must_copy(
             "the game exports no retick_game and no retick_adapter: define one of them "
             "in a file that includes <retick/retick.h> or <retick/adapter.h>");
-    } else if (options->ignored_count) {
-        return must_copy("only a game with an adapter can have fields ignored. On the ECS, make "
-                         "them local fields");
     }
     build_call call = {.desc = {
                            .struct_size = sizeof call.desc,
@@ -158,7 +156,9 @@ bool game_copy_check_settings(const game_copy *copy, char **error) {
             return false;
         }
     }
-    return true;
+    char *problem = ignored_check_names(options, copy->game);
+    *error = problem ? problem : *error;
+    return !problem;
 }
 
 void game_copy_report_fault(const game_copy *copy, finding found,

@@ -109,7 +109,8 @@ typedef struct mismatch {
     const rtk_world *expected, *actual;
     uint64_t expected_hash;
 } mismatch;
-void mismatch_report(const checked_machine *machine, const mismatch *worlds);
+// False if they differ only in ignored fields, which is not reported.
+bool mismatch_report(const checked_machine *machine, const mismatch *worlds);
 
 void hashes_note(checked_machine *machine, const rtk_note *note);
 void hashes_check_world(checked_machine *machine, const checked_match *match,

@@ -60,7 +60,7 @@ static void follow_input(checked_machine *machine, const rtk_note *note) {
     }
     guess *guessed = &state->guesses[note->tick % GUESSES];
     bool known = guessed->input && guessed->tick == note->tick;
-    if (note->kind == RTK_NOTE_CONFIRMED) {
+    if (note->kind != RTK_NOTE_TICK_BEGIN) {
         state->input_arrived = known ? guessed->input == own_input(machine, note->record)
                                      : machine->joined == machine->hosted;
     } else if (note->predicted && !known) {
@@ -74,7 +74,8 @@ void liveness_note(checked_machine *machine, const rtk_note *note) {
         state->shown_match = note->confirmed ? machine->joined : NULL;
         state->shown_tick = note->confirmed ? rtk_world_tick(note->confirmed) : 0;
     }
-    if (note->kind == RTK_NOTE_TICK_BEGIN || note->kind == RTK_NOTE_CONFIRMED) {
+    if (note->kind == RTK_NOTE_TICK_BEGIN || note->kind == RTK_NOTE_CONFIRMED ||
+        note->kind == RTK_NOTE_DESYNC) {
         follow_input(machine, note);
     }
     if (machine->joined && (note->kind == RTK_NOTE_CONFIRMED || note->kind == RTK_NOTE_WORLD)) {

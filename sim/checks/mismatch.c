@@ -1,6 +1,7 @@
 // Words a desync: the first fields in which two worlds differ, with both values side by side.
 #include "checks/mismatch.h"
 
+#include "checks/ignored.h"
 #include "checks/internal.h"
 
 #include <inttypes.h>
@@ -103,10 +104,15 @@ char *mismatch_text_end(mismatch_text *words, char **first_field) {
     return lines;
 }
 
-void mismatch_report(const checked_machine *machine, const mismatch *worlds) {
+bool mismatch_report(const checked_machine *machine, const mismatch *worlds) {
+    const run_options *options = machine->copy->source->options;
+    if (options->ignored_count && worlds->expected &&
+        ignored_hash(options, worlds->expected) == ignored_hash(options, worlds->actual)) {
+        return false;
+    }
     mismatch_text *words = mismatch_text_begin(worlds->expected_name, machine->name);
     if (worlds->expected) {
-        rtk_world_diff(worlds->expected, worlds->actual, mismatch_text_add, words);
+        ignored_diff(options, worlds->expected, worlds->actual, mismatch_text_add, words);
     }
     char *field;
     char *detail = mismatch_text_end(words, &field);
@@ -130,4 +136,5 @@ void mismatch_report(const checked_machine *machine, const mismatch *worlds) {
     }
     free(field);
     free(detail);
+    return true;
 }

@@ -76,11 +76,7 @@ static bool agrees(const checked_machine *host, reference *run, const rtk_note *
                        .expected = run->world,
                        .expected_hash = rtk_world_hash(run->world),
                        .actual = note->world};
-    if (worlds.expected_hash != rtk_world_hash(note->world)) {
-        mismatch_report(host, &worlds);
-        return false;
-    }
-    return true;
+    return worlds.expected_hash == rtk_world_hash(note->world) || !mismatch_report(host, &worlds);
 }
 
 void reference_note(checked_machine *machine, const rtk_note *note) {

@@ -164,6 +164,8 @@ static const option_row rows[] = {
     {"--game", 0, OPTIONS_RUN, "GAME", read_path, AT(game),
      "play this game: a path, or the name of a bundled one"},
     {"--set", 0, OPTIONS_RUN, "KEY=VALUE", read_setting, 0, "pass an option to the game"},
+    {"--ignore", 0, OPTIONS_RUN, "FIELD", read_another, AT(ignored),
+     "leave this field out of comparisons"},
     {"--seed", 0, OPTIONS_RUN, "N", read_seed, AT(seed), "the first seed (default 1)"},
     {"--seeds", 0, OPTIONS_RUN, "N", read_seeds, AT(seeds), "how many seeds (default 1)"},
     {"--jobs", 'j', OPTIONS_RUN, "N", read_jobs, AT(jobs),
@@ -283,6 +285,7 @@ void arguments_clear(arguments *parsed) {
     free(parsed->paths.items);
     free(parsed->filters.items);
     free(parsed->tags.items);
+    free(parsed->ignored.items);
     free(parsed->scenarios.items);
     *parsed = (arguments){0};
 }

@@ -4,7 +4,6 @@
 #include "search/hunt.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static char *read_limits(const arguments *given, hunt_limits *limits) {
     *limits = (hunt_limits){.players = given->players, .ticks = given->ticks};
@@ -38,15 +37,6 @@ static void select_hunt(const arguments *given, const scenario_info *scenario,
     }
 }
 
-// It holds no folder, so that findings keep their ids wherever the game was built.
-static char *name_hunt(const char *game) {
-    const char *slash = strrchr(game, '/');
-    const char *name = slash ? slash + 1 : game;
-    size_t length = strlen(name);
-    bool has_suffix = length > 3 && strcmp(name + length - 3, ".so") == 0;
-    return must_format("check %.*s", (int)length - (has_suffix ? 3 : 0), name);
-}
-
 static int check(const arguments *given) {
     scenario_list hunts = {0};
     hunt_limits limits;
@@ -56,8 +46,12 @@ static int check(const arguments *given) {
     for (size_t i = 0; !error && i < given->paths.count; i++) {
         const char *game = given->paths.items[i];
         free(game_resolve(game, NULL, &error));
-        *ARRAY_PUSH(&hunts) = (scenario_info){
-            .name = name_hunt(game), .file = must_copy(game), .game = must_copy(game)};
+        // With no folder in it, findings keep their ids wherever the game was built.
+        char *name = game_short_name(game);
+        *ARRAY_PUSH(&hunts) = (scenario_info){.name = must_format("check %s", name),
+                                              .file = must_copy(game),
+                                              .game = must_copy(game)};
+        free(name);
     }
     int status = error ? command_refuse(given, error)
                        : sweep_run(&(sweep_desc){given, &hunts, play, select_hunt, true});

@@ -48,6 +48,8 @@ static void play(void *context, uint64_t job, FILE *reply) {
                                  .game = given->game,
                                  .settings = given->settings.items,
                                  .setting_count = given->settings.count,
+                                 .ignored = given->ignored.items,
+                                 .ignored_count = given->ignored.count,
                                  .timeout_us = given->timeout_us,
                                  .pcap_path = given->pcap,
                                  .name = scenario->name,
@@ -74,6 +76,9 @@ static char *command_to_repeat(const sweep *self, const scenario_info *scenario,
     for (size_t i = 0; i < given->settings.count; i++) {
         const game_setting *setting = &given->settings.items[i];
         shell_add_option(&words, "--set", must_format("%s=%s", setting->key, setting->value));
+    }
+    for (size_t i = 0; i < given->ignored.count; i++) {
+        shell_add_option(&words, "--ignore", must_copy(given->ignored.items[i]));
     }
     if (given->timeout_us != DEFAULT_TIMEOUT_US) {
         shell_add_option(&words, "--timeout",

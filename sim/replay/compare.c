@@ -2,6 +2,7 @@
 //
 // Servers go first, and leave their history. Then comes a plain run of each server, and of each
 // machine that has no server in the trace. Clients go last, and are held to one or the other.
+#include "checks/ignored.h"
 #include "checks/mismatch.h"
 #include "replay/history.h"
 
@@ -110,7 +111,7 @@ static void keep_hashes(comparison *self, replay *play, const rtk_step *step) {
     note_check(self, play, step);
     if (is_compared_with_plain(self, play, step)) {
         *ARRAY_PUSH(&self->worlds) =
-            (made_world){step->index, rtk_world_hash(replay_latest_world(play))};
+            (made_world){step->index, ignored_hash(&self->run->options, replay_latest_world(play))};
     }
 }
 
@@ -132,7 +133,7 @@ static void hold_to_hashes(comparison *self, replay *play, const rtk_step *step)
         return;
     }
     const made_world *made = &self->worlds.items[self->next_world++];
-    if (made->hash != rtk_world_hash(replay_latest_world(play))) {
+    if (made->hash != ignored_hash(&self->run->options, replay_latest_world(play))) {
         part(self, step,
              (replay_parting){.step = made->step,
                               .other_machine = self->machine,
@@ -150,7 +151,7 @@ static void hold_to_history(comparison *self, replay *play, const rtk_step *step
     const settled_match *match = replay_followed(play);
     const settled_tick *settled = history_at(match, step->tick);
     const rtk_world *world = replay_latest_world(play);
-    if (settled && world && settled->hash != rtk_world_hash(world)) {
+    if (settled && world && settled->hash != ignored_hash(&self->run->options, world)) {
         part(self, step,
              (replay_parting){.step = replay_made_by(play, step->side, step->tick),
                               .other_machine = match->machine,
@@ -190,7 +191,7 @@ static void add_desync(comparison *self, const rtk_world *expected, const rtk_wo
                            name_of(self, at->machine, false)};
     mismatch_text *text = mismatch_text_begin(names[0], names[1]);
     if (expected && actual) {
-        rtk_world_diff(expected, actual, mismatch_text_add, text);
+        ignored_diff(&self->run->options, expected, actual, mismatch_text_add, text);
     }
     char *field;
     char *detail = mismatch_text_end(text, &field);
@@ -227,7 +228,7 @@ static void word_desync(comparison *self) {
 bool replay_compare(const saved_run *run, sandbox_image *image, replay_verdict *verdict,
                     char **error) {
     const rtk_trace_info *info = rtk_trace_get_info(run->trace);
-    *verdict = (replay_verdict){.history = history_create(run->trace), .as_recorded = true};
+    *verdict = (replay_verdict){.history = history_create(run), .as_recorded = true};
     comparison self = {run, image, verdict, .end_step = UINT64_MAX,
                        .has_our_hashes = strcmp(info->hash, RTK_TRACE_HASH) == 0};
     cast_roles(&self);

@@ -137,6 +137,12 @@ static void pack_run(packer *self, run_facts *facts) {
         setting->key = pack_needed_text(self, setting->key);
         setting->value = pack_needed_text(self, setting->value);
     }
+    NUMBER(facts->players);
+    count = pack_number(self, facts->ignored.count);
+    for (size_t i = 0; i < count && !self->failed; i++) {
+        const char **entry = self->out ? &facts->ignored.items[i] : ARRAY_PUSH(&facts->ignored);
+        *entry = pack_needed_text(self, *entry);
+    }
     pack_traits(self, &facts->reference_traits);
     count = pack_number(self, facts->traits.count);
     for (size_t i = 0; i < count && !self->failed; i++) {

@@ -1,6 +1,7 @@
 // Keeps each settled tick's hash and patch, and the few worlds that clients ask for.
 #include "replay/history.h"
 
+#include "checks/ignored.h"
 #include "replay/recording.h"
 
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include <string.h>
 
 struct replay_history {
+    const run_options *options;
     ARRAY_OF(uint32_t) sent_ticks; // sorted
     ARRAY_OF(settled_match *) matches;
 };
@@ -18,9 +20,10 @@ static int compare_ticks(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-replay_history *history_create(const rtk_trace *trace) {
+replay_history *history_create(const saved_run *run) {
     replay_history *past = must_allocate(1, sizeof *past);
-    rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(trace));
+    past->options = &run->options;
+    rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(run->trace));
     for (const rtk_step *step; (step = rtk_trace_next(cursor));) {
         if (step->kind == RTK_STEP_WORLD) {
             *ARRAY_PUSH(&past->sent_ticks) = step->tick;
@@ -78,7 +81,8 @@ void history_add(replay_history *past, const rtk_step *settle, uint64_t made_by,
         return;
     }
     settled_tick *tick = ARRAY_PUSH(&match->ticks);
-    *tick = (settled_tick){made_by, rtk_world_hash(world), settle->check, .patch = {0}};
+    *tick =
+        (settled_tick){made_by, ignored_hash(past->options, world), settle->check, .patch = {0}};
     if (patch.size) {
         tick->patch.data = memcpy(must_allocate(1, patch.size), patch.data, patch.size);
         tick->patch.size = patch.size;

@@ -17,7 +17,7 @@ typedef struct settled_match {
     ARRAY_OF(settled_tick) ticks;
 } settled_match;
 
-replay_history *history_create(const rtk_trace *trace);
+replay_history *history_create(const saved_run *run);
 void history_destroy(replay_history *past);
 
 // For a server's step START, and for each SETTLE of it, with the step that made the world.

@@ -117,6 +117,10 @@ static void write_facts(recording *self, const plan *steps, const outcome *resul
     for (size_t i = 0; i < options->setting_count; i++) {
         *ARRAY_PUSH(&facts->settings) = options->settings[i];
     }
+    facts->players = options->players;
+    for (size_t i = 0; i < options->ignored_count; i++) {
+        *ARRAY_PUSH(&facts->ignored) = options->ignored[i];
+    }
     facts->has_plan = steps != NULL;
     facts->steps = steps ? *steps : (plan){0};
     facts->has_finding = result->findings.count > 0;
@@ -159,6 +163,7 @@ void recording_end(recording *self, const plan *steps, outcome *result) {
         save(self, result);
     }
     free(self->facts.settings.items);
+    free((void *)self->facts.ignored.items);
     free(self->facts.traits.items);
     free(self->bytes);
     free(self);

@@ -54,6 +54,9 @@ static char *read_trace(saved_run *run) {
     run->options = (run_options){.seed = facts->seed,
                                  .settings = facts->settings.items,
                                  .setting_count = facts->settings.count,
+                                 .players = facts->players,
+                                 .ignored = facts->ignored.items,
+                                 .ignored_count = facts->ignored.count,
                                  .timeout_us = facts->timeout_us};
     return NULL;
 }
@@ -75,6 +78,7 @@ void saved_run_close(saved_run *run) {
     if (run) {
         plan_clear(&run->facts.steps);
         free(run->facts.settings.items);
+        free((void *)run->facts.ignored.items);
         free(run->facts.traits.items);
         rtk_trace_close(run->trace);
         free((void *)run->file.data);

@@ -14,6 +14,8 @@ typedef struct run_facts {
     const char *game;                     // the path that it had; or NULL
     const char *scenario, *scenario_file; // or NULL
     ARRAY_OF(game_setting) settings;
+    uint32_t players;
+    ARRAY_OF(const char *) ignored;
     ARRAY_OF(sandbox_traits) traits; // for each of the trace's machines
     sandbox_traits reference_traits;
     bool has_plan, has_finding;

@@ -91,3 +91,11 @@ char *game_resolve_for_run(const run_options *options, const char *scenario_game
     }
     return game_resolve(scenario_game, scenario_file, error);
 }
+
+char *game_short_name(const char *game) {
+    const char *slash = strrchr(game, '/');
+    const char *name = slash ? slash + 1 : game;
+    size_t length = strlen(name);
+    bool has_suffix = length > 3 && strcmp(name + length - 3, ".so") == 0;
+    return must_have(strndup(name, length - (has_suffix ? 3 : 0)));
+}

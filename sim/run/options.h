@@ -26,7 +26,7 @@ typedef struct run_options {
     const char *scenario_file; // the script that has the scenario of that name; or NULL
     bool record;
 
-    // The rest is for games with an adapter.
+    // All but the ignored fields is for games with an adapter.
     uint32_t players;           // places in the match; 0 for as many as the game allows
     const char *const *ignored; // what comparisons leave out: see adapter/mask.h
     size_t ignored_count;
@@ -39,8 +39,11 @@ typedef struct run_options {
 // Returns an absolute path, or NULL with *error set. The caller frees either.
 char *game_resolve(const char *game, const char *named_in, char **error);
 
-// The same for the game that a run of a scenario uses: options->game if set, else the scenario's
-// own, which may be NULL.
+// The game's name or its file's, without the folder and ".so". The caller frees it.
+char *game_short_name(const char *game);
+
+// As game_resolve, for the game that a run of a scenario uses: options->game if set, else the
+// scenario's own, which may be NULL.
 char *game_resolve_for_run(const run_options *options, const char *scenario_game,
                            const char *scenario_file, char **error);
 

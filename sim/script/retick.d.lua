@@ -195,8 +195,12 @@ function Machine:quit() end
 ---Pulls its plug: it says no goodbye, and runs no Hidden or Forgotten.
 function Machine:crash() end
 
+---@class RestartOptions: PaceOptions
+---@field clock? integer What its clock reads at the start, in microseconds.
+
 ---Starts it afresh after `crash` or `quit`, outside any match. `rejoin` still has its token.
-function Machine:restart() end
+---@param options? RestartOptions In place of all that it had.
+function Machine:restart(options) end
 
 ---Lets time pass, with frames counted on this machine.
 ---@param duration Duration

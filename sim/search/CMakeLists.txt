@@ -1,3 +1,28 @@
-add_library(retick-search STATIC bots.c hunt.c schedule.c setting.c)
+add_library(retick-search STATIC
+  bots.c edits.c follower.c hunt.c likeness.c lua_text.c scenario.c schedule.c setting.c shrink.c)
 target_link_libraries(retick-search PUBLIC retick-cluster PRIVATE retick-values)
 retick_strict(retick-search)
+
+function(search_game name source)
+  add_library(search-${name} MODULE tests/${source})
+  set_target_properties(search-${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name})
+  target_include_directories(search-${name} PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+  target_compile_definitions(search-${name} PRIVATE ${ARGN})
+  target_compile_options(search-${name} PRIVATE -g)
+  retick_strict(search-${name})
+  add_dependencies(search-tests search-${name})
+endfunction()
+
+if(RETICK_TESTS)
+  retick_add_tests(search SOURCES tests/command_test.c tests/plans_test.c ../cli/tests/terminal.c
+    LIBRARIES retick-search retick-script)
+  retick_host_games(search-tests)
+  add_dependencies(search-tests retick)
+  target_compile_definitions(search-tests PRIVATE GAME_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"
+    PROGRAM_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+  search_game(orders orders.c)
+  search_game(solo duel.c PLAYERS=1 FLAGS=0 WITH_BOT=0)
+  search_game(duel duel.c PLAYERS=2 FLAGS=0 WITH_BOT=0)
+  search_game(menu duel.c PLAYERS=2 FLAGS=RTK_LOCAL_SAVES WITH_BOT=1)
+  search_game(fixed duel.c PLAYERS=4 FLAGS=RTK_FIXED_ROSTER WITH_BOT=0)
+endif()

@@ -30,6 +30,7 @@ typedef struct bot {
 struct bots {
     cluster *sim;
     const hunt_setting *setting;
+    follower *guide;
     const rtk_game *game;
     const rtk_type_info *input; // or NULL
     ARRAY_OF(const rtk_type_info *) commands;
@@ -51,10 +52,10 @@ static uint64_t draw_due_us(const bots *all, rtk_random *random, uint32_t mean_m
     return (now_ms + draw_from(random, 1, 2 * mean_ms - 1)) * MILLISECOND_US;
 }
 
-bots *bots_create(cluster *sim, uint64_t seed, const hunt_setting *setting) {
+bots *bots_create(cluster *sim, uint64_t seed, const hunt_setting *setting, follower *guide) {
     bots *all = must_allocate(1, sizeof *all);
-    *all =
-        (bots){sim, setting, cluster_game(sim), .seed = seed, .random = hunt_random(seed, "bots")};
+    *all = (bots){
+        sim, setting, guide, cluster_game(sim), .seed = seed, .random = hunt_random(seed, "bots")};
     const rtk_type *input = rtk_game_get_info(all->game)->input;
     all->input = input ? type_info(all->game, input) : NULL;
     const rtk_type_info *info;
@@ -92,9 +93,8 @@ static void change_input(const bots *all, const cluster_machine *machine, uint32
     const rtk_type *type = all->input->type;
     const rtk_adapter *adapter = rtk_game_get_info(all->game)->adapter;
     uint32_t choice = draw_from(random, 0, 7);
-    if (adapter && adapter->bot) {
-        // ADAPTER_BOT
-        (void)player;
+    if (all->guide) {
+        follower_ask_bot(all->guide, player, rtk_random_bits(random), input);
     } else if (choice == 0 || all->input->field_count == 0) {
         memcpy(input, all->input->defaults, type->size);
     } else if (adapter && choice < 4) {

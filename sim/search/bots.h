@@ -3,12 +3,14 @@
 #define RETICK_SEARCH_BOTS_H
 
 #include "cluster/cluster.h"
+#include "search/follower.h"
 #include "search/setting.h"
 
 typedef struct bots bots;
 
-// There is a bot at each machine of the cluster that plays, now or later. Borrows both.
-bots *bots_create(cluster *sim, uint64_t seed, const hunt_setting *setting);
+// There is a bot at each machine of the cluster that plays, now or later. Borrows its arguments.
+// `guide` is NULL unless the game has a `bot` of its own.
+bots *bots_create(cluster *sim, uint64_t seed, const hunt_setting *setting, follower *guide);
 void bots_destroy(bots *all);
 
 // Applies what is due now, and returns when the next thing is, which is a whole millisecond.

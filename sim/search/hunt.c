@@ -88,39 +88,60 @@ static void require_gameplay(const hunt *run, outcome *result) {
     }
 }
 
-static char *play(cluster *sim, uint64_t seed, const hunt_setting *setting, outcome *result) {
-    hunt run = {.sim = sim, .players = bots_create(sim, seed, setting)};
-    schedule drawn = schedule_draw(seed, setting);
+static char *play(cluster *sim, const game_source *source, const hunt_setting *setting,
+                  outcome *result) {
+    const rtk_adapter *adapter = rtk_game_get_info(cluster_game(sim))->adapter;
+    char *error = NULL;
+    follower *guide = adapter && adapter->bot ? follower_create(sim, source, &error) : NULL;
+    hunt run = {.sim = sim, .players = bots_create(sim, source->seed, setting, guide)};
+    schedule drawn = schedule_draw(source->seed, setting);
     cluster_require(sim, "rollback");
-    char *error = gather(&run, &drawn.earlier_match);
+    error = error ? error : gather(&run, &drawn.earlier_match);
     error = error ? error : gather(&run, &drawn.opening);
     if (!error) {
         play_faults(&run, &drawn.faults, setting);
+    }
+    if (!error && guide && follower_bot_fault(guide) && !cluster_failed(sim)) {
+        error = must_format("the game's `bot` failed: %s", follower_bot_fault(guide));
+    }
+    if (!error) {
         require_gameplay(&run, result);
         cluster_finish(sim);
     }
     schedule_clear(&drawn);
     bots_destroy(run.players);
+    follower_destroy(guide);
+    return error;
+}
+
+// An adapter's game is built for a number of players, so that has to be drawn first. A game that
+// faults as it is declared gets no setting, and the cluster reports it.
+static char *draw_for_game(sandbox_image *image, run_options *options, const hunt_limits *limits,
+                           hunt_setting *setting) {
+    char *error = NULL;
+    const game_source source = {image, options, options->seed};
+    game_copy *copy = game_copy_open(&source, SANDBOX_SLOTS - 1, &error);
+    if (copy && copy->game) {
+        const rtk_game_info *game = rtk_game_get_info(copy->game);
+        error = setting_draw(options->seed, game, limits, setting);
+        options->players = game->adapter ? setting->players : 0;
+    }
+    game_copy_close(copy);
     return error;
 }
 
 bool hunt_run(sandbox_image *image, const run_options *options, const hunt_limits *limits,
               outcome *result, plan *made, char **error) {
-    cluster *sim = cluster_create(image, options, result, error);
-    if (!sim) {
-        return false;
+    run_options drawn = *options;
+    hunt_setting setting = {0};
+    *error = draw_for_game(image, &drawn, limits, &setting);
+    cluster *sim = *error ? NULL : cluster_create(image, &drawn, result, error);
+    if (sim && !cluster_failed(sim) && setting.players) {
+        *error = play(sim, &(game_source){image, &drawn, drawn.seed}, &setting, result);
     }
-    char *problem = NULL;
-    if (!cluster_failed(sim)) {
-        hunt_setting setting;
-        problem =
-            setting_draw(options->seed, rtk_game_get_info(cluster_game(sim)), limits, &setting);
-        problem = problem ? problem : play(sim, options->seed, &setting, result);
-    }
-    if (made) {
+    if (sim && made) {
         *made = plan_copy(cluster_plan(sim));
     }
     cluster_destroy(sim);
-    *error = problem;
-    return !problem;
+    return !*error;
 }

@@ -51,6 +51,7 @@ machines.JOIN = {
 
 local join_options = check.options("join", machines.JOIN)
 local host_options = check.options("host", machines.HOST)
+local restart_options = check.options("restart", machines.PACE, machines.CLOCK)
 local pace_options = check.options("pace", machines.PACE)
 
 local function apply(machine, action)
@@ -122,7 +123,10 @@ function Machine.crash(machine)
   power_off(machine, "crash", "crashed")
 end
 
-Machine.restart = power_on
+function Machine.restart(machine, pace)
+  machine.options = pace == nil and machine.options or restart_options(pace)
+  power_on(machine)
+end
 
 function Machine.stall(machine, duration)
   apply(machine, { kind = "stall", duration_us = clock.duration(duration, "the stall") })

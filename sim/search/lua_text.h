@@ -1,0 +1,18 @@
+// Writes text, names and a game's values as Lua source.
+#ifndef RETICK_SEARCH_LUA_TEXT_H
+#define RETICK_SEARCH_LUA_TEXT_H
+
+#include <retick/inspect.h>
+#include <stdio.h>
+
+// A string literal of printable ASCII that holds exactly these bytes.
+void lua_write_string(FILE *out, const char *text);
+// Whether it can name a variable: an identifier, and no keyword.
+bool lua_is_name(const char *text);
+// Such as `x = ` or `["end"] = `.
+void lua_write_key(FILE *out, const char *name);
+// A table that a script's `input` or `command` reads as this value. Fields that have their defaults
+// are left out.
+void lua_write_value(FILE *out, const rtk_game *game, const rtk_type *type, const void *value);
+
+#endif

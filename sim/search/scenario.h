@@ -1,0 +1,31 @@
+// Writes a plan as a Lua scenario.
+#ifndef RETICK_SEARCH_SCENARIO_H
+#define RETICK_SEARCH_SCENARIO_H
+
+#include "cluster/plan.h"
+#include "run/options.h"
+
+#include <retick/inspect.h>
+#include <stdio.h>
+
+// How the script gets from a join to what follows. Only the last repeats the plan exactly, but the
+// others still make sense after a change to how long joining takes.
+typedef enum join_wait {
+    JOIN_WAIT_UNTIL_PLAYING,
+    JOIN_WAIT_UNTIL_PLAYING_AND_ON,
+    JOIN_WAIT_EXACTLY,
+    JOIN_WAIT_COUNT
+} join_wait;
+
+typedef struct scenario_desc {
+    const char *name;
+    const char *game_name; // as the scenario is to name it
+    const rtk_game *game;
+    const run_options *options; // but for the seed, which is the plan's
+    const plan *steps;          // one that shrink_plan has left, or that a cluster has recorded
+    join_wait waits;
+} scenario_desc;
+
+void scenario_write(FILE *out, const scenario_desc *desc);
+
+#endif

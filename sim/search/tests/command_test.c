@@ -1,0 +1,125 @@
+// retick check and retick shrink, as a user types them.
+#include "cli/tests/terminal.h"
+
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+static void open_terminal(void) {
+    terminal_open();
+    setenv("G", GAME_FOLDER, 1);
+}
+
+TestSuite(check, .init = open_terminal, .fini = terminal_close);
+TestSuite(shrink, .init = open_terminal, .fini = terminal_close);
+
+#define FIGURE(name) "(select min(value) from figures where name = \"" name "\")"
+
+Test(check, passes_healthy_games_of_every_roster) {
+    expect_mention("retick check $G/{solo,duel,fixed,menu,orders}.so --seeds 6", 0,
+                   "30 passed, 0 failed");
+    expect_output("sql 'select " FIGURE("ticks") " >= 600, " FIGURE("rollbacks") " > 0'", 0,
+                  "1|1\n");
+}
+
+Test(check, gives_the_same_digest_whatever_the_jobs) {
+    expect_output("for j in 1 3; do retick check $G/orders.so --seeds 3 --ticks 99 -j $j; done | "
+                  "grep digest | uniq | wc -l",
+                  0, "1\n");
+}
+
+Test(check, finds_what_only_a_wrong_guess_leaves_in_a_game_for_one) {
+    expect_mention("retick check $G/solo.so --set fault=wrong-guess --faults none --seeds 4", 1,
+                   "desync in peak");
+}
+
+Test(check, runs_on_long_after_a_load_into_a_fresh_instance) {
+    expect_mention("retick check $G/duel.so --set fault=slow-load --seeds 8", 1, "desync in drift");
+    expect_mention("retick check $G/duel.so --set fault=slow-load --seeds 8 --faults 'Loss, pace'",
+                   0, "8 passed");
+}
+
+Test(check, sends_commands_with_live_and_stale_targets) {
+    expect_output("retick check $G/orders.so --seeds 6 | grep -o '[a-z]*-target' | sort", 0,
+                  "live-target\nstale-target\n");
+}
+
+Test(check, lets_the_games_own_bot_get_past_a_menu) {
+    expect_mention("retick check $G/menu.so", 0, "in-play");
+    expect_mention("retick check $G/menu.so --set fault=bot", 2, "the game's `bot` failed");
+}
+
+Test(check, fails_a_game_that_never_gets_going) {
+    expect_mention("retick check $G/duel.so --set fault=frozen", 1, "state never changed");
+}
+
+Test(check, prints_a_finding_of_many_seeds_once) {
+    expect_output("retick check $G/orders.so --set fault=note --seeds 12 >log; grep -c '^FAIL' log;"
+                  "grep -c 'seeds (.*): invariant' log",
+                  0, "2\n1\n");
+}
+
+Test(check, ignores_just_the_fields_it_is_told_to) {
+    expect_mention("retick check $G/duel.so --set fault=static --ignore glitter --seeds 2", 0,
+                   "2 passed");
+    expect_mention("retick check $G/orders.so --set fault=rand --ignore Tally.glitter --seeds 4", 0,
+                   "4 passed");
+    expect_mention("retick check $G/orders.so --set fault=rand,static --ignore Tally.glitter "
+                   "--seeds 4",
+                   1, "desync in Tally.shots");
+    expect_mention("retick check $G/orders.so --ignore Tally.gliter", 2,
+                   "did you mean \"Tally.glitter\"");
+}
+
+Test(check, refuses_limits_that_make_no_sense) {
+    expect_mention("retick check $G/solo.so --players 2", 2, "the game takes 1 to 1");
+    expect_mention("retick check $G/solo.so --faults lsos", 2, "did you mean \"loss\"");
+    expect_mention("retick check $G/solo.so --faults ,", 2, "no fault is named");
+    expect_mention("retick check", 2, "name the game");
+}
+
+// Prints the verdicts on the faulty game and on its twin, and then whether the scenario is small.
+#define CUT(check)                                                                                 \
+    "retick check " check " --seeds 8 >log; trace=$(ls -S retick-out/traces/* | head -1);"         \
+    "retick shrink $trace --write cut.lua --json >json; echo $?;"                                  \
+    "retick run cut.lua >log; echo $?; retick run cut.lua --set fault= >log; echo $?;"             \
+    "sql \"select j->>'actions' <= 4 and j->>'ticks' <= 120 and j->>'finished' "                   \
+    "from (select cast(readfile('json') as text) j)\""
+
+Test(shrink, leaves_a_small_scenario_that_fails_with_the_fault_and_passes_without) {
+    expect_output(CUT("$G/orders.so --set fault=static"), 0, "1\n1\n0\n1\n");
+}
+
+Test(shrink, keeps_a_player_for_a_fault_that_needs_none) {
+    expect_output(CUT("$G/orders.so --set fault=rand"), 0, "1\n1\n0\n1\n");
+}
+
+Test(shrink, shrinks_a_fixed_roster_and_the_bits_of_an_input) {
+    expect_output(CUT("$G/fixed.so --players 4 --set fault=crash"), 0, "1\n1\n0\n1\n");
+    expect_output("grep -o 'players = .*\\|{ bytes.*}' cut.lua", 0,
+                  "players = 1,\n{ bytes = { 17 } }\n");
+}
+
+Test(shrink, keeps_a_users_text_as_text) {
+    expect_output(CUT("$G/orders.so --set fault=note --set $'odd \"key\"=\"]]\\\\\\n\\xff'"), 0,
+                  "1\n1\n0\n1\n");
+    expect_mention("cat cut.lua", 0, "[\"odd \\\"key\\\"\"] = \"\\\"]]\\\\\\x0a\\xff\"");
+}
+
+Test(shrink, writes_the_same_whatever_the_jobs_and_replaces_no_file) {
+    expect_mention("retick check $G/orders.so --set fault=static --seed 2 >log; for j in 1 3 3; do "
+                   "retick shrink retick-out/traces/check* -j $j --write $j.lua; done",
+                   2, "3.lua is there already");
+    expect_output("cmp 1.lua 3.lua", 0, "");
+}
+
+Test(shrink, writes_what_it_has_when_time_runs_out) {
+    expect_mention("retick check $G/orders.so --set fault=static --seed 2 >log;"
+                   "retick shrink retick-out/traces/check* --time 1us",
+                   1, "more --time might cut more");
+}
+
+Test(shrink, says_when_there_is_nothing_to_shrink) {
+    expect_mention("retick check $G/solo.so --record >log; retick shrink retick-out/traces/*", 0,
+                   "nothing to shrink");
+    expect_mention("echo hello >a.rtk; retick shrink a.rtk", 2, "a.rtk");
+}
