@@ -120,6 +120,8 @@ static rtk_world *snapshot(rtk_match *match) {
     } else {
         world->hash = rt_hash(compared->data, compared->size);
     }
+    // Many games start alike whatever the seed, and two matches must not pass for one.
+    world->hash = rt_hash_fold(world->hash, self->seed);
     return &world->world;
 }
 
