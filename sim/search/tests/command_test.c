@@ -39,7 +39,7 @@ Test(check, runs_on_long_after_a_load_into_a_fresh_instance) {
 }
 
 Test(check, sends_commands_with_live_and_stale_targets) {
-    expect_output("retick check $G/orders.so --seeds 6 | grep -o '[a-z]*-target' | sort", 0,
+    expect_output("retick check $G/orders.so --seeds 12 | grep -o '[a-z]*-target' | sort", 0,
                   "live-target\nstale-target\n");
 }
 
