@@ -67,6 +67,12 @@ static char *read_ticks(const char *text, void *target) {
     return read_number(text, 1, HUNT_MAX_TICKS, target);
 }
 
+static char *read_tick(const char *text, void *target) {
+    arguments *parsed = target;
+    parsed->has_tick = true;
+    return read_number(text, 0, UINT32_MAX, &parsed->tick);
+}
+
 static char *read_text(const char *text, void *target) {
     *(const char **)target = text;
     return NULL;
@@ -140,7 +146,7 @@ static char *read_flag(const char *text, void *target) {
 typedef struct option_row {
     const char *name;
     char letter;
-    option_group group;
+    unsigned group;
     const char *value; // NULL for a flag
     value_reader *read;
     size_t target; // where in the arguments; 0 for the whole struct
@@ -161,23 +167,34 @@ static const option_row rows[] = {
      "the length of a run (default: 600, at times 1800)"},
     {"--faults", 0, OPTIONS_HUNT, "LIST", read_text, AT(faults),
      "only these, such as loss,stall; or none"},
-    {"--game", 0, OPTIONS_RUN, "GAME", read_path, AT(game),
+    {"--game", 0, OPTIONS_RUN | OPTIONS_REPLAY | OPTIONS_IMPORT, "GAME", read_path, AT(game),
      "play this game: a path, or the name of a bundled one"},
-    {"--set", 0, OPTIONS_RUN, "KEY=VALUE", read_setting, 0, "pass an option to the game"},
+    {"--set", 0, OPTIONS_RUN | OPTIONS_REPLAY | OPTIONS_IMPORT, "KEY=VALUE", read_setting, 0,
+     "pass an option to the game"},
     {"--ignore", 0, OPTIONS_RUN, "FIELD", read_another, AT(ignored),
      "leave this field out of comparisons"},
-    {"--seed", 0, OPTIONS_RUN, "N", read_seed, AT(seed), "the first seed (default 1)"},
+    {"--seed", 0, OPTIONS_RUN | OPTIONS_IMPORT, "N", read_seed, AT(seed),
+     "the first seed (default 1)"},
     {"--seeds", 0, OPTIONS_RUN, "N", read_seeds, AT(seeds), "how many seeds (default 1)"},
-    {"--jobs", 'j', OPTIONS_RUN, "N", read_jobs, AT(jobs),
+    {"--jobs", 'j', OPTIONS_RUN | OPTIONS_REPLAY, "N", read_jobs, AT(jobs),
      "runs at a time (default: one for each processor)"},
     {"--shard", 0, OPTIONS_RUN, "I/N", read_shard, 0, "do only part I of N, counting from 1"},
-    {"--timeout", 0, OPTIONS_RUN, "SECONDS", read_timeout, AT(timeout_us),
-     "for one call into the game (default 10; 0 for none)"},
-    {"--out", 0, OPTIONS_RUN, "DIR", read_path, AT(out), "where results go (default retick-out)"},
-    {"--junit", 0, OPTIONS_RUN, "FILE", read_output_file, AT(junit), "also write JUnit XML"},
+    {"--timeout", 0, OPTIONS_RUN | OPTIONS_REPLAY | OPTIONS_IMPORT, "SECONDS", read_timeout,
+     AT(timeout_us), "for one call into the game (default 10; 0 for none)"},
+    {"--out", 0, OPTIONS_RUN | OPTIONS_REPLAY | OPTIONS_IMPORT, "DIR", read_path, AT(out),
+     "where results go (default retick-out)"},
+    {"--junit", 0, OPTIONS_RUN | OPTIONS_REPLAY, "FILE", read_output_file, AT(junit),
+     "also write JUnit XML"},
     {"--pcap", 0, OPTIONS_RUN, "FILE", read_output_file, AT(pcap),
      "write the packets of a single run, for Wireshark"},
     {"--record", 0, OPTIONS_RUN, NULL, read_flag, AT(record), "save traces of passing runs too"},
+    {"--tick", 0, OPTIONS_REPLAY, "N", read_tick, 0, "print the state at this tick"},
+    {"--machine", 0, OPTIONS_REPLAY | OPTIONS_DIFF, "NAME", read_text, AT(machine),
+     "look at this machine"},
+    {"--gdb", 0, OPTIONS_REPLAY, NULL, read_flag, AT(gdb),
+     "stop in gdb just before the bad system"},
+    {"--stop", 0, OPTIONS_REPLAY, NULL, read_flag, AT(stop),
+     "call retick_stop_here there, for another debugger"},
     {"--json", 0, OPTIONS_ALWAYS, NULL, read_flag, AT(json), "print one JSON document"},
     {"--help", 'h', OPTIONS_ALWAYS, NULL, read_flag, AT(help), "show this help"},
 };

@@ -15,7 +15,10 @@ typedef enum option_group {
     OPTIONS_ALWAYS = 1 << 0,
     OPTIONS_SELECT = 1 << 1, // choose scenarios
     OPTIONS_RUN = 1 << 2,    // make runs and store them
-    OPTIONS_HUNT = 1 << 8,   // narrow what a seed draws
+    OPTIONS_REPLAY = 1 << 3,
+    OPTIONS_DIFF = 1 << 4,
+    OPTIONS_IMPORT = 1 << 5,
+    OPTIONS_HUNT = 1 << 8, // narrow what a seed draws
 } option_group;
 
 typedef ARRAY_OF(const char *) text_list;
@@ -30,6 +33,9 @@ typedef struct arguments {
     uint64_t seed, seeds, jobs, shard_index, shard_count, timeout_us;
     const char *faults;
     uint64_t players, ticks;
+    const char *machine;
+    uint64_t tick;
+    bool has_tick, gdb, stop;
     bool json, help, record;
 } arguments;
 

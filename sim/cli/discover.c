@@ -1,4 +1,5 @@
-// Walks folders for Lua files, in an order that doesn't depend on the file system or the locale.
+// Walks folders for scripts or traces, in an order that doesn't depend on the file system or the
+// locale.
 #include "cli/discover.h"
 
 #include <errno.h>
@@ -10,6 +11,7 @@
 
 typedef struct discovery {
     file_list *files;
+    const char *suffix;
     void *seen; // a search tree of "DEVICE:INODE"
 } discovery;
 
@@ -36,7 +38,7 @@ static char *visit(discovery *search, FTS *walk, FTSENT *entry) {
     bool named = entry->fts_level == FTS_ROOTLEVEL;
     bool skipped = !named && (entry->fts_name[0] == '_' || entry->fts_name[0] == '.');
     const char *dot = strrchr(entry->fts_name, '.');
-    bool wanted = named || (dot && strcasecmp(dot, ".lua") == 0);
+    bool wanted = named || (dot && strcasecmp(dot, search->suffix) == 0);
     int type = entry->fts_info;
     if (type == FTS_D && (skipped || !is_first_visit(search, entry->fts_statp))) {
         fts_set(walk, entry, FTS_SKIP);
@@ -70,8 +72,8 @@ static char *walk_path(discovery *search, const char *path) {
     return error;
 }
 
-char *discover_files(const text_list *paths, file_list *files) {
-    discovery search = {.files = files};
+char *discover_files(const text_list *paths, const char *suffix, file_list *files) {
+    discovery search = {.files = files, .suffix = suffix};
     char *error = NULL;
     for (size_t i = 0; !error && i < paths->count; i++) {
         error = walk_path(&search, paths->items[i]);

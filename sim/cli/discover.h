@@ -1,4 +1,4 @@
-// Finds the scenario files under the paths that a user names.
+// Finds the scenario files or traces under the paths that a user names.
 #ifndef RETICK_CLI_DISCOVER_H
 #define RETICK_CLI_DISCOVER_H
 
@@ -7,8 +7,9 @@
 // It owns the text.
 typedef ARRAY_OF(char *) file_list;
 
-// Appends each file once: a named file as it is, and a folder's *.lua files in byte order, leaving
-// out names that start with "_" or ".". Returns NULL, or an error for the caller to free.
-char *discover_files(const text_list *paths, file_list *files);
+// Appends each file once: a named file as it is, and a folder's files with this suffix in byte
+// order, leaving out names that start with "_" or ".". Returns NULL, or an error for the caller to
+// free.
+char *discover_files(const text_list *paths, const char *suffix, file_list *files);
 
 #endif

@@ -16,6 +16,20 @@ json_t *json_text(const char *text) {
     return string;
 }
 
+json_t *json_field(const rtk_difference *field) {
+    json_t *slot = field->entity.generation ? json_integer(field->entity.slot) : NULL;
+    return must_have(json_pack("{s:o*,s:o}", "entity", slot, "field", json_text(field->field)));
+}
+
+json_t *json_scalar(rtk_scalar value) {
+    size_t size = (size_t)rtk_scalar_format(value, NULL, 0) + 1;
+    char *text = must_allocate(size, 1);
+    rtk_scalar_format(value, text, size);
+    json_t *string = json_text(text);
+    free(text);
+    return string;
+}
+
 void json_print_document(json_t *document) {
     json_dumpf(must_have(document), stdout, JSON_INDENT(2));
     putchar('\n');

@@ -4,10 +4,15 @@
 
 #include <jansson.h>
 #include <reports/records.h>
+#include <retick/inspect.h>
 
 // A string of any bytes, cleaned as by text_clean. NULL for NULL, which json_pack's "o*" leaves
 // out.
 json_t *json_text(const char *text);
+// An object that names a field of a world, with its entity's slot if it has one.
+json_t *json_field(const rtk_difference *field);
+// A field's value as text, which keeps every digit of it.
+json_t *json_scalar(rtk_scalar value);
 // Prints the document and releases it.
 void json_print_document(json_t *document);
 

@@ -11,7 +11,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static const command *const commands[] = {&run_command, &check_command, &list_command};
+static const command *const commands[] = {&run_command,  &check_command,  &replay_command,
+                                          &diff_command, &import_command, &list_command};
 
 #define COMMAND_COUNT (sizeof commands / sizeof *commands)
 

@@ -80,7 +80,8 @@ static char *list_scenarios(const arguments *given, scenario_list *scenarios) {
     }
     const text_list default_paths = {.items = (const char *[]){DEFAULT_FOLDER}, .count = 1};
     listing all = {.scenarios = scenarios};
-    all.errors = discover_files(given->paths.count ? &given->paths : &default_paths, &all.files);
+    all.errors =
+        discover_files(given->paths.count ? &given->paths : &default_paths, ".lua", &all.files);
     if (!all.errors) {
         pool_end end = pool_run(&(pool_desc){.job_count = all.files.count,
                                              .workers = given->jobs,

@@ -117,12 +117,12 @@ static void end_json(tally *counted, const char *digest, uint64_t not_run) {
     for (size_t i = 0; i < counted->warnings.warnings.count; i++) {
         json_array_append_new(warnings, json_text(counted->warnings.warnings.items[i]));
     }
-    json_report_end(&counted->json,
-                    json_pack("{s:I,s:I,s:I,s:I,s:s,s:o,s:O*}", "passed",
-                              (json_int_t)counted->all.passed, "failed",
-                              (json_int_t)counted->all.failed, "bad_input",
-                              (json_int_t)counted->all.errors, "not_run", (json_int_t)not_run,
-                              "digest", digest, "warnings", warnings, "reached", counted->reached));
+    json_report_end(
+        &counted->json,
+        json_pack("{s:I,s:I,s:I,s:I,s:s,s:o,s:O*,s:O*}", "passed", (json_int_t)counted->all.passed,
+                  "failed", (json_int_t)counted->all.failed, "bad_input",
+                  (json_int_t)counted->all.errors, "not_run", (json_int_t)not_run, "digest", digest,
+                  "warnings", warnings, "reached", counted->reached, "traces", counted->traces));
 }
 
 static void end_text(const tally *counted, const char *digest, uint64_t not_run,
@@ -134,7 +134,7 @@ static void end_text(const tally *counted, const char *digest, uint64_t not_run,
     if (not_run) {
         printf(", %" PRIu64 " not run", not_run);
     }
-    printf("  digest %s\nresults: ", digest);
+    printf("  digest %s\n%s", digest, database_path ? "results: " : "");
     text_write_lines(stdout, 0, database_path);
 }
 
@@ -150,4 +150,5 @@ void tally_end(tally *counted, uint64_t runs_planned, const char *database_path)
     }
     outcome_clear(&counted->warnings);
     json_decref(counted->reached);
+    json_decref(counted->traces);
 }

@@ -19,6 +19,7 @@ typedef struct tally {
     outcome warnings; // each different one, up to a limit
     hunt_log hunt;    // of the present scenario
     json_t *reached;  // of all hunts; NULL for other runs
+    json_t *traces;   // for a replay, which sets it: an entry for each
 } tally;
 
 void tally_begin(tally *counted, bool as_json, bool is_hunt);
@@ -28,7 +29,7 @@ void tally_end_scenario(tally *counted, const char *name);
 // Reports a failure of the command itself, and frees the message. Does nothing for NULL.
 void tally_add_error(tally *counted, char *message);
 int tally_exit_status(const tally *counted, int interrupting_signal);
-// Prints the totals and releases the tally.
+// Prints the totals and releases the tally. The path may be NULL.
 void tally_end(tally *counted, uint64_t runs_planned, const char *database_path);
 
 #endif

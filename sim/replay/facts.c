@@ -137,7 +137,6 @@ static void pack_run(packer *self, run_facts *facts) {
         setting->key = pack_needed_text(self, setting->key);
         setting->value = pack_needed_text(self, setting->value);
     }
-    NUMBER(facts->players);
     count = pack_number(self, facts->ignored.count);
     for (size_t i = 0; i < count && !self->failed; i++) {
         const char **entry = self->out ? &facts->ignored.items[i] : ARRAY_PUSH(&facts->ignored);
@@ -328,6 +327,29 @@ const char *facts_read(const rtk_trace *trace, run_facts *facts) {
         }
     }
     return NULL;
+}
+
+run_facts facts_of(const game_copy *reference) {
+    const game_source *source = reference->source;
+    const run_options *options = source->options;
+    run_facts facts = {.seed = source->seed,
+                       .timeout_us = options->timeout_us,
+                       .game = sandbox_image_file(source->image, 0),
+                       .scenario = options->name,
+                       .reference_traits = *sandbox_get_traits(reference->box)};
+    for (size_t i = 0; i < options->setting_count; i++) {
+        *ARRAY_PUSH(&facts.settings) = options->settings[i];
+    }
+    for (size_t i = 0; i < options->ignored_count; i++) {
+        *ARRAY_PUSH(&facts.ignored) = options->ignored[i];
+    }
+    return facts;
+}
+
+void facts_clear(run_facts *facts) {
+    free(facts->settings.items);
+    free(facts->ignored.items);
+    free(facts->traits.items);
 }
 
 char *facts_name_build(const sandbox_image *image) {

@@ -2,7 +2,13 @@
 #ifndef RETICK_REPLAY_FACTS_H
 #define RETICK_REPLAY_FACTS_H
 
+#include "checks/game_copy.h"
 #include "replay/saved_run.h"
+
+// What is known before a run, from the copy that its reference will use. It borrows their text.
+run_facts facts_of(const game_copy *reference);
+// Frees their lists, but not the plan.
+void facts_clear(run_facts *facts);
 
 void facts_write(rtk_trace_writer *writer, const run_facts *facts);
 // Adds what the trace has to *facts, whose text then lies in the trace's bytes, but for the plan's.

@@ -31,27 +31,32 @@ bool write_to_stream(void *file, rtk_bytes bytes) {
     return fwrite(bytes.data, 1, bytes.size, file) == bytes.size;
 }
 
-recording *recording_begin(const game_copy *any) {
-    const run_options *options = any->source->options;
-    if (!options->name || !options->out_dir) {
-        return NULL;
-    }
-    recording *self = must_allocate(1, sizeof *self);
-    self->source = any->source;
-    self->facts.reference_traits = *sandbox_get_traits(any->box);
-    self->stream = must_have(open_memstream(&self->bytes, &self->size));
-    char *build = facts_name_build(any->source->image);
+rtk_trace_writer *recording_make_writer(const game_copy *copy, FILE *stream) {
+    char *build = facts_name_build(copy->source->image);
     // A game that faults while it is declared has no schema, and its trace no steps.
     static const rtk_adapter unknown = {.struct_size = sizeof unknown};
     rtk_trace_desc desc = {.struct_size = sizeof desc,
                            .write = write_to_stream,
-                           .context = self->stream,
+                           .context = stream,
                            .build = build,
-                           .game = any->game,
-                           .adapter = any->game ? NULL : &unknown};
-    rtk_trace_writer_create(&desc, &self->writer);
-    must_have(self->writer);
+                           .game = copy->game,
+                           .adapter = copy->game ? NULL : &unknown};
+    rtk_trace_writer *writer;
+    rtk_trace_writer_create(&desc, &writer);
     free(build);
+    return must_have(writer);
+}
+
+recording *recording_begin(const game_copy *reference) {
+    const run_options *options = reference->source->options;
+    if (!options->name || !options->out_dir) {
+        return NULL;
+    }
+    recording *self = must_allocate(1, sizeof *self);
+    self->source = reference->source;
+    self->facts = facts_of(reference);
+    self->stream = must_have(open_memstream(&self->bytes, &self->size));
+    self->writer = recording_make_writer(reference, self->stream);
     return self;
 }
 
@@ -109,18 +114,7 @@ static void write_facts(recording *self, const plan *steps, const outcome *resul
     const run_options *options = self->source->options;
     run_facts *facts = &self->facts;
     char *script = options->scenario_file ? realpath(options->scenario_file, NULL) : NULL;
-    facts->seed = self->source->seed;
-    facts->timeout_us = options->timeout_us;
-    facts->game = sandbox_image_file(self->source->image, 0);
-    facts->scenario = options->name;
     facts->scenario_file = script;
-    for (size_t i = 0; i < options->setting_count; i++) {
-        *ARRAY_PUSH(&facts->settings) = options->settings[i];
-    }
-    facts->players = options->players;
-    for (size_t i = 0; i < options->ignored_count; i++) {
-        *ARRAY_PUSH(&facts->ignored) = options->ignored[i];
-    }
     facts->has_plan = steps != NULL;
     facts->steps = steps ? *steps : (plan){0};
     facts->has_finding = result->findings.count > 0;
@@ -162,9 +156,7 @@ void recording_end(recording *self, const plan *steps, outcome *result) {
     } else if (wanted) {
         save(self, result);
     }
-    free(self->facts.settings.items);
-    free((void *)self->facts.ignored.items);
-    free(self->facts.traits.items);
+    facts_clear(&self->facts);
     free(self->bytes);
     free(self);
 }

@@ -6,11 +6,13 @@
 #include "cluster/plan.h"
 
 #include <retick/trace.h>
+#include <stdio.h>
 
 typedef struct recording recording;
 
-// NULL, which all the calls accept, if the run's options don't ask for traces. It borrows the copy.
-recording *recording_begin(const game_copy *any);
+// NULL, which all the calls accept, if the run's options don't ask for traces. It borrows the
+// source of the copy, which is the one for the reference run.
+recording *recording_begin(const game_copy *reference);
 // NULL for NULL.
 rtk_trace_writer *recording_writer(const recording *record);
 // As rtk_trace_add_machine.
@@ -20,6 +22,8 @@ uint32_t recording_add_machine(recording *record, const char *name, const game_c
 // frees the recording. If it can't be saved, the outcome gets a warning. `steps` may be NULL.
 void recording_end(recording *record, const plan *steps, outcome *result);
 
+// A writer for this copy's game, which the caller closes before the stream.
+rtk_trace_writer *recording_make_writer(const game_copy *copy, FILE *stream);
 // Writes a file whole or not at all. Returns NULL, or what went wrong, for the caller to free.
 char *save_whole_file(const char *path, rtk_bytes bytes);
 // For rtk_trace_desc, with a FILE as context.

@@ -3,6 +3,7 @@
 
 #include "checks/game_copy.h"
 #include "replay/facts.h"
+#include "run/suggest.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -47,17 +48,18 @@ static char *read_trace(saved_run *run) {
         return must_format("%s: the trace is damaged: its chunk \"%s\" is malformed", run->path,
                            malformed);
     }
-    for (size_t i = facts->traits.count; i < rtk_trace_get_info(run->trace)->machine_count; i++) {
+    const rtk_trace_info *info = rtk_trace_get_info(run->trace);
+    for (size_t i = facts->traits.count; i < info->machine_count; i++) {
         *ARRAY_PUSH(&facts->traits) = sandbox_traits_from_seed(facts->seed, (uint32_t)i);
     }
     facts->found.trace = run->path;
     run->options = (run_options){.seed = facts->seed,
                                  .settings = facts->settings.items,
                                  .setting_count = facts->settings.count,
-                                 .players = facts->players,
+                                 .timeout_us = facts->timeout_us,
+                                 .players = info->step_count ? info->max_players : 0,
                                  .ignored = facts->ignored.items,
-                                 .ignored_count = facts->ignored.count,
-                                 .timeout_us = facts->timeout_us};
+                                 .ignored_count = facts->ignored.count};
     return NULL;
 }
 
@@ -77,9 +79,7 @@ saved_run *saved_run_open(const char *path, char **error) {
 void saved_run_close(saved_run *run) {
     if (run) {
         plan_clear(&run->facts.steps);
-        free(run->facts.settings.items);
-        free((void *)run->facts.ignored.items);
-        free(run->facts.traits.items);
+        facts_clear(&run->facts);
         rtk_trace_close(run->trace);
         free((void *)run->file.data);
         free(run->path);
@@ -107,19 +107,30 @@ char *saved_run_find_game(const saved_run *run, const char *game, char **error) 
     return path;
 }
 
-static char *check_fit(const saved_run *run, sandbox_image *image) {
-    char *error = NULL;
+// Returns why the trace doesn't fit the game, and sets *refusal if that can't be built at all.
+static char *misfit(const saved_run *run, const game_source *source, char **refusal) {
     char problem[RTK_PROBLEM_BYTES];
-    game_source source = {image, &run->options, run->facts.seed};
-    game_copy *copy = game_copy_open_as(&source, &run->facts.reference_traits, &error);
-    bool has_steps = rtk_trace_get_info(run->trace)->step_count > 0;
-    if (copy && copy->game && has_steps && !rtk_trace_fits(run->trace, copy->game, problem)) {
-        error = must_copy(problem);
-    }
+    game_copy *copy = game_copy_open_as(source, &run->facts.reference_traits, refusal);
+    bool fits = !copy || !copy->game || rtk_trace_get_info(run->trace)->step_count == 0 ||
+                rtk_trace_fits(run->trace, copy->game, problem);
     game_copy_close(copy);
-    char *placed = error ? must_format("%s: %s", run->path, error) : NULL;
-    free(error);
-    return placed;
+    return fits ? NULL : must_copy(problem);
+}
+
+static char *check_fit(const saved_run *run, sandbox_image *image) {
+    char *refusals[2] = {0};
+    char *problem = misfit(run, &(game_source){image, &run->options, run->facts.seed}, refusals);
+    if (refusals[0]) {
+        // If it refuses the run's players or ignored fields, that may be as it is another game.
+        run_options bare = {.timeout_us = run->options.timeout_us};
+        problem = misfit(run, &(game_source){image, &bare, run->facts.seed}, refusals + 1);
+    }
+    const char *cause = problem ? problem : refusals[0];
+    char *error = cause ? must_format("%s: %s", run->path, cause) : NULL;
+    free(problem);
+    free(refusals[0]);
+    free(refusals[1]);
+    return error;
 }
 
 sandbox_image *saved_run_load_game(const saved_run *run, const char *game, char **error) {
@@ -141,6 +152,28 @@ int saved_run_find_machine(const saved_run *run, const char *name) {
         machine--;
     }
     return (int)machine - 1;
+}
+
+char *saved_run_check_machine(const saved_run *run, const char *name) {
+    const char *names[RTK_TRACE_MAX_MACHINES] = {0};
+    uint32_t count = rtk_trace_get_info(run->trace)->machine_count;
+    for (uint32_t i = 0; i < count; i++) {
+        names[i] = rtk_trace_machine_name(run->trace, i);
+    }
+    return saved_run_find_machine(run, name) >= 0 ? NULL
+                                                  : suggest_name("machine", name, names, count);
+}
+
+void saved_run_set(saved_run *run, game_setting setting) {
+    run_facts *facts = &run->facts;
+    size_t at = 0;
+    while (at < facts->settings.count && strcmp(facts->settings.items[at].key, setting.key) != 0) {
+        at++;
+    }
+    *(at < facts->settings.count ? &facts->settings.items[at] : ARRAY_PUSH(&facts->settings)) =
+        setting;
+    run->options.settings = facts->settings.items;
+    run->options.setting_count = facts->settings.count;
 }
 
 bool saved_run_expects(const saved_run *run, const finding *found, uint64_t time_us) {

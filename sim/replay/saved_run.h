@@ -14,7 +14,6 @@ typedef struct run_facts {
     const char *game;                     // the path that it had; or NULL
     const char *scenario, *scenario_file; // or NULL
     ARRAY_OF(game_setting) settings;
-    uint32_t players;
     ARRAY_OF(const char *) ignored;
     ARRAY_OF(sandbox_traits) traits; // for each of the trace's machines
     sandbox_traits reference_traits;
@@ -29,7 +28,7 @@ typedef struct saved_run {
     rtk_bytes file;
     rtk_trace *trace;
     run_facts facts;
-    // The seed, settings and timeout of the facts, for cluster_run_plan. It records nothing.
+    // What the run was given, for cluster_run_plan. It records nothing.
     run_options options;
 } saved_run;
 
@@ -46,6 +45,10 @@ sandbox_image *saved_run_load_game(const saved_run *run, const char *game, char 
 char *saved_run_find_game(const saved_run *run, const char *game, char **error);
 // Whether the run's plan meant it to have such a finding at this time.
 bool saved_run_expects(const saved_run *run, const finding *found, uint64_t time_us);
+// Gives the game this setting, whose text is borrowed, in place of any that the run had.
+void saved_run_set(saved_run *run, game_setting setting);
+// NULL if the trace has such a machine, or else an error that names the nearest.
+char *saved_run_check_machine(const saved_run *run, const char *name);
 // The number of the machine's last start, or -1.
 int saved_run_find_machine(const saved_run *run, const char *name);
 

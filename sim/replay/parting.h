@@ -1,0 +1,26 @@
+// Finds where recorded machines part, from traces alone.
+#ifndef RETICK_REPLAY_PARTING_H
+#define RETICK_REPLAY_PARTING_H
+
+#include "replay/saved_run.h"
+
+typedef struct parting_query {
+    const saved_run *left;
+    const saved_run *right; // NULL compares the machines of the one trace
+    const char *machine;    // only this one; or NULL
+    // Optional. Gets each field that differs, if the traces hold both worlds.
+    bool (*each)(void *context, const rtk_difference *difference);
+    void *context;
+} parting_query;
+
+// Adds the earliest desync, if there is one, to *result, and sets how many settled ticks could be
+// compared. Returns NULL, or why the traces can't be compared, for the caller to free.
+char *parting_find(const parting_query *query, outcome *result, uint64_t *compared_ticks);
+
+// stored_worlds.c: as rtk_world_diff, for two worlds that traces hold.
+void stored_worlds_diff(const rtk_trace *left, uint32_t left_world, const rtk_trace *right,
+                        uint32_t right_world,
+                        bool (*each)(void *context, const rtk_difference *difference),
+                        void *context);
+
+#endif

@@ -1,0 +1,12 @@
+function(add_replay_game name source)
+  add_library(replay-${name} MODULE ${source})
+  set_target_properties(replay-${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name})
+  target_include_directories(replay-${name} PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+  target_compile_options(replay-${name} PRIVATE -g -fno-sanitize=all)
+  target_link_options(replay-${name} PRIVATE -fno-sanitize=all)
+  target_compile_definitions(replay-${name} PRIVATE ${ARGN})
+endfunction()
+
+add_replay_game(counters counters.c)
+add_replay_game(tally tally_game.c)
+add_replay_game(wider-tally tally_game.c WITH_ANOTHER_FIELD)
