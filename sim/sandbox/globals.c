@@ -69,32 +69,41 @@ uint64_t sandbox_hash_globals(const sandbox *box) {
     return hash;
 }
 
-void sandbox_save_globals(const sandbox *box, void *snapshot) {
-    char *next = snapshot;
-    machine_peek(box, true);
-    for (size_t i = 0; i < box->image->global_count; i++) {
-        const global_range *range = &box->image->globals[i];
-        copy_unchecked(next, as_pointer(box->base + range->offset), range->size);
-        next += range->size;
-    }
-    machine_peek(box, false);
-}
-
-void sandbox_restore_variable(sandbox *box, const void *snapshot,
-                              const sandbox_variable *variable) {
+// Copies to `out` if there is one, and else from `in`.
+static void copy_variable(const sandbox *box, const sandbox_variable *variable, char *out,
+                          const char *in) {
     size_t start = 0, wanted_end = variable->offset + variable->size;
     machine_peek(box, true);
     for (size_t i = 0; i < box->image->global_count; i++) {
         const global_range *range = &box->image->globals[i];
         size_t from = variable->offset > start ? variable->offset : start;
         size_t to = wanted_end < start + range->size ? wanted_end : start + range->size;
-        if (from < to) {
-            copy_unchecked(as_pointer(box->base + range->offset + from - start),
-                           (const char *)snapshot + from, to - from);
+        void *own = as_pointer(box->base + range->offset + from - start);
+        if (from < to && out) {
+            copy_unchecked(out + (from - variable->offset), own, to - from);
+        } else if (from < to) {
+            copy_unchecked(own, in + (from - variable->offset), to - from);
         }
         start += range->size;
     }
     machine_peek(box, false);
+}
+
+void sandbox_read_variable(const sandbox *box, const sandbox_variable *variable, void *value) {
+    copy_variable(box, variable, value, NULL);
+}
+
+void sandbox_write_variable(sandbox *box, const sandbox_variable *variable, const void *value) {
+    copy_variable(box, variable, NULL, value);
+}
+
+void sandbox_save_globals(const sandbox *box, void *snapshot) {
+    sandbox_read_variable(box, &(sandbox_variable){.size = box->image->globals_size}, snapshot);
+}
+
+void sandbox_restore_variable(sandbox *box, const void *snapshot,
+                              const sandbox_variable *variable) {
+    sandbox_write_variable(box, variable, (const char *)snapshot + variable->offset);
 }
 
 void sandbox_restore_globals(sandbox *box, const void *snapshot) {
@@ -108,11 +117,11 @@ static sandbox_variable variable_at(const global_range *range, size_t at, bool w
                               .is_thread_local = range->is_thread_local};
     uint64_t start =
         symbols_find_variable(range->owner, range->address + at, range->is_thread_local, &found);
+    found.offset = start > range->address ? start - range->address : 0;
+    found.first_difference = at - found.offset;
     if (wants_source && found.name != range->section) {
         symbols_find_declaration(range->owner, start, &found);
     }
-    found.offset = start > range->address ? start - range->address : 0;
-    found.first_difference = at - found.offset;
     if (found.size > range->size - found.offset) {
         found.size = range->size - found.offset;
     }

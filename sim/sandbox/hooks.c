@@ -25,3 +25,8 @@ void hooks_refuse_stray_call(void) {
 sandbox_usage sandbox_get_usage(const sandbox *box, sandbox_source source) {
     return box->usage[source];
 }
+
+void sandbox_watch_usage(sandbox *box, sandbox_usage_watcher *watcher, void *context) {
+    box->usage_watcher = watcher;
+    box->usage_context = context;
+}

@@ -33,6 +33,9 @@ static inline sandbox *calling_box(void) {
 static inline sandbox *note_use(sandbox_source source, const char *function, const void *caller) {
     sandbox *box = calling_box();
     box->usage[source] = (sandbox_usage){box->usage[source].count + 1, function, caller};
+    if (box->usage_watcher) {
+        box->usage_watcher(box->usage_context, source, &box->usage[source]);
+    }
     return box;
 }
 

@@ -61,6 +61,8 @@ struct sandbox {
     machine_random random;
     machine_output output;
     sandbox_usage usage[SANDBOX_SOURCE_COUNT];
+    sandbox_usage_watcher *usage_watcher;
+    void *usage_context;
     char *next_token;
     char *environment[8];
 

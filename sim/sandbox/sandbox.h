@@ -181,6 +181,9 @@ typedef struct sandbox_usage {
 } sandbox_usage;
 
 sandbox_usage sandbox_get_usage(const sandbox *box, sandbox_source source);
+// Calls back before each use gets its value, so setting the time or the seed there decides it.
+typedef void sandbox_usage_watcher(void *context, sandbox_source source, const sandbox_usage *use);
+void sandbox_watch_usage(sandbox *box, sandbox_usage_watcher *watcher, void *context);
 
 // ---- Memory ----
 
@@ -253,6 +256,7 @@ typedef struct sandbox_variable {
     bool is_thread_local;
     size_t offset, size;     // its place in a snapshot
     size_t first_difference; // from the variable's start
+    char member[96];         // the one that holds that byte, such as ".ships[2].x"; or ""
 } sandbox_variable;
 
 // Lists the variables that differ between two snapshots. Returns how many do, and writes the
@@ -261,6 +265,10 @@ size_t sandbox_diff_globals(const sandbox *box, const void *before, const void *
                             sandbox_variable *changed, size_t capacity);
 // Restores one variable alone, to show by experiment that it is the one that matters.
 void sandbox_restore_variable(sandbox *box, const void *snapshot, const sandbox_variable *variable);
+// These take the variable's own bytes, with no snapshot around them. Only its offset and size
+// count.
+void sandbox_read_variable(const sandbox *box, const sandbox_variable *variable, void *value);
+void sandbox_write_variable(sandbox *box, const sandbox_variable *variable, const void *value);
 
 // ---- Coverage ----
 

@@ -158,6 +158,59 @@ static bool lies_at(Dwarf_Die *entry, uint64_t address, bool is_thread_local) {
     return false;
 }
 
+static bool type_of(Dwarf_Die *entry, Dwarf_Die *type) {
+    Dwarf_Attribute found;
+    return dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &found), type) &&
+           dwarf_peel_type(type, type) == 0;
+}
+
+static Dwarf_Word size_of(Dwarf_Die *type) {
+    Dwarf_Word size = 0;
+    dwarf_aggregate_size(type, &size);
+    return size;
+}
+
+// Writes the path to a byte of the type. It ends at the reserved names of a library's insides.
+static void write_member(FILE *out, Dwarf_Die *type, Dwarf_Word offset) {
+    Dwarf_Die entry, inner;
+    Dwarf_Word stride = size_of(type);
+    for (int end = dwarf_child(type, &entry); !end; end = dwarf_siblingof(&entry, &entry)) {
+        int tag = dwarf_tag(&entry);
+        Dwarf_Word start = number_of(&entry, DW_AT_data_member_location);
+        if (tag == DW_TAG_subrange_type) {
+            Dwarf_Word count = number_of(&entry, DW_AT_count);
+            stride /= count ? count : number_of(&entry, DW_AT_upper_bound) + 1;
+            if (stride == 0) {
+                return;
+            }
+            fprintf(out, "[%" PRIu64 "]", offset / stride);
+            offset %= stride;
+        } else if ((tag == DW_TAG_member || tag == DW_TAG_inheritance) &&
+                   dwarf_hasattr(&entry, DW_AT_data_member_location) && type_of(&entry, &inner) &&
+                   offset - start < size_of(&inner)) {
+            const char *name = dwarf_diename(&entry);
+            if (!name || name[0] != '_') {
+                fprintf(out, "%s%s", name ? "." : "", name ? name : "");
+                write_member(out, &inner, offset - start);
+            }
+            return;
+        }
+    }
+    if (dwarf_tag(type) == DW_TAG_array_type && type_of(type, &inner)) {
+        write_member(out, &inner, offset);
+    }
+}
+
+static void name_member(Dwarf_Die *entry, sandbox_variable *variable) {
+    Dwarf_Die type;
+    // Offsets mean nothing in a piece of a variable that the optimizer has split.
+    if (type_of(entry, &type) && size_of(&type) == variable->size) {
+        FILE *out = sandbox_checked(fmemopen(variable->member, sizeof variable->member - 1, "w"));
+        write_member(out, &type, variable->first_difference);
+        fclose(out);
+    }
+}
+
 static bool find_declaration(Dwarf_Die *unit, Dwarf_Die *parent, uint64_t address,
                              sandbox_variable *variable) {
     Dwarf_Die entry;
@@ -167,6 +220,7 @@ static bool find_declaration(Dwarf_Die *unit, Dwarf_Die *parent, uint64_t addres
             variable->name = dwarf_diename(&entry);
             variable->file = file_of(unit, &entry, DW_AT_decl_file);
             variable->line = (int)number_of(&entry, DW_AT_decl_line);
+            name_member(&entry, variable);
             return true;
         }
         if (find_declaration(unit, &entry, address, variable)) {

@@ -12,7 +12,7 @@ size_t symbols_locate(module *in, uint64_t address, sandbox_frame *frames, size_
 // If none does, leaves the name alone and gives the stretch up to the next variable.
 uint64_t symbols_find_variable(module *in, uint64_t address, bool is_thread_local,
                                sandbox_variable *variable);
-// Sets the file and line, and the name as the source has it, if there is debug information.
+// Sets the file, line and member, and the name as the source has it, if there is debug information.
 void symbols_find_declaration(module *in, uint64_t start, sandbox_variable *variable);
 // Writes a C++ name as the source spells it, and any other unchanged.
 void demangle(const char *name, char *text, size_t capacity);
