@@ -86,6 +86,7 @@ static void end_hosted_match(checked_machine *machine) {
     if (machine->hosted && !machine->hosted->over) {
         machine->hosted->over = true;
         reference_free(machine->hosted);
+        nans_end(machine);
     }
 }
 
@@ -114,6 +115,7 @@ static void note_on_server(checked_machine *machine, const rtk_note *note) {
     hashes_note(machine, note);
     reference_note(machine, note);
     server_events_note(machine, note);
+    nans_note(machine, note);
 }
 
 // No note names a client's server. It is the machine itself if that hosts; otherwise the likeliest
@@ -169,6 +171,8 @@ void checks_note(checked_machine *machine, const rtk_note *note) {
         if (note->side == RTK_SIDE_LOCAL) {
             lifecycle_note(machine, note);
             events_note(machine, note);
+        } else if (note->side == RTK_SIDE_SERVER) {
+            nans_call(machine, note);
         }
         break;
     case RTK_NOTE_FRAME_BEGIN:
@@ -262,6 +266,7 @@ void checks_destroy(checks *all) {
         checked_machine *machine = all->machines.items[i];
         lifecycle_free(machine);
         replays_free(machine);
+        nans_end(machine);
         commands_free(machine);
         events_free(machine);
         resources_free(machine);

@@ -23,6 +23,7 @@ typedef struct checks_desc {
     void *context;
     // Optional: the two sides of a desync that was just reported. The second world may be NULL.
     void (*parted)(void *context, const char *const names[2], const rtk_world *const worlds[2]);
+    outcome *warned; // gets the warnings
 } checks_desc;
 
 checks *checks_create(const checks_desc *desc);

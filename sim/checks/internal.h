@@ -70,6 +70,7 @@ struct checked_machine {
     void *resources;
     struct liveness *liveness;
     struct replays *replays;
+    struct nans *nans;
 };
 
 struct checks {
@@ -120,6 +121,10 @@ void hashes_free(checked_match *match);
 
 void reference_note(checked_machine *machine, const rtk_note *note);
 void reference_free(checked_match *match);
+
+void nans_call(checked_machine *machine, const rtk_note *note);
+void nans_note(checked_machine *machine, const rtk_note *note);
+void nans_end(checked_machine *machine);
 
 void lifecycle_note(checked_machine *machine, const rtk_note *note);
 void lifecycle_ended(checked_machine *machine);

@@ -28,8 +28,8 @@ cluster *cluster_create(sandbox_image *image, const run_options *options, outcom
         return NULL;
     }
     sim->record = recording_begin(sim->spare);
-    sim->checks =
-        checks_create(&(checks_desc){sim->spare, cluster_report, sim, .parted = keep_worlds});
+    sim->checks = checks_create(
+        &(checks_desc){sim->spare, cluster_report, sim, .parted = keep_worlds, .warned = result});
     const char *warning;
     for (size_t i = 0; (warning = sandbox_image_warning(image, i)); i++) {
         outcome_warn(result, "%s", warning);
