@@ -223,9 +223,10 @@ bool replay_step_as(replay *self, const rtk_step *step) {
         return false;
     }
     self->has_next = false;
-    if (!step) {
-        return true;
-    }
+    return !step || replay_take(self, step);
+}
+
+bool replay_take(replay *self, const rtk_step *step) {
     heartbeat();
     if (step->time_us != self->time_us) {
         self->time_us = step->time_us;

@@ -44,6 +44,9 @@ const rtk_step *replay_peek(replay *play);
 bool replay_step(replay *play);
 // Takes this step in place of the next, such as a changed copy of it. NULL just skips that.
 bool replay_step_as(replay *play, const rtk_step *step);
+// Takes any step and leaves the next where it is, for a caller with steps of its own. The game must
+// have been built.
+bool replay_take(replay *play, const rtk_step *step);
 // Takes all steps before the one with this index. False if one didn't end well.
 bool replay_run_to(replay *play, uint64_t index);
 // Takes steps up to the one that next runs this tick, and not that one. False if none does.
