@@ -1,0 +1,114 @@
+// The order of the experiments.
+//
+// Traits come before history. A game that reads a clock or rand usually fails under rollback as
+// well, but saving more state would not mend it, so that is not what its author needs to hear.
+#include "diagnose/inquiry.h"
+
+#include <stdlib.h>
+
+static void write_line(FILE *out, const char *indent, const char *format, va_list arguments) {
+    char *line = must_vformat(format, arguments);
+    fprintf(out, "\n%s%s", indent, line);
+    free(line);
+}
+
+void explain(const inquiry *self, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    write_line(self->explanation, "", format, arguments);
+    va_end(arguments);
+}
+
+void testify(const inquiry *self, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    write_line(self->evidence, "  ", format, arguments);
+    va_end(arguments);
+}
+
+bool shows_with(const inquiry *self, unsigned factors) {
+    return trial_run(&self->bench, (trial){.live = self->base | factors}, NULL) == TRIAL_SHOWS;
+}
+
+const char *factor_name(factor one) {
+    switch (one) {
+    case FACTOR_HEAP_FILL: return "the heap's fill";
+    case FACTOR_STACK_FILL: return "the stack's fill";
+    case FACTOR_CLOCK: return "the clock";
+    case FACTOR_IDENTITY: return "the process id, host name and user";
+    case FACTOR_RANDOM: return "the system's random numbers";
+    case FACTOR_HEAP_ORDER: return "the order of heap blocks";
+    case FACTOR_PLACE: return "the addresses of code and data";
+    case FACTOR_LOADS: return "loading a save that another machine made";
+    case FACTOR_ROLLBACKS: return "rolling back";
+    case FACTOR_OTHER_SIDE: return "running a server and a client in one program";
+    case FACTOR_FRAMES: return "running frames";
+    default: return "what the program did before the match";
+    }
+}
+
+// The use of another machine's memory needs no experiment, but where the pointer came from does.
+static void blame_foreign_pointer(inquiry *self) {
+    self->cause = "address";
+    if (trial_run(&self->bench, (trial){.live = FACTORS_TRAITS}, NULL) == TRIAL_CLEAN) {
+        explain(self, "A loaded save holds a pointer, which means nothing on this machine.");
+        testify(self, "the same ticks, with no load, have no %s", self->effect);
+    }
+}
+
+// Drops each factor that the symptom can do without, the least telling first.
+static unsigned find_needed(const inquiry *self) {
+    unsigned needed = self->present & ~self->base;
+    for (unsigned one = FACTOR_PAST; one; one >>= 1) {
+        if (needed & one && shows_with(self, needed & ~one)) {
+            needed &= ~one;
+        }
+    }
+    return needed;
+}
+
+static unsigned find_single_history(const inquiry *self) {
+    for (unsigned one = FACTOR_LOADS; one <= FACTOR_PAST; one <<= 1) {
+        if (one & self->present & ~self->base && shows_with(self, one)) {
+            return one;
+        }
+    }
+    return 0;
+}
+
+static void explain_constant(inquiry *self, const trial_result *plain) {
+    if (self->bench.symptom == FINDING_DESYNC) {
+        explain(self, "Two runs differ although their steps, fills, addresses, clocks and random "
+                      "numbers are all equal.");
+        explain(self, "Look for threads, files, rdtsc, or a library that is opened with dlopen.");
+    } else if (!blame_any_fill(self, plain) && !(self->base & FACTORS_HISTORY)) {
+        explain(self, "The same inputs give this %s on any machine, with no rollback.",
+                self->effect);
+    }
+}
+
+void find_cause(inquiry *self, const trial_result *real) {
+    if (real->used_foreign_pointer) {
+        blame_foreign_pointer(self);
+        return;
+    }
+    trial_result plain;
+    if (trial_run(&self->bench, (trial){.live = self->base}, &plain) == TRIAL_SHOWS) {
+        explain_constant(self, &plain);
+        return;
+    }
+    if (blame_trait(self, FACTORS_TRAITS, 0)) {
+        return;
+    }
+    unsigned needed = plain.verdict == TRIAL_CLEAN ? find_single_history(self) : 0;
+    needed = needed ? needed : find_needed(self);
+    if (trial_time_is_up(&self->bench)) {
+        return;
+    }
+    if (needed & FACTORS_TRAITS) {
+        unsigned first = needed & -needed;
+        blame_trait(self, first, needed & ~first);
+    } else if (needed && plain.verdict == TRIAL_CLEAN) {
+        blame_history(self, needed);
+    }
+}

@@ -1,0 +1,196 @@
+// Copies a machine's steps out of a trace, and sorts them by the factor that each belongs to.
+#include "diagnose/script.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const void *keep(script *owner, const void *data, size_t size) {
+    if (!data) {
+        return NULL;
+    }
+    void *copy = memcpy(must_allocate(size + 1, 1), data, size);
+    *ARRAY_PUSH(&owner->owned) = copy;
+    return copy;
+}
+
+static const rtk_record *keep_record(script *owner, const rtk_record *given, size_t input_bytes) {
+    rtk_record record = *given;
+    record.inputs = keep(owner, record.inputs, input_bytes);
+    record.patch.data = keep(owner, record.patch.data, record.patch.size);
+    rtk_command *commands =
+        (rtk_command *)keep(owner, record.commands, record.command_count * sizeof *commands);
+    for (uint32_t i = 0; commands && i < record.command_count; i++) {
+        rtk_bytes *encoded = &commands[i].encoded;
+        encoded->data = keep(owner, encoded->data, encoded->size);
+    }
+    record.commands = commands;
+    return keep(owner, &record, sizeof record);
+}
+
+static void copy_steps(script *self, const rtk_trace *trace, uint64_t last) {
+    const rtk_trace_info *info = rtk_trace_get_info(trace);
+    rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(trace));
+    const rtk_devices *devices = NULL;
+    for (const rtk_step *next; (next = rtk_trace_next(cursor)) && next->index <= last;) {
+        if (next->machine != self->machine) {
+            continue;
+        }
+        rtk_step step = *next;
+        step.name = rtk_trace_machine_name(trace, step.machine);
+        step.world.data = keep(self, step.world.data, step.world.size);
+        if (step.record) {
+            step.record =
+                keep_record(self, step.record, (size_t)info->max_players * info->input_size);
+        }
+        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): unequal padding only costs a copy
+        if (step.devices && (!devices || memcmp(devices, step.devices, sizeof *devices) != 0)) {
+            devices = keep(self, step.devices, sizeof *devices);
+        }
+        step.devices = step.devices ? devices : NULL;
+        ARRAY_PUSH(&self->steps)->step = step;
+    }
+    rtk_trace_cursor_destroy(cursor);
+}
+
+static bool has_side(const rtk_step *step) {
+    return step->kind >= RTK_STEP_START && step->kind <= RTK_STEP_DESYNC;
+}
+
+static bool begins_match(const rtk_step *step) {
+    return step->kind == RTK_STEP_START || step->kind == RTK_STEP_WORLD;
+}
+
+// The position of the present match's first step, or the count of steps if there is no match.
+static size_t find_beginning(const script *self) {
+    size_t beginning = self->steps.count;
+    for (size_t i = self->steps.count; i-- > 0;) {
+        const rtk_step *step = &self->steps.items[i].step;
+        if (step->kind == RTK_STEP_LEAVE && i + 1 < self->steps.count) {
+            break;
+        }
+        beginning = begins_match(step) ? i : beginning;
+    }
+    return beginning;
+}
+
+// Goes backwards, as only later steps tell whether a run of a tick stood.
+static void mark_undone(script *self, size_t beginning) {
+    bool is_bounded = false, awaits_settling = false;
+    uint32_t bound = 0;
+    for (size_t i = self->steps.count; i-- > beginning;) {
+        script_step *each = &self->steps.items[i];
+        rtk_step_kind kind = each->step.kind;
+        if (each->needs == FACTOR_OTHER_SIDE) {
+            continue;
+        }
+        if (kind == RTK_STEP_WORLD) {
+            awaits_settling = true;
+        } else if (awaits_settling ? kind == RTK_STEP_SETTLE : kind == RTK_STEP_RESTORE) {
+            bool is_lower = rtk_ticks_after(each->step.tick, bound) < 0;
+            bound = !is_bounded || awaits_settling || is_lower ? each->step.tick : bound;
+            is_bounded = true;
+            awaits_settling = false;
+        } else if (kind == RTK_STEP_TICK &&
+                   (awaits_settling ||
+                    (is_bounded && rtk_ticks_after(each->step.tick, bound) > 0))) {
+            each->needs = FACTOR_ROLLBACKS;
+        }
+    }
+}
+
+static void sort_steps(script *self) {
+    size_t beginning = find_beginning(self);
+    for (size_t i = self->steps.count; !self->side && i-- > beginning;) {
+        self->side = has_side(&self->steps.items[i].step) ? self->steps.items[i].step.side : 0;
+    }
+    for (size_t i = 0; i < self->steps.count; i++) {
+        script_step *each = &self->steps.items[i];
+        rtk_step_kind kind = each->step.kind;
+        if (i < beginning) {
+            each->needs = kind == RTK_STEP_LAUNCH ? 0 : FACTOR_PAST;
+        } else if (has_side(&each->step) && each->step.side != self->side) {
+            each->needs = FACTOR_OTHER_SIDE;
+        } else if (kind == RTK_STEP_RESTORE || kind == RTK_STEP_DESYNC) {
+            each->needs = FACTOR_ROLLBACKS;
+        } else if (kind == RTK_STEP_FRAME || kind == RTK_STEP_WIND_UP) {
+            each->needs = FACTOR_FRAMES;
+        } else if (begins_match(&each->step) || kind == RTK_STEP_SETTLE) {
+            self->settled_tick = each->step.tick;
+        }
+    }
+    mark_undone(self, beginning);
+}
+
+script script_of_machine(const saved_run *run, uint32_t machine, rtk_side side, uint64_t last) {
+    script self = {.machine = machine, .side = side};
+    copy_steps(&self, run->trace, last);
+    sort_steps(&self);
+    return self;
+}
+
+// The suspect's latest step that gave it a whole world, or NULL.
+static const rtk_step *latest_beginning(const script *suspect) {
+    for (size_t i = suspect->steps.count; i-- > 0;) {
+        const script_step *each = &suspect->steps.items[i];
+        if (!each->needs && begins_match(&each->step)) {
+            return &each->step;
+        }
+    }
+    return NULL;
+}
+
+// Finds the step at which a server last settled the tick of this world, with its check if any did.
+static bool find_source(const saved_run *run, const rtk_step *world, rtk_step *source) {
+    rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(run->trace));
+    int best = 0;
+    for (const rtk_step *step; (step = rtk_trace_next(cursor)) && step->index < world->index;) {
+        int fit = step->has_check && step->check == world->check ? 2 : 1;
+        if (has_side(step) && step->side == RTK_SIDE_SERVER && step->tick == world->tick &&
+            fit >= best) {
+            best = fit;
+            *source = *step;
+        }
+    }
+    rtk_trace_cursor_destroy(cursor);
+    return best > 0;
+}
+
+// Takes the ticks that stood, and the start if the script has none yet.
+static void append_straight(script *plain, const script *from, uint32_t *tick) {
+    for (size_t i = 0; i < from->steps.count; i++) {
+        rtk_step step = from->steps.items[i].step;
+        bool is_next = plain->steps.count ? step.kind == RTK_STEP_TICK && step.tick == *tick + 1
+                                          : step.kind == RTK_STEP_START;
+        if (is_next && !from->steps.items[i].needs) {
+            step.side = plain->side;
+            step.predicted = false;
+            ARRAY_PUSH(&plain->steps)->step = step;
+            *tick = step.tick;
+        }
+    }
+}
+
+script script_of_plain_run(const saved_run *run, const script *suspect) {
+    script plain = {.machine = suspect->machine, .side = RTK_SIDE_SERVER};
+    const rtk_step *beginning = latest_beginning(suspect);
+    rtk_step source;
+    uint32_t tick = 0;
+    if (beginning && beginning->kind == RTK_STEP_WORLD && find_source(run, beginning, &source)) {
+        script server = script_of_machine(run, source.machine, RTK_SIDE_SERVER, source.index);
+        append_straight(&plain, &server, &tick);
+        plain.machine = source.machine;
+        plain.owned = server.owned;
+        free(server.steps.items);
+    }
+    append_straight(&plain, suspect, &tick);
+    return plain;
+}
+
+void script_clear(script *steps) {
+    for (size_t i = 0; i < steps->owned.count; i++) {
+        free(steps->owned.items[i]);
+    }
+    free(steps->owned.items);
+    free(steps->steps.items);
+    *steps = (script){0};
+}

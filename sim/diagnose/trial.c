@@ -1,0 +1,395 @@
+// Plays a trial's two runs, one after the other, and compares them.
+#include "checks/digest.h"
+#include "diagnose/runner.h"
+#include "replay/history.h"
+#include "run/worker.h"
+
+#include <retick/adapter.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    // Every trial of a hang may last this long. A call that is only slow then hangs in all of them.
+    HANG_TIMEOUT_US = 200 * 1000,
+    OTHER_TIMEOUT_US = 3000 * 1000,
+    FROZEN_TIME_US = 1,
+};
+
+void format_into(char *text, size_t size, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+}
+
+const char *file_name_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+tick_facts *facts_at(const runner *run, uint32_t tick) {
+    return tick - run->first_tick < run->tick_count ? &run->ticks[tick - run->first_tick] : NULL;
+}
+
+const char *running_code(const runner *run) {
+    if (*run->code || !run->step) {
+        return *run->code ? run->code : "the game's start-up";
+    }
+    switch (run->step->kind) {
+    case RTK_STEP_START: return "create";
+    case RTK_STEP_WORLD:
+    case RTK_STEP_RESTORE: return "load";
+    case RTK_STEP_TICK: return "save";
+    case RTK_STEP_FRAME: return "frame";
+    case RTK_STEP_LEAVE:
+    case RTK_STEP_QUIT: return "destroy";
+    default: return "local code";
+    }
+}
+
+// ---- Setting a run up
+
+// Where the two are made equal, both get the control's traits, and zeros as their fills.
+static sandbox_traits traits_for(const runner *run) {
+    const sandbox_traits *own = !run->control        ? &run->bench->control_traits
+                                : run->setup->traits ? run->setup->traits
+                                                     : &run->bench->suspect_traits;
+    sandbox_traits traits = run->bench->control_traits;
+    unsigned live = run->setup->live;
+    traits.heap_fill = live & FACTOR_HEAP_FILL ? own->heap_fill : 0;
+    traits.stack_fill = live & FACTOR_STACK_FILL ? own->stack_fill : 0;
+    traits.clock_offset_us = (live & FACTOR_CLOCK ? own : &traits)->clock_offset_us;
+    traits.identity = (live & FACTOR_IDENTITY ? own : &traits)->identity;
+    traits.random_seed = (live & FACTOR_RANDOM ? own : &traits)->random_seed;
+    traits.heap_order = (live & FACTOR_HEAP_ORDER ? own : &traits)->heap_order;
+    if (live & FACTOR_PLACE) {
+        traits.slot = own->slot;
+        traits.address_seed = own->address_seed;
+    }
+    return traits;
+}
+
+static void *(*games_own_create)(const rtk_setup *setup);
+
+static bool never_a_replay(rtk_host *host) {
+    (void)host;
+    return false;
+}
+
+static void *create_without_replays(const rtk_setup *setup) {
+    setup->host->is_replay = never_a_replay;
+    return games_own_create(setup);
+}
+
+static bool watches_tick(const runner *run) {
+    rtk_step_kind kind = run->step->kind;
+    return run->is_own && run->step->tick == run->setup->tick &&
+           (kind == RTK_STEP_TICK || kind == RTK_STEP_START);
+}
+
+static void take_note(void *context, const rtk_note *note) {
+    runner *run = context;
+    bool begins = note->kind == RTK_NOTE_CALL_BEGIN || note->kind == RTK_NOTE_VIEW_BEGIN;
+    if (!begins && note->kind != RTK_NOTE_CALL_END && note->kind != RTK_NOTE_VIEW_END) {
+        return;
+    }
+    bool is_watched = note->side != RTK_SIDE_LOCAL && watches_tick(run);
+    bool wipes = is_watched && run->setup->wipe_stack && run->step->kind == RTK_STEP_TICK;
+    if (wipes) {
+        stack_wipe_switch(run->box, false);
+    }
+    sources_look(run);
+    variables_look(run);
+    if (is_watched && run->setup->find_writer) {
+        fields_mark(run, note->world, begins ? NULL : note->code->name);
+    }
+    FORMAT_INTO(run->code, "%s", begins ? note->code->name : "");
+    sources_steer(run);
+    if (wipes && begins) {
+        stack_wipe_switch(run->box, true);
+    }
+}
+
+static bool open_run(runner *run, uint32_t machine) {
+    sandbox_traits traits = traits_for(run);
+    char *error = NULL;
+    run->play = replay_open(&(replay_desc){.run = run->bench->run,
+                                           .image = run->bench->image,
+                                           .machine = machine,
+                                           .traits = &traits,
+                                           .observer = {take_note, run}},
+                            &error);
+    free(error);
+    if (!run->play || !replay_copy(run->play)->game) {
+        return false;
+    }
+    run->box = replay_copy(run->play)->box;
+    sandbox_set_timeout(run->box, run->setup->wipe_stack ? 0 : trial_timeout_us(run->bench));
+    rtk_adapter *adapter = (rtk_adapter *)rtk_game_get_info(replay_copy(run->play)->game)->adapter;
+    run->result->is_adapter = adapter;
+    run->result->has_own_hash = adapter && adapter->hash;
+    if (adapter && run->setup->hide_replays) {
+        games_own_create = adapter->create;
+        adapter->create = create_without_replays;
+    }
+    sources_open(run);
+    return true;
+}
+
+// ---- Steps
+
+static void change_frame(rtk_step *step, frame_change change) {
+    if (change == FRAMES_SHORTER) {
+        step->clock_us /= 3;
+        step->blend /= 3;
+    } else if (change == FRAMES_OTHER_PLAYER) {
+        step->player.number = step->player.number == 1 ? 2 : 1;
+    }
+}
+
+// A client gets its worlds and patches from this trial's control, whose match may have gone
+// another way than the recorded one.
+static void feed(const runner *run, rtk_step *step, rtk_record *record, unsigned needs) {
+    const tick_facts *source = facts_at(run->control, step->tick);
+    if (!source || !source->is_known || needs == FACTOR_PAST || step->side != RTK_SIDE_CLIENT) {
+        return;
+    }
+    bool was_settled = rtk_ticks_after(step->tick, run->bench->suspect.settled_tick) <= 0;
+    if (step->kind == RTK_STEP_WORLD && source->world.data) {
+        step->world = source->world;
+    } else if (step->kind == RTK_STEP_TICK && (!step->predicted || (!needs && was_settled))) {
+        *record = *step->record;
+        record->patch = source->patch;
+        step->record = record;
+    }
+}
+
+static void write_bytes(void *stream, rtk_bytes bytes) {
+    fwrite(bytes.data, 1, bytes.size, stream);
+}
+
+static bool holds_pointers(rtk_bytes bytes, const sandbox *box) {
+    for (size_t at = 0; at + sizeof(uintptr_t) <= bytes.size; at++) {
+        uintptr_t word;
+        memcpy(&word, bytes.data + at, sizeof word);
+        if (sandbox_owner_of(word).box == box) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Marks which of the control's worlds the suspect will load, before there are any.
+static const uint8_t wanted[1];
+
+static void keep_for_suspect(const runner *run, tick_facts *facts, const rtk_world *world) {
+    rtk_bytes patch = replay_patch(run->play);
+    if (patch.size) {
+        facts->patch =
+            (rtk_bytes){memcpy(must_allocate(patch.size, 1), patch.data, patch.size), patch.size};
+    }
+    if (facts->world.data) {
+        char *saved;
+        size_t size;
+        FILE *stream = must_have(open_memstream(&saved, &size));
+        rtk_world_save(world, write_bytes, stream);
+        fclose(stream);
+        facts->world = (rtk_bytes){(const uint8_t *)saved, size};
+        run->result->loaded_pointers |= holds_pointers(facts->world, run->box);
+    }
+}
+
+static void after_own_step(runner *run) {
+    const rtk_step *step = run->step;
+    const rtk_world *world = replay_world(run->play, run->side, step->tick);
+    tick_facts *facts = facts_at(run, step->tick);
+    if (step->kind == RTK_STEP_WORLD) {
+        memset(run->ticks, 0, run->tick_count * sizeof *run->ticks);
+    }
+    if (step->kind == RTK_STEP_WORLD || step->kind == RTK_STEP_RESTORE) {
+        run->interloper = "load";
+        variables_at_world(run, step->tick);
+    }
+    if (!facts || !world || (step->kind != RTK_STEP_START && step->kind != RTK_STEP_TICK)) {
+        return;
+    }
+    facts->is_known = true;
+    facts->hash = rtk_world_hash(world);
+    facts->has_digest = run->setup->find_earlier && fields_digest(world, &facts->digest);
+    if (run->setup->find_writer && watches_tick(run)) {
+        fields_mark(run, world, NULL);
+    }
+    run->interloper = NULL;
+    if (!run->control) {
+        keep_for_suspect(run, facts, world);
+        variables_at_world(run, step->tick);
+    }
+}
+
+static void before_own_tick(runner *run) {
+    variables_before_tick(run);
+    if (run->setup->find_writer && watches_tick(run)) {
+        run->marks.count = 0;
+        run->marked_interloper = run->interloper;
+        fields_mark(run, replay_world(run->play, run->side, run->step->tick - 1), NULL);
+    }
+}
+
+static bool take(runner *run, const script_step *next, bool is_plain) {
+    rtk_step step = next->step;
+    rtk_record record;
+    unsigned live = run->setup->live;
+    if (!(live & FACTOR_CLOCK)) {
+        sandbox_set_time(run->box, 0); // drops what earlier readings have added
+        sandbox_set_time(run->box, FROZEN_TIME_US);
+        step.time_us = FROZEN_TIME_US;
+    } else if (is_plain && run->control) {
+        step.time_us += step.time_us / 3; // no two machines have the same time between ticks
+    }
+    step.headless |= !(live & (FACTOR_FRAMES | FACTOR_PAST));
+    if (run->control && !is_plain) {
+        change_frame(&step, run->setup->frames);
+        feed(run, &step, &record, next->needs);
+    }
+    run->step = &step;
+    run->is_own = (!next->needs || next->needs == FACTOR_ROLLBACKS) && step.side == run->side &&
+                  step.kind >= RTK_STEP_START && step.kind <= RTK_STEP_RESTORE;
+    sources_before_step(run);
+    if (run->is_own && (step.kind == RTK_STEP_TICK || step.kind == RTK_STEP_START)) {
+        before_own_tick(run);
+    }
+    bool wipes = run->setup->wipe_stack && step.kind == RTK_STEP_START;
+    stack_wipe_switch(run->box, wipes);
+    bool went_well = replay_take(run->play, &step);
+    stack_wipe_switch(run->box, false);
+    if (went_well) {
+        sources_look(run);
+        variables_look(run);
+        run->interloper = step.kind == RTK_STEP_FRAME ? "frame" : run->interloper;
+    } else if (run->control) {
+        run->result->has_tick = step.side != 0;
+        run->result->tick = step.tick;
+        FORMAT_INTO(run->result->fault_code, "%s", running_code(run));
+    }
+    if (went_well && run->is_own) {
+        after_own_step(run);
+    }
+    run->step = NULL;
+    return went_well;
+}
+
+static bool play_script(runner *run, const script *steps) {
+    unsigned live = run->setup->live;
+    // Frames show the client's side.
+    live |= live & FACTOR_FRAMES && steps->side == RTK_SIDE_SERVER ? FACTOR_OTHER_SIDE : 0;
+    run->side = steps->side;
+    run->ticks = run->ticks ? run->ticks : must_allocate(run->tick_count + 1, sizeof *run->ticks);
+    bool went_well = open_run(run, steps->machine);
+    for (size_t i = 0; went_well && i < steps->steps.count; i++) {
+        const script_step *next = &steps->steps.items[i];
+        if (!next->needs || next->needs & live) {
+            went_well = take(run, next, steps == &run->bench->control);
+        }
+    }
+    return went_well;
+}
+
+// ---- The verdict
+
+static bool same_mode(sandbox_float_mode a, sandbox_float_mode b) {
+    return a.mxcsr == b.mxcsr && a.x87 == b.x87;
+}
+
+static void compare(const runner *suspect) {
+    trial_result *result = suspect->result;
+    bool has_parted = false, differs = false;
+    uint32_t parted_at = 0;
+    for (uint32_t i = 0; i < suspect->tick_count; i++) {
+        const tick_facts *ours = &suspect->ticks[i], *theirs = &suspect->control->ticks[i];
+        if (ours->mode.mxcsr && theirs->mode.mxcsr && !same_mode(ours->mode, theirs->mode)) {
+            result->float_modes_differ = true;
+            result->suspect_mode = ours->mode;
+        }
+        if (!ours->is_known || !theirs->is_known) {
+            continue;
+        }
+        result->suspect_hash = digest_number(result->suspect_hash, ours->hash);
+        if (!differs) {
+            differs = ours->hash != theirs->hash;
+            parted_at = has_parted ? parted_at : suspect->first_tick + i;
+            has_parted = ours->has_digest && theirs->has_digest && ours->digest != theirs->digest;
+        }
+    }
+    if (suspect->bench->symptom == FINDING_DESYNC) {
+        result->verdict = differs ? TRIAL_SHOWS : TRIAL_CLEAN;
+        result->tick = parted_at;
+    }
+}
+
+static void judge_fault(const runner *suspect, bool went_well) {
+    trial_result *result = suspect->result;
+    const sandbox_fault *fault = suspect->box ? sandbox_last_fault(suspect->box) : NULL;
+    finding_kind kind = !fault                              ? FINDING_INVARIANT
+                        : fault->kind == SANDBOX_FAULT_HANG ? FINDING_HANG
+                                                            : FINDING_CRASH;
+    if (fault) {
+        FORMAT_INTO(result->fault, "%s", fault->message);
+        result->used_foreign_pointer = fault->kind == SANDBOX_FAULT_FOREIGN_POINTER;
+    }
+    bool failed = fault || (suspect->play && replay_finding(suspect->play));
+    result->verdict = failed && kind == suspect->bench->symptom ? TRIAL_SHOWS
+                      : went_well                               ? TRIAL_CLEAN
+                                                                : TRIAL_BROKEN;
+}
+
+typedef struct trial_job {
+    const trial_bench *bench;
+    const trial *setup;
+} trial_job;
+
+static void conduct(const void *context, void *result) {
+    const trial_bench *bench = ((const trial_job *)context)->bench;
+    static runner control, suspect;
+    control = (runner){bench, ((const trial_job *)context)->setup, .result = result};
+    control.tick_count = (uint32_t)bench->control.steps.count;
+    control.first_tick = control.tick_count ? bench->control.steps.items[0].step.tick : 0;
+    suspect = control;
+    suspect.control = &control;
+    control.ticks = must_allocate(control.tick_count + 1, sizeof *control.ticks);
+    for (size_t i = 0; i < bench->suspect.steps.count; i++) {
+        const rtk_step *step = &bench->suspect.steps.items[i].step;
+        if (step->kind == RTK_STEP_WORLD && facts_at(&control, step->tick)) {
+            facts_at(&control, step->tick)->world.data = wanted;
+        }
+    }
+    bool control_went_well = play_script(&control, &bench->control);
+    // The suspect may need its slot, and must not find its memory behind a loaded pointer.
+    replay_close(control.play);
+    bool has_history = control.setup->live & FACTORS_HISTORY;
+    bool went_well = play_script(&suspect, has_history ? &bench->suspect : &bench->control);
+    judge_fault(&suspect, went_well);
+    if (bench->symptom == FINDING_DESYNC && (!control_went_well || !went_well)) {
+        suspect.result->verdict = TRIAL_BROKEN;
+        return;
+    }
+    compare(&suspect);
+    variables_conclude(&suspect);
+    fields_conclude(&suspect);
+}
+
+trial_verdict trial_run(const trial_bench *bench, trial setup, trial_result *result) {
+    trial_result unwanted;
+    result = result ? result : &unwanted;
+    run_apart(conduct, &(trial_job){bench, &setup}, result, sizeof *result, bench->deadline_us);
+    return result->verdict;
+}
+
+bool trial_time_is_up(const trial_bench *bench) {
+    return wall_clock_us() >= bench->deadline_us;
+}
+
+uint64_t trial_timeout_us(const trial_bench *bench) {
+    uint64_t own_us = bench->run->options.timeout_us;
+    uint64_t most_us = bench->symptom == FINDING_HANG ? HANG_TIMEOUT_US : OTHER_TIMEOUT_US;
+    return own_us && own_us < most_us ? own_us : most_us;
+}

@@ -1,0 +1,133 @@
+// One experiment: a plain run of the match, the control, and then the suspect, with some of what
+// sets it apart left as it was and all the rest made equal.
+#ifndef RETICK_DIAGNOSE_TRIAL_H
+#define RETICK_DIAGNOSE_TRIAL_H
+
+#include "diagnose/script.h"
+
+enum {
+    TRIAL_NAME_BYTES = 160,
+    TRIAL_TEXT_BYTES = 2048,
+    TRIAL_SITES = 16,
+    TRIAL_VARIABLES = 64,
+    TRIAL_FIELDS = 64,
+};
+
+// What all of a diagnosis's trials have in common.
+typedef struct trial_bench {
+    const saved_run *run;
+    sandbox_image *image;
+    finding_kind symptom;
+    script control, suspect;
+    sandbox_traits control_traits, suspect_traits;
+    const char *control_name, *suspect_name;
+    uint64_t deadline_us; // on the wall clock
+} trial_bench;
+
+// A place in the game's code that reads a clock, a random number or the machine's identity.
+typedef struct call_site {
+    sandbox_source source;
+    uint64_t offset; // in the image
+    char function[TRIAL_NAME_BYTES], place[TRIAL_NAME_BYTES], code[TRIAL_NAME_BYTES];
+} call_site;
+
+typedef struct global {
+    size_t offset, size; // in a snapshot
+    bool is_thread_local;
+    char name[TRIAL_NAME_BYTES], member[TRIAL_NAME_BYTES], place[TRIAL_NAME_BYTES];
+} global;
+
+typedef struct field_keys {
+    uint64_t items[TRIAL_FIELDS];
+    size_t count;
+} field_keys;
+
+typedef enum frame_change {
+    FRAMES_AS_RECORDED,
+    FRAMES_SHORTER,
+    FRAMES_OTHER_PLAYER,
+} frame_change;
+
+typedef enum reseeding {
+    RESEED_NEVER,
+    RESEED_ALIKE, // before each tick, from its number
+    RESEED_APART,
+} reseeding;
+
+// Zero leaves a thing alone.
+typedef struct trial {
+    unsigned live;                // the factors that stay as they were
+    const sandbox_traits *traits; // in place of the suspect's own
+    uint32_t tick;                // for whatever below works on one tick
+
+    frame_change frames;
+    reseeding reseed;
+    bool hide_replays;                    // rtk_host_is_replay says no
+    bool copy_float_mode;                 // the suspect's ticks get the control's
+    const sandbox_float_mode *float_mode; // or this one
+    bool wipe_stack;                      // after each return, in the tick and at the start
+    const call_site *varied;              // of its source, only this call gives other values
+    const global *carried;                // get the control's values along with each world
+    size_t carried_count;
+    bool carry_each_tick;
+
+    // What to find out.
+    bool find_sites;
+    bool find_globals;      // that differ before the tick
+    bool find_earlier;      // whether fields differed before the hashes did
+    bool find_writer;       // in the tick
+    const field_keys *only; // the fields that count for that
+    const global *watched;  // who changes it, and which member its first byte is in
+} trial;
+
+typedef enum trial_verdict {
+    TRIAL_BROKEN, // something else went wrong, or time ran out: it proves nothing
+    TRIAL_CLEAN,
+    TRIAL_SHOWS, // the symptom
+} trial_verdict;
+
+typedef struct float_change {
+    char words[TRIAL_NAME_BYTES], code[TRIAL_NAME_BYTES];
+} float_change;
+
+// A child process fills it in, so it points to nothing.
+typedef struct trial_result {
+    trial_verdict verdict;
+    uint32_t tick;         // the first that differs, or that of the fault
+    uint64_t suspect_hash; // of all its worlds
+    bool has_tick, is_adapter, has_own_hash;
+    bool used_foreign_pointer, loaded_pointers;
+    char fault[TRIAL_NAME_BYTES], fault_code[TRIAL_NAME_BYTES];
+
+    bool float_modes_differ;
+    sandbox_float_mode suspect_mode;
+    float_change float_changes[2]; // the latest of the control and of the suspect
+
+    call_site sites[TRIAL_SITES];
+    size_t site_count;
+    global globals[TRIAL_VARIABLES];
+    size_t global_count;
+    char changers[TRIAL_NAME_BYTES], member[TRIAL_NAME_BYTES];
+    size_t changer_count;
+
+    field_keys fields;
+    char system[TRIAL_NAME_BYTES], field[TRIAL_NAME_BYTES], values[TRIAL_TEXT_BYTES];
+} trial_result;
+
+#define FORMAT_INTO(array, ...) format_into(array, sizeof(array), __VA_ARGS__)
+// Cuts off what doesn't fit.
+__attribute__((format(printf, 3, 4))) void format_into(char *text, size_t size, const char *format,
+                                                       ...);
+
+// Runs it in a child process. `result` may be NULL.
+trial_verdict trial_run(const trial_bench *bench, trial setup, trial_result *result);
+bool trial_time_is_up(const trial_bench *bench);
+// The limit for one call into the game.
+uint64_t trial_timeout_us(const trial_bench *bench);
+
+// Calls work(context, result) in a child process, on zeroed memory that is then copied to `result`.
+// False if the child died, or was still at work at the deadline.
+bool run_apart(void (*work)(const void *context, void *result), const void *context, void *result,
+               size_t result_size, uint64_t deadline_us);
+
+#endif
