@@ -14,7 +14,7 @@ add_library(retick-cli OBJECT
   suite.c sweep.c tally.c
   diff_command.c import_command.c replay_command.c replay_job.c)
 target_include_directories(retick-cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(retick-cli PRIVATE
+target_link_libraries(retick-cli PRIVATE retick-diagnose
   retick-replay retick-search retick-run retick-reports retick-netsim PkgConfig::JANSSON)
 retick_strict(retick-cli)
 

@@ -6,6 +6,7 @@
 #include "cli/results.h"
 #include "cli/suite.h"
 #include "cli/tally.h"
+#include "diagnose/diagnose.h"
 #include "run/reply.h"
 
 #include <inttypes.h>
@@ -59,6 +60,7 @@ static void play(void *context, uint64_t job, FILE *reply) {
     outcome result = {0};
     char *error = NULL;
     self->desc->play(given, scenario, &options, &result, &error);
+    diagnose_outcome(&result);
     reply_write_outcome(reply, &result, error);
     outcome_clear(&result);
     free(error);
