@@ -16,6 +16,7 @@ enum {
     JOBS_MAX = 1024,
     SEEDS_MAX = 1000000000,
     SHARDS_MAX = 1000000,
+    DEFAULT_TIME_US = 60000000,
     FIRST_LONG_OPTION = 256,
 };
 
@@ -167,8 +168,8 @@ static const option_row rows[] = {
      "the length of a run (default: 600, at times 1800)"},
     {"--faults", 0, OPTIONS_HUNT, "LIST", read_text, AT(faults),
      "only these, such as loss,stall; or none"},
-    {"--game", 0, OPTIONS_RUN | OPTIONS_REPLAY | OPTIONS_IMPORT, "GAME", read_path, AT(game),
-     "play this game: a path, or the name of a bundled one"},
+    {"--game", 0, OPTIONS_RUN | OPTIONS_SHRINK | OPTIONS_REPLAY | OPTIONS_IMPORT, "GAME", read_path,
+     AT(game), "play this game: a path, or the name of a bundled one"},
     {"--set", 0, OPTIONS_RUN | OPTIONS_REPLAY | OPTIONS_IMPORT, "KEY=VALUE", read_setting, 0,
      "pass an option to the game"},
     {"--ignore", 0, OPTIONS_RUN, "FIELD", read_another, AT(ignored),
@@ -176,13 +177,13 @@ static const option_row rows[] = {
     {"--seed", 0, OPTIONS_RUN | OPTIONS_IMPORT, "N", read_seed, AT(seed),
      "the first seed (default 1)"},
     {"--seeds", 0, OPTIONS_RUN, "N", read_seeds, AT(seeds), "how many seeds (default 1)"},
-    {"--jobs", 'j', OPTIONS_RUN | OPTIONS_REPLAY, "N", read_jobs, AT(jobs),
+    {"--jobs", 'j', OPTIONS_RUN | OPTIONS_SHRINK | OPTIONS_REPLAY, "N", read_jobs, AT(jobs),
      "runs at a time (default: one for each processor)"},
     {"--shard", 0, OPTIONS_RUN, "I/N", read_shard, 0, "do only part I of N, counting from 1"},
-    {"--timeout", 0, OPTIONS_RUN | OPTIONS_REPLAY | OPTIONS_IMPORT, "SECONDS", read_timeout,
-     AT(timeout_us), "for one call into the game (default 10; 0 for none)"},
-    {"--out", 0, OPTIONS_RUN | OPTIONS_REPLAY | OPTIONS_IMPORT, "DIR", read_path, AT(out),
-     "where results go (default retick-out)"},
+    {"--timeout", 0, OPTIONS_RUN | OPTIONS_SHRINK | OPTIONS_REPLAY | OPTIONS_IMPORT, "SECONDS",
+     read_timeout, AT(timeout_us), "for one call into the game (default 10; 0 for none)"},
+    {"--out", 0, OPTIONS_RUN | OPTIONS_SHRINK | OPTIONS_REPLAY | OPTIONS_IMPORT, "DIR", read_path,
+     AT(out), "where results go (default retick-out)"},
     {"--junit", 0, OPTIONS_RUN | OPTIONS_REPLAY, "FILE", read_output_file, AT(junit),
      "also write JUnit XML"},
     {"--pcap", 0, OPTIONS_RUN, "FILE", read_output_file, AT(pcap),
@@ -195,6 +196,10 @@ static const option_row rows[] = {
      "stop in gdb just before the bad system"},
     {"--stop", 0, OPTIONS_REPLAY, NULL, read_flag, AT(stop),
      "call retick_stop_here there, for another debugger"},
+    {"--write", 0, OPTIONS_SHRINK, "FILE", read_path, AT(write),
+     "the scenario to make (default: in OUT/scenarios)"},
+    {"--time", 0, OPTIONS_SHRINK, "SECONDS", read_timeout, AT(time_us),
+     "stop after so long (default 60; 0 for never)"},
     {"--json", 0, OPTIONS_ALWAYS, NULL, read_flag, AT(json), "print one JSON document"},
     {"--help", 'h', OPTIONS_ALWAYS, NULL, read_flag, AT(help), "show this help"},
 };
@@ -267,6 +272,7 @@ char *arguments_parse(int argc, char **argv, unsigned groups, arguments *parsed)
                           .jobs = processor_count(),
                           .shard_index = 1,
                           .shard_count = 1,
+                          .time_us = DEFAULT_TIME_US,
                           .timeout_us = DEFAULT_TIMEOUT_US};
     struct option table[ROW_COUNT + 1] = {{0}};
     for (size_t i = 0; i < ROW_COUNT; i++) {

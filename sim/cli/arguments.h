@@ -19,6 +19,7 @@ typedef enum option_group {
     OPTIONS_DIFF = 1 << 4,
     OPTIONS_IMPORT = 1 << 5,
     OPTIONS_HUNT = 1 << 8, // narrow what a seed draws
+    OPTIONS_SHRINK = 1 << 9,
 } option_group;
 
 typedef ARRAY_OF(const char *) text_list;
@@ -31,8 +32,8 @@ typedef struct arguments {
     ARRAY_OF(game_setting) settings;
     const char *out, *junit, *game, *pcap;
     uint64_t seed, seeds, jobs, shard_index, shard_count, timeout_us;
-    const char *faults;
-    uint64_t players, ticks;
+    const char *faults, *write;
+    uint64_t players, ticks, time_us;
     const char *machine;
     uint64_t tick;
     bool has_tick, gdb, stop;

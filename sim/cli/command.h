@@ -21,7 +21,7 @@ typedef struct command {
     int (*run)(const arguments *given);
 } command;
 
-extern const command run_command, check_command, list_command;
+extern const command run_command, check_command, shrink_command, list_command;
 extern const command replay_command, diff_command, import_command;
 
 // For a command that can't begin: reports `message`, which it frees, and returns EXIT_BAD_INPUT.

@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 static const command *const commands[] = {&run_command,  &check_command,  &replay_command,
-                                          &diff_command, &import_command, &list_command};
+                                          &diff_command, &import_command, &shrink_command,
+                                          &list_command};
 
 #define COMMAND_COUNT (sizeof commands / sizeof *commands)
 

@@ -16,8 +16,7 @@ enum {
     LOCK_WAIT_MS = 10000
 };
 
-// Makes the folders that lead to `file`.
-static char *make_folders(const char *file) {
+char *results_make_folders(const char *file) {
     char *path = must_copy(file);
     char *error = NULL;
     for (char *slash = path; !error && (slash = strchr(slash + 1, '/'));) {
@@ -35,7 +34,7 @@ static char *make_folders(const char *file) {
 }
 
 static char *create_file(const char *path, FILE **file) {
-    char *error = make_folders(path);
+    char *error = results_make_folders(path);
     if (!error && !(*file = fopen(path, "w"))) {
         error = must_format("can't write %s: %s", path, strerror(errno));
     }
@@ -85,7 +84,7 @@ static void release(results *opened) {
 }
 
 static char *open_files(results *opened, const arguments *given) {
-    char *error = make_folders(opened->database_path);
+    char *error = results_make_folders(opened->database_path);
     if (error) {
         return error;
     }
@@ -94,7 +93,7 @@ static char *open_files(results *opened, const arguments *given) {
     if (!opened->database) {
         return must_copy(failure.message);
     }
-    error = given->pcap ? make_folders(given->pcap) : NULL;
+    error = given->pcap ? results_make_folders(given->pcap) : NULL;
     if (!error && given->junit) {
         error = create_file(given->junit, &opened->junit);
     }

@@ -14,8 +14,10 @@ typedef struct results {
     FILE *junit;
 } results;
 
-// These three return NULL, or an error for the caller to free.
+// These return NULL, or an error for the caller to free.
 
+// Makes the folders that lead to `file`.
+char *results_make_folders(const char *file);
 // Makes the folders, opens the files and records the invocation, so that a bad path shows before
 // any run. On failure there is nothing to close.
 char *results_open(results *opened, const arguments *given);

@@ -322,7 +322,7 @@ static void write_header(writer *w) {
     fputs(", {\n  game = ", w->out);
     lua_write_string(w->out, w->desc->game_name);
     fprintf(w->out, ",\n  seed = %" PRIu64 ",\n", w->steps->seed);
-    if (options->players) {
+    if (options->players && rtk_game_get_info(w->desc->game)->adapter) {
         fprintf(w->out, "  players = %u,\n", options->players);
     }
     for (size_t i = 0; i < options->ignored_count; i++) {
