@@ -2,6 +2,7 @@
 #include "cli/replay_job.h"
 
 #include "checks/digest.h"
+#include "diagnose/diagnose.h"
 #include "replay/facts.h"
 #include "replay/judge.h"
 #include "script/script.h"
@@ -84,6 +85,7 @@ static char *judge(job *self) {
     if (judge_trace(self->run, self->image, &self->verdict, &by_plan, &error) &&
         result->findings.count && !by_plan) {
         self->has_step = true;
+        diagnose_at(self->run, self->image, &self->verdict.at, result->findings.items);
     }
     return error;
 }
@@ -212,7 +214,8 @@ char *replay_and_stop(const arguments *given, const char *path) {
         self.run->options.timeout_us = 0;
         replay_desc desc = {self.run, self.image, at->machine, .history = self.verdict.history,
                             .plain = at->other_is_plain && found->kind != FINDING_DESYNC};
-        error = judge_stop_at(&desc, at->step, found->system);
+        error =
+            judge_stop_at(&desc, at->step, diagnose_is_step(found->system) ? NULL : found->system);
     }
     close_job(&self);
     return error;

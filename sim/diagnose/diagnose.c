@@ -44,11 +44,12 @@ static unsigned base_of(const script *suspect, unsigned present) {
                : (present & FACTORS_HISTORY) | FACTOR_PAST;
 }
 
-static void set_up(inquiry *self, const replay_parting *at) {
+static void set_up(inquiry *self) {
     static const char *const effects[FINDING_KIND_COUNT] = {[FINDING_DESYNC] = "difference",
                                                             [FINDING_CRASH] = "crash",
                                                             [FINDING_HANG] = "hang",
                                                             [FINDING_INVARIANT] = "failure"};
+    const replay_parting *at = self->at;
     trial_bench *bench = &self->bench;
     const run_facts *facts = &bench->run->facts;
     bool is_desync = bench->symptom == FINDING_DESYNC;
@@ -94,9 +95,38 @@ static bool find_behind_hash(const inquiry *self, trial_result *found) {
     return *found->field;
 }
 
-static void write_writer(FILE *out, const inquiry *self, const trial_result *place,
-                         finding *found) {
-    const char *system = *place->system ? place->system : self->system;
+bool diagnose_is_step(const char *system) {
+    static const char *const steps[] = {"create", "destroy", "frame", "load", "save", "local code"};
+    for (size_t i = 0; system && i < sizeof steps / sizeof *steps; i++) {
+        if (strcmp(system, steps[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// The run of that tick which stood or, for a load or a frame, the last one before it.
+static void move_back(inquiry *self, uint32_t tick, const char *system) {
+    const script *suspect = &self->bench.suspect;
+    bool wants_load = strcmp(system, "load") == 0, wants_frame = strcmp(system, "frame") == 0;
+    bool is_past = false;
+    for (size_t i = suspect->steps.count; i-- > 0;) {
+        const rtk_step *step = &suspect->steps.items[i].step;
+        is_past |= !suspect->steps.items[i].needs && step->tick == tick &&
+                   (step->kind == RTK_STEP_TICK || step->kind == RTK_STEP_START);
+        if (is_past && (wants_frame ? step->kind == RTK_STEP_FRAME
+                                    : !wants_load || step->kind == RTK_STEP_RESTORE ||
+                                          step->kind == RTK_STEP_WORLD)) {
+            self->at->step = step->index;
+            self->at->tick = tick;
+            return;
+        }
+    }
+}
+
+static void write_writer(FILE *out, inquiry *self, const trial_result *place, finding *found) {
+    const char *system =
+        *place->system || diagnose_is_step(self->system) ? place->system : self->system;
     if (strcmp(place->system, "load") == 0) {
         fputs("\nalready different after load, before the tick is run", out);
     } else if (strcmp(place->system, "frame") == 0) {
@@ -112,10 +142,11 @@ static void write_writer(FILE *out, const inquiry *self, const trial_result *pla
         fprintf(out, ", at tick %u: the game's hash doesn't cover that", place->tick);
     }
     replace(&found->system, *system ? system : NULL);
+    move_back(self, place->tick, system);
 }
 
-static void write_parting(FILE *out, const inquiry *self, const trial_result *real,
-                          trial_result *place, finding *found) {
+static void write_parting(FILE *out, inquiry *self, const trial_result *real, trial_result *place,
+                          finding *found) {
     trial_result earlier;
     if (real->has_own_hash && find_behind_hash(self, &earlier)) {
         place = &earlier;
@@ -194,13 +225,13 @@ static void investigate(inquiry *self, finding *found) {
     }
 }
 
-static void diagnose_until(const saved_run *run, sandbox_image *image, const replay_parting *at,
+static void diagnose_until(const saved_run *run, sandbox_image *image, replay_parting *at,
                            finding *found, uint64_t deadline_us) {
     if (!is_about_game_code(found) || at->machine >= run->facts.traits.count) {
         return;
     }
-    inquiry self = {.bench = {run, image, found->kind, .deadline_us = deadline_us}};
-    set_up(&self, at);
+    inquiry self = {{run, image, found->kind, .deadline_us = deadline_us}, .at = at};
+    set_up(&self);
     if (self.bench.suspect.steps.count) {
         investigate(&self, found);
     }
@@ -212,8 +243,7 @@ static uint64_t draw_deadline(void) {
     return wall_clock_us() + DIAGNOSE_LIMIT_S * UINT64_C(1000000);
 }
 
-void diagnose_at(const saved_run *run, sandbox_image *image, const replay_parting *at,
-                 finding *found) {
+void diagnose_at(const saved_run *run, sandbox_image *image, replay_parting *at, finding *found) {
     diagnose_until(run, image, at, found, draw_deadline());
 }
 
@@ -223,7 +253,8 @@ typedef struct recurrence {
     bool is_played, has_finding;
     finding_kind kind;
     replay_parting at;
-    char check[TRIAL_NAME_BYTES], machine[TRIAL_TEXT_BYTES], message[TRIAL_TEXT_BYTES];
+    char check[TRIAL_NAME_BYTES], system[TRIAL_NAME_BYTES], machine[TRIAL_TEXT_BYTES],
+        message[TRIAL_TEXT_BYTES];
 } recurrence;
 
 static void find_recurrence(const void *context, void *result) {
@@ -240,6 +271,7 @@ static void find_recurrence(const void *context, void *result) {
         *again = (recurrence){true, true, first->kind, .at = verdict.at};
         FORMAT_INTO(again->check, "%s", first->check ? first->check : "");
         FORMAT_INTO(again->machine, "%s", first->machine ? first->machine : "");
+        FORMAT_INTO(again->system, "%s", first->system ? first->system : "");
         FORMAT_INTO(again->message, "%s", first->message);
     }
 }
@@ -268,7 +300,9 @@ void diagnose(const saved_run *run, sandbox_image *image, finding *found) {
         replace(&found->machine, again.machine);
         replace(&found->message, again.message);
     }
-    if (found->machine && strcmp(found->machine, again.machine) == 0) {
+    // A replay may meet the same fault sooner, on another machine.
+    if ((found->machine && strcmp(found->machine, again.machine) == 0) ||
+        (found->system && strcmp(found->system, again.system) == 0)) {
         diagnose_until(run, image, &again.at, found, bench.deadline_us);
     }
 }

@@ -12,9 +12,11 @@ enum {
     DIAGNOSE_LIMIT_S = 30
 };
 
-// For a finding that replay_compare has made, and which came about `at` that place.
-void diagnose_at(const saved_run *run, sandbox_image *image, const replay_parting *at,
-                 finding *found);
+// For a finding that replay_compare has made `at` that place. Moves the place's step and tick back
+// to where the finding's system went wrong, if that was earlier.
+void diagnose_at(const saved_run *run, sandbox_image *image, replay_parting *at, finding *found);
+// Whether a finding's system is a whole step, such as "load", which no note names.
+bool diagnose_is_step(const char *system);
 // For a finding of the run that the trace recorded. A desync becomes the trace's earliest, which is
 // the one that a replay reports. Findings that aren't about the game's code are left as they are.
 void diagnose(const saved_run *run, sandbox_image *image, finding *found);

@@ -8,6 +8,7 @@
 
 typedef struct inquiry {
     trial_bench bench;
+    replay_parting *at;
     unsigned present;   // the factors that the suspect has at all
     unsigned base;      // those without which its last step isn't taken
     const char *effect; // "difference", "crash" and so on

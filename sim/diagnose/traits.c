@@ -170,9 +170,9 @@ bool blame_any_fill(inquiry *self, const trial_result *plain) {
         if (other.verdict == TRIAL_CLEAN ||
             (other.verdict == TRIAL_SHOWS && strcmp(other.fault, plain->fault) != 0)) {
             explain_trait(self, fill, 0);
-            testify(self, "with zeros as %s, there is this %s", factor_name(fill), self->effect);
-            testify(self, "with only that changed, there is %s%s",
-                    other.verdict == TRIAL_CLEAN ? "none" : "another: ", other.fault);
+            testify(self, "with zeros as %s: %s", factor_name(fill), plain->fault);
+            testify(self, "with only that changed: %s",
+                    other.verdict == TRIAL_CLEAN ? "all goes well" : other.fault);
             return true;
         }
     }

@@ -235,6 +235,13 @@ static void before_own_tick(runner *run) {
     }
 }
 
+// The tick of a fault is of no use to the control, and a hang there would cost a timeout.
+static bool is_spared(const runner *run, const script_step *next) {
+    const script *suspect = &run->bench->suspect;
+    return !run->control && run->bench->symptom != FINDING_DESYNC &&
+           next->step.index == suspect->steps.items[suspect->steps.count - 1].step.index;
+}
+
 static bool take(runner *run, const script_step *next, bool is_plain) {
     rtk_step step = next->step;
     rtk_record record;
@@ -257,6 +264,10 @@ static bool take(runner *run, const script_step *next, bool is_plain) {
     sources_before_step(run);
     if (run->is_own && (step.kind == RTK_STEP_TICK || step.kind == RTK_STEP_START)) {
         before_own_tick(run);
+    }
+    if (is_spared(run, next)) {
+        run->step = NULL;
+        return true;
     }
     bool wipes = run->setup->wipe_stack && step.kind == RTK_STEP_START;
     stack_wipe_switch(run->box, wipes);

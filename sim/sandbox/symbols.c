@@ -271,7 +271,16 @@ static module *module_holding(sandbox_owner owner) {
 bool sandbox_locate(const void *return_address, sandbox_frame *frame) {
     sandbox_owner owner = sandbox_owner_of((uintptr_t)return_address - 1);
     module *in = module_holding(owner);
-    return in && symbols_locate(in, owner.offset - in->offset, frame, 1) == 1;
+    if (!in) {
+        return false;
+    }
+    sandbox_frame inlined[8];
+    size_t count = symbols_locate(in, owner.offset - in->offset, inlined, 8), own = 0;
+    while (own + 1 < count && strstr(inlined[own].file, "/include/c++/")) {
+        own++; // the line that matters is the game's, and not one of the C++ library's headers
+    }
+    *frame = inlined[own];
+    return true;
 }
 
 void sandbox_describe_address(uintptr_t address, char *text, size_t capacity) {
