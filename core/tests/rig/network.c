@@ -17,7 +17,7 @@ enum {
 uint64_t now_us = START_US;
 Node *host, *client;
 
-static Node nodes[4];
+static Node nodes[8];
 static size_t node_count;
 static Datagram queue[4096];
 static size_t queued;
@@ -29,7 +29,7 @@ static void enqueue(void *context, const rtk_address *to, rtk_bytes datagram) {
     for (size_t i = 0; i < datagram.size; i++) {
         from->sent_digest = from->sent_digest * 1000003 + datagram.data[i] + 1;
     }
-    if (index >= node_count || nodes[index].dropping) {
+    if (index >= node_count || nodes[index].dropping || nodes[index].frozen) {
         return;
     }
     cr_assert_lt(queued, COUNT(queue));
@@ -70,9 +70,14 @@ static void close_network(void *unused) {
 }
 
 // Misuse fails the frame or the tick that the test looks at, so only desyncs need watching.
-static void fail_on_desync(void *context, const rtk_note *note) {
-    const Node *node = context;
-    cr_expect(node->may_desync, "a desync at tick %u", note->tick);
+static void observe(void *context, const rtk_note *note) {
+    Node *node = context;
+    if (note->kind == RTK_NOTE_DESYNC) {
+        cr_expect(node->may_desync, "a desync at tick %u", note->tick);
+    }
+    if (node->watch) {
+        node->watch(node, note);
+    }
 }
 
 Node *add_node(const rtk_game *game) {
@@ -83,7 +88,7 @@ Node *add_node(const rtk_game *game) {
         .struct_size = sizeof desc,
         .game = game,
         .allocator = counted_allocator(),
-        .observer = {fail_on_desync, node, RTK_NOTE_BIT(RTK_NOTE_DESYNC)},
+        .observer = {observe, node, UINT64_MAX},
         .entropy = 1000 + node_count,
         .now_us = now_us,
         .send = enqueue,
@@ -123,6 +128,20 @@ void join(Node *node, rtk_join_desc desc) {
     run_until_playing(node);
 }
 
+Node *serve(declare_fn *declare, rtk_host_desc desc) {
+    host = add_node(build_game(declare));
+    desc.struct_size = sizeof desc;
+    desc.dedicated = true;
+    cr_assert_eq(rtk_machine_host(host->machine, &desc), RTK_OK);
+    return host;
+}
+
+Node *add_player(declare_fn *declare) {
+    Node *node = launch(declare);
+    join(node, (rtk_join_desc){0});
+    return node;
+}
+
 void play_together(declare_fn *declare) {
     host = play_alone(declare);
     host->framed = false;
@@ -139,6 +158,9 @@ void run_step(void) {
     now_us += STEP_US;
     deliver();
     for (Node *node = nodes; node < nodes + node_count; node++) {
+        if (node->frozen) {
+            continue;
+        }
         cr_assert_eq(rtk_machine_update(node->machine, now_us), RTK_OK);
         if (node->framed) {
             run_frame(node);

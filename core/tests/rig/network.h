@@ -15,10 +15,12 @@ typedef struct Node {
     bool framed;   // it runs a frame in each step
     bool holding;  // what is sent to it waits
     bool dropping; // what is sent to it is lost
+    bool frozen;   // it neither updates nor receives
     bool may_desync;
     uint64_t sent_digest;
     // Sees each datagram just before the machine does.
     void (*tap)(struct Node *node, const rtk_address *from, rtk_bytes datagram);
+    void (*watch)(struct Node *node, const rtk_note *note);
 } Node;
 
 extern uint64_t now_us;
@@ -34,6 +36,10 @@ Node *play_alone(declare_fn *declare);
 extern Node *host, *client;
 void play_together(declare_fn *declare);
 void join(Node *node, rtk_join_desc desc);
+
+// A dedicated server, which becomes `host`, and a framed client that has joined it.
+Node *serve(declare_fn *declare, rtk_host_desc desc);
+Node *add_player(declare_fn *declare);
 
 void run_step(void);
 void run_ticks(uint32_t ticks);
