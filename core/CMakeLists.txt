@@ -36,11 +36,12 @@ if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
   if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND CMAKE_SYSTEM_PROCESSOR MATCHES "86|AMD64")
     target_compile_options(retick-core PUBLIC -msse2 -mfpmath=sse)
   endif()
+  # Older compilers only warn when match code passes its tick to a function of the frame.
+  target_compile_options(retick-core PUBLIC
+    $<$<COMPILE_LANGUAGE:C>:-Werror=incompatible-pointer-types>)
   target_link_libraries(retick-core PUBLIC m)
 elseif(MSVC)
   target_compile_options(retick-core PUBLIC /fp:precise)
 endif()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/tests/CMakeLists.txt)
-  add_subdirectory(tests)
-endif()
+add_subdirectory(tests)

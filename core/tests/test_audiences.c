@@ -165,19 +165,20 @@ static void destroy_thing(rtk_tick *tick) {
     rtk_destroy(tick, thing);
 }
 
+static rtk_entity heir;
+
 static void replace_thing(rtk_tick *tick) {
-    thing = rtk_spawn(tick, MARK(1), RTK_VALUE(rtk_owner, {1}), RTK_VALUE(Purse, secret));
+    heir = rtk_spawn(tick, MARK(1), RTK_VALUE(rtk_owner, {1}), RTK_VALUE(Purse, secret));
 }
 
 Test(audiences, an_equal_row_of_a_slots_next_holder_is_sent_again) {
     start();
-    uint32_t slot = thing.slot;
     uint32_t tick = info(two)->predicted_tick + 5;
     cue_at(tick, destroy_thing);
     cue_on_server_at(tick, replace_thing);
     run_ticks(40);
-    cr_expect_eq(thing.slot, slot);
-    cr_expect(holds(one, Purse));
+    cr_expect_eq(heir.slot, thing.slot);
+    cr_expect(has(world_on(one, RTK_WORLD_CONFIRMED), heir, Purse));
 }
 
 Test(audiences, view_converges_on_a_client_that_gets_a_whole_world) {

@@ -50,7 +50,8 @@
     rtk_grid_resize_(&(grid)->width, &(grid)->height, RTK_SPAN_((grid)->cells), new_width, new_height)
 // A pointer to a cell, or NULL outside the grid.
 #define rtk_grid_at(grid, x, y)                                                                    \
-    ((uint32_t)(x) < (grid)->width && (uint32_t)(y) < (grid)->height                               \
+    ((uint32_t)(x) < (grid)->width && (uint32_t)(y) < (grid)->height &&                            \
+             (uint64_t)(grid)->width * (grid)->height <= RTK_COUNT_((grid)->cells)                 \
          ? &(grid)->cells[(uint32_t)(y) * (grid)->width + (uint32_t)(x)] : NULL)
 
 // The rest serves the macros above.

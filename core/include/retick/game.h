@@ -148,7 +148,7 @@ RTK_END_C
 #define RTK_WRITE(...) RTK_TYPE_TERM_(RTK_OP_WRITE, __VA_ARGS__, 0, 0)
 #define RTK_WITH(...) RTK_TYPE_TERM_(RTK_OP_WITH, __VA_ARGS__, 0, 0)
 #define RTK_WITHOUT(...) RTK_TYPE_TERM_(RTK_OP_WITHOUT, __VA_ARGS__, 0, 0)
-// A further query, defined by RTK_QUERY, that the code goes through.
+// A further query, defined by RTK_QUERY, for match code or a view to go through.
 #define RTK_USES(query) {RTK_OP_QUERY, 0, NULL, &(query), NULL}
 // Order, against another system, view, or handler of the same event.
 #define RTK_BEFORE(function) {RTK_OP_BEFORE, 0, NULL, NULL, #function}
