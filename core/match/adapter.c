@@ -136,6 +136,17 @@ static void catch_up(rt_adapted *self, rt_adapted_world *world) {
     }
 }
 
+static void show_loaded(rtk_match *match, const rtk_world *saved) {
+    const rtk_build_desc *host = &match->game->host;
+    bool is_wanted = host->save_reader && host->save_reader->loaded &&
+                     (rt_adapter_of(match)->hash || rt_adapter_of(match)->describe);
+    const rtk_world *now = is_wanted ? rtk_match_snapshot(match) : NULL;
+    if (now) {
+        host->save_reader->loaded(host->save_reader_context, saved, now);
+        rtk_world_release(now);
+    }
+}
+
 static void restore(rtk_match *match, const rtk_world *restored) {
     rt_adapted *self = (rt_adapted *)match;
     rt_adapted_world *world = (rt_adapted_world *)restored;
@@ -155,6 +166,7 @@ static void restore(rtk_match *match, const rtk_world *restored) {
                     (unsigned)restored->tick);
         }
         self->elapsed = world->elapsed;
+        show_loaded(match, restored);
     }
     match->has_world = self->instance != NULL;
 }

@@ -115,8 +115,9 @@ void rtk_trace_advance(rtk_trace_writer *self, uint32_t peer, const void *inputs
     if (rt_recorded(self, peer)) {
         uint32_t tick = rt_side_of(self->codec->machines[peer], RTK_SIDE_CLIENT)->tick + 1;
         rtk_record ran = {sizeof ran, tick, present, inputs, .command_count = 0};
-        record(self, peer, RTK_STEP_TICK,
-               (rtk_step){.side = RTK_SIDE_CLIENT, .tick = tick, .record = &ran, .predicted = true});
+        record(
+            self, peer, RTK_STEP_TICK,
+            (rtk_step){.side = RTK_SIDE_CLIENT, .tick = tick, .record = &ran, .predicted = true});
     }
 }
 
@@ -136,9 +137,8 @@ void rtk_trace_frame(rtk_trace_writer *self, uint32_t peer, int local_player, fl
 }
 
 void rtk_trace_confirm(rtk_trace_writer *self, uint32_t peer, uint32_t tick, uint64_t checksum) {
-    record(self, peer, RTK_STEP_SETTLE,
-           (rtk_step){.side = RTK_SIDE_CLIENT,
-                      .tick = tick,
-                      .has_check = true,
-                      .check = (uint32_t)checksum});
+    record(
+        self, peer, RTK_STEP_SETTLE,
+        (rtk_step){
+            .side = RTK_SIDE_CLIENT, .tick = tick, .has_check = true, .check = (uint32_t)checksum});
 }

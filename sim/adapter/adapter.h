@@ -49,6 +49,11 @@ void adapter_explain_fault(adapter_copy *copy, finding *found);
 // game's own `hash` or `describe`.
 bool adapter_compares_saves(const adapter_copy *copy);
 
+// Whether a load has failed to give back what was saved, by the game's `hash` or `describe`. Report
+// it only if the run finds nothing else, as a desync that follows from it can be diagnosed. The
+// finding's text belongs to the copy.
+bool adapter_lossy_load(adapter_copy *copy, const char *machine, finding *found);
+
 // A sentence on something doubtful that the copy has met, or NULL.
 const char *adapter_warning(const adapter_copy *copy);
 

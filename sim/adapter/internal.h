@@ -46,6 +46,11 @@ typedef struct foreign_pointer {
     uintptr_t address;
 } foreign_pointer;
 
+typedef struct lossy_load {
+    uint32_t tick;
+    char *field, *message, *detail;
+} lossy_load;
+
 struct adapter_copy {
     sandbox_image *image;
     sandbox *box;
@@ -66,7 +71,8 @@ struct adapter_copy {
     byte_buffer compared;
     bool is_hidden;
     char blamed_field[FIELD_PATH_BYTES];
-    char *warning;
+    char *blame, *warning;
+    lossy_load lossy;
 
     rtk_visitor *visitor; // the runtime's, during `describe`
     ARRAY_OF(size_t) path_lengths;
@@ -86,6 +92,9 @@ void wrapper_fill(adapter_copy *copy);
 extern rtk_host shared_host;
 extern rtk_visitor shared_visitor;
 
+// loads.c
+void loads_compare(void *context, const rtk_world *saved, const rtk_world *loaded);
+
 // pointers.c
 // Replaces each pointer in a save by a token that is equal on healthy machines.
 void pointers_to_tokens(const adapter_copy *copy, byte_buffer *save);
@@ -100,7 +109,7 @@ void pointers_hide_foreign(adapter_copy *copy, rtk_bytes save);
 // A save as it is compared: without padding and ignored bytes, and with tokens for pointers.
 void save_canonical(const adapter_copy *copy, uint32_t tick, rtk_bytes save, byte_buffer *out);
 // The name of the field that holds a byte, and its extent.
-byte_range save_field_at(const adapter_copy *copy, size_t offset, char name[FIELD_PATH_BYTES]);
+byte_range save_field_at(const layout *type, size_t offset, char name[FIELD_PATH_BYTES]);
 extern const rtk_save_reader save_reader;
 
 static inline uint64_t word_at(const uint8_t *bytes) {

@@ -126,7 +126,11 @@ void adapter_close(adapter_copy *copy) {
     free(copy->foreign.items);
     free(copy->path_lengths.items);
     free(copy->compared.data);
+    free(copy->blame);
     free(copy->warning);
+    free(copy->lossy.field);
+    free(copy->lossy.message);
+    free(copy->lossy.detail);
     free(copy->name);
     free(copy);
 }

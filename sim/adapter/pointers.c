@@ -147,7 +147,10 @@ void adapter_explain_fault(adapter_copy *copy, finding *found) {
         }
     }
     if (nearest) {
-        save_field_at(copy, nearest->offset, copy->blamed_field);
+        save_field_at(copy->layout, nearest->offset, copy->blamed_field);
         found->field = copy->blamed_field;
+        free(copy->blame);
+        found->message = copy->blame =
+            must_format("%s. The pointer came in a save, as %s", found->message, found->field);
     }
 }

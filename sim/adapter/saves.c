@@ -89,11 +89,11 @@ static bool take_name(void *context, const layout_field *field) {
     return false;
 }
 
-byte_range save_field_at(const adapter_copy *copy, size_t offset, char name[FIELD_PATH_BYTES]) {
+byte_range save_field_at(const layout *type, size_t offset, char name[FIELD_PATH_BYTES]) {
     offset_search search = {offset, name, {offset / 4 * 4, offset / 4 * 4 + 4}};
     snprintf(name, FIELD_PATH_BYTES, "bytes[%zu]", offset);
-    if (copy->layout) {
-        layout_walk(copy->layout->root, &(layout_visitor){holds_offset, take_name, &search});
+    if (type) {
+        layout_walk(type->root, &(layout_visitor){holds_offset, take_name, &search});
     }
     return search.found;
 }
@@ -229,4 +229,4 @@ static bool list_saves(void *context, uint32_t tick, const rtk_bytes *saves, siz
     return list.has_listed;
 }
 
-const rtk_save_reader save_reader = {sizeof save_reader, hash_save, list_saves};
+const rtk_save_reader save_reader = {sizeof save_reader, hash_save, list_saves, loads_compare};

@@ -243,6 +243,11 @@ void checks_close(checks *all) {
     }
     for (size_t i = 0; i < all->machines.count; i++) {
         const checked_machine *machine = all->machines.items[i];
+        finding lossy;
+        if (machine->copy->adapter &&
+            adapter_lossy_load(machine->copy->adapter, machine->name, &lossy)) {
+            all->desc.report(all->desc.context, &lossy);
+        }
         if (!machine->crashed && machine->copy->held_bytes) {
             check_fail(machine, (finding){.kind = FINDING_INVARIANT, .check = "ledger"},
                        "was destroyed, but the runtime still holds %zu bytes for it",

@@ -3,6 +3,7 @@
 //
 // It doesn't look at predicted ticks, nor at anything that isn't public. It can name the field
 // only while the client is at most KEPT_WORLDS ticks behind, and compare only within KEPT_HASHES.
+#include "adapter/witness.h"
 #include "checks/internal.h"
 
 #include <stdlib.h>
@@ -96,13 +97,23 @@ void hashes_check_world(checked_machine *machine, const checked_match *match,
     }
 }
 
+void hashes_show_witness(const checked_match *match, const game_copy *copy, const rtk_world *world,
+                         const rtk_note *settled) {
+    witness_see(copy->source->options->witness,
+                &(sighting){match, copy, copy->adapter, world, settled, match->host->all->now_us});
+}
+
 void hashes_note(checked_machine *machine, const rtk_note *note) {
     if (note->side == RTK_SIDE_SERVER) {
         if (note->kind == RTK_NOTE_WORLD || note->kind == RTK_NOTE_CONFIRMED) {
             remember(machine->hosted, note->world);
+            hashes_show_witness(machine->hosted, machine->copy, note->world, note);
         }
     } else if (note->kind == RTK_NOTE_CONFIRMED) {
         hashes_check_world(machine, machine->joined, note->world);
+        if (machine->joined) {
+            hashes_show_witness(machine->joined, machine->copy, note->world, NULL);
+        }
     } else if (note->kind == RTK_NOTE_DESYNC && machine->joined) {
         report(machine, machine->joined, note->world);
     }

@@ -116,6 +116,9 @@ bool mismatch_report(const checked_machine *machine, const mismatch *worlds);
 void hashes_note(checked_machine *machine, const rtk_note *note);
 void hashes_check_world(checked_machine *machine, const checked_match *match,
                         const rtk_world *world);
+// `settled` is the server's note, for its own worlds.
+void hashes_show_witness(const checked_match *match, const game_copy *copy, const rtk_world *world,
+                         const rtk_note *settled);
 bool hashes_had(const checked_match *match, const rtk_world *world);
 void hashes_free(checked_match *match);
 

@@ -1,4 +1,5 @@
 // Makes and destroys a cluster, takes its findings, and answers questions about it.
+#include "adapter/witness.h"
 #include "checks/digest.h"
 #include "cluster/internal.h"
 #include "run/suggest.h"
@@ -174,10 +175,24 @@ static char *output_of(const cluster *sim, const char *name) {
     return text;
 }
 
+static void warn_of_copies(const cluster *sim) {
+    for (size_t i = 0; i < sim->copies.count; i++) {
+        const game_copy *copy = sim->copies.items[i];
+        if (copy->adapter && adapter_warning(copy->adapter)) {
+            outcome_warn(sim->result, "%s", adapter_warning(copy->adapter));
+        }
+        if (sandbox_has_threads(copy->box)) {
+            outcome_warn(sim->result, "the game started a thread, so this run may not repeat");
+        }
+    }
+}
+
 static void write_outcome(const cluster *sim) {
     outcome *result = sim->result;
     const rtk_netsim_stats *traffic = rtk_netsim_total_stats(sim->net);
     result->digest = cluster_digest(sim);
+    result->compares_saves = sim->spare->adapter && adapter_compares_saves(sim->spare->adapter);
+    warn_of_copies(sim);
     result->figures = sim->figures;
     result->figures.duration_us = sim->now_us;
     result->figures.packets_sent = traffic->sent;
@@ -215,6 +230,7 @@ void cluster_destroy(cluster *sim) {
         game_copy_close(sim->copies.items[i]);
     }
     game_copy_close(sim->spare);
+    witness_judge(sim->source.options->witness, sim->source.image, sim->source.options);
     plan_clear(&sim->recorded);
     outcome_clear(&sim->expected);
     free(sim->came.items);

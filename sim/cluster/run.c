@@ -1,4 +1,5 @@
 // Moves a cluster through virtual time: single steps, waits, the wind-down, and whole plans.
+#include "adapter/witness.h"
 #include "cluster/internal.h"
 #include "run/heartbeat.h"
 
@@ -158,15 +159,25 @@ void cluster_play(cluster *sim, const plan *steps, bool *applied) {
     cluster_finish(sim);
 }
 
+typedef struct planned_run {
+    sandbox_image *image;
+    const plan *steps;
+} planned_run;
+
+static bool attempt_plan(void *context, const run_options *options, outcome *result, char **error) {
+    const planned_run *run = context;
+    cluster *sim = cluster_create(run->image, options, result, error);
+    if (!sim) {
+        return false;
+    }
+    cluster_play(sim, run->steps, NULL);
+    cluster_destroy(sim);
+    return true;
+}
+
 bool cluster_run_plan(sandbox_image *image, const run_options *options, const plan *steps,
                       outcome *result, char **error) {
     run_options seeded = *options;
     seeded.seed = steps->seed;
-    cluster *sim = cluster_create(image, &seeded, result, error);
-    if (!sim) {
-        return false;
-    }
-    cluster_play(sim, steps, NULL);
-    cluster_destroy(sim);
-    return true;
+    return witness_run(attempt_plan, &(planned_run){image, steps}, &seeded, result, error);
 }

@@ -56,6 +56,21 @@ static void take_finding(comparison *self, const replay *play, const rtk_step *s
     self->has_parted = false;
 }
 
+// As in a run, it counts only while nothing else is found.
+static void note_lossy_load(comparison *self, const replay *play, const rtk_step *step) {
+    adapter_copy *adapter = replay_copy(play)->adapter;
+    finding found;
+    if (adapter && !self->verdict->result.findings.count && !self->has_parted &&
+        adapter_lossy_load(adapter, name_of(self, self->machine, false), &found) &&
+        !saved_run_expects(self->run, &found, step->time_us)) {
+        outcome_add_finding(&self->verdict->result, &found);
+        self->verdict->at = (replay_parting){.tick = (uint32_t)found.tick,
+                                             .machine = self->machine,
+                                             .side = step->side,
+                                             .step = step->index};
+    }
+}
+
 static void pass(comparison *self, bool plain, step_watcher *watch) {
     replay *play = open_machine(self, self->machine, plain);
     if (!play) {
@@ -73,6 +88,8 @@ static void pass(comparison *self, bool plain, step_watcher *watch) {
         take_finding(self, play, &step, plain);
     } else if (replay_problem(play)) {
         self->error = must_format("%s: %s", self->run->path, replay_problem(play));
+    } else {
+        note_lossy_load(self, play, &step);
     }
     replay_close(play);
 }

@@ -19,10 +19,13 @@
 #define STACK_GUARD_AT (3 * GIB)
 #define STACK_AT (STACK_GUARD_AT + 512 * MIB)
 #define STACK_BYTES (8 * MIB)
-#define GAME_HEAP_AT (4 * GIB)
-#define HOST_HEAP_AT (12 * GIB)
+// The low half of an early block's address is then a number that games seldom hold, as an integer
+// or as a float. That helps to tell pointers from the rest of a save.
+#define HEAP_SKEW (2 * GIB + 384 * MIB)
+#define GAME_HEAP_AT (4 * GIB + HEAP_SKEW)
+#define HOST_HEAP_AT (12 * GIB + HEAP_SKEW)
 #define HEAP_REGION_BYTES (8 * GIB)
-#define MAPPINGS_AT (20 * GIB)
+#define MAPPINGS_AT (20 * GIB + HEAP_SKEW)
 
 static inline uintptr_t align_down(uintptr_t value, size_t alignment) {
     return value & ~(alignment - 1);

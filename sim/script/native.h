@@ -22,6 +22,8 @@ typedef struct script_host {
     cluster *sim;
     run_options merged; // with the scenario's settings
     game_setting *settings;
+    const char **ignored;
+    char *fields; // of the latest snapshot of an adapter's world
     uint64_t refilled_us;
     char *failure, *failure_detail;  // of an expectation
     char printed[PRINTED_BYTES + 1]; // the latest output of print

@@ -1,6 +1,7 @@
 // The native functions that copy out what a machine holds. Nothing in Lua points into a machine.
 #include "script/values.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 const cluster_machine *machine_at(lua_State *L, int index) {
@@ -80,6 +81,45 @@ static void set_entities(lua_State *L, const source *from) {
     lua_setfield(L, -2, "ids");
 }
 
+// Lua's errors would skip the runtime's clean-up, so the fields are gathered first. Each is a
+// scalar, its path, and its text.
+static bool write_field(void *out, const rtk_difference *field) {
+    fwrite(&field->left, sizeof field->left, 1, out);
+    fprintf(out, "%s%c%.*s%c", field->field, 0, (int)field->left.text_size,
+            field->left.text ? field->left.text : "", 0);
+    return true;
+}
+
+static void push_scalar(lua_State *L, rtk_scalar value, const char *text) {
+    if (value.text) {
+        lua_pushstring(L, text);
+    } else if (value.kind == RTK_KIND_BOOL) {
+        lua_pushboolean(L, value.bits != 0);
+    } else if (value.kind == RTK_KIND_FLOAT || value.kind == RTK_KIND_DOUBLE) {
+        lua_pushnumber(L, value.real);
+    } else {
+        lua_pushinteger(L, (lua_Integer)value.bits);
+    }
+}
+
+static void push_fields(lua_State *L, const rtk_world *world) {
+    script_host *host = host_of(L);
+    size_t size;
+    free(host->fields);
+    FILE *out = must_have(open_memstream(&host->fields, &size));
+    rtk_world_each_field(world, write_field, out);
+    fclose(out);
+    lua_newtable(L);
+    for (const char *at = host->fields; at < host->fields + size;) {
+        rtk_scalar value;
+        memcpy(&value, at, sizeof value);
+        const char *path = at + sizeof value, *text = path + strlen(path) + 1;
+        push_scalar(L, value, text);
+        lua_setfield(L, -2, path);
+        at = text + strlen(text) + 1;
+    }
+}
+
 static const rtk_world *world_at(lua_State *L, int machine_index, int which_index) {
     static const char *const names[] = {"server",    "confirmed", "predicted",
                                         "presented", "local",     NULL};
@@ -88,7 +128,8 @@ static const rtk_world *world_at(lua_State *L, int machine_index, int which_inde
 }
 
 // snapshot(node, which) returns nil or { tick, hash, players, slots, ids, values }. A singleton's
-// values are its bytes, and a component's are a column.
+// values are its bytes, and a component's are a column. An adapter's world also has `fields`, by
+// path.
 static int native_snapshot(lua_State *L) {
     const source from = {runtime_at(L, 1), world_at(L, 1, 2),
                          strcmp(lua_tostring(L, 2), "local") == 0};
@@ -100,6 +141,10 @@ static int native_snapshot(lua_State *L) {
         set_integer(L, "tick", rtk_world_tick(from.world));
         set_integer(L, "hash", (lua_Integer)rtk_world_hash(from.world));
         set_integer(L, "players", (lua_Integer)rtk_world_players(from.world));
+    }
+    if (!from.local && rtk_game_get_info(machine_at(L, 1)->game)->adapter) {
+        push_fields(L, from.world);
+        lua_setfield(L, -2, "fields");
     }
     set_entities(L, &from);
     push_values(L, &from, machine_at(L, 1)->game);

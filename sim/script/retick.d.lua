@@ -26,6 +26,8 @@
 ---@field tags? string[] What `--tag` selects by.
 ---@field settings? table<string, string|number|boolean> The game's options; `--set` wins over them.
 ---@field seed? integer The seed that it takes for seed 1, the default. Other seeds count on from it.
+---@field players? integer For an adapter's game: the places in its match. By default, its most.
+---@field ignore? string[] Fields that comparisons between machines leave out.
 ---@field server? ServerOptions
 
 ---What isn't given is drawn from the seed.
@@ -401,6 +403,11 @@ function Link:stats() end
 ---@field players integer[] Who is in the match.
 ---@field [string] Fields?
 local World = {}
+
+---For an adapter's game: the value at a path such as "ships[0].x". An enum or a pointer is text.
+---@param path string
+---@return number|boolean|string
+function World:field(path) end
 
 ---The first entity, by slot, that has the component, with fields that match; or nil.
 ---@param component string

@@ -1,6 +1,7 @@
 // Loads a scenario file, sets up the cluster for one of its scenarios, and reports how that ended.
 #include "script/script.h"
 
+#include "adapter/witness.h"
 #include "script/native.h"
 #include "script/watchdog.h"
 
@@ -72,11 +73,26 @@ static void merge_settings(lua_State *L, script_host *host, int table) {
     host->merged.setting_count = count;
 }
 
-// begin(settings, seed) loads the game and makes the cluster.
+static void merge_ignored(lua_State *L, script_host *host, int list) {
+    const run_options *given = host->options;
+    size_t count = given->ignored_count + lua_rawlen(L, list);
+    host->ignored = must_allocate(count + 1, sizeof *host->ignored);
+    for (size_t i = 0; i < count; i++) {
+        lua_rawgeti(L, list, (lua_Integer)i - (lua_Integer)given->ignored_count + 1);
+        host->ignored[i] = i < given->ignored_count ? given->ignored[i] : lua_tostring(L, -1);
+        lua_pop(L, 1);
+    }
+    host->merged.ignored = host->ignored;
+    host->merged.ignored_count = count;
+}
+
+// begin(settings, seed, players, ignored) loads the game and makes the cluster.
 static int native_begin(lua_State *L) {
     script_host *host = host_of(L);
     merge_settings(L, host, 1);
     host->merged.seed = (uint64_t)lua_tointeger(L, 2);
+    host->merged.players = (uint32_t)lua_tointeger(L, 3);
+    merge_ignored(L, host, 4);
     char *error = NULL;
     watchdog_pause();
     char *path = game_resolve_for_run(host->options, host->running->game, host->file, &error);
@@ -149,6 +165,8 @@ static bool load(interpreter *lua, const script_host *host, char **error) {
 
 static void destroy_host(script_host *host) {
     free(host->settings);
+    free(host->fields);
+    free((void *)host->ignored);
     free(host->failure);
     free(host->failure_detail);
     free(host);
@@ -240,8 +258,9 @@ static bool run(interpreter *lua, const script_host *host, char **error) {
     return valid;
 }
 
-bool script_run(const char *file, const char *name, const run_options *options, outcome *result,
-                char **error) {
+// The context is the file's path and the scenario's name.
+static bool attempt(void *context, const run_options *options, outcome *result, char **error) {
+    const char *file = ((const char **)context)[0], *name = ((const char **)context)[1];
     scenario_list scenarios = {0};
     script_host *host = must_allocate(1, sizeof *host);
     host->file = file;
@@ -264,4 +283,9 @@ bool script_run(const char *file, const char *name, const run_options *options, 
     destroy_host(host);
     scenario_list_clear(&scenarios);
     return valid;
+}
+
+bool script_run(const char *file, const char *name, const run_options *options, outcome *result,
+                char **error) {
+    return witness_run(attempt, (const char *[]){file, name}, options, result, error);
 }

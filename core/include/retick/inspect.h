@@ -110,6 +110,8 @@ typedef struct rtk_save_reader {
     // Calls back for each field of one save, or each difference of two. Returns whether it did.
     bool (*list)(void *context, uint32_t tick, const rtk_bytes *saves, size_t count,
                  bool (*each)(void *context, const rtk_difference *difference), void *each_context);
+    // Optional. If the adapter has `hash` or `describe`, gets a new snapshot after each `load`.
+    void (*loaded)(void *context, const rtk_world *saved, const rtk_world *now);
 } rtk_save_reader;
 
 // As snprintf. A float gets the fewest digits that tell it from its neighbours.

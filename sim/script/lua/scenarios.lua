@@ -25,6 +25,8 @@ local scenario_options = check.options("scenario", {
   tags = check.list(check.name),
   settings = settings,
   seed = check.integer(0, math.maxinteger),
+  players = check.integer(1, 64),
+  ignore = check.list(check.name),
   server = sims.server_options,
 })
 
@@ -43,6 +45,7 @@ local function scenario(name, options, body)
   local checked = scenario_options(options)
   checked.body = check.callable(body, "a scenario's last argument")
   checked.settings = checked.settings or {}
+  checked.ignore = checked.ignore or {}
   checked.line = native.declare(name, checked.game, checked.tags or {})
   declared[name], count = checked, count + 1
 end
@@ -60,7 +63,7 @@ end
 function scenarios.run(name, seed)
   local chosen = declared[name]
   seed = (seed + (chosen.seed or 1) - 1) & math.maxinteger
-  native.begin(chosen.settings, seed)
+  native.begin(chosen.settings, seed, chosen.players or 0, chosen.ignore)
   local sim = sims.start(seed, chosen.server or {})
   math.randomseed(seed)
   expect.begin()

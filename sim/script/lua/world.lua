@@ -165,6 +165,15 @@ function World.get(snapshot, entity)
   return snapshot.ids[slot_of(id)] == id and entity_in(snapshot, id) or nil
 end
 
+function World.field(snapshot, path)
+  local fields = snapshot.fields or check.refuse("only an adapter's world has fields by path")
+  local value = fields[check.name(path, "the field's path")]
+  if value == nil then
+    check.unknown("field", path, fields)
+  end
+  return value
+end
+
 local WORLD_FIELDS = {
   tick = function(snapshot) return snapshot.tick end,
   hash = function(snapshot) return snapshot.hash end,
