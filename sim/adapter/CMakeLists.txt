@@ -7,3 +7,7 @@ target_link_libraries(retick-adapter
   PUBLIC retick-core retick-run retick-sandbox
   PRIVATE PkgConfig::ADAPTER_NEEDS)
 retick_strict(retick-adapter)
+
+if(RETICK_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -54,7 +54,7 @@ bool adapter_compares_saves(const adapter_copy *copy);
 // finding's text belongs to the copy.
 bool adapter_lossy_load(adapter_copy *copy, const char *machine, finding *found);
 
-// A sentence on something doubtful that the copy has met, or NULL.
-const char *adapter_warning(const adapter_copy *copy);
+// Warns of anything doubtful that the copy has met in its run.
+void adapter_warn(const adapter_copy *copy, outcome *result);
 
 #endif

@@ -125,7 +125,9 @@ static char *explain_absence(const debug_types *types, const char *name) {
     for (size_t i = 0; i < types->all.count; i++) {
         is_declared |= strcmp(types->all.items[i].name, name) == 0;
         if (is_definition(&types->all.items[i])) {
-            names[count++] = types->all.items[i].name;
+            const char *whole = types->all.items[i].name, *colon = strrchr(whole, ':');
+            bool is_plain = colon && !strchr(name, ':') && !strchr(whole, '<');
+            names[count++] = is_plain ? colon + 1 : whole;
         }
     }
     char *text = is_declared ? must_format("the debug information only declares \"%s\": compile "

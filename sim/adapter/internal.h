@@ -71,7 +71,8 @@ struct adapter_copy {
     byte_buffer compared;
     bool is_hidden;
     char blamed_field[FIELD_PATH_BYTES];
-    char *blame, *warning;
+    char *blame;
+    bool has_short_save;
     lossy_load lossy;
 
     rtk_visitor *visitor; // the runtime's, during `describe`

@@ -134,9 +134,13 @@ static char *add_fields(mask *self, const char *pattern, const layout *type) {
     return problem;
 }
 
+bool mask_entry_is_found(const char *entry) {
+    return skip(&entry, MASK_HARMLESS " bytes[");
+}
+
 char *mask_add(mask *self, const char *entry, const layout *type) {
     char *bare = without_spaces(entry);
-    const char *rest = bare;
+    const char *rest = bare + (mask_entry_is_found(entry) ? strlen(MASK_HARMLESS) : 0);
     size_t count = self->ranges.count;
     char *problem = NULL;
     if (!skip(&rest, "bytes[") || !add_ranges(self, rest)) {
@@ -151,15 +155,15 @@ char *mask_add(mask *self, const char *entry, const layout *type) {
 
 char *mask_add_described(mask *self, const char *entry) {
     char *bare = without_spaces(entry);
-    *ARRAY_PUSH(&self->paths) = bare;
+    ARRAY_PUSH(&self->paths)->pattern = bare;
     return *bare ? NULL : must_copy("it names no field");
 }
 
 void mask_clear(mask *self) {
     for (size_t i = 0; i < self->paths.count; i++) {
-        free(self->paths.items[i]);
+        free(self->paths.items[i].pattern);
     }
-    free((void *)self->paths.items);
+    free(self->paths.items);
     free(self->ranges.items);
     *self = (mask){0};
 }
@@ -178,10 +182,11 @@ void mask_apply(const mask *self, uint32_t tick, uint8_t *save, size_t size) {
 }
 
 bool mask_covers(const mask *self, const char *path) {
+    bool is_covered = false;
     for (size_t i = 0; i < self->paths.count; i++) {
-        if (covers(self->paths.items[i], path)) {
-            return true;
+        if (covers(self->paths.items[i].pattern, path)) {
+            is_covered = self->paths.items[i].has_covered = true;
         }
     }
-    return false;
+    return is_covered;
 }

@@ -4,6 +4,7 @@
 //     ships[].trail                 the same in each item; [*] does as well
 //     bytes[8..11,40]               bytes of the save, both ends included
 //     bytes[8..11] until tick 83    only up to and including that tick
+//     harmless bytes[8..11]         the same, but found by experiment, and good for one run alone
 #ifndef RETICK_ADAPTER_MASK_H
 #define RETICK_ADAPTER_MASK_H
 
@@ -16,11 +17,21 @@ typedef struct masked_range {
     uint32_t last_tick;
 } masked_range;
 
+typedef struct masked_path {
+    char *pattern;
+    bool has_covered;
+} masked_path;
+
 // All zero is empty.
 typedef struct mask {
     ARRAY_OF(masked_range) ranges;
-    ARRAY_OF(char *) paths; // for `describe`, whose fields aren't known beforehand
+    ARRAY_OF(masked_path) paths; // for `describe`, whose fields aren't known beforehand
 } mask;
+
+#define MASK_HARMLESS "harmless"
+
+// Whether the entry was found by experiment, as opposed to given by a user.
+bool mask_entry_is_found(const char *entry);
 
 // Adds an entry for a game that is compared by its saves, of a type or else NULL. Returns what is
 // wrong with the entry, for the caller to free, or NULL.

@@ -127,7 +127,6 @@ void adapter_close(adapter_copy *copy) {
     free(copy->path_lengths.items);
     free(copy->compared.data);
     free(copy->blame);
-    free(copy->warning);
     free(copy->lossy.field);
     free(copy->lossy.message);
     free(copy->lossy.detail);
@@ -151,8 +150,17 @@ bool adapter_compares_saves(const adapter_copy *copy) {
     return !copy->wrapper.hash && !copy->wrapper.describe;
 }
 
-const char *adapter_warning(const adapter_copy *copy) {
-    return copy->warning;
+void adapter_warn(const adapter_copy *copy, outcome *result) {
+    if (copy->has_short_save) {
+        outcome_warn(result, "a save is smaller than the state_type, which must be the type of the "
+                             "saved bytes: fields may be named wrongly");
+    }
+    for (size_t i = 0; copy->visitor && i < copy->ignored.paths.count; i++) {
+        if (!copy->ignored.paths.items[i].has_covered) {
+            outcome_warn(result, "the game never described the ignored field \"%s\"",
+                         copy->ignored.paths.items[i].pattern);
+        }
+    }
 }
 
 // ---- Starting

@@ -221,7 +221,7 @@ static void add_entries(const witness *self, uint8_t marks, text_list *entries) 
         size_t size;
         FILE *out = must_have(open_memstream(ARRAY_PUSH(entries), &size));
         for (int i = 0; more && i < RANGES_IN_ENTRY; i++) {
-            print_range(out, i ? "," : "bytes[", range);
+            print_range(out, i ? "," : MASK_HARMLESS " bytes[", range);
             more = next_range(self, marks, &range);
         }
         fputc(']', out);
@@ -314,32 +314,40 @@ static void observe(witness *self, run_attempt *attempt, void *context, run_opti
     free(error);
 }
 
+static run_options with_ignored(run_options options, text_list entries) {
+    options.ignored = (const char *const *)entries.items;
+    options.ignored_count = entries.count;
+    return options;
+}
+
 bool witness_run(run_attempt *attempt, void *context, const run_options *options, outcome *result,
                  char **error) {
-    bool is_valid = attempt(context, options, result, error);
-    if (!is_valid || options->witness || !may_be_harmless(result)) {
-        return is_valid;
-    }
-    witness self = {0};
-    observe(&self, attempt, context, *options);
     text_list entries = {0};
     for (size_t i = 0; i < options->ignored_count; i++) {
-        *ARRAY_PUSH(&entries) = must_copy(options->ignored[i]);
+        if (!mask_entry_is_found(options->ignored[i])) {
+            *ARRAY_PUSH(&entries) = must_copy(options->ignored[i]);
+        }
     }
-    add_entries(&self, HARMLESS, &entries);
-    if (self.has_earlier_ticks) {
-        add_entries(&self, HARMLESS | GUILTY, &entries);
+    size_t given_count = entries.count;
+    run_options used = with_ignored(*options, entries);
+    witness self = {0};
+    bool is_valid = attempt(context, &used, result, error);
+    if (is_valid && may_be_harmless(result)) {
+        observe(&self, attempt, context, used);
+        add_entries(&self, HARMLESS, &entries);
+        if (self.has_earlier_ticks) {
+            add_entries(&self, HARMLESS | GUILTY, &entries);
+        }
     }
-    if (entries.count > options->ignored_count && self.hides_culprit) {
-        run_options masked = *options;
-        masked.ignored = (const char *const *)entries.items;
-        masked.ignored_count = entries.count;
+    if (entries.count > given_count && self.hides_culprit) {
+        used = with_ignored(*options, entries);
         discard(result);
-        is_valid = attempt(context, &masked, result, error);
+        is_valid = attempt(context, &used, result, error);
         if (is_valid && !self.is_acquitted && result->findings.count == 0) {
             // A mask may pass a run only if the experiments have cleared all of it.
+            used.ignored_count = given_count;
             discard(result);
-            is_valid = attempt(context, options, result, error);
+            is_valid = attempt(context, &used, result, error);
         } else {
             warn_of_harmless(&self, result);
         }

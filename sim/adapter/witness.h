@@ -14,7 +14,7 @@ typedef struct witness witness;
 typedef bool run_attempt(void *context, const run_options *options, outcome *result, char **error);
 
 // Makes as many attempts as that takes, which is one for most runs. *result must be empty. No
-// sandbox may be alive.
+// sandbox may be alive. Bytes that an earlier run found harmless are judged afresh.
 bool witness_run(run_attempt *attempt, void *context, const run_options *options, outcome *result,
                  char **error);
 

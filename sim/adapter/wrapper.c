@@ -116,13 +116,6 @@ static size_t offer_room(adapter_copy *copy, size_t room) {
     return size;
 }
 
-static void check_size(adapter_copy *copy, size_t size) {
-    if (copy->layout && size < copy->layout->root->size && !copy->warning) {
-        copy->warning = must_copy("a save is smaller than the state_type, which must be the type "
-                                  "of the saved bytes: fields may be named wrongly");
-    }
-}
-
 static size_t wrapped_save(void *game, void *buffer, size_t capacity) {
     adapter_copy *copy = game;
     size_t size = offer_room(copy, copy->save_capacity);
@@ -140,7 +133,7 @@ static size_t wrapped_save(void *game, void *buffer, size_t capacity) {
     if (sandbox_last_fault(copy->box)) {
         return 0;
     }
-    check_size(copy, size);
+    copy->has_short_save |= copy->layout && size < copy->layout->root->size;
     if (size <= capacity) {
         memcpy(buffer, exchange.bytes, size);
     }

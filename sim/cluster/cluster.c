@@ -178,8 +178,8 @@ static char *output_of(const cluster *sim, const char *name) {
 static void warn_of_copies(const cluster *sim) {
     for (size_t i = 0; i < sim->copies.count; i++) {
         const game_copy *copy = sim->copies.items[i];
-        if (copy->adapter && adapter_warning(copy->adapter)) {
-            outcome_warn(sim->result, "%s", adapter_warning(copy->adapter));
+        if (copy->adapter) {
+            adapter_warn(copy->adapter, sim->result);
         }
         if (sandbox_has_threads(copy->box)) {
             outcome_warn(sim->result, "the game started a thread, so this run may not repeat");

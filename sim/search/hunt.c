@@ -1,6 +1,7 @@
 // Plays a drawn schedule with bots, and makes sure that the run tested something.
 #include "search/hunt.h"
 
+#include "adapter/witness.h"
 #include "checks/digest.h"
 #include "search/bots.h"
 #include "search/schedule.h"
@@ -130,18 +131,34 @@ static char *draw_for_game(sandbox_image *image, run_options *options, const hun
     return error;
 }
 
-bool hunt_run(sandbox_image *image, const run_options *options, const hunt_limits *limits,
-              outcome *result, plan *made, char **error) {
-    run_options drawn = *options;
-    hunt_setting setting = {0};
-    *error = draw_for_game(image, &drawn, limits, &setting);
-    cluster *sim = *error ? NULL : cluster_create(image, &drawn, result, error);
-    if (sim && !cluster_failed(sim) && setting.players) {
-        *error = play(sim, &(game_source){image, &drawn, drawn.seed}, &setting, result);
+typedef struct drawn_hunt {
+    sandbox_image *image;
+    hunt_setting setting;
+    plan *made;
+} drawn_hunt;
+
+static bool attempt(void *context, const run_options *options, outcome *result, char **error) {
+    const drawn_hunt *drawn = context;
+    cluster *sim = cluster_create(drawn->image, options, result, error);
+    if (sim && !cluster_failed(sim) && drawn->setting.players) {
+        *error = play(sim, &(game_source){drawn->image, options, options->seed}, &drawn->setting,
+                      result);
     }
-    if (sim && made) {
-        *made = plan_copy(cluster_plan(sim));
+    if (sim && drawn->made) {
+        plan_clear(drawn->made);
+        *drawn->made = plan_copy(cluster_plan(sim));
     }
     cluster_destroy(sim);
-    return !*error;
+    return sim && !*error;
+}
+
+bool hunt_run(sandbox_image *image, const run_options *options, const hunt_limits *limits,
+              outcome *result, plan *made, char **error) {
+    run_options seated = *options;
+    drawn_hunt drawn = {.image = image, .made = made};
+    if (made) {
+        *made = (plan){0};
+    }
+    *error = draw_for_game(image, &seated, limits, &drawn.setting);
+    return !*error && witness_run(attempt, &drawn, &seated, result, error);
 }

@@ -1,6 +1,7 @@
 // Says each action of a plan as a script would have.
 #include "search/scenario.h"
 
+#include "adapter/mask.h"
 #include "search/edits.h"
 #include "search/lua_text.h"
 #include "search/schedule.h"
@@ -325,11 +326,14 @@ static void write_header(writer *w) {
     if (options->players && rtk_game_get_info(w->desc->game)->adapter) {
         fprintf(w->out, "  players = %u,\n", options->players);
     }
+    size_t written = 0;
     for (size_t i = 0; i < options->ignored_count; i++) {
-        fputs(i ? ", " : "  ignore = { ", w->out);
-        lua_write_string(w->out, options->ignored[i]);
+        if (!mask_entry_is_found(options->ignored[i])) {
+            fputs(written++ ? ", " : "  ignore = { ", w->out);
+            lua_write_string(w->out, options->ignored[i]);
+        }
     }
-    fputs(options->ignored_count ? " },\n" : "", w->out);
+    fputs(written ? " },\n" : "", w->out);
     w->opener = "  settings = { ";
     for (size_t i = 0; i < options->setting_count; i++) {
         option(w, true, options->settings[i].key);

@@ -1,6 +1,7 @@
 // Tries the edits on a plan, a few at a time in workers, and keeps the first that still fails.
 #include "search/shrink.h"
 
+#include "adapter/witness.h"
 #include "cluster/cluster.h"
 #include "run/reply.h"
 #include "run/worker.h"
@@ -90,8 +91,6 @@ static void trial_begin(trial *run, const shrinker *self, const plan *steps) {
     run->options.seed = steps->seed;
     run->options.players = places_for(self, steps);
     run->image = sandbox_image_load(self->desc->game_path, &run->error);
-    run->sim =
-        run->image ? cluster_create(run->image, &run->options, &run->result, &run->error) : NULL;
 }
 
 static void trial_end(trial *run) {
@@ -121,6 +120,7 @@ static void describe_game(void *context, uint64_t job, FILE *reply) {
     const shrinker *self = context;
     trial run;
     trial_begin(&run, self, self->best);
+    run.sim = run.image ? cluster_create(run.image, &run.options, &run.result, &run.error) : NULL;
     const rtk_game *game = run.sim ? cluster_game(run.sim) : NULL;
     reply_write_text(reply, run.error);
     const rtk_game_info *about = game ? rtk_game_get_info(game) : &(rtk_game_info){0};
@@ -136,21 +136,39 @@ static void describe_game(void *context, uint64_t job, FILE *reply) {
     trial_end(&run);
 }
 
+typedef struct playing {
+    sandbox_image *image;
+    const candidate *tried;
+    uint64_t failed_us;
+} playing;
+
+static bool play_candidate(void *context, const run_options *options, outcome *result,
+                           char **error) {
+    playing *play = context;
+    cluster *sim = cluster_create(play->image, options, result, error);
+    if (sim) {
+        cluster_play(sim, &play->tried->steps, play->tried->applied);
+        play->failed_us = cluster_now_us(sim);
+    }
+    cluster_destroy(sim);
+    return sim != NULL;
+}
+
 static void try_candidate(void *context, uint64_t job, FILE *reply) {
     const shrinker *self = context;
     const candidate *tried = &self->batch.items[job];
     trial run;
     trial_begin(&run, self, &tried->steps);
-    if (run.sim) {
-        cluster_play(run.sim, &tried->steps, tried->applied);
+    playing play = {.image = run.image, .tried = tried};
+    if (run.image) {
+        witness_run(play_candidate, &play, &run.options, &run.result, &run.error);
     }
     bool fails = find_like_finding(&run.result, self->desc->found);
-    uint64_t failed_us = run.sim ? cluster_now_us(run.sim) : 0;
     trial_end(&run);
     reply_write_number(
         reply, fails && (!self->desc->confirm ||
                          self->desc->confirm(self->desc->context, &run.options, &tried->steps)));
-    reply_write_number(reply, failed_us);
+    reply_write_number(reply, play.failed_us);
     for (size_t i = 0; i < tried->steps.actions.count; i++) {
         reply_write_number(reply, tried->applied[i]);
     }

@@ -1,0 +1,36 @@
+enable_language(CXX)
+
+retick_add_tests(adapter
+  SOURCES rig.c comparing_test.c contract_test.c layout_test.c script_test.c
+  LIBRARIES retick-replay retick-script)
+retick_host_games(adapter-tests)
+target_compile_definitions(adapter-tests PRIVATE
+  FIXTURES="${CMAKE_CURRENT_BINARY_DIR}" SOURCES="${CMAKE_CURRENT_SOURCE_DIR}")
+
+# Builds a fixture as a user would, without the sanitizers: it reads unset memory on purpose.
+function(adapter_fixture name source)
+  set(target adapter-fixture-${name})
+  add_library(${target} SHARED fixtures/${source})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} PREFIX "" CXX_STANDARD 17)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+  target_compile_options(${target} PRIVATE -fno-sanitize=all -g -O0 ${ARGN})
+  target_link_options(${target} PRIVATE -fno-sanitize=all)
+  add_dependencies(adapter-tests ${target})
+endfunction()
+
+set(typed "-DSTATE_TYPE=\"struct game\"")
+adapter_fixture(bytes rovers.c)
+adapter_fixture(typed rovers.c ${typed})
+adapter_fixture(local rovers.c ${typed} "-DFLAGS=(RTK_LOCAL_SAVES + RTK_FIXED_ROSTER)")
+adapter_fixture(hashed rovers.c ${typed} -DHASHES)
+adapter_fixture(described rovers.c -DDESCRIBES)
+adapter_fixture(stripped rovers.c ${typed} -g0)
+adapter_fixture(no-load rovers.c -DCHANGE=load=NULL)
+adapter_fixture(no-size rovers.c -DCHANGE=struct_size=0)
+adapter_fixture(wide rovers.c -DCHANGE=input_size=257)
+adapter_fixture(engine engine.cpp)
+adapter_fixture(engine-dwarf4 engine.cpp -gdwarf-4)
+adapter_fixture(modern modern.cpp)
+adapter_fixture(modern-dwarf4 modern.cpp)
+target_link_libraries(adapter-fixture-modern PRIVATE adapter-fixture-engine)
+target_link_libraries(adapter-fixture-modern-dwarf4 PRIVATE adapter-fixture-engine-dwarf4)
