@@ -54,6 +54,10 @@ bool adapter_compares_saves(const adapter_copy *copy);
 // finding's text belongs to the copy.
 bool adapter_lossy_load(adapter_copy *copy, const char *machine, finding *found);
 
+// Like rtk_world_each_field, which leaves out the masked fields of a save, but with them.
+void adapter_each_field(const rtk_world *world,
+                        bool (*each)(void *context, const rtk_difference *field), void *context);
+
 // Warns of anything doubtful that the copy has met in its run.
 void adapter_warn(const adapter_copy *copy, outcome *result);
 

@@ -60,6 +60,7 @@ struct adapter_copy {
     char *name;
     const layout *layout; // NULL without a state_type
     mask ignored;
+    bool lists_masked;
     ARRAY_OF(char *) asked; // the options that the game asked for
 
     rtk_host *host; // the runtime's; NULL in an experiment

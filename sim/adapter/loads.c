@@ -23,7 +23,8 @@ static bool take_difference(void *context, const rtk_difference *difference) {
 // A world from another machine has no description, so a later load may name the field better.
 void loads_compare(void *context, const rtk_world *saved, const rtk_world *loaded) {
     lossy_load *load = &((adapter_copy *)context)->lossy;
-    bool is_named = load->field && strcmp(load->field, "hash") != 0 && !strstr(load->field, "bytes[");
+    bool is_named =
+        load->field && strcmp(load->field, "hash") != 0 && !strstr(load->field, "bytes[");
     if (!is_named && rtk_world_diff(saved, loaded, take_difference, load)) {
         load->tick = rtk_world_tick(saved);
     }

@@ -102,7 +102,8 @@ byte_range save_field_at(const layout *type, size_t offset, char name[FIELD_PATH
 typedef struct listing {
     const adapter_copy *copy;
     size_t sides;
-    byte_buffer shown[2], compared[2];
+    byte_buffer shown[2];
+    byte_buffer compared[2]; // of one save, the bits that aren't masked
     bool (*each)(void *context, const rtk_difference *difference);
     void *context;
     bool has_listed;
@@ -170,13 +171,27 @@ static bool has_news(void *context, byte_range bytes) {
                   left - bytes.start) != 0;
 }
 
+// A field of one save is listed if none of it is masked, and one of two if it differs.
+static bool is_listed(const listing *list, const layout_field *field) {
+    const byte_buffer *saves = list->compared;
+    bool in_left = field->bytes.end <= saves[0].size, in_right = field->bytes.end <= saves[1].size;
+    if (list->sides == 2 && in_left != in_right) {
+        return true;
+    }
+    for (size_t at = field->bytes.start; in_left && at < field->bytes.end; at++) {
+        int other = list->sides == 2 ? saves[1].data[at] : UINT8_MAX;
+        if ((saves[0].data[at] ^ other) & layout_field_bits(field, at)) {
+            return list->sides == 2;
+        }
+    }
+    return in_left && list->sides == 1;
+}
+
 static bool list_field(void *context, const layout_field *field) {
     listing *list = context;
     char texts[2][VALUE_TEXT_BYTES];
-    rtk_scalar left = read_value(list->copy, field, list->compared[0], texts[0]);
-    rtk_scalar right = read_value(list->copy, field, list->compared[1], texts[1]);
-    if (!left.kind == !right.kind && left.bits == right.bits) {
-        return true; // a bit-field whose neighbour differs
+    if (!is_listed(list, field)) {
+        return true;
     }
     list->has_listed = true;
     return list->each(list->context,
@@ -218,6 +233,11 @@ static bool list_saves(void *context, uint32_t tick, const rtk_bytes *saves, siz
         make_portable(copy, saves[i], &list.shown[i]);
         save_canonical(copy, tick, saves[i], &list.compared[i]);
     }
+    if (count == 1) {
+        memset(list.compared[0].data, UINT8_MAX, list.compared[0].size);
+        mask_apply(copy->lists_masked ? &(mask){0} : &copy->ignored, tick, list.compared[0].data,
+                   list.compared[0].size);
+    }
     if (!copy->layout ||
         layout_walk(copy->layout->root, &(layout_visitor){has_news, list_field, &list})) {
         list_bytes(&list, typed_bytes(copy));
@@ -227,6 +247,18 @@ static bool list_saves(void *context, uint32_t tick, const rtk_bytes *saves, siz
         free(list.compared[i].data);
     }
     return list.has_listed;
+}
+
+void adapter_each_field(const rtk_world *world,
+                        bool (*each)(void *context, const rtk_difference *field), void *context) {
+    adapter_copy *copy = rtk_world_adapter_instance(world);
+    if (copy) {
+        copy->lists_masked = true;
+    }
+    rtk_world_each_field(world, each, context);
+    if (copy) {
+        copy->lists_masked = false;
+    }
 }
 
 const rtk_save_reader save_reader = {sizeof save_reader, hash_save, list_saves, loads_compare};

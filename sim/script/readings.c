@@ -1,4 +1,5 @@
 // The native functions that copy out what a machine holds. Nothing in Lua points into a machine.
+#include "adapter/adapter.h"
 #include "script/values.h"
 
 #include <stdlib.h>
@@ -107,7 +108,7 @@ static void push_fields(lua_State *L, const rtk_world *world) {
     size_t size;
     free(host->fields);
     FILE *out = must_have(open_memstream(&host->fields, &size));
-    rtk_world_each_field(world, write_field, out);
+    adapter_each_field(world, write_field, out);
     fclose(out);
     lua_newtable(L);
     for (const char *at = host->fields; at < host->fields + size;) {

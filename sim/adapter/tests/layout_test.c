@@ -61,6 +61,13 @@ Test(layout, pointers_are_symbols_and_offsets_with_or_without_a_type) {
     free(listed);
 }
 
+Test(layout, a_masked_field_is_not_listed) {
+    rig_ignore("bits.middle");
+    list_fields("modern");
+    assert_has(listed, " bits.low=5 bits.wide=");
+    free(listed);
+}
+
 Test(layout, padding_is_not_even_a_warning) {
     rig_play("modern", NULL);
     assert_passed();

@@ -17,6 +17,7 @@ local lottery = { settings = { quirk = "garbage lottery" }, ignore = { "winner" 
 scenario("a lottery", lottery, function(sim)
   sim:join("ann")
   sim:wait("3 s")
+  expect.truthy(sim:world():field("winner") ~= 0)
 end)
 
 scenario("a misspelt path", function(sim)
