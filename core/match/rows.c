@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-bool rtk_next(rtk_rows *rows) {
+static bool advance(rtk_rows *rows, bool by_runs) {
     const rtk_rows_source *source = rows->cursor_.source;
     const rt_access *query = rows->cursor_.selection;
     rt_mask left;
@@ -17,13 +17,25 @@ bool rtk_next(rtk_rows *rows) {
         *rows = (rtk_rows){0};
         return false;
     }
-    rt_mask_take_run(&left, &first, &rows->count);
+    if (by_runs) {
+        rt_mask_take_run(&left, &first, &rows->count);
+    } else {
+        rows->count = rt_mask_take(&left, &first);
+    }
     memcpy(rows->cursor_.left, &left, sizeof left);
     rows->cursor_.page = page;
     rows->cursor_.first = first;
     rows->entities =
         query->local.count ? NULL : source->entities(rows->cursor_.context, query, page) + first;
     return true;
+}
+
+bool rtk_next(rtk_rows *rows) {
+    return advance(rows, true);
+}
+
+bool rtk_next_one(rtk_rows *rows) {
+    return advance(rows, false);
 }
 
 rtk_local_entity rtk_local_row(const rtk_rows *rows, uint32_t index) {

@@ -137,6 +137,20 @@ rtk_rows rtk_tick_each(rtk_tick *tick, const rtk_query *query) {
     return rt_rows_of(&source, call, rt_find_query(call->code, query, &call->ecs->match.errors));
 }
 
+rtk_entity rtk_owned_by(rtk_tick *tick, rtk_player player, const rtk_query *query) {
+    const rt_ecs *ecs = ecs_of(tick);
+    uint16_t column = ecs->match.game->builtins.owner->column[RT_MATCH];
+    for (rtk_rows rows = rtk_tick_each(tick, query); player.number && rtk_next(&rows);) {
+        for (uint32_t i = 0; i < rows.count; i++) {
+            const rtk_owner *owner = rt_row(&ecs->live.store, column, rows.entities[i].slot);
+            if (owner && rtk_same_player(owner->player, player)) {
+                return rows.entities[i];
+            }
+        }
+    }
+    return (rtk_entity){0};
+}
+
 const void *rtk_tick_input(rtk_tick *tick, rtk_player player, const rtk_type *type) {
     rt_ecs *ecs = ecs_of(tick);
     const rtk_game *game = ecs->match.game;

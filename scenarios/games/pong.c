@@ -19,7 +19,7 @@ RTK_SINGLETON(Score, RTK_FIELD(left), RTK_FIELD(right));
 
 RTK_TAG(Ball);
 RTK_EMPTY_COMMAND(ResetScore);
-RTK_QUERY(paddles, RTK_READ(Body), RTK_READ(rtk_owner));
+RTK_QUERY(paddles, RTK_READ(Body), RTK_WITH(rtk_owner));
 
 static void serve(rtk_tick *tick) {
     rtk_random *random = rtk_match_random(tick);
@@ -36,14 +36,7 @@ static void add_paddle(rtk_tick *tick) {
 }
 
 static void remove_paddle(rtk_tick *tick) {
-    for (rtk_rows rows = rtk_each(tick, &paddles); rtk_next(&rows);) {
-        const rtk_owner *owner = rtk_read(&rows, rtk_owner);
-        for (uint32_t i = 0; i < rows.count; i++) {
-            if (rtk_same_player(owner[i].player, rtk_read(tick, rtk_left)->player)) {
-                rtk_destroy(tick, rows.entities[i]);
-            }
-        }
-    }
+    rtk_destroy(tick, rtk_owned_by(tick, rtk_read(tick, rtk_left)->player, &paddles));
 }
 
 static void reset_score(rtk_tick *tick) {
@@ -60,13 +53,10 @@ static void move_paddles(rtk_tick *tick) {
 }
 
 static bool meets_paddle(rtk_tick *tick, const Body *ball) {
-    for (rtk_rows rows = rtk_each(tick, &paddles); rtk_next(&rows);) {
-        const Body *paddle = rtk_read(&rows, Body);
-        for (uint32_t i = 0; i < rows.count; i++) {
-            rtk_vec2 gap = rtk_v2_sub(paddle[i].position, ball->position);
-            if (rtk_abs(gap.x) < 0.4f && rtk_abs(gap.y) < 1.2f && gap.x * ball->velocity.x > 0) {
-                return true;
-            }
+    for (rtk_rows paddle = rtk_each(tick, &paddles); rtk_next_one(&paddle);) {
+        rtk_vec2 gap = rtk_v2_sub(rtk_read(&paddle, Body)->position, ball->position);
+        if (rtk_abs(gap.x) < 0.4f && rtk_abs(gap.y) < 1.2f && gap.x * ball->velocity.x > 0) {
+            return true;
         }
     }
     return false;

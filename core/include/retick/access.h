@@ -12,12 +12,13 @@ typedef struct rtk_value {
     const void *data;
 } rtk_value;
 
-// A cursor over a query: each rtk_next brings a run of entities whose components lie side by side.
+// A cursor over a query. rtk_next_one brings one entity at a time:
 //
-//     for (rtk_rows rows = rtk_each(tick, &fighters); rtk_next(&rows);) {
-//         const Body *body = rtk_read(&rows, Body);
-//         for (uint32_t i = 0; i < rows.count; i++) { ... body[i] ... rows.entities[i] ... }
+//     for (rtk_rows row = rtk_each(tick, &fighters); rtk_next_one(&row);) {
+//         ... rtk_read(&row, Body)->position ... *row.entities ...
 //     }
+//
+// rtk_next brings a run of `count` entities whose components lie side by side, which is faster.
 typedef struct rtk_rows {
     uint32_t count;
     const rtk_entity *entities; // NULL in a query of local entities: see rtk_local_row
@@ -31,6 +32,7 @@ typedef struct rtk_rows {
 } rtk_rows;
 
 RTK_API bool rtk_next(rtk_rows *rows);
+RTK_API bool rtk_next_one(rtk_rows *rows);
 RTK_API rtk_local_entity rtk_local_row(const rtk_rows *rows, uint32_t index);
 
 // Behind the macros below. On misuse they report an error to the host, and return NULL or no rows.

@@ -28,6 +28,9 @@ struct rtk_tick {
 RTK_API bool rtk_alive(rtk_tick *tick, rtk_entity entity);
 #define rtk_has(tick, entity, T) (rtk_tick_get(tick, entity, RTK_TYPE(T)) != NULL)
 
+// The first entity of a declared query that this player owns, or no entity.
+RTK_API rtk_entity rtk_owned_by(rtk_tick *tick, rtk_player player, const rtk_query *query);
+
 // The match's own generator.
 RTK_API rtk_random *rtk_match_random(rtk_tick *tick);
 

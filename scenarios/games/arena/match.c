@@ -31,15 +31,7 @@ static rtk_vec2 spawn_point(rtk_player player) {
 }
 
 static rtk_entity seat_of(rtk_tick *tick, rtk_player player) {
-    for (rtk_rows rows = rtk_each(tick, &seats); rtk_next(&rows);) {
-        const rtk_owner *owner = rtk_read(&rows, rtk_owner);
-        for (uint32_t i = 0; i < rows.count; i++) {
-            if (rtk_same_player(owner[i].player, player)) {
-                return rows.entities[i];
-            }
-        }
-    }
-    return (rtk_entity){0};
+    return rtk_owned_by(tick, player, &seats);
 }
 
 static void build_arena(rtk_tick *tick) {
@@ -206,14 +198,11 @@ static void restock_pads(rtk_tick *tick) {
 
 // Gives the item to the first fighter who stands there and has room, if there is one.
 static bool hand_over(rtk_tick *tick, uint8_t item, rtk_vec2 position) {
-    for (rtk_rows rows = rtk_each(tick, &carriers); rtk_next(&rows);) {
-        const Body *body = rtk_read(&rows, Body);
-        for (uint32_t i = 0; i < rows.count; i++) {
-            if (touches_fighter(position, body[i].position)) {
-                Inventory *inventory = rtk_write(&rows, Inventory);
-                if (rtk_list_push(&inventory[i].items, item)) {
-                    return true;
-                }
+    for (rtk_rows carrier = rtk_each(tick, &carriers); rtk_next_one(&carrier);) {
+        if (touches_fighter(position, rtk_read(&carrier, Body)->position)) {
+            Inventory *inventory = rtk_write(&carrier, Inventory);
+            if (rtk_list_push(&inventory->items, item)) {
+                return true;
             }
         }
     }
