@@ -16,4 +16,12 @@ if(RETICK_TESTS)
     target_link_libraries(diagnose-${name} PRIVATE m)
     list(APPEND games diagnose-${name})
   endforeach()
+
+  retick_add_tests(diagnose
+    SOURCES tests/causes_test.c tests/commands_test.c ../cli/tests/terminal.c
+    LIBRARIES retick-diagnose retick-search)
+  retick_host_games(diagnose-tests)
+  add_dependencies(diagnose-tests retick ${games})
+  target_compile_definitions(diagnose-tests PRIVATE GAME_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"
+    PROGRAM_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 endif()

@@ -1,12 +1,13 @@
-// Finds the fewest globals that remove a symptom when they travel with the state, and names them.
+// Finds the fewest variables that remove a symptom when they travel with the state, and names them.
 #include "diagnose/inquiry.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     NAMED_GLOBALS = 3,
     TRIED_ALONE = 24,
-    WATCHED_BYTES = 8, // of a struct or an array
+    SCALAR_BYTES = 8,
 };
 
 typedef struct search {
@@ -76,7 +77,8 @@ static global first_needed_part(const search *self, size_t index) {
     global set[TRIAL_VARIABLES];
     memcpy(set, self->set, self->count * sizeof *set);
     const global *whole = &self->set[index];
-    size_t spare = 0, too_many = whole->size > WATCHED_BYTES ? whole->size : 1;
+    bool is_compound = whole->is_in_instance || whole->size > SCALAR_BYTES;
+    size_t spare = 0, too_many = is_compound ? whole->size : 1;
     while (spare + 1 < too_many) {
         size_t middle = (spare + too_many) / 2;
         set[index].offset = whole->offset + middle;
@@ -86,7 +88,7 @@ static global first_needed_part(const search *self, size_t index) {
     global part = *whole;
     part.offset += spare;
     // To the end of its word, which a next member seldom shares.
-    part.size = whole->size > WATCHED_BYTES ? 4 - spare % 4 : whole->size;
+    part.size = is_compound ? 4 - spare % 4 : whole->size;
     part.size = part.size < whole->size - spare ? part.size : whole->size - spare;
     return part;
 }
@@ -98,29 +100,46 @@ static const char *consequence(unsigned history) {
                                          : "which a rollback or load doesn't restore";
 }
 
+static char *name_of(const global *part, const trial_result *seen) {
+    if (part->is_in_instance) {
+        return *seen->member ? must_format("%s (%s)", seen->member, seen->struct_place)
+                             : must_format("byte %zu of what create returned", part->offset);
+    }
+    // An index alone says little, as one item of an array is like the next.
+    return must_format("the %s %s%s (%s)", part->is_thread_local ? "thread-local" : "global",
+                       part->name, strchr(seen->member, '.') ? seen->member : "", part->place);
+}
+
 static void explain_global(const search *self, size_t index) {
     inquiry *asking = self->inquiry;
     global part = first_needed_part(self, index);
     trial_result seen;
     trial_run(&asking->bench, (trial){.live = asking->present, .watched = &part}, &seen);
-    // An index alone says little, as one item of an array is like the next.
-    const char *member = strchr(seen.member, '.') ? seen.member : "";
-    const char *verb = seen.changer_count == 1 ? "changes" : "change";
-    explain(asking, "%s %s the %s %s%s (%s), %s.", *seen.changers ? seen.changers : "The game",
-            *seen.changers ? verb : "has", part.is_thread_local ? "thread-local" : "global",
-            part.name, member, part.place, consequence(self->history));
+    char *what = name_of(&part, &seen);
+    const char *verb = !seen.changer_count ? "has" : seen.changer_count == 1 ? "changes" : "change";
+    explain(asking, "%s %s %s, %s.", seen.changer_count ? seen.changers : "The game", verb, what,
+            consequence(self->history));
+    free(what);
     if (seen.changer_count == 1 && !*asking->system) {
         memcpy(asking->system, seen.changers, sizeof asking->system);
     }
+}
+
+static bool find_among(search *self, const global *candidates, size_t count) {
+    memcpy(self->set, candidates, count * sizeof *candidates);
+    self->count = count;
+    return find_set(self);
 }
 
 bool blame_globals(inquiry *self, unsigned history, uint32_t tick) {
     trial_result survey;
     trial_run(&self->bench, (trial){self->base | history, .tick = tick, .find_globals = true},
               &survey);
-    search found = {self, history, .count = survey.global_count};
-    memcpy(found.set, survey.globals, sizeof found.set);
-    if (!find_set(&found)) {
+    search found = {self, .history = history};
+    global instance = {.size = survey.instance_bytes, .is_in_instance = true};
+    if (!find_among(&found, survey.globals, survey.global_count) &&
+        !find_among(&found, survey.parts, survey.part_count) &&
+        !find_among(&found, &instance, survey.part_count > 0)) {
         return false;
     }
     self->cause = history & FACTOR_FRAMES ? "presentation" : "unsaved-state";
@@ -134,8 +153,8 @@ bool blame_globals(inquiry *self, unsigned history, uint32_t tick) {
     if (found.count > NAMED_GLOBALS) {
         explain(self, "The same goes for %zu more.", found.count - NAMED_GLOBALS);
     }
-    testify(self, "with only %s %s, it goes", found.count == 1 ? found.set[0].name : "those",
-            is_between_ticks(&found) ? "put right before each tick"
+    testify(self, "with only %s %s, it goes", found.count == 1 ? "that" : "those",
+            is_between_ticks(&found) ? "put back before each tick"
                                      : "saved and loaded along with the state");
     return true;
 }

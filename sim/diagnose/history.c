@@ -1,8 +1,6 @@
 // The causes that lie in what a machine did: loads, rollbacks, frames and earlier matches.
 #include "diagnose/inquiry.h"
 
-#include <string.h>
-
 static bool goes(const inquiry *self, trial setup) {
     return trial_run(&self->bench, setup, NULL) == TRIAL_CLEAN;
 }
@@ -55,7 +53,7 @@ static bool changes_outcome(const inquiry *self, trial setup, const trial_result
            (changed.verdict != shown->verdict || changed.suspect_hash != shown->suspect_hash);
 }
 
-static void explain_frames(const inquiry *self, unsigned live, const trial_result *shown) {
+static bool explain_frames(const inquiry *self, unsigned live, const trial_result *shown) {
     const struct {
         trial setup;
         const char *what;
@@ -73,9 +71,7 @@ static void explain_frames(const inquiry *self, unsigned live, const trial_resul
             is_explained = true;
         }
     }
-    if (!is_explained) {
-        explain(self, "Frames write to something that the simulation reads.");
-    }
+    return is_explained;
 }
 
 static void explain_unnamed_state(const inquiry *self, unsigned history, bool is_adapter) {
@@ -83,7 +79,7 @@ static void explain_unnamed_state(const inquiry *self, unsigned history, bool is
             history & FACTOR_PAST         ? "is left from before the match"
             : history & FACTOR_OTHER_SIDE ? "the program's server and client share"
                                           : "a load doesn't bring back");
-    explain(self, "No global accounts for it, so it lies on the heap or in a library%s.",
+    explain(self, "No variable accounts for it, so it lies on the heap or in a library%s.",
             is_adapter ? ": look for what `save` or `load` leaves out" : "");
 }
 
@@ -110,19 +106,21 @@ void blame_history(inquiry *self, unsigned history) {
     }
     self->culprits = history;
     testify_to_history(self, history);
-    bool by_frames = history & FACTOR_FRAMES;
-    if (blame_float_mode(self, live, &shown) || blame_globals(self, history, shown.tick) ||
-        blame_seeded_random(self, live) ||
-        (!by_frames && ((shown.is_adapter && blame_is_replay(self, live)) ||
-                        blame_any_address(self, history, &shown)))) {
-        by_frames = by_frames && strcmp(self->cause, "presentation") == 0;
-    } else if (by_frames) {
+    if (blame_float_mode(self, live, &shown)) {
+        return;
+    }
+    bool is_named = blame_globals(self, history, shown.tick);
+    if (!is_named && blame_seeded_random(self, live)) {
+        return;
+    }
+    if (history & FACTOR_FRAMES) {
         self->cause = "presentation";
-    } else if (!trial_time_is_up(&self->bench)) {
+        if (!explain_frames(self, live, &shown) && !is_named) {
+            explain(self, "Frames write to something that the simulation reads.");
+        }
+    } else if (!is_named && !(shown.is_adapter && blame_is_replay(self, live)) &&
+               !blame_any_address(self, history, &shown) && !trial_time_is_up(&self->bench)) {
         self->cause = "unsaved-state";
         explain_unnamed_state(self, history, shown.is_adapter);
-    }
-    if (by_frames) {
-        explain_frames(self, live, &shown);
     }
 }

@@ -13,10 +13,10 @@ const char *file_name_of(const char *path);
 // What the latest run of a tick left.
 typedef struct tick_facts {
     bool is_known, has_digest;
-    uint64_t hash, digest;   // of the world, and of its fields
-    sandbox_float_mode mode; // as the tick began
-    void *globals;           // the same, for a few ticks
-    rtk_bytes patch, world;  // the control's, for the suspect
+    uint64_t hash, digest;    // of the world, and of its fields
+    sandbox_float_mode mode;  // as the tick began
+    void *globals, *instance; // the same, for a few ticks
+    rtk_bytes patch, world;   // the control's, for the suspect
     char *carried;
 } tick_facts;
 
@@ -37,7 +37,7 @@ typedef struct runner {
 
     sandbox_float_mode mode;
     uint64_t uses; // of clocks and random numbers, in this step
-    char *watched_value;
+    char *watched_value, *carried_at_start;
     ARRAY_OF(char *) changers;
     ARRAY_OF(struct mark *) marks;
     const char *interloper; // what has had the instance since the last tick: "load" or "frame"
@@ -59,8 +59,8 @@ void sources_steer(runner *run);
 // variables.c
 void variables_look(runner *run);
 void variables_before_tick(runner *run);
-// The control has made the world of this tick, or the suspect has loaded it.
-void variables_at_world(runner *run, uint32_t tick);
+// After a step that made or loaded a world of the match that is compared.
+void variables_after_step(runner *run);
 void variables_conclude(const runner *suspect);
 
 // fields.c

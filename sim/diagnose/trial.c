@@ -208,8 +208,8 @@ static void after_own_step(runner *run) {
     }
     if (step->kind == RTK_STEP_WORLD || step->kind == RTK_STEP_RESTORE) {
         run->interloper = "load";
-        variables_at_world(run, step->tick);
     }
+    variables_after_step(run);
     if (!facts || !world || (step->kind != RTK_STEP_START && step->kind != RTK_STEP_TICK)) {
         return;
     }
@@ -222,7 +222,6 @@ static void after_own_step(runner *run) {
     run->interloper = NULL;
     if (!run->control) {
         keep_for_suspect(run, facts, world);
-        variables_at_world(run, step->tick);
     }
 }
 

@@ -31,10 +31,11 @@ typedef struct call_site {
     char function[TRIAL_NAME_BYTES], place[TRIAL_NAME_BYTES], code[TRIAL_NAME_BYTES];
 } call_site;
 
+// A variable or, as that is where most games keep their state, a part of an adapter's instance.
 typedef struct global {
-    size_t offset, size; // in a snapshot
-    bool is_thread_local;
-    char name[TRIAL_NAME_BYTES], member[TRIAL_NAME_BYTES], place[TRIAL_NAME_BYTES];
+    size_t offset, size; // in a snapshot, or in the instance
+    bool is_thread_local, is_in_instance;
+    char name[TRIAL_NAME_BYTES], place[TRIAL_NAME_BYTES];
 } global;
 
 typedef struct field_keys {
@@ -67,9 +68,9 @@ typedef struct trial {
     const sandbox_float_mode *float_mode; // or this one
     bool wipe_stack;                      // after each return, in the tick and at the start
     const call_site *varied;              // of its source, only this call gives other values
-    const global *carried;                // get the control's values along with each world
+    const global *carried;                // saved and loaded along with each world
     size_t carried_count;
-    bool carry_each_tick;
+    bool carry_each_tick; // and put back before each tick
 
     // What to find out.
     bool find_sites;
@@ -107,7 +108,9 @@ typedef struct trial_result {
     size_t site_count;
     global globals[TRIAL_VARIABLES];
     size_t global_count;
-    char changers[TRIAL_NAME_BYTES], member[TRIAL_NAME_BYTES];
+    global parts[TRIAL_VARIABLES]; // of the instance
+    size_t part_count, instance_bytes;
+    char changers[TRIAL_NAME_BYTES], member[TRIAL_NAME_BYTES], struct_place[TRIAL_NAME_BYTES];
     size_t changer_count;
 
     field_keys fields;

@@ -1,15 +1,48 @@
-// Finds the globals in which a trial's runs differ, carries some across, and sees who changes one.
+// Finds the variables in which a trial's runs differ, carries some across, and sees who changes
+// one.
 #include "diagnose/runner.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    NAMED_CHANGERS = 3
+    NAMED_CHANGERS = 3,
+    WORD_BYTES = 4,
 };
 
-static sandbox_variable place_of(const global *variable) {
-    return (sandbox_variable){.offset = variable->offset, .size = variable->size};
+// NULL, with a size of 0, unless it is a live block of the heap.
+static char *instance_of(const runner *run, size_t *size) {
+    const adapter_copy *adapter = replay_copy(run->play)->adapter;
+    char *instance = adapter ? adapter_instance(adapter) : NULL;
+    *size = instance ? sandbox_block_bytes(run->box, instance) : 0;
+    return *size ? instance : NULL;
+}
+
+// NULL while there is no instance that has this part.
+static char *address_of(const runner *run, const global *part) {
+    size_t size;
+    char *instance = instance_of(run, &size);
+    return instance && part->offset + part->size <= size ? instance + part->offset : NULL;
+}
+
+static void read_value(const runner *run, const global *from, char *value) {
+    const char *part = from->is_in_instance ? address_of(run, from) : NULL;
+    if (part) {
+        memcpy(value, part, from->size);
+    } else if (!from->is_in_instance) {
+        sandbox_variable variable = {.offset = from->offset, .size = from->size};
+        sandbox_read_variable(run->box, &variable, value);
+    }
+}
+
+static void write_value(const runner *run, const global *to, const char *value) {
+    char *part = to->is_in_instance ? address_of(run, to) : NULL;
+    if (part) {
+        memcpy(part, value, to->size);
+    } else if (!to->is_in_instance) {
+        sandbox_variable variable = {.offset = to->offset, .size = to->size};
+        sandbox_write_variable(run->box, &variable, value);
+    }
 }
 
 // ---- Carrying
@@ -21,9 +54,8 @@ static char *read_carried(const runner *run) {
     }
     char *values = must_allocate(size + 1, 1), *next = values;
     for (size_t i = 0; i < run->setup->carried_count; i++) {
-        sandbox_variable variable = place_of(&run->setup->carried[i]);
-        sandbox_read_variable(run->box, &variable, next);
-        next += variable.size;
+        read_value(run, &run->setup->carried[i], next);
+        next += run->setup->carried[i].size;
     }
     // Large variables seldom change in every tick.
     const tick_facts *before = facts_at(run, run->step->tick - 1);
@@ -34,21 +66,41 @@ static char *read_carried(const runner *run) {
     return values;
 }
 
-static void write_carried(const runner *run, uint32_t tick) {
-    const tick_facts *source = facts_at(run->control, tick);
-    const char *next = source ? source->carried : NULL;
-    for (size_t i = 0; next && i < run->setup->carried_count; i++) {
-        sandbox_variable variable = place_of(&run->setup->carried[i]);
-        sandbox_write_variable(run->box, &variable, next);
-        next += variable.size;
+static void write_carried(const runner *run, const char *values) {
+    for (size_t i = 0; values && i < run->setup->carried_count; i++) {
+        write_value(run, &run->setup->carried[i], values);
+        values += run->setup->carried[i].size;
     }
 }
 
-void variables_at_world(runner *run, uint32_t tick) {
-    if (run->setup->carried_count && run->control) {
-        write_carried(run, tick);
-    } else if (run->setup->carried_count) {
+static const char *carried_at(const runner *run, uint32_t tick) {
+    const tick_facts *facts = facts_at(run, tick);
+    return facts ? facts->carried : NULL;
+}
+
+// A rollback gets the run's own values back. The control's would also mend what had gone wrong
+// before, in variables that are saved perfectly well.
+void variables_after_step(runner *run) {
+    rtk_step_kind kind = run->step->kind;
+    uint32_t tick = run->step->tick;
+    if (!run->setup->carried_count) {
+        return;
+    }
+    if (kind == RTK_STEP_RESTORE || kind == RTK_STEP_WORLD) {
+        write_carried(run, carried_at(kind == RTK_STEP_WORLD ? run->control : run, tick));
+    }
+    if (kind != RTK_STEP_RESTORE && facts_at(run, tick)) {
         facts_at(run, tick)->carried = read_carried(run);
+    }
+}
+
+static void carry_before_tick(runner *run) {
+    if (run->step->kind == RTK_STEP_START && !run->control) {
+        run->carried_at_start = read_carried(run);
+    } else if (run->step->kind == RTK_STEP_START) {
+        write_carried(run, run->control->carried_at_start);
+    } else if (run->setup->carry_each_tick) {
+        write_carried(run, carried_at(run, run->step->tick - 1));
     }
 }
 
@@ -58,10 +110,10 @@ void variables_look(runner *run) {
     if (!run->setup->watched) {
         return;
     }
-    sandbox_variable variable = place_of(run->setup->watched);
-    char *value = must_allocate(variable.size, 1);
-    sandbox_read_variable(run->box, &variable, value);
-    bool has_changed = run->watched_value && memcmp(value, run->watched_value, variable.size) != 0;
+    size_t size = run->setup->watched->size;
+    char *value = must_allocate(size, 1);
+    read_value(run, run->setup->watched, value);
+    bool has_changed = run->watched_value && memcmp(value, run->watched_value, size) != 0;
     free(run->watched_value);
     run->watched_value = value;
     for (size_t i = 0; has_changed && i < run->changers.count; i++) {
@@ -118,6 +170,17 @@ static void name_member(const runner *suspect) {
     free(snapshots);
 }
 
+static void name_part(const runner *suspect) {
+    size_t size;
+    sandbox_variable found;
+    if (instance_of(suspect, &size) &&
+        sandbox_name_member(suspect->box, size, suspect->setup->watched->offset, &found) &&
+        *found.member) {
+        FORMAT_INTO(suspect->result->member, "%s%s", found.name, found.member + !*found.name);
+        FORMAT_INTO(suspect->result->struct_place, "%s:%d", file_name_of(found.file), found.line);
+    }
+}
+
 // ---- Which differ
 
 // One variable may hand its value on to another, so earlier ticks are looked at too, ever fewer.
@@ -126,17 +189,26 @@ static bool is_sampled(const runner *run, uint32_t tick) {
     return (ago & (ago - 1)) == 0;
 }
 
+static void keep_instance(const runner *run, tick_facts *facts) {
+    size_t size;
+    const char *instance = instance_of(run, &size);
+    size_t *known = &run->result->instance_bytes;
+    *known = *known ? *known : size;
+    free(facts->instance);
+    facts->instance =
+        instance && size == *known ? memcpy(must_allocate(size, 1), instance, size) : NULL;
+}
+
 void variables_before_tick(runner *run) {
     uint32_t tick = run->step->tick;
     tick_facts *facts = facts_at(run, tick);
     variables_look(run);
-    if (run->control && run->setup->carry_each_tick) {
-        write_carried(run, tick - 1);
-    }
+    carry_before_tick(run);
     if (run->setup->find_globals && facts && is_sampled(run, tick)) {
         facts->globals =
             facts->globals ? facts->globals : must_allocate(sandbox_globals_size(run->box) + 1, 1);
         sandbox_save_globals(run->box, facts->globals);
+        keep_instance(run, facts);
     }
 }
 
@@ -172,12 +244,42 @@ static void find_globals(const runner *suspect) {
     }
 }
 
+static bool word_differs(const runner *suspect, size_t offset, size_t size) {
+    for (uint32_t ago = 0; ago < suspect->tick_count; ago = ago ? 2 * ago : 1) {
+        const tick_facts *ours = facts_at(suspect, suspect->setup->tick - ago);
+        const tick_facts *theirs = facts_at(suspect->control, suspect->setup->tick - ago);
+        if (ours && ours->instance && theirs->instance &&
+            memcmp((char *)ours->instance + offset, (char *)theirs->instance + offset, size) != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Each part is a run of words that differ.
+static void find_parts(const runner *suspect) {
+    trial_result *result = suspect->result;
+    global *last = NULL;
+    for (size_t at = 0; at < result->instance_bytes; at += WORD_BYTES) {
+        size_t left = result->instance_bytes - at, size = left < WORD_BYTES ? left : WORD_BYTES;
+        if (!word_differs(suspect, at, size)) {
+            continue;
+        }
+        if (!last || (last->offset + last->size < at && result->part_count < TRIAL_VARIABLES)) {
+            last = &result->parts[result->part_count++];
+            *last = (global){at, .is_in_instance = true};
+        }
+        last->size = at + size - last->offset;
+    }
+}
+
 void variables_conclude(const runner *suspect) {
     if (suspect->box && suspect->setup->find_globals) {
         find_globals(suspect);
+        find_parts(suspect);
     }
     if (suspect->box && suspect->setup->watched) {
         name_changers(suspect);
-        name_member(suspect);
+        (suspect->setup->watched->is_in_instance ? name_part : name_member)(suspect);
     }
 }

@@ -269,6 +269,9 @@ void sandbox_restore_variable(sandbox *box, const void *snapshot, const sandbox_
 // count.
 void sandbox_read_variable(const sandbox *box, const sandbox_variable *variable, void *value);
 void sandbox_write_variable(sandbox *box, const sandbox_variable *variable, const void *value);
+// For a block of the heap: sets the name, place and member at `offset` of the game's struct of that
+// size. False if the game has no such struct, or several.
+bool sandbox_name_member(const sandbox *box, size_t size, size_t offset, sandbox_variable *named);
 
 // ---- Coverage ----
 

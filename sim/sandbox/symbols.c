@@ -201,13 +201,18 @@ static void write_member(FILE *out, Dwarf_Die *type, Dwarf_Word offset) {
     }
 }
 
+static void format_member(char *text, size_t capacity, Dwarf_Die *type, size_t offset) {
+    memset(text, 0, capacity);
+    FILE *out = sandbox_checked(fmemopen(text, capacity - 1, "w"));
+    write_member(out, type, offset);
+    fclose(out);
+}
+
 static void name_member(Dwarf_Die *entry, sandbox_variable *variable) {
     Dwarf_Die type;
     // Offsets mean nothing in a piece of a variable that the optimizer has split.
     if (type_of(entry, &type) && size_of(&type) == variable->size) {
-        FILE *out = sandbox_checked(fmemopen(variable->member, sizeof variable->member - 1, "w"));
-        write_member(out, &type, variable->first_difference);
-        fclose(out);
+        format_member(variable->member, sizeof variable->member, &type, variable->first_difference);
     }
 }
 
@@ -261,6 +266,53 @@ void symbols_find_declaration(module *in, uint64_t start, sandbox_variable *vari
     do {
         unit = dwfl_module_nextcu(debug_of(in), unit, &bias);
     } while (unit && !find_declaration(unit, unit, start, variable));
+}
+
+typedef struct struct_search {
+    size_t size;
+    Dwarf_Die *unit, found;
+    const char *file;
+    bool is_ambiguous;
+} struct_search;
+
+static void find_struct(struct_search *self, Dwarf_Die *parent) {
+    Dwarf_Die entry;
+    for (int end = dwarf_child(parent, &entry); !end; end = dwarf_siblingof(&entry, &entry)) {
+        int tag = dwarf_tag(&entry);
+        bool is_struct = tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
+        const char *file = is_struct ? file_of(self->unit, &entry, DW_AT_decl_file) : NULL;
+        if (tag == DW_TAG_namespace) {
+            find_struct(self, &entry);
+        } else if (file && size_of(&entry) == self->size && !strstr(file, "/usr/include/") &&
+                   !strstr(file, "/include/c++/") && !strstr(file, "/retick/adapter.h")) {
+            // Each file that includes a struct has a copy of it.
+            self->is_ambiguous |= self->file && number_of(&entry, DW_AT_decl_line) !=
+                                                    number_of(&self->found, DW_AT_decl_line);
+            self->found = entry;
+            self->file = file;
+        }
+    }
+}
+
+bool sandbox_name_member(const sandbox *box, size_t size, size_t offset, sandbox_variable *named) {
+    struct_search search = {.size = size};
+    Dwarf_Addr bias;
+    for (size_t i = 0; i < box->image->module_count && !search.file; i++) {
+        module *in = &box->image->modules[i];
+        while (!in->is_runtime &&
+               (search.unit = dwfl_module_nextcu(debug_of(in), search.unit, &bias))) {
+            find_struct(&search, search.unit);
+        }
+    }
+    if (!search.file || search.is_ambiguous) {
+        return false;
+    }
+    const char *name = dwarf_diename(&search.found);
+    *named = (sandbox_variable){.name = name ? name : "",
+                                .file = search.file,
+                                .line = (int)number_of(&search.found, DW_AT_decl_line)};
+    format_member(named->member, sizeof named->member, &search.found, offset);
+    return true;
 }
 
 static module *module_holding(sandbox_owner owner) {

@@ -3,6 +3,7 @@
 #include <retick/adapter.h>
 
 #include <chrono>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <random>
@@ -43,6 +44,9 @@ int luck(Market &self) {
     if (self.fault == "singleton") {
         return static_cast<int>(Dice::shared().engine() % 100);
     }
+    if (self.fault == "rare-rand") {
+        return self.books.tick % 20 == 10 ? std::rand() % 100 : 0;
+    }
     if (self.fault == "device") {
         return static_cast<int>(std::random_device{}() % 100);
     }
@@ -67,6 +71,7 @@ void *create(const rtk_setup *setup) {
     auto *self = new Market;
     self->host = setup->host;
     self->fault = rtk_host_option(setup->host, "fault", "");
+    std::srand(3);
     for (int i = 0; i < 8; i++) {
         self->traders.push_back(std::make_unique<Trader>(Trader{i}));
     }

@@ -23,13 +23,12 @@ typedef struct ship {
 typedef struct state {
     int tick, score;
     ship ships[SHIPS];
-    int *chosen;
 } state;
 
 typedef struct game {
     state now;
     int cooldown; // not saved
-    int *table, *other_table;
+    int *table, *other_table, *deep;
 } game;
 
 static rtk_host *host;
@@ -46,7 +45,7 @@ static volatile struct {
     } contacts[3];
 } solver;
 static float frame_length;
-static int viewer, games_played, choices[2];
+static int viewer, games_played;
 
 static bool has(const char *name) {
     return strcmp(fault, name) == 0;
@@ -64,7 +63,7 @@ static void *create(const rtk_setup *setup) {
     game *self = calloc(1, sizeof *self);
     self->table = malloc(4 * sizeof(int));
     self->other_table = malloc(4 * sizeof(int));
-    self->now.chosen = has("saved-pointer") ? choices : NULL;
+    self->deep = calloc(1, sizeof(int));
     if (has("seeded-rand") || has("seeded-by-time")) {
         srand(has("seeded-rand") ? 7 : (unsigned)time(NULL));
     }
@@ -74,6 +73,7 @@ static void *create(const rtk_setup *setup) {
 
 static void destroy(void *instance) {
     game *self = instance;
+    free(self->deep);
     free(self->table);
     free(self->other_table);
     free(self);
@@ -105,23 +105,28 @@ static int hidden_state(game *self, int push) {
     if (has("thread-local")) {
         return combo += push;
     }
-    if (has("chain")) {
-        int spent = discharge;
-        discharge = charge;
+    if (has("pair")) {
         charge += push;
-        return spent;
+        discharge += 1000;
+        return charge + discharge;
     }
     if (has("member")) {
         solver.limit = 5;
         return solver.contacts[1].warmth += push;
     }
-    return has("heap-state") ? self->cooldown += push : 0;
+    if (has("heap-state")) {
+        return *self->deep += push;
+    }
+    return has("instance") ? self->cooldown += push : 0;
 }
 
 static int machine_trait(game *self) {
     if (has("leftover")) {
         leave_address(self);
         return read_unset();
+    }
+    if (has("cycles")) {
+        return (int)(__builtin_ia32_rdtsc() % 1000003);
     }
     if (has("rand") || has("seeded-rand") || has("seeded-by-time")) {
         return rand() % 1000;
@@ -144,7 +149,7 @@ static int presented(void) {
 }
 
 static void break_down(game *self) {
-    int *volatile nowhere = NULL;
+    volatile int *volatile nowhere = NULL;
     static int last_tick;
     bool went_back = last_tick >= self->now.tick;
     last_tick = self->now.tick;
@@ -153,9 +158,9 @@ static void break_down(game *self) {
         *nowhere = 1;
     }
     if (has("crash-on-any-fill")) {
-        **(int *volatile *)self->table = 1;
+        **(volatile int *volatile *)self->table = 1;
     }
-    while (has("hang") || (has("hang-on-rollback") && went_back)) {
+    for (bool spins = has("hang-on-rollback") && went_back; spins;) {
         sounds++;
     }
     rtk_host_require(host, !has("require-on-fill") || self->table[0] == 0, "the table is clear");
@@ -175,7 +180,6 @@ static void advance(void *instance, const void *inputs, uint64_t present) {
     int bonus = hidden_state(self, 1 + buttons[0] % 3);
     if (now->tick >= LATE) {
         now->score = (now->score + bonus + machine_trait(self) + presented()) % 1000003;
-        now->score += now->chosen ? *now->chosen : 0;
         break_down(self);
     }
     rtk_host_phase(host, "Move");
@@ -201,6 +205,9 @@ static size_t save(void *instance, void *buffer, size_t capacity) {
 static bool load(void *instance, const void *buffer, size_t size) {
     game *self = instance;
     float x = self->now.ships[0].x;
+    if (has("crash-in-load")) {
+        abort();
+    }
     memcpy(&self->now, buffer, size);
     self->now.ships[0].x = has("not-loaded") ? x : self->now.ships[0].x;
     return true;
