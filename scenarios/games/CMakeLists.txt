@@ -13,4 +13,12 @@ retick_add_game(pong pong.c)
 retick_add_game(arena arena/arena.c arena/match.c arena/menu.c arena/controls.c arena/effects.c
   arena/views.c)
 retick_add_game(puppets puppets/puppets.c puppets/match.c puppets/diary.c puppets/views.c)
+
+find_library(CHIPMUNK_LIBRARY chipmunk REQUIRED)
+foreach(name chipmunk chipmunk-obvious)
+  retick_add_game(${name} chipmunk.c)
+  target_link_libraries(${name}-game PRIVATE ${CHIPMUNK_LIBRARY})
+endforeach()
+target_compile_definitions(chipmunk-obvious-game PRIVATE OBVIOUS_SAVE=1)
+
 add_subdirectory(zoo)
