@@ -25,31 +25,40 @@ typedef struct job {
     const arguments *given;
     saved_run *original;
     run_options options;
+    text_list ignored_fields;
     char *game_path, *path, *name;
     plan steps;
     shrink_result shrunk;
-    outcome verified; // has a finding once the scenario is written
+    outcome diagnosed; // the original finding
+    outcome verified;  // has a finding once the scenario is written
     char *error;
     int signal;
 } job;
 
 // ---- Before
 
-static void load_game(void *context, uint64_t number, FILE *reply) {
+// A trace holds the finding as the run had it, with no diagnosis.
+static void diagnose_original(void *context, uint64_t number, FILE *reply) {
     (void)number;
     const job *self = context;
     char *error = NULL;
-    sandbox_image_free(saved_run_load_game(self->original, self->given->game, &error));
-    reply_write_text(reply, error);
+    outcome result = {0};
+    outcome_add_finding(&result, &self->original->facts.found);
+    sandbox_image *image = saved_run_load_game(self->original, self->given->game, &error);
+    if (image) {
+        diagnose(self->original, image, result.findings.items);
+    }
+    reply_write_outcome(reply, &result, error);
+    sandbox_image_free(image);
+    outcome_clear(&result);
     free(error);
 }
 
-static void take_error(void *context, const job_result *loaded) {
+static void take_diagnosis(void *context, const job_result *done) {
     job *self = context;
-    reply_reader reader = {.at = loaded->reply, .left = loaded->reply_size};
-    self->error = loaded->end == JOB_RETURNED
-                      ? must_copy(reply_read_text(&reader))
-                      : must_format("the process that loaded the game %s", loaded->reason);
+    self->error = done->end == JOB_RETURNED
+                      ? must_copy(reply_read_outcome(done, &self->diagnosed))
+                      : must_format("the process that loaded the game %s", done->reason);
 }
 
 static void find_game(job *self) {
@@ -57,8 +66,8 @@ static void find_game(job *self) {
                                          .workers = 1,
                                          .silence_limit_us = suite_silence_limit_us(self->given),
                                          .context = self,
-                                         .work = load_game,
-                                         .in_order = take_error});
+                                         .work = diagnose_original,
+                                         .in_order = take_diagnosis});
     self->signal = end.signal;
     self->error = end.error ? end.error : self->error;
     if (!self->error && !self->signal) {
@@ -82,7 +91,7 @@ static char *choose_path(job *self) {
 }
 
 static char *name_scenario(const job *self) {
-    const finding *found = &self->original->facts.found;
+    const finding *found = self->diagnosed.findings.items;
     const char *place = found->field ? found->field : found->system;
     char *game = game_short_name(self->game_path);
     char *raw = must_format("%s has no %s%s%s", game,
@@ -128,7 +137,7 @@ static bool has_same_cause(void *context, const run_options *given, const plan *
     }
     sandbox_image_free(image);
     diagnose_outcome(&result);
-    bool same = shows_same_fault(&result, &self->original->facts.found);
+    bool same = shows_same_fault(&result, self->diagnosed.findings.items);
     if (result.findings.count && result.findings.items[0].trace) {
         unlink(result.findings.items[0].trace);
     }
@@ -157,10 +166,10 @@ static void shrink_and_write(job *self, bool minds_cause) {
     options.players = self->shrunk.players;
     pool_end end = {self->shrunk.signal, self->shrunk.error};
     if (self->shrunk.recurs && !end.signal && !end.error) {
-        end = shrunk_scenario_write(&(shrunk_scenario){self->path, self->name, self->game_path,
-                                                       &options, &self->steps, found,
-                                                       silence_limit_us},
-                                    &self->verified);
+        end = shrunk_scenario_write(
+            &(shrunk_scenario){self->path, self->name, self->game_path, &options, &self->steps,
+                               self->diagnosed.findings.items, silence_limit_us},
+            &self->verified);
     }
     self->signal = end.signal;
     self->error = end.error;
@@ -168,6 +177,17 @@ static void shrink_and_write(job *self, bool minds_cause) {
 
 static bool lacks_scenario(const job *self) {
     return self->shrunk.recurs && !self->verified.findings.count && !self->error && !self->signal;
+}
+
+// These are mostly bytes that the original run found to be harmless, and each run finds its own.
+static void leave_out_byte_ranges(job *self) {
+    for (size_t i = 0; i < self->options.ignored_count; i++) {
+        if (strncmp(self->options.ignored[i], "bytes[", strlen("bytes[")) != 0) {
+            *ARRAY_PUSH(&self->ignored_fields) = self->options.ignored[i];
+        }
+    }
+    self->options.ignored = self->ignored_fields.items;
+    self->options.ignored_count = self->ignored_fields.count;
 }
 
 static void shrink_finding(job *self) {
@@ -179,7 +199,14 @@ static void shrink_finding(job *self) {
     find_game(self);
     if (self->game_path && !(self->error = choose_path(self))) {
         self->name = name_scenario(self);
+        leave_out_byte_ranges(self);
         // A diagnosis takes many runs, and the cause seldom changes.
+        shrink_and_write(self, false);
+    }
+    if (self->name && !self->shrunk.recurs && !self->error && !self->signal &&
+        self->options.ignored_count < self->original->options.ignored_count) {
+        self->options.ignored = self->original->options.ignored;
+        self->options.ignored_count = self->original->options.ignored_count;
         shrink_and_write(self, false);
     }
     if (lacks_scenario(self)) {
@@ -259,7 +286,9 @@ static int shrink(const arguments *given) {
     int status = self.error ? command_refuse(given, self.error) : report(&self);
     saved_run_close(self.original);
     plan_clear(&self.steps);
+    outcome_clear(&self.diagnosed);
     outcome_clear(&self.verified);
+    free((void *)self.ignored_fields.items);
     free(self.game_path);
     free(self.path);
     free(self.name);

@@ -131,34 +131,38 @@ static char *draw_for_game(sandbox_image *image, run_options *options, const hun
     return error;
 }
 
-typedef struct drawn_hunt {
+typedef struct hunt_request {
     sandbox_image *image;
-    hunt_setting setting;
-    plan *made;
-} drawn_hunt;
+    const hunt_setting *setting;
+    plan made;
+} hunt_request;
 
 static bool attempt(void *context, const run_options *options, outcome *result, char **error) {
-    const drawn_hunt *drawn = context;
-    cluster *sim = cluster_create(drawn->image, options, result, error);
-    if (sim && !cluster_failed(sim) && drawn->setting.players) {
-        *error = play(sim, &(game_source){drawn->image, options, options->seed}, &drawn->setting,
-                      result);
+    hunt_request *asked = context;
+    cluster *sim = cluster_create(asked->image, options, result, error);
+    if (!sim) {
+        return false;
     }
-    if (sim && drawn->made) {
-        plan_clear(drawn->made);
-        *drawn->made = plan_copy(cluster_plan(sim));
-    }
+    const game_source source = {asked->image, options, options->seed};
+    bool can_play = !cluster_failed(sim) && asked->setting->players;
+    *error = can_play ? play(sim, &source, asked->setting, result) : NULL;
+    plan_clear(&asked->made);
+    asked->made = plan_copy(cluster_plan(sim));
     cluster_destroy(sim);
-    return sim && !*error;
+    return !*error;
 }
 
 bool hunt_run(sandbox_image *image, const run_options *options, const hunt_limits *limits,
               outcome *result, plan *made, char **error) {
-    run_options seated = *options;
-    drawn_hunt drawn = {.image = image, .made = made};
+    run_options drawn = *options;
+    hunt_setting setting = {0};
+    hunt_request asked = {.image = image, .setting = &setting};
+    *error = draw_for_game(image, &drawn, limits, &setting);
+    bool is_valid = !*error && witness_run(attempt, &asked, &drawn, result, error);
     if (made) {
-        *made = (plan){0};
+        *made = asked.made;
+    } else {
+        plan_clear(&asked.made);
     }
-    *error = draw_for_game(image, &seated, limits, &drawn.setting);
-    return !*error && witness_run(attempt, &drawn, &seated, result, error);
+    return is_valid;
 }

@@ -2,6 +2,7 @@
 #include "search/shrink.h"
 
 #include "adapter/witness.h"
+#include "checks/game_copy.h"
 #include "cluster/cluster.h"
 #include "run/reply.h"
 #include "run/worker.h"
@@ -78,28 +79,6 @@ static void run_jobs(shrinker *self, size_t count, void (*work)(void *, uint64_t
 
 // ---- In a worker
 
-typedef struct trial {
-    run_options options;
-    sandbox_image *image;
-    cluster *sim; // NULL if there is an error
-    outcome result;
-    char *error;
-} trial;
-
-static void trial_begin(trial *run, const shrinker *self, const plan *steps) {
-    *run = (trial){.options = *self->desc->options};
-    run->options.seed = steps->seed;
-    run->options.players = places_for(self, steps);
-    run->image = sandbox_image_load(self->desc->game_path, &run->error);
-}
-
-static void trial_end(trial *run) {
-    cluster_destroy(run->sim);
-    sandbox_image_free(run->image);
-    outcome_clear(&run->result);
-    free(run->error);
-}
-
 static void write_parts(FILE *reply, const rtk_type_info *info) {
     for (const rtk_field *field = info->fields; field < info->fields + info->field_count; field++) {
         uint32_t size = field->form == RTK_FORM_ARRAY ? field->values.size : field->size;
@@ -118,12 +97,13 @@ static void write_parts(FILE *reply, const rtk_type_info *info) {
 static void describe_game(void *context, uint64_t job, FILE *reply) {
     (void)job;
     const shrinker *self = context;
-    trial run;
-    trial_begin(&run, self, self->best);
-    run.sim = run.image ? cluster_create(run.image, &run.options, &run.result, &run.error) : NULL;
-    const rtk_game *game = run.sim ? cluster_game(run.sim) : NULL;
-    reply_write_text(reply, run.error);
+    char *error = NULL;
+    const game_source source = {sandbox_image_load(self->desc->game_path, &error),
+                                self->desc->options, self->best->seed};
+    game_copy *copy = source.image ? game_copy_open(&source, 0, &error) : NULL;
+    const rtk_game *game = copy ? copy->game : NULL;
     const rtk_game_info *about = game ? rtk_game_get_info(game) : &(rtk_game_info){0};
+    reply_write_text(reply, error);
     reply_write_number(reply, about->min_players);
     reply_write_number(reply, about->fixed_roster ? about->adapter->min_players : 0);
     const rtk_type_info *info;
@@ -133,45 +113,48 @@ static void describe_game(void *context, uint64_t job, FILE *reply) {
         }
     }
     reply_write_number(reply, 0);
-    trial_end(&run);
+    game_copy_close(copy);
+    sandbox_image_free(source.image);
+    free(error);
 }
 
-typedef struct playing {
+typedef struct trial {
     sandbox_image *image;
     const candidate *tried;
-    uint64_t failed_us;
-} playing;
+} trial;
 
-static bool play_candidate(void *context, const run_options *options, outcome *result,
-                           char **error) {
-    playing *play = context;
-    cluster *sim = cluster_create(play->image, options, result, error);
-    if (sim) {
-        cluster_play(sim, &play->tried->steps, play->tried->applied);
-        play->failed_us = cluster_now_us(sim);
+static bool attempt(void *context, const run_options *options, outcome *result, char **error) {
+    const trial *run = context;
+    cluster *sim = cluster_create(run->image, options, result, error);
+    if (!sim) {
+        return false;
     }
+    cluster_play(sim, &run->tried->steps, run->tried->applied);
     cluster_destroy(sim);
-    return sim != NULL;
+    return true;
 }
 
 static void try_candidate(void *context, uint64_t job, FILE *reply) {
     const shrinker *self = context;
+    const shrink_desc *desc = self->desc;
     const candidate *tried = &self->batch.items[job];
-    trial run;
-    trial_begin(&run, self, &tried->steps);
-    playing play = {.image = run.image, .tried = tried};
-    if (run.image) {
-        witness_run(play_candidate, &play, &run.options, &run.result, &run.error);
-    }
-    bool fails = find_like_finding(&run.result, self->desc->found);
-    trial_end(&run);
+    run_options options = *desc->options;
+    options.seed = tried->steps.seed;
+    options.players = places_for(self, &tried->steps);
+    outcome result = {0};
+    char *error = NULL;
+    trial run = {sandbox_image_load(desc->game_path, &error), tried};
+    bool fails = run.image && witness_run(attempt, &run, &options, &result, &error) &&
+                 find_like_finding(&result, desc->found);
+    sandbox_image_free(run.image);
     reply_write_number(
-        reply, fails && (!self->desc->confirm ||
-                         self->desc->confirm(self->desc->context, &run.options, &tried->steps)));
-    reply_write_number(reply, play.failed_us);
+        reply, fails && (!desc->confirm || desc->confirm(desc->context, &options, &tried->steps)));
+    reply_write_number(reply, result.figures.duration_us);
     for (size_t i = 0; i < tried->steps.actions.count; i++) {
         reply_write_number(reply, tried->applied[i]);
     }
+    outcome_clear(&result);
+    free(error);
 }
 
 // ---- In the parent
