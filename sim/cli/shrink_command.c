@@ -1,4 +1,5 @@
 // retick shrink: cuts the run of a trace down, and writes what is left as a scenario.
+#include "adapter/mask.h"
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/json.h"
@@ -179,10 +180,10 @@ static bool lacks_scenario(const job *self) {
     return self->shrunk.recurs && !self->verified.findings.count && !self->error && !self->signal;
 }
 
-// These are mostly bytes that the original run found to be harmless, and each run finds its own.
-static void leave_out_byte_ranges(job *self) {
+// The rest are bytes that the original run found to be harmless, and each run finds its own.
+static void keep_users_ignored(job *self) {
     for (size_t i = 0; i < self->options.ignored_count; i++) {
-        if (strncmp(self->options.ignored[i], "bytes[", strlen("bytes[")) != 0) {
+        if (!mask_entry_is_found(self->options.ignored[i])) {
             *ARRAY_PUSH(&self->ignored_fields) = self->options.ignored[i];
         }
     }
@@ -199,14 +200,8 @@ static void shrink_finding(job *self) {
     find_game(self);
     if (self->game_path && !(self->error = choose_path(self))) {
         self->name = name_scenario(self);
-        leave_out_byte_ranges(self);
+        keep_users_ignored(self);
         // A diagnosis takes many runs, and the cause seldom changes.
-        shrink_and_write(self, false);
-    }
-    if (self->name && !self->shrunk.recurs && !self->error && !self->signal &&
-        self->options.ignored_count < self->original->options.ignored_count) {
-        self->options.ignored = self->original->options.ignored;
-        self->options.ignored_count = self->original->options.ignored_count;
         shrink_and_write(self, false);
     }
     if (lacks_scenario(self)) {
@@ -276,8 +271,11 @@ static int shrink(const arguments *given) {
     }
     job self = {.given = given};
     self.original = saved_run_open(given->paths.items[0], &self.error);
-    if (self.original && !(self.error = check_trace(self.original)) &&
-        self.original->facts.has_finding) {
+    if (!self.original) {
+        return command_refuse(given, self.error);
+    }
+    self.error = check_trace(self.original);
+    if (!self.error && self.original->facts.has_finding) {
         shrink_finding(&self);
     }
     if (self.signal && !self.error) {

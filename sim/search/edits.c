@@ -56,7 +56,7 @@ static const action *nth_machine(const plan *steps, size_t number) {
 }
 
 static size_t count_machines(const edit_context *from) {
-    size_t count = 0;
+    size_t count = 1; // the server
     while (nth_machine(from->steps, count)) {
         count++;
     }

@@ -33,7 +33,7 @@ Test(check, finds_what_only_a_wrong_guess_leaves_in_a_game_for_one) {
 }
 
 Test(check, runs_on_long_after_a_load_into_a_fresh_instance) {
-    expect_mention("retick check $G/duel.so --set fault=slow-load --seeds 8", 1, "desync in drift");
+    expect_mention("retick check $G/duel.so --set fault=slow-load --seeds 8", 1, "desync in total");
     expect_mention("retick check $G/duel.so --set fault=slow-load --seeds 8 --faults 'Loss, pace'",
                    0, "8 passed");
 }
@@ -100,9 +100,9 @@ Test(shrink, shrinks_a_fixed_roster_and_the_bits_of_an_input) {
 }
 
 Test(shrink, keeps_a_users_text_as_text) {
-    expect_output(CUT("$G/orders.so --set fault=note --set $'odd \"key\"=\"]]\\\\\\n\\xff'"), 0,
-                  "1\n1\n0\n1\n");
-    expect_mention("cat cut.lua", 0, "[\"odd \\\"key\\\"\"] = \"\\\"]]\\\\\\x0a\\xff\"");
+    expect_output(CUT("$G/orders.so --set fault=note --set $'odd \"key\"=\"]]\\\\\\n\\xc3\\xa9'"),
+                  0, "1\n1\n0\n1\n");
+    expect_mention("cat cut.lua", 0, "[\"odd \\\"key\\\"\"] = \"\\\"]]\\\\\\x0a\\xc3\\xa9\"");
 }
 
 Test(shrink, writes_the_same_whatever_the_jobs_and_replaces_no_file) {

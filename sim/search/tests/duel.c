@@ -54,6 +54,7 @@ static void advance(void *instance, const void *inputs, uint64_t present) {
     now->glitter = faulty(self, "static") ? ++calls : 0;
     now->drift += faulty(self, "slow-load") && self->loaded_tick &&
                   now->ticks > self->loaded_tick + LONG_RUN_TICKS;
+    now->total += now->drift;
     self->unsaved_ticks++;
     if (faulty(self, "crash") && (held[0] & 0x11) == 0x11 && now->ticks > 20) {
         abort();
