@@ -4,7 +4,6 @@
 #include "cli/shell.h"
 #include "replay/input_log.h"
 
-#include <reports/text.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -34,11 +33,7 @@ static void print_result(const arguments *given, const input_log *log, const cha
     printf("imported %u ticks of %u player%s%s\nplay it: ", ticks, log->players,
            log->players == 1 ? "" : "s",
            log->starts_at_zero ? "; the log's tick 0 is the trace's tick 1" : "");
-    shell_command words = {0};
-    shell_add(&words, "%s", given->argv[0]);
-    shell_add(&words, "replay");
-    shell_add(&words, "%s", path);
-    char *line = shell_finish(&words);
+    char *line = shell_replay(given->argv[0], path);
     puts(line);
     free(line);
 }

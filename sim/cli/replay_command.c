@@ -4,6 +4,7 @@
 #include "cli/discover.h"
 #include "cli/replay_job.h"
 #include "cli/results.h"
+#include "cli/shell.h"
 #include "cli/suite.h"
 #include "cli/tally.h"
 #include "run/reply.h"
@@ -72,7 +73,11 @@ static void print(void *context, const job_result *job) {
                       .wall_time_us = job->wall_time_us};
     record_outcome(&run, &result);
     if (self->given->junit) {
-        tally_add_error(&self->counted, results_add(&self->stored, &run));
+        run_record stored = run;
+        char *again = shell_replay(self->given->argv[0], path);
+        stored.reproduce = again;
+        tally_add_error(&self->counted, results_add(&self->stored, &stored));
+        free(again);
     }
     tally_add_run(&self->counted, &run);
     tally_end_scenario(&self->counted, path);

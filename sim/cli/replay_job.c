@@ -136,7 +136,7 @@ static void add_verdict(const job *self, json_t *summary) {
     char *build = facts_name_build(self->image);
     bool same_build = strcmp(build, info->build) == 0;
     bool fails = result->findings.count > 0;
-    bool recurs = fails && facts->has_finding && result->findings.items->kind == facts->found.kind;
+    bool recurs = fails && judge_is_recorded(self->run, result->findings.items);
     char *recorded = word_recorded(&facts->found);
     const char *in = same_build ? "the build that recorded it" : "this build of the game";
     char *message = recurs ? must_format("the recorded %s recurs in %s", recorded, in)

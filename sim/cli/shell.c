@@ -67,3 +67,11 @@ void shell_add_option(shell_command *words, const char *option, char *value) {
     shell_add(words, "%s", option);
     *ARRAY_PUSH(words) = value;
 }
+
+char *shell_replay(const char *program, const char *trace) {
+    shell_command words = {0};
+    shell_add(&words, "%s", program);
+    shell_add(&words, "replay");
+    shell_add(&words, "%s%s", trace[0] == '-' ? "./" : "", trace);
+    return shell_finish(&words);
+}

@@ -12,5 +12,7 @@ __attribute__((format(printf, 2, 3))) void shell_add(shell_command *words, const
 void shell_add_option(shell_command *words, const char *option, char *value);
 // Empties `words` into one line of printable text, which the caller frees.
 char *shell_finish(shell_command *words);
+// The line that replays a trace, which the caller frees.
+char *shell_replay(const char *program, const char *trace);
 
 #endif

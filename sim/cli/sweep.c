@@ -89,14 +89,6 @@ static char *command_to_repeat(const sweep *self, const scenario_info *scenario,
     return shell_finish(&words);
 }
 
-static char *command_to_replay(const arguments *given, const char *trace) {
-    shell_command words = {0};
-    shell_add(&words, "%s", given->argv[0]);
-    shell_add(&words, "replay");
-    shell_add(&words, "%s%s", trace[0] == '-' ? "./" : "", trace);
-    return shell_finish(&words);
-}
-
 // Lends `use` the record of a finished job.
 static void with_record(sweep *self, const job_result *job,
                         void (*use)(sweep *, const run_record *)) {
@@ -112,7 +104,7 @@ static void with_record(sweep *self, const job_result *job,
     const char *trace = result.findings.count ? result.findings.items[0].trace : NULL;
     // What a script expected is best seen by running the script.
     char *reproduce = trace && result.findings.items[0].kind != FINDING_EXPECTATION
-                          ? command_to_replay(self->given, trace)
+                          ? shell_replay(self->given->argv[0], trace)
                           : command_to_repeat(self, scenario, seed);
     run.reproduce = reproduce;
     record_outcome(&run, &result);

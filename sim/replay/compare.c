@@ -183,6 +183,22 @@ static void compare_with_plain(comparison *self, step_watcher *keep) {
     pass(self, true, hold_to_hashes);
 }
 
+// The servers' sandboxes stand by, so that a pointer into one that came in a save can be named.
+static void follow_servers(comparison *self) {
+    game_source source = {self->image, &self->run->options, self->run->facts.seed};
+    game_copy *servers[RTK_TRACE_MAX_MACHINES] = {0};
+    for (uint32_t i = 0; i < RTK_TRACE_MAX_MACHINES && !self->error; i++) {
+        if (self->serves[i] && i != self->machine) {
+            servers[i] =
+                game_copy_open_as(&source, &self->run->facts.traits.items[i], &self->error);
+        }
+    }
+    pass(self, false, hold_to_history);
+    for (uint32_t i = 0; i < RTK_TRACE_MAX_MACHINES; i++) {
+        game_copy_close(servers[i]);
+    }
+}
+
 static void cast_roles(comparison *self) {
     rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(self->run->trace));
     for (const rtk_step *step; (step = rtk_trace_next(cursor));) {
@@ -259,7 +275,7 @@ bool replay_compare(const saved_run *run, sandbox_image *image, replay_verdict *
         if (!serves && (self.is_peer[self.machine] || !self.has_servers)) {
             compare_with_plain(&self, keep_hashes);
         } else if (!serves || self.joins[self.machine]) {
-            pass(&self, false, hold_to_history);
+            follow_servers(&self);
         }
     }
     if (self.has_parted) {

@@ -25,7 +25,7 @@ replay_history *history_create(const saved_run *run) {
     past->options = &run->options;
     rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(run->trace));
     for (const rtk_step *step; (step = rtk_trace_next(cursor));) {
-        if (step->kind == RTK_STEP_WORLD) {
+        if (step->world.size) {
             *ARRAY_PUSH(&past->sent_ticks) = step->tick;
         }
     }
@@ -83,6 +83,7 @@ void history_add(replay_history *past, const rtk_step *settle, uint64_t made_by,
     settled_tick *tick = ARRAY_PUSH(&match->ticks);
     *tick =
         (settled_tick){made_by, ignored_hash(past->options, world), settle->check, .patch = {0}};
+    tick->as_recorded = (uint32_t)rtk_world_hash(world) == settle->check;
     if (patch.size) {
         tick->patch.data = memcpy(must_allocate(1, patch.size), patch.data, patch.size);
         tick->patch.size = patch.size;
@@ -107,13 +108,17 @@ static bool had(const settled_match *match, const rtk_step *step) {
 
 const settled_match *history_find(const replay_history *past, const settled_match *likely,
                                   const rtk_step *step) {
-    if (!past || had(likely, step)) {
+    if (!past || (step->kind != RTK_STEP_WORLD && had(likely, step))) {
         return likely;
     }
-    for (size_t i = past->matches.count; i-- > 0;) {
-        if (had(past->matches.items[i], step)) {
-            return past->matches.items[i];
+    // A host that takes a match over starts with a tick that the old one had too.
+    const settled_match *latest = NULL;
+    for (size_t i = 0; i < past->matches.count; i++) {
+        const settled_match *match = past->matches.items[i];
+        if (had(match, step) && (!latest || history_at(match, step->tick)->step >
+                                                history_at(latest, step->tick)->step)) {
+            latest = match;
         }
     }
-    return likely;
+    return latest ? latest : likely;
 }

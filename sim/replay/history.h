@@ -8,6 +8,7 @@ typedef struct settled_tick {
     uint64_t step; // that made the world
     uint64_t hash;
     uint32_t recorded_check; // by which a client's steps are known to follow this match
+    bool as_recorded;
     rtk_bytes patch;
     rtk_bytes saved; // only at ticks at which some client gets a world
 } settled_tick;
@@ -27,7 +28,7 @@ void history_add(replay_history *past, const rtk_step *settle, uint64_t made_by,
 
 // NULL if the match is, or didn't get that far.
 const settled_tick *history_at(const settled_match *match, uint32_t tick);
-// The match that had this step's tick with its check: `likely` if that did, or if none did.
+// The match that had this step's tick with its check: `likely` if none did.
 const settled_match *history_find(const replay_history *past, const settled_match *likely,
                                   const rtk_step *step);
 

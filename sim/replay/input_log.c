@@ -83,8 +83,8 @@ static char *add_row(input_log *log, int line, uint64_t tick, char *cells, uint3
                        RTK_MAX_PLAYERS, players);
     }
     if (last && players != log->players) {
-        return MISTAKE(log, line, "%u inputs, where line %d has %u. Write - for an absent player",
-                       players, last->line, log->players);
+        return MISTAKE(log, line, "%u input%s, where line %d has %u. Write - for an absent player",
+                       players, players == 1 ? "" : "s", last->line, log->players);
     }
     if (tick >= INPUT_LOG_MAX_TICKS) {
         return MISTAKE(log, line, "ticks must be below %d", INPUT_LOG_MAX_TICKS);

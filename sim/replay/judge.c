@@ -14,6 +14,13 @@ static bool same_text(const char *a, const char *b) {
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
+// Which check sees a desync or a crash first is a matter of chance.
+bool judge_is_recorded(const saved_run *run, const finding *found) {
+    const finding *recorded = &run->facts.found;
+    return run->facts.has_finding && found->kind == recorded->kind &&
+           (found->kind < FINDING_INVARIANT || same_text(found->check, recorded->check));
+}
+
 bool judge_trace(const saved_run *run, sandbox_image *image, replay_verdict *verdict, bool *by_plan,
                  char **error) {
     const run_facts *facts = &run->facts;
@@ -27,8 +34,7 @@ bool judge_trace(const saved_run *run, sandbox_image *image, replay_verdict *ver
     outcome again = {0};
     bool valid = cluster_run_plan(image, &run->options, &facts->steps, &again, error);
     const finding *found = again.findings.items;
-    if (again.findings.count && found->kind == facts->found.kind &&
-        (found->kind == FINDING_DESYNC || same_text(found->check, facts->found.check))) {
+    if (again.findings.count && judge_is_recorded(run, found)) {
         outcome_add_finding(&verdict->result, found);
         *by_plan = true;
     }

@@ -14,7 +14,7 @@ typedef struct moment {
     uint64_t step, inputs; // the step that ran it, and a hash of what that was given
 } moment;
 
-// One side of one machine in one match.
+// One side of one machine, from a world that it made or was handed until the next.
 typedef struct timeline {
     const saved_run *run;
     const char *name;
@@ -57,9 +57,6 @@ static moment *moment_at(const timeline *line, uint32_t tick, size_t count) {
 }
 
 static void extend(timeline *line, const rtk_step *step) {
-    if (step->kind == RTK_STEP_WORLD) {
-        line->moments.count = line->settled_count;
-    }
     if (step->kind <= RTK_STEP_TICK) {
         line->moments.count = place_of(line, step->tick);
         moment *made = ARRAY_PUSH(&line->moments);
@@ -87,7 +84,7 @@ static timeline_list read_timelines(const saved_run *run) {
     rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(run->trace));
     for (const rtk_step *step; (step = rtk_trace_next(cursor));) {
         timeline **line = &open[step->machine][step->side == RTK_SIDE_CLIENT];
-        if (step->kind == RTK_STEP_START || (step->kind == RTK_STEP_WORLD && !*line)) {
+        if (step->kind == RTK_STEP_START || step->kind == RTK_STEP_WORLD) {
             *line = *ARRAY_PUSH(&lines) = must_allocate(1, sizeof **line);
             **line = (timeline){run, rtk_trace_machine_name(run->trace, step->machine),
                                 .serves = step->side == RTK_SIDE_SERVER};

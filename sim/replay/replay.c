@@ -119,20 +119,24 @@ static bool is_wanted(const replay *self, const rtk_step *step) {
     }
 }
 
-// A client gets from the replayed server what it got from the recorded one.
+// Where the replayed server has another world than the recorded one, a client gets that. So it does
+// with any adapter's save, which may hold the addresses of another build.
 static void follow_history(replay *self) {
     rtk_step *step = &self->next;
     if (step->kind == RTK_STEP_WORLD || step->kind == RTK_STEP_SETTLE) {
         self->followed = history_find(self->desc.history, self->followed, step);
     }
     const settled_tick *settled = history_at(self->followed, step->tick);
-    if (settled && step->kind == RTK_STEP_WORLD && settled->saved.data) {
+    if (!settled || (settled->as_recorded && !self->copy->adapter)) {
+        return;
+    }
+    if (step->world.size && settled->saved.data) {
         step->world = settled->saved;
-    } else if (settled && step->kind == RTK_STEP_TICK &&
-               (!step->predicted || !replay_is_undone(self, step))) {
+    } else if (step->kind == RTK_STEP_TICK && (!step->predicted || !replay_is_undone(self, step))) {
         self->next_record = *step->record;
         self->next_record.patch = settled->patch;
         step->record = &self->next_record;
+        step->predicted &= !settled->patch.size; // a guess takes no patch
     }
 }
 
@@ -145,7 +149,7 @@ const rtk_step *replay_peek(replay *self) {
             self->has_next = true;
             self->next = *step;
             self->next.headless |= self->desc.no_frames;
-            if (step->side == RTK_SIDE_CLIENT) {
+            if (step->side == RTK_SIDE_CLIENT || step->world.size) {
                 follow_history(self);
             } else if (step->kind == RTK_STEP_LEAVE) {
                 self->followed = NULL;

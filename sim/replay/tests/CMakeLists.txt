@@ -10,3 +10,16 @@ endfunction()
 add_replay_game(counters counters.c)
 add_replay_game(tally tally_game.c)
 add_replay_game(wider-tally tally_game.c WITH_ANOTHER_FIELD)
+
+add_executable(own-netcode own_netcode.c counters.c)
+target_link_libraries(own-netcode PRIVATE retick-core)
+
+retick_add_tests(replay
+  SOURCES commands_test.c fidelity_test.c import_test.c ../../cli/tests/terminal.c
+  LIBRARIES retick-replay retick-search)
+retick_host_games(replay-tests)
+add_dependencies(replay-tests
+  retick arena-game pong-game own-netcode replay-counters replay-tally replay-wider-tally)
+target_compile_definitions(replay-tests PRIVATE
+  ARENA_GAME="$<TARGET_FILE:arena-game>" TEST_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"
+  PROGRAM_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
