@@ -170,12 +170,35 @@ static void append_straight(script *plain, const script *from, uint32_t *tick) {
     }
 }
 
+// The plain run stands for the server, so a game that times things must see the server's times.
+static void take_servers_times(script *plain, const saved_run *run, const rtk_step *source) {
+    rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(run->trace));
+    size_t done = 0;
+    for (const rtk_step *step; done < plain->steps.count && (step = rtk_trace_next(cursor));) {
+        if (step->machine != source->machine || step->index <= source->index) {
+            continue;
+        }
+        if (step->kind == RTK_STEP_LEAVE) {
+            break;
+        }
+        size_t at = (uint32_t)(step->tick - plain->steps.items[0].step.tick);
+        if (step->kind == RTK_STEP_TICK && step->side == RTK_SIDE_SERVER &&
+            at < plain->steps.count) {
+            plain->steps.items[at].step.time_us = step->time_us;
+            done = at + 1;
+        }
+    }
+    rtk_trace_cursor_destroy(cursor);
+}
+
 script script_of_plain_run(const saved_run *run, const script *suspect) {
     script plain = {.machine = suspect->machine, .side = RTK_SIDE_SERVER};
     const rtk_step *beginning = latest_beginning(suspect);
     rtk_step source;
     uint32_t tick = 0;
-    if (beginning && beginning->kind == RTK_STEP_WORLD && find_source(run, beginning, &source)) {
+    bool has_server =
+        beginning && beginning->kind == RTK_STEP_WORLD && find_source(run, beginning, &source);
+    if (has_server) {
         script server = script_of_machine(run, source.machine, RTK_SIDE_SERVER, source.index);
         append_straight(&plain, &server, &tick);
         plain.machine = source.machine;
@@ -183,6 +206,9 @@ script script_of_plain_run(const saved_run *run, const script *suspect) {
         free(server.steps.items);
     }
     append_straight(&plain, suspect, &tick);
+    if (has_server) {
+        take_servers_times(&plain, run, &source);
+    }
     return plain;
 }
 
