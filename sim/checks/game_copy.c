@@ -29,7 +29,7 @@ static void release_counted(void *context, void *block, size_t size) {
     sandbox_free(copy->box, block);
 }
 
-static bool was_asked(const game_copy *copy, const char *key) {
+bool game_copy_asked_for(const game_copy *copy, const char *key) {
     for (size_t i = 0; i < copy->asked.count; i++) {
         if (strcmp(copy->asked.items[i], key) == 0) {
             return true;
@@ -40,7 +40,7 @@ static bool was_asked(const game_copy *copy, const char *key) {
 
 static const char *option(void *context, const char *key) {
     game_copy *copy = context;
-    if (!was_asked(copy, key)) {
+    if (!game_copy_asked_for(copy, key)) {
         *ARRAY_PUSH(&copy->asked) = must_copy(key);
     }
     const run_options *options = copy->source->options;
@@ -150,7 +150,7 @@ bool game_copy_check_settings(const game_copy *copy, char **error) {
     const run_options *options = copy->source->options;
     for (size_t i = 0; i < options->setting_count; i++) {
         const char *key = options->settings[i].key;
-        if (!was_asked(copy, key)) {
+        if (!game_copy_asked_for(copy, key)) {
             *error = suggest_name("game option", key, (const char *const *)copy->asked.items,
                                   copy->asked.count);
             return false;

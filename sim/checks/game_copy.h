@@ -34,6 +34,7 @@ game_copy *game_copy_open_as(const game_source *source, const sandbox_traits *tr
 // Takes all that was allocated in the sandbox with it. NULL is allowed.
 void game_copy_close(game_copy *copy);
 
+bool game_copy_asked_for(const game_copy *copy, const char *key);
 // False, with *error set, if the run has a setting that the game didn't ask for. An adapter's game
 // is started for this, in the last slot but one, and it is false too if it can't start.
 bool game_copy_check_settings(const game_copy *copy, char **error);

@@ -10,6 +10,7 @@ typedef struct request {
     member *machine;
     const action *step;
     const rtk_type *command;
+    const rtk_game *rebuilt;
     rtk_address server;
     uint64_t seed;
     rtk_status status;
@@ -21,7 +22,9 @@ static rtk_status host(const request *asked) {
                           .seed = asked->seed,
                           .dedicated = asked->machine->shown.headless,
                           .first_tick = step->host.first_tick,
-                          .timeout_us = step->host.timeout_us};
+                          .timeout_us = step->host.timeout_us,
+.secret_seed = step->host.secret_seed,
+.first_command = step->host.first_command};
     return rtk_machine_host(asked->machine->shown.runtime, &desc);
 }
 
@@ -48,7 +51,14 @@ static rtk_status answer(const request *asked) {
     case ACTION_ROLL_BACK:
         return rtk_machine_roll_back(runtime, step->roll_back.ticks,
                                      (rtk_player){step->roll_back.player}, step->data);
-    case ACTION_RELOAD: return rtk_machine_fetch_world(runtime);
+    case ACTION_FETCH_WORLD: return rtk_machine_fetch_world(runtime);
+    case ACTION_SERVER_COMMAND:
+        return rtk_machine_send_as_server(runtime, (rtk_value){asked->command, step->data});
+    case ACTION_GIVE_CONTROL:
+        return rtk_machine_give_control(runtime, step->seat.player, step->seat.entity);
+    case ACTION_SET_ROLES: return rtk_machine_set_roles(runtime, step->seat.player, step->seat.roles);
+    case ACTION_RUN_PIPELINE: return rtk_machine_run_pipeline(runtime, step->text);
+    case ACTION_HOT_RELOAD: return rtk_machine_hot_reload(runtime, asked->rebuilt);
     case ACTION_KEY: return rtk_machine_set_key(runtime, step->key.code, step->key.down);
     case ACTION_AXIS: return rtk_machine_set_axis(runtime, step->axis.index, step->axis.value);
     case ACTION_POINTER: return rtk_machine_set_pointer(runtime, step->pointer);
@@ -66,7 +76,7 @@ static char *ask(request *asked) {
     // These run the game's code, whose errors are findings as ever.
     action_kind kind = asked->step->kind;
     machine->asking = kind != ACTION_HOST && kind != ACTION_JOIN && kind != ACTION_LEAVE &&
-                      kind != ACTION_ROLL_BACK;
+                      kind != ACTION_ROLL_BACK && kind != ACTION_HOT_RELOAD;
     bool survived = member_call(machine, run_request, asked);
     machine->asking = false;
     if (!survived || asked->status == RTK_OK || cluster_failed(machine->sim)) {
@@ -105,7 +115,28 @@ static char *send_command(member *machine, const action *step) {
     char *problem = find_type(machine->shown.game, step->text ? step->text : "", "command",
                               RTK_ROLE_COMMAND, RTK_ROLE_COMMAND, &asked.command);
     problem = asked.command ? check_size(asked.command, step) : problem;
-    return problem ? problem : ask(&asked);
+    problem = problem ? problem : ask(&asked);
+    if (!problem && step->kind == ACTION_SERVER_COMMAND && machine->shown.runtime) {
+        checks_server_sent(machine->checked, (rtk_value){asked.command, step->data});
+    }
+    return problem;
+}
+
+static char *hot_reload(member *machine, const action *step) {
+    game_copy *rebuilt;
+    char *problem = build_open(machine->sim, step, &rebuilt);
+    if (problem) {
+        return problem;
+    }
+    checks_begin_reload(machine->checked, rebuilt);
+    problem = ask(&(request){.machine = machine, .step = step, .rebuilt = rebuilt->game});
+    checks_end_reload(machine->checked, !problem);
+    if (problem) {
+        build_close_latest(machine->sim);
+    } else {
+        machine->shown.game = rebuilt->game;
+    }
+    return problem;
 }
 
 static char *ask_with_input(member *machine, const action *step) {
@@ -157,7 +188,9 @@ static char *apply_to_program(member *machine, const member *peer, const action 
     case ACTION_ROLL_BACK:
         return step->data ? ask_with_input(machine, step)
                           : ask(&(request){.machine = machine, .step = step});
-    case ACTION_COMMAND: return send_command(machine, step);
+    case ACTION_COMMAND:
+    case ACTION_SERVER_COMMAND: return send_command(machine, step);
+    case ACTION_HOT_RELOAD: return hot_reload(machine, step);
     case ACTION_CORRUPT: return plant_desync(machine, step);
     case ACTION_QUIT:
     case ACTION_CRASH: member_stop(machine, step->kind == ACTION_QUIT); return NULL;

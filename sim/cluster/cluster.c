@@ -108,6 +108,12 @@ const cluster_machine *cluster_machine_at(const cluster *sim, size_t node) {
     return node < sim->members.count ? &sim->members.items[node]->shown : NULL;
 }
 
+const cluster_machine *cluster_host(const cluster *sim) {
+    const char *name = sim->members.count ? sim->members.items[0]->shown.name : NULL;
+    name = name ? checks_latest_host(sim->checks, name) : NULL;
+    return name ? cluster_find(sim, name, NULL) : NULL;
+}
+
 uint64_t cluster_now_us(const cluster *sim) {
     return sim->now_us;
 }
@@ -229,6 +235,10 @@ void cluster_destroy(cluster *sim) {
     for (size_t i = 0; i < sim->copies.count; i++) {
         game_copy_close(sim->copies.items[i]);
     }
+    for (size_t i = 0; i < sim->builds.count; i++) {
+        build_free(sim->builds.items[i]);
+    }
+    free(sim->builds.items);
     game_copy_close(sim->spare);
     witness_judge(sim->source.options->witness, sim->source.image, sim->source.options);
     plan_clear(&sim->recorded);

@@ -95,6 +95,7 @@ typedef struct cluster_machine {
     uint64_t frames;
     uint32_t frame_rate;
     int32_t drift_ppm;
+    uint64_t sent_digest, incoming_digest; // of all datagrams from it, and to it, since its start
     const journal *log; // goes on through restarts
 } cluster_machine;
 
@@ -102,6 +103,9 @@ typedef struct cluster_machine {
 const cluster_machine *cluster_machine_at(const cluster *sim, size_t node);
 // NULL if there is none; *error, unless error is NULL, then names the nearest.
 const cluster_machine *cluster_find(const cluster *sim, const char *name, char **error);
+// The machine that hosts the first machine's match: that one or, after a migration, its latest
+// successor. NULL if there is none now.
+const cluster_machine *cluster_host(const cluster *sim);
 // A copy of the game that no machine runs, for its types and declarations.
 const rtk_game *cluster_game(const cluster *sim);
 const rtk_netsim *cluster_network(const cluster *sim);

@@ -38,6 +38,9 @@ typedef struct member {
     corruption corrupt;
 } member;
 
+// What a hot reload swaps in.
+typedef struct build build;
+
 // Packets to lose, by their numbers in one direction.
 typedef struct chosen_drop {
     uint32_t from, to;
@@ -56,6 +59,7 @@ struct cluster {
     bool has_kept_worlds;
     game_copy *spare;
     ARRAY_OF(game_copy *) copies; // one for each start, and kept, as journals point into them
+    ARRAY_OF(build *) builds;
     ARRAY_OF(member *) members;
     checks *checks;
     rtk_netsim *net;
@@ -89,6 +93,12 @@ void member_stop(member *machine, bool in_order);
 void member_set_pace(member *machine, action_pace pace);
 void member_set_drift(member *machine, int32_t drift_ppm);
 void member_stall(member *machine, uint64_t duration_us, bool frames_only);
+
+// Adds the action's build, and a copy of it, to the cluster's. Returns what is wrong, or NULL.
+char *build_open(cluster *sim, const action *step, game_copy **copy);
+// Takes that back.
+void build_close_latest(cluster *sim);
+void build_free(build *made);
 
 bool network_open(cluster *sim, char **error);
 void network_close(cluster *sim);

@@ -19,6 +19,7 @@ journal *journal_create(void) {
 void journal_destroy(journal *log) {
     for (size_t i = 0; i < log->ring.count; i++) {
         free((void *)log->ring.items[i].data);
+        free((char *)log->ring.items[i].text);
     }
     free(log->ring.items);
     free(log);
@@ -47,6 +48,7 @@ const char *journal_kind_name(journal_kind kind) {
         [JOURNAL_SHOWN] = "Shown", [JOURNAL_HIDDEN] = "Hidden", [JOURNAL_FORGOTTEN] = "Forgotten",
         [JOURNAL_GAP] = "Gap",     [JOURNAL_EVENT] = "Event",   [JOURNAL_ROLLBACK] = "Rollback",
         [JOURNAL_WORLD] = "World", [JOURNAL_DESYNC] = "Desync", [JOURNAL_STATE] = "State",
+[JOURNAL_SELF] = "Self", [JOURNAL_WARNING] = "Warning",
     };
     return names[kind];
 }
@@ -64,7 +66,8 @@ static void add(journal *log, journal_entry entry) {
     };
     uint64_t digest = digest_bytes(log->digest, numbers, sizeof numbers);
     digest = digest_text(digest_entity(digest, entry.entity), entry.handler);
-    log->digest = digest_value(digest, entry.type, entry.data);
+    log->digest = digest_value(digest_text(digest, entry.text), entry.type, entry.data);
+    entry.text = must_copy(entry.text);
 
     size_t size = entry.type && entry.data ? entry.type->size : 0;
     entry.data = size ? memcpy(must_allocate(1, size), entry.data, size) : NULL;
@@ -73,6 +76,7 @@ static void add(journal *log, journal_entry entry) {
     }
     journal_entry *place = &log->ring.items[log->end++ % JOURNAL_KEPT_ENTRIES];
     free((void *)place->data);
+    free((char *)place->text);
     *place = entry;
 }
 
@@ -106,6 +110,16 @@ void journal_note(journal *log, uint64_t now_us, uint64_t frame, const rtk_note 
     case RTK_NOTE_ROLLBACK: entry.kind = JOURNAL_ROLLBACK; break;
     case RTK_NOTE_DESYNC: entry.kind = JOURNAL_DESYNC; break;
     case RTK_NOTE_STATE: entry.kind = JOURNAL_STATE; break;
+    case RTK_NOTE_SELF:
+        entry.kind = JOURNAL_SELF;
+        entry.entity = note->entity;
+        entry.text = note->text;
+        break;
+    case RTK_NOTE_WARNING:
+        entry.kind = JOURNAL_WARNING;
+        entry.number = note->player.number;
+        entry.text = note->text;
+        break;
     case RTK_NOTE_WORLD:
         if (note->side != RTK_SIDE_CLIENT) {
             return;

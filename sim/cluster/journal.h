@@ -17,6 +17,8 @@ typedef enum journal_kind {
     JOURNAL_WORLD,     // a whole world arrived, on joining or as a repair
     JOURNAL_DESYNC,    // the machine found that its world isn't the server's
     JOURNAL_STATE,     // number: the new rtk_state
+    JOURNAL_SELF,      // entity, text: the groups. number: the last command taken
+    JOURNAL_WARNING,   // text. number: the player that it is about
     JOURNAL_KIND_COUNT
 } journal_kind;
 
@@ -33,6 +35,7 @@ typedef struct journal_entry {
     uint64_t number;
     const rtk_type *type; // for a handler's entry, unless said above: the event's
     const void *data;     // a copy; NULL if the type has no fields
+    const char *text;
 } journal_entry;
 
 enum {
@@ -46,7 +49,7 @@ uint64_t journal_first(const journal *log);
 uint64_t journal_end(const journal *log);
 // NULL if it isn't kept. Good until the cluster next changes.
 const journal_entry *journal_at(const journal *log, uint64_t index);
-// "Shown", "Hidden", "Forgotten", "Gap", "Event", "Rollback", "World", "Desync" or "State".
+// "Shown", "Rollback" and so on.
 const char *journal_kind_name(journal_kind kind);
 
 // For the cluster. The games whose notes it took must outlive the journal.

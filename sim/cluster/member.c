@@ -94,9 +94,9 @@ static void take_note(void *context, const rtk_note *note) {
     case RTK_NOTE_CONFIRMED: count_note(machine, note); break;
     case RTK_NOTE_WARNING:
         outcome_warn(sim->result, "\"%s\": %s", machine->shown.name, note->text);
-        return;
+        break;
     case RTK_NOTE_ERROR:
-        if (machine->asking) {
+        if (machine->asking && !machine->running_code) {
             return;
         }
         break;
@@ -227,11 +227,15 @@ static void create_runtime(void *argument) {
     rtk_machine_create(&create->desc, create->runtime);
 }
 
+static rtk_random first_chance(const cluster *sim, const char *name) {
+    return rtk_random_seeded(digest_text(sim->source.seed, name));
+}
+
 static member *add_member(cluster *sim, const char *name) {
     member *machine = must_allocate(1, sizeof *machine);
     machine->sim = sim;
     machine->log = journal_create();
-    machine->chance = rtk_random_seeded(digest_text(sim->source.seed, name));
+    machine->chance = first_chance(sim, name);
     machine->shown = (cluster_machine){
         .name = must_copy(name), .node = (uint32_t)sim->members.count, .log = machine->log};
     *ARRAY_PUSH(&sim->members) = machine;
@@ -292,6 +296,8 @@ char *member_start(cluster *sim, const action *step, uint32_t default_server) {
     machine->shown.game = copy->game;
     machine->checked = NULL;
     machine->running_code = NULL;
+    machine->shown.sent_digest = machine->shown.incoming_digest = 0;
+    machine->chance = step->start.same_draws ? first_chance(sim, step->machine) : machine->chance;
     set_traits(machine, step);
     while (rtk_netsim_receive(sim->net, machine->shown.node)) {
         // No program was there to take these.

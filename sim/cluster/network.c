@@ -14,14 +14,18 @@ rtk_address network_address(uint32_t node) {
 }
 
 void network_send(void *context, const rtk_address *to, rtk_bytes datagram) {
-    const member *machine = context;
+    member *machine = context;
     cluster *sim = machine->sim;
     uint32_t node = to->bytes[3] - 1U;
     rtk_address known = network_address(node);
     bool exists = node < sim->members.count && memcmp(to, &known, sizeof known) == 0;
     checks_datagram(machine->checked, exists ? sim->members.items[node]->checked : NULL,
                     datagram.size);
+    machine->shown.sent_digest =
+        digest_bytes(machine->shown.sent_digest, datagram.data, datagram.size);
     if (exists) {
+        uint64_t *incoming = &sim->members.items[node]->shown.incoming_digest;
+        *incoming = digest_bytes(*incoming, datagram.data, datagram.size);
         rtk_netsim_send(sim->net, machine->shown.node, node, datagram.data, datagram.size);
     }
 }

@@ -98,7 +98,12 @@ const char *action_kind_name(action_kind kind) {
         [ACTION_DRIFT] = "drift",
         [ACTION_CORRUPT] = "corrupt",
         [ACTION_ROLL_BACK] = "roll-back",
-        [ACTION_RELOAD] = "reload",
+        [ACTION_FETCH_WORLD] = "fetch-world",
+        [ACTION_SERVER_COMMAND] = "server-command",
+        [ACTION_GIVE_CONTROL] = "give-control",
+        [ACTION_SET_ROLES] = "set-roles",
+        [ACTION_RUN_PIPELINE] = "run-pipeline",
+        [ACTION_HOT_RELOAD] = "hot-reload",
     };
     return names[kind];
 }

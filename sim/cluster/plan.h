@@ -4,6 +4,7 @@
 
 #include "run/outcome.h"
 
+#include <retick/authority.h>
 #include <retick/math.h>
 #include <retick/netsim_link.h>
 
@@ -43,7 +44,17 @@ typedef enum action_kind {
     // The client runs ticks with a wrong input and rolls back, as in rtk_machine_roll_back.
     // roll_back. data: the game's input struct; NULL means the defaults
     ACTION_ROLL_BACK,
-    ACTION_RELOAD, // the client fetches the server's whole world, and loads it over its own
+    ACTION_FETCH_WORLD, // the client fetches the server's whole world, and loads it over its own
+
+    // For a machine that hosts.
+    ACTION_SERVER_COMMAND, // text and data, as for a player's
+    ACTION_GIVE_CONTROL,   // seat: its player and entity
+    ACTION_SET_ROLES,      // seat: its player and roles
+
+    ACTION_RUN_PIPELINE, // text: its name
+    // text: the other build's shared object; NULL means the run's. data: settings that override the
+    // run's, as a key, its value, the next key and so on, each closed by a zero
+    ACTION_HOT_RELOAD,
     ACTION_KIND_COUNT
 } action_kind;
 
@@ -83,11 +94,14 @@ typedef struct action {
             bool has_drift, has_clock; // without them, both are drawn from the seed
             int32_t drift_ppm;
             uint64_t clock_us; // what its clock reads now
+            bool same_draws;   // it draws what it drew from its first start on
         } start;
         struct {
             uint64_t seed; // 0 means drawn from the plan's
             uint32_t first_tick;
             uint64_t timeout_us;
+            uint64_t secret_seed; // 0 means drawn too
+            uint16_t first_command;
         } host;
         struct {
             bool spectator;
@@ -115,6 +129,7 @@ typedef struct action {
             uint32_t ticks;
             uint32_t player; // whose input is wrong; 0 means everyone's
         } roll_back;
+        rtk_self seat;
         action_pace pace;
         int32_t drift_ppm; // how much faster than true time its clock runs
     };

@@ -192,11 +192,14 @@ static void pack_arguments(packer *self, action *step) {
         NUMBER(step->start.drift_ppm);
         NUMBER(step->start.has_clock);
         NUMBER(step->start.clock_us);
+        NUMBER(step->start.same_draws);
         break;
     case ACTION_HOST:
         NUMBER(step->host.seed);
         NUMBER(step->host.first_tick);
         NUMBER(step->host.timeout_us);
+        NUMBER(step->host.secret_seed);
+        NUMBER(step->host.first_command);
         break;
     case ACTION_JOIN:
         NUMBER(step->join.spectator);
@@ -215,6 +218,12 @@ static void pack_arguments(packer *self, action *step) {
     case ACTION_FRAME_RATE: pack_pace(self, &step->pace); break;
     case ACTION_DRIFT: NUMBER(step->drift_ppm); break;
     case ACTION_ROLL_BACK: NUMBER(step->roll_back.ticks), NUMBER(step->roll_back.player); break;
+    case ACTION_GIVE_CONTROL:
+        NUMBER(step->seat.player.number);
+        NUMBER(step->seat.entity.slot), NUMBER(step->seat.entity.generation);
+        NUMBER(step->seat.entity.born), NUMBER(step->seat.entity.digest);
+        break;
+    case ACTION_SET_ROLES: NUMBER(step->seat.player.number), NUMBER(step->seat.roles); break;
     // These are listed so that the compiler speaks up when a kind is added.
     case ACTION_LEAVE:
     case ACTION_QUIT:
@@ -227,7 +236,10 @@ static void pack_arguments(packer *self, action *step) {
     case ACTION_HOLD:
     case ACTION_RELEASE:
     case ACTION_CORRUPT:
-    case ACTION_RELOAD:
+    case ACTION_FETCH_WORLD:
+    case ACTION_SERVER_COMMAND:
+    case ACTION_RUN_PIPELINE:
+    case ACTION_HOT_RELOAD:
     case ACTION_KIND_COUNT: break;
     }
 }

@@ -1,8 +1,8 @@
 // The native functions that act on the cluster and move its time.
-#include "script/native.h"
-
+#include "script/values.h"
 #include "script/watchdog.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // The limits on a script start afresh each time that this much virtual time has passed.
@@ -60,6 +60,16 @@ static action_pace pace_fields(lua_State *L) {
     return (action_pace){(uint32_t)integer_field(L, "frame_rate"), has_field(L, "steady")};
 }
 
+static rtk_self seat_fields(lua_State *L) {
+    rtk_self seat = {.roles = (uint32_t)integer_field(L, "roles"),
+                     .player = {(uint32_t)integer_field(L, "player")}};
+    const char *id = text_field(L, "entity", NULL);
+    if (id && !parse_entity_id(id, &seat.entity)) {
+        refuse(L, "\"%s\" isn't the id of an entity of the match", id);
+    }
+    return seat;
+}
+
 static void read_details(lua_State *L, action *step) {
     switch (step->kind) {
     case ACTION_START:
@@ -69,10 +79,13 @@ static void read_details(lua_State *L, action *step) {
         step->start.drift_ppm = (int32_t)integer_field(L, "drift_ppm");
         step->start.has_clock = has_field(L, "clock_us");
         step->start.clock_us = (uint64_t)integer_field(L, "clock_us");
+        step->start.same_draws = has_field(L, "same_draws");
         break;
     case ACTION_HOST:
         step->host.first_tick = (uint32_t)integer_field(L, "first_tick");
         step->host.timeout_us = (uint64_t)integer_field(L, "timeout_us");
+        step->host.secret_seed = (uint64_t)integer_field(L, "secret_seed");
+        step->host.first_command = (uint16_t)integer_field(L, "first_command");
         break;
     case ACTION_JOIN:
         step->join.spectator = has_field(L, "spectator");
@@ -102,6 +115,8 @@ static void read_details(lua_State *L, action *step) {
         step->roll_back.ticks = (uint32_t)integer_field(L, "ticks");
         step->roll_back.player = (uint32_t)integer_field(L, "player");
         break;
+    case ACTION_GIVE_CONTROL:
+    case ACTION_SET_ROLES: step->seat = seat_fields(L); break;
     case ACTION_FRAME_RATE: step->pace = pace_fields(L); break;
     case ACTION_DRIFT: step->drift_ppm = (int32_t)integer_field(L, "drift_ppm"); break;
     default: break;
@@ -156,6 +171,18 @@ static int native_apply(lua_State *L) {
 static int native_check_link(lua_State *L) {
     parse_link(L, luaL_checkstring(L, 1), &(rtk_netsim_link){0});
     return 0;
+}
+
+// find_game(name) returns the path of its shared object.
+static int native_find_game(lua_State *L) {
+    char *error = NULL;
+    char *path = game_resolve(luaL_checkstring(L, 1), host_of(L)->file, &error);
+    if (!path) {
+        refuse_with(L, error);
+    }
+    lua_pushstring(L, path);
+    free(path);
+    return 1;
 }
 
 static int native_now_us(lua_State *L) {
@@ -239,6 +266,7 @@ static int native_finish(lua_State *L) {
 const luaL_Reg action_functions[] = {
     {"apply", native_apply},
     {"check_link", native_check_link},
+    {"find_game", native_find_game},
     {"now_us", native_now_us},
     {"step", native_step},
     {"run_until", native_run_until},

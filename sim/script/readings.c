@@ -2,6 +2,8 @@
 #include "adapter/adapter.h"
 #include "script/values.h"
 
+#include "checks/digest.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -121,6 +123,23 @@ static void push_fields(lua_State *L, const rtk_world *world) {
     }
 }
 
+// By player. A client's world has its own player's alone.
+static void set_seats(lua_State *L, const rtk_world *world) {
+    const rtk_game *game = rtk_world_game(world);
+    const rtk_type_info *info = rtk_game_find_type(game, RTK_TYPE(rtk_self)->name);
+    const rtk_self *own = info ? rtk_world_get(world, (rtk_entity){0}, info->type) : NULL;
+    lua_newtable(L);
+    for (uint32_t player = 1; info && player <= rtk_game_get_info(game)->max_players; player++) {
+        rtk_self seat =
+            own && own->player.number == player ? *own : rtk_world_seat(world, (rtk_player){player});
+        if (seat.player.number && rtk_world_players(world) >> (player - 1) & 1) {
+            lua_pushlstring(L, (const char *)&seat, sizeof seat);
+            lua_rawseti(L, -2, player);
+        }
+    }
+    lua_setfield(L, -2, "seats");
+}
+
 static const rtk_world *world_at(lua_State *L, int machine_index, int which_index) {
     static const char *const names[] = {"server",    "confirmed", "predicted",
                                         "presented", "local",     NULL};
@@ -142,6 +161,7 @@ static int native_snapshot(lua_State *L) {
         set_integer(L, "tick", rtk_world_tick(from.world));
         set_integer(L, "hash", (lua_Integer)rtk_world_hash(from.world));
         set_integer(L, "players", (lua_Integer)rtk_world_players(from.world));
+        set_seats(L, from.world);
     }
     if (!from.local && rtk_game_get_info(machine_at(L, 1)->game)->adapter) {
         push_fields(L, from.world);
@@ -177,6 +197,8 @@ static int native_tick(lua_State *L) {
 
 #define INFO_NUMBERS(X)                                                                            \
     X(confirmed_tick)                                                                              \
+    X(epoch) \
+    X(version) \
     X(predicted_tick)                                                                              \
     X(window_ticks)                                                                                \
     X(pending_commands)                                                                            \
@@ -243,6 +265,15 @@ static int native_frames(lua_State *L) {
     return 1;
 }
 
+// host() returns the node that hosts the server's match now, or nil.
+static int native_host(lua_State *L) {
+    const cluster_machine *host = cluster_host(host_of(L)->sim);
+    if (host) {
+        lua_pushinteger(L, host->node);
+    }
+    return host != NULL;
+}
+
 // frame_rate(node)
 static int native_frame_rate(lua_State *L) {
     lua_pushinteger(L, machine_at(L, 1)->frame_rate);
@@ -275,6 +306,15 @@ static int native_link_stats(lua_State *L) {
     LINK_NUMBERS(X)
 #undef X
     make_record(L, "stats");
+    return 1;
+}
+
+// link_digest(node, outgoing, incoming)
+static int native_link_digest(lua_State *L) {
+    const cluster_machine *machine = machine_at(L, 1);
+    uint64_t digest = digest_number(lua_toboolean(L, 2) ? machine->sent_digest : 0,
+                                    lua_toboolean(L, 3) ? machine->incoming_digest : 0);
+    lua_pushinteger(L, (lua_Integer)digest);
     return 1;
 }
 
@@ -366,6 +406,47 @@ static int native_journal_entry(lua_State *L) {
     return 1;
 }
 
+static void set_words(lua_State *L, const char *name, const char *text) {
+    lua_newtable(L);
+    for (size_t size; (size = strcspn(text, " ")) > 0; text += size + (text[size] != '\0')) {
+        lua_pushlstring(L, text, size);
+        append(L);
+    }
+    lua_setfield(L, -2, name);
+}
+
+// self_block(node, number, entity_maker) returns a record, or nil if that entry is none.
+static int native_self_block(lua_State *L) {
+    const journal_entry *entry =
+        journal_at(machine_at(L, 1)->log, (uint64_t)luaL_checkinteger(L, 2));
+    if (!entry || entry->kind != JOURNAL_SELF) {
+        return 0;
+    }
+    lua_newtable(L);
+    push_entity(L, entry->entity, false, 3);
+    lua_setfield(L, -2, "entity");
+    set_words(L, "groups", entry->text);
+    set_integer(L, "last_command", (lua_Integer)entry->number);
+    set_integer(L, "tick", entry->tick);
+    make_record(L, "block");
+    return 1;
+}
+
+// warning(node, number) does the same.
+static int native_warning(lua_State *L) {
+    const journal_entry *entry =
+        journal_at(machine_at(L, 1)->log, (uint64_t)luaL_checkinteger(L, 2));
+    if (!entry || entry->kind != JOURNAL_WARNING) {
+        return 0;
+    }
+    lua_newtable(L);
+    set_text(L, "text", entry->text);
+    set_integer(L, "player", (lua_Integer)entry->number);
+    set_integer(L, "tick", entry->tick);
+    make_record(L, "warning");
+    return 1;
+}
+
 const luaL_Reg reading_functions[] = {
     {"snapshot", native_snapshot},
     {"stamp", native_stamp},
@@ -374,6 +455,10 @@ const luaL_Reg reading_functions[] = {
     {"frames", native_frames},
     {"frame_rate", native_frame_rate},
     {"link_stats", native_link_stats},
+    {"link_digest", native_link_digest},
+    {"host", native_host},
+    {"self_block", native_self_block},
+    {"warning", native_warning},
     {"shapes", native_shapes},
     {"camera", native_camera},
     {"journal_span", native_journal_span},

@@ -38,6 +38,8 @@
 
 ---@class HostOptions
 ---@field first_tick? integer The match's first tick; it may be just below 2^32.
+---@field first_command? integer What players' commands are numbered after; they wrap after 65535.
+---@field secret_seed? integer For restricted generators: drawn from the seed, as it is for 0.
 ---@field timeout? Duration The silence after which a player leaves the match: 10 s.
 
 ---@class ServerOptions: HostOptions, PaceOptions
@@ -120,6 +122,15 @@ function Sim:settle(timeout) end
 ---@return number
 function Sim:now() end
 
+---The machine that hosts the server's match now: `server` or, once that is lost, its latest
+---successor. Nil while there is none. `tick` and `world` are this machine's.
+---@return Machine?
+function Sim:host() end
+
+---Does `hot_reload` on each machine that runs, the server first.
+---@param options? BuildOptions
+function Sim:hot_reload(options) end
+
 ---The newest tick that the server has settled.
 ---@return integer
 function Sim:tick() end
@@ -189,7 +200,36 @@ function Machine:corrupt(type) end
 function Machine:roll_back(ticks, fields, player) end
 
 ---Asks the server for the whole world, which it loads over its own a round trip later.
-function Machine:reload() end
+function Machine:fetch_world() end
+
+---@class BuildOptions
+---@field game? string Another shared object, named as in ScenarioOptions: the scenario's own.
+---@field settings? table<string, string|number|boolean> Options that override the run's.
+
+---Swaps in another build of the game, which has fresh globals. Its local code changes at once, and
+---its match code when the server moves to the build's `version`. `restart` goes back to the first.
+---@param options? BuildOptions
+function Machine:hot_reload(options) end
+
+---Runs a pipeline: its views at once, and its systems in the next tick of the match that it hosts.
+---@param name string
+function Machine:run_pipeline(name) end
+
+---Sends a command whose sender is nobody, in the match that it hosts.
+---@param name string
+---@param fields? Fields
+function Machine:server_command(name, fields) end
+
+---Gives a player control of an entity, or of none, in the match that it hosts. The next tick takes
+---the order, and it holds from the one after.
+---@param player Machine|integer
+---@param entity Entity|string|false
+function Machine:give_control(player, entity) end
+
+---Replaces a player's roles, from the next tick of the match that it hosts.
+---@param player Machine|integer
+---@param roles integer A mask.
+function Machine:set_roles(player, roles) end
 
 ---Ends the program in good order.
 function Machine:quit() end
@@ -199,6 +239,7 @@ function Machine:crash() end
 
 ---@class RestartOptions: PaceOptions
 ---@field clock? integer What its clock reads at the start, in microseconds.
+---@field same_draws? boolean It draws as from its first start: clock, pace, tokens and seeds. With that on all machines, and links that leave nothing to chance, the same script sends the same bytes again.
 
 ---Starts it afresh after `crash` or `quit`, outside any match. `rejoin` still has its token.
 ---@param options? RestartOptions In place of all that it had.
@@ -281,6 +322,8 @@ function Machine:player() end
 ---@field ending false|"left"|"closed"|"timeout"|"full"|"other-protocol"|"other-schema"|"bad-data"|"no-memory"|"other-version"|"left-behind" Why its latest match ended.
 ---@field hosting boolean
 ---@field player integer
+---@field epoch integer How many hosts its match has had before the present one.
+---@field version integer Of the match code that its confirmed tick ran.
 ---@field confirmed_tick integer
 ---@field predicted_tick integer
 ---@field window_ticks integer
@@ -351,6 +394,28 @@ function Machine:camera() end
 ---@return Entry[]
 function Machine:journal(pattern) end
 
+---A block of owner state, as a client applied it.
+---@class Block
+---@field entity Entity|false What it controls, by identity alone.
+---@field groups string[] Those that the block carried, in the order they were declared.
+---@field last_command integer The 16-bit number of its last command that the tick took.
+---@field tick integer
+
+---The blocks that it has applied, oldest first: all, or those that match. The pattern may have `since`.
+---@param pattern? Pattern
+---@return Block[]
+function Machine:self_blocks(pattern) end
+
+---@class Warning
+---@field text string
+---@field player integer Whom it is about, or 0.
+---@field tick integer
+
+---What its runtime has warned of, oldest first: all, or what matches. The pattern may have `since`.
+---@param pattern? Pattern
+---@return Warning[]
+function Machine:warnings(pattern) end
+
 ---------------------------------------------------------------------------------------------------
 
 ---One direction, or both, between a machine and the others.
@@ -393,10 +458,15 @@ function Link:drop(count, first) end
 ---@return LinkStats
 function Link:stats() end
 
+---Sums up the bytes of all that was sent into it since its machine last started, lost or not.
+---@return integer
+function Link:digest() end
+
 ---------------------------------------------------------------------------------------------------
 
 ---A snapshot, which never changes. Singletons are read by name, as in `world.Score.goals`, and so
----are a singleton's local fields, which are nil until the machine has written them.
+---are a singleton's local fields, which are nil until the machine has written them. Restricted rows
+---that the machine doesn't hold are nil too, and a client's `world.Self` says what it controls.
 ---@class World
 ---@field tick integer
 ---@field hash integer Of public state. Two worlds are equal if their ticks and hashes are.
@@ -430,6 +500,12 @@ function World:at(handle) end
 ---@param entity Entity
 ---@return Entity?
 function World:get(entity) end
+
+---A player's `entity`, `roles` and `player`, as in the singleton Self; nil if this world doesn't
+---know them. The server's knows everyone's.
+---@param player Machine|integer
+---@return Fields?
+function World:seat(player) end
 
 ---An entity as one snapshot has it. `==` compares identity, across snapshots and machines.
 ---Components are read by name, as in `rocket.Shot.kind`, and are nil if absent; so are local fields,
@@ -514,7 +590,7 @@ function expect.reached(state, times) end
 
 ---@class FindingPattern
 ---@field kind? "desync"|"crash"|"hang"|"invariant" "desync", or "invariant" for a check that finds none.
----@field check? "hashes"|"reference"|"lifecycle"|"ledger"|"liveness"|"reach"|"runtime"|"game" The last two are misuse of the C API, and an `rtk_require`.
+---@field check? "hashes"|"reference"|"lifecycle"|"ledger"|"liveness"|"audience"|"reach"|"runtime"|"game" The last two are misuse of the C API, and an `rtk_require`.
 ---@field machine? Machine|string
 ---@field field? string Such as "Body.position.x".
 ---@field message? string Text that its message has in it.

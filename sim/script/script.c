@@ -211,7 +211,7 @@ static void add_failure(const script_host *host, const ending *end) {
     char *rest = join_lines(line_end ? line_end + 1 : NULL, host->failure_detail);
     char *detail = join_lines(rest, end->callers);
     finding found = {.kind = FINDING_EXPECTATION, .message = message, .detail = detail};
-    const cluster_machine *server = host->sim ? cluster_machine_at(host->sim, 0) : NULL;
+    const cluster_machine *server = host->sim ? cluster_host(host->sim) : NULL;
     const rtk_world *world =
         server && server->runtime ? rtk_machine_world(server->runtime, RTK_WORLD_SERVER) : NULL;
     if (world) {

@@ -108,15 +108,19 @@ static void write_integer(const writer *w, const rtk_field *field, rtk_items ite
     }
 }
 
+void lua_write_entity(FILE *out, rtk_entity entity) {
+    if (rtk_same_entity(entity, (rtk_entity){0})) {
+        fputs("false", out);
+    } else {
+        fprintf(out, "\"" ENTITY_ID_FORMAT "\"", entity.slot, entity.generation, entity.born,
+                entity.digest);
+    }
+}
+
 static void write_entity(const writer *w, const uint8_t *at) {
     rtk_entity entity;
     memcpy(&entity, at, sizeof entity);
-    if (rtk_same_entity(entity, (rtk_entity){0})) {
-        fputs("false", w->out);
-    } else {
-        fprintf(w->out, "\"" ENTITY_ID_FORMAT "\"", entity.slot, entity.generation, entity.born,
-                entity.digest);
-    }
+    lua_write_entity(w->out, entity);
 }
 
 static void write_struct(const writer *w, const rtk_type *type, const uint8_t *at,

@@ -11,6 +11,8 @@ void lua_write_string(FILE *out, const char *text);
 bool lua_is_name(const char *text);
 // Such as `x = ` or `["end"] = `.
 void lua_write_key(FILE *out, const char *name);
+// Its id, or false.
+void lua_write_entity(FILE *out, rtk_entity entity);
 // A table that a script's `input` or `command` reads as this value. Fields that have their defaults
 // are left out.
 void lua_write_value(FILE *out, const rtk_game *game, const rtk_type *type, const void *value);

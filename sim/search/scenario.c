@@ -109,10 +109,15 @@ static void write_options(writer *w, const action *step) {
         if (option(w, step->start.has_clock, "clock")) {
             fprintf(w->out, "0x%" PRIx64, step->start.clock_us);
         }
+        flag_option(w, step->start.same_draws, "same_draws");
         break;
     case ACTION_HOST:
         number_option(w, step->host.first_tick, "first_tick");
         timeout_option(w, step->host.timeout_us);
+        if (option(w, step->host.secret_seed, "secret_seed")) {
+            fprintf(w->out, "0x%" PRIx64, step->host.secret_seed);
+        }
+        number_option(w, step->host.first_command, "first_command");
         break;
     case ACTION_JOIN:
         flag_option(w, step->join.spectator, "spectator");
@@ -185,10 +190,28 @@ static void write_data(const writer *w, const char *before, const action *step) 
     if (step->data) {
         fputs(before, w->out);
         lua_write_value(w->out, game,
-                        step->kind == ACTION_COMMAND ? rtk_game_find_type(game, step->text)->type
+                        step->text ? rtk_game_find_type(game, step->text)->type
                                                      : rtk_game_get_info(game)->input,
                         step->data);
     }
+}
+
+static void write_build(writer *w, const action *step) {
+    w->opener = "{ ";
+    if (option(w, step->text, "game")) {
+        lua_write_string(w->out, step->text);
+    }
+    if (option(w, step->data, "settings")) {
+        w->opener = "{ ";
+        for (const char *key = step->data; key < (const char *)step->data + step->data_size;) {
+            const char *value = key + strlen(key) + 1;
+            option(w, true, key);
+            lua_write_string(w->out, value);
+            key = value + strlen(value) + 1;
+        }
+        end_options(w, " }");
+    }
+    end_options(w, " }");
 }
 
 static void write_arguments(writer *w, const action *step) {
@@ -210,6 +233,8 @@ static void write_arguments(writer *w, const action *step) {
         break;
     case ACTION_INPUT: write_data(w, "", step); break;
     case ACTION_COMMAND:
+    case ACTION_SERVER_COMMAND:
+    case ACTION_RUN_PIPELINE:
     case ACTION_TYPE:
     case ACTION_CORRUPT:
         if (step->text) {
@@ -224,6 +249,14 @@ static void write_arguments(writer *w, const action *step) {
             fprintf(w->out, "%s, %u", step->data ? "" : ", nil", step->roll_back.player);
         }
         break;
+    case ACTION_GIVE_CONTROL:
+        fprintf(w->out, "%u, ", step->seat.player.number);
+        lua_write_entity(w->out, step->seat.entity);
+        break;
+    case ACTION_SET_ROLES:
+        fprintf(w->out, "%u, 0x%x", step->seat.player.number, step->seat.roles);
+        break;
+    case ACTION_HOT_RELOAD: write_build(w, step); break;
     case ACTION_KEY: write_key(w, step->key.code); break;
     case ACTION_AXIS: fprintf(w->out, "%u, %.9g", step->axis.index, step->axis.value); break;
     case ACTION_POINTER: fprintf(w->out, "%.9g, %.9g", step->pointer.x, step->pointer.y); break;
@@ -245,6 +278,12 @@ static const char *method_of(const action *step) {
     case ACTION_FRAME_RATE:
     case ACTION_DRIFT: return "pace";
     case ACTION_ROLL_BACK: return "roll_back";
+    case ACTION_FETCH_WORLD: return "fetch_world";
+    case ACTION_SERVER_COMMAND: return "server_command";
+    case ACTION_GIVE_CONTROL: return "give_control";
+    case ACTION_SET_ROLES: return "set_roles";
+    case ACTION_RUN_PIPELINE: return "run_pipeline";
+    case ACTION_HOT_RELOAD: return "hot_reload";
     default: return action_kind_name(step->kind);
     }
 }

@@ -129,9 +129,9 @@ static void add_paces(drawer *d) {
 }
 
 // Loads come in the first part of a run, as what they spoil may take long to show.
-static void add_reloads(drawer *d) {
-    for (uint32_t count = draw_count(d, FAULT_RELOAD); count > 0; count--) {
-        ADD(d, faults, draw_time_ms(d, 5, 60), ACTION_RELOAD);
+static void add_fetches(drawer *d) {
+    for (uint32_t count = draw_count(d, FAULT_FETCH_WORLD); count > 0; count--) {
+        ADD(d, faults, draw_time_ms(d, 5, 60), ACTION_FETCH_WORLD);
     }
 }
 
@@ -182,7 +182,7 @@ static void add_client(drawer *d, bool stays) {
     add_partitions(d);
     add_stalls(d);
     add_paces(d);
-    add_reloads(d);
+    add_fetches(d);
     if (!stays) {
         add_absence(d, FAULT_LEAVE, joins_ms);
         add_absence(d, FAULT_CRASH, joins_ms);

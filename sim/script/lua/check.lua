@@ -123,6 +123,19 @@ function check.list(checker)
   end
 end
 
+-- A game's options, as text.
+function check.settings(value, what)
+  local texts = {}
+  for _, key in ipairs(native.sorted_keys(check.table(value, what))) do
+    local setting, kind = value[check.name(key, "a setting's name")], type(value[key])
+    if kind ~= "number" and kind ~= "boolean" and kind ~= "string" then
+      check.wrong(setting, "the setting " .. key, "text, a number or a boolean")
+    end
+    texts[key] = kind == "string" and check.text(setting, "the setting " .. key) or show(setting)
+  end
+  return texts
+end
+
 function check.optional(checker, value, what, default)
   if value == nil then
     return default

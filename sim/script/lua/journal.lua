@@ -111,18 +111,24 @@ local function entry_pattern(pattern)
   return named
 end
 
-function journal.read(machine, pattern)
+-- The numbers of the first entry to read, and of the one after the last.
+local function span(machine, since)
   local first, stop = native.journal_span(machine.node)
-  local from = 0
-  if pattern ~= nil and type(pattern) ~= "function" then
-    pattern = spell_out(pattern)
-    from = pattern.since and mark_state(pattern.since)[machine.node] or 0
-    pattern.since = nil
-  end
+  local from = since and mark_state(since)[machine.node] or 0
   if from < first then
     check.refuse('the journal of "%s" keeps only its latest %d entries: read it with a later '
       .. "{ since = mark }", machine.name, stop - first)
   end
+  return from, stop
+end
+
+function journal.read(machine, pattern)
+  local since
+  if pattern ~= nil and type(pattern) ~= "function" then
+    pattern = spell_out(pattern)
+    since, pattern.since = pattern.since, nil
+  end
+  local from, stop = span(machine, since)
   -- Conditions read the same stretch again and again, so the latest is kept and only extended.
   if machine.heard_from ~= from then
     machine.heard, machine.heard_from, machine.heard_stop = {}, from, from
@@ -135,6 +141,37 @@ function journal.read(machine, pattern)
   local entries = pattern and heard or table.move(heard, 1, #heard, 1, {})
   return compare.filter(compare.typed_list(entries, entry_pattern), pattern)
 end
+
+-- Makes a function that lists one sort of entry that no handler made.
+local function lister(kind, read, fields)
+  local item_pattern = check.options(kind .. " pattern", fields)
+  local list_pattern = check.options(kind .. " pattern", fields, { since = check.object("mark") })
+  return function(machine, pattern)
+    local since
+    if pattern ~= nil and type(pattern) ~= "function" then
+      pattern = list_pattern(pattern)
+      since, pattern.since = pattern.since, nil
+    end
+    local items, from, stop = {}, span(machine, since)
+    for number = from, stop - 1 do
+      items[#items + 1] = read(machine.node, number, world.bare_entity)
+    end
+    return compare.filter(compare.typed_list(items, item_pattern), pattern)
+  end
+end
+
+journal.self_blocks = lister("block", native.self_block, {
+  entity = or_test(entity_or_none),
+  groups = or_test(check.list(check.name)),
+  last_command = or_test(check.integer(0, 0xffff)),
+  tick = or_test(check.integer(0)),
+})
+
+journal.warnings = lister("warning", native.warning, {
+  text = or_test(check.text),
+  player = or_test(check.integer(0, 64)),
+  tick = or_test(check.integer(0)),
+})
 
 local shape_pattern = check.options("shape pattern", {
   kind = or_test(check.one_of { "circle", "rect", "line", "text", "mesh" }),

@@ -31,6 +31,10 @@ function Link.stats(link)
   return native.link_stats(link.machine.node, link.outgoing, link.incoming)
 end
 
+function Link.digest(link)
+  return native.link_digest(link.machine.node, link.outgoing, link.incoming)
+end
+
 local make_link = check.class("link", Link, {
   describe = function(link) return ('a link of "%s"'):format(link.machine.name) end,
 })

@@ -41,7 +41,12 @@ local machines = {}
 machines.PACE = { frame_rate = check.integer(1, 1000), steady = check.boolean, drift = drift_ppm }
 machines.CLOCK = { clock = check.integer(math.mininteger) }
 machines.LINKS = { link = link_settings, up = link_settings, down = link_settings }
-machines.HOST = { first_tick = check.integer(0, 0xffffffff), timeout = clock.later }
+machines.HOST = {
+  first_tick = check.integer(0, 0xffffffff),
+  first_command = check.integer(0, 0xffff),
+  secret_seed = check.integer(math.mininteger),
+  timeout = clock.later,
+}
 machines.JOIN = {
   spectator = check.boolean,
   window = check.integer(1, 240),
@@ -51,7 +56,9 @@ machines.JOIN = {
 
 local join_options = check.options("join", machines.JOIN)
 local host_options = check.options("host", machines.HOST)
-local restart_options = check.options("restart", machines.PACE, machines.CLOCK)
+local restart_options = check.options("restart", machines.PACE, machines.CLOCK,
+  { same_draws = check.boolean })
+local build_options = check.options("hot reload", { game = check.name, settings = check.settings })
 local pace_options = check.options("pace", machines.PACE)
 
 local function apply(machine, action)
@@ -68,6 +75,7 @@ local function power_on(machine)
   machine.node = apply(machine, {
     kind = "start", headless = machine.headless, frame_rate = options.frame_rate,
     steady = options.steady, drift_ppm = options.drift, clock_us = options.clock,
+    same_draws = options.same_draws,
   })
   machine.last_info = nil
 end
@@ -94,8 +102,8 @@ end
 
 function machines.host(machine, options)
   apply(machine, {
-    kind = "host", first_tick = options.first_tick,
-    timeout_us = options.timeout and options.timeout(),
+    kind = "host", first_tick = options.first_tick, first_command = options.first_command,
+    secret_seed = options.secret_seed, timeout_us = options.timeout and options.timeout(),
   })
 end
 
@@ -169,8 +177,21 @@ function Machine.roll_back(machine, ticks, fields, player)
   })
 end
 
-function Machine.reload(machine)
-  apply(machine, { kind = "reload" })
+function Machine.fetch_world(machine)
+  apply(machine, { kind = "fetch-world" })
+end
+
+function Machine.hot_reload(machine, given)
+  local options, texts = build_options(given), {}
+  for i, key in ipairs(native.sorted_keys(options.settings or {})) do
+    texts[i] = key .. "\0" .. options.settings[key] .. "\0"
+  end
+  local path = options.game and native.find_game(options.game)
+  apply(machine, { kind = "hot-reload", text = path, data = table.concat(texts) })
+end
+
+function Machine.run_pipeline(machine, name)
+  apply(machine, { kind = "run-pipeline", text = check.name(name, "the pipeline's name") })
 end
 
 function Machine.wait(machine, duration)
@@ -184,10 +205,14 @@ function Machine.input(machine, fields)
   apply(machine, { kind = "input", data = fields ~= nil and native.encode(input, fields) or nil })
 end
 
-function Machine.command(machine, name, fields)
-  local data = native.encode(bot.command_name(name), fields == nil and {} or fields)
-  apply(machine, { kind = "command", text = name, data = data })
+local function command_sender(kind)
+  return function(machine, name, fields)
+    local data = native.encode(bot.command_name(name), fields == nil and {} or fields)
+    apply(machine, { kind = kind, text = name, data = data })
+  end
 end
+
+Machine.command = command_sender("command")
 
 function Machine.bot(machine, options)
   if options ~= false then
@@ -223,6 +248,23 @@ end
 
 function Machine.type(machine, text)
   apply(machine, { kind = "type", text = check.text(text, "what is typed") })
+end
+
+-- Its server
+
+Machine.server_command = command_sender("server-command")
+
+function Machine.give_control(machine, player, entity)
+  local id = (entity == false or type(entity) == "string") and entity
+    or entity ~= false and check.object("entity")(entity, "what is controlled").id
+  apply(machine, { kind = "give-control", player = world.player_number(player), entity = id or nil })
+end
+
+function Machine.set_roles(machine, player, roles)
+  apply(machine, {
+    kind = "set-roles", player = world.player_number(player),
+    roles = check.integer(0, 0xffffffff)(roles, "the mask of roles"),
+  })
 end
 
 -- What it holds
@@ -268,6 +310,8 @@ function Machine.player(machine)
 end
 
 Machine.journal = with_frames("journal", journal.read)
+Machine.self_blocks = with_frames("blocks of owner state", journal.self_blocks)
+Machine.warnings = journal.warnings
 Machine.drawn = with_frames("draw list", journal.drawn)
 Machine.camera = with_frames("camera", function(machine) return (native.camera(machine.node)) end)
 

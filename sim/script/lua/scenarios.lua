@@ -3,27 +3,14 @@ local native = require "native"
 local check = require "check"
 local environment = require "environment"
 local expect = require "expect"
-local show = require "show"
 local sims = require "sim"
 
 local MOST_SCENARIOS = 100000
 
-local function settings(value, what)
-  local texts = {}
-  for _, key in ipairs(native.sorted_keys(check.table(value, what))) do
-    local setting, kind = value[check.name(key, "a setting's name")], type(value[key])
-    if kind ~= "number" and kind ~= "boolean" and kind ~= "string" then
-      check.wrong(setting, "the setting " .. key, "text, a number or a boolean")
-    end
-    texts[key] = kind == "string" and check.text(setting, "the setting " .. key) or show(setting)
-  end
-  return texts
-end
-
 local scenario_options = check.options("scenario", {
   game = check.name,
   tags = check.list(check.name),
-  settings = settings,
+  settings = check.settings,
   seed = check.integer(0, math.maxinteger),
   players = check.integer(1, 64),
   ignore = check.list(check.name),

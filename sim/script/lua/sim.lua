@@ -100,12 +100,31 @@ function Sim.now()
   return native.now_us() / 1e6
 end
 
+local function host_of(sim)
+  local node = native.host()
+  return node and sim.all[node + 1]
+end
+
+function Sim.host(sim)
+  local host = host_of(sim)
+  return host and host.object
+end
+
+function Sim.hot_reload(sim, options)
+  for _, machine in ipairs(sim.all) do
+    if not machine.last_info then
+      machine.object:hot_reload(options)
+    end
+  end
+end
+
 function Sim.tick(sim)
-  return native.tick(sim.nodes[1], "server") or check.refuse("the server hosts no match now")
+  local host = host_of(sim) or sim.all[1]
+  return native.tick(host.node, "server") or check.refuse("the server hosts no match now")
 end
 
 function Sim.world(sim)
-  return machines.world(sim.all[1], "server")
+  return machines.world(host_of(sim) or sim.all[1], "server")
 end
 
 function Sim.mark(sim)

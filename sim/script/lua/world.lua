@@ -174,6 +174,19 @@ function World.field(snapshot, path)
   return value
 end
 
+-- A machine stands for its player.
+function world.player_number(player)
+  if check.class_of(player) ~= "machine" then
+    return check.integer(1, 64)(player, "the player")
+  end
+  return player:player() > 0 and player:player()
+    or check.refuse('"%s" has no player now', player.name)
+end
+
+function World.seat(snapshot, player)
+  return decode(snapshot, "Self", (snapshot.seats or {})[world.player_number(player)])
+end
+
 local WORLD_FIELDS = {
   tick = function(snapshot) return snapshot.tick end,
   hash = function(snapshot) return snapshot.hash end,
