@@ -47,7 +47,9 @@ rt_local *rt_local_reload(rt_local *old, const rtk_game *game) {
     fresh->hearing.in_match = old->hearing.in_match;
     fresh->hearing.confirmed_tick = old->hearing.confirmed_tick;
     fresh->hearing.events = old->hearing.events;
-    fresh->hearing.has_heard_ahead = old->shown.presented != NULL && old->hearing.in_match;
+    // Code that is replaced before its first frame passes on what the code before it had heard.
+    fresh->hearing.has_heard_ahead =
+        old->hearing.has_heard_ahead || (old->shown.presented != NULL && old->hearing.in_match);
     fresh->hearing.heard_until = old->frame.tick;
     rt_local_end_match(old);
     rt_local_wind_up(old);

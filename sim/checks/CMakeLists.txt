@@ -1,12 +1,13 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_library(retick-checks STATIC
+  audience.c epochs.c
   checks.c digest.c game_copy.c handlers.c hashes.c ignored.c ledger_commands.c ledger_events.c
   ledger_resources.c ledger_server_events.c lifecycle.c liveness.c mismatch.c nans.c
   reach.c reference.c)
 target_link_libraries(retick-checks
   PUBLIC retick-adapter retick-core retick-netsim retick-run retick-sandbox
-  PRIVATE PkgConfig::XXHASH)
+  PRIVATE PkgConfig::XXHASH m)
 retick_strict(retick-checks)
 
 # Lets a program load games, which link to nothing and find the whole runtime in it.

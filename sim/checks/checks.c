@@ -56,6 +56,9 @@ void keep_world(const checked_machine *owner, const rtk_world **kept, const rtk_
 checks *checks_create(const checks_desc *desc) {
     checks *all = must_allocate(1, sizeof *all);
     all->desc = *desc;
+    if (desc->spare->game) {
+        all->first_handlers = handlers_read(desc->spare->game);
+    }
     return all;
 }
 
@@ -65,7 +68,9 @@ checked_machine *checks_add_machine(checks *all, const char *name, game_copy *co
         .all = all,
         .name = name,
         .copy = copy,
+        .game = copy->game,
         .handlers = handlers_read(copy->game),
+        .audiences = audiences_create(copy->game),
         .headless = headless,
         .running = true,
         .commands = commands_create(),
@@ -73,6 +78,7 @@ checked_machine *checks_add_machine(checks *all, const char *name, game_copy *co
         .liveness = liveness_create(),
         .replays = replays_create(),
     };
+    *ARRAY_PUSH(&machine->builds) = copy;
     machine->lifecycle = lifecycle_create(machine);
     *ARRAY_PUSH(&all->machines) = machine;
     return machine;
@@ -93,6 +99,7 @@ static void end_hosted_match(checked_machine *machine) {
 static void leave_joined_match(checked_machine *machine) {
     commands_abandon(machine);
     events_left_match(machine);
+    audiences_left_match(machine);
     machine->joined = NULL;
 }
 
@@ -102,10 +109,14 @@ static void note_on_server(checked_machine *machine, const rtk_note *note) {
         machine->hosted = must_allocate(1, sizeof *machine->hosted);
         *machine->hosted = (checked_match){.host = machine, .first_tick = note->tick};
         *ARRAY_PUSH(&machine->all->matches) = machine->hosted;
+        epochs_begin(machine, note);
     }
     checked_match *match = machine->hosted;
     if (!match || match->over) {
         return;
+    }
+    if (note->kind == RTK_NOTE_CONFIRMED) {
+        reach_settled(match, note);
     }
     if (note->kind == RTK_NOTE_WORLD || note->kind == RTK_NOTE_CONFIRMED) {
         match->tick = note->tick;
@@ -118,32 +129,14 @@ static void note_on_server(checked_machine *machine, const rtk_note *note) {
     nans_note(machine, note);
 }
 
-// No note names a client's server. It is the machine itself if that hosts; otherwise the likeliest
-// match is one that had this very world, and then one on the machine that it talks to.
-static checked_match *find_match(const checked_machine *machine, const rtk_world *world) {
-    if (machine->hosted && !machine->hosted->over) {
-        return machine->hosted;
-    }
-    checked_match *best = NULL;
-    int best_score = 0;
-    for (size_t i = 0; i < machine->all->matches.count; i++) {
-        checked_match *match = machine->all->matches.items[i];
-        int score = 2 * hashes_had(match, world) + (match->host == machine->talks_to);
-        if (score >= best_score) {
-            best = match;
-            best_score = score;
-        }
-    }
-    return best;
-}
-
 static void note_on_client(checked_machine *machine, const rtk_note *note) {
     hashes_note(machine, note);
     events_note(machine, note);
     if (note->kind == RTK_NOTE_WORLD) {
-        machine->joined = machine->joined ? machine->joined : find_match(machine, note->world);
+        epochs_place_client(machine, note->world);
         hashes_check_world(machine, machine->joined, note->world);
     }
+    audiences_note(machine, note);
     if (note->kind == RTK_NOTE_WORLD || note->kind == RTK_NOTE_CONFIRMED) {
         machine->confirmed_tick = note->tick;
     }
@@ -163,6 +156,36 @@ static void note_complaint(const checked_machine *machine, const rtk_note *note)
         check_fail(machine, found, ": %s", note->text);
     }
 }
+
+// ---- Hot reloads
+
+void checks_begin_reload(checked_machine *machine, game_copy *rebuilt) {
+    machine->next_build = rebuilt;
+}
+
+// By now the old code must have wound up, as if its program had ended.
+static void change_build(checked_machine *machine) {
+    lifecycle_ended(machine);
+    lifecycle_free(machine);
+    events_reloaded(machine);
+    handlers_free(&machine->handlers);
+    *ARRAY_PUSH(&machine->builds) = machine->next_build;
+    machine->game = machine->next_build->game;
+    machine->next_build = NULL;
+    machine->handlers = handlers_read(machine->game);
+    machine->lifecycle = lifecycle_create(machine);
+    machine->all->reached[REACH_HOT_RELOAD]++;
+}
+
+// A headless machine has no local code, and so no note of its change.
+void checks_end_reload(checked_machine *machine, bool accepted) {
+    if (accepted && machine->running && machine->next_build) {
+        change_build(machine);
+    }
+    machine->next_build = NULL;
+}
+
+// ---- What the checks are told
 
 void checks_note(checked_machine *machine, const rtk_note *note) {
     switch (note->kind) {
@@ -193,6 +216,7 @@ void checks_note(checked_machine *machine, const rtk_note *note) {
     case RTK_NOTE_RELEASED: resources_note(machine, note); break;
     case RTK_NOTE_ERROR:
     case RTK_NOTE_INVARIANT: note_complaint(machine, note); break;
+    case RTK_NOTE_RELOAD: change_build(machine); break;
     case RTK_NOTE_STATE:
         if (note->number == RTK_IDLE) {
             end_hosted_match(machine);
@@ -218,6 +242,7 @@ void checks_datagram(checked_machine *machine, checked_machine *to, size_t size_
 void checks_returned(checked_machine *machine, const rtk_machine_info *info, bool looped) {
     reach_returned(machine, info);
     machine->info = *info;
+    audiences_returned(machine);
     commands_returned(machine);
     liveness_returned(machine, looped);
 }
@@ -232,6 +257,7 @@ void checks_ended(checked_machine *machine, bool in_order) {
         lifecycle_ended(machine);
         resources_ended(machine);
     }
+    audiences_free(machine);
     lifecycle_free(machine);
     replays_free(machine);
 }
@@ -269,6 +295,7 @@ void checks_destroy(checks *all) {
     }
     for (size_t i = 0; i < all->machines.count; i++) {
         checked_machine *machine = all->machines.items[i];
+        audiences_free(machine);
         lifecycle_free(machine);
         replays_free(machine);
         nans_end(machine);
@@ -276,12 +303,14 @@ void checks_destroy(checks *all) {
         events_free(machine);
         resources_free(machine);
         handlers_free(&machine->handlers);
+        free(machine->builds.items);
         free(machine->liveness);
         free(machine);
     }
     for (size_t i = 0; i < all->game_states.count; i++) {
         free(all->game_states.items[i].name);
     }
+    handlers_free(&all->first_handlers);
     free(all->game_states.items);
     free(all->matches.items);
     free(all->machines.items);

@@ -15,6 +15,7 @@ typedef struct checked_machine checked_machine;
 enum {
     CHECKS_FIRST_SLOT = 192, // sandbox slots from here on are for reference runs
     CHECKS_LIVENESS_BOUND_S = 20,
+    CHECKS_ELECTION_S = 30, // is added for a game with host migration: a client's default timeout
 };
 
 typedef struct checks_desc {
@@ -37,6 +38,14 @@ checked_machine *checks_add_machine(checks *all, const char *name, game_copy *co
 void checks_set_time(checks *all, uint64_t now_us);
 // Each note, of all kinds.
 void checks_note(checked_machine *machine, const rtk_note *note);
+// Its clock, before each turn of its loop.
+void checks_clock(checked_machine *machine, uint64_t clock_us);
+// What no note tells: after it has begun to host, and after it has sent a command as the server.
+void checks_number_commands(checked_machine *machine, uint16_t first_command);
+void checks_server_sent(checked_machine *machine, const rtk_type *command);
+// Around rtk_machine_hot_reload. The checks borrow the copy, unless it was refused.
+void checks_begin_reload(checked_machine *machine, game_copy *rebuilt);
+void checks_end_reload(checked_machine *machine, bool accepted);
 // `to` is NULL if no machine ever ran at that address.
 void checks_datagram(checked_machine *machine, checked_machine *to, size_t size_bytes);
 void checks_packet(checks *all, const rtk_netsim_event *event);
@@ -46,6 +55,9 @@ void checks_returned(checked_machine *machine, const rtk_machine_info *info, boo
 void checks_ended(checked_machine *machine, bool in_order);
 // After the last machine has ended: fails a run that played nothing, or that leaked.
 void checks_close(checks *all);
+
+// Who hosts the latest match that this machine began, in its newest epoch that goes on; or NULL.
+const char *checks_latest_host(const checks *all, const char *first_host);
 
 // ---- Convergence. What these return is NULL, or says what lags and is good until the next call.
 

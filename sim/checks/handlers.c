@@ -21,6 +21,7 @@ static handler_sort sort_of(const rtk_declaration *code) {
     return same_type(code->on, RTK_TYPE(rtk_shown))       ? HANDLER_SHOWN
            : same_type(code->on, RTK_TYPE(rtk_hidden))    ? HANDLER_HIDDEN
            : same_type(code->on, RTK_TYPE(rtk_forgotten)) ? HANDLER_FORGOTTEN
+           : same_type(code->on, RTK_TYPE(rtk_control))   ? HANDLER_CONTROL
            : same_type(code->on, RTK_TYPE(rtk_gap))       ? HANDLER_GAP
                                                           : HANDLER_LOCAL;
 }
@@ -73,10 +74,15 @@ static void read_term(handler *read, const rtk_game *game, const rtk_term *term)
     if (term->type && (term->flags & RTK_LOCAL) && read->sort == HANDLER_EVENT && selects(term)) {
         read->sort = HANDLER_LOCAL;
     }
-    if (selects(term)) {
-        const rtk_type *component = term->type->host ? term->type->host : term->type;
+    const rtk_type *named = term->type && term->type->host ? term->type->host : term->type;
+    const rtk_type_info *info = named ? rtk_game_find_type(game, named->name) : NULL;
+    if (info && named->role == RTK_ROLE_SINGLETON && info->audience != RTK_AUDIENCE_ALL &&
+        (term->op == RTK_OP_READ || term->op == RTK_OP_WRITE)) {
+        *ARRAY_PUSH(&read->singletons) = info->type;
+    }
+    if (info && selects(term)) {
         *ARRAY_PUSH(&read->needs) = (handler_need){
-            .component = rtk_game_find_type(game, component->name)->type,
+            .component = info->type,
             .absent = term->op == RTK_OP_WITHOUT,
             .verified = read->verified || (term->flags & RTK_VERIFIED),
         };
@@ -93,7 +99,6 @@ handler_list handlers_read(const rtk_game *game) {
         read->verified = handler_is_verified(code);
         read->fields = handler_fields(code);
         read->with_fate = says(code, RTK_OP_WITH_FATE);
-        handlers.has_server_code |= says(code, RTK_OP_ON_SERVER);
         for (const rtk_term *term = code->terms; term && term->op != RTK_OP_END; term++) {
             read_term(read, game, term);
         }
@@ -104,6 +109,7 @@ handler_list handlers_read(const rtk_game *game) {
 void handlers_free(handler_list *handlers) {
     for (size_t i = 0; i < handlers->count; i++) {
         free(handlers->items[i].needs.items);
+        free(handlers->items[i].singletons.items);
     }
     free(handlers->items);
     *handlers = (handler_list){0};

@@ -11,6 +11,7 @@ typedef enum handler_sort {
     HANDLER_NONE, // match code
     HANDLER_EVENT,
     HANDLER_GAP,
+    HANDLER_CONTROL,
     HANDLER_HIDDEN,
     HANDLER_SHOWN,
     HANDLER_FORGOTTEN,
@@ -30,13 +31,13 @@ typedef struct handler {
     bool verified, with_fate;
     const rtk_type *fields;
     ARRAY_OF(handler_need) needs;
+    ARRAY_OF(const rtk_type *) singletons; // restricted ones, without which it doesn't run
 } handler;
 
 // One for each declaration, by its index.
 typedef struct handler_list {
     handler *items;
     size_t count, capacity;
-    bool has_server_code;
 } handler_list;
 
 handler_list handlers_read(const rtk_game *game);

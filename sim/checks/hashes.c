@@ -47,7 +47,7 @@ static uint64_t ticks_needed(const checked_match *match) {
         int64_t ago = 0;
         if (machine->joined == match) {
             ago = ticks_ago(match, machine->confirmed_tick);
-        } else if (machine->info.state == RTK_CONNECTING || machine->info.state == RTK_LOADING) {
+        } else if (machine->info.state != RTK_IDLE && machine->info.state != RTK_PLAYING) {
             ago = KEPT_WORLDS;
         }
         needed = machine->running && ago > needed ? ago : needed;
@@ -70,16 +70,21 @@ static void remember(checked_match *match, const rtk_world *world) {
     keep_world(match->host, &past->worlds[match->age_ticks % KEPT_WORLDS], world);
 }
 
+const rtk_world *hashes_world_at(const checked_match *match, uint32_t tick) {
+    uint64_t ago = (uint64_t)ticks_ago(match, tick);
+    bool kept =
+        hash_at(match, tick) && ago < KEPT_WORLDS && !sandbox_last_fault(match->host->copy->box);
+    return kept ? match->history->worlds[(match->age_ticks - ago) % KEPT_WORLDS] : NULL;
+}
+
 static void report(const checked_machine *machine, const checked_match *match,
                    const rtk_world *world) {
     uint32_t tick = rtk_world_tick(world);
     const uint64_t *hash = hash_at(match, tick);
-    uint64_t ago = (uint64_t)ticks_ago(match, tick);
-    bool kept = hash && ago < KEPT_WORLDS && !sandbox_last_fault(match->host->copy->box);
     mismatch worlds = {
         .check = "hashes",
         .expected_name = match->host->name,
-        .expected = kept ? match->history->worlds[(match->age_ticks - ago) % KEPT_WORLDS] : NULL,
+        .expected = hashes_world_at(match, tick),
         .expected_hash = hash ? *hash : 0,
         .actual = world,
     };

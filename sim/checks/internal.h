@@ -25,6 +25,19 @@
     X(GAP, "gap")                                                                                  \
     X(REPAIR, "repair")                                                                            \
     X(RECONNECT, "reconnect")                                                                      \
+    X(CONTROL_CHANGED, "control-changed")                                                          \
+    X(ROLES_CHANGED, "roles-changed")                                                              \
+    X(ROW_REVEALED, "row-revealed")                                                                \
+    X(ROW_CONCEALED, "row-concealed")                                                              \
+    X(SELF_TRAILED, "self-trailed")                                                                \
+    X(HOST_MIGRATED, "host-migrated")                                                              \
+    X(LEFT_BEHIND, "left-behind")                                                                  \
+    X(COMMAND_CARRIED_OVER, "command-carried-over")                                                \
+    X(HOT_RELOAD, "hot-reload")                                                                    \
+    X(VERSION_CHANGED, "version-changed")                                                          \
+    X(TICK_WRAPPED, "tick-wrapped")                                                                \
+    X(CLOCK_WRAPPED, "clock-wrapped")                                                              \
+    X(COMMAND_NUMBER_WRAPPED, "command-number-wrapped")                                            \
     X(PACKET_LOST, "packet-lost")                                                                  \
     X(PACKET_DUPLICATED, "packet-duplicated")                                                      \
     X(PACKET_REORDERED, "packet-reordered")                                                        \
@@ -37,12 +50,18 @@ typedef enum reach_state {
     REACH_STATE_COUNT
 } reach_state;
 
-// One match, as its server has noted it.
+// One epoch of a match, as its server has noted it.
 typedef struct checked_match {
     checked_machine *host;
     bool over;
     uint32_t first_tick, tick;
     uint64_t age_ticks, players;
+    uint32_t epoch, version;
+    struct checked_match *successor;
+    rtk_self seats[RTK_MAX_PLAYERS];
+    uint16_t first_command;
+    uint32_t commands_run[RTK_MAX_PLAYERS]; // since each player last joined
+    uint64_t wrapped_players;               // whose commands' numbers have wrapped
     bool has_horizon; // the tick that all must show for it to count as settled
     uint32_t horizon;
     struct history *history;
@@ -53,8 +72,12 @@ typedef struct checked_match {
 struct checked_machine {
     checks *all;
     const char *name;
-    game_copy *copy;
+    game_copy *copy;              // the one that it started with, in whose sandbox it runs
+    ARRAY_OF(game_copy *) builds; // that one, and then each that a hot reload swapped in
+    game_copy *next_build;        // during a hot reload, until the local code has changed
+    const rtk_game *game;         // the latest build's, like the handlers
     handler_list handlers;
+    uint64_t clock_us;
     bool headless, running, crashed;
     rtk_machine_info info;     // as the latest call left it
     checked_machine *talks_to; // where its latest datagram went
@@ -64,6 +87,7 @@ struct checked_machine {
     checked_match *joined; // from its first world until it is out of the match
     uint32_t confirmed_tick;
 
+    struct audiences *audiences;
     struct lifecycle *lifecycle;
     struct commands *commands;
     struct events *events;
@@ -78,6 +102,7 @@ struct checks {
     uint64_t now_us;
     ARRAY_OF(checked_machine *) machines;
     ARRAY_OF(checked_match *) matches;
+    handler_list first_handlers; // of the run's own build
     bool spare_used;
     uint64_t reference_slots; // a bit for each that is taken
     uint64_t converging_since_us;
@@ -120,7 +145,25 @@ void hashes_check_world(checked_machine *machine, const checked_match *match,
 void hashes_show_witness(const checked_match *match, const game_copy *copy, const rtk_world *world,
                          const rtk_note *settled);
 bool hashes_had(const checked_match *match, const rtk_world *world);
+// The server's world of that tick, or NULL if it isn't kept.
+const rtk_world *hashes_world_at(const checked_match *match, uint32_t tick);
 void hashes_free(checked_match *match);
+
+// With the server's first world.
+void epochs_begin(checked_machine *host, const rtk_note *note);
+// Works out which match and epoch a client's whole world is from, and sets `joined`.
+void epochs_place_client(checked_machine *machine, const rtk_world *world);
+// Whether it is over, and a later epoch goes on.
+bool epochs_have_moved_on(const checked_match *match);
+
+void audiences_note(checked_machine *machine, const rtk_note *note);
+void audiences_returned(checked_machine *machine);
+void audiences_left_match(checked_machine *machine);
+// Whether its controller-only rows were behind the server's at its confirmed tick.
+bool audiences_trail(const checked_machine *machine);
+// NULL for a game with no server phase.
+struct audiences *audiences_create(const rtk_game *game);
+void audiences_free(checked_machine *machine);
 
 void reference_note(checked_machine *machine, const rtk_note *note);
 void reference_free(checked_match *match);
@@ -136,6 +179,8 @@ void lifecycle_free(checked_machine *machine);
 
 void commands_note(checked_machine *machine, const rtk_note *note);
 void commands_returned(checked_machine *machine);
+// It follows its match into a later epoch, which has none of the ticks after `last_kept`.
+void commands_migrate(checked_machine *machine, const checked_match *to, uint32_t last_kept);
 void commands_abandon(checked_machine *machine);
 uint64_t commands_sent(const checked_machine *machine);
 // The type of the oldest command, among the first `sent`, that must still run; or NULL.
@@ -145,11 +190,14 @@ void commands_free(checked_machine *machine);
 
 void events_note(checked_machine *machine, const rtk_note *note);
 void events_left_match(checked_machine *machine);
+// Its local code has been replaced.
+void events_reloaded(checked_machine *machine);
 struct events *events_create(void);
 void events_free(checked_machine *machine);
 
 void server_events_note(checked_machine *machine, const rtk_note *note);
-// What tells an event from others of its tick; 0 if no local handler takes its type.
+// What tells an event from others of its tick; 0 if it is restricted, or if no local handler of the
+// run's own build takes its type.
 uint64_t event_signature(const checked_machine *machine, const rtk_note *note);
 void server_events_compare(checked_machine *machine, uint32_t tick, const uint64_t *signatures,
                            size_t count);
@@ -165,6 +213,8 @@ void liveness_returned(checked_machine *machine, bool looped);
 struct liveness *liveness_create(void);
 
 void reach_note(checked_machine *machine, const rtk_note *note);
+// Before the match takes the server's settled tick into account.
+void reach_settled(checked_match *match, const rtk_note *note);
 void reach_returned(checked_machine *machine, const rtk_machine_info *info);
 void reach_close(checks *all);
 struct replays *replays_create(void);

@@ -2,7 +2,9 @@
 // in its sender's order and as that sender's.
 //
 // One that was on its way when its sender lost its place may run once or never, and its order isn't
-// checked. That the others run at all is found once the faults have stopped: see liveness.c.
+// checked. One whose tick is lost with its host must run again in the next epoch. The server's own
+// are known by their type alone. That the others run at all is found once the faults have stopped:
+// see liveness.c.
 #include "checks/digest.h"
 #include "checks/internal.h"
 
@@ -18,6 +20,7 @@ typedef struct sent_command {
     const rtk_type *type;
     const checked_match *match; // NULL until the sender has a place
     rtk_player player;
+    uint32_t tick; // once it has run
 } sent_command;
 
 typedef ARRAY_OF(sent_command) command_list;
@@ -25,6 +28,8 @@ typedef ARRAY_OF(sent_command) command_list;
 typedef struct commands {
     uint64_t sent;
     command_list waiting, abandoned;
+    command_list unconfirmed; // they have run, in ticks that a new host may not have
+    command_list own;         // sent as the server
 } commands;
 
 static uint64_t digest_of(const rtk_note *note) {
@@ -37,11 +42,15 @@ static void remove_at(command_list *list, size_t index) {
             (list->count - index) * sizeof *list->items);
 }
 
-static void abandon(commands *book, size_t index) {
+static void allow_once(commands *book, sent_command command) {
     if (book->abandoned.count == KEPT_ABANDONED) {
         remove_at(&book->abandoned, 0);
     }
-    *ARRAY_PUSH(&book->abandoned) = book->waiting.items[index];
+    *ARRAY_PUSH(&book->abandoned) = command;
+}
+
+static void abandon(commands *book, size_t index) {
+    allow_once(book, book->waiting.items[index]);
     remove_at(&book->waiting, index);
 }
 
@@ -68,8 +77,45 @@ static bool take_abandoned(const checked_machine *server, rtk_player player, uin
     return false;
 }
 
+static void note_own_run(const checked_machine *server, const rtk_note *note) {
+    command_list *list = &server->commands->own;
+    for (size_t i = 0; i < list->count; i++) {
+        if (same_type(list->items[i].type, note->type)) {
+            remove_at(list, i);
+            return;
+        }
+    }
+    if (!rtk_game_find_type(server->game, note->type->name)->internal) {
+        check_fail(server, broken_at("ledger", note->tick),
+                   "ran a command %s of its own again, or one never sent", note->type->name);
+    }
+}
+
+static void count_run(checked_match *match, rtk_player player) {
+    uint64_t *reached = match->host->all->reached;
+    uint64_t bit = UINT64_C(1) << (player.number - 1);
+    if (match->first_command + ++match->commands_run[player.number - 1] > UINT16_MAX) {
+        reached[REACH_COMMAND_NUMBER_WRAPPED] += !(match->wrapped_players & bit);
+        match->wrapped_players |= bit;
+    }
+}
+
+static void take_first(const checked_machine *sender, uint32_t tick) {
+    commands *book = sender->commands;
+    if (rtk_game_get_info(sender->game)->host_migration) {
+        book->waiting.items[0].tick = tick;
+        *ARRAY_PUSH(&book->unconfirmed) = book->waiting.items[0];
+    }
+    remove_at(&book->waiting, 0);
+}
+
 static void note_run(const checked_machine *server, const rtk_note *note) {
     server->all->reached[REACH_COMMAND_RUN]++;
+    if (!note->player.number) {
+        note_own_run(server, note);
+        return;
+    }
+    count_run(server->hosted, note->player);
     uint64_t digest = digest_of(note);
     const checked_machine *passed_over = NULL;
     for (size_t m = 0; m < server->all->machines.count; m++) {
@@ -77,7 +123,7 @@ static void note_run(const checked_machine *server, const rtk_note *note) {
         command_list *list = &sender->commands->waiting;
         if (list->count && is_from(sender, &list->items[0], server, note->player)) {
             if (list->items[0].digest == digest) {
-                remove_at(list, 0);
+                take_first(sender, note->tick);
                 return;
             }
             passed_over = sender;
@@ -111,6 +157,9 @@ void commands_note(checked_machine *machine, const rtk_note *note) {
                 break;
             }
         }
+        while (book->unconfirmed.count && book->unconfirmed.items[0].number <= note->number) {
+            remove_at(&book->unconfirmed, 0);
+        }
     } else if (note->side == RTK_SIDE_SERVER) {
         note_run(machine, note);
     }
@@ -123,12 +172,48 @@ void commands_returned(checked_machine *machine) {
         list->items[i].match = machine->joined;
         list->items[i].player = machine->info.player;
     }
+    list = &machine->commands->unconfirmed;
+    while (list->count && rtk_ticks_after(list->items[0].tick, machine->confirmed_tick) <= 0) {
+        remove_at(list, 0);
+    }
+}
+
+void commands_migrate(checked_machine *machine, const checked_match *to, uint32_t last_kept) {
+    commands *book = machine->commands;
+    command_list due = {0};
+    for (size_t i = 0; i < book->unconfirmed.count; i++) {
+        if (rtk_ticks_after(book->unconfirmed.items[i].tick, last_kept) > 0) {
+            *ARRAY_PUSH(&due) = book->unconfirmed.items[i];
+        }
+    }
+    for (size_t i = 0; i < book->waiting.count; i++) {
+        allow_once(book, book->waiting.items[i]); // an old host that goes on may yet get it
+        *ARRAY_PUSH(&due) = book->waiting.items[i];
+    }
+    for (size_t i = 0; i < due.count; i++) {
+        due.items[i].match = to;
+    }
+    machine->all->reached[REACH_COMMAND_CARRIED_OVER] += due.count;
+    free(book->waiting.items);
+    book->waiting = due;
+    book->unconfirmed.count = 0;
+}
+
+void checks_server_sent(checked_machine *machine, const rtk_type *command) {
+    *ARRAY_PUSH(&machine->commands->own) = (sent_command){.type = command};
+}
+
+void checks_number_commands(checked_machine *machine, uint16_t first_command) {
+    if (machine->hosted) {
+        machine->hosted->first_command = first_command;
+    }
 }
 
 void commands_abandon(checked_machine *machine) {
     while (machine->commands->waiting.count) {
         abandon(machine->commands, 0);
     }
+    machine->commands->unconfirmed.count = machine->commands->own.count = 0;
 }
 
 uint64_t commands_sent(const checked_machine *machine) {
@@ -136,7 +221,8 @@ uint64_t commands_sent(const checked_machine *machine) {
 }
 
 const rtk_type *commands_waiting(const checked_machine *machine, uint64_t sent) {
-    const command_list *list = &machine->commands->waiting;
+    const commands *book = machine->commands;
+    const command_list *list = book->own.count ? &book->own : &book->waiting;
     return list->count && list->items[0].number <= sent ? list->items[0].type : NULL;
 }
 
@@ -147,5 +233,7 @@ commands *commands_create(void) {
 void commands_free(checked_machine *machine) {
     free(machine->commands->waiting.items);
     free(machine->commands->abandoned.items);
+    free(machine->commands->unconfirmed.items);
+    free(machine->commands->own.items);
     free(machine->commands);
 }

@@ -46,6 +46,7 @@ typedef struct page {
     uint32_t tick;
     page_state state;
     bool changed; // since the last frame
+    bool stands;  // its latest run hasn't been undone
     void *index;  // a search tree of the tallies
     ARRAY_OF(tally *) tallies;
     sound_list verified;           // of the latest run, like the next
@@ -64,6 +65,9 @@ typedef struct events {
     bool winding_up; // the frame has no match, so what it hears is of the one that ended
     bool presented;
     uint32_t presented_tick;
+    // After a hot reload, the ticks that the old code was presented aren't news to the new.
+    bool has_heard_ahead;
+    uint32_t heard_until;
 } events;
 
 #define FAIL(machine, what, ...) check_fail(machine, failure(what), __VA_ARGS__)
@@ -159,6 +163,11 @@ static bool meets_terms(const handler *code, const rtk_note *note) {
             return false;
         }
     }
+    for (size_t i = 0; i < code->singletons.count; i++) {
+        if (!rtk_world_get(note->world, (rtk_entity){0}, code->singletons.items[i])) {
+            return false;
+        }
+    }
     return true;
 }
 
@@ -179,12 +188,17 @@ static void count_sound(checked_machine *machine, page *tick, const sound *what,
 }
 
 static void note_event(checked_machine *machine, const rtk_note *note) {
+    events *ledger = machine->events;
     uint64_t signature = event_signature(machine, note);
-    if (!signature) {
+    if (note->restricted || (!signature && machine->builds.count == 1)) {
         return;
     }
-    page *tick = open_page(&machine->events->current, note->tick);
-    *ARRAY_PUSH(&tick->signatures) = signature;
+    page *tick = open_page(&ledger->current, note->tick);
+    tick->stands = true;
+    if (signature) {
+        *ARRAY_PUSH(&tick->signatures) = signature;
+    }
+    bool is_news = !ledger->has_heard_ahead || rtk_ticks_after(note->tick, ledger->heard_until) > 0;
     sound what = {NULL, note->tick, note->entity, digest_value(0, note->type, note->data)};
     for (size_t i = 0; !machine->headless && i < machine->handlers.count; i++) {
         what.code = &machine->handlers.items[i];
@@ -192,9 +206,9 @@ static void note_event(checked_machine *machine, const rtk_note *note) {
             continue;
         }
         bool meets = meets_terms(what.code, note);
-        if (!what.code->verified) {
+        if (!what.code->verified && is_news) {
             count_sound(machine, tick, &what, meets);
-        } else if (meets) {
+        } else if (what.code->verified && meets) {
             *ARRAY_PUSH(&tick->verified) = what;
         }
     }
@@ -203,16 +217,18 @@ static void note_event(checked_machine *machine, const rtk_note *note) {
 static void undo_from(book *match, uint32_t first_tick) {
     for (size_t at = page_index(match, first_tick); at < match->pages.count; at++) {
         page *tick = match->pages.items[at];
-        for (size_t i = 0; tick->signatures.count && i < tick->tallies.count; i++) {
+        for (size_t i = 0; tick->stands && i < tick->tallies.count; i++) {
             tick->tallies.items[i]->happened = tick->tallies.items[i]->standing = 0;
         }
         tick->verified.count = tick->signatures.count = 0;
+        tick->stands = false;
     }
 }
 
 static void note_confirmed(checked_machine *machine, uint32_t number) {
     book *match = &machine->events->current;
     page *tick = find_page(match, number);
+    machine->events->has_heard_ahead &= rtk_ticks_after(machine->events->heard_until, number) > 0;
     server_events_compare(machine, number, tick ? tick->signatures.items : NULL,
                           tick ? tick->signatures.count : 0);
     if (!tick) {
@@ -257,15 +273,29 @@ static void note_world(checked_machine *machine, uint32_t tick) {
     }
 }
 
+static void set_book_aside(events *ledger) {
+    clear_book(&ledger->ended);
+    ledger->ended = ledger->current;
+    ledger->current = (book){0};
+    give_up_on(&ledger->ended, ledger->ended.pages.count);
+}
+
 void events_left_match(checked_machine *machine) {
-    events *ledger = machine->events;
     if (machine->joined) {
-        clear_book(&ledger->ended);
-        ledger->ended = ledger->current;
-        ledger->current = (book){0};
-        give_up_on(&ledger->ended, ledger->ended.pages.count);
+        set_book_aside(machine->events);
     }
-    ledger->presented = false;
+    machine->events->presented = machine->events->has_heard_ahead = false;
+}
+
+// The old code's wind-up has been audited. The ticks that are still guesses are run again.
+void events_reloaded(checked_machine *machine) {
+    events *ledger = machine->events;
+    if (!machine->headless) {
+        clear_book(&ledger->current);
+        clear_book(&ledger->ended);
+        ledger->has_heard_ahead = ledger->presented;
+        ledger->heard_until = ledger->presented_tick;
+    }
 }
 
 // ---- What the handlers heard
@@ -411,6 +441,9 @@ void events_note(checked_machine *machine, const rtk_note *note) {
     case RTK_NOTE_CALL_BEGIN: note_call(machine, note); break;
     case RTK_NOTE_FRAME_BEGIN:
         ledger->winding_up = !note->world;
+        if (machine->next_build && machine->joined) {
+            set_book_aside(ledger);
+        }
         if (note->world) {
             ledger->presented = true;
             ledger->presented_tick = rtk_world_tick(note->world);

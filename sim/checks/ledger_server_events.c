@@ -2,7 +2,7 @@
 // order. Hashes can't show that, as an event may leave no mark on the world.
 //
 // It covers the types of event that some local handler takes, while the client is less than
-// KEPT_TICKS behind. In a game with server code the server may have further events.
+// KEPT_TICKS behind. Restricted events don't count, as they reach no client.
 #include "checks/digest.h"
 #include "checks/internal.h"
 
@@ -19,8 +19,9 @@ typedef struct server_events {
 } server_events;
 
 uint64_t event_signature(const checked_machine *machine, const rtk_note *note) {
-    for (size_t i = 0; i < machine->handlers.count; i++) {
-        const handler *code = &machine->handlers.items[i];
+    const handler_list *handlers = &machine->all->first_handlers;
+    for (size_t i = 0; !note->restricted && i < handlers->count; i++) {
+        const handler *code = &handlers->items[i];
         if (code->sort == HANDLER_EVENT && same_type(code->code->on, note->type)) {
             uint64_t digest = digest_entity(digest_text(0, note->type->name), note->entity);
             return digest_value(digest, note->type, note->data) | 1;
@@ -56,7 +57,7 @@ void server_events_compare(checked_machine *machine, uint32_t tick, const uint64
     for (size_t i = 0; i < list->count && matched < count; i++) {
         matched += list->items[i] == signatures[matched];
     }
-    if (matched < count || (list->count != count && !machine->handlers.has_server_code)) {
+    if (matched < count || list->count != count) {
         finding found = broken_at("ledger", tick);
         found.kind = FINDING_DESYNC;
         found.cause = "unknown";

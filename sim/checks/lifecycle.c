@@ -14,14 +14,15 @@
 
 typedef ARRAY_OF(rtk_entity) entity_list; // in rising order
 
-// All that have one component in one of the two worlds. With no component, all there are.
+// All that have one component in one of the two worlds. With no component, all there are. For a
+// singleton it has one entry while that is there, which for Self is what the player controls.
 typedef struct roster {
     const rtk_type *component;
     bool verified;
     entity_list entities;
 } roster;
 
-// What the model knows of one Shown or Hidden handler.
+// What the model knows of one Shown, Hidden or Control handler.
 typedef struct audience {
     entity_list members;
     entity_list due; // its calls in this frame
@@ -89,7 +90,15 @@ static roster *roster_of(lifecycle *model, const rtk_type *component, bool verif
 static bool call_the_roll(lifecycle *model, roster *roll, const rtk_world *world) {
     entity_list now = model->scratch;
     now.count = 0;
-    for (rtk_entity entity = {0}; world && rtk_world_next(world, roll->component, &entity);) {
+    bool is_single = roll->component && roll->component->role == RTK_ROLE_SINGLETON;
+    const void *single =
+        is_single && world ? rtk_world_get(world, (rtk_entity){0}, roll->component) : NULL;
+    if (single) {
+        bool is_self = same_type(roll->component, RTK_TYPE(rtk_self));
+        *ARRAY_PUSH(&now) = is_self ? ((const rtk_self *)single)->entity : (rtk_entity){0};
+    }
+    for (rtk_entity entity = {0};
+         !is_single && world && rtk_world_next(world, roll->component, &entity);) {
         *ARRAY_PUSH(&now) = entity;
     }
     model->scratch = roll->entities;
@@ -102,11 +111,15 @@ static bool call_the_roll(lifecycle *model, roster *roll, const rtk_world *world
 // ---- Shown and Hidden
 
 static bool follows_entities(const handler *code) {
-    return code->sort == HANDLER_SHOWN || code->sort == HANDLER_HIDDEN;
+    return code->sort == HANDLER_SHOWN || code->sort == HANDLER_HIDDEN ||
+           code->sort == HANDLER_CONTROL;
 }
 
 // Those that the handler's entities are among.
 static const roster *candidates(lifecycle *model, const handler *code) {
+    if (code->sort == HANDLER_CONTROL) {
+        return roster_of(model, RTK_TYPE(rtk_self), true);
+    }
     for (size_t i = 0; i < code->needs.count; i++) {
         if (!code->needs.items[i].absent) {
             return roster_of(model, code->needs.items[i].component, code->needs.items[i].verified);
@@ -130,9 +143,20 @@ static bool meets(lifecycle *model, const handler *code, rtk_entity entity) {
     return true;
 }
 
-static void work_out_calls(lifecycle *model, const handler *code, audience *heard) {
+static bool has_singletons(lifecycle *model, const handler *code) {
+    bool has_all = true;
+    for (size_t i = 0; i < code->singletons.count; i++) {
+        has_all &= roster_of(model, code->singletons.items[i], code->verified)->entities.count > 0;
+    }
+    return has_all;
+}
+
+static entity_list members_now(lifecycle *model, const handler *code) {
     entity_list now = {0};
-    if (code->needs.count) {
+    if (code->sort != HANDLER_CONTROL && !has_singletons(model, code)) {
+        return now;
+    }
+    if (code->needs.count || code->sort == HANDLER_CONTROL) {
         const entity_list *all = &candidates(model, code)->entities;
         for (size_t i = 0; i < all->count; i++) {
             if (meets(model, code, all->items[i])) {
@@ -142,8 +166,13 @@ static void work_out_calls(lifecycle *model, const handler *code, audience *hear
     } else if (model->presented) {
         *ARRAY_PUSH(&now) = (rtk_entity){0}; // the match itself
     }
-    const entity_list *in = code->sort == HANDLER_SHOWN ? &now : &heard->members;
-    const entity_list *not_in = code->sort == HANDLER_SHOWN ? &heard->members : &now;
+    return now;
+}
+
+static void work_out_calls(lifecycle *model, const handler *code, audience *heard) {
+    entity_list now = members_now(model, code);
+    const entity_list *in = code->sort == HANDLER_HIDDEN ? &heard->members : &now;
+    const entity_list *not_in = code->sort == HANDLER_HIDDEN ? &now : &heard->members;
     for (size_t i = 0; i < in->count; i++) {
         if (!find_in(not_in, in->items[i])) {
             *ARRAY_PUSH(&heard->due) = in->items[i];
@@ -211,7 +240,7 @@ static bool name_field(void *context, const rtk_difference *difference) {
 }
 
 static void check_value(checked_machine *machine, const rtk_note *note, const field_set *set) {
-    const rtk_game *game = machine->copy->game;
+    const rtk_game *game = machine->game;
     const void *expected = set ? set->value : rtk_game_find_type(game, note->type->name)->defaults;
     if ((set && set->open) || memcmp(expected, note->data, note->type->size) == 0) {
         return;
@@ -346,7 +375,9 @@ static void note_call(checked_machine *machine, const rtk_note *note) {
     }
     model->step = step;
     model->latest = code;
-    if (follows_entities(code)) {
+    if (code->sort == HANDLER_CONTROL) {
+        check_call_is_due(machine, code, ((const rtk_control *)note->data)->entity);
+    } else if (follows_entities(code)) {
         check_call_is_due(machine, code, note->entity);
     } else if (code->sort == HANDLER_FORGOTTEN) {
         field_set *set = forgettable(machine, code->fields, note->entity);
@@ -402,13 +433,20 @@ lifecycle *lifecycle_create(const checked_machine *machine) {
             }
             candidates(model, code);
         }
+        if (code->sort == HANDLER_CONTROL) {
+            candidates(model, code);
+        } else if (follows_entities(code)) {
+            has_singletons(model, code);
+        }
     }
-    const rtk_game *game = machine->copy->game;
+    const rtk_game *game = machine->game;
     const rtk_type_info *info;
     for (uint32_t i = 0; (info = rtk_game_type(game, i)); i++) {
         const rtk_type *host = info->type->host;
-        if (host && host->role == RTK_ROLE_COMPONENT) {
-            roster_of(model, rtk_game_find_type(game, host->name)->type, false);
+        const rtk_type_info *of_host = host ? rtk_game_find_type(game, host->name) : NULL;
+        if (of_host &&
+            (host->role == RTK_ROLE_COMPONENT || of_host->audience != RTK_AUDIENCE_ALL)) {
+            roster_of(model, of_host->type, false);
         }
     }
     return model;

@@ -3,7 +3,8 @@
 // machine plays, its input and commands have reached the server, and it has confirmed and presented
 // a tick that the server settled after that. Scripts wait for the same when they settle.
 //
-// It asks nothing of a machine whose server is gone, nor of one that gives up and leaves its match.
+// It asks nothing of a machine whose server is gone with no successor, nor of one that gives up and
+// leaves its match.
 #include "checks/digest.h"
 #include "checks/internal.h"
 
@@ -135,13 +136,19 @@ static const char *put_in_words(checks *all, lag found) {
     return all->lagging;
 }
 
+static bool migrates(const checked_machine *machine) {
+    return rtk_game_get_info(machine->game)->host_migration;
+}
+
 // `patient`: also wait for it to learn that its server has left, or isn't there.
 static bool is_awaited(const checked_machine *machine, bool patient) {
     if (!machine->running) {
         return false;
     }
     if (machine->joined) {
-        return !machine->joined->over || (patient && !machine->joined->host->crashed);
+        const checked_match *match = machine->joined;
+        return !match->over || epochs_have_moved_on(match) ||
+               (patient && (!match->host->crashed || migrates(machine)));
     }
     const checked_machine *server = machine->info.hosting ? machine : machine->talks_to;
     return patient || machine->info.state == RTK_IDLE || !server ||
@@ -207,6 +214,11 @@ static lag yet_to_show(const checked_machine *machine) {
         (state->shown_match != match || rtk_ticks_after(state->shown_tick, match->horizon) < 0)) {
         return lags(machine, "hasn't presented tick %u as confirmed", match->horizon);
     }
+    if (audiences_trail(machine)) {
+        lag found = lags(machine, "holds owner state that is behind the server's");
+        found.check = "audience";
+        return found;
+    }
     return (lag){0};
 }
 
@@ -270,15 +282,28 @@ void checks_begin_converging(checks *all) {
     all->converging_since_us = all->now_us;
 }
 
+static bool may_yet_elect(const checks *all) {
+    for (size_t i = 0; i < all->machines.count; i++) {
+        const checked_machine *machine = all->machines.items[i];
+        if (machine->running && machine->joined && machine->joined->over && migrates(machine)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool checks_converged(checks *all) {
     lag found = first_lag(all, false);
+    uint64_t waited_s = (all->now_us - all->converging_since_us) / 1000000;
     if (!found.machine) {
-        return true;
+        return waited_s >= CHECKS_LIVENESS_BOUND_S || !may_yet_elect(all);
     }
-    if (all->now_us - all->converging_since_us < CHECKS_LIVENESS_BOUND_S * UINT64_C(1000000)) {
+    // A split vote holds its voters up until their timeout.
+    unsigned bound_s = CHECKS_LIVENESS_BOUND_S + (migrates(found.machine) ? CHECKS_ELECTION_S : 0);
+    if (waited_s < bound_s) {
         return false;
     }
     check_fail(found.machine, (finding){.kind = FINDING_INVARIANT, .check = found.check},
-               "%s, %d seconds after the faults stopped", found.what, CHECKS_LIVENESS_BOUND_S);
+               "%s, %u seconds after the faults stopped", found.what, bound_s);
     return true;
 }

@@ -20,6 +20,7 @@ typedef struct replays {
     uint32_t restored_tick;
     rtk_entity freed[KEPT_UNDONE]; // undone spawns whose handle nothing has taken since
     size_t freed_count;
+    uint32_t played_epoch;
     bool desynced;
     bool began_after_play; // others were playing by the time it set out to join
 } replays;
@@ -146,13 +147,44 @@ void reach_note(checked_machine *machine, const rtk_note *note) {
     }
 }
 
+void reach_settled(checked_match *match, const rtk_note *note) {
+    uint64_t *reached = match->host->all->reached;
+    const rtk_game_info *game = rtk_game_get_info(match->host->game);
+    reached[REACH_TICK_WRAPPED] += note->tick == 0;
+    reached[REACH_VERSION_CHANGED] += match->age_ticks && match->version != note->record->version;
+    match->version = note->record->version;
+    for (uint32_t place = 0; place < game->max_players; place++) {
+        bool plays = note->record->players >> place & 1;
+        match->commands_run[place] = plays ? match->commands_run[place] : 0;
+        if (game->has_server_phase) {
+            rtk_self seat = rtk_world_seat(note->world, (rtk_player){place + 1});
+            rtk_self was = match->seats[place];
+            reached[REACH_CONTROL_CHANGED] += plays && !rtk_same_entity(seat.entity, was.entity);
+            reached[REACH_ROLES_CHANGED] += plays && seat.roles != was.roles;
+            match->seats[place] = seat;
+        }
+    }
+}
+
+void checks_clock(checked_machine *machine, uint64_t clock_us) {
+    machine->all->reached[REACH_CLOCK_WRAPPED] += clock_us < machine->clock_us;
+    machine->clock_us = clock_us;
+}
+
 void reach_returned(checked_machine *machine, const rtk_machine_info *info) {
     const rtk_machine_info *before = &machine->info;
     uint64_t *reached = machine->all->reached;
     reached[REACH_WINDOW_FULL] += info->window_waits - before->window_waits;
     reached[REACH_LATE_INPUT] += info->late_inputs - before->late_inputs;
     reached[REACH_CLOCK_JUMP] += info->clock_jumps - before->clock_jumps;
-    reached[REACH_RECONNECT] += info->reconnects - before->reconnects;
+    if (before->state == RTK_RECONNECTING && info->state == RTK_PLAYING) {
+        reached[REACH_RECONNECT] += info->epoch == machine->replays->played_epoch;
+    }
+    if (info->state == RTK_PLAYING) {
+        machine->replays->played_epoch = info->epoch;
+    }
+    reached[REACH_LEFT_BEHIND] +=
+        info->ending == RTK_ENDED_LEFT_BEHIND && info->ending != before->ending;
     if (machine->joined && info->state == RTK_PLAYING &&
         (before->state == RTK_CONNECTING || before->state == RTK_LOADING)) {
         reached[REACH_LATE_JOIN] += machine->replays->began_after_play;

@@ -23,8 +23,8 @@ static rtk_status host(const request *asked) {
                           .dedicated = asked->machine->shown.headless,
                           .first_tick = step->host.first_tick,
                           .timeout_us = step->host.timeout_us,
-.secret_seed = step->host.secret_seed,
-.first_command = step->host.first_command};
+                          .secret_seed = step->host.secret_seed,
+                          .first_command = step->host.first_command};
     return rtk_machine_host(asked->machine->shown.runtime, &desc);
 }
 
@@ -56,7 +56,8 @@ static rtk_status answer(const request *asked) {
         return rtk_machine_send_as_server(runtime, (rtk_value){asked->command, step->data});
     case ACTION_GIVE_CONTROL:
         return rtk_machine_give_control(runtime, step->seat.player, step->seat.entity);
-    case ACTION_SET_ROLES: return rtk_machine_set_roles(runtime, step->seat.player, step->seat.roles);
+    case ACTION_SET_ROLES:
+        return rtk_machine_set_roles(runtime, step->seat.player, step->seat.roles);
     case ACTION_RUN_PIPELINE: return rtk_machine_run_pipeline(runtime, step->text);
     case ACTION_HOT_RELOAD: return rtk_machine_hot_reload(runtime, asked->rebuilt);
     case ACTION_KEY: return rtk_machine_set_key(runtime, step->key.code, step->key.down);
@@ -117,7 +118,7 @@ static char *send_command(member *machine, const action *step) {
     problem = asked.command ? check_size(asked.command, step) : problem;
     problem = problem ? problem : ask(&asked);
     if (!problem && step->kind == ACTION_SERVER_COMMAND && machine->shown.runtime) {
-        checks_server_sent(machine->checked, (rtk_value){asked.command, step->data});
+        checks_server_sent(machine->checked, asked.command);
     }
     return problem;
 }
@@ -151,6 +152,9 @@ static char *start_hosting(member *machine, const action *step) {
     char *problem = ask(&(request){
         .machine = machine, .step = step, .seed = step->host.seed ? step->host.seed : drawn});
     machine->chance = problem ? before : machine->chance;
+    if (!problem) {
+        checks_number_commands(machine->checked, step->host.first_command);
+    }
     return problem;
 }
 

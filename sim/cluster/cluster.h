@@ -96,7 +96,7 @@ typedef struct cluster_machine {
     uint32_t frame_rate;
     int32_t drift_ppm;
     uint64_t sent_digest, incoming_digest; // of all datagrams from it, and to it, since its start
-    const journal *log; // goes on through restarts
+    const journal *log;                    // goes on through restarts
 } cluster_machine;
 
 // NULL past the last.

@@ -45,10 +45,10 @@ uint64_t journal_digest(const journal *log) {
 
 const char *journal_kind_name(journal_kind kind) {
     static const char *const names[JOURNAL_KIND_COUNT] = {
-        [JOURNAL_SHOWN] = "Shown", [JOURNAL_HIDDEN] = "Hidden", [JOURNAL_FORGOTTEN] = "Forgotten",
-        [JOURNAL_GAP] = "Gap",     [JOURNAL_EVENT] = "Event",   [JOURNAL_ROLLBACK] = "Rollback",
-        [JOURNAL_WORLD] = "World", [JOURNAL_DESYNC] = "Desync", [JOURNAL_STATE] = "State",
-[JOURNAL_SELF] = "Self", [JOURNAL_WARNING] = "Warning",
+        [JOURNAL_SHOWN] = "Shown", [JOURNAL_HIDDEN] = "Hidden",   [JOURNAL_FORGOTTEN] = "Forgotten",
+        [JOURNAL_GAP] = "Gap",     [JOURNAL_EVENT] = "Event",     [JOURNAL_ROLLBACK] = "Rollback",
+        [JOURNAL_WORLD] = "World", [JOURNAL_DESYNC] = "Desync",   [JOURNAL_STATE] = "State",
+        [JOURNAL_SELF] = "Self",   [JOURNAL_WARNING] = "Warning",
     };
     return names[kind];
 }

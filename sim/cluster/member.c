@@ -196,6 +196,7 @@ void member_loop(member *machine) {
     bool headless = machine->shown.headless;
     loop_call loop = {machine, .with_frame = !headless && now_us >= machine->no_frames_until_us};
     machine->next_loop_us = now_us + draw_frame_us(machine);
+    checks_clock(machine->checked, clock_of(machine));
     if (call(machine, run_loop, &loop, headless || loop.with_frame) && loop.out_of_memory) {
         report_no_memory(machine);
     }
@@ -260,6 +261,7 @@ static void launch(member *machine, uint32_t default_server) {
     cluster *sim = machine->sim;
     machine->checked = checks_add_machine(sim->checks, machine->shown.name, machine->copy,
                                           machine->shown.headless);
+    checks_clock(machine->checked, clock_of(machine));
     create_call create = {
         .desc = {.struct_size = sizeof create.desc,
                  .game = machine->copy->game,

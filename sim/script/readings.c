@@ -130,8 +130,9 @@ static void set_seats(lua_State *L, const rtk_world *world) {
     const rtk_self *own = info ? rtk_world_get(world, (rtk_entity){0}, info->type) : NULL;
     lua_newtable(L);
     for (uint32_t player = 1; info && player <= rtk_game_get_info(game)->max_players; player++) {
-        rtk_self seat =
-            own && own->player.number == player ? *own : rtk_world_seat(world, (rtk_player){player});
+        rtk_self seat = own && own->player.number == player
+                            ? *own
+                            : rtk_world_seat(world, (rtk_player){player});
         if (seat.player.number && rtk_world_players(world) >> (player - 1) & 1) {
             lua_pushlstring(L, (const char *)&seat, sizeof seat);
             lua_rawseti(L, -2, player);
@@ -197,8 +198,8 @@ static int native_tick(lua_State *L) {
 
 #define INFO_NUMBERS(X)                                                                            \
     X(confirmed_tick)                                                                              \
-    X(epoch) \
-    X(version) \
+    X(epoch)                                                                                       \
+    X(version)                                                                                     \
     X(predicted_tick)                                                                              \
     X(window_ticks)                                                                                \
     X(pending_commands)                                                                            \

@@ -354,7 +354,11 @@ static bool simplify_action(const edit_context *from, size_t index, plan *copy) 
     switch (step->kind) {
     case ACTION_LINK: return simplify_link(&step->link, way);
     case ACTION_ROLL_BACK: return simplify_roll_back(step, way);
-    case ACTION_HOST: return way == 0 && CLEAR(step->host.timeout_us);
+    case ACTION_START: return way == 0 && CLEAR(step->start.has_clock);
+    case ACTION_HOST:
+        return way == 0   ? CLEAR(step->host.timeout_us)
+               : way == 1 ? CLEAR(step->host.first_tick)
+                          : way == 2 && CLEAR(step->host.first_command);
     case ACTION_JOIN:
         return way == 0 ? CLEAR(step->join.spectator) : way == 1 && CLEAR(step->join.rejoin);
     case ACTION_STALL:
@@ -371,8 +375,7 @@ static size_t count_resets(const edit_context *from) {
 }
 
 static bool reset_part(const value_part *part, size_t way, const action *step) {
-    const char *command = step->kind == ACTION_COMMAND ? step->text : NULL;
-    if (!step->data || !same_text(part->command, command) ||
+    if (!step->data || step->kind == ACTION_HOT_RELOAD || !same_text(part->command, step->text) ||
         part->offset + part->size > step->data_size) {
         return false;
     }

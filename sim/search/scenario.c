@@ -191,7 +191,7 @@ static void write_data(const writer *w, const char *before, const action *step) 
         fputs(before, w->out);
         lua_write_value(w->out, game,
                         step->text ? rtk_game_find_type(game, step->text)->type
-                                                     : rtk_game_get_info(game)->input,
+                                   : rtk_game_get_info(game)->input,
                         step->data);
     }
 }

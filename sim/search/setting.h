@@ -18,7 +18,7 @@
     X(JOIN, "join")                                                                                \
     X(LEAVE, "leave")                                                                              \
     X(CRASH, "crash")                                                                              \
-    X(FETCH_WORLD, "fetch-world")                                                                        \
+    X(FETCH_WORLD, "fetch-world")                                                                  \
     X(REMATCH, "rematch")
 
 typedef enum hunt_fault {
