@@ -8,13 +8,20 @@ static adapter_copy *caller(void) {
     return adapter_in(sandbox_current());
 }
 
-// The game's unset variables must not hold what the harness left on the stack.
+// The game's unset variables must not hold what the harness left on the stack. A thread or a fibre
+// has a stack of its own, whose end isn't known here.
+static void clean_stack(void) {
+    if (sandbox_owner_of((uintptr_t)__builtin_frame_address(0)).region == SANDBOX_REGION_STACK) {
+        sandbox_refill_stack();
+    }
+}
+
 #define PASS_ON(target, function, ...)                                                             \
     do {                                                                                           \
         if (target) {                                                                              \
             (target)->function(target, __VA_ARGS__);                                               \
         }                                                                                          \
-        sandbox_refill_stack();                                                                    \
+        clean_stack();                                                                             \
     } while (0)
 
 static void remember_option(adapter_copy *copy, const char *key) {
@@ -36,7 +43,7 @@ static const char *host_option(rtk_host *host, const char *key) {
          i++) {
         value += strlen(copy->options->settings[i].value) + 1;
     }
-    sandbox_refill_stack();
+    clean_stack();
     return i < copy->options->setting_count ? value : NULL;
 }
 

@@ -66,7 +66,6 @@ struct adapter_copy {
     rtk_host *host; // the runtime's; NULL in an experiment
     void *instance;
     bool is_alive;
-    size_t instance_bytes; // 0 unless it is a block of the heap
     size_t save_capacity;
     ARRAY_OF(foreign_pointer) foreign;
     byte_buffer compared;
@@ -98,6 +97,8 @@ extern rtk_visitor shared_visitor;
 void loads_compare(void *context, const rtk_world *saved, const rtk_world *loaded);
 
 // pointers.c
+// The size is 0 unless the instance is a block of the heap.
+void pointers_note_instance(const adapter_copy *copy, size_t block_bytes);
 // Replaces each pointer in a save by a token that is equal on healthy machines.
 void pointers_to_tokens(const adapter_copy *copy, byte_buffer *save);
 bool is_pointer_token(uint64_t word);

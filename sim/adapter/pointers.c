@@ -20,6 +20,15 @@ typedef enum token_kind {
     TOKEN_STACK,
 } token_kind;
 
+// The heap block of each slot's latest instance. It outlasts its machine, as pointers to it do: a
+// replay runs a server to its end before the clients that load its saves.
+static sandbox_span instances[SANDBOX_SLOTS];
+
+void pointers_note_instance(const adapter_copy *copy, size_t block_bytes) {
+    instances[sandbox_get_traits(copy->box)->slot] =
+        (sandbox_span){block_bytes ? (uintptr_t)copy->instance : 0, block_bytes};
+}
+
 static uint64_t make_token(token_kind kind, uint64_t offset) {
     return TOKEN_MARK << MARK_SHIFT | (uint64_t)kind << KIND_SHIFT | (uint32_t)offset;
 }
@@ -47,10 +56,9 @@ static uint64_t token_of(const adapter_copy *copy, uint64_t word, bool is_typed)
         return word - image.start <= image.size ? make_token(TOKEN_IMAGE, word - image.start)
                                                 : word;
     }
-    const adapter_copy *holder = adapter_in(owner.box);
-    if (holder && holder->instance_bytes &&
-        word - (uintptr_t)holder->instance <= holder->instance_bytes) {
-        return make_token(TOKEN_INSTANCE, word - (uintptr_t)holder->instance);
+    sandbox_span instance = instances[owner.slot];
+    if (word - instance.start <= instance.size) {
+        return make_token(TOKEN_INSTANCE, word - instance.start);
     }
     return is_typed || sandbox_is_likely_address(word)
                ? make_token(owner.region == SANDBOX_REGION_HEAP ? TOKEN_HEAP : TOKEN_STACK, 0)

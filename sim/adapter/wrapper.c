@@ -53,7 +53,7 @@ static void *wrapped_create(const rtk_setup *setup) {
     copy->desk->setup = (rtk_setup){sizeof *setup, setup->seed, setup->players, &shared_host};
     callback call = call_game(copy, run_create, (callback){.buffer = &copy->desk->setup});
     copy->instance = call.instance;
-    copy->instance_bytes = call.size;
+    pointers_note_instance(copy, call.size);
     copy->is_alive = call.instance != NULL;
     return call.instance ? copy : NULL;
 }
@@ -63,7 +63,6 @@ static void run_destroy(void *argument) {
     call->game->destroy(call->instance);
 }
 
-// The instance's address is kept, as saves that point into it may yet be compared.
 static void wrapped_destroy(void *game) {
     adapter_copy *copy = game;
     if (copy->desk->game.destroy) {
