@@ -46,6 +46,7 @@ Test(comparing, bytes_that_no_tick_reads_are_a_warning) {
         {"local", "garbage", "never affected play: shots[].kind"},
         {"typed", "leftovers", "never affected play: shots[].kind"},
         {"typed", "camera", "never affected play: camera"},
+        {"typed", "tints", "never affected play: shots[].kind"},
         {"typed", "stamp", "never affected play: stamp"},
         {"bytes", "garbage leftovers camera stamp stale", "and more"},
     };
