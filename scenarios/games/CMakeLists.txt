@@ -13,6 +13,7 @@ retick_add_game(pong pong.c)
 retick_add_game(arena arena/arena.c arena/match.c arena/menu.c arena/controls.c arena/effects.c
   arena/views.c)
 retick_add_game(puppets puppets/puppets.c puppets/match.c puppets/diary.c puppets/views.c)
+retick_add_game(heist heist/heist.c heist/thieves.c heist/drone.c heist/museum.c heist/views.c)
 
 find_library(CHIPMUNK_LIBRARY chipmunk REQUIRED)
 foreach(name chipmunk chipmunk-obvious)

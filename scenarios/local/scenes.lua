@@ -45,7 +45,7 @@ scenario("the menu starts a match of one's own", {
 end)
 
 scenario("a spectator returns to the menu when the server closes the match", {
-  game = "arena", tags = { "local-scenes" },
+  game = "arena", settings = { migration = "off" }, tags = { "local-scenes" },
 }, function(sim)
   sim:join("player")
   sim:wait_until_playing()

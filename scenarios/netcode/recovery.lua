@@ -68,7 +68,8 @@ end
 
 for _, duration in ipairs { "500 ms", "15 s" } do
   scenario("all recover from a server's stall of " .. duration, {
-    game = "arena", tags = { "stall-recovery", "prediction-window" },
+    game = "arena", settings = { migration = "off" },
+    tags = { "stall-recovery", "prediction-window" },
   }, function(sim)
     local ann, bob = start_fight(sim)
     sim.server:stall(duration)

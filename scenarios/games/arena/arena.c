@@ -4,7 +4,8 @@
 #include <string.h>
 
 void retick_game(rtk_game *game) {
-    RTK_GAME(game, .name = "arena", .max_players = 64, .input = RTK_TYPE(Controls));
+    RTK_GAME(game, .name = "arena", .max_players = 64, .input = RTK_TYPE(Controls),
+             .host_migration = strcmp(rtk_option(game, "migration", "on"), "off") != 0);
     declare_match(game);
 
     // The match is the same without any of this, as --set local=off shows.
