@@ -271,7 +271,7 @@ static uint64_t shorten(uint64_t duration_us, size_t cut) {
 }
 
 static size_t count_gaps(const edit_context *from) {
-    return (from->steps->actions.count - FIXED_ACTIONS) * CUTS;
+    return (from->steps->actions.count - FIXED_ACTIONS + from->has_sequel) * CUTS;
 }
 
 static bool close_gap(const edit_context *from, size_t index, plan *copy) {

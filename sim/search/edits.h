@@ -15,6 +15,7 @@ typedef struct edit_context {
     const plan *steps; // its first two actions start the server and host, and always stay
     const value_part *parts;
     size_t part_count;
+    bool has_sequel; // it goes on beyond its failure, so that its end can come sooner
 } edit_context;
 
 // The edits of a pass are numbered from 0, roughly from bold to modest. Each makes the plan

@@ -16,12 +16,13 @@
 
 // With less going on, the same fault may take a little longer to show.
 #define GRACE_US (500 * MILLISECOND_US)
+#define SEQUEL_US (10000 * MILLISECOND_US)
 #define PLAN_SHAPE "only a run that begins by starting a server and hosting on it can be shrunk"
 
 typedef struct candidate {
     plan steps;
     size_t edit;
-    bool fails;
+    bool fails, compares_saves;
     uint64_t failed_us;
     bool *applied; // for each action
 } candidate;
@@ -30,6 +31,7 @@ typedef struct shrinker {
     const shrink_desc *desc;
     plan *best;
     uint64_t longest_us, deadline_us;
+    edit_context from; // of the best plan
     ARRAY_OF(candidate) batch;
     shrink_result result;
     // What a worker has told of the game.
@@ -149,6 +151,7 @@ static void try_candidate(void *context, uint64_t job, FILE *reply) {
     sandbox_image_free(run.image);
     reply_write_number(
         reply, fails && (!desc->confirm || desc->confirm(desc->context, &options, &tried->steps)));
+    reply_write_number(reply, result.compares_saves);
     reply_write_number(reply, result.figures.duration_us);
     for (size_t i = 0; i < tried->steps.actions.count; i++) {
         reply_write_number(reply, tried->applied[i]);
@@ -186,6 +189,7 @@ static void take_verdict(void *context, const job_result *job) {
     candidate *tried = &self->batch.items[job->job];
     reply_reader reader = {.at = job->reply, .left = job->reply_size};
     tried->fails = job->end == JOB_RETURNED && reply_read_number(&reader);
+    tried->compares_saves = reply_read_number(&reader);
     tried->failed_us = reply_read_number(&reader);
     for (size_t i = 0; i < tried->steps.actions.count; i++) {
         tried->applied[i] = reply_read_number(&reader);
@@ -194,57 +198,84 @@ static void take_verdict(void *context, const job_result *job) {
     self->result.runs++;
 }
 
-static bool was_skipped(const void *context, const action *step, size_t index) {
-    (void)step;
-    return !((const candidate *)context)->applied[index];
-}
-
-// The players who would come after the failure are there for the game to pass once it is mended.
-static bool was_needless(const void *context, const action *step, size_t index) {
-    const candidate *tried = context;
-    bool is_late_player = step->kind <= ACTION_JOIN && step->at_us >= tried->failed_us;
-    return !tried->applied[index] && !is_late_player;
-}
-
-static bool adopt(shrinker *self, const candidate *tried) {
-    plan steps = plan_copy(&tried->steps);
-    plan_remove_if(&steps, was_skipped, tried);
-    if (!has_players(self, &steps) || places_for(self, &steps) != places_for(self, &tried->steps)) {
-        plan_clear(&steps);
-        steps = plan_copy(&tried->steps);
-        plan_remove_if(&steps, was_needless, tried);
-    }
-    if (!has_players(self, &steps)) {
-        plan_clear(&steps);
-        return false;
-    }
-    uint64_t last_us = steps.actions.items[steps.actions.count - 1].at_us;
-    uint64_t end_us = tried->failed_us < steps.end_us ? tried->failed_us : steps.end_us;
-    steps.end_us = end_us > last_us ? end_us : last_us;
-    plan_clear(self->best);
-    *self->best = steps;
-    return true;
-}
-
 static void add_candidate(shrinker *self, plan steps, size_t edit) {
     *ARRAY_PUSH(&self->batch) = (candidate){
         .steps = steps, .edit = edit, .applied = must_allocate(steps.actions.count, sizeof(bool))};
 }
 
+static void clear_batch(shrinker *self) {
+    for (size_t i = 0; i < self->batch.count; i++) {
+        plan_clear(&self->batch.items[i].steps);
+        free(self->batch.items[i].applied);
+    }
+    self->batch.count = 0;
+}
+
+static bool made_no_sense(const void *context, const action *step, size_t index) {
+    const candidate *tried = context;
+    return !tried->applied[index] && step->at_us < tried->failed_us;
+}
+
+static bool comes_too_late(const void *failed_us, const action *step, size_t index) {
+    (void)index;
+    return step->at_us > *(const uint64_t *)failed_us;
+}
+
+// The players who would come after the failure are there for the game to pass once it is mended.
+static bool is_late_and_no_player(const void *failed_us, const action *step, size_t index) {
+    return step->kind > ACTION_JOIN && comes_too_late(failed_us, step, index);
+}
+
+static plan cut_at_failure(const shrinker *self, uint64_t failed_us) {
+    plan steps = plan_copy(self->best);
+    plan_remove_if(&steps, comes_too_late, &failed_us);
+    if (!has_players(self, &steps) || places_for(self, &steps) != places_for(self, self->best)) {
+        plan_clear(&steps);
+        steps = plan_copy(self->best);
+        plan_remove_if(&steps, is_late_and_no_player, &failed_us);
+    }
+    uint64_t last_us = steps.actions.items[steps.actions.count - 1].at_us;
+    uint64_t end_us = failed_us < steps.end_us ? failed_us : steps.end_us;
+    steps.end_us = end_us > last_us ? end_us : last_us;
+    return steps;
+}
+
+// Bytes that differ in a save are a finding only if they go on to affect play, so that what follows
+// the failure may be needed too.
+static void drop_what_follows(shrinker *self, uint64_t failed_us, bool compares_saves) {
+    plan steps = cut_at_failure(self, failed_us);
+    if (compares_saves) {
+        add_candidate(self, plan_copy(&steps), 0);
+        run_jobs(self, 1, try_candidate, take_verdict);
+        self->from.has_sequel = !self->batch.items[0].fails;
+        clear_batch(self);
+    }
+    if (self->from.has_sequel) {
+        plan_clear(&steps);
+    } else {
+        plan_clear(self->best);
+        *self->best = steps;
+    }
+}
+
 // Returns the number of the first edit that was adopted, or SIZE_MAX.
 static size_t run_batch(shrinker *self) {
     run_jobs(self, self->batch.count, try_candidate, take_verdict);
-    size_t adopted = SIZE_MAX;
-    for (size_t i = 0; i < self->batch.count; i++) {
+    candidate adopted = {.edit = SIZE_MAX};
+    for (size_t i = 0; i < self->batch.count && !adopted.fails; i++) {
         candidate *tried = &self->batch.items[i];
-        if (adopted == SIZE_MAX && tried->fails && adopt(self, tried)) {
-            adopted = tried->edit;
+        plan_remove_if(&tried->steps, made_no_sense, tried);
+        if (tried->fails && has_players(self, &tried->steps)) {
+            adopted = *tried;
+            tried->steps = *self->best;
+            *self->best = adopted.steps;
         }
-        plan_clear(&tried->steps);
-        free(tried->applied);
     }
-    self->batch.count = 0;
-    return adopted;
+    clear_batch(self);
+    if (adopted.fails) {
+        drop_what_follows(self, adopted.failed_us, adopted.compares_saves);
+    }
+    return adopted.edit;
 }
 
 static bool may_go_on(const shrinker *self) {
@@ -253,13 +284,12 @@ static bool may_go_on(const shrinker *self) {
 
 // False if no edit of the pass could be kept.
 static bool run_pass(shrinker *self, const edit_pass *pass) {
-    const edit_context from = {self->best, self->parts.items, self->parts.count};
     bool any = false;
-    for (size_t edit = 0, count; edit < (count = pass->count(&from)) && may_go_on(self);) {
+    for (size_t edit = 0, count; edit < (count = pass->count(&self->from)) && may_go_on(self);) {
         for (; edit < count && self->batch.count < self->desc->workers && may_go_on(self); edit++) {
             plan steps = plan_copy(self->best);
-            if (pass->apply(&from, edit, &steps) && has_players(self, &steps)) {
-                uint64_t end_us = steps.end_us + GRACE_US;
+            if (pass->apply(&self->from, edit, &steps) && has_players(self, &steps)) {
+                uint64_t end_us = steps.end_us + (self->from.has_sequel ? 0 : GRACE_US);
                 steps.end_us = end_us < self->longest_us ? end_us : self->longest_us;
                 add_candidate(self, steps, edit);
             } else {
@@ -289,8 +319,21 @@ static void add_missing_players(plan *steps, uint32_t least_players) {
     }
 }
 
+// A trace's plan ends at its finding, so the players do again what they did.
+static void add_sequel(plan *steps) {
+    uint64_t period_us = (steps->end_us / GRACE_US + 1) * GRACE_US;
+    steps->end_us = period_us + SEQUEL_US;
+    for (size_t i = 0; i < steps->actions.count; i++) {
+        action again = steps->actions.items[i];
+        again.at_us += period_us;
+        if (again.kind == ACTION_INPUT && again.at_us < steps->end_us) {
+            plan_add(steps, &again);
+        }
+    }
+}
+
 // What the plan required is dropped, as the smaller plan no longer sets out to reach it.
-static void try_whole_plan(shrinker *self) {
+static void try_whole_plan(shrinker *self, bool with_sequel) {
     plan steps = plan_copy(self->best);
     while (steps.required_states.count > 0) {
         free(steps.required_states.items[--steps.required_states.count]);
@@ -299,6 +342,10 @@ static void try_whole_plan(shrinker *self) {
         steps.expected.items[i].from_us = 0;
     }
     add_missing_players(&steps, self->least_players);
+    if (with_sequel) {
+        add_sequel(&steps);
+    }
+    self->longest_us = steps.end_us + GRACE_US;
     add_candidate(self, steps, 0);
     self->result.recurs = run_batch(self) == 0;
 }
@@ -314,12 +361,14 @@ shrink_result shrink_plan(const shrink_desc *desc, plan *steps) {
     if (!has_shape(steps)) {
         return (shrink_result){.error = must_copy(PLAN_SHAPE)};
     }
-    shrinker self = {desc, steps, steps->end_us + GRACE_US,
+    shrinker self = {desc, steps,
                      .deadline_us =
                          desc->budget_us ? wall_clock_us() + desc->budget_us : UINT64_MAX};
     run_jobs(&self, 1, describe_game, take_description);
-    if (!self.result.error && !self.result.signal) {
-        try_whole_plan(&self);
+    self.from = (edit_context){steps, self.parts.items, self.parts.count, false};
+    for (int i = 0; i < 2 && !self.result.recurs && !self.result.error && !self.result.signal;
+         i++) {
+        try_whole_plan(&self, i == 1);
     }
     for (bool any = self.result.recurs; any && may_go_on(&self);) {
         any = false;

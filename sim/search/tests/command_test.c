@@ -99,6 +99,10 @@ Test(shrink, shrinks_a_fixed_roster_and_the_bits_of_an_input) {
                   "players = 1,\n{ bytes = { 17 } }\n");
 }
 
+Test(shrink, keeps_the_time_that_a_difference_needs_to_affect_play) {
+    expect_output(CUT("$G/solo.so --set fault=late-effect --ticks 120"), 0, "1\n1\n0\n1\n");
+}
+
 Test(shrink, keeps_a_users_text_as_text) {
     expect_output(CUT("$G/orders.so --set fault=note --set $'odd \"key\"=\"]]\\\\\\n\\xc3\\xa9'"),
                   0, "1\n1\n0\n1\n");

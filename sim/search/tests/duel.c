@@ -8,10 +8,11 @@
 enum {
     PASSWORD = 0x5eed,
     LONG_RUN_TICKS = 200,
+    HARVEST_TICKS = 90,
 };
 
 typedef struct state {
-    uint32_t started, ticks, total, peak, drift, glitter;
+    uint32_t started, ticks, total, peak, drift, glitter, seed, crop;
 } state;
 
 typedef struct game {
@@ -55,6 +56,7 @@ static void advance(void *instance, const void *inputs, uint64_t present) {
     now->drift += faulty(self, "slow-load") && self->loaded_tick &&
                   now->ticks > self->loaded_tick + LONG_RUN_TICKS;
     now->total += now->drift;
+    now->crop += now->ticks % HARVEST_TICKS == 0 ? now->seed + 1 : 0;
     self->unsaved_ticks++;
     if (faulty(self, "crash") && (held[0] & 0x11) == 0x11 && now->ticks > 20) {
         abort();
@@ -75,6 +77,12 @@ static bool load(void *instance, const void *buffer, size_t size) {
         self->loaded_tick = self->saved.ticks;
     }
     return true;
+}
+
+static void frame(void *instance, int local_player, float dt) {
+    game *self = instance;
+    (void)dt;
+    self->saved.seed |= faulty(self, "late-effect") && local_player >= 0;
 }
 
 static void bot(void *instance, int player, uint64_t random, void *input) {
@@ -98,6 +106,7 @@ const rtk_adapter *retick_adapter(void) {
                                         .save = save,
                                         .load = load,
                                         .state_type = "struct state",
+                                        .frame = frame,
                                         .bot = WITH_BOT ? bot : NULL};
     return &adapter;
 }
