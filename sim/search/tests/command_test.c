@@ -58,6 +58,13 @@ Test(check, prints_a_finding_of_many_seeds_once) {
                   0, "2\n1\n");
 }
 
+Test(check, lists_each_seeds_finding_and_what_was_reached_in_json) {
+    expect_output("retick check $G/orders.so --set fault=static --seeds 3 --json >json;"
+                  "sql \"select json_array_length(j, '$.findings'), j->>'$.reached.rollback' > 0 "
+                  "from (select cast(readfile('json') as text) j)\"",
+                  0, "3|1\n");
+}
+
 Test(check, ignores_just_the_fields_it_is_told_to) {
     expect_mention("retick check $G/duel.so --set fault=static --ignore glitter --seeds 2", 0,
                    "2 passed");
@@ -126,4 +133,11 @@ Test(shrink, says_when_there_is_nothing_to_shrink) {
     expect_mention("retick check $G/solo.so --record >log; retick shrink retick-out/traces/*", 0,
                    "nothing to shrink");
     expect_mention("echo hello >a.rtk; retick shrink a.rtk", 2, "a.rtk");
+}
+
+Test(shrink, has_a_manual_whose_scenario_fails_with_the_fault_alone) {
+    expect_output("mkdir s; cp $G/solo.so game.so; sed -n '/^```lua/,/^```/{/```/!p}' "
+                  "$SOURCE/docs/check.md >s/peak.lua;"
+                  "for f in wrong-guess ''; do retick run s --set fault=$f >log; echo $?; done",
+                  0, "1\n0\n");
 }
