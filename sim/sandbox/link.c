@@ -190,6 +190,18 @@ static target resolve(linker *self, const export *wanted) {
     return (target){FIXUP_ABSOLUTE, address};
 }
 
+// An ECS game calls the runtime all the time, so its unset variables would hold what the runtime
+// left on the stack, which is much the same on all machines.
+static bool needs_fill_after(const char *name) {
+    static const char *const variadic[] = {"rtk_draw_text", "rtk_require", "rtk_text_format"};
+    for (size_t i = 0; i < sizeof variadic / sizeof *variadic; i++) {
+        if (strcmp(name, variadic[i]) == 0) {
+            return false;
+        }
+    }
+    return strncmp(name, "rtk_", 4) == 0;
+}
+
 static bool add_fixup(linker *self, const module *in, uint64_t address, target to) {
     if (!module_holds(in, address, sizeof(uint64_t), PF_W)) {
         return sandbox_refuse(self->error, "%s has relocations in its code; compile it with -fPIC",
@@ -226,6 +238,10 @@ static bool relocate(linker *self, const module *in, const symbol_table *table, 
     if (index != 0) {
         export wanted = describe_symbol(in, table, index);
         to = resolve(self, &wanted);
+        if (ELF64_R_TYPE(entry.r_info) == R_X86_64_JUMP_SLOT && to.kind == FIXUP_ABSOLUTE &&
+            to.value && needs_fill_after(wanted.name)) {
+            to.value = switch_without_leftovers(to.value);
+        }
     }
     target displaced = {to.kind, to.value + addend};
     switch (ELF64_R_TYPE(entry.r_info)) {

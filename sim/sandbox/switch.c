@@ -62,6 +62,55 @@ FUNCTION(sandbox_refill_stack, "mov switch_stack_fill+16(%rip), %r9\n"
                                "mov switch_stack_fill+16(%rip), %r9\n"
                                "jmp 1b\n");
 
+// Passes on eight words of stack arguments, and keeps the result registers. It fills only the
+// nearest 512 bytes, where the caller's next callee has its variables: these calls are frequent.
+FUNCTION(switch_call_and_fill, "push %rbp\n"
+                               ".cfi_def_cfa_offset 16; .cfi_offset rbp, -16\n"
+                               "mov %rsp, %rbp\n"
+                               ".cfi_def_cfa_register rbp\n"
+                               ".irp n, 72, 64, 56, 48, 40, 32, 24, 16\n"
+                               "pushq \\n(%rbp)\n"
+                               ".endr\n"
+                               "call *%r11\n"
+                               "leave\n"
+                               ".cfi_def_cfa rsp, 8; .cfi_restore rbp\n"
+                               "movq switch_stack_fill(%rip), %xmm2; punpcklqdq %xmm2, %xmm2\n"
+                               "movq %xmm2, -8(%rsp)\n"
+                               ".set .Lbelow, 24\n"
+                               ".rept 32\n"
+                               "movdqu %xmm2, -.Lbelow(%rsp)\n"
+                               ".set .Lbelow, .Lbelow + 16\n"
+                               ".endr\n"
+                               "ret\n");
+
+#define STUB_COUNT 512
+#define STUB_BYTES 16
+#define TEXT_OF(number) #number
+#define TEXT(number) TEXT_OF(number)
+
+__attribute__((used)) uintptr_t switch_stub_targets[STUB_COUNT];
+void switch_stubs(void);
+
+// clang-format off
+FUNCTION(switch_stubs, ".set .Lstub, 0\n"
+                       ".rept " TEXT(STUB_COUNT) "\n"
+                       "mov switch_stub_targets+8*.Lstub(%rip), %r11\n"
+                       "jmp switch_call_and_fill\n"
+                       ".balign " TEXT(STUB_BYTES) "\n"
+                       ".set .Lstub, .Lstub + 1\n"
+                       ".endr\n");
+// clang-format on
+
+uintptr_t switch_without_leftovers(uintptr_t function) {
+    for (uintptr_t i = 0; i < STUB_COUNT; i++) {
+        if (!switch_stub_targets[i] || switch_stub_targets[i] == function) {
+            switch_stub_targets[i] = function;
+            return (uintptr_t)switch_stubs + i * STUB_BYTES;
+        }
+    }
+    return function;
+}
+
 // Takes a descriptor in %rax and gives the variable's distance from the thread pointer.
 FUNCTION(switch_tls_descriptor, "mov 8(%rax), %rax\n"
                                 "add %fs:switch_tls_shift@tpoff, %rax\n"

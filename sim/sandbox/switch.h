@@ -26,6 +26,9 @@ void switch_enter(volatile uintptr_t *way_back, void (*function)(void *), void *
                   uintptr_t top);
 // Makes that switch_enter return at once.
 _Noreturn void switch_leave(volatile uintptr_t *way_back);
+// A stand-in that calls the function and then fills the stack that it used. The function may take
+// up to 64 bytes of arguments on the stack.
+uintptr_t switch_without_leftovers(uintptr_t function);
 // What a TLSDESC relocation calls; it has a convention of its own.
 void switch_tls_descriptor(void);
 
