@@ -5,3 +5,8 @@ if(RETICK_TESTS)
   target_compile_definitions(scenarios-tests PRIVATE _GNU_SOURCE
     SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" RETICK_PROGRAM="$<TARGET_FILE:retick>")
 endif()
+
+if(RETICK_TESTS)
+  add_test(NAME adapter-manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/adapter_manual.sh
+    ${PROJECT_SOURCE_DIR} $<TARGET_FILE:retick>)
+endif()

@@ -47,3 +47,12 @@ foreach(line IN LISTS lines)
     zoo_game(${source} ${name}-healthy 0)
   endif()
 endforeach()
+
+if(RETICK_TESTS)
+  # Under the sanitizers, one game for each cause and a look-alike.
+  if(RETICK_SANITIZE)
+    set(chosen contact-cache preview saved-pointer ecs-unset wall-clock rand rounding padding-bytes)
+  endif()
+  add_test(NAME zoo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/measure.sh -1 -H 2 -r 1 -k 0 -j 1
+    $<TARGET_FILE:retick> ${chosen})
+endif()

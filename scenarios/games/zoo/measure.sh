@@ -4,19 +4,24 @@ set -euo pipefail
 
 usage() {
     cat <<'END'
-Usage: measure.sh [-s SEEDS] [-H SEEDS] [-t TRACES] [-r REPLAYS] [-k TRACES] [-j JOBS] RETICK [GAME...]
+Usage: measure.sh [OPTION...] RETICK [GAME...]
 
-  -s  seeds for each faulty game (20)      -H  seeds for each healthy game (500)
-  -t  traces to replay, a game (all)       -r  replays of each (20)
-  -k  traces to shrink, a game (all)       -j  runs at a time (one for each processor)
+  -s N  seeds for each faulty game (20)
+  -1    stop at the first of them that finds the fault
+  -H N  seeds for each healthy game (500)
+  -t N  traces of each game to replay (all)
+  -r N  replays of each trace (20)
+  -k N  traces of each game to shrink (all)
+  -j N  runs at a time (one for each processor)
 END
     exit 2
 }
 
-seeds=20 healthy_seeds=500 replayed='' replays=20 shrunk='' jobs=$(nproc)
-while getopts s:H:t:r:k:j: option; do
+seeds=20 first_only=0 healthy_seeds=500 replayed='' replays=20 shrunk='' jobs=$(nproc)
+while getopts s:1H:t:r:k:j: option; do
     case $option in
     s) seeds=$OPTARG ;;
+    1) first_only=1 ;;
     H) healthy_seeds=$OPTARG ;;
     t) replayed=$OPTARG ;;
     r) replays=$OPTARG ;;
@@ -57,7 +62,15 @@ answer() { jq -r "$@" "$out/answer"; }
 
 # find_fault GAME CAUSE FIELD NAMED
 find_fault() {
-    retick check "$1" --seeds "$seeds"
+    local tried=$seeds
+    if ((first_only)); then
+        for tried in $(seq "$seeds"); do
+            retick check "$1" --seed "$tried"
+            [[ $(answer .failed) == 0 ]] || break
+        done
+    else
+        retick check "$1" --seeds "$seeds"
+    fi
     cp "$out/answer" "$out/found"
     local pattern=${3//./\\.} found right
     pattern=${pattern//[/\\[}
@@ -68,7 +81,7 @@ find_fault() {
             and (.field // "" | test($field)) and (.detail // "" | contains($named)))] | length')
     count 'faults found' $((found > 0)) 1
     count 'findings with the right cause and field' "$right" "$found"
-    line+="found in $found of $seeds seeds, $right right"
+    line+="found in $found of $tried seeds, $right right"
 }
 
 traces() { jq -r "[.findings[]?.trace | values][:${1:-null}][]" "$out/found"; }

@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Follows the manual's page on adapters, and holds what it quotes to what Retick says.
+# Usage: adapter_manual.sh SOURCE-FOLDER RETICK
+set -euo pipefail
+page=$1/docs/adapter.md
+PATH=$(dirname "$2"):$PATH
+folder=$(mktemp -d)
+trap 'rm -r "$folder"' EXIT
+cd "$folder"
+ln -s "$1/core" .
+
+# block LANGUAGE N prints the page's Nth block in that language.
+block() {
+    awk -v fence="\`\`\`$1" -v wanted="$2" '
+        /^```$/ { inside = 0 }
+        inside { print }
+        $0 == fence { inside = ++seen == wanted }' "$page"
+}
+
+# says N COMMAND...: the command has a finding, and prints the lines of the Nth quotation. Ticks,
+# values and counts may change with the bots.
+says() {
+    local status=0 blur='s/(0x[0-9a-f]+|[-0-9][-0-9.e]*)/N/g; s/ +/ /g; s/"[a-z]+" differs/differs/'
+    block text "$1" | sed -E "$blur" >quoted
+    "${@:2}" >printed || status=$?
+    cat printed
+    ((status == 1)) && [[ -s quoted ]] || exit 1
+    if grep -vxFf <(sed -E "$blur" printed) quoted; then
+        echo "The page quotes those last lines, but Retick didn't print them" >&2
+        exit 1
+    fi
+}
+
+block c 1 >ships.c
+block c 2 >adapter.c
+says 1 bash -ec "$(block sh 1)"
+says 2 retick check chipmunk-obvious
+retick check chipmunk
+
+sed -i '/^static int shots_fired/d; s/ships\[2\];/& int shots_fired;/; s/++shots_fired/++game.shots_fired/' ships.c
+bash -ec "$(block sh 1)"
