@@ -39,7 +39,7 @@ const char *factor_name(factor one) {
     case FACTOR_RANDOM: return "the system's random numbers";
     case FACTOR_HEAP_ORDER: return "the order of heap blocks";
     case FACTOR_PLACE: return "the addresses of code and data";
-    case FACTOR_LOADS: return "loading a save that another machine made";
+    case FACTOR_LOADS: return "loading the server's save";
     case FACTOR_ROLLBACKS: return "rolling back";
     case FACTOR_OTHER_SIDE: return "running a server and a client in one program";
     case FACTOR_FRAMES: return "running frames";

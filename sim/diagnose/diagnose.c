@@ -95,6 +95,18 @@ static bool find_behind_hash(const inquiry *self, trial_result *found) {
     return *found->field;
 }
 
+// Fields may be left out of comparisons up to some tick, and differ long before it.
+static bool find_behind_mask(const inquiry *self, const trial_result *place, trial_result *found) {
+    trial setup = {self->present, .find_earlier = true, .only = &place->fields};
+    if (trial_run(&self->bench, setup, found) != TRIAL_SHOWS || found->tick == place->tick) {
+        return false;
+    }
+    setup.tick = found->tick;
+    setup.find_writer = true;
+    trial_run(&self->bench, setup, found);
+    return *found->field;
+}
+
 bool diagnose_is_step(const char *system) {
     static const char *const steps[] = {"create", "destroy", "frame", "load", "save", "local code"};
     for (size_t i = 0; system && i < sizeof steps / sizeof *steps; i++) {
@@ -135,11 +147,13 @@ static void write_writer(FILE *out, inquiry *self, const trial_result *place, fi
         system = by_frames || !self->cause ? system : "load";
     } else if (*place->system) {
         fprintf(out, "\nfirst written differently by %s", system);
+    } else if (place->is_adapter) {
+        fputs("\nalready different before the tick is run", out);
     } else {
         fputs("\nfirst different where the runtime applies what systems asked for", out);
     }
     if (place->tick != found->tick) {
-        fprintf(out, ", at tick %u: the game's hash doesn't cover that", place->tick);
+        fprintf(out, ", at tick %u, where it wasn't compared", place->tick);
     }
     replace(&found->system, *system ? system : NULL);
     move_back(self, place->tick, system);
@@ -148,7 +162,9 @@ static void write_writer(FILE *out, inquiry *self, const trial_result *place, fi
 static void write_parting(FILE *out, inquiry *self, const trial_result *real, trial_result *place,
                           finding *found) {
     trial_result earlier;
-    if (real->has_own_hash && find_behind_hash(self, &earlier)) {
+    bool has_mask = real->is_adapter && self->bench.run->options.ignored_count;
+    if ((real->has_own_hash && find_behind_hash(self, &earlier)) ||
+        (has_mask && place->differed_before && find_behind_mask(self, place, &earlier))) {
         place = &earlier;
     }
     if (*place->field) {

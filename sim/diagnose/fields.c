@@ -42,18 +42,40 @@ static bool is_byte(const char *field) {
     return strncmp(field, "bytes[", strlen("bytes[")) == 0;
 }
 
-static bool add_to_digest(void *context, const rtk_difference *field) {
-    uint64_t *digest = context;
-    *digest = is_byte(field->field)
-                  ? 0
-                  : digest_number(digest_number(*digest, key_of(field)), digest_of(field->left));
-    return *digest != 0;
+static bool is_among(const field_keys *keys, uint64_t key) {
+    for (size_t i = 0; i < keys->count; i++) {
+        if (keys->items[i] == key) {
+            return true;
+        }
+    }
+    return false;
 }
 
-bool fields_digest(const rtk_world *world, uint64_t *digest) {
-    *digest = 0;
-    rtk_world_each_field(world, add_to_digest, digest);
-    return *digest != 0;
+// Fields that were asked for are listed even at ticks at which comparisons leave them out.
+static void list_fields(const runner *run, const rtk_world *world,
+                        bool (*each)(void *context, const rtk_difference *field), void *context) {
+    (run->setup->only ? adapter_each_field : rtk_world_each_field)(world, each, context);
+}
+
+typedef struct digesting {
+    const field_keys *only;
+    uint64_t digest;
+} digesting;
+
+// Plain bytes may be padding, which has always differed.
+static bool add_to_digest(void *context, const rtk_difference *field) {
+    digesting *self = context;
+    uint64_t key = key_of(field);
+    if (self->only ? is_among(self->only, key) : !is_byte(field->field)) {
+        self->digest = digest_number(digest_number(self->digest, key), digest_of(field->left));
+    }
+    return self->only || !is_byte(field->field);
+}
+
+uint64_t fields_digest(const runner *run, const rtk_world *world) {
+    digesting sum = {.only = run->setup->only};
+    list_fields(run, world, add_to_digest, &sum);
+    return sum.digest;
 }
 
 static bool is_internal(const rtk_game *game, const char *field) {
@@ -86,7 +108,7 @@ void fields_mark(runner *run, const rtk_world *world, const char *code) {
     *self = (mark){.code = must_copy(code), .game = replay_copy(run->play)->game};
     *ARRAY_PUSH(&run->marks) = self;
     if (world) {
-        rtk_world_each_field(world, keep_field, self);
+        list_fields(run, world, keep_field, self);
     }
     if (self->fields.count) {
         qsort(self->fields.items, self->fields.count, sizeof(kept_field), by_key);
@@ -153,13 +175,9 @@ static int by_rank(const void *a, const void *b) {
 }
 
 static bool counts(const field_keys *only, const differences *old, uint64_t key) {
-    for (size_t i = 0; only && i < only->count; i++) {
-        if (only->items[i] == key) {
-            return true;
-        }
-    }
-    return !only && !(old->count &&
-                      bsearch(&key, old->items, old->count, sizeof(difference), by_difference_key));
+    return only ? is_among(only, key)
+                : !old->count ||
+                      !bsearch(&key, old->items, old->count, sizeof(difference), by_difference_key);
 }
 
 // Leaves out what differed before the tick, such as padding. The most telling come first.
@@ -241,6 +259,7 @@ void fields_conclude(const runner *suspect) {
         found = new_differences(suspect, left[i], right[i], &old);
         if (found.count) {
             FORMAT_INTO(suspect->result->system, "%s", writer_of(suspect, i, right[i]));
+            suspect->result->differed_before = i == 1;
         }
     }
     // A spawn shows at first only in the runtime's own fields.

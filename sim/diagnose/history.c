@@ -88,8 +88,8 @@ static void testify_to_history(const inquiry *self, unsigned history) {
     while (last & (last - 1)) {
         last &= last - 1;
     }
-    testify(self, "with the machines made equal, %s%s gives the %s", factor_name(last),
-            last == history ? " alone" : "", self->effect);
+    testify(self, "with the machines made equal, %s%s gives the %s", last == history ? "just " : "",
+            factor_name(last), self->effect);
     // All other history brings loads with it, and a load does what a rollback does.
     unsigned dropped = last == FACTOR_LOADS ? FACTORS_HISTORY : last;
     if (goes(self, (trial){.live = self->present & ~dropped})) {

@@ -12,7 +12,7 @@ const char *file_name_of(const char *path);
 
 // What the latest run of a tick left.
 typedef struct tick_facts {
-    bool is_known, has_digest;
+    bool is_known;
     uint64_t hash, digest;    // of the world, and of its fields
     sandbox_float_mode mode;  // as the tick began
     void *globals, *instance; // the same, for a few ticks
@@ -64,8 +64,7 @@ void variables_after_step(runner *run);
 void variables_conclude(const runner *suspect);
 
 // fields.c
-// False if the world has nothing but bytes to show.
-bool fields_digest(const rtk_world *world, uint64_t *digest);
+uint64_t fields_digest(const runner *run, const rtk_world *world);
 // Keeps the world's fields, as the named code left them. NULL: the runtime's own work.
 void fields_mark(runner *run, const rtk_world *world, const char *code);
 void fields_conclude(const runner *suspect);

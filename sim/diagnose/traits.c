@@ -103,7 +103,7 @@ static bool blame_leftovers(inquiry *self, unsigned trait, uint32_t tick) {
     sandbox_traits filled = other_machine(self, 1);
     trial by_fill = {
         .live = FACTOR_STACK_FILL, .traits = &filled, .tick = tick, .wipe_stack = true};
-    trial by_trait = {.live = trait, .tick = tick, .wipe_stack = true};
+    trial by_trait = {.live = trait, .tick = tick, .wipe_stack = true, .find_earlier = true};
     trial_result wiped;
     if (self->bench.symptom != FINDING_DESYNC ||
         trial_run(&self->bench, by_fill, NULL) != TRIAL_SHOWS ||
@@ -137,7 +137,7 @@ bool blame_trait(inquiry *self, unsigned candidates, unsigned with) {
     uint32_t tick = 0;
     bool is_removed = false;
     for (unsigned trait = 1; trait & FACTORS_TRAITS && !is_removed; trait <<= 1) {
-        trial alone = {.live = self->base | with | trait};
+        trial alone = {.live = self->base | with | trait, .find_earlier = trait & FACTORS_ADDRESS};
         trial_result shown;
         if (!(trait & candidates & self->present) ||
             trial_run(&self->bench, alone, &shown) != TRIAL_SHOWS) {

@@ -215,7 +215,9 @@ static void after_own_step(runner *run) {
     }
     facts->is_known = true;
     facts->hash = rtk_world_hash(world);
-    facts->has_digest = run->setup->find_earlier && fields_digest(world, &facts->digest);
+    if (run->setup->find_earlier && (run->result->has_own_hash || run->setup->only)) {
+        facts->digest = fields_digest(run, world);
+    }
     if (run->setup->find_writer && watches_tick(run)) {
         fields_mark(run, world, NULL);
     }
@@ -268,7 +270,7 @@ static bool take(runner *run, const script_step *next, bool is_plain) {
         run->step = NULL;
         return true;
     }
-    bool wipes = run->setup->wipe_stack && step.kind == RTK_STEP_START;
+    bool wipes = run->setup->wipe_stack && step.kind == RTK_STEP_START && watches_tick(run);
     stack_wipe_switch(run->box, wipes);
     bool went_well = replay_take(run->play, &step);
     stack_wipe_switch(run->box, false);
@@ -327,7 +329,7 @@ static void compare(const runner *suspect) {
         if (!differs) {
             differs = ours->hash != theirs->hash;
             parted_at = has_parted ? parted_at : suspect->first_tick + i;
-            has_parted = ours->has_digest && theirs->has_digest && ours->digest != theirs->digest;
+            has_parted = ours->digest != theirs->digest;
         }
     }
     if (suspect->bench->symptom == FINDING_DESYNC) {

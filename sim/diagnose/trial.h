@@ -66,7 +66,7 @@ typedef struct trial {
     bool hide_replays;                    // rtk_host_is_replay says no
     bool copy_float_mode;                 // the suspect's ticks get the control's
     const sandbox_float_mode *float_mode; // or this one
-    bool wipe_stack;                      // after each return, in the tick and at the start
+    bool wipe_stack;                      // after each return, in the tick
     const call_site *varied;              // of its source, only this call gives other values
     const global *carried;                // saved and loaded along with each world
     size_t carried_count;
@@ -77,7 +77,7 @@ typedef struct trial {
     bool find_globals;      // that differ before the tick
     bool find_earlier;      // whether fields differed before the hashes did
     bool find_writer;       // in the tick
-    const field_keys *only; // the fields that count for that
+    const field_keys *only; // the fields that count for those two
     const global *watched;  // who changes it, and which member its first byte is in
 } trial;
 
@@ -114,6 +114,7 @@ typedef struct trial_result {
     size_t changer_count;
 
     field_keys fields;
+    bool differed_before; // the tick was run
     char system[TRIAL_NAME_BYTES], field[TRIAL_NAME_BYTES], values[TRIAL_TEXT_BYTES];
 } trial_result;
 

@@ -198,7 +198,7 @@ Test(causes, a_changed_float_mode_is_named_with_the_code_that_changed_it) {
 Test(causes, a_field_that_the_hash_leaves_out_is_found_at_the_tick_where_it_parted) {
     expect_cause("market", "chrono", "clock", "Order", "pending");
     cr_expect_eq(found->tick, 20);
-    says("Order, at tick 1:");
+    says("Order, at tick 1,");
 }
 
 Test(causes, a_saved_field_that_only_carries_the_damage_is_not_called_unsaved) {
