@@ -37,6 +37,13 @@ void ignored_diff(const run_options *options, const rtk_world *left, const rtk_w
     mask_clear(&self.ignored);
 }
 
+void ignored_each_field(const run_options *options, const rtk_world *world,
+                        bool (*each)(void *context, const rtk_difference *field), void *context) {
+    filter self = {mask_of(options, world), each, context};
+    rtk_world_each_field(world, pass_on, &self);
+    mask_clear(&self.ignored);
+}
+
 static bool add_to_hash(void *context, const rtk_difference *field) {
     uint64_t *hash = context;
     const rtk_scalar *value = &field->left;

@@ -14,5 +14,8 @@ uint64_t ignored_hash(const run_options *options, const rtk_world *world);
 // Like rtk_world_diff, without the ignored fields.
 void ignored_diff(const run_options *options, const rtk_world *left, const rtk_world *right,
                   bool (*each)(void *context, const rtk_difference *difference), void *context);
+// Like rtk_world_each_field, without them.
+void ignored_each_field(const run_options *options, const rtk_world *world,
+                        bool (*each)(void *context, const rtk_difference *field), void *context);
 
 #endif
