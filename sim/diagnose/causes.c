@@ -76,11 +76,23 @@ static unsigned find_single_history(const inquiry *self) {
     return 0;
 }
 
+static void explain_unrepeatable(const inquiry *self) {
+    explain(self, "Two runs differ although their steps, fills, addresses, clocks and random "
+                  "numbers are all equal.");
+    explain(self, "Look for threads, files, rdtsc, or a library that is opened with dlopen.");
+}
+
+// In a game that varies by itself, any experiment might seem to show anything.
+static bool is_repeatable(const inquiry *self, const trial_result *real) {
+    trial_result again;
+    trial_run(&self->bench, (trial){.live = self->present}, &again);
+    return trial_time_is_up(&self->bench) ||
+           (again.verdict == real->verdict && again.suspect_hash == real->suspect_hash);
+}
+
 static void explain_constant(inquiry *self, const trial_result *plain) {
     if (self->bench.symptom == FINDING_DESYNC) {
-        explain(self, "Two runs differ although their steps, fills, addresses, clocks and random "
-                      "numbers are all equal.");
-        explain(self, "Look for threads, files, rdtsc, or a library that is opened with dlopen.");
+        explain_unrepeatable(self);
     } else if (!blame_any_fill(self, plain) && !(self->base & FACTORS_HISTORY)) {
         explain(self, "The same inputs give this %s on any machine, with no rollback.",
                 self->effect);
@@ -90,6 +102,10 @@ static void explain_constant(inquiry *self, const trial_result *plain) {
 void find_cause(inquiry *self, const trial_result *real) {
     if (real->used_foreign_pointer) {
         blame_foreign_pointer(self);
+        return;
+    }
+    if (!is_repeatable(self, real)) {
+        explain_unrepeatable(self);
         return;
     }
     trial_result plain;

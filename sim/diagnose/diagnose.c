@@ -200,7 +200,7 @@ static void explain_no_cause(const inquiry *self, const trial_result *real) {
                 "The %s doesn't come again when this machine's steps are played beside a "
                 "plain run.",
                 self->effect);
-    } else if (self->bench.symptom == FINDING_DESYNC) {
+    } else if (self->bench.symptom == FINDING_DESYNC && ftell(self->explanation) == 0) {
         explain(self, "No cause was shown. Tried: fills, clock, random numbers, addresses, loads, "
                       "rollbacks, frames and earlier matches.");
     }

@@ -1,6 +1,7 @@
 // Keeps every field after each system of one tick, and finds the first system after which the two
 // runs differ. The runs never live at once, so their worlds can't be compared directly.
 #include "checks/digest.h"
+#include "checks/ignored.h"
 #include "checks/mismatch.h"
 #include "diagnose/runner.h"
 
@@ -54,7 +55,11 @@ static bool is_among(const field_keys *keys, uint64_t key) {
 // Fields that were asked for are listed even at ticks at which comparisons leave them out.
 static void list_fields(const runner *run, const rtk_world *world,
                         bool (*each)(void *context, const rtk_difference *field), void *context) {
-    (run->setup->only ? adapter_each_field : rtk_world_each_field)(world, each, context);
+    if (run->setup->only) {
+        adapter_each_field(world, each, context);
+    } else {
+        ignored_each_field(&run->bench->run->options, world, each, context);
+    }
 }
 
 typedef struct digesting {

@@ -61,6 +61,7 @@ void variables_look(runner *run);
 void variables_before_tick(runner *run);
 // After a step that made or loaded a world of the match that is compared.
 void variables_after_step(runner *run);
+void variables_settle(runner *run, uint32_t tick);
 void variables_conclude(const runner *suspect);
 
 // fields.c

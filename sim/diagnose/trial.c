@@ -1,5 +1,6 @@
 // Plays a trial's two runs, one after the other, and compares them.
 #include "checks/digest.h"
+#include "checks/ignored.h"
 #include "diagnose/runner.h"
 #include "replay/history.h"
 #include "run/worker.h"
@@ -214,7 +215,7 @@ static void after_own_step(runner *run) {
         return;
     }
     facts->is_known = true;
-    facts->hash = rtk_world_hash(world);
+    facts->hash = ignored_hash(&run->bench->run->options, world);
     if (run->setup->find_earlier && (run->result->has_own_hash || run->setup->only)) {
         facts->digest = fields_digest(run, world);
     }
@@ -285,6 +286,8 @@ static bool take(runner *run, const script_step *next, bool is_plain) {
     }
     if (went_well && run->is_own) {
         after_own_step(run);
+    } else if (step.kind == RTK_STEP_SETTLE && !next->needs) {
+        variables_settle(run, step.tick);
     }
     run->step = NULL;
     return went_well;

@@ -57,12 +57,6 @@ static char *read_carried(const runner *run) {
         read_value(run, &run->setup->carried[i], next);
         next += run->setup->carried[i].size;
     }
-    // Large variables seldom change in every tick.
-    const tick_facts *before = facts_at(run, run->step->tick - 1);
-    if (before && before->carried && memcmp(before->carried, values, size) == 0) {
-        free(values);
-        return before->carried;
-    }
     return values;
 }
 
@@ -89,8 +83,18 @@ void variables_after_step(runner *run) {
     if (kind == RTK_STEP_RESTORE || kind == RTK_STEP_WORLD) {
         write_carried(run, carried_at(kind == RTK_STEP_WORLD ? run->control : run, tick));
     }
-    if (kind != RTK_STEP_RESTORE && facts_at(run, tick)) {
-        facts_at(run, tick)->carried = read_carried(run);
+    tick_facts *facts = facts_at(run, tick);
+    if (kind != RTK_STEP_RESTORE && facts && (run->control || facts->world.data)) {
+        free(facts->carried);
+        facts->carried = read_carried(run);
+    }
+}
+
+// No rollback goes past a settled tick, and a variable may be as large as the whole game.
+void variables_settle(runner *run, uint32_t tick) {
+    for (tick_facts *old; (old = facts_at(run, --tick)) && old->carried;) {
+        free(old->carried);
+        old->carried = NULL;
     }
 }
 

@@ -154,6 +154,7 @@ Test(causes, only_the_clock_that_reaches_the_match_is_named) {
     omits("clock_gettime");
     expect_score("seeded-by-time", "clock");
     says("create calls time");
+    expect_score("stopwatch", "clock");
 }
 
 Test(causes, rand_is_random_whether_or_not_the_game_seeds_it) {

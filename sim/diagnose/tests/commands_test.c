@@ -32,6 +32,11 @@ Test(commands, a_scenarios_finding_is_diagnosed) {
     expect_mention("retick run drift.lua --set fault=view", 1, "cause: presentation");
 }
 
+Test(commands, an_ignored_field_is_not_blamed) {
+    expect_mention("retick check " GAME_FOLDER "/drift.so --set fault=static --ignore Body.heading",
+                   1, "Body.position.x\n");
+}
+
 static void answer(const void *context, void *result) {
     *(int *)result = *(const int *)context;
 }

@@ -44,6 +44,7 @@ static volatile struct {
         int age, warmth;
     } contacts[3];
 } solver;
+static long created_ns;
 static float frame_length;
 static int viewer, games_played;
 
@@ -68,6 +69,7 @@ static void *create(const rtk_setup *setup) {
         srand(has("seeded-rand") ? 7 : (unsigned)time(NULL));
     }
     games_played++;
+    created_ns = now_ns();
     return self;
 }
 
@@ -124,6 +126,9 @@ static int machine_trait(game *self) {
     if (has("leftover")) {
         leave_address(self);
         return read_unset();
+    }
+    if (has("stopwatch")) {
+        return (int)((now_ns() - created_ns) / 1000000);
     }
     if (has("cycles")) {
         return (int)(__builtin_ia32_rdtsc() % 1000003);
