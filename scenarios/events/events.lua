@@ -32,7 +32,7 @@ end)
 local corrections = { tick = "+1 ring ann 1", field = "ring ann 2", target = "ring bob 1" }
 for difference, real in pairs(corrections) do
   scenario("an event with another " .. difference .. " is another event, and is heard late", {
-    game = "puppets", tags = { "heard-once" },
+    game = "puppets", tags = { "heard-once", "field-fault" },
   }, function(sim)
     local stage = open_with_bell_ringers(sim)
     stage:begin_mispredicting { guess = "ring ann 1", real = real }

@@ -141,7 +141,7 @@ scenario("a command aimed at a mispredicted entity misses its handle's real hold
 end)
 
 scenario("a command that outlives its target misses the slot's next holder", {
-  game = "puppets", tags = { "stale-handle" },
+  game = "puppets", tags = { "stale-handle", "field-fault" },
 }, function(sim)
   local stage = Stage.open(sim)
   stage:set_up("spawn old")

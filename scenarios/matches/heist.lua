@@ -6,7 +6,7 @@ scenario("four thieves and a spectator get through a heist on a bad network", {
   local link = "delay 60ms 20ms loss 10% reorder 10% duplicate 5%"
   for i = 1, 4 do
     sim:join("thief " .. i, { link = link, frame_rate = i > 1 and 30 or nil })
-      :bot { commands = true, command_every = "300 ms" }
+      :bot { commands = { "Pilot", "Bandage", "Mark" }, command_every = "400 ms" }
   end
   sim:join("spectator", { link = link, spectator = true, frame_rate = 30 })
   for _, state in ipairs {

@@ -1,7 +1,7 @@
 -- Players and spectators who come and go while a match runs.
 
 scenario("someone joins on every tick of a span", {
-  game = "arena", tags = { "late-join", "hash-equality" },
+  game = "arena", tags = { "late-join", "hash-equality", "field-fault" },
 }, function(sim)
   local veteran = sim:join("veteran", { link = "delay 30ms" })
   sim:wait_until_playing()
@@ -52,7 +52,7 @@ end)
 
 for how, go in pairs { leaves = "leave", crashes = "crash" } do
   scenario("all see one tick for a player who joins and then " .. how, {
-    game = "arena", tags = { "late-join" }, server = { timeout = "2 s" },
+    game = "arena", tags = { "late-join", "field-fault" }, server = { timeout = "2 s" },
   }, function(sim)
     local watchers = {
       sim:join("near", { link = "lan" }),

@@ -29,7 +29,7 @@ local function one_to(count)
 end
 
 scenario("each confirmed tick has the server's hash, and none is ever taken back", {
-  game = "puppets", tags = { "hash-equality", "confirmed-never-back" },
+  game = "puppets", tags = { "hash-equality", "confirmed-never-back", "field-fault" },
 }, function(sim)
   local ann, bob = play_busily(sim, "delay 100ms 90ms reorder 25% duplicate 20% loss 10%")
   local hashes, newest, compared = {}, { ann = 0, bob = 0 }, 0
@@ -73,7 +73,7 @@ end)
 
 for _, direction in ipairs { "up", "down" } do
   scenario("each packet " .. direction .. " is dropped in turn", {
-    game = "puppets", tags = { "loss-tolerance", "commands-once" },
+    game = "puppets", tags = { "loss-tolerance", "commands-once", "field-fault" },
   }, function(sim)
     local client = sim:join("client", { link = "delay 30ms" })
     local watcher = sim:join("watcher", { link = "delay 30ms" })

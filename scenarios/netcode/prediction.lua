@@ -70,7 +70,7 @@ scenario("the server repeats an input when the next is late", {
 end)
 
 scenario("a wrong guess is no desync", {
-  game = "puppets", tags = { "prediction-rollback", "hash-equality" },
+  game = "puppets", tags = { "prediction-rollback", "hash-equality", "field-fault" },
 }, function(sim)
   local stage = Stage.open(sim)
   stage:begin_mispredicting { guess = "spawn ghost" }
@@ -106,7 +106,7 @@ scenario("a client waits at the end of its window, and then catches up", {
 end)
 
 scenario("a correction that arrives as the window fills is applied", {
-  game = "puppets", tags = { "prediction-window" },
+  game = "puppets", tags = { "prediction-window", "field-fault" },
 }, function(sim)
   local left, right = sim:join("left", { link = "lan" }), sim:join("right", { link = "lan" })
   local client = sim:join("client", { link = "delay 30ms", window = 16, frame_rate = 60 })

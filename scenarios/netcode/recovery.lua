@@ -55,7 +55,7 @@ end)
 -- Within the prediction window, well beyond it, and so long that the server gives the player up.
 for _, duration in ipairs { "500 ms", "8 s", "20 s" } do
   scenario("a client recovers from a stall of " .. duration, {
-    game = "arena", tags = { "stall-recovery" },
+    game = "arena", tags = { "stall-recovery", "field-fault" },
   }, function(sim)
     local ann, bob = start_fight(sim)
     ann:stall(duration)
