@@ -54,6 +54,10 @@ static int compare(const arguments *given, saved_run *const runs[2]) {
         if (!rtk_trace_get_info(runs[i]->trace)->whole) {
             outcome_warn(&result, "%s is cut off, and was read as far as it goes", runs[i]->path);
         }
+        if (!runs[1] && runs[i]->facts.has_finding && !result.findings.count) {
+            outcome_warn(&result, "%s holds a finding that only retick replay can show: %s",
+                         runs[i]->path, runs[i]->facts.found.message);
+        }
     }
     const run_facts *facts = &runs[0]->facts;
     run_record run = {.scenario = facts->scenario ? facts->scenario : runs[0]->path,
@@ -80,7 +84,7 @@ static int diff(const arguments *given) {
     for (size_t i = 0; !error && i < given->paths.count; i++) {
         runs[i] = saved_run_open(given->paths.items[i], &error);
     }
-    int status = error ? command_refuse(given, error) : compare(given, runs);
+    int status = error || !runs[0] ? command_refuse(given, error) : compare(given, runs);
     saved_run_close(runs[0]);
     saved_run_close(runs[1]);
     return status;

@@ -139,7 +139,7 @@ static int replay_all(const arguments *given) {
     int status = EXIT_BAD_INPUT;
     if (!error && given->gdb) {
         error = replay_under_gdb(given);
-    } else if (!error && given->stop) {
+    } else if (!error && given->stop && self.files.count == 1) {
         error = replay_and_stop(given, self.files.items[0]);
         status = EXIT_FINDING;
     } else if (!error) {

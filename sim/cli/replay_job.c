@@ -185,8 +185,8 @@ char *replay_job(const arguments *given, const char *path, outcome *result, json
                                                   (json_int_t)self.run->facts.seed, "whole",
                                                   rtk_trace_get_info(self.run->trace)->whole));
     }
-    error = error ? error : judge(&self);
-    error = error || !given->has_tick ? error : add_state(&self, summary);
+    error = error || !self.run ? error : judge(&self);
+    error = error || !self.run || !given->has_tick ? error : add_state(&self, summary);
     if (!error && self.run) {
         add_verdict(&self, summary);
         finish_outcome(&self);
@@ -202,7 +202,7 @@ char *replay_job(const arguments *given, const char *path, outcome *result, json
 char *replay_and_stop(const arguments *given, const char *path) {
     job self = {.given = given};
     char *error = open_job(&self, path);
-    error = error ? error : judge(&self);
+    error = error || !self.run ? error : judge(&self);
     if (!error && !self.has_step) {
         error = must_format("%s: there is nowhere to stop, as none of its steps fails", path);
     } else if (!error) {

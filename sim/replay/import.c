@@ -107,7 +107,7 @@ static char *import_for(const input_log *log, const game_source *source, const c
         game_copy_check_settings(copy, &problem);
     }
     char *error =
-        problem ? must_format("%s: %s", log->path, problem) : write_trace(log, copy, path);
+        problem || !copy ? must_format("%s: %s", log->path, problem) : write_trace(log, copy, path);
     free(problem);
     game_copy_close(copy);
     return error;

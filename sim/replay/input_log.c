@@ -22,13 +22,13 @@ static bool make_plain(char *text, size_t size) {
     size_t width = is_little || is_big ? 2 : 1;
     size_t from = width == 2 ? 2 : size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     char *to = text;
-    for (char before = 0; from + width <= size; from += width) {
-        char next = width == 2 && text[from + is_little] ? '?' : text[from + is_big];
+    for (int before = 0; from + width <= size; from += width) {
+        int next = width == 2 && text[from + is_little] ? '?' : (unsigned char)text[from + is_big];
         if (next == '\0') {
             return false;
         }
         if (next != '\n' || before != '\r') {
-            *to++ = next == '\r' ? '\n' : next;
+            *to++ = (char)(next == '\r' ? '\n' : next);
         }
         before = next;
     }

@@ -321,13 +321,13 @@ char *parting_find(const parting_query *query, outcome *result, uint64_t *compar
         }
     }
     desync what = from_kept_worlds(query);
-    if (first.at_right && !what.runs[0]) {
+    if (first.at_right && !what.machines[0]) {
         what = (desync){{first.left ? first.left->run : query->left, first.right->run},
                         {first.left ? first.left->name : "its server", first.right->name},
                         first.at_right->tick,
                         &first};
     }
-    if (what.runs[0]) {
+    if (what.machines[0]) {
         add_desync(query, &what, result);
     } else if (query->right && *compared_ticks == 0) {
         error = must_format("%s and %s have no settled tick in common", query->left->path,

@@ -52,24 +52,25 @@ recording *recording_begin(const game_copy *reference) {
     if (!options->name || !options->out_dir) {
         return NULL;
     }
-    recording *self = must_allocate(1, sizeof *self);
-    self->source = reference->source;
-    self->facts = facts_of(reference);
-    self->stream = must_have(open_memstream(&self->bytes, &self->size));
-    self->writer = recording_make_writer(reference, self->stream);
-    return self;
+    recording *record = must_allocate(1, sizeof *record);
+    record->source = reference->source;
+    record->facts = facts_of(reference);
+    record->stream = must_have(open_memstream(&record->bytes, &record->size));
+    record->writer = recording_make_writer(reference, record->stream);
+    facts_write(record->writer, &record->facts); // for a copy that is cut off before the final ones
+    return record;
 }
 
-rtk_trace_writer *recording_writer(const recording *self) {
-    return self ? self->writer : NULL;
+rtk_trace_writer *recording_writer(const recording *record) {
+    return record ? record->writer : NULL;
 }
 
-uint32_t recording_add_machine(recording *self, const char *name, const game_copy *copy,
+uint32_t recording_add_machine(recording *record, const char *name, const game_copy *copy,
                                const rtk_machine_desc *desc) {
-    if (self) {
-        *ARRAY_PUSH(&self->facts.traits) = *sandbox_get_traits(copy->box);
+    if (record) {
+        *ARRAY_PUSH(&record->facts.traits) = *sandbox_get_traits(copy->box);
     }
-    return rtk_trace_add_machine(recording_writer(self), name, desc);
+    return rtk_trace_add_machine(recording_writer(record), name, desc);
 }
 
 char *save_whole_file(const char *path, rtk_bytes bytes) {
@@ -86,8 +87,8 @@ char *save_whole_file(const char *path, rtk_bytes bytes) {
 }
 
 // The name's letters and digits, then a hash of all that sets this run apart, then its seed.
-static char *path_for(const recording *self, const char *folder) {
-    const run_options *options = self->source->options;
+static char *path_for(const recording *record, const char *folder) {
+    const run_options *options = record->source->options;
     char stem[STEM_BYTES + 1] = "";
     size_t size = 0;
     for (const char *at = options->name; *at && size < STEM_BYTES - 1; at++) {
@@ -100,34 +101,34 @@ static char *path_for(const recording *self, const char *folder) {
     if (size && stem[size - 1] != '-') {
         stem[size] = '-';
     }
-    uint64_t digest = digest_text(digest_text(0, options->name), basename(self->facts.game));
+    uint64_t digest = digest_text(digest_text(0, options->name), basename(record->facts.game));
     digest = digest_text(digest, options->scenario_file ? options->scenario_file : "");
     for (size_t i = 0; i < options->setting_count; i++) {
         digest =
             digest_text(digest_text(digest, options->settings[i].key), options->settings[i].value);
     }
     return must_format("%s/%s%06x-%" PRIu64 ".rtk", folder, stem, (unsigned)(digest & 0xffffff),
-                       self->facts.seed);
+                       record->facts.seed);
 }
 
-static void write_facts(recording *self, const plan *steps, const outcome *result) {
-    const run_options *options = self->source->options;
-    run_facts *facts = &self->facts;
+static void write_facts(recording *record, const plan *steps, const outcome *result) {
+    const run_options *options = record->source->options;
+    run_facts *facts = &record->facts;
     char *script = options->scenario_file ? realpath(options->scenario_file, NULL) : NULL;
     facts->scenario_file = script;
     facts->has_plan = steps != NULL;
     facts->steps = steps ? *steps : (plan){0};
     facts->has_finding = result->findings.count > 0;
     facts->found = facts->has_finding ? result->findings.items[0] : (finding){0};
-    facts_write(self->writer, facts);
+    facts_write(record->writer, facts);
     free(script);
 }
 
-static void save(const recording *self, outcome *result) {
-    char *folder = must_format("%s/traces", self->source->options->out_dir);
+static void save(const recording *record, outcome *result) {
+    char *folder = must_format("%s/traces", record->source->options->out_dir);
     mkdir(folder, 0777); // if that fails, so does the writing
-    char *path = path_for(self, folder);
-    char *problem = save_whole_file(path, (rtk_bytes){(uint8_t *)self->bytes, self->size});
+    char *path = path_for(record, folder);
+    char *problem = save_whole_file(path, (rtk_bytes){(uint8_t *)record->bytes, record->size});
     if (problem) {
         outcome_warn(result, "the run has no trace: %s", problem);
     }
@@ -140,23 +141,23 @@ static void save(const recording *self, outcome *result) {
     free(folder);
 }
 
-void recording_end(recording *self, const plan *steps, outcome *result) {
-    if (!self) {
+void recording_end(recording *record, const plan *steps, outcome *result) {
+    if (!record) {
         return;
     }
-    bool wanted = result->findings.count > 0 || self->source->options->record;
+    bool wanted = result->findings.count > 0 || record->source->options->record;
     if (wanted) {
-        write_facts(self, steps, result);
+        write_facts(record, steps, result);
     }
-    rtk_status status = rtk_trace_writer_close(self->writer);
-    fclose(self->stream);
+    rtk_status status = rtk_trace_writer_close(record->writer);
+    fclose(record->stream);
     if (wanted && status != RTK_OK) {
         outcome_warn(result, "the run has no trace: its recording ended with \"%s\"",
                      rtk_status_name(status));
     } else if (wanted) {
-        save(self, result);
+        save(record, result);
     }
-    facts_clear(&self->facts);
-    free(self->bytes);
-    free(self);
+    facts_clear(&record->facts);
+    free(record->bytes);
+    free(record);
 }

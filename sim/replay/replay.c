@@ -50,19 +50,19 @@ typedef struct open_run {
 
 typedef ARRAY_OF(open_run) open_runs;
 
-static void undo_last(replay *self, open_runs *runs) {
+static void undo_last(replay *play, open_runs *runs) {
     uint64_t step = runs->items[--runs->count].step;
-    self->undone[step / 8] |= (uint8_t)(1u << step % 8);
+    play->undone[step / 8] |= (uint8_t)(1u << step % 8);
 }
 
-static void follow_runs(replay *self, open_runs *runs, const rtk_step *step) {
+static void follow_runs(replay *play, open_runs *runs, const rtk_step *step) {
     switch (step->kind) {
     case RTK_STEP_TICK:
         *ARRAY_PUSH(runs) = (open_run){step->index, step->tick, !step->predicted};
         break;
     case RTK_STEP_RESTORE:
         while (runs->count && rtk_ticks_after(runs->items[runs->count - 1].tick, step->tick) > 0) {
-            undo_last(self, runs);
+            undo_last(play, runs);
         }
         break;
     case RTK_STEP_SETTLE:
@@ -73,7 +73,7 @@ static void follow_runs(replay *self, open_runs *runs, const rtk_step *step) {
         break;
     case RTK_STEP_WORLD:
         while (runs->count && !runs->items[runs->count - 1].stands) {
-            undo_last(self, runs);
+            undo_last(play, runs);
         }
         runs->count = 0;
         break;
@@ -83,134 +83,134 @@ static void follow_runs(replay *self, open_runs *runs, const rtk_step *step) {
     }
 }
 
-static void survey(replay *self) {
-    const rtk_trace *trace = self->desc.run->trace;
-    self->undone = must_allocate(rtk_trace_get_info(trace)->step_count / 8 + 1, 1);
+static void survey(replay *play) {
+    const rtk_trace *trace = play->desc.run->trace;
+    play->undone = must_allocate(rtk_trace_get_info(trace)->step_count / 8 + 1, 1);
     rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(trace));
     open_runs runs = {0};
     for (const rtk_step *step; (step = rtk_trace_next(cursor));) {
-        if (step->machine == self->desc.machine && step->side == RTK_SIDE_SERVER) {
-            self->serves = true;
-        } else if (step->machine == self->desc.machine) {
-            follow_runs(self, &runs, step);
+        if (step->machine == play->desc.machine && step->side == RTK_SIDE_SERVER) {
+            play->serves = true;
+        } else if (step->machine == play->desc.machine) {
+            follow_runs(play, &runs, step);
         }
     }
     free(runs.items);
     rtk_trace_cursor_destroy(cursor);
 }
 
-bool replay_is_undone(const replay *self, const rtk_step *step) {
-    return self->undone[step->index / 8] >> step->index % 8 & 1;
+bool replay_is_undone(const replay *play, const rtk_step *step) {
+    return play->undone[step->index / 8] >> step->index % 8 & 1;
 }
 
-static bool is_wanted(const replay *self, const rtk_step *step) {
-    const replay_desc *desc = &self->desc;
+static bool is_wanted(const replay *play, const rtk_step *step) {
+    const replay_desc *desc = &play->desc;
     if (step->machine != desc->machine ||
-        (desc->plain && self->serves && step->side == RTK_SIDE_CLIENT)) {
+        (desc->plain && play->serves && step->side == RTK_SIDE_CLIENT)) {
         return false;
     }
     switch (step->kind) {
     case RTK_STEP_FRAME:
     case RTK_STEP_WIND_UP: return !desc->no_frames;
-    case RTK_STEP_TICK: return !desc->no_rollbacks || !replay_is_undone(self, step);
+    case RTK_STEP_TICK: return !desc->no_rollbacks || !replay_is_undone(play, step);
     case RTK_STEP_RESTORE: return !desc->no_rollbacks;
-    case RTK_STEP_DESYNC: return !desc->no_rollbacks || replay_world(self, step->side, step->tick);
+    case RTK_STEP_DESYNC: return !desc->no_rollbacks || replay_world(play, step->side, step->tick);
     default: return true;
     }
 }
 
 // Where the replayed server has another world than the recorded one, a client gets that. So it does
 // with any adapter's save, which may hold the addresses of another build.
-static void follow_history(replay *self) {
-    rtk_step *step = &self->next;
+static void follow_history(replay *play) {
+    rtk_step *step = &play->next;
     if (step->kind == RTK_STEP_WORLD || step->kind == RTK_STEP_SETTLE) {
-        self->followed = history_find(self->desc.history, self->followed, step);
+        play->followed = history_find(play->desc.history, play->followed, step);
     }
-    const settled_tick *settled = history_at(self->followed, step->tick);
-    if (!settled || (settled->as_recorded && !self->copy->adapter)) {
+    const settled_tick *settled = history_at(play->followed, step->tick);
+    if (!settled || (settled->as_recorded && !play->copy->adapter)) {
         return;
     }
     if (step->world.size && settled->saved.data) {
         step->world = settled->saved;
-    } else if (step->kind == RTK_STEP_TICK && (!step->predicted || !replay_is_undone(self, step))) {
-        self->next_record = *step->record;
-        self->next_record.patch = settled->patch;
-        step->record = &self->next_record;
+    } else if (step->kind == RTK_STEP_TICK && (!step->predicted || !replay_is_undone(play, step))) {
+        play->next_record = *step->record;
+        play->next_record.patch = settled->patch;
+        step->record = &play->next_record;
         step->predicted &= !settled->patch.size; // a guess takes no patch
     }
 }
 
-const rtk_step *replay_peek(replay *self) {
-    if (!self->playback || self->problem || sandbox_last_fault(self->copy->box)) {
+const rtk_step *replay_peek(replay *play) {
+    if (!play->playback || play->problem || sandbox_last_fault(play->copy->box)) {
         return NULL;
     }
-    for (const rtk_step *step; !self->has_next && (step = rtk_trace_next(self->cursor));) {
-        if (is_wanted(self, step)) {
-            self->has_next = true;
-            self->next = *step;
-            self->next.headless |= self->desc.no_frames;
+    for (const rtk_step *step; !play->has_next && (step = rtk_trace_next(play->cursor));) {
+        if (is_wanted(play, step)) {
+            play->has_next = true;
+            play->next = *step;
+            play->next.headless |= play->desc.no_frames;
             if (step->side == RTK_SIDE_CLIENT || step->world.size) {
-                follow_history(self);
+                follow_history(play);
             } else if (step->kind == RTK_STEP_LEAVE) {
-                self->followed = NULL;
+                play->followed = NULL;
             }
         }
     }
-    return self->has_next ? &self->next : NULL;
+    return play->has_next ? &play->next : NULL;
 }
 
 // ---- Taking them
 
 static void report(void *context, const finding *found) {
-    replay *self = context;
-    if (!self->result.findings.count && !saved_run_expects(self->desc.run, found, self->time_us)) {
-        outcome_add_finding(&self->result, found);
+    replay *play = context;
+    if (!play->result.findings.count && !saved_run_expects(play->desc.run, found, play->time_us)) {
+        outcome_add_finding(&play->result, found);
     }
 }
 
-static void report_fault(replay *self) {
-    finding found = {.machine = self->name,
-                     .system = self->running_code,
-                     .has_tick = self->running_code && self->in_tick,
-                     .tick = self->running_tick};
-    game_copy_report_fault(self->copy, found, report, self);
+static void report_fault(replay *play) {
+    finding found = {.machine = play->name,
+                     .system = play->running_code,
+                     .has_tick = play->running_code && play->in_tick,
+                     .tick = play->running_tick};
+    game_copy_report_fault(play->copy, found, report, play);
 }
 
-static void report_complaint(replay *self, const rtk_note *note) {
+static void report_complaint(replay *play, const rtk_note *note) {
     bool is_local = note->side == RTK_SIDE_LOCAL;
     // A guess may break a rule that the real tick keeps. A peer's ticks that stand are real.
     if (!is_local && note->predicted &&
-        (self->followed || !self->taking || replay_is_undone(self, self->taking))) {
+        (play->followed || !play->taking || replay_is_undone(play, play->taking))) {
         return;
     }
     finding found = {.kind = FINDING_INVARIANT,
                      .check = note->kind == RTK_NOTE_ERROR ? "runtime" : "game",
-                     .has_tick = !is_local || replay_latest_world(self),
+                     .has_tick = !is_local || replay_latest_world(play),
                      .tick = note->tick,
-                     .machine = self->name,
+                     .machine = play->name,
                      .system = note->code ? note->code->name : NULL};
     char *message = note->kind == RTK_NOTE_INVARIANT && found.system
-                        ? must_format("\"%s\" in %s: %s", self->name, found.system, note->text)
-                        : must_format("\"%s\": %s", self->name, note->text);
+                        ? must_format("\"%s\" in %s: %s", play->name, found.system, note->text)
+                        : must_format("\"%s\": %s", play->name, note->text);
     found.message = message;
-    report(self, &found);
+    report(play, &found);
     free(message);
 }
 
 static void take_note(void *context, const rtk_note *note) {
-    replay *self = context;
+    replay *play = context;
     bool begins = note->kind == RTK_NOTE_CALL_BEGIN || note->kind == RTK_NOTE_VIEW_BEGIN;
     if (begins) {
-        self->running_code = note->code->name;
-        self->in_tick = note->side != RTK_SIDE_LOCAL;
-        self->running_tick = note->tick;
+        play->running_code = note->code->name;
+        play->in_tick = note->side != RTK_SIDE_LOCAL;
+        play->running_tick = note->tick;
     } else if (note->kind == RTK_NOTE_CALL_END || note->kind == RTK_NOTE_VIEW_END) {
-        self->running_code = NULL;
+        play->running_code = NULL;
     } else if (note->kind == RTK_NOTE_ERROR || note->kind == RTK_NOTE_INVARIANT) {
-        report_complaint(self, note);
+        report_complaint(play, note);
     }
-    if (self->desc.observer.note) {
-        self->desc.observer.note(self->desc.observer.context, note);
+    if (play->desc.observer.note) {
+        play->desc.observer.note(play->desc.observer.context, note);
     }
     if (begins) {
         sandbox_refill_stack();
@@ -218,59 +218,59 @@ static void take_note(void *context, const rtk_note *note) {
 }
 
 static void take_step(void *argument) {
-    replay *self = argument;
-    self->status = rtk_playback_step(self->playback, self->taking);
+    replay *play = argument;
+    play->status = rtk_playback_step(play->playback, play->taking);
 }
 
-bool replay_step_as(replay *self, const rtk_step *step) {
-    if (!replay_peek(self)) {
+bool replay_step_as(replay *play, const rtk_step *step) {
+    if (!replay_peek(play)) {
         return false;
     }
-    self->has_next = false;
-    return !step || replay_take(self, step);
+    play->has_next = false;
+    return !step || replay_take(play, step);
 }
 
-bool replay_take(replay *self, const rtk_step *step) {
+bool replay_take(replay *play, const rtk_step *step) {
     heartbeat();
-    if (step->time_us != self->time_us) {
-        self->time_us = step->time_us;
-        sandbox_set_time(self->copy->box, step->time_us);
+    if (step->time_us != play->time_us) {
+        play->time_us = step->time_us;
+        sandbox_set_time(play->copy->box, step->time_us);
     }
-    self->taking = step;
-    if (sandbox_call(self->copy->box, take_step, self)) {
-        report_fault(self);
+    play->taking = step;
+    if (sandbox_call(play->copy->box, take_step, play)) {
+        report_fault(play);
         return false;
     }
-    if (self->status != RTK_OK) {
-        self->problem = must_format("\"%s\" can't take step %" PRIu64 ": %s", self->name,
-                                    step->index, rtk_playback_error(self->playback));
+    if (play->status != RTK_OK) {
+        play->problem = must_format("\"%s\" can't take step %" PRIu64 ": %s", play->name,
+                                    step->index, rtk_playback_error(play->playback));
         return false;
     }
     if (step->side) {
-        self->latest_side = step->side;
-        self->latest_tick = step->tick;
+        play->latest_side = step->side;
+        play->latest_tick = step->tick;
     }
     if (step->side && step->kind <= RTK_STEP_TICK) {
-        self->made_by[step->side == RTK_SIDE_CLIENT][step->tick % REMEMBERED_TICKS] = step->index;
+        play->made_by[step->side == RTK_SIDE_CLIENT][step->tick % REMEMBERED_TICKS] = step->index;
     }
     return true;
 }
 
-bool replay_step(replay *self) {
-    return replay_step_as(self, replay_peek(self));
+bool replay_step(replay *play) {
+    return replay_step_as(play, replay_peek(play));
 }
 
-bool replay_run_to(replay *self, uint64_t index) {
-    for (const rtk_step *step; (step = replay_peek(self)) && step->index < index;) {
-        replay_step(self);
+bool replay_run_to(replay *play, uint64_t index) {
+    for (const rtk_step *step; (step = replay_peek(play)) && step->index < index;) {
+        replay_step(play);
     }
-    return !self->problem && !sandbox_last_fault(self->copy->box);
+    return !play->problem && !sandbox_last_fault(play->copy->box);
 }
 
-bool replay_run_to_tick(replay *self, uint32_t tick) {
+bool replay_run_to_tick(replay *play, uint32_t tick) {
     const rtk_step *step;
-    while ((step = replay_peek(self)) && (step->kind != RTK_STEP_TICK || step->tick != tick)) {
-        replay_step(self);
+    while ((step = replay_peek(play)) && (step->kind != RTK_STEP_TICK || step->tick != tick)) {
+        replay_step(play);
     }
     return step != NULL;
 }
@@ -284,73 +284,73 @@ replay *replay_open(const replay_desc *desc, char **error) {
         *error = must_format("%s: it has no machine number %u", run->path, desc->machine);
         return NULL;
     }
-    replay *self = must_allocate(1, sizeof *self);
-    self->desc = *desc;
-    self->desc.no_frames |= desc->plain;
-    self->desc.no_rollbacks |= desc->plain;
-    self->name = desc->plain ? "reference" : name;
-    self->source = (game_source){desc->image, &run->options, run->facts.seed};
+    replay *play = must_allocate(1, sizeof *play);
+    play->desc = *desc;
+    play->desc.no_frames |= desc->plain;
+    play->desc.no_rollbacks |= desc->plain;
+    play->name = desc->plain ? "reference" : name;
+    play->source = (game_source){desc->image, &run->options, run->facts.seed};
     const sandbox_traits *own =
         desc->plain ? &run->facts.reference_traits : &run->facts.traits.items[desc->machine];
-    self->copy = game_copy_open_as(&self->source, desc->traits ? desc->traits : own, error);
-    if (!self->copy) {
-        replay_close(self);
+    play->copy = game_copy_open_as(&play->source, desc->traits ? desc->traits : own, error);
+    if (!play->copy) {
+        replay_close(play);
         return NULL;
     }
-    if (!self->copy->game) {
-        report_fault(self);
-        return self;
+    if (!play->copy->game) {
+        report_fault(play);
+        return play;
     }
     rtk_playback_desc playback = {
-        sizeof playback, self->copy->game, self->copy->allocator, {take_note, self, UINT64_MAX}};
-    rtk_playback_create(&playback, &self->playback);
-    must_have(self->playback);
-    self->cursor = must_have(rtk_trace_cursor_create(run->trace));
-    survey(self);
-    return self;
+        sizeof playback, play->copy->game, play->copy->allocator, {take_note, play, UINT64_MAX}};
+    rtk_playback_create(&playback, &play->playback);
+    must_have(play->playback);
+    play->cursor = must_have(rtk_trace_cursor_create(run->trace));
+    survey(play);
+    return play;
 }
 
 // The playback goes with its sandbox.
-void replay_close(replay *self) {
-    if (self) {
-        game_copy_close(self->copy);
-        rtk_trace_cursor_destroy(self->cursor);
-        outcome_clear(&self->result);
-        free(self->undone);
-        free(self->problem);
-        free(self);
+void replay_close(replay *play) {
+    if (play) {
+        game_copy_close(play->copy);
+        rtk_trace_cursor_destroy(play->cursor);
+        outcome_clear(&play->result);
+        free(play->undone);
+        free(play->problem);
+        free(play);
     }
 }
 
-game_copy *replay_copy(const replay *self) {
-    return self->copy;
+game_copy *replay_copy(const replay *play) {
+    return play->copy;
 }
 
-const rtk_world *replay_world(const replay *self, rtk_side side, uint32_t tick) {
-    return self->playback ? rtk_playback_world(self->playback, side, tick) : NULL;
+const rtk_world *replay_world(const replay *play, rtk_side side, uint32_t tick) {
+    return play->playback ? rtk_playback_world(play->playback, side, tick) : NULL;
 }
 
-const rtk_world *replay_latest_world(const replay *self) {
-    return replay_world(self, self->latest_side, self->latest_tick);
+const rtk_world *replay_latest_world(const replay *play) {
+    return replay_world(play, play->latest_side, play->latest_tick);
 }
 
-const char *replay_problem(const replay *self) {
-    return self->problem;
+const char *replay_problem(const replay *play) {
+    return play->problem;
 }
 
-const finding *replay_finding(const replay *self) {
-    return self->result.findings.count ? self->result.findings.items : NULL;
+const finding *replay_finding(const replay *play) {
+    return play->result.findings.count ? play->result.findings.items : NULL;
 }
 
-const settled_match *replay_followed(const replay *self) {
-    return self->followed;
+const settled_match *replay_followed(const replay *play) {
+    return play->followed;
 }
 
-uint64_t replay_made_by(const replay *self, rtk_side side, uint32_t tick) {
-    return self->made_by[side == RTK_SIDE_CLIENT][tick % REMEMBERED_TICKS];
+uint64_t replay_made_by(const replay *play, rtk_side side, uint32_t tick) {
+    return play->made_by[side == RTK_SIDE_CLIENT][tick % REMEMBERED_TICKS];
 }
 
-rtk_bytes replay_patch(const replay *self) {
-    const rtk_match *match = rtk_playback_match(self->playback, RTK_SIDE_SERVER);
+rtk_bytes replay_patch(const replay *play) {
+    const rtk_match *match = rtk_playback_match(play->playback, RTK_SIDE_SERVER);
     return match ? rtk_match_patch(match) : (rtk_bytes){0};
 }

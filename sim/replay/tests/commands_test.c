@@ -106,10 +106,10 @@ Test(replay, says_why_a_file_or_a_game_will_not_do) {
 
 Test(replay, plays_a_cut_trace_as_far_as_it_goes) {
     expect_output("retick check ./tally.so --record >/dev/null", 0, "");
-    expect_mention("head -c 9000 retick-out/traces/*.rtk >cut.rtk; retick replay cut.rtk", 2,
-                   "pass --game");
-    expect_mention("retick replay cut.rtk --game ./tally.so", 0, "cut.rtk is cut off");
-    expect_mention("retick replay cut.rtk --game ./tally.so --tick 20", 0, "Tally.ticks = 20\n");
+    expect_mention("head -c 9000 retick-out/traces/*.rtk >cut.rtk; retick replay cut.rtk", 0,
+                   "cut.rtk is cut off");
+    expect_mention("retick replay cut.rtk --tick 20", 0, "Tally.ticks = 20\n");
+    expect_mention("retick diff cut.rtk retick-out/traces/*", 0, "no difference");
 }
 
 Test(replay, prints_the_state_of_any_machine_at_any_tick) {
@@ -170,6 +170,11 @@ Test(replay, diff_names_the_field_and_both_values_without_the_game) {
     }
 }
 
+Test(replay, diff_points_to_replay_for_a_finding_that_is_no_difference) {
+    find_fault("tally", "crash");
+    expect_mention("retick diff a.rtk", 0, "holds a finding that only retick replay can show");
+}
+
 Test(replay, diff_finds_where_two_builds_part) {
     expect_output("for fault in none other; do retick check ./tally.so --ticks 50 --record "
                   "--set fault=$fault --out $fault >/dev/null; done",
@@ -185,6 +190,7 @@ Test(replay, diff_finds_where_two_builds_part) {
 
 Test(replay, finds_the_fault_in_one_peers_own_trace) {
     expect_output("./own-netcode own.rtk none 1", 0, "");
+    expect_mention("retick replay own.rtk", 2, "pass --game");
     expect_mention("retick replay own.rtk --game ./counters.so --tick 120", 0,
                    "players[0].sum = 71\n");
     expect_output("retick replay own.rtk --game ./counters.so --set fault=global --json | "
