@@ -153,7 +153,8 @@ static void add_absence(drawer *d, hunt_fault fault, uint32_t after_ms) {
     if (stops) {
         ADD(d, faults, back_ms, ACTION_START);
     }
-    ADD(d, faults, back_ms, ACTION_JOIN, .join = {d->spectator, one_in(&d->random, 2)});
+    ADD(d, faults, back_ms, ACTION_JOIN,
+        .join = {.spectator = d->spectator, .rejoin = one_in(&d->random, 2)});
 }
 
 // Returns when it joins.
