@@ -1,4 +1,4 @@
-// Holds the manual's page on writing a game to the sample games that it quotes.
+// Holds the manual's pages on writing a game to the sample games that they quote.
 #include <criterion/criterion.h>
 
 #include <glob.h>
@@ -20,7 +20,8 @@ static char *read_text(const char *path) {
 static bool stands_in_a_game(const char *code) {
     glob_t sources;
     cr_assert_eq(
-        glob(SOURCE_FOLDER "/scenarios/games/{pong.c,arena/*}", GLOB_BRACE, NULL, &sources), 0);
+        glob(SOURCE_FOLDER "/scenarios/games/{pong.c,arena/*,heist/*}", GLOB_BRACE, NULL, &sources),
+        0);
     bool found = false;
     for (size_t i = 0; i < sources.gl_pathc && !found; i++) {
         char *source = read_text(sources.gl_pathv[i]);
@@ -45,8 +46,8 @@ static char *next_block(char **text, const char *fence) {
     return start;
 }
 
-Test(manual, each_c_example_stands_verbatim_in_a_sample_game) {
-    char *page = read_text(SOURCE_FOLDER "/docs/writing-a-game.md");
+static void expect_examples_in_games(const char *path) {
+    char *page = read_text(path);
     char *rest = page;
     int examples = 0;
     for (char *code; (code = next_block(&rest, "```c\n")); examples++) {
@@ -54,6 +55,11 @@ Test(manual, each_c_example_stands_verbatim_in_a_sample_game) {
     }
     cr_expect_gt(examples, 0);
     free(page);
+}
+
+Test(manual, each_c_example_stands_verbatim_in_a_sample_game) {
+    expect_examples_in_games(SOURCE_FOLDER "/docs/writing-a-game.md");
+    expect_examples_in_games(SOURCE_FOLDER "/docs/authority.md");
 }
 
 Test(manual, its_build_command_makes_a_game_that_passes_its_scenarios) {
