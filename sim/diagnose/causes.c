@@ -6,7 +6,8 @@
 
 #include <stdlib.h>
 
-static void write_line(FILE *out, const char *indent, const char *format, va_list arguments) {
+__attribute__((format(printf, 3, 0))) static void
+write_line(FILE *out, const char *indent, const char *format, va_list arguments) {
     char *line = must_vformat(format, arguments);
     fprintf(out, "\n%s%s", indent, line);
     free(line);

@@ -118,7 +118,7 @@ static bool open_run(runner *run, uint32_t machine) {
                                            .image = run->bench->image,
                                            .machine = machine,
                                            .traits = &traits,
-                                           .observer = {take_note, run}},
+                                           .observer = {take_note, run, UINT64_MAX}},
                             &error);
     free(error);
     if (!run->play || !replay_copy(run->play)->game) {
