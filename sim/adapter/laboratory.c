@@ -8,6 +8,9 @@
 enum {
     WORD_BYTES = 4,
     OTHER_MACHINES = 2,
+    REFILLED = 1 + OTHER_MACHINES, // the machine that differs in its fills alone
+    HEAP_FILL_FLIP = 0xc2,
+    STACK_FILL_FLIP = 0xc4,
 };
 
 typedef struct subject {
@@ -95,26 +98,50 @@ static sandbox_traits with_other_leftovers(const evidence *match, uint32_t which
     traits.address_seed = other.address_seed;
     traits.clock_offset_us = other.clock_offset_us;
     traits.clock_step_ns += 777777 * (which + 1);
-    traits.heap_fill ^= which ? 0x4d : 0xc2;
-    traits.stack_fill ^= which ? 0x4b : 0xc4;
+    traits.heap_fill ^= which ? 0x4d : HEAP_FILL_FLIP;
+    traits.stack_fill ^= which ? 0x4b : STACK_FILL_FLIP;
+    return traits;
+}
+
+static sandbox_traits with_other_fills(const evidence *match) {
+    sandbox_traits traits = match->traits;
+    traits.heap_fill ^= HEAP_FILL_FLIP;
+    traits.stack_fill ^= STACK_FILL_FLIP;
     return traits;
 }
 
 // Whole words count, since one byte of an address or a time may be equal by chance.
+static void mark_word(byte_buffer *marks, size_t at, uint8_t mark) {
+    size_t start = at / WORD_BYTES * WORD_BYTES;
+    memset(marks->data + start, mark,
+           marks->size - start < WORD_BYTES ? marks->size - start : WORD_BYTES);
+}
+
 static void mark_noise(byte_buffer *marks, byte_buffer plain, byte_buffer other) {
     EACH_DIFFERENCE(at, plain, other) {
-        size_t start = at / WORD_BYTES * WORD_BYTES;
-        memset(marks->data + start, 1,
-               marks->size - start < WORD_BYTES ? marks->size - start : WORD_BYTES);
+        mark_word(marks, at, 1);
+    }
+}
+
+// Unset memory that is left or copied differs only in bits that the fill does. Other bits show that
+// the game has computed with it.
+static void unmark_results(byte_buffer *marks, byte_buffer plain, byte_buffer refilled) {
+    EACH_DIFFERENCE(at, plain, refilled) {
+        int flipped = plain.data[at] ^ refilled.data[at];
+        if (flipped & ~HEAP_FILL_FLIP && flipped & ~STACK_FILL_FLIP) {
+            mark_word(marks, at, 0);
+        }
     }
 }
 
 static void find_noise(const laboratory *lab) {
     evidence *match = lab->match;
-    film films[1 + OTHER_MACHINES] = {0};
-    projector shown[1 + OTHER_MACHINES];
-    for (uint32_t i = 0; i <= OTHER_MACHINES; i++) {
-        sandbox_traits traits = i ? with_other_leftovers(match, i - 1) : match->traits;
+    film films[1 + REFILLED] = {0};
+    projector shown[1 + REFILLED];
+    for (uint32_t i = 0; i <= REFILLED; i++) {
+        sandbox_traits traits = i == REFILLED ? with_other_fills(match)
+                                : i           ? with_other_leftovers(match, i - 1)
+                                              : match->traits;
         shoot(lab, &traits, false, i == OTHER_MACHINES, &films[i]);
         shown[i] = (projector){.source = &films[i]};
     }
@@ -122,15 +149,15 @@ static void find_noise(const laboratory *lab) {
     for (size_t age = 0; projector_seek(&shown[0], age); age++) {
         marks.size = 0;
         byte_buffer_resize(&marks, shown[0].now.size);
-        for (size_t i = 1; i <= OTHER_MACHINES; i++) {
+        for (size_t i = 1; i <= REFILLED; i++) {
             if (projector_seek(&shown[i], age)) {
-                mark_noise(&marks, shown[0].now, shown[i].now);
+                (i == REFILLED ? unmark_results : mark_noise)(&marks, shown[0].now, shown[i].now);
             }
         }
         film_add(&match->noise, age, 0, bytes_of(marks));
     }
     free(marks.data);
-    for (size_t i = 0; i <= OTHER_MACHINES; i++) {
+    for (size_t i = 0; i <= REFILLED; i++) {
         projector_close(&shown[i]);
         film_clear(&films[i]);
     }
