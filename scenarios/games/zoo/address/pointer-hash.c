@@ -4,7 +4,7 @@
 
 struct Game {
     uint32_t random, ticks;
-    int32_t thieves[PLAYERS], guards[PLAYERS];
+    int32_t thieves[PLAYERS], guards[PLAYERS], arrests;
 };
 PLAIN_GAME(struct Game)
 
@@ -20,6 +20,7 @@ static void advance(void *instance, const void *inputs, uint64_t present) {
         if (game->ticks % 16 == turn_of(FAULTY ? (uintptr_t)&game->guards[p] : (uint64_t)p)) {
             game->guards[p] = game->thieves[p];
         }
+        game->arrests += game->guards[p] == game->thieves[p];
     }
 }
 

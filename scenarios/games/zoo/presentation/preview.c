@@ -1,5 +1,5 @@
 // Builders lay track, and each sees a ghost of the next piece. The fault: the ghost is placed on
-// the real map, and taking it off again forgets the grass that it flattened.
+// the real map, and taking it off again forgets the grass, which costs money to clear.
 #include "zoo.h"
 
 enum {
@@ -8,7 +8,7 @@ enum {
 
 struct Park {
     uint32_t random;
-    int32_t cursors[PLAYERS];
+    int32_t cursors[PLAYERS], spent;
     struct Tile {
         uint8_t track, grass;
     } tiles[TILES];
@@ -28,7 +28,9 @@ static void advance(void *instance, const void *inputs, uint64_t present) {
     for (int p = 0; p < PLAYERS; p++) {
         park->cursors[p] = wrap(park->cursors[p] + steering(inputs, p), TILES);
         if (held(inputs, p, FIRE)) {
-            lay_track(&park->tiles[park->cursors[p]]);
+            struct Tile *tile = &park->tiles[park->cursors[p]];
+            park->spent += tile->track ? 0 : 20 + tile->grass;
+            lay_track(tile);
         }
     }
 }
