@@ -55,7 +55,8 @@ static rtk_bytes code_bytes(rt_step_codec *self, rt_number_odds *odds, uint64_t 
         return (rtk_bytes){(const uint8_t *)"", 0};
     }
     for (size_t i = 0; i < size && !coder->failed; i++) {
-        uint32_t byte = rt_code_symbol(coder, self->odds.byte, 8, read ? 0 : bytes.data[i]);
+        uint32_t byte =
+            rt_code_symbol(coder, self->odds.byte, 8, bytes.data && !read ? bytes.data[i] : 0);
         if (read) {
             read[i] = (uint8_t)byte;
         }
@@ -158,13 +159,14 @@ static void code_record(rt_step_codec *self, rtk_step *step, rt_traced_side *sid
     }
     code_inputs(self, step, side, record.inputs);
     code_commands(self, &record);
-    self->record = (rtk_record){sizeof record,
-                                step->tick,
-                                side->players,
-                                side->inputs,
-                                record.commands,
-                                record.command_count,
-                                .patch = code_bytes(self, &self->odds.patch, INT32_MAX, record.patch)};
+    self->record =
+        (rtk_record){sizeof record,
+                     step->tick,
+                     side->players,
+                     side->inputs,
+                     record.commands,
+                     record.command_count,
+                     .patch = code_bytes(self, &self->odds.patch, INT32_MAX, record.patch)};
     step->record = &self->record;
 }
 

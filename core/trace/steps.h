@@ -59,10 +59,10 @@ typedef struct rt_step_codec {
 
 // NULL if memory ran out.
 rt_step_codec *rt_step_codec_create(rt_memory *memory, const rtk_trace_info *info);
-void rt_step_codec_destroy(rt_step_codec *codec);
+void rt_step_codec_destroy(rt_step_codec *self);
 // Writes *step or, if the coder reads, fills in a zeroed one. False if it is no valid step, or if
 // memory ran out; the codec is then of no more use.
-bool rt_code_step(rt_step_codec *codec, rtk_step *step);
+bool rt_code_step(rt_step_codec *self, rtk_step *step);
 
 static inline rt_traced_side *rt_side_of(rt_traced_machine *machine, rtk_side side) {
     return &machine->sides[side == RTK_SIDE_CLIENT];

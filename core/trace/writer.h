@@ -24,6 +24,6 @@ struct rtk_trace_writer {
 };
 
 // NULL if the recording has ended. Having no such machine ends it.
-rt_recorded_machine *rt_recorded(rtk_trace_writer *writer, uint32_t machine);
+rt_recorded_machine *rt_recorded(rtk_trace_writer *self, uint32_t machine);
 
 #endif

@@ -21,5 +21,6 @@ retick_host_games(replay-tests)
 add_dependencies(replay-tests
   retick arena-game pong-game own-netcode replay-counters replay-tally replay-wider-tally)
 target_compile_definitions(replay-tests PRIVATE
+  IS_SLOW=$<BOOL:${RETICK_SANITIZE}>
   ARENA_GAME="$<TARGET_FILE:arena-game>" TEST_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"
   PROGRAM_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")

@@ -98,7 +98,7 @@ static uint64_t sum_replay(replay_desc desc) {
 }
 
 Test(fidelity, each_machine_gets_the_calls_that_it_got_in_the_run) {
-    for (uint64_t seed = 1; seed <= 8; seed++) {
+    for (uint64_t seed = 1; seed <= (IS_SLOW ? 2 : 8); seed++) {
         run_options options = recorded(seed);
         outcome result = {0};
         cr_assert(hunt_run(image, &options, &(hunt_limits){.ticks = 300}, &result, NULL, &error));
@@ -152,8 +152,9 @@ static saved_run *record_four_players(uint32_t seconds, uint32_t frame_rate) {
 }
 
 Test(fidelity, a_minute_of_four_players_takes_at_most_250_kb_even_at_144_frames_a_second) {
-    saved_run *run = record_four_players(60, 144);
-    cr_expect_leq(run->file.size, 250000, "it takes %zu bytes", run->file.size);
+    uint32_t seconds = IS_SLOW ? 12 : 60;
+    saved_run *run = record_four_players(seconds, 144);
+    cr_expect_leq(run->file.size, 250000 * seconds / 60, "it takes %zu bytes", run->file.size);
     saved_run_close(run);
 }
 
