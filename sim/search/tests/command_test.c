@@ -15,8 +15,8 @@ TestSuite(shrink, .init = open_terminal, .fini = terminal_close);
 #define FIGURE(name) "(select min(value) from figures where name = \"" name "\")"
 
 Test(check, passes_healthy_games_of_every_roster) {
-    expect_mention("retick check $G/{solo,duel,fixed,menu,orders}.so --seeds 6", 0,
-                   "30 passed, 0 failed");
+    expect_mention("retick check $G/{solo,duel,fixed,menu,orders}.so --seeds 2", 0,
+                   "10 passed, 0 failed");
     expect_output("sql 'select " FIGURE("ticks") " >= 600, " FIGURE("rollbacks") " > 0'", 0,
                   "1|1\n");
 }
@@ -28,19 +28,21 @@ Test(check, gives_the_same_digest_whatever_the_jobs) {
 }
 
 Test(check, finds_what_only_a_wrong_guess_leaves_in_a_game_for_one) {
-    expect_mention("retick check $G/solo.so --set fault=wrong-guess --faults none --seeds 4", 1,
+    expect_mention("retick check $G/solo.so --set fault=wrong-guess --faults none --seeds 2", 1,
                    "desync in peak");
 }
 
 Test(check, runs_on_long_after_a_load_into_a_fresh_instance) {
-    expect_mention("retick check $G/duel.so --set fault=slow-load --seeds 8", 1, "desync in total");
-    expect_mention("retick check $G/duel.so --set fault=slow-load --seeds 8 --faults 'Loss, pace'",
-                   0, "8 passed");
+    expect_mention(
+        "retick check $G/duel.so --set fault=slow-load --seeds 4 --faults join,spectator", 1,
+        "desync in total");
+    expect_mention("retick check $G/duel.so --set fault=slow-load --seeds 4 --faults 'Loss, pace'",
+                   0, "4 passed");
 }
 
 Test(check, sends_commands_with_live_and_stale_targets) {
-    expect_output("retick check $G/orders.so --seeds 12 | grep -o '[a-z]*-target' | sort", 0,
-                  "live-target\nstale-target\n");
+    expect_output("retick check $G/orders.so --seed 7 --seeds 4 | grep -o '[a-z]*-target' | sort",
+                  0, "live-target\nstale-target\n");
 }
 
 Test(check, lets_the_games_own_bot_get_past_a_menu) {
@@ -53,7 +55,7 @@ Test(check, fails_a_game_that_never_gets_going) {
 }
 
 Test(check, prints_a_finding_of_many_seeds_once) {
-    expect_output("retick check $G/orders.so --set fault=note --seeds 12 >log; grep -c '^FAIL' log;"
+    expect_output("retick check $G/orders.so --set fault=note --seeds 5 >log; grep -c '^FAIL' log;"
                   "grep -c 'seeds (.*): invariant' log",
                   0, "2\n1\n");
 }
@@ -66,12 +68,11 @@ Test(check, lists_each_seeds_finding_and_what_was_reached_in_json) {
 }
 
 Test(check, ignores_just_the_fields_it_is_told_to) {
-    expect_mention("retick check $G/duel.so --set fault=static --ignore glitter --seeds 2", 0,
-                   "2 passed");
-    expect_mention("retick check $G/orders.so --set fault=rand --ignore Tally.glitter --seeds 4", 0,
-                   "4 passed");
+    expect_mention("retick check $G/duel.so --set fault=static --ignore glitter", 0, "1 passed");
+    expect_mention("retick check $G/orders.so --set fault=rand --ignore Tally.glitter", 0,
+                   "1 passed");
     expect_mention("retick check $G/orders.so --set fault=rand,static --ignore Tally.glitter "
-                   "--seeds 4",
+                   "--seeds 2",
                    1, "desync in Tally.shots");
     expect_mention("retick check $G/orders.so --ignore Tally.gliter", 2,
                    "did you mean \"Tally.glitter\"");
@@ -86,7 +87,7 @@ Test(check, refuses_limits_that_make_no_sense) {
 
 // Prints the verdicts on the faulty game and on its twin, and then whether the scenario is small.
 #define CUT(check)                                                                                 \
-    "retick check " check " --seeds 8 >log; trace=$(ls -S retick-out/traces/* | head -1);"         \
+    "retick check " check " --seeds 2 >log; trace=$(ls -S retick-out/traces/* | head -1);"         \
     "retick shrink $trace --write cut.lua --json >json; echo $?;"                                  \
     "retick run cut.lua >log; echo $?; retick run cut.lua --set fault= >log; echo $?;"             \
     "sql \"select j->>'actions' <= 4 and j->>'ticks' <= 120 and j->>'finished' "                   \

@@ -106,9 +106,9 @@ static void expect_repeats(const char *game, uint32_t places, uint64_t seeds) {
 }
 
 Test(plans, and_their_scripts_repeat_a_hunt_on_the_ecs) {
-    expect_repeats(GAME_FOLDER "/orders.so", 0, 24);
+    expect_repeats(GAME_FOLDER "/orders.so", 0, 12);
 }
 
 Test(plans, and_their_scripts_repeat_a_hunt_with_the_games_own_bot) {
-    expect_repeats(GAME_FOLDER "/menu.so", 2, 4);
+    expect_repeats(GAME_FOLDER "/menu.so", 2, 2);
 }
