@@ -92,7 +92,8 @@ void rt_sight_forget_match(rt_local *local);
 void rt_run_views(rt_local *local, uint32_t pipeline);
 
 // entities.c
-void rt_deliver_local_event(void *local, const rt_type *event, rtk_entity target, const void *data);
+void rt_deliver_local_event(void *context, const rt_type *event, rtk_entity target,
+                            const void *data);
 void rt_destroy_local_entities(rt_local *local);
 
 #endif

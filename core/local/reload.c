@@ -3,11 +3,11 @@
 
 #include <string.h>
 
-static void copy_column(const rt_store *from, uint16_t from_column, rt_store *to,
+static void copy_column(const rt_store *from, uint32_t from_column, rt_store *to,
                         uint32_t to_column) {
     size_t size = rt_row_size(to, to_column);
     rt_changed_pages pages = {0};
-    while (rt_next_changed_page(from, rt_store_of(NULL), &from_column, 1, &pages)) {
+    while (rt_next_changed_in(from, rt_store_of(NULL), from_column, &pages)) {
         rt_mask rows = *rt_present(rt_page_at(from, from_column, pages.page));
         for (uint32_t row; rt_mask_take(&rows, &row);) {
             uint32_t slot = pages.page * RT_PAGE_ROWS + row;

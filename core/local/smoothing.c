@@ -87,10 +87,10 @@ static void correct_page(rt_idmap *offsets, rt_blender *shown, rt_blender *corre
 
 void rt_add_corrections(rt_idmap *offsets, rt_blender *shown, rt_blender *corrected,
                         rt_blender *across) {
-    for (uint16_t column = RT_FIRST_GAME_COLUMN; column < shown->columns->count; column++) {
+    for (uint32_t column = RT_FIRST_GAME_COLUMN; column < shown->columns->count; column++) {
         rt_changed_pages changed = {0};
         while (shown->motions[column].smoothed_floats &&
-               rt_next_changed_page(shown->to, corrected->to, &column, 1, &changed)) {
+               rt_next_changed_in(shown->to, corrected->to, column, &changed)) {
             correct_page(&offsets[column], shown, corrected, across, column, changed.page);
         }
     }

@@ -39,7 +39,7 @@ rtk_status rt_machine_out_of_memory(rtk_machine *machine);
 rtk_status rt_machine_after_local_code(rtk_machine *machine, rtk_status status);
 
 // presentation.c: what a client and local code are given to reach each other.
-void rt_machine_sample(void *machine, rtk_player player, uint8_t *encoded);
-rtk_status rt_machine_send_command(void *machine, rtk_value command, rt_errors *errors);
+void rt_machine_sample(void *context, rtk_player player, uint8_t *encoded);
+rtk_status rt_machine_send_command(void *context, rtk_value command, rt_errors *errors);
 
 #endif

@@ -11,7 +11,7 @@
 extern const rt_simulation rt_adapter_simulation;
 
 // adapter_game.c: takes the place of a game's declarations.
-void rt_declare_adapter(rtk_game *game, const rtk_adapter *adapter, uint32_t players);
+void rt_declare_adapter(rtk_game *game, const rtk_adapter *theirs, uint32_t players);
 
 // description.c: what `describe` says, kept so that worlds can be compared without their instance.
 void rt_record_description(const rtk_adapter *adapter, void *instance, rt_buffer *out);

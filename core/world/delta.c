@@ -64,9 +64,9 @@ void rt_write_row_delta(const rt_store *store, uint32_t column, uint32_t slot, c
 }
 
 void rt_write_delta(const rt_store *from, const rt_store *to, uint32_t end_column, rt_buffer *out) {
-    for (uint16_t column = 0; column < end_column; column++) {
+    for (uint32_t column = 0; column < end_column; column++) {
         rt_changed_pages changed = {0};
-        while (rt_next_changed_page(from, to, &column, 1, &changed)) {
+        while (rt_next_changed_in(from, to, column, &changed)) {
             rt_mask was = *rt_present(rt_page_at(from, column, changed.page));
             rt_mask is = *rt_present(rt_page_at(to, column, changed.page));
             rt_mask erased = was;

@@ -90,9 +90,9 @@ static void compare_slot(differ *self, const rt_store *left, const rt_store *rig
 }
 
 static void compare_column(differ *self, const rt_store *left, const rt_store *right,
-                           uint16_t column, bool origins) {
+                           uint32_t column, bool origins) {
     rt_changed_pages changed = {0};
-    while (!self->ended && rt_next_changed_page(left, right, &column, 1, &changed)) {
+    while (!self->ended && rt_next_changed_in(left, right, column, &changed)) {
         rt_mask rows = *rt_present(rt_page_at(left, column, changed.page));
         rt_mask_merge(&rows, rt_present(rt_page_at(right, column, changed.page)));
         for (uint32_t row; !self->ended && rt_mask_take(&rows, &row);) {
@@ -106,11 +106,11 @@ bool rt_diff_stores(const rt_store *left, const rt_store *right, rt_difference_f
     differ self = {.each = each, .context = context};
     compare_column(&self, left, right, RT_COLUMN_ENTITIES, false);
     uint32_t count = left->storage->columns->public_count;
-    for (uint16_t column = RT_FIRST_GAME_COLUMN; column < count; column++) {
+    for (uint32_t column = RT_FIRST_GAME_COLUMN; column < count; column++) {
         compare_column(&self, left, right, column, false);
     }
     // Origins come after the fields, as a spawn with another value is best named by that value.
-    for (uint16_t column = 0; column < RT_FIRST_GAME_COLUMN; column++) {
+    for (uint32_t column = 0; column < RT_FIRST_GAME_COLUMN; column++) {
         compare_column(&self, left, right, column, true);
     }
     return self.found;
@@ -145,9 +145,9 @@ static void list_game_rows(differ *self, const rt_store *store, uint32_t slot, b
 void rt_each_field(const rt_store *store, rt_difference_fn *each, void *context) {
     differ self = {.each = each, .context = context};
     list_game_rows(&self, store, 0, false);
-    for (uint16_t column = 0; column < RT_FIRST_GAME_COLUMN; column++) {
+    for (uint32_t column = 0; column < RT_FIRST_GAME_COLUMN; column++) {
         rt_changed_pages pages = {0};
-        while (!self.ended && rt_next_changed_page(store, &(rt_store){0}, &column, 1, &pages)) {
+        while (!self.ended && rt_next_changed_in(store, &(rt_store){0}, column, &pages)) {
             rt_mask rows = *rt_present(rt_page_at(store, column, pages.page));
             for (uint32_t row; !self.ended && rt_mask_take(&rows, &row);) {
                 uint32_t slot = pages.page * RT_PAGE_ROWS + row;

@@ -108,4 +108,9 @@ typedef struct rt_changed_pages {
 bool rt_next_changed_page(const rt_store *a, const rt_store *b, const uint16_t *columns,
                           uint32_t column_count, rt_changed_pages *cursor);
 
+static inline bool rt_next_changed_in(const rt_store *a, const rt_store *b, uint32_t column,
+                                      rt_changed_pages *cursor) {
+    return rt_next_changed_page(a, b, &(uint16_t){(uint16_t)column}, 1, cursor);
+}
+
 #endif

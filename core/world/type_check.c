@@ -95,7 +95,7 @@ static rtk_status check_options(const rt_type *type, const rtk_field *field, rt_
 
 static uint32_t item_alignment(rtk_items items, const rt_type *nested) {
     switch (items.kind) {
-    case RTK_KIND_STRUCT: return nested->info.type->alignment;
+    case RTK_KIND_STRUCT: return nested ? nested->info.type->alignment : 1;
     case RTK_KIND_TEXT: return 1;
     case RTK_KIND_REF: return 8;
     case RTK_KIND_OPAQUE: return items.size & (0 - items.size);
