@@ -351,6 +351,9 @@ bool witness_run(run_attempt *attempt, void *context, const run_options *options
         } else {
             warn_of_harmless(&self, result);
         }
+    } else if (is_valid && may_be_harmless(result) && options->witnessed_plan) {
+        discard(result); // for a trace with that plan
+        is_valid = attempt(context, &used, result, error);
     }
     free_texts(&entries);
     witness_clear(&self);

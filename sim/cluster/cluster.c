@@ -217,6 +217,14 @@ static void write_outcome(const cluster *sim) {
     }
 }
 
+static const plan *plan_for_trace(const cluster *sim) {
+    plan *witnessed = sim->source.options->witnessed_plan;
+    if (witnessed && sim->source.options->witness) {
+        *witnessed = plan_copy(&sim->recorded);
+    }
+    return witnessed && witnessed->actions.count ? witnessed : &sim->recorded;
+}
+
 void cluster_destroy(cluster *sim) {
     if (!sim) {
         return;
@@ -224,7 +232,7 @@ void cluster_destroy(cluster *sim) {
     if (sim->checks) {
         write_outcome(sim);
     }
-    recording_end(sim->record, &sim->recorded, sim->result);
+    recording_end(sim->record, plan_for_trace(sim), sim->result);
     checks_destroy(sim->checks);
     network_close(sim);
     for (size_t i = 0; i < sim->members.count; i++) {

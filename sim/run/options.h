@@ -31,6 +31,9 @@ typedef struct run_options {
     const char *const *ignored; // what comparisons leave out: see adapter/mask.h
     size_t ignored_count;
     struct witness *witness; // makes all saves compare equal, and records them instead
+    // Gets the plan of a run with a witness, which goes on past a difference to where that affects
+    // play. A later run's trace holds this plan in place of its own.
+    struct plan *witnessed_plan;
 } run_options;
 
 // Finds the shared object for a game. Text with a slash or ending in ".so" is a path, which is

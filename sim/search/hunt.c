@@ -158,7 +158,10 @@ bool hunt_run(sandbox_image *image, const run_options *options, const hunt_limit
     hunt_setting setting = {0};
     hunt_request asked = {.image = image, .setting = &setting};
     *error = draw_for_game(image, &drawn, limits, &setting);
+    plan witnessed = {0};
+    drawn.witnessed_plan = &witnessed;
     bool is_valid = !*error && witness_run(attempt, &asked, &drawn, result, error);
+    plan_clear(&witnessed);
     if (made) {
         *made = asked.made;
     } else {
