@@ -186,7 +186,7 @@ static const char *decode_number(const char *cell, uint32_t size, uint8_t *input
     }
     uint64_t bits = is_negative ? 0 - number : number;
     for (uint32_t i = 0; i < size; i++) {
-        input[i] = i < 8 ? (uint8_t)(bits >> 8 * i) : is_negative && number ? 0xff : 0;
+        input[i] = (uint8_t)(i < 8 ? bits >> 8 * i : is_negative && number ? 0xff : 0);
     }
     return NULL;
 }
