@@ -215,7 +215,8 @@ char *replay_and_stop(const arguments *given, const char *path) {
         replay_desc desc = {self.run, self.image, at->machine, .history = self.verdict.history,
                             .plain = at->other_is_plain && found->kind != FINDING_DESYNC};
         error =
-            judge_stop_at(&desc, at->step, diagnose_is_step(found->system) ? NULL : found->system);
+            judge_stop_at(&desc, at->step,
+                          found->system && diagnose_is_step(found->system) ? NULL : found->system);
     }
     close_job(&self);
     return error;

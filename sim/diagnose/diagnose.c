@@ -109,7 +109,7 @@ static bool find_behind_mask(const inquiry *self, const trial_result *place, tri
 
 bool diagnose_is_step(const char *system) {
     static const char *const steps[] = {"create", "destroy", "frame", "load", "save", "local code"};
-    for (size_t i = 0; system && i < sizeof steps / sizeof *steps; i++) {
+    for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
         if (strcmp(system, steps[i]) == 0) {
             return true;
         }
