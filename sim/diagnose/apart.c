@@ -3,6 +3,7 @@
 #include "run/heartbeat.h"
 #include "run/worker.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -39,6 +40,8 @@ bool run_apart(void (*work)(const void *context, void *result), const void *cont
     pid_t child = shared == MAP_FAILED ? -1 : fork();
     if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        // The last words of an experiment that went wrong are no part of the run's output.
+        dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
         work(context, shared);
         _exit(write(ends[1], "", 1) != 1);
     }

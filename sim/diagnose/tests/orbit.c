@@ -82,22 +82,29 @@ static void destroy(void *instance) {
 }
 
 OPAQUE static void leave_address(const game *self) {
-    volatile uintptr_t litter[32];
+    uintptr_t litter[32];
     for (int i = 0; i < 32; i++) {
         litter[i] = (uintptr_t)self;
     }
-    (void)litter;
+    __asm__ volatile("" : : "r"(litter) : "memory");
 }
 
+// Called through a pointer, so that no optimizer sees what it is given.
+static int read_third(int *numbers) {
+    return numbers[2] % 1000;
+}
+
+static int (*volatile third_of)(int *numbers) = read_third;
+
 OPAQUE static int read_unset(void) {
-    volatile int unset[16];
-    return unset[2] % 1000;
+    int unset[16];
+    return third_of(unset);
 }
 
 // Far below what earlier calls have used.
 OPAQUE static int read_deep_unset(void) {
-    volatile int unset[512];
-    return unset[2] % 1000;
+    int unset[512];
+    return third_of(unset);
 }
 
 static int hidden_state(game *self, int push) {
