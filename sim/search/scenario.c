@@ -302,7 +302,7 @@ static void write_wait(writer *w, uint64_t until_us, bool is_last) {
         return;
     }
     join_wait waits = w->joining && !is_last ? w->desc->waits : JOIN_WAIT_EXACTLY;
-    if (waits != JOIN_WAIT_EXACTLY) {
+    if (waits < JOIN_WAIT_AS_PLANNED) {
         fputs("  sim:wait_until_playing()\n", w->out);
     }
     if (waits != JOIN_WAIT_UNTIL_PLAYING) {
@@ -331,7 +331,8 @@ static void write_actions(writer *w) {
         w->joining |= step[length - 1].kind == ACTION_JOIN;
     }
     uint64_t grains = (steps->end_us - w->now_us) / LAST_WAIT_GRAIN_US + 1;
-    write_wait(w, w->now_us + grains * LAST_WAIT_GRAIN_US, true);
+    bool is_exact = w->desc->waits == JOIN_WAIT_EXACTLY;
+    write_wait(w, is_exact ? steps->end_us : w->now_us + grains * LAST_WAIT_GRAIN_US, true);
 }
 
 // ---- The rest

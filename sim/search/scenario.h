@@ -13,7 +13,8 @@
 typedef enum join_wait {
     JOIN_WAIT_UNTIL_PLAYING,
     JOIN_WAIT_UNTIL_PLAYING_AND_ON,
-    JOIN_WAIT_EXACTLY,
+    JOIN_WAIT_AS_PLANNED, // but the last wait is still rounded up
+    JOIN_WAIT_EXACTLY,    // for a finding that comes as the run winds down
     JOIN_WAIT_COUNT
 } join_wait;
 

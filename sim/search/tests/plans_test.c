@@ -93,11 +93,7 @@ static void expect_repeats(const char *game, uint32_t places, uint64_t seeds) {
         hunt_limits limits = {.players = places, .ticks = 200};
         cr_assert(hunt_run(image, &options, &limits, &result, &steps, &error), "%s", error);
         cr_expect_eq(digest_of_plan(image, &options, &steps), result.digest);
-        // A script's last wait is the next round number.
-        steps.end_us = steps.actions.items[steps.actions.count - 1].at_us;
-        uint64_t scripted = digest_of_script(image, game, &options, &steps);
-        steps.end_us += 100 * MILLISECOND_US;
-        cr_expect_eq(scripted, digest_of_plan(image, &options, &steps), "seed %d",
+        cr_expect_eq(digest_of_script(image, game, &options, &steps), result.digest, "seed %d",
                      (int)options.seed);
         plan_clear(&steps);
         outcome_clear(&result);
