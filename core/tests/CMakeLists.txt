@@ -18,3 +18,6 @@ set_target_properties(core-tests PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)
 
 add_test(NAME core-sides
   COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_C_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/sides.cmake)
+
+retick_add_tests(trace SOURCES test_trace.c LIBRARIES retick-core)
+target_include_directories(trace-tests PRIVATE ..)

@@ -1,0 +1,279 @@
+// The trace format: what is written comes back, and no other bytes do any harm.
+#include "trace/chunks.h"
+
+#include <criterion/criterion.h>
+#include <retick/adapter.h>
+#include <stdlib.h>
+
+enum {
+    PLACES = 3,
+    INPUT_BYTES = 5,
+};
+
+static uint8_t file[1 << 20];
+static rt_buffer written;
+static char problem[RTK_PROBLEM_BYTES];
+
+static bool append(void *context, rtk_bytes bytes) {
+    rt_put_bytes(context, bytes.data, bytes.size);
+    return !((rt_buffer *)context)->failed;
+}
+
+static rtk_trace_writer *begin(size_t room) {
+    static const rtk_adapter adapter = {sizeof adapter, "duel", .max_players = PLACES,
+                                        .input_size = INPUT_BYTES};
+    written = rt_fixed(file, room);
+    rtk_trace_desc desc = {sizeof desc, append, &written, .build = "1.2", .adapter = &adapter};
+    rtk_trace_writer *writer;
+    cr_assert_eq(rtk_trace_writer_create(&desc, &writer), RTK_OK);
+    return writer;
+}
+
+static rtk_trace *open_first(size_t size) {
+    // A block of its own, so that a sanitizer sees any read past its end.
+    static uint8_t *copy;
+    free(copy);
+    copy = memcpy(malloc(size ? size : 1), file, size);
+    rtk_trace *trace;
+    rtk_status status =
+        rtk_trace_open((rtk_bytes){copy, size}, (rtk_allocator){0}, &trace, problem);
+    cr_assert_eq(status, trace ? RTK_OK : RTK_BAD_DATA);
+    return trace;
+}
+
+// ---- Steps of every kind, drawn from a seed
+
+typedef struct drawn {
+    rtk_random chance;
+    uint32_t machines;
+    uint64_t time_us;
+    uint8_t inputs[PLACES * INPUT_BYTES], noise[64];
+    rtk_command commands[2];
+    rtk_record record;
+    rtk_devices devices;
+} drawn;
+
+static uint32_t below(drawn *from, uint32_t limit) {
+    return rtk_random_below(&from->chance, limit);
+}
+
+static uint64_t any_number(drawn *from) {
+    uint64_t bits = rtk_random_bits(&from->chance);
+    return bits >> below(from, 64);
+}
+
+static rtk_bytes any_bytes(drawn *from) {
+    uint32_t at = below(from, sizeof from->noise);
+    from->noise[at] = (uint8_t)any_number(from);
+    return (rtk_bytes){from->noise, below(from, 2) ? 0 : below(from, sizeof from->noise)};
+}
+
+static void draw_record(drawn *from, rtk_step *step) {
+    uint32_t at = below(from, sizeof from->inputs);
+    from->inputs[at] = (uint8_t)below(from, 2);
+    for (int i = 0; i < 2; i++) {
+        from->commands[i].player.number = 1 + below(from, PLACES);
+        from->commands[i].encoded = any_bytes(from);
+    }
+    from->record = (rtk_record){sizeof(rtk_record), step->tick,     below(from, 1 << PLACES),
+                                from->inputs,       from->commands, .command_count = 0};
+    from->record.command_count = below(from, 3);
+    from->record.patch = any_bytes(from);
+    step->record = &from->record;
+    step->predicted = below(from, 2);
+}
+
+static void draw_frame(drawn *from, rtk_step *step) {
+    static const float odd_blends[] = {1, 0, -0.0f, 1e-9f, 7};
+    step->clock_us = any_number(from);
+    step->blend = below(from, 2) ? (float)below(from, 1000000) / 1e6f : odd_blends[below(from, 5)];
+    step->player.number = below(from, PLACES + 1);
+    step->state = (rtk_state)below(from, 5);
+    step->ending = (rtk_ending)below(from, 5);
+    from->devices.down[below(from, RTK_KEY_COUNT)] ^= true;
+    from->devices.pressed[below(from, RTK_KEY_COUNT)] ^= true;
+    from->devices.axes[below(from, RTK_AXIS_COUNT)] = step->blend;
+    from->devices.pointer.y = (float)below(from, 3);
+    strcpy(from->devices.typed, below(from, 2) ? "" : "h\xc3\xa9");
+    step->devices = &from->devices;
+}
+
+static rtk_step draw_step(drawn *from) {
+    rtk_step step = {.struct_size = sizeof step};
+    step.time_us = from->time_us += below(from, 2) ? 0 : any_number(from);
+    if (from->machines == 0 || below(from, 50) == 0) {
+        step.machine = from->machines++;
+        step.name = "n\xc3\xa4me";
+        step.headless = below(from, 2);
+        step.seed = any_number(from);
+        step.clock_us = any_number(from);
+        return step;
+    }
+    step.machine = below(from, from->machines);
+    step.kind = (rtk_step_kind)(1 + below(from, RTK_STEP_QUIT));
+    if (step.kind < RTK_STEP_FRAME) {
+        step.side = below(from, 2) ? RTK_SIDE_CLIENT : RTK_SIDE_SERVER;
+        step.tick = (uint32_t)any_number(from);
+    }
+    if (step.kind == RTK_STEP_START) {
+        step.seed = any_number(from);
+    } else if (step.kind == RTK_STEP_TICK) {
+        draw_record(from, &step);
+    } else if (step.kind == RTK_STEP_FRAME) {
+        draw_frame(from, &step);
+    } else if (step.side && step.kind != RTK_STEP_RESTORE) {
+        step.has_check = below(from, 4);
+        step.check = step.has_check ? (uint32_t)any_number(from) : 0;
+    }
+    step.world = step.kind == RTK_STEP_WORLD ? any_bytes(from) : step.world;
+    return step;
+}
+
+static void write_drawn(uint64_t seed, int count, int steps_per_chunk) {
+    rtk_trace_writer *writer = begin(sizeof file);
+    drawn from = {.chance = rtk_random_seeded(seed)};
+    for (int i = 1; i <= count; i++) {
+        rtk_step step = draw_step(&from);
+        rtk_trace_set_time(writer, step.time_us);
+        rtk_trace_write_step(writer, &step);
+        if (i % steps_per_chunk == 0) {
+            rtk_trace_write_chunk(writer, "mine", (rtk_bytes){(const uint8_t *)&i, sizeof i});
+        }
+    }
+    cr_assert_eq(rtk_trace_writer_close(writer), RTK_OK);
+}
+
+static bool same_bytes(rtk_bytes a, rtk_bytes b) {
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+#define SAME(field)                                                                                \
+    same_bytes((rtk_bytes){(const uint8_t *)&a->field, sizeof a->field},                           \
+               (rtk_bytes){(const uint8_t *)&b->field, sizeof b->field})
+
+static bool same_record(const rtk_record *a, const rtk_record *b) {
+    bool same = SAME(tick) && SAME(players) && SAME(command_count) && SAME(version) &&
+                memcmp(a->inputs, b->inputs, (size_t)PLACES * INPUT_BYTES) == 0 &&
+                same_bytes(a->patch, b->patch) && same_bytes(a->restricted, b->restricted);
+    for (uint32_t i = 0; same && i < a->command_count; i++) {
+        same =
+            SAME(commands[i].player) && same_bytes(a->commands[i].encoded, b->commands[i].encoded);
+    }
+    return same;
+}
+
+static bool same_step(const rtk_step *a, const rtk_step *b) {
+    return SAME(kind) && SAME(machine) && SAME(time_us) && SAME(side) && SAME(tick) &&
+           SAME(predicted) && SAME(headless) && SAME(has_check) && SAME(check) && SAME(seed) &&
+           SAME(clock_us) && SAME(blend) && SAME(player) && SAME(state) && SAME(ending) &&
+           same_bytes(a->world, b->world) && (!a->name || strcmp(a->name, b->name) == 0) &&
+           (!a->record || same_record(a->record, b->record)) &&
+           (!a->devices ||
+            (SAME(devices->down) && SAME(devices->pressed) && SAME(devices->axes) &&
+             SAME(devices->pointer) && !strcmp(a->devices->typed, b->devices->typed)));
+}
+
+// Returns how many steps the trace has, which must be the seed's first ones.
+static uint64_t expect_drawn(const rtk_trace *trace, uint64_t seed) {
+    drawn from = {.chance = rtk_random_seeded(seed)};
+    rtk_trace_cursor *cursor = rtk_trace_cursor_create(trace);
+    uint64_t count = 0;
+    for (const rtk_step *read; (read = rtk_trace_next(cursor)); count++) {
+        rtk_step step = draw_step(&from);
+        if (!same_step(&step, read)) {
+            cr_assert_fail("step %d of seed %d differs", (int)count, (int)seed);
+        }
+    }
+    rtk_trace_cursor_destroy(cursor);
+    return count;
+}
+
+Test(trace, gives_back_every_step_as_it_was_written) {
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        write_drawn(seed, 3000, 1000);
+        rtk_trace *trace = open_first(written.size);
+        cr_assert(trace, "%s", problem);
+        cr_expect_eq(expect_drawn(trace, seed), 3000);
+        cr_expect(rtk_trace_get_info(trace)->whole);
+        cr_expect_str_eq(rtk_trace_get_info(trace)->build, "1.2");
+        cr_expect(same_bytes(rtk_trace_find_chunk(trace, "mine"),
+                             (rtk_bytes){(const uint8_t *)&(int){3000}, sizeof(int)}));
+        rtk_trace_close(trace);
+    }
+}
+
+Test(trace, opens_as_far_as_it_goes_when_cut_at_any_byte) {
+    write_drawn(1, 60, 10);
+    uint64_t count = 0;
+    bool has_opened = false;
+    for (size_t size = 0; size < written.size; size++) {
+        rtk_trace *trace = open_first(size);
+        cr_assert(trace || (!has_opened && strstr(problem, size ? "cut off" : "empty")));
+        if (trace) {
+            uint64_t more = expect_drawn(trace, 1);
+            cr_assert(more == count || more == count + 10);
+            cr_assert_not(rtk_trace_get_info(trace)->whole);
+            count = more;
+            has_opened = true;
+        }
+        rtk_trace_close(trace);
+    }
+    cr_expect_eq(count, 60);
+}
+
+Test(trace, is_refused_if_any_byte_is_damaged) {
+    write_drawn(2, 40, 10);
+    for (size_t at = 0; at < written.size; at++) {
+        file[at] ^= (uint8_t)(1 << at % 8);
+        cr_assert_null(open_first(written.size), "byte %zu", at);
+        cr_assert(strstr(problem, at < 4                   ? "not a Retick"
+                                  : at / 4 == 2 && file[8] ? "newer"
+                                                           : "damaged"),
+                  "%s", problem);
+        file[at] ^= (uint8_t)(1 << at % 8);
+    }
+}
+
+static void append_chunk(const char *kind, const uint8_t *body, size_t size) {
+    rt_put_chunk(&written, kind, (rtk_bytes){body, size});
+}
+
+Test(trace, survives_nonsense_that_has_the_right_checksums) {
+    drawn from = {.chance = rtk_random_seeded(3)};
+    int refused = 0;
+    for (int round = 0; round < 2000; round++) {
+        write_drawn(4, 8, 100);
+        uint8_t body[200] = {8, 100}; // the first step's index, and how many follow
+        for (size_t i = round % 2 ? 2 : 0; i < sizeof body; i++) {
+            body[i] = (uint8_t)any_number(&from);
+        }
+        append_chunk(round % 2 ? "STEP" : "WRLD", body, 2 + below(&from, sizeof body - 2));
+        rtk_trace *trace = open_first(written.size);
+        refused += !trace;
+        rtk_trace_close(trace);
+    }
+    cr_expect_gt(refused, 1000);
+}
+
+Test(trace, skips_chunks_of_kinds_that_it_does_not_know) {
+    write_drawn(5, 30, 100);
+    written.size -= RT_CHUNK_HEAD_BYTES + RT_CHUNK_TAIL_BYTES;
+    append_chunk("NEW!", (const uint8_t *)"anything", 8);
+    append_chunk("DONE", NULL, 0);
+    rtk_trace *trace = open_first(written.size);
+    cr_assert(trace && rtk_trace_get_info(trace)->whole);
+    cr_expect_eq(expect_drawn(trace, 5), 30);
+    rtk_trace_close(trace);
+}
+
+Test(trace, stops_recording_at_the_first_failure_and_reports_it) {
+    rtk_trace_writer *writer = begin(100);
+    uint32_t peer = rtk_trace_add_peer(writer, "a name that takes up more room than is left", 1);
+    cr_expect_eq(rtk_trace_flush(writer), RTK_LIMIT);
+    rtk_trace_load(writer, peer + 1, 0);
+    cr_expect_eq(rtk_trace_writer_close(writer), RTK_LIMIT);
+
+    writer = begin(sizeof file);
+    rtk_trace_advance(writer, 0, file, 1);
+    cr_expect_eq(rtk_trace_writer_close(writer), RTK_MISUSE);
+}
