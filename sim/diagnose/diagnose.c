@@ -214,7 +214,13 @@ static void investigate(inquiry *self, finding *found) {
     self->evidence = must_have(open_memstream(&texts[2], &sizes[2]));
     bool is_desync = found->kind == FINDING_DESYNC;
     trial_result real, place = {0};
-    if (trial_run(&self->bench, (trial){.live = self->present}, &real) == TRIAL_SHOWS) {
+    if (trial_run(&self->bench, (trial){.live = self->present}, &real) == TRIAL_CLEAN &&
+        self->at->other_is_plain) {
+        // The reference had the server's pace, and another may hide what their clocks did.
+        self->bench.keeps_pace = true;
+        trial_run(&self->bench, (trial){.live = self->present}, &real);
+    }
+    if (real.verdict == TRIAL_SHOWS) {
         if (is_desync) {
             trial setup = {self->present, .tick = real.tick, .find_writer = true};
             trial_run(&self->bench, setup, &place);

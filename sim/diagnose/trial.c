@@ -252,7 +252,7 @@ static bool take(runner *run, const script_step *next, bool is_plain) {
         sandbox_set_time(run->box, 0); // drops what earlier readings have added
         sandbox_set_time(run->box, FROZEN_TIME_US);
         step.time_us = FROZEN_TIME_US;
-    } else if (is_plain && run->control) {
+    } else if (is_plain && run->control && !run->bench->keeps_pace) {
         step.time_us += step.time_us / 3; // no two machines have the same time between ticks
     }
     step.headless |= !(live & (FACTOR_FRAMES | FACTOR_PAST));

@@ -22,6 +22,7 @@ typedef struct trial_bench {
     sandbox_traits control_traits, suspect_traits;
     const char *control_name, *suspect_name;
     uint64_t deadline_us; // on the wall clock
+    bool keeps_pace;      // two plain runs have their ticks at the same times
 } trial_bench;
 
 // A place in the game's code that reads a clock, a random number or the machine's identity.
