@@ -76,7 +76,7 @@ find_fault() {
     pattern=${pattern//[/\\[}
     found=$(answer '.findings | length')
     # shellcheck disable=SC2016 # the variables are jq's
-    right=$(answer --arg cause "$2" --arg field "^${pattern//\*/.*}\$" --arg named "$4" '
+    right=$(answer --arg cause "$2" --arg field "^(${pattern//\*/.*})\$" --arg named "$4" '
         [.findings[]? | select(.kind == "desync" and .cause == $cause
             and (.field // "" | test($field)) and (.detail // "" | contains($named)))] | length')
     count 'faults found' $((found > 0)) 1
