@@ -206,6 +206,27 @@ static void explain_no_cause(const inquiry *self, const trial_result *real) {
     }
 }
 
+// Plays the machine as it was beside a plain run. False if the symptom doesn't come.
+static bool show_again(inquiry *self, trial_result *real) {
+    if (trial_run(&self->bench, (trial){.live = self->present}, real) != TRIAL_CLEAN) {
+        return real->verdict == TRIAL_SHOWS;
+    }
+    if (self->at->other_is_plain) {
+        // The reference had the server's pace, and another may hide what their clocks did.
+        self->bench.keeps_pace = true;
+    } else if (self->at->other_side && self->at->other_machine == self->at->machine) {
+        // Where one program serves and plays, it may be the server's side that has strayed.
+        script_clear(&self->bench.control);
+        script_clear(&self->bench.suspect);
+        self->at->side = self->at->other_side;
+        self->at->step = self->at->other_step;
+        set_up(self);
+    } else {
+        return false;
+    }
+    return trial_run(&self->bench, (trial){.live = self->present}, real) == TRIAL_SHOWS;
+}
+
 static void investigate(inquiry *self, finding *found) {
     char *texts[3];
     size_t sizes[3];
@@ -214,13 +235,7 @@ static void investigate(inquiry *self, finding *found) {
     self->evidence = must_have(open_memstream(&texts[2], &sizes[2]));
     bool is_desync = found->kind == FINDING_DESYNC;
     trial_result real, place = {0};
-    if (trial_run(&self->bench, (trial){.live = self->present}, &real) == TRIAL_CLEAN &&
-        self->at->other_is_plain) {
-        // The reference had the server's pace, and another may hide what their clocks did.
-        self->bench.keeps_pace = true;
-        trial_run(&self->bench, (trial){.live = self->present}, &real);
-    }
-    if (real.verdict == TRIAL_SHOWS) {
+    if (show_again(self, &real)) {
         if (is_desync) {
             trial setup = {self->present, .tick = real.tick, .find_writer = true};
             trial_run(&self->bench, setup, &place);
