@@ -16,7 +16,7 @@ static void set_up(void) {
         "chmod +x stub program sudo; cp \"$SOURCE/run\" .; mkdir bin;"
         "ln -s $(type -P bash env dirname readlink cat nproc sed tee) bin;"
         "for tool in cc c++ g++ clang cmake ctest ninja pkg-config git jq sqlite3 xmllint "
-        "script; do cp stub bin/$tool; done; cp sudo bin;"
+        "script gdb; do cp stub bin/$tool; done; cp sudo bin;"
         "for b in build build-clang build-sanitize; do mkdir $b; cp program $b/retick;"
         "echo 0a >$b/digest; done",
         0, "");
