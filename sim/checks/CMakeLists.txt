@@ -18,6 +18,12 @@ endfunction()
 
 # The checks are tested on real runs, so their tests stand on the cluster.
 if(RETICK_TESTS)
+  add_library(vault-game MODULE tests/vault.c)
+  set_target_properties(vault-game PROPERTIES PREFIX "" OUTPUT_NAME vault)
+  target_include_directories(vault-game PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+  target_compile_options(vault-game PRIVATE -g -ffp-contract=off)
+  retick_strict(vault-game)
+
   retick_add_tests(checks SOURCES tests/checks_test.c LIBRARIES cluster-rig)
   retick_host_games(checks-tests)
 endif()

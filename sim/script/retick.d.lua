@@ -170,7 +170,8 @@ function Machine:join(options) end
 function Machine:host(options) end
 
 ---Joins as it last did, with its token, to get its place back.
-function Machine:rejoin() end
+---@param options? { host: Machine } Where the match is now, after a migration.
+function Machine:rejoin(options) end
 
 ---Leaves the match and goes on running. The server closes the match.
 function Machine:leave() end

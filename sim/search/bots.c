@@ -38,6 +38,8 @@ struct bots {
     ARRAY_OF(bot) by_node;
     rtk_random random;
     uint64_t roll_back_due_us;
+    rtk_random seat_random;
+    uint64_t seat_due_us;
 };
 
 bool try_action(cluster *sim, const action *step) {
@@ -67,6 +69,7 @@ bots *bots_create(cluster *sim, uint64_t seed, const hunt_setting *setting, foll
         }
     }
     all->roll_back_due_us = draw_due_us(all, &all->random, setting->roll_back_ms);
+    all->seat_random = hunt_random(seed, "seats");
     return all;
 }
 
@@ -182,6 +185,59 @@ bool bots_roll_back(bots *all) {
     return try_action(all->sim, &step);
 }
 
+// ---- Control and roles
+
+// Mostly one that has owner state, and now and then any, or none.
+static rtk_entity draw_controlled(bots *all, const rtk_world *world) {
+    rtk_random *random = &all->seat_random;
+    const rtk_type *with = NULL;
+    const rtk_type_info *info;
+    for (uint32_t i = 0, seen = 0; (info = rtk_game_type(all->game, i)); i++) {
+        if (info->audience == RTK_AUDIENCE_CONTROLLER && one_in(random, ++seen)) {
+            with = info->type;
+        }
+    }
+    uint32_t choice = draw_from(random, 0, 5);
+    with = choice == 1 ? NULL : with;
+    rtk_entity chosen = {0};
+    uint32_t seen = 0;
+    for (rtk_entity entity = {0}; choice > 0 && rtk_world_next(world, with, &entity);) {
+        chosen = one_in(random, ++seen) ? entity : chosen;
+    }
+    return chosen;
+}
+
+static void change_a_seat(bots *all) {
+    rtk_random *random = &all->seat_random;
+    const cluster_machine *host = cluster_host(all->sim);
+    if (!host) {
+        return;
+    }
+    const rtk_world *world = rtk_machine_world(host->runtime, RTK_WORLD_SERVER);
+    action step = {.kind = ACTION_GIVE_CONTROL, .machine = host->name};
+    step.seat.player.number = draw_from(random, 1, all->setting->players);
+    if (one_in(random, 3)) {
+        // Games name their roles from the lowest bit up.
+        uint32_t role = 1U << rtk_random_below(random, one_in(random, 8) ? 32 : 3);
+        step.kind = ACTION_SET_ROLES;
+        step.seat.roles = rtk_world_seat(world, step.seat.player).roles ^ role;
+    } else {
+        step.seat.entity = draw_controlled(all, world);
+    }
+    try_action(all->sim, &step);
+}
+
+// Returns when that is due again.
+static uint64_t change_seats_if_due(bots *all) {
+    static const uint32_t every_ms[] = {0, 2000, 700, 200};
+    uint32_t mean_ms = every_ms[all->setting->hardness[FAULT_CONTROL]];
+    if (mean_ms && cluster_now_us(all->sim) >= all->seat_due_us && !cluster_failed(all->sim)) {
+        all->seat_due_us = draw_due_us(all, &all->seat_random, mean_ms);
+        change_a_seat(all);
+    }
+    return mean_ms ? all->seat_due_us : UINT64_MAX;
+}
+
 // ---- Turns
 
 static bot *bot_at(bots *all, const cluster_machine *machine) {
@@ -233,5 +289,5 @@ uint64_t bots_act(bots *all) {
         all->roll_back_due_us = draw_due_us(all, &all->random, all->setting->roll_back_ms);
         bots_roll_back(all);
     }
-    return earlier(due_us, all->roll_back_due_us);
+    return earlier(earlier(due_us, change_seats_if_due(all)), all->roll_back_due_us);
 }

@@ -16,6 +16,7 @@ typedef struct hunt {
     bots *players;
     bool has_state, state_changed;
     uint64_t state;
+    const char *successor; // the latest machine to have taken the match over, or NULL
 } hunt;
 
 static bool digest_field(void *context, const rtk_difference *field) {
@@ -25,8 +26,11 @@ static bool digest_field(void *context, const rtk_difference *field) {
 }
 
 static void watch_state(hunt *run) {
-    rtk_machine *server = cluster_machine_at(run->sim, 0)->runtime;
-    const rtk_world *world = server ? rtk_machine_world(server, RTK_WORLD_SERVER) : NULL;
+    const cluster_machine *host = cluster_host(run->sim);
+    const rtk_world *world = host ? rtk_machine_world(host->runtime, RTK_WORLD_SERVER) : NULL;
+    if (host && (host->node != 0 || run->successor)) {
+        run->successor = host->name;
+    }
     if (world && !run->state_changed) {
         uint64_t state = 0;
         rtk_world_each_field(world, digest_field, &state);
@@ -60,6 +64,17 @@ static char *gather(hunt *run, const plan *steps) {
     return NULL;
 }
 
+static void strike(const hunt *run, action fault) {
+    const cluster_machine *host = cluster_host(run->sim);
+    if (strcmp(fault.machine, ANY_HOST_NAME) == 0 && host) {
+        fault.machine = host->name;
+    }
+    if (fault.kind == ACTION_JOIN) {
+        fault.peer = run->successor;
+    }
+    try_action(run->sim, &fault);
+}
+
 static void play_faults(hunt *run, const plan *faults, const hunt_setting *setting) {
     cluster *sim = run->sim;
     uint64_t start_us = cluster_now_us(sim);
@@ -67,7 +82,7 @@ static void play_faults(hunt *run, const plan *faults, const hunt_setting *setti
     bool forced = false;
     for (size_t i = 0; i < faults->actions.count; i++) {
         play_until(run, start_us + faults->actions.items[i].at_us);
-        try_action(sim, &faults->actions.items[i]);
+        strike(run, faults->actions.items[i]);
     }
     play_until(run, start_us + faults->end_us);
     // Stalls and absences have cost ticks, and a short run may not have had a rollback.

@@ -228,6 +228,8 @@ static void write_arguments(writer *w, const action *step) {
         w->opener = "{ ";
         if (step->kind != ACTION_JOIN || !step->join.rejoin) {
             write_options(w, step);
+        } else if (option(w, step->peer, "host")) {
+            write_machine(w, step->peer);
         }
         end_options(w, " }");
         break;

@@ -77,8 +77,16 @@ static rtk_netsim_link draw_link(drawer *d) {
     return link;
 }
 
+static action draw_start(drawer *d) {
+    action step = {.kind = ACTION_START};
+    step.start.has_clock = begin_fault(d, FAULT_WRAP) > 0;
+    step.start.clock_us = step.start.has_clock ? 0 - draw_time_ms(d, 1, 50) * MILLISECOND_US : 0;
+    return step;
+}
+
 static void add_start(drawer *d, plan *steps, uint32_t at_ms) {
-    add(d, steps, at_ms, &(action){.kind = ACTION_START});
+    action start = draw_start(d);
+    add(d, steps, at_ms, &start);
     add(d, steps, at_ms, &(action){.kind = ACTION_LINK, .link = draw_link(d)});
 }
 
@@ -102,6 +110,18 @@ static void add_partitions(drawer *d) {
         bool holds = one_in(&d->random, 3);
         ADD(d, faults, at_ms, holds ? ACTION_HOLD : ACTION_PARTITION, .ways = ways);
         ADD(d, faults, end_ms, holds ? ACTION_RELEASE : ACTION_REPAIR, .ways = ways);
+    }
+}
+
+// One partition that outlasts the server's patience.
+static void add_reconnect(drawer *d) {
+    uint32_t hardness = begin_fault(d, FAULT_RECONNECT);
+    if (draw_from(&d->random, 1, HUNT_HARDEST) <= hardness) {
+        uint32_t at_ms = draw_time_ms(d, 5, 60);
+        uint32_t end_ms = at_ms + SHORT_TIMEOUT_MS + 100 * draw_from(&d->random, 1, 10);
+        action_ways ways = (action_ways)draw_from(&d->random, 0, ACTION_INCOMING);
+        ADD(d, faults, at_ms, ACTION_PARTITION, .ways = ways);
+        ADD(d, faults, end_ms, ACTION_REPAIR, .ways = ways);
     }
 }
 
@@ -181,6 +201,7 @@ static uint32_t add_arrival(drawer *d, bool stays) {
 static void add_client(drawer *d, bool stays) {
     uint32_t joins_ms = add_arrival(d, stays);
     add_partitions(d);
+    add_reconnect(d);
     add_stalls(d);
     add_paces(d);
     add_fetches(d);
@@ -190,15 +211,56 @@ static void add_client(drawer *d, bool stays) {
     }
 }
 
+// The server goes, or is only cut off and goes on alone. At the hardest its successor goes too.
+static void add_host_loss(drawer *d) {
+    static const action_kind ends[] = {ACTION_CRASH, ACTION_CRASH, ACTION_QUIT, ACTION_LEAVE,
+                                       ACTION_PARTITION};
+    uint32_t hardness = begin_fault(d, FAULT_HOST_LOSS);
+    if (!hardness) {
+        return;
+    }
+    uint32_t at_ms = draw_time_ms(d, 10, 40);
+    uint32_t over_ms = at_ms + SHORT_TIMEOUT_MS + 100 * draw_from(&d->random, 1, 30);
+    action_kind end = PICK(&d->random, ends);
+    ADD(d, faults, at_ms, end);
+    if (end == ACTION_PARTITION) {
+        ADD(d, faults, over_ms, ACTION_REPAIR);
+    } else if (d->setting->server_plays && one_in(&d->random, 2)) {
+        if (end != ACTION_LEAVE) {
+            ADD(d, faults, over_ms, ACTION_START);
+        }
+        ADD(d, faults, over_ms, ACTION_JOIN);
+    }
+    if (hardness == HUNT_HARDEST) {
+        ADD(d, faults, over_ms + draw_time_ms(d, 0, 20), ACTION_CRASH, .machine = ANY_HOST_NAME);
+    }
+}
+
+static action draw_hosting(drawer *d) {
+    const hunt_setting *setting = d->setting;
+    // The longest partitions then cost a player its connection, and only some games allow that.
+    bool impatient = setting->hardness[FAULT_PARTITION] == HUNT_HARDEST ||
+                     setting->hardness[FAULT_RECONNECT] || setting->hardness[FAULT_HOST_LOSS];
+    action step = {.kind = ACTION_HOST};
+    step.host.timeout_us =
+        impatient && setting->may_lose_players ? SHORT_TIMEOUT_MS * MILLISECOND_US : 0;
+    if (begin_fault(d, FAULT_WRAP)) {
+        step.host.first_command = (uint16_t)(UINT16_MAX - draw_from(&d->random, 0, 4));
+        uint32_t ticks_left = draw_from(&d->random, 1, setting->ticks);
+        step.host.first_tick = setting->counts_from_zero ? 0 : 0 - ticks_left;
+    }
+    return step;
+}
+
 static void add_servers(drawer *d) {
     const hunt_setting *setting = d->setting;
     snprintf(d->name, sizeof d->name, SERVER_NAME);
-    // The longest partitions then cost a player its connection, and only some games allow that.
-    bool impatient = setting->hardness[FAULT_PARTITION] == HUNT_HARDEST && !setting->fixed_roster &&
-                     setting->least_players == 1;
-    ADD(d, earlier_match, 0, ACTION_START, .start.headless = !setting->server_plays);
-    ADD(d, earlier_match, 0, ACTION_HOST,
-        .host.timeout_us = impatient ? SHORT_TIMEOUT_MS * MILLISECOND_US : 0);
+    action start = draw_start(d);
+    start.start.headless = !setting->server_plays;
+    add(d, &d->made->earlier_match, 0, &start);
+    action hosting = draw_hosting(d);
+    add(d, &d->made->earlier_match, 0, &hosting);
+    add_host_loss(d);
     add_stalls(d);
     if (setting->hardness[FAULT_REMATCH]) {
         ADD(d, earlier_match, 0, ACTION_START, .machine = OTHER_SERVER_NAME,

@@ -6,6 +6,7 @@
 #include "search/setting.h"
 
 #define SERVER_NAME "server"
+#define ANY_HOST_NAME "whoever hosts" // stands for a machine that only the run can tell
 #define MILLISECOND_US UINT64_C(1000)
 
 // Three plans, to be played one after the other. Each counts its times from when the machines are

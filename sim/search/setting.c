@@ -16,7 +16,8 @@ enum {
     MOST_DRAWN_PLAYERS = 8,
     ALL_FAULTS = (1 << FAULT_COUNT) - 1,
     UNSTEADY_FAULTS = 1 << FAULT_JITTER | 1 << FAULT_LOSS | 1 << FAULT_DUPLICATE |
-                      1 << FAULT_CORRUPT | 1 << FAULT_PARTITION | 1 << FAULT_STALL,
+                      1 << FAULT_CORRUPT | 1 << FAULT_PARTITION | 1 << FAULT_STALL |
+                      1 << FAULT_RECONNECT | 1 << FAULT_HOST_LOSS,
     STEADY_EVERY_SEEDS = 4,
 };
 
@@ -67,6 +68,8 @@ static char *draw_roster(uint64_t seed, const rtk_game_info *game, const hunt_li
     drawn->players = limits->players ? (uint32_t)limits->players : wanted;
     drawn->least_players = least;
     drawn->fixed_roster = game->fixed_roster;
+    drawn->may_lose_players = !game->fixed_roster && least == 1;
+    drawn->counts_from_zero = game->adapter != NULL;
     drawn->server_plays = one_in(&random, 4) && !game->adapter && drawn->players > 1;
     return NULL;
 }
@@ -96,5 +99,10 @@ char *setting_draw(uint64_t seed, const rtk_game_info *game, const hunt_limits *
     drawn->command_ms = PICK(&random, commands_ms);
     drawn->roll_back_ms = PICK(&random, roll_backs_ms);
     draw_hardness(seed, limits, drawn);
-    return draw_roster(seed, game, limits, drawn);
+    char *problem = draw_roster(seed, game, limits, drawn);
+    uint8_t *hardness = drawn->hardness;
+    hardness[FAULT_RECONNECT] = drawn->may_lose_players ? hardness[FAULT_RECONNECT] : 0;
+    hardness[FAULT_HOST_LOSS] = game->host_migration ? hardness[FAULT_HOST_LOSS] : 0;
+    hardness[FAULT_CONTROL] = game->has_server_phase ? hardness[FAULT_CONTROL] : 0;
+    return problem;
 }

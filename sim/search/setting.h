@@ -19,7 +19,11 @@
     X(LEAVE, "leave")                                                                              \
     X(CRASH, "crash")                                                                              \
     X(FETCH_WORLD, "fetch-world")                                                                  \
-    X(REMATCH, "rematch")
+    X(REMATCH, "rematch")                                                                          \
+    X(RECONNECT, "reconnect")                                                                      \
+    X(HOST_LOSS, "host-loss")                                                                      \
+    X(CONTROL, "control")                                                                          \
+    X(WRAP, "wrap")
 
 typedef enum hunt_fault {
 #define X(id, name) FAULT_##id,
@@ -49,6 +53,8 @@ typedef struct hunt_setting {
     uint32_t least_players; // so many are there from the start, and stay
     uint32_t ticks, tick_rate;
     bool fixed_roster;
+    bool may_lose_players;         // to a short timeout
+    bool counts_from_zero;         // as an adapter's game does with its ticks
     bool server_plays;             // and is one of the players
     uint8_t hardness[FAULT_COUNT]; // 0 is off, up to HUNT_HARDEST
     // The mean times for which a bot holds an input, between its commands, and between forced

@@ -55,6 +55,7 @@ machines.JOIN = {
 }
 
 local join_options = check.options("join", machines.JOIN)
+local rejoin_options = check.options("rejoin", { host = machines.JOIN.host })
 local host_options = check.options("host", machines.HOST)
 local restart_options = check.options("restart", machines.PACE, machines.CLOCK,
   { same_draws = check.boolean })
@@ -115,7 +116,9 @@ function Machine.host(machine, options)
   machines.host(machine, host_options(options))
 end
 
-function Machine.rejoin(machine)
+function Machine.rejoin(machine, options)
+  machine.join_options = machine.join_options or {}
+  machine.join_options.host = rejoin_options(options).host or machine.join_options.host
   send_join(machine, true)
 end
 
