@@ -15,10 +15,11 @@ endfunction()
 
 if(RETICK_TESTS)
   retick_add_tests(search SOURCES tests/command_test.c tests/plans_test.c ../cli/tests/terminal.c
-    LIBRARIES retick-search retick-script)
+    LIBRARIES retick-replay retick-search retick-script)
   retick_host_games(search-tests)
-  add_dependencies(search-tests retick)
+  add_dependencies(search-tests retick vault-1-game)
   target_compile_definitions(search-tests PRIVATE GAME_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"
+    VAULT_GAME="$<TARGET_FILE:vault-1-game>"
     PROGRAM_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
   search_game(orders orders.c)
   search_game(solo duel.c PLAYERS=1 FLAGS=0 WITH_BOT=0)

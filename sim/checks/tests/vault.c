@@ -1,6 +1,6 @@
 // A game for tests, with a row for each audience, all of which keep changing. Its options:
 // secrets = 0 leaves those out and allows host migration, version = N makes pawns N times as fast,
-// and sounds = 0 leaves out some local code.
+// sounds = 0 leaves out some local code, and stirs = 0 keeps the secrets still.
 #include <retick/authority.h>
 #include <retick/retick.h>
 
@@ -149,8 +149,10 @@ static void declare_secrets(rtk_game *game) {
     rtk_add_type(game, RTK_TYPE(Whisper));
     RTK_ON(game, rtk_spawned, equip, RTK_ON_SERVER, RTK_WITH(Pawn), RTK_READ(rtk_owner));
     RTK_ON(game, Stash, stash, RTK_ON_SERVER, RTK_PREDICTED, RTK_WRITE(Purse, RTK_BY_HANDLE));
-    RTK_SYSTEM(game, stir, RTK_ON_SERVER, RTK_WRITE(Plan), RTK_WRITE(Scent), RTK_WRITE(Vitals),
-               RTK_WRITE(Badge), RTK_WRITE(Orders));
+    if (rtk_number_option(game, "stirs", 1) != 0) {
+        RTK_SYSTEM(game, stir, RTK_ON_SERVER, RTK_WRITE(Plan), RTK_WRITE(Scent), RTK_WRITE(Vitals),
+                   RTK_WRITE(Badge), RTK_WRITE(Orders));
+    }
     RTK_SYSTEM(game, draw, RTK_ON_SERVER, RTK_IN_PIPELINE("draw"), RTK_WRITE(Drawn));
 
     RTK_LOCAL_ON(game, rtk_shown, speak, RTK_WRITE(Voice));
@@ -165,7 +167,7 @@ static void declare_secrets(rtk_game *game) {
 
 void retick_game(rtk_game *game) {
     bool has_secrets = rtk_number_option(game, "secrets", 1) != 0;
-    uint32_t version = (uint32_t)rtk_number_option(game, "version", 1);
+    uint32_t version = (uint32_t)rtk_number_option(game, "version", VERSION);
     speed = 0.25F * (float)version;
     RTK_GAME(game, .name = "vault", .input = RTK_TYPE(Pad), .version = version,
              .host_migration = !has_secrets);

@@ -15,6 +15,10 @@ Test(api, machines_do_as_they_are_told) {
     cr_expect(expect_file_passes(SCRIPT_FOLDER "/tests/machines.lua") > 0);
 }
 
+Test(api, scripts_direct_and_read_authority) {
+    cr_expect(expect_file_passes(SCRIPT_FOLDER "/tests/authority.lua") > 0);
+}
+
 // Scripts can't read files, so the text comes as a helper.
 static void write_as_helper(const char *helper, const char *path) {
     char *text = read_file(path);

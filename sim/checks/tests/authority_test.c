@@ -1,0 +1,248 @@
+// The checks of secrets, epochs and hot reloads fail when they should. The runtime is healthy, so
+// each test tampers with what the checks are shown.
+#include "checks/internal.h"
+#include "cluster/tests/rig.h"
+
+static sandbox_image *vault;
+
+static void clear(void) {
+    rig_clear();
+    sandbox_image_free(vault);
+}
+
+TestSuite(authority, .fini = clear);
+
+typedef struct tampering {
+    const char *machine; // NULL means any
+    rtk_note_kind kind;
+    rtk_side side;
+    // Returns whether the note is passed on.
+    bool (*change)(checked_machine *checked, const rtk_note *note);
+} tampering;
+
+static void pass_on(void *context, const cluster_machine *machine, checked_machine *checked,
+                    const rtk_note *note) {
+    const tampering *how = context;
+    bool fits = note->kind == how->kind && note->side == how->side &&
+                (!how->machine || strcmp(machine->name, how->machine) == 0);
+    if (!fits || how->change(checked, note)) {
+        checks_note(checked, note);
+    }
+}
+
+static void tamper(tampering how) {
+    static tampering kept;
+    kept = how;
+    sim->filter = pass_on;
+    sim->filter_context = &kept;
+}
+
+static bool omit(checked_machine *checked, const rtk_note *note) {
+    (void)checked, (void)note;
+    return false;
+}
+
+static bool repeat(checked_machine *checked, const rtk_note *note) {
+    checks_note(checked, note);
+    return true;
+}
+
+// "ann" is player 1, and "bob" player 2.
+static void open_vault(const char *key, const char *value) {
+    char *error = NULL;
+    rig_configure(1, key, value);
+    vault = vault ? vault : sandbox_image_load(VAULT_GAME, &error);
+    sim = vault ? cluster_create(vault, &options, &result, &error) : NULL;
+    cr_assert(sim, "%s", error);
+    ACT(START, "server", .start.headless = true);
+    ACT(HOST, "server", .host.timeout_us = SECOND_US);
+    rig_join("ann", "delay 20ms");
+    rig_wait(500 * MS);
+    rig_join("bob", "delay 40ms");
+    rig_wait(SECOND_US);
+    ASSERT_PASSED();
+}
+
+static void expect_failure(const char *check, const char *words) {
+    rig_wait(3 * SECOND_US);
+    cluster_finish(sim);
+    rig_expect_failure(FINDING_INVARIANT, check, words);
+}
+
+// ---- Audience
+
+// The first pawn is ann's.
+static void *first_row(const rtk_world *world, const char *name) {
+    const rtk_type *type = rtk_game_find_type(rtk_world_game(world), name)->type;
+    rtk_entity entity = {0};
+    cr_assert(type->role == RTK_ROLE_SINGLETON || rtk_world_next(world, type, &entity));
+    return (void *)rtk_world_get(world, entity, type);
+}
+
+static const char *spoilt_type;
+static uint8_t spoilt_byte;
+
+static bool spoil_own_row(checked_machine *checked, const rtk_note *note) {
+    (void)checked;
+    *(uint8_t *)first_row(note->world, spoilt_type) ^= spoilt_byte;
+    return true;
+}
+
+static bool set_servers_row(checked_machine *checked, const rtk_note *note) {
+    *(uint8_t *)first_row(hashes_world_at(checked->joined, note->tick), spoilt_type) = spoilt_byte;
+    return true;
+}
+
+static void spoil(bool (*change)(checked_machine *, const rtk_note *), const char *type,
+                  uint8_t byte) {
+    spoilt_type = type;
+    spoilt_byte = byte;
+    tamper((tampering){"ann", RTK_NOTE_CONFIRMED, RTK_SIDE_CLIENT, change});
+}
+
+Test(authority, audience_fails_a_row_that_a_client_may_not_see) {
+    open_vault(NULL, NULL);
+    ACT(SET_ROLES, "server", .seat = {.player = {1}, .roles = 6});
+    rig_wait(SECOND_US);
+    spoil(set_servers_row, "Badge", 8);
+    expect_failure("audience", "\"ann\" holds the Badge of entity");
+}
+
+Test(authority, audience_fails_a_row_that_a_client_lacks) {
+    open_vault(NULL, NULL);
+    ACT(SET_ROLES, "server", .seat = {.player = {1}, .roles = 8});
+    rig_wait(SECOND_US);
+    spoil(set_servers_row, "Badge", 8);
+    expect_failure("audience", "\"ann\" lacks the Badge of entity");
+}
+
+Test(authority, audience_names_the_field_whose_value_is_wrong) {
+    static const char *const fields[][2] = {{"Purse", "Purse.value"},
+                                            {"Scent", "Scent.value"},
+                                            {"Vitals", "Vitals.pulse"},
+                                            {"Self", "Self.entity"}};
+    for (size_t i = 0; i < RTK_COUNT_(fields); i++) {
+        open_vault(NULL, NULL);
+        spoil(spoil_own_row, fields[i][0], 1);
+        expect_failure("audience", "with other values than \"server\"");
+        cr_expect_str_eq(result.findings.items[0].field, fields[i][1]);
+    }
+}
+
+Test(authority, audience_lets_owner_state_trail_but_not_for_ever) {
+    open_vault("stirs", "0");
+    spoil(set_servers_row, "Vitals", 9);
+    rig_wait(SECOND_US);
+    ASSERT_PASSED();
+    cr_expect_gt(cluster_reached(sim, "self-trailed"), 0);
+    expect_failure("audience", "\"ann\" holds owner state that is behind");
+}
+
+Test(authority, audience_is_off_in_a_game_with_no_secrets) {
+    open_vault("secrets", "0");
+    cr_expect_null(cluster_member(sim, "ann", NULL)->checked->audiences);
+}
+
+// ---- The other checks, with a server phase
+
+static bool omit_control(checked_machine *checked, const rtk_note *note) {
+    (void)checked;
+    return !same_type(note->code->on, RTK_TYPE(rtk_control));
+}
+
+Test(authority, lifecycle_fails_a_change_of_control_that_isnt_heard) {
+    open_vault(NULL, NULL);
+    tamper((tampering){"ann", RTK_NOTE_CALL_BEGIN, RTK_SIDE_LOCAL, omit_control});
+    ACT(GIVE_CONTROL, "server", .seat.player = {1});
+    expect_failure("lifecycle", "should have heard Control");
+}
+
+Test(authority, ledger_holds_the_servers_own_commands_to_running_once) {
+    open_vault(NULL, NULL);
+    tamper((tampering){"server", RTK_NOTE_COMMAND_RUN, RTK_SIDE_SERVER, repeat});
+    ACT(SERVER_COMMAND, "server", .text = "Add", .data = &(uint32_t){1}, .data_size = 4);
+    expect_failure("ledger", "of its own again");
+
+    open_vault(NULL, NULL);
+    tamper((tampering){"server", RTK_NOTE_COMMAND_RUN, RTK_SIDE_SERVER, omit});
+    ACT(SERVER_COMMAND, "server", .text = "Add", .data = &(uint32_t){1}, .data_size = 4);
+    expect_failure("ledger", "sent a command Add that hasn't run");
+}
+
+Test(authority, ledger_fails_a_published_event_that_a_client_misses) {
+    open_vault(NULL, NULL);
+    tamper((tampering){"server", RTK_NOTE_EVENT, RTK_SIDE_SERVER, repeat});
+    rig_wait(SECOND_US);
+    rig_expect_failure(FINDING_DESYNC, "ledger", "but other events");
+}
+
+// ---- Epochs
+
+// The server runs a command of bob's in a tick that nobody gets, and crashes.
+static void lose_the_host(void) {
+    open_vault("secrets", "0");
+    ACT(PARTITION, "server", .ways = ACTION_OUTGOING);
+    ACT(COMMAND, "bob", .text = "Add", .data = &(uint32_t){1}, .data_size = 4);
+    rig_wait(300 * MS);
+    cr_assert_eq(cluster_reached(sim, "command-run"), 1);
+    ACT(CRASH, "server");
+}
+
+Test(authority, the_checks_wait_for_a_successor_and_follow_it) {
+    lose_the_host();
+    cluster_finish(sim);
+    ASSERT_PASSED();
+    cr_expect_eq(cluster_reached(sim, "host-migrated"), 1);
+    cr_expect_eq(cluster_reached(sim, "command-carried-over"), 1);
+    cr_expect_eq(cluster_reached(sim, "command-run"), 2);
+    cr_expect_eq(cluster_reached(sim, "reconnect"), 0);
+}
+
+Test(authority, an_epoch_has_one_successor) {
+    lose_the_host();
+    tamper((tampering){NULL, RTK_NOTE_WORLD, RTK_SIDE_SERVER, repeat});
+    expect_failure("liveness", "had done already");
+}
+
+Test(authority, a_command_whose_tick_was_lost_runs_once_more) {
+    lose_the_host();
+    tamper((tampering){NULL, RTK_NOTE_COMMAND_RUN, RTK_SIDE_SERVER, omit});
+    expect_failure("ledger", "\"bob\" sent a command Add that hasn't run");
+
+    lose_the_host();
+    tamper((tampering){NULL, RTK_NOTE_COMMAND_RUN, RTK_SIDE_SERVER, repeat});
+    expect_failure("ledger", "again, or one never sent");
+}
+
+static bool claim_a_later_tick(checked_machine *checked, const rtk_note *note) {
+    (void)note;
+    checked->confirmed_tick = checked->joined->successor->first_tick + 1;
+    return true;
+}
+
+Test(authority, one_who_is_ahead_of_the_successor_may_not_follow_it) {
+    lose_the_host();
+    tamper((tampering){"bob", RTK_NOTE_WORLD, RTK_SIDE_CLIENT, claim_a_later_tick});
+    expect_failure("liveness", "yet followed");
+}
+
+// ---- Hot reloads
+
+static bool omit_shown(checked_machine *checked, const rtk_note *note) {
+    (void)checked;
+    return !same_type(note->code->on, RTK_TYPE(rtk_shown));
+}
+
+Test(authority, new_local_code_must_be_shown_all_again) {
+    open_vault(NULL, NULL);
+    tamper((tampering){"ann", RTK_NOTE_CALL_BEGIN, RTK_SIDE_LOCAL, omit_shown});
+    ACT(HOT_RELOAD, "ann");
+    expect_failure("lifecycle", "should have heard Shown");
+}
+
+Test(authority, old_local_code_must_be_wound_up) {
+    open_vault(NULL, NULL);
+    tamper((tampering){"ann", RTK_NOTE_FIELDS_RELEASED, RTK_SIDE_LOCAL, omit});
+    ACT(HOT_RELOAD, "ann");
+    expect_failure("lifecycle", "should have forgotten the Voice");
+}
