@@ -109,12 +109,12 @@ static void note_on_server(checked_machine *machine, const rtk_note *note) {
         machine->hosted = must_allocate(1, sizeof *machine->hosted);
         *machine->hosted = (checked_match){.host = machine, .first_tick = note->tick};
         *ARRAY_PUSH(&machine->all->matches) = machine->hosted;
-        epochs_begin(machine, note);
     }
     checked_match *match = machine->hosted;
     if (!match || match->over) {
         return;
     }
+    epochs_note(machine, note);
     if (note->kind == RTK_NOTE_CONFIRMED) {
         reach_settled(match, note);
     }

@@ -57,7 +57,10 @@ typedef struct checked_match {
     uint32_t first_tick, tick;
     uint64_t age_ticks, players;
     uint32_t epoch, version;
-    struct checked_match *successor;
+    const struct checked_match *before; // the epoch that it took over from, or NULL
+    rtk_player host_player;             // in that one
+    uint64_t left_players;
+    uint32_t left_ticks[RTK_MAX_PLAYERS]; // when each of those first left
     rtk_self seats[RTK_MAX_PLAYERS];
     uint16_t first_command;
     uint32_t commands_run[RTK_MAX_PLAYERS]; // since each player last joined
@@ -149,12 +152,12 @@ bool hashes_had(const checked_match *match, const rtk_world *world);
 const rtk_world *hashes_world_at(const checked_match *match, uint32_t tick);
 void hashes_free(checked_match *match);
 
-// With the server's first world.
-void epochs_begin(checked_machine *host, const rtk_note *note);
+// The server's notes, before the match takes them into account.
+void epochs_note(checked_machine *host, const rtk_note *note);
 // Works out which match and epoch a client's whole world is from, and sets `joined`.
 void epochs_place_client(checked_machine *machine, const rtk_world *world);
-// Whether it is over, and a later epoch goes on.
-bool epochs_have_moved_on(const checked_match *match);
+// The newest that goes on, of this epoch and those after it; or NULL.
+const checked_match *epochs_latest(const checked_match *match);
 
 void audiences_note(checked_machine *machine, const rtk_note *note);
 void audiences_returned(checked_machine *machine);

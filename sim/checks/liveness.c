@@ -147,7 +147,7 @@ static bool is_awaited(const checked_machine *machine, bool patient) {
     }
     if (machine->joined) {
         const checked_match *match = machine->joined;
-        return !match->over || epochs_have_moved_on(match) ||
+        return !match->over || epochs_latest(match) ||
                (patient && (!match->host->crashed || migrates(machine)));
     }
     const checked_machine *server = machine->info.hosting ? machine : machine->talks_to;

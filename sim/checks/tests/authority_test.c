@@ -204,6 +204,21 @@ Test(authority, an_epoch_has_one_successor) {
     expect_failure("liveness", "had done already");
 }
 
+Test(authority, those_whom_the_host_has_dropped_may_have_a_successor_of_their_own) {
+    open_vault("secrets", "0");
+    ACT(LEAVE, "bob");
+    rig_wait(SECOND_US);
+    ACT(PARTITION, "ann");
+    rig_wait(2 * SECOND_US);
+    ACT(JOIN, "bob");
+    rig_wait(SECOND_US);
+    ACT(CRASH, "server");
+    rig_wait(2 * SECOND_US);
+    cluster_finish(sim);
+    ASSERT_PASSED();
+    cr_expect_eq(cluster_reached(sim, "host-migrated"), 2);
+}
+
 Test(authority, a_command_whose_tick_was_lost_runs_once_more) {
     lose_the_host();
     tamper((tampering){NULL, RTK_NOTE_COMMAND_RUN, RTK_SIDE_SERVER, omit});
@@ -216,7 +231,7 @@ Test(authority, a_command_whose_tick_was_lost_runs_once_more) {
 
 static bool claim_a_later_tick(checked_machine *checked, const rtk_note *note) {
     (void)note;
-    checked->confirmed_tick = checked->joined->successor->first_tick + 1;
+    checked->confirmed_tick = epochs_latest(checked->joined)->first_tick + 1;
     return true;
 }
 
