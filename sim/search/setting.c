@@ -78,7 +78,8 @@ static void draw_hardness(uint64_t seed, const hunt_limits *limits, hunt_setting
     rtk_random random = hunt_random(seed, "faults");
     // By the seed's number and not by chance, so that even a short sweep has steady links.
     bool steady = seed % STEADY_EVERY_SEEDS == 1;
-    uint32_t barred = limits->barred_faults | (steady ? UNSTEADY_FAULTS : 0);
+    // Those seeds also count from zero, so that the first finding of a sweep is easy to read.
+    uint32_t barred = limits->barred_faults | (steady ? UNSTEADY_FAULTS | 1 << FAULT_WRAP : 0);
     for (uint32_t fault = 0; fault < FAULT_COUNT; fault++) {
         uint32_t hardness = draw_from(&random, 1, HUNT_HARDEST);
         bool on = one_in(&random, fault == FAULT_REMATCH ? 4 : 2) && !(barred >> fault & 1);
