@@ -157,7 +157,9 @@ bool game_copy_check_settings(const game_copy *copy, char **error) {
         }
     }
     char *problem = ignored_check_names(options, copy->game);
-    *error = problem ? problem : *error;
+    if (problem) {
+        *error = problem;
+    }
     return !problem;
 }
 
