@@ -141,7 +141,7 @@ static void code_commands(rt_step_codec *self, rtk_record *record) {
     for (uint32_t i = 0; coded && i < count && !coder->failed; i++) {
         rtk_command given = record->commands ? record->commands[i] : (rtk_command){0};
         coded[i].player.number =
-            1 + rt_code_below(coder, &self->odds.other, self->places, given.player.number - 1);
+            rt_code_below(coder, &self->odds.other, self->places + 1, given.player.number);
         coded[i].encoded =
             code_bytes(self, &self->odds.other, RTK_MAX_COMMAND_BYTES, given.encoded);
     }
