@@ -260,7 +260,9 @@ Machine.server_command = command_sender("server-command")
 function Machine.give_control(machine, player, entity)
   local id = (entity == false or type(entity) == "string") and entity
     or entity ~= false and check.object("entity")(entity, "what is controlled").id
-  apply(machine, { kind = "give-control", player = world.player_number(player), entity = id or nil })
+  apply(machine, {
+    kind = "give-control", player = world.player_number(player), entity = id or nil,
+  })
 end
 
 function Machine.set_roles(machine, player, roles)
