@@ -122,8 +122,7 @@ function Sim:settle(timeout) end
 ---@return number
 function Sim:now() end
 
----The machine that hosts the server's match now: `server` or, once that is lost, its latest
----successor. Nil while there is none. `tick` and `world` are this machine's.
+---Who hosts the server's match: `server`, its latest successor or nil. `tick` and `world` are its.
 ---@return Machine?
 function Sim:host() end
 
@@ -221,8 +220,7 @@ function Machine:run_pipeline(name) end
 ---@param fields? Fields
 function Machine:server_command(name, fields) end
 
----Gives a player control of an entity, or of none, in the match that it hosts. The next tick takes
----the order, and it holds from the one after.
+---Gives a player control of an entity or of none, from two ticks on in the match that it hosts.
 ---@param player Machine|integer
 ---@param entity Entity|string|false
 function Machine:give_control(player, entity) end
@@ -395,14 +393,13 @@ function Machine:camera() end
 ---@return Entry[]
 function Machine:journal(pattern) end
 
----A block of owner state, as a client applied it.
 ---@class Block
 ---@field entity Entity|false What it controls, by identity alone.
 ---@field groups string[] Those that the block carried, in the order they were declared.
 ---@field last_command integer The 16-bit number of its last command that the tick took.
 ---@field tick integer
 
----The blocks that it has applied, oldest first: all, or those that match. The pattern may have `since`.
+---The blocks of owner state that it has applied, oldest first. The pattern may have `since`.
 ---@param pattern? Pattern
 ---@return Block[]
 function Machine:self_blocks(pattern) end
@@ -502,8 +499,7 @@ function World:at(handle) end
 ---@return Entity?
 function World:get(entity) end
 
----A player's `entity`, `roles` and `player`, as in the singleton Self; nil if this world doesn't
----know them. The server's knows everyone's.
+---A player's Self, with `entity` and `roles`. A client's world has its own alone, and else nil.
 ---@param player Machine|integer
 ---@return Fields?
 function World:seat(player) end
