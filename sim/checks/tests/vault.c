@@ -99,6 +99,7 @@ static void stir(rtk_tick *tick) {
         }
         if (tick->number % 32 == 0) {
             rtk_write(tick, Badge)[i].teams ^= 6;
+            rtk_write(tick, Vitals)[i].goal++;
             rtk_write(tick, Orders)->value = rtk_random_below(random, 1000);
             rtk_emit(tick, tick->entities[i], RTK_DEFAULT(Alarm));
         }
