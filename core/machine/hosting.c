@@ -70,9 +70,11 @@ rtk_status rtk_machine_run_pipeline(rtk_machine *machine, const char *name) {
     rt_pipeline_order call = {{0}};
     rtk_text_set(call.name, "%s", name);
     rtk_status status = system ? order(machine, game->builtins.pipeline_order, &call) : RTK_OK;
-    return status == RTK_OK && view ? rt_machine_after_local_code(
-                                          machine, rt_local_run_pipeline(machine->local, pipeline))
-                                    : status;
+    if (status != RTK_OK || !view) {
+        return status;
+    }
+    RT_NOTE(&machine->notifier, RTK_NOTE_PIPELINE, .text = name);
+    return rt_machine_after_local_code(machine, rt_local_run_pipeline(machine->local, pipeline));
 }
 
 rtk_status rtk_machine_hot_reload(rtk_machine *machine, const rtk_game *game) {
@@ -82,6 +84,7 @@ rtk_status rtk_machine_hot_reload(rtk_machine *machine, const rtk_game *game) {
                        "a rebuilt game must be on the ECS, with the same match schema and structs "
                        "(rule hot-reload). For any other change, start a new match");
     }
+    RT_NOTE(&machine->notifier, RTK_NOTE_RELOADING, .number = game->info.version);
     rt_put_bytes(&machine->earlier_games, &machine->desc.game, sizeof machine->desc.game);
     rt_local *local = machine->local ? rt_local_reload(machine->local, game) : NULL;
     if (machine->local && !local) {

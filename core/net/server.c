@@ -23,7 +23,7 @@ static rtk_status start_match(rt_server *server, const rtk_host_desc *desc,
         return RTK_NO_MEMORY;
     }
     RT_NOTE(&server->notifier, RTK_NOTE_STARTING, .number = desc->seed, .secret_seed = secret_seed,
-            .epoch = server->book.epoch);
+            .epoch = server->book.epoch, .world = inheritance ? inheritance->world : NULL);
     rtk_status status = rt_endpoint_match(endpoint, match, &server->match);
     server->world = status == RTK_OK ? rtk_match_snapshot(server->match) : NULL;
     if (!server->world) {

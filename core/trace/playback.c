@@ -1,5 +1,7 @@
 // Does to a game what a machine did, with the same calls and notes, as a trace's steps say.
 #include "local/local.h"
+#include "match/authority.h"
+#include "world/bytes.h"
 
 #include <retick/trace.h>
 
@@ -15,12 +17,20 @@ typedef struct played_side {
     const rtk_world *worlds[KEPT_WORLDS]; // by tick
 } played_side;
 
+// A game, and the version that the trace knows it by. A fix may have given it another.
+typedef struct played_build {
+    uint32_t version;
+    const rtk_game *game;
+} played_build;
+
 struct rtk_playback {
     rtk_playback_desc desc;
     rt_memory memory;
     rt_errors errors;
     rt_notifier notifier;
     rt_local *local;
+    rt_buffer builds;     // played_build, oldest first
+    uint32_t version;     // of the machine's newest build, which may not be among those
     played_side sides[2]; // the server's, and the client's
 };
 
@@ -51,12 +61,14 @@ rtk_status rtk_playback_create(const rtk_playback_desc *desc, rtk_playback **pla
     }
     self->desc = ours;
     self->memory = memory;
+    self->builds = rt_growing(&self->memory);
     self->notifier = rt_notifier_for(ours.observer, RTK_SIDE_LOCAL);
     uint64_t kinds = self->notifier.observer.kinds | rt_local_note_kinds();
     for (int i = 0; i < 2; i++) {
         self->sides[i].playback = self;
-        self->sides[i].notifier = rt_notifier_for((rtk_observer){route_note, &self->sides[i], kinds},
-                                                  i ? RTK_SIDE_CLIENT : RTK_SIDE_SERVER);
+        self->sides[i].notifier =
+            rt_notifier_for((rtk_observer){route_note, &self->sides[i], kinds},
+                            i ? RTK_SIDE_CLIENT : RTK_SIDE_SERVER);
     }
     *playback = self;
     return RTK_OK;
@@ -111,6 +123,7 @@ static void quit(rtk_playback *self) {
 void rtk_playback_destroy(rtk_playback *self) {
     if (self) {
         quit(self);
+        rt_buffer_free(&self->builds);
         rt_memory memory = self->memory;
         rt_free(&memory, self, sizeof *self);
     }
@@ -122,17 +135,48 @@ static rtk_status out_of_memory(rtk_playback *self) {
     return rt_fail(&self->errors, RTK_NO_MEMORY, "out of memory");
 }
 
+static bool add_build(rtk_playback *self, const rtk_game *game) {
+    rt_put_bytes(&self->builds, &(played_build){self->version, game}, sizeof(played_build));
+    return !self->builds.failed;
+}
+
+// NULL, with the error set, if there is none. Version 0 is the game that the playback was given.
+static const rtk_game *game_of_version(rtk_playback *self, uint32_t version, uint32_t tick) {
+    const played_build *builds = RT_ITEMS(self->builds, played_build);
+    for (uint32_t i = RT_COUNT(self->builds, played_build); i-- > 0;) {
+        if (builds[i].version == version) {
+            return builds[i].game;
+        }
+    }
+    if (version) {
+        rt_fail(&self->errors, RTK_NOT_FOUND,
+                "tick %u runs version %u of the match code, which came with a hot reload, and that "
+                "build wasn't given",
+                (unsigned)tick, (unsigned)version);
+    }
+    return version ? NULL : self->desc.game;
+}
+
 static rtk_status create_match(rtk_playback *self, played_side *side, const rtk_step *step) {
     rtk_match_desc desc = {.struct_size = sizeof desc,
-                           .game = self->desc.game,
+                           .game = game_of_version(self, self->version, step->tick),
                            .allocator = self->desc.allocator,
                            .observer = side->notifier.observer,
                            .replica = step->kind == RTK_STEP_WORLD};
+    if (!desc.game) {
+        return RTK_NOT_FOUND;
+    }
     if (!desc.replica) {
+        desc.secret_seed = step->secret_seed;
+        desc.inherited = step->world;
         desc.seed = step->seed;
         desc.first_tick = step->tick;
     }
     rtk_status status = rtk_match_create(&desc, &side->match);
+    for (uint32_t i = RT_COUNT(self->builds, played_build); status == RTK_OK && i-- > 0;) {
+        const rtk_game *earlier = RT_ITEMS(self->builds, played_build)[i].game;
+        status = earlier == desc.game ? RTK_OK : rtk_match_add_version(side->match, earlier);
+    }
     return status == RTK_OK          ? RTK_OK
            : status == RTK_NO_MEMORY ? out_of_memory(self)
                                      : rt_fail(&self->errors, RTK_BAD_DATA, "the game can't start");
@@ -140,7 +184,8 @@ static rtk_status create_match(rtk_playback *self, played_side *side, const rtk_
 
 static rtk_status start(rtk_playback *self, played_side *side, const rtk_step *step) {
     end_side(side);
-    RT_NOTE_AT(&side->notifier, step->tick, RTK_NOTE_STARTING, .number = step->seed);
+    RT_NOTE_AT(&side->notifier, step->tick, RTK_NOTE_STARTING, .number = step->seed,
+               .secret_seed = step->secret_seed, .epoch = step->epoch);
     if (create_match(self, side, step) != RTK_OK) {
         return self->errors.status;
     }
@@ -149,7 +194,8 @@ static rtk_status start(rtk_playback *self, played_side *side, const rtk_step *s
         return out_of_memory(self);
     }
     begin_with(side, step->tick, world);
-    RT_NOTE(&side->notifier, RTK_NOTE_WORLD, .world = world, .number = step->seed);
+    RT_NOTE(&side->notifier, RTK_NOTE_WORLD, .world = world, .number = step->seed,
+            .secret_seed = step->secret_seed, .epoch = step->epoch);
     return RTK_OK;
 }
 
@@ -176,8 +222,19 @@ static rtk_status run_tick(rtk_playback *self, played_side *side, const rtk_step
         return rt_fail(&self->errors, RTK_BAD_DATA, "tick %u is run without the tick before it",
                        (unsigned)step->tick);
     }
+    rtk_record record;
+    rt_copy_desc(&record, sizeof record, step->record);
+    if (self->builds.size == 0) { // steps of the caller's own, with no launch
+        self->version = record.version;
+        add_build(self, self->desc.game);
+    }
+    const rtk_game *game = game_of_version(self, record.version, step->tick);
+    if (!game) {
+        return RTK_NOT_FOUND;
+    }
+    record.version = game->info.version;
     side->match->notifier.predicted = step->predicted;
-    rtk_match_step(side->match, step->record);
+    rtk_match_step(side->match, &record);
     const rtk_world *world = rtk_match_snapshot(side->match);
     if (!world) {
         return out_of_memory(self);
@@ -226,7 +283,8 @@ static rtk_status drop_command(void *context, rtk_value command, rt_errors *erro
     uint8_t encoded[RTK_MAX_COMMAND_BYTES];
     size_t size;
     char problem[RTK_PROBLEM_BYTES];
-    rtk_status status = rtk_encode_command(self->desc.game, command, encoded, &size, problem);
+    const rtk_game *game = self->local ? self->local->game : self->desc.game;
+    rtk_status status = rtk_encode_command(game, command, encoded, &size, problem);
     if (status != RTK_OK) {
         return rt_fail(errors, status, "%s", problem);
     }
@@ -238,12 +296,56 @@ static rtk_status drop_command(void *context, rtk_value command, rt_errors *erro
 
 static rtk_status launch(rtk_playback *self, const rtk_step *step) {
     quit(self);
+    self->builds.size = 0;
+    self->version = step->version;
+    if (!add_build(self, self->desc.game)) {
+        return out_of_memory(self);
+    }
     if (!step->headless) {
         self->local =
             rt_local_create(self->desc.game, self->desc.allocator, self->desc.observer,
                             (rt_command_sink){drop_command, self}, step->clock_us, step->seed);
     }
     return step->headless || self->local ? RTK_OK : out_of_memory(self);
+}
+
+static rtk_status reload(rtk_playback *self, const rtk_step *step) {
+    const rtk_game *game = self->desc.rebuilt ? self->desc.rebuilt(self->desc.context, step) : NULL;
+    if (game && !rt_is_rebuild_of(self->desc.game, game)) {
+        return rt_fail(
+            &self->errors, RTK_BAD_DATA,
+            "the build for version %u has another schema than the game, or other structs",
+            (unsigned)step->version);
+    }
+    self->version = step->version;
+    RT_NOTE(&self->notifier, RTK_NOTE_RELOADING, .number = step->version);
+    if (!game) {
+        if (self->local) {
+            rt_local_destroy(self->local);
+        }
+        self->local = NULL;
+        return RTK_OK;
+    }
+    rt_local *local = self->local ? rt_local_reload(self->local, game) : NULL;
+    if (self->local && !local) {
+        return out_of_memory(self);
+    }
+    self->local = local;
+    bool fits = add_build(self, game);
+    for (const played_side *side = self->sides; fits && side < self->sides + 2; side++) {
+        fits = !side->match || rtk_match_add_version(side->match, game) == RTK_OK;
+    }
+    return fits ? RTK_OK : out_of_memory(self);
+}
+
+static rtk_status run_pipeline(rtk_playback *self, const rtk_step *step) {
+    uint32_t pipeline = self->local ? rt_find_pipeline(self->local->game, step->name) : 0;
+    if (!pipeline) {
+        return RTK_OK;
+    }
+    RT_NOTE(&self->notifier, RTK_NOTE_PIPELINE, .text = step->name);
+    bool exhausted = rt_local_run_pipeline(self->local, pipeline) == RTK_NO_MEMORY;
+    return exhausted ? out_of_memory(self) : RTK_OK;
 }
 
 static rtk_status run_frame(rtk_playback *self, const rtk_step *step) {
@@ -283,6 +385,8 @@ rtk_status rtk_playback_step(rtk_playback *self, const rtk_step *given) {
     case RTK_STEP_SETTLE:
     case RTK_STEP_DESYNC: return return_to_world(self, side, &step);
     case RTK_STEP_FRAME: return self->local ? run_frame(self, &step) : RTK_OK;
+    case RTK_STEP_RELOAD: return reload(self, &step);
+    case RTK_STEP_PIPELINE: return run_pipeline(self, &step);
     case RTK_STEP_LEAVE: leave(self); break;
     case RTK_STEP_QUIT: quit(self); break;
     case RTK_STEP_WIND_UP:

@@ -70,7 +70,7 @@ const rtk_step *rtk_trace_next(rtk_trace_cursor *self) {
         self->steps_left--;
         self->step = (rtk_step){0};
         self->failed = !rt_code_step(self->codec, &self->step);
-        if (!self->failed && self->step.kind <= RTK_STEP_QUIT) {
+        if (!self->failed && (int)self->step.kind <= RT_LAST_STEP_KIND) {
             return &self->step;
         }
     }
@@ -111,6 +111,7 @@ static bool read_game(rt_reader in, rtk_trace_info *info) {
     info->build = rt_get_text(&in);
     info->hash = rt_get_text(&in);
     info->schema_text = rt_get_text(&in);
+    info->has_server_phase = rt_get_varint(&in) & 1;
     return !in.failed && info->max_players && info->tick_rate;
 }
 

@@ -18,10 +18,12 @@ static uint32_t launch(rtk_trace_writer *self, rtk_step step) {
 uint32_t rtk_trace_add_machine(rtk_trace_writer *self, const char *name,
                                const rtk_machine_desc *desc) {
     // The local side's seed, and not the entropy behind the machine's tokens.
-    return launch(self, (rtk_step){.name = name,
-                                   .headless = desc->headless,
-                                   .seed = rt_derive(desc->entropy, "local", 0),
-                                   .clock_us = desc->now_us});
+    return launch(self,
+                  (rtk_step){.name = name,
+                             .headless = desc->headless,
+                             .seed = rt_derive(desc->entropy, "local", 0),
+                             .clock_us = desc->now_us,
+                             .version = desc->game ? rtk_game_get_info(desc->game)->version : 0});
 }
 
 void rtk_trace_quit(rtk_trace_writer *self, uint32_t machine) {
@@ -32,7 +34,8 @@ uint64_t rtk_trace_note_kinds(void) {
     return RTK_NOTE_BIT(RTK_NOTE_STARTING) | RTK_NOTE_BIT(RTK_NOTE_RESTORING) |
            RTK_NOTE_BIT(RTK_NOTE_WORLD) | RTK_NOTE_BIT(RTK_NOTE_TICK_BEGIN) |
            RTK_NOTE_BIT(RTK_NOTE_CONFIRMED) | RTK_NOTE_BIT(RTK_NOTE_DESYNC) |
-           RTK_NOTE_BIT(RTK_NOTE_FRAME_BEGIN) | RTK_NOTE_BIT(RTK_NOTE_STATE);
+           RTK_NOTE_BIT(RTK_NOTE_FRAME_BEGIN) | RTK_NOTE_BIT(RTK_NOTE_STATE) |
+           RTK_NOTE_BIT(RTK_NOTE_RELOADING) | RTK_NOTE_BIT(RTK_NOTE_PIPELINE);
 }
 
 static void note_frame(rtk_trace_writer *self, uint32_t machine, const rtk_note *note) {
@@ -60,6 +63,33 @@ static void note_world(rtk_trace_writer *self, uint32_t machine, rtk_step_kind k
     record(self, machine, kind, step);
 }
 
+typedef struct match_start {
+    rtk_trace_writer *writer;
+    uint32_t machine;
+    const rtk_note *note;
+} match_start;
+
+static void record_start(void *context, rtk_bytes inherited) {
+    const match_start *start = context;
+    const rtk_note *note = start->note;
+    record(start->writer, start->machine, RTK_STEP_START,
+           (rtk_step){.side = note->side,
+                      .tick = note->tick,
+                      .seed = note->number,
+                      .secret_seed = note->secret_seed,
+                      .epoch = note->epoch,
+                      .world = inherited});
+}
+
+static void note_start(rtk_trace_writer *self, uint32_t machine, const rtk_note *note) {
+    match_start start = {self, machine, note};
+    if (!note->world) {
+        record_start(&start, (rtk_bytes){0});
+    } else if (rtk_world_save(note->world, record_start, &start) != RTK_OK) {
+        self->status = RTK_NO_MEMORY;
+    }
+}
+
 // Steps are taken from the notes that come before any of the game's code, which may not return.
 void rtk_trace_note(rtk_trace_writer *self, uint32_t machine, const rtk_note *note) {
     rt_recorded_machine *recorded =
@@ -68,9 +98,12 @@ void rtk_trace_note(rtk_trace_writer *self, uint32_t machine, const rtk_note *no
         return;
     }
     switch (note->kind) {
-    case RTK_NOTE_STARTING:
-        record(self, machine, RTK_STEP_START,
-               (rtk_step){.side = note->side, .tick = note->tick, .seed = note->number});
+    case RTK_NOTE_STARTING: note_start(self, machine, note); break;
+    case RTK_NOTE_RELOADING:
+        record(self, machine, RTK_STEP_RELOAD, (rtk_step){.version = (uint32_t)note->number});
+        break;
+    case RTK_NOTE_PIPELINE:
+        record(self, machine, RTK_STEP_PIPELINE, (rtk_step){.name = note->text});
         break;
     case RTK_NOTE_RESTORING:
         note_world(self, machine, note->data ? RTK_STEP_WORLD : RTK_STEP_RESTORE, note);

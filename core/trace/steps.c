@@ -5,7 +5,7 @@ enum {
     BLEND_PARTS = 1000000,
     // The likeliest bit still takes 1/190 of a bit, which bounds what a chunk can claim to hold.
     MOST_BYTES_PER_CODED_BYTE = 256,
-    MOST_COMMANDS = RTK_MAX_PLAYERS * RTK_MAX_COMMANDS_PER_TICK,
+    MOST_COMMANDS = RTK_MAX_PLAYERS * RTK_MAX_COMMANDS_PER_TICK + RTK_MAX_PENDING_COMMANDS,
 };
 
 static size_t roster_bytes(const rt_step_codec *self) {
@@ -149,6 +149,10 @@ static void code_commands(rt_step_codec *self, rtk_record *record) {
     record->command_count = count;
 }
 
+static uint32_t code_count(rt_step_codec *self, uint32_t count) {
+    return rt_code_below(&self->coder, &self->odds.other, UINT64_C(1) << 32, count);
+}
+
 static void code_record(rt_step_codec *self, rtk_step *step, rt_traced_side *side) {
     rt_coder *coder = &self->coder;
     rtk_record record = step->record ? *step->record : (rtk_record){0};
@@ -159,14 +163,20 @@ static void code_record(rt_step_codec *self, rtk_step *step, rt_traced_side *sid
     }
     code_inputs(self, step, side, record.inputs);
     code_commands(self, &record);
-    self->record =
-        (rtk_record){sizeof record,
-                     step->tick,
-                     side->players,
-                     side->inputs,
-                     record.commands,
-                     record.command_count,
-                     .patch = code_bytes(self, &self->odds.patch, INT32_MAX, record.patch)};
+    record.patch = code_bytes(self, &self->odds.patch, INT32_MAX, record.patch);
+    record.restricted = code_bytes(self, &self->odds.restricted, INT32_MAX, record.restricted);
+    if (rt_code_bit(coder, &self->odds.version, record.version != side->version)) {
+        side->version = code_count(self, record.version);
+    }
+    self->record = (rtk_record){.struct_size = sizeof record,
+                                .tick = step->tick,
+                                .players = side->players,
+                                .inputs = side->inputs,
+                                .commands = record.commands,
+                                .command_count = record.command_count,
+                                .patch = record.patch,
+                                .restricted = record.restricted,
+                                .version = side->version};
     step->record = &self->record;
 }
 
@@ -196,6 +206,9 @@ static void code_match_step(rt_step_codec *self, rtk_step *step, rt_traced_machi
     switch (step->kind) {
     case RTK_STEP_START:
         step->seed = rt_code_raw(coder, 64, step->seed);
+        step->secret_seed = rt_code_raw(coder, 64, step->secret_seed);
+        step->epoch = code_count(self, step->epoch);
+        step->world = code_bytes(self, &self->odds.other, INT32_MAX, step->world);
         side->tick = side->settled = step->tick;
         break;
     case RTK_STEP_WORLD:
@@ -318,6 +331,7 @@ static void code_launch(rt_step_codec *self, rtk_step *step) {
     step->headless = rt_code_raw(&self->coder, 1, step->headless);
     step->seed = rt_code_raw(&self->coder, 64, step->seed);
     step->clock_us = machine->frame_clock_us = rt_code_raw(&self->coder, 64, step->clock_us);
+    step->version = code_count(self, step->version);
     machine->frame_time_us = step->time_us;
 }
 
@@ -331,7 +345,11 @@ static void code_known_machine(rt_step_codec *self, rtk_step *step, bool moved) 
         code_match_step(self, step, machine);
     } else if (step->kind == RTK_STEP_FRAME) {
         code_frame(self, step, machine);
-    } else if (step->kind > RTK_STEP_QUIT) {
+    } else if (step->kind == RTK_STEP_RELOAD) {
+        step->version = code_count(self, step->version);
+    } else if (step->kind == RTK_STEP_PIPELINE) {
+        step->name = code_text(self, RTK_MAX_PIPELINE_NAME_BYTES, step->name);
+    } else if ((int)step->kind > RT_LAST_STEP_KIND) {
         step->world = code_bytes(self, &self->odds.other, INT32_MAX, step->world);
     }
 }

@@ -7,12 +7,13 @@
 #include <retick/trace.h>
 
 enum {
-    RT_STEP_KINDS = 16, // those past RTK_STEP_QUIT are bytes that this version skips
+    RT_STEP_KINDS = 16, // those past the last are bytes that this version skips
+    RT_LAST_STEP_KIND = RTK_STEP_PIPELINE,
     RT_RECENT = 256,
 };
 
 typedef struct rt_traced_side {
-    uint32_t tick, settled;
+    uint32_t tick, settled, version;
     uint64_t players;
     uint8_t *inputs;
     uint32_t serials[RTK_MAX_PLAYERS]; // of each input, among its place's recent ones
@@ -34,8 +35,8 @@ typedef struct rt_step_odds {
     rt_odds moved[RT_STEP_KINDS], predicted[RT_STEP_KINDS][2], has_check, new_check[2];
     rt_odds roster, any_input[RT_STEP_KINDS][2], input[RTK_MAX_PLAYERS], new_input[2][2];
     rt_odds input_byte[RTK_MAX_INPUT_BYTES], byte[256];
-    rt_odds session, blend_form[4], devices, real, key;
-    rt_number_odds machine, time, tick[RT_STEP_KINDS], serial, commands, patch, other;
+    rt_odds session, blend_form[4], devices, real, key, version;
+    rt_number_odds machine, time, tick[RT_STEP_KINDS], serial, commands, patch, restricted, other;
 } rt_step_odds;
 
 typedef struct rt_step_codec {

@@ -42,7 +42,8 @@ static rtk_trace_info info_for(const rtk_trace_desc *desc) {
                                 .schema = game->schema,
                                 .max_players = game->max_players,
                                 .input_size = game->input_size,
-                                .tick_rate = game->tick_rate};
+                                .tick_rate = game->tick_rate,
+                                .has_server_phase = game->has_server_phase};
     }
     rtk_adapter adapter;
     if (!rt_copy_desc(&adapter, sizeof adapter, desc->adapter)) {
@@ -67,6 +68,7 @@ static void write_head(rtk_trace_writer *self, const rtk_trace_info *info) {
     rt_put_text(&self->body, self->desc.build);
     rt_put_text(&self->body, info->hash);
     rt_put_schema(&self->body, self->desc.game);
+    rt_put_varint(&self->body, info->has_server_phase);
     hand_over(self, "GAME", bytes_of(&self->body));
 }
 
@@ -147,8 +149,8 @@ static bool makes_sense(const rtk_trace_writer *self, const rtk_step *step) {
                step->machine < RTK_TRACE_MAX_MACHINES;
     }
     bool has_inputs = step->record && (step->record->inputs || !self->codec->input_size);
-    return step->machine < self->codec->machine_count && step->kind <= RTK_STEP_QUIT &&
-           (step->kind != RTK_STEP_TICK || has_inputs);
+    return step->machine < self->codec->machine_count &&
+           (unsigned)step->kind <= RT_LAST_STEP_KIND && (step->kind != RTK_STEP_TICK || has_inputs);
 }
 
 void rtk_trace_write_step(rtk_trace_writer *self, const rtk_step *given) {

@@ -189,6 +189,8 @@ static const option_row rows[] = {
     {"--pcap", 0, OPTIONS_RUN, "FILE", read_output_file, AT(pcap),
      "write the packets of a single run, for Wireshark"},
     {"--record", 0, OPTIONS_RUN, NULL, read_flag, AT(record), "save traces of passing runs too"},
+    {"--rebuilt", 0, OPTIONS_REPLAY, "GAME", read_another, AT(rebuilds),
+     "a build that the run swapped in by hot reload"},
     {"--tick", 0, OPTIONS_REPLAY, "N", read_tick, 0, "print the state at this tick"},
     {"--machine", 0, OPTIONS_REPLAY | OPTIONS_DIFF, "NAME", read_text, AT(machine),
      "look at this machine"},
@@ -309,6 +311,7 @@ void arguments_clear(arguments *parsed) {
     free(parsed->filters.items);
     free(parsed->tags.items);
     free(parsed->ignored.items);
+    free(parsed->rebuilds.items);
     free(parsed->scenarios.items);
     *parsed = (arguments){0};
 }

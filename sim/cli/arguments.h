@@ -28,7 +28,7 @@ typedef ARRAY_OF(const char *) text_list;
 typedef struct arguments {
     int argc;
     char **argv;
-    text_list paths, filters, tags, scenarios, ignored;
+    text_list paths, filters, tags, scenarios, ignored, rebuilds;
     ARRAY_OF(game_setting) settings;
     const char *out, *junit, *game, *pcap;
     uint64_t seed, seeds, jobs, shard_index, shard_count, timeout_us;

@@ -46,7 +46,10 @@ static char *open_job(job *self, const char *path) {
         self->run->options.timeout_us = given->timeout_us;
     }
     self->image = saved_run_load_game(self->run, given->game, &error);
-    return self->image && given->settings.count ? check_settings(self) : error;
+    for (size_t i = 0; !error && i < given->rebuilds.count; i++) {
+        error = saved_run_add_rebuild(self->run, given->rebuilds.items[i]);
+    }
+    return !error && given->settings.count ? check_settings(self) : error;
 }
 
 static void close_job(job *self) {
@@ -86,6 +89,10 @@ static char *judge(job *self) {
         result->findings.count && !by_plan) {
         self->has_step = true;
         diagnose_at(self->run, self->image, &self->verdict.at, result->findings.items);
+    }
+    if (!error && self->verdict.gap && facts->has_finding && !result->findings.count) {
+        return must_format("%s: can't tell whether its finding is gone. %s: pass --rebuilt GAME",
+                           self->run->path, self->verdict.gap);
     }
     return error;
 }
@@ -162,6 +169,9 @@ static void finish_outcome(job *self) {
     const saved_run *run = self->run;
     if (!rtk_trace_get_info(run->trace)->whole) {
         outcome_warn(result, "%s is cut off, and was played as far as it goes", run->path);
+    }
+    if (self->verdict.gap && !result->findings.count) {
+        outcome_warn(result, "%s: %s: pass --rebuilt GAME", run->path, self->verdict.gap);
     }
     if (!result->findings.count && !run->facts.has_finding && !self->verdict.as_recorded) {
         outcome_warn(result, "its machines agree, but on other states than %s recorded", run->path);

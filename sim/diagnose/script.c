@@ -17,6 +17,7 @@ static const rtk_record *keep_record(script *owner, const rtk_record *given, siz
     rtk_record record = *given;
     record.inputs = keep(owner, record.inputs, input_bytes);
     record.patch.data = keep(owner, record.patch.data, record.patch.size);
+    record.restricted.data = keep(owner, record.restricted.data, record.restricted.size);
     rtk_command *commands =
         (rtk_command *)keep(owner, record.commands, record.command_count * sizeof *commands);
     for (uint32_t i = 0; commands && i < record.command_count; i++) {
@@ -36,7 +37,7 @@ static void copy_steps(script *self, const rtk_trace *trace, uint64_t last) {
             continue;
         }
         rtk_step step = *next;
-        step.name = rtk_trace_machine_name(trace, step.machine);
+        step.name = step.name ? keep(self, step.name, strlen(step.name)) : NULL;
         step.world.data = keep(self, step.world.data, step.world.size);
         if (step.record) {
             step.record =
@@ -107,12 +108,13 @@ static void sort_steps(script *self) {
         script_step *each = &self->steps.items[i];
         rtk_step_kind kind = each->step.kind;
         if (i < beginning) {
-            each->needs = kind == RTK_STEP_LAUNCH ? 0 : FACTOR_PAST;
+            each->needs = kind == RTK_STEP_LAUNCH || kind == RTK_STEP_RELOAD ? 0 : FACTOR_PAST;
         } else if (has_side(&each->step) && each->step.side != self->side) {
             each->needs = FACTOR_OTHER_SIDE;
         } else if (kind == RTK_STEP_RESTORE || kind == RTK_STEP_DESYNC) {
             each->needs = FACTOR_ROLLBACKS;
-        } else if (kind == RTK_STEP_FRAME || kind == RTK_STEP_WIND_UP) {
+        } else if (kind == RTK_STEP_FRAME || kind == RTK_STEP_WIND_UP ||
+                   kind == RTK_STEP_PIPELINE) {
             each->needs = FACTOR_FRAMES;
         } else if (begins_match(&each->step) || kind == RTK_STEP_SETTLE) {
             self->settled_tick = each->step.tick;
@@ -155,13 +157,33 @@ static bool find_source(const saved_run *run, const rtk_step *world, rtk_step *s
     return best > 0;
 }
 
+// The step with which a server last ran a tick up to this one, in the match that it had at `from`.
+static uint64_t find_later_run(const saved_run *run, const rtk_step *from, uint32_t tick) {
+    rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(run->trace));
+    uint64_t last = from->index;
+    for (const rtk_step *step; (step = rtk_trace_next(cursor));) {
+        if (step->index <= from->index || step->machine != from->machine) {
+            continue;
+        }
+        if (step->kind == RTK_STEP_LEAVE ||
+            (step->side == RTK_SIDE_SERVER && rtk_ticks_after(step->tick, tick) > 0)) {
+            break;
+        }
+        last = step->side == RTK_SIDE_SERVER ? step->index : last;
+    }
+    rtk_trace_cursor_destroy(cursor);
+    return last;
+}
+
 // Takes the ticks that stood, and the start if the script has none yet.
 static void append_straight(script *plain, const script *from, uint32_t *tick) {
     for (size_t i = 0; i < from->steps.count; i++) {
         rtk_step step = from->steps.items[i].step;
         bool is_next = plain->steps.count ? step.kind == RTK_STEP_TICK && step.tick == *tick + 1
                                           : step.kind == RTK_STEP_START;
-        if (is_next && !from->steps.items[i].needs) {
+        bool is_stale =
+            plain->side == RTK_SIDE_CLIENT && step.index < plain->steps.items->step.index;
+        if (is_next && !is_stale && !from->steps.items[i].needs) {
             step.side = plain->side;
             step.predicted = false;
             ARRAY_PUSH(&plain->steps)->step = step;
@@ -199,11 +221,20 @@ script script_of_plain_run(const saved_run *run, const script *suspect) {
     bool has_server =
         beginning && beginning->kind == RTK_STEP_WORLD && find_source(run, beginning, &source);
     if (has_server) {
-        script server = script_of_machine(run, source.machine, RTK_SIDE_SERVER, source.index);
+        // A client's records lack the commands that the server phase takes.
+        uint64_t last = rtk_trace_get_info(run->trace)->has_server_phase
+                            ? find_later_run(run, &source, suspect->settled_tick)
+                            : source.index;
+        script server = script_of_machine(run, source.machine, RTK_SIDE_SERVER, last);
         append_straight(&plain, &server, &tick);
         plain.machine = source.machine;
         plain.owned = server.owned;
         free(server.steps.items);
+    } else if (beginning && beginning->kind == RTK_STEP_WORLD) {
+        // A client's own trace has no server, so its match starts with the world that it got.
+        plain.side = RTK_SIDE_CLIENT;
+        ARRAY_PUSH(&plain.steps)->step = *beginning;
+        tick = beginning->tick;
     }
     append_straight(&plain, suspect, &tick);
     if (has_server) {

@@ -152,7 +152,8 @@ static void change_frame(rtk_step *step, frame_change change) {
 // another way than the recorded one.
 static void feed(const runner *run, rtk_step *step, rtk_record *record, unsigned needs) {
     const tick_facts *source = facts_at(run->control, step->tick);
-    if (!source || !source->is_known || needs == FACTOR_PAST || step->side != RTK_SIDE_CLIENT) {
+    if (!source || !source->is_known || needs == FACTOR_PAST || step->side != RTK_SIDE_CLIENT ||
+        run->bench->control.side != RTK_SIDE_SERVER) {
         return;
     }
     bool was_settled = rtk_ticks_after(step->tick, run->bench->suspect.settled_tick) <= 0;
@@ -161,6 +162,8 @@ static void feed(const runner *run, rtk_step *step, rtk_record *record, unsigned
     } else if (step->kind == RTK_STEP_TICK && (!step->predicted || (!needs && was_settled))) {
         *record = *step->record;
         record->patch = source->patch;
+        record->restricted = (rtk_bytes){0}; // those rows are cut from the recorded worlds
+        step->predicted &= !rtk_trace_get_info(run->bench->run->trace)->has_server_phase;
         step->record = record;
     }
 }

@@ -84,6 +84,9 @@ static void pass(comparison *self, bool plain, step_watcher *watch) {
             watch(self, play, &step);
         }
     }
+    if (!self->verdict->gap) {
+        self->verdict->gap = must_copy(replay_gap(play));
+    }
     if (replay_finding(play) && step.index < self->end_step) {
         take_finding(self, play, &step, plain);
     } else if (replay_problem(play)) {
@@ -291,5 +294,6 @@ bool replay_compare(const saved_run *run, sandbox_image *image, replay_verdict *
 void replay_verdict_clear(replay_verdict *verdict) {
     outcome_clear(&verdict->result);
     history_destroy(verdict->history);
+    free(verdict->gap);
     *verdict = (replay_verdict){0};
 }

@@ -56,7 +56,8 @@ void history_destroy(replay_history *past) {
 
 void history_begin_match(replay_history *past, const rtk_step *start) {
     settled_match *match = must_allocate(1, sizeof *match);
-    *match = (settled_match){.machine = start->machine, .first_tick = start->tick};
+    *match = (settled_match){
+        .machine = start->machine, .first_tick = start->tick, .start_step = start->index};
     *ARRAY_PUSH(&past->matches) = match;
 }
 
@@ -83,7 +84,7 @@ void history_add(replay_history *past, const rtk_step *settle, uint64_t made_by,
     settled_tick *tick = ARRAY_PUSH(&match->ticks);
     *tick =
         (settled_tick){made_by, ignored_hash(past->options, world), settle->check, .patch = {0}};
-    tick->as_recorded = (uint32_t)rtk_world_hash(world) == settle->check;
+    match->has_changed |= settle->check != (uint32_t)rtk_world_hash(world);
     if (patch.size) {
         tick->patch.data = memcpy(must_allocate(1, patch.size), patch.data, patch.size);
         tick->patch.size = patch.size;
@@ -111,14 +112,13 @@ const settled_match *history_find(const replay_history *past, const settled_matc
     if (!past || (step->kind != RTK_STEP_WORLD && had(likely, step))) {
         return likely;
     }
-    // A host that takes a match over starts with a tick that the old one had too.
-    const settled_match *latest = NULL;
+    // A host that was given up may have run on through the same ticks as its successor.
+    const settled_match *newest = NULL;
     for (size_t i = 0; i < past->matches.count; i++) {
         const settled_match *match = past->matches.items[i];
-        if (had(match, step) && (!latest || history_at(match, step->tick)->step >
-                                                history_at(latest, step->tick)->step)) {
-            latest = match;
+        if (had(match, step) && (!newest || match->start_step > newest->start_step)) {
+            newest = match;
         }
     }
-    return latest ? latest : likely;
+    return newest ? newest : likely;
 }

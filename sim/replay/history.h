@@ -8,13 +8,14 @@ typedef struct settled_tick {
     uint64_t step; // that made the world
     uint64_t hash;
     uint32_t recorded_check; // by which a client's steps are known to follow this match
-    bool as_recorded;
     rtk_bytes patch;
     rtk_bytes saved; // only at ticks at which some client gets a world
 } settled_tick;
 
 typedef struct settled_match {
     uint32_t machine, first_tick;
+    uint64_t start_step;
+    bool has_changed; // some tick has another hash than was recorded
     ARRAY_OF(settled_tick) ticks;
 } settled_match;
 
@@ -28,7 +29,8 @@ void history_add(replay_history *past, const rtk_step *settle, uint64_t made_by,
 
 // NULL if the match is, or didn't get that far.
 const settled_tick *history_at(const settled_match *match, uint32_t tick);
-// The match that had this step's tick with its check: `likely` if none did.
+// The newest match that had this step's tick with its check, or `likely` if none did. A client
+// changes match only with a WORLD, so for other steps it is `likely` if that had it too.
 const settled_match *history_find(const replay_history *past, const settled_match *likely,
                                   const rtk_step *step);
 

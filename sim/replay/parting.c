@@ -28,7 +28,8 @@ typedef ARRAY_OF(timeline *) timeline_list;
 static uint64_t digest_record(const rtk_trace_info *info, const rtk_record *record) {
     uint64_t digest =
         digest_bytes(record->players, record->inputs, (size_t)info->max_players * info->input_size);
-    for (uint32_t i = 0; i < record->command_count; i++) {
+    // A server runs commands that it never relays, and only the game knows which those are.
+    for (uint32_t i = 0; !info->has_server_phase && i < record->command_count; i++) {
         const rtk_command *command = &record->commands[i];
         digest = digest_bytes(digest + command->player.number, command->encoded.data,
                               command->encoded.size);

@@ -2,6 +2,7 @@
 #include "replay/replay.h"
 
 #include "replay/history.h"
+#include "replay/rebuilds.h"
 #include "run/heartbeat.h"
 
 #include <inttypes.h>
@@ -16,10 +17,11 @@ struct replay {
     const char *name;
     game_source source;
     game_copy *copy;
+    rebuilds *later;
     rtk_playback *playback;
 
     rtk_trace_cursor *cursor;
-    uint8_t *undone; // a bit for each step of the trace
+    uint8_t *undone, *stood; // a bit for each step of the trace
     bool serves;
     bool has_next;
     rtk_step next;
@@ -37,7 +39,8 @@ struct replay {
     bool in_tick;
     uint32_t running_tick;
     outcome result;
-    char *problem;
+    char *problem, *gap;
+    bool lacks_version;
 };
 
 // ---- Which steps
@@ -68,7 +71,9 @@ static void follow_runs(replay *play, open_runs *runs, const rtk_step *step) {
     case RTK_STEP_SETTLE:
     case RTK_STEP_DESYNC:
         if (runs->count && step->tick - runs->items[0].tick < runs->count) {
-            runs->items[step->tick - runs->items[0].tick].stands = true;
+            open_run *run = &runs->items[step->tick - runs->items[0].tick];
+            run->stands = true;
+            play->stood[run->step / 8] |= (uint8_t)(1u << run->step % 8);
         }
         break;
     case RTK_STEP_WORLD:
@@ -86,6 +91,7 @@ static void follow_runs(replay *play, open_runs *runs, const rtk_step *step) {
 static void survey(replay *play) {
     const rtk_trace *trace = play->desc.run->trace;
     play->undone = must_allocate(rtk_trace_get_info(trace)->step_count / 8 + 1, 1);
+    play->stood = must_allocate(rtk_trace_get_info(trace)->step_count / 8 + 1, 1);
     rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(trace));
     open_runs runs = {0};
     for (const rtk_step *step; (step = rtk_trace_next(cursor));) {
@@ -119,32 +125,39 @@ static bool is_wanted(const replay *play, const rtk_step *step) {
     }
 }
 
-// Where the replayed server has another world than the recorded one, a client gets that. So it does
-// with any adapter's save, which may hold the addresses of another build.
+// Once a changed game takes a server elsewhere, its clients get its worlds and patches. So they do
+// any adapter's saves, which may hold the addresses of another build. Restricted rows fit only the
+// worlds that they were cut from, so those clients see what a spectator would.
 static void follow_history(replay *play) {
     rtk_step *step = &play->next;
-    if (step->kind == RTK_STEP_WORLD || step->kind == RTK_STEP_SETTLE) {
-        play->followed = history_find(play->desc.history, play->followed, step);
-    }
     const settled_tick *settled = history_at(play->followed, step->tick);
-    if (!settled || (settled->as_recorded && !play->copy->adapter)) {
+    if (!settled || (!play->followed->has_changed && !play->copy->adapter)) {
         return;
     }
     if (step->world.size && settled->saved.data) {
         step->world = settled->saved;
-    } else if (step->kind == RTK_STEP_TICK && (!step->predicted || !replay_is_undone(play, step))) {
+    } else if (step->kind == RTK_STEP_TICK &&
+               rtk_game_get_info(play->copy->game)->has_server_phase &&
+               (!step->predicted || play->stood[step->index / 8] >> step->index % 8 & 1)) {
         play->next_record = *step->record;
         play->next_record.patch = settled->patch;
+        play->next_record.restricted = (rtk_bytes){0};
         step->record = &play->next_record;
-        step->predicted &= !settled->patch.size; // a guess takes no patch
+        step->predicted = false; // a guess takes no patch
     }
 }
 
 const rtk_step *replay_peek(replay *play) {
-    if (!play->playback || play->problem || sandbox_last_fault(play->copy->box)) {
+    if (!play->playback || play->problem || play->lacks_version ||
+        sandbox_last_fault(play->copy->box)) {
         return NULL;
     }
     for (const rtk_step *step; !play->has_next && (step = rtk_trace_next(play->cursor));) {
+        // Also in a plain run, whose server may inherit what the machine's client had followed.
+        if (step->machine == play->desc.machine && step->side == RTK_SIDE_CLIENT &&
+            (step->kind == RTK_STEP_WORLD || step->kind == RTK_STEP_SETTLE)) {
+            play->followed = history_find(play->desc.history, play->followed, step);
+        }
         if (is_wanted(play, step)) {
             play->has_next = true;
             play->next = *step;
@@ -217,6 +230,17 @@ static void take_note(void *context, const rtk_note *note) {
     }
 }
 
+static const rtk_game *find_rebuilt(void *context, const rtk_step *reload) {
+    replay *play = context;
+    const rtk_game *game = rebuilds_take(play->later, reload->version);
+    if (!game && !play->gap) {
+        play->gap = must_format("\"%s\" was hot reloaded after tick %u, with version %u. Without "
+                                "that build, none of its local code was played from there on",
+                                play->name, play->latest_tick, reload->version);
+    }
+    return game;
+}
+
 static void take_step(void *argument) {
     replay *play = argument;
     play->status = rtk_playback_step(play->playback, play->taking);
@@ -239,6 +263,13 @@ bool replay_take(replay *play, const rtk_step *step) {
     play->taking = step;
     if (sandbox_call(play->copy->box, take_step, play)) {
         report_fault(play);
+        return false;
+    }
+    if (play->status == RTK_NOT_FOUND) {
+        play->lacks_version = true;
+        free(play->gap);
+        play->gap = must_format("\"%s\" was played up to tick %u: %s", play->name, step->tick - 1,
+                                rtk_playback_error(play->playback));
         return false;
     }
     if (play->status != RTK_OK) {
@@ -264,7 +295,7 @@ bool replay_run_to(replay *play, uint64_t index) {
     for (const rtk_step *step; (step = replay_peek(play)) && step->index < index;) {
         replay_step(play);
     }
-    return !play->problem && !sandbox_last_fault(play->copy->box);
+    return !play->problem && !play->lacks_version && !sandbox_last_fault(play->copy->box);
 }
 
 bool replay_run_to_tick(replay *play, uint32_t tick) {
@@ -301,8 +332,13 @@ replay *replay_open(const replay_desc *desc, char **error) {
         report_fault(play);
         return play;
     }
-    rtk_playback_desc playback = {
-        sizeof playback, play->copy->game, play->copy->allocator, {take_note, play, UINT64_MAX}};
+    play->later = rebuilds_open(run, play->copy);
+    rtk_playback_desc playback = {.struct_size = sizeof playback,
+                                  .game = play->copy->game,
+                                  .allocator = play->copy->allocator,
+                                  .observer = {take_note, play, UINT64_MAX},
+                                  .rebuilt = find_rebuilt,
+                                  .context = play};
     rtk_playback_create(&playback, &play->playback);
     must_have(play->playback);
     play->cursor = must_have(rtk_trace_cursor_create(run->trace));
@@ -314,9 +350,12 @@ replay *replay_open(const replay_desc *desc, char **error) {
 void replay_close(replay *play) {
     if (play) {
         game_copy_close(play->copy);
+        rebuilds_close(play->later);
         rtk_trace_cursor_destroy(play->cursor);
         outcome_clear(&play->result);
         free(play->undone);
+        free(play->stood);
+        free(play->gap);
         free(play->problem);
         free(play);
     }
@@ -336,6 +375,10 @@ const rtk_world *replay_latest_world(const replay *play) {
 
 const char *replay_problem(const replay *play) {
     return play->problem;
+}
+
+const char *replay_gap(const replay *play) {
+    return play->gap;
 }
 
 const finding *replay_finding(const replay *play) {

@@ -60,6 +60,8 @@ const rtk_world *replay_world(const replay *play, rtk_side side, uint32_t tick);
 const rtk_world *replay_latest_world(const replay *play);
 // Why a step couldn't be taken, other than a fault; or NULL.
 const char *replay_problem(const replay *play);
+// What was left out for want of a build that the machine swapped in; or NULL.
+const char *replay_gap(const replay *play);
 // The first crash, hang, broken invariant or misuse so far, worded as in a run; or NULL.
 const finding *replay_finding(const replay *play);
 
@@ -86,6 +88,7 @@ typedef struct replay_verdict {
     replay_history *history;
     // Whether every hash was the recorded one. It needn't be after the game has been changed.
     bool as_recorded;
+    char *gap; // the first machine's replay_gap; or NULL
 } replay_verdict;
 
 // Replays every machine, and compares each client with its server and each server with a plain

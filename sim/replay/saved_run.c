@@ -80,6 +80,10 @@ void saved_run_close(saved_run *run) {
     if (run) {
         plan_clear(&run->facts.steps);
         facts_clear(&run->facts);
+        for (size_t i = 0; i < run->rebuilds.count; i++) {
+            sandbox_image_free(run->rebuilds.items[i]);
+        }
+        free(run->rebuilds.items);
         rtk_trace_close(run->trace);
         free((void *)run->file.data);
         free(run->path);
@@ -144,6 +148,15 @@ sandbox_image *saved_run_load_game(const saved_run *run, const char *game, char 
         return NULL;
     }
     return image;
+}
+
+char *saved_run_add_rebuild(saved_run *run, const char *game) {
+    char *error = NULL;
+    sandbox_image *image = saved_run_load_game(run, game, &error);
+    if (image) {
+        *ARRAY_PUSH(&run->rebuilds) = image;
+    }
+    return error;
 }
 
 int saved_run_find_machine(const saved_run *run, const char *name) {

@@ -30,6 +30,7 @@ typedef struct saved_run {
     run_facts facts;
     // What the run was given, for cluster_run_plan. It records nothing.
     run_options options;
+    ARRAY_OF(sandbox_image *) rebuilds; // for machines that were hot reloaded
 } saved_run;
 
 // Wherever a function takes `char **error`, it sets that on failure, and the caller frees it.
@@ -41,7 +42,9 @@ void saved_run_close(saved_run *run);
 // Loads `game`, a path or a bundled game's name, or for NULL the game that the run had, and makes
 // sure that the trace fits it. The caller frees the image.
 sandbox_image *saved_run_load_game(const saved_run *run, const char *game, char **error);
-// The path that the above loads. The caller frees it.
+// Loads a build that the run's machines swapped in. Returns NULL, or what is wrong with it.
+char *saved_run_add_rebuild(saved_run *run, const char *game);
+// The path that saved_run_load_game loads. The caller frees it.
 char *saved_run_find_game(const saved_run *run, const char *game, char **error);
 // Whether the run's plan meant it to have such a finding at this time.
 bool saved_run_expects(const saved_run *run, const finding *found, uint64_t time_us);

@@ -65,6 +65,10 @@ typedef enum rtk_note_kind {
     // A client applied a block of owner state, with the tick that it was for.
     RTK_NOTE_SELF, // entity, text: the groups, with spaces between. number: the last command taken
     RTK_NOTE_RELOAD, // the local code has been replaced, after the old code's wind-up
+
+    // These two come before the game's code gets to run.
+    RTK_NOTE_RELOADING, // number: the version of a rebuilt game. A headless machine has this too
+    RTK_NOTE_PIPELINE,  // text: the name of a pipeline whose views are about to run
 } rtk_note_kind;
 
 #define RTK_NOTE_BIT(kind) (UINT64_C(1) << (kind))
@@ -98,7 +102,7 @@ typedef struct rtk_note {
     float blend;                   // from the tick before the presented one to that one
     bool restricted; // an event that reaches no client, or a command that is never relayed
     // With STARTING and the server's WORLD. In any epoch but 0, the match goes on from a world that
-    // it inherited.
+    // it inherited, which STARTING has as `world`.
     uint64_t secret_seed;
     uint32_t epoch;
 } rtk_note;

@@ -20,17 +20,19 @@ enum {
 
 // Each kind lists the fields of rtk_step that it uses, beside `machine` and `time_us`.
 typedef enum rtk_step_kind {
-    RTK_STEP_LAUNCH,  // name, headless, seed, clock_us: the machine's program starts
-    RTK_STEP_START,   // side, tick, seed: it sets a match up from nothing
-    RTK_STEP_WORLD,   // side, tick, world, check: it is handed a whole world
-    RTK_STEP_TICK,    // side, tick, record, predicted: it runs a tick, and takes a snapshot
-    RTK_STEP_RESTORE, // side, tick: it goes back to the snapshot of that tick
-    RTK_STEP_SETTLE,  // side, tick, check: its latest runs of the ticks up to this one stand
-    RTK_STEP_DESYNC,  // side, tick, check: it had the settled inputs, and got another hash
-    RTK_STEP_FRAME,   // clock_us, blend, player, state, ending, devices
-    RTK_STEP_LEAVE,   // its match ends
-    RTK_STEP_WIND_UP, // local code hears of that, outside a frame
-    RTK_STEP_QUIT,    // the program ends in good order
+    RTK_STEP_LAUNCH,   // name, headless, seed, clock_us, version: the program starts
+    RTK_STEP_START,    // side, tick, seed, secret_seed, epoch, world: it sets a match up
+    RTK_STEP_WORLD,    // side, tick, world, check: it is handed a whole world
+    RTK_STEP_TICK,     // side, tick, record, predicted: it runs a tick, and takes a snapshot
+    RTK_STEP_RESTORE,  // side, tick: it goes back to the snapshot of that tick
+    RTK_STEP_SETTLE,   // side, tick, check: its latest runs of the ticks up to this one stand
+    RTK_STEP_DESYNC,   // side, tick, check: it had the settled inputs, and got another hash
+    RTK_STEP_FRAME,    // clock_us, blend, player, state, ending, devices
+    RTK_STEP_LEAVE,    // its match ends
+    RTK_STEP_WIND_UP,  // local code hears of that, outside a frame
+    RTK_STEP_QUIT,     // the program ends in good order
+    RTK_STEP_RELOAD,   // version: it swaps in a rebuilt game
+    RTK_STEP_PIPELINE, // name: it runs that pipeline's views, outside a frame
 } rtk_step_kind;
 
 typedef struct rtk_step {
@@ -47,13 +49,16 @@ typedef struct rtk_step {
     uint64_t seed;
     const char *name;
     const rtk_record *record;
-    rtk_bytes world;   // from rtk_world_save
+    rtk_bytes world;   // saved, with a client's restricted rows; for START, what it inherits
     uint64_t clock_us; // on the machine's own clock
     float blend;
     rtk_player player;
     rtk_state state;
     rtk_ending ending;
     const rtk_devices *devices;
+    uint64_t secret_seed;
+    uint32_t epoch;
+    uint32_t version; // of the match code in the machine's newest build
 } rtk_step;
 
 // ---- Writing
@@ -126,7 +131,8 @@ typedef struct rtk_trace_info {
     uint32_t max_players, input_size, tick_rate;
     uint32_t machine_count, world_count;
     uint64_t step_count;
-    bool whole; // or else it was cut off, and holds what came before that
+    bool whole;            // or else it was cut off, and holds what came before that
+    bool has_server_phase; // a server's steps then hold secrets, and commands that no client got
 } rtk_trace_info;
 
 typedef struct rtk_trace_world {
@@ -168,15 +174,20 @@ typedef struct rtk_playback rtk_playback;
 
 typedef struct rtk_playback_desc {
     uint32_t struct_size;
-    const rtk_game *game; // one that the trace fits
+    const rtk_game *game; // one that the trace fits; it stands for the build that was launched
     rtk_allocator allocator;
     rtk_observer observer; // gets the notes that the machine's did, but for the netcode's own
+    // Gives the game for a step RELOAD, which must outlive the playback. With no game, or no
+    // callback, local code stops there, and matches go on for as long as they run a known version.
+    const rtk_game *(*rebuilt)(void *context, const rtk_step *reload);
+    void *context;
 } rtk_playback_desc;
 
 RTK_API rtk_status rtk_playback_create(const rtk_playback_desc *desc, rtk_playback **playback);
 RTK_API void rtk_playback_destroy(rtk_playback *playback);
 // Errors of the game's code are noted, as on a machine. RTK_BAD_DATA: the step can't follow those
-// before it, or the game can't load its world; rtk_playback_error then says which.
+// before it, or the game can't load its world. RTK_NOT_FOUND: it runs a version of the match code
+// that `rebuilt` didn't give. rtk_playback_error then says more.
 RTK_API rtk_status rtk_playback_step(rtk_playback *playback, const rtk_step *step);
 RTK_API const char *rtk_playback_error(const rtk_playback *playback);
 // The snapshot of a tick, from just before the settled one to the newest, or NULL. Like the next,
