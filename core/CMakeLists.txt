@@ -44,4 +44,9 @@ elseif(MSVC)
   target_compile_options(retick-core PUBLIC /fp:precise)
 endif()
 
+option(RETICK_UDP "Build retick::udp, which needs POSIX sockets" ${UNIX})
+if(RETICK_UDP OR RETICK_HARNESS)
+  add_subdirectory(udp)
+endif()
+
 add_subdirectory(tests)
