@@ -10,11 +10,12 @@ configure_file(version.h.in cli/version.h @ONLY)
 # All of the program but the script engine, which the tests replace.
 add_library(retick-cli OBJECT
   arguments.c check_command.c console.c discover.c hunt_log.c
-  json.c list_command.c main.c results.c run_command.c shell.c
+  json.c list_command.c main.c play_command.c results.c run_command.c shell.c
   shrink_command.c shrunk_scenario.c suite.c sweep.c tally.c
   diff_command.c import_command.c replay_command.c replay_job.c)
 target_include_directories(retick-cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(retick-cli PRIVATE retick-diagnose
+  retick-play
   retick-replay retick-search retick-run retick-reports retick-netsim PkgConfig::JANSSON)
 retick_strict(retick-cli)
 

@@ -170,8 +170,8 @@ static const option_row rows[] = {
      "only these, such as loss,stall; or none"},
     {"--game", 0, OPTIONS_RUN | OPTIONS_SHRINK | OPTIONS_REPLAY | OPTIONS_IMPORT, "GAME", read_path,
      AT(game), "play this game: a path, or the name of a bundled one"},
-    {"--set", 0, OPTIONS_RUN | OPTIONS_REPLAY | OPTIONS_IMPORT, "KEY=VALUE", read_setting, 0,
-     "pass an option to the game"},
+    {"--set", 0, OPTIONS_RUN | OPTIONS_PLAY | OPTIONS_REPLAY | OPTIONS_IMPORT, "KEY=VALUE",
+     read_setting, 0, "pass an option to the game"},
     {"--ignore", 0, OPTIONS_RUN, "FIELD", read_another, AT(ignored),
      "leave this field out of comparisons"},
     {"--seed", 0, OPTIONS_RUN | OPTIONS_IMPORT, "N", read_seed, AT(seed),
@@ -180,10 +180,11 @@ static const option_row rows[] = {
     {"--jobs", 'j', OPTIONS_RUN | OPTIONS_SHRINK | OPTIONS_REPLAY, "N", read_jobs, AT(jobs),
      "runs at a time (default: one for each processor)"},
     {"--shard", 0, OPTIONS_RUN, "I/N", read_shard, 0, "do only part I of N, counting from 1"},
-    {"--timeout", 0, OPTIONS_RUN | OPTIONS_SHRINK | OPTIONS_REPLAY | OPTIONS_IMPORT, "SECONDS",
-     read_timeout, AT(timeout_us), "for one call into the game (default 10; 0 for none)"},
-    {"--out", 0, OPTIONS_RUN | OPTIONS_SHRINK | OPTIONS_REPLAY | OPTIONS_IMPORT, "DIR", read_path,
-     AT(out), "where results go (default retick-out)"},
+    {"--timeout", 0, OPTIONS_RUN | OPTIONS_PLAY | OPTIONS_SHRINK | OPTIONS_REPLAY | OPTIONS_IMPORT,
+     "SECONDS", read_timeout, AT(timeout_us),
+     "for one call into the game (default 10; 0 for none)"},
+    {"--out", 0, OPTIONS_RUN | OPTIONS_PLAY | OPTIONS_SHRINK | OPTIONS_REPLAY | OPTIONS_IMPORT,
+     "DIR", read_path, AT(out), "where results go (default retick-out)"},
     {"--junit", 0, OPTIONS_RUN | OPTIONS_REPLAY, "FILE", read_output_file, AT(junit),
      "also write JUnit XML"},
     {"--pcap", 0, OPTIONS_RUN, "FILE", read_output_file, AT(pcap),
@@ -202,6 +203,20 @@ static const option_row rows[] = {
      "the scenario to make (default: in OUT/scenarios)"},
     {"--time", 0, OPTIONS_SHRINK, "SECONDS", read_timeout, AT(time_us),
      "stop after so long (default 60; 0 for never)"},
+    {"--host", 0, OPTIONS_PLAY, "ADDRESS", read_text, AT(host),
+     "listen here (default 127.0.0.1:0, which is any free port)"},
+    {"--join", 0, OPTIONS_PLAY, "ADDRESS", read_text, AT(join), "join the match there"},
+    {"--dedicated", 0, OPTIONS_PLAY, NULL, read_flag, AT(dedicated), "host, and don't play"},
+    {"--spectate", 0, OPTIONS_PLAY, NULL, read_flag, AT(spectate), "join, and only watch"},
+    {"--name", 0, OPTIONS_PLAY, "NAME", read_text, AT(machine),
+     "this machine's, in its trace (default: server or client)"},
+    {"--seed", 0, OPTIONS_PLAY, "N", read_seed, AT(seed), "for the match and the bot (default 1)"},
+    {"--players", 0, OPTIONS_PLAY, "N", read_players, AT(players),
+     "places in an adapter's match (default: all that it allows)"},
+    {"--ticks", 0, OPTIONS_PLAY, "N", read_ticks, AT(ticks), "leave after playing so many ticks"},
+    {"--time", 0, OPTIONS_PLAY, "SECONDS", read_timeout, AT(play_time_us), "leave after so long"},
+    {"--silence", 0, OPTIONS_PLAY, "SECONDS", read_timeout, AT(silence_us),
+     "give a silent peer up (default: 10 for a client, 30 for a server)"},
     {"--json", 0, OPTIONS_ALWAYS, NULL, read_flag, AT(json), "print one JSON document"},
     {"--help", 'h', OPTIONS_ALWAYS, NULL, read_flag, AT(help), "show this help"},
 };
@@ -209,16 +224,17 @@ static const option_row rows[] = {
 #define ROW_COUNT (sizeof rows / sizeof *rows)
 
 // Finds the row for a word such as "--seed=4" or "-j2". Unlike getopt_long it takes no
-// abbreviation, which a later option could make ambiguous.
-static const option_row *find_row(const char *word) {
+// abbreviation, which a later option could make ambiguous. A name may have a row for each group.
+static const option_row *find_row(const char *word, unsigned groups) {
+    const option_row *found = NULL;
     size_t length = strcspn(word, "=");
     for (size_t i = 0; i < ROW_COUNT; i++) {
         if ((strlen(rows[i].name) == length && strncmp(rows[i].name, word, length) == 0) ||
             (rows[i].letter && rows[i].letter == word[1])) {
-            return &rows[i];
+            found = found && found->group & groups ? found : &rows[i];
         }
     }
-    return NULL;
+    return found;
 }
 
 static char *unknown_option(const char *word, unsigned groups) {
@@ -240,7 +256,7 @@ static char *take_word(int code, const char *word, unsigned groups, arguments *p
     if (code == 1) {
         return read_another(word, &parsed->paths);
     }
-    const option_row *row = find_row(word);
+    const option_row *row = find_row(word, groups);
     if (!row || (code == '?' && word[1] != '-')) {
         return unknown_option(word, groups);
     }

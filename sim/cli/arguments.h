@@ -20,6 +20,7 @@ typedef enum option_group {
     OPTIONS_IMPORT = 1 << 5,
     OPTIONS_HUNT = 1 << 8, // narrow what a seed draws
     OPTIONS_SHRINK = 1 << 9,
+    OPTIONS_PLAY = 1 << 12,
 } option_group;
 
 typedef ARRAY_OF(const char *) text_list;
@@ -37,6 +38,9 @@ typedef struct arguments {
     const char *machine;
     uint64_t tick;
     bool has_tick, gdb, stop;
+    const char *host, *join;
+    uint64_t play_time_us, silence_us;
+    bool dedicated, spectate;
     bool json, help, record;
 } arguments;
 

@@ -23,6 +23,7 @@ typedef struct command {
 
 extern const command run_command, check_command, shrink_command, list_command;
 extern const command replay_command, diff_command, import_command;
+extern const command play_command;
 
 // For a command that can't begin: reports `message`, which it frees, and returns EXIT_BAD_INPUT.
 int command_refuse(const arguments *given, char *message);

@@ -13,7 +13,7 @@
 
 static const command *const commands[] = {&run_command,  &check_command,  &replay_command,
                                           &diff_command, &import_command, &shrink_command,
-                                          &list_command};
+                                          &play_command, &list_command};
 
 #define COMMAND_COUNT (sizeof commands / sizeof *commands)
 

@@ -1,0 +1,9 @@
+add_library(retick-play STATIC bot.c play.c)
+target_link_libraries(retick-play PUBLIC retick-replay retick-udp retick-values)
+retick_strict(retick-play)
+
+if(RETICK_TESTS)
+  retick_add_tests(play SOURCES tests/play_test.c ../cli/tests/terminal.c)
+  target_compile_definitions(play-tests PRIVATE
+    PROGRAM_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+endif()
