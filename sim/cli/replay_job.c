@@ -90,7 +90,8 @@ static char *judge(job *self) {
         self->has_step = true;
         diagnose_at(self->run, self->image, &self->verdict.at, result->findings.items);
     }
-    if (!error && self->verdict.gap && facts->has_finding && !result->findings.count) {
+    if (!error && self->verdict.gap && facts->has_finding && !facts->has_plan &&
+        !result->findings.count) {
         return must_format("%s: can't tell whether its finding is gone. %s: pass --rebuilt GAME",
                            self->run->path, self->verdict.gap);
     }

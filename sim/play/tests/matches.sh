@@ -1,9 +1,8 @@
 # shellcheck shell=bash
 # Starts and stops the tests' processes. Nothing here waits for a time: only for a line or an exit.
-set -m # or else what runs in the background would ignore SIGINT
 # shellcheck disable=SC2034
 zoo=$PROGRAM_FOLDER/games/zoo
-trap 'jobs -p | xargs -r kill 2>/dev/null' EXIT
+trap '{ jobs -p | xargs -r kill; wait; } 2>/dev/null' EXIT
 
 # await FILE TEXT PID waits until that process has written TEXT.
 await() {
@@ -15,18 +14,18 @@ await() {
 
 # serve COMMAND... starts a host, and sets $server and $address.
 serve() {
+    set -m # or else it would ignore SIGINT
     "$@" >server.out 2>server.err &
     server=$!
+    set +m
     until address=$(cat server.out server.err 2>/dev/null | grep -oP '^listening on \K.*'); do
         kill -0 "$server" 2>/dev/null || { cat server.out server.err; exit 99; }
         sleep 0.02
     done
 }
 
-# Presses Ctrl-C on the host, and prints its exit status. A shell takes a child's death of SIGINT
-# for an interrupt of its own, so the waiting is done with job control off.
+# Presses Ctrl-C on the host, and prints its exit status.
 stop_server() {
-    set +m
     kill -INT "$server"
     wait "$server"
     echo "server $?"
@@ -35,7 +34,6 @@ stop_server() {
 # join_three GAME OPTION... plays the clients a, b and c at once, and prints their exit statuses.
 join_three() {
     local name pids=()
-    set +m
     for name in a b c; do
         retick play "$@" --join "$address" --name $name --json >$name.json 2>$name.err &
         pids+=($!)

@@ -7,7 +7,7 @@
 // A host that is starved of the processor must not give its clients up.
 #define PATIENT " --silence 600\n"
 
-TestSuite(play, .init = terminal_open, .fini = terminal_close, .timeout = 300);
+TestSuite(play, .init = terminal_open, .fini = terminal_close, .timeout = 120);
 
 Test(play, a_desync_between_processes_is_reported_and_their_traces_name_the_field) {
     expect_output(SCRIPT("serve retick play $zoo/ecs-rand.so --dedicated" PATIENT
@@ -59,7 +59,7 @@ Test(play, a_host_that_plays_records_both_sides) {
 }
 
 Test(play, a_client_ends_well_when_the_server_closes_the_match) {
-    expect_output(SCRIPT("serve retick play pong" PATIENT "set +m\n"
+    expect_output(SCRIPT("serve retick play pong" PATIENT
                          "retick play pong --join $address --spectate --silence 600 >out &\n"
                          "client=$!\n"
                          "await out playing $client\n"
@@ -76,7 +76,6 @@ Test(play, a_refusal_says_why) {
 
 Test(play, a_server_that_never_answers_is_given_up) {
     expect_mention(SCRIPT("serve retick play pong\n"
-                          "set +m\n"
                           "kill -STOP $server\n"
                           "until grep -q '^State:.*stopped' /proc/$server/status; do :; done\n"
                           "retick play pong --join $address --silence 200ms\n"
@@ -95,4 +94,14 @@ Test(play, bad_usage_is_refused_and_leaves_no_trace) {
     expect_mention("retick play pong --set sped=1 --json", 2, "sped");
     expect_mention("retick play", 2, "name one game");
     expect_output("find retick-out -type f", 0, "");
+}
+
+Test(play, the_manuals_host_loop_plays_a_match_and_records_it) {
+    expect_output(SCRIPT("loop=$PROGRAM_FOLDER/sim/play/host_loop\n"
+                         "serve $loop host 127.0.0.1:0 host.rtk\n"
+                         "$loop join $address client.rtk 2>err\n"
+                         "retick replay client.rtk --json | member as_recorded\n"
+                         "sed -n '/^```c$/,/^```$/{/^```/!p}' \"$SOURCE/docs/shipping.md\" |\n"
+                         "  diff - \"$SOURCE/core/udp/example/host_loop.c\""),
+                  0, "this machine left the match\ntrue\n");
 }
