@@ -1,5 +1,6 @@
 // The trace format: what is written comes back, and no other bytes do any harm.
 #include "trace/chunks.h"
+#include "world/hash.h"
 
 #include <criterion/criterion.h>
 #include <retick/adapter.h>
@@ -72,13 +73,15 @@ static void draw_record(drawn *from, rtk_step *step) {
     uint32_t at = below(from, sizeof from->inputs);
     from->inputs[at] = (uint8_t)below(from, 2);
     for (int i = 0; i < 2; i++) {
-        from->commands[i].player.number = 1 + below(from, PLACES);
+        from->commands[i].player.number = below(from, PLACES + 1);
         from->commands[i].encoded = any_bytes(from);
     }
     from->record = (rtk_record){sizeof(rtk_record), step->tick,     below(from, 1 << PLACES),
                                 from->inputs,       from->commands, .command_count = 0};
     from->record.command_count = below(from, 3);
     from->record.patch = any_bytes(from);
+    from->record.restricted = any_bytes(from);
+    from->record.version = below(from, 3);
     step->record = &from->record;
     step->predicted = below(from, 2);
 }
@@ -117,6 +120,7 @@ static rtk_step draw_step(drawn *from) {
     }
     if (step.kind == RTK_STEP_START) {
         step.seed = any_number(from);
+        step.secret_seed = any_number(from);
     } else if (step.kind == RTK_STEP_TICK) {
         draw_record(from, &step);
     } else if (step.kind == RTK_STEP_FRAME) {
@@ -125,7 +129,7 @@ static rtk_step draw_step(drawn *from) {
         step.has_check = below(from, 4);
         step.check = step.has_check ? (uint32_t)any_number(from) : 0;
     }
-    step.world = step.kind == RTK_STEP_WORLD ? any_bytes(from) : step.world;
+    step.world = step.kind <= RTK_STEP_WORLD ? any_bytes(from) : step.world;
     return step;
 }
 
@@ -165,8 +169,9 @@ static bool same_record(const rtk_record *a, const rtk_record *b) {
 static bool same_step(const rtk_step *a, const rtk_step *b) {
     return SAME(kind) && SAME(machine) && SAME(time_us) && SAME(side) && SAME(tick) &&
            SAME(predicted) && SAME(headless) && SAME(has_check) && SAME(check) && SAME(seed) &&
-           SAME(clock_us) && SAME(blend) && SAME(player) && SAME(state) && SAME(ending) &&
-           same_bytes(a->world, b->world) && (!a->name || strcmp(a->name, b->name) == 0) &&
+           SAME(secret_seed) && SAME(clock_us) && SAME(blend) && SAME(player) && SAME(state) &&
+           SAME(ending) && same_bytes(a->world, b->world) &&
+           (!a->name || strcmp(a->name, b->name) == 0) &&
            (!a->record || same_record(a->record, b->record)) &&
            (!a->devices ||
             (SAME(devices->down) && SAME(devices->pressed) && SAME(devices->axes) &&
@@ -264,6 +269,13 @@ Test(trace, skips_chunks_of_kinds_that_it_does_not_know) {
     cr_assert(trace && rtk_trace_get_info(trace)->whole);
     cr_expect_eq(expect_drawn(trace, 5), 30);
     rtk_trace_close(trace);
+}
+
+// If this fails, the format has changed, and traces that users have kept no longer open.
+Test(trace, keeps_the_bytes_of_version_1) {
+    write_drawn(6, 3000, 5000);
+    cr_expect_eq(rt_hash(file, written.size), UINT64_C(0x8ece10e5e2f96f3b), "%#llx",
+                 (unsigned long long)rt_hash(file, written.size));
 }
 
 Test(trace, stops_recording_at_the_first_failure_and_reports_it) {
