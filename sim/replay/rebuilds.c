@@ -31,26 +31,26 @@ static game_copy *open_in_free_slot(const game_source *source, sandbox_traits tr
 }
 
 rebuilds *rebuilds_open(const saved_run *run, const game_copy *host) {
-    rebuilds *self = must_allocate(1, sizeof *self + run->rebuilds.count * sizeof(rebuild));
-    self->count = run->rebuilds.count;
-    for (size_t i = 0; i < self->count; i++) {
-        rebuild *build = &self->builds[i];
+    rebuilds *later = must_allocate(1, sizeof *later + run->rebuilds.count * sizeof(rebuild));
+    later->count = run->rebuilds.count;
+    for (size_t i = 0; i < later->count; i++) {
+        rebuild *build = &later->builds[i];
         build->source = (game_source){run->rebuilds.items[i], &run->options, run->facts.seed};
         build->copy = open_in_free_slot(&build->source, *sandbox_get_traits(host->box));
     }
-    return self;
+    return later;
 }
 
-void rebuilds_close(rebuilds *self) {
-    for (size_t i = 0; self && i < self->count; i++) {
-        game_copy_close(self->builds[i].copy);
+void rebuilds_close(rebuilds *later) {
+    for (size_t i = 0; later && i < later->count; i++) {
+        game_copy_close(later->builds[i].copy);
     }
-    free(self);
+    free(later);
 }
 
-const rtk_game *rebuilds_take(rebuilds *self, uint32_t version) {
+const rtk_game *rebuilds_take(rebuilds *later, uint32_t version) {
     const rtk_game *last = NULL;
-    for (rebuild *build = self->builds; build < self->builds + self->count; build++) {
+    for (rebuild *build = later->builds; build < later->builds + later->count; build++) {
         const rtk_game *game = build->copy ? build->copy->game : NULL;
         if (game && rtk_game_get_info(game)->version == version) {
             last = game;

@@ -10,8 +10,8 @@ typedef struct rebuilds rebuilds;
 // Maps each of the run's rebuilds into a free slot. Their code runs within the calls of `host`.
 rebuilds *rebuilds_open(const saved_run *run, const game_copy *host);
 // NULL is allowed.
-void rebuilds_close(rebuilds *builds);
+void rebuilds_close(rebuilds *later);
 // The first build of this version that hasn't been taken, or else the last; NULL if there is none.
-const rtk_game *rebuilds_take(rebuilds *builds, uint32_t version);
+const rtk_game *rebuilds_take(rebuilds *later, uint32_t version);
 
 #endif

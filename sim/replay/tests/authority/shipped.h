@@ -14,7 +14,8 @@ typedef struct witnessed {
     uint64_t worlds, views;
     uint32_t confirmed_tick;
 } witnessed;
-void witness_note(void *seen, const rtk_note *note);
+// The context is a `witnessed`.
+void witness_note(void *context, const rtk_note *note);
 
 typedef struct shipped {
     rtk_machine *machine;
