@@ -12,6 +12,7 @@ typedef struct settled_tick {
 typedef struct follower {
     const void *machine;
     film saves;
+    film starts; // what `advance` made the save of that age from, if it made it
 } follower;
 
 typedef struct evidence {
@@ -62,6 +63,6 @@ typedef struct culprit {
     size_t offset;
 } culprit;
 
-culprit judge_follower(const laboratory *lab, const film *saves);
+culprit judge_follower(const laboratory *lab, const follower *machine);
 
 #endif

@@ -51,6 +51,13 @@ typedef struct lossy_load {
     char *field, *message, *detail;
 } lossy_load;
 
+// The save that one run of a tick started from, known by the save that it ended with.
+typedef struct tick_start {
+    const uint8_t *result_address;
+    uint64_t result_hash;
+    byte_buffer save; // as it is compared
+} tick_start;
+
 struct adapter_copy {
     sandbox_image *image;
     sandbox *box;
@@ -75,6 +82,11 @@ struct adapter_copy {
     bool has_short_save;
     lossy_load lossy;
 
+    // Only while a witness records.
+    byte_buffer before_advance;
+    bool has_just_advanced; // and no `create`, `load` or `frame` has run since
+    ARRAY_OF(tick_start) starts;
+
     rtk_visitor *visitor; // the runtime's, during `describe`
     ARRAY_OF(size_t) path_lengths;
     size_t ignored_depth;
@@ -88,6 +100,15 @@ bool adapter_create_alone(adapter_copy *copy, uint64_t seed);
 
 // wrapper.c
 void wrapper_fill(adapter_copy *copy);
+// The save is empty if the game faults.
+void wrapper_save(adapter_copy *copy, byte_buffer *out);
+
+// starts.c
+// Called with each save that the runtime makes a world of.
+void starts_note_result(adapter_copy *copy, uint32_t tick, rtk_bytes result);
+// What `advance` made that world's save from, owned by the copy. NULL if it came another way.
+const byte_buffer *starts_find(const adapter_copy *copy, uint32_t tick, rtk_bytes result);
+void starts_clear(adapter_copy *copy);
 
 // host.c. These two serve all machines, so a game may keep them in its save.
 extern rtk_host shared_host;

@@ -49,12 +49,7 @@ static void canonicalize(subject *self, size_t age) {
 }
 
 static void save(subject *self, size_t age) {
-    size_t room;
-    do {
-        room = self->saved.size;
-        byte_buffer_resize(&self->saved,
-                           self->copy->wrapper.save(self->copy, self->saved.data, room));
-    } while (self->saved.size > room);
+    wrapper_save(self->copy, &self->saved);
     canonicalize(self, age);
 }
 

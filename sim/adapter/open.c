@@ -122,6 +122,7 @@ void adapter_close(adapter_copy *copy) {
         free(copy->asked.items[i]);
     }
     mask_clear(&copy->ignored);
+    starts_clear(copy);
     free((void *)copy->asked.items);
     free(copy->foreign.items);
     free(copy->path_lengths.items);

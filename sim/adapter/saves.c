@@ -63,6 +63,7 @@ void save_canonical(const adapter_copy *copy, uint32_t tick, rtk_bytes save, byt
 static uint64_t hash_save(void *context, uint32_t tick, rtk_bytes save) {
     adapter_copy *copy = context;
     if (copy->options->witness) {
+        starts_note_result(copy, tick, save);
         return 0;
     }
     save_canonical(copy, tick, save, &copy->compared);

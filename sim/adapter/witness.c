@@ -55,7 +55,7 @@ static evidence *evidence_of(witness *self, const sighting *seen) {
     return match;
 }
 
-static film *add_tick(evidence *match, const sighting *seen) {
+static void add_tick(evidence *match, const sighting *seen) {
     const rtk_record *record = seen->settled->record;
     *ARRAY_PUSH(&match->ticks) = (settled_tick){record ? record->players : 0, seen->now_us};
     byte_buffer_resize(&match->inputs, match->ticks.count * match->input_bytes);
@@ -63,18 +63,23 @@ static film *add_tick(evidence *match, const sighting *seen) {
         memcpy(match->inputs.data + match->inputs.size - match->input_bytes, record->inputs,
                match->input_bytes);
     }
-    return &match->server;
 }
 
-static film *film_of(evidence *match, const void *machine) {
+static follower *follower_of(evidence *match, const void *machine) {
     for (size_t i = 0; i < match->followers.count; i++) {
         if (match->followers.items[i].machine == machine) {
-            return &match->followers.items[i].saves;
+            return &match->followers.items[i];
         }
     }
     follower *added = ARRAY_PUSH(&match->followers);
     added->machine = machine;
-    return &added->saves;
+    return added;
+}
+
+static void record_save(witness *self, film *saves, size_t age, byte_buffer save) {
+    self->recorded_bytes -= saves->changes.size;
+    film_add(saves, age, self->frames, bytes_of(save));
+    self->recorded_bytes += saves->changes.size;
 }
 
 void witness_see(witness *self, const sighting *seen) {
@@ -85,16 +90,24 @@ void witness_see(witness *self, const sighting *seen) {
     }
     uint32_t tick = rtk_world_tick(seen->world);
     size_t age = (uint32_t)(tick - match->first_tick);
-    film *saves = seen->settled ? add_tick(match, seen) : film_of(match, seen->machine);
+    if (seen->settled) {
+        add_tick(match, seen);
+    }
+    follower *machine = seen->settled ? NULL : follower_of(match, seen->machine);
+    film *saves = machine ? &machine->saves : &match->server;
     if (age >= match->ticks.count ||
         (saves->frames.count && age <= saves->frames.items[saves->frames.count - 1].age)) {
         return;
     }
     self->layout = seen->copy->layout;
-    save_canonical(seen->copy, tick, rtk_world_adapter_bytes(seen->world), &self->scratch);
-    self->recorded_bytes -= saves->changes.size;
-    film_add(saves, age, self->frames++, bytes_of(self->scratch));
-    self->recorded_bytes += saves->changes.size;
+    rtk_bytes save = rtk_world_adapter_bytes(seen->world);
+    save_canonical(seen->copy, tick, save, &self->scratch);
+    record_save(self, saves, age, self->scratch);
+    const byte_buffer *start = machine ? starts_find(seen->copy, tick, save) : NULL;
+    if (start) {
+        record_save(self, &machine->starts, age, *start);
+    }
+    self->frames++;
 }
 
 // ---- Judging
@@ -135,7 +148,7 @@ static culprit first_culprit(const laboratory *lab, culprit first) {
             (first.match && saves->frames.items[0].order > first.frame.order)) {
             continue;
         }
-        culprit found = judge_follower(lab, saves);
+        culprit found = judge_follower(lab, &lab->match->followers.items[i]);
         if (found.match && (!first.match || found.frame.order < first.frame.order)) {
             first = found;
         }
@@ -178,6 +191,7 @@ static void witness_clear(witness *self) {
         evidence *match = &self->matches.items[i];
         for (size_t j = 0; j < match->followers.count; j++) {
             film_clear(&match->followers.items[j].saves);
+            film_clear(&match->followers.items[j].starts);
         }
         film_clear(&match->server);
         film_clear(&match->noise);

@@ -50,6 +50,7 @@ static void run_create(void *argument) {
 static void *wrapped_create(const rtk_setup *setup) {
     adapter_copy *copy = adapter_in(sandbox_current());
     copy->host = setup->host;
+    copy->has_just_advanced = false;
     copy->desk->setup = (rtk_setup){sizeof *setup, setup->seed, setup->players, &shared_host};
     callback call = call_game(copy, run_create, (callback){.buffer = &copy->desk->setup});
     copy->instance = call.instance;
@@ -78,6 +79,11 @@ static void run_advance(void *argument) {
 
 static void wrapped_advance(void *game, const void *inputs, uint64_t present) {
     adapter_copy *copy = game;
+    bool is_witnessed = copy->options->witness && copy->host;
+    copy->has_just_advanced = false;
+    if (is_witnessed) {
+        wrapper_save(copy, &copy->before_advance);
+    }
     size_t size = copy->wrapper.input_size;
     memset(copy->desk->inputs, 0, size * copy->wrapper.max_players);
     for (size_t place = 0; size && place < copy->wrapper.max_players; place++) {
@@ -86,6 +92,7 @@ static void wrapped_advance(void *game, const void *inputs, uint64_t present) {
         }
     }
     call_game(copy, run_advance, (callback){.buffer = copy->desk->inputs, .bits = present});
+    copy->has_just_advanced = is_witnessed;
 }
 
 static void run_save(void *argument) {
@@ -140,6 +147,14 @@ static size_t wrapped_save(void *game, void *buffer, size_t capacity) {
     return size;
 }
 
+void wrapper_save(adapter_copy *copy, byte_buffer *out) {
+    size_t room;
+    do {
+        room = out->size;
+        byte_buffer_resize(out, wrapped_save(copy, out->data, room));
+    } while (out->size > room);
+}
+
 static void run_load(void *argument) {
     callback *call = argument;
     call->bits = call->game->load(call->instance, call->buffer, call->size);
@@ -147,6 +162,7 @@ static void run_load(void *argument) {
 
 static bool wrapped_load(void *game, const void *buffer, size_t size) {
     adapter_copy *copy = game;
+    copy->has_just_advanced = false;
     if (!(copy->wrapper.flags & RTK_LOCAL_SAVES)) {
         pointers_hide_foreign(copy, (rtk_bytes){buffer, size});
     }
@@ -189,7 +205,9 @@ static void run_frame(void *argument) {
 }
 
 static void wrapped_frame(void *game, int local_player, float dt) {
-    call_game(game, run_frame, (callback){.player = local_player, .dt = dt});
+    adapter_copy *copy = game;
+    copy->has_just_advanced = false;
+    call_game(copy, run_frame, (callback){.player = local_player, .dt = dt});
 }
 
 static void run_bot(void *argument) {

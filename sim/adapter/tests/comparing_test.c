@@ -77,6 +77,22 @@ Test(comparing, a_result_that_differs_is_blamed_though_nothing_reads_it) {
     assert_desync("winner", LATE_TICK, LATE_TICK);
 }
 
+Test(comparing, an_increment_that_only_a_client_makes_is_blamed) {
+    rig_play("typed", "lone-bonus");
+    assert_desync("score", LATE_TICK, LATE_TICK);
+    rig_play("bytes", "lone-bonus garbage tints");
+    assert_desync("bytes[332]", LATE_TICK, LATE_TICK);
+}
+
+Test(comparing, one_assignment_that_only_a_client_makes_is_blamed) {
+    rig_play("typed", "lone-win");
+    assert_desync("winner", LATE_TICK, LATE_TICK);
+    options.players = 2;
+    rig_play("local", "lone-win camera leftovers");
+    assert_desync("winner", LATE_TICK, LATE_TICK);
+    assert_warned("camera");
+}
+
 Test(comparing, garbage_hides_no_fault_not_even_in_the_slots_that_held_it) {
     rig_play("typed", "garbage static");
     assert_desync("score", 1, 40);
