@@ -77,7 +77,7 @@ Test(play, a_refusal_says_why) {
 Test(play, a_server_that_never_answers_is_given_up) {
     expect_mention(SCRIPT("serve retick play pong\n"
                           "kill -STOP $server\n"
-                          "until grep -q '^State:.*stopped' /proc/$server/status; do :; done\n"
+                          "await /proc/$server/status '^State:.*stopped' $server\n"
                           "retick play pong --join $address --silence 200ms\n"
                           "status=$?\n"
                           "kill -CONT $server\n"
