@@ -82,11 +82,17 @@ bool mismatch_text_add(void *context, const rtk_difference *difference) {
     return ++words->count < COUNTED_DIFFERENCES;
 }
 
+char *mismatch_words(const char *expected_name, const char *name) {
+    return strcmp(expected_name, name) == 0 ? must_copy("differs from its own server")
+                                            : must_format("differs from \"%s\"", expected_name);
+}
+
 mismatch_text *mismatch_text_begin(const char *left, const char *right) {
     mismatch_text *words = must_allocate(1, sizeof *words);
     words->out = must_have(open_memstream(&words->lines, &words->size));
-    words->names[0] = left;
-    words->names[1] = right;
+    bool is_own_host = strcmp(left, right) == 0;
+    words->names[0] = is_own_host ? "serving" : left;
+    words->names[1] = is_own_host ? "playing" : right;
     return words;
 }
 
@@ -128,7 +134,9 @@ bool mismatch_report(const checked_machine *machine, const mismatch *worlds) {
     found.field = field;
     found.cause = "unknown";
     found.detail = detail;
-    check_fail(machine, found, "differs from \"%s\"", worlds->expected_name);
+    char *differs = mismatch_words(worlds->expected_name, machine->name);
+    check_fail(machine, found, "%s", differs);
+    free(differs);
     const checks_desc *desc = &machine->all->desc;
     if (desc->parted) {
         desc->parted(desc->context, (const char *[]){machine->name, worlds->expected_name},

@@ -6,7 +6,10 @@
 
 typedef struct mismatch_text mismatch_text;
 
-// Borrows the names of the two machines.
+// What follows the machine's name in the finding's message. The caller frees it.
+char *mismatch_words(const char *expected_name, const char *name);
+
+// Borrows the names of the two machines. A host that plays can be both.
 mismatch_text *mismatch_text_begin(const char *left, const char *right);
 // For rtk_world_diff, with the mismatch_text as context.
 bool mismatch_text_add(void *context, const rtk_difference *difference);

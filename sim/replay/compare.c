@@ -231,7 +231,9 @@ static void add_desync(comparison *self, const rtk_world *expected, const rtk_wo
     }
     char *field;
     char *detail = mismatch_text_end(text, &field);
-    char *message = must_format("\"%s\" differs from \"%s\"", names[1], names[0]);
+    char *differs = mismatch_words(names[0], names[1]);
+    char *message = must_format("\"%s\" %s", names[1], differs);
+    free(differs);
     outcome_clear(&self->verdict->result);
     outcome_add_finding(&self->verdict->result,
                         &(finding){.kind = FINDING_DESYNC,
