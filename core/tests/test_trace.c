@@ -97,7 +97,7 @@ static void draw_frame(drawn *from, rtk_step *step) {
     from->devices.pressed[below(from, RTK_KEY_COUNT)] ^= true;
     from->devices.axes[below(from, RTK_AXIS_COUNT)] = step->blend;
     from->devices.pointer.y = (float)below(from, 3);
-    strcpy(from->devices.typed, below(from, 2) ? "" : "h\xc3\xa9");
+    rtk_text_set(from->devices.typed, "%s", below(from, 2) ? "" : "h\xc3\xa9");
     step->devices = &from->devices;
 }
 

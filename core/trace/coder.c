@@ -53,8 +53,8 @@ static inline bool split(rt_coder *coder, uint32_t chance, bool bit) {
 bool rt_code_bit(rt_coder *coder, rt_odds *odds, bool bit) {
     uint32_t chance = (uint32_t)(*odds + EVEN);
     bit = split(coder, chance, bit);
-    chance = bit ? chance + ((CERTAIN - chance) >> LEARNING_SHIFT)
-                 : chance - (chance >> LEARNING_SHIFT);
+    chance =
+        bit ? chance + ((CERTAIN - chance) >> LEARNING_SHIFT) : chance - (chance >> LEARNING_SHIFT);
     *odds = (rt_odds)((int32_t)chance - EVEN);
     return bit;
 }
@@ -86,8 +86,8 @@ uint64_t rt_code_number(rt_coder *coder, rt_number_odds *odds, uint64_t value) {
     length = rt_code_symbol(coder, odds->length, 6, length);
     unsigned leading = length < 2 ? length : 2;
     unsigned rest = length - leading;
-    uint64_t top = UINT64_C(1) << leading | rt_code_symbol(coder, odds->leading[length], leading,
-                                                           (uint32_t)(value >> rest));
+    uint64_t top = UINT64_C(1) << leading |
+                   rt_code_symbol(coder, odds->leading[length], leading, (uint32_t)(value >> rest));
     return top << rest | rt_code_raw(coder, rest, value);
 }
 

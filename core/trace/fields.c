@@ -122,8 +122,8 @@ static void put_words(rt_buffer *out, const char *words) {
 }
 
 static void put_field_line(rt_buffer *out, const rtk_type *type, const rtk_field *field) {
-    static const char *const kinds[] = {"none", "bool",   "int",    "uint",   "float",
-                                        "double", "vec2", "vec3",   "vec4",   "quat",
+    static const char *const kinds[] = {"none",   "bool",   "int",    "uint", "float",
+                                        "double", "vec2",   "vec3",   "vec4", "quat",
                                         "entity", "player", "random", "text", "struct"};
     static const char *const forms[] = {"", "array", "list", "set", "map", "grid"};
     rtk_kind kind = field->values.kind;

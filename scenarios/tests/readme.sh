@@ -10,6 +10,7 @@ ln -s "$2" build
 
 status=0
 bash -c "$(grep '^build/retick ' "$readme")" >printed || status=$?
+# shellcheck disable=SC2016 # the backticks are the README's fences
 sed -n '/^```text$/,/^```$/{/^```/!p}' "$readme" >promised
 [[ $status == 1 && -s promised ]]
 head -n "$(wc -l <promised)" printed | diff promised -
