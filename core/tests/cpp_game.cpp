@@ -75,7 +75,9 @@ void stow(rtk_tick *tick) {
     rtk_set_add(&ship->crew, rtk_player{1});
     ship->prices.values[rtk_map_add(&ship->prices, 200u)] = 30;
     rtk_grid_resize(&ship->deck, 2, 2);
-    *rtk_grid_at(&ship->deck, 1, 1) = 4;
+    if (auto *cell = rtk_grid_at(&ship->deck, 1, 1)) {
+        *cell = 4;
+    }
 }
 
 void draw(rtk_frame *frame) {
