@@ -4,6 +4,7 @@
 
 #include <criterion/criterion.h>
 #include <retick/adapter.h>
+#include <retick/containers.h>
 #include <stdlib.h>
 
 enum {
