@@ -23,7 +23,8 @@ add_library(retick-core STATIC
   trace/steps.c trace/writer.c)
 add_library(retick::core ALIAS retick-core)
 retick_strict(retick-core)
-target_include_directories(retick-core PUBLIC include PRIVATE .)
+target_include_directories(retick-core PRIVATE .
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_include_directories(retick-core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 # Whatever links the runtime gets floats that round after each operation, to their own precision.

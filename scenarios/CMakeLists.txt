@@ -1,4 +1,6 @@
 add_subdirectory(games)
+add_subdirectory(games/deep)
+add_subdirectory(games/platform)
 
 if(RETICK_TESTS)
   retick_add_tests(scenarios SOURCES tests/local_code_test.c tests/manual_test.c)

@@ -7,9 +7,10 @@ if(RETICK_SANITIZE)
 endif()
 configure_file(version.h.in cli/version.h @ONLY)
 
-# All of the program but the script engine, which the tests replace.
+# All of the program but the script engine, which the tests replace. The folders of the larger
+# commands add their own sources and libraries.
 add_library(retick-cli OBJECT
-  arguments.c check_command.c console.c discover.c hunt_log.c
+  arguments.c option.c check_command.c console.c discover.c hunt_log.c
   json.c list_command.c main.c play_command.c results.c run_command.c shell.c
   shrink_command.c shrunk_scenario.c suite.c sweep.c tally.c
   diff_command.c import_command.c replay_command.c replay_job.c)

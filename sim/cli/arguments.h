@@ -2,6 +2,7 @@
 #ifndef RETICK_CLI_ARGUMENTS_H
 #define RETICK_CLI_ARGUMENTS_H
 
+#include "cli/option.h"
 #include "run/memory.h"
 #include "run/options.h"
 
@@ -24,6 +25,7 @@ typedef enum option_group {
 } option_group;
 
 typedef ARRAY_OF(const char *) text_list;
+typedef ARRAY_OF(option_row) option_list;
 
 // The text is borrowed from argv, but for the settings' keys.
 typedef struct arguments {
@@ -31,7 +33,7 @@ typedef struct arguments {
     char **argv;
     text_list paths, filters, tags, scenarios, ignored, rebuilds;
     ARRAY_OF(game_setting) settings;
-    const char *out, *junit, *game, *pcap;
+    const char *out, *junit, *summary, *known, *game, *pcap;
     uint64_t seed, seeds, jobs, shard_index, shard_count, timeout_us;
     const char *faults, *write;
     uint64_t players, ticks, time_us;
@@ -44,11 +46,13 @@ typedef struct arguments {
     bool json, help, record;
 } arguments;
 
+// A command's own options, which end with an empty row, and then the common ones of its groups.
+// The caller frees the array.
+option_list arguments_options(unsigned groups, const option_row *own);
 // Reads what follows the command's name, argv[1]. Returns NULL, or the first mistake for the
 // caller to free. Either way *parsed holds all that could be read, until arguments_clear.
-char *arguments_parse(int argc, char **argv, unsigned groups, arguments *parsed);
+char *arguments_parse(int argc, char **argv, const option_list *options, arguments *parsed);
 void arguments_clear(arguments *parsed);
-// Lists the options of these groups.
-void arguments_write_help(FILE *out, unsigned groups);
+void arguments_write_help(FILE *out, const option_list *options);
 
 #endif

@@ -17,13 +17,17 @@ typedef struct command {
     const char *summary;
     const char *details;
     unsigned option_groups;
+    const option_row *options; // its own, ending with an empty row; or NULL
     // Returns the exit status. With --json it prints one document, whatever happens.
     int (*run)(const arguments *given);
 } command;
 
 extern const command run_command, check_command, shrink_command, list_command;
 extern const command replay_command, diff_command, import_command;
-extern const command play_command;
+extern const command play_command, fuzz_command, matrix_command, report_command, merge_command;
+extern const command init_command;
+// In the order of the help, and ending with NULL.
+extern const command *const commands[];
 
 // For a command that can't begin: reports `message`, which it frees, and returns EXIT_BAD_INPUT.
 int command_refuse(const arguments *given, char *message);

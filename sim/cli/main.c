@@ -11,11 +11,15 @@
 #include <string.h>
 #include <unistd.h>
 
-static const command *const commands[] = {&run_command,  &check_command,  &replay_command,
-                                          &diff_command, &import_command, &shrink_command,
-                                          &play_command, &list_command};
+const command *const commands[] = {&run_command,    &check_command,
+                                   &fuzz_command,   &replay_command,
+                                   &diff_command,   &import_command,
+                                   &shrink_command, &matrix_command,
+                                   &play_command,   &report_command,
+                                   &merge_command,  &list_command,
+                                   &init_command,   NULL};
 
-#define COMMAND_COUNT (sizeof commands / sizeof *commands)
+#define COMMAND_COUNT (sizeof commands / sizeof *commands - 1)
 
 int command_refuse(const arguments *given, char *message) {
     console_complain(message);
@@ -40,10 +44,10 @@ static void write_overview(FILE *out) {
         out);
 }
 
-static void write_command_help(const command *chosen) {
+static void write_command_help(const command *chosen, const option_list *options) {
     printf("Usage: retick %s [OPTION...] %s\n\n%s.\n%s\n\n", chosen->name, chosen->operands,
            chosen->summary, chosen->details);
-    arguments_write_help(stdout, chosen->option_groups);
+    arguments_write_help(stdout, options);
 }
 
 static const command *find_command(const char *name) {
@@ -79,17 +83,19 @@ static int dispatch(int argc, char **argv) {
     if (!chosen) {
         return EXIT_BAD_INPUT;
     }
+    option_list options = arguments_options(chosen->option_groups, chosen->options);
     arguments given = {.help = true};
-    char *mistake = help ? NULL : arguments_parse(argc, argv, chosen->option_groups, &given);
+    char *mistake = help ? NULL : arguments_parse(argc, argv, &options, &given);
     int status = EXIT_SUCCESS;
     if (mistake) {
         status = command_refuse(&given, mistake);
     } else if (given.help) {
-        write_command_help(chosen);
+        write_command_help(chosen, &options);
     } else {
         status = chosen->run(&given);
     }
     arguments_clear(&given);
+    free(options.items);
     return status;
 }
 

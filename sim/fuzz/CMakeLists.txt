@@ -1,0 +1,1 @@
+target_sources(retick-cli PRIVATE fuzz_command.c)

@@ -1,0 +1,1 @@
+target_sources(retick-cli PRIVATE merge_command.c)

@@ -1,0 +1,17 @@
+// retick merge.
+#include "cli/command.h"
+
+static int run(const arguments *given) {
+    return command_refuse(given, must_copy("this command isn't built yet"));
+}
+
+static const option_row options[] = {{.name = "--out"}, {0}};
+
+const command merge_command = {
+    .name = "merge",
+    .operands = "",
+    .summary = "Not built yet",
+    .details = "",
+    .options = options,
+    .run = run,
+};
