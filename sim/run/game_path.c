@@ -1,6 +1,7 @@
 // Turns a game's name or path into the shared object to load.
 #include "run/memory.h"
 #include "run/options.h"
+#include "run/own_files.h"
 #include "run/suggest.h"
 
 #include <dirent.h>
@@ -11,6 +12,7 @@
 #include <string.h>
 
 #define SUFFIX ".so"
+#define PROJECT_GAMES "build/games" // where retick_add_game() puts them after "cmake -B build"
 
 static bool has_suffix(const char *name) {
     const char *dot = strrchr(name, '.');
@@ -29,47 +31,74 @@ static char *path_beside(const char *file, const char *path) {
     return joined;
 }
 
-static char *unknown_game(const char *folder, const char *game) {
+typedef ARRAY_OF(char *) text_array;
+
+static void free_texts(text_array *texts) {
+    for (size_t i = 0; i < texts->count; i++) {
+        free(texts->items[i]);
+    }
+    free(texts->items);
+}
+
+// A user's game hides an installed sample of the same name. A program in a build tree takes the
+// games that were built with it, though another build lies in build/.
+static text_array game_folders(void) {
+    text_array folders = {0};
+    char *list = must_copy(getenv("RETICK_GAME_PATH"));
+    for (char *rest = list, *folder; (folder = strsep(&rest, ":"));) {
+        if (*folder) {
+            *ARRAY_PUSH(&folders) = must_copy(folder);
+        }
+    }
+    free(list);
+    bool installed = own_files_are_installed();
+    *ARRAY_PUSH(&folders) = installed ? must_copy(PROJECT_GAMES) : own_folder(OWN_GAMES);
+    *ARRAY_PUSH(&folders) = installed ? own_folder(OWN_GAMES) : must_copy(PROJECT_GAMES);
+    return folders;
+}
+
+static void add_games_in(const char *folder, text_array *names) {
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_game, alphasort);
-    ARRAY_OF(const char *) names = {0};
     for (int i = 0; i < count; i++) {
-        *strrchr(entries[i]->d_name, '.') = '\0';
-        *ARRAY_PUSH(&names) = entries[i]->d_name;
-    }
-    char *suggestion = suggest_name("bundled game", game, names.items, names.count);
-    char *message = must_format("%s (give a game of your own as a path, like ./%s" SUFFIX ")",
-                                suggestion, game);
-    for (int i = 0; i < count; i++) {
+        *ARRAY_PUSH(names) = game_short_name(entries[i]->d_name);
         free(entries[i]);
     }
     free(entries);
-    free(names.items);
+}
+
+static char *unknown_game(const text_array *folders, const char *game) {
+    text_array names = {0};
+    for (size_t i = 0; i < folders->count; i++) {
+        add_games_in(folders->items[i], &names);
+    }
+    char *suggestion = suggest_name("game", game, (const char **)names.items, names.count);
+    char *message = must_format("%s (names are looked up in $RETICK_GAME_PATH, " PROJECT_GAMES
+                                " and the bundled games; or give a path, like ./%s" SUFFIX ")",
+                                suggestion, game);
+    free_texts(&names);
     free(suggestion);
     return message;
 }
 
-static char *resolve_bundled(const char *game, char **error) {
-    char *program = realpath("/proc/self/exe", NULL);
-    if (!program) {
-        *error = must_format("can't find the bundled games: /proc/self/exe: %s", strerror(errno));
-        return NULL;
+static char *resolve_name(const char *game, char **error) {
+    text_array folders = game_folders();
+    char *found = NULL;
+    for (size_t i = 0; i < folders.count && !found; i++) {
+        char *path = must_format("%s/%s" SUFFIX, folders.items[i], game);
+        found = realpath(path, NULL);
+        free(path);
     }
-    char *folder = path_beside(program, "games");
-    char *path = must_format("%s/%s" SUFFIX, folder, game);
-    char *found = realpath(path, NULL);
     if (!found) {
-        *error = unknown_game(folder, game);
+        *error = unknown_game(&folders, game);
     }
-    free(path);
-    free(folder);
-    free(program);
+    free_texts(&folders);
     return found;
 }
 
 char *game_resolve(const char *game, const char *named_in, char **error) {
     if (!strchr(game, '/') && !has_suffix(game)) {
-        return resolve_bundled(game, error);
+        return resolve_name(game, error);
     }
     char *path = named_in && game[0] != '/' ? path_beside(named_in, game) : must_copy(game);
     char *found = realpath(path, NULL);

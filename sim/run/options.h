@@ -38,8 +38,8 @@ typedef struct run_options {
 
 // Finds the shared object for a game. Text with a slash or ending in ".so" is a path, which is
 // relative to the folder of the file `named_in`, or to the working folder if that is NULL. Other
-// text names a bundled game: games/NAME.so beside the running executable.
-// Returns an absolute path, or NULL with *error set. The caller frees either.
+// text is a name: NAME.so in a folder of $RETICK_GAME_PATH, in build/games, or of the bundled
+// games. Returns an absolute path, or NULL with *error set. The caller frees either.
 char *game_resolve(const char *game, const char *named_in, char **error);
 
 // The game's name or its file's, without the folder and ".so". The caller frees it.

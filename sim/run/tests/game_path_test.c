@@ -26,6 +26,20 @@ Test(game_path, a_name_is_looked_up_beside_the_program) {
     expect_arena(&(run_options){0}, "arena", "a.lua");
 }
 
+Test(game_path, a_name_is_first_looked_up_in_the_game_path) {
+    char *error = NULL;
+    setenv("RETICK_GAME_PATH", ":/no such folder:" TEST_FOLDER "/build/games", 1);
+    char *path = game_resolve("arena", NULL, &error);
+    cr_expect(path && strstr(path, "/run/build/games/arena.so"), "%s", path ? path : error);
+    free(path);
+}
+
+Test(game_path, a_build_trees_games_come_before_those_of_the_working_folder) {
+    cr_assert_eq(chdir(TEST_FOLDER), 0);
+    expect_arena(&(run_options){0}, "arena", "a.lua");
+    expect_error("mien", "did you mean \"mine\"?");
+}
+
 Test(game_path, a_scenarios_path_starts_from_its_file) {
     expect_arena(&(run_options){0}, "games/arena.so", TEST_FOLDER "/a.lua");
     expect_arena(&(run_options){0}, "arena.so", TEST_FOLDER "/games/a.lua");
