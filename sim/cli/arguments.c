@@ -54,6 +54,8 @@ static const option_row rows[] = {
      "also add a Markdown summary to this file", NULL},
     {"--known", 0, OPTIONS_RUN, "FILE", option_read_path, AT(known),
      "findings that are known, and fail nothing", NULL},
+    {"--add-known", 0, OPTIONS_RUN, NULL, option_read_flag, AT(add_known),
+     "add what is found to the file of known findings", NULL},
     {"--pcap", 0, OPTIONS_RUN, "FILE", option_read_output_file, AT(pcap),
      "write the packets of a single run, for Wireshark", NULL},
     {"--record", 0, OPTIONS_RUN, NULL, option_read_flag, AT(record),

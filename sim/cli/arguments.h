@@ -43,7 +43,7 @@ typedef struct arguments {
     const char *host, *join;
     uint64_t play_time_us, silence_us;
     bool dedicated, spectate;
-    bool json, help, record;
+    bool json, help, record, add_known;
 } arguments;
 
 // A command's own options, which end with an empty row, and then the common ones of its groups.
