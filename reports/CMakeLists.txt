@@ -5,7 +5,7 @@ include(embed_sql.cmake)
 embed_sql(${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(retick-reports STATIC
-  database.c junit.c store.c store_read.c text.c ${CMAKE_CURRENT_BINARY_DIR}/sql.c)
+  database.c junit.c records.c store.c store_read.c text.c ${CMAKE_CURRENT_BINARY_DIR}/sql.c)
 target_compile_definitions(retick-reports PRIVATE _GNU_SOURCE)
 target_include_directories(retick-reports PUBLIC include PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(retick-reports PRIVATE PkgConfig::SQLITE PkgConfig::LIBXML)
@@ -17,3 +17,5 @@ retick_add_tests(reports
 if(RETICK_TESTS)
   target_compile_definitions(reports-tests PRIVATE _GNU_SOURCE)
 endif()
+
+add_subdirectory(html)

@@ -170,7 +170,8 @@ static bool set_up(store *results, const char *const *migrations, report_error *
     int version = 0;
     return read_version(results, latest, &version, error) && use_write_ahead_log(results, error) &&
            run_script(results, "PRAGMA synchronous = normal; PRAGMA foreign_keys = on", error) &&
-           (version == latest || migrate(results, migrations, latest, error));
+           (version == latest || migrate(results, migrations, latest, error)) &&
+           run_script(results, sql_create_gathered, error);
 }
 
 store *database_open(const char *path, int lock_wait_ms, const char *const *migrations,

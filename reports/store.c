@@ -13,6 +13,9 @@ bool store_begin_invocation(store *results, const invocation_record *invocation,
         SQL_NUMBER_IF(invocation->git_commit != NULL, invocation->git_dirty),
         SQL_NUMBER(invocation->shard_index),
         SQL_NUMBER(invocation->shard_count),
+        SQL_TEXT(invocation->variant ? invocation->variant : ""),
+        SQL_NUMBER(invocation->batch),
+        SQL_NUMBER_IF(invocation->runs_planned > 0, invocation->runs_planned),
     };
     bool ok = database_execute(results, sql_insert_invocation, values, error);
     *id = sqlite3_last_insert_rowid(results->connection);
@@ -28,12 +31,17 @@ bool store_finish_invocation(store *results, int64_t invocation, int exit_status
 
 static bool insert_run(store *results, int64_t invocation, const run_record *run,
                        report_error *error) {
-    const char *outcome = run->error ? "error" : run->finding_count ? "failed" : "passed";
+    static const char *const names[] = {
+        [RUN_PASSED] = "passed",   [RUN_FAILED] = "failed", [RUN_KNOWN] = "known",
+        [RUN_SKIPPED] = "skipped", [RUN_ERROR] = "error",
+    };
+    const char *outcome = names[run_outcome_of(run)];
     const sql_value values[] = {
         SQL_NUMBER(invocation),   SQL_TEXT(run->file),     SQL_TEXT(run->scenario),
         SQL_NUMBER(run->seed),    SQL_TEXT(run->game),     SQL_TEXT(outcome),
         SQL_TEXT(run->error),     SQL_NUMBER(run->digest), SQL_NUMBER(run->wall_time_us),
-        SQL_TEXT(run->reproduce),
+        SQL_TEXT(run->reproduce), SQL_TEXT(run->target),   SQL_TEXT(run->toolchain),
+        SQL_TEXT(run->note),      SQL_TEXT(run->trace),
     };
     return database_execute(results, sql_insert_run, values, error);
 }
@@ -56,6 +64,8 @@ static bool insert_finding(store *results, int64_t run_id, const finding_record 
         SQL_TEXT(found->output),
         SQL_NUMBER_IF(found->line > 0, found->line),
         SQL_NUMBER_IF(found->has_tick, found->tick),
+        SQL_NUMBER(found->known),
+        SQL_TEXT(found->known_note),
     };
     return database_execute(results, sql_insert_finding, values, error);
 }
@@ -89,4 +99,12 @@ bool store_add_run(store *results, int64_t invocation, const run_record *run, re
     ok = ok &&
          insert_counts(results, sql_insert_reached, id, run->reached, run->reached_count, error);
     return database_end(results, ok, error);
+}
+
+bool store_add_shrunk(store *results, const shrunk_record *shrunk, report_error *error) {
+    const sql_value values[] = {SQL_TEXT(shrunk->stable_id), SQL_TEXT(shrunk->trace),
+                                SQL_TEXT(shrunk->path),      SQL_TEXT(shrunk->text),
+                                SQL_NUMBER(shrunk->actions), SQL_NUMBER(shrunk->original_actions),
+                                SQL_NUMBER(shrunk->ticks)};
+    return database_execute(results, sql_insert_shrunk, values, error);
 }

@@ -24,7 +24,9 @@ bool store_read_totals(store *results, int64_t invocation, run_totals *totals,
     *totals = (run_totals){.runs = number_at(row, 0),
                            .failed = number_at(row, 1),
                            .errors = number_at(row, 2),
-                           .wall_time_us = number_at(row, 3)};
+                           .wall_time_us = number_at(row, 3),
+                           .known = number_at(row, 4),
+                           .skipped = number_at(row, 5)};
     sqlite3_finalize(row);
     return ok;
 }
@@ -34,12 +36,13 @@ bool store_read_totals(store *results, int64_t invocation, run_totals *totals,
     {                                                                                              \
         &(found)->stable_id, &(found)->kind, &(found)->check, &(found)->machine, &(found)->field,  \
             &(found)->system, &(found)->cause, &(found)->message, &(found)->detail,                \
-            &(found)->trace, &(found)->file, &(found)->output                                      \
+            &(found)->trace, &(found)->file, &(found)->output, &(found)->known_note                \
     }
 enum {
-    TEXT_COLUMNS = 12,
+    TEXT_COLUMNS = 13,
     LINE_COLUMN = TEXT_COLUMNS,
-    TICK_COLUMN
+    TICK_COLUMN,
+    KNOWN_COLUMN
 };
 
 typedef struct finding_list {
@@ -56,6 +59,7 @@ static bool append_finding(finding_list *list, sqlite3_stmt *row) {
     finding_record *found = &items[list->count++];
     *found = (finding_record){.line = sqlite3_column_int(row, LINE_COLUMN),
                               .has_tick = sqlite3_column_type(row, TICK_COLUMN) != SQLITE_NULL};
+    found->known = number_at(row, KNOWN_COLUMN);
     found->tick = number_at(row, TICK_COLUMN);
     const char **texts[TEXT_COLUMNS] = FINDING_COLUMNS(found);
     for (int i = 0; i < TEXT_COLUMNS; i++) {
@@ -110,6 +114,11 @@ bool store_read_runs(store *results, int64_t invocation, run_visitor *visit, voi
                                          .digest = strtoull(text_at(row, 6), NULL, 16),
                                          .wall_time_us = number_at(row, 7),
                                          .reproduce = text_at(row, 8),
+                                         .target = text_at(row, 9),
+                                         .toolchain = text_at(row, 10),
+                                         .note = text_at(row, 11),
+                                         .trace = text_at(row, 12),
+                                         .skipped = number_at(row, 13),
                                          .findings = findings.items,
                                          .finding_count = findings.count});
         }

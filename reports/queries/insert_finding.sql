@@ -1,3 +1,3 @@
 INSERT INTO findings (run_id, stable_id, kind, check_name, machine, field, system, cause, message,
-                      detail, trace, file, output, line, tick)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+                      detail, trace, file, output, line, tick, known, known_note)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);

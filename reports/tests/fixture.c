@@ -65,7 +65,8 @@ store *begin_invocation(int64_t *invocation) {
     report_error error = {0};
     store *results = store_open(DATABASE, 20000, &error);
     cr_assert(results, "%s", error.message);
-    const invocation_record record = {"run", "retick run", "1.2", "gcc", "abc", true, 2, 4};
+    const invocation_record record = {"run", "retick run", "1.2", "gcc", "abc", true, 2,
+                                      4,     NULL,         0,     0};
     cr_assert(store_begin_invocation(results, &record, invocation, &error), "%s", error.message);
     return results;
 }

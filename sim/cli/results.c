@@ -1,8 +1,10 @@
 // Sets up the output files, and turns outcomes into the records that the reports take.
 #include "cli/results.h"
 
+#include "cli/batch.h"
 #include "cli/shell.h"
 #include "cli/version.h"
+#include "replay/saved_run.h"
 #include "run/identity.h"
 
 #include <errno.h>
@@ -58,6 +60,7 @@ static bool begin_invocation(results *opened, const arguments *given, report_err
         shell_add(&words, "%s", given->argv[i]);
     }
     char *command_line = shell_finish(&words);
+    char *variant = batch_variant(given);
     bool dirty;
     char *commit = read_git_commit(&dirty);
     const invocation_record record = {.command = given->argv[1],
@@ -67,9 +70,13 @@ static bool begin_invocation(results *opened, const arguments *given, report_err
                                       .git_commit = commit,
                                       .git_dirty = dirty,
                                       .shard_index = given->shard_index,
-                                      .shard_count = given->shard_count};
+                                      .shard_count = given->shard_count,
+                                      .variant = variant,
+                                      .batch = batch_id(given, opened->scenarios),
+                                      .runs_planned = opened->runs_planned};
     bool ok = store_begin_invocation(opened->database, &record, &opened->invocation, error);
     free(command_line);
+    free(variant);
     free(commit);
     return ok;
 }
@@ -83,16 +90,24 @@ static void release(results *opened) {
     *opened = (results){0};
 }
 
-static char *open_files(results *opened, const arguments *given) {
+static char *open_database(results *opened, const char *out) {
+    const char *slash = out[strlen(out) - 1] == '/' ? "" : "/";
+    opened->database_path = must_format("%s%sresults.db", out, slash);
     char *error = results_make_folders(opened->database_path);
     if (error) {
         return error;
     }
     report_error failure;
     opened->database = store_open(opened->database_path, LOCK_WAIT_MS, &failure);
-    if (!opened->database) {
-        return must_copy(failure.message);
+    return opened->database ? NULL : must_copy(failure.message);
+}
+
+static char *open_files(results *opened, const arguments *given) {
+    char *error = open_database(opened, given->out);
+    if (error) {
+        return error;
     }
+    report_error failure;
     error = given->pcap ? results_make_folders(given->pcap) : NULL;
     if (!error && given->junit) {
         error = create_file(given->junit, &opened->junit);
@@ -101,8 +116,12 @@ static char *open_files(results *opened, const arguments *given) {
 }
 
 char *results_open(results *opened, const arguments *given) {
-    const char *slash = given->out[strlen(given->out) - 1] == '/' ? "" : "/";
-    *opened = (results){.database_path = must_format("%s%sresults.db", given->out, slash)};
+    return results_open_planned(opened, given, NULL, 0);
+}
+
+char *results_open_planned(results *opened, const arguments *given, const scenario_list *scenarios,
+                           uint64_t runs_planned) {
+    *opened = (results){.scenarios = scenarios, .runs_planned = runs_planned};
     char *error = open_files(opened, given);
     if (error) {
         release(opened);
@@ -126,16 +145,38 @@ char *results_close(results *opened, int exit_status, uint64_t digest) {
     return ok ? NULL : must_copy(failure.message);
 }
 
+char *results_add_shrunk(const char *out, shrunk_record shrunk) {
+    results opened = {0};
+    rtk_bytes text;
+    char *error = read_whole_file(shrunk.path, &text);
+    error = error ? error : open_database(&opened, out);
+    shrunk.text = (const char *)text.data;
+    report_error failure;
+    if (!error && !store_add_shrunk(opened.database, &shrunk, &failure)) {
+        error = must_copy(failure.message);
+    }
+    free((void *)text.data);
+    release(&opened);
+    return error;
+}
+
+char *record_stable_id(const run_record *run, const finding *found) {
+    char *name = run->target ? must_format("%s on %s", run->scenario, run->target)
+                             : must_copy(run->scenario);
+    char *id = must_format("%016" PRIx64, finding_stable_id(name, found));
+    free(name);
+    return id;
+}
+
 void record_outcome(run_record *run, const outcome *result) {
     finding_record *findings = must_allocate(result->findings.count, sizeof *findings);
     for (size_t i = 0; i < result->findings.count; i++) {
         const finding *found = &result->findings.items[i];
-        findings[i] = (finding_record){
-            .stable_id = must_format("%016" PRIx64, finding_stable_id(run->scenario, found)),
-            .kind = finding_kind_name(found->kind),
-            .line = found->line,
-            .has_tick = found->has_tick,
-            .tick = found->tick};
+        findings[i] = (finding_record){.stable_id = record_stable_id(run, found),
+                                       .kind = finding_kind_name(found->kind),
+                                       .line = found->line,
+                                       .has_tick = found->has_tick,
+                                       .tick = found->tick};
 #define X(name) findings[i].name = found->name;
         FINDING_TEXTS(X)
 #undef X
@@ -149,6 +190,9 @@ void record_outcome(run_record *run, const outcome *result) {
         *ARRAY_PUSH(&reached) = (named_count){state->name, state->count};
     }
     run->digest = run_digest_share(run->scenario, run->seed, result);
+    if (!run->trace) {
+        run->trace = result->trace || !result->findings.count ? result->trace : findings[0].trace;
+    }
     run->findings = findings;
     run->finding_count = result->findings.count;
     run->warnings = (const char *const *)result->warnings.items;

@@ -4,6 +4,7 @@
 
 #include "cli/arguments.h"
 #include "run/outcome.h"
+#include "script/script.h"
 
 #include <reports/store.h>
 
@@ -12,6 +13,8 @@ typedef struct results {
     store *database;
     int64_t invocation;
     FILE *junit;
+    const scenario_list *scenarios;
+    uint64_t runs_planned;
 } results;
 
 // These return NULL, or an error for the caller to free.
@@ -21,11 +24,18 @@ char *results_make_folders(const char *file);
 // Makes the folders, opens the files and records the invocation, so that a bad path shows before
 // any run. On failure there is nothing to close.
 char *results_open(results *opened, const arguments *given);
+// The same for a command that knows what all shards will run, and how many runs are its own.
+char *results_open_planned(results *opened, const arguments *given, const scenario_list *scenarios,
+                           uint64_t runs_planned);
 char *results_add(results *opened, const run_record *run);
 // Records how the invocation ended, writes the JUnit file, and releases everything.
 char *results_close(results *opened, int exit_status, uint64_t digest);
+// Stores the scenario at shrunk.path, whose text it reads, in the database of the folder `out`.
+char *results_add_shrunk(const char *out, shrunk_record shrunk);
 
-// Adds an outcome to a record that has its scenario set. The record borrows the outcome's text, and
+// The id of a finding in a run that has its scenario and any target set. The caller frees it.
+char *record_stable_id(const run_record *run, const finding *found);
+// Adds an outcome to such a record. The record borrows the outcome's text, and
 // holds some memory of its own until record_release.
 void record_outcome(run_record *run, const outcome *result);
 void record_release(run_record *run);

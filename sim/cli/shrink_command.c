@@ -191,6 +191,23 @@ static void keep_users_ignored(job *self) {
     self->options.ignored_count = self->ignored_fields.count;
 }
 
+static char *store_scenario(const job *self) {
+    const saved_run *original = self->original;
+    const char *scenario = original->facts.scenario ? original->facts.scenario : original->path;
+    char *id =
+        record_stable_id(&(run_record){.scenario = scenario}, self->diagnosed.findings.items);
+    char *error = results_add_shrunk(
+        self->given->out,
+        (shrunk_record){.stable_id = id,
+                        .trace = original->path,
+                        .path = self->path,
+                        .actions = plan_count_actions(&self->steps),
+                        .original_actions = plan_count_actions(&original->facts.steps),
+                        .ticks = self->verified.figures.ticks});
+    free(id);
+    return error;
+}
+
 static void shrink_finding(job *self) {
     self->options = self->original->options;
     self->options.out_dir = self->given->out;
@@ -210,6 +227,9 @@ static void shrink_finding(job *self) {
     if (lacks_scenario(self)) {
         self->error = must_copy("the run was cut down, but no script that says the same has its "
                                 "finding, so none was written");
+    }
+    if (self->verified.findings.count && !self->error) {
+        self->error = store_scenario(self);
     }
 }
 

@@ -170,7 +170,7 @@ static char *prepare(sweep *self) {
                            "--scenario NAME or --filter TEXT, and --seed N without --seeds.",
                            self->job_count);
     }
-    return results_open(&self->stored, given);
+    return results_open_planned(&self->stored, given, self->desc->scenarios, self->job_count);
 }
 
 static int play_all(sweep *self) {

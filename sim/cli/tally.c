@@ -15,11 +15,16 @@ enum {
 };
 
 static uint64_t total(const run_counts *counts) {
-    return counts->passed + counts->failed + counts->errors;
+    return counts->passed + counts->failed + counts->known + counts->skipped + counts->errors;
 }
 
 static void count_run(run_counts *counts, const run_record *run) {
-    ++*(run->error ? &counts->errors : run->finding_count ? &counts->failed : &counts->passed);
+    uint64_t *const counters[] = {
+        [RUN_PASSED] = &counts->passed, [RUN_FAILED] = &counts->failed,
+        [RUN_KNOWN] = &counts->known,   [RUN_SKIPPED] = &counts->skipped,
+        [RUN_ERROR] = &counts->errors,
+    };
+    ++*counters[run_outcome_of(run)];
 }
 
 void tally_begin(tally *counted, bool as_json, bool is_hunt) {
@@ -117,17 +122,26 @@ static void end_json(tally *counted, const char *digest, uint64_t not_run) {
     for (size_t i = 0; i < counted->warnings.warnings.count; i++) {
         json_array_append_new(warnings, json_text(counted->warnings.warnings.items[i]));
     }
-    json_report_end(
-        &counted->json,
-        json_pack("{s:I,s:I,s:I,s:I,s:s,s:o,s:O*,s:O*}", "passed", (json_int_t)counted->all.passed,
-                  "failed", (json_int_t)counted->all.failed, "bad_input",
-                  (json_int_t)counted->all.errors, "not_run", (json_int_t)not_run, "digest", digest,
-                  "warnings", warnings, "reached", counted->reached, "traces", counted->traces));
+    const run_counts *all = &counted->all;
+    json_t *totals =
+        json_pack("{s:I,s:I,s:I,s:I,s:I,s:I,s:s,s:o,s:O*,s:O*}", "passed", (json_int_t)all->passed,
+                  "failed", (json_int_t)all->failed, "known", (json_int_t)all->known, "skipped",
+                  (json_int_t)all->skipped, "bad_input", (json_int_t)all->errors, "not_run",
+                  (json_int_t)not_run, "digest", digest, "warnings", warnings, "reached",
+                  counted->reached, "traces", counted->traces);
+    json_object_update(totals, counted->extra);
+    json_report_end(&counted->json, totals);
 }
 
 static void end_text(const tally *counted, const char *digest, uint64_t not_run,
                      const char *database_path) {
     printf("\n%" PRIu64 " passed, %" PRIu64 " failed", counted->all.passed, counted->all.failed);
+    if (counted->all.known) {
+        printf(", %" PRIu64 " known to fail", counted->all.known);
+    }
+    if (counted->all.skipped) {
+        printf(", %" PRIu64 " skipped", counted->all.skipped);
+    }
     if (counted->all.errors) {
         printf(", %" PRIu64 " stopped by bad input", counted->all.errors);
     }
@@ -151,4 +165,5 @@ void tally_end(tally *counted, uint64_t runs_planned, const char *database_path)
     outcome_clear(&counted->warnings);
     json_decref(counted->reached);
     json_decref(counted->traces);
+    json_decref(counted->extra);
 }

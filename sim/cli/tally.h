@@ -7,7 +7,7 @@
 #include "run/outcome.h"
 
 typedef struct run_counts {
-    uint64_t passed, failed, errors;
+    uint64_t passed, failed, known, skipped, errors;
 } run_counts;
 
 typedef struct tally {
@@ -20,6 +20,7 @@ typedef struct tally {
     hunt_log hunt;    // of the present scenario
     json_t *reached;  // of all hunts; NULL for other runs
     json_t *traces;   // for a replay, which sets it: an entry for each
+    json_t *extra;    // or NULL: an object of more members for the document, which is taken over
 } tally;
 
 void tally_begin(tally *counted, bool as_json, bool is_hunt);

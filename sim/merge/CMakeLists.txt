@@ -1,1 +1,1 @@
-target_sources(retick-cli PRIVATE merge_command.c)
+target_sources(retick-cli PRIVATE merge_command.c ../cli/batch.c)

@@ -131,6 +131,9 @@ static void save(const recording *record, outcome *result) {
     char *problem = save_whole_file(path, (rtk_bytes){(uint8_t *)record->bytes, record->size});
     if (problem) {
         outcome_warn(result, "the run has no trace: %s", problem);
+    } else {
+        free(result->trace);
+        result->trace = must_copy(path);
     }
     for (size_t i = 0; !problem && i < result->findings.count; i++) {
         finding *found = &result->findings.items[i];

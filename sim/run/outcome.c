@@ -75,5 +75,6 @@ void outcome_clear(outcome *result) {
     free(result->findings.items);
     free(result->warnings.items);
     free(result->reached.items);
+    free(result->trace);
     *result = (outcome){0};
 }

@@ -44,6 +44,7 @@ const char *reply_read_text(reply_reader *reader) {
 void reply_write_outcome(FILE *reply, const outcome *result, const char *error) {
     reply_write_text(reply, error);
     reply_write_number(reply, result->digest);
+    reply_write_text(reply, result->trace);
 #define X(name) reply_write_number(reply, result->figures.name);
     RUN_FIGURES(X)
 #undef X
@@ -88,6 +89,7 @@ static void read_finding(reply_reader *reader, const char *output, outcome *resu
 static const char *read_outcome(reply_reader *reader, const char *output, outcome *result) {
     const char *error = reply_read_text(reader);
     result->digest = reply_read_number(reader);
+    result->trace = must_copy(reply_read_text(reader));
 #define X(name) result->figures.name = reply_read_number(reader);
     RUN_FIGURES(X)
 #undef X

@@ -22,8 +22,16 @@ bool store_add_run(store *results, int64_t invocation, const run_record *run, re
 bool store_finish_invocation(store *results, int64_t invocation, int exit_status, uint64_t digest,
                              report_error *error);
 
+// Storing the same text again for one finding makes it the newest, and adds no row.
+bool store_add_shrunk(store *results, const shrunk_record *shrunk, report_error *error);
+
+// In place of an invocation, the functions below take this for the runs that a merge gathered.
+enum {
+    STORE_GATHERED = 0
+};
+
 typedef struct run_totals {
-    uint64_t runs, failed, errors, wall_time_us;
+    uint64_t runs, failed, known, skipped, errors, wall_time_us;
 } run_totals;
 
 bool store_read_totals(store *results, int64_t invocation, run_totals *totals, report_error *error);
