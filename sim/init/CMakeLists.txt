@@ -1,1 +1,1 @@
-target_sources(retick-cli PRIVATE init_command.c)
+target_sources(retick-cli PRIVATE init_command.c completion.c generate_command.c man_page.c)
