@@ -3,7 +3,7 @@
 #define RETICK_CLUSTER_INTERNAL_H
 
 #include "checks/checks.h"
-#include "cluster/cluster.h"
+#include "cluster/onlooker.h"
 #include "replay/recording.h"
 
 #include <stdio.h>
@@ -73,6 +73,7 @@ struct cluster {
     ARRAY_OF(bool) came; // for each expectation
     rtk_observer watcher;
     uint32_t watched_node;
+    onlooker looking;
     note_filter *filter;
     void *filter_context;
 };

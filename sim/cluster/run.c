@@ -39,7 +39,14 @@ bool cluster_step(cluster *sim, uint64_t until_us) {
             member_loop(machine);
         }
     }
+    if (sim->looking.stepped) {
+        sim->looking.stepped(sim->looking.context);
+    }
     return !cluster_failed(sim);
+}
+
+void cluster_look_on(cluster *sim, onlooker looking) {
+    sim->looking = looking;
 }
 
 static bool has_time(const cluster *sim, uint64_t until_us) {
