@@ -115,3 +115,20 @@ for how, go_away in pairs {
     end
   end)
 end
+
+scenario("a place changes hands while its last holder has the same command waiting", {
+  game = "pong", tags = { "commands-once" }, server = { timeout = "1 s" },
+}, function(sim)
+  local ann = sim:join("ann")
+  sim:wait_until_playing()
+  sim:join("bob")
+  sim:wait_until_playing()
+  ann.link:partition()
+  ann:command("ResetScore")
+  sim:wait_for(function() return #sim:world().players == 1 end)
+  local cat = sim:join("cat")
+  sim:wait_for(function() return cat:info().state == "playing" end)
+  expect.equal(cat:player(), 1)
+  cat:command("ResetScore")
+  sim:wait_for(function() return sim:reached("command-run") == 1 end)
+end)

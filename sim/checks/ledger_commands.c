@@ -109,6 +109,11 @@ static void take_first(const checked_machine *sender, uint32_t tick) {
     remove_at(&book->waiting, 0);
 }
 
+// One that was cut off may not know yet that its place has gone to another, who may send the same.
+static bool heard_later(const checked_machine *a, const checked_machine *b) {
+    return rtk_ticks_after(a->confirmed_tick, b->confirmed_tick) > 0;
+}
+
 static void note_run(const checked_machine *server, const rtk_note *note) {
     server->all->reached[REACH_COMMAND_RUN]++;
     if (!note->player.number) {
@@ -117,17 +122,22 @@ static void note_run(const checked_machine *server, const rtk_note *note) {
     }
     count_run(server->hosted, note->player);
     uint64_t digest = digest_of(note);
-    const checked_machine *passed_over = NULL;
+    const checked_machine *passed_over = NULL, *holder = NULL;
     for (size_t m = 0; m < server->all->machines.count; m++) {
         const checked_machine *sender = server->all->machines.items[m];
         command_list *list = &sender->commands->waiting;
-        if (list->count && is_from(sender, &list->items[0], server, note->player)) {
-            if (list->items[0].digest == digest) {
-                take_first(sender, note->tick);
-                return;
-            }
-            passed_over = sender;
+        if (!list->count || !is_from(sender, &list->items[0], server, note->player)) {
+            continue;
         }
+        if (list->items[0].digest != digest) {
+            passed_over = sender;
+        } else if (!holder || heard_later(sender, holder)) {
+            holder = sender;
+        }
+    }
+    if (holder) {
+        take_first(holder, note->tick);
+        return;
     }
     if (take_abandoned(server, note->player, digest)) {
         return;
