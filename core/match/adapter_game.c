@@ -70,5 +70,5 @@ void rt_declare_adapter(rtk_game *game, const rtk_adapter *theirs, uint32_t play
     game->info.fixed_roster = adapter->flags & RTK_FIXED_ROSTER;
     game->info.min_players = game->info.fixed_roster ? players : adapter->min_players;
     RTK_GAME(game, .name = adapter->name, .max_players = players, .tick_rate = adapter->tick_rate,
-             .input = make_input(game, adapter->input_size));
+             .input = make_input(game, adapter->input_size), .hoped_states = adapter->hoped_states);
 }

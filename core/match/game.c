@@ -56,6 +56,7 @@ rtk_status rtk_describe_game(rtk_game *game, const rtk_game_desc *desc) {
     game->smoothing_s = ours.smoothing_s > 0 ? ours.smoothing_s : game->smoothing_s;
     game->info.version = ours.version ? ours.version : game->info.version;
     game->info.host_migration = ours.host_migration;
+    game->info.hoped_states = ours.hoped_states;
     game->info.input = ours.input;
     game->input = ours.input ? rt_schema_add_to_match(&game->schema, ours.input) : NULL;
     if (game->input && game->input->encoded_max > RTK_MAX_INPUT_BYTES) {

@@ -254,5 +254,6 @@ void wrapper_fill(adapter_copy *copy) {
         .describe = game->describe ? wrapped_describe : NULL,
         .frame = game->frame ? wrapped_frame : NULL,
         .bot = game->bot ? wrapped_bot : NULL,
+        .hoped_states = game->hoped_states,
     };
 }

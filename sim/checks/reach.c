@@ -4,6 +4,8 @@
 // A game's own states count on the server and in frames, and not in a client's ticks, which may be
 // guesses or replays. What a rollback did to entities is seen by comparing the last tick that it
 // undid with that tick's replay, so an entity that came and went in between isn't counted.
+#include "checks/reach.h"
+
 #include "checks/internal.h"
 
 #include <stdlib.h>
@@ -108,20 +110,27 @@ static reach_count *find_game_state(const checks *all, const char *name) {
     return NULL;
 }
 
-static void note_game_state(checked_machine *machine, const rtk_note *note) {
+static void count_game_state(checked_machine *machine, uint32_t tick, const char *name,
+                             uint64_t count) {
     checks *all = machine->all;
-    reach_count *state = find_game_state(all, note->text);
+    reach_count *state = find_game_state(all, name);
     if (!state && all->game_states.count == MAX_GAME_STATES) {
-        check_fail(machine, broken_at("reach", note->tick),
-                   "reached \"%s\", but a game can name at most %d states", note->text,
-                   MAX_GAME_STATES);
+        check_fail(machine, broken_at("reach", tick),
+                   "reached \"%s\", but a game can name at most %d states", name, MAX_GAME_STATES);
         return;
     }
     if (!state) {
         state = ARRAY_PUSH(&all->game_states);
-        state->name = must_copy(note->text);
+        state->name = must_copy(name);
     }
-    state->count++;
+    state->count += count;
+}
+
+static void add_hoped_states(checked_machine *machine, uint32_t tick) {
+    const char *const *name = rtk_game_get_info(machine->game)->hoped_states;
+    for (; name && *name; name++) {
+        count_game_state(machine, tick, *name, 0);
+    }
 }
 
 void reach_note(checked_machine *machine, const rtk_note *note) {
@@ -129,7 +138,9 @@ void reach_note(checked_machine *machine, const rtk_note *note) {
     uint64_t *reached = machine->all->reached;
     if (note->side != RTK_SIDE_CLIENT) {
         if (note->kind == RTK_NOTE_REACHED) {
-            note_game_state(machine, note);
+            count_game_state(machine, note->tick, note->text, 1);
+        } else if (note->kind == RTK_NOTE_STARTING) {
+            add_hoped_states(machine, note->tick);
         }
         reached[REACH_TICK_PLAYED] += note->kind == RTK_NOTE_CONFIRMED && note->record->players;
     } else if (note->kind == RTK_NOTE_TICK_END) {
@@ -201,6 +212,15 @@ void checks_packet(checks *all, const rtk_netsim_event *event) {
         all->reached[REACH_PACKET_REORDERED] += event->packet->reordered;
         all->reached[REACH_PACKET_CORRUPTED] += event->packet->corrupted;
     }
+}
+
+bool reach_is_built_in(const char *state) {
+    for (size_t i = 0; i < REACH_STATE_COUNT; i++) {
+        if (strcmp(built_in[i], state) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 uint64_t checks_reached(const checks *all, const char *state) {

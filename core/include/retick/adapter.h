@@ -76,6 +76,8 @@ typedef struct rtk_adapter {
     void (*frame)(void *game, int local_player, float dt);
     // Makes a sensible input, to get past menus. Without it, bots send any bytes.
     void (*bot)(void *game, int player, uint64_t random, void *input);
+    // Names for rtk_host_reach, ending with NULL. The harness reports those that no run got to.
+    const char *const *hoped_states;
 } rtk_adapter;
 
 #if defined(__GNUC__) && !defined(_WIN32)

@@ -31,6 +31,8 @@ typedef struct rtk_game_desc {
     float smoothing_s;     // 0.1: the time in which a correction's offset shrinks to 1/e
     uint32_t version;      // 1: of the match code. See rtk_machine_hot_reload
     bool host_migration;   // when the host goes, the players go on without it
+    // Names for rtk_reach, ending with NULL. The harness reports those that no run got to.
+    const char *const *hoped_states;
 } rtk_game_desc;
 
 typedef enum rtk_op {

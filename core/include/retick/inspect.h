@@ -20,6 +20,7 @@ typedef struct rtk_game_info {
     const struct rtk_adapter *adapter; // with its defaults filled in; NULL for a game on the ECS
     uint32_t version;
     bool has_server_phase, host_migration;
+    const char *const *hoped_states; // ending with NULL; or NULL
 } rtk_game_info;
 
 typedef struct rtk_type_info {
@@ -97,6 +98,14 @@ RTK_API bool rtk_value_diff(const rtk_game *game, const rtk_type *type, const vo
 RTK_API void rtk_world_each_field(const rtk_world *world,
                                   bool (*each)(void *context, const rtk_difference *field),
                                   void *context);
+// The same for just the floats and doubles that are NaNs, which is much faster.
+RTK_API void rtk_world_each_nan(const rtk_world *world,
+                                bool (*each)(void *context, const rtk_difference *field),
+                                void *context);
+// Calls back, in the order of slots, for each entity that `world` has and `other` lacks. It costs
+// nothing for what the two share.
+RTK_API void rtk_world_each_only_in(const rtk_world *world, const rtk_world *other,
+                                    void (*each)(void *context, rtk_entity entity), void *context);
 // What an adapter's `save` wrote. Nothing for a live world, or a game on the ECS.
 RTK_API rtk_bytes rtk_world_adapter_bytes(const rtk_world *world);
 // The instance that an adapter's `create` made for this world's match, or NULL.
