@@ -5,7 +5,7 @@ add_library(retick-core STATIC
   world/errors.c world/hash.c world/idmap.c world/keys.c world/math.c world/memory.c world/pool.c
   world/quantize.c
   world/random.c world/schema.c world/select.c world/store.c world/store_hash.c world/type.c
-  world/type_check.c world/utf8.c world/value_check.c world/walk.c
+  world/type_check.c world/utf8.c world/value_check.c world/walk.c world/wide.c
   match/access.c match/ecs.c match/game.c match/inspect.c match/match.c match/messages.c
   match/order.c match/phases.c match/refusals.c match/rows.c match/tick.c
   match/adapter.c match/adapter_game.c match/description.c match/history.c match/instance.c
@@ -24,16 +24,15 @@ add_library(retick-core STATIC
 add_library(retick::core ALIAS retick-core)
 retick_strict(retick-core)
 target_include_directories(retick-core PRIVATE .
-  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_include_directories(retick-core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 # Whatever links the runtime gets floats that round after each operation, to their own precision.
 if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
   target_compile_options(retick-core PUBLIC -ffp-contract=off)
-  if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
-    # In its strict modes gcc computes floats as doubles on s390x.
-    target_compile_options(retick-core PUBLIC $<$<COMPILE_LANGUAGE:C>:-fexcess-precision=fast>)
-  endif()
+  # In its strict modes gcc computes floats as doubles on s390x.
+  target_compile_options(retick-core PUBLIC
+    $<$<COMPILE_LANG_AND_ID:C,GNU>:-fexcess-precision=fast>)
   if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND CMAKE_SYSTEM_PROCESSOR MATCHES "86|AMD64")
     target_compile_options(retick-core PUBLIC -msse2 -mfpmath=sse)
   endif()

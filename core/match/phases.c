@@ -78,6 +78,8 @@ void rt_ecs_set_up(rt_ecs *ecs) {
     const rt_type *started = ecs->match.game->builtins.started;
     deliver(ecs, started, (rtk_entity){0}, started->info.defaults);
     rt_settle(&ecs->changes);
+    // The queue has just held a whole world, which no tick is likely to ask of it again.
+    rt_changes_free(&ecs->changes);
     rt_update_summaries(ecs, rt_store_of(NULL));
 }
 

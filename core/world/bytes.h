@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+static inline bool rt_is_little_endian(void) {
+    return *(const uint8_t *)&(uint16_t){1};
+}
+
 static inline void rt_put_bytes(rt_buffer *out, const void *bytes, size_t size) {
     void *to = size ? rt_buffer_add(out, size) : NULL;
     if (to) {

@@ -304,3 +304,21 @@ void rt_settle(rt_changes *changes) {
     changes->overflowed = false;
     rt_arena_reset(&changes->payloads);
 }
+
+uint32_t rt_changes_count(const rt_changes *changes) {
+    return RT_COUNT(changes->queue, change);
+}
+
+uint64_t rt_changes_hash(const rt_changes *changes, uint32_t first, uint64_t hash) {
+    rt_buffer *scratch = &changes->store->storage->scratch;
+    for (uint32_t i = first; i < rt_changes_count(changes); i++) {
+        const change *next = &RT_ITEMS(changes->queue, change)[i];
+        hash = rt_hash_fold(hash, (uint64_t)next->kind << 32 | next->entity.slot);
+        if (next->value.type) {
+            scratch->size = 0;
+            rt_encode(next->value.type, next->value.data, 1, scratch);
+            hash = rt_hash_seeded(scratch->data, scratch->size, hash ^ next->value.type->digest);
+        }
+    }
+    return hash;
+}

@@ -25,6 +25,7 @@ typedef struct rt_changes {
 
 // Leaves `deliver` and `context` to the caller.
 void rt_changes_init(rt_changes *changes, rt_store *store, rt_errors *errors);
+// Gives up its memory. It can still be used.
 void rt_changes_free(rt_changes *changes);
 
 // The component that running code has named, if this world and phase have it. Else an error.
@@ -40,5 +41,9 @@ rtk_status rt_defer_event(rt_changes *changes, const rtk_entity *target, rtk_val
 
 // Applies them in the order they were made, along with all that their handlers add.
 void rt_settle(rt_changes *changes);
+
+// How many are waiting, and a hash of those from the `first` on that is the same on all platforms.
+uint32_t rt_changes_count(const rt_changes *changes);
+uint64_t rt_changes_hash(const rt_changes *changes, uint32_t first, uint64_t hash);
 
 #endif

@@ -2,14 +2,19 @@
 #include "world/codec.h"
 
 #include "world/quantize.h"
+#include "world/wide.h"
 
 #define FLOAT_INFINITY UINT32_C(0x7f800000)
 #define FLOAT_NAN UINT32_C(0x7fc00000)
 #define DOUBLE_INFINITY UINT64_C(0x7ff0000000000000)
 #define DOUBLE_NAN UINT64_C(0x7ff8000000000000)
 
-// Some integers look like a NaN too, which only sends them the slow way to the same bytes.
-static bool may_hold_nan(const uint8_t *bytes, size_t size) {
+bool rt_may_hold_nan(const uint8_t *bytes, size_t size) {
+#if RT_MAY_HAVE_AVX2
+    if (size >= 32 && rt_has_avx2()) {
+        return rt_may_hold_nan_avx2(bytes, size);
+    }
+#endif
     uint32_t overflow = 0;
     for (size_t at = 0; at < size; at += sizeof(uint32_t)) {
         uint32_t word;
@@ -19,8 +24,9 @@ static bool may_hold_nan(const uint8_t *bytes, size_t size) {
     return overflow >> 31;
 }
 
+// Some integers look like a NaN too, which only sends them the slow way to the same bytes.
 bool rt_encoded_in_place(const rt_type *type, const void *values, size_t count) {
-    return type->flat && !(type->has_float && may_hold_nan(values, count * type->size));
+    return type->flat && !(type->has_float && rt_may_hold_nan(values, count * type->size));
 }
 
 // The size of the numbers that an item of a plain kind is made of.

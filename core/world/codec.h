@@ -16,4 +16,7 @@ void rt_decode(const rt_type *type, rt_reader *in, void *value);
 void rt_encode_field(const rt_type *type, uint32_t index, const void *value, rt_buffer *out);
 void rt_decode_field(const rt_type *type, uint32_t index, rt_reader *in, void *value);
 
+// Whether any aligned word is a float's NaN or the high half of a double's.
+bool rt_may_hold_nan(const uint8_t *bytes, size_t size);
+
 #endif

@@ -52,6 +52,10 @@ static inline bool rt_mask_any(const rt_mask *mask) {
     return (mask->words[0] | mask->words[1] | mask->words[2] | mask->words[3]) != 0;
 }
 
+static inline bool rt_mask_all(const rt_mask *mask) {
+    return (mask->words[0] & mask->words[1] & mask->words[2] & mask->words[3]) == UINT64_MAX;
+}
+
 static inline void rt_mask_keep(rt_mask *mask, const rt_mask *other) {
     for (uint32_t i = 0; i < RT_MASK_WORDS; i++) {
         mask->words[i] &= other->words[i];
@@ -101,6 +105,12 @@ static inline bool rt_mask_take(rt_mask *mask, uint32_t *row) {
 
 // The same for the lowest run of neighbouring rows.
 static inline bool rt_mask_take_run(rt_mask *mask, uint32_t *first, uint32_t *count) {
+    if (rt_mask_all(mask)) {
+        *mask = (rt_mask){{0}};
+        *first = 0;
+        *count = RT_PAGE_ROWS;
+        return true;
+    }
     uint32_t i = 0;
     while (i < RT_MASK_WORDS && !mask->words[i]) {
         i++;

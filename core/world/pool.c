@@ -1,49 +1,55 @@
-// Recycles blocks by size class: four classes to each power of two.
+// Cuts a pool's blocks from slabs, which double in size as a class is used more.
 #include "world/pool.h"
 
-#include "world/mask.h"
+enum {
+    MOST_SLAB_BYTES = 1 << 17
+};
 
-#if defined(__SANITIZE_ADDRESS__)
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(block, size) ((void)(block), (void)(size))
-#define ASAN_UNPOISON_MEMORY_REGION(block, size) ((void)(block), (void)(size))
-#endif
+typedef struct rt_slab {
+    struct rt_slab *next;
+    size_t size;
+} rt_slab;
 
-static uint32_t class_of(size_t size) {
-    uint64_t last = size < 64 ? 63 : size - 1;
-    uint32_t shift = rt_highest_bit(last) - 2;
-    return shift * 4 + (uint32_t)(last >> shift & 3);
+static uint64_t block_bytes(uint32_t size_class) {
+    uint64_t lines = size_class <= 8
+                         ? size_class
+                         : (uint64_t)(5 + (size_class - 1) % 4) << ((size_class - 1) / 4 - 1);
+    return (lines + 1) * RT_LINE_BYTES;
 }
 
-static size_t size_of(uint32_t size_class) {
-    return (size_t)(5 + size_class % 4) << (size_class / 4);
-}
+bool rt_pool_refill(rt_pool *pool, uint32_t size_class) {
+    uint64_t block = block_bytes(size_class);
+    if (block > SIZE_MAX / 2) {
+        pool->memory->exhausted = true;
+        return false;
+    }
+    size_t count = (size_t)1 << pool->doublings[size_class];
+    size_t size = RT_LINE_BYTES + count * (size_t)block;
+    rt_slab *slab = rt_alloc_raw(pool->memory, size);
+    if (!slab) {
+        return false;
+    }
+    *slab = (rt_slab){pool->slabs, size};
+    pool->slabs = slab;
+    if (!RT_BLOCKS_APART && 2 * count * block <= MOST_SLAB_BYTES) {pool->doublings[size_class]++;}
 
-static void *pop(rt_pool *pool, uint32_t size_class) {
-    void *block = pool->spare[size_class];
-    ASAN_UNPOISON_MEMORY_REGION(block, size_of(size_class));
-    pool->spare[size_class] = *(void **)block;
-    return block;
-}
-
-void *rt_pool_take(rt_pool *pool, size_t size) {
-    uint32_t size_class = class_of(size);
-    return pool->spare[size_class] ? pop(pool, size_class)
-                                   : rt_alloc_raw(pool->memory, size_of(size_class));
-}
-
-void rt_pool_give(rt_pool *pool, void *block, size_t size) {
-    uint32_t size_class = class_of(size);
-    *(void **)block = pool->spare[size_class];
-    pool->spare[size_class] = block;
-    ASAN_POISON_MEMORY_REGION(block, size_of(size_class));
+    uint8_t *first = (uint8_t *)(slab + 1);
+    first += (0 - (uintptr_t)first) % RT_LINE_BYTES;
+    for (size_t i = count; i-- > 0;) {
+        void *spare = first + i * block;
+        *(void **)spare = pool->spare[size_class];
+        pool->spare[size_class] = spare;
+    }
+    ASAN_POISON_MEMORY_REGION(slab + 1, size - sizeof *slab);
+    return true;
 }
 
 void rt_pool_free(rt_pool *pool) {
-    for (uint32_t size_class = 0; size_class < RT_POOL_CLASSES; size_class++) {
-        while (pool->spare[size_class]) {
-            rt_free(pool->memory, pop(pool, size_class), size_of(size_class));
-        }
+    while (pool->slabs && pool->taken == 0) {
+        rt_slab slab = *pool->slabs;
+        ASAN_UNPOISON_MEMORY_REGION(pool->slabs, slab.size);
+        rt_free(pool->memory, pool->slabs, slab.size);
+        pool->slabs = slab.next;
     }
+    *pool = (rt_pool){.memory = pool->memory};
 }

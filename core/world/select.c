@@ -23,16 +23,25 @@ void rt_selection_add(rt_selection *selection, uint16_t column, bool required) {
 
 bool rt_select_in_page(const rt_store *store, const rt_selection *selection, uint32_t page,
                        rt_mask *selected) {
-    memset(selected, selection->count ? 0xff : 0, sizeof *selected);
-    for (uint32_t i = 0; i < selection->count && rt_mask_any(selected); i++) {
-        const rt_mask *present = rt_present(rt_page_at(store, selection->columns[i], page));
-        if (i < selection->required) {
-            rt_mask_keep(selected, present);
-        } else {
-            rt_mask_drop(selected, present);
+    rt_mask rows;
+    memset(&rows, selection->count ? 0xff : 0, sizeof rows);
+    for (uint32_t i = 0; i < selection->required; i++) {
+        const rt_node *branch = rt_branch_of(store, selection->columns[i], page);
+        if (rt_is_full(branch, page)) {
+            continue;
         }
+        const rt_page *part = rt_child(branch, page % RT_BRANCH_PAGES);
+        if (!part) {
+            *selected = (rt_mask){{0}};
+            return false;
+        }
+        rt_mask_keep(&rows, &part->present);
     }
-    return rt_mask_any(selected);
+    for (uint32_t i = selection->required; i < selection->count; i++) {
+        rt_mask_drop(&rows, rt_present(rt_page_at(store, selection->columns[i], page)));
+    }
+    *selected = rows;
+    return rt_mask_any(&rows);
 }
 
 // How many pages of a branch could hold anything selected. Sets *last if no later branch could.

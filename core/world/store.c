@@ -67,24 +67,21 @@ void rt_store_release(rt_store *store) {
     }
 }
 
-// Returns a node that stands in for `old`, is this world's own and has room for `capacity`.
-static rt_node *own_node(rt_storage *storage, rt_node *old, uint32_t capacity) {
+static rt_node *copy_node(rt_storage *storage, rt_node *old, uint32_t capacity) {
     uint32_t old_capacity = old ? old->shared.capacity : 0;
     bool shared = old && old->shared.references > 1;
-    if (old && !shared && old_capacity >= capacity) {
-        old->shared.hashed = false;
-        return old;
-    }
     capacity = capacity > old_capacity ? capacity : old_capacity;
     rt_node *node = rt_pool_take(&storage->pool, node_bytes(capacity));
     if (!node) {
         return NULL;
     }
     node->shared = (rt_shared){.references = 1, .capacity = (uint16_t)capacity};
+    node->full = old ? old->full : 0;
     for (uint32_t i = 0; i < capacity; i++) {
-        node->children[i] = i < old_capacity ? old->children[i] : NULL;
-        if (shared && node->children[i]) {
-            node->children[i]->references++;
+        rt_shared *child = i < old_capacity ? old->children[i] : NULL;
+        node->children[i] = child;
+        if (shared && child) {
+            child->references++;
         }
     }
     if (shared) {
@@ -95,7 +92,17 @@ static rt_node *own_node(rt_storage *storage, rt_node *old, uint32_t capacity) {
     return node;
 }
 
-static rt_node *own_child(rt_storage *storage, rt_node *parent, uint32_t index, uint32_t capacity) {
+// Returns a node that stands in for `old`, is this world's own and has room for `capacity`.
+static inline rt_node *own_node(rt_storage *storage, rt_node *old, uint32_t capacity) {
+    if (!old || old->shared.references > 1 || old->shared.capacity < capacity) {
+        return copy_node(storage, old, capacity);
+    }
+    old->shared.hashed = false;
+    return old;
+}
+
+static inline rt_node *own_child(rt_storage *storage, rt_node *parent, uint32_t index,
+                                 uint32_t capacity) {
     rt_node *child =
         parent ? own_node(storage, (rt_node *)parent->children[index], capacity) : NULL;
     if (child) {
@@ -104,37 +111,30 @@ static rt_node *own_child(rt_storage *storage, rt_node *parent, uint32_t index, 
     return child;
 }
 
-// The place where a page hangs, on a path that is this world's own. NULL if memory ran out.
-static rt_shared **own_path(rt_store *store, uint32_t column, uint32_t page) {
+// The branch that a slot's page hangs on, made this world's own. NULL if memory ran out.
+static inline rt_node *own_branch(rt_store *store, uint32_t column, uint32_t slot) {
     rt_storage *storage = store->storage;
+    uint32_t page = slot / RT_PAGE_ROWS;
     rt_node *root = own_node(storage, store->root, storage->columns->count);
     if (root) {
         store->root = root;
     }
     rt_node *branches = own_child(storage, root, column, page / RT_BRANCH_PAGES + 1);
-    rt_node *branch =
-        own_child(storage, branches, page / RT_BRANCH_PAGES, page % RT_BRANCH_PAGES + 1);
-    return branch ? &branch->children[page % RT_BRANCH_PAGES] : NULL;
+    return own_child(storage, branches, page / RT_BRANCH_PAGES, page % RT_BRANCH_PAGES + 1);
+}
+
+static uint32_t place_in_branch(uint32_t slot) {
+    return slot / RT_PAGE_ROWS % RT_BRANCH_PAGES;
 }
 
 // Pages grow by doubling, so a small world or a singleton copies and holds only what it uses.
-static rt_page *own_page(rt_store *store, uint32_t column, uint32_t slot) {
-    rt_shared **place = own_path(store, column, slot / RT_PAGE_ROWS);
-    if (!place) {
-        return NULL;
-    }
+static rt_page *copy_page(rt_storage *storage, rt_shared **place, uint32_t row, size_t row_size) {
     rt_page *old = (rt_page *)*place;
-    uint32_t row = slot % RT_PAGE_ROWS;
-    if (old && old->shared.references == 1 && row < old->shared.capacity) {
-        old->shared.hashed = false;
-        return old;
-    }
     uint32_t capacity = old ? old->shared.capacity : 1;
     while (capacity <= row) {
         capacity *= 2;
     }
-    size_t row_size = rt_row_size(store, column);
-    rt_page *page = rt_pool_take(&store->storage->pool, page_bytes(capacity, row_size));
+    rt_page *page = rt_pool_take(&storage->pool, page_bytes(capacity, row_size));
     if (!page) {
         return NULL;
     }
@@ -142,21 +142,37 @@ static rt_page *own_page(rt_store *store, uint32_t column, uint32_t slot) {
     page->present = *rt_present(old);
     if (old) {
         memcpy(page->rows, old->rows, rt_mask_end(&old->present) * row_size);
-        release(store->storage, &old->shared, PAGE, row_size);
+        release(storage, &old->shared, PAGE, row_size);
     }
     *place = &page->shared;
     return page;
 }
 
+static inline rt_page *own_page(rt_store *store, rt_node *branch, uint32_t column, uint32_t slot) {
+    if (!branch) {
+        return NULL;
+    }
+    rt_shared **place = &branch->children[place_in_branch(slot)];
+    rt_page *old = (rt_page *)*place;
+    uint32_t row = slot % RT_PAGE_ROWS;
+    if (!old || old->shared.references > 1 || row >= old->shared.capacity) {
+        return copy_page(store->storage, place, row, rt_row_size(store, column));
+    }
+    old->shared.hashed = false;
+    return old;
+}
+
 void *rt_edit_row(rt_store *store, uint32_t column, uint32_t slot) {
     const void *shared_row = rt_row(store, column, slot);
-    rt_page *page = shared_row ? own_page(store, column, slot) : NULL;
+    rt_page *page =
+        shared_row ? own_page(store, own_branch(store, column, slot), column, slot) : NULL;
     return page ? page->rows + slot % RT_PAGE_ROWS * rt_row_size(store, column)
                 : (void *)shared_row;
 }
 
 void *rt_put_row(rt_store *store, uint32_t column, uint32_t slot) {
-    rt_page *page = own_page(store, column, slot);
+    rt_node *branch = own_branch(store, column, slot);
+    rt_page *page = own_page(store, branch, column, slot);
     if (!page) {
         return NULL;
     }
@@ -164,28 +180,29 @@ void *rt_put_row(rt_store *store, uint32_t column, uint32_t slot) {
     uint8_t *row = page->rows + slot % RT_PAGE_ROWS * row_size;
     if (!rt_mask_has(&page->present, slot % RT_PAGE_ROWS)) {
         rt_mask_set(&page->present, slot % RT_PAGE_ROWS);
+        branch->full |= (uint32_t)rt_mask_all(&page->present) << place_in_branch(slot);
         memset(row, 0, row_size);
     }
     return row;
 }
 
 void rt_erase_row(rt_store *store, uint32_t column, uint32_t slot) {
-    if (!rt_row(store, column, slot)) {
+    rt_node *branch = rt_row(store, column, slot) ? own_branch(store, column, slot) : NULL;
+    if (!branch) {
         return;
     }
-    rt_mask rest = rt_page_at(store, column, slot / RT_PAGE_ROWS)->present;
+    rt_shared **place = &branch->children[place_in_branch(slot)];
+    rt_mask rest = ((rt_page *)*place)->present;
     rt_mask_clear(&rest, slot % RT_PAGE_ROWS);
-    if (rt_mask_any(&rest)) {
-        rt_page *page = own_page(store, column, slot);
-        if (page) {
-            page->present = rest;
-        }
-        return;
-    }
-    rt_shared **place = own_path(store, column, slot / RT_PAGE_ROWS);
-    if (place && *place) {
+    if (!rt_mask_any(&rest)) {
         release(store->storage, *place, PAGE, rt_row_size(store, column));
         *place = NULL;
+        return;
+    }
+    rt_page *page = own_page(store, branch, column, slot);
+    if (page) {
+        page->present = rest;
+        branch->full &= ~(UINT32_C(1) << place_in_branch(slot));
     }
 }
 

@@ -24,11 +24,12 @@ typedef struct rt_shared {
 typedef struct rt_page {
     rt_shared shared;
     rt_mask present;
-    _Alignas(16) uint8_t rows[];
+    _Alignas(RT_LINE_BYTES) uint8_t rows[];
 } rt_page;
 
 typedef struct rt_node {
     rt_shared shared;
+    uint32_t full; // in a branch, the pages that have every row: no need to fetch their masks
     rt_shared *children[];
 } rt_node;
 
@@ -58,9 +59,16 @@ static inline void *rt_child(const rt_node *node, uint32_t index) {
     return node && index < node->shared.capacity ? node->children[index] : NULL;
 }
 
+static inline const rt_node *rt_branch_of(const rt_store *store, uint32_t column, uint32_t page) {
+    return rt_child(rt_child(store->root, column), page / RT_BRANCH_PAGES);
+}
+
+static inline bool rt_is_full(const rt_node *branch, uint32_t page) {
+    return branch && branch->full >> (page % RT_BRANCH_PAGES) & 1;
+}
+
 static inline const rt_page *rt_page_at(const rt_store *store, uint32_t column, uint32_t page) {
-    const rt_node *branch = rt_child(rt_child(store->root, column), page / RT_BRANCH_PAGES);
-    return rt_child(branch, page % RT_BRANCH_PAGES);
+    return rt_child(rt_branch_of(store, column, page), page % RT_BRANCH_PAGES);
 }
 
 // No page of the column has this number or a higher one.
@@ -82,8 +90,10 @@ static inline size_t rt_row_size(const rt_store *store, uint32_t column) {
 
 // NULL if the row is absent.
 static inline const void *rt_row(const rt_store *store, uint32_t column, uint32_t slot) {
-    const rt_page *page = rt_page_at(store, column, slot / RT_PAGE_ROWS);
-    if (!page || !rt_mask_has(&page->present, slot % RT_PAGE_ROWS)) {
+    uint32_t index = slot / RT_PAGE_ROWS;
+    const rt_node *branch = rt_branch_of(store, column, index);
+    const rt_page *page = rt_child(branch, index % RT_BRANCH_PAGES);
+    if (!page || !(rt_is_full(branch, index) || rt_mask_has(&page->present, slot % RT_PAGE_ROWS))) {
         return NULL;
     }
     return page->rows + slot % RT_PAGE_ROWS * rt_row_size(store, column);

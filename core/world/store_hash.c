@@ -20,45 +20,40 @@ static uint64_t hash_rows(rt_storage *storage, const rt_type *type, const rt_pag
     return rt_hash(encoded->data, encoded->size);
 }
 
-static uint64_t hash_page(rt_storage *storage, const rt_type *type, const rt_page *page) {
-    uint8_t bytes[sizeof(rt_mask) + 8];
-    rt_buffer summary = rt_fixed(bytes, sizeof bytes);
-    for (uint32_t i = 0; i < RT_MASK_WORDS; i++) {
-        rt_put_uint(&summary, page->present.words[i], 8);
-    }
-    rt_put_uint(&summary, hash_rows(storage, type, page), 8);
-    return rt_hash(bytes, sizeof bytes);
+static void refresh_page(rt_storage *storage, const rt_type *type, rt_page *page) {
+    uint64_t summary[RT_MASK_WORDS + 1];
+    memcpy(summary, &page->present, sizeof page->present);
+    summary[RT_MASK_WORDS] = hash_rows(storage, type, page);
+    page->shared.hash = rt_hash_words(summary, RT_MASK_WORDS + 1);
+    page->shared.hashed = true;
 }
 
-// Brings the hashes at and below `part` up to date. Depth 0 is the root, and 3 a page.
-static void refresh(rt_storage *storage, const rt_type *type, rt_shared *part, uint32_t depth) {
-    part->hashed = true;
-    if (depth == 3) {
-        part->hash = hash_page(storage, type, (const rt_page *)part);
-        return;
-    }
-    rt_shared **children = ((rt_node *)part)->children;
-    uint32_t count = depth == 0 ? storage->columns->public_count : part->capacity;
+// Brings the hashes at and below `node` up to date. Depth 0 is the root, and 2 a branch.
+static void refresh(rt_storage *storage, const rt_type *type, rt_node *node, uint32_t depth) {
+    uint32_t count = depth == 0 ? storage->columns->public_count : node->shared.capacity;
+    uint32_t used = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (children[i] && !children[i]->hashed) {
-            refresh(storage, depth == 0 ? storage->columns->types[i] : type, children[i],
+        rt_shared *child = node->children[i];
+        if (child && !child->hashed && depth == 2) {
+            refresh_page(storage, type, (rt_page *)child);
+        } else if (child && !child->hashed) {
+            refresh(storage, depth == 0 ? storage->columns->types[i] : type, (rt_node *)child,
                     depth + 1);
         }
+        used = child && child->hash ? i + 1 : used;
     }
-    while (count > 0 && !(children[count - 1] && children[count - 1]->hash)) {
-        count--;
+    storage->scratch.size = 0;
+    uint64_t *hashes = used ? rt_buffer_add(&storage->scratch, used * sizeof *hashes) : NULL;
+    for (uint32_t i = 0; hashes && i < used; i++) {
+        hashes[i] = node->children[i] ? node->children[i]->hash : 0;
     }
-    rt_buffer *hashes = &storage->scratch;
-    hashes->size = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        rt_put_uint(hashes, children[i] ? children[i]->hash : 0, 8);
-    }
-    part->hash = count ? rt_hash(hashes->data, hashes->size) : 0;
+    node->shared.hash = hashes ? rt_hash_words(hashes, used) : 0;
+    node->shared.hashed = true;
 }
 
 uint64_t rt_store_hash(const rt_store *store) {
     if (store->root && !store->root->shared.hashed) {
-        refresh(store->storage, NULL, &store->root->shared, 0);
+        refresh(store->storage, NULL, store->root, 0);
     }
     return store->root ? store->root->shared.hash : 0;
 }

@@ -1,5 +1,6 @@
 // Checking a field table against its struct, and working out what follows from it.
 #include "world/bytes.h"
+#include "world/bytes.h"
 #include "world/hash.h"
 #include "world/keys.h"
 #include "world/type.h"
@@ -191,6 +192,7 @@ static void account_for(rt_type *type, const rtk_field *field, const rt_type *ne
                   !is_local_only(kind) && (!nested || nested->flat) && !field->bits &&
                   !(field->flags & RTK_VARINT);
     type->has_quantized |= nested ? nested->has_quantized : field->bits > 0;
+    type->has_double |= nested ? nested->has_double : kind == RTK_KIND_DOUBLE;
     type->has_float |= nested ? nested->has_float : rt_float_count(kind) > 0;
     type->has_random |= nested ? nested->has_random : kind == RTK_KIND_RANDOM;
     if (is_local_only(kind) || is_local_only(field->keys.kind) ||
@@ -211,8 +213,7 @@ static void account_for(rt_type *type, const rtk_field *field, const rt_type *ne
 }
 
 rtk_status rt_type_analyse(rt_type *type, rt_errors *errors) {
-    const bool little_endian = *(const uint8_t *)&(uint16_t){1} == 1;
-    type->flat = little_endian;
+    type->flat = rt_is_little_endian();
     type->digest = rt_hash_text(type->role, type->name);
     for (uint32_t i = 0; i < type->info.field_count; i++) {
         const rtk_field *field = &type->info.fields[i];
