@@ -84,6 +84,10 @@ checked_machine *checks_add_machine(checks *all, const char *name, game_copy *co
     return machine;
 }
 
+void checks_keep_only_hashes(checks *all) {
+    all->only_hashes = true;
+}
+
 void checks_set_time(checks *all, uint64_t now_us) {
     all->now_us = now_us;
 }
@@ -114,8 +118,9 @@ static void note_on_server(checked_machine *machine, const rtk_note *note) {
     if (!match || match->over) {
         return;
     }
+    bool all_checks = !machine->all->only_hashes;
     epochs_note(machine, note);
-    if (note->kind == RTK_NOTE_CONFIRMED) {
+    if (all_checks && note->kind == RTK_NOTE_CONFIRMED) {
         reach_settled(match, note);
     }
     if (note->kind == RTK_NOTE_WORLD || note->kind == RTK_NOTE_CONFIRMED) {
@@ -124,19 +129,26 @@ static void note_on_server(checked_machine *machine, const rtk_note *note) {
         match->age_ticks += note->kind == RTK_NOTE_CONFIRMED;
     }
     hashes_note(machine, note);
-    reference_note(machine, note);
-    server_events_note(machine, note);
-    nans_note(machine, note);
+    if (all_checks) {
+        reference_note(machine, note);
+        server_events_note(machine, note);
+        nans_note(machine, note);
+    }
 }
 
 static void note_on_client(checked_machine *machine, const rtk_note *note) {
+    bool all_checks = !machine->all->only_hashes;
     hashes_note(machine, note);
-    events_note(machine, note);
+    if (all_checks) {
+        events_note(machine, note);
+    }
     if (note->kind == RTK_NOTE_WORLD) {
         epochs_place_client(machine, note->world);
         hashes_check_world(machine, machine->joined, note->world);
     }
-    audiences_note(machine, note);
+    if (all_checks) {
+        audiences_note(machine, note);
+    }
     if (note->kind == RTK_NOTE_WORLD || note->kind == RTK_NOTE_CONFIRMED) {
         machine->confirmed_tick = note->tick;
     }
@@ -187,7 +199,19 @@ void checks_end_reload(checked_machine *machine, bool accepted) {
 
 // ---- What the checks are told
 
+static void note_for_hashes(checked_machine *machine, const rtk_note *note) {
+    bool has_hash = note->kind == RTK_NOTE_WORLD || note->kind == RTK_NOTE_CONFIRMED ||
+                    note->kind == RTK_NOTE_DESYNC;
+    if (has_hash) {
+        (note->side == RTK_SIDE_SERVER ? note_on_server : note_on_client)(machine, note);
+    }
+}
+
 void checks_note(checked_machine *machine, const rtk_note *note) {
+    if (machine->all->only_hashes) {
+        note_for_hashes(machine, note);
+        return;
+    }
     switch (note->kind) {
     case RTK_NOTE_CALL_BEGIN:
     case RTK_NOTE_CALL_END:
@@ -240,6 +264,10 @@ void checks_datagram(checked_machine *machine, checked_machine *to, size_t size_
 }
 
 void checks_returned(checked_machine *machine, const rtk_machine_info *info, bool looped) {
+    if (machine->all->only_hashes) {
+        machine->info = *info;
+        return;
+    }
     reach_returned(machine, info);
     machine->info = *info;
     audiences_returned(machine);

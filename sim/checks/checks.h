@@ -31,6 +31,8 @@ checks *checks_create(const checks_desc *desc);
 // Call this while all the copies that the checks were given are still open.
 void checks_destroy(checks *all);
 
+void checks_keep_only_hashes(checks *all);
+
 // ---- What the checks must be told
 
 // Before the machine is made. The checks own the result, and borrow the name and the copy.

@@ -106,7 +106,7 @@ struct checks {
     ARRAY_OF(checked_machine *) machines;
     ARRAY_OF(checked_match *) matches;
     handler_list first_handlers; // of the run's own build
-    bool spare_used;
+    bool spare_used, only_hashes;
     uint64_t reference_slots; // a bit for each that is taken
     uint64_t converging_since_us;
     char lagging[256];

@@ -77,6 +77,10 @@ void cluster_require(cluster *sim, const char *state) {
     plan_require(&sim->recorded, state);
 }
 
+void cluster_check_only_hashes(cluster *sim) {
+    checks_keep_only_hashes(sim->checks);
+}
+
 const finding *cluster_expected_finding(const cluster *sim, size_t index) {
     return index < sim->expected.findings.count ? &sim->expected.findings.items[index] : NULL;
 }

@@ -48,6 +48,9 @@ void cluster_expect(cluster *sim, const expected_finding *expected);
 // cluster_finish fails the run if this state wasn't reached.
 void cluster_require(cluster *sim, const char *state);
 
+// For measuring what the other checks cost. Call it first, and then neither wait nor finish.
+void cluster_check_only_hashes(cluster *sim);
+
 // ---- Time
 
 uint64_t cluster_now_us(const cluster *sim);

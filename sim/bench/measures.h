@@ -1,0 +1,37 @@
+// The benchmark's measurements.
+#ifndef RETICK_BENCH_MEASURES_H
+#define RETICK_BENCH_MEASURES_H
+
+#include "bench/swarm.h"
+#include "bench/timing.h"
+
+typedef struct workload {
+    swarm_kind kind;
+    uint32_t entities;
+    bool is_trial; // a little of everything, only to show that it runs
+} workload;
+
+// `detail` is for people, and for the caller to free.
+typedef struct figure {
+    double value;
+    char *detail;
+} figure;
+
+typedef figure measure(workload asked);
+
+// A race with the usual rounds for steps of under a few milliseconds.
+static inline race_result race_briefly(workload asked, rival ours, rival theirs) {
+    return race(
+        &(race_desc){ours, theirs, asked.is_trial ? 1 : 15, asked.is_trial ? 0 : 0.04, false});
+}
+
+// worlds.c: a match with no network.
+measure measure_rollback, measure_iteration, measure_history_memory, measure_allocations,
+    measure_churn, measure_entity_growth, measure_spawn_growth;
+// matches.c: whole matches in the cluster.
+measure measure_match, measure_bandwidth, measure_checks_overhead, measure_arena_speed,
+    measure_tick_growth, measure_player_growth, measure_hour_memory;
+// programs.c: the retick program.
+measure measure_workers, measure_seed_growth;
+
+#endif
