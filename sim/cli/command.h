@@ -25,7 +25,7 @@ typedef struct command {
 extern const command run_command, check_command, shrink_command, list_command;
 extern const command replay_command, diff_command, import_command;
 extern const command play_command, fuzz_command, matrix_command, report_command, merge_command;
-extern const command init_command;
+extern const command init_command, generate_command;
 // In the order of the help, and ending with NULL.
 extern const command *const commands[];
 

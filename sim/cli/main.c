@@ -11,13 +11,10 @@
 #include <string.h>
 #include <unistd.h>
 
-const command *const commands[] = {&run_command,    &check_command,
-                                   &fuzz_command,   &replay_command,
-                                   &diff_command,   &import_command,
-                                   &shrink_command, &matrix_command,
-                                   &play_command,   &report_command,
-                                   &merge_command,  &list_command,
-                                   &init_command,   NULL};
+const command *const commands[] = {
+    &run_command,    &check_command,  &fuzz_command,   &replay_command,   &diff_command,
+    &import_command, &shrink_command, &matrix_command, &play_command,     &report_command,
+    &merge_command,  &list_command,   &init_command,   &generate_command, NULL};
 
 #define COMMAND_COUNT (sizeof commands / sizeof *commands - 1)
 
