@@ -1,0 +1,47 @@
+# Gives the targets their public names, and installs them with all that goes with them.
+option(RETICK_INSTALL "Make Retick's rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
+
+# What a game compiles with, but nothing to link.
+add_library(retick-headers INTERFACE)
+add_library(retick::headers ALIAS retick-headers)
+get_target_property(float_options retick-core INTERFACE_COMPILE_OPTIONS)
+if(float_options)
+  target_compile_options(retick-headers INTERFACE ${float_options})
+endif()
+target_include_directories(retick-headers INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>)
+
+set(annotations_source ${PROJECT_SOURCE_DIR}/sim/script/retick.d.lua)
+if(TARGET retick)
+  add_executable(retick::retick ALIAS retick)
+  set_target_properties(retick PROPERTIES RETICK_ANNOTATIONS ${annotations_source})
+endif()
+
+if(NOT RETICK_INSTALL)
+  return()
+endif()
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(data_folder ${CMAKE_INSTALL_DATADIR}/retick)
+
+foreach(name headers core netsim udp)
+  if(TARGET retick-${name})
+    set_target_properties(retick-${name} PROPERTIES EXPORT_NAME ${name})
+    install(TARGETS retick-${name} EXPORT retick INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  endif()
+endforeach()
+install(DIRECTORY core/include/retick netsim/include/retick TYPE INCLUDE)
+install(FILES ${annotations_source} DESTINATION ${data_folder}/lua)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+if(TARGET retick)
+  include(cmake/install-program.cmake)
+endif()
+include(cmake/install-packages.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/deb.cmake)
+endif()
+if(RETICK_TESTS AND TARGET retick)
+  add_subdirectory(cmake/tests)
+endif()

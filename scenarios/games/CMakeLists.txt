@@ -1,14 +1,3 @@
-# retick_add_game(NAME SOURCE...) builds games/NAME.so, which scenarios then know by that name.
-# A game links nothing of Retick's: the program that loads it supplies the rtk_ functions.
-function(retick_add_game name)
-  add_library(${name}-game MODULE ${ARGN})
-  set_target_properties(${name}-game PROPERTIES
-    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/games)
-  target_include_directories(${name}-game PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
-  target_compile_options(${name}-game PRIVATE -g -ffp-contract=off)
-  retick_strict(${name}-game)
-endfunction()
-
 retick_add_game(pong pong.c)
 retick_add_game(arena arena/arena.c arena/match.c arena/menu.c arena/controls.c arena/effects.c
   arena/views.c)

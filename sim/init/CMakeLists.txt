@@ -1,1 +1,20 @@
-target_sources(retick-cli PRIVATE init_command.c completion.c generate_command.c man_page.c)
+target_sources(retick-cli PRIVATE
+  completion.c generate_command.c init_command.c man_page.c project.c)
+
+file(GLOB_RECURSE templates templates/*)
+set_source_files_properties(project.c TARGET_DIRECTORY retick-cli PROPERTIES
+  COMPILE_DEFINITIONS TEMPLATE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/templates"
+  OBJECT_DEPENDS "${templates}")
+
+if(RETICK_TESTS)
+  # The templates are held to the same warnings as all other code.
+  add_library(init-templates OBJECT
+    templates/ecs/game.c templates/adapter/game.c templates/adapter/adapter.c)
+  target_link_libraries(init-templates PRIVATE retick::headers)
+  retick_strict(init-templates)
+
+  retick_add_tests(init SOURCES tests/generate_test.c tests/init_test.c ../cli/tests/terminal.c)
+  add_dependencies(init-tests retick)
+  target_compile_definitions(init-tests PRIVATE
+    PROGRAM_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+endif()

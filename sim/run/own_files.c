@@ -14,6 +14,7 @@
 static const struct {
     const char *built, *installed;
 } places[] = {
+    [OWN_PROGRAMS] = {".", "."},
     [OWN_GAMES] = {"games", INSTALLED_GAMES},
     [OWN_HEADERS] = {SOURCE_TREE "/core/include", INSTALLED_HEADERS},
     [OWN_SOURCES] = {SOURCE_TREE, INSTALLED_DATA "/source"},

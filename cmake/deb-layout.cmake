@@ -1,0 +1,10 @@
+# CPack runs this on the staged files, to put them where Debian wants them.
+if(NOT CPACK_GENERATOR STREQUAL "DEB")
+  return()
+endif()
+set(share "${CPACK_TEMPORARY_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX}/share")
+file(COPY_FILE "${share}/doc/retick/LICENSE" "${share}/doc/retick/copyright")
+if(EXISTS "${share}/zsh/site-functions")
+  file(RENAME "${share}/zsh/site-functions" "${share}/zsh/vendor-completions")
+  execute_process(COMMAND gzip -9n "${share}/man/man1/retick.1" COMMAND_ERROR_IS_FATAL ANY)
+endif()

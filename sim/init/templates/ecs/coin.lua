@@ -1,0 +1,26 @@
+-- Each scenario is one test of CTest's. Desyncs are looked for in all of them, unasked.
+
+scenario("everyone sees who took the coin", { game = "@NAME@" }, function(sim)
+  local near = sim:join("near", { link = "lan" })
+  local far = sim:join("far", { link = "delay 120ms 20ms loss 5%" })
+  sim:wait_until_playing()
+  far:input { move = 1 }
+  sim:wait_for(function() return sim:reached("coin-taken") > 0 end)
+  sim:settle()
+  local runner = expect.truthy(near:confirmed():find("Owner", { player = far }))
+  expect.at_least(runner.Runner.score, 1)
+end)
+
+scenario("bots play through a partition", { game = "@NAME@" }, function(sim)
+  local ann = sim:join("ann", { link = "wifi" })
+  local bob = sim:join("bob", { link = "delay 80ms loss 10%" })
+  ann:bot()
+  bob:bot()
+  sim:wait_until_playing()
+  sim:wait("2 s")
+  bob.link:partition()
+  sim:wait("500 ms")
+  bob.link:repair()
+  sim:wait("2 s")
+  expect.at_least(bob:info().rollbacks, 1)
+end)
