@@ -1,0 +1,49 @@
+# The libFuzzer targets for Retick's own parsers. docs/testing.md describes them.
+set(rig ${PROJECT_SOURCE_DIR}/core/tests/rig)
+set(sim ${PROJECT_SOURCE_DIR}/sim)
+
+add_library(fuzz-support STATIC
+  support/games.c support/impostor.c support/target.c
+  ${rig}/full_game.c ${rig}/kinds.c ${rig}/model.c ${rig}/party.c)
+target_include_directories(fuzz-support PUBLIC . ../core ../core/tests ${sim})
+target_compile_definitions(fuzz-support PUBLIC _GNU_SOURCE)
+target_link_libraries(fuzz-support PUBLIC retick-core)
+retick_strict(fuzz-support)
+
+add_custom_target(fuzz-targets)
+add_custom_target(fuzz-seeds)
+
+# add_fuzz_target(NAME RUNS count [SOURCES ...] [LIBRARIES ...]). RUNS is how long the tests fuzz.
+function(add_fuzz_target name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" RUNS "SOURCES;LIBRARIES")
+  add_executable(fuzz-${name} targets/${name}.c ${arg_SOURCES})
+  target_link_libraries(fuzz-${name} PRIVATE fuzz-support ${arg_LIBRARIES})
+  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  retick_strict(fuzz-${name})
+  add_dependencies(fuzz-targets fuzz-${name})
+
+  set(seeds ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
+  add_custom_target(fuzz-${name}-seeds
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${seeds}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${seeds}
+    COMMAND fuzz-${name} --write-seeds=${seeds})
+  add_dependencies(fuzz-seeds fuzz-${name}-seeds)
+
+  add_test(NAME fuzz-${name}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/soak.sh ${PROJECT_BINARY_DIR} --runs ${arg_RUNS} ${name})
+  set_tests_properties(fuzz-${name} PROPERTIES LABELS fuzz TIMEOUT 600)
+endfunction()
+
+add_fuzz_target(server RUNS 1000)
+add_fuzz_target(client RUNS 1000)
+add_fuzz_target(world RUNS 3000)
+add_fuzz_target(steps RUNS 1000)
+add_fuzz_target(model RUNS 1000)
+
+# These two take single files of the harness, whose libraries would bring all the rest of it.
+add_fuzz_target(trace RUNS 1000
+  SOURCES ${sim}/cluster/plan.c ${sim}/replay/facts.c
+  LIBRARIES retick-netsim retick-run)
+add_fuzz_target(text RUNS 30000
+  SOURCES ${sim}/adapter/layout.c ${sim}/adapter/mask.c ${sim}/replay/input_log.c
+  LIBRARIES retick-netsim retick-run retick-udp)

@@ -1,0 +1,121 @@
+// Saved worlds, of the ECS and of adapters, with their hashes made good. One that loads must
+// survive being saved and loaded again, and must run alike before and after that.
+#include "support/games.h"
+
+enum {
+    AS_IT_IS = 0x80, // in the input's first byte
+    TICKS = 3
+};
+
+const char *const goals[] = {"a world with secrets", "a public world",
+                             "an adapter's world",   "a history",
+                             "a new host",           NULL};
+
+static rt_buffer save_all(const rtk_world *world) {
+    rt_buffer saved = rt_growing(&plain_memory);
+    REQUIRE(rtk_world_save_all(world, append_to_buffer, &saved) == RTK_OK, "it can't be saved");
+    return saved;
+}
+
+static uint64_t hash_after_tick(rtk_match *match, uint32_t tick, uint64_t players) {
+    rtk_match_step(match, &(rtk_record){sizeof(rtk_record), .tick = tick, .players = players});
+    const rtk_world *world = rtk_match_snapshot(match);
+    uint64_t hash = rtk_world_hash(world);
+    rtk_world_release(world);
+    return hash;
+}
+
+// As after an election, when a client's world becomes the server's.
+static rtk_match *inherit(const rtk_game *game, rtk_bytes saved) {
+    rtk_match_desc desc = {sizeof desc, game, bounded_allocator, .inherited = saved};
+    rtk_match *match;
+    rtk_match_create(&desc, &match);
+    return match;
+}
+
+static void run_both(const rtk_world *world, rtk_bytes given, rtk_bytes saved) {
+    rtk_match *first = inherit(rtk_world_game(world), given);
+    rtk_match *second = inherit(rtk_world_game(world), saved);
+    REQUIRE(!first == !second, "only one of two equal worlds can be taken over");
+    for (uint32_t i = 1; first && i <= TICKS; i++) {
+        uint32_t tick = rtk_world_tick(world) + i;
+        REQUIRE(hash_after_tick(first, tick, i) == hash_after_tick(second, tick, i),
+                "two worlds with one hash part after %u ticks", i);
+        reach_if(!*rtk_match_error(first), "a new host");
+    }
+    const rtk_world *later = first ? rtk_match_snapshot(first) : NULL;
+    if (later) {
+        rtk_world_diff(world, later, format_field, NULL);
+    }
+    rtk_world_release(later);
+    rtk_match_destroy(first);
+    rtk_match_destroy(second);
+}
+
+static void check_round_trip(rtk_match *match, const rtk_world *world, rtk_bytes given) {
+    rt_buffer saved = save_all(world);
+    const rtk_world *again;
+    REQUIRE(rtk_match_load(match, contents_of(&saved), &again) == RTK_OK, "saved again: %s",
+            rtk_match_error(match));
+    rt_buffer saved_again = save_all(again);
+    REQUIRE(equal_bytes(contents_of(&saved), contents_of(&saved_again)) &&
+                rtk_world_hash(again) == rtk_world_hash(world) &&
+                !rtk_world_diff(world, again, format_field, NULL),
+            "a world changes when it is saved and loaded");
+    run_both(world, given, contents_of(&saved));
+    rtk_world_release(again);
+    rt_buffer_free(&saved);
+    rt_buffer_free(&saved_again);
+}
+
+void run_input(uint8_t choice, rt_reader in) {
+    Flavour flavour = (Flavour)((choice & ~AS_IT_IS) % FLAVOURS);
+    const rtk_game *game = full_game(flavour, 1);
+    uint8_t *bytes = exact_copy(rest_of(in));
+    if (!(choice & AS_IT_IS)) {
+        reseal_world(game, bytes, in.left);
+    }
+    rtk_match *match = open_replica(game);
+    const rtk_world *world;
+    rtk_status status = rtk_match_load(match, (rtk_bytes){bytes, in.left}, &world);
+    REQUIRE(world ? status == RTK_OK : status == RTK_BAD_DATA && *rtk_match_error(match),
+            "loading gave %s", rtk_status_name(status));
+    if (world) {
+        reach_if(true, goals[flavour]);
+        rtk_world_each_field(world, format_field, NULL);
+        check_round_trip(match, world, (rtk_bytes){bytes, in.left});
+    }
+    rtk_world_release(world);
+    rtk_match_destroy(match);
+    free(bytes);
+}
+
+// ---- Seeds
+
+static rt_buffer kept;
+static uint32_t kept_tick;
+
+static void keep_world(Guest *guest, const rtk_note *note) {
+    (void)guest;
+    if (note->kind == RTK_NOTE_CONFIRMED && note->side == RTK_SIDE_SERVER &&
+        note->tick == kept_tick) {
+        kept = save_all(note->world);
+    }
+}
+
+static void write_seed(const char *name, Flavour flavour, uint32_t tick) {
+    Party *party = open_party(flavour);
+    party->watch = keep_world;
+    kept_tick = tick;
+    party_play(party, full_game(flavour, 2));
+    party_close(party);
+    REQUIRE(kept.size, "the match never got to tick %u", tick);
+    save_seed(name, flavour, &kept);
+}
+
+void write_seeds(void) {
+    write_seed("public", WITH_MIGRATION, 8);
+    write_seed("with-secrets", WITH_SECRETS, 15);
+    write_seed("adapter", ADAPTED, 10);
+    write_seed("adapter-history", ADAPTED_WITH_LOCAL_SAVES, 10);
+}
