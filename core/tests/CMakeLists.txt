@@ -5,13 +5,15 @@ enable_language(CXX)
 
 retick_add_tests(core
   SOURCES
-    rig/kinds.c rig/network.c rig/rig.c rig/stage.c cpp_game.cpp
+    rig/full_game.c rig/kinds.c rig/model.c rig/network.c rig/party.c rig/rig.c rig/stage.c
+    cpp_game.cpp
     test_blending.c test_changes.c test_containers.c test_cpp.c test_datagrams.c test_fields.c
     test_frames.c test_handles.c test_hash.c test_local_data.c test_local_world.c test_math.c
     test_memory.c test_misuse.c test_model.c test_refs.c test_refusals.c test_server_phase.c
     test_smoothing.c test_snapshots.c test_systems.c test_verified.c test_views.c
     test_adapter.c test_audiences.c test_connections.c test_encodings.c test_hostile.c
     test_hot_reload.c test_migration.c test_owner_state.c test_server_code.c
+    test_counters.c test_limits.c test_playback.c
   LIBRARIES retick-core m)
 target_include_directories(core-tests PRIVATE . ..)
 set_target_properties(core-tests PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)

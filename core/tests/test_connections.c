@@ -140,6 +140,38 @@ Test(connections, reconnect_gives_the_place_back_without_what_was_removed) {
     cr_expect_eq(count_with(world_on(restarted, RTK_WORLD_CONFIRMED), NULL), 0);
 }
 
+static void draw_secret(rtk_tick *tick) {
+    rtk_write(tick, Score)->points = (int32_t)rtk_random_below(rtk_secret_random(tick), INT32_MAX);
+}
+
+Test(connections, handshake_tokens_and_secrets_are_new_in_each_of_a_machines_matches) {
+    host = launch(declare);
+    uint64_t tokens[2];
+    int32_t secrets[2];
+    cue_on_server_at(1, draw_secret);
+    for (int i = 0; i < 2; i++) {
+        rtk_machine_host(host->machine, NULL);
+        settle();
+        tokens[i] = info(host)->token;
+        secrets[i] = score_on(host);
+    }
+    cr_expect_neq(tokens[0], tokens[1]);
+    cr_expect_neq(secrets[0], secrets[1]);
+}
+
+Test(connections, reconnect_never_leads_into_the_next_match_at_that_address) {
+    rtk_host_desc desc = {sizeof desc, .timeout_us = 1000000, .dedicated = true};
+    serve(declare, desc);
+    client = add_player(declare);
+    client->dropping = true;
+    rtk_machine_host(host->machine, &desc);
+    run_ticks(2 * TICK_RATE);
+    client->dropping = false;
+    run_ticks(2 * TICK_RATE);
+    cr_expect_eq(info(client)->ending, RTK_ENDED_CLOSED);
+    cr_expect_eq(rtk_world_players(world_on(host, RTK_WORLD_SERVER)), 0);
+}
+
 Test(connections, keyed_hashes_are_siphash) {
     const uint8_t message[15] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14};
     cr_expect_eq(rt_keyed_hash(0x0706050403020100, 0x0f0e0d0c0b0a0908, (rtk_bytes){message, 15}),

@@ -236,3 +236,59 @@ static void declare_two_mistakes(rtk_game *game) {
 Test(refusals, the_first_is_the_one_that_is_kept) {
     expect_refused(declare_two_mistakes, "culprit");
 }
+
+RTK_QUERY(with_a_singleton, RTK_READ(Mark), RTK_READ(Score));
+
+Test(refusals, local_code_cannot_handle_a_command_or_the_start_of_the_match) {
+    refuse_local_code(RTK_TYPE(Order), NO_TERMS,
+                      WORDS("onlooker", "Order", "local-cannot-change-match", "RTK_ON"));
+    refuse_local_code(RTK_TYPE(rtk_started), NO_TERMS, WORDS("spawned-is-genuine", "rtk_shown"));
+}
+
+Test(refusals, query_filters_that_could_select_nothing) {
+    const char *rule = "query-filters";
+    refuse_match_code(RTK_TYPE(Order), TERMS(RTK_READ(Mark)), WORDS("Mark", rule, "RTK_BY_HANDLE"));
+    refuse_match_code(NULL, TERMS(RTK_WITH(Score)), WORDS("Score", rule, "RTK_READ"));
+    refuse_match_code(NULL, TERMS(RTK_USES(with_a_singleton)), WORDS("with_a_singleton", rule));
+    refuse_match_code(NULL, TERMS(RTK_WITH(Mark, RTK_BY_HANDLE)), WORDS("Mark", rule, "RTK_READ"));
+    refuse_match_code(NULL, TERMS({.op = RTK_OP_QUERY}), WORDS(rule, "RTK_QUERY"));
+    refuse_match_code(NULL, TERMS({.op = (rtk_op)(RTK_OP_IN_PIPELINE + 1)}), WORDS("unknown"));
+}
+
+Test(refusals, a_handler_takes_only_what_its_event_can_give) {
+    refuse_match_code(RTK_TYPE(rtk_destroyed), TERMS(RTK_ON_SERVER, RTK_WRITE(Health)),
+                      WORDS("Health", "audiences", "RTK_READ"));
+    refuse_local_code(RTK_TYPE(Hit), TERMS(RTK_READ(Health, RTK_VERIFIED)),
+                      WORDS("Health", "verified-events", "RTK_ONCE_VERIFIED"));
+    refuse_local_code(RTK_TYPE(Hit), TERMS(RTK_READ(Mark, RTK_LOCAL)),
+                      WORDS("Mark", "rtk_local_get"));
+    refuse_match_code(RTK_TYPE(Hit), TERMS(RTK_IN_PIPELINE("late")),
+                      WORDS("system-sides", "RTK_IN_PIPELINE"));
+}
+
+Test(refusals, local_fields_lazy_so_nothing_can_filter_on_them) {
+    refuse_local_code(NULL, TERMS(RTK_WITH(Glow)), WORDS("Glow", "local-fields-lazy", "Health"));
+}
+
+typedef struct {
+    float number;
+} NamedFloat, PackedFloat, Unbounded, Backwards;
+RTK_COMPONENT(NamedFloat, RTK_FIELD(number, .names = "low high"));
+RTK_COMPONENT(PackedFloat, RTK_FIELD(number, .flags = RTK_VARINT));
+RTK_COMPONENT(Unbounded, RTK_FIELD(number, .bits = 8));
+RTK_COMPONENT(Backwards, RTK_FIELD(number, .min = 1, .max = -1));
+
+typedef struct {
+    int32_t number;
+} WholeTurn, WholePlace;
+RTK_COMPONENT(WholeTurn, RTK_FIELD(number, .flags = RTK_ROTATION));
+RTK_COMPONENT(WholePlace, RTK_FIELD(number, .flags = RTK_POSITION));
+
+Test(refusals, field_types_take_only_the_options_that_suit_them) {
+    refuse_type(RTK_TYPE(NamedFloat), WORDS("NamedFloat.number", "field-types", ".names"));
+    refuse_type(RTK_TYPE(PackedFloat), WORDS("PackedFloat.number", "RTK_VARINT"));
+    refuse_type(RTK_TYPE(Unbounded), WORDS("Unbounded.number", ".bits", ".min"));
+    refuse_type(RTK_TYPE(Backwards), WORDS("Backwards.number", ".min is above .max"));
+    refuse_type(RTK_TYPE(WholeTurn), WORDS("WholeTurn.number", "RTK_ROTATION"));
+    refuse_type(RTK_TYPE(WholePlace), WORDS("WholePlace.number", "RTK_POSITION"));
+}

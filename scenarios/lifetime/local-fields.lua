@@ -108,6 +108,23 @@ for ending, bring_about in pairs(endings) do
   end)
 end
 
+scenario("a match is wound up before the next begins, though no frame comes between them", {
+  game = "puppets", tags = { "match-end-forgets" },
+}, function(sim)
+  local stage = Stage.open(sim)
+  stage:set_up("spawn hero")
+  stage.slow:stall_frames("4 s")
+  stage:begin("ring hero")
+  sim:wait("1 s")
+
+  -- The new match's ticks start over, and so lie before that of the bell.
+  local annex = sim:start("annex", { dedicated = true })
+  annex:host()
+  stage.slow:join { host = annex }
+  sim:wait("3100 ms")
+  expect.equal(stage:heard("verified"), { "Bell hero", "Hidden hero" })
+end)
+
 scenario("arena gives back every voice that its shots took", {
   game = "arena", tags = { "forgotten-once", "match-end-forgets" },
 }, function(sim)
