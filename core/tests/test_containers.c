@@ -193,3 +193,19 @@ Test(capacity, is_never_overrun_by_a_count_past_it) {
     cr_expect_arr_eq(all.grid.cells, ((int32_t[]){1, 0, 0, 0}), sizeof all.grid.cells);
     cr_expect(all.after_list == 7 && all.after_map == 7 && all.after_grid == 7);
 }
+
+Test(containers, a_shuffle_gives_each_order_as_often_and_leaves_the_rest) {
+    rtk_random random = rtk_random_seeded(1);
+    int seen[1000] = {0};
+    for (int i = 0; i < 6000; i++) {
+        RTK_LIST(int32_t, 4) list = {3, {1, 2, 3, 9}};
+        rtk_list_shuffle(&list, &random);
+        cr_assert_eq(list.items[3], 9);
+        seen[list.items[0] * 100 + list.items[1] * 10 + list.items[2]]++;
+    }
+    static const int orders[] = {123, 132, 213, 231, 312, 321};
+    for (size_t i = 0; i < 6; i++) {
+        int count = seen[orders[i]];
+        cr_expect(count > 910 && count < 1090, "%d came %d times", orders[i], count);
+    }
+}

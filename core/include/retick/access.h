@@ -67,7 +67,8 @@ RTK_END_C
 // Starts on a query that the running code declared with RTK_USES.
 #define rtk_each(from, query) RTK_EACH_(from)(from, query)
 
-// Values. RTK_VALUE takes an initializer's contents, so fields left out are zero, as always in C.
+// Values. RTK_VALUE takes an initializer's contents, so fields left out are zero, or in C++ what
+// their own initializers say. To start from the table's defaults, see rtk_set_defaults.
 #define RTK_DEFAULT(T) RTK_MAKE_VALUE_(T, NULL)
 #define RTK_COPY(T, pointer) RTK_MAKE_VALUE_(T, 1 ? (pointer) : (const T *)NULL)
 

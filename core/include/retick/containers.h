@@ -12,7 +12,20 @@
 
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#ifdef __cplusplus
+// The same layout as in C. It is a range of the items in use, for loops and algorithms.
+#define RTK_LIST(T, capacity) rtk_list_of_<T, capacity>
+template <class T, size_t capacity> struct rtk_list_of_ {
+    uint32_t count;
+    T items[capacity];
+    T *begin() { return items; }
+    T *end() { return items + (count < capacity ? count : capacity); }
+    const T *begin() const { return items; }
+    const T *end() const { return items + (count < capacity ? count : capacity); }
+};
+#else
 #define RTK_LIST(T, capacity) struct { uint32_t count; T items[capacity]; }
+#endif
 #define RTK_GRID(T, capacity) struct { uint32_t width, height; T cells[capacity]; }
 
 // Keys are integers, players, entities, local entities or text, and are kept in rising order.
@@ -28,10 +41,13 @@
 #define rtk_list_insert(list, index, ...)                                                          \
     rtk_list_insert_(&(list)->count, RTK_SPAN_((list)->items), index,                              \
                      (list)->count < RTK_COUNT_((list)->items) &&                                  \
-                         ((list)->items[(list)->count] = (__VA_ARGS__), true))
+                         ((list)->items[(list)->count] = __VA_ARGS__, true))
 // Keeps the order of the rest. False if there is no such item.
 #define rtk_list_remove(list, index)                                                               \
     rtk_list_remove_(&(list)->count, RTK_SPAN_((list)->items), index)
+// Any order is as likely as another, and the same on all platforms, which std::shuffle's isn't.
+#define rtk_list_shuffle(list, random)                                                             \
+    rtk_list_shuffle_((list)->count, RTK_SPAN_((list)->items), random)
 
 // Adding returns false if there is no room or the key doesn't fit; removing, if it wasn't there.
 #define rtk_set_has(set, key) (rtk_map_find(set, key) >= 0)
@@ -87,6 +103,19 @@ RTK_API bool rtk_keys_remove_(uint32_t *count, void *keys, uint32_t capacity, si
                               rtk_kind kind, void *values, size_t value_size, rtk_key_ key);
 RTK_API bool rtk_grid_resize_(uint32_t *width, uint32_t *height, void *cells, uint32_t capacity,
                               size_t size, uint32_t new_width, uint32_t new_height);
+
+static inline void rtk_list_shuffle_(uint32_t count, void *items, uint32_t capacity, size_t size,
+                                     rtk_random *random) {
+    for (uint32_t left = count < capacity ? count : capacity; left > 1; left--) {
+        unsigned char *last = (unsigned char *)items + (left - 1) * size;
+        unsigned char *chosen = (unsigned char *)items + rtk_random_below(random, left) * size;
+        for (size_t i = 0; i < size; i++) {
+            unsigned char byte = last[i];
+            last[i] = chosen[i];
+            chosen[i] = byte;
+        }
+    }
+}
 
 // A function, since compilers warn of a comparison whose result isn't used.
 static inline bool rtk_is_index_(int32_t index) {

@@ -9,6 +9,7 @@
 #include <retick/frame.h>
 #include <retick/game.h>
 #include <retick/math.h>
+#include <retick/operators.h>
 #include <retick/tick.h>
 
 #endif

@@ -75,6 +75,7 @@ typedef struct rtk_field {
     uint32_t offset, size;
     rtk_form form;
     uint32_t capacity;
+    const void *constructed; // in C++, the whole struct as its members' initializers leave it
     rtk_items values, keys;
 
     // Options, for the macros' further arguments. C++ wants them in this order.
@@ -100,12 +101,14 @@ struct rtk_type {
     const rtk_type *host;                             // whose local fields these are
 };
 
-// Gives every field of a value its default, and zeroes its padding.
+// Gives every field of a value its default, and zeroes its padding. In C++, a member's own
+// initializer is the default of a field that has no .initial or .initial_value.
 RTK_API void rtk_set_defaults(const rtk_type *type, void *value);
 
 RTK_END_C
 
-#define RTK_TYPE(T) (&rtk_type_##T)
+// The type comes first in the name, so that in C++ it can have a namespace.
+#define RTK_TYPE(T) (&T##_rtk_type_)
 
 #define RTK_STRUCT(T, ...) RTK_DEFINE_TYPE(T, #T, RTK_ROLE_STRUCT, NULL, __VA_ARGS__)
 #define RTK_COMPONENT(T, ...) RTK_DEFINE_TYPE(T, #T, RTK_ROLE_COMPONENT, NULL, __VA_ARGS__)
@@ -145,33 +148,35 @@ RTK_END_C
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and members
 #define RTK_DEFINE_TYPE(T, name, role, host, ...)                                                  \
+    RTK_MUST_BE_PLAIN_(T)                                                                          \
     RTK_QUIET_BEGIN_                                                                               \
     RTK_MAYBE_UNUSED static const rtk_field *rtk_fields_##T(const rtk_type *self) {                \
-        typedef T rtk_table_of_;                                                                        \
+        typedef T rtk_table_of_;                                                                   \
         static const rtk_field fields[] = {__VA_ARGS__, {.struct_size = 0}};                       \
         (void)self;                                                                                \
         return fields;                                                                             \
     }                                                                                              \
     RTK_QUIET_END_                                                                                 \
-    RTK_MAYBE_UNUSED static const rtk_type rtk_type_##T = {                                        \
+    RTK_MAYBE_UNUSED static const rtk_type T##_rtk_type_ = {                                       \
         sizeof(rtk_type), name, role, sizeof(T), RTK_ALIGNOF_(T), rtk_fields_##T, host}
 #define RTK_DEFINE_EMPTY_TYPE(T, name, role)                                                       \
-    RTK_MAYBE_UNUSED static const rtk_type rtk_type_##T = {                                        \
+    RTK_MAYBE_UNUSED static const rtk_type T##_rtk_type_ = {                                       \
         sizeof(rtk_type), name, role, 0, 1, NULL, NULL}
 
 #define RTK_MEMBER_(m) (((rtk_table_of_ *)0)->m)
 #define RTK_COUNT_(array) (uint32_t)(sizeof(array) / sizeof((array)[0]))
 #define RTK_PLACE_(m, form_, capacity_)                                                            \
-    .struct_size = sizeof(rtk_field), .name = #m, .offset = offsetof(rtk_table_of_, m),                 \
-    .size = sizeof RTK_MEMBER_(m), .form = form_, .capacity = capacity_
+    .struct_size = sizeof(rtk_field), .name = #m, .offset = offsetof(rtk_table_of_, m),            \
+    .size = sizeof RTK_MEMBER_(m), .form = form_, .capacity = capacity_,                           \
+    .constructed = RTK_CONSTRUCTED_(rtk_table_of_)
 #define RTK_ITEMS_(m, first)                                                                       \
-    {RTK_KIND_OF(RTK_MEMBER_(first)), offsetof(rtk_table_of_, first) - offsetof(rtk_table_of_, m),           \
+    {RTK_KIND_OF(RTK_MEMBER_(first)), offsetof(rtk_table_of_, first) - offsetof(rtk_table_of_, m), \
      sizeof RTK_MEMBER_(first)}
 #define RTK_SINGLE_(m, ...)                                                                        \
     {RTK_PLACE_(m, RTK_FORM_SINGLE, 1), .values = RTK_ITEMS_(m, m), __VA_ARGS__}
 #define RTK_ARRAY_(m, ...)                                                                         \
-    {RTK_PLACE_(m, RTK_FORM_ARRAY, RTK_COUNT_(RTK_MEMBER_(m))), .values = RTK_ITEMS_(m, m[0]),     \
-     __VA_ARGS__}
+    {RTK_PLACE_(m, RTK_FORM_ARRAY, RTK_COUNT_(RTK_MEMBER_(m))),                                    \
+     .values = {RTK_KIND_OF(RTK_MEMBER_(m)[0]), 0, sizeof RTK_MEMBER_(m)[0]}, __VA_ARGS__}
 #define RTK_HELD_(form_, array, m, ...)                                                            \
     {RTK_PLACE_(m, form_, RTK_COUNT_(RTK_MEMBER_(m.array))), .values = RTK_ITEMS_(m, m.array[0]),  \
      __VA_ARGS__}
@@ -188,10 +193,16 @@ RTK_END_C
 
 #ifdef __cplusplus
 #include <type_traits>
-template <class T> struct rtk_kind_of_ {
-    static constexpr rtk_kind value = std::is_enum<T>::value ? RTK_KIND_UINT : RTK_KIND_STRUCT;
+template <class T, bool = std::is_enum<T>::value> struct rtk_kind_of_ {
+    static constexpr rtk_kind value = RTK_KIND_STRUCT;
 };
-template <size_t N> struct rtk_kind_of_<char[N]> {
+// Whether plain char is signed depends on the platform.
+template <class T> struct rtk_kind_of_<T, true> {
+    typedef typename std::underlying_type<T>::type number;
+    static constexpr rtk_kind value =
+        std::is_signed<number>::value && !std::is_same<number, char>::value ? RTK_KIND_INT : RTK_KIND_UINT;
+};
+template <size_t N> struct rtk_kind_of_<char[N], false> {
     static constexpr rtk_kind value = RTK_KIND_TEXT;
 };
 #define RTK_KIND_CASE_(T, kind)                                                                    \
@@ -201,12 +212,31 @@ RTK_EACH_KIND_(RTK_KIND_CASE_)
     rtk_kind_of_<typename std::remove_cv<                                                          \
         typename std::remove_reference<decltype(x)>::type>::type>::value
 #define RTK_ALIGNOF_ alignof
+#define RTK_MUST_BE_PLAIN_(T)                                                                      \
+    static_assert(std::is_trivially_copyable<T>::value,                                            \
+                  #T " is copied as bytes, so it can't hold a std::vector, a std::string or the "  \
+                  "like. Use RTK_LIST, RTK_MAP, std::array or a char array");
+namespace {
+template <class T, bool = std::is_default_constructible<T>::value &&
+                          !std::is_trivially_default_constructible<T>::value>
+struct rtk_constructed_ {
+    static constexpr const void *value = nullptr;
+};
+template <class T> struct rtk_constructed_<T, true> {
+    static const T object;
+    static constexpr const void *value = &object;
+};
+template <class T> const T rtk_constructed_<T, true>::object{};
+}
+#define RTK_CONSTRUCTED_(T) rtk_constructed_<T>::value
 #else
 #define RTK_KIND_CASE_(T, kind) T *: RTK_KIND_##kind, const T *: RTK_KIND_##kind,
 #define RTK_KIND_OF(x)                                                                             \
     _Generic(&(x), RTK_EACH_KIND_(RTK_KIND_CASE_) char (*)[sizeof(x)]: RTK_KIND_TEXT,              \
              const char (*)[sizeof(x)]: RTK_KIND_TEXT, default: RTK_KIND_STRUCT)
 #define RTK_ALIGNOF_ _Alignof
+#define RTK_MUST_BE_PLAIN_(T)
+#define RTK_CONSTRUCTED_(T) NULL
 #endif
 // NOLINTEND(bugprone-macro-parentheses)
 

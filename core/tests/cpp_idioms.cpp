@@ -1,0 +1,68 @@
+// C++ as people write it: namespaces, members' initializers, std::array, ranges and operators.
+#include <retick/retick.h>
+
+#include <array>
+#include <criterion/criterion.h>
+#include <numeric>
+
+namespace shop {
+
+enum class Trend : int8_t {
+    down = -1,
+    up = 1
+};
+
+struct Item {
+    int16_t weight;
+    int16_t price = 5;
+};
+RTK_STRUCT(Item, RTK_FIELD(weight, .initial = 2), RTK_FIELD(price));
+
+struct Stall {
+    uint32_t lives = 3, rent = 4;
+    Trend trend = Trend::down;
+    char name[8] = "fish";
+    rtk_quat facing;
+    Item plain, special{7, 8};
+    std::array<uint8_t, 3> hours{9, 0, 17};
+    RTK_LIST(int32_t, 4) sales = {2, {10, 20}};
+    RTK_LIST(Item, 2) stock;
+};
+RTK_SINGLETON(Stall, RTK_FIELD(lives), RTK_FIELD(rent, .initial = 6), RTK_FIELD(trend),
+              RTK_FIELD(name), RTK_FIELD(facing), RTK_FIELD(plain, .type = RTK_TYPE(Item)),
+              RTK_FIELD(special, .type = RTK_TYPE(Item)), RTK_ARRAY_FIELD(hours),
+              RTK_LIST_FIELD(sales), RTK_LIST_FIELD(stock, .type = RTK_TYPE(Item)));
+
+} // namespace shop
+
+Test(cpp_idioms, members_own_initializers_are_their_defaults) {
+    shop::Stall stall{};
+    stall.lives = stall.sales.count = 0;
+    rtk_set_defaults(RTK_TYPE(shop::Stall), &stall);
+    cr_expect(stall.lives == 3 && stall.trend == shop::Trend::down && stall.name[3] == 'h');
+    cr_expect(stall.rent == 6 && stall.facing.w == 1);
+    cr_expect(stall.plain.weight == 2 && stall.plain.price == 5 && stall.special.price == 8);
+    cr_expect(stall.special.weight == 7);
+    cr_expect(stall.hours[0] == 9 && stall.hours[1] == 0 && stall.hours[2] == 17);
+    cr_expect(stall.sales.count == 2 && stall.sales.items[1] == 20 && stall.stock.count == 0);
+}
+
+Test(cpp_idioms, arrays_signed_enums_and_lists_work_as_cpp_has_them) {
+    const rtk_field *fields = RTK_TYPE(shop::Stall)->fields(RTK_TYPE(shop::Stall));
+    cr_expect(fields[2].values.kind == RTK_KIND_INT);
+    cr_expect(fields[7].capacity == 3 && fields[7].values.kind == RTK_KIND_UINT);
+    shop::Stall stall{};
+    cr_expect(std::accumulate(stall.sales.begin(), stall.sales.end(), 1) == 31);
+    cr_expect(stall.sales.end() - stall.sales.begin() == 2);
+    cr_expect(rtk_list_push(&stall.stock, {1, 9}) && stall.stock.items[0].price == 9);
+}
+
+Test(cpp_idioms, small_values_have_operators) {
+    rtk_vec2 flat = 2 * rtk_vec2{1, 2} + rtk_vec2{10, 20} * 3 - -rtk_vec2{100, 200};
+    cr_expect(flat.x == 132 && flat.y == 264);
+    rtk_vec3 deep{1, 2, 3};
+    ((deep += {1, 1, 5}) *= 2) -= {0, 0, 1};
+    cr_expect(deep.x == 4 && deep.z == 15);
+    rtk_entity first{1, 1, 1, 1}, twin = first, other{1, 1, 1, 2};
+    cr_expect(first == twin && first != other && rtk_player{1} != rtk_player{2});
+}
