@@ -1,4 +1,4 @@
-pkg_check_modules(ADAPTER_NEEDS REQUIRED IMPORTED_TARGET libdw libxxhash)
+pkg_check_modules(ADAPTER_NEEDS REQUIRED IMPORTED_TARGET libdw libelf libxxhash)
 
 add_library(retick-adapter STATIC
   debug_types.c film.c host.c judge.c laboratory.c layout.c layout_read.c loads.c mask.c open.c

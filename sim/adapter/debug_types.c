@@ -16,15 +16,15 @@ typedef struct named_type {
 } named_type;
 
 struct debug_types {
-    const sandbox_image *image;
+    const char *const *files;
     ARRAY_OF(Dwfl *) sessions; // one for each file that has been listed
     ARRAY_OF(named_type) all;
     bool game_has_none;
 };
 
-debug_types *debug_types_open(const sandbox_image *image) {
+debug_types *debug_types_open(const char *const *files) {
     debug_types *types = must_allocate(1, sizeof *types);
-    types->image = image;
+    types->files = files;
     return types;
 }
 
@@ -75,7 +75,7 @@ static void list_scope(debug_types *types, Dwarf_Die *scope, const char *prefix)
 
 static bool list_next_file(debug_types *types) {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
-    const char *path = sandbox_image_file(types->image, types->sessions.count);
+    const char *path = types->files[types->sessions.count];
     if (!path) {
         return false;
     }

@@ -2,13 +2,13 @@
 #ifndef RETICK_ADAPTER_DEBUG_TYPES_H
 #define RETICK_ADAPTER_DEBUG_TYPES_H
 
-#include "sandbox/sandbox.h"
-
 #include <elfutils/libdw.h>
+#include <stdbool.h>
 
 typedef struct debug_types debug_types;
 
-debug_types *debug_types_open(const sandbox_image *image);
+// Looks in these ELF files, of any processor. It borrows the list, which ends with NULL.
+debug_types *debug_types_open(const char *const *files);
 // Entries that were found go with it.
 void debug_types_close(debug_types *types);
 

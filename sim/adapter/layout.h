@@ -43,6 +43,7 @@ struct shape {
     size_t size;
     const shape *item; // of an array
     size_t count;
+    bool is_opaque; // an array that stands for a number too wide to read
     ARRAY_OF(shape_member) members;
     ARRAY_OF(shape_constant) constants; // of an enum
 };
@@ -57,6 +58,9 @@ typedef struct layout {
 // Looks in the game and then in its libraries. The result lasts as long as the process. NULL, with
 // *error set for the caller to free, if there is no such type or no debug information.
 const layout *layout_find(const sandbox_image *image, const char *type_name, char **error);
+// The same in ELF files for any processor, whose list ends with NULL. On a big-endian one, a
+// bit-field's first bit counts from the top of its byte, and `used_bits` doesn't hold for it.
+const layout *layout_find_in(const char *const *files, const char *type_name, char **error);
 
 // A number, an enum or a pointer. Good only during the call that gets it.
 typedef struct layout_field {

@@ -22,6 +22,8 @@ typedef struct reader {
     debug_types *types;
     ARRAY_OF(known_shape) shapes;
     char *error;
+    uint8_t pointer_bytes;
+    bool is_big_endian;
 } reader;
 
 static const shape *read_type(reader *self, Dwarf_Die type, int depth);
@@ -39,7 +41,7 @@ static shape *new_shape(reader *self, const void *entry, shape_kind kind, size_t
     return made;
 }
 
-static const shape *array_of(reader *self, const shape *item, size_t count) {
+static shape *array_of(reader *self, const shape *item, size_t count) {
     shape *array = new_shape(self, NULL, SHAPE_ARRAY, item->size * count);
     array->item = item;
     array->count = count;
@@ -70,14 +72,16 @@ static const shape *read_type_of(reader *self, Dwarf_Die *entry, int depth) {
 // What has no kind of its own here, such as a 128-bit number, is read as words or bytes.
 static const shape *read_opaque(reader *self, size_t size) {
     size_t unit = size % 8 ? 1 : 8;
-    return array_of(self, new_shape(self, NULL, SHAPE_UNSIGNED, unit), size / unit);
+    shape *words = array_of(self, new_shape(self, NULL, SHAPE_UNSIGNED, unit), size / unit);
+    words->is_opaque = true;
+    return words;
 }
 
 static const shape *read_number(reader *self, Dwarf_Die *type) {
     size_t size = number_of(type, DW_AT_byte_size);
     Dwarf_Word encoding = number_of(type, DW_AT_encoding);
     const char *name = dwarf_diename(type);
-    if (name && strcmp(name, "long double") == 0) {
+    if (name && strcmp(name, "long double") == 0 && size >= LONG_DOUBLE_BYTES) {
         shape *padded = new_shape(self, type->addr, SHAPE_STRUCT, size);
         ARRAY_PUSH(&padded->members)->type = read_opaque(self, LONG_DOUBLE_BYTES);
         return padded;
@@ -127,13 +131,15 @@ static const shape *read_dimensions(reader *self, Dwarf_Die dimension, const sha
     return item ? array_of(self, item, count) : NULL;
 }
 
-static void place_member(Dwarf_Die *entry, shape_member *member) {
+static void place_member(const reader *self, Dwarf_Die *entry, shape_member *member) {
     Dwarf_Word bit = member->offset * 8 + number_of(entry, DW_AT_data_bit_offset);
     Dwarf_Word from_top;
     member->bit_count = (uint32_t)number_of(entry, DW_AT_bit_size);
     if (has_number(entry, DW_AT_bit_offset, &from_top)) {
         Dwarf_Word unit = number_of(entry, DW_AT_byte_size);
-        bit += (unit ? unit : member->type->size) * 8 - from_top - member->bit_count;
+        bit += self->is_big_endian
+                   ? from_top
+                   : (unit ? unit : member->type->size) * 8 - from_top - member->bit_count;
     }
     member->offset = bit / 8;
     member->first_bit = bit % 8;
@@ -165,7 +171,7 @@ static const shape *read_record(reader *self, Dwarf_Die *type, int depth) {
         if (!member.type) {
             return NULL;
         }
-        place_member(&entry, &member);
+        place_member(self, &entry, &member);
         size_t size =
             member.bit_count ? (member.first_bit + member.bit_count + 7) / 8 : member.type->size;
         if (member.offset > record->size || size > record->size - member.offset ||
@@ -208,12 +214,13 @@ static const shape *read_type(reader *self, Dwarf_Die type, int depth) {
                    : refuse(self, &type, "is an array of unknown size");
     case DW_TAG_ptr_to_member_type:
         return follow(&type, DW_AT_type, &inner) && dwarf_tag(&inner) == DW_TAG_subroutine_type
-                   ? read_opaque(self, 2 * sizeof(void *))
-                   : new_shape(self, type.addr, SHAPE_SIGNED, sizeof(void *));
+                   ? read_opaque(self, 2 * self->pointer_bytes)
+                   : new_shape(self, type.addr, SHAPE_SIGNED, self->pointer_bytes);
     case DW_TAG_pointer_type:
     case DW_TAG_reference_type:
     case DW_TAG_rvalue_reference_type:
-    case DW_TAG_unspecified_type: return new_shape(self, type.addr, SHAPE_POINTER, sizeof(void *));
+    case DW_TAG_unspecified_type:
+        return new_shape(self, type.addr, SHAPE_POINTER, self->pointer_bytes);
     default: return refuse(self, &type, "is of a kind that Retick can't read");
     }
 }
@@ -235,10 +242,10 @@ static void free_shapes(reader *self) {
 }
 
 // Differs for another type, or if any of the game's files has been built again.
-static char *key_of(const sandbox_image *image, const char *type_name) {
+static char *key_of(const char *const *files, const char *type_name) {
     char *key = must_copy(type_name);
     const char *path;
-    for (size_t i = 0; (path = sandbox_image_file(image, i)); i++) {
+    for (size_t i = 0; (path = files[i]); i++) {
         struct stat file = {0};
         stat(path, &file);
         char *longer = must_format("%s\n%s %ld %ld.%ld", key, path, file.st_size,
@@ -256,19 +263,27 @@ typedef struct cached_layout {
     layout type;
 } cached_layout;
 
-const layout *layout_find(const sandbox_image *image, const char *type_name, char **error) {
+static const shape *read_root(reader *self, Dwarf_Die entry) {
+    Dwarf_Die unit;
+    dwarf_diecu(&entry, &unit, &self->pointer_bytes, NULL);
+    const char *identity = elf_getident(dwarf_getelf(dwarf_cu_getdwarf(entry.cu)), NULL);
+    self->is_big_endian = identity && identity[EI_DATA] == ELFDATA2MSB;
+    return read_type(self, entry, 0);
+}
+
+const layout *layout_find_in(const char *const *files, const char *type_name, char **error) {
     static cached_layout *cache;
-    char *key = key_of(image, type_name);
+    char *key = key_of(files, type_name);
     for (cached_layout *each = cache; each; each = each->next) {
         if (strcmp(each->key, key) == 0) {
             free(key);
             return &each->type;
         }
     }
-    reader self = {.types = debug_types_open(image)};
+    reader self = {.types = debug_types_open(files)};
     Dwarf_Die entry;
     bool is_found = debug_types_find(self.types, type_name, &entry, &self.error);
-    const shape *root = is_found ? read_type(&self, entry, 0) : NULL;
+    const shape *root = is_found ? read_root(&self, entry) : NULL;
     debug_types_close(self.types);
     if (!root) {
         *error = self.error;
@@ -281,4 +296,15 @@ const layout *layout_find(const sandbox_image *image, const char *type_name, cha
     cache = added;
     layout_survey(&added->type);
     return &added->type;
+}
+
+const layout *layout_find(const sandbox_image *image, const char *type_name, char **error) {
+    ARRAY_OF(const char *) files = {0};
+    for (const char *path = ""; path;) {
+        path = sandbox_image_file(image, files.count);
+        *ARRAY_PUSH(&files) = path;
+    }
+    const layout *type = layout_find_in(files.items, type_name, error);
+    free((void *)files.items);
+    return type;
 }

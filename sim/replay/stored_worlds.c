@@ -1,6 +1,7 @@
 // Compares two worlds that are known only as lists of fields.
 #include "replay/parting.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,8 +23,13 @@ static bool keep_field(void *context, const rtk_difference *field) {
     return true;
 }
 
+static uint64_t owner_of(const stored_field *field) {
+    return field->entity.generation ? field->entity.slot + UINT64_C(1) : 0;
+}
+
+// Entities pair by slot, so that one which was spawned with another value is named by that value.
 static int compare_names(const stored_field *a, const stored_field *b) {
-    int order = memcmp(&a->entity, &b->entity, sizeof a->entity);
+    int order = (owner_of(a) > owner_of(b)) - (owner_of(a) < owner_of(b));
     return order ? order : strcmp(a->path, b->path);
 }
 
@@ -60,7 +66,8 @@ static void pair_up(const field_list *left, const field_list *right) {
 }
 
 static bool same_value(rtk_scalar a, rtk_scalar b) {
-    return a.kind == b.kind && a.bits == b.bits && rtk_same_entity(a.entity, b.entity) &&
+    bool same_number = a.bits == b.bits || (isnan(a.real) && isnan(b.real));
+    return a.kind == b.kind && same_number && rtk_same_entity(a.entity, b.entity) &&
            a.text_size == b.text_size && (!a.text_size || !memcmp(a.text, b.text, a.text_size));
 }
 

@@ -122,7 +122,7 @@ static void read_reply(int file, job_result *result) {
     result->reply_size = count > 0 ? (size_t)count : 0;
 }
 
-static char *describe_death(int status) {
+char *worker_word_death(int status) {
     if (WIFEXITED(status)) {
         return must_format("exited with status %d", WEXITSTATUS(status));
     }
@@ -146,7 +146,7 @@ job_result worker_collect(worker *busy) {
         read_reply(busy->reply_file, &result);
     } else {
         result.end = exited ? JOB_DIED : JOB_STALLED;
-        result.reason = exited ? describe_death(status) : must_copy("stopped making progress");
+        result.reason = exited ? worker_word_death(status) : must_copy("stopped making progress");
     }
     close(busy->reply_file);
     close(busy->output_pipe);

@@ -26,6 +26,8 @@ typedef struct worker {
 } worker;
 
 uint64_t wall_clock_us(void);
+// "exited with status 1", from what waitpid gave. The caller frees it.
+char *worker_word_death(int status);
 
 // The job runs with `signal_mask`. Returns false, with errno set, if the system refuses.
 bool worker_start(worker *idle, const pool_desc *desc, uint64_t job, const sigset_t *signal_mask);
