@@ -1,0 +1,15 @@
+// Tells a toolchain that is missing from a game that doesn't build or run. It is C and C++ both.
+#include <math.h>
+#include <stdlib.h>
+#ifdef __cplusplus
+#include <vector>
+#endif
+
+int main(void) {
+    // A processor without the instructions that the flags allow is stopped here.
+    volatile float two = 2;
+#ifdef __cplusplus
+    two = std::vector<float>(1, 2.0F)[0];
+#endif
+    return fabsf(two * two + two) > 5 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,213 @@
+// Walks the layouts of one type side by side, matching members by name.
+#include "matrix/save_pairs.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    SIDES = 3,
+    RECORDER = 2,
+    MOST_NAMED_FIELDS = 8,
+};
+
+typedef enum reason {
+    POINTER,
+    UNSTEADY,
+    UNION,
+    WIDE,
+    UNMATCHED,
+    REASON_COUNT
+} reason;
+
+static const char *const reasons[REASON_COUNT] = {
+    "they are pointers",
+    "they hold garbage or addresses even on one platform",
+    "they are unions that some target lays out differently",
+    "they are numbers wider than 64 bits",
+    "some target has other members there",
+};
+
+typedef struct walk {
+    const save_pairing *pairing;
+    save_pair_list pairs;
+    outcome left_out[REASON_COUNT]; // as warnings, which never repeat
+} walk;
+
+static void pair_up(walk *self, const char *path, const shape_member places[SIDES]);
+
+static void leave_out(walk *self, reason why, const char *path) {
+    if (self->left_out[why].warnings.count > MOST_NAMED_FIELDS) {
+        return;
+    }
+    char *name = must_copy(*path ? path : "state"), *end = name;
+    for (const char *at = name; *at; at++) {
+        *end++ = *at;
+        at += *at == '[' ? strspn(at + 1, "0123456789") : 0;
+    }
+    *end = '\0';
+    outcome_warn(&self->left_out[why], "%s", name);
+    free(name);
+}
+
+static bool is_unsteady(const walk *self, const shape_member *place) {
+    rtk_bytes marks = self->pairing->terms->left_out;
+    size_t size =
+        place->bit_count ? (place->first_bit + place->bit_count + 7) / 8 : place->type->size;
+    for (size_t at = place->offset; at < place->offset + size && at < marks.size; at++) {
+        if (marks.data[at]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool are_laid_out_alike(const shape *a, const shape *b) {
+    if (a->size != b->size || a->count != b->count || a->members.count != b->members.count ||
+        a->kind == SHAPE_POINTER || a->is_opaque || !a->item != !b->item) {
+        return false;
+    }
+    for (size_t i = 0; i < a->members.count; i++) {
+        const shape_member *x = &a->members.items[i], *y = &b->members.items[i];
+        if (x->offset != y->offset || x->first_bit != y->first_bit ||
+            !are_laid_out_alike(x->type, y->type)) {
+            return false;
+        }
+    }
+    return !a->item || are_laid_out_alike(a->item, b->item);
+}
+
+// Nameless members, such as base classes, go by their order.
+static const shape_member *counterpart(const shape *other, const shape *record, size_t index) {
+    const char *name = record->members.items[index].name;
+    size_t earlier = 0;
+    for (size_t i = 0; !name && i < index; i++) {
+        earlier += !record->members.items[i].name;
+    }
+    for (size_t i = 0; i < other->members.count; i++) {
+        // Most often it has the same place.
+        const shape_member *member =
+            &other->members.items[name ? (index + i) % other->members.count : i];
+        if (name ? member->name && strcmp(member->name, name) == 0
+                 : !member->name && earlier-- == 0) {
+            return member;
+        }
+    }
+    return NULL;
+}
+
+static void pair_members(walk *self, const char *path, const shape_member places[SIDES]) {
+    const shape *record = places[0].type;
+    if (places[1].type->members.count > record->members.count) {
+        leave_out(self, UNMATCHED, path);
+    }
+    for (size_t i = 0; i < record->members.count; i++) {
+        const shape_member *member = &record->members.items[i];
+        char *inner = must_format("%s%s%s", path, member->name && *path ? "." : "",
+                                  member->name ? member->name : "");
+        shape_member members[SIDES];
+        int found = 0;
+        for (const shape_member *other;
+             found < SIDES && (other = counterpart(places[found].type, record, i)); found++) {
+            members[found] = *other;
+            members[found].offset += places[found].offset;
+        }
+        if (found == SIDES) {
+            pair_up(self, inner, members);
+        } else {
+            leave_out(self, member->type->kind == SHAPE_POINTER ? POINTER : UNMATCHED, inner);
+        }
+        free(inner);
+    }
+}
+
+static bool is_number(const shape *type) {
+    return type->kind <= SHAPE_FLOAT;
+}
+
+static void pair_items(walk *self, const char *path, const shape_member places[SIDES]) {
+    shape_member items[SIDES];
+    for (int side = 0; side < SIDES; side++) {
+        items[side] = (shape_member){.type = places[side].type->item, places[side].offset};
+    }
+    size_t count = places[0].type->count;
+    if (is_number(items[0].type) && is_number(items[1].type) && count &&
+        !is_unsteady(self, &places[RECORDER]) && self->pairing->terms->ignored.size == 0) {
+        *ARRAY_PUSH(&self->pairs) = (save_pair){must_copy(path), {items[0], items[1]}, count};
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        char *inner = must_format("%s[%zu]", path, i);
+        pair_up(self, inner, items);
+        free(inner);
+        for (int side = 0; side < SIDES; side++) {
+            items[side].offset += items[side].type->size;
+        }
+    }
+}
+
+static bool are_of_one_kind(const shape *a, const shape *b) {
+    bool are_integers = a->kind <= SHAPE_BOOL && b->kind <= SHAPE_BOOL;
+    return (are_integers || a->kind == b->kind) && a->count == b->count;
+}
+
+static void pair_up(walk *self, const char *path, const shape_member places[SIDES]) {
+    const shape *type = places[0].type, *other = places[1].type;
+    if (type->size == 0 || (*path && replayer_ignores(self->pairing->terms, path))) {
+        return;
+    }
+    if (type->kind == SHAPE_POINTER) {
+        leave_out(self, POINTER, path);
+    } else if (type->is_opaque || other->is_opaque) {
+        leave_out(self, WIDE, path);
+    } else if (!are_of_one_kind(type, other) || !are_of_one_kind(type, places[RECORDER].type)) {
+        leave_out(self, UNMATCHED, path);
+    } else if (type->kind == SHAPE_UNION &&
+               !(self->pairing->same_order && are_laid_out_alike(type, other))) {
+        // Nothing tells which member is in use, and the others would show its bytes.
+        leave_out(self, UNION, path);
+    } else if (type->kind == SHAPE_ARRAY) {
+        pair_items(self, path, places);
+    } else if (!is_number(type)) {
+        pair_members(self, path, places);
+    } else if (is_unsteady(self, &places[RECORDER])) {
+        leave_out(self, UNSTEADY, path);
+    } else {
+        *ARRAY_PUSH(&self->pairs) =
+            (save_pair){must_copy(*path ? path : "state"), {places[0], places[1]}, 0};
+    }
+}
+
+static void warn(const outcome *names, reason why, outcome *warnings) {
+    char *text;
+    size_t size;
+    FILE *out = must_have(open_memstream(&text, &size));
+    for (size_t i = 0; i < names->warnings.count; i++) {
+        fprintf(out, i ? ", %s" : "%s", i < MOST_NAMED_FIELDS ? names->warnings.items[i] : "...");
+    }
+    fclose(out);
+    outcome_warn(warnings, "these fields aren't compared, as %s: %s", reasons[why], text);
+    free(text);
+}
+
+save_pair_list save_pairs_make(const save_pairing *pairing, outcome *warnings) {
+    walk self = {.pairing = pairing};
+    shape_member roots[SIDES];
+    for (int side = 0; side < SIDES; side++) {
+        roots[side] = (shape_member){.type = pairing->roots[side]};
+    }
+    pair_up(&self, "", roots);
+    for (reason why = 0; why < REASON_COUNT; why++) {
+        if (warnings && self.left_out[why].warnings.count) {
+            warn(&self.left_out[why], why, warnings);
+        }
+        outcome_clear(&self.left_out[why]);
+    }
+    return self.pairs;
+}
+
+void save_pairs_clear(save_pair_list *pairs) {
+    for (size_t i = 0; i < pairs->count; i++) {
+        free(pairs->items[i].path);
+    }
+    free(pairs->items);
+}
