@@ -1,0 +1,12 @@
+# A script that writes files.c, which holds the text of each of FILES under its name.
+set(source "#include \"files.h\"\n#include <string.h>\n")
+set(lookups "")
+foreach(path IN LISTS FILES)
+  cmake_path(GET path FILENAME name)
+  string(MAKE_C_IDENTIFIER "text_${name}" variable)
+  file(READ "${path}" hex HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+  string(APPEND source "static const unsigned char ${variable}[] = {${bytes} 0};\n")
+  string(APPEND lookups "    !strcmp(name, \"${name}\") ? (const char *)${variable} :\n")
+endforeach()
+file(WRITE files.c "${source}const char *html_file(const char *name) {\n  return\n${lookups}    NULL;\n}\n")

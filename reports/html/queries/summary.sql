@@ -1,0 +1,16 @@
+SELECT count(*) AS runs,
+       count(*) FILTER (WHERE outcome = 'passed') AS passed,
+       count(*) FILTER (WHERE outcome = 'failed') AS failed,
+       count(*) FILTER (WHERE outcome = 'known') AS known,
+       count(*) FILTER (WHERE outcome = 'skipped') AS skipped,
+       count(*) FILTER (WHERE outcome = 'error') AS error,
+       count(DISTINCT scenario) AS scenarios,
+       count(DISTINCT seed) AS seeds,
+       (SELECT count(*) FROM faults WHERE NOT known) AS faults,
+       (SELECT count(*) FROM faults WHERE known) AS known_faults,
+       (SELECT count(*) FROM current_batches WHERE complete_shards < shard_count) AS unfinished,
+       (SELECT total(ticks) FROM measures) AS ticks,
+       (SELECT total(duration_us) / 1e6 FROM measures) AS played_s,
+       (SELECT count(*) FROM runs) AS stored_runs,
+       (SELECT count(*) FROM commits) AS commits
+FROM shown;

@@ -1,0 +1,86 @@
+// One run as the page plays it: a lane for each machine, in columns of equal time.
+#ifndef RETICK_REPORT_TIMELINE_H
+#define RETICK_REPORT_TIMELINE_H
+
+#include "replay/saved_run.h"
+
+#include <jansson.h>
+
+enum {
+    TIMELINE_MAX_COLUMNS = 600,
+    TIMELINE_MAX_LANES = 12,
+    TIMELINE_MAX_SECONDS = 30, // the last of a longer run
+};
+
+// The page's scripts know these bits too.
+typedef enum lane_state {
+    LANE_IN_MATCH = 1,
+    LANE_SERVING = 2,
+    LANE_PARTITIONED = 4,
+    LANE_HELD = 8,
+    LANE_STALLED = 16,
+} lane_state;
+
+// What a machine did in a column, and where it stood at its end.
+typedef struct moment {
+    uint32_t confirmed_tick, predicted_tick;
+    uint32_t state; // lane_state bits
+    uint32_t rollbacks, rollback_depth;
+    uint32_t lost_packets, sent_bytes;
+    json_t *frame; // the last that it drew; or NULL
+} moment;
+
+typedef struct lane {
+    const char *name;
+    moment moments[TIMELINE_MAX_COLUMNS];
+    json_t *heard; // Shown, Hidden and Forgotten
+} lane;
+
+typedef struct timeline {
+    const saved_run *run;
+    uint64_t start_us, end_us, column_us;
+    size_t column_count, lane_count;
+    lane lanes[TIMELINE_MAX_LANES];
+    json_t *notes;   // what was left out, and why
+    json_t *actions; // of the plan
+    json_t *palette; // of the drawings: each colour's number, by its digits
+    bool has_drawings, has_cut_frames;
+    // The last tick that the first machine settled, by which a second run is known to be the same.
+    uint32_t last_tick, last_check;
+    uint64_t last_settled_us;
+    bool has_settled;
+} timeline;
+
+// timeline.c. The caller releases the JSON, in the form of page/types.js. It has only an `error` if
+// the trace can't be read. `game` replaces the trace's own, or is NULL. With a reason `no_game`,
+// none is loaded. Call it in a worker, as the game may do anything.
+typedef struct timeline_desc {
+    const char *path, *game, *no_game;
+    uint64_t timeout_us;
+    size_t budget_bytes;
+} timeline_desc;
+json_t *timeline_make(const timeline_desc *desc);
+
+// NULL if that machine has no lane.
+lane *timeline_lane(timeline *self, const char *name);
+// Times before the first column fall in it, and those after the last in that.
+size_t timeline_column(const timeline *self, uint64_t time_us);
+__attribute__((format(printf, 2, 3))) void timeline_note(timeline *self, const char *format, ...);
+
+// lanes.c: what the trace alone gives. Sets the span and the lanes, and their ticks and faults.
+void lanes_read(timeline *self);
+// rerun.c: adds packets, lifecycle events and drawings. False, with a note, if it couldn't.
+bool rerun_watch(timeline *self, sandbox_image *image);
+
+// drawings.c: what the machine's latest frame drew.
+json_t *drawing_of(timeline *self, const rtk_machine *machine);
+// The lane's frames, of which it keeps one in `stride`, counting back from the last.
+json_t *drawings_pack(const timeline *self, const lane *shown, size_t stride);
+
+// fields.c: the fields that differ in the worlds that the trace holds, with both values.
+json_t *fields_differing(timeline *self);
+// The values of a few fields on each machine, tick by tick: the first of `differing` or, if the
+// game draws nothing, the liveliest. NULL if there are none.
+json_t *fields_over_time(timeline *self, sandbox_image *image, const json_t *differing);
+
+#endif
