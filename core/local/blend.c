@@ -120,11 +120,9 @@ static const uint8_t *blend_page(rt_blender *blender, uint32_t column, uint32_t 
         return to->rows;
     }
     rt_mask steady = rt_steady_rows(blender, column, page);
-    for (uint32_t row; rt_mask_take(&steady, &row);) {
-        size_t at = row * size;
-        if (blends && memcmp(from->rows + at, to->rows + at, size) != 0) {
-            rt_blend_value(motion, rows + at, from->rows + at, to->rows + at, blender->t);
-        }
+    for (uint32_t first, count; blends && rt_mask_take_run(&steady, &first, &count);) {
+        size_t at = first * size;
+        rt_blend_values(motion, rows + at, from->rows + at, to->rows + at, size, count, blender->t);
     }
     rt_mask present = to->present;
     for (uint32_t row; smooths && rt_mask_take(&present, &row);) {

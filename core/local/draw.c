@@ -4,24 +4,35 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static const rtk_quat upright = {0, 0, 0, 1};
+enum {
+    USUAL_TEXT_BYTES = 64
+};
 
-static void draw(rtk_frame *frame, rtk_shape shape) {
+static const rtk_shape blank = {.rotation = {0, 0, 0, 1}};
+
+// Filled in place, as a shape is large. NULL if there is no room.
+static rtk_shape *add_shape(rtk_frame *frame, rtk_shape_kind kind, rtk_color color,
+                            rtk_vec3 position, float size) {
     const rt_local_call *call = (rt_local_call *)frame;
     rt_local *local = call->local;
     if (RT_COUNT(local->shapes, rtk_shape) >= RTK_MAX_SHAPES) {
         rt_fail(rt_local_errors(local), RTK_LIMIT, "a frame has room for %d shapes",
                 RTK_MAX_SHAPES);
-        return;
+        return NULL;
     }
-    shape.on_screen = call->on_screen;
-    shape.rotation = shape.kind == RTK_SHAPE_MESH ? shape.rotation : upright;
-    shape.view = call->code ? call->code->declaration.name : "task";
-    shape.entity = frame->entity;
-    rtk_shape *place = RT_PUSH(local->shapes, rtk_shape);
-    if (place) {
-        *place = shape;
+
+    rtk_shape *shape = RT_PUSH(local->shapes, rtk_shape);
+    if (shape) {
+        *shape = blank;
+        shape->kind = kind;
+        shape->on_screen = call->on_screen;
+        shape->color = color;
+        shape->position = position;
+        shape->size = size;
+        shape->view = call->code ? call->code->declaration.name : "task";
+        shape->entity = frame->entity;
     }
+    return shape;
 }
 
 static rtk_vec3 flat(rtk_vec2 point) {
@@ -29,34 +40,40 @@ static rtk_vec3 flat(rtk_vec2 point) {
 }
 
 void rtk_draw_circle(rtk_frame *frame, rtk_vec2 center, float radius, rtk_color color) {
-    draw(frame,
-         (rtk_shape){RTK_SHAPE_CIRCLE, .color = color, .position = flat(center), .size = radius});
+    add_shape(frame, RTK_SHAPE_CIRCLE, color, flat(center), radius);
 }
 
 void rtk_draw_rect(rtk_frame *frame, rtk_vec2 center, rtk_vec2 size, rtk_color color) {
-    draw(frame,
-         (rtk_shape){RTK_SHAPE_RECT, .color = color, .position = flat(center), .extent = size});
+    rtk_shape *shape = add_shape(frame, RTK_SHAPE_RECT, color, flat(center), 0);
+    if (shape) {
+        shape->extent = size;
+    }
 }
 
 void rtk_draw_line(rtk_frame *frame, rtk_vec2 from, rtk_vec2 to, float width, rtk_color color) {
-    draw(frame, (rtk_shape){RTK_SHAPE_LINE, .color = color, .position = flat(from), .extent = to,
-                            .size = width});
+    rtk_shape *shape = add_shape(frame, RTK_SHAPE_LINE, color, flat(from), width);
+    if (shape) {
+        shape->extent = to;
+    }
 }
 
 void rtk_draw_text(rtk_frame *frame, rtk_vec2 corner, float height, rtk_color color,
                    const char *format, ...) {
+    rt_arena *arena = &rt_local_of(frame)->frame_arena;
+    char *text = rt_arena_alloc(arena, USUAL_TEXT_BYTES);
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    int length = text ? vsnprintf(text, USUAL_TEXT_BYTES, format, arguments) : -1;
     va_end(arguments);
-    char *text =
-        length < 0 ? NULL : rt_arena_alloc(&rt_local_of(frame)->frame_arena, (size_t)length + 1);
-    if (text) {
+    if (length >= USUAL_TEXT_BYTES && (text = rt_arena_alloc(arena, (size_t)length + 1))) {
         va_start(arguments, format);
         vsnprintf(text, (size_t)length + 1, format, arguments);
         va_end(arguments);
-        draw(frame, (rtk_shape){RTK_SHAPE_TEXT, .color = color, .position = flat(corner),
-                                .size = height, .text = text});
+    }
+    rtk_shape *shape =
+        length >= 0 && text ? add_shape(frame, RTK_SHAPE_TEXT, color, flat(corner), height) : NULL;
+    if (shape) {
+        shape->text = text;
     }
 }
 
@@ -86,9 +103,12 @@ void rtk_draw_mesh(rtk_frame *frame, const rtk_mesh *mesh, rtk_vec3 position, rt
         rt_arena_copy(&local->frame_arena, mesh->vertices, mesh->vertex_count * sizeof(rtk_vec3));
     copy.indices =
         rt_arena_copy(&local->frame_arena, mesh->indices, mesh->index_count * sizeof(uint32_t));
-    if (copy.vertices && copy.indices) {
-        draw(frame, (rtk_shape){RTK_SHAPE_MESH, .color = color, .position = position, .size = scale,
-                                .rotation = rotation, .mesh = copy});
+    rtk_shape *shape = copy.vertices && copy.indices
+                           ? add_shape(frame, RTK_SHAPE_MESH, color, position, scale)
+                           : NULL;
+    if (shape) {
+        shape->rotation = rotation;
+        shape->mesh = copy;
     }
 }
 
@@ -97,7 +117,7 @@ void rtk_draw_on_screen(rtk_frame *frame) {
 }
 
 void rtk_look_at(rtk_frame *frame, rtk_vec2 center, float height) {
-    rtk_set_camera(frame, flat(center), upright, height);
+    rtk_set_camera(frame, flat(center), blank.rotation, height);
 }
 
 void rtk_set_camera(rtk_frame *frame, rtk_vec3 position, rtk_quat rotation, float height) {

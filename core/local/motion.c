@@ -47,6 +47,34 @@ static void add_type(rt_motion *motion, const rt_type *type, uint32_t base, bool
 void rt_motion_init(rt_motion *motion, rt_memory *memory, const rt_type *type) {
     *motion = (rt_motion){.movers = rt_growing(memory)};
     add_type(motion, type, 0, true);
+    const rt_mover *movers = RT_ITEMS(motion->movers, rt_mover);
+    size_t floats = 0;
+    for (uint32_t i = 0; i < RT_COUNT(motion->movers, rt_mover); i++) {
+        floats += movers[i].kind == RT_FLOATS && movers[i].blends ? movers[i].floats : 0;
+    }
+    motion->is_all_floats = floats * sizeof(float) == type->size;
+}
+
+// By its bits, as compilers don't vectorize a choice between floats that has arithmetic in it.
+static inline float blend_float(float a, float b, float t) {
+    union {
+        float real;
+        uint32_t bits;
+    } between = {a + (b - a) * t}, end = {b};
+    uint32_t is_still = 0U - (a == b);
+    between.bits = (end.bits & is_still) | (between.bits & ~is_still);
+    return between.real;
+}
+
+static void blend_floats(float *restrict out, const float *restrict a, const float *restrict b,
+                         size_t count, float t) {
+    size_t in_fours = count & ~(size_t)3; // a loop with no remainder is vectorized even at -O2
+    for (size_t i = 0; i < in_fours; i++) {
+        out[i] = blend_float(a[i], b[i], t);
+    }
+    for (size_t i = in_fours; i < count; i++) {
+        out[i] = blend_float(a[i], b[i], t);
+    }
 }
 
 static void blend_mover(const rt_mover *mover, void *out, const void *from, const void *to,
@@ -54,11 +82,7 @@ static void blend_mover(const rt_mover *mover, void *out, const void *from, cons
     const float *a = from;
     const float *b = to;
     switch (mover->kind) {
-    case RT_FLOATS:
-        for (uint32_t i = 0; i < mover->floats; i++) {
-            ((float *)out)[i] = a[i] == b[i] ? b[i] : a[i] + (b[i] - a[i]) * t;
-        }
-        break;
+    case RT_FLOATS: blend_floats(out, a, b, mover->floats, t); break;
     case RT_DOUBLE: {
         double start = *(const double *)from;
         double end = *(const double *)to;
@@ -73,13 +97,27 @@ static void blend_mover(const rt_mover *mover, void *out, const void *from, cons
     }
 }
 
-void rt_blend_value(const rt_motion *motion, uint8_t *out, const uint8_t *from, const uint8_t *to,
-                    float t) {
+static void blend_value(const rt_motion *motion, uint8_t *out, const uint8_t *from,
+                        const uint8_t *to, float t) {
     const rt_mover *movers = RT_ITEMS(motion->movers, rt_mover);
     for (uint32_t i = 0; i < RT_COUNT(motion->movers, rt_mover); i++) {
         uint32_t at = movers[i].offset;
         if (movers[i].blends) {
             blend_mover(&movers[i], out + at, from + at, to + at, t);
+        }
+    }
+}
+
+void rt_blend_values(const rt_motion *motion, uint8_t *out, const uint8_t *from, const uint8_t *to,
+                     size_t size, uint32_t count, float t) {
+    if (motion->is_all_floats) {
+        blend_floats((void *)out, (const void *)from, (const void *)to,
+                     count * size / sizeof(float), t);
+        return;
+    }
+    for (size_t at = 0; at < count * size; at += size) {
+        if (memcmp(from + at, to + at, size) != 0) {
+            blend_value(motion, out + at, from + at, to + at, t);
         }
     }
 }

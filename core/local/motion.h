@@ -23,14 +23,15 @@ typedef struct rt_mover {
 typedef struct rt_motion {
     rt_buffer movers;
     bool blends, teleports;
+    bool is_all_floats; // that blend plainly, so that a run of values is one array of them
     uint32_t smoothed_floats;
 } rt_motion;
 
 void rt_motion_init(rt_motion *motion, rt_memory *memory, const rt_type *type);
 
-// `out` starts as a copy of `to`.
-void rt_blend_value(const rt_motion *motion, uint8_t *out, const uint8_t *from, const uint8_t *to,
-                    float t);
+// Blends `count` values of `size` bytes. `out` starts as a copy of `to`.
+void rt_blend_values(const rt_motion *motion, uint8_t *out, const uint8_t *from, const uint8_t *to,
+                     size_t size, uint32_t count, float t);
 bool rt_has_teleported(const rt_motion *motion, const uint8_t *from, const uint8_t *to);
 
 #endif

@@ -49,6 +49,22 @@ static bool can_run(const rt_ecs *ecs, const rt_code *code) {
             (code->predicted && rt_has_singletons_for(code, &ecs->live.store)));
 }
 
+// Large worlds are mostly whole pages, which need no masks. Returns the page after them.
+static uint32_t run_whole_pages(rt_call *call, uint32_t page) {
+    const rt_store *store = &call->ecs->live.store;
+    rt_shortcuts shortcuts = {.count = 0};
+    call->shortcuts = &shortcuts;
+    const rt_node *table = rt_branch_of(store, RT_COLUMN_ENTITIES, page);
+    for (uint32_t left = rt_whole_pages(store, &call->code->access.match, page); left; left--) {
+        const rt_page *entities = rt_child(table, page % RT_BRANCH_PAGES);
+        call->first_slot = page++ * RT_PAGE_ROWS;
+        call->tick.entities = (const rtk_entity *)(const void *)entities->rows;
+        call->code->run_tick(&call->tick);
+    }
+    call->shortcuts = NULL;
+    return page;
+}
+
 void rt_run_system(rt_ecs *ecs, const rt_code *system) {
     const rt_store *store = &ecs->live.store;
     rt_mask rows;
@@ -70,7 +86,7 @@ void rt_run_system(rt_ecs *ecs, const rt_code *system) {
             call.tick.entities = rt_entities_in(store, page) + first;
             system->run_tick(&call.tick);
         }
-        page++;
+        page = call.tick.count == RT_PAGE_ROWS ? run_whole_pages(&call, page + 1) : page + 1;
         has_rows = rt_select_from_page(store, &system->access.match, &page, &rows);
     }
     end_call(ecs);

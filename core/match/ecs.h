@@ -58,6 +58,17 @@ typedef struct rt_ecs {
     uint64_t warned_players;
 } rt_ecs;
 
+// The components that a system has asked for while it goes through the pages of one branch.
+typedef struct rt_shortcuts {
+    uint32_t count;
+    struct rt_shortcut {
+        const rtk_type *desc;
+        const rt_node *branch;
+        uint32_t row_size;
+        bool writable;
+    } items[8];
+} rt_shortcuts;
+
 // One call of match code. Games get the first member.
 typedef struct rt_call {
     rtk_tick tick;
@@ -65,6 +76,7 @@ typedef struct rt_call {
     const rt_code *code;
     uint32_t first_slot;
     const void *event;
+    rt_shortcuts *shortcuts;     // or NULL
     const rt_store *gone_target; // where a destroyed target can still be read, or NULL
 } rt_call;
 

@@ -1,6 +1,8 @@
 // Looking into a game's declarations and its worlds' entities.
 #include "match/ecs.h"
 
+#include <math.h>
+
 const rtk_game_info *rtk_game_get_info(const rtk_game *game) {
     return &game->info;
 }
@@ -51,6 +53,32 @@ bool rtk_world_next(const rtk_world *world, const rtk_type *with, rtk_entity *en
         }
     }
     return false;
+}
+
+void rtk_world_each_only_in(const rtk_world *world, const rtk_world *other,
+                            void (*each)(void *context, rtk_entity entity), void *context) {
+    rt_selection everything = {0};
+    rt_selection_add(&everything, RT_COLUMN_ENTITIES, true);
+    rt_each_only_in(rt_store_of(world), rt_store_of(other), &everything, each, context);
+}
+
+typedef struct nan_filter {
+    rt_difference_fn *each;
+    void *context;
+} nan_filter;
+
+static bool pass_on_nan(void *context, const rtk_difference *field) {
+    const nan_filter *filter = context;
+    bool is_real = field->left.kind == RTK_KIND_FLOAT || field->left.kind == RTK_KIND_DOUBLE;
+    return !is_real || !isnan(field->left.real) || filter->each(filter->context, field);
+}
+
+void rtk_world_each_nan(const rtk_world *world, rt_difference_fn *each, void *context) {
+    if (rt_store_of(world)->storage) {
+        rt_each_nan(rt_store_of(world), each, context);
+    } else {
+        rtk_world_each_field(world, pass_on_nan, &(nan_filter){each, context});
+    }
 }
 
 rtk_entity rtk_world_at(const rtk_world *world, uint32_t slot) {

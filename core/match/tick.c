@@ -59,6 +59,46 @@ static void *bound_rows(rt_call *call, const rt_access *access, const rtk_type *
                     binding->writable_here);
 }
 
+// The run's own rows, by the long way, which leaves a shortcut if it can.
+static void *own_rows(rt_call *call, const rtk_type *desc, bool write) {
+    const rt_access *access = &call->code->access;
+    void *rows = bound_rows(call, access, desc, write, call->first_slot, call->tick.count);
+    rt_shortcuts *known = call->shortcuts;
+    for (uint32_t i = 0; known && i < known->count; i++) {
+        if (known->items[i].desc == desc) {
+            return rows;
+        }
+    }
+    if (!rows || !known || known->count == RTK_COUNT_(known->items) ||
+        call->ecs->match.memory.exhausted) {
+        return rows;
+    }
+    const rt_binding *binding = rt_find_binding(call->ecs->match.game, access, desc, false);
+    const rt_type *type = binding->type;
+    if (type->role == RTK_ROLE_COMPONENT && !type->has_quantized) {
+        const rt_node *branch = rt_branch_of(&call->ecs->live.store, type->column[RT_MATCH],
+                                             call->first_slot / RT_PAGE_ROWS);
+        known->items[known->count++] =
+            (struct rt_shortcut){desc, branch, type->size, binding->writable_here};
+    }
+    return rows;
+}
+
+static inline void *rows_by_shortcut(const rt_call *call, const rtk_type *desc, bool write) {
+    for (uint32_t i = 0; call->shortcuts && i < call->shortcuts->count; i++) {
+        const struct rt_shortcut *way = &call->shortcuts->items[i];
+        if (way->desc == desc && way->writable) {
+            return rt_edit_in_branch(way->branch, call->first_slot, way->row_size);
+        }
+        if (way->desc == desc && !write) {
+            return ((rt_page *)
+                        way->branch->children[call->first_slot / RT_PAGE_ROWS % RT_BRANCH_PAGES])
+                ->rows;
+        }
+    }
+    return NULL;
+}
+
 const void *rtk_tick_read(rtk_tick *tick, const rtk_type *type) {
     rt_call *call = (rt_call *)tick;
     const rt_type *event = call->code->on;
@@ -66,12 +106,14 @@ const void *rtk_tick_read(rtk_tick *tick, const rtk_type *type) {
         rt_schema_find(&call->ecs->match.game->schema, type) == event) {
         return call->event;
     }
-    return bound_rows(call, &call->code->access, type, false, call->first_slot, tick->count);
+    void *rows = rows_by_shortcut(call, type, false);
+    return rows ? rows : own_rows(call, type, false);
 }
 
 void *rtk_tick_write(rtk_tick *tick, const rtk_type *type) {
     rt_call *call = (rt_call *)tick;
-    return bound_rows(call, &call->code->access, type, true, call->first_slot, tick->count);
+    void *rows = rows_by_shortcut(call, type, true);
+    return rows ? rows : own_rows(call, type, true);
 }
 
 static bool can_write(const rt_code *code, const rt_type *type) {

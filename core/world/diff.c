@@ -1,6 +1,7 @@
 // Naming the fields in which two values or two worlds differ, and writing their values as text.
 #include "world/diff.h"
 
+#include "world/codec.h"
 #include "world/select.h"
 #include "world/walk.h"
 
@@ -160,6 +161,39 @@ void rt_each_field(const rt_store *store, rt_difference_fn *each, void *context)
                 list_game_rows(&self, store, slot, true);
                 self.entity = (rtk_entity){0};
             }
+        }
+    }
+}
+
+static bool list_nan(rt_walk *walk, const rt_leaf *leaf) {
+    bool is_real = leaf->kind == RTK_KIND_FLOAT || leaf->kind == RTK_KIND_DOUBLE;
+    return !is_real || !isnan(rt_leaf_scalar(leaf, leaf->left).real) || list_leaf(walk, leaf);
+}
+
+static void list_nans_in_page(differ *self, const rt_store *store, uint32_t column, uint32_t page) {
+    const rt_type *type = store->storage->columns->types[column];
+    rt_mask rows = *rt_present(rt_page_at(store, column, page));
+    bool is_aligned = type->info.type->alignment >= sizeof(float);
+    for (uint32_t first, count; rt_mask_take_run(&rows, &first, &count);) {
+        uint32_t slot = page * RT_PAGE_ROWS + first;
+        const uint8_t *run = rt_row(store, column, slot);
+        bool is_suspect = !is_aligned || rt_may_hold_nan(run, (size_t)count * type->size);
+        for (uint32_t i = 0; is_suspect && i < count && !self->ended; i++, run += type->size) {
+            self->entity = type->role == RTK_ROLE_COMPONENT ? entity_at(store, slot + i).entity
+                                                            : (rtk_entity){0};
+            rt_walk walk = {.leaf = list_nan, .context = self};
+            rt_walk_values(&walk, type, run, run);
+        }
+    }
+}
+
+void rt_each_nan(const rt_store *store, rt_difference_fn *each, void *context) {
+    differ self = {.each = each, .context = context};
+    const rt_columns *columns = store->storage->columns;
+    for (uint32_t column = RT_FIRST_GAME_COLUMN; column < columns->public_count; column++) {
+        bool has_reals = columns->types[column]->has_float || columns->types[column]->has_double;
+        for (uint32_t page = 0; has_reals && page < rt_page_limit(store, column); page++) {
+            list_nans_in_page(&self, store, column, page);
         }
     }
 }

@@ -14,6 +14,15 @@ void *rt_alloc(rt_memory *memory, size_t size); // zeroed
 void *rt_alloc_raw(rt_memory *memory, size_t size);
 void rt_free(rt_memory *memory, void *block, size_t size);
 
+// Only a hint, so any address will do.
+static inline void rt_prefetch(const void *address) {
+#if defined(__GNUC__)
+    __builtin_prefetch(address);
+#else
+    (void)address;
+#endif
+}
+
 static inline size_t rt_aligned(size_t size) {
     return (size + 15) & ~(size_t)15;
 }

@@ -17,13 +17,13 @@ static uint64_t block_bytes(uint32_t size_class) {
     return (lines + 1) * RT_LINE_BYTES;
 }
 
-bool rt_pool_refill(rt_pool *pool, uint32_t size_class) {
+bool rt_pool_refill(rt_pool *pool, rt_shelf *shelf, uint32_t size_class) {
     uint64_t block = block_bytes(size_class);
     if (block > SIZE_MAX / 2) {
         pool->memory->exhausted = true;
         return false;
     }
-    size_t count = (size_t)1 << pool->doublings[size_class];
+    size_t count = (size_t)1 << shelf->doublings;
     size_t size = RT_LINE_BYTES + count * (size_t)block;
     rt_slab *slab = rt_alloc_raw(pool->memory, size);
     if (!slab) {
@@ -31,14 +31,16 @@ bool rt_pool_refill(rt_pool *pool, uint32_t size_class) {
     }
     *slab = (rt_slab){pool->slabs, size};
     pool->slabs = slab;
-    if (!RT_BLOCKS_APART && 2 * count * block <= MOST_SLAB_BYTES) {pool->doublings[size_class]++;}
+    if (!RT_BLOCKS_APART && 2 * count * block <= MOST_SLAB_BYTES) {
+        shelf->doublings++;
+    }
 
     uint8_t *first = (uint8_t *)(slab + 1);
     first += (0 - (uintptr_t)first) % RT_LINE_BYTES;
     for (size_t i = count; i-- > 0;) {
         void *spare = first + i * block;
-        *(void **)spare = pool->spare[size_class];
-        pool->spare[size_class] = spare;
+        *(void **)spare = shelf->spare;
+        shelf->spare = spare;
     }
     ASAN_POISON_MEMORY_REGION(slab + 1, size - sizeof *slab);
     return true;

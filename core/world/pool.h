@@ -26,12 +26,17 @@ enum {
     RT_POOL_CLASSES = 112, // up to a page of the largest type
 };
 
+// The spare blocks of one size class. All zero is empty.
+typedef struct rt_shelf {
+    void *spare;
+    uint32_t doublings;
+} rt_shelf;
+
 typedef struct rt_pool {
     rt_memory *memory;
     struct rt_slab *slabs;
     size_t taken; // blocks
-    void *spare[RT_POOL_CLASSES];
-    uint8_t doublings[RT_POOL_CLASSES];
+    rt_shelf shelves[RT_POOL_CLASSES];
 } rt_pool;
 
 // After a first line for a header, there are four classes to each power of two.
@@ -45,27 +50,34 @@ static inline uint32_t rt_pool_class(size_t size) {
 }
 
 // False if memory ran out.
-bool rt_pool_refill(rt_pool *pool, uint32_t size_class);
+bool rt_pool_refill(rt_pool *pool, rt_shelf *shelf, uint32_t size_class);
 
-// The block is unset.
-static inline void *rt_pool_take(rt_pool *pool, size_t size) {
-    uint32_t size_class = rt_pool_class(size);
-    if (!pool->spare[size_class] && !rt_pool_refill(pool, size_class)) {
+// Blocks that should lie together can have a shelf of their own. The block is unset.
+static inline void *rt_shelf_take(rt_pool *pool, rt_shelf *shelf, size_t size) {
+    if (!shelf->spare && !rt_pool_refill(pool, shelf, rt_pool_class(size))) {
         return NULL;
     }
-    void *block = pool->spare[size_class];
+    void *block = shelf->spare;
     ASAN_UNPOISON_MEMORY_REGION(block, size);
-    pool->spare[size_class] = *(void **)block;
+    shelf->spare = *(void **)block;
+    rt_prefetch(shelf->spare);
     pool->taken++;
     return block;
 }
 
-static inline void rt_pool_give(rt_pool *pool, void *block, size_t size) {
-    uint32_t size_class = rt_pool_class(size);
-    *(void **)block = pool->spare[size_class];
-    pool->spare[size_class] = block;
+static inline void rt_shelf_give(rt_pool *pool, rt_shelf *shelf, void *block, size_t size) {
+    *(void **)block = shelf->spare;
+    shelf->spare = block;
     pool->taken--;
     ASAN_POISON_MEMORY_REGION(block, size);
+}
+
+static inline void *rt_pool_take(rt_pool *pool, size_t size) {
+    return rt_shelf_take(pool, &pool->shelves[rt_pool_class(size)], size);
+}
+
+static inline void rt_pool_give(rt_pool *pool, void *block, size_t size) {
+    rt_shelf_give(pool, &pool->shelves[rt_pool_class(size)], block, size);
 }
 
 // Frees nothing while any block is out, so that a lost reference still shows as a leak.

@@ -76,6 +76,20 @@ bool rt_select_from_page(const rt_store *store, const rt_selection *selection, u
     return false;
 }
 
+uint32_t rt_whole_pages(const rt_store *store, const rt_selection *selection, uint32_t page) {
+    uint32_t whole = UINT32_MAX << page % RT_BRANCH_PAGES;
+    for (uint32_t i = 0; whole && i < selection->count; i++) {
+        const rt_node *branch = rt_branch_of(store, selection->columns[i], page);
+        if (i < selection->required) {
+            whole &= branch ? branch->full : 0;
+        }
+        for (uint32_t at = 0; i >= selection->required && at < RT_BRANCH_PAGES; at++) {
+            whole &= ~((uint32_t)(rt_child(branch, at) != NULL) << at);
+        }
+    }
+    return rt_lowest_bit(~((uint64_t)whole >> page % RT_BRANCH_PAGES));
+}
+
 bool rt_selects(const rt_store *store, const rt_selection *selection, rtk_entity entity) {
     rt_mask selected;
     uint32_t page = entity.slot / RT_PAGE_ROWS;

@@ -18,6 +18,8 @@ bool rt_select_in_page(const rt_store *store, const rt_selection *selection, uin
 // Moves *page on to the first, from itself, in which something is selected.
 bool rt_select_from_page(const rt_store *store, const rt_selection *selection, uint32_t *page,
                          rt_mask *selected);
+// How many pages in a row, from this one to the end of its branch at most, are selected whole.
+uint32_t rt_whole_pages(const rt_store *store, const rt_selection *selection, uint32_t page);
 bool rt_selects(const rt_store *store, const rt_selection *selection, rtk_entity entity);
 
 static inline const rtk_entity *rt_entities_in(const rt_store *store, uint32_t page) {

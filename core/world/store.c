@@ -16,11 +16,13 @@ void rt_storage_init(rt_storage *storage, rt_memory *memory, const rt_schema *sc
                             .schema = schema,
                             .space = space,
                             .columns = &schema->columns[space],
-                            .scratch = rt_growing(memory)};
+                            .scratch = rt_growing(memory),
+                            .shelves = rt_growing(memory)};
 }
 
 void rt_storage_free(rt_storage *storage) {
     rt_buffer_free(&storage->scratch);
+    rt_buffer_free(&storage->shelves);
     rt_pool_free(&storage->pool);
 }
 
@@ -32,12 +34,26 @@ static size_t page_bytes(uint32_t capacity, size_t row_size) {
     return sizeof(rt_page) + capacity * row_size;
 }
 
-static void release(rt_storage *storage, rt_shared *part, level at, size_t row_size) {
+// A system goes through several columns at once. With the large pages of each kept together, the
+// processor sees a plain stream for each, and fetches ahead. NULL if memory ran out.
+static inline rt_shelf *shelf_for(rt_storage *storage, uint32_t column, uint32_t capacity,
+                                  size_t size) {
+    if (capacity < RT_PAGE_ROWS || column < RT_FIRST_GAME_COLUMN) {
+        return &storage->pool.shelves[rt_pool_class(size)];
+    }
+    return column < RT_COUNT(storage->shelves, rt_shelf) ||
+                   rt_buffer_reach(&storage->shelves, (column + 1) * sizeof(rt_shelf))
+               ? &RT_ITEMS(storage->shelves, rt_shelf)[column]
+               : NULL;
+}
+
+static void release(rt_storage *storage, rt_shared *part, level at, uint32_t column) {
     if (--part->references > 0) {
         return;
     }
     if (at == PAGE) {
-        rt_pool_give(&storage->pool, part, page_bytes(part->capacity, row_size));
+        size_t size = page_bytes(part->capacity, storage->columns->types[column]->size);
+        rt_shelf_give(&storage->pool, shelf_for(storage, column, part->capacity, size), part, size);
         return;
     }
     rt_node *node = (rt_node *)part;
@@ -46,8 +62,7 @@ static void release(rt_storage *storage, rt_shared *part, level at, size_t row_s
         if (child && child->references > 1) {
             child->references--;
         } else if (child) {
-            release(storage, child, at - 1,
-                    at == ROOT ? storage->columns->types[i]->size : row_size);
+            release(storage, child, at - 1, at == ROOT ? i : column);
         }
     }
     rt_pool_give(&storage->pool, node, node_bytes(part->capacity));
@@ -128,13 +143,16 @@ static uint32_t place_in_branch(uint32_t slot) {
 }
 
 // Pages grow by doubling, so a small world or a singleton copies and holds only what it uses.
-static rt_page *copy_page(rt_storage *storage, rt_shared **place, uint32_t row, size_t row_size) {
+static rt_page *copy_page(rt_storage *storage, rt_shared **place, uint32_t column, uint32_t row) {
     rt_page *old = (rt_page *)*place;
     uint32_t capacity = old ? old->shared.capacity : 1;
     while (capacity <= row) {
         capacity *= 2;
     }
-    rt_page *page = rt_pool_take(&storage->pool, page_bytes(capacity, row_size));
+    size_t row_size = storage->columns->types[column]->size;
+    size_t size = page_bytes(capacity, row_size);
+    rt_shelf *shelf = shelf_for(storage, column, capacity, size);
+    rt_page *page = shelf ? rt_shelf_take(&storage->pool, shelf, size) : NULL;
     if (!page) {
         return NULL;
     }
@@ -142,7 +160,7 @@ static rt_page *copy_page(rt_storage *storage, rt_shared **place, uint32_t row, 
     page->present = *rt_present(old);
     if (old) {
         memcpy(page->rows, old->rows, rt_mask_end(&old->present) * row_size);
-        release(storage, &old->shared, PAGE, row_size);
+        release(storage, &old->shared, PAGE, column);
     }
     *place = &page->shared;
     return page;
@@ -156,18 +174,36 @@ static inline rt_page *own_page(rt_store *store, rt_node *branch, uint32_t colum
     rt_page *old = (rt_page *)*place;
     uint32_t row = slot % RT_PAGE_ROWS;
     if (!old || old->shared.references > 1 || row >= old->shared.capacity) {
-        return copy_page(store->storage, place, row, rt_row_size(store, column));
+        return copy_page(store->storage, place, column, row);
     }
     old->shared.hashed = false;
     return old;
 }
 
-void *rt_edit_row(rt_store *store, uint32_t column, uint32_t slot) {
+static void *edit_shared_row(rt_store *store, uint32_t column, uint32_t slot) {
     const void *shared_row = rt_row(store, column, slot);
     rt_page *page =
         shared_row ? own_page(store, own_branch(store, column, slot), column, slot) : NULL;
     return page ? page->rows + slot % RT_PAGE_ROWS * rt_row_size(store, column)
                 : (void *)shared_row;
+}
+
+void *rt_edit_row(rt_store *store, uint32_t column, uint32_t slot) {
+    uint32_t index = slot / RT_PAGE_ROWS;
+    rt_node *branches = rt_child(store->root, column);
+    rt_node *branch = rt_child(branches, index / RT_BRANCH_PAGES);
+    rt_page *page = rt_child(branch, index % RT_BRANCH_PAGES);
+    if (!page || !(rt_is_full(branch, index) || rt_mask_has(&page->present, slot % RT_PAGE_ROWS))) {
+        return NULL;
+    }
+
+    if ((store->root->shared.references | branches->shared.references | branch->shared.references |
+         page->shared.references) != 1) {
+        return edit_shared_row(store, column, slot);
+    }
+    store->root->shared.hashed = branches->shared.hashed = false;
+    branch->shared.hashed = page->shared.hashed = false;
+    return page->rows + slot % RT_PAGE_ROWS * rt_row_size(store, column);
 }
 
 void *rt_put_row(rt_store *store, uint32_t column, uint32_t slot) {
@@ -195,7 +231,7 @@ void rt_erase_row(rt_store *store, uint32_t column, uint32_t slot) {
     rt_mask rest = ((rt_page *)*place)->present;
     rt_mask_clear(&rest, slot % RT_PAGE_ROWS);
     if (!rt_mask_any(&rest)) {
-        release(store->storage, *place, PAGE, rt_row_size(store, column));
+        release(store->storage, *place, PAGE, column);
         *place = NULL;
         return;
     }

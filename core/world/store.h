@@ -40,6 +40,7 @@ typedef struct rt_storage {
     rt_space space;
     const rt_columns *columns;
     rt_buffer scratch;
+    rt_buffer shelves; // rt_shelf: one for each column
 } rt_storage;
 
 // A NULL root is an empty world.
@@ -102,7 +103,19 @@ static inline const void *rt_row(const rt_store *store, uint32_t column, uint32_
 // A row to change, or NULL if it is absent. The whole page is then this world's own. When memory
 // has run out the match is over anyway, so the shared row is returned for game code to finish on.
 void *rt_edit_row(rt_store *store, uint32_t column, uint32_t slot);
-// The same, adding the row with zeroes if need be, which may move the page. NULL if memory ran out.
+// A short cut for a row that is present, in a branch that rt_edit_row has made this world's own
+// since the world was last shared or hashed. NULL if the page has yet to be copied.
+static inline void *rt_edit_in_branch(const rt_node *branch, uint32_t slot, size_t row_size) {
+    rt_page *page = (rt_page *)branch->children[slot / RT_PAGE_ROWS % RT_BRANCH_PAGES];
+    if (page->shared.references > 1) {
+        return NULL;
+    }
+    page->shared.hashed = false;
+    return page->rows + slot % RT_PAGE_ROWS * row_size;
+}
+
+// As rt_edit_row, but adding the row with zeroes if need be, which may move the page. NULL if
+// memory ran out.
 void *rt_put_row(rt_store *store, uint32_t column, uint32_t slot);
 void rt_erase_row(rt_store *store, uint32_t column, uint32_t slot);
 

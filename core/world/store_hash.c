@@ -4,6 +4,10 @@
 #include "world/hash.h"
 #include "world/store.h"
 
+enum {
+    PREFETCHED_BYTES = 2048
+};
+
 static uint64_t hash_rows(rt_storage *storage, const rt_type *type, const rt_page *page) {
     rt_buffer *encoded = &storage->scratch;
     encoded->size = 0;
@@ -28,6 +32,14 @@ static void refresh_page(rt_storage *storage, const rt_type *type, rt_page *page
     page->shared.hashed = true;
 }
 
+// In a large world, a changed page has left the cache by the time it is hashed.
+static void prefetch_unhashed(const rt_page *page, size_t row_size) {
+    size_t size = page && !page->shared.hashed ? page->shared.capacity * row_size : 0;
+    for (size_t at = 0; at < size && at < PREFETCHED_BYTES; at += RT_LINE_BYTES) {
+        rt_prefetch(page->rows + at);
+    }
+}
+
 // Brings the hashes at and below `node` up to date. Depth 0 is the root, and 2 a branch.
 static void refresh(rt_storage *storage, const rt_type *type, rt_node *node, uint32_t depth) {
     uint32_t count = depth == 0 ? storage->columns->public_count : node->shared.capacity;
@@ -35,6 +47,7 @@ static void refresh(rt_storage *storage, const rt_type *type, rt_node *node, uin
     for (uint32_t i = 0; i < count; i++) {
         rt_shared *child = node->children[i];
         if (child && !child->hashed && depth == 2) {
+            prefetch_unhashed(rt_child(node, i + 1), type->size);
             refresh_page(storage, type, (rt_page *)child);
         } else if (child && !child->hashed) {
             refresh(storage, depth == 0 ? storage->columns->types[i] : type, (rt_node *)child,

@@ -1,12 +1,11 @@
 // Warns of the first NaN that enters a server's match, with its field, tick and system.
 //
-// Listing a world's fields is too slow for every tick. Arithmetic that makes a NaN raises the
+// Searching a whole world is too slow for every tick. Arithmetic that makes a NaN raises the
 // processor's "invalid" flag, so only then is the world searched at once. A NaN that is merely
 // assigned raises none: a search every few ticks finds it, and the worlds in between give its tick.
 #include "checks/internal.h"
 
 #include <fenv.h>
-#include <math.h>
 #include <retick/adapter.h>
 #include <stdlib.h>
 #include <xmmintrin.h>
@@ -25,10 +24,7 @@ typedef struct nans {
 } nans;
 
 static bool keep_nan(void *context, const rtk_difference *field) {
-    rtk_scalar value = field->left;
-    if ((value.kind != RTK_KIND_FLOAT && value.kind != RTK_KIND_DOUBLE) || !isnan(value.real)) {
-        return true;
-    }
+
     *(char **)context = is_entity(field->entity)
                             ? must_format("%s of %s", field->field, entity_name(field->entity).text)
                             : must_copy(field->field);
@@ -38,7 +34,7 @@ static bool keep_nan(void *context, const rtk_difference *field) {
 // The first field that is a NaN, for the caller to free, or NULL.
 static char *find_nan(const rtk_world *world) {
     char *field = NULL;
-    rtk_world_each_field(world, keep_nan, &field);
+    rtk_world_each_nan(world, keep_nan, &field);
     return field;
 }
 

@@ -18,8 +18,8 @@ enum {
 
 typedef struct replays {
     const rtk_world *newest;
-    const rtk_world *undone; // the newest before a rollback, until its tick has been replayed
-    uint32_t restored_tick;
+    const rtk_world *undone;       // the newest before a rollback, until its tick has been replayed
+    const rtk_world *restored;     // by that rollback
     rtk_entity freed[KEPT_UNDONE]; // undone spawns whose handle nothing has taken since
     size_t freed_count;
     uint32_t played_epoch;
@@ -37,30 +37,44 @@ static bool same_handle(rtk_entity a, rtk_entity b) {
     return a.slot == b.slot && a.generation == b.generation;
 }
 
+typedef struct comparison {
+    checked_machine *machine;
+    const rtk_world *replayed;
+} comparison;
+
+static void follow_undone_spawn(void *context, rtk_entity before) {
+    const comparison *compared = context;
+    replays *seen = compared->machine->replays;
+    uint64_t *reached = compared->machine->all->reached;
+    rtk_entity now = rtk_world_at(compared->replayed, before.slot);
+    if (rtk_same_entity(now, before)) {
+        reached[REACH_SAME_SPAWN_REPLAYED]++;
+        return;
+    }
+    reached[REACH_SPAWN_UNDONE]++;
+    if (same_handle(now, before)) {
+        reached[REACH_HANDLE_REUSED]++;
+    } else if (seen->freed_count < KEPT_UNDONE) {
+        seen->freed[seen->freed_count++] = before;
+    }
+}
+
+static void count_survivor(void *context, rtk_entity now) {
+    checked_machine *machine = context;
+    machine->all->reached[REACH_DESTROY_UNDONE] +=
+        rtk_same_entity(now, rtk_world_at(machine->replays->restored, now.slot));
+}
+
+static void forget_rollback(checked_machine *machine) {
+    keep_world(machine, &machine->replays->undone, NULL);
+    keep_world(machine, &machine->replays->restored, NULL);
+}
+
 static void compare_with_replay(checked_machine *machine, const rtk_world *replayed) {
-    replays *seen = machine->replays;
-    uint64_t *reached = machine->all->reached;
-    for (rtk_entity before = {0}; rtk_world_next(seen->undone, NULL, &before);) {
-        if (rtk_ticks_after(before.born, seen->restored_tick) <= 0) {
-            continue;
-        }
-        rtk_entity now = rtk_world_at(replayed, before.slot);
-        if (rtk_same_entity(now, before)) {
-            reached[REACH_SAME_SPAWN_REPLAYED]++;
-            continue;
-        }
-        reached[REACH_SPAWN_UNDONE]++;
-        if (same_handle(now, before)) {
-            reached[REACH_HANDLE_REUSED]++;
-        } else if (seen->freed_count < KEPT_UNDONE) {
-            seen->freed[seen->freed_count++] = before;
-        }
-    }
-    for (rtk_entity now = {0}; rtk_world_next(replayed, NULL, &now);) {
-        reached[REACH_DESTROY_UNDONE] +=
-            rtk_ticks_after(now.born, seen->restored_tick) <= 0 &&
-            !rtk_same_entity(now, rtk_world_at(seen->undone, now.slot));
-    }
+    const replays *seen = machine->replays;
+    rtk_world_each_only_in(seen->undone, seen->restored, follow_undone_spawn,
+                           &(comparison){machine, replayed});
+    rtk_world_each_only_in(replayed, seen->undone, count_survivor, machine);
 }
 
 static void watch_freed_handles(checked_machine *machine, const rtk_world *world) {
@@ -80,7 +94,7 @@ static void note_tick(checked_machine *machine, const rtk_world *world) {
     replays *seen = machine->replays;
     if (seen->undone && rtk_world_tick(seen->undone) == rtk_world_tick(world)) {
         compare_with_replay(machine, world);
-        keep_world(machine, &seen->undone, NULL);
+        forget_rollback(machine);
     }
     if (!seen->undone) {
         watch_freed_handles(machine, world);
@@ -95,7 +109,7 @@ static void note_world(checked_machine *machine, const rtk_world *world) {
         reached[REACH_REPAIR] += seen->desynced;
         reached[REACH_GAP] += rtk_ticks_after(rtk_world_tick(world), machine->confirmed_tick) > 0;
     }
-    keep_world(machine, &seen->undone, NULL);
+    forget_rollback(machine);
     keep_world(machine, &seen->newest, NULL);
     seen->freed_count = 0;
     seen->desynced = false;
@@ -149,7 +163,7 @@ void reach_note(checked_machine *machine, const rtk_note *note) {
         reached[REACH_ROLLBACK]++;
         if (!seen->undone) {
             keep_world(machine, &seen->undone, seen->newest);
-            seen->restored_tick = note->tick;
+            keep_world(machine, &seen->restored, note->world);
         }
     } else if (note->kind == RTK_NOTE_WORLD) {
         note_world(machine, note->world);
@@ -277,7 +291,7 @@ replays *replays_create(void) {
 void replays_free(checked_machine *machine) {
     if (machine->replays) {
         keep_world(machine, &machine->replays->newest, NULL);
-        keep_world(machine, &machine->replays->undone, NULL);
+        forget_rollback(machine);
         free(machine->replays);
         machine->replays = NULL;
     }

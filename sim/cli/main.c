@@ -4,6 +4,7 @@
 #include "cli/json.h"
 #include "cli/version.h"
 #include "run/suggest.h"
+#include "sandbox/sandbox.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -106,6 +107,7 @@ static void fill_standard_streams(void) {
 }
 
 int main(int argc, char **argv) {
+    sandbox_pin_host_addresses(argv);
     fill_standard_streams();
     int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {

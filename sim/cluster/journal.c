@@ -99,6 +99,11 @@ static void add_call(journal *log, journal_entry entry, const rtk_note *note) {
 }
 
 void journal_note(journal *log, uint64_t now_us, uint64_t frame, const rtk_note *note) {
+    // These are most of all notes, and an entry is large to set up.
+    if (note->kind == RTK_NOTE_VIEW_BEGIN || note->kind == RTK_NOTE_VIEW_END ||
+        note->kind == RTK_NOTE_CALL_END) {
+        return;
+    }
     journal_entry entry = {
         .time_us = now_us, .frame = frame, .tick = note->tick, .number = note->number};
     switch (note->kind) {

@@ -32,7 +32,8 @@ static stack_fill stack_fill_of(const sandbox *box) {
     gap = gap < MAX_CLEAN_GAP_BYTES ? gap : MAX_CLEAN_GAP_BYTES;
     return (stack_fill){.pattern = box->traits.stack_fill * 0x0101010101010101u,
                         .floor = box->slot_start + STACK_AT,
-                        .clean_blocks = gap / STACK_BLOCK_BYTES};
+                        .clean_blocks = gap / STACK_BLOCK_BYTES,
+                        .has_avx2 = __builtin_cpu_supports("avx2")};
 }
 
 static uintptr_t free_stack_top(const sandbox *box) {

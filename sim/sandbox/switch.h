@@ -2,6 +2,7 @@
 #ifndef RETICK_SANDBOX_SWITCH_H
 #define RETICK_SANDBOX_SWITCH_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // How sandbox_refill_stack treats the running stack. It works down from the stack pointer until
@@ -10,6 +11,7 @@ typedef struct stack_fill {
     uint64_t pattern;
     uintptr_t floor;
     uint64_t clean_blocks; // 0 outside a call
+    bool has_avx2;
 } stack_fill;
 
 enum {
