@@ -72,7 +72,8 @@ static void warn_once(rt_ecs *ecs, rtk_player sender, const rt_type *component) 
         rtk_text_set(text,
                      "player %u wrote the %s of an entity that it doesn't own, which is ignored",
                      (unsigned)sender.number, component->name);
-        RT_NOTE(&ecs->match.notifier, RTK_NOTE_WARNING, .text = text, .player = sender);
+        RT_NOTE(&ecs->match.notifier, RTK_NOTE_WARNING, .text = text, .player = sender,
+                .type = component->info.type);
     }
 }
 

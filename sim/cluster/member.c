@@ -93,7 +93,10 @@ static void take_note(void *context, const rtk_note *note) {
     case RTK_NOTE_ROLLBACK:
     case RTK_NOTE_CONFIRMED: count_note(machine, note); break;
     case RTK_NOTE_WARNING:
-        outcome_warn(sim->result, "\"%s\": %s", machine->shown.name, note->text);
+        // Only bots and scripts get a write to another's entity as far as the server.
+        if (!note->type || note->side == RTK_SIDE_LOCAL) {
+            outcome_warn(sim->result, "\"%s\": %s", machine->shown.name, note->text);
+        }
         break;
     case RTK_NOTE_ERROR:
         if (machine->asking && !machine->running_code) {
