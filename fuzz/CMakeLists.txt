@@ -10,6 +10,12 @@ target_compile_definitions(fuzz-support PUBLIC _GNU_SOURCE)
 target_link_libraries(fuzz-support PUBLIC retick-core)
 retick_strict(fuzz-support)
 
+# Tracing comparisons, most of them the sanitizer's own, takes half of the runtime's time. The
+# targets supply the magic numbers that it would find.
+foreach(library retick-core fuzz-support)
+  target_compile_options(${library} PRIVATE -fno-sanitize-coverage=trace-cmp)
+endforeach()
+
 add_custom_target(fuzz-targets)
 add_custom_target(fuzz-seeds)
 
