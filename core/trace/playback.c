@@ -367,26 +367,21 @@ static rtk_status run_frame(rtk_playback *self, const rtk_step *step) {
     return exhausted ? out_of_memory(self) : RTK_OK;
 }
 
-rtk_status rtk_playback_step(rtk_playback *self, const rtk_step *given) {
-    rt_errors_clear(&self->errors);
-    rtk_step step;
-    if (!given || !rt_copy_desc(&step, sizeof step, given)) {
-        return rt_fail(&self->errors, RTK_MISUSE, "the step is missing, or has no struct_size");
-    }
-    played_side *side = &self->sides[step.side == RTK_SIDE_CLIENT];
+static rtk_status take_step(rtk_playback *self, const rtk_step *step) {
+    played_side *side = &self->sides[step->side == RTK_SIDE_CLIENT];
     // Settled worlds go only now, so that the caller has had a look at each of them.
     forget_before(side, side->settled - 1);
-    switch (step.kind) {
-    case RTK_STEP_LAUNCH: return launch(self, &step);
-    case RTK_STEP_START: return start(self, side, &step);
-    case RTK_STEP_WORLD: return adopt(self, side, &step);
-    case RTK_STEP_TICK: return run_tick(self, side, &step);
+    switch (step->kind) {
+    case RTK_STEP_LAUNCH: return launch(self, step);
+    case RTK_STEP_START: return start(self, side, step);
+    case RTK_STEP_WORLD: return adopt(self, side, step);
+    case RTK_STEP_TICK: return run_tick(self, side, step);
     case RTK_STEP_RESTORE:
     case RTK_STEP_SETTLE:
-    case RTK_STEP_DESYNC: return return_to_world(self, side, &step);
-    case RTK_STEP_FRAME: return self->local ? run_frame(self, &step) : RTK_OK;
-    case RTK_STEP_RELOAD: return reload(self, &step);
-    case RTK_STEP_PIPELINE: return run_pipeline(self, &step);
+    case RTK_STEP_DESYNC: return return_to_world(self, side, step);
+    case RTK_STEP_FRAME: return self->local ? run_frame(self, step) : RTK_OK;
+    case RTK_STEP_RELOAD: return reload(self, step);
+    case RTK_STEP_PIPELINE: return run_pipeline(self, step);
     case RTK_STEP_LEAVE: leave(self); break;
     case RTK_STEP_QUIT: quit(self); break;
     case RTK_STEP_WIND_UP:
@@ -395,6 +390,28 @@ rtk_status rtk_playback_step(rtk_playback *self, const rtk_step *given) {
         }
     }
     return RTK_OK;
+}
+
+static bool is_exhausted(const rtk_playback *self) {
+    const rtk_match *server = self->sides[0].match;
+    const rtk_match *client = self->sides[1].match;
+    return self->memory.exhausted || (server && server->memory.exhausted) ||
+           (client && client->memory.exhausted) ||
+           (self->local && rt_local_memory(self->local)->exhausted);
+}
+
+rtk_status rtk_playback_step(rtk_playback *self, const rtk_step *given) {
+    rt_errors_clear(&self->errors);
+    rtk_step step;
+    if (!given || !rt_copy_desc(&step, sizeof step, given)) {
+        return rt_fail(&self->errors, RTK_MISUSE, "the step is missing, or has no struct_size");
+    }
+    rtk_status status = take_step(self, &step);
+    if (is_exhausted(self)) {
+        rt_errors_clear(&self->errors); // or the step would get the blame
+        return out_of_memory(self);
+    }
+    return status;
 }
 
 const char *rtk_playback_error(const rtk_playback *self) {
