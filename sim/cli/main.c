@@ -109,6 +109,7 @@ static void fill_standard_streams(void) {
 int main(int argc, char **argv) {
     sandbox_pin_host_addresses(argv);
     fill_standard_streams();
+    signal(SIGXFSZ, SIG_IGN); // so that a write past a quota fails with a message
     int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         console_complain("can't write to standard output");

@@ -19,10 +19,11 @@ Test(usage, help_and_version_succeed_but_no_command_does_not) {
 }
 
 Test(usage, the_manual_has_every_option) {
-    expect_output("for command in $(retick -h | sed -n 's/^  \\([a-z]*\\) .*/\\1/p'); do "
-                  "retick $command -h; done | grep -Eo -e '--[a-z]+' | while read -r option; do "
-                  "grep -q -e \"$option[ \\`]\" \"$SOURCE\"/docs/*.md || echo $option; done",
-                  0, "");
+    expect_output(
+        "for command in $(retick -h | sed -n 's/^  \\([a-z]*\\) .*/\\1/p'); do "
+        "retick $command -h; done | grep -Eo -e '--[a-z][a-z-]*' | while read -r option; do "
+        "grep -q -e \"$option[ \\`]\" \"$SOURCE\"/docs/*.md || echo $option; done",
+        0, "");
 }
 
 Test(usage, each_mistake_exits_2_says_why_and_writes_nothing) {
