@@ -10,6 +10,7 @@ struct store {
     sqlite3 *connection;
     char *path;
     int lock_wait_ms;
+    bool is_source; // of a merge
 };
 
 // A statement's parameter: text if that is set, else a number if has_number, else NULL.
@@ -28,6 +29,12 @@ typedef struct sql_value {
 store *database_open(const char *path, int lock_wait_ms, const char *const *migrations,
                      report_error *error);
 
+// Makes a temporary copy of a database, checks it and migrates it. The file is only read.
+store *database_open_copy(const char *path, int lock_wait_ms, const char *const *migrations,
+                          report_error *error);
+// Replaces one of the databases that `to` has attached.
+bool database_copy(store *from, store *to, const char *schema, report_error *error);
+
 // Explains an SQLite result code in *error, and returns false.
 bool database_fail(store *results, int code, report_error *error);
 
@@ -38,6 +45,9 @@ sqlite3_stmt *database_prepare(store *results, const char *sql, const sql_value 
 // Prepares and runs one statement that returns no rows.
 bool database_execute(store *results, const char *sql, const sql_value *values,
                       report_error *error);
+
+// Runs statements that have no parameters.
+bool database_run_script(store *results, const char *sql, report_error *error);
 
 bool database_begin(store *results, report_error *error);
 // Commits if `ok`, else rolls back. Returns whether it committed.

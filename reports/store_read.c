@@ -97,6 +97,42 @@ static bool read_findings(store *results, uint64_t run_id, finding_list *list,
     return ok;
 }
 
+typedef struct text_list {
+    char **items;
+    size_t count;
+} text_list;
+
+static int append_text(text_list *list, const char *text) {
+    char **items = reallocarray(list->items, list->count + 1, sizeof *items);
+    if (!items) {
+        return SQLITE_NOMEM;
+    }
+    list->items = items;
+    items[list->count] = sqlite3_mprintf("%s", text);
+    return items[list->count++] ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static void free_texts(text_list *list) {
+    for (size_t i = 0; i < list->count; i++) {
+        sqlite3_free(list->items[i]);
+    }
+    free(list->items);
+}
+
+static bool read_warnings(store *results, uint64_t run_id, text_list *list, report_error *error) {
+    sqlite3_stmt *row = database_prepare(results, sql_select_warnings, &SQL_NUMBER(run_id), error);
+    if (!row) {
+        return false;
+    }
+    int code = SQLITE_OK;
+    while (code == SQLITE_OK && (code = sqlite3_step(row)) == SQLITE_ROW) {
+        code = append_text(list, text_at(row, 0));
+    }
+    bool ok = code == SQLITE_DONE || database_fail(results, code, error);
+    sqlite3_finalize(row);
+    return ok;
+}
+
 bool store_read_runs(store *results, int64_t invocation, run_visitor *visit, void *context,
                      report_error *error) {
     sqlite3_stmt *row = database_prepare(results, sql_select_runs, &SQL_NUMBER(invocation), error);
@@ -104,7 +140,9 @@ bool store_read_runs(store *results, int64_t invocation, run_visitor *visit, voi
     int code = SQLITE_OK;
     while (ok && (code = sqlite3_step(row)) == SQLITE_ROW) {
         finding_list findings = {0};
-        ok = read_findings(results, number_at(row, 0), &findings, error);
+        text_list warnings = {0};
+        ok = read_findings(results, number_at(row, 0), &findings, error) &&
+             read_warnings(results, number_at(row, 0), &warnings, error);
         if (ok) {
             visit(context, &(run_record){.file = text_at(row, 1),
                                          .scenario = text_at(row, 2),
@@ -119,10 +157,13 @@ bool store_read_runs(store *results, int64_t invocation, run_visitor *visit, voi
                                          .note = text_at(row, 11),
                                          .trace = text_at(row, 12),
                                          .skipped = number_at(row, 13),
+                                         .warnings = (const char *const *)warnings.items,
+                                         .warning_count = warnings.count,
                                          .findings = findings.items,
                                          .finding_count = findings.count});
         }
         free_findings(&findings);
+        free_texts(&warnings);
     }
     ok = ok && (code == SQLITE_DONE || database_fail(results, code, error));
     sqlite3_finalize(row);

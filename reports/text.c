@@ -73,7 +73,7 @@ void text_write_lines(FILE *out, int indent, const char *text) {
 }
 
 static void write_headline(FILE *out, const finding_record *found) {
-    fputs("  ", out);
+    fputs(found->known ? "  known " : "  ", out);
     write_clean(out, found->kind, 0);
     if (found->has_tick) {
         fprintf(out, " at tick %" PRIu64, found->tick);
@@ -103,7 +103,10 @@ void text_write_failure(FILE *out, const run_record *run, bool brief) {
     for (size_t i = 0; i < run->finding_count; i++) {
         const finding_record *found = &run->findings[i];
         write_headline(out, found);
-        if (brief) {
+        if (found->known) {
+            write_labelled(out, 4, "note: ", found->known_note);
+        }
+        if (brief || found->known) {
             continue;
         }
         write_explanation(out, found);

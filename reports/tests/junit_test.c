@@ -17,7 +17,7 @@ static bool write_report(const char *path, const run_record *runs, size_t count)
         cr_assert(store_add_run(results, id, &runs[i], &error), "%s", error.message);
     }
     FILE *out = fopen(path, "w");
-    bool ok = junit_write(results, id, out, &error);
+    bool ok = junit_write(results, &(report_scope){.invocation = id}, out, &error);
     fclose(out);
     store_close(results);
     return ok;
@@ -57,6 +57,43 @@ Test(junit, stays_well_formed_whatever_bytes_a_game_prints) {
     run.finding_count = 1;
     cr_assert(write_report("junit.xml", &run, 1));
     expect_true("string-length(//failure) > 30000");
+}
+
+Test(junit, known_and_skipped_runs_are_skipped_and_a_new_finding_is_the_message) {
+    const finding_record findings[] = {
+        {"1", "desync", .message = "old", .known = true, .known_note = "see the tracker"},
+        {"2", "crash", .message = "new", .file = "_help.lua", .line = 3}};
+    run_record runs[] = {passing_run, passing_run, passing_run};
+    for (size_t i = 0; i < 2; i++) {
+        runs[i].findings = findings;
+        runs[i].finding_count = i + 1;
+    }
+    runs[2].skipped = true;
+    runs[2].target = "s390x";
+    runs[2].note = "install qemu-user";
+    cr_assert(write_report("junit.xml", runs, 3));
+    expect_true("//testsuite[@tests=3 and @failures=1 and @skipped=2]");
+    expect_true("//skipped/@message = 'known finding 1: see the tracker'");
+    expect_true("//testcase[@file='_help.lua' and @line=3]/failure[@message='new']");
+    expect_true("//testcase[contains(@name, 'on s390x')]/skipped/@message = 'install qemu-user'");
+}
+
+Test(junit, cases_have_dotted_classes_and_names_of_their_own) {
+    run_record runs[] = {failing_run, failing_run};
+    runs[0].file = runs[1].file = "./net/v1.2/join.lua";
+    cr_assert(write_report("junit.xml", runs, 2));
+    expect_true("count(//testcase[@classname='net.v1_2.join']) = 2");
+    expect_true("//testcase[2]/@name = concat(//testcase[1]/@name, ' #2')");
+}
+
+Test(junit, failures_become_brief_once_they_fill_8_mib) {
+    static char output[(3 << 20) + 1];
+    memset(output, 'x', sizeof output - 1);
+    run_record run = passing_run;
+    run.findings = &(finding_record){"1", "crash", .message = "gone", .output = output};
+    run.finding_count = 1;
+    cr_assert(write_report("junit.xml", (run_record[]){run, run, run, run}, 4));
+    expect_true("count(//failure) = 4 and count(//failure[contains(., 'output:')]) = 3");
 }
 
 Test(junit, reports_a_full_disk) {

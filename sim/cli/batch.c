@@ -9,9 +9,9 @@
 
 // These choose runs, say how hard to work at them, or say where results go. A run stores its game.
 static const char *const neutral_options[] = {
-    "--filter", "--tag",   "--scenario", "--game",    "--seed",    "--seeds",
-    "--shard",  "--jobs",  "-j",         "--timeout", "--time",    "--out",
-    "--junit",  "--known", "--pcap",     "--target",  "--summary", NULL,
+    "--filter", "--tag",  "--scenario", "--game",    "--seed", "--seeds", "--shard",
+    "--jobs",   "-j",     "--timeout",  "--time",    "--runs", "--out",   "--junit",
+    "--known",  "--pcap", "--target",   "--summary", NULL,
 };
 static const char *const neutral_flags[] = {"--json", "--record", "--add-known", "--", NULL};
 

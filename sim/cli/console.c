@@ -46,9 +46,8 @@ void console_verdict(FILE *out, verdict kind, const char *format, ...) {
         const char *label;
         int colour;
     } styles[] = {
-        [VERDICT_OK] = {"ok", 32},
-        [VERDICT_FAIL] = {"FAIL", 31},
-        [VERDICT_ERROR] = {"ERROR", 31},
+        [VERDICT_OK] = {"ok", 32},        [VERDICT_FAIL] = {"FAIL", 31},
+        [VERDICT_KNOWN] = {"known", 33},  [VERDICT_ERROR] = {"ERROR", 31},
         [VERDICT_WARNING] = {"warn", 33},
     };
     console_erase_progress();

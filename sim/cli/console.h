@@ -12,6 +12,7 @@ void console_complain(const char *message);
 typedef enum verdict {
     VERDICT_OK,
     VERDICT_FAIL,
+    VERDICT_KNOWN,
     VERDICT_ERROR,
     VERDICT_WARNING,
 } verdict;

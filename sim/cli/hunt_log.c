@@ -44,6 +44,9 @@ bool hunt_log_add(hunt_log *log, const run_record *run) {
     }
     bool is_new = false;
     for (size_t i = 0; i < run->finding_count; i++) {
+        if (run->findings[i].known) {
+            continue;
+        }
         finding_group *group = find_group(log, &run->findings[i]);
         is_new |= group->count == 0;
         if (group->count < LISTED_SEEDS) {

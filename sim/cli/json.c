@@ -43,8 +43,8 @@ static void set_text(json_t *object, const char *key, const char *text) {
 }
 
 static json_t *describe_run(const run_record *run) {
-    return must_have(json_pack("{s:o,s:I}", "scenario", json_text(run->scenario), "seed",
-                               (json_int_t)run->seed));
+    return must_have(json_pack("{s:o,s:I,s:o*}", "scenario", json_text(run->scenario), "seed",
+                               (json_int_t)run->seed, "target", json_text(run->target)));
 }
 
 static json_t *describe_finding(const run_record *run, const finding_record *found) {
@@ -60,6 +60,10 @@ static json_t *describe_finding(const run_record *run, const finding_record *fou
     set_text(object, "message", found->message);
     set_text(object, "trace", found->trace);
     set_text(object, "id", found->stable_id);
+    if (found->known) {
+        json_object_set_new(object, "known", json_true());
+    }
+    set_text(object, "known_note", found->known_note);
     set_text(object, "check", found->check);
     set_text(object, "detail", found->detail);
     set_text(object, "file", found->file);

@@ -17,8 +17,12 @@ typedef struct replays {
     const arguments *given;
     file_list files;
     tally counted;
-    results stored; // only for --junit
+    results stored; // only for CI
 } replays;
+
+static bool is_for_ci(const arguments *given) {
+    return given->junit || given->summary || given->known || given->add_known;
+}
 
 static void play(void *context, uint64_t job, FILE *reply) {
     const replays *self = context;
@@ -72,7 +76,7 @@ static void print(void *context, const job_result *job) {
                       .error = reply_read_outcome(&rest, &result),
                       .wall_time_us = job->wall_time_us};
     record_outcome(&run, &result);
-    if (self->given->junit) {
+    if (is_for_ci(self->given)) {
         run_record stored = run;
         char *again = shell_replay(self->given->argv[0], path);
         stored.reproduce = again;
@@ -105,11 +109,8 @@ static int play_all(replays *self) {
                                          .work = play,
                                          .in_order = print});
     tally_add_error(&self->counted, end.error);
-    int status = tally_exit_status(&self->counted, end.signal);
-    if (given->junit) {
-        tally_add_error(&self->counted, results_close(&self->stored, status, self->counted.digest));
-    }
-    status = tally_exit_status(&self->counted, end.signal);
+    int status = is_for_ci(given) ? results_finish(&self->stored, &self->counted, end.signal)
+                                  : tally_exit_status(&self->counted, end.signal);
     tally_end(&self->counted, self->files.count, NULL);
     return status;
 }
@@ -130,7 +131,8 @@ static char *prepare(replays *self) {
     if (given->machine && !given->has_tick) {
         return must_copy("--machine says whose state to print, so it needs --tick N");
     }
-    return given->junit && !given->gdb && !given->stop ? results_open(&self->stored, given) : NULL;
+    return is_for_ci(given) && !given->gdb && !given->stop ? results_open(&self->stored, given)
+                                                           : NULL;
 }
 
 static int replay_all(const arguments *given) {
@@ -152,6 +154,9 @@ static int replay_all(const arguments *given) {
     return error ? command_refuse(given, error) : status;
 }
 
+static const option_row options[] = {
+    {.name = "--summary"}, {.name = "--known"}, {.name = "--add-known"}, {0}};
+
 const command replay_command = {
     .name = "replay",
     .operands = "TRACE...",
@@ -159,5 +164,6 @@ const command replay_command = {
     .details = "Exits with 1 if the failure recurs, and 0 if it is gone or there was none.\n"
                "A folder is searched for *.rtk, and so serves as a regression suite.",
     .option_groups = OPTIONS_REPLAY,
+    .options = options,
     .run = replay_all,
 };

@@ -2,6 +2,8 @@
 #include "cli/results.h"
 
 #include "cli/batch.h"
+#include "cli/command.h"
+#include "cli/console.h"
 #include "cli/shell.h"
 #include "cli/version.h"
 #include "replay/saved_run.h"
@@ -10,6 +12,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <reports/junit.h>
+#include <reports/markdown.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -35,9 +38,9 @@ char *results_make_folders(const char *file) {
     return error;
 }
 
-static char *create_file(const char *path, FILE **file) {
+static char *create_file(const char *path, const char *mode, FILE **file) {
     char *error = results_make_folders(path);
-    if (!error && !(*file = fopen(path, "w"))) {
+    if (!error && !(*file = fopen(path, mode))) {
         error = must_format("can't write %s: %s", path, strerror(errno));
     }
     return error;
@@ -85,6 +88,14 @@ static void release(results *opened) {
     if (opened->junit) {
         fclose(opened->junit);
     }
+    if (opened->summary) {
+        fclose(opened->summary);
+    }
+    for (size_t i = 0; i < opened->notes.count; i++) {
+        free(opened->notes.items[i]);
+    }
+    free(opened->notes.items);
+    known_close(opened->known);
     store_close(opened->database);
     free(opened->database_path);
     *opened = (results){0};
@@ -102,17 +113,28 @@ static char *open_database(results *opened, const char *out) {
     return opened->database ? NULL : must_copy(failure.message);
 }
 
-static char *open_files(results *opened, const arguments *given) {
-    char *error = open_database(opened, given->out);
-    if (error) {
-        return error;
+static char *open_files(results *opened) {
+    const arguments *given = opened->given;
+    char *error = NULL;
+    if (given->known) {
+        opened->known = known_open(given->known, given->add_known, &error);
+    } else if (given->add_known) {
+        error = must_copy("--add-known needs a file to add to: --known FILE");
     }
-    report_error failure;
-    error = given->pcap ? results_make_folders(given->pcap) : NULL;
+    error = error ? error : open_database(opened, given->out);
+    if (!error && given->pcap) {
+        error = results_make_folders(given->pcap);
+    }
     if (!error && given->junit) {
-        error = create_file(given->junit, &opened->junit);
+        error = create_file(given->junit, "we", &opened->junit);
     }
-    return error || begin_invocation(opened, given, &failure) ? error : must_copy(failure.message);
+    if (!error && given->summary) {
+        error = create_file(given->summary, "ae", &opened->summary);
+    }
+    if (error) {
+        release(opened);
+    }
+    return error;
 }
 
 char *results_open(results *opened, const arguments *given) {
@@ -121,28 +143,103 @@ char *results_open(results *opened, const arguments *given) {
 
 char *results_open_planned(results *opened, const arguments *given, const scenario_list *scenarios,
                            uint64_t runs_planned) {
-    *opened = (results){.scenarios = scenarios, .runs_planned = runs_planned};
-    char *error = open_files(opened, given);
-    if (error) {
+    *opened = (results){.given = given, .scenarios = scenarios, .runs_planned = runs_planned};
+    char *error = open_files(opened);
+    report_error failure;
+    if (!error && !begin_invocation(opened, given, &failure)) {
+        error = must_copy(failure.message);
         release(opened);
     }
     return error;
 }
 
+char *results_open_to_merge(results *opened, const arguments *given) {
+    *opened = (results){.given = given, .invocation = STORE_GATHERED};
+    return open_files(opened);
+}
+
+void results_mark_known(const results *opened, const run_record *run) {
+    for (size_t i = 0; opened->known && i < run->finding_count; i++) {
+        finding_record *found = (finding_record *)&run->findings[i];
+        const char *note = known_note(opened->known, found->stable_id);
+        found->known = note != NULL;
+        found->known_note = note && *note ? note : NULL;
+    }
+}
+
 char *results_add(results *opened, const run_record *run) {
+    results_mark_known(opened, run);
+    known_see(opened->known, run);
     report_error failure;
     return store_add_run(opened->database, opened->invocation, run, &failure)
                ? NULL
                : must_copy(failure.message);
 }
 
-char *results_close(results *opened, int exit_status, uint64_t digest) {
+// Only all of a job's runs can tell that a known finding is gone.
+static char *review_known(results *opened, bool is_whole) {
+    if (is_whole && opened->given->shard_count == 1) {
+        known_find_stale(opened->known, &opened->notes);
+    }
+    return known_save(opened->known, &opened->notes);
+}
+
+static char *write_reports(results *opened, int status, const note_list *problems) {
+    const char *interrupted = "the command was interrupted";
+    report_scope scope = {opened->invocation,
+                          opened->given->argv[1],
+                          (const char *const *)problems->items,
+                          problems->count,
+                          (const char *const *)opened->notes.items,
+                          opened->notes.count};
+    if (status > EXIT_SIGNAL_BASE && problems->count == 0) {
+        scope.problems = &interrupted;
+        scope.problem_count = 1;
+    }
     report_error failure;
-    store *database = opened->database;
-    bool ok = !opened->junit || junit_write(database, opened->invocation, opened->junit, &failure);
-    ok &= store_finish_invocation(database, opened->invocation, exit_status, digest, &failure);
+    bool ok = !opened->junit || junit_write(opened->database, &scope, opened->junit, &failure);
+    struct stat file = {0};
+    if (opened->summary) {
+        fstat(fileno(opened->summary), &file);
+        ok &= markdown_write(opened->database, &scope, opened->summary, (size_t)file.st_size,
+                             &failure);
+    }
+    return ok ? NULL : must_copy(failure.message);
+}
+
+static char *end_invocation(results *opened, int status, uint64_t digest) {
+    report_error failure;
+    bool ok =
+        opened->invocation == STORE_GATHERED ||
+        store_finish_invocation(opened->database, opened->invocation, status, digest, &failure);
     release(opened);
     return ok ? NULL : must_copy(failure.message);
+}
+
+int results_finish(results *opened, tally *counted, int interrupting_signal) {
+    tally_add_error(counted, review_known(opened, !interrupting_signal && !counted->broke));
+    for (size_t i = 0; i < opened->notes.count; i++) {
+        tally_add_note(counted, opened->notes.items[i]);
+    }
+    int status = tally_exit_status(counted, interrupting_signal);
+    tally_add_error(counted, write_reports(opened, status, &counted->problems));
+    status = tally_exit_status(counted, interrupting_signal);
+    tally_add_error(counted, end_invocation(opened, status, counted->digest));
+    return tally_exit_status(counted, interrupting_signal);
+}
+
+char *results_close(results *opened, int status, uint64_t digest) {
+    char *errors[3] = {review_known(opened, status < EXIT_BAD_INPUT)};
+    for (size_t i = 0; i < opened->notes.count; i++) {
+        console_verdict(stderr, VERDICT_WARNING, "%s", opened->notes.items[i]);
+    }
+    errors[1] = write_reports(opened, status, &(note_list){0});
+    errors[2] = end_invocation(opened, status, digest);
+    char *first = must_copy(errors[0] ? errors[0] : errors[1] ? errors[1] : errors[2]);
+    for (size_t i = 0; i < 3; i++) {
+        free(errors[i]);
+    }
+    return first;
 }
 
 char *results_add_shrunk(const char *out, shrunk_record shrunk) {

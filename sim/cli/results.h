@@ -1,8 +1,10 @@
-// Where a command's runs go: the output folder, its database and the JUnit file.
+// Where a command's runs go: the output folder, its database and the files for CI.
 #ifndef RETICK_CLI_RESULTS_H
 #define RETICK_CLI_RESULTS_H
 
 #include "cli/arguments.h"
+#include "cli/known.h"
+#include "cli/tally.h"
 #include "run/outcome.h"
 #include "script/script.h"
 
@@ -12,7 +14,10 @@ typedef struct results {
     char *database_path;
     store *database;
     int64_t invocation;
-    FILE *junit;
+    const arguments *given;
+    FILE *junit, *summary;
+    known_list *known; // or NULL
+    note_list notes;   // warnings of the command as a whole, which are printed as it finishes
     const scenario_list *scenarios;
     uint64_t runs_planned;
 } results;
@@ -27,9 +32,16 @@ char *results_open(results *opened, const arguments *given);
 // The same for a command that knows what all shards will run, and how many runs are its own.
 char *results_open_planned(results *opened, const arguments *given, const scenario_list *scenarios,
                            uint64_t runs_planned);
+// Records no invocation: the reports are on STORE_GATHERED.
+char *results_open_to_merge(results *opened, const arguments *given);
+// Marks the known findings of a record that record_outcome made. results_add does so too.
+void results_mark_known(const results *opened, const run_record *run);
 char *results_add(results *opened, const run_record *run);
-// Records how the invocation ended, writes the JUnit file, and releases everything.
-char *results_close(results *opened, int exit_status, uint64_t digest);
+// Records how the invocation ended, writes the files for CI, and releases everything. Errors and
+// notes go to the tally, which is still to be ended. Returns the exit status.
+int results_finish(results *opened, tally *counted, int interrupting_signal);
+// The same for a command that has no tally.
+char *results_close(results *opened, int status, uint64_t digest);
 // Stores the scenario at shrunk.path, whose text it reads, in the database of the folder `out`.
 char *results_add_shrunk(const char *out, shrunk_record shrunk);
 

@@ -3,13 +3,15 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/past_known.h"
 #include "cli/results.h"
 #include "cli/suite.h"
 #include "cli/tally.h"
-#include "diagnose/diagnose.h"
 #include "run/reply.h"
 
 #include <inttypes.h>
+#include <reports/text.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct sweep {
@@ -41,6 +43,16 @@ static uint64_t seed_of(const sweep *self, uint64_t job) {
     return self->given->seed + run_number(self->given, job) % self->given->seeds;
 }
 
+typedef struct played {
+    const sweep *owner;
+    const scenario_info *scenario;
+} played;
+
+static bool attempt(void *context, const run_options *options, outcome *result, char **error) {
+    const played *run = context;
+    return run->owner->desc->play(run->owner->given, run->scenario, options, result, error);
+}
+
 static void play(void *context, uint64_t job, FILE *reply) {
     const sweep *self = context;
     const arguments *given = self->given;
@@ -59,8 +71,8 @@ static void play(void *context, uint64_t job, FILE *reply) {
                                  .out_dir = given->out};
     outcome result = {0};
     char *error = NULL;
-    self->desc->play(given, scenario, &options, &result, &error);
-    diagnose_outcome(&result);
+    play_past_known(self->stored.known, attempt, &(played){self, scenario}, &options, &result,
+                    &error);
     reply_write_outcome(reply, &result, error);
     outcome_clear(&result);
     free(error);
@@ -82,6 +94,9 @@ static char *command_to_repeat(const sweep *self, const scenario_info *scenario,
     for (size_t i = 0; i < given->ignored.count; i++) {
         shell_add_option(&words, "--ignore", must_copy(given->ignored.items[i]));
     }
+    if (given->known) {
+        shell_add_option(&words, "--known", must_copy(given->known));
+    }
     if (given->timeout_us != DEFAULT_TIMEOUT_US) {
         shell_add_option(&words, "--timeout",
                          must_format("%.15g", (double)given->timeout_us / 1e6));
@@ -101,13 +116,16 @@ static void with_record(sweep *self, const job_result *job,
                       .game = self->given->game ? self->given->game : scenario->game,
                       .error = reply_read_outcome(job, &result),
                       .wall_time_us = job->wall_time_us};
-    const char *trace = result.findings.count ? result.findings.items[0].trace : NULL;
-    // What a script expected is best seen by running the script.
-    char *reproduce = trace && result.findings.items[0].kind != FINDING_EXPECTATION
-                          ? shell_replay(self->given->argv[0], trace)
-                          : command_to_repeat(self, scenario, seed);
-    run.reproduce = reproduce;
     record_outcome(&run, &result);
+    results_mark_known(&self->stored, &run);
+    const finding_record *found = run_main_finding(&run);
+    // What a script expected is best seen by running the script.
+    bool replays =
+        found && found->trace && strcmp(found->kind, finding_kind_name(FINDING_EXPECTATION)) != 0;
+    char *reproduce = replays ? shell_replay(self->given->argv[0], found->trace)
+                              : command_to_repeat(self, scenario, seed);
+    run.reproduce = reproduce;
+    run.trace = replays ? found->trace : run.trace;
     use(self, &run);
     record_release(&run);
     outcome_clear(&result);
@@ -123,7 +141,7 @@ static void show_progress(const sweep *self) {
 
 static void store_run(sweep *self, const run_record *run) {
     self->finished_count++;
-    self->failed_count += run->error || run->finding_count;
+    self->failed_count += run->error || run_outcome_of(run) == RUN_FAILED;
     if (!self->store_error) {
         self->store_error = results_add(&self->stored, run);
     }
@@ -147,6 +165,14 @@ static void end_scenario(sweep *self) {
     }
 }
 
+// A single run is how people try a script out, so they get to see what it printed.
+static void print_output(const job_result *job) {
+    outcome result = {0};
+    reply_read_outcome(job, &result);
+    text_write_lines(stdout, 2, result.output);
+    outcome_clear(&result);
+}
+
 static void print(void *context, const job_result *job) {
     sweep *self = context;
     const scenario_info *scenario = scenario_of(self, job->job);
@@ -157,6 +183,9 @@ static void print(void *context, const job_result *job) {
     with_record(self, job, tally_run);
     if (job->job + 1 == self->job_count || scenario_of(self, job->job + 1) != scenario) {
         end_scenario(self);
+        if (self->job_count == 1 && !self->given->json) {
+            print_output(job);
+        }
         show_progress(self);
     }
     fflush(stdout);
@@ -188,9 +217,7 @@ static int play_all(sweep *self) {
     tally_add_error(&self->counted, self->store_error);
 
     char *database_path = must_copy(self->stored.database_path);
-    int status = tally_exit_status(&self->counted, end.signal);
-    tally_add_error(&self->counted, results_close(&self->stored, status, self->counted.digest));
-    status = tally_exit_status(&self->counted, end.signal);
+    int status = results_finish(&self->stored, &self->counted, end.signal);
     tally_end(&self->counted, self->job_count, database_path);
     free(database_path);
     return status;

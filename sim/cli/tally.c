@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <reports/text.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     // One fault on a thousand seeds shouldn't bury the rest of a log.
@@ -47,7 +48,8 @@ static void add_warnings(tally *counted, const run_record *run) {
 }
 
 static void print_run(FILE *out, verdict kind, const run_record *run, bool brief) {
-    console_verdict(out, kind, "%s  seed %" PRIu64, run->scenario, run->seed);
+    console_verdict(out, kind, "%s%s%s  seed %" PRIu64, run->scenario, run->target ? " on " : "",
+                    run->target ? run->target : "", run->seed);
     text_write_failure(out, run, brief);
 }
 
@@ -65,7 +67,9 @@ void tally_add_run(tally *counted, const run_record *run) {
     }
     if (run->finding_count && counted->as_json) {
         json_report_add_findings(&counted->json, run);
-    } else if (run->finding_count && !run->error && is_news) {
+    } else if (run_outcome_of(run) == RUN_KNOWN && counted->scenario.known == 1) {
+        print_run(stdout, VERDICT_KNOWN, run, true);
+    } else if (run_outcome_of(run) == RUN_FAILED && is_news) {
         print_run(stdout, VERDICT_FAIL, run,
                   (counted->reached ? counted->hunt.groups.count : counted->scenario.failed) >
                       FULL_FAILURES_PER_SCENARIO);
@@ -99,11 +103,24 @@ void tally_end_scenario(tally *counted, const char *name) {
 void tally_add_error(tally *counted, char *message) {
     if (message) {
         counted->broke = true;
+        for (size_t i = 0; i < counted->problems.count; i++) {
+            if (strcmp(counted->problems.items[i], message) == 0) {
+                free(message);
+                return;
+            }
+        }
         console_complain(message);
         if (counted->as_json) {
             json_report_add_error(&counted->json, message, NULL);
         }
-        free(message);
+        *ARRAY_PUSH(&counted->problems) = message;
+    }
+}
+
+void tally_add_note(tally *counted, const char *message) {
+    *ARRAY_PUSH(&counted->warnings.warnings) = must_copy(message);
+    if (!counted->as_json) {
+        console_verdict(stdout, VERDICT_WARNING, "%s", message);
     }
 }
 
@@ -162,6 +179,10 @@ void tally_end(tally *counted, uint64_t runs_planned, const char *database_path)
     } else {
         end_text(counted, digest, not_run, database_path);
     }
+    for (size_t i = 0; i < counted->problems.count; i++) {
+        free(counted->problems.items[i]);
+    }
+    free(counted->problems.items);
     outcome_clear(&counted->warnings);
     json_decref(counted->reached);
     json_decref(counted->traces);

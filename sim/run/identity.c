@@ -47,7 +47,8 @@ static uint64_t add_field(uint64_t hash, const char *field) {
 
 uint64_t finding_stable_id(const char *scenario, const finding *found) {
     uint64_t hash = add_text(add_text(0, scenario), finding_kind_name(found->kind));
-    hash = add_text(hash, found->check);
+    // Which check is first to see a field differ depends on the seed.
+    hash = add_text(hash, found->kind == FINDING_DESYNC && found->field ? NULL : found->check);
     return found->field ? add_field(hash, found->field)
                         : add_wording(hash, found->message, found->machine);
 }

@@ -76,5 +76,6 @@ void outcome_clear(outcome *result) {
     free(result->warnings.items);
     free(result->reached.items);
     free(result->trace);
+    free(result->output);
     *result = (outcome){0};
 }

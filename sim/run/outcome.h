@@ -73,6 +73,7 @@ typedef struct outcome {
     // Sums up all that happened. It must not depend on paths, addresses or the compiler.
     uint64_t digest;
     run_figures figures;
+    char *output;        // what was printed, in a run with no finding; or NULL
     char *trace;         // the path of the run's trace, if one was saved
     bool compares_saves; // so that a desync may be one of harmless bytes: see adapter/witness.h
 } outcome;

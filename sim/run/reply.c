@@ -45,6 +45,7 @@ void reply_write_outcome(FILE *reply, const outcome *result, const char *error) 
     reply_write_text(reply, error);
     reply_write_number(reply, result->digest);
     reply_write_text(reply, result->trace);
+    reply_write_text(reply, result->output);
 #define X(name) reply_write_number(reply, result->figures.name);
     RUN_FIGURES(X)
 #undef X
@@ -90,6 +91,7 @@ static const char *read_outcome(reply_reader *reader, const char *output, outcom
     const char *error = reply_read_text(reader);
     result->digest = reply_read_number(reader);
     result->trace = must_copy(reply_read_text(reader));
+    result->output = must_copy(reply_read_text(reader));
 #define X(name) result->figures.name = reply_read_number(reader);
     RUN_FIGURES(X)
 #undef X

@@ -6,7 +6,8 @@
 
 #include <stdio.h>
 
-// Writes one test case for each run of the invocation, and flushes `out`, which stays open.
-bool junit_write(store *results, int64_t invocation, FILE *out, report_error *error);
+// Writes one test case for each run, and one in error if the scope has problems. Flushes `out`,
+// which stays open.
+bool junit_write(store *results, const report_scope *scope, FILE *out, report_error *error);
 
 #endif

@@ -30,14 +30,24 @@ enum {
     STORE_GATHERED = 0
 };
 
+// What a report on one command covers.
+typedef struct report_scope {
+    int64_t invocation;
+    const char *command;         // "run"
+    const char *const *problems; // why runs may be missing
+    size_t problem_count;
+    const char *const *notes;
+    size_t note_count;
+} report_scope;
+
 typedef struct run_totals {
     uint64_t runs, failed, known, skipped, errors, wall_time_us;
 } run_totals;
 
 bool store_read_totals(store *results, int64_t invocation, run_totals *totals, report_error *error);
 
-// Visits an invocation's runs by file, scenario and seed, with their findings but without
-// warnings, figures or reach counts. A record lasts as long as its visit.
+// Visits an invocation's runs by file, scenario and seed, with their findings and warnings but
+// without figures or reach counts. A record lasts as long as its visit.
 typedef void run_visitor(void *context, const run_record *run);
 bool store_read_runs(store *results, int64_t invocation, run_visitor *visit, void *context,
                      report_error *error);

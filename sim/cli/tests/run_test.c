@@ -113,7 +113,8 @@ Test(run, an_interrupt_sums_up_and_a_kill_loses_no_finished_run) {
     given_file("kill.lua", "signal-9|stop\n");
     expect_mention("retick run -j1 scenarios interrupt.lua --junit j.xml | cat", 130,
                    "2 passed, 0 failed, 2 not run");
-    expect_output("xmllint --xpath 'count(//testcase)' j.xml", 0, "2\n");
+    expect_output("xmllint --xpath 'concat(count(//testcase), //error/@message)' j.xml", 0,
+                  "3the command was interrupted\n");
     expect_mention("retick run -j1 scenarios kill.lua | cat", 137, "ok    steers");
     expect_output("sql 'SELECT exit_status, count(*) FROM invocations JOIN runs "
                   "ON invocation_id = invocations.id GROUP BY invocation_id'",

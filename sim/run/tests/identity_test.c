@@ -31,3 +31,9 @@ Test(identity, a_share_follows_what_happened_but_not_the_wording) {
     failed.digest = 2;
     cr_expect_neq(share, run_digest_share("steers", 7, &failed));
 }
+
+Test(identity, a_desync_in_a_field_has_one_id_whichever_check_saw_it) {
+    finding by_hashes = {.kind = FINDING_DESYNC, .check = "hashes", .field = "caught[0]"};
+    finding by_reference = {.kind = FINDING_DESYNC, .check = "reference", .field = "caught[2]"};
+    cr_expect_eq(finding_stable_id("a", &by_hashes), finding_stable_id("a", &by_reference));
+}

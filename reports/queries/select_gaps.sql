@@ -1,0 +1,31 @@
+-- Each shard that is there is followed by a gap if the next one isn't its neighbour, and an
+-- imagined shard 0 finds the gap at the start. A job that was split anew counts by its new split.
+WITH attempts AS (
+    SELECT *,
+           first_value(shard_count) OVER (PARTITION BY git_commit, batch
+                                          ORDER BY started_at DESC, uid) AS latest_count,
+           ifnull(exit_status < 128, 0) AND ifnull(runs_planned, 0) <=
+               (SELECT count(*) FROM runs WHERE invocation_id = invocations.id) AS complete
+    FROM invocations
+    WHERE id IN gathered_invocations),
+present AS (
+    SELECT git_commit, batch, shard_count, shard_index, command_line, max(complete) AS complete
+    FROM attempts
+    WHERE shard_count = latest_count
+    GROUP BY git_commit, batch, shard_index),
+spaced AS (
+    SELECT *, lead(shard_index, 1, shard_count + 1) OVER (PARTITION BY git_commit, batch
+                                                          ORDER BY shard_index) AS next_index
+    FROM (SELECT * FROM present
+          UNION ALL
+          SELECT git_commit, batch, shard_count, 0, min(command_line), 1
+          FROM present
+          GROUP BY git_commit, batch))
+SELECT command_line, git_commit, shard_index + 1, next_index - 1, shard_count, 0, batch
+FROM spaced
+WHERE next_index > shard_index + 1
+UNION ALL
+SELECT command_line, git_commit, shard_index, shard_index, shard_count, 1, batch
+FROM present
+WHERE NOT complete
+ORDER BY 2, 7, 3;

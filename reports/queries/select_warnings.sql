@@ -1,0 +1,1 @@
+SELECT message FROM warnings WHERE run_id = ? ORDER BY id;
