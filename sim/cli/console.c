@@ -18,13 +18,23 @@ static bool is_terminal(FILE *stream) {
     return isatty(fileno(stream)) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
-void console_show_progress(uint64_t done, uint64_t total, uint64_t failed) {
-    if (is_terminal(stderr)) {
+bool console_is_live(void) {
+    return is_terminal(stderr);
+}
+
+void console_show_status(const char *line) {
+    if (console_is_live()) {
         fflush(stdout);
-        fprintf(stderr, ERASE_LINE "%" PRIu64 "/%" PRIu64 " runs, %" PRIu64 " failed", done, total,
-                failed);
+        fprintf(stderr, ERASE_LINE "%s", line);
         progress_shown = true;
     }
+}
+
+void console_show_progress(uint64_t done, uint64_t total, uint64_t failed) {
+    char *line =
+        must_format("%" PRIu64 "/%" PRIu64 " runs, %" PRIu64 " failed", done, total, failed);
+    console_show_status(line);
+    free(line);
 }
 
 void console_erase_progress(void) {

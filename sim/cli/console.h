@@ -23,6 +23,9 @@ __attribute__((format(printf, 3, 4))) void console_verdict(FILE *out, verdict ki
 
 // Redraws the progress line, if standard error is a terminal. The functions above erase it.
 void console_show_progress(uint64_t done, uint64_t total, uint64_t failed);
+// The same with any short line, and whether that shows at all.
+void console_show_status(const char *line);
+bool console_is_live(void);
 void console_erase_progress(void);
 
 #endif

@@ -1,6 +1,7 @@
 // Groups a hunt's findings, so that one fault on a thousand seeds is a few lines of a log.
 #include "cli/hunt_log.h"
 
+#include "checks/reach.h"
 #include "search/likeness.h"
 
 #include <inttypes.h>
@@ -85,11 +86,22 @@ static void print_reached(const outcome *reached, FILE *out) {
     fputs(column ? "\n" : "", out);
 }
 
+static void print_never_reached(const outcome *reached, FILE *out) {
+    for (size_t i = 0; i < reached->reached.count; i++) {
+        const reach_count *state = &reached->reached.items[i];
+        if (state->count == 0 && !reach_is_built_in(state->name)) {
+            fputs("  never reached: ", out);
+            text_write_lines(out, 0, *state->name ? state->name : "\"\"");
+        }
+    }
+}
+
 void hunt_log_print(const hunt_log *log, FILE *out) {
     for (size_t i = 0; i < log->groups.count; i++) {
         print_group(&log->groups.items[i], out);
     }
     print_reached(&log->reached, out);
+    print_never_reached(&log->reached, out);
 }
 
 void hunt_log_add_reached(const hunt_log *log, json_t *reached) {

@@ -1,4 +1,6 @@
 // retick shrink: cuts the run of a trace down, and writes what is left as a scenario.
+#include "cli/shrink_command.h"
+
 #include "adapter/mask.h"
 #include "cli/command.h"
 #include "cli/console.h"
@@ -285,31 +287,48 @@ static int report(const job *self) {
     return self->verified.findings.count ? EXIT_FINDING : EXIT_NOTHING_FOUND;
 }
 
+static job do_job(const arguments *given) {
+    job self = {.given = given};
+    self.original = saved_run_open(given->paths.items[0], &self.error);
+    self.error = self.original ? check_trace(self.original) : self.error;
+    if (!self.error && self.original->facts.has_finding) {
+        shrink_finding(&self);
+    }
+    return self;
+}
+
+// Leaves the error.
+static void clear_job(job *self) {
+    saved_run_close(self->original);
+    plan_clear(&self->steps);
+    outcome_clear(&self->diagnosed);
+    outcome_clear(&self->verified);
+    free((void *)self->ignored_fields.items);
+    free(self->game_path);
+    free(self->path);
+    free(self->name);
+}
+
+shrunk_trace shrink_trace(const arguments *given) {
+    job self = do_job(given);
+    bool is_written = self.verified.findings.count > 0 && !self.error;
+    shrunk_trace shrunk = {is_written ? must_copy(self.path) : NULL,
+                           is_written ? plan_count_actions(&self.steps) : 0, self.error,
+                           self.signal};
+    clear_job(&self);
+    return shrunk;
+}
+
 static int shrink(const arguments *given) {
     if (given->paths.count != 1) {
         return command_refuse(given, must_copy("name one trace: retick shrink TRACE"));
     }
-    job self = {.given = given};
-    self.original = saved_run_open(given->paths.items[0], &self.error);
-    if (!self.original) {
-        return command_refuse(given, self.error);
-    }
-    self.error = check_trace(self.original);
-    if (!self.error && self.original->facts.has_finding) {
-        shrink_finding(&self);
-    }
+    job self = do_job(given);
     if (self.signal && !self.error) {
         self.error = must_copy("interrupted");
     }
     int status = self.error ? command_refuse(given, self.error) : report(&self);
-    saved_run_close(self.original);
-    plan_clear(&self.steps);
-    outcome_clear(&self.diagnosed);
-    outcome_clear(&self.verified);
-    free((void *)self.ignored_fields.items);
-    free(self.game_path);
-    free(self.path);
-    free(self.name);
+    clear_job(&self);
     return self.signal ? EXIT_SIGNAL_BASE + self.signal : status;
 }
 

@@ -78,29 +78,32 @@ static void play(void *context, uint64_t job, FILE *reply) {
     free(error);
 }
 
+void sweep_add_options(const arguments *given, shell_command *words) {
+    if (given->game) {
+        shell_add_option(words, "--game", must_copy(given->game));
+    }
+    for (size_t i = 0; i < given->settings.count; i++) {
+        const game_setting *setting = &given->settings.items[i];
+        shell_add_option(words, "--set", must_format("%s=%s", setting->key, setting->value));
+    }
+    for (size_t i = 0; i < given->ignored.count; i++) {
+        shell_add_option(words, "--ignore", must_copy(given->ignored.items[i]));
+    }
+    if (given->known) {
+        shell_add_option(words, "--known", must_copy(given->known));
+    }
+    if (given->timeout_us != DEFAULT_TIMEOUT_US) {
+        shell_add_option(words, "--timeout", must_format("%.15g", (double)given->timeout_us / 1e6));
+    }
+}
+
 static char *command_to_repeat(const sweep *self, const scenario_info *scenario, uint64_t seed) {
     const arguments *given = self->given;
     shell_command words = {0};
     shell_add(&words, "%s", given->argv[0]);
     self->desc->select(given, scenario, &words);
     shell_add_option(&words, "--seed", must_format("%" PRIu64, seed));
-    if (given->game) {
-        shell_add_option(&words, "--game", must_copy(given->game));
-    }
-    for (size_t i = 0; i < given->settings.count; i++) {
-        const game_setting *setting = &given->settings.items[i];
-        shell_add_option(&words, "--set", must_format("%s=%s", setting->key, setting->value));
-    }
-    for (size_t i = 0; i < given->ignored.count; i++) {
-        shell_add_option(&words, "--ignore", must_copy(given->ignored.items[i]));
-    }
-    if (given->known) {
-        shell_add_option(&words, "--known", must_copy(given->known));
-    }
-    if (given->timeout_us != DEFAULT_TIMEOUT_US) {
-        shell_add_option(&words, "--timeout",
-                         must_format("%.15g", (double)given->timeout_us / 1e6));
-    }
+    sweep_add_options(given, &words);
     return shell_finish(&words);
 }
 
