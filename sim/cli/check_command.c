@@ -1,11 +1,13 @@
 // retick check: hunts for faults in a game, with no script.
+#include "cli/check_command.h"
+
 #include "cli/command.h"
 #include "cli/sweep.h"
 #include "search/hunt.h"
 
 #include <inttypes.h>
 
-static char *read_limits(const arguments *given, hunt_limits *limits) {
+char *check_read_limits(const arguments *given, hunt_limits *limits) {
     *limits = (hunt_limits){.players = given->players, .ticks = given->ticks};
     return given->faults ? hunt_read_faults(given->faults, &limits->barred_faults) : NULL;
 }
@@ -13,7 +15,7 @@ static char *read_limits(const arguments *given, hunt_limits *limits) {
 static bool play(const arguments *given, const scenario_info *scenario, const run_options *options,
                  outcome *result, char **error) {
     hunt_limits limits;
-    free(read_limits(given, &limits));
+    free(check_read_limits(given, &limits));
     char *path = game_resolve(scenario->game, NULL, error);
     sandbox_image *image = path ? sandbox_image_load(path, error) : NULL;
     bool valid = image && hunt_run(image, options, &limits, result, NULL, error);
@@ -22,10 +24,7 @@ static bool play(const arguments *given, const scenario_info *scenario, const ru
     return valid;
 }
 
-static void select_hunt(const arguments *given, const scenario_info *scenario,
-                        shell_command *words) {
-    shell_add(words, "check");
-    shell_add(words, "%s%s", scenario->game[0] == '-' ? "./" : "", scenario->game);
+void check_add_limits(const arguments *given, shell_command *words) {
     if (given->players) {
         shell_add_option(words, "--players", must_format("%" PRIu64, given->players));
     }
@@ -37,12 +36,19 @@ static void select_hunt(const arguments *given, const scenario_info *scenario,
     }
 }
 
+static void select_hunt(const arguments *given, const scenario_info *scenario,
+                        shell_command *words) {
+    shell_add(words, "check");
+    shell_add(words, "%s%s", scenario->game[0] == '-' ? "./" : "", scenario->game);
+    check_add_limits(given, words);
+}
+
 static int check(const arguments *given) {
     scenario_list hunts = {0};
     hunt_limits limits;
     char *error = given->paths.count == 0 ? must_copy("name the game: retick check GAME")
                   : given->game ? must_copy("--game doesn't apply here: write retick check GAME")
-                                : read_limits(given, &limits);
+                                : check_read_limits(given, &limits);
     for (size_t i = 0; !error && i < given->paths.count; i++) {
         const char *game = given->paths.items[i];
         free(game_resolve(game, NULL, &error));

@@ -174,6 +174,9 @@ pool_end pool_run(const pool_desc *desc) {
             watch_workers(&self);
             hand_on_results(&self, false);
         }
+        if (!self.stopping && desc->meanwhile) {
+            self.stopping = !desc->meanwhile(desc->context);
+        }
     }
     stop_workers(&self);
     hand_on_results(&self, true);

@@ -41,6 +41,9 @@ typedef struct pool_desc {
     bool (*finished)(void *context, const job_result *result);
     // Called later for the same jobs, by rising number: the place to print.
     void (*in_order)(void *context, const job_result *result);
+    // Optional. Called some twenty times a second while jobs run. It may take its time, and run a
+    // pool of its own. False stops the pool.
+    bool (*meanwhile)(void *context);
 } pool_desc;
 
 typedef struct pool_end {

@@ -20,6 +20,9 @@ sandbox_any_function find_hook(const char *name);
 void *find_thread_local_hook(const char *name);
 // Stands in for libFuzzer's callbacks when this program has none.
 sandbox_any_function find_tracing_stub(const char *name);
+// None until there is a tracer.
+const hook *tracing_hooks(void);
+void tracing_farewell(sandbox *box);
 
 _Noreturn void hooks_refuse_stray_call(void);
 

@@ -37,6 +37,8 @@ size_t sandbox_coverage_size(const sandbox_image *image) {
     return size;
 }
 
+typedef uint64_t __attribute__((may_alias, aligned(1))) any_word;
+
 READS_POISON void sandbox_take_coverage(sandbox *box, uint8_t *counters, size_t count) {
     size_t index = 0;
     machine_peek(box, true);
@@ -45,7 +47,10 @@ READS_POISON void sandbox_take_coverage(sandbox *box, uint8_t *counters, size_t 
         const Elf64_Shdr *section = counters_of(in);
         for (size_t at = 0; section && at < section->sh_size; at++, index++) {
             uint8_t *own = as_pointer(box->base + in->offset + section->sh_addr + at);
-            if (*own) {
+            if (section->sh_size - at >= sizeof(any_word) && *(const any_word *)own == 0) {
+                at += sizeof(any_word) - 1;
+                index += sizeof(any_word) - 1;
+            } else if (*own) {
                 unsigned sum = counters[index % count] + *own;
                 counters[index % count] = (uint8_t)(sum < UINT8_MAX ? sum : UINT8_MAX);
                 *own = 0;
@@ -98,6 +103,7 @@ static void hook_report_store(uintptr_t address) {
 }
 
 void instrumented_forget(sandbox *box) {
+    tracing_farewell(box);
     for (size_t i = 0; i < box->guarded_table_count; i++) {
         tell_sanitizer("__asan_unregister_globals", box->guarded_tables[i]);
     }

@@ -281,4 +281,20 @@ size_t sandbox_coverage_size(const sandbox_image *image);
 // Adds the machine's counters to counters[i % count], saturating, and zeroes them.
 void sandbox_take_coverage(sandbox *box, uint8_t *counters, size_t count);
 
+// What a fuzzer hears from all machines. None of these may be NULL. All but the last are called on
+// the game's stack, perhaps in one of its threads.
+typedef struct sandbox_tracer {
+    // A game with coverage has compared two integers. `place` is the same on all machines.
+    void (*compared)(uint32_t slot, uint64_t place, uint64_t left, uint64_t right,
+                     bool left_is_constant);
+    // It has switched on a value. cases[0] is how many follow from cases[2] on.
+    void (*switched)(uint32_t slot, uint64_t place, uint64_t value, const uint64_t *cases);
+    // Any game has compared some text with this, which lies in its image and has no closing zero.
+    void (*sought)(const char *text, size_t size);
+    void (*destroying)(sandbox *box);
+} sandbox_tracer;
+
+// Lasts for the rest of the process. Images that were loaded before report no comparisons.
+void sandbox_trace(const sandbox_tracer *tracer);
+
 #endif

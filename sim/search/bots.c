@@ -23,7 +23,7 @@ typedef struct kept_command {
 typedef struct bot {
     rtk_random random;
     uint64_t input_due_us, command_due_us;
-    _Alignas(16) uint8_t input[RTK_MAX_INPUT_BYTES];
+    uint8_t *input;
     kept_command kept[KEPT_COMMANDS];
 } bot;
 
@@ -78,6 +78,7 @@ void bots_destroy(bots *all) {
         for (size_t k = 0; k < KEPT_COMMANDS; k++) {
             free(all->by_node.items[i].kept[k].data);
         }
+        free(all->by_node.items[i].input);
     }
     free(all->by_node.items);
     free(all->commands.items);
@@ -88,6 +89,12 @@ void bots_destroy(bots *all) {
 
 static const rtk_world *predicted_world(const cluster_machine *machine) {
     return machine->runtime ? rtk_machine_world(machine->runtime, RTK_WORLD_PREDICTED) : NULL;
+}
+
+// The struct may be far larger than its encoding. The caller frees it.
+static uint8_t *default_input(const bots *all) {
+    uint32_t size = all->input ? all->input->type->size : 0;
+    return all->input ? memcpy(must_allocate(1, size), all->input->defaults, size) : NULL;
 }
 
 // People mostly change one control at a time, and now and then let go of all.
@@ -108,13 +115,13 @@ static void change_input(const bots *all, const cluster_machine *machine, uint32
             input[i] = (uint8_t)rtk_random_bits(random);
         }
     } else {
-        _Alignas(16) uint8_t fresh[RTK_MAX_INPUT_BYTES];
-        memcpy(fresh, all->input->defaults, type->size);
+        uint8_t *fresh = default_input(all);
         draw_value(all->game, type, predicted_world(machine), random, fresh);
         const rtk_field *one =
             &all->input->fields[rtk_random_below(random, all->input->field_count)];
         uint32_t offset = choice < 4 ? one->offset : 0;
         memcpy(input + offset, fresh + offset, choice < 4 ? one->size : type->size);
+        free(fresh);
     }
 }
 
@@ -176,13 +183,15 @@ bool bots_roll_back(bots *all) {
     step.roll_back.ticks = draw_from(random, 1, PICK(random, most_ticks));
     uint32_t player = draw_from(random, 1, all->setting->players);
     step.roll_back.player = all->setting->players > 1 && one_in(random, 2) ? player : 0;
-    _Alignas(16) uint8_t input[RTK_MAX_INPUT_BYTES];
+    uint8_t *input = default_input(all);
     if (all->input) {
         step.data_size = all->input->type->size;
-        step.data = memcpy(input, all->input->defaults, step.data_size);
+        step.data = input;
         change_input(all, machine, player, random, input);
     }
-    return try_action(all->sim, &step);
+    bool applied = try_action(all->sim, &step);
+    free(input);
+    return applied;
 }
 
 // ---- Control and roles
@@ -244,9 +253,7 @@ static bot *bot_at(bots *all, const cluster_machine *machine) {
     if (machine->node == all->by_node.count) {
         bot *added = ARRAY_PUSH(&all->by_node);
         added->random = hunt_random(all->seed, machine->name);
-        if (all->input) {
-            memcpy(added->input, all->input->defaults, all->input->type->size);
-        }
+        added->input = default_input(all);
     }
     return &all->by_node.items[machine->node];
 }

@@ -270,9 +270,17 @@ static void add_servers(drawer *d) {
     }
 }
 
-schedule schedule_draw(uint64_t seed, const hunt_setting *setting) {
+void schedule_name_player(uint32_t index, char *name, size_t capacity) {
     static const char *const colours[] = {"red",  "blue", "green", "gold",
                                           "pink", "teal", "gray",  "plum"};
+    if (index < RTK_COUNT_(colours)) {
+        snprintf(name, capacity, "%s", colours[index]);
+    } else {
+        snprintf(name, capacity, "p%u", index + 1);
+    }
+}
+
+schedule schedule_draw(uint64_t seed, const hunt_setting *setting) {
     schedule made = {0};
     rtk_random random = hunt_random(seed, "schedule");
     drawer d = {setting, &made, (uint32_t)(setting->ticks * UINT64_C(1000) / setting->tick_rate),
@@ -280,11 +288,7 @@ schedule schedule_draw(uint64_t seed, const hunt_setting *setting) {
     made.faults.end_us = d.length_ms * MILLISECOND_US;
     add_servers(&d);
     for (uint32_t i = 0; i < setting->players - setting->server_plays; i++) {
-        if (i < RTK_COUNT_(colours)) {
-            snprintf(d.name, sizeof d.name, "%s", colours[i]);
-        } else {
-            snprintf(d.name, sizeof d.name, "p%u", i + 1);
-        }
+        schedule_name_player(i, d.name, sizeof d.name);
         add_client(&d, i < setting->least_players);
     }
     if (setting->hardness[FAULT_SPECTATOR]) {

@@ -21,4 +21,7 @@ typedef struct schedule {
 schedule schedule_draw(uint64_t seed, const hunt_setting *setting);
 void schedule_clear(schedule *drawn);
 
+// Writes the name of a player's machine: "red" for index 0.
+void schedule_name_player(uint32_t index, char *name, size_t capacity);
+
 #endif

@@ -1,0 +1,30 @@
+// Turns what a run did into counters that guide the search. A process has one such set.
+#ifndef RETICK_FUZZ_COVERAGE_H
+#define RETICK_FUZZ_COVERAGE_H
+
+#include "cluster/cluster.h"
+
+enum {
+    MOST_EDGES = 1 << 20 // a larger game's share counters
+};
+
+typedef struct coverage {
+    uint8_t *counters;
+    size_t count;
+    size_t edge_count; // of the game's own code; 0 if it wasn't built for this
+} coverage;
+
+// Loads the game so that it reports its comparisons. Fails as sandbox_image_load does.
+sandbox_image *coverage_open(const char *game_path, coverage *opened, char **error);
+
+// For a performance.
+void coverage_began(cluster *sim);
+void coverage_ticked(cluster *sim);
+
+// Marks the edges that the run took on any machine.
+void coverage_mark_edges(uint8_t *edges);
+// Adds a run that passed to the counters. Calls back with the index of each counter that no run
+// will set again.
+void coverage_count(const outcome *result, void (*outdone)(size_t counter));
+
+#endif

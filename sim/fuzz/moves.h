@@ -1,0 +1,75 @@
+// What a fuzzer's bytes mean: an opening and a list of moves. Every byte string is one.
+//
+// Corpora are kept, so the layout and the numbers here must not change. All is little-endian, and
+// what is missing at the end reads as zero.
+//
+//     opening  seed:4 players:1 latecomers:1 delay:1 flags:1
+//     move     kind:1 machine:1 wait_ticks:1 dial_count:1 subject:4 dial...
+//     dial     key:2 value:8
+#ifndef RETICK_FUZZ_MOVES_H
+#define RETICK_FUZZ_MOVES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum move_kind {
+    MOVE_WAIT,
+    MOVE_INPUT,     // dials: the controls that change
+    MOVE_RELEASE,   // the same, after letting go of all
+    MOVE_COMMAND,   // subject: its key. dials: the fields that aren't at their defaults
+    MOVE_BOT,       // an adapter's `bot` makes the input. subject: its random number
+    MOVE_ROLL_BACK, // dials: the wrong input. For this and the rest, `subject` seeds the details
+    MOVE_LINK,
+    MOVE_PARTITION,
+    MOVE_STALL,
+    MOVE_PACE,
+    MOVE_FETCH_WORLD,
+    MOVE_JOIN, // someone who has left comes back, or else a newcomer arrives
+    MOVE_SPECTATE,
+    MOVE_LEAVE,
+    MOVE_CRASH,
+    MOVE_HOST_LOSS,
+    MOVE_GIVE_CONTROL,
+    MOVE_SET_ROLES,
+    MOVE_KIND_COUNT // any later kind is a wait
+} move_kind;
+
+enum {
+    OPENING_SERVER_PLAYS = 1 << 0,
+    OPENING_UNEVEN_FRAMES = 1 << 1,
+    OPENING_IMPATIENT = 1 << 2, // the server soon gives a silent client up
+    OPENING_WRAPS = 1 << 3,
+    OPENING_FLAG_COUNT = 4,
+
+    MOST_MOVES = 256,
+    MOST_DIALS = 31,
+    MOST_MOVE_LIST_BYTES = 16384,
+};
+
+// One field of an input or a command, by the hash of its path, which outlasts changes to the game.
+typedef struct dial {
+    uint16_t key;
+    uint64_t value;
+} dial;
+
+typedef struct move {
+    uint8_t kind, machine;
+    uint8_t wait_ticks; // after it
+    uint8_t dial_count;
+    uint32_t subject;
+    dial dials[MOST_DIALS];
+} move;
+
+typedef struct move_list {
+    uint32_t seed;
+    uint8_t players, latecomers, delay, flags;
+    size_t count;
+    move moves[MOST_MOVES];
+} move_list;
+
+void move_list_read(move_list *list, const uint8_t *bytes, size_t size);
+// Writes as many whole moves as fit, and returns the size. 0 if not even the opening does.
+size_t move_list_write(const move_list *list, uint8_t *bytes, size_t capacity);
+
+#endif

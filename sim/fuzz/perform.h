@@ -1,0 +1,25 @@
+// Plays a list of moves on a cluster, which records the plan that they come to.
+#ifndef RETICK_FUZZ_PERFORM_H
+#define RETICK_FUZZ_PERFORM_H
+
+#include "cluster/cluster.h"
+#include "fuzz/repertoire.h"
+
+enum {
+    FUZZ_DEFAULT_TICKS = 3600, // the most that a run's moves wait in all
+};
+
+typedef struct performance {
+    sandbox_image *image;
+    const repertoire *game;
+    const move_list *moves;
+    // Optional. Called with a fresh cluster, which may come to replace an earlier one's run.
+    void (*began)(cluster *sim);
+    void (*ticked)(cluster *sim); // optional
+} performance;
+
+// The seed and the number of players come from the moves. Fails as cluster_create does, or if the
+// game can't start.
+bool perform(const performance *asked, const run_options *options, outcome *result, char **error);
+
+#endif
