@@ -20,6 +20,8 @@ enum {
 
 int LLVMFuzzerInitialize(int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most_size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most_size, unsigned seed);
 
 rt_memory plain_memory;
 static size_t held_bytes;
@@ -104,6 +106,41 @@ void put_piece(rt_buffer *out, unsigned first, rtk_bytes bytes) {
     rt_put_bytes(out, SEPARATOR, SEPARATOR_BYTES);
     rt_put_uint(out, first, 1);
     rt_put_bytes(out, bytes.data, bytes.size);
+}
+
+// Where the first separator after some random place starts, or the end.
+static size_t pick_border(rtk_bytes input, rtk_random *random) {
+    size_t at = rtk_random_below(random, (uint32_t)input.size + 1);
+    return at + piece_size((rtk_bytes){input.data + at, input.size - at});
+}
+
+// Now and then it drops a whole piece, repeats one elsewhere, or makes a short one up.
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most_size, unsigned seed) {
+    rtk_random random = rtk_random_seeded(seed);
+    rtk_bytes input = {data, size};
+    size_t start = pick_border(input, &random);
+    uint32_t choice = rtk_random_below(&random, 12);
+    if (start == size || choice > 2) {
+        return LLVMFuzzerMutate(data, size, most_size);
+    }
+    size_t length = 1 + piece_size((rtk_bytes){data + start + 1, size - start - 1});
+    if (choice == 0) {
+        memmove(data + start, data + start + length, size - start - length);
+        return size - length;
+    }
+    uint8_t made_up[SEPARATOR_BYTES + 8] = SEPARATOR;
+    rt_store_uint(made_up + SEPARATOR_BYTES, rtk_random_bits(&random), 4);
+    rtk_bytes piece =
+        choice == 1 ? (rtk_bytes){data + start, length} : (rtk_bytes){made_up, sizeof made_up};
+    if (size + piece.size > most_size) {
+        return LLVMFuzzerMutate(data, size, most_size);
+    }
+    uint8_t *copy = exact_copy(piece);
+    size_t to = pick_border(input, &random);
+    memmove(data + to + piece.size, data + to, size - to);
+    memcpy(data + to, copy, piece.size);
+    free(copy);
+    return size + piece.size;
 }
 
 bool equal_bytes(rtk_bytes a, rtk_bytes b) {
