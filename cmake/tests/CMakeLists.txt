@@ -1,4 +1,4 @@
-foreach(name installed fetched deb)
+foreach(name installed fetched deb tutorial)
   add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh
     ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
   set_tests_properties(${name} PROPERTIES LABELS once TIMEOUT 600)

@@ -4,6 +4,10 @@ retick_add_game(arena arena/arena.c arena/match.c arena/menu.c arena/controls.c 
 retick_add_game(puppets puppets/puppets.c puppets/match.c puppets/diary.c puppets/views.c)
 retick_add_game(heist heist/heist.c heist/thieves.c heist/drone.c heist/museum.c heist/views.c)
 
+enable_language(CXX)
+retick_add_game(cards cards/rules.cpp cards/views.cpp)
+set_target_properties(cards-game PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)
+
 find_library(CHIPMUNK_LIBRARY chipmunk REQUIRED)
 foreach(name chipmunk chipmunk-obvious)
   retick_add_game(${name} chipmunk.c)

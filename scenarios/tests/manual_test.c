@@ -19,9 +19,9 @@ static char *read_text(const char *path) {
 
 static bool stands_in_a_game(const char *code) {
     glob_t sources;
-    cr_assert_eq(
-        glob(SOURCE_FOLDER "/scenarios/games/{pong.c,arena/*,heist/*}", GLOB_BRACE, NULL, &sources),
-        0);
+    cr_assert_eq(glob(SOURCE_FOLDER "/scenarios/games/{pong.c,arena/*,heist/*,cards/*}", GLOB_BRACE,
+                      NULL, &sources),
+                 0);
     bool found = false;
     for (size_t i = 0; i < sources.gl_pathc && !found; i++) {
         char *source = read_text(sources.gl_pathv[i]);
@@ -46,11 +46,11 @@ static char *next_block(char **text, const char *fence) {
     return start;
 }
 
-static void expect_examples_in_games(const char *path) {
+static void expect_examples_in_games(const char *path, const char *fence) {
     char *page = read_text(path);
     char *rest = page;
     int examples = 0;
-    for (char *code; (code = next_block(&rest, "```c\n")); examples++) {
+    for (char *code; (code = next_block(&rest, fence)); examples++) {
         cr_expect(stands_in_a_game(code), "no sample game has this example:\n%s", code);
     }
     cr_expect_gt(examples, 0);
@@ -58,8 +58,9 @@ static void expect_examples_in_games(const char *path) {
 }
 
 Test(manual, each_c_example_stands_verbatim_in_a_sample_game) {
-    expect_examples_in_games(SOURCE_FOLDER "/docs/writing-a-game.md");
-    expect_examples_in_games(SOURCE_FOLDER "/docs/authority.md");
+    expect_examples_in_games(SOURCE_FOLDER "/docs/writing-a-game.md", "```c\n");
+    expect_examples_in_games(SOURCE_FOLDER "/docs/authority.md", "```c\n");
+    expect_examples_in_games(SOURCE_FOLDER "/docs/cpp.md", "```cpp\n");
 }
 
 Test(manual, its_build_command_makes_a_game_that_passes_its_scenarios) {

@@ -76,7 +76,8 @@ static char *declare(game_copy *copy) {
     } else if (!entry) {
         return must_copy(
             "the game exports no retick_game and no retick_adapter: define one of them "
-            "in a file that includes <retick/retick.h> or <retick/adapter.h>");
+            "in a file that includes <retick/retick.h> or <retick/adapter.h>, "
+            "and not in a static library, from which the linker drops it");
     }
     build_call call = {.desc = {
                            .struct_size = sizeof call.desc,

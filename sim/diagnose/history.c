@@ -80,7 +80,8 @@ static void explain_unnamed_state(const inquiry *self, unsigned history, bool is
             : history & FACTOR_OTHER_SIDE ? "the program's server and client share"
                                           : "a load doesn't bring back");
     explain(self, "No variable accounts for it, so it lies on the heap or in a library%s.",
-            is_adapter ? ": look for what `save` or `load` leaves out" : "");
+            is_adapter ? ": look for what `save` or `load` leaves out"
+                       : ": look for a global pointer or container, such as a std::map");
 }
 
 static void testify_to_history(const inquiry *self, unsigned history) {

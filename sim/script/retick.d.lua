@@ -22,7 +22,7 @@
 ---@alias Fields table<string, any>
 
 ---@class ScenarioOptions
----@field game? string A bundled game's name, or a shared object's path from this file's folder.
+---@field game? string A game's name, or a shared object's path from this file's folder.
 ---@field tags? string[] What `--tag` selects by.
 ---@field settings? table<string, string|number|boolean> The game's options; `--set` wins over them.
 ---@field seed? integer The seed that it takes for seed 1, the default. Other seeds count on from it.

@@ -225,6 +225,7 @@ static void add_failure(const script_host *host, const ending *end) {
 }
 
 // Gives each finding the line at which the script stood, and what the script had printed.
+// With no finding, the outcome gets that.
 static void annotate_findings(const script_host *host, const ending *end) {
     char *printed = must_format("%s%s", host->printed_more ? "..." : "", host->printed);
     for (size_t i = 0; i < host->result->findings.count; i++) {
@@ -238,6 +239,11 @@ static void annotate_findings(const script_host *host, const ending *end) {
             free((char *)found->output);
             found->output = output;
         }
+    }
+    if (*printed && host->result->findings.count == 0) {
+        char *output = join_lines(printed, host->result->output);
+        free(host->result->output);
+        host->result->output = output;
     }
     free(printed);
 }

@@ -98,7 +98,12 @@ RTK_API bool rtk_value_diff(const rtk_game *game, const rtk_type *type, const vo
 RTK_API void rtk_world_each_field(const rtk_world *world,
                                   bool (*each)(void *context, const rtk_difference *field),
                                   void *context);
-// The same for just the floats and doubles that are NaNs, which is much faster.
+// The same for the game's restricted rows, as far as this world holds them.
+RTK_API void rtk_world_each_restricted_field(const rtk_world *world,
+                                             bool (*each)(void *context,
+                                                          const rtk_difference *field),
+                                             void *context);
+// Of public state, just the floats and doubles that are NaNs, which is much faster.
 RTK_API void rtk_world_each_nan(const rtk_world *world,
                                 bool (*each)(void *context, const rtk_difference *field),
                                 void *context);

@@ -6,8 +6,8 @@
 TestSuite(init, .init = terminal_open, .fini = terminal_close);
 
 Test(init, it_writes_what_it_reports_and_leaves_no_blank) {
-    expect_output("retick init a/b/ --adapter --language C++ --json | jq -r '.written[]' | sort"
-                  " | diff - <(find a/b -type f -printf '%P\\n' | sort) && ls a/b/src &&"
+    expect_output("retick init a/b/ --adapter --language C++ --json | jq -r '.written[]' >said;"
+                  "sort said | diff - <(find a/b -type f -printf '%P\\n' | sort) && ls a/b/src &&"
                   "! grep -rE '@[A-Z]+@' a",
                   0, "adapter.cpp\ngame.cpp\ngame.h\n");
 }
