@@ -69,8 +69,8 @@ const command check_command = {
     .name = "check",
     .operands = "GAME...",
     .summary = "Hunt for faults with bots, random faults and forced rollbacks",
-    .details = "GAME is a shared object's path, or the name of a bundled game. Each seed draws\n"
-               "another setting, so run many: --seeds 20. The faults are:"
+    .details = "GAME is a shared object's path, or a game's name. Each seed draws another\n"
+               "setting, so run many: --seeds 20. The faults are:"
                "\n "
 #define X(id, name) " " name
     HUNT_FAULTS(X),

@@ -11,7 +11,6 @@ typedef struct campaign {
     const arguments *given;
     search_desc search;
     char *name; // of its scenario
-    uint64_t most_findings;
     results stored;
     tally counted;
     uint64_t started_us, next_progress_us;
@@ -34,6 +33,8 @@ void triage_desk(campaign *self, desk *from, const job_result *death);
 // Stores, counts and prints one run. Returns whether it counts as a failure.
 bool campaign_add_run(campaign *self, const outcome *result, const char *reproduce,
                       uint64_t wall_time_us);
+// Prints it, unless it has been, and frees it.
+void campaign_warn(campaign *self, char *message);
 // The command that plays a file of moves or, for NULL, that searches again. The caller frees it.
 char *campaign_command_line(const campaign *self, const char *file);
 

@@ -28,7 +28,7 @@ typedef struct shift {
 } shift;
 
 static bool may_go_on(const campaign *self) {
-    return !self->signal && !self->counted.broke && self->faults.count < self->most_findings;
+    return !self->signal && !self->counted.broke && self->counted.all.failed < most_findings;
 }
 
 static void search(void *context, uint64_t job, FILE *reply) {
@@ -121,6 +121,9 @@ static void run_campaign(campaign *self, rtk_bytes moves) {
         campaign_add_run(self, &total, again, wall_clock_us() - self->started_us);
         free(again);
     }
+    for (size_t i = 0; i < total.warnings.count; i++) {
+        campaign_warn(self, must_copy(total.warnings.items[i]));
+    }
     progress_sum_up(self, &total);
     outcome_clear(&total);
 }
@@ -171,8 +174,7 @@ static int fuzz(const arguments *given) {
                                   .timeout_us = given->timeout_us,
                                   .out_dir = given->out},
                       .most_runs = most_runs, .workers = given->jobs},
-                     must_format("fuzz %s", game),
-                     .most_findings = most_findings};
+                     .name = must_format("fuzz %s", game)};
     rtk_bytes moves = {0};
     error = error ? error : check_read_limits(given, &self.search.limits);
     if (!error) {
@@ -194,7 +196,7 @@ static const option_row options[] = {
     {"--runs", .value = "N", .read = option_read_count, .variable = &most_runs,
      .help = "stop after so many runs"},
     {"--findings", .value = "N", .read = option_read_count, .variable = &most_findings,
-     .help = "stop after so many different findings (default 100)"},
+     .help = "stop after so many new findings (default 100)"},
     {"--moves", .value = "FILE", .read = option_read_path, .variable = &moves_file,
      .help = "only play this file of a corpus"},
     {.name = "--seed", .help = "for the search (default 1)"},

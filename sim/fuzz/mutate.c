@@ -75,6 +75,16 @@ static void add_moves(const editor *self) {
     }
 }
 
+// Some things take seconds of play by everyone, with nothing to show for it on the way.
+static void play_on(const editor *self) {
+    uint32_t most_wait = 4U << draw_from(self->random, 0, 3);
+    for (uint32_t left = draw_from(self->random, 16, 64); left > 0; left--) {
+        move added = invent_move(self->game, self->random);
+        added.wait_ticks = (uint8_t)draw_from(self->random, 0, most_wait);
+        insert(self->list, self->list->count, added);
+    }
+}
+
 // Like a move before it, but for a field or two.
 static void add_variations(const editor *self) {
     move_list *list = self->list;
@@ -171,14 +181,15 @@ void mutate_moves(const repertoire *game, move_list *list, const move_list *dono
         void (*apply)(const editor *self);
         uint32_t weight;
     } edits[] = {
-        {add_moves, 30},      {change_opening, 8}, {splice, 6}, // the rest need a move to work on
-        {add_variations, 12}, {change_field, 16},  {change_wait, 5}, {change_machine, 3},
-        {repeat, 6},          {race, 4},           {swap, 2},        {trim, 8},
+        {add_moves, 30},      {play_on, 2},       {change_opening, 8}, {splice, 6},
+        {add_variations, 12}, {change_field, 16}, {change_wait, 5},    {change_machine, 3},
+        {repeat, 6},          {race, 4},          {swap, 2},           {trim, 8},
     };
+    const uint32_t need_no_move = 4; // the first so many
     const editor self = {game, list, donor, random};
     for (int done = 0; done == 0 || (done < MOST_STACKED_EDITS && one_in(random, 3)); done++) {
         size_t chosen = 0;
-        for (uint32_t i = 0, total = 0; i < (list->count ? RTK_COUNT_(edits) : 3); i++) {
+        for (uint32_t i = 0, total = 0; i < (list->count ? RTK_COUNT_(edits) : need_no_move); i++) {
             total += edits[i].weight;
             chosen = rtk_random_below(random, total) < edits[i].weight ? i : chosen;
         }

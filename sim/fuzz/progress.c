@@ -7,9 +7,14 @@
 #include <inttypes.h>
 #include <reports/text.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define SECOND_US UINT64_C(1000000)
+
+enum {
+    LIVE_COLUMNS = 79
+};
 
 typedef struct standing {
     double seconds;
@@ -44,11 +49,11 @@ static standing take_stock(const campaign *self, const outcome *total) {
 
 static char *describe(const campaign *self, const standing *now) {
     char *edges = now->edges ? must_format("%zu/%zu edges, ", now->edges_taken, now->edges) : NULL;
-    char *line = must_format("%.0f s: %" PRIu64 " runs, %.0f/s, %s%zu states, corpus %zu, "
-                             "%zu finding%s",
-                             now->seconds, now->runs, (double)now->runs / now->seconds,
-                             edges ? edges : "", now->states_reached, now->corpus_files,
-                             self->faults.count, self->faults.count == 1 ? "" : "s");
+    char *line =
+        must_format("%.0f s: %" PRIu64 " runs, %.0f/s, %zu finding%s, %s%zu states, corpus %zu",
+                    now->seconds, now->runs, (double)now->runs / now->seconds, self->faults.count,
+                    self->faults.count == 1 ? "" : "s", edges ? edges : "", now->states_reached,
+                    now->corpus_files);
     free(edges);
     return line;
 }
@@ -67,6 +72,7 @@ void progress_show(campaign *self) {
     standing now = take_stock(self, &total);
     char *line = describe(self, &now);
     if (is_live) {
+        line[strnlen(line, LIVE_COLUMNS)] = '\0'; // one that wraps can't be redrawn
         console_show_status(line);
     } else {
         fprintf(stderr, "%s\n", line);

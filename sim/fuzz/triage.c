@@ -63,6 +63,15 @@ bool campaign_add_run(campaign *self, const outcome *result, const char *reprodu
     return fails;
 }
 
+void campaign_warn(campaign *self, char *message) {
+    size_t before = self->counted.warnings.warnings.count;
+    outcome_warn(&self->counted.warnings, "%s", message);
+    if (self->counted.warnings.warnings.count > before && !self->given->json) {
+        console_verdict(stdout, VERDICT_WARNING, "%s: %s", self->name, message);
+    }
+    free(message);
+}
+
 // ---- Confirming
 
 static void play_again(void *context, uint64_t job, FILE *reply) {
@@ -126,15 +135,6 @@ static void name_trace(outcome *result, uint64_t fault) {
 
 // ---- Shrinking
 
-static void warn(campaign *self, char *message) {
-    size_t before = self->counted.warnings.warnings.count;
-    outcome_warn(&self->counted.warnings, "%s", message);
-    if (self->counted.warnings.warnings.count > before && !self->given->json) {
-        console_verdict(stdout, VERDICT_WARNING, "%s: %s", self->name, message);
-    }
-    free(message);
-}
-
 static void tell_of_scenario(campaign *self, const finding *found, const shrunk_trace *shrunk) {
     if (self->given->json) {
         char *id = record_stable_id(&(run_record){.scenario = self->name}, found);
@@ -165,8 +165,9 @@ static void shrink(campaign *self, const finding *found) {
     if (shrunk.path) {
         tell_of_scenario(self, found, &shrunk);
     } else if (!shrunk.signal) {
-        warn(self, must_format("%s wasn't shrunk: %s", trace,
-                               shrunk.error ? shrunk.error : "its finding didn't come again"));
+        campaign_warn(self,
+                      must_format("%s wasn't shrunk: %s", trace,
+                                  shrunk.error ? shrunk.error : "its finding didn't come again"));
     }
     free(shrunk.path);
     free(shrunk.error);
@@ -218,11 +219,13 @@ static void give_up_on(campaign *self, const desk *from, const job_result *death
         return;
     }
     self->must_restart = true;
-    warn(self, must_copy("a run failed among others in one process, and passed in a fresh one, so "
-                         "it isn't counted. Does the game use threads, or leave files open?"));
+    campaign_warn(
+        self, must_copy("a run failed among others in one process, and passed in a fresh one, so "
+                        "it isn't counted. Does the game use threads, or leave files open?"));
     if (self->counted.warnings.warnings.count < DESK_WARNINGS) {
-        warn(self, death ? must_format("its process %s", death->reason)
-                         : must_format("it had this: %.*s", DESK_TEXT_BYTES, from->message));
+        campaign_warn(self, death
+                                ? must_format("its process %s", death->reason)
+                                : must_format("it had this: %.*s", DESK_TEXT_BYTES, from->message));
     }
 }
 

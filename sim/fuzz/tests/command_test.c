@@ -52,6 +52,10 @@ Test(fuzz, any_file_plays_as_moves) {
                    "1 passed");
 }
 
+Test(fuzz, check_has_room_for_an_input_that_is_larger_than_its_encoding) {
+    expect_mention("retick check ${T%1.so}2.so --ticks 60", 0, "1 passed");
+}
+
 Test(fuzz, check_too_names_the_states_that_it_missed) {
     expect_mention("retick check $T --ticks 20", 0, "never reached: password\n");
 }

@@ -67,3 +67,16 @@ Test(deep, tries_the_words_that_a_game_compares_with) {
         "retick fuzz $T -j 1 --runs 300 --json | jq '.reached | .password > 0, .treasure'", 0,
         "true\n0\n");
 }
+
+Test(deep, blames_no_run_for_what_earlier_ones_left_in_the_process) {
+    expect_output("retick fuzz $T -j 1 --runs 60 --set faults=leak --json | "
+                  "jq -r '.runs, .failed_runs > 0, .failed, .warnings[0][:25]'",
+                  0, "60\ntrue\n0\na run failed among others\n");
+}
+
+Test(deep, the_manual_starts_a_search_with_coverage) {
+    expect_output("ln -s $SOURCE/{core,scenarios} . && "
+                  "sed -n '/^```sh/,/^```$/p' $SOURCE/docs/fuzzing.md | sed -n '2,/^```$/p' | "
+                  "sed '$d; s/--time 60/--runs 20 -j 1/' | bash -e | grep -c ' edges, '",
+                  0, "1\n");
+}

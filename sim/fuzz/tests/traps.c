@@ -2,15 +2,23 @@
 // command and fields that come before those of the first.
 #include <retick/retick.h>
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
+    bool worn;
+    int64_t depth;
+} Notch;
+RTK_STRUCT(Notch, RTK_FIELD(worn), RTK_FIELD(depth));
+
+typedef struct {
     bool on;
     int8_t lean;
-    char diary[VERSION == 1 ? 2 : 16];
+    Notch notches[VERSION == 1 ? 1 : 25]; // with their padding, more than an input may encode to
 } Lever;
-RTK_INPUT(Lever, RTK_FIELD(on), RTK_FIELD(lean, .min = -3, .max = 3), RTK_FIELD(diary));
+RTK_INPUT(Lever, RTK_FIELD(on), RTK_FIELD(lean, .min = -3, .max = 3),
+          RTK_ARRAY_FIELD(notches, .type = RTK_TYPE(Notch)));
 
 #if VERSION == 1
 typedef struct {
@@ -87,6 +95,9 @@ static void count(rtk_tick *tick) {
 void retick_game(rtk_game *game) {
     static const char *const hoped_states[] = {"password", "treasure", NULL};
     strncpy(faults, rtk_option(game, "faults", ""), sizeof faults - 1);
+    if (armed("leak") && open("/dev/null", O_RDONLY) > 100) {
+        abort();
+    }
     RTK_GAME(game, .name = "traps", .max_players = 3, .input = RTK_TYPE(Lever),
              .hoped_states = hoped_states);
 #if VERSION == 2
