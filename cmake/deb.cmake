@@ -15,6 +15,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # No symbol shows that the database needs SQLite's STRICT tables.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libxxhash-dev, libsqlite3-0 (>= 3.37)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake (>= 3.25), gcc | c-compiler, libc6-dev")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang, gdb, qemu-user")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang, libclang-rt-dev, gdb, qemu-user")
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/deb-layout.cmake)
 include(CPack)

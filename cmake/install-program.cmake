@@ -11,7 +11,7 @@ endforeach()
 # What retick matrix compiles for other targets.
 set(no_build_files PATTERN tests EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
 install(DIRECTORY core DESTINATION ${data_folder}/source ${no_build_files})
-install(DIRECTORY sim/matrix/replayer DESTINATION ${data_folder}/source/sim/matrix OPTIONAL
+install(DIRECTORY sim/matrix/replayer DESTINATION ${data_folder}/source/sim/matrix
   ${no_build_files})
 
 # The manual links to the samples and to core/.

@@ -24,8 +24,7 @@ cmake --build "a build" --config Release
 needs_only_libc "a build/Release/host"
 "a build/Release/tools"
 finds_planted_desync "a build" -C Release
-exits 0 readelf --sections --wide "a build/games/Release/covered.so"
-printed __sancov_cntrs
+retick fuzz "a build/games/Release/covered.so" --runs 3 -j 1 --json | jq -e '.edges_covered > 0'
 cmp "a build/retick-lua/retick.d.lua" "$source_folder/sim/script/retick.d.lua"
 exits 0 ctest --test-dir "a build" -C Release -N -L quick
 printed ": again/scenarios/count/counts Total Tests: 2"
@@ -38,6 +37,11 @@ echo 'scenario(' >"a project/scenarios/more.lua"
 exits 8 ctest --test-dir "a build" -C Release -E planted --output-on-failure
 printed "more.lua:2:"
 printed "1 tests failed out of 3"
+
+echo "== retick matrix finds the sources that it compiles"
+retick matrix "a project/counter.c" --target gcc-O0,clang-O0 --ticks 60 --fail-on-skip
+rm "$prefix/share/retick/source/core/world/type.c"
+exits 2 retick matrix "a project/counter.c" --target gcc-O0,clang-O0 --ticks 60 --fail-on-skip
 
 echo "== pkg-config"
 ln -s "$prefix" plain

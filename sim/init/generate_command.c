@@ -42,7 +42,6 @@ static int generate(const arguments *given) {
                           suggest_name("format", given->paths.items[0], names, FORMAT_COUNT));
 }
 
-extern const command generate_command;
 const command generate_command = {
     .name = "generate",
     .operands = "man|bash|zsh",
