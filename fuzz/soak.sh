@@ -67,8 +67,12 @@ test_target() {
     fuzz "$target" -seed=1 -runs="$runs" -reload=0 "${flags[@]}" "$corpus" "$here/seeds/$target"
 }
 
-soak_target() {
+run_target() {
     local target=$1 corpus=$build/corpus/$1
+    if [[ $runs ]]; then
+        test_target "$target"
+        return
+    fi
     mkdir -p "$corpus"
     fuzz "$target" --cpu-seconds="$seconds" "${flags[@]}" "$corpus" "$here/seeds/$target"
 }
@@ -79,8 +83,7 @@ for target in "${targets[@]}"; do
     [[ -x $build/fuzz-$target ]] || refuse "$build/fuzz-$target isn't built"
     log=$build/$target.log
     : >"$log"
-    if [[ $runs ]]; then run=test_target; else run=soak_target; fi
-    if "$run" "$target"; then
+    if run_target "$target"; then
         printf 'ok    %-7s %s runs, %s edges\n' "$target" \
             "$(sed -n 's/^stat::number_of_executed_units: *//p' "$log" | tail -n 1)" \
             "$(sed -n 's/^#.* cov: \([0-9]*\) .*/\1/p' "$log" | tail -n 1)"
