@@ -5,6 +5,7 @@
 #include "sql.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +35,11 @@ static const char *advice(const store *results, const char *text) {
 #define ELSEWHERE advice(results, " Move it away, or choose another folder with --out.")
 
 bool database_fail(store *results, int code, report_error *error) {
-    int system_error = sqlite3_system_errno(results->connection);
+    // SQLite keeps no errno for a commit that failed.
+    int system_error = errno;
+    if (sqlite3_system_errno(results->connection)) {
+        system_error = sqlite3_system_errno(results->connection);
+    }
     switch (code) {
     case SQLITE_BUSY:
         return refuse(results, error,

@@ -19,7 +19,14 @@ if(RETICK_TESTS)
   target_compile_definitions(ci-tests PRIVATE
     PROGRAM_FOLDER="$<TARGET_FILE_DIR:retick-with-fake-scripts>" REAL_PROGRAM="$<TARGET_FILE:retick>"
     GAME_FOLDER="${CMAKE_CURRENT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-  decay_game(one LATE_DESYNC=0 CRASH=0)
-  decay_game(two LATE_DESYNC=1 CRASH=0)
-  decay_game(crash LATE_DESYNC=0 CRASH=1)
+  retick_add_tests(bad-input SOURCES
+    ../cli/tests/bad_input_test.c ../cli/tests/limits_test.c ../cli/tests/terminal.c)
+  add_dependencies(bad-input-tests retick retick-with-fake-scripts pong-game)
+  target_compile_definitions(bad-input-tests PRIVATE PROGRAM_FOLDER="${PROJECT_BINARY_DIR}"
+    FAKE_PROGRAM="$<TARGET_FILE:retick-with-fake-scripts>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+
+  decay_game(one LATE_DESYNC=0 CRASH=0 MANY=0)
+  decay_game(two LATE_DESYNC=1 CRASH=0 MANY=0)
+  decay_game(crash LATE_DESYNC=0 CRASH=1 MANY=0)
+  decay_game(many LATE_DESYNC=0 CRASH=0 MANY=1)
 endif()

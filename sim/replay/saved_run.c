@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MAX_FILE_BYTES ((size_t)1 << 30)
@@ -18,7 +19,10 @@ char *read_whole_file(const char *path, rtk_bytes *bytes) {
     FILE *file = fopen(path, "rbe");
     char *data = NULL;
     size_t size = 0;
-    for (size_t room = 1 << 16; file && !feof(file) && !ferror(file) && room <= MAX_FILE_BYTES;
+    struct stat status;
+    bool may_fit =
+        file && fstat(fileno(file), &status) == 0 && (size_t)status.st_size < MAX_FILE_BYTES;
+    for (size_t room = 1 << 16; may_fit && !feof(file) && !ferror(file) && room <= MAX_FILE_BYTES;
          room *= 2) {
         data = must_have(realloc(data, room + 1));
         size += fread(data + size, 1, room - size, file);

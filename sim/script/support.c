@@ -158,6 +158,28 @@ static int native_export(lua_State *L) {
     return 1;
 }
 
+// Lua names only the first byte of a character that it can't take, as a number.
+static const char *with_hint(lua_State *L, const char *message, long line) {
+    static const char *const hints[][2] = {
+        {"'<\\255>'", "The file may be UTF-16: save it as UTF-8"},
+        {"'<\\254>'", "The file may be UTF-16: save it as UTF-8"},
+        {"'<\\127>'", "If this file is a game, try: retick check GAME"},
+    };
+    for (size_t i = 0; line == 1 && i < sizeof hints / sizeof *hints; i++) {
+        if (strstr(message, hints[i][0])) {
+            return lua_pushfstring(L, "%s. %s", message, hints[i][1]);
+        }
+    }
+    const char *byte = strstr(message, "near '<\\");
+    if (byte && strtol(byte + strlen("near '<\\"), NULL, 10) > 127) {
+        return lua_pushfstring(L,
+                               "%s. Outside strings and comments Lua takes only ASCII: look for a "
+                               "curly quote, a no-break space or an accent",
+                               message);
+    }
+    return message;
+}
+
 _Noreturn static void refuse_syntax(lua_State *L, const char *path, const char *message) {
     // Lua cuts a long path down to its end.
     size_t path_length = strlen(path) < LUA_IDSIZE ? strlen(path) : LUA_IDSIZE - 1;
@@ -165,7 +187,7 @@ _Noreturn static void refuse_syntax(lua_State *L, const char *path, const char *
         char *rest = NULL;
         long line = strtol(message + path_length + 1, &rest, 10);
         if (line > 0 && strncmp(rest, ": ", 2) == 0) {
-            refuse_at(L, path, (int)line, rest + 2);
+            refuse_at(L, path, (int)line, with_hint(L, rest + 2, line));
         }
     }
     refuse_at(L, path, 1, message);

@@ -58,6 +58,8 @@ static void act(const char *action, const char *file, const run_options *options
         *error = must_format("%s:3: unknown field", file);
     } else if (strcmp(action, "warn") == 0) {
         outcome_warn(result, "threads are shared");
+    } else if (strcmp(action, "warn-anew") == 0) {
+        outcome_warn(result, "seed %" PRIu64 " is odd", options->seed);
     } else if (strncmp(action, "signal-", 7) == 0) {
         kill(getppid(), (int)strtol(action + 7, NULL, 10));
         pause();

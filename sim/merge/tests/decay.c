@@ -4,8 +4,10 @@
 
 typedef struct {
     uint32_t age, early, late;
+    rtk_vec4 a, b, c, d, e;
 } Clock;
-RTK_SINGLETON(Clock, RTK_FIELD(age), RTK_FIELD(early), RTK_FIELD(late));
+RTK_SINGLETON(Clock, RTK_FIELD(age), RTK_FIELD(early), RTK_FIELD(late), RTK_FIELD(a), RTK_FIELD(b),
+              RTK_FIELD(c), RTK_FIELD(d), RTK_FIELD(e));
 
 // NOLINTBEGIN(cert-msc30-c, cert-msc50-cpp)
 static void advance(rtk_tick *tick) {
@@ -13,6 +15,11 @@ static void advance(rtk_tick *tick) {
     clock->age++;
     clock->early = clock->age == 100 ? (uint32_t)rand() : clock->early;
     clock->late = LATE_DESYNC && clock->age == 140 ? (uint32_t)rand() : clock->late;
+    if (MANY && clock->age == 2) {
+        float noise = (float)rand();
+        clock->a = clock->b = clock->c = clock->d = clock->e =
+            (rtk_vec4){noise, noise, noise, noise};
+    }
     if (CRASH && clock->age == 120) {
         abort();
     }

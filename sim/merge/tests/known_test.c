@@ -93,9 +93,9 @@ Test(known, a_merge_judges_by_its_own_file) {
 #define FINDINGS " --json | jq -c '[.findings[] | [.field // .kind, .known]]'"
 
 Test(known, an_early_known_desync_hides_no_later_fault) {
-    expect_mention("cp $GAMES/one.so decay.so; $REAL run decay.lua --known known --add-known", 0,
-                   "added 1 finding to known");
-    expect_output("cp $GAMES/two.so decay.so; $REAL run decay.lua" FINDINGS, 1,
+    expect_mention("cp \"$GAMES/one.so\" decay.so; $REAL run decay.lua --known known --add-known",
+                   0, "added 1 finding to known");
+    expect_output("cp \"$GAMES/two.so\" decay.so; $REAL run decay.lua" FINDINGS, 1,
                   "[[\"Clock.early\",null]]\n");
     expect_output("$REAL run decay.lua --known known" FINDINGS, 1,
                   "[[\"Clock.early\",true],[\"Clock.late\",null]]\n");
@@ -107,7 +107,13 @@ Test(known, an_early_known_desync_hides_no_later_fault) {
 }
 
 Test(known, adding_takes_a_whole_chain_and_warns_where_a_run_must_end) {
-    expect_output("cp $GAMES/crash.so decay.so; $REAL run decay.lua --known known --add-known |"
+    expect_output("cp \"$GAMES/crash.so\" decay.so; $REAL run decay.lua --known known --add-known |"
                   "grep -o 'added 2 findings\\|the rest of it is untested'",
                   0, "the rest of it is untested\nadded 2 findings\n");
+}
+
+Test(known, a_run_looks_past_16_desyncs_and_no_more) {
+    expect_output("cp \"$GAMES/many.so\" decay.so; $REAL run decay.lua --known known --add-known |"
+                  "grep -o 'added [0-9]* findings\\|the rest of it is untested'",
+                  0, "the rest of it is untested\nadded 17 findings\n");
 }

@@ -19,7 +19,7 @@ TestSuite(merge, .init = set_up, .fini = terminal_close);
 Test(merge, four_shards_under_gnu_parallel_equal_one_unsharded_run) {
     expect_output(
         DUMP
-        "cp $GAMES/one.so decay.so; sed \"s/'decay'/'calm'/; s/'3s'/'1ms'/\" "
+        "cp \"$GAMES/one.so\" decay.so; sed \"s/'decay'/'calm'/; s/'3s'/'1ms'/\" "
         "decay.lua >calm.lua; words='run decay.lua calm.lua --seeds 3 --record';"
         "$REAL $words --out whole --json >whole.json;"
         "HOME=$PWD parallel --will-cite $REAL $words --shard {}/4 --out shards/{} ::: 1 2 3 4 "
@@ -101,7 +101,7 @@ Test(merge, a_later_pass_in_one_source_hides_no_failure_in_another) {
 
 Test(merge, files_of_one_name_are_both_kept_and_scenarios_still_find_their_game) {
     expect_output(
-        "cp $GAMES/one.so decay.so; $REAL run decay.lua --out deep/down/1 >/dev/null;"
+        "cp \"$GAMES/one.so\" decay.so; $REAL run decay.lua --out deep/down/1 >/dev/null;"
         "$REAL shrink deep/down/1/traces/* --out deep/down/1 >/dev/null;"
         "mkdir -p retick-out/traces; other=retick-out/traces/$(ls deep/down/1/traces | head -1);"
         "echo other >$other; for i in 1 2; do $REAL merge deep >/dev/null; done; cat $other;"
