@@ -82,19 +82,20 @@ static void free_findings(finding_list *list) {
     free(list->items);
 }
 
-static bool read_findings(store *results, uint64_t run_id, finding_list *list,
+// Makes a statement about one run start again, for another.
+static sqlite3_stmt *aim_at(sqlite3_stmt *statement, sqlite3_stmt *run) {
+    sqlite3_reset(statement);
+    sqlite3_bind_int64(statement, 1, sqlite3_column_int64(run, 0));
+    return statement;
+}
+
+static bool read_findings(store *results, sqlite3_stmt *row, finding_list *list,
                           report_error *error) {
-    sqlite3_stmt *row = database_prepare(results, sql_select_findings, &SQL_NUMBER(run_id), error);
-    if (!row) {
-        return false;
-    }
     int code = sqlite3_step(row);
     while (code == SQLITE_ROW) {
         code = append_finding(list, row) ? sqlite3_step(row) : SQLITE_NOMEM;
     }
-    bool ok = code == SQLITE_DONE || database_fail(results, code, error);
-    sqlite3_finalize(row);
-    return ok;
+    return code == SQLITE_DONE || database_fail(results, code, error);
 }
 
 typedef struct text_list {
@@ -119,30 +120,26 @@ static void free_texts(text_list *list) {
     free(list->items);
 }
 
-static bool read_warnings(store *results, uint64_t run_id, text_list *list, report_error *error) {
-    sqlite3_stmt *row = database_prepare(results, sql_select_warnings, &SQL_NUMBER(run_id), error);
-    if (!row) {
-        return false;
-    }
+static bool read_warnings(store *results, sqlite3_stmt *row, text_list *list, report_error *error) {
     int code = SQLITE_OK;
     while (code == SQLITE_OK && (code = sqlite3_step(row)) == SQLITE_ROW) {
         code = append_text(list, text_at(row, 0));
     }
-    bool ok = code == SQLITE_DONE || database_fail(results, code, error);
-    sqlite3_finalize(row);
-    return ok;
+    return code == SQLITE_DONE || database_fail(results, code, error);
 }
 
 bool store_read_runs(store *results, int64_t invocation, run_visitor *visit, void *context,
                      report_error *error) {
     sqlite3_stmt *row = database_prepare(results, sql_select_runs, &SQL_NUMBER(invocation), error);
-    bool ok = row != NULL;
+    sqlite3_stmt *its_findings = database_prepare(results, sql_select_findings, NULL, error);
+    sqlite3_stmt *its_warnings = database_prepare(results, sql_select_warnings, NULL, error);
+    bool ok = row && its_findings && its_warnings;
     int code = SQLITE_OK;
     while (ok && (code = sqlite3_step(row)) == SQLITE_ROW) {
         finding_list findings = {0};
         text_list warnings = {0};
-        ok = read_findings(results, number_at(row, 0), &findings, error) &&
-             read_warnings(results, number_at(row, 0), &warnings, error);
+        ok = read_findings(results, aim_at(its_findings, row), &findings, error) &&
+             read_warnings(results, aim_at(its_warnings, row), &warnings, error);
         if (ok) {
             visit(context, &(run_record){.file = text_at(row, 1),
                                          .scenario = text_at(row, 2),
@@ -166,6 +163,8 @@ bool store_read_runs(store *results, int64_t invocation, run_visitor *visit, voi
         free_texts(&warnings);
     }
     ok = ok && (code == SQLITE_DONE || database_fail(results, code, error));
+    sqlite3_finalize(its_warnings);
+    sqlite3_finalize(its_findings);
     sqlite3_finalize(row);
     return ok;
 }

@@ -74,7 +74,7 @@ Test(markdown, users_text_is_only_ever_code) {
         for (size_t size = i % 8 ? i * 3 : 4900; end <= texts[i] + size;) {
             end = stpcpy(end, pieces[(size_t)rand_r(&seed) % (sizeof pieces / sizeof *pieces)]);
         }
-        end = stpcpy(end, "USER");
+        memcpy(end, "USER", sizeof "USER");
         const char *text = list[i] = texts[i];
         findings[i] =
             (finding_record){text,           text,           .field = text,     .message = text,
