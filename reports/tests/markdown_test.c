@@ -107,7 +107,7 @@ Test(markdown, stays_within_the_size_limit_and_says_what_it_left_out) {
     enum {
         RUNS = 60
     };
-    static char ids[RUNS][8], ticks[9000];
+    static char ids[RUNS][12], ticks[9000];
     memset(ticks, '`', sizeof ticks - 1);
     finding_record findings[RUNS];
     run_record runs[RUNS];
