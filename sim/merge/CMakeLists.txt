@@ -24,6 +24,7 @@ if(RETICK_TESTS)
   add_dependencies(bad-input-tests retick retick-with-fake-scripts pong-game)
   target_compile_definitions(bad-input-tests PRIVATE PROGRAM_FOLDER="${PROJECT_BINARY_DIR}"
     FAKE_PROGRAM="$<TARGET_FILE:retick-with-fake-scripts>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+  set_tests_properties(bad-input PROPERTIES LABELS once)
 
   decay_game(one LATE_DESYNC=0 CRASH=0 MANY=0)
   decay_game(two LATE_DESYNC=1 CRASH=0 MANY=0)
