@@ -2,6 +2,7 @@
 #ifndef RETICK_BASE_H
 #define RETICK_BASE_H
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -108,6 +109,14 @@ static inline int32_t rtk_ticks_after(uint32_t a, uint32_t b) {
     uint32_t ahead = a - b;
     return ahead <= INT32_MAX ? (int32_t)ahead : -(int32_t)(~ahead) - 1;
 }
+
+typedef struct rtk_layout_ {
+    char narrow;
+    void *wide;
+} rtk_layout_;
+static_assert(sizeof(rtk_layout_) == 2 * sizeof(void *) && sizeof(rtk_status) == sizeof(int),
+              "Retick's headers need the platform's usual ABI: include them outside #pragma pack, "
+              "and without -fpack-struct or -fshort-enums");
 
 RTK_END_C
 
