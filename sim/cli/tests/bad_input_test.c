@@ -41,6 +41,12 @@ Test(bad_input, a_file_that_is_no_game_is_named_for_what_it_is) {
                    2, "built for the x32 ABI");
 }
 
+Test(bad_input, a_game_does_not_compile_for_another_layout_of_structs) {
+    expect_output("for flag in -O0 -fpack-struct -fshort-enums; do cc $flag -fsyntax-only -x c "
+                  "\"$SOURCE/core/include/retick/base.h\" 2>&1 | grep -c 'error.*usual ABI'; done",
+                  1, "0\n1\n1\n");
+}
+
 Test(bad_input, a_database_that_cannot_be_used_is_explained_and_left_alone) {
     expect_output("retick run ok.lua >/dev/null; cp -r retick-out good", 0, "");
     expect_mention("sql 'PRAGMA user_version = 99'; retick run ok.lua", 2, "a newer Retick");
