@@ -12,7 +12,7 @@ function(covered_game file)
     ../zoo/zoo.h)
   add_custom_command(OUTPUT ${output} DEPENDS ${arg_SOURCES} ${headers} VERBATIM
     COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/games/deep
-    COMMAND ${RETICK_CLANG} -std=c17 -O1 -g -gdwarf-aranges -shared -fPIC -ffp-contract=off
+    COMMAND ${RETICK_CLANG} -std=c17 -O1 -g -shared -fPIC -ffp-contract=off
       -fsanitize=fuzzer-no-link -I ${PROJECT_SOURCE_DIR}/core/include ${arg_DEFINES}
       ${arg_SOURCES} -o ${output})
   add_custom_target(deep-${file} DEPENDS ${output})
