@@ -167,7 +167,7 @@ sandbox *sandbox_create(sandbox_image *image, const sandbox_traits *traits, char
     *box = (sandbox){.image = image, .traits = *traits, .timeout_ns = image->timeout_ns};
     place(box);
     if (!map_machine(box)) {
-        sandbox_refuse(error, "can't map the memory of machine %u: %s (is ulimit -v set?)",
+        sandbox_refuse(error, "can't map the memory of machine %u: %s (is ulimit -v or -f set?)",
                        box->traits.slot, strerror(errno));
         munmap(as_pointer(box->slot_start), SLOT_BYTES);
         box->image = NULL;

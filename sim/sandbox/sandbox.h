@@ -295,6 +295,6 @@ typedef struct sandbox_tracer {
 } sandbox_tracer;
 
 // Lasts for the rest of the process. Images that were loaded before report no comparisons.
-void sandbox_trace(const sandbox_tracer *tracer);
+void sandbox_trace(const sandbox_tracer *wanted);
 
 #endif
