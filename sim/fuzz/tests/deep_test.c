@@ -37,7 +37,7 @@ Test(deep, finds_a_crash_on_a_reused_handle) {
 }
 
 Test(deep, goes_on_past_each_kind_of_finding_and_keeps_one_entry_for_each) {
-    expect_output("retick fuzz $T -j 2 --runs 400 --set faults=crash,invariant,hang,desync "
+    expect_output("retick fuzz $T -j 1 --runs 400 --set faults=crash,invariant,hang,desync "
                   "--timeout 50ms --json >out; "
                   "jq -r '.runs, .failed_runs > 20, (.shrunk | length)' out; "
                   "sql 'select kind from findings order by kind'; "
@@ -70,7 +70,7 @@ Test(deep, tries_the_words_that_a_game_compares_with) {
 
 Test(deep, blames_no_run_for_what_earlier_ones_left_in_the_process) {
     expect_output("retick fuzz $T -j 1 --runs 60 --set faults=leak --json | "
-                  "jq -r '.runs, .failed_runs > 0, .failed, .warnings[0][:25]'",
+                  "jq -r '.runs, (.failed_runs | . > 0 and . < 10), .failed, .warnings[0][:25]'",
                   0, "60\ntrue\n0\na run failed among others\n");
 }
 
