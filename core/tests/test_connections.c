@@ -140,6 +140,16 @@ Test(connections, reconnect_gives_the_place_back_without_what_was_removed) {
     cr_expect_eq(count_with(world_on(restarted, RTK_WORLD_CONFIRMED), NULL), 0);
 }
 
+Test(connections, counters_wrap_with_every_input_on_its_own_tick) {
+    serve(declare, (rtk_host_desc){.first_tick = UINT32_MAX - 150});
+    client = add_player(declare);
+    cr_assert_gt(info(client)->predicted_tick, UINT32_MAX - 150);
+    uint64_t late_inputs = info(host)->late_inputs;
+    run_ticks(200);
+    cr_assert_lt(info(client)->confirmed_tick, 200);
+    cr_expect_eq(info(host)->late_inputs, late_inputs);
+}
+
 static void draw_secret(rtk_tick *tick) {
     rtk_write(tick, Score)->points = (int32_t)rtk_random_below(rtk_secret_random(tick), INT32_MAX);
 }

@@ -100,6 +100,16 @@ Test(migration, a_minority_ends_its_match) {
     cr_expect_eq(info(players[2])->ending, RTK_ENDED_TIMEOUT);
 }
 
+Test(migration, half_of_the_players_are_no_majority) {
+    start();
+    rtk_machine_leave(players[2]->machine);
+    settle();
+    host->frozen = players[0]->frozen = true;
+    run_ticks(35 * TICK_RATE);
+    cr_expect_eq(hosts(), 0);
+    cr_expect_eq(info(players[1])->ending, RTK_ENDED_TIMEOUT);
+}
+
 Test(migration, one_who_lost_only_its_own_link_elects_nobody_and_returns) {
     start();
     players[1]->dropping = true;

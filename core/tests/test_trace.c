@@ -290,3 +290,17 @@ Test(trace, stops_recording_at_the_first_failure_and_reports_it) {
     rtk_trace_advance(writer, 0, file, 1);
     cr_expect_eq(rtk_trace_writer_close(writer), RTK_MISUSE);
 }
+
+Test(trace, keeps_a_key_that_was_tapped_between_two_frames) {
+    rtk_trace_writer *writer = begin(sizeof file);
+    rtk_trace_write_step(writer, &(rtk_step){sizeof(rtk_step), RTK_STEP_LAUNCH, .name = "ann"});
+    rtk_devices tap = {.pressed = {[1] = true}};
+    rtk_trace_write_step(writer, &(rtk_step){sizeof(rtk_step), RTK_STEP_FRAME, .devices = &tap});
+    cr_assert_eq(rtk_trace_writer_close(writer), RTK_OK);
+    rtk_trace *trace = open_first(written.size);
+    rtk_trace_cursor *cursor = rtk_trace_cursor_create(trace);
+    rtk_trace_next(cursor);
+    cr_expect(rtk_trace_next(cursor)->devices->pressed[1]);
+    rtk_trace_cursor_destroy(cursor);
+    rtk_trace_close(trace);
+}
