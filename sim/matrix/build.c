@@ -42,8 +42,9 @@ char *copy_file(const char *from, const char *to) {
 // ---- Files
 
 static char *list_runtime(matrix_game *game) {
-    static const char *const parts[] = {"core/include", "core/world", "core/match",
-                                        "core/local",   "core/trace", "sim/matrix/replayer"};
+    static const char *const parts[] = {"core/include", "core/world",         "core/match",
+                                        "core/net",     "core/local",         "core/machine",
+                                        "core/trace",   "sim/matrix/replayer"};
     char *error = NULL;
     for (size_t i = 0; !error && i < RTK_COUNT_(parts); i++) {
         const char *folder = must_format("%s/%s", game->own_sources, parts[i]);
@@ -55,9 +56,7 @@ static char *list_runtime(matrix_game *game) {
     size_t kept = 0;
     for (size_t i = 0; i < game->runtime.count; i++) {
         char *file = game->runtime.items[i];
-        const char *name = basename(file);
-        // The recorder would bring in the netcode.
-        if (strcmp(name, "recorder.c") == 0 || strcmp(name, "probe.c") == 0) {
+        if (strcmp(basename(file), "probe.c") == 0) {
             free(file);
         } else {
             game->runtime.items[kept++] = file;

@@ -161,10 +161,14 @@ static void step(side *self) {
 
 static bool differs(comparison *self, bool has_changed) {
     const side *sides = self->sides;
+    if (self->judge) {
+        save_judge_move_to(self->judge, &sides[0].now);
+    }
     if (sides[0].head.way != REPLAYER_BY_SAVES) {
         return sides[0].now.hash != sides[1].now.hash;
     }
-    if (has_changed || sides[0].now.delta.size || sides[1].now.delta.size) {
+    if (has_changed || self->terms.left_out.size || sides[0].now.delta.size ||
+        sides[1].now.delta.size) {
         const rtk_bytes saves[] = {replayer_bytes_of(&sides[0].save),
                                    replayer_bytes_of(&sides[1].save)};
         self->verdict = save_judge_compare(self->judge, saves, NULL, NULL);
@@ -175,7 +179,9 @@ static bool differs(comparison *self, bool has_changed) {
 // Returns whether the tick ends differently. Both sides are then at its end.
 static bool walk_tick(comparison *self, wording *words) {
     side *sides = self->sides;
+    const char *last_phase = "create";
     while (step(&sides[0]), step(&sides[1]), *sides[0].now.code && *sides[1].now.code) {
+        last_phase = sides[1].now.code;
         if (!differs(self, false)) {
             forget(words);
         } else if (!words->system) {
@@ -190,6 +196,8 @@ static bool walk_tick(comparison *self, wording *words) {
             step(&sides[i]);
         }
     }
+    // An adapter runs no other code, so that is where a field that was garbage got its value.
+    words->system = words->system || !self->game->is_adapter ? words->system : last_phase;
     return differs(self, is_lopsided);
 }
 
@@ -206,8 +214,7 @@ static const char *explain(const comparison *self, const wording *words) {
 static void report(comparison *self, wording *words) {
     const side *sides = self->sides;
     word_fields(self, words);
-    // An adapter runs nothing else outside its phases.
-    const char *system = words->system || !self->game->is_adapter ? words->system : "create";
+    const char *system = words->system;
     if (self->serves[sides[0].now.machine] && !self->game->is_adapter) {
         free(self->server_warning);
         self->server_warning = must_format(
@@ -305,14 +312,13 @@ char *compare_results(const matrix_game *game, const compared_result given[2], o
         self.judge = save_judge_create(&(save_judge_desc){{self.sides[0].head, self.sides[1].head},
                                                           {given[0].program, given[1].program},
                                                           game->module,
-                                                          &self.terms},
-                                       way == REPLAYER_BY_SAVES ? result : NULL);
+                                                          &self.terms});
     }
     char *error = judge(&self);
     // Where saves are compared, hashes cover their padding and pointers too.
     result->digest = way == REPLAYER_BY_SAVES ? result->figures.ticks : result->digest;
     free(self.server_warning);
-    save_judge_destroy(self.judge);
+    save_judge_destroy(self.judge, way == REPLAYER_BY_SAVES ? result : NULL);
     rt_buffer_free(&self.sides[0].save);
     rt_buffer_free(&self.sides[1].save);
     return error;

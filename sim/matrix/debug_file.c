@@ -81,10 +81,12 @@ static void list_pe(rtk_bytes file, section_list *list) {
     }
 }
 
-// The header, the sections' bodies, their names, and the table of sections.
+// The header, a segment as libdw wants one, the sections' bodies, their names, and their table.
 static void write_elf(FILE *out, const section_list *list) {
     Elf64_Shdr table[MOST_SECTIONS + 2] = {{0}};
     fseek(out, sizeof(Elf64_Ehdr), SEEK_SET);
+    const Elf64_Phdr segment = {.p_type = PT_LOAD, .p_memsz = 1, .p_align = 1};
+    fwrite(&segment, sizeof segment, 1, out);
     for (size_t i = 0; i < list->count; i++) {
         rtk_bytes body = list->items[i].body;
         table[i + 2] = (Elf64_Shdr){
@@ -105,6 +107,9 @@ static void write_elf(FILE *out, const section_list *list) {
         .e_version = EV_CURRENT,
         .e_shoff = ((size_t)ftell(out) + 7) / 8 * 8,
         .e_ehsize = sizeof header,
+        .e_phoff = sizeof header,
+        .e_phentsize = sizeof segment,
+        .e_phnum = 1,
         .e_shentsize = sizeof *table,
         .e_shnum = (Elf64_Half)(list->count + 2),
         .e_shstrndx = 1};

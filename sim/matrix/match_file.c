@@ -25,7 +25,9 @@ typedef struct making {
     rtk_trace_writer *writer;
     uint32_t machine_count;
     rt_memory memory;
+    mask ignored;
     rt_buffer left_out;
+    rt_buffer last_marks; // of the latest moment in that
 } making;
 
 static void run_in_sandbox(void *context) {
@@ -136,23 +138,45 @@ static bool looks_like_address(const uint8_t *word) {
     return value >> 32 != 0 && value >> 47 == 0;
 }
 
-static void mark_differences(making *self, rtk_bytes a, rtk_bytes b) {
-    size_t size = a.size < b.size ? a.size : b.size;
-    if (size == 0 || !rt_buffer_reach(&self->left_out, size) || !memcmp(a.data, b.data, size)) {
-        return;
-    }
+static void mark_differences(uint8_t *marks, const uint8_t *a, const uint8_t *b, size_t size) {
     for (size_t at = 0; at < size; at++) {
-        if (a.data[at] == b.data[at]) {
-            continue;
-        }
-        self->left_out.data[at] = 1;
+        marks[at] |= a[at] ^ b[at];
         // Two addresses have most of their bytes in common.
         size_t word = at / sizeof(uint64_t) * sizeof(uint64_t);
-        if (word + sizeof(uint64_t) <= size && looks_like_address(a.data + word) &&
-            looks_like_address(b.data + word)) {
-            memset(self->left_out.data + word, 1, sizeof(uint64_t));
+        if (a[at] != b[at] && word + sizeof(uint64_t) <= size && looks_like_address(a + word) &&
+            looks_like_address(b + word)) {
+            memset(marks + word, UINT8_MAX, sizeof(uint64_t));
         }
     }
+}
+
+static void write_marks(making *self, const runner pair[2]) {
+    uint32_t tick = rtk_world_tick(pair[0].world);
+    rtk_bytes a = rtk_world_adapter_bytes(pair[0].world),
+              b = rtk_world_adapter_bytes(pair[1].world);
+    size_t size = a.size < b.size ? a.size : b.size;
+    if (size == 0 ||
+        (!self->ignored.ranges.count && !self->last_marks.size && !memcmp(a.data, b.data, size))) {
+        return;
+    }
+    uint8_t *marks = memset(must_allocate(size, 1), UINT8_MAX, size);
+    mask_apply(&self->ignored, tick, marks, size);
+    for (size_t at = 0; at < size; at++) {
+        marks[at] = (uint8_t)~marks[at];
+    }
+    mark_differences(marks, a.data, b.data, size);
+    while (size && !marks[size - 1]) {
+        size--;
+    }
+    rt_buffer delta = rt_growing(&self->memory);
+    replayer_put_delta(&delta, &self->last_marks, (rtk_bytes){marks, size});
+    if (delta.size) {
+        replayer_put_moment(
+            &self->left_out,
+            &(replayer_moment){self->machine_count - 1, tick, .delta = replayer_bytes_of(&delta)});
+    }
+    rt_buffer_free(&delta);
+    free(marks);
 }
 
 // The two machines have other fills, addresses and clocks. The match has passed its checks, so what
@@ -167,25 +191,12 @@ static char *find_unsteady_bytes(making *self, const timeline *line) {
         error = run_to(&pair[0], count);
         error = error ? error : run_to(&pair[1], count);
         if (!error) {
-            mark_differences(self, rtk_world_adapter_bytes(pair[0].world),
-                             rtk_world_adapter_bytes(pair[1].world));
+            write_marks(self, pair);
         }
     }
     game_copy_close(pair[0].copy);
     game_copy_close(pair[1].copy);
     return error;
-}
-
-static void mark_ignored_bytes(making *self, const char *entry) {
-    mask ignored = {0};
-    free(mask_add(&ignored, entry, NULL)); // refuses a field's name, which is matched by name
-    for (size_t i = 0; i < ignored.ranges.count; i++) {
-        byte_range bytes = ignored.ranges.items[i].bytes;
-        for (size_t at = bytes.start; at < bytes.end && at < self->left_out.size; at++) {
-            self->left_out.data[at] = 1;
-        }
-    }
-    mask_clear(&ignored);
 }
 
 // ---- The file
@@ -206,12 +217,9 @@ static void write_terms(making *self, const saved_run *run) {
         const char *entry = run->options.ignored[i];
         if (!mask_entry_is_found(entry)) {
             rt_put_text(&ignored, entry);
-            mark_ignored_bytes(self, entry);
+
             *ARRAY_PUSH(&facts.ignored) = entry;
         }
-    }
-    while (self->left_out.size && !self->left_out.data[self->left_out.size - 1]) {
-        self->left_out.size--;
     }
     rt_buffer chunk = rt_growing(&self->memory);
     replayer_put_terms(&chunk,
@@ -243,7 +251,7 @@ static char *write_timelines(making *self, const timeline_list *lines, bool is_a
 char *match_file_write(const saved_run *run, sandbox_image *image, const char *path,
                        outcome *warnings) {
     making self = {.source = {image, &run->options, run->facts.seed}};
-    self.left_out = rt_growing(&self.memory);
+    self.left_out = self.last_marks = rt_growing(&self.memory);
     char *problem = NULL;
     game_copy *copy = game_copy_open(&self.source, 2, &problem);
     if (!copy) {
@@ -253,6 +261,12 @@ char *match_file_write(const saved_run *run, sandbox_image *image, const char *p
     size_t size;
     FILE *stream = must_have(open_memstream(&bytes, &size));
     self.writer = recording_make_writer(copy, stream);
+    for (size_t i = 0; i < run->options.ignored_count; i++) {
+        if (!mask_entry_is_found(run->options.ignored[i])) {
+            // With no type it takes only bytes. Fields are matched by name, later.
+            free(mask_add(&self.ignored, run->options.ignored[i], NULL));
+        }
+    }
     timeline_list lines = timelines_read(run, warnings);
     problem = write_timelines(&self, &lines, copy->adapter != NULL);
     write_terms(&self, run);
@@ -266,6 +280,8 @@ char *match_file_write(const saved_run *run, sandbox_image *image, const char *p
     free(bytes);
     timelines_clear(&lines);
     rt_buffer_free(&self.left_out);
+    rt_buffer_free(&self.last_marks);
+    mask_clear(&self.ignored);
     game_copy_close(copy);
     return error;
 }

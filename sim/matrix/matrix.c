@@ -70,6 +70,15 @@ static char *command_to_repeat(const matrix *self, const run_record *run, const 
         return shell_finish(&words);
     }
     words_add_all(&words, &request->repeat);
+    const arguments *given = self->setup->given;
+    // A finding's own trace holds these.
+    for (size_t i = 0; !found && i < given->settings.count; i++) {
+        const game_setting *setting = &given->settings.items[i];
+        shell_add_option(&words, "--set", must_format("%s=%s", setting->key, setting->value));
+    }
+    for (size_t i = 0; !found && i < given->ignored.count; i++) {
+        shell_add_option(&words, "--ignore", must_copy(given->ignored.items[i]));
+    }
     if (request->results.count) {
         shell_add_option(&words, "--result", must_copy(run->file));
     } else if (trace) {
@@ -291,9 +300,7 @@ static void finish_targets(const matrix *self) {
 static int conclude(matrix *self, uint64_t runs_planned) {
     const char *baseline = self->setup->baseline->name;
     char *database_path = must_copy(self->stored.database_path);
-    int status = tally_exit_status(&self->counted, self->signal);
-    tally_add_error(&self->counted, results_close(&self->stored, status, self->counted.digest));
-    status = tally_exit_status(&self->counted, self->signal);
+    int status = results_finish(&self->stored, &self->counted, self->signal);
     if (!self->setup->given->json && json_array_size(self->cells)) {
         table_print(self->cells, baseline);
     }

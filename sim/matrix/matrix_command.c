@@ -168,6 +168,10 @@ static char *read_targets(matrix_request *request, target_list *known) {
         error = targets_read(known, chosen.target_files.items[i], folders);
         shell_add_option(&request->repeat, "--targets", must_copy(chosen.target_files.items[i]));
     }
+    if (request->setup.given->timeout_us != DEFAULT_TIMEOUT_US) {
+        shell_add_option(&request->repeat, "--timeout",
+                         must_format("%" PRIu64 "us", request->setup.given->timeout_us));
+    }
     if (chosen.baseline) {
         shell_add_option(&request->repeat, "--baseline", must_copy(chosen.baseline));
     }

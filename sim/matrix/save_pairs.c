@@ -5,23 +5,12 @@
 #include <stdlib.h>
 
 enum {
-    SIDES = 3,
-    RECORDER = 2,
-    MOST_NAMED_FIELDS = 8,
+    MOST_NAMED_FIELDS = 8
 };
 
-typedef enum reason {
-    POINTER,
-    UNSTEADY,
-    UNION,
-    WIDE,
-    UNMATCHED,
-    REASON_COUNT
-} reason;
-
-static const char *const reasons[REASON_COUNT] = {
+static const char *const reasons[OMISSION_COUNT] = {
     "they are pointers",
-    "they hold garbage or addresses even on one platform",
+    "they at times hold garbage or addresses, even on one platform",
     "they are unions that some target lays out differently",
     "they are numbers wider than 64 bits",
     "some target has other members there",
@@ -30,13 +19,13 @@ static const char *const reasons[REASON_COUNT] = {
 typedef struct walk {
     const save_pairing *pairing;
     save_pair_list pairs;
-    outcome left_out[REASON_COUNT]; // as warnings, which never repeat
+
 } walk;
 
 static void pair_up(walk *self, const char *path, const shape_member places[SIDES]);
 
-static void leave_out(walk *self, reason why, const char *path) {
-    if (self->left_out[why].warnings.count > MOST_NAMED_FIELDS) {
+void omissions_add(omissions *omitted, omission why, const char *path) {
+    if (omitted->names[why].warnings.count > MOST_NAMED_FIELDS) {
         return;
     }
     char *name = must_copy(*path ? path : "state"), *end = name;
@@ -45,20 +34,12 @@ static void leave_out(walk *self, reason why, const char *path) {
         at += *at == '[' ? strspn(at + 1, "0123456789") : 0;
     }
     *end = '\0';
-    outcome_warn(&self->left_out[why], "%s", name);
+    outcome_warn(&omitted->names[why], "%s", name);
     free(name);
 }
 
-static bool is_unsteady(const walk *self, const shape_member *place) {
-    rtk_bytes marks = self->pairing->terms->left_out;
-    size_t size =
-        place->bit_count ? (place->first_bit + place->bit_count + 7) / 8 : place->type->size;
-    for (size_t at = place->offset; at < place->offset + size && at < marks.size; at++) {
-        if (marks.data[at]) {
-            return true;
-        }
-    }
-    return false;
+static void leave_out(walk *self, omission why, const char *path) {
+    omissions_add(self->pairing->omitted, why, path);
 }
 
 static bool are_laid_out_alike(const shape *a, const shape *b) {
@@ -98,7 +79,7 @@ static const shape_member *counterpart(const shape *other, const shape *record, 
 static void pair_members(walk *self, const char *path, const shape_member places[SIDES]) {
     const shape *record = places[0].type;
     if (places[1].type->members.count > record->members.count) {
-        leave_out(self, UNMATCHED, path);
+        leave_out(self, OMITTED_UNMATCHED, path);
     }
     for (size_t i = 0; i < record->members.count; i++) {
         const shape_member *member = &record->members.items[i];
@@ -114,7 +95,9 @@ static void pair_members(walk *self, const char *path, const shape_member places
         if (found == SIDES) {
             pair_up(self, inner, members);
         } else {
-            leave_out(self, member->type->kind == SHAPE_POINTER ? POINTER : UNMATCHED, inner);
+            leave_out(self,
+                      member->type->kind == SHAPE_POINTER ? OMITTED_POINTER : OMITTED_UNMATCHED,
+                      inner);
         }
         free(inner);
     }
@@ -131,8 +114,9 @@ static void pair_items(walk *self, const char *path, const shape_member places[S
     }
     size_t count = places[0].type->count;
     if (is_number(items[0].type) && is_number(items[1].type) && count &&
-        !is_unsteady(self, &places[RECORDER]) && self->pairing->terms->ignored.size == 0) {
-        *ARRAY_PUSH(&self->pairs) = (save_pair){must_copy(path), {items[0], items[1]}, count};
+        is_number(items[RECORDER].type) && self->pairing->terms->ignored.size == 0) {
+        *ARRAY_PUSH(&self->pairs) =
+            (save_pair){must_copy(path), {items[0], items[1], items[2]}, count};
         return;
     }
     for (size_t i = 0; i < count; i++) {
@@ -156,28 +140,27 @@ static void pair_up(walk *self, const char *path, const shape_member places[SIDE
         return;
     }
     if (type->kind == SHAPE_POINTER) {
-        leave_out(self, POINTER, path);
+        leave_out(self, OMITTED_POINTER, path);
     } else if (type->is_opaque || other->is_opaque) {
-        leave_out(self, WIDE, path);
+        leave_out(self, OMITTED_WIDE, path);
     } else if (!are_of_one_kind(type, other) || !are_of_one_kind(type, places[RECORDER].type)) {
-        leave_out(self, UNMATCHED, path);
+        leave_out(self, OMITTED_UNMATCHED, path);
     } else if (type->kind == SHAPE_UNION &&
                !(self->pairing->same_order && are_laid_out_alike(type, other))) {
         // Nothing tells which member is in use, and the others would show its bytes.
-        leave_out(self, UNION, path);
+        leave_out(self, OMITTED_UNION, path);
     } else if (type->kind == SHAPE_ARRAY) {
         pair_items(self, path, places);
     } else if (!is_number(type)) {
         pair_members(self, path, places);
-    } else if (is_unsteady(self, &places[RECORDER])) {
-        leave_out(self, UNSTEADY, path);
+
     } else {
         *ARRAY_PUSH(&self->pairs) =
-            (save_pair){must_copy(*path ? path : "state"), {places[0], places[1]}, 0};
+            (save_pair){must_copy(*path ? path : "state"), {places[0], places[1], places[2]}, 0};
     }
 }
 
-static void warn(const outcome *names, reason why, outcome *warnings) {
+static void warn(const outcome *names, omission why, outcome *warnings) {
     char *text;
     size_t size;
     FILE *out = must_have(open_memstream(&text, &size));
@@ -189,19 +172,22 @@ static void warn(const outcome *names, reason why, outcome *warnings) {
     free(text);
 }
 
-save_pair_list save_pairs_make(const save_pairing *pairing, outcome *warnings) {
+void omissions_end(omissions *omitted, outcome *warnings) {
+    for (omission why = 0; why < OMISSION_COUNT; why++) {
+        if (warnings && omitted->names[why].warnings.count) {
+            warn(&omitted->names[why], why, warnings);
+        }
+        outcome_clear(&omitted->names[why]);
+    }
+}
+
+save_pair_list save_pairs_make(const save_pairing *pairing) {
     walk self = {.pairing = pairing};
     shape_member roots[SIDES];
     for (int side = 0; side < SIDES; side++) {
         roots[side] = (shape_member){.type = pairing->roots[side]};
     }
     pair_up(&self, "", roots);
-    for (reason why = 0; why < REASON_COUNT; why++) {
-        if (warnings && self.left_out[why].warnings.count) {
-            warn(&self.left_out[why], why, warnings);
-        }
-        outcome_clear(&self.left_out[why]);
-    }
     return self.pairs;
 }
 

@@ -8,6 +8,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+// The terms' mask, as of some tick.
+typedef struct marks {
+    rt_reader later;
+    rt_buffer bits;
+} marks;
+
 struct save_judge {
     save_judge_desc desc;
     save_pair_list pairs;
@@ -15,6 +21,9 @@ struct save_judge {
     bool trusts_bytes; // past those
     bool has_compared;
     char *advice;
+    omissions omitted;
+    rt_memory memory;
+    marks left_out[2]; // at the end of the tick, and at its start for a moment within it
 };
 
 typedef struct comparison {
@@ -29,12 +38,13 @@ static bool are_alike(const replayer_head *a, const replayer_head *b) {
     return a->is_big_endian == b->is_big_endian && a->sizes == b->sizes;
 }
 
-static void pair_fields(save_judge *self, outcome *warnings) {
+static void pair_fields(save_judge *self) {
     const save_judge_desc *desc = &self->desc;
     const char *files[] = {desc->programs[0], desc->programs[1], desc->module};
     save_pairing pairing = {.same_order =
                                 desc->heads[0].is_big_endian == desc->heads[1].is_big_endian,
-                            .terms = desc->terms};
+                            .terms = desc->terms,
+                            .omitted = &self->omitted};
     for (size_t side = 0; side < RTK_COUNT_(files); side++) {
         char *problem = NULL;
         const layout *type =
@@ -51,39 +61,70 @@ static void pair_fields(save_judge *self, outcome *warnings) {
             return;
         }
     }
-    self->pairs = save_pairs_make(&pairing, warnings);
+    self->pairs = save_pairs_make(&pairing);
     self->typed_bytes[0] = pairing.roots[0]->size;
     self->typed_bytes[1] = pairing.roots[1]->size;
     self->advice =
         must_copy("they lie past the end of its state_type. Give the adapter `describe`");
 }
 
-save_judge *save_judge_create(const save_judge_desc *desc, outcome *warnings) {
+save_judge *save_judge_create(const save_judge_desc *desc) {
     save_judge *self = must_allocate(1, sizeof *self);
     self->desc = *desc;
     if (*desc->heads[0].state_type) {
-        pair_fields(self, warnings);
+        pair_fields(self);
     } else {
         self->advice = must_copy("give the adapter a state_type, `describe` or `hash`");
     }
     // The bytes to leave out are known only as this computer lays them out.
     const replayer_head own = replayer_own_head(REPLAYER_BY_SAVES, NULL);
-    bool has_marks = desc->terms->left_out.size > self->typed_bytes[0];
+    rtk_bytes left_out = desc->terms->left_out;
     self->trusts_bytes = are_alike(&desc->heads[0], &desc->heads[1]) &&
-                         (!has_marks || are_alike(&desc->heads[0], &own));
-    if (has_marks && self->trusts_bytes && warnings) {
-        outcome_warn(warnings, "some bytes of the save aren't compared, as they are ignored, or "
-                               "hold garbage or addresses even on one platform");
-    }
+                         (!left_out.size || are_alike(&desc->heads[0], &own));
+    self->left_out[0] = self->left_out[1] =
+        (marks){rt_reading(left_out.data, left_out.size), rt_growing(&self->memory)};
     return self;
 }
 
-void save_judge_destroy(save_judge *self) {
+void save_judge_destroy(save_judge *self, outcome *warnings) {
     if (self) {
+        omissions_end(&self->omitted, warnings);
         save_pairs_clear(&self->pairs);
+        rt_buffer_free(&self->left_out[0].bits);
+        rt_buffer_free(&self->left_out[1].bits);
         free(self->advice);
         free(self);
     }
+}
+
+static void move_marks(marks *self, uint32_t machine, uint32_t tick) {
+    for (rt_reader in = self->later; in.left; self->later = in) {
+        replayer_moment next = replayer_get_moment(&in);
+        if (next.machine > machine ||
+            (next.machine == machine && rtk_ticks_after(next.tick, tick) > 0)) {
+            return;
+        }
+        replayer_apply_delta(&self->bits, next.delta);
+    }
+}
+
+void save_judge_move_to(save_judge *self, const replayer_moment *moment) {
+    move_marks(&self->left_out[0], moment->machine, moment->tick);
+    move_marks(&self->left_out[1], moment->machine, moment->tick - (*moment->code != '\0'));
+}
+
+static bool is_left_out(const save_judge *self, shape_member place, size_t index) {
+    size_t start = place.offset + index * place.type->size;
+    size_t size = place.bit_count ? (place.first_bit + place.bit_count + 7) / 8 : place.type->size;
+    const layout_field field = {.bytes = {start, start + size}, place.first_bit, place.bit_count};
+    for (const marks *each = self->left_out; each < self->left_out + 2; each++) {
+        for (size_t at = start; at < start + size && at < each->bits.size; at++) {
+            if (each->bits.data[at] & layout_field_bits(&field, at)) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 bool save_judge_has_compared(const save_judge *self) {
@@ -175,6 +216,11 @@ static void compare_item(comparison *self, const save_pair *pair, size_t index) 
         return;
     }
     char *path = pair->count ? must_format("%s[%zu]", pair->path, index) : must_copy(pair->path);
+    if (is_left_out(self->judge, pair->places[RECORDER], index)) {
+        omissions_add(&self->judge->omitted, OMITTED_GARBAGE, path);
+        free(path);
+        return;
+    }
     rtk_difference difference = {.field = path,
                                  .left = with_name(sides[0].value, pair->places[0].type),
                                  .right = with_name(sides[1].value, pair->places[1].type)};
@@ -215,7 +261,7 @@ static bool compare_rest(comparison *self) {
     }
     char name[] = "bytes";
     save_pair rest = {name,
-                      {{.type = &byte, starts[0]}, {.type = &byte, starts[1]}},
+                      {{.type = &byte, starts[0]}, {.type = &byte, starts[1]}, {.type = &byte}},
                       sizes[0] > sizes[1] ? sizes[0] : sizes[1]};
     if (rest.count == 0 || has_equal_bytes(self, &rest)) {
         self->judge->has_compared |= rest.count > 0;
@@ -224,12 +270,10 @@ static bool compare_rest(comparison *self) {
     if (!self->judge->trusts_bytes || starts[0] != starts[1]) {
         return true;
     }
-    rtk_bytes marks = self->judge->desc.terms->left_out;
+
     rest.places[0].offset = rest.places[1].offset = 0;
     for (size_t at = starts[0]; !self->is_done && at < starts[0] + rest.count; at++) {
-        if (at >= marks.size || !marks.data[at]) {
-            compare_item(self, &rest, at);
-        }
+        compare_item(self, &rest, at);
     }
     return false;
 }

@@ -20,10 +20,12 @@ typedef enum save_verdict {
     SAVES_UNCLEAR, // only in bytes that may just be laid out differently
 } save_verdict;
 
-// Borrows all that `desc` points to. Warns of what it leaves out, unless `warnings` is NULL.
-save_judge *save_judge_create(const save_judge_desc *desc, outcome *warnings);
-// NULL is allowed.
-void save_judge_destroy(save_judge *judge);
+// Borrows all that `desc` points to.
+save_judge *save_judge_create(const save_judge_desc *desc);
+// Warns of what was left out, unless `warnings` is NULL. A NULL judge is allowed.
+void save_judge_destroy(save_judge *judge, outcome *warnings);
+// Says which moment the saves that follow are of. Moments must come in their order.
+void save_judge_move_to(save_judge *judge, const replayer_moment *moment);
 // Calls back for each difference, unless `each` is NULL.
 save_verdict save_judge_compare(save_judge *judge, const rtk_bytes saves[2],
                                 bool (*each)(void *context, const rtk_difference *difference),

@@ -24,7 +24,8 @@ typedef struct trial {
 // How one replayer ended.
 typedef struct played {
     process_end end;
-    saved_run *run; // NULL if it left none
+    saved_run *run; // NULL if it left none that can be read
+    char *unreadable;
 } played;
 
 char *trial_path(const matrix_game *game, uint64_t number, const char *name) {
@@ -60,9 +61,7 @@ static played play(const trial *self, const target *platform, const char *match,
     unlink(file);
     played ran = {.end = process_run(&words, (process_desc){&platform->environment, file,
                                                             setup->given->timeout_us})};
-    char *unreadable = NULL;
-    ran.run = saved_run_open(file, &unreadable);
-    free(unreadable);
+    ran.run = saved_run_open(file, &ran.unreadable);
     free(absolute);
     free(file);
     return ran;
@@ -71,6 +70,7 @@ static played play(const trial *self, const target *platform, const char *match,
 static void played_clear(played *ran) {
     process_end_clear(&ran->end);
     saved_run_close(ran->run);
+    free(ran->unreadable);
 }
 
 static bool is_whole(const saved_run *run) {
@@ -135,6 +135,8 @@ static bool is_no_fault_of_the_game(const trial *self, const target *platform, c
     made->skipped = ran->run ? NULL : build_probe(&self->setup->game, platform);
     if (!made->skipped && ran->end.status == REPLAYER_CANT_RUN) {
         made->error = must_format("%s: %s", platform->name, ran->end.output);
+    } else if (!made->skipped && ran->end.status == 0 && !ran->run) {
+        made->error = must_copy(ran->unreadable);
     }
     return made->skipped || made->error;
 }
@@ -229,7 +231,7 @@ void job_compare_result(const matrix_setup *setup, uint64_t number, const char *
         }
         if (!is_whole(run) && !made->error && !made->result.findings.count) {
             char reason[] = "stopped before the end of the match, or its result is cut off";
-            report_ending(&self, &(played){{.reason = reason}, run});
+            report_ending(&self, &(played){{.reason = reason}, .run = run});
         }
         keep_trace(&self, run, "platform");
     }

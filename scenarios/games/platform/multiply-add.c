@@ -12,7 +12,7 @@ PLAIN_GAME(struct Game)
 static void advance(void *instance, const void *inputs, uint64_t present) {
     struct Game *game = instance;
     for (int p = 0; p < PLAYERS; p++) {
-        float thrust = (float)(steering(inputs, p) * 8 + roll(&game->random, 3)) / 16;
+        float thrust = (float)(steering(inputs, p) * 8 + roll(&game->random, 3));
         if (FAULTY) {
             game->speeds[p] = game->speeds[p] * 0.97f + thrust;
         } else {

@@ -17,7 +17,9 @@ enum {
 typedef struct replayer_terms {
     rtk_bytes settings; // a key, a value and so on, each closed by a zero
     rtk_bytes ignored;  // names of fields, likewise
-    rtk_bytes left_out; // not zero for each byte of the recording build's save that isn't compared
+    // Moments whose deltas make a mask for each tick: the bits of the recording build's save that
+    // aren't compared then.
+    rtk_bytes left_out;
 } replayer_terms;
 
 void replayer_put_terms(rt_buffer *out, const replayer_terms *terms);
