@@ -10,7 +10,8 @@
 
 enum {
     KB = 1000,
-    LONGEST_TEXT_BYTES = 16 * KB,
+    LONGEST_TEXT_BYTES = 5 * KB,
+    LONGEST_SCRIPT_BYTES = 50 * KB,
 };
 
 // Each is a member of the data, filled by queries/NAME.sql, whose first rows matter most.
@@ -25,10 +26,10 @@ static const struct section {
     {"bandwidths", 20 * KB}, {"commits", 20 * KB},    {"changes", 150 * KB},
 };
 
-static json_t *read_text(const char *text) {
+static json_t *read_text(const char *text, size_t limit_bytes) {
     char *clean = text ? text_clean(text) : NULL;
     size_t size = clean ? strlen(clean) : 0;
-    size_t kept = size < LONGEST_TEXT_BYTES ? size : LONGEST_TEXT_BYTES;
+    size_t kept = size < limit_bytes ? size : limit_bytes;
     while (kept < size && (clean[kept] & 0xc0) == 0x80) {
         kept--;
     }
@@ -50,8 +51,10 @@ static json_t *read_row(sqlite3_stmt *statement) {
         const char *name = sqlite3_column_name(statement, i);
         size_t name_size = strcspn(name, "[");
         const char *text = (const char *)sqlite3_column_text(statement, i);
+        size_t limit_bytes =
+            strcmp(name, "shrunk_text") == 0 ? LONGEST_SCRIPT_BYTES : LONGEST_TEXT_BYTES;
         json_t *value = name[name_size]       ? json_loads(text, 0, NULL)
-                        : type == SQLITE_TEXT ? read_text(text)
+                        : type == SQLITE_TEXT ? read_text(text, limit_bytes)
                                               : json_integer(sqlite3_column_int64(statement, i));
         char key[64];
         snprintf(key, sizeof key, "%.*s", (int)name_size, name);

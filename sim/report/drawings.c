@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    MOST_SHAPES = 300, // in a frame, counting each triangle of a mesh
+    MOST_SHAPES = 300,         // in a frame, counting each triangle of a mesh
+    MOST_KEPT_SHAPES = 100000, // which is more than a page has room for
     MOST_TEXT_BYTES = 120,
     ON_SCREEN = 8, // added to a shape's kind
 };
@@ -72,7 +73,7 @@ static void add_shape(timeline *self, json_t *frame, const rtk_shape *shape) {
 }
 
 // A frame is the camera, and then the shapes.
-json_t *drawing_of(timeline *self, const rtk_machine *machine) {
+static json_t *drawing_of(timeline *self, const rtk_machine *machine) {
     const rtk_camera *camera = rtk_machine_camera(machine);
     json_t *view = json_array();
     add_number(view, camera->position.x);
@@ -85,6 +86,35 @@ json_t *drawing_of(timeline *self, const rtk_machine *machine) {
         self->has_drawings = true;
     }
     return frame;
+}
+
+// A frame moves on to the next column that is kept, and there replaces any earlier one.
+static void place(timeline *self, lane *shown, size_t column, json_t *frame) {
+    json_t **kept =
+        &shown->moments[column + (self->column_count - 1 - column) % self->frame_stride].frame;
+    self->kept_shapes += json_array_size(frame) - json_array_size(*kept);
+    json_decref(*kept);
+    *kept = frame;
+}
+
+static void thin_out(timeline *self) {
+    self->frame_stride *= 2;
+    for (lane *shown = self->lanes; shown < self->lanes + self->lane_count; shown++) {
+        for (size_t back = self->frame_stride / 2; back < self->column_count;
+             back += self->frame_stride) {
+            json_t **dropped = &shown->moments[self->column_count - 1 - back].frame;
+            self->kept_shapes -= json_array_size(*dropped);
+            json_decref(*dropped);
+            *dropped = NULL;
+        }
+    }
+}
+
+void drawings_keep(timeline *self, lane *shown, size_t column, const rtk_machine *machine) {
+    place(self, shown, column, drawing_of(self, machine));
+    if (self->kept_shapes > MOST_KEPT_SHAPES) {
+        thin_out(self);
+    }
 }
 
 // Each starts with its column. A number N stands for item N of the frame before.

@@ -77,8 +77,8 @@ static void look_at(rerun *self, const cluster_machine *seen) {
     }
     machine->next_entry = journal_end(seen->log);
     if (now && seen->runtime && seen->frames != machine->frames) {
-        json_decref(now->frame);
-        now->frame = drawing_of(self->line, seen->runtime);
+        drawings_keep(self->line, machine->shown, (size_t)(now - machine->shown->moments),
+                      seen->runtime);
     }
     machine->frames = seen->frames;
 }

@@ -91,10 +91,12 @@ static json_t *pack_finding(const run_facts *facts) {
                            found->has_tick ? json_integer((json_int_t)found->tick) : NULL);
 }
 
-// Thins the frames out until the whole fits.
+// Thins the frames out until the whole fits, but leaves them a third of the budget in any case.
 static void add_drawings(timeline *self, json_t *packed, size_t budget_bytes) {
-    size_t stride = 1;
-    for (;; stride += (stride + 1) / 2) {
+    size_t least_bytes = html_value_bytes(packed) + budget_bytes / 3;
+    budget_bytes = budget_bytes > least_bytes ? budget_bytes : least_bytes;
+    size_t stride = self->frame_stride;
+    for (;; stride += (stride / self->frame_stride + 1) / 2 * self->frame_stride) {
         for (size_t i = 0; i < self->lane_count; i++) {
             json_object_set_new(json_array_get(json_object_get(packed, "lanes"), i), "frames",
                                 drawings_pack(self, &self->lanes[i], stride));
@@ -149,6 +151,7 @@ json_t *timeline_make(const timeline_desc *desc) {
     run->options.timeout_us = desc->timeout_us ? desc->timeout_us : run->options.timeout_us;
     timeline *self = must_allocate(1, sizeof *self);
     self->run = run;
+    self->frame_stride = 1;
     self->notes = json_array();
     self->actions = json_array();
     self->palette = json_object();

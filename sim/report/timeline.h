@@ -45,6 +45,7 @@ typedef struct timeline {
     json_t *actions; // of the plan
     json_t *palette; // of the drawings: each colour's number, by its digits
     bool has_drawings, has_cut_frames;
+    size_t frame_stride, kept_shapes; // frames are kept in one of so many columns
     // The last tick that the first machine settled, by which a second run is known to be the same.
     uint32_t last_tick, last_check;
     uint64_t last_settled_us;
@@ -72,8 +73,8 @@ void lanes_read(timeline *self);
 // rerun.c: adds packets, lifecycle events and drawings. False, with a note, if it couldn't.
 bool rerun_watch(timeline *self, sandbox_image *image);
 
-// drawings.c: what the machine's latest frame drew.
-json_t *drawing_of(timeline *self, const rtk_machine *machine);
+// drawings.c: keeps what the machine's latest frame drew.
+void drawings_keep(timeline *self, lane *shown, size_t column, const rtk_machine *machine);
 // The lane's frames, of which it keeps one in `stride`, counting back from the last.
 json_t *drawings_pack(const timeline *self, const lane *shown, size_t stride);
 

@@ -51,13 +51,17 @@ function fieldPlot(line, fields, index) {
   const names = fields.tracks.map((track) => track.machine + (track.playing ? ', playing' : ''));
   const badName = names.filter((_, at) => fields.tracks[at].machine === line.finding?.machine).at(-1);
   const tones = names.map((name, at) => (name === badName ? 'bad' : `series-${at % 5}`));
+  // The failing machine's line goes underneath, so that it shows only where it is alone.
+  const lines = series.map((values, at) =>
+    svg('path', { class: `trace ${tones[at]}`, d: steppedLine(values, levelOf) })).reverse()
+    .sort((a, b) => Number(b.matches('.bad')) - Number(a.matches('.bad')));
+  const dots = tones.map((tone) => svg('path', `trace spot ${tone}`));
   const element = html('figure', 'field',
     html('figcaption', '', html('code', '', fieldName(fields.names[index])), tickLabel),
     svg('svg', {
       viewBox: `0 0 ${length * 1.02} ${FIELD_HEIGHT}`, preserveAspectRatio: 'none',
       'aria-hidden': 'true',
-    }, series.map((values, at) => svg('path',
-      { class: `trace ${tones[at]} ${at ? '' : 'under'}`, d: steppedLine(values, levelOf) })), cursor),
+    }, cursor, lines, [...dots].reverse()),
     html('dl', '', names.map((name, at) =>
       html('div', '', html('dt', '', html('i', `key ${tones[at]}`), name), cells[at]))));
   const show = (/** @type {number} */ tick) => {
@@ -66,8 +70,10 @@ function fieldPlot(line, fields, index) {
     tickLabel.textContent = at < 0 ? `from tick ${firstTick} on` : `tick ${(firstTick + at) >>> 0}`;
     cursor.setAttribute('d', `M${at + 0.5} 0V${FIELD_HEIGHT}`);
     series.forEach((values, machine) => {
-      cells[machine].textContent = values[at] ?? '–';
-      cells[machine].classList.toggle('differs', Boolean(values[at]) && values[at] !== expected);
+      const value = values[at] ?? null;
+      cells[machine].textContent = value ?? '–';
+      cells[machine].classList.toggle('differs', value !== null && value !== expected);
+      dots[machine].setAttribute('d', value === null ? '' : `M${at + 0.5} ${levelOf(value)}h.001`);
     });
   };
   return length ? [{ element, show }] : [];

@@ -16,7 +16,7 @@ function fieldDiff(name, sides) {
       html('tr', index ? 'wrong' : 'right',
         html('th', { scope: 'row' }, machine),
         html('td', '', value.slice(0, same), html('mark', '', value.slice(same))),
-        html('td', 'remark', remarks.join('  '))))));
+        [remarks[0], remarks.slice(1).join(' ')].map((remark) => html('td', 'remark', remark))))));
 }
 
 /**

@@ -79,6 +79,7 @@ function laneMarks(track, reachTicks) {
   const dots = (/** @type {string} */ sort, /** @type {number[]} */ columns, y = 0) =>
     columns.length &&
     svg('path', { class: `dot ${sort}`, d: columns.map((at) => `M${at + 0.5} ${y}h.001`).join('') });
+  const isDense = lane.rollbacks.filter(Boolean).length > 150;
   return [
     ...FAULTS.map(([bit, name]) =>
       columnPath(name, lane.state, (state, at) => state & bit && slab(at, 0, LANE_HEIGHT))),
@@ -88,7 +89,7 @@ function laneMarks(track, reachTicks) {
       state & IN_MATCH && lane.lead[at] && slab(at, top(at), bottom(at))),
     columnPath('confirmed', lane.state, (state, at) =>
       state & IN_MATCH && slab(at, bottom(at) - 1, bottom(at) + 1)),
-    columnPath('rollback', lane.depth, (depth, at) => lane.rollbacks[at] &&
+    columnPath(isDense ? 'rollback dense' : 'rollback', lane.depth, (depth, at) => lane.rollbacks[at] &&
       `M${at + 0.5} ${top(at)}V${Math.min(bottom(at), level(lane.lead[at] - behind[at] - depth))}`),
     columnPath('lost', lane.lost, (lost, at) => lost && `M${at + 0.5} ${LANE_HEIGHT}v-5`),
     dots('action', track.actions.map(([at]) => at), LANE_MIDDLE),

@@ -138,14 +138,17 @@ class Player {
     this.column = column;
     this.slider.valueAsNumber = column;
     this.slider.setAttribute('aria-valuetext', time);
+    this.slider.style.setProperty('--played', `${100 * (column + 0.5) / this.line.columns}%`);
     this.clock.textContent = time;
     this.screens?.show(column, this.camera.value === '1');
     this.fields?.show(column);
     this.rows.forEach((row) => row.show(column));
-    this.events.replaceChildren(...this.tracks.flatMap((track) => {
+    const events = this.tracks.flatMap((track) => {
       const text = happenings(track, column);
       return text ? html('span', '', html('b', '', track.lane.name), ` ${text}`) : [];
-    }));
+    });
+    this.events.replaceChildren(...events.length ? events
+      : ['A client predicts above the server’s tick, and confirms below it.']);
     this.frame(Number(this.zoom.value));
   }
 
@@ -159,6 +162,7 @@ class Player {
       this.left = column - Math.floor(width / 2);
     }
     this.left = Math.max(0, Math.min(line.columns - width, this.left));
+    this.element.classList.toggle('zoomed', width < line.columns);
     for (const row of this.rows) {
       row.plot.setAttribute('viewBox', `${this.left} 0 ${width} ${LANE_HEIGHT}`);
     }
