@@ -102,14 +102,15 @@ static void end_side(played_side *side) {
     begin_with(side, 0, NULL);
     rtk_match_destroy(side->match);
     side->match = NULL;
+    // Local code counts on having worlds until it has heard that the match is over.
+    if (side->playback->local && side->notifier.side == RTK_SIDE_CLIENT) {
+        rt_local_end_match(side->playback->local);
+    }
 }
 
 static void leave(rtk_playback *self) {
     end_side(&self->sides[1]);
     end_side(&self->sides[0]);
-    if (self->local) {
-        rt_local_end_match(self->local);
-    }
 }
 
 static void quit(rtk_playback *self) {
@@ -193,7 +194,7 @@ static rtk_status start(rtk_playback *self, played_side *side, const rtk_step *s
     if (!world) {
         return out_of_memory(self);
     }
-    begin_with(side, step->tick, world);
+    begin_with(side, world->tick, world);
     RT_NOTE(&side->notifier, RTK_NOTE_WORLD, .world = world, .number = step->seed,
             .secret_seed = step->secret_seed, .epoch = step->epoch);
     return RTK_OK;
@@ -238,6 +239,11 @@ static rtk_status run_tick(rtk_playback *self, played_side *side, const rtk_step
     const rtk_world *world = rtk_match_snapshot(side->match);
     if (!world) {
         return out_of_memory(self);
+    }
+    if (world->tick != record.tick) {
+        rtk_world_release(world);
+        return rt_fail(&self->errors, RTK_BAD_DATA, "tick %u can't be run: %s",
+                       (unsigned)record.tick, rtk_match_error(side->match));
     }
     forget_before(side, ++side->newest - (KEPT_WORLDS - 1));
     keep(side, side->newest, world);
