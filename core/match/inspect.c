@@ -99,6 +99,15 @@ const void *rtk_world_get(const rtk_world *world, rtk_entity entity, const rtk_t
     return entity.generation ? NULL : rt_row(store, column, 0);
 }
 
+void rtk_world_each_restricted_field(const rtk_world *world,
+                                     bool (*each)(void *context, const rtk_difference *field),
+                                     void *context) {
+    const rt_store *store = rt_store_of(world);
+    if (store->storage) {
+        rt_each_restricted_field(store, each, context);
+    }
+}
+
 bool rtk_value_diff(const rtk_game *game, const rtk_type *desc, const void *left, const void *right,
                     bool (*each)(void *context, const rtk_difference *difference), void *context) {
     const rt_type *type = rt_schema_find(&game->schema, desc);

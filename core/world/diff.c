@@ -198,6 +198,24 @@ void rt_each_nan(const rt_store *store, rt_difference_fn *each, void *context) {
     }
 }
 
+void rt_each_restricted_field(const rt_store *store, rt_difference_fn *each, void *context) {
+    differ self = {.each = each, .context = context};
+    const rt_columns *columns = store->storage->columns;
+    for (uint32_t column = columns->public_count; column < columns->count; column++) {
+        const rt_type *type = columns->types[column];
+        rt_changed_pages pages = {0};
+        while (!type->info.internal && rt_next_changed_in(store, &(rt_store){0}, column, &pages)) {
+            rt_mask rows = *rt_present(rt_page_at(store, column, pages.page));
+            for (uint32_t row; rt_mask_take(&rows, &row);) {
+                uint32_t slot = pages.page * RT_PAGE_ROWS + row;
+                bool has_entity = type->role == RTK_ROLE_COMPONENT;
+                self.entity = has_entity ? entity_at(store, slot).entity : (rtk_entity){0};
+                list_row(&self, store, column, slot);
+            }
+        }
+    }
+}
+
 static int format_real(rtk_scalar scalar, char *text, size_t size) {
     if (isnan(scalar.real)) {
         return snprintf(text, size, "nan");

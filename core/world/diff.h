@@ -14,6 +14,7 @@ bool rt_diff_stores(const rt_store *left, const rt_store *right, rt_difference_f
 
 // Each scalar of public state: singletons, then entity by entity, then the runtime's bookkeeping.
 void rt_each_field(const rt_store *store, rt_difference_fn *each, void *context);
+void rt_each_restricted_field(const rt_store *store, rt_difference_fn *each, void *context);
 
 // Only the floats and doubles that are NaNs, column by column.
 void rt_each_nan(const rt_store *store, rt_difference_fn *each, void *context);

@@ -219,6 +219,8 @@ static void write_outcome(const cluster *sim) {
         finding *found = &result->findings.items[i];
         found->output = found->output ? found->output : output_of(sim, found->machine);
     }
+    free(result->output);
+    result->output = result->findings.count ? NULL : output_of(sim, NULL);
 }
 
 static const plan *plan_for_trace(const cluster *sim) {

@@ -13,8 +13,9 @@ if(RETICK_TESTS)
   target_link_libraries(init-templates PRIVATE retick::headers)
   retick_strict(init-templates)
 
-  retick_add_tests(init SOURCES tests/generate_test.c tests/init_test.c ../cli/tests/terminal.c)
-  add_dependencies(init-tests retick)
+  retick_add_tests(init
+    SOURCES tests/first_steps_test.c tests/generate_test.c tests/init_test.c ../cli/tests/terminal.c)
+  add_dependencies(init-tests retick cards-game heist-game)
   target_compile_definitions(init-tests PRIVATE
     PROGRAM_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 endif()

@@ -65,6 +65,7 @@ char *judge_state(const replay_desc *desc, uint32_t tick,
     const char *name = rtk_trace_machine_name(desc->run->trace, desc->machine);
     if (is_there) {
         rtk_world_each_field(replay_latest_world(play), each, context);
+        rtk_world_each_restricted_field(replay_latest_world(play), each, context);
     } else if (play) {
         error = has_worlds ? must_format("\"%s\" has no world at tick %u: its first is at %u, and "
                                          "its last at %u",
