@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(retick VERSION 0.1.0 LANGUAGES C)
+file(STRINGS core/include/retick/base.h version REGEX "^#define RTK_VERSION_")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+project(retick VERSION ${version} LANGUAGES C)
 
 option(RETICK_HARNESS "Build the harness and not just the runtime and netsim" ${PROJECT_IS_TOP_LEVEL})
 option(RETICK_SAMPLES "Build the sample games and the zoo, which need C++ and Chipmunk2D"

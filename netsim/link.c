@@ -92,7 +92,7 @@ static const char *find_conflict(const rtk_netsim_link *link) {
     return NULL;
 }
 
-bool rtk_netsim_link_check(const rtk_netsim_link *link, rtk_netsim_error *error) {
+bool rtk_netsim_check_link(const rtk_netsim_link *link, rtk_netsim_error *error) {
     if (!rtk_netsim_check_link_size(link, error) || !check_ranges(link, error)) {
         return false;
     }
@@ -187,9 +187,9 @@ static void put_rate(link_text *out, const rtk_netsim_link *link) {
     }
 }
 
-size_t rtk_netsim_link_format(const rtk_netsim_link *link, char *text, size_t capacity) {
+size_t rtk_netsim_format_link(const rtk_netsim_link *link, char *text, size_t capacity) {
     link_text out = {.length = 0};
-    if (rtk_netsim_link_check(link, NULL)) {
+    if (rtk_netsim_check_link(link, NULL)) {
         put_delay(&out, link);
         put_loss(&out, link);
         put_chance(&out, "duplicate", link->duplicate);

@@ -1,5 +1,6 @@
 // Reads link settings written in the language of tc netem.
 #include "link.h"
+#include "names.h"
 #include "scanner.h"
 
 typedef struct link_parser {
@@ -279,7 +280,7 @@ static bool accept_preset(link_parser *parser) {
     return false;
 }
 
-bool rtk_netsim_link_parse(const char *text, rtk_netsim_link *link, rtk_netsim_error *error) {
+bool rtk_netsim_parse_link(const char *text, rtk_netsim_link *link, rtk_netsim_error *error) {
     if (!rtk_netsim_check_link_size(link, error)) {
         return false;
     }
@@ -299,7 +300,7 @@ bool rtk_netsim_link_parse(const char *text, rtk_netsim_link *link, rtk_netsim_e
     if (!parser.names_reorder && parser.link.delay_us == 0) {
         parser.link.reorder = (rtk_netsim_chance){0};
     }
-    if (!rtk_netsim_link_check(&parser.link, error)) {
+    if (!rtk_netsim_check_link(&parser.link, error)) {
         return false;
     }
     *link = parser.link;

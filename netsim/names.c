@@ -1,5 +1,8 @@
 // Finds the valid name that is nearest to a misspelt one.
-#include <retick/netsim_text.h>
+#include "names.h"
+
+#include <stdbool.h>
+#include <stdint.h>
 
 enum {
     MAX_NAME_BYTES = 64

@@ -14,35 +14,34 @@ static void *system_allocate(void *context, size_t size_bytes) {
     return malloc(size_bytes);
 }
 
-static void system_deallocate(void *context, void *memory, size_t size_bytes) {
+static void system_release(void *context, void *memory, size_t size_bytes) {
     (void)context;
     (void)size_bytes;
     free(memory);
 }
 
-rtk_netsim_status rtk_netsim_create(const rtk_netsim_config *config, rtk_netsim **net) {
+rtk_netsim_status rtk_netsim_create(const rtk_netsim_desc *desc, rtk_netsim **net) {
     *net = NULL;
-    if (config->struct_size != sizeof *config ||
-        (config->allocate == NULL) != (config->deallocate == NULL) ||
-        (config->link != NULL && !rtk_netsim_link_check(config->link, NULL))) {
+    if (desc->struct_size != sizeof *desc || (desc->allocate == NULL) != (desc->release == NULL) ||
+        (desc->link != NULL && !rtk_netsim_check_link(desc->link, NULL))) {
         return RTK_NETSIM_INVALID;
     }
-    memory_source memory = {system_allocate, system_deallocate, NULL};
-    if (config->allocate != NULL) {
-        memory = (memory_source){config->allocate, config->deallocate, config->allocator_context};
+    memory_source memory = {system_allocate, system_release, NULL};
+    if (desc->allocate != NULL) {
+        memory = (memory_source){desc->allocate, desc->release, desc->allocator_context};
     }
     rtk_netsim *made = rtk_netsim_allocate(&memory, sizeof *made);
     if (made == NULL) {
         return RTK_NETSIM_NO_MEMORY;
     }
     made->memory = memory;
-    made->seed = config->seed;
-    made->inbox_limit = config->inbox_limit > 0 ? config->inbox_limit : DEFAULT_INBOX_LIMIT;
-    made->tap = config->tap;
-    made->tap_context = config->tap_context;
+    made->seed = desc->seed;
+    made->inbox_limit = desc->inbox_limit > 0 ? desc->inbox_limit : DEFAULT_INBOX_LIMIT;
+    made->tap = desc->tap;
+    made->tap_context = desc->tap_context;
     made->unused.link.struct_size = sizeof made->unused.link;
-    if (config->link != NULL) {
-        made->unused.link = *config->link;
+    if (desc->link != NULL) {
+        made->unused.link = *desc->link;
     }
     *net = made;
     return RTK_NETSIM_OK;
@@ -55,12 +54,12 @@ static void destroy_node(rtk_netsim *net, network_node *node) {
         direction *way = node->outgoing[to];
         if (way != NULL) {
             rtk_netsim_pool_give_all(&net->pool, &way->in_flight);
-            rtk_netsim_deallocate(&net->memory, way->drops.pending,
-                                  way->drops.capacity * sizeof *way->drops.pending);
-            rtk_netsim_deallocate(&net->memory, way, sizeof *way);
+            rtk_netsim_free(&net->memory, way->drops.pending,
+                            way->drops.capacity * sizeof *way->drops.pending);
+            rtk_netsim_free(&net->memory, way, sizeof *way);
         }
     }
-    rtk_netsim_deallocate(&net->memory, node->outgoing, outgoing_bytes);
+    rtk_netsim_free(&net->memory, node->outgoing, outgoing_bytes);
 }
 
 void rtk_netsim_destroy(rtk_netsim *net) {
@@ -72,9 +71,9 @@ void rtk_netsim_destroy(rtk_netsim *net) {
     }
     memory_source memory = net->memory;
     rtk_netsim_pool_free(&net->pool, &memory);
-    rtk_netsim_deallocate(&memory, net->schedule.slots,
-                          net->schedule.capacity * sizeof *net->schedule.slots);
-    rtk_netsim_deallocate(&memory, net, sizeof *net);
+    rtk_netsim_free(&memory, net->schedule.slots,
+                    net->schedule.capacity * sizeof *net->schedule.slots);
+    rtk_netsim_free(&memory, net, sizeof *net);
 }
 
 // NULL if there is no such node.
@@ -116,7 +115,7 @@ rtk_netsim_status rtk_netsim_open_direction(rtk_netsim *net, uint32_t from, uint
 
 rtk_netsim_status rtk_netsim_set_link(rtk_netsim *net, uint32_t from, uint32_t to,
                                       const rtk_netsim_link *link) {
-    if (!rtk_netsim_link_check(link, NULL)) {
+    if (!rtk_netsim_check_link(link, NULL)) {
         return RTK_NETSIM_INVALID;
     }
     direction *way = NULL;
@@ -211,11 +210,11 @@ const rtk_netsim_stats *rtk_netsim_get_stats(const rtk_netsim *net, uint32_t fro
     return way != NULL ? &way->stats : NULL;
 }
 
-const rtk_netsim_stats *rtk_netsim_total_stats(const rtk_netsim *net) {
+const rtk_netsim_stats *rtk_netsim_get_total_stats(const rtk_netsim *net) {
     return &net->totals;
 }
 
-const char *rtk_netsim_status_text(rtk_netsim_status status) {
+const char *rtk_netsim_status_name(rtk_netsim_status status) {
     switch (status) {
     case RTK_NETSIM_OK: return "ok";
     case RTK_NETSIM_INVALID: return "an argument is out of range";

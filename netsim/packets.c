@@ -16,9 +16,9 @@ void *rtk_netsim_allocate(const memory_source *memory, size_t size_bytes) {
     return block != NULL ? memset(block, 0, size_bytes) : NULL;
 }
 
-void rtk_netsim_deallocate(const memory_source *memory, void *block, size_t size_bytes) {
+void rtk_netsim_free(const memory_source *memory, void *block, size_t size_bytes) {
     if (block != NULL) {
-        memory->deallocate(memory->context, block, size_bytes);
+        memory->release(memory->context, block, size_bytes);
     }
 }
 
@@ -32,7 +32,7 @@ void *rtk_netsim_grow(const memory_source *memory, void *array, size_t *capacity
     if (array != NULL) {
         memcpy(block, array, *capacity * item_bytes);
     }
-    rtk_netsim_deallocate(memory, array, *capacity * item_bytes);
+    rtk_netsim_free(memory, array, *capacity * item_bytes);
     *capacity = larger;
     return block;
 }
@@ -102,7 +102,7 @@ void rtk_netsim_pool_free(packet_pool *pool, const memory_source *memory) {
         while (pool->spare[size_class] != NULL) {
             stored_packet *packet = pool->spare[size_class];
             pool->spare[size_class] = packet->next;
-            rtk_netsim_deallocate(memory, packet, block_bytes(size_class));
+            rtk_netsim_free(memory, packet, block_bytes(size_class));
         }
     }
 }

@@ -6,14 +6,14 @@
 
 typedef struct memory_source {
     void *(*allocate)(void *context, size_t size_bytes);
-    void (*deallocate)(void *context, void *memory, size_t size_bytes);
+    void (*release)(void *context, void *memory, size_t size_bytes);
     void *context;
 } memory_source;
 
 // Zeroed memory, or NULL.
 void *rtk_netsim_allocate(const memory_source *memory, size_t size_bytes);
 // Takes NULL.
-void rtk_netsim_deallocate(const memory_source *memory, void *block, size_t size_bytes);
+void rtk_netsim_free(const memory_source *memory, void *block, size_t size_bytes);
 // Moves an array to a larger block and updates *capacity. On failure: NULL, and nothing changed.
 void *rtk_netsim_grow(const memory_source *memory, void *array, size_t *capacity,
                       size_t item_bytes);

@@ -28,7 +28,7 @@ typedef enum rt_request_kind {
 // What local code has asked of its machine. The last request of a frame counts.
 typedef struct rt_request {
     rt_request_kind kind;
-    rtk_host_desc host;
+    rtk_hosting_desc host;
     rtk_join_desc join;
 } rt_request;
 

@@ -50,7 +50,7 @@ static rtk_status request(rtk_frame *frame, bool described, const rt_request *wa
     return RTK_OK;
 }
 
-rtk_status rtk_start_match(rtk_frame *frame, const rtk_host_desc *desc) {
+rtk_status rtk_host_match(rtk_frame *frame, const rtk_hosting_desc *desc) {
     rt_request wanted = {.kind = RT_START};
     bool described = rt_copy_desc(&wanted.host, sizeof wanted.host, desc);
     wanted.host.struct_size = sizeof wanted.host;

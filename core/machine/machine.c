@@ -1,7 +1,7 @@
 // A machine's lifetime, its way into and out of matches, and where its datagrams go.
 #include "machine/machine.h"
 
-#include "net/secrets.h"
+#include "world/secrets.h"
 
 static bool take_datagram(rtk_machine *machine, const rtk_address *from, rtk_bytes datagram) {
     if (datagram.size <= RT_CHECKSUM_BYTES || datagram.size > RTK_MAX_DATAGRAM_BYTES) {
@@ -110,7 +110,7 @@ void rtk_machine_leave(rtk_machine *machine) {
     end_match(machine, RTK_ENDED_LEFT);
 }
 
-static rtk_status enter_match(rtk_machine *machine, const rtk_host_desc *host,
+static rtk_status enter_match(rtk_machine *machine, const rtk_hosting_desc *host,
                               const rtk_join_desc *join) {
     rtk_machine_leave(machine);
     if (machine->local) {
@@ -144,11 +144,11 @@ static rtk_status enter_match(rtk_machine *machine, const rtk_host_desc *host,
     return RTK_OK;
 }
 
-rtk_status rtk_machine_host(rtk_machine *machine, const rtk_host_desc *desc) {
+rtk_status rtk_machine_host(rtk_machine *machine, const rtk_hosting_desc *desc) {
     rt_errors *errors = rt_machine_errors(machine);
-    rtk_host_desc host;
+    rtk_hosting_desc host;
     if (!rt_copy_desc(&host, sizeof host, desc)) {
-        return rt_fail(errors, RTK_MISUSE, "the rtk_host_desc has no struct_size");
+        return rt_fail(errors, RTK_MISUSE, "the rtk_hosting_desc has no struct_size");
     }
     if (machine->desc.game->info.adapter && !host.dedicated) {
         return rt_fail(errors, RTK_MISUSE,
@@ -205,7 +205,7 @@ static rtk_status take_over(rtk_machine *machine) {
     rt_inheritance inheritance = {prediction->confirmed, &prediction->settled, &client->book,
                                   client->handshake.match, prediction->place};
     rt_endpoint endpoint = endpoint_of(machine);
-    rtk_host_desc desc = {.timeout_us = client->server_timeout_us};
+    rtk_hosting_desc desc = {.timeout_us = client->server_timeout_us};
     rtk_status status = rt_server_create(&endpoint, &desc, &inheritance, &machine->server);
     if (status == RTK_OK) {
         rtk_address own = rt_own_address();

@@ -125,7 +125,7 @@ rtk_status rtk_machine_set_pointer(rtk_machine *machine, rtk_vec2 position) {
     return RTK_OK;
 }
 
-rtk_status rtk_machine_type(rtk_machine *machine, const char *utf8) {
+rtk_status rtk_machine_type_text(rtk_machine *machine, const char *utf8) {
     if (need_local(machine) != RTK_OK) {
         return RTK_MISUSE;
     }

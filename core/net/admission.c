@@ -2,7 +2,7 @@
 // challenge, that it gets what is sent to its address.
 #include "net/peer.h"
 
-#include "net/secrets.h"
+#include "world/secrets.h"
 
 enum {
     CHALLENGE_LIFETIME_US = 10000000

@@ -1,7 +1,7 @@
 // A client's update: take the server's messages, predict up to the clock, and send.
 #include "net/client.h"
 
-#include "net/secrets.h"
+#include "world/secrets.h"
 
 enum {
     DEFAULT_WINDOW_TICKS = 64,

@@ -1,7 +1,7 @@
 // A client's connection: the handshake, what arrives on it, and starting over when it is lost.
 #include "net/client.h"
 
-#include "net/secrets.h"
+#include "world/secrets.h"
 
 enum {
     RETRY_US = 100000,

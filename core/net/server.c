@@ -1,13 +1,13 @@
 // The server's clock and its ticks.
 #include "net/peer.h"
 
-#include "net/secrets.h"
+#include "world/secrets.h"
 
 enum {
     DEFAULT_TIMEOUT_US = 10000000
 };
 
-static rtk_status start_match(rt_server *server, const rtk_host_desc *desc,
+static rtk_status start_match(rt_server *server, const rtk_hosting_desc *desc,
                               const rt_inheritance *inheritance) {
     const rt_endpoint *endpoint = &server->endpoint;
     uint64_t secret_seed =
@@ -34,7 +34,7 @@ static rtk_status start_match(rt_server *server, const rtk_host_desc *desc,
     return RTK_OK;
 }
 
-rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_host_desc *desc,
+rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_hosting_desc *desc,
                             const rt_inheritance *inheritance, rt_server **out) {
     rt_memory *memory = endpoint->memory;
     rt_server *server = rt_alloc(memory, sizeof *server);

@@ -17,7 +17,7 @@ typedef struct rt_inheritance {
 } rt_inheritance;
 
 // Without `inheritance` it starts a new match. Fails if memory ran out, or the game can't start.
-rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_host_desc *desc,
+rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_hosting_desc *desc,
                             const rt_inheritance *inheritance, rt_server **out);
 // Tells its clients that the match is over.
 void rt_server_destroy(rt_server *server);

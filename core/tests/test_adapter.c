@@ -106,7 +106,7 @@ static const rtk_game *serve_adapter(uint32_t flags, uint32_t players) {
     host = add_node(game);
     cr_expect_eq(rtk_machine_host(host->machine, NULL), RTK_MISUSE);
     rtk_machine_host(host->machine,
-                     &(rtk_host_desc){sizeof(rtk_host_desc), .seed = 77, .dedicated = true});
+                     &(rtk_hosting_desc){sizeof(rtk_hosting_desc), .seed = 77, .dedicated = true});
     return game;
 }
 

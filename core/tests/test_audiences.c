@@ -85,7 +85,7 @@ static void set_scene(rtk_tick *tick) {
 }
 
 static void start(void) {
-    serve(declare, (rtk_host_desc){.secret_seed = 1 + (uint64_t)secret});
+    serve(declare, (rtk_hosting_desc){.secret_seed = 1 + (uint64_t)secret});
     one = add_player(declare);
     two = add_player(declare);
     on_server(set_scene);
@@ -213,7 +213,7 @@ static uint64_t what_player_two_gets(int32_t with_secret, tick_fn *function) {
     reset_network();
     secret = with_secret;
     outsiders_digest = 0;
-    serve(declare, (rtk_host_desc){.secret_seed = 1 + (uint64_t)secret});
+    serve(declare, (rtk_hosting_desc){.secret_seed = 1 + (uint64_t)secret});
     one = add_player(declare);
     two = launch(declare);
     two->tap = tap;

@@ -241,7 +241,7 @@ Test(bounds, a_long_gap_between_updates_counts_as_250_ms) {
 Test(bounds, a_client_that_is_64_mib_behind_leaves_the_match) {
     static uint8_t bytes[8000];
     amount = sizeof bytes;
-    serve(declare_command, (rtk_host_desc){.timeout_us = 3600000000});
+    serve(declare_command, (rtk_hosting_desc){.timeout_us = 3600000000});
     add_player(declare_command)->frozen = true;
     size_t sent = 0;
     while (rtk_world_players(world_on(host, RTK_WORLD_SERVER)) && sent < 80 << 20) {

@@ -1,7 +1,7 @@
 // Ways into a match: alone, hosted or dedicated, in many rooms, and past the handshake.
-#include "net/secrets.h"
 #include "net/wire.h"
 #include "rig/network.h"
+#include "world/secrets.h"
 
 TestSuite(connections, .fini = close_rig);
 
@@ -33,7 +33,7 @@ Test(connections, one_path_alone_hosted_and_dedicated_with_a_spectator) {
     cr_expect_eq(hold_a_key(host, 3), 30);
     cr_expect_eq(score_on(client), 30);
     reset_network();
-    serve(declare, (rtk_host_desc){0});
+    serve(declare, (rtk_hosting_desc){0});
     Node *spectator = launch(declare);
     join(spectator, (rtk_join_desc){.spectator = true});
     cr_expect_eq(hold_a_key(add_player(declare), 3), 30);
@@ -61,7 +61,7 @@ static void declare_other(rtk_game *game) {
 }
 
 Test(connections, handshake_turns_another_schema_away_with_the_reason) {
-    serve(declare, (rtk_host_desc){0});
+    serve(declare, (rtk_hosting_desc){0});
     client = launch(declare_other);
     rtk_machine_join(client->machine, NULL);
     settle();
@@ -92,7 +92,7 @@ static void ask(const Node *from, rt_datagram_kind kind, rt_handshake fields) {
 }
 
 Test(connections, handshake_answers_an_unproven_address_with_no_more_than_it_got) {
-    serve(declare, (rtk_host_desc){0});
+    serve(declare, (rtk_hosting_desc){0});
     Node *stranger = launch(declare);
     Node *victim = launch(declare);
     stranger->tap = victim->tap = read_answer;
@@ -107,7 +107,7 @@ Test(connections, handshake_answers_an_unproven_address_with_no_more_than_it_got
 }
 
 Test(connections, handshake_keys_keep_others_from_closing_a_connection) {
-    serve(declare, (rtk_host_desc){0});
+    serve(declare, (rtk_hosting_desc){0});
     client = add_player(declare);
     rt_send_handshake(&(rt_transport){to_host, NULL}, &client->address, RT_CLIENT_CLOSE,
                       &(rt_handshake){.key = 12345});
@@ -124,7 +124,7 @@ static void destroy_mark(rtk_tick *tick) {
 }
 
 Test(connections, reconnect_gives_the_place_back_without_what_was_removed) {
-    serve(declare, (rtk_host_desc){.timeout_us = 1000000});
+    serve(declare, (rtk_hosting_desc){.timeout_us = 1000000});
     add_player(declare);
     client = add_player(declare);
     surprise(spawn_mark);
@@ -141,7 +141,7 @@ Test(connections, reconnect_gives_the_place_back_without_what_was_removed) {
 }
 
 Test(connections, counters_wrap_with_every_input_on_its_own_tick) {
-    serve(declare, (rtk_host_desc){.first_tick = UINT32_MAX - 150});
+    serve(declare, (rtk_hosting_desc){.first_tick = UINT32_MAX - 150});
     client = add_player(declare);
     cr_assert_gt(info(client)->predicted_tick, UINT32_MAX - 150);
     uint64_t late_inputs = info(host)->late_inputs;
@@ -170,7 +170,7 @@ Test(connections, handshake_tokens_and_secrets_are_new_in_each_of_a_machines_mat
 }
 
 Test(connections, reconnect_never_leads_into_the_next_match_at_that_address) {
-    rtk_host_desc desc = {sizeof desc, .timeout_us = 1000000, .dedicated = true};
+    rtk_hosting_desc desc = {sizeof desc, .timeout_us = 1000000, .dedicated = true};
     serve(declare, desc);
     client = add_player(declare);
     client->dropping = true;

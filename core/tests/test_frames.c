@@ -153,8 +153,8 @@ Test(frames, a_tap_reaches_one_frame_and_one_sample) {
     Node *node = play_alone(declare_sampler);
     rtk_machine_set_key(node->machine, ' ', true);
     rtk_machine_set_key(node->machine, ' ', false);
-    rtk_machine_type(node->machine, "h");
-    rtk_machine_type(node->machine, "i");
+    rtk_machine_type_text(node->machine, "h");
+    rtk_machine_type_text(node->machine, "i");
     rtk_machine_set_pointer(node->machine, rtk_v2(1, 2));
     rtk_machine_set_axis(node->machine, 1, 0.5f);
     in_frame(node, say_devices);

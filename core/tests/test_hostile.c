@@ -66,7 +66,7 @@ static void close_link(void *unused) {
 }
 
 static void connect_rogue(uint64_t token) {
-    serve(declare, (rtk_host_desc){0})->watch = watch_server;
+    serve(declare, (rtk_hosting_desc){0})->watch = watch_server;
     client = add_player(declare);
     rogue = launch(declare);
     rogue->tap = listen;
@@ -193,7 +193,7 @@ static void replay_overheard(rt_buffer *extra) {
 }
 
 Test(hostile, anothers_old_datagrams_from_its_handshake_on_change_nothing) {
-    serve(declare, (rtk_host_desc){0})->tap = overhear;
+    serve(declare, (rtk_hosting_desc){0})->tap = overhear;
     client = add_player(declare);
     rogue = launch(declare);
     rt_link_open(&link, &memory, RT_CLIENT_DATA, &host->address, 1);

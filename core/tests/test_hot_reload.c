@@ -64,7 +64,7 @@ static rtk_game *rebuilt;
 // The rebuilt game is made first, so that it outlives the machines.
 static void start(declare_fn *rebuild) {
     rebuilt = build_game(rebuild);
-    serve(old_build, (rtk_host_desc){.timeout_us = 2000000});
+    serve(old_build, (rtk_hosting_desc){.timeout_us = 2000000});
     client = add_player(old_build);
 }
 

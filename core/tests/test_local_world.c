@@ -164,7 +164,7 @@ Test(local, local_scenes_run_with_no_match_and_take_their_entities_with_them) {
 }
 
 static void start(rtk_frame *frame) {
-    cr_expect_eq(rtk_start_match(frame, NULL), RTK_OK);
+    cr_expect_eq(rtk_host_match(frame, NULL), RTK_OK);
     cr_expect_eq(frame->state, RTK_IDLE);
 }
 

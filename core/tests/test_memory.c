@@ -194,7 +194,7 @@ static bool play_machines(void) {
         peers[i].machine = NULL;
         peers[i].count = 0;
     }
-    rtk_host_desc dedicated = {sizeof dedicated, .dedicated = true};
+    rtk_hosting_desc dedicated = {sizeof dedicated, .dedicated = true};
     bool going = create_peer(0) && create_peer(1) &&
                  succeeds(rtk_machine_host(peers[0].machine, &dedicated)) &&
                  succeeds(rtk_machine_join(peers[1].machine, NULL));

@@ -40,7 +40,7 @@ static void declare(rtk_game *game) {
 static void start(void) {
     host = add_node(build_game(declare));
     rtk_machine_host(host->machine,
-                     &(rtk_host_desc){sizeof(rtk_host_desc), .timeout_us = TIMEOUT_US});
+                     &(rtk_hosting_desc){sizeof(rtk_hosting_desc), .timeout_us = TIMEOUT_US});
     for (size_t i = 0; i < COUNT(players); i++) {
         players[i] = add_player(declare);
     }

@@ -186,7 +186,7 @@ Test(misuse, of_a_machine_gives_a_status_and_a_message) {
     cr_expect_neq(rtk_machine_set_key(machine, RTK_KEY_COUNT, true), RTK_OK);
     expect_words(rtk_machine_error(machine), WORDS("key"));
     cr_expect_neq(rtk_machine_set_axis(machine, RTK_AXIS_COUNT, 0), RTK_OK);
-    cr_expect_neq(rtk_machine_type(machine, "\xFF"), RTK_OK);
+    cr_expect_neq(rtk_machine_type_text(machine, "\xFF"), RTK_OK);
     expect_words(rtk_machine_error(machine), WORDS("UTF-8"));
     rtk_join_desc wide = {sizeof wide, .window_ticks = RTK_MAX_WINDOW_TICKS + 1};
     cr_expect_neq(rtk_machine_join(machine, &wide), RTK_OK);

@@ -69,7 +69,7 @@ static void on_server(tick_fn *function) {
     settle();
 }
 
-static void start(declare_fn *with, rtk_host_desc desc) {
+static void start(declare_fn *with, rtk_hosting_desc desc) {
     serve(with, desc);
     client = add_player(with);
     other = add_player(with);
@@ -80,7 +80,7 @@ static void start(declare_fn *with, rtk_host_desc desc) {
 #define vitals_on(node, which) get(world_on(node, RTK_WORLD_##which), drone, Vitals)
 
 Test(owner_state, control_next_tick_and_for_several_connections) {
-    start(declare, (rtk_host_desc){0});
+    start(declare, (rtk_hosting_desc){0});
     cr_expect_eq(block_tick, given_tick + 1);
     cr_expect(vitals_on(client, CONFIRMED) && !vitals_on(other, CONFIRMED));
     rtk_machine_give_control(host->machine, (rtk_player){2}, drone);
@@ -98,7 +98,7 @@ static void wound(rtk_tick *tick) {
 }
 
 Test(owner_state, self_block_has_the_changed_groups_and_goes_to_the_controller_alone) {
-    start(declare, (rtk_host_desc){0});
+    start(declare, (rtk_hosting_desc){0});
     take_said();
     on_server(move_goal);
     expect_said("1[mission]");
@@ -111,7 +111,7 @@ Test(owner_state, self_block_has_the_changed_groups_and_goes_to_the_controller_a
 }
 
 Test(owner_state, self_full_after_change_of_control_a_reset_and_a_whole_world) {
-    start(declare, (rtk_host_desc){0});
+    start(declare, (rtk_hosting_desc){0});
     expect_said("1[body mission]");
     rtk_machine_give_control(host->machine, (rtk_player){1}, drone);
     settle();
@@ -131,7 +131,7 @@ static void destroy_drone(rtk_tick *tick) {
 }
 
 Test(owner_state, self_none_once_for_a_spectator_and_after_the_entity_is_destroyed) {
-    start(with_listener, (rtk_host_desc){0});
+    start(with_listener, (rtk_hosting_desc){0});
     expect_said("1[body mission] control1:1");
     on_server(destroy_drone);
     settle();
@@ -144,7 +144,7 @@ Test(owner_state, self_none_once_for_a_spectator_and_after_the_entity_is_destroy
 }
 
 Test(owner_state, self_skips_union_the_groups_that_changed_while_a_connection_lagged) {
-    start(declare, (rtk_host_desc){0});
+    start(declare, (rtk_hosting_desc){0});
     client->dropping = true;
     on_server(move_goal);
     run_ticks(TICK_RATE);
@@ -161,7 +161,7 @@ Test(owner_state, self_skips_union_the_groups_that_changed_while_a_connection_la
 }
 
 Test(owner_state, reconcile_last_seq_keeps_a_prediction_steady_across_the_numbers_wrap) {
-    start(declare, (rtk_host_desc){.first_command = 65530});
+    start(declare, (rtk_hosting_desc){.first_command = 65530});
     for (int32_t sent = 1; sent <= 20; sent++) {
         rtk_machine_send(client->machine, RTK_DEFAULT(Heal));
         run_ticks(2);
@@ -174,7 +174,7 @@ Test(owner_state, reconcile_last_seq_keeps_a_prediction_steady_across_the_number
 }
 
 Test(owner_state, public_summary_gives_everyone_health_in_eight_bits) {
-    start(declare, (rtk_host_desc){0});
+    start(declare, (rtk_hosting_desc){0});
     cr_expect_eq(get(world_on(other, RTK_WORLD_CONFIRMED), drone, Bar)->fill, 128);
     on_server(wound);
     cr_expect_eq(get(world_on(other, RTK_WORLD_CONFIRMED), drone, Bar)->fill, 64);

@@ -69,7 +69,7 @@ static void spawn_thing(rtk_tick *tick) {
 }
 
 static void start(declare_fn *with) {
-    serve(with, (rtk_host_desc){0});
+    serve(with, (rtk_hosting_desc){0});
     client = add_player(with);
     predict(spawn_thing);
     settle();

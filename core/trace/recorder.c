@@ -1,6 +1,6 @@
 // Turns a machine's notes, or the calls of a game with its own netcode, into steps.
-#include "net/secrets.h"
 #include "trace/writer.h"
+#include "world/secrets.h"
 
 static void record(rtk_trace_writer *self, uint32_t machine, rtk_step_kind kind, rtk_step step) {
     step.struct_size = sizeof step;

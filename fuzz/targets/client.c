@@ -260,7 +260,7 @@ static rt_buffer overhear(Flavour flavour, bool spectator, uint32_t ticks) {
     party->stray = route;
     server = (impostor){party, .address = {{SERVER_ADDRESS}}};
     rtk_machine_host(party_add(party, true, (rtk_address){{0}}),
-                     &(rtk_host_desc){sizeof(rtk_host_desc), .dedicated = true});
+                     &(rtk_hosting_desc){sizeof(rtk_hosting_desc), .dedicated = true});
     rtk_machine *other = party_add(party, true, (rtk_address){{0}});
     rtk_machine_join(other, NULL);
     for (int i = 0; i < 5; i++) {

@@ -75,10 +75,10 @@ static void set_up(uint8_t choice) {
     party->stray = route;
     bool dedicated = choice & DEDICATED || !is_on_the_ecs(party->flavour);
     rtk_machine_host(party_add(party, dedicated, (rtk_address){{0}}),
-                     &(rtk_host_desc){sizeof(rtk_host_desc), .dedicated = dedicated,
-                                      .first_tick = UINT32_MAX - 20,
-                                      .timeout_us = SERVER_TIMEOUT_US,
-                                      .first_command = UINT16_MAX - 2});
+                     &(rtk_hosting_desc){sizeof(rtk_hosting_desc), .dedicated = dedicated,
+                                         .first_tick = UINT32_MAX - 20,
+                                         .timeout_us = SERVER_TIMEOUT_US,
+                                         .first_command = UINT16_MAX - 2});
     rtk_machine_join(party_add(party, true, (rtk_address){{0}}),
                      &(rtk_join_desc){sizeof(rtk_join_desc), .token = HONEST_TOKEN});
     for (size_t i = 0; i < COUNT(impostors); i++) {

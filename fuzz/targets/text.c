@@ -34,13 +34,13 @@ static void check_error(const rtk_netsim_error *error, const char *text) {
 static void send_over(const rtk_netsim_link *link) {
     static const uint8_t payload[1200];
     rtk_netsim *net;
-    rtk_netsim_config config = {sizeof config, .seed = 1, .link = link};
-    REQUIRE(rtk_netsim_create(&config, &net) == RTK_NETSIM_OK, "a link that parses is refused");
+    rtk_netsim_desc desc = {sizeof desc, .seed = 1, .link = link};
+    REQUIRE(rtk_netsim_create(&desc, &net) == RTK_NETSIM_OK, "a link that parses is refused");
     for (size_t i = 0; i < 6; i++) {
         rtk_netsim_send(net, 0, 1, payload, i * i * 48);
     }
     rtk_netsim_advance(net, RTK_NETSIM_MAX_TIME_US);
-    const rtk_netsim_stats *stats = rtk_netsim_total_stats(net);
+    const rtk_netsim_stats *stats = rtk_netsim_get_total_stats(net);
     REQUIRE(stats->sent == 6 && stats->sent + stats->duplicated ==
                                     stats->delivered + stats->lost + stats->in_flight,
             "packets are missing");
@@ -50,7 +50,7 @@ static void send_over(const rtk_netsim_link *link) {
 static void parse_link(const char *text) {
     rtk_netsim_link link = {.struct_size = sizeof link, .limit = 77};
     rtk_netsim_error error = {0};
-    if (!rtk_netsim_link_parse(text, &link, &error)) {
+    if (!rtk_netsim_parse_link(text, &link, &error)) {
         check_error(&error, text);
         REQUIRE(link.limit == 77 && link.delay_us == 0, "a failure changed the link");
         return;
@@ -59,10 +59,10 @@ static void parse_link(const char *text) {
     char first[RTK_NETSIM_LINK_TEXT_BYTES];
     char second[RTK_NETSIM_LINK_TEXT_BYTES];
     rtk_netsim_link again = {.struct_size = sizeof again};
-    REQUIRE(rtk_netsim_link_check(&link, &error), "it parses, but: %s", error.message);
-    REQUIRE(rtk_netsim_link_format(&link, first, sizeof first) < sizeof first, "it is too long");
-    REQUIRE(rtk_netsim_link_parse(first, &again, &error), "\"%s\": %s", first, error.message);
-    rtk_netsim_link_format(&again, second, sizeof second);
+    REQUIRE(rtk_netsim_check_link(&link, &error), "it parses, but: %s", error.message);
+    REQUIRE(rtk_netsim_format_link(&link, first, sizeof first) < sizeof first, "it is too long");
+    REQUIRE(rtk_netsim_parse_link(first, &again, &error), "\"%s\": %s", first, error.message);
+    rtk_netsim_format_link(&again, second, sizeof second);
     REQUIRE(strcmp(first, second) == 0 && again.delay_us == link.delay_us &&
                 again.rate_bits_per_s == link.rate_bits_per_s,
             "\"%s\" comes back as \"%s\"", first, second);

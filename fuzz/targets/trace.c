@@ -2,7 +2,7 @@
 // promises, play or fail in good order, and have facts of its run that survive being written again.
 #include "support/games.h"
 
-#include "replay/facts.h"
+#include "cluster/facts.h"
 #include "trace/chunks.h"
 
 enum {

@@ -21,7 +21,7 @@ static void *counted_allocate(void *context, size_t size_bytes) {
     return malloc(size_bytes);
 }
 
-static void counted_deallocate(void *context, void *memory, size_t size_bytes) {
+static void counted_release(void *context, void *memory, size_t size_bytes) {
     ((observer *)context)->live_bytes -= size_bytes;
     free(memory);
 }
@@ -29,15 +29,15 @@ static void counted_deallocate(void *context, void *memory, size_t size_bytes) {
 static rtk_netsim_status observe(observer *seen, const char *link_text, rtk_netsim_tap *tap,
                                  uint32_t inbox_limit) {
     rtk_netsim_link link = link_from(link_text);
-    rtk_netsim_config config = {.struct_size = sizeof config,
-                                .inbox_limit = inbox_limit,
-                                .link = &link,
-                                .tap = tap,
-                                .tap_context = seen,
-                                .allocate = counted_allocate,
-                                .deallocate = counted_deallocate,
-                                .allocator_context = seen};
-    return rtk_netsim_create(&config, &seen->net);
+    rtk_netsim_desc desc = {.struct_size = sizeof desc,
+                            .inbox_limit = inbox_limit,
+                            .link = &link,
+                            .tap = tap,
+                            .tap_context = seen,
+                            .allocate = counted_allocate,
+                            .release = counted_release,
+                            .allocator_context = seen};
+    return rtk_netsim_create(&desc, &seen->net);
 }
 
 static void tell_story(void *context, const rtk_netsim_event *event) {
@@ -81,7 +81,7 @@ Test(network, the_tap_tells_each_fate_and_why) {
                                        .lost_chosen = 1,
                                        .lost_inbox_full = 1};
     cr_expect_arr_eq(rtk_netsim_get_stats(seen.net, 0, 1), &expected, sizeof expected);
-    cr_expect_arr_eq(rtk_netsim_total_stats(seen.net), &expected, sizeof expected);
+    cr_expect_arr_eq(rtk_netsim_get_total_stats(seen.net), &expected, sizeof expected);
     cr_expect_eq(rtk_netsim_get_stats(seen.net, 1, 0)->sent, 0);
     rtk_netsim_destroy(seen.net);
 }
@@ -153,8 +153,8 @@ static uint64_t run_at_random(observer *seen, int steps) {
 Test(network, under_random_faults_time_runs_forward_and_every_packet_ends_once) {
     observer seen = {0};
     run_at_random(&seen, 10000);
-    cr_expect_gt(rtk_netsim_total_stats(seen.net)->delivered, 1000);
-    cr_expect_eq(rtk_netsim_total_stats(seen.net)->in_flight, seen.started - seen.ended);
+    cr_expect_gt(rtk_netsim_get_total_stats(seen.net)->delivered, 1000);
+    cr_expect_eq(rtk_netsim_get_total_stats(seen.net)->in_flight, seen.started - seen.ended);
     for (uint32_t pair = 0; pair < NODES * NODES; pair++) {
         REQUIRE_OK(rtk_netsim_release(seen.net, pair / NODES, pair % NODES, RTK_NETSIM_ONE_WAY));
     }
@@ -228,7 +228,7 @@ Test(network, arguments_out_of_range_are_refused) {
     rtk_netsim *net = network_with("", 1);
     rtk_netsim *other = NULL;
     rtk_netsim_link bad = {.struct_size = sizeof bad, .distribution = 4};
-    const uint32_t config_size = sizeof(rtk_netsim_config);
+    const uint32_t config_size = sizeof(rtk_netsim_desc);
     REQUIRE_OK(rtk_netsim_advance(net, 5));
     const rtk_netsim_status refused[] = {
         rtk_netsim_advance(net, 4),
@@ -240,10 +240,10 @@ Test(network, arguments_out_of_range_are_refused) {
         rtk_netsim_set_link(net, 0, 1, &bad),
         rtk_netsim_hold(net, 0, 1, (rtk_netsim_ways)0),
         rtk_netsim_drop_nth(net, 0, 1, 0, 1),
-        rtk_netsim_create(&(rtk_netsim_config){0}, &other),
-        rtk_netsim_create(&(rtk_netsim_config){.struct_size = config_size, .link = &bad}, &other),
+        rtk_netsim_create(&(rtk_netsim_desc){0}, &other),
+        rtk_netsim_create(&(rtk_netsim_desc){.struct_size = config_size, .link = &bad}, &other),
         rtk_netsim_create(
-            &(rtk_netsim_config){.struct_size = config_size, .allocate = counted_allocate}, &other),
+            &(rtk_netsim_desc){.struct_size = config_size, .allocate = counted_allocate}, &other),
     };
     for (size_t i = 0; i < COUNT_OF(refused); i++) {
         cr_expect_eq(refused[i], RTK_NETSIM_INVALID, "call %zu", i);

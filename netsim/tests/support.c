@@ -6,7 +6,7 @@
 rtk_netsim_link link_from(const char *text) {
     rtk_netsim_link link = {.struct_size = sizeof link};
     rtk_netsim_error error;
-    if (!rtk_netsim_link_parse(text, &link, &error)) {
+    if (!rtk_netsim_parse_link(text, &link, &error)) {
         cr_assert_fail("%s: %s", text, error.message);
     }
     return link;
@@ -14,9 +14,9 @@ rtk_netsim_link link_from(const char *text) {
 
 rtk_netsim *network_with(const char *link_text, uint64_t seed) {
     rtk_netsim_link link = link_from(link_text);
-    rtk_netsim_config config = {.struct_size = sizeof config, .seed = seed, .link = &link};
+    rtk_netsim_desc desc = {.struct_size = sizeof desc, .seed = seed, .link = &link};
     rtk_netsim *net = NULL;
-    REQUIRE_OK(rtk_netsim_create(&config, &net));
+    REQUIRE_OK(rtk_netsim_create(&desc, &net));
     return net;
 }
 

@@ -1,4 +1,5 @@
 // Tests the reading and writing of links, durations and suggestions.
+#include "../names.h"
 #include "support.h"
 
 #include <stdio.h>
@@ -59,7 +60,7 @@ Test(text, links_read_as_people_type_them) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char text[RTK_NETSIM_LINK_TEXT_BYTES];
         rtk_netsim_link link = link_from(cases[i][0]);
-        rtk_netsim_link_format(&link, text, sizeof text);
+        rtk_netsim_format_link(&link, text, sizeof text);
         cr_expect_str_eq(text, cases[i][1], "%s gave %s", cases[i][0], text);
     }
 }
@@ -106,12 +107,12 @@ Test(text, bad_links_say_where_and_why_and_change_nothing) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         rtk_netsim_link link = link_from("lan");
         rtk_netsim_error error = {0};
-        cr_expect_not(rtk_netsim_link_parse(cases[i].text, &link, &error), "%s", cases[i].text);
+        cr_expect_not(rtk_netsim_parse_link(cases[i].text, &link, &error), "%s", cases[i].text);
         cr_expect(error.offset == cases[i].offset && strstr(error.message, cases[i].message),
                   "%s: at %zu: %s", cases[i].text, error.offset, error.message);
         cr_expect(same(link, link_from("lan")));
     }
-    cr_expect_not(rtk_netsim_link_parse("lan", &(rtk_netsim_link){0}, NULL));
+    cr_expect_not(rtk_netsim_parse_link("lan", &(rtk_netsim_link){0}, NULL));
 }
 
 // Favours both ends of the range and round numbers.
@@ -186,7 +187,7 @@ static void expect_to_carry_traffic(const rtk_netsim_link *link) {
         send_text(net, 0, 1, "payload");
     }
     REQUIRE_OK(rtk_netsim_advance(net, RTK_NETSIM_MAX_TIME_US));
-    REQUIRE(rtk_netsim_total_stats(net)->in_flight == 0);
+    REQUIRE(rtk_netsim_get_total_stats(net)->in_flight == 0);
     rtk_netsim_destroy(net);
 }
 
@@ -195,7 +196,7 @@ Test(text, any_link_survives_being_written_and_read_and_can_be_used) {
     for (int i = 0; i < 1000; i++) {
         char text[RTK_NETSIM_LINK_TEXT_BYTES];
         rtk_netsim_link link = pick_link(&random);
-        REQUIRE(rtk_netsim_link_format(&link, text, sizeof text) == strlen(text));
+        REQUIRE(rtk_netsim_format_link(&link, text, sizeof text) == strlen(text));
         if (!same(link_from(text), link)) {
             cr_assert_fail("%s", text);
         }
@@ -209,14 +210,14 @@ Test(text, mangled_text_gives_a_valid_link_or_a_message) {
     for (int i = 0; i < 2000; i++) {
         char text[RTK_NETSIM_LINK_TEXT_BYTES];
         rtk_netsim_link link = pick_link(&random);
-        size_t length = rtk_netsim_link_format(&link, text, sizeof text);
+        size_t length = rtk_netsim_format_link(&link, text, sizeof text);
         size_t start = random_below(&random, length);
         size_t count = 1 + (pick(&random, 60) >> random_below(&random, 6));
         int byte = i % 2 ? " .-+,%09e"[random_below(&random, 10)] : (int)random_below(&random, 256);
         memset(text + start, byte, count < length - start ? count : length - start);
         rtk_netsim_error error = {0};
-        if (rtk_netsim_link_parse(text, &link, &error)) {
-            REQUIRE(rtk_netsim_link_check(&link, NULL));
+        if (rtk_netsim_parse_link(text, &link, &error)) {
+            REQUIRE(rtk_netsim_check_link(&link, NULL));
             accepted++;
         } else {
             REQUIRE(error.message[0] != '\0' && error.offset <= strlen(text));
@@ -228,13 +229,13 @@ Test(text, mangled_text_gives_a_valid_link_or_a_message) {
 Test(text, formatting_writes_what_fits_and_nothing_for_a_bad_link) {
     rtk_netsim_link link = link_from("delay 80ms");
     char text[6];
-    cr_expect_eq(rtk_netsim_link_format(&link, NULL, 0), 10);
-    cr_expect_eq(rtk_netsim_link_format(&link, text, sizeof text), 10);
+    cr_expect_eq(rtk_netsim_format_link(&link, NULL, 0), 10);
+    cr_expect_eq(rtk_netsim_format_link(&link, text, sizeof text), 10);
     cr_expect_str_eq(text, "delay");
     link.loss.chance_ppb = RTK_NETSIM_CERTAIN_PPB + 1;
-    cr_expect_eq(rtk_netsim_link_format(&link, text, sizeof text), 0);
+    cr_expect_eq(rtk_netsim_format_link(&link, text, sizeof text), 0);
     rtk_netsim_error error;
-    cr_assert_not(rtk_netsim_link_check(&link, &error));
+    cr_assert_not(rtk_netsim_check_link(&link, &error));
     cr_expect_not_null(strstr(error.message, "loss.chance_ppb"));
 }
 

@@ -87,7 +87,7 @@ static void play_ticks(swarm_match *match, uint64_t ticks) {
 static void add_player(const swarm_match *match, uint32_t number) {
     char *name = must_format("player %u", number);
     action link = {.kind = ACTION_LINK, .machine = name, .link.struct_size = sizeof link.link};
-    rtk_netsim_link_parse(match->link, &link.link, NULL);
+    rtk_netsim_parse_link(match->link, &link.link, NULL);
     apply(match->sim,
           &(action){.kind = ACTION_START, .machine = name, .start.pace.frame_rate = TICK_RATE});
     apply(match->sim, &link);
@@ -99,7 +99,7 @@ static void add_player(const swarm_match *match, uint32_t number) {
 static void swarm_start(swarm_match *match) {
     match->image = load_game(SWARM_GAME);
     match->settings[0] = (game_setting){"entities", must_format("%u", match->entities)};
-match->settings[1] = (game_setting){"players", must_format("%u", match->players)};
+    match->settings[1] = (game_setting){"players", must_format("%u", match->players)};
     match->options = (run_options){.seed = 1, .settings = match->settings, .setting_count = 2};
     match->random = rtk_random_seeded(1);
     match->sim = open_cluster(match->image, &match->options, &match->result);
@@ -125,7 +125,8 @@ static void swarm_finish(swarm_match *match) {
     require_no_finding(&match->result);
     cluster_destroy(match->sim);
     outcome_clear(&match->result);
-    free((char *)match->settings[0].value);free((char *)match->settings[1].value);
+    free((char *)match->settings[0].value);
+    free((char *)match->settings[1].value);
     sandbox_image_free(match->image);
 }
 
@@ -150,10 +151,10 @@ figure measure_match(workload asked) {
 figure measure_bandwidth(workload asked) {
     swarm_match match = {.entities = asked.entities, .players = 4, .link = "delay 100ms"};
     swarm_start(&match);
-    rtk_netsim_stats before = *rtk_netsim_total_stats(cluster_network(match.sim));
+    rtk_netsim_stats before = *rtk_netsim_get_total_stats(cluster_network(match.sim));
     uint64_t ticks = (uint64_t)(asked.is_trial ? 5 : 60) * TICK_RATE;
     play_ticks(&match, ticks);
-    rtk_netsim_stats after = *rtk_netsim_total_stats(cluster_network(match.sim));
+    rtk_netsim_stats after = *rtk_netsim_get_total_stats(cluster_network(match.sim));
     swarm_finish(&match);
     double player_ticks = (double)(ticks * match.players);
     return (figure){(double)(after.sent_bytes - before.sent_bytes) / player_ticks,

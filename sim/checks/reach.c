@@ -7,6 +7,7 @@
 #include "checks/reach.h"
 
 #include "checks/internal.h"
+#include "run/suggest.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -269,7 +270,7 @@ void checks_require(checks *all, const char *state) {
     for (size_t i = 0; i < count; i++) {
         names[i] = checks_state_name(all, i);
     }
-    const char *nearest = rtk_netsim_nearest_name(state, names, count);
+    const char *nearest = suggest_nearest(state, names, count);
     char *message = must_format("the run never reached \"%s\"", state);
     char *hint = must_format("the nearest name that it knows is \"%s\"", nearest);
     fail(all, message, strcmp(nearest, state) != 0 ? hint : NULL);

@@ -10,13 +10,12 @@ configure_file(version.h.in cli/version.h @ONLY)
 # All of the program but the script engine, which the tests replace. The folders of the larger
 # commands add their own sources and libraries.
 add_library(retick-cli OBJECT
-  arguments.c option.c check_command.c console.c discover.c hunt_log.c
-  json.c list_command.c main.c play_command.c results.c run_command.c shell.c
-  shrink_command.c shrunk_scenario.c suite.c sweep.c tally.c
-  diff_command.c import_command.c replay_command.c replay_job.c)
+  arguments.c batch.c check_command.c console.c diff_command.c discover.c hunt_log.c
+  import_command.c json.c known.c list_command.c main.c option.c past_known.c play_command.c
+  replay_command.c replay_job.c results.c run_command.c shell.c shrink_command.c shrunk_scenario.c
+  suite.c sweep.c tally.c)
 target_include_directories(retick-cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(retick-cli PRIVATE retick-diagnose
-  retick-play
+target_link_libraries(retick-cli PRIVATE retick-diagnose retick-play
   retick-replay retick-search retick-run retick-reports retick-netsim PkgConfig::JANSSON)
 retick_strict(retick-cli)
 
@@ -43,4 +42,11 @@ if(RETICK_TESTS)
   target_compile_definitions(cli-tests PRIVATE
     PROGRAM_FOLDER="$<TARGET_FILE_DIR:retick-with-fake-scripts>"
     SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+
+  retick_add_tests(bad-input SOURCES
+    tests/bad_input_test.c tests/limits_test.c tests/terminal.c)
+  add_dependencies(bad-input-tests retick retick-with-fake-scripts pong-game)
+  target_compile_definitions(bad-input-tests PRIVATE PROGRAM_FOLDER="${PROJECT_BINARY_DIR}"
+    FAKE_PROGRAM="$<TARGET_FILE:retick-with-fake-scripts>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+  set_tests_properties(bad-input PROPERTIES LABELS once)
 endif()

@@ -2,8 +2,8 @@
 #include "cli/replay_job.h"
 
 #include "checks/digest.h"
+#include "cluster/facts.h"
 #include "diagnose/diagnose.h"
-#include "replay/facts.h"
 #include "replay/judge.h"
 #include "script/script.h"
 

@@ -18,13 +18,13 @@ typedef struct request {
 
 static rtk_status host(const request *asked) {
     const action *step = asked->step;
-    rtk_host_desc desc = {.struct_size = sizeof desc,
-                          .seed = asked->seed,
-                          .dedicated = asked->machine->shown.headless,
-                          .first_tick = step->host.first_tick,
-                          .timeout_us = step->host.timeout_us,
-                          .secret_seed = step->host.secret_seed,
-                          .first_command = step->host.first_command};
+    rtk_hosting_desc desc = {.struct_size = sizeof desc,
+                             .seed = asked->seed,
+                             .dedicated = asked->machine->shown.headless,
+                             .first_tick = step->host.first_tick,
+                             .timeout_us = step->host.timeout_us,
+                             .secret_seed = step->host.secret_seed,
+                             .first_command = step->host.first_command};
     return rtk_machine_host(asked->machine->shown.runtime, &desc);
 }
 
@@ -63,7 +63,7 @@ static rtk_status answer(const request *asked) {
     case ACTION_KEY: return rtk_machine_set_key(runtime, step->key.code, step->key.down);
     case ACTION_AXIS: return rtk_machine_set_axis(runtime, step->axis.index, step->axis.value);
     case ACTION_POINTER: return rtk_machine_set_pointer(runtime, step->pointer);
-    default: return rtk_machine_type(runtime, step->text);
+    default: return rtk_machine_type_text(runtime, step->text);
     }
 }
 

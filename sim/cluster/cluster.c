@@ -199,7 +199,7 @@ static void warn_of_copies(const cluster *sim) {
 
 static void write_outcome(const cluster *sim) {
     outcome *result = sim->result;
-    const rtk_netsim_stats *traffic = rtk_netsim_total_stats(sim->net);
+    const rtk_netsim_stats *traffic = rtk_netsim_get_total_stats(sim->net);
     result->digest = cluster_digest(sim);
     result->compares_saves = sim->spare->adapter && adapter_compares_saves(sim->spare->adapter);
     warn_of_copies(sim);

@@ -4,7 +4,7 @@
 
 #include "checks/checks.h"
 #include "cluster/onlooker.h"
-#include "replay/recording.h"
+#include "cluster/recording.h"
 
 #include <stdio.h>
 

@@ -62,9 +62,9 @@ bool network_open(cluster *sim, char **error) {
             return false;
         }
     }
-    rtk_netsim_config config = {
-        .struct_size = sizeof config, .seed = sim->source.seed, .tap = tap, .tap_context = sim};
-    rtk_netsim_create(&config, &sim->net);
+    rtk_netsim_desc desc = {
+        .struct_size = sizeof desc, .seed = sim->source.seed, .tap = tap, .tap_context = sim};
+    rtk_netsim_create(&desc, &sim->net);
     must_have(sim->net);
     return true;
 }
@@ -114,7 +114,7 @@ static void apply_one_way(cluster *sim, uint32_t from, uint32_t to, const action
 
 char *network_apply(cluster *sim, const member *machine, const member *peer, const action *step) {
     rtk_netsim_error problem;
-    if (step->kind == ACTION_LINK && !rtk_netsim_link_check(&step->link, &problem)) {
+    if (step->kind == ACTION_LINK && !rtk_netsim_check_link(&step->link, &problem)) {
         return must_copy(problem.message);
     }
     if (step->kind == ACTION_DROP && step->drop.count == 0) {

@@ -6,11 +6,11 @@
 #include "cli/shrink_command.h"
 #include "cli/suite.h"
 #include "cli/sweep.h"
+#include "cluster/recording.h"
 #include "diagnose/diagnose.h"
 #include "fuzz/campaign.h"
 #include "fuzz/perform.h"
 #include "fuzz/symptom.h"
-#include "replay/recording.h"
 #include "run/reply.h"
 
 #include <inttypes.h>

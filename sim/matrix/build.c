@@ -3,7 +3,7 @@
 
 #include "checks/digest.h"
 #include "cli/results.h"
-#include "replay/recording.h"
+#include "cluster/recording.h"
 #include "replay/saved_run.h"
 #include "run/own_files.h"
 

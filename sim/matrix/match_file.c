@@ -3,10 +3,10 @@
 #include "matrix/match_file.h"
 
 #include "adapter/mask.h"
+#include "cluster/facts.h"
+#include "cluster/recording.h"
 #include "matrix/replayer/format.h"
 #include "matrix/timeline.h"
-#include "replay/facts.h"
-#include "replay/recording.h"
 #include "run/heartbeat.h"
 
 #include <stdlib.h>

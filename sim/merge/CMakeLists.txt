@@ -1,5 +1,4 @@
-target_sources(retick-cli PRIVATE files.c merge_command.c
-  ../cli/batch.c ../cli/known.c ../cli/past_known.c)
+target_sources(retick-cli PRIVATE files.c merge_command.c)
 
 function(decay_game name)
   add_library(decay-${name} MODULE tests/decay.c)
@@ -19,12 +18,6 @@ if(RETICK_TESTS)
   target_compile_definitions(ci-tests PRIVATE
     PROGRAM_FOLDER="$<TARGET_FILE_DIR:retick-with-fake-scripts>" REAL_PROGRAM="$<TARGET_FILE:retick>"
     GAME_FOLDER="${CMAKE_CURRENT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-  retick_add_tests(bad-input SOURCES
-    ../cli/tests/bad_input_test.c ../cli/tests/limits_test.c ../cli/tests/terminal.c)
-  add_dependencies(bad-input-tests retick retick-with-fake-scripts pong-game)
-  target_compile_definitions(bad-input-tests PRIVATE PROGRAM_FOLDER="${PROJECT_BINARY_DIR}"
-    FAKE_PROGRAM="$<TARGET_FILE:retick-with-fake-scripts>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-  set_tests_properties(bad-input PROPERTIES LABELS once)
 
   decay_game(one LATE_DESYNC=0 CRASH=0 MANY=0)
   decay_game(two LATE_DESYNC=1 CRASH=0 MANY=0)

@@ -4,7 +4,7 @@
 #include "checks/digest.h"
 #include "cli/json.h"
 #include "cli/results.h"
-#include "replay/recording.h"
+#include "cluster/recording.h"
 #include "replay/saved_run.h"
 
 #include <dirent.h>

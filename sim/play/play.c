@@ -2,9 +2,9 @@
 // and a replay can give the game the same clock, heap and random numbers.
 #include "play/play.h"
 
+#include "cluster/facts.h"
+#include "cluster/recording.h"
 #include "play/bot.h"
-#include "replay/facts.h"
-#include "replay/recording.h"
 #include "run/worker.h"
 
 #include <errno.h>
@@ -139,8 +139,8 @@ static void enter(void *argument) {
                               .timeout_us = given->silence_us};
         self->status = rtk_machine_join(self->machine, &join);
     } else if (self->status == RTK_OK) {
-        rtk_host_desc host = {sizeof host, given->source.seed, desc.headless,
-                              .timeout_us = given->silence_us};
+        rtk_hosting_desc host = {sizeof host, given->source.seed, desc.headless,
+                                 .timeout_us = given->silence_us};
         self->status = rtk_machine_host(self->machine, &host);
     }
 }

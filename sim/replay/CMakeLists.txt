@@ -1,4 +1,3 @@
-# Recording is part of the cluster, and so is built with it.
 add_library(retick-replay STATIC
   compare.c history.c import.c input_log.c judge.c parting.c rebuilds.c replay.c
   saved_run.c stored_worlds.c)

@@ -2,7 +2,7 @@
 #include "replay/history.h"
 
 #include "checks/ignored.h"
-#include "replay/recording.h"
+#include "cluster/recording.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // Makes a trace of a log of inputs. A log has no rollbacks or frames, and a game's faults mostly
 // need them to show, so the machine is given some: the ticks that stand are still the log's.
-#include "replay/facts.h"
+#include "cluster/facts.h"
+#include "cluster/recording.h"
 #include "replay/input_log.h"
-#include "replay/recording.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "replay/saved_run.h"
 
 #include "checks/game_copy.h"
-#include "replay/facts.h"
+#include "cluster/facts.h"
 #include "run/suggest.h"
 
 #include <errno.h>

@@ -2,25 +2,11 @@
 #ifndef RETICK_REPLAY_SAVED_RUN_H
 #define RETICK_REPLAY_SAVED_RUN_H
 
-#include "cluster/plan.h"
+#include "cluster/facts.h"
 #include "run/options.h"
 #include "sandbox/sandbox.h"
 
 #include <retick/trace.h>
-
-// What the harness adds to a trace. One from a shipped game has none of it, and gets defaults.
-typedef struct run_facts {
-    uint64_t seed, timeout_us;
-    const char *game;                     // the path that it had; or NULL
-    const char *scenario, *scenario_file; // or NULL
-    ARRAY_OF(game_setting) settings;
-    ARRAY_OF(const char *) ignored;
-    ARRAY_OF(sandbox_traits) traits; // for each of the trace's machines
-    sandbox_traits reference_traits;
-    bool has_plan, has_finding;
-    plan steps;
-    finding found;
-} run_facts;
 
 // It owns all that it points to.
 typedef struct saved_run {

@@ -4,7 +4,7 @@
 #include "cli/results.h"
 #include "cli/shell.h"
 #include "cli/version.h"
-#include "replay/recording.h"
+#include "cluster/recording.h"
 #include "replay/saved_run.h"
 #include "report/traces.h"
 

@@ -2,7 +2,7 @@
 #include "report/timeline.h"
 
 #include "cli/json.h"
-#include "replay/facts.h"
+#include "cluster/facts.h"
 
 #include <reports/html.h>
 #include <stdlib.h>

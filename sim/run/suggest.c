@@ -1,17 +1,25 @@
 // Words the message for a misspelt name.
 #include "run/suggest.h"
 
+#include "../../netsim/names.h"
 #include "run/memory.h"
 
-#include <retick/netsim_text.h>
 #include <string.h>
 
+const char *suggest_nearest(const char *name, const char *const *valid, size_t count) {
+    return rtk_netsim_nearest_name(name, valid, count);
+}
+
+bool suggest_is_far(const char *name, const char *nearest) {
+    return rtk_netsim_name_distance(name, nearest) > strlen(name) / 2;
+}
+
 char *suggest_name(const char *what, const char *name, const char *const *valid, size_t count) {
-    const char *nearest = rtk_netsim_nearest_name(name, valid, count);
+    const char *nearest = suggest_nearest(name, valid, count);
     if (!nearest) {
         return must_format("unknown %s \"%s\"; there are none to choose from", what, name);
     }
-    if (rtk_netsim_name_distance(name, nearest) > strlen(name) / 2) {
+    if (suggest_is_far(name, nearest)) {
         return must_format("unknown %s \"%s\"; the nearest is \"%s\"", what, name, nearest);
     }
     return must_format("unknown %s \"%s\"; did you mean \"%s\"?", what, name, nearest);

@@ -2,7 +2,13 @@
 #ifndef RETICK_RUN_SUGGEST_H
 #define RETICK_RUN_SUGGEST_H
 
+#include <stdbool.h>
 #include <stddef.h>
+
+// NULL only if count is 0.
+const char *suggest_nearest(const char *name, const char *const *valid, size_t count);
+// Whether the two differ by more than a slip of the fingers.
+bool suggest_is_far(const char *name, const char *nearest);
 
 // Returns, for the caller to free, a message such as
 //     unknown tag "slwo"; did you mean "slow"?

@@ -51,7 +51,7 @@ static action_kind kind_field(lua_State *L) {
 static void parse_link(lua_State *L, const char *text, rtk_netsim_link *link) {
     rtk_netsim_error error;
     link->struct_size = sizeof *link;
-    if (!rtk_netsim_link_parse(text, link, &error)) {
+    if (!rtk_netsim_parse_link(text, link, &error)) {
         refuse(L, "in the link \"%s\": %s", text, error.message);
     }
 }

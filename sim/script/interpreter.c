@@ -10,7 +10,6 @@
 
 #include <inttypes.h>
 #include <lualib.h>
-#include <retick/netsim_text.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -184,9 +183,8 @@ void refuse_unknown(lua_State *L, const char *what, const char *name, int names)
         lua_pop(L, 1);
     }
     // A guess that is far off helps less than the choices do.
-    const char *nearest = rtk_netsim_nearest_name(name, known, count);
-    bool listed = count > 1 && count <= NAMES_LISTED &&
-                  rtk_netsim_name_distance(name, nearest) > strlen(name) / 2;
+    const char *nearest = suggest_nearest(name, known, count);
+    bool listed = count > 1 && count <= NAMES_LISTED && suggest_is_far(name, nearest);
     luaL_Buffer choices;
     luaL_buffinit(L, &choices);
     for (size_t i = 0; listed && i < count; i++) {

@@ -64,7 +64,7 @@ static void write_duration(const writer *w, uint64_t duration_us) {
 
 static void write_link(const writer *w, const rtk_netsim_link *link) {
     char text[RTK_NETSIM_LINK_TEXT_BYTES];
-    rtk_netsim_link_format(link, text, sizeof text);
+    rtk_netsim_format_link(link, text, sizeof text);
     lua_write_string(w->out, text);
 }
 

@@ -8,7 +8,7 @@ if(RETICK_URL)
   FetchContent_Declare(retick GIT_REPOSITORY "${RETICK_URL}" GIT_TAG release)
   FetchContent_MakeAvailable(retick)
 else()
-  find_package(retick 0.1 REQUIRED COMPONENTS core netsim udp retick)
+  find_package(retick 1.0 REQUIRED COMPONENTS core netsim udp retick)
 endif()
 
 add_executable(host host.c counter.c)

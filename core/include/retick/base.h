@@ -29,7 +29,14 @@
 #define RTK_END_C
 #endif
 
+#define RTK_VERSION_MAJOR 1
+#define RTK_VERSION_MINOR 0
+#define RTK_VERSION_PATCH 0
+
 RTK_BEGIN_C
+
+// Of the runtime that is linked, such as "1.0.0". The macros give that of the headers.
+RTK_API const char *rtk_version(void);
 
 enum {
     RTK_MAX_PLAYERS = 64,

@@ -33,7 +33,7 @@ RTK_API void rtk_machine_destroy(rtk_machine *machine);
 RTK_API const char *rtk_machine_error(const rtk_machine *machine);
 
 // Each first leaves the match that the machine is in. NULL means all the defaults.
-RTK_API rtk_status rtk_machine_host(rtk_machine *machine, const rtk_host_desc *desc);
+RTK_API rtk_status rtk_machine_host(rtk_machine *machine, const rtk_hosting_desc *desc);
 RTK_API rtk_status rtk_machine_join(rtk_machine *machine, const rtk_join_desc *desc);
 // Later updates go on saying goodbye for a moment, in case that is lost.
 RTK_API void rtk_machine_leave(rtk_machine *machine);
@@ -78,7 +78,7 @@ RTK_API rtk_status rtk_machine_hot_reload(rtk_machine *machine, const rtk_game *
 RTK_API rtk_status rtk_machine_set_key(rtk_machine *machine, uint32_t key, bool down);
 RTK_API rtk_status rtk_machine_set_axis(rtk_machine *machine, uint32_t axis, float value);
 RTK_API rtk_status rtk_machine_set_pointer(rtk_machine *machine, rtk_vec2 position);
-RTK_API rtk_status rtk_machine_type(rtk_machine *machine, const char *utf8);
+RTK_API rtk_status rtk_machine_type_text(rtk_machine *machine, const char *utf8);
 
 // What the latest frame drew, in order. NULL past the last shape.
 RTK_API const rtk_shape *rtk_machine_shape(const rtk_machine *machine, uint32_t index);

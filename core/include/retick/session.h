@@ -12,7 +12,7 @@ typedef struct rtk_address {
 } rtk_address;
 
 // In both descriptors, zero means the default.
-typedef struct rtk_host_desc {
+typedef struct rtk_hosting_desc {
     uint32_t struct_size;
     uint64_t seed;
     bool dedicated;         // nobody plays on this machine
@@ -20,7 +20,7 @@ typedef struct rtk_host_desc {
     uint64_t timeout_us;    // 10 s: the silence after which a player leaves the match
     uint64_t secret_seed;   // from the machine's entropy: for restricted generators
     uint16_t first_command; // what players' commands are numbered after; for tests of its wrap
-} rtk_host_desc;
+} rtk_hosting_desc;
 
 typedef struct rtk_join_desc {
     uint32_t struct_size;
@@ -52,7 +52,6 @@ typedef enum rtk_ending {
     RTK_ENDED_NO_MEMORY,
     RTK_ENDED_OTHER_VERSION, // the match runs code that this machine doesn't have
     RTK_ENDED_LEFT_BEHIND, // it had confirmed ticks that the new host lacks, and may join that one
-
 } rtk_ending;
 
 // Such as "playing", and such as "the server runs a game with another schema".

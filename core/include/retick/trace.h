@@ -1,5 +1,5 @@
 // Traces: what a game was asked to do, step by step, to be played again anywhere. Nothing here does
-// I/O. docs/traces.md has the format.
+// I/O. docs/trace-format.md has the format.
 #ifndef RETICK_TRACE_H
 #define RETICK_TRACE_H
 

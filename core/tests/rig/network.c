@@ -128,7 +128,7 @@ void join(Node *node, rtk_join_desc desc) {
     run_until_playing(node);
 }
 
-Node *serve(declare_fn *declare, rtk_host_desc desc) {
+Node *serve(declare_fn *declare, rtk_hosting_desc desc) {
     host = add_node(build_game(declare));
     desc.struct_size = sizeof desc;
     desc.dedicated = true;

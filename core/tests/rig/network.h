@@ -38,7 +38,7 @@ void play_together(declare_fn *declare);
 void join(Node *node, rtk_join_desc desc);
 
 // A dedicated server, which becomes `host`, and a framed client that has joined it.
-Node *serve(declare_fn *declare, rtk_host_desc desc);
+Node *serve(declare_fn *declare, rtk_hosting_desc desc);
 Node *add_player(declare_fn *declare);
 
 void run_step(void);

@@ -116,7 +116,7 @@ static bool run_until_playing(Party *party, uint32_t epoch) {
 static bool gather(Party *party) {
     bool dedicated = !is_on_the_ecs(party->flavour);
     rtk_machine *host = party_add(party, dedicated, (rtk_address){{0}});
-    rtk_host_desc desc = {sizeof desc, .seed = 1, .dedicated = dedicated};
+    rtk_hosting_desc desc = {sizeof desc, .seed = 1, .dedicated = dedicated};
     bool going = host && party_note(party, rtk_machine_host(host, &desc));
     for (int i = 0; going && i < 2; i++) {
         rtk_machine *joiner = party_add(party, false, (rtk_address){{0}});
@@ -142,7 +142,7 @@ static bool act_as_host(Party *party, const rtk_game *rebuilt) {
     rtk_machine *host = party->guests[0].machine;
     bool going = party_note(party, rtk_machine_run_pipeline(host, "map")) &&
                  party_note(party, rtk_machine_set_roles(host, (rtk_player){2}, 1)) &&
-                 party_note(party, rtk_machine_type(host, "hi"));
+                 party_note(party, rtk_machine_type_text(host, "hi"));
     for (size_t i = 0; going && i < party->guest_count; i++) {
         going = party_note(party, rtk_machine_hot_reload(party->guests[i].machine, rebuilt));
     }

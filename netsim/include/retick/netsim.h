@@ -80,21 +80,21 @@ typedef void rtk_netsim_tap(void *context, const rtk_netsim_event *event);
 typedef void rtk_netsim_visitor(void *context, const rtk_netsim_packet *packet);
 typedef bool rtk_netsim_predicate(void *context, const rtk_netsim_packet *packet);
 
-typedef struct rtk_netsim_config { // zero or NULL means the default
-    uint32_t struct_size;          // sizeof(rtk_netsim_config)
-    uint32_t inbox_limit;          // packets that may wait unread at one node; 65536
+typedef struct rtk_netsim_desc { // zero or NULL means the default
+    uint32_t struct_size;        // sizeof(rtk_netsim_desc)
+    uint32_t inbox_limit;        // packets that may wait unread at one node; 65536
     uint64_t seed;
     const rtk_netsim_link *link; // what each direction starts with; copied; a perfect link
     rtk_netsim_tap *tap;         // hears each packet's fate
     void *tap_context;
     // Both or neither. Memory is aligned as malloc's is; allocate returns NULL when there is none.
     void *(*allocate)(void *context, size_t size_bytes);
-    void (*deallocate)(void *context, void *memory, size_t size_bytes);
+    void (*release)(void *context, void *memory, size_t size_bytes);
     void *allocator_context;
-} rtk_netsim_config;
+} rtk_netsim_desc;
 
 // Makes a network whose time is 0, which the caller destroys. On failure *net is NULL.
-rtk_netsim_status rtk_netsim_create(const rtk_netsim_config *config, rtk_netsim **net);
+rtk_netsim_status rtk_netsim_create(const rtk_netsim_desc *desc, rtk_netsim **net);
 // Frees the network and its packets, without events. Takes NULL. Not for use in a callback.
 void rtk_netsim_destroy(rtk_netsim *net);
 
@@ -117,7 +117,7 @@ const rtk_netsim_packet *rtk_netsim_receive(rtk_netsim *net, uint32_t node);
 // ---- Faults
 
 // Copies the settings. Packets in flight keep their arrival times. INVALID if the link fails
-// rtk_netsim_link_check, which says why.
+// rtk_netsim_check_link, which says why.
 rtk_netsim_status rtk_netsim_set_link(rtk_netsim *net, uint32_t from, uint32_t to,
                                       const rtk_netsim_link *link);
 
@@ -159,10 +159,10 @@ rtk_netsim_status rtk_netsim_inspect(rtk_netsim *net, uint32_t from, uint32_t to
 // The network owns what these three return, which lasts until it next changes. NULL: no such node.
 const rtk_netsim_link *rtk_netsim_get_link(const rtk_netsim *net, uint32_t from, uint32_t to);
 const rtk_netsim_stats *rtk_netsim_get_stats(const rtk_netsim *net, uint32_t from, uint32_t to);
-const rtk_netsim_stats *rtk_netsim_total_stats(const rtk_netsim *net);
+const rtk_netsim_stats *rtk_netsim_get_total_stats(const rtk_netsim *net);
 
 // Static text, such as "out of memory", "delivered" and "queue-full".
-const char *rtk_netsim_status_text(rtk_netsim_status status);
+const char *rtk_netsim_status_name(rtk_netsim_status status);
 const char *rtk_netsim_event_name(rtk_netsim_event_kind kind);
 const char *rtk_netsim_loss_name(rtk_netsim_loss loss);
 

@@ -14,7 +14,7 @@ extern "C" {
 #define RTK_NETSIM_MAX_LIMIT 10000000u
 #define RTK_NETSIM_MAX_DELAY_US UINT64_C(3600000000)
 #define RTK_NETSIM_MAX_RATE_BITS_PER_S UINT64_C(1000000000000000)
-#define RTK_NETSIM_LINK_TEXT_BYTES 512u // enough for rtk_netsim_link_format
+#define RTK_NETSIM_LINK_TEXT_BYTES 512u // enough for rtk_netsim_format_link
 
 typedef enum rtk_netsim_distribution {
     RTK_NETSIM_UNIFORM = 0,
@@ -67,15 +67,15 @@ typedef struct rtk_netsim_link {
 
 // Reads text such as "delay 80ms 20ms loss 2%" or "wifi loss 5%" into *link, whose struct_size
 // the caller has set. On failure *link is unchanged and *error, unless NULL, says why.
-bool rtk_netsim_link_parse(const char *text, rtk_netsim_link *link, rtk_netsim_error *error);
+bool rtk_netsim_parse_link(const char *text, rtk_netsim_link *link, rtk_netsim_error *error);
 
 // Says whether settings are in range and make sense together. error may be NULL.
-bool rtk_netsim_link_check(const rtk_netsim_link *link, rtk_netsim_error *error);
+bool rtk_netsim_check_link(const rtk_netsim_link *link, rtk_netsim_error *error);
 
 // Writes text that parses to the same settings, less those that have no effect. Like snprintf, it
 // returns the whole length and writes what fits. A perfect link is "delay 0ms"; one that fails
-// rtk_netsim_link_check is "".
-size_t rtk_netsim_link_format(const rtk_netsim_link *link, char *text, size_t capacity);
+// rtk_netsim_check_link is "".
+size_t rtk_netsim_format_link(const rtk_netsim_link *link, char *text, size_t capacity);
 
 // The name of each preset in turn, then NULL. The text is static.
 const char *rtk_netsim_preset_name(size_t index);

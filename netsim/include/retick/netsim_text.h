@@ -1,4 +1,4 @@
-// Helpers for text that people type: durations, and suggestions for misspelt names.
+// Durations as people type them, and what is said of text that is refused.
 #ifndef RETICK_NETSIM_TEXT_H
 #define RETICK_NETSIM_TEXT_H
 
@@ -19,13 +19,6 @@ typedef struct rtk_netsim_error {
 // It needs a unit unless it is zero, and must come to between a microsecond and a century. On
 // failure *duration_us is unchanged and *error, unless NULL, says why.
 bool rtk_netsim_parse_duration(const char *text, uint64_t *duration_us, rtk_netsim_error *error);
-
-// How many letters must be added, dropped, changed or swapped with a neighbour to turn one name
-// into the other, ignoring ASCII case. Only the first 64 bytes of each count.
-size_t rtk_netsim_name_distance(const char *a, const char *b);
-
-// The one of names that is nearest to name, however far; the first of equals. NULL if count is 0.
-const char *rtk_netsim_nearest_name(const char *name, const char *const *names, size_t count);
 
 #ifdef __cplusplus
 }

@@ -29,7 +29,7 @@ static void close_menu(rtk_frame *frame) {
 static void run_menu(rtk_frame *frame) {
     const bool *pressed = frame->devices->pressed;
     if (pressed['h']) {
-        rtk_start_match(frame, NULL);
+        rtk_host_match(frame, NULL);
     } else if (pressed['j'] || pressed['v']) {
         rtk_join_desc join = {.struct_size = sizeof join, .spectator = pressed['v']};
         rtk_join_match(frame, &join);

@@ -36,7 +36,7 @@ static plan make_plan(void) {
     for (size_t i = 0; i < 2; i++) {
         action link = {.kind = ACTION_LINK, .machine = names[i]};
         link.link.struct_size = sizeof link.link;
-        cr_assert(rtk_netsim_link_parse(i ? "delay 5ms" : "delay 50ms", &link.link, NULL));
+        cr_assert(rtk_netsim_parse_link(i ? "delay 5ms" : "delay 50ms", &link.link, NULL));
         plan_add(&steps, &(action){.kind = ACTION_START, .machine = names[i]});
         plan_add(&steps, &link);
         plan_add(&steps, &(action){.kind = ACTION_JOIN, .machine = names[i]});

@@ -211,7 +211,7 @@ static void menu(rtk_frame *frame) {
     if (frame->devices->pressed['j']) {
         rtk_join_match(frame, NULL);
     } else if (frame->devices->pressed['h']) {
-        rtk_start_match(frame, NULL);
+        rtk_host_match(frame, NULL);
     } else if (strcmp(frame->devices->typed, "quit") == 0) {
         rtk_leave_match(frame);
     }

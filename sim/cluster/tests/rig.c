@@ -54,7 +54,7 @@ void rig_act(const action *step) {
 
 rtk_netsim_link rig_link(const char *text) {
     rtk_netsim_link link = {.struct_size = sizeof link};
-    if (!rtk_netsim_link_parse(text, &link, NULL)) {
+    if (!rtk_netsim_parse_link(text, &link, NULL)) {
         cr_assert_fail("bad link: %s", text);
     }
     return link;

@@ -128,7 +128,7 @@ static saved_run *record_four_players(uint32_t seconds, uint32_t frame_rate) {
     for (int i = 0; i < 4; i++) {
         action link = {
             .kind = ACTION_LINK, .machine = names[i], .link.struct_size = sizeof link.link};
-        cr_assert(rtk_netsim_link_parse("delay 60ms 10ms loss 2%", &link.link, NULL));
+        cr_assert(rtk_netsim_parse_link("delay 60ms 10ms loss 2%", &link.link, NULL));
         plan_add(&steps, &(action){.kind = ACTION_START,
                                    .machine = names[i],
                                    .start.pace.frame_rate = frame_rate});

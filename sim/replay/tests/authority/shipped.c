@@ -150,7 +150,7 @@ void shipped_start(uint64_t secret_seed) {
         rtk_trace_add_machine(self->writer, name, &desc);
         rtk_trace_add_machine(all.writer, name, &desc);
         cr_assert_eq(rtk_machine_create(&desc, &self->machine), RTK_OK);
-        rtk_host_desc host = {sizeof host, .timeout_us = 2000000, .secret_seed = secret_seed};
+        rtk_hosting_desc host = {sizeof host, .timeout_us = 2000000, .secret_seed = secret_seed};
         cr_assert_eq(i ? rtk_machine_join(self->machine, NULL)
                        : rtk_machine_host(self->machine, &host),
                      RTK_OK);

@@ -1,6 +1,6 @@
 // Records a run in memory, outside every sandbox, and saves it as a trace if that is called for.
-#ifndef RETICK_REPLAY_RECORDING_H
-#define RETICK_REPLAY_RECORDING_H
+#ifndef RETICK_CLUSTER_RECORDING_H
+#define RETICK_CLUSTER_RECORDING_H
 
 #include "checks/game_copy.h"
 #include "cluster/plan.h"

@@ -1,8 +1,8 @@
 // A run's trace on its way from the machines' notes to a file.
-#include "replay/recording.h"
+#include "cluster/recording.h"
 
 #include "checks/digest.h"
-#include "replay/facts.h"
+#include "cluster/facts.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 // Keys, tokens and seeds that follow from a secret without giving it away, as a plain hash would.
-#ifndef RETICK_NET_SECRETS_H
-#define RETICK_NET_SECRETS_H
+#ifndef RETICK_WORLD_SECRETS_H
+#define RETICK_WORLD_SECRETS_H
 
 #include <retick/match.h>
 

@@ -1,5 +1,5 @@
 // Keys, tokens and seeds that follow from a secret without giving it away.
-#include "net/secrets.h"
+#include "world/secrets.h"
 
 #include "world/bytes.h"
 

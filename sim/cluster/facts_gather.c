@@ -1,5 +1,5 @@
 // What is known of a run and of its game's build before it starts.
-#include "replay/facts.h"
+#include "cluster/facts.h"
 
 #include "checks/digest.h"
 

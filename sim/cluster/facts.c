@@ -1,5 +1,5 @@
 // Packs and unpacks the facts of a run. Each function does both, so the two can't drift apart.
-#include "replay/facts.h"
+#include "cluster/facts.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -171,12 +171,12 @@ static void pack_pace(packer *self, action_pace *pace) {
 static void pack_link(packer *self, rtk_netsim_link *link) {
     char text[RTK_NETSIM_LINK_TEXT_BYTES] = "";
     link->struct_size = sizeof *link;
-    rtk_netsim_link_format(link, text, sizeof text);
+    rtk_netsim_format_link(link, text, sizeof text);
     size_t size = strlen(text) + 1;
     const char *read = pack_bytes(self, text, &size);
     if (!self->out) {
         self->failed |=
-            !read || !size || read[size - 1] || !rtk_netsim_link_parse(read, link, NULL);
+            !read || !size || read[size - 1] || !rtk_netsim_parse_link(read, link, NULL);
     }
 }
 
