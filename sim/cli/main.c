@@ -19,6 +19,10 @@ const command *const commands[] = {
 
 #define COMMAND_COUNT (sizeof commands / sizeof *commands - 1)
 
+enum {
+    SUMMARY_COLUMN = 25
+};
+
 int command_refuse(const arguments *given, char *message) {
     console_complain(message);
     if (given->json) {
@@ -34,7 +38,11 @@ static void write_overview(FILE *out) {
           out);
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
         int width = fprintf(out, "  %s %s", commands[i]->name, commands[i]->operands);
-        fprintf(out, "%*s%s\n", 25 - width, "", commands[i]->summary);
+        if (width >= SUMMARY_COLUMN) {
+            fputc('\n', out);
+            width = 0;
+        }
+        fprintf(out, "%*s%s\n", SUMMARY_COLUMN - width, "", commands[i]->summary);
     }
     fputs(
         "\n\"retick COMMAND --help\" lists a command's options, and \"retick --version\" shows the "

@@ -30,6 +30,12 @@ Test(report, refuses_bad_input_and_writes_nothing) {
     expect_output("ls retick-out", 0, "results.db\n");
 }
 
+Test(report, the_manuals_commands_make_a_page_with_recorded_runs) {
+    expect_output("PATH=$PROGRAM_FOLDER:$PATH bash -e <(sed -n '/^```sh/,/^```$/{/```/!p}' "
+                  "\"$SOURCE/docs/report.md\") >log; " DATA(".timelines | length > 0"),
+                  0, "true\n");
+}
+
 Test(report, exits_by_the_verdict_and_stores_no_run) {
     expect_output(RUN("calm") "retick report", 0,
                   "1 passed, 0 failed\nreport: retick-out/report.html\n");
