@@ -21,11 +21,13 @@ c_interface() {
     {
         echo '#include "all.c"'
         echo 'int printf(const char *, ...); int main(void) {'
-        for name in $(sed -nE "s/.*EnumConstantDecl .* (RTK_\w+) '.*/\1/p" tree); do
+        sed -nE "s/.*EnumConstantDecl .* (RTK_\w+) '.*/\1/p" tree | while read -r name; do
             # These may rise in a later release, or count something that may.
             case $name in
-            RTK_MAX_ENTITIES | RTK_MAX_TYPES | RTK_TRACE_VERSION | RTK_VERSION_*) echo "printf(\"constant $name\\n\");" ;;
-            *) echo "printf(\"constant $name %lld\\n\", (long long)$name);" ;;
+            RTK_MAX_ENTITIES | RTK_MAX_TYPES | RTK_TRACE_VERSION | RTK_VERSION_*)
+                printf 'printf("constant %s\\n");\n' "$name"
+                ;;
+            *) printf 'printf("constant %s %%lld\\n", (long long)%s);\n' "$name" "$name" ;;
             esac
         done
         echo '}'

@@ -1,6 +1,7 @@
 -- Scenarios as release 1.0 had them written.
 
-scenario("a gift arrives through a partition", { game = "./relic.so", tags = { "gifts" } }, function(sim)
+local tagged = { game = "./relic.so", tags = { "gifts" } }
+scenario("a gift arrives through a partition", tagged, function(sim)
   local ann = sim:join("ann", { link = "delay 60ms 10ms loss 5%", frame_rate = 144 })
   local bob = sim:join("bob", { link = "wifi", drift = 0.01 })
   sim:wait_until_playing()
@@ -20,7 +21,8 @@ scenario("a gift arrives through a partition", { game = "./relic.so", tags = { "
   expect.reached("blessed")
 end)
 
-scenario("a purse is for its owner", { game = "./relic.so", server = { first_tick = 4294967280 } }, function(sim)
+local wrapping = { game = "./relic.so", server = { first_tick = 4294967280 } }
+scenario("a purse is for its owner", wrapping, function(sim)
   local ann = sim:join("ann", { link = "delay 30ms" })
   local eve = sim:join("eve", { spectator = true })
   sim:wait_until_playing()
@@ -44,6 +46,7 @@ scenario("a player returns after a crash", { game = "./abacus.so", players = 2 }
   ann:restart()
   ann:rejoin()
   sim:wait_until_playing()
-  expect.at_least(ann:confirmed():field("rods[0].beads") + ann:confirmed():field("rods[1].beads"), 3)
+  local world = ann:confirmed()
+  expect.at_least(world:field("rods[0].beads") + world:field("rods[1].beads"), 3)
   expect.equal(ann:info().state, "playing")
 end)
