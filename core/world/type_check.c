@@ -1,6 +1,5 @@
 // Checking a field table against its struct, and working out what follows from it.
 #include "world/bytes.h"
-#include "world/bytes.h"
 #include "world/hash.h"
 #include "world/keys.h"
 #include "world/type.h"

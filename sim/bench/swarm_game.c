@@ -82,13 +82,15 @@ void retick_game(rtk_game *game) {
     chosen = (Swarm){.count = (uint32_t)rtk_number_option(game, "entities", 10000),
                      .kind = (uint32_t)rtk_number_option(game, "kind", SWARM_DENSE)};
     uint32_t players = (uint32_t)rtk_number_option(game, "players", 1);
-RTK_GAME(game, .name = "swarm", .max_players = players, .input = RTK_TYPE(Controls));
+    RTK_GAME(game, .name = "swarm", .max_players = players, .input = RTK_TYPE(Controls));
     rtk_add_type(game, RTK_TYPE(Position));
-rtk_add_type(game, RTK_TYPE(Velocity));
-rtk_add_type(game, RTK_TYPE(Cold));
+    rtk_add_type(game, RTK_TYPE(Velocity));
+    rtk_add_type(game, RTK_TYPE(Cold));
     rtk_add_type(game, RTK_TYPE(Moving));
     RTK_ON(game, rtk_started, populate, RTK_WRITE(Swarm));
-    if (players > 1) {RTK_SYSTEM(game, sum_inputs, RTK_WRITE(Swarm));}
+    if (players > 1) {
+        RTK_SYSTEM(game, sum_inputs, RTK_WRITE(Swarm));
+    }
     if (chosen.kind == SWARM_SCATTERED) {
         RTK_SYSTEM(game, move_some, RTK_READ(Swarm), RTK_WRITE(Position, RTK_BY_HANDLE),
                    RTK_WRITE(Velocity, RTK_BY_HANDLE));

@@ -35,7 +35,9 @@ static void release(void *context, void *block, size_t size) {
 
 static const char *option(void *context, const char *key) {
     const paged *ours = context;
-    return strcmp(key, "kind") == 0 ? ours->kind : strcmp(key, "entities") == 0 ? ours->entities : NULL;
+    return strcmp(key, "kind") == 0       ? ours->kind
+           : strcmp(key, "entities") == 0 ? ours->entities
+                                          : NULL;
 }
 
 static void paged_tick(void *context) {
