@@ -36,12 +36,13 @@ static const benchmark benchmarks[] = {
     {"arena-speed", measure_arena_speed, SWARM_DENSE, 0, false},
     {"spawn-and-destroy", measure_churn, SWARM_CHURN, 100000, false},
     {"allocations-per-tick", measure_allocations, SWARM_DENSE, 10000, false},
+    // First, since a child's peak memory starts at the peak of this process.
+    {"growth-seeds", measure_seed_growth, SWARM_DENSE, 0, true},
     {"growth-dense-entities", measure_entity_growth, SWARM_DENSE, 100000, true},
     {"growth-sparse-entities", measure_entity_growth, SWARM_SPARSE, 100000, true},
     {"growth-spawning", measure_spawn_growth, SWARM_DENSE, 100000, true},
     {"growth-ticks", measure_tick_growth, SWARM_DENSE, 100, true},
     {"growth-players", measure_player_growth, SWARM_DENSE, 100, true},
-    {"growth-seeds", measure_seed_growth, SWARM_DENSE, 0, true},
     {"growth-hour-memory", measure_hour_memory, SWARM_DENSE, 100, true},
 };
 

@@ -211,13 +211,14 @@ figure measure_hour_memory(workload asked) {
     uint64_t third = asked.is_trial ? TICK_RATE : 20 * 60 * TICK_RATE;
     swarm_start(&match);
     play_ticks(&match, third);
-    double early_mb = resident_mb();
+    double early_mb = (double)cluster_held_bytes(match.sim) / 1e6, early_process_mb = resident_mb();
     play_ticks(&match, 2 * third);
-    double late_mb = resident_mb();
+    double late_mb = (double)cluster_held_bytes(match.sim) / 1e6, late_process_mb = resident_mb();
     swarm_finish(&match);
     return (figure){
         late_mb / early_mb,
-        must_format("%.1f MB after an hour, %.1f MB after 20 minutes", late_mb, early_mb)};
+        must_format("%.2f and %.2f MB in the machines, %.0f and %.0f MB with the harness", early_mb,
+                    late_mb, early_process_mb, late_process_mb)};
 }
 
 // ---- Arena

@@ -112,6 +112,14 @@ const cluster_machine *cluster_machine_at(const cluster *sim, size_t node) {
     return node < sim->members.count ? &sim->members.items[node]->shown : NULL;
 }
 
+size_t cluster_held_bytes(const cluster *sim) {
+    size_t held = 0;
+    for (size_t i = 0; i < sim->copies.count; i++) {
+        held += sim->copies.items[i]->held_bytes;
+    }
+    return held;
+}
+
 const cluster_machine *cluster_host(const cluster *sim) {
     const char *name = sim->members.count ? sim->members.items[0]->shown.name : NULL;
     name = name ? checks_latest_host(sim->checks, name) : NULL;

@@ -112,6 +112,8 @@ const cluster_machine *cluster_host(const cluster *sim);
 // A copy of the game that no machine runs, for its types and declarations.
 const rtk_game *cluster_game(const cluster *sim);
 const rtk_netsim *cluster_network(const cluster *sim);
+// What the runtimes of all its machines have allocated and not freed.
+size_t cluster_held_bytes(const cluster *sim);
 // What was applied so far. cluster_run_plan repeats the run from it.
 const plan *cluster_plan(const cluster *sim);
 
