@@ -30,6 +30,12 @@ printed() {
     [[ $(tr -s ' \n' ' ' <"$scratch/printed") == *"$1"* ]]
 }
 
+# manual_cmake N prints that example of the page on installing.
+manual_cmake() {
+    awk -v wanted="$1" '/^```/ { inside = /cmake/ && ++seen == wanted; next } inside' \
+        "$source_folder/docs/install.md"
+}
+
 copy_user_project() {
     cp -r "$source_folder/cmake/tests/user" "$1"
 }

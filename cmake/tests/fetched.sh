@@ -20,8 +20,9 @@ cmake --build build
 needs_only_libc build/host
 build/tools
 
-echo "== With the harness"
-CXX=false cmake build -DRETICK_HARNESS=ON -DWITHOUT_TESTS=OFF \
+echo "== With the harness, by the manual's lines"
+manual_cmake 2 >project/fetch.cmake
+CXX=false cmake build -DRETICK_REF=release -DWITHOUT_TESTS=OFF \
     -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=OFF
 cmake --build build
 finds_planted_desync build

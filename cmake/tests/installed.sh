@@ -71,8 +71,9 @@ for options in "--adapter" "--language c++" "--adapter --language c++"; do
     printed "0 tests failed out of 3"
 done
 
-echo "== The build tree is a package too"
-"$build_folder/retick" init uninstalled
+echo "== The build tree is a package too, and the manual's CMake file is all that a game needs"
+"$build_folder/retick" init uninstalled --name coins
+manual_cmake 1 >uninstalled/CMakeLists.txt
 cmake -S uninstalled -B uninstalled/build -G Ninja "-Dretick_DIR=$build_folder"
 cmake --build uninstalled/build
 exits 0 ctest --test-dir uninstalled/build -V -R everyone
