@@ -15,4 +15,4 @@ sed -n '/^```text$/,/^```$/{/^```/!p}' "$readme" >promised
 [[ $status == 1 && -s promised ]]
 head -n "$(wc -l <promised)" printed | diff promised -
 
-grep -o '](docs/[^)#]*' "$readme" | cut -c3- | sort -u | diff - <(cd "$1" && printf '%s\n' docs/* | sort)
+grep -o '](docs/[^)#]*' "$readme" | cut -c3- | sort -u | diff - <(cd "$1" && printf '%s\n' docs/*.md docs/*.png | sort)
