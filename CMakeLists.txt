@@ -36,6 +36,11 @@ function(retick_strict target)
     $<$<BOOL:${RETICK_WERROR}>:-Werror>)
 endfunction()
 
+# The warnings that tests must be clean under.
+function(retick_warn target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra $<$<BOOL:${RETICK_WERROR}>:-Werror>)
+endfunction()
+
 # retick_add_tests(NAME SOURCES ... LIBRARIES ...) makes one Criterion program, NAME-tests.
 function(retick_add_tests name)
   if(NOT RETICK_TESTS)
@@ -44,7 +49,7 @@ function(retick_add_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name}-tests ${arg_SOURCES})
   target_link_libraries(${name}-tests PRIVATE ${arg_LIBRARIES} PkgConfig::CRITERION)
-  target_compile_options(${name}-tests PRIVATE -Wall -Wextra $<$<BOOL:${RETICK_WERROR}>:-Werror>)
+  retick_warn(${name}-tests)
   add_test(NAME ${name} COMMAND ${name}-tests)
   # Without abort_on_error, Criterion passes a test that leaks.
   set_tests_properties(${name} PROPERTIES ENVIRONMENT ASAN_OPTIONS=abort_on_error=1 TIMEOUT 600)

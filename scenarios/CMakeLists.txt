@@ -17,5 +17,9 @@ if(RETICK_TESTS)
     add_test(NAME released-${release}
       COMMAND ${released}/kept.sh ${PROJECT_SOURCE_DIR} $<TARGET_FILE:retick> ${released}/${release})
     set_tests_properties(released-${release} PROPERTIES LABELS once)
+    # The test builds them its own way. This tells editors and linters how.
+    file(GLOB games ${released}/${release}/*.c)
+    add_library(released-${release} OBJECT EXCLUDE_FROM_ALL ${games})
+    target_link_libraries(released-${release} PRIVATE retick::core)
   endforeach()
 endif()

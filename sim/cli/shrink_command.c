@@ -290,7 +290,10 @@ static int report(const job *self) {
 static job do_job(const arguments *given) {
     job self = {.given = given};
     self.original = saved_run_open(given->paths.items[0], &self.error);
-    self.error = self.original ? check_trace(self.original) : self.error;
+    if (!self.original) {
+        return self;
+    }
+    self.error = check_trace(self.original);
     if (!self.error && self.original->facts.has_finding) {
         shrink_finding(&self);
     }

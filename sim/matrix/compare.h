@@ -16,6 +16,6 @@ typedef struct compared_result {
 bool compare_has_parted(const saved_run *run);
 // Adds the first difference to *result, as a finding without a cause or a trace, and sets its
 // ticks and digest. Returns NULL, or why the two can't be compared, for the caller to free.
-char *compare_results(const matrix_game *game, const compared_result sides[2], outcome *result);
+char *compare_results(const matrix_game *game, const compared_result given[2], outcome *result);
 
 #endif

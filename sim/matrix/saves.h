@@ -23,16 +23,16 @@ typedef enum save_verdict {
 // Borrows all that `desc` points to.
 save_judge *save_judge_create(const save_judge_desc *desc);
 // Warns of what was left out, unless `warnings` is NULL. A NULL judge is allowed.
-void save_judge_destroy(save_judge *judge, outcome *warnings);
+void save_judge_destroy(save_judge *self, outcome *warnings);
 // Says which moment the saves that follow are of. Moments must come in their order.
-void save_judge_move_to(save_judge *judge, const replayer_moment *moment);
+void save_judge_move_to(save_judge *self, const replayer_moment *moment);
 // Calls back for each difference, unless `each` is NULL.
-save_verdict save_judge_compare(save_judge *judge, const rtk_bytes saves[2],
+save_verdict save_judge_compare(save_judge *self, const rtk_bytes saves[2],
                                 bool (*each)(void *context, const rtk_difference *difference),
                                 void *context);
 // Whether any comparison so far had a value to look at.
-bool save_judge_has_compared(const save_judge *judge);
+bool save_judge_has_compared(const save_judge *self);
 // What would settle an unclear verdict. The judge owns it.
-const char *save_judge_advice(const save_judge *judge);
+const char *save_judge_advice(const save_judge *self);
 
 #endif
