@@ -30,4 +30,4 @@ target_include_directories(trace-tests PRIVATE ..)
 
 # Reaching some limits takes a gigabyte.
 retick_add_tests(bounds SOURCES test_bounds.c LIBRARIES core-rig)
-set_tests_properties(bounds PROPERTIES LABELS once)
+set_tests_properties(bounds PROPERTIES LABELS once COST 60)

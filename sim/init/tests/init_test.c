@@ -1,4 +1,4 @@
-// What retick init writes, and what it leaves alone. cmake/tests builds its projects.
+// What retick init writes, and what it leaves alone. sim/package/tests builds its projects.
 #include "cli/tests/terminal.h"
 
 #include <criterion/criterion.h>

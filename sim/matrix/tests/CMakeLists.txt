@@ -18,5 +18,5 @@ add_test(NAME matrix-platforms
 add_test(NAME matrix-behaviour
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/behaviour.sh $<TARGET_FILE:retick>)
 set_tests_properties(matrix-platforms matrix-behaviour PROPERTIES
-  LABELS once TIMEOUT 900 RESOURCE_LOCK matrix
+  LABELS once COST 100 TIMEOUT 900 RESOURCE_LOCK matrix
   ENVIRONMENT MATRIX_TEST_FOLDER=${CMAKE_CURRENT_BINARY_DIR}/work)

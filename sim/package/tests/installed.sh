@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Uses an installation that has been moved, through CMake, pkg-config and retick init.
-# shellcheck source=cmake/tests/common.sh
+# shellcheck source=sim/package/tests/common.sh
 source "$(dirname "$0")/common.sh"
 prefix="$scratch/moved here"
 install_to "$prefix"

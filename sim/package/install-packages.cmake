@@ -5,16 +5,17 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/retick)
 write_basic_package_version_file(retick-config-version.cmake COMPATIBILITY SameMajorVersion)
 set(annotations ${data_folder}/lua/retick.d.lua)
 set(functions_folder [[${CMAKE_CURRENT_LIST_DIR}]])
-configure_package_config_file(cmake/retick-config.cmake.in ${made}/retick-config.cmake
+configure_package_config_file(sim/package/retick-config.cmake.in ${made}/retick-config.cmake
   INSTALL_DESTINATION ${package_folder} PATH_VARS annotations)
 install(EXPORT retick NAMESPACE retick:: FILE retick-targets.cmake DESTINATION ${package_folder})
 install(FILES ${made}/retick-config.cmake ${PROJECT_BINARY_DIR}/retick-config-version.cmake
-  cmake/retick-functions.cmake cmake/retick-scenarios.cmake DESTINATION ${package_folder})
+  sim/package/retick-functions.cmake sim/package/retick-scenarios.cmake
+  DESTINATION ${package_folder})
 
 # The build tree is a package too, for those who would rather not install.
 set(annotations ${annotations_source})
 set(functions_folder ${CMAKE_CURRENT_LIST_DIR})
-configure_package_config_file(cmake/retick-config.cmake.in retick-config.cmake
+configure_package_config_file(sim/package/retick-config.cmake.in retick-config.cmake
   INSTALL_PREFIX ${PROJECT_BINARY_DIR} INSTALL_DESTINATION ${PROJECT_BINARY_DIR}
   PATH_VARS annotations)
 export(EXPORT retick NAMESPACE retick:: FILE retick-targets.cmake)
@@ -27,7 +28,7 @@ function(install_pc_file module description requires cflags libs)
     set(pc_${folder} [[${prefix}]])
     cmake_path(APPEND pc_${folder} ${CMAKE_INSTALL_${folder}})
   endforeach()
-  configure_file(cmake/retick.pc.in ${made}/${module}.pc @ONLY)
+  configure_file(sim/package/retick.pc.in ${made}/${module}.pc @ONLY)
   install(FILES ${made}/${module}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 

@@ -37,7 +37,7 @@ manual_cmake() {
 }
 
 copy_user_project() {
-    cp -r "$source_folder/cmake/tests/user" "$1"
+    cp -r "$source_folder/sim/package/tests/user" "$1"
 }
 
 needs_only_libc() {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Follows the tutorial on an installation: runs its commands as they stand, makes its edits, and
 # holds what it quotes to what was printed.
-# shellcheck source=cmake/tests/common.sh
+# shellcheck source=sim/package/tests/common.sh
 source "$(dirname "$0")/common.sh"
 install_to "$scratch/prefix"
 PATH=$scratch/prefix/bin:$PATH

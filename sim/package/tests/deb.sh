@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes the Debian package, unpacks it in a temporary folder, and checks what it says it needs.
-# shellcheck source=cmake/tests/common.sh
+# shellcheck source=sim/package/tests/common.sh
 source "$(dirname "$0")/common.sh"
 cpack --config "$build_folder/CPackConfig.cmake" -B "$scratch"
 dpkg-deb --extract retick_*.deb root

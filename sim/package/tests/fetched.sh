@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds Retick as a part of a user's project, which fetches it from a local git URL.
-# shellcheck source=cmake/tests/common.sh
+# shellcheck source=sim/package/tests/common.sh
 source "$(dirname "$0")/common.sh"
 
 # The repository is made afresh, so that it has the files as they are now. It has no samples.
