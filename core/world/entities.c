@@ -5,25 +5,34 @@ static const rt_page_row *page_row(const rt_store *store, uint32_t page) {
     return rt_row(store, RT_COLUMN_PAGES, page);
 }
 
-#define HINT(hints, kind)                                                                          \
-    (&(hints)->lowest[(kind) % (sizeof(hints)->lowest / sizeof *(hints)->lowest)])
+// The page below which this kind has no room.
+static uint32_t *hint_for(rt_slot_hints *hints, uint32_t kind) {
+    uint32_t at = 0;
+    while (at < hints->count && hints->kinds[at].kind != kind) {
+        at++;
+    }
+    if (at == hints->count) {
+        at = hints->count < RT_HINTED_KINDS ? hints->count++ : kind % RT_HINTED_KINDS;
+        hints->kinds[at].kind = kind;
+        hints->kinds[at].page = 0;
+    }
+    return &hints->kinds[at].page;
+}
 
 // The lowest page of this kind with room; or else the lowest empty one, which may be a new one.
 static uint32_t choose_page(const rt_store *store, rt_slot_hints *hints, uint32_t kind) {
     const rt_page_row *row;
-    uint32_t page = HINT(hints, kind)->kind == kind ? HINT(hints, kind)->page : 0;
-    while ((row = page_row(store, page)) && (row->kind != kind || row->taken >= RT_PAGE_ROWS)) {
-        page++;
+    uint32_t *page = hint_for(hints, kind);
+    while ((row = page_row(store, *page)) && (row->kind != kind || row->taken >= RT_PAGE_ROWS)) {
+        ++*page;
     }
     if (!row) {
-        page = 0;
-        while ((row = page_row(store, page)) && row->taken > 0) {
-            page++;
+        while ((row = page_row(store, hints->empty)) && row->taken > 0) {
+            hints->empty++;
         }
+        *page = hints->empty;
     }
-    HINT(hints, kind)->kind = kind;
-    HINT(hints, kind)->page = page;
-    return page;
+    return *page;
 }
 
 rtk_entity rt_reserve_entity(rt_store *store, rt_slot_hints *hints, uint32_t kind, uint32_t born,
@@ -100,8 +109,10 @@ void rt_erase_entity(rt_store *store, rt_slot_hints *hints, rtk_entity entity) {
     if (vacant && use) {
         vacant->generation = entity.generation;
         use->taken--;
-        if (HINT(hints, use->kind)->page > page) {
-            HINT(hints, use->kind)->page = page;
+        uint32_t *lowest = hint_for(hints, use->kind);
+        *lowest = page < *lowest ? page : *lowest;
+        if (use->taken == 0 && page < hints->empty) {
+            hints->empty = page;
         }
     }
 }

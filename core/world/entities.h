@@ -5,12 +5,18 @@
 
 #include "world/store.h"
 
+enum {
+    RT_HINTED_KINDS = 32
+};
+
 // Where the search for a kind's page can start. It saves time and never changes the outcome.
 // Zero it whenever the world is replaced or patched.
 typedef struct rt_slot_hints {
+    uint32_t empty; // no page below this one is empty
+    uint32_t count;
     struct {
         uint32_t kind, page;
-    } lowest[16];
+    } kinds[RT_HINTED_KINDS];
 } rt_slot_hints;
 
 // Takes a slot for an entity that isn't alive yet. No entity if slots or memory ran out.
