@@ -135,3 +135,34 @@ Test(handles, stale_handle_in_a_command_or_input_misses_the_handles_other_holder
     aim_at(match, newest);
     expect_said("command:1 input:1");
 }
+
+Test(handles, hints_never_change_which_slot_is_given_out) {
+    enum {
+        STEPS = 60000
+    };
+    static rtk_entity held[STEPS];
+    const rt_store *start = rt_store_of(world_of(start_match(declare_match_stage)));
+    rt_store hinted = rt_store_share(start);
+    rt_store plain = rt_store_share(start);
+    rt_slot_hints hints = {0};
+    uint32_t count = 0;
+    rtk_random random = rtk_random_seeded(1);
+    for (uint32_t step = 0; step < STEPS; step++) {
+        // The world fills and drains in turn, with a few kinds and then with more than have hints.
+        bool is_filling = step / 5000 % 2 == 0;
+        uint32_t kinds = step < STEPS / 2 ? 3 + step / 5000 : 2 * RT_HINTED_KINDS;
+        if (count == 0 || (rtk_random_below(&random, 20) > 0) == is_filling) {
+            uint32_t kind = rtk_random_below(&random, kinds) + step / 10000;
+            held[count] = rt_reserve_entity(&hinted, &hints, kind, 0, 0);
+            rtk_entity expected = rt_reserve_entity(&plain, &(rt_slot_hints){0}, kind, 0, 0);
+            cr_assert(rtk_same_entity(held[count++], expected), "step %u", step);
+        } else {
+            rtk_entity *chosen = &held[rtk_random_below(&random, count)];
+            rt_erase_entity(&hinted, &hints, *chosen);
+            rt_erase_entity(&plain, &(rt_slot_hints){0}, *chosen);
+            *chosen = held[--count];
+        }
+    }
+    rt_store_release(&hinted);
+    rt_store_release(&plain);
+}
