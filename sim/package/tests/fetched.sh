@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 
 # The repository is made afresh, so that it has the files as they are now. It has no samples.
 git init --quiet --initial-branch release origin
-cp -r "$source_folder"/{CMakeLists.txt,cmake,core,netsim,reports,sim} origin
+cp -r "$source_folder"/{CMakeLists.txt,core,netsim,reports,sim} origin
 git -C origin add --all
 git -C origin -c user.name=test -c user.email=test@example.org -c commit.gpgsign=false \
     commit --quiet --message Release
