@@ -63,8 +63,8 @@ typedef struct rt_shortcuts {
     uint32_t count;
     struct rt_shortcut {
         const rtk_type *desc;
-        const rt_node *branch;
-        uint32_t row_size;
+        rt_node *branch;
+        uint32_t column;
         bool writable;
     } items[8];
 } rt_shortcuts;

@@ -78,8 +78,8 @@ static void *own_rows(rt_call *call, const rtk_type *desc, bool write) {
     if (type->role == RTK_ROLE_COMPONENT && !type->has_quantized) {
         const rt_node *branch = rt_branch_of(&call->ecs->live.store, type->column[RT_MATCH],
                                              call->first_slot / RT_PAGE_ROWS);
-        known->items[known->count++] =
-            (struct rt_shortcut){desc, branch, type->size, binding->writable_here};
+        known->items[known->count++] = (struct rt_shortcut){
+            desc, (rt_node *)branch, type->column[RT_MATCH], binding->writable_here};
     }
     return rows;
 }
@@ -88,7 +88,8 @@ static inline void *rows_by_shortcut(const rt_call *call, const rtk_type *desc, 
     for (uint32_t i = 0; call->shortcuts && i < call->shortcuts->count; i++) {
         const struct rt_shortcut *way = &call->shortcuts->items[i];
         if (way->desc == desc && way->writable) {
-            return rt_edit_in_branch(way->branch, call->first_slot, way->row_size);
+            return rt_edit_in_branch(call->ecs->live.store.storage, way->branch, way->column,
+                                     call->first_slot / RT_PAGE_ROWS);
         }
         if (way->desc == desc && !write) {
             return ((rt_page *)

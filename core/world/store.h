@@ -103,15 +103,21 @@ static inline const void *rt_row(const rt_store *store, uint32_t column, uint32_
 // A row to change, or NULL if it is absent. The whole page is then this world's own. When memory
 // has run out the match is over anyway, so the shared row is returned for game code to finish on.
 void *rt_edit_row(rt_store *store, uint32_t column, uint32_t slot);
-// A short cut for a row that is present, in a branch that rt_edit_row has made this world's own
-// since the world was last shared or hashed. NULL if the page has yet to be copied.
-static inline void *rt_edit_in_branch(const rt_node *branch, uint32_t slot, size_t row_size) {
-    rt_page *page = (rt_page *)branch->children[slot / RT_PAGE_ROWS % RT_BRANCH_PAGES];
-    if (page->shared.references > 1) {
+// Puts a copy with room for `row` in the place of a page, or of none. NULL if memory ran out.
+rt_page *rt_copy_page(rt_storage *storage, rt_shared **place, uint32_t column, uint32_t row);
+
+// A short cut to the rows of a page, in a branch that rt_edit_row has made this world's own since
+// the world was last shared or hashed. NULL if memory ran out.
+static inline void *rt_edit_in_branch(rt_storage *storage, rt_node *branch, uint32_t column,
+                                      uint32_t index) {
+    rt_shared **place = &branch->children[index % RT_BRANCH_PAGES];
+    rt_page *page =
+        (*place)->references > 1 ? rt_copy_page(storage, place, column, 0) : (rt_page *)*place;
+    if (!page) {
         return NULL;
     }
     page->shared.hashed = false;
-    return page->rows + slot % RT_PAGE_ROWS * row_size;
+    return page->rows;
 }
 
 // As rt_edit_row, but adding the row with zeroes if need be, which may move the page. NULL if

@@ -5,7 +5,8 @@
 #include "world/store.h"
 
 enum {
-    PREFETCHED_BYTES = 2048
+    PREFETCHED_BYTES = 2048,
+    CACHED_BRANCHES = 4, // a column of no more is likely to be in the cache still
 };
 
 static uint64_t hash_rows(rt_storage *storage, const rt_type *type, const rt_page *page) {
@@ -16,8 +17,12 @@ static uint64_t hash_rows(rt_storage *storage, const rt_type *type, const rt_pag
     uint32_t count;
     while (rt_mask_take_run(&left, &first, &count)) {
         const uint8_t *rows = page->rows + (size_t)first * type->size;
-        if (encoded->size == 0 && !rt_mask_any(&left) && rt_encoded_in_place(type, rows, count)) {
-            return rt_hash(rows, (size_t)count * type->size);
+        if (encoded->size == 0 && !rt_mask_any(&left) && type->flat) {
+            // Hashing hides the wait for the bytes, which a search for NaNs alone would not.
+            uint64_t hash = rt_hash(rows, (size_t)count * type->size);
+            if (rt_encoded_in_place(type, rows, count)) {
+                return hash;
+            }
         }
         rt_encode(type, rows, count, encoded);
     }
@@ -41,17 +46,18 @@ static void prefetch_unhashed(const rt_page *page, size_t row_size) {
 }
 
 // Brings the hashes at and below `node` up to date. Depth 0 is the root, and 2 a branch.
-static void refresh(rt_storage *storage, const rt_type *type, rt_node *node, uint32_t depth) {
+static void refresh(rt_storage *storage, const rt_type *type, rt_node *node, uint32_t depth,
+                    bool is_large) {
     uint32_t count = depth == 0 ? storage->columns->public_count : node->shared.capacity;
     uint32_t used = 0;
     for (uint32_t i = 0; i < count; i++) {
         rt_shared *child = node->children[i];
         if (child && !child->hashed && depth == 2) {
-            prefetch_unhashed(rt_child(node, i + 1), type->size);
+            prefetch_unhashed(is_large ? rt_child(node, i + 1) : NULL, type->size);
             refresh_page(storage, type, (rt_page *)child);
         } else if (child && !child->hashed) {
             refresh(storage, depth == 0 ? storage->columns->types[i] : type, (rt_node *)child,
-                    depth + 1);
+                    depth + 1, count > CACHED_BRANCHES);
         }
         used = child && child->hash ? i + 1 : used;
     }
@@ -66,7 +72,7 @@ static void refresh(rt_storage *storage, const rt_type *type, rt_node *node, uin
 
 uint64_t rt_store_hash(const rt_store *store) {
     if (store->root && !store->root->shared.hashed) {
-        refresh(store->storage, NULL, store->root, 0);
+        refresh(store->storage, NULL, store->root, 0, false);
     }
     return store->root ? store->root->shared.hash : 0;
 }
