@@ -54,12 +54,17 @@ static uint32_t run_whole_pages(rt_call *call, uint32_t page) {
     const rt_store *store = &call->ecs->live.store;
     rt_shortcuts shortcuts = {.count = 0};
     call->shortcuts = &shortcuts;
-    const rt_node *table = rt_branch_of(store, RT_COLUMN_ENTITIES, page);
-    for (uint32_t left = rt_whole_pages(store, &call->code->access.match, page); left; left--) {
-        const rt_page *entities = rt_child(table, page % RT_BRANCH_PAGES);
-        call->first_slot = page++ * RT_PAGE_ROWS;
-        call->tick.entities = (const rtk_entity *)(const void *)entities->rows;
-        call->code->run_tick(&call->tick);
+    for (uint32_t left; (left = rt_whole_pages(store, &call->code->access.match, page)) > 0;) {
+        const rt_node *table = rt_branch_of(store, RT_COLUMN_ENTITIES, page);
+        for (; left > 0; left--) {
+            const rt_page *entities = (const rt_page *)table->children[page % RT_BRANCH_PAGES];
+            call->first_slot = page++ * RT_PAGE_ROWS;
+            call->tick.entities = (const rtk_entity *)(const void *)entities->rows;
+            call->code->run_tick(&call->tick);
+        }
+        for (uint32_t i = 0; i < shortcuts.count; i++) {
+            shortcuts.items[i].branch = NULL;
+        }
     }
     call->shortcuts = NULL;
     return page;

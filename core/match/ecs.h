@@ -58,12 +58,12 @@ typedef struct rt_ecs {
     uint64_t warned_players;
 } rt_ecs;
 
-// The components that a system has asked for while it goes through the pages of one branch.
+// The components that a system has asked for while it goes through whole pages.
 typedef struct rt_shortcuts {
     uint32_t count;
     struct rt_shortcut {
         const rtk_type *desc;
-        rt_node *branch;
+        rt_node *branch; // NULL until it is asked for in the current one
         uint32_t column;
         bool writable;
     } items[8];

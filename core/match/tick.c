@@ -60,44 +60,50 @@ static void *bound_rows(rt_call *call, const rt_access *access, const rtk_type *
 }
 
 // The run's own rows, by the long way, which leaves a shortcut if it can.
-static void *own_rows(rt_call *call, const rtk_type *desc, bool write) {
+static void *rows_by_binding(rt_call *call, const rtk_type *desc, bool write) {
     const rt_access *access = &call->code->access;
     void *rows = bound_rows(call, access, desc, write, call->first_slot, call->tick.count);
     rt_shortcuts *known = call->shortcuts;
-    for (uint32_t i = 0; known && i < known->count; i++) {
-        if (known->items[i].desc == desc) {
-            return rows;
-        }
-    }
-    if (!rows || !known || known->count == RTK_COUNT_(known->items) ||
-        call->ecs->match.memory.exhausted) {
+    if (!rows || !known || known->count == RTK_COUNT_(known->items)) {
         return rows;
     }
     const rt_binding *binding = rt_find_binding(call->ecs->match.game, access, desc, false);
     const rt_type *type = binding->type;
     if (type->role == RTK_ROLE_COMPONENT && !type->has_quantized) {
-        const rt_node *branch = rt_branch_of(&call->ecs->live.store, type->column[RT_MATCH],
-                                             call->first_slot / RT_PAGE_ROWS);
-        known->items[known->count++] = (struct rt_shortcut){
-            desc, (rt_node *)branch, type->column[RT_MATCH], binding->writable_here};
+        known->items[known->count++] =
+            (struct rt_shortcut){desc, NULL, type->column[RT_MATCH], binding->writable_here};
     }
     return rows;
 }
 
-static inline void *rows_by_shortcut(const rt_call *call, const rtk_type *desc, bool write) {
+// The first page that a shortcut meets in a branch makes that branch this world's own.
+static void *enter_branch(rt_call *call, struct rt_shortcut *way) {
+    rt_store *store = &call->ecs->live.store;
+    void *rows = way->writable ? rt_edit_row(store, way->column, call->first_slot)
+                               : (void *)rt_row(store, way->column, call->first_slot);
+    if (!call->ecs->match.memory.exhausted) {
+        way->branch = (rt_node *)rt_branch_of(store, way->column, call->first_slot / RT_PAGE_ROWS);
+    }
+    return rows;
+}
+
+static inline void *rows_by_shortcut(rt_call *call, struct rt_shortcut *way) {
+    if (!way->branch) {
+        return enter_branch(call, way);
+    }
+    rt_shared **place = &way->branch->children[call->first_slot / RT_PAGE_ROWS % RT_BRANCH_PAGES];
+    return way->writable ? rt_edit_page_at(&call->ecs->live.store, place, way->column)
+                         : ((rt_page *)*place)->rows;
+}
+
+static inline void *own_rows(rt_call *call, const rtk_type *desc, bool write) {
     for (uint32_t i = 0; call->shortcuts && i < call->shortcuts->count; i++) {
-        const struct rt_shortcut *way = &call->shortcuts->items[i];
-        if (way->desc == desc && way->writable) {
-            return rt_edit_in_branch(call->ecs->live.store.storage, way->branch, way->column,
-                                     call->first_slot / RT_PAGE_ROWS);
-        }
-        if (way->desc == desc && !write) {
-            return ((rt_page *)
-                        way->branch->children[call->first_slot / RT_PAGE_ROWS % RT_BRANCH_PAGES])
-                ->rows;
+        struct rt_shortcut *way = &call->shortcuts->items[i];
+        if (way->desc == desc && (way->writable || !write)) {
+            return rows_by_shortcut(call, way);
         }
     }
-    return NULL;
+    return rows_by_binding(call, desc, write);
 }
 
 const void *rtk_tick_read(rtk_tick *tick, const rtk_type *type) {
@@ -107,14 +113,11 @@ const void *rtk_tick_read(rtk_tick *tick, const rtk_type *type) {
         rt_schema_find(&call->ecs->match.game->schema, type) == event) {
         return call->event;
     }
-    void *rows = rows_by_shortcut(call, type, false);
-    return rows ? rows : own_rows(call, type, false);
+    return own_rows(call, type, false);
 }
 
 void *rtk_tick_write(rtk_tick *tick, const rtk_type *type) {
-    rt_call *call = (rt_call *)tick;
-    void *rows = rows_by_shortcut(call, type, true);
-    return rows ? rows : own_rows(call, type, true);
+    return own_rows((rt_call *)tick, type, true);
 }
 
 static bool can_write(const rt_code *code, const rt_type *type) {

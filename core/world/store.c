@@ -143,7 +143,7 @@ static uint32_t place_in_branch(uint32_t slot) {
 }
 
 // Pages grow by doubling, so a small world or a singleton copies and holds only what it uses.
-rt_page *rt_copy_page(rt_storage *storage, rt_shared **place, uint32_t column, uint32_t row) {
+static rt_page *copy_page(rt_storage *storage, rt_shared **place, uint32_t column, uint32_t row) {
     rt_page *old = (rt_page *)*place;
     uint32_t capacity = old ? old->shared.capacity : 1;
     while (capacity <= row) {
@@ -174,7 +174,7 @@ static inline rt_page *own_page(rt_store *store, rt_node *branch, uint32_t colum
     rt_page *old = (rt_page *)*place;
     uint32_t row = slot % RT_PAGE_ROWS;
     if (!old || old->shared.references > 1 || row >= old->shared.capacity) {
-        return rt_copy_page(store->storage, place, column, row);
+        return copy_page(store->storage, place, column, row);
     }
     old->shared.hashed = false;
     return old;
@@ -204,6 +204,11 @@ void *rt_edit_row(rt_store *store, uint32_t column, uint32_t slot) {
     store->root->shared.hashed = branches->shared.hashed = false;
     branch->shared.hashed = page->shared.hashed = false;
     return page->rows + slot % RT_PAGE_ROWS * rt_row_size(store, column);
+}
+
+void *rt_edit_shared_page_at(rt_store *store, rt_shared **place, uint32_t column) {
+    copy_page(store->storage, place, column, 0);
+    return ((rt_page *)*place)->rows;
 }
 
 void *rt_put_row(rt_store *store, uint32_t column, uint32_t slot) {

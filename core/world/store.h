@@ -103,18 +103,13 @@ static inline const void *rt_row(const rt_store *store, uint32_t column, uint32_
 // A row to change, or NULL if it is absent. The whole page is then this world's own. When memory
 // has run out the match is over anyway, so the shared row is returned for game code to finish on.
 void *rt_edit_row(rt_store *store, uint32_t column, uint32_t slot);
-// Puts a copy with room for `row` in the place of a page, or of none. NULL if memory ran out.
-rt_page *rt_copy_page(rt_storage *storage, rt_shared **place, uint32_t column, uint32_t row);
-
-// A short cut to the rows of a page, in a branch that rt_edit_row has made this world's own since
-// the world was last shared or hashed. NULL if memory ran out.
-static inline void *rt_edit_in_branch(rt_storage *storage, rt_node *branch, uint32_t column,
-                                      uint32_t index) {
-    rt_shared **place = &branch->children[index % RT_BRANCH_PAGES];
-    rt_page *page =
-        (*place)->references > 1 ? rt_copy_page(storage, place, column, 0) : (rt_page *)*place;
-    if (!page) {
-        return NULL;
+// A short cut to the rows of a page, by its place in a branch that rt_edit_row has made this
+// world's own since the world was last shared or hashed.
+void *rt_edit_shared_page_at(rt_store *store, rt_shared **place, uint32_t column);
+static inline void *rt_edit_page_at(rt_store *store, rt_shared **place, uint32_t column) {
+    rt_page *page = (rt_page *)*place;
+    if (page->shared.references > 1) {
+        return rt_edit_shared_page_at(store, place, column);
     }
     page->shared.hashed = false;
     return page->rows;
