@@ -5,7 +5,8 @@ set -euo pipefail
 
 results=$("$1" --json --trial && "$1" --json --trial --growth)
 # shellcheck disable=SC2016 # the backticks are the manual's
-diff <(jq -r '.results[].name' <<<"$results") <(sed -n 's/^| `\([a-z0-9-]*\)` |.*/\1/p' "$2")
+diff <(jq -r '.results[].name' <<<"$results") \
+    <(sed -n 's/^| `\([a-z0-9-]*\)` |.*/\1/p' "$2" | awk '!seen[$0]++')
 
 # These two count, and don't time.
 jq -es 'map(.results[]) | from_entries

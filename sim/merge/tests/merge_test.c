@@ -23,7 +23,7 @@ Test(merge, four_shards_under_gnu_parallel_equal_one_unsharded_run) {
         "decay.lua >calm.lua; words='run decay.lua calm.lua --seeds 3 --record';"
         "$REAL $words --out whole --json >whole.json;"
         "HOME=$PWD parallel --will-cite $REAL $words --shard {}/4 --out shards/{} ::: 1 2 3 4 "
-        ">/dev/null; $REAL merge shards --json >merged.json; echo $?; rm -r shards;"
+        "&>/dev/null; $REAL merge shards --json >merged.json; echo $?; rm -r shards;"
         "diff <(dump whole) <(dump retick-out) && diff -r whole/traces retick-out/traces &&"
         "jq -sc 'map([.passed, .failed, .digest]) | unique | map(.[:2])' whole.json merged.json;"
         "sql 'SELECT trace FROM runs' | xargs ls | wc -l;"
