@@ -8,6 +8,7 @@
 #include <string.h>
 
 bool fault_record(sandbox *box, sandbox_fault_kind kind, int code, const ucontext_t *context) {
+    threads_begin_fault();
     if (atomic_exchange(&box->has_faulted, true)) {
         return false;
     }
@@ -119,6 +120,7 @@ void fault_describe(sandbox *box) {
     if (box->stop.is_described) {
         return;
     }
+    threads_await_faults(box);
     sandbox_fault *fault = box->fault;
     if (fault->kind == SANDBOX_FAULT_HANG) {
         SAY(fault, "a call into the game ran for more than %g s", (double)box->timeout_ns / 1e9);

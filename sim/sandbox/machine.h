@@ -134,6 +134,9 @@ bool threads_is_game_thread(void);
 void threads_stack_bounds(uintptr_t *low, uintptr_t *high);
 // Stops the calling game thread for ever, and alerts the thread that runs the calls.
 _Noreturn void threads_park(void);
+// A machine is known to have faulted before its fault is written, so a reader waits for writers.
+void threads_begin_fault(void);
+void threads_await_faults(const sandbox *box);
 void threads_stop_all(sandbox *box);
 
 // hooks_output.c

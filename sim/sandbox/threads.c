@@ -14,6 +14,7 @@
 typedef enum thread_state {
     THREAD_STARTING,
     THREAD_RUNNING,
+    THREAD_FAULTING, // it may be writing its machine's fault, and then parks
     THREAD_STOPPED
 } thread_state;
 
@@ -24,6 +25,7 @@ typedef struct game_thread {
     pid_t process; // a forked child has none of its parent's threads
     void *(*function)(void *);
     void *argument;
+    sigset_t signal_mask; // its creator's
     char *thread_locals;
     uintptr_t stack_low, stack_high;
     _Atomic thread_state state;
@@ -40,10 +42,28 @@ void threads_stack_bounds(uintptr_t *low, uintptr_t *high) {
     *high = this_thread->stack_high;
 }
 
-void threads_park(void) {
+void threads_begin_fault(void) {
+    if (this_thread) {
+        this_thread->state = THREAD_FAULTING;
+    }
+}
+
+void threads_await_faults(const sandbox *box) {
+    for (game_thread *each = box->threads; each && each->process == getpid(); each = each->next) {
+        while (each->state == THREAD_FAULTING) {
+            sched_yield();
+        }
+    }
+}
+
+static void block_signals(sigset_t *before) {
     sigset_t all;
     sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    pthread_sigmask(SIG_BLOCK, &all, before);
+}
+
+void threads_park(void) {
+    block_signals(NULL);
     watchdog_alert(this_thread->creator);
     this_thread->state = THREAD_STOPPED;
     for (;;) {
@@ -65,6 +85,7 @@ static void find_stack(game_thread *self) {
 
 static void finish_thread(void *argument) {
     game_thread *self = argument;
+    block_signals(NULL);
     if (!HAS_ASAN) {
         sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
     }
@@ -97,6 +118,7 @@ static void *run_thread(void *argument) {
     running_box = self->box;
     this_thread = self;
     self->state = THREAD_RUNNING;
+    pthread_sigmask(SIG_SETMASK, &self->signal_mask, NULL);
     return self->function(self->argument);
 }
 
@@ -105,13 +127,17 @@ static int hook_pthread_create(pthread_t *id, const pthread_attr_t *attributes,
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_finishing_key);
     sandbox *box = calling_box();
+    machine_lock(box);
+    // A caller that was stopped halfway would leave a thread that is listed, and never starts.
+    sigset_t mask;
+    block_signals(&mask);
     game_thread *thread = sandbox_checked(malloc(sizeof *thread));
     *thread = (game_thread){.box = box,
                             .creator = this_thread ? this_thread->creator : pthread_self(),
                             .process = getpid(),
                             .function = function,
-                            .argument = argument};
-    machine_lock(box);
+                            .argument = argument,
+                            .signal_mask = mask};
     thread->next = box->threads;
     box->threads = thread;
     machine_unlock(box);
@@ -119,6 +145,7 @@ static int hook_pthread_create(pthread_t *id, const pthread_attr_t *attributes,
     if (status != 0) {
         thread->state = THREAD_STOPPED;
     }
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
     return status;
 }
 

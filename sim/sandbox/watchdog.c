@@ -48,10 +48,12 @@ static void charge(call *running, const greg_t *registers) {
 
 // Host code may be halfway through malloc, so wait a little for the game's own code to run.
 static bool should_stop(call *running, const greg_t *registers) {
-    if (!running->box->timeout_ns || running->spent_ns < running->box->timeout_ns) {
+    const sandbox *box = running->box;
+    if (!box->has_faulted && (!box->timeout_ns || running->spent_ns < box->timeout_ns)) {
         return false;
     }
-    return sandbox_owner_of((uintptr_t)registers[REG_RIP]).region == SANDBOX_REGION_IMAGE ||
+    return !watchdog_is_armed ||
+           sandbox_owner_of((uintptr_t)registers[REG_RIP]).region == SANDBOX_REGION_IMAGE ||
            was_blocked(registers) || running->reprieves++ >= MAX_REPRIEVES;
 }
 
@@ -68,7 +70,7 @@ static void on_tick(int number, siginfo_t *info, void *argument) {
         set_timer(0);
     } else if (running && running->way_back) {
         charge(running, context->uc_mcontext.gregs);
-        if (running->box->has_faulted || should_stop(running, context->uc_mcontext.gregs)) {
+        if (should_stop(running, context->uc_mcontext.gregs)) {
             fault_record(running->box, SANDBOX_FAULT_HANG, 0, context);
             signals_end_call(context);
         }

@@ -83,10 +83,13 @@ Test(faults, an_uncaught_exception_gives_its_text_and_where_it_was_thrown) {
 }
 
 Test(faults, a_crash_in_a_games_thread_ends_the_call_that_waits_for_it) {
-    const sandbox_fault *fault =
-        run_to_fault(start(load(FIXTURE("faulty")), 0), "work_in_threads", 8);
-    assert_contains(fault->message, "null pointer");
-    cr_assert(passes_through(fault, "work"));
+    sandbox_image *image = load(FIXTURE("faulty"));
+    // Now and then the first thread crashes just as the second is being started.
+    for (uint32_t slot = 0; slot < 40; slot++) {
+        const sandbox_fault *fault = run_to_fault(start(image, slot), "work_in_threads", 8);
+        assert_contains(fault->message, "null pointer");
+        cr_assert(passes_through(fault, "work"));
+    }
 }
 
 Test(faults, a_constructor_that_hangs_is_the_machines_fault) {
