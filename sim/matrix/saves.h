@@ -27,7 +27,7 @@ void save_judge_destroy(save_judge *self, outcome *warnings);
 // Says which moment the saves that follow are of. Moments must come in their order.
 void save_judge_move_to(save_judge *self, const replayer_moment *moment);
 // Calls back for each difference, unless `each` is NULL.
-save_verdict save_judge_compare(save_judge *self, const rtk_bytes saves[2],
+save_verdict save_judge_compare(save_judge *judge, const rtk_bytes saves[2],
                                 bool (*each)(void *context, const rtk_difference *difference),
                                 void *context);
 // Whether any comparison so far had a value to look at.
