@@ -26,6 +26,11 @@ endif()
 if(RETICK_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  # Clang puts the sanitizers in the program, and leaves out the part that a game in C++ needs.
+  if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+    add_link_options(
+      "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-fsanitize-link-c++-runtime;-lstdc++>")
+  endif()
 endif()
 
 # The strict warnings that every source file must be clean under.
