@@ -25,7 +25,7 @@ retick_add_tests(moves SOURCES tests/moves_test.c tests/guidance_test.c LIBRARIE
 retick_host_games(moves-tests)
 retick_add_tests(fuzz SOURCES tests/command_test.c ../cli/tests/terminal.c)
 retick_add_tests(deep SOURCES tests/deep_test.c ../cli/tests/terminal.c)
-set_tests_properties(deep PROPERTIES LABELS once)
+set_tests_properties(deep PROPERTIES LABELS "once;long")
 find_program(RETICK_CLANG clang)
 if(NOT RETICK_CLANG)
   set_tests_properties(fuzz deep PROPERTIES DISABLED ON)

@@ -18,7 +18,7 @@ static void set_up(void) {
         "for tool in cc c++ g++ clang cmake ctest ninja pkg-config git jq sqlite3 xmllint "
         "script gdb chromium node cmark-gfm parallel file dpkg-shlibdeps groff zsh qemu-aarch64 "
         "make {aarch64,s390x}-linux-gnu-gcc; do cp stub bin/$tool; done; cp sudo bin;"
-        "for b in build build-clang build-sanitize; do mkdir $b; cp program $b/retick;"
+        "for b in build{,-clang,-sanitize,-clang-sanitize}; do mkdir $b; cp program $b/retick;"
         "echo 0a >$b/digest; done",
         0, "");
 }
@@ -41,5 +41,8 @@ Test(setup, apt_installs_only_what_is_missing_after_an_update) {
 Test(setup, testing_fails_if_a_test_does_or_the_digests_differ) {
     expect_mention("PATH=$PWD/bin ./run test", 0, "every build gives the digest 0a");
     expect_mention("FAIL=ctest PATH=$PWD/bin ./run test", 1, "Building");
-    expect_mention("echo 0b >build-clang/digest; PATH=$PWD/bin ./run test", 1, "differ: 0a 0b 0a");
+    expect_mention("echo 0b >build-clang-sanitize/digest; PATH=$PWD/bin ./run test", 1,
+                   "differ: 0a 0b");
+    expect_mention("echo 0c >build-clang/digest; PATH=$PWD/bin ./run test-all", 1,
+                   "differ: 0a 0c 0a 0b");
 }

@@ -20,3 +20,4 @@ add_test(NAME matrix-behaviour
 set_tests_properties(matrix-platforms matrix-behaviour PROPERTIES
   LABELS once COST 100 TIMEOUT 900 RESOURCE_LOCK matrix
   ENVIRONMENT MATRIX_TEST_FOLDER=${CMAKE_CURRENT_BINARY_DIR}/work)
+set_property(TEST matrix-behaviour APPEND PROPERTY LABELS long)
