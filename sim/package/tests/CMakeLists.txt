@@ -3,7 +3,7 @@ foreach(name installed fetched deb tutorial)
     ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
   set_tests_properties(${name} PROPERTIES LABELS once COST 20 TIMEOUT 600)
 endforeach()
-set_property(TEST installed fetched deb APPEND PROPERTY LABELS long)
+set_property(TEST fetched deb APPEND PROPERTY LABELS long)
 
 # The user's sources are held to the same warnings as all other code.
 add_library(install-user OBJECT user/counter.c user/host.c user/tools.c)
