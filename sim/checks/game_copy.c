@@ -163,22 +163,3 @@ bool game_copy_check_settings(const game_copy *copy, char **error) {
     }
     return !problem;
 }
-
-void game_copy_report_fault(const game_copy *copy, finding found,
-                            void (*report)(void *context, const finding *found), void *context) {
-    const sandbox_fault *fault = sandbox_last_fault(copy->box);
-    char *message = must_format("\"%s\"%s%s: %s", found.machine, found.system ? " in " : "",
-                                found.system ? found.system : "", fault->message);
-    char *backtrace = sandbox_format_backtrace(fault);
-    const char *output = sandbox_output(copy->box, NULL);
-    found.kind = fault->kind == SANDBOX_FAULT_HANG ? FINDING_HANG : FINDING_CRASH;
-    found.message = message;
-    found.detail = *backtrace ? backtrace : NULL;
-    found.output = *output ? output : NULL;
-    if (copy->adapter) {
-        adapter_explain_fault(copy->adapter, &found);
-    }
-    report(context, &found);
-    free(message);
-    free(backtrace);
-}
