@@ -275,7 +275,7 @@ void record_outcome(run_record *run, const outcome *result) {
                                        .has_tick = found->has_tick,
                                        .tick = found->tick};
 #define X(name) findings[i].name = found->name;
-        FINDING_TEXTS(X)
+        FINDING_REPORTED_TEXTS(X)
 #undef X
     }
     ARRAY_OF(named_count) figures = {0}, reached = {0};

@@ -21,6 +21,15 @@ typedef enum finding_kind {
 //       DETAIL
 //     at FILE:LINE
 // so the message repeats neither the kind nor the tick, and does name the machine.
+//
+// Users list findings as known by their ids (run/identity.h), so an id must stay the same for one
+// fault and differ between two. It is made of the kind, check, field, code, subject and location,
+// and never of the message, which is free to change. Wherever a finding is raised:
+//   - set `code` to a literal that no other sort of fault has, and never rename it;
+//   - set `subject` and `location` if two faults of one game could otherwise share the code;
+//   - keep out of both whatever varies with the seed or with unrelated edits: machines' names,
+//     ticks, values, addresses, line numbers and paths.
+// A finding that has a `field` is identified by the field, in place of those three.
 typedef struct finding {
     finding_kind kind;
     bool has_tick;
@@ -35,7 +44,10 @@ typedef struct finding {
     const char *trace;   // the path of the run's trace
     const char *file;    // the script, and the line in it
     int line;
-    const char *output; // what the game printed
+    const char *output;   // what the game printed
+    const char *code;     // the sort of fault: "resource-leaked"
+    const char *subject;  // the game's own names or words for what it concerns, one to a line
+    const char *location; // where in the game or the script it happened: a function's name
 } finding;
 
 // Each figure's name is promised in the database and the JSON. All are sums over the machines of a
@@ -91,8 +103,11 @@ uint64_t outcome_reach_count(const outcome *result, const char *name);
 // Frees what the outcome holds and leaves it empty.
 void outcome_clear(outcome *result);
 
-// The text fields of a finding, for code that treats them all alike.
-#define FINDING_TEXTS(X)                                                                           \
+// The text fields of a finding, for code that treats them all alike: those that reports show, those
+// that only go into its id, and both.
+#define FINDING_REPORTED_TEXTS(X)                                                                  \
     X(check) X(machine) X(field) X(system) X(cause) X(message) X(detail) X(trace) X(file) X(output)
+#define FINDING_IDENTITY_TEXTS(X) X(code) X(subject) X(location)
+#define FINDING_TEXTS(X) FINDING_REPORTED_TEXTS(X) FINDING_IDENTITY_TEXTS(X)
 
 #endif
