@@ -1,4 +1,15 @@
-pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
+# Each distribution has its own name for Lua's pkg-config file, and plain "lua" may be any version.
+set(lua_names lua5.4 lua-5.4 lua54 lua)
+foreach(name IN LISTS lua_names)
+  pkg_check_modules(LUA QUIET IMPORTED_TARGET "${name}>=5.4" "${name}<5.5")
+  if(LUA_FOUND)
+    break()
+  endif()
+endforeach()
+if(NOT LUA_FOUND)
+  list(JOIN lua_names ", " lua_names)
+  message(FATAL_ERROR "Retick needs Lua 5.4, but pkg-config has none under these names: ${lua_names}")
+endif()
 
 add_library(retick-script STATIC
   actions.c fields.c interpreter.c modules.c readings.c schema.c script.c support.c

@@ -5,9 +5,11 @@
 
 static void set_up(void) {
     terminal_open();
-    given_file("stub",
-               "#!/bin/sh\necho \"${0##*/} $*\" >>\"$SCRATCH/calls\"\n"
-               "test \"$2\" != lua5.4 -o -z \"$NO_LUA\" && test \"${0##*/}\" != \"$FAIL\"\n");
+    given_file(
+        "stub",
+        "#!/bin/sh\necho \"${0##*/} $*\" >>\"$SCRATCH/calls\"\n"
+        "if test \"$1 $2\" = \"--modversion ${LUA-lua5.4}\"; then echo ${VERSION-5.4.4}; fi\n"
+        "test \"${0##*/}\" != \"$FAIL\"\n");
     given_file("program",
                "#!/bin/sh\ncase $1 in --version) echo GNU ;;\n"
                "*) read -r d <\"${0%/*}/digest\"; echo \"1 passed  digest $d\" ;; esac\n");
@@ -26,13 +28,20 @@ static void set_up(void) {
 TestSuite(setup, .init = set_up, .fini = terminal_close);
 
 Test(setup, without_apt_the_missing_packages_are_listed) {
-    expect_mention("rm bin/ninja; NO_LUA=1 PATH=$PWD/bin ./run", 2,
+    expect_mention("rm bin/ninja; LUA=none PATH=$PWD/bin ./run", 2,
                    ": ninja-build liblua5.4-dev\n");
+}
+
+Test(setup, lua_is_found_under_each_distributions_name_but_only_in_the_right_version) {
+    expect_mention("LUA=lua PATH=$PWD/bin ./run build && LUA=lua54 PATH=$PWD/bin ./run build &&"
+                   "LUA=lua-5.4 VERSION=5.4 PATH=$PWD/bin ./run build",
+                   0, "Building");
+    expect_mention("LUA=lua VERSION=5.5.0 PATH=$PWD/bin ./run build", 2, ": liblua5.4-dev\n");
 }
 
 Test(setup, apt_installs_only_what_is_missing_after_an_update) {
     expect_output("cp stub bin/apt-get; PATH=$PWD/bin ./run build >/dev/null;"
-                  "NO_LUA=1 PATH=$PWD/bin ./run build >/dev/null; grep apt-get calls",
+                  "LUA=none PATH=$PWD/bin ./run build >/dev/null; grep apt-get calls",
                   0,
                   "apt-get -qq update\n"
                   "apt-get -qq install -y --no-install-recommends liblua5.4-dev\n");
