@@ -235,6 +235,10 @@ void sandbox_free(sandbox *box, void *memory) {
     }
 }
 
+void sandbox_lift_alloc_limit(sandbox *box) {
+    box->host_heap.limit_bytes = box->host_heap.end - box->host_heap.start;
+}
+
 size_t sandbox_heap_bytes(const sandbox *box) {
     return box->game_heap.live_bytes;
 }

@@ -192,6 +192,9 @@ void sandbox_watch_usage(sandbox *box, sandbox_usage_watcher *watcher, void *con
 // addresses thus don't depend on the netcode. Works in and out of calls. NULL past the limit.
 void *sandbox_alloc(sandbox *box, size_t size, size_t alignment);
 void sandbox_free(sandbox *box, void *memory);
+// Lets sandbox_alloc fill all of its region, which is 8 GiB under the default traits. The game's
+// own heap keeps its limit.
+void sandbox_lift_alloc_limit(sandbox *box);
 // The bytes that the game has allocated and not freed.
 size_t sandbox_heap_bytes(const sandbox *box);
 // The size of a live block that the game has allocated, or 0 for any other address. In a call only.

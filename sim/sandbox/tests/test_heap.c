@@ -82,6 +82,16 @@ Test(heap, the_limit_is_on_live_bytes) {
     cr_assert_null(sandbox_alloc(box, 1001, 0));
 }
 
+Test(heap, lifting_the_hosts_limit_leaves_the_games) {
+    sandbox_traits traits = traits_of(0);
+    traits.heap_limit_bytes = 1000;
+    sandbox *box = start_with(load(FIXTURE("game")), traits);
+    sandbox_lift_alloc_limit(box);
+    cr_assert_not_null(sandbox_alloc(box, MIB, 0));
+    cr_assert_null(sandbox_alloc(box, GIB, 0));
+    cr_assert_eq(run(box, "allocate", 1001), 0);
+}
+
 Test(heap, the_hosts_allocations_dont_move_the_games) {
     sandbox_image *image = load(FIXTURE("game"));
     sandbox *box = start(image, 2);
