@@ -1,4 +1,4 @@
-// What tests can make a client do at will: roll back over wrong guesses, and fetch the world.
+// What tests can make a client do at will: roll back, run a sync test, and fetch the world.
 #include "machine/machine.h"
 
 static rtk_status need_world(rtk_machine *machine, const char *deed) {
@@ -30,6 +30,19 @@ rtk_status rtk_machine_roll_back(rtk_machine *machine, uint32_t ticks, rtk_playe
                          input ? encoded : game->default_input)
                ? RTK_OK
                : rt_fail(&machine->errors, RTK_NO_MEMORY, "out of memory");
+}
+
+rtk_status rtk_machine_sync_test(rtk_machine *machine, uint32_t ticks) {
+    rt_errors *errors = rt_machine_errors(machine);
+    if (!machine->client || !machine->client->desc.spectator) {
+        return rt_fail(errors, RTK_MISUSE, "only a spectator can run a sync test");
+    }
+    if (ticks > RTK_MAX_WINDOW_TICKS) {
+        return rt_fail(errors, RTK_LIMIT, "a sync test runs at most %d ticks ahead",
+                       RTK_MAX_WINDOW_TICKS);
+    }
+    machine->client->prediction.sync_test_ticks = ticks;
+    return RTK_OK;
 }
 
 rtk_status rtk_machine_fetch_world(rtk_machine *machine) {

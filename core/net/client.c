@@ -249,7 +249,7 @@ static void predict(rt_client *client) {
     rt_prediction *prediction = &client->prediction;
     uint32_t confirmed = prediction->confirmed->tick;
     int64_t ahead = 0;
-    if (client->clock.running && client->welcomed) {
+    if (client->clock.running && client->welcomed && !prediction->sync_test_ticks) {
         ahead = (client->clock.position - client->confirmed_position) / RT_TICK_PARTS;
     }
     if (ahead > client->desc.window_ticks) {

@@ -165,6 +165,19 @@ bool rt_mispredict(rt_prediction *self, uint32_t ticks, uint64_t places, const u
     return !self->match->memory.exhausted;
 }
 
+// The first tick ahead has the settled inputs and commands, so that each tick is really run twice.
+static bool run_ahead(rt_prediction *self, const rtk_record *settled) {
+    rtk_record ahead = *settled;
+    ahead.patch = ahead.restricted = (rtk_bytes){0};
+    for (uint32_t i = 0; i < self->sync_test_ticks; i++, ahead.tick++) {
+        if (!run_tick(self, &ahead, true)) {
+            return false;
+        }
+        ahead.command_count = 0;
+    }
+    return true;
+}
+
 rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message) {
     rtk_record record;
     rt_roster_copy(&self->scratch, &self->settled);
@@ -175,7 +188,11 @@ rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message) {
         return RT_UNKNOWN_VERSION;
     }
     record.tick = self->confirmed->tick + 1;
-    if (self->predicted_tick != self->confirmed->tick && !was_guessed(self, &record)) {
+    if (self->predicted_tick == self->confirmed->tick && !run_ahead(self, &record)) {
+        return RT_MALFORMED;
+    }
+    if (self->predicted_tick != self->confirmed->tick &&
+        (self->sync_test_ticks || !was_guessed(self, &record))) {
         roll_back(self);
     }
     if (self->predicted_tick == self->confirmed->tick && !run_tick(self, &record, false)) {

@@ -36,6 +36,8 @@ typedef struct rt_prediction {
     uint8_t *own_inputs;   // by tick, in a ring like the guesses
     uint32_t sampled_tick; // the last that has one
 
+    uint32_t sync_test_ticks; // how far it runs ahead and rolls back before each settled tick
+
     rt_buffer pending;
     uint32_t pending_guessed; // how many of them are in the guesses
     rt_buffer commands;

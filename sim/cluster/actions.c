@@ -30,13 +30,17 @@ static rtk_status host(const request *asked) {
 
 static rtk_status join(const request *asked) {
     const action *step = asked->step;
+    rtk_machine *runtime = asked->machine->shown.runtime;
     rtk_join_desc desc = {.struct_size = sizeof desc,
                           .server = asked->server,
                           .spectator = step->join.spectator,
                           .token = step->join.rejoin ? asked->machine->token : 0,
                           .window_ticks = step->join.window_ticks,
                           .timeout_us = step->join.timeout_us};
-    return rtk_machine_join(asked->machine->shown.runtime, &desc);
+    rtk_status status = rtk_machine_join(runtime, &desc);
+    return status == RTK_OK && step->join.sync_test_ticks
+               ? rtk_machine_sync_test(runtime, step->join.sync_test_ticks)
+               : status;
 }
 
 static rtk_status answer(const request *asked) {
@@ -226,6 +230,11 @@ static char *check_ranges(const action *step) {
     }
     if (drift_ppm < -PLAN_MAX_DRIFT_PPM || drift_ppm > PLAN_MAX_DRIFT_PPM) {
         return must_format("a clock drifts by at most %d%%", PLAN_MAX_DRIFT_PPM / 10000);
+    }
+    if (step->kind == ACTION_JOIN && step->join.sync_test_ticks &&
+        (!step->join.spectator || step->join.sync_test_ticks > PLAN_MAX_SYNC_TEST_TICKS)) {
+        return must_format("a sync test is run by a spectator, and runs 1 to %d ticks ahead",
+                           PLAN_MAX_SYNC_TEST_TICKS);
     }
     if (step->kind == ACTION_STALL && step->stall.duration_us > PLAN_MAX_TIME_US) {
         return must_copy("a stall lasts at most a year");

@@ -180,6 +180,14 @@ static void pack_link(packer *self, rtk_netsim_link *link) {
     }
 }
 
+// 0 is a player, 1 a spectator, and N + 1 a spectator whose sync test runs N ticks ahead.
+static void pack_join_role(packer *self, action *step) {
+    uint64_t role = pack_number(self, step->join.spectator + step->join.sync_test_ticks);
+    self->failed |= role > PLAN_MAX_SYNC_TEST_TICKS + 1;
+    step->join.spectator = role > 0;
+    step->join.sync_test_ticks = role ? (uint32_t)role - 1 : 0;
+}
+
 static void pack_arguments(packer *self, action *step) {
     switch (step->kind) {
     case ACTION_START:
@@ -199,7 +207,7 @@ static void pack_arguments(packer *self, action *step) {
         NUMBER(step->host.first_command);
         break;
     case ACTION_JOIN:
-        NUMBER(step->join.spectator);
+        pack_join_role(self, step);
         NUMBER(step->join.rejoin);
         NUMBER(step->join.window_ticks);
         NUMBER(step->join.timeout_us);

@@ -68,6 +68,7 @@ enum {
     PLAN_MAX_FRAME_RATE = 1000,
     PLAN_MAX_DRIFT_PPM = 500000,
     PLAN_MAX_NAME_BYTES = 64,
+    PLAN_MAX_SYNC_TEST_TICKS = 8,
 };
 #define PLAN_MAX_TIME_US (UINT64_C(1000000) * 60 * 60 * 24 * 365)
 
@@ -108,6 +109,7 @@ typedef struct action {
             bool rejoin; // with the token that this machine last had, even before a crash
             uint32_t window_ticks;
             uint64_t timeout_us;
+            uint32_t sync_test_ticks; // for a spectator, as in rtk_machine_sync_test
         } join;
         struct {
             uint32_t code; // as in <retick/devices.h>

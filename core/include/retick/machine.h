@@ -55,7 +55,12 @@ RTK_API rtk_status rtk_machine_send(rtk_machine *machine, rtk_value command);
 // NULL the default input. The guesses stop RTK_MAX_WINDOW_TICKS beyond the confirmed tick.
 RTK_API rtk_status rtk_machine_roll_back(rtk_machine *machine, uint32_t ticks, rtk_player player,
                                          const void *input);
-// The same client asks for the server's whole world, as after a desync, unless one is on its way.
+// Makes a spectator a sync test, until it leaves. It stops predicting. For each tick that the
+// server settles, it runs that tick and `ticks` - 1 more, loads the world from before them, and
+// runs the tick again. 0 ends the test.
+RTK_API rtk_status rtk_machine_sync_test(rtk_machine *machine, uint32_t ticks);
+// A client that has a world asks for the server's again, as after a desync, unless one is on its
+// way.
 RTK_API rtk_status rtk_machine_fetch_world(rtk_machine *machine);
 
 // For a machine that hosts, taking effect in its next tick. The command's sender is nobody.
