@@ -1,7 +1,7 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_library(retick-checks STATIC
-  audience.c epochs.c fault_report.c
+  audience.c epochs.c fault_identity.c fault_report.c
   checks.c digest.c game_copy.c handlers.c hashes.c ignored.c ledger_commands.c ledger_events.c
   ledger_resources.c ledger_server_events.c lifecycle.c liveness.c mismatch.c nans.c
   reach.c reference.c)

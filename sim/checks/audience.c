@@ -5,6 +5,7 @@
 // Controller-only rows may stay as they were on a tick without a block of owner state; that they
 // catch up is for liveness.c. It doesn't look at predicted ticks, nor at a client that is so far
 // behind that the server's world is no longer kept.
+#include "checks/codes.h"
 #include "checks/internal.h"
 #include "checks/mismatch.h"
 
@@ -136,8 +137,11 @@ static void fail(const view *seen, const rtk_type *type, rtk_entity entity, cons
     finding found = broken_at("audience", rtk_world_tick(seen->worlds->held));
     entity_text whose = entity_name(entity);
     if (!due || !held) {
-        check_fail(seen->machine, found, "%s the %s of %s, though it is%s in its audience",
-                   held ? "holds" : "lacks", type->name, whose.text, held ? "n't" : "");
+        check_fail(seen->machine,
+                   with_code(found, held ? "audience-exceeded" : "audience-missed",
+                             SUBJECT(type->name, entity_subject(entity))),
+                   "%s the %s of %s, though it is%s in its audience", held ? "holds" : "lacks",
+                   type->name, whose.text, held ? "n't" : "");
         return;
     }
     mismatch_text *words = mismatch_text_begin(seen->worlds->host->name, seen->machine->name);
@@ -146,8 +150,11 @@ static void fail(const view *seen, const rtk_type *type, rtk_entity entity, cons
     char *detail = mismatch_text_end(words, &field);
     found.field = field;
     found.detail = detail;
-    check_fail(seen->machine, found, "holds the %s of %s with other values than \"%s\"", type->name,
-               whose.text, seen->worlds->host->name);
+    check_fail(seen->machine,
+               with_code(found, "audience-values-differ",
+                         SUBJECT(type->name, entity_subject(entity), seen->worlds->host->name)),
+               "holds the %s of %s with other values than \"%s\"", type->name, whose.text,
+               seen->worlds->host->name);
     free(field);
     free(detail);
 }

@@ -5,6 +5,7 @@
 // that it lacks. Those whom a host has dropped can't tell that from its loss, so they may have one
 // of their own. Whether a lost host gets a successor at all isn't checked: the vote may rightly
 // fail.
+#include "checks/codes.h"
 #include "checks/internal.h"
 
 #include <string.h>
@@ -41,8 +42,8 @@ static void take_over(checked_machine *host, const rtk_note *note) {
     checked_match *match = host->hosted;
     finding found = broken_at("liveness", note->tick);
     if (!host->joined || host->joined->epoch + 1 != note->epoch) {
-        check_fail(host, found, "began epoch %u without having been in the one before",
-                   note->epoch);
+        check_fail(host, with_code(found, "epoch-skipped", NULL),
+                   "began epoch %u without having been in the one before", note->epoch);
         return;
     }
     match->epoch = note->epoch;
@@ -50,8 +51,11 @@ static void take_over(checked_machine *host, const rtk_note *note) {
     match->host_player = host->info.player;
     const checked_match *rival = find_rival(match);
     if (rival) {
-        check_fail(host, found, "took over from \"%s\", as \"%s\" had done already",
-                   match->before->host->name, rival->host->name);
+        check_fail(host,
+                   with_code(found, "two-successors",
+                             SUBJECT(match->before->host->name, rival->host->name)),
+                   "took over from \"%s\", as \"%s\" had done already", match->before->host->name,
+                   rival->host->name);
     }
     host->all->reached[REACH_HOST_MIGRATED]++;
     hashes_check_world(host, match->before, note->world);
@@ -99,7 +103,9 @@ void epochs_place_client(checked_machine *machine, const rtk_world *world) {
     const checked_match *successor = machine->joined ? line_from(machine->joined, now) : NULL;
     if (successor) {
         if (rtk_ticks_after(machine->confirmed_tick, successor->first_tick) > 0) {
-            check_fail(machine, broken_at("liveness", rtk_world_tick(world)),
+            check_fail(machine,
+                       with_code(broken_at("liveness", rtk_world_tick(world)),
+                                 "confirmed-ticks-lost", successor->host->name),
                        "had confirmed tick %u, yet followed \"%s\", which went on from tick %u",
                        machine->confirmed_tick, successor->host->name, successor->first_tick);
         }

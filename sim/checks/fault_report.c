@@ -1,4 +1,5 @@
 // Turns the fault of a copy of the game into a finding.
+#include "checks/fault_identity.h"
 #include "checks/game_copy.h"
 
 #include <stdlib.h>
@@ -11,6 +12,10 @@ void game_copy_report_fault(const game_copy *copy, finding found,
     char *backtrace = sandbox_format_backtrace(fault);
     const char *output = sandbox_output(copy->box, NULL);
     found.kind = fault->kind == SANDBOX_FAULT_HANG ? FINDING_HANG : FINDING_CRASH;
+    fault_identity identity = fault_identify(fault, found.system);
+    found.code = identity.code;
+    found.subject = identity.subject;
+    found.location = identity.location;
     found.message = message;
     found.detail = *backtrace ? backtrace : NULL;
     found.output = *output ? output : NULL;
@@ -18,6 +23,8 @@ void game_copy_report_fault(const game_copy *copy, finding found,
         adapter_explain_fault(copy->adapter, &found);
     }
     report(context, &found);
+    free(identity.subject);
+    free(identity.location);
     free(message);
     free(backtrace);
 }

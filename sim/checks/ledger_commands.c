@@ -5,6 +5,7 @@
 // checked. One whose tick is lost with its host must run again in the next epoch. The server's own
 // are known by their type alone. That the others run at all is found once the faults have stopped:
 // see liveness.c.
+#include "checks/codes.h"
 #include "checks/digest.h"
 #include "checks/internal.h"
 
@@ -86,8 +87,10 @@ static void note_own_run(const checked_machine *server, const rtk_note *note) {
         }
     }
     if (!rtk_game_find_type(server->game, note->type->name)->internal) {
-        check_fail(server, broken_at("ledger", note->tick),
-                   "ran a command %s of its own again, or one never sent", note->type->name);
+        check_fail(
+            server,
+            with_code(broken_at("ledger", note->tick), "own-command-repeated", note->type->name),
+            "ran a command %s of its own again, or one never sent", note->type->name);
     }
 }
 
@@ -144,12 +147,16 @@ static void note_run(const checked_machine *server, const rtk_note *note) {
     }
     finding found = broken_at("ledger", note->tick);
     if (passed_over) {
-        check_fail(server, found, "ran a command %s that isn't the next from \"%s\", a %s",
-                   note->type->name, passed_over->name,
-                   passed_over->commands->waiting.items[0].type->name);
+        const char *due = passed_over->commands->waiting.items[0].type->name;
+        check_fail(server,
+                   with_code(found, "command-out-of-order",
+                             SUBJECT(note->type->name, passed_over->name, due)),
+                   "ran a command %s that isn't the next from \"%s\", a %s", note->type->name,
+                   passed_over->name, due);
     } else {
-        check_fail(server, found, "ran a command %s from player %u again, or one never sent",
-                   note->type->name, note->player.number);
+        check_fail(server, with_code(found, "command-repeated", note->type->name),
+                   "ran a command %s from player %u again, or one never sent", note->type->name,
+                   note->player.number);
     }
 }
 

@@ -5,6 +5,7 @@
 // The components that a handler is given aren't checked. Nor is what a frame hears of confirmed
 // ticks when more than MOST_UNHEARD_TICKS with events have waited for it: the runtime may drop
 // those.
+#include "checks/codes.h"
 #include "checks/digest.h"
 #include "checks/internal.h"
 
@@ -70,7 +71,10 @@ typedef struct events {
     uint32_t heard_until;
 } events;
 
-#define FAIL(machine, what, ...) check_fail(machine, failure(what), __VA_ARGS__)
+#define EVENT_SUBJECT(what)                                                                        \
+    (what)->code->code->on->name, entity_subject((what)->entity), (what)->code->code->name
+#define FAIL(machine, what, fault, ...)                                                            \
+    check_fail(machine, with_code(failure(what), fault, SUBJECT(EVENT_SUBJECT(what))), __VA_ARGS__)
 
 static finding failure(const sound *what) {
     finding found = broken_at("ledger", what->tick);
@@ -309,11 +313,14 @@ static void hear_verified(checked_machine *machine, book *match, sound *what) {
     if (due && compare_sounds(due, what) == 0) {
         match->next++;
     } else if (due) {
-        FAIL(machine, what,
-             "heard " SOUND_FORMAT ", when the next to come was " SOUND_FORMAT " of tick %u",
-             SOUND_WORDS(what), SOUND_WORDS(due), due->tick);
+        check_fail(machine,
+                   with_code(failure(what), "event-out-of-order",
+                             SUBJECT(EVENT_SUBJECT(what), EVENT_SUBJECT(due))),
+                   "heard " SOUND_FORMAT ", when the next to come was " SOUND_FORMAT " of tick %u",
+                   SOUND_WORDS(what), SOUND_WORDS(due), due->tick);
     } else {
-        FAIL(machine, what, "heard " SOUND_FORMAT " again, or without the server having had it",
+        FAIL(machine, what, "event-repeated",
+             "heard " SOUND_FORMAT " again, or without the server having had it",
              SOUND_WORDS(what));
     }
 }
@@ -341,19 +348,23 @@ static bool is_true_fate(const page *tick, tally *count, uint32_t fate) {
 static void hear_predicted(checked_machine *machine, book *match, const sound *what,
                            const rtk_note *note) {
     static const char *const fates[] = {"heard", "confirmed", "retracted", "unknown"};
+    static const char *const wrong_fate_codes[] = {"fate-wrong-handled", "fate-wrong-confirmed",
+                                                   "fate-wrong-retracted", "fate-wrong-unknown"};
     page *tick = find_page(match, what->tick);
     tally **found = tick ? tfind(what, &tick->index, compare_sounds) : NULL;
     tally *count = found ? *found : NULL;
     if (note->fate != RTK_HEARD) {
         if (!count || !take_id(count, note->number)) {
-            FAIL(machine, what, "was told a fate of " SOUND_FORMAT " that it wasn't waiting for",
+            FAIL(machine, what, "fate-unexpected",
+                 "was told a fate of " SOUND_FORMAT " that it wasn't waiting for",
                  SOUND_WORDS(what));
         } else if (!is_true_fate(tick, count, note->fate)) {
-            FAIL(machine, what, "was wrongly told that " SOUND_FORMAT " is %s", SOUND_WORDS(what),
+            FAIL(machine, what, wrong_fate_codes[note->fate % 4],
+                 "was wrongly told that " SOUND_FORMAT " is %s", SOUND_WORDS(what),
                  fates[note->fate % 4]);
         }
     } else if (!count || count->heard >= count->standing) {
-        FAIL(machine, what, "heard " SOUND_FORMAT " more often than it happened",
+        FAIL(machine, what, "event-too-often", "heard " SOUND_FORMAT " more often than it happened",
              SOUND_WORDS(what));
     } else {
         count->heard++;
@@ -394,12 +405,12 @@ static void audit_page(checked_machine *machine, page *tick) {
     for (size_t i = 0; tick->changed && i < tick->tallies.count; i++) {
         const tally *count = tick->tallies.items[i];
         if (tick->state != PAGE_UNKNOWN && count->heard < count->standing) {
-            FAIL(machine, &count->what, "should have heard " SOUND_FORMAT,
+            FAIL(machine, &count->what, "event-missed", "should have heard " SOUND_FORMAT,
                  SOUND_WORDS(&count->what));
         }
         if (tick->state != PAGE_PREDICTED && count->ids.count) {
-            FAIL(machine, &count->what, "should have been told the fate of " SOUND_FORMAT,
-                 SOUND_WORDS(&count->what));
+            FAIL(machine, &count->what, "fate-missed",
+                 "should have been told the fate of " SOUND_FORMAT, SOUND_WORDS(&count->what));
         }
         reached[REACH_EVENT_RETRACTED] +=
             tick->state == PAGE_CONFIRMED && count->heard > count->happened;
@@ -425,7 +436,7 @@ static void audit(checked_machine *machine, book *match) {
     match->pages.count = kept;
     if (!excused && match->next < match->verified.count) {
         const sound *due = &match->verified.items[match->next];
-        FAIL(machine, due, "should have heard " SOUND_FORMAT, SOUND_WORDS(due));
+        FAIL(machine, due, "event-missed", "should have heard " SOUND_FORMAT, SOUND_WORDS(due));
     }
     match->next = match->verified.count = 0;
 }

@@ -3,6 +3,7 @@
 //
 // It knows only what the game says with rtk_acquired and rtk_released. A machine that crashes owes
 // nothing.
+#include "checks/codes.h"
 #include "checks/internal.h"
 
 #include <inttypes.h>
@@ -40,7 +41,8 @@ void resources_note(checked_machine *machine, const rtk_note *note) {
         }
         held->held++;
     } else if (!held) {
-        check_fail(machine, broken_at("ledger", note->tick),
+        check_fail(machine,
+                   with_code(broken_at("ledger", note->tick), "resource-not-held", key.name),
                    "released %s %" PRIu64 ", which it doesn't hold", key.name, key.id);
     } else if (--held->held == 0) {
         tdelete(held, &machine->resources, compare);
@@ -66,9 +68,11 @@ void resources_ended(checked_machine *machine) {
     leftovers left = {0};
     twalk_r(machine->resources, count_leftover, &left);
     if (left.first) {
-        check_fail(machine, broken_at("ledger", left.first->tick),
-                   "acquired %s %" PRIu64 " and never released it (%" PRIu64 " left in all)",
-                   left.first->name, left.first->id, left.count);
+        check_fail(
+            machine,
+            with_code(broken_at("ledger", left.first->tick), "resource-leaked", left.first->name),
+            "acquired %s %" PRIu64 " and never released it (%" PRIu64 " left in all)",
+            left.first->name, left.first->id, left.count);
     }
 }
 

@@ -3,6 +3,7 @@
 //
 // It covers the types of event that some local handler takes, while the client is less than
 // KEPT_TICKS behind. Restricted events don't count, as they reach no client.
+#include "checks/codes.h"
 #include "checks/digest.h"
 #include "checks/internal.h"
 
@@ -61,8 +62,9 @@ void server_events_compare(checked_machine *machine, uint32_t tick, const uint64
         finding found = broken_at("ledger", tick);
         found.kind = FINDING_DESYNC;
         found.cause = "unknown";
-        check_fail(machine, found, "has the world of \"%s\", but other events: %zu against %zu",
-                   match->host->name, count, list->count);
+        check_fail(machine, with_code(found, "events-differ", match->host->name),
+                   "has the world of \"%s\", but other events: %zu against %zu", match->host->name,
+                   count, list->count);
     }
 }
 

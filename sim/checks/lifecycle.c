@@ -6,6 +6,7 @@
 //
 // It takes the frame's two worlds as given. It doesn't check the components that handlers and views
 // read, whom views are called for, nor local entities.
+#include "checks/codes.h"
 #include "checks/internal.h"
 
 #include <search.h>
@@ -51,7 +52,8 @@ typedef struct lifecycle {
     handler_sort step;
 } lifecycle;
 
-#define FAIL(machine, ...) check_fail(machine, failure(machine), __VA_ARGS__)
+#define FAIL(machine, fault, subject, ...)                                                         \
+    check_fail(machine, with_code(failure(machine), fault, subject), __VA_ARGS__)
 
 static finding failure(const checked_machine *machine) {
     finding found = broken_at("lifecycle", machine->lifecycle->tick);
@@ -60,6 +62,11 @@ static finding failure(const checked_machine *machine) {
 }
 
 static const char *event_name(const handler *code) {
+    return code->code->on ? code->code->on->name : "a view";
+}
+
+// Ids are made of this, so unlike event_name it must not be reworded.
+static const char *event_subject(const handler *code) {
     return code->code->on ? code->code->on->name : "a view";
 }
 
@@ -191,16 +198,21 @@ static void check_call_is_due(checked_machine *machine, const handler *code, rtk
         heard->called[due - heard->due.items] = true;
         return;
     }
-    FAIL(machine, "heard %s for %s in %s, %s", event_name(code), entity_name(entity).text,
-         code->code->name, due ? "twice in one frame" : "though nothing changed to call for that");
+    FAIL(machine, due ? "handler-repeated" : "handler-not-due",
+         SUBJECT(event_subject(code), entity_subject(entity), code->code->name),
+         "heard %s for %s in %s, %s", event_name(code), entity_name(entity).text, code->code->name,
+         due ? "twice in one frame" : "though nothing changed to call for that");
 }
 
 static void check_calls_came(checked_machine *machine, const handler *code) {
     audience *heard = &machine->lifecycle->audiences[code->code->index];
     for (size_t i = 0; i < heard->due.count; i++) {
         if (!heard->called[i]) {
-            FAIL(machine, "should have heard %s for %s in %s", event_name(code),
-                 entity_name(heard->due.items[i]).text, code->code->name);
+            FAIL(
+                machine, "handler-missed",
+                SUBJECT(event_subject(code), entity_subject(heard->due.items[i]), code->code->name),
+                "should have heard %s for %s in %s", event_name(code),
+                entity_name(heard->due.items[i]).text, code->code->name);
             break;
         }
     }
@@ -249,7 +261,10 @@ static void check_value(checked_machine *machine, const rtk_note *note, const fi
     rtk_value_diff(game, note->type, expected, note->data, name_field, &detail);
     finding found = failure(machine);
     found.detail = detail;
-    check_fail(machine, found, "has %s for %s with other values than %s", note->type->name,
+    check_fail(machine,
+               with_code(found, set ? "local-fields-changed" : "local-fields-not-default",
+                         SUBJECT(note->type->name, entity_subject(note->entity))),
+               "has %s for %s with other values than %s", note->type->name,
                entity_name(note->entity).text, set ? "were last written" : "the defaults");
     free(detail);
 }
@@ -286,13 +301,20 @@ static void copy_what_was_written(lifecycle *model) {
 static field_set *forgettable(checked_machine *machine, const rtk_type *type, rtk_entity entity) {
     lifecycle *model = machine->lifecycle;
     field_set *set = find_set(model, type, entity);
-    const char *objection = !set                           ? "they were never written, or are gone"
-                            : is_in(model->presented, set) ? "it is still in the presented world"
-                            : is_in(model->confirmed, set) ? "it is still in the confirmed world"
-                                                           : NULL;
-    if (objection) {
-        FAIL(machine, "forgot the %s of %s, though %s", type->name, entity_name(entity).text,
-             objection);
+    const char *code = NULL, *objection = NULL;
+    if (!set) {
+        code = "forgot-unwritten";
+        objection = "they were never written, or are gone";
+    } else if (is_in(model->presented, set)) {
+        code = "forgot-presented";
+        objection = "it is still in the presented world";
+    } else if (is_in(model->confirmed, set)) {
+        code = "forgot-confirmed";
+        objection = "it is still in the confirmed world";
+    }
+    if (code) {
+        FAIL(machine, code, SUBJECT(type->name, entity_subject(entity)),
+             "forgot the %s of %s, though %s", type->name, entity_name(entity).text, objection);
     }
     return set;
 }
@@ -317,8 +339,10 @@ static void note_release(checked_machine *machine, const rtk_note *note) {
         const handler *code = &machine->handlers.items[i];
         if (code->sort == HANDLER_FORGOTTEN && same_type(code->fields, set->type) &&
             times_forgotten_by(set, code) != 1) {
-            FAIL(machine, "heard Forgotten for %s in %s %zu times, not once",
-                 entity_name(set->entity).text, code->code->name, times_forgotten_by(set, code));
+            FAIL(machine, "forgotten-not-once",
+                 SUBJECT(entity_subject(set->entity), code->code->name),
+                 "heard Forgotten for %s in %s %zu times, not once", entity_name(set->entity).text,
+                 code->code->name, times_forgotten_by(set, code));
         }
     }
     machine->all->reached[REACH_FIELDS_FORGOTTEN]++;
@@ -335,8 +359,8 @@ static void check_set_may_stay(const void *node, VISIT visit, void *context) {
     }
     model->doubt = true;
     if (!is_in(model->confirmed, set)) {
-        FAIL(machine, "should have forgotten the %s of %s", set->type->name,
-             entity_name(set->entity).text);
+        FAIL(machine, "not-forgotten", SUBJECT(set->type->name, entity_subject(set->entity)),
+             "should have forgotten the %s of %s", set->type->name, entity_name(set->entity).text);
     }
 }
 
@@ -370,7 +394,10 @@ static void note_call(checked_machine *machine, const rtk_note *note) {
                         : code->sort == HANDLER_GAP ? HANDLER_EVENT
                                                     : code->sort;
     if (step < model->step) {
-        FAIL(machine, "ran %s (%s) after %s (%s), against the order of a frame", code->code->name,
+        FAIL(machine, "handler-out-of-order",
+             SUBJECT(code->code->name, event_subject(code), model->latest->code->name,
+                     event_subject(model->latest)),
+             "ran %s (%s) after %s (%s), against the order of a frame", code->code->name,
              event_name(code), model->latest->code->name, event_name(model->latest));
     }
     model->step = step;

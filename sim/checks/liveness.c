@@ -5,6 +5,7 @@
 //
 // It asks nothing of a machine whose server is gone with no successor, nor of one that gives up and
 // leaves its match.
+#include "checks/codes.h"
 #include "checks/digest.h"
 #include "checks/internal.h"
 
@@ -38,9 +39,10 @@ liveness *liveness_create(void) {
 
 void liveness_datagram(checked_machine *machine, size_t size_bytes) {
     if (size_bytes > RTK_MAX_DATAGRAM_BYTES) {
-        check_fail(machine, (finding){.kind = FINDING_INVARIANT, .check = "liveness"},
-                   "sent a datagram of %zu bytes; the most is %d", size_bytes,
-                   RTK_MAX_DATAGRAM_BYTES);
+        check_fail(
+            machine,
+            (finding){.kind = FINDING_INVARIANT, .check = "liveness", .code = "datagram-too-large"},
+            "sent a datagram of %zu bytes; the most is %d", size_bytes, RTK_MAX_DATAGRAM_BYTES);
     }
 }
 
@@ -82,7 +84,10 @@ void liveness_note(checked_machine *machine, const rtk_note *note) {
     if (machine->joined && (note->kind == RTK_NOTE_CONFIRMED || note->kind == RTK_NOTE_WORLD)) {
         int32_t step = rtk_ticks_after(note->tick, machine->confirmed_tick);
         if (note->kind == RTK_NOTE_CONFIRMED ? step != 1 : step < 0) {
-            check_fail(machine, broken_at("liveness", note->tick),
+            check_fail(machine,
+                       with_code(broken_at("liveness", note->tick),
+                                 step > 0 ? "confirmed-tick-skipped" : "confirmed-tick-went-back",
+                                 NULL),
                        "moved its confirmed tick from %u %s %u", machine->confirmed_tick,
                        step > 0 ? "straight to" : "back to", note->tick);
         }
@@ -112,19 +117,26 @@ void liveness_returned(checked_machine *machine, bool looped) {
 
 typedef struct lag {
     const checked_machine *machine; // NULL: nobody
-    const char *check;
+    const char *check, *code, *subject;
     char what[160];
 } lag;
 
-__attribute__((format(printf, 2, 3))) static lag lags(const checked_machine *machine,
-                                                      const char *format, ...) {
-    lag found = {.machine = machine, .check = "liveness"};
+__attribute__((format(printf, 3, 4))) static lag lags(const checked_machine *machine,
+                                                      const char *code, const char *format, ...) {
+    lag found = {.machine = machine, .check = "liveness", .code = code};
     va_list arguments;
     va_start(arguments, format);
     char *what = must_vformat(format, arguments);
     va_end(arguments);
     snprintf(found.what, sizeof found.what, "%s", what);
     free(what);
+    return found;
+}
+
+static lag not_playing(const checked_machine *machine) {
+    const char *state = rtk_state_name(machine->info.state);
+    lag found = lags(machine, "not-playing", "is still %s", state);
+    found.subject = state;
     return found;
 }
 
@@ -158,24 +170,26 @@ static bool is_awaited(const checked_machine *machine, bool patient) {
 static lag yet_to_deliver(const checked_machine *machine) {
     const liveness *state = machine->liveness;
     if (!state->has_looped) {
-        return lags(machine, "has yet to run a frame");
+        return lags(machine, "no-frame-run", "has yet to run a frame");
     }
     if (machine->info.state == RTK_IDLE) {
         return (lag){0};
     }
     if (machine->info.state != RTK_PLAYING) {
-        return lags(machine, "is still %s", rtk_state_name(machine->info.state));
+        return not_playing(machine);
     }
     if (machine->joined && machine->joined->over) {
-        return lags(machine, "hasn't learnt that its match is over");
+        return lags(machine, "match-end-missed", "hasn't learnt that its match is over");
     }
     if (!state->input_arrived) {
-        return lags(machine, "hasn't had its input confirmed");
+        return lags(machine, "input-not-confirmed", "hasn't had its input confirmed");
     }
     const rtk_type *command = commands_waiting(machine, state->stock_commands);
     if (command) {
-        lag found = lags(machine, "sent a command %s that hasn't run", command->name);
+        lag found =
+            lags(machine, "command-not-run", "sent a command %s that hasn't run", command->name);
         found.check = "ledger";
+        found.subject = command->name;
         return found;
     }
     return (lag){0};
@@ -191,9 +205,9 @@ static lag yet_to_see_off(const checked_match *match) {
             absent &= ~(UINT64_C(1) << (machine->info.player.number - 1));
         }
     }
-    return absent
-               ? lags(match->host, "hasn't learnt that player %d left", __builtin_ctzll(absent) + 1)
-               : (lag){0};
+    return absent ? lags(match->host, "departure-missed", "hasn't learnt that player %d left",
+                         __builtin_ctzll(absent) + 1)
+                  : (lag){0};
 }
 
 static lag yet_to_show(const checked_machine *machine) {
@@ -207,15 +221,18 @@ static lag yet_to_show(const checked_machine *machine) {
     }
     uint32_t tick = machine->joined ? machine->confirmed_tick : match->tick;
     if (rtk_ticks_after(tick, match->horizon) < 0) {
-        return lags(machine, "has confirmed only tick %u, and not yet %u", tick, match->horizon);
+        return lags(machine, "confirmation-behind", "has confirmed only tick %u, and not yet %u",
+                    tick, match->horizon);
     }
     const liveness *state = machine->liveness;
     if (machine->joined && !machine->headless &&
         (state->shown_match != match || rtk_ticks_after(state->shown_tick, match->horizon) < 0)) {
-        return lags(machine, "hasn't presented tick %u as confirmed", match->horizon);
+        return lags(machine, "presentation-behind", "hasn't presented tick %u as confirmed",
+                    match->horizon);
     }
     if (audiences_trail(machine)) {
-        lag found = lags(machine, "holds owner state that is behind the server's");
+        lag found =
+            lags(machine, "owner-state-behind", "holds owner state that is behind the server's");
         found.check = "audience";
         return found;
     }
@@ -249,11 +266,11 @@ static lag yet_to_play(const checked_machine *machine) {
         return (lag){0};
     }
     if (state != RTK_PLAYING) {
-        return lags(machine, "is still %s", rtk_state_name(state));
+        return not_playing(machine);
     }
     if (machine->joined && !machine->headless &&
         machine->liveness->shown_match != machine->joined) {
-        return lags(machine, "hasn't shown a frame of its match");
+        return lags(machine, "no-frame-shown", "hasn't shown a frame of its match");
     }
     return (lag){0};
 }
@@ -303,7 +320,11 @@ bool checks_converged(checks *all) {
     if (waited_s < bound_s) {
         return false;
     }
-    check_fail(found.machine, (finding){.kind = FINDING_INVARIANT, .check = found.check},
+    check_fail(found.machine,
+               (finding){.kind = FINDING_INVARIANT,
+                         .check = found.check,
+                         .code = found.code,
+                         .subject = found.subject},
                "%s, %u seconds after the faults stopped", found.what, bound_s);
     return true;
 }

@@ -2,7 +2,6 @@
 #include "cli/hunt_log.h"
 
 #include "checks/reach.h"
-#include "search/likeness.h"
 
 #include <inttypes.h>
 #include <reports/text.h>
@@ -15,23 +14,22 @@ enum {
 };
 
 typedef struct finding_group {
-    uint64_t likeness;
-    char *cause, *title;
+    char *id, *cause, *title;
     uint64_t count, seeds[LISTED_SEEDS];
 } finding_group;
 
 static finding_group *find_group(hunt_log *log, const finding_record *found) {
     const char *cause = found->cause ? found->cause : "";
-    uint64_t likeness = finding_likeness(found->kind, found->field, found->message);
+
     for (size_t i = 0; i < log->groups.count; i++) {
         finding_group *group = &log->groups.items[i];
-        if (group->likeness == likeness && strcmp(group->cause, cause) == 0) {
+        if (strcmp(group->id, found->stable_id) == 0 && strcmp(group->cause, cause) == 0) {
             return group;
         }
     }
     bool has_cause = *cause && strcmp(cause, "unknown") != 0;
     finding_group *added = ARRAY_PUSH(&log->groups);
-    *added = (finding_group){likeness, must_copy(cause),
+    *added = (finding_group){must_copy(found->stable_id), must_copy(cause),
                              .title = must_format("%s%s%s%s%s", found->kind,
                                                   found->field ? " in " : ": ",
                                                   found->field ? found->field : found->message,
@@ -116,6 +114,7 @@ void hunt_log_add_reached(const hunt_log *log, json_t *reached) {
 
 void hunt_log_clear(hunt_log *log) {
     for (size_t i = 0; i < log->groups.count; i++) {
+        free(log->groups.items[i].id);
         free(log->groups.items[i].cause);
         free(log->groups.items[i].title);
     }

@@ -29,10 +29,15 @@ static int add_places(uint64_t *digest, const char *text, int most) {
 
 uint64_t symptom_of(const finding *found) {
     uint64_t digest = digest_number(0, found->kind);
+    // Findings with two ids must not be taken for one, or a known one would hide the other.
+    if (found->location && !found->field) {
+        digest = digest_text(digest, found->location);
+    }
     if (found->kind == FINDING_CRASH && add_places(&digest, found->detail, CRASH_FRAMES)) {
         return digest;
     }
-    return finding_likeness(finding_kind_name(found->kind), found->field, found->message);
+    return digest_number(
+        digest, finding_likeness(finding_kind_name(found->kind), found->field, found->message));
 }
 
 uint64_t fault_of(const finding *found) {

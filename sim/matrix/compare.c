@@ -234,6 +234,8 @@ static void report(comparison *self, wording *words) {
                                                  .has_tick = true,
                                                  .tick = sides[0].now.tick,
                                                  .check = "matrix",
+                                                 .code = "worlds-differ",
+                                                 .subject = sides[0].given->name,
                                                  .machine = sides[1].given->name,
                                                  .field = words->field,
                                                  .system = system,

@@ -144,6 +144,7 @@ process_end process_run(word_list *words, process_desc desc) {
         int status = 0;
         end.hung = watch(child, &desc, &output, &status);
         end.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+        end.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
         end.reason = end.hung ? must_copy("stopped making progress") : worker_word_death(status);
     }
     for (int i = 0; i < KEPT_BYTES && read_output(&output, 0); i++) {

@@ -24,6 +24,7 @@ typedef struct process_desc {
 
 typedef struct process_end {
     int status; // -1 unless it exited
+    int signal; // 0 unless one killed it
     bool hung;
     char *reason; // "exited with status 1", "was killed by SIGILL"
     char *output; // its start and its end, if there is much

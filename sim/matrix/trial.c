@@ -107,13 +107,27 @@ static void keep_trace(const trial *self, const saved_run *run, const char *caus
     free(side);
 }
 
+static const char *code_of_ending(const process_end *end) {
+    if (end->hung || end->signal) {
+        return end->hung ? "target-stalled" : "target-killed";
+    }
+    return end->status == REPLAYER_MISFIT ? "target-cannot-play"
+           : end->status < 0              ? "target-not-started"
+           : end->status                  ? "target-exited"
+                                          : "target-cut-off";
+}
+
 static void report_ending(const trial *self, const played *ran) {
     const process_end *end = &ran->end;
     bool misfits = end->status == REPLAYER_MISFIT;
+    const char *name = end->signal ? sigabbrev_np(end->signal) : NULL;
+    char *signal = name ? must_format("SIG%s %s", name, strsignal(end->signal)) : NULL;
     finding found = {.kind = misfits     ? FINDING_DESYNC
                              : end->hung ? FINDING_HANG
                                          : FINDING_CRASH,
                      .check = "matrix",
+                     .code = code_of_ending(end),
+                     .subject = signal,
                      .machine = self->name,
                      .output = end->output && *end->output ? end->output : NULL};
     rtk_trace_cursor *cursor = ran->run ? rtk_trace_cursor_create(ran->run->trace) : NULL;
@@ -127,6 +141,7 @@ static void report_ending(const trial *self, const played *ran) {
     found.message = message;
     outcome_add_finding(&self->made->result, &found);
     free(message);
+    free(signal);
 }
 
 // Whether it is the toolchain or the files that failed, and not the game.

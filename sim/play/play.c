@@ -75,6 +75,10 @@ static void report_note(session *self, const rtk_note *note) {
                             .check = is_desync                      ? "hashes"
                                      : note->kind == RTK_NOTE_ERROR ? "runtime"
                                                                     : "game",
+                            .code = is_desync                      ? "worlds-differ"
+                                    : note->kind == RTK_NOTE_ERROR ? "runtime-error"
+                                                                   : "game-invariant",
+                            .subject = is_desync ? "its server" : note->text,
                             .has_tick = true,
                             .tick = note->tick,
                             .machine = name,

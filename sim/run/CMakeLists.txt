@@ -12,7 +12,8 @@ endforeach()
 configure_file(layout.h.in run/layout.h @ONLY ESCAPE_QUOTES)
 
 add_library(retick-run STATIC
-  game_path.c heartbeat.c identity.c memory.c outcome.c own_files.c pool.c reply.c suggest.c
+  game_path.c heartbeat.c id_words.c identity.c memory.c outcome.c own_files.c pool.c reply.c
+  suggest.c
   worker.c)
 target_include_directories(retick-run PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(retick-run PRIVATE retick-netsim PkgConfig::XXHASH)

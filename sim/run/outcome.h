@@ -23,7 +23,7 @@ typedef enum finding_kind {
 // so the message repeats neither the kind nor the tick, and does name the machine.
 //
 // Users list findings as known by their ids (run/identity.h), so an id must stay the same for one
-// fault and differ between two. It is made of the kind, check, field, code, subject and location,
+// fault and differ between two. It is made of the kind, field, code, subject and location,
 // and never of the message, which is free to change. Wherever a finding is raised:
 //   - set `code` to a literal that no other sort of fault has, and never rename it;
 //   - set `subject` and `location` if two faults of one game could otherwise share the code;

@@ -19,6 +19,40 @@ Test(identity, a_messages_id_ignores_values_paths_and_the_machine) {
     cr_expect_neq(id, ID(.machine = "slow", .message = "\"slow\" read 0x7f3a in Jump (/a/s.c:4)"));
 }
 
+Test(identity, a_code_subject_and_location_decide_and_the_message_does_not) {
+    uint64_t id = ID(.code = "a", .subject = "Vec2 at 0x10", .location = "f", .message = "one");
+    cr_expect_eq(id, ID(.code = "a", .subject = "Vec2 at -7", .location = "f", .message = "two"));
+    cr_expect_neq(id, ID(.code = "b", .subject = "Vec2 at 0x10", .location = "f"));
+    cr_expect_neq(id, ID(.code = "a", .subject = "Vec3 at 0x10", .location = "f"));
+    cr_expect_neq(id, ID(.code = "a", .subject = "Vec2 at 0x10", .location = "g"));
+}
+
+Test(identity, names_that_differ_in_a_digit_differ) {
+    cr_expect_neq(ID(.code = "state-not-reached", .subject = "level1"),
+                  ID(.code = "state-not-reached", .subject = "level2"));
+    cr_expect_neq(ID(.code = "game-invariant", .location = "move2"),
+                  ID(.code = "game-invariant", .location = "move3"));
+}
+
+// Retick 1.0 hashed these messages, as a finding with no code still does.
+Test(identity, a_code_has_the_id_that_its_message_had) {
+    static const char *const rows[][4] = {
+        {"game-invariant", "3 sacks\nlost", "grind", "\"red\" in grind: 3 sacks\nlost"},
+        {"game-invariant", "torn", NULL, "\"red\": torn"},
+        {"state-not-reached", "boss fight", NULL, "the run never reached \"boss fight\""},
+        {"audience-exceeded", "Hand\n", NULL,
+         "\"red\" holds the Hand of the match, though it isn't in its audience"},
+        {"event-repeated", "Hit\nentity\non_hit", NULL,
+         "\"red\" heard Hit for entity 3 (spawned at tick 7) in on_hit again, or without the "
+         "server having had it"},
+    };
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        cr_expect_eq(
+            ID(.machine = "red", .code = rows[i][0], .subject = rows[i][1], .location = rows[i][2]),
+            ID(.machine = "red", .message = rows[i][3]), "%s", rows[i][3]);
+    }
+}
+
 Test(identity, a_share_follows_what_happened_but_not_the_wording) {
     finding found = {.message = "in /a/s.c"};
     outcome failed = {.digest = 1, .findings = {&found, 1, 1}};
