@@ -3,6 +3,7 @@
 
 #include "checks/digest.h"
 #include "cluster/facts.h"
+#include "cluster/trace_file.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -73,20 +74,44 @@ uint32_t recording_add_machine(recording *record, const char *name, const game_c
     return rtk_trace_add_machine(recording_writer(record), name, desc);
 }
 
-char *save_whole_file(const char *path, rtk_bytes bytes) {
-    char *partial = must_format("%s.%d.part", path, getpid());
-    FILE *file = fopen(partial, "wbe");
-    bool saved = file && write_to_stream(file, bytes);
-    saved = file && fclose(file) == 0 && saved && rename(partial, path) == 0;
-    char *problem = saved ? NULL : must_format("can't write %s: %s", path, strerror(errno));
-    if (!saved) {
+// Writes a new file beside `path`, and returns its name, or NULL with errno set. Jobs in containers
+// can share a folder and a process id, so a name that is taken is passed over.
+static char *write_partial(const char *path, rtk_bytes bytes) {
+    for (unsigned attempt = 0;; attempt++) {
+        char *partial = must_format("%s.%d.%u.part", path, getpid(), attempt);
+        FILE *file = fopen(partial, "wbxe");
+        bool is_written = file && write_to_stream(file, bytes);
+        if (file && fclose(file) == 0 && is_written) {
+            return partial;
+        }
+        int cause = errno;
+        if (file) {
+            unlink(partial);
+        }
+        free(partial);
+        errno = cause;
+        if (file || cause != EEXIST) {
+            return NULL;
+        }
+    }
+}
+
+// Frees `partial`, and returns NULL or what went wrong.
+static char *end_writing(const char *path, char *partial, bool is_saved) {
+    char *problem = is_saved ? NULL : must_format("can't write %s: %s", path, strerror(errno));
+    if (partial && !is_saved) {
         unlink(partial);
     }
     free(partial);
     return problem;
 }
 
-// The name's letters and digits, then a hash of all that sets this run apart, then its seed.
+char *save_whole_file(const char *path, rtk_bytes bytes) {
+    char *partial = write_partial(path, bytes);
+    return end_writing(path, partial, partial && rename(partial, path) == 0);
+}
+
+// The name's letters and digits, then a hash of the run's scenario and settings, then its seed.
 static char *path_for(const recording *record, const char *folder) {
     const run_options *options = record->source->options;
     char stem[STEM_BYTES + 1] = "";
@@ -127,8 +152,10 @@ static void write_facts(recording *record, const plan *steps, const outcome *res
 static void save(const recording *record, outcome *result) {
     char *folder = must_format("%s/traces", record->source->options->out_dir);
     mkdir(folder, 0777); // if that fails, so does the writing
-    char *path = path_for(record, folder);
-    char *problem = save_whole_file(path, (rtk_bytes){(uint8_t *)record->bytes, record->size});
+    char *wanted = path_for(record, folder);
+    char *partial = write_partial(wanted, (rtk_bytes){(uint8_t *)record->bytes, record->size});
+    char *path = partial ? trace_file_move(partial, wanted) : NULL;
+    char *problem = end_writing(wanted, partial, path != NULL);
     if (problem) {
         outcome_warn(result, "the run has no trace: %s", problem);
     } else {
@@ -141,6 +168,7 @@ static void save(const recording *record, outcome *result) {
     }
     free(problem);
     free(path);
+    free(wanted);
     free(folder);
 }
 
