@@ -58,7 +58,7 @@ static void write_failure(junit *writer, const char *element, const run_record *
     const finding_record *found = run_main_finding(run);
     open_element(writer, element);
     if (run->error) {
-        attribute(writer, "type", "bad-input");
+        attribute(writer, "type", "no-verdict");
         attribute(writer, "message", "%s", run->error);
     } else if (found->known) {
         attribute(writer, "message", "known finding %s: %s", found->stable_id,
@@ -113,16 +113,11 @@ static void write_names(junit *writer, const run_record *run) {
     free(class);
 }
 
+// Jenkins's xUnit plugin refuses a file whose cases have any further attribute, such as `file`.
 static void write_case(void *context, const run_record *run) {
     junit *writer = context;
     open_element(writer, "testcase");
     write_names(writer, run);
-    const finding_record *found = run_main_finding(run);
-    bool has_place = found && found->file && found->line > 0;
-    attribute(writer, "file", "%s", has_place ? found->file : run->file);
-    if (has_place) {
-        attribute(writer, "line", "%d", found->line);
-    }
     attribute(writer, "time", "%.3f", (double)run->wall_time_us / 1e6);
     switch (run_outcome_of(run)) {
     case RUN_PASSED: break;

@@ -203,7 +203,7 @@ static void write_verdict(summary *page, const report_scope *scope, const run_to
     // The blank line ends whatever the file had before.
     fprintf(page->piece,
             "\n## retick %s: %s\n\n"
-            "| Passed | Failed | Known to fail | Skipped | Bad input |\n|--:|--:|--:|--:|--:|\n"
+            "| Passed | Failed | Known to fail | Skipped | No verdict |\n|--:|--:|--:|--:|--:|\n"
             "| %" PRIu64 " | %" PRIu64 " | %" PRIu64 " | %" PRIu64 " | %" PRIu64 " |\n\n",
             scope->command, verdict, passed, totals->failed, totals->known, totals->skipped,
             totals->errors);
@@ -259,7 +259,7 @@ static void write_section(summary *page, section *list) {
 bool markdown_write(store *results, const report_scope *scope, FILE *out, size_t used_bytes,
                     report_error *error) {
     summary page = {
-        .sections = {{.title = "Bad input"},
+        .sections = {{.title = "No verdict"},
                      {.title = "Findings"},
                      {.title = "Known findings"},
                      {.title = "Skipped"},

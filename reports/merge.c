@@ -99,11 +99,12 @@ typedef struct lookup {
     void *context;
 } lookup;
 
-// note_of(stable_id)
+// note_of(stable_id, cause)
 static void note_of(sqlite3_context *call, int count, sqlite3_value **values) {
     (void)count;
     const lookup *known = sqlite3_user_data(call);
-    sqlite3_result_text(call, known->note(known->context, text_of(values[0])), -1, SQLITE_STATIC);
+    sqlite3_result_text(call, known->note(known->context, text_of(values[0]), text_of(values[1])),
+                        -1, SQLITE_STATIC);
 }
 
 bool merge_mark_known(store *results, known_lookup *note, void *context, report_error *error) {

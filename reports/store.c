@@ -14,12 +14,18 @@ bool store_begin_invocation(store *results, const invocation_record *invocation,
         SQL_NUMBER(invocation->shard_index),
         SQL_NUMBER(invocation->shard_count),
         SQL_TEXT(invocation->variant ? invocation->variant : ""),
+        SQL_NUMBER(invocation->is_refused),
         SQL_NUMBER(invocation->batch),
         SQL_NUMBER_IF(invocation->runs_planned > 0, invocation->runs_planned),
     };
     bool ok = database_execute(results, sql_insert_invocation, values, error);
     *id = sqlite3_last_insert_rowid(results->connection);
     return ok;
+}
+
+bool store_end_plan(store *results, int64_t invocation, report_error *error) {
+    const sql_value values[] = {SQL_NUMBER(invocation)};
+    return database_execute(results, sql_replan_invocation, values, error);
 }
 
 bool store_finish_invocation(store *results, int64_t invocation, int exit_status, uint64_t digest,

@@ -1,3 +1,3 @@
 INSERT INTO invocations (command, command_line, version, build, git_commit, git_dirty,
                          shard_index, shard_count, variant, batch, runs_planned)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, printf('%016x', ?), ?);
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, iif(?, '', printf('%016x', ?)), ?);

@@ -1,5 +1,6 @@
 UPDATE findings
-SET known = note_of(stable_id) IS NOT NULL, known_note = nullif(note_of(stable_id), '')
+SET known = note_of(stable_id, cause) IS NOT NULL,
+    known_note = nullif(note_of(stable_id, cause), '')
 WHERE run_id IN gathered;
 
 UPDATE runs

@@ -66,7 +66,7 @@ store *begin_invocation(int64_t *invocation) {
     store *results = store_open(DATABASE, 20000, &error);
     cr_assert(results, "%s", error.message);
     const invocation_record record = {"run", "retick run", "1.2", "gcc", "abc", true, 2,
-                                      4,     NULL,         0,     0};
+                                      4,     NULL,         0,     0,     false};
     cr_assert(store_begin_invocation(results, &record, invocation, &error), "%s", error.message);
     return results;
 }

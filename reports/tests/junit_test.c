@@ -74,7 +74,7 @@ Test(junit, known_and_skipped_runs_are_skipped_and_a_new_finding_is_the_message)
     cr_assert(write_report("junit.xml", runs, 3));
     expect_true("//testsuite[@tests=3 and @failures=1 and @skipped=2]");
     expect_true("//skipped/@message = 'known finding 1: see the tracker'");
-    expect_true("//testcase[@file='_help.lua' and @line=3]/failure[@message='new']");
+    expect_true("//failure[@message='new' and contains(., 'at _help.lua:3')]");
     expect_true("//testcase[contains(@name, 'on s390x')]/skipped/@message = 'install qemu-user'");
 }
 
@@ -94,6 +94,45 @@ Test(junit, failures_become_brief_once_they_fill_8_mib) {
     run.finding_count = 1;
     cr_assert(write_report("junit.xml", (run_record[]){run, run, run, run}, 4));
     expect_true("count(//failure) = 4 and count(//failure[contains(., 'output:')]) = 3");
+}
+
+// The rules of junit-10.xsd, with which Jenkins's xUnit plugin validates a file.
+static void expect_element(const char *name, const char *attributes, const char *children) {
+    char xpath[400];
+    snprintf(xpath, sizeof xpath,
+             "//%s and not(//%s/@*[not(contains(' %s ', concat(' ', name(), ' ')))]) and "
+             "not(//%s/*[not(contains(' %s ', concat(' ', name(), ' ')))])",
+             name, name, attributes, name, children);
+    expect_true(xpath);
+}
+
+Test(junit, keeps_to_the_schema_of_jenkins) {
+    const finding_record findings[] = {
+        {"1", "desync", .message = "old", .known = true},
+        {"2", "expectation", .message = "new", .file = "a.lua", .line = 3}};
+    run_record runs[] = {passing_run, passing_run, passing_run, passing_run, passing_run};
+    for (size_t i = 0; i < 2; i++) {
+        runs[i].findings = &findings[i];
+        runs[i].finding_count = 1;
+    }
+    runs[2].skipped = true;
+    runs[3].error = "undecided";
+    runs[4].wall_time_us = UINT64_C(12345678912);
+    cr_assert(write_report("junit.xml", runs, 5));
+    expect_element("testsuites", "name time tests failures errors", "testsuite");
+    expect_element(
+        "testsuite",
+        "name tests failures errors group time skipped timestamp hostname id package file log url",
+        "testsuite properties testcase system-out system-err");
+    expect_element("testcase", "name time classname group",
+                   "skipped error failure system-out system-err");
+    expect_element("failure", "type message", "");
+    expect_element("error", "type message", "");
+    expect_element("skipped", "type message", "");
+    expect_true("/testsuites/testsuite[@name and @tests and @failures and @errors]");
+    expect_true("not(//testcase[not(@name)])");
+    expect_true("not(//@time[translate(., '0123456789', '') != '.' or "
+                "string-length(substring-after(., '.')) > 3])");
 }
 
 Test(junit, reports_a_full_disk) {

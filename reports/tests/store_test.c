@@ -31,7 +31,7 @@ static void expect_rows(const char *sql, const char *expected) {
 static void expect_refusal(const char *reason) {
     store *results = store_open(DATABASE, 30, &error);
     const invocation_record record = {"run", "retick run", "1", "cc", NULL, false, 1,
-                                      1,     NULL,         0,   0};
+                                      1,     NULL,         0,   0,    false};
     int64_t id;
     cr_assert_not(results && store_begin_invocation(results, &record, &id, &error));
     store_close(results);
@@ -81,7 +81,8 @@ Test(store, racing_programs_that_are_then_killed_lose_no_run) {
     for (int i = 0; i < PROGRAMS; i++) {
         if (fork() == 0) {
             store *results = store_open(DATABASE, 20000, &error);
-            const invocation_record record = {"run", "", "", "", NULL, false, 1, 1, NULL, 0, 0};
+            const invocation_record record = {"run", "", "",   "", NULL, false,
+                                              1,     1,  NULL, 0,  0,    false};
             int64_t id = 0;
             bool ok = results && store_begin_invocation(results, &record, &id, &error);
             for (int run = 0; ok && run < RUNS; run++) {

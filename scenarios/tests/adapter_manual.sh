@@ -35,7 +35,7 @@ block c 1 >ships.c
 block c 2 >adapter.c
 says 1 bash -ec "$(block sh 1)"
 says 2 retick check chipmunk-obvious
-retick check chipmunk
+retick check chipmunk --seed 1
 
 sed -i '/^static int shots_fired/d; s/ships\[2\];/& int shots_fired;/; s/++shots_fired/++game.shots_fired/' ships.c
 bash -ec "$(block sh 1)"

@@ -11,9 +11,10 @@ configure_file(version.h.in cli/version.h @ONLY)
 # commands add their own sources and libraries.
 add_library(retick-cli OBJECT
   arguments.c batch.c check_command.c console.c diff_command.c discover.c hunt_log.c
-  import_command.c json.c known.c list_command.c main.c option.c past_known.c play_command.c
+  import_command.c json.c known.c list_command.c main.c option.c past_known.c pending_traces.c
+  play_command.c
   replay_command.c replay_job.c results.c run_command.c shell.c shrink_command.c shrunk_scenario.c
-  suite.c sweep.c tally.c)
+  stale_reports.c suite.c sweep.c tally.c)
 target_include_directories(retick-cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(retick-cli PRIVATE retick-diagnose retick-play
   retick-replay retick-search retick-run retick-reports retick-netsim PkgConfig::JANSSON)

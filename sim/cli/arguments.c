@@ -164,6 +164,7 @@ static char *take_word(int code, const char *word, const option_list *options, a
     if (code == ':') {
         return must_format("%s needs a value: %s %s", row->name, row->name, row->value);
     }
+    parsed->chooses_seeds |= row->read == option_read_seed || row->read == option_read_seeds;
     char *wanted = row->read(optarg, row->variable ? row->variable : (char *)parsed + row->member);
     char *message =
         wanted ? must_format("%s takes %s, not \"%s\"", row->name, wanted, optarg) : NULL;

@@ -43,6 +43,8 @@ typedef struct arguments {
     const char *host, *join;
     uint64_t play_time_us, silence_us;
     bool dedicated, spectate;
+    bool chooses_seeds; // --seed or --seeds was given
+    bool stores_runs;   // as the command says, once its arguments are found to be right
     bool json, help, record, add_known;
 } arguments;
 

@@ -44,6 +44,10 @@ uint64_t batch_id(const arguments *given, const scenario_list *scenarios) {
     uint64_t id = digest_text(digest_text(0, given->argv[1]), variant);
     free(variant);
     id = digest_number(digest_number(id, given->seed), given->seeds);
+    // A search that may stop early is another job than one that asks for as many seeds.
+    if (!given->chooses_seeds && given->seeds > 1) {
+        id = digest_text(id, "search");
+    }
     id = digest_text(id, given->game ? basename(given->game) : "");
     for (size_t i = 0; scenarios && i < scenarios->count; i++) {
         id = digest_text(id, scenarios->items[i].name);

@@ -18,6 +18,7 @@ typedef struct command {
     const char *details;
     unsigned option_groups;
     const option_row *options; // its own, ending with an empty row; or NULL
+    bool stores_runs;          // always, in the database of --out
     // Returns the exit status. With --json it prints one document, whatever happens.
     int (*run)(const arguments *given);
 } command;
@@ -29,7 +30,8 @@ extern const command init_command, generate_command;
 // In the order of the help, and ending with NULL.
 extern const command *const commands[];
 
-// For a command that can't begin: reports `message`, which it frees, and returns EXIT_BAD_INPUT.
+// For a command that can't begin: reports `message`, also in the files for CI, frees it, and
+// returns EXIT_BAD_INPUT.
 int command_refuse(const arguments *given, char *message);
 
 #endif

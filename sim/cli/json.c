@@ -3,6 +3,8 @@
 
 #include "run/memory.h"
 
+#include <float.h>
+#include <inttypes.h>
 #include <reports/text.h>
 #include <stdlib.h>
 
@@ -30,6 +32,16 @@ json_t *json_scalar(rtk_scalar value) {
     return string;
 }
 
+json_t *json_seed(uint64_t seed) {
+    return must_have(seed > UINT64_C(1) << DBL_MANT_DIG ? json_sprintf("%" PRIu64, seed)
+                                                        : json_integer((json_int_t)seed));
+}
+
+uint64_t json_seed_value(const json_t *seed) {
+    return json_is_string(seed) ? strtoull(json_string_value(seed), NULL, 10)
+                                : (uint64_t)json_integer_value(seed);
+}
+
 void json_print_document(json_t *document) {
     json_dumpf(must_have(document), stdout, JSON_INDENT(2));
     putchar('\n');
@@ -43,8 +55,8 @@ static void set_text(json_t *object, const char *key, const char *text) {
 }
 
 static json_t *describe_run(const run_record *run) {
-    return must_have(json_pack("{s:o,s:I,s:o*}", "scenario", json_text(run->scenario), "seed",
-                               (json_int_t)run->seed, "target", json_text(run->target)));
+    return must_have(json_pack("{s:o,s:o,s:o*}", "scenario", json_text(run->scenario), "seed",
+                               json_seed(run->seed), "target", json_text(run->target)));
 }
 
 static json_t *describe_finding(const run_record *run, const finding_record *found) {

@@ -13,6 +13,11 @@ json_t *json_text(const char *text);
 json_t *json_field(const rtk_difference *field);
 // A field's value as text, which keeps every digit of it.
 json_t *json_scalar(rtk_scalar value);
+// A number, or a string of digits for a seed above 2^53, which readers that use doubles would
+// round.
+json_t *json_seed(uint64_t seed);
+// Reads either form.
+uint64_t json_seed_value(const json_t *seed);
 // Prints the document and releases it.
 void json_print_document(json_t *document);
 

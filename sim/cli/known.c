@@ -21,10 +21,11 @@ enum {
 struct known_list {
     char *path;
     bool accepts_all;
-    json_t *entries;  // by id: {note, line, scenario}
-    json_t *seen;     // ids
+    json_t *entries; // by id: an array of its lines, each {note, line, scenario, cause, seen}
+
+    json_t *added;    // the same for what --add-known has accepted
     json_t *tested;   // by scenario in lower case: how many of its runs were made
-    json_t *accepted; // by scenario, then id: a note
+    json_t *accepted; // by scenario: an array of {id, note, cause}
 };
 
 static const char *text_in(const json_t *object, const char *key) {
@@ -62,6 +63,53 @@ static char *lower(char *text) {
     return text;
 }
 
+// ---- Causes
+
+// Returns the cause that begins `text`, or NULL. Any other words of a note are the user's own.
+static const char *cause_at(const char *text) {
+    static const char *const causes[] = {
+        "unsaved-state", "uninitialized", "address",          "clock",
+        "random",        "presentation",  "float-environment"};
+    for (size_t i = 0; text && i < sizeof causes / sizeof *causes; i++) {
+        size_t length = strlen(causes[i]);
+        if (strncasecmp(text, causes[i], length) == 0 && (!text[length] || text[length] == '.')) {
+            return causes[i];
+        }
+    }
+    return NULL;
+}
+
+// Reads the cause from a note that begins as --add-known writes it: "desync in FIELD, CAUSE".
+static const char *cause_in_note(const char *note) {
+    const char *comma =
+        strncasecmp(note, "desync", strlen("desync")) == 0 ? strchr(note, ',') : NULL;
+    return comma ? cause_at(comma + 1 + strspn(comma + 1, " \t")) : NULL;
+}
+
+// A desync's id is that of its field, so only the cause shows that a second fault has reached it.
+static bool fits_cause(const json_t *entry, const char *cause) {
+    const char *listed = text_in(entry, "cause");
+    return !listed || !cause_at(cause) || strcmp(listed, cause) == 0;
+}
+
+static json_t *find_entry(const json_t *entries, const char *id, const char *cause) {
+    size_t index;
+    json_t *entry;
+    json_array_foreach(json_object_get(entries, id), index, entry) {
+        if (fits_cause(entry, cause)) {
+            return entry;
+        }
+    }
+    return NULL;
+}
+
+static void append_under(json_t *object, const char *key, json_t *item) {
+    if (!json_object_get(object, key)) {
+        json_object_set_new(object, key, json_array());
+    }
+    json_array_append_new(json_object_get(object, key), item);
+}
+
 // ---- Reading
 
 // Returns NULL, or what is wrong with the line.
@@ -73,10 +121,10 @@ static const char *read_entry(json_t *entries, char *line, int number, const cha
     }
     char *id = lower(must_have(strndup(line, ID_DIGITS)));
     char *note = trim(line + ID_DIGITS);
-    json_object_set_new(entries, id,
-                        json_pack("{s:o,s:i,s:o*}", "note",
-                                  json_text(trim(note + strspn(note, "#:,"))), "line", number,
-                                  "scenario", json_text(scenario)));
+    note = trim(note + strspn(note, "#:,"));
+    append_under(entries, id,
+                 json_pack("{s:o,s:i,s:o*,s:s*}", "note", json_text(note), "line", number,
+                           "scenario", json_text(scenario), "cause", cause_in_note(note)));
     free(id);
     return NULL;
 }
@@ -155,7 +203,7 @@ known_list *known_open(const char *path, bool accepts_all, char **error) {
 void known_close(known_list *list) {
     if (list) {
         json_decref(list->entries);
-        json_decref(list->seen);
+        json_decref(list->added);
         json_decref(list->tested);
         json_decref(list->accepted);
         free(list->path);
@@ -165,22 +213,22 @@ void known_close(known_list *list) {
 
 // ---- Watching runs
 
-const char *known_note(const known_list *list, const char *stable_id) {
-    const char *note = list ? text_in(json_object_get(list->entries, stable_id), "note") : NULL;
+const char *known_note(const known_list *list, const char *stable_id, const char *cause) {
+    const char *note = list ? text_in(find_entry(list->entries, stable_id, cause), "note") : NULL;
     return note ? note : list && list->accepts_all ? "" : NULL;
 }
 
 static void accept_finding(known_list *list, const char *scenario, const finding_record *found) {
-    if (!json_object_get(list->accepted, scenario)) {
-        json_object_set_new(list->accepted, scenario, json_object());
-    }
+
     bool has_cause = found->cause && strcmp(found->cause, "unknown") != 0;
     char *words = must_format("%s%s%s%s%s", found->kind, found->field ? " in " : ": ",
                               found->field ? found->field : found->message, has_cause ? ", " : "",
                               has_cause ? found->cause : "");
     char *note = one_line(words);
-    json_object_set_new(json_object_get(list->accepted, scenario), found->stable_id,
-                        json_string(note));
+    json_t *entry = json_pack("{s:s,s:s,s:s*}", "id", found->stable_id, "note", note, "cause",
+                              cause_in_note(note));
+    append_under(list->accepted, scenario, json_incref(entry));
+    append_under(list->added, found->stable_id, entry);
     free(note);
     free(words);
 }
@@ -194,10 +242,16 @@ void known_see(known_list *list, const run_record *run) {
     char *scenario = one_line(name);
     for (size_t i = 0; i < run->finding_count; i++) {
         const finding_record *found = &run->findings[i];
-        if (list->accepts_all && !json_object_get(list->seen, found->stable_id)) {
+        if (list->accepts_all && !find_entry(list->added, found->stable_id, found->cause)) {
             accept_finding(list, scenario, found);
         }
-        json_object_set_new(list->seen, found->stable_id, json_true());
+        size_t index;
+        json_t *entry;
+        json_array_foreach(json_object_get(list->entries, found->stable_id), index, entry) {
+            if (fits_cause(entry, found->cause)) {
+                json_object_set_new(entry, "seen", json_true());
+            }
+        }
     }
     // A run that a new finding cut short may not have got as far as the known one.
     run_outcome end = run_outcome_of(run);
@@ -209,24 +263,31 @@ void known_see(known_list *list, const run_record *run) {
     free(name);
 }
 
+static void note_if_stale(const known_list *list, const char *id, const json_t *entry,
+                          note_list *notes) {
+    const char *scenario = text_in(entry, "scenario");
+    char *key = scenario ? lower(one_line(scenario)) : NULL;
+    json_int_t runs = json_integer_value(json_object_get(list->tested, key));
+    free(key);
+    if (json_object_get(entry, "seen") || (scenario && !runs)) {
+        return;
+    }
+    char *where = scenario ? must_format(" in %lld run%s of \"%s\"", (long long)runs,
+                                         runs == 1 ? "" : "s", scenario)
+                           : must_copy("");
+    *ARRAY_PUSH(notes) =
+        must_format("%s:%d: the known finding %s didn't show%s. If it is fixed, remove the line",
+                    list->path, (int)json_integer_value(json_object_get(entry, "line")), id, where);
+    free(where);
+}
+
 void known_find_stale(const known_list *list, note_list *notes) {
     const char *id;
-    json_t *entry;
-    json_object_foreach(list ? list->entries : NULL, id, entry) {
-        const char *scenario = text_in(entry, "scenario");
-        char *key = scenario ? lower(one_line(scenario)) : NULL;
-        json_int_t runs = json_integer_value(json_object_get(list->tested, key));
-        free(key);
-        if (json_object_get(list->seen, id) || (scenario && !runs)) {
-            continue;
+    json_t *lines;
+    json_object_foreach(list ? list->entries : NULL, id, lines) {
+        for (size_t i = 0; i < json_array_size(lines); i++) {
+            note_if_stale(list, id, json_array_get(lines, i), notes);
         }
-        char *where = scenario ? must_format(" in %lld run%s of \"%s\"", (long long)runs,
-                                             runs == 1 ? "" : "s", scenario)
-                               : must_copy("");
-        *ARRAY_PUSH(notes) = must_format(
-            "%s:%d: the known finding %s didn't show%s. If it is fixed, remove the line",
-            list->path, (int)json_integer_value(json_object_get(entry, "line")), id, where);
-        free(where);
     }
 }
 
@@ -241,18 +302,20 @@ static size_t write_additions(const known_list *list, const json_t *present, fil
     }
     fputs(form.ends_in_a_line ? eol : "", out);
     size_t count = 0;
-    const char *scenario, *id;
-    json_t *findings, *note;
+    const char *scenario;
+    json_t *findings, *entry;
     json_object_foreach(list->accepted, scenario, findings) {
         size_t count_before = count;
-        json_object_foreach(findings, id, note) {
-            if (json_object_get(present, id)) {
+        size_t index;
+        json_array_foreach(findings, index, entry) {
+            const char *id = text_in(entry, "id");
+            if (find_entry(present, id, text_in(entry, "cause"))) {
                 continue;
             }
             if (count++ == count_before) {
                 fprintf(out, "%s[%s]%s", eol, scenario, eol);
             }
-            fprintf(out, "%s  %s%s", id, json_string_value(note), eol);
+            fprintf(out, "%s  %s%s", id, text_in(entry, "note"), eol);
         }
     }
     return count;

@@ -17,7 +17,8 @@ known_list *known_open(const char *path, bool accepts_all, char **error);
 
 void known_close(known_list *list);
 // What the list says of a finding, which may be empty, or NULL if the finding isn't known.
-const char *known_note(const known_list *list, const char *stable_id);
+// A line for a desync that names one cause doesn't list a desync with another. `cause` may be NULL.
+const char *known_note(const known_list *list, const char *stable_id, const char *cause);
 // Takes note that a run was made, and of its findings.
 void known_see(known_list *list, const run_record *run);
 // Adds a note, which the caller frees, for each entry that the runs could have shown and didn't.

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/json.h"
+#include "cli/stale_reports.h"
 #include "cli/version.h"
 #include "run/suggest.h"
 #include "sandbox/sandbox.h"
@@ -25,6 +26,7 @@ enum {
 
 int command_refuse(const arguments *given, char *message) {
     console_complain(message);
+    stale_reports_replace(given, message);
     if (given->json) {
         json_print_document(json_pack("{s:[{s:o}]}", "errors", "message", json_text(message)));
     }
@@ -46,7 +48,7 @@ static void write_overview(FILE *out) {
     }
     fputs(
         "\n\"retick COMMAND --help\" lists a command's options, and \"retick --version\" shows the "
-        "build.\nExit status: 0 nothing found, 1 a finding, 2 bad usage or input.\n",
+        "build.\nExit status: 0 nothing found, 1 a finding, 2 bad input or no verdict.\n",
         out);
 }
 
@@ -98,6 +100,8 @@ static int dispatch(int argc, char **argv) {
     } else if (given.help) {
         write_command_help(chosen, &options);
     } else {
+        given.stores_runs = chosen->stores_runs;
+        stale_reports_clear(&given);
         status = chosen->run(&given);
     }
     arguments_clear(&given);

@@ -59,23 +59,6 @@ static bool ignore(search *self, char *entry) {
     return true;
 }
 
-// The next attempt would save its trace under the same name.
-static void set_trace_aside(outcome *result, finding *found, int number) {
-    if (!result->trace || !found->trace || strcmp(found->trace, result->trace) != 0) {
-        return;
-    }
-    int stem = (int)(strlen(found->trace) - strlen(".rtk"));
-    char *aside = must_format("%.*s-known-%d.rtk", stem, found->trace, number);
-    if (rename(found->trace, aside) != 0) {
-        free(aside);
-        return;
-    }
-    free((char *)found->trace);
-    found->trace = aside;
-    free(result->trace);
-    result->trace = must_copy(aside);
-}
-
 static bool has_finding(const search *self, const outcome *result, const finding *found) {
     char *id = id_of(self, found);
     bool has = false;
@@ -90,7 +73,7 @@ static bool has_finding(const search *self, const outcome *result, const finding
 
 // A hunt says this once all that changes is ignored.
 static bool is_for_lack_of_fields(const finding *found) {
-    return found->kind == FINDING_EXPECTATION && strstr(found->message, "state never changed");
+    return found->code && strcmp(found->code, "state-never-changed") == 0;
 }
 
 // The digest stays that of the first attempt. Figures and states are those of the longest.
@@ -121,12 +104,12 @@ static void take_over(const search *self, outcome *result, outcome *later) {
 
 // Sets *is_over if the run got to its end. False if there is no way past the last finding.
 static bool go_past(search *self, outcome *result, int number, bool *is_over) {
-    finding *found = &result->findings.items[result->findings.count - 1];
+    const finding *found = &result->findings.items[result->findings.count - 1];
     if (number == ATTEMPTS_MAX || found->kind != FINDING_DESYNC || !self->compared_field ||
         !ignore(self, without_indices(self->compared_field))) {
         return false;
     }
-    set_trace_aside(result, found, number);
+
     self->options.pcap_path = NULL;
     outcome later = {0};
     char *error = NULL;
@@ -150,8 +133,9 @@ void play_past_known(const known_list *known, run_attempt *attempt, void *contex
     }
     bool is_over = *error || result->findings.count == 0;
     for (int number = 1; !is_over; number++) {
-        char *id = id_of(&self, &result->findings.items[result->findings.count - 1]);
-        is_over = !known_note(known, id);
+        const finding *last = &result->findings.items[result->findings.count - 1];
+        char *id = id_of(&self, last);
+        is_over = !known_note(known, id, last->cause);
         if (!is_over && !go_past(&self, result, number, &is_over)) {
             outcome_warn(result, "the known finding %s ends a run, so the rest of it is untested",
                          id);

@@ -3,7 +3,7 @@
 
 #include "cli/batch.h"
 #include "cli/command.h"
-#include "cli/console.h"
+
 #include "cli/shell.h"
 #include "cli/version.h"
 #include "replay/saved_run.h"
@@ -16,9 +16,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
-    LOCK_WAIT_MS = 10000
+    LOCK_WAIT_MS = 10000,
+    REFUSAL_LOCK_WAIT_MS = 1000,
 };
 
 char *results_make_folders(const char *file) {
@@ -57,7 +59,8 @@ static char *read_git_commit(bool *dirty) {
     return known ? must_copy(commit) : NULL;
 }
 
-static bool begin_invocation(results *opened, const arguments *given, report_error *error) {
+static bool begin_invocation(results *opened, bool is_refused, report_error *error) {
+    const arguments *given = opened->given;
     shell_command words = {0};
     for (int i = 0; i < given->argc; i++) {
         shell_add(&words, "%s", given->argv[i]);
@@ -76,7 +79,8 @@ static bool begin_invocation(results *opened, const arguments *given, report_err
                                       .shard_count = given->shard_count,
                                       .variant = variant,
                                       .batch = batch_id(given, opened->scenarios),
-                                      .runs_planned = opened->runs_planned};
+                                      .runs_planned = opened->runs_planned,
+                                      .is_refused = is_refused};
     bool ok = store_begin_invocation(opened->database, &record, &opened->invocation, error);
     free(command_line);
     free(variant);
@@ -101,9 +105,12 @@ static void release(results *opened) {
     *opened = (results){0};
 }
 
+static char *database_path_in(const char *out) {
+    return must_format("%s%sresults.db", out, out[strlen(out) - 1] == '/' ? "" : "/");
+}
+
 static char *open_database(results *opened, const char *out) {
-    const char *slash = out[strlen(out) - 1] == '/' ? "" : "/";
-    opened->database_path = must_format("%s%sresults.db", out, slash);
+    opened->database_path = database_path_in(out);
     char *error = results_make_folders(opened->database_path);
     if (error) {
         return error;
@@ -146,7 +153,7 @@ char *results_open_planned(results *opened, const arguments *given, const scenar
     *opened = (results){.given = given, .scenarios = scenarios, .runs_planned = runs_planned};
     char *error = open_files(opened);
     report_error failure;
-    if (!error && !begin_invocation(opened, given, &failure)) {
+    if (!error && !begin_invocation(opened, false, &failure)) {
         error = must_copy(failure.message);
         release(opened);
     }
@@ -161,7 +168,7 @@ char *results_open_to_merge(results *opened, const arguments *given) {
 void results_mark_known(const results *opened, const run_record *run) {
     for (size_t i = 0; opened->known && i < run->finding_count; i++) {
         finding_record *found = (finding_record *)&run->findings[i];
-        const char *note = known_note(opened->known, found->stable_id);
+        const char *note = known_note(opened->known, found->stable_id, found->cause);
         found->known = note != NULL;
         found->known_note = note && *note ? note : NULL;
     }
@@ -172,6 +179,13 @@ char *results_add(results *opened, const run_record *run) {
     known_see(opened->known, run);
     report_error failure;
     return store_add_run(opened->database, opened->invocation, run, &failure)
+               ? NULL
+               : must_copy(failure.message);
+}
+
+char *results_end_plan(results *opened) {
+    report_error failure;
+    return store_end_plan(opened->database, opened->invocation, &failure)
                ? NULL
                : must_copy(failure.message);
 }
@@ -228,18 +242,16 @@ int results_finish(results *opened, tally *counted, int interrupting_signal) {
     return tally_exit_status(counted, interrupting_signal);
 }
 
-char *results_close(results *opened, int status, uint64_t digest) {
-    char *errors[3] = {review_known(opened, status < EXIT_BAD_INPUT)};
-    for (size_t i = 0; i < opened->notes.count; i++) {
-        console_verdict(stderr, VERDICT_WARNING, "%s", opened->notes.items[i]);
+void results_add_refusal(const arguments *given) {
+    results opened = {.given = given, .database_path = database_path_in(given->out)};
+    report_error ignored;
+    if (access(opened.database_path, F_OK) == 0) {
+        opened.database = store_open(opened.database_path, REFUSAL_LOCK_WAIT_MS, &ignored);
     }
-    errors[1] = write_reports(opened, status, &(note_list){0});
-    errors[2] = end_invocation(opened, status, digest);
-    char *first = must_copy(errors[0] ? errors[0] : errors[1] ? errors[1] : errors[2]);
-    for (size_t i = 0; i < 3; i++) {
-        free(errors[i]);
+    if (opened.database && begin_invocation(&opened, true, &ignored)) {
+        store_finish_invocation(opened.database, opened.invocation, EXIT_BAD_INPUT, 0, &ignored);
     }
-    return first;
+    release(&opened);
 }
 
 char *results_add_shrunk(const char *out, shrunk_record shrunk) {

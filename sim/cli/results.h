@@ -37,11 +37,14 @@ char *results_open_to_merge(results *opened, const arguments *given);
 // Marks the known findings of a record that record_outcome made. results_add does so too.
 void results_mark_known(const results *opened, const run_record *run);
 char *results_add(results *opened, const run_record *run);
+// For a command that has chosen to stop early, so that no run counts as missing.
+char *results_end_plan(results *opened);
 // Records how the invocation ended, writes the files for CI, and releases everything. Errors and
 // notes go to the tally, which is still to be ended. Returns the exit status.
 int results_finish(results *opened, tally *counted, int interrupting_signal);
-// The same for a command that has no tally.
-char *results_close(results *opened, int status, uint64_t digest);
+// Notes that the command couldn't begin, if there is a database, whose earlier runs would otherwise
+// pass for this command's.
+void results_add_refusal(const arguments *given);
 // Stores the scenario at shrunk.path, whose text it reads, in the database of the folder `out`.
 char *results_add_shrunk(const char *out, shrunk_record shrunk);
 

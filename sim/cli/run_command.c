@@ -24,8 +24,9 @@ static int run(const arguments *given) {
         free(game_resolve(given->game, NULL, &error));
     }
     error = error ? error : suite_select(given, &scenarios);
-    int status = error ? command_refuse(given, error)
-                       : sweep_run(&(sweep_desc){given, &scenarios, play, select_scenario, false});
+    int status = error
+                     ? command_refuse(given, error)
+                     : sweep_run(&(sweep_desc){given, &scenarios, play, .select = select_scenario});
     scenario_list_clear(&scenarios);
     return status;
 }
@@ -37,5 +38,6 @@ const command run_command = {
     .details = "Folders are searched for *.lua, skipping names that start with \"_\" or \".\".\n"
                "The default PATH is \"scenarios\".",
     .option_groups = OPTIONS_SELECT | OPTIONS_RUN,
+    .stores_runs = true,
     .run = run,
 };

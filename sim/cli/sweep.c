@@ -4,15 +4,32 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/past_known.h"
+#include "cli/pending_traces.h"
 #include "cli/results.h"
 #include "cli/suite.h"
 #include "cli/tally.h"
 #include "run/reply.h"
+#include "run/worker.h"
 
 #include <inttypes.h>
 #include <reports/text.h>
 #include <string.h>
 #include <unistd.h>
+
+typedef enum search_end {
+    SEARCH_GOES_ON,
+    SEARCH_FOUND,
+    SEARCH_NO_VERDICT,
+    SEARCH_OUT_OF_TIME,
+    SEARCH_OUT_OF_SEEDS,
+    SEARCH_INTERRUPTED,
+} search_end;
+
+// The runs of one scenario in a sweep that stops early.
+typedef struct search {
+    uint64_t first_job, run_count, deadline_us;
+    search_end end;
+} search;
 
 typedef struct sweep {
     const arguments *given;
@@ -23,6 +40,8 @@ typedef struct sweep {
     uint64_t finished_count, failed_count; // ahead of the tally, which waits for its order
     tally counted;
     const scenario_info *printing;
+    search present;
+    char *pending_folder; // where runs save their traces if the sweep stops early; or NULL
 } sweep;
 
 // Runs are numbered by scenario, then seed, and dealt to the shards in turn.
@@ -68,7 +87,8 @@ static void play(void *context, uint64_t job, FILE *reply) {
                                  .name = scenario->name,
                                  .scenario_file = self->desc->is_hunt ? NULL : scenario->file,
                                  .record = given->record,
-                                 .out_dir = given->out};
+                                 .out_dir =
+                                     self->pending_folder ? self->pending_folder : given->out};
     outcome result = {0};
     char *error = NULL;
     play_past_known(self->stored.known, attempt, &(played){self, scenario}, &options, &result,
@@ -119,6 +139,9 @@ static void with_record(sweep *self, const job_result *job,
                       .game = self->given->game ? self->given->game : scenario->game,
                       .error = reply_read_outcome(job, &result),
                       .wall_time_us = job->wall_time_us};
+    if (self->pending_folder) {
+        pending_traces_keep(self->given->out, &result);
+    }
     record_outcome(&run, &result);
     results_mark_known(&self->stored, &run);
     const finding_record *found = run_main_finding(&run);
@@ -194,6 +217,123 @@ static void print(void *context, const job_result *job) {
     fflush(stdout);
 }
 
+static pool_desc pool_for(sweep *self, uint64_t job_count) {
+    return (pool_desc){.job_count = job_count,
+                       .workers = self->given->jobs,
+                       .silence_limit_us = suite_silence_limit_us(self->given),
+                       .context = self};
+}
+
+static pool_end play_every_run(sweep *self) {
+    pool_desc pool = pool_for(self, self->job_count);
+    pool.work = play;
+    pool.finished = save;
+    pool.in_order = print;
+    pool_end end = pool_run(&pool);
+    end_scenario(self);
+    return end;
+}
+
+// ---- Stopping early
+//
+// Runs count in the order of their seeds, and those past the one that ends the search are thrown
+// away. So the number of workers doesn't decide which finding is reported.
+
+// An empty reply says that the time was up. A run that has begun is never cut short.
+static void play_in_time(void *context, uint64_t job, FILE *reply) {
+    const sweep *self = context;
+    if (job == 0 || !self->desc->time_us || wall_clock_us() < self->present.deadline_us) {
+        play(context, self->present.first_job + job, reply);
+    }
+}
+
+static void count_run(sweep *self, const run_record *run) {
+    store_run(self, run);
+    tally_run(self, run);
+    self->present.run_count++;
+    self->present.end = run->error                          ? SEARCH_NO_VERDICT
+                        : run_outcome_of(run) == RUN_FAILED ? SEARCH_FOUND
+                                                            : SEARCH_GOES_ON;
+}
+
+static void take_run(void *context, const job_result *job) {
+    sweep *self = context;
+    if (self->present.end == SEARCH_GOES_ON && job->end == JOB_RETURNED && job->reply_size == 0) {
+        self->present.end = SEARCH_OUT_OF_TIME;
+    }
+    if (self->present.end == SEARCH_GOES_ON) {
+        job_result numbered = *job;
+        numbered.job += self->present.first_job;
+        with_record(self, &numbered, count_run);
+        show_progress(self);
+        fflush(stdout);
+    }
+}
+
+static bool goes_on(void *context) {
+    const sweep *self = context;
+    return self->present.end == SEARCH_GOES_ON && !self->store_error;
+}
+
+static void report_search(sweep *self, const scenario_info *scenario) {
+    static const struct {
+        const char *name, *words;
+    } ends[] = {
+        [SEARCH_FOUND] = {"finding", "stopped at the first new finding"},
+        [SEARCH_NO_VERDICT] = {"error", "stopped at a run without a verdict"},
+        [SEARCH_OUT_OF_TIME] = {"time", "stopped at the time limit"},
+        [SEARCH_OUT_OF_SEEDS] = {"seeds", "found nothing new"},
+        [SEARCH_INTERRUPTED] = {"interrupt", "was interrupted"},
+    };
+    const search *ended = &self->present;
+    tally_end_scenario(&self->counted, scenario->name);
+    json_array_append_new(json_object_get(self->counted.extra, "tried"),
+                          json_pack("{s:o,s:o,s:I,s:s}", "scenario", json_text(scenario->name),
+                                    "game", json_text(scenario->game), "seeds",
+                                    (json_int_t)ended->run_count, "stopped_by",
+                                    ends[ended->end].name));
+    if (!self->given->json) {
+        console_erase_progress();
+        printf("  tried %" PRIu64 " seed%s and %s; --seeds N tries exactly N\n", ended->run_count,
+               ended->run_count == 1 ? "" : "s", ends[ended->end].words);
+    }
+}
+
+static pool_end search_scenario(sweep *self, size_t index) {
+    self->present = (search){.first_job = count_jobs(self->given, index),
+                             .deadline_us = wall_clock_us() + self->desc->time_us};
+    pool_desc pool = pool_for(self, count_jobs(self->given, index + 1) - self->present.first_job);
+    pool.work = play_in_time;
+    pool.in_order = take_run;
+    pool.meanwhile = goes_on;
+    pool_end end = pool_run(&pool);
+    if (self->present.end == SEARCH_GOES_ON) {
+        self->present.end =
+            self->present.run_count == pool.job_count ? SEARCH_OUT_OF_SEEDS : SEARCH_INTERRUPTED;
+    }
+    report_search(self, &self->desc->scenarios->items[index]);
+    return end;
+}
+
+static pool_end search_each_scenario(sweep *self) {
+    pool_end end = {0};
+    self->counted.extra = must_have(json_pack("{s:[]}", "tried"));
+    self->pending_folder = pending_traces_open(self->given->out, &end.error);
+    bool is_whole = !end.error;
+    for (size_t i = 0; is_whole && i < self->desc->scenarios->count; i++) {
+        end = search_scenario(self, i);
+        is_whole = !end.error && !end.signal && !self->store_error;
+    }
+    pending_traces_close(self->pending_folder);
+    if (is_whole) {
+        self->job_count = self->finished_count;
+        end.error = results_end_plan(&self->stored);
+    }
+    return end;
+}
+
+// ---- The whole
+
 static char *prepare(sweep *self) {
     const arguments *given = self->given;
     self->job_count = count_jobs(given, self->desc->scenarios->count);
@@ -208,14 +348,7 @@ static char *prepare(sweep *self) {
 static int play_all(sweep *self) {
     tally_begin(&self->counted, self->given->json, self->desc->is_hunt);
     show_progress(self);
-    pool_end end = pool_run(&(pool_desc){.job_count = self->job_count,
-                                         .workers = self->given->jobs,
-                                         .silence_limit_us = suite_silence_limit_us(self->given),
-                                         .context = self,
-                                         .work = play,
-                                         .finished = save,
-                                         .in_order = print});
-    end_scenario(self);
+    pool_end end = self->desc->stops_early ? search_each_scenario(self) : play_every_run(self);
     tally_add_error(&self->counted, end.error);
     tally_add_error(&self->counted, self->store_error);
 

@@ -160,7 +160,7 @@ static void end_text(const tally *counted, const char *digest, uint64_t not_run,
         printf(", %" PRIu64 " skipped", counted->all.skipped);
     }
     if (counted->all.errors) {
-        printf(", %" PRIu64 " stopped by bad input", counted->all.errors);
+        printf(", %" PRIu64 " without a verdict", counted->all.errors);
     }
     if (not_run) {
         printf(", %" PRIu64 " not run", not_run);

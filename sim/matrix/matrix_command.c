@@ -263,6 +263,7 @@ const command matrix_command = {
         "matches. The built-in targets are gcc-O0, gcc-O3, clang-O0, clang-O3, x86-64-fma,\n"
         "i686, i686-sse2, aarch64, s390x, wasm32 and windows.",
     .option_groups = OPTIONS_HUNT,
+    .stores_runs = true,
     .options = options,
     .run = run,
 };

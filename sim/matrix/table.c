@@ -31,9 +31,9 @@ void table_add(json_t *cells, const run_record *run, uint64_t ticks) {
     char *note = run->error           ? must_have(strndup(run->error, strcspn(run->error, "\n")))
                  : run->finding_count ? sum_up(run->findings)
                                       : must_copy(run->note);
-    json_array_append_new(cells, json_pack("{s:o,s:o,s:I,s:s,s:I,s:o*,s:o*}", "target",
+    json_array_append_new(cells, json_pack("{s:o,s:o,s:o,s:s,s:I,s:o*,s:o*}", "target",
                                            json_text(run->target), "file", json_text(run->file),
-                                           "seed", (json_int_t)run->seed, "status", status, "ticks",
+                                           "seed", json_seed(run->seed), "status", status, "ticks",
                                            (json_int_t)ticks, "toolchain",
                                            json_text(run->toolchain), "note", json_text(note)));
     free(note);

@@ -94,8 +94,8 @@ static void report_gap(void *context, const shard_gap *gap) {
                                     "command_line", json_text(gap->command_line)));
 }
 
-static const char *note_of(void *known, const char *stable_id) {
-    return known_note(known, stable_id);
+static const char *note_of(void *known, const char *stable_id, const char *cause) {
+    return known_note(known, stable_id, cause);
 }
 
 static void end_scenario(merger *self) {

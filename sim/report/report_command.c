@@ -1,5 +1,6 @@
 // retick report: writes the stored results as one web page.
 #include "cli/command.h"
+#include "cli/console.h"
 #include "cli/json.h"
 #include "cli/results.h"
 #include "cli/shell.h"
@@ -114,7 +115,47 @@ static json_int_t total(const job *self, const char *name) {
     return json_integer_value(json_object_get(summary, name));
 }
 
+// Says why the stored results are no pass, whatever their runs found. The caller frees the texts.
+static note_list find_problems(const job *self) {
+    note_list problems = {0};
+    size_t index;
+    const json_t *batch;
+    json_array_foreach(json_object_get(self->page, "batches"), index, batch) {
+        json_int_t shards = json_integer_value(json_object_get(batch, "shard_count"));
+        json_int_t complete = json_integer_value(json_object_get(batch, "complete_shards"));
+        const char *command_line = json_string_value(json_object_get(batch, "command_line"));
+        if (complete < shards) {
+            *ARRAY_PUSH(&problems) =
+                shards > 1 ? must_format("only %lld of %lld shards of this job are complete: %s",
+                                         complete, shards, command_line)
+                           : must_format("this job didn't make all its runs: %s", command_line);
+        }
+    }
+    if (!problems.count && !self->given->paths.count &&
+        total(self, "runs") == total(self, "skipped")) {
+        *ARRAY_PUSH(&problems) =
+            must_format("%s holds no run that tested anything", self->database_path);
+    }
+    return problems;
+}
+
+// Prints the problems, and returns them as the `errors` of the JSON document.
+static json_t *report_problems(const job *self) {
+    json_t *errors = must_have(json_array());
+    note_list problems = find_problems(self);
+    for (size_t i = 0; i < problems.count; i++) {
+        console_complain(problems.items[i]);
+        json_array_append_new(errors, json_pack("{s:o}", "message", json_text(problems.items[i])));
+        free(problems.items[i]);
+    }
+    free(problems.items);
+    return errors;
+}
+
 static int sum_up(const job *self) {
+    json_t *errors = report_problems(self);
+    bool has_verdict =
+        json_array_size(errors) == 0 && !total(self, "unfinished") && !total(self, "error");
     json_int_t timelines = 0;
     size_t index;
     const json_t *made;
@@ -123,15 +164,15 @@ static int sum_up(const job *self) {
     }
     if (self->given->json) {
         json_print_document(json_pack(
-            "{s:o,s:I,s:I,s:I,s:I,s:I,s:I,s:I,s:I,s:[]}", "report", json_text(self->page_path),
+            "{s:o,s:I,s:I,s:I,s:I,s:I,s:I,s:I,s:I,s:O}", "report", json_text(self->page_path),
             "size_bytes", (json_int_t)self->size_bytes, "passed", total(self, "passed"), "failed",
             total(self, "failed"), "known", total(self, "known"), "skipped", total(self, "skipped"),
             "bad_input", total(self, "error"), "timelines", timelines, "shrunk",
-            (json_int_t)self->shrunk, "errors"));
+            (json_int_t)self->shrunk, "errors", errors));
     } else {
         printf("%lld passed, %lld failed", total(self, "passed"), total(self, "failed"));
         const char *const others[][2] = {
-            {"known", "known"}, {"skipped", "skipped"}, {"error", "stopped by bad input"}};
+            {"known", "known"}, {"skipped", "skipped"}, {"error", "without a verdict"}};
         for (size_t i = 0; i < RTK_COUNT_(others); i++) {
             if (total(self, others[i][0])) {
                 printf(", %lld %s", total(self, others[i][0]), others[i][1]);
@@ -140,7 +181,10 @@ static int sum_up(const job *self) {
         fputs("\nreport: ", stdout);
         text_write_lines(stdout, 0, self->page_path);
     }
-    return total(self, "failed") ? EXIT_FINDING : EXIT_NOTHING_FOUND;
+    json_decref(errors);
+    return !has_verdict            ? EXIT_BAD_INPUT
+           : total(self, "failed") ? EXIT_FINDING
+                                   : EXIT_NOTHING_FOUND;
 }
 
 static int report(const arguments *given) {
@@ -148,6 +192,7 @@ static int report(const arguments *given) {
     job self = {.given = given,
                 .database_path = must_format("%s%sresults.db", given->out, slash),
                 .page_path = must_format("%s%sreport.html", given->out, slash)};
+    unlink(self.page_path); // an earlier page must not stay if this one can't be made
     self.end.error = check_input(&self);
     if (goes_on(&self)) {
         make_page(&self);
@@ -184,7 +229,8 @@ const command report_command = {
     .operands = "[TRACE...]",
     .summary = "Write the stored results as one web page",
     .details = "Each TRACE gets a timeline ahead of the stored ones. The status is 1 if a current\n"
-               "run has a finding that isn't known. The page is written in either case.",
+               "run has a finding that isn't known, and 2 if runs are missing or have no verdict.\n"
+               "The page is written in each case.",
     .options = options,
     .run = report,
 };

@@ -6,7 +6,7 @@
  */
 const SECTIONS = [
   ['findings', 'Findings', findingsSection],
-  ['errors', 'Bad input', errorsSection],
+  ['errors', 'No verdict', errorsSection],
   ['recorded', 'Recorded runs', recordedSection],
   ['platforms', 'Platforms', platformsSection],
   ['scenarios', 'Scenarios', scenariosSection],

@@ -8,13 +8,13 @@ function judge() {
       `${count(all.faults, 'finding')} in ${number(all.failed)} of ${count(all.runs, 'run')}`];
   }
   if (all.error) {
-    return ['error', `Bad input stopped ${number(all.error)} of ${count(all.runs, 'run')}`];
+    return ['error', `No verdict in ${number(all.error)} of ${count(all.runs, 'run')}`];
   }
   if (!all.runs) {
     return ['skipped', page.named.length ? count(page.named.length, 'trace') : 'No runs yet'];
   }
   if (all.unfinished) {
-    return ['known', 'Nothing new so far, but some runs are missing'];
+    return ['error', 'Nothing new so far, but some runs are missing'];
   }
   if (all.known) {
     return ['known', `Nothing new, and ${count(all.known_faults, 'known finding')}`];

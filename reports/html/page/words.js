@@ -74,6 +74,6 @@ const OUTCOMES = [
   ['passed', 'passed'],
   ['skipped', 'skipped'],
   ['known', 'known'],
-  ['error', 'bad input'],
+  ['error', 'without a verdict'],
   ['failed', 'failed'],
 ];

@@ -1,3 +1,3 @@
 SELECT command_line, shard_count, complete_shards, started_at
-FROM current_batches
+FROM jobs
 ORDER BY complete_shards = shard_count, started_at DESC;

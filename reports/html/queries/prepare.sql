@@ -11,6 +11,19 @@ SELECT id, scenario, seed, game, target, outcome,
        trace IS NOT NULL
 FROM current_runs ORDER BY id;
 
+-- As current_batches, but each shard counts by its newest attempt: the runs of an older one may be
+-- of another build.
+CREATE TEMP TABLE jobs AS
+SELECT command_line, shard_count, sum(complete) AS complete_shards, max(started_at) AS started_at
+FROM (SELECT *,
+             first_value(shard_count) OVER (PARTITION BY batch ORDER BY started_at DESC, id DESC)
+                 AS latest_count,
+             row_number() OVER (PARTITION BY batch, shard_count, shard_index
+                                ORDER BY started_at DESC, id DESC) AS age
+      FROM attempts WHERE id IN (SELECT id FROM current_invocations))
+WHERE shard_count = latest_count AND age = 1
+GROUP BY batch;
+
 CREATE TEMP TABLE changes AS SELECT * FROM finding_changes;
 CREATE INDEX temp.changes_by_fault ON changes (stable_id, commit_number);
 

@@ -26,7 +26,7 @@ bool merge_add(store *results, const char *source, const merge_moves *moves, uin
 bool merge_settle(store *results, uint64_t *conflicts, report_error *error);
 
 // Decides afresh which gathered findings are known. `note` gives NULL for one that isn't.
-typedef const char *known_lookup(void *context, const char *stable_id);
+typedef const char *known_lookup(void *context, const char *stable_id, const char *cause);
 bool merge_mark_known(store *results, known_lookup *note, void *context, report_error *error);
 
 // Shards, from first to last, of which the sources hold nothing or only a part.

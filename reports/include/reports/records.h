@@ -22,6 +22,7 @@ typedef struct invocation_record {
     const char *variant;               // the options that change what a run does; or NULL
     uint64_t batch;                    // equal among the shards of one job
     uint64_t runs_planned;             // by this shard; 0 if it can't tell
+    bool is_refused;                   // it couldn't begin, and so belongs to no batch
 } invocation_record;
 
 // Only stable_id, kind and message are required.
@@ -45,7 +46,7 @@ typedef struct run_record {
     const char *scenario;
     uint64_t seed;
     const char *game;               // or NULL
-    const char *error;              // the bad input that stopped the run, or NULL
+    const char *error;              // why the run has no verdict, such as bad input; or NULL
     const char *target, *toolchain; // in a platform matrix: "s390x", and its compiler; or NULL
     bool skipped;                   // it couldn't be made here, and the note says why
     const char *note;               // or NULL

@@ -19,6 +19,8 @@ bool store_begin_invocation(store *results, const invocation_record *invocation,
                             report_error *error);
 // Once this returns, the whole run survives the program being killed.
 bool store_add_run(store *results, int64_t invocation, const run_record *run, report_error *error);
+// For an invocation that chose to stop early: the runs that it has stored are all that it owes.
+bool store_end_plan(store *results, int64_t invocation, report_error *error);
 bool store_finish_invocation(store *results, int64_t invocation, int exit_status, uint64_t digest,
                              report_error *error);
 

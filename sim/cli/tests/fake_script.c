@@ -20,6 +20,9 @@ bool script_list(const char *file, scenario_list *scenarios, char **error) {
         if (strcmp(action, "die-on-load") == 0) {
             raise(SIGKILL);
         }
+        if (strcmp(action, "kill-on-load") == 0) {
+            kill(getppid(), SIGKILL);
+        }
         // The action travels as the scenario's game.
         scenario_info scenario = {must_copy(name), must_copy(file), number, must_copy(action), {0}};
         for (const char *tag; (tag = strtok(NULL, "|\n"));) {

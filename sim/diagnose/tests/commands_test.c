@@ -33,7 +33,8 @@ Test(commands, a_scenarios_finding_is_diagnosed) {
 }
 
 Test(commands, an_ignored_field_is_not_blamed) {
-    expect_mention("retick check " GAME_FOLDER "/drift.so --set fault=static --ignore Body.heading",
+    expect_mention("retick check " GAME_FOLDER
+                   "/drift.so --seed 1 --set fault=static --ignore Body.heading",
                    1, "Body.position.x\n");
 }
 

@@ -53,9 +53,9 @@ Test(fuzz, any_file_plays_as_moves) {
 }
 
 Test(fuzz, check_has_room_for_an_input_that_is_larger_than_its_encoding) {
-    expect_mention("retick check ${T%1.so}2.so --ticks 60", 0, "1 passed");
+    expect_mention("retick check ${T%1.so}2.so --ticks 60 --seed 1", 0, "1 passed");
 }
 
 Test(fuzz, check_too_names_the_states_that_it_missed) {
-    expect_mention("retick check $T --ticks 20", 0, "never reached: password\n");
+    expect_mention("retick check $T --ticks 20 --seed 1", 0, "never reached: password\n");
 }

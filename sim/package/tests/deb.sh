@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 cpack --config "$build_folder/CPackConfig.cmake" -B "$scratch"
 dpkg-deb --extract retick_*.deb root
 ls root/usr/share/{doc/retick/copyright,man/man1/retick.1.gz,zsh/vendor-completions/_retick}
-root/usr/bin/retick check pong
+root/usr/bin/retick check pong --seed 1
 
 exits 0 dpkg-deb --field retick_*.deb Depends
 printed libxxhash-dev

@@ -77,11 +77,11 @@ Test(replay, holds_a_changed_game_to_its_own_server_and_not_to_the_recorded_hash
 
 Test(replay, takes_a_folder_as_a_suite_and_goes_on_past_a_bad_file) {
     find_fault("tally", "global");
-    expect_output("retick check ./counters.so --ticks 50 --record >/dev/null", 0, "");
+    expect_output("retick check ./counters.so --ticks 50 --seed 1 --record >/dev/null", 0, "");
     expect_mention("retick replay retick-out/traces --junit all.xml", 1, "1 passed, 1 failed");
     expect_output("grep -c '<testcase' all.xml", 0, "2\n");
     expect_mention("echo hello >retick-out/traces/0.rtk; retick replay retick-out/traces", 2,
-                   "1 passed, 1 failed, 1 stopped by bad input");
+                   "1 passed, 1 failed, 1 without a verdict");
     expect_mention("mkdir none; retick replay none", 2, "there are no traces");
 }
 
@@ -105,7 +105,7 @@ Test(replay, says_why_a_file_or_a_game_will_not_do) {
 }
 
 Test(replay, plays_a_cut_trace_as_far_as_it_goes) {
-    expect_output("retick check ./tally.so --record >/dev/null", 0, "");
+    expect_output("retick check ./tally.so --seed 1 --record >/dev/null", 0, "");
     expect_mention("head -c 9000 retick-out/traces/*.rtk >cut.rtk; retick replay cut.rtk", 0,
                    "cut.rtk is cut off");
     expect_mention("retick replay cut.rtk --tick 20", 0, "Tally.ticks = 20\n");
@@ -176,9 +176,10 @@ Test(replay, diff_points_to_replay_for_a_finding_that_is_no_difference) {
 }
 
 Test(replay, diff_finds_where_two_builds_part) {
-    expect_output("for fault in none other; do retick check ./tally.so --ticks 50 --record "
-                  "--set fault=$fault --out $fault >/dev/null; done",
-                  0, "");
+    expect_output(
+        "for fault in none other; do retick check ./tally.so --ticks 50 --seed 1 --record "
+        "--set fault=$fault --out $fault >/dev/null; done",
+        0, "");
     expect_mention("retick diff none/traces/*", 0, "no difference in");
     expect_mention("retick diff none/traces/* none/traces/*", 0, "no difference in");
     expect_mention("retick diff none/traces/* other/traces/*", 1, "desync at tick 7:");

@@ -37,7 +37,7 @@ commit "Add fishing" clean static-counter wall-clock
 commit "Save the barrel" clean static-counter-healthy wall-clock
 commit "Add combos" plant static-counter-healthy wall-clock
 retick check heist pong --seeds 24
-retick check heist --record
+retick check heist --seed 1 --record
 finding_is_fine retick report
 
 flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking

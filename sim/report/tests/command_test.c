@@ -115,10 +115,11 @@ Test(report, follows_an_adapters_fields_up_to_the_tick_where_they_part) {
                                "[foreach .[] as $v (null; if $v == 0 then . else $v end)]) | "
                                ".[0][-2] == .[1][-2], .[0][-1] != .[1][-1])]"),
                   0, "[\"ships[0].barrel\",true,true]\n");
-    expect_output(
-        "rm -r retick-out; retick check \"$PROGRAM_FOLDER/games/zoo/static-counter-healthy.so\" "
-        "--ticks 100 --record >log; " REPORT("") TIMELINE("[.notes, (.fields.names | length)]"),
-        0, "[[],3]\n");
+    expect_output("rm -r retick-out; retick check --seed 1 "
+                  "\"$PROGRAM_FOLDER/games/zoo/static-counter-healthy.so\" "
+                  "--ticks 100 --record >log; " REPORT("")
+                      TIMELINE("[.notes, (.fields.names | length)]"),
+                  0, "[[],3]\n");
 }
 
 Test(report, thins_drawings_out_and_says_so) {

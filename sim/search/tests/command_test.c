@@ -46,7 +46,7 @@ Test(check, sends_commands_with_live_and_stale_targets) {
 }
 
 Test(check, lets_the_games_own_bot_get_past_a_menu) {
-    expect_mention("retick check $G/menu.so", 0, "in-play");
+    expect_mention("retick check $G/menu.so --seed 1", 0, "in-play");
     expect_mention("retick check $G/menu.so --set fault=bot", 2, "the game's `bot` failed");
 }
 
@@ -68,12 +68,14 @@ Test(check, lists_each_seeds_finding_and_what_was_reached_in_json) {
 }
 
 Test(check, ignores_just_the_fields_it_is_told_to) {
-    expect_mention("retick check $G/duel.so --set fault=static --ignore glitter", 0, "1 passed");
-    expect_mention("retick check $G/orders.so --set fault=rand --ignore Tally.glitter", 0,
+    expect_mention("retick check $G/duel.so --seed 1 --set fault=static --ignore glitter", 0,
                    "1 passed");
-    expect_mention("retick check $G/orders.so --set fault=rand,static --ignore Tally.glitter "
-                   "--seeds 2",
-                   1, "desync in Tally.shots");
+    expect_mention("retick check $G/orders.so --seed 1 --set fault=rand --ignore Tally.glitter", 0,
+                   "1 passed");
+    expect_mention(
+        "retick check $G/orders.so --seed 1 --set fault=rand,static --ignore Tally.glitter "
+        "--seeds 2",
+        1, "desync in Tally.shots");
     expect_mention("retick check $G/orders.so --ignore Tally.gliter", 2,
                    "did you mean \"Tally.glitter\"");
 }
@@ -131,8 +133,9 @@ Test(shrink, writes_what_it_has_when_time_runs_out) {
 }
 
 Test(shrink, says_when_there_is_nothing_to_shrink) {
-    expect_mention("retick check $G/solo.so --record >log; retick shrink retick-out/traces/*", 0,
-                   "nothing to shrink");
+    expect_mention(
+        "retick check $G/solo.so --seed 1 --record >log; retick shrink retick-out/traces/*", 0,
+        "nothing to shrink");
     expect_mention("echo hello >a.rtk; retick shrink a.rtk", 2, "a.rtk");
 }
 
