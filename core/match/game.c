@@ -135,6 +135,7 @@ rtk_status rtk_set_blend(rtk_game *game, const rtk_type *type, rtk_blend_fn *ble
 rtk_status rtk_set_sampler(rtk_game *game, void (*sampler)(rtk_sample *sample)) {
     if (!game->built) {
         game->sampler = sampler;
+        game->info.has_sampler = sampler != NULL;
     }
     return rt_outcome(game, true);
 }

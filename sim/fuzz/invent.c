@@ -177,7 +177,7 @@ static move_kind invent_kind(const repertoire *game, rtk_random *random) {
         [MOVE_BOT] = 32,         [MOVE_ROLL_BACK] = 5, [MOVE_LINK] = 2,        [MOVE_PARTITION] = 1,
         [MOVE_STALL] = 1,        [MOVE_PACE] = 1,      [MOVE_FETCH_WORLD] = 1, [MOVE_JOIN] = 2,
         [MOVE_SPECTATE] = 1,     [MOVE_LEAVE] = 1,     [MOVE_CRASH] = 1,       [MOVE_HOST_LOSS] = 1,
-        [MOVE_GIVE_CONTROL] = 2, [MOVE_SET_ROLES] = 2,
+        [MOVE_GIVE_CONTROL] = 2, [MOVE_SET_ROLES] = 2, [MOVE_DEVICES] = 24,    [MOVE_SAMPLER] = 3,
     };
     move_kind chosen = MOVE_WAIT;
     for (uint32_t kind = 0, total = 0; kind < MOVE_KIND_COUNT; kind++) {

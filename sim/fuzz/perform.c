@@ -182,9 +182,27 @@ static void roll_back(stage *run, const move *step, const actor *who, const dial
     free(input);
 }
 
+static void use_devices(stage *run, const move *step, actor *who) {
+    const cluster_machine *machine = cluster_find(run->sim, who->name, NULL);
+    if (!devices_are_usable(run->sim, machine)) {
+        return;
+    }
+    if (step->kind == MOVE_SAMPLER) {
+        try_action(run->sim, &(action){.kind = ACTION_INPUT, .machine = who->name});
+        return;
+    }
+    rtk_random random = rtk_random_seeded(step->subject);
+    devices_make_gesture(&who->devices, run->sim, machine, &random);
+    devices_release_keys(&who->devices, run->sim, who->name);
+}
+
 static void play_move(stage *run, const move *step) {
     actor *who = &run->actors[step->machine % run->actor_count];
     if (step->kind == MOVE_WAIT || !repertoire_has_move(run->game, step->kind)) {
+        return;
+    }
+    if (step->kind == MOVE_DEVICES || step->kind == MOVE_SAMPLER) {
+        use_devices(run, step, who);
         return;
     }
     if (step->kind >= MOVE_LINK) {
@@ -211,6 +229,9 @@ static void play_move(stage *run, const move *step) {
 
 static void after_tick(stage *run) {
     stage_heal(run);
+    for (actor *who = run->actors; who < run->actors + run->actor_count; who++) {
+        devices_release_keys(&who->devices, run->sim, who->name);
+    }
     const cluster_machine *machine = run->hosts_lost ? cluster_host(run->sim) : NULL;
     if (machine && (machine->node != 0 || run->successor)) {
         run->successor = machine->name;

@@ -2,6 +2,7 @@
 #include "fuzz/repertoire.h"
 
 #include "checks/digest.h"
+#include "search/devices.h"
 #include "values/layout.h"
 
 #include <float.h>
@@ -150,6 +151,8 @@ static char *survey_game(const rtk_game *game, repertoire *all) {
     all->fixed_roster = about->fixed_roster;
     all->has_server_phase = about->has_server_phase;
     all->host_migration = about->host_migration;
+    all->sees_devices = devices_reach_game(game);
+    all->has_sampler = about->has_sampler;
     if (about->input) {
         fill_panel(&(surveyor){game, all, &all->input}, type_info(game, about->input));
     }
@@ -213,6 +216,8 @@ bool repertoire_has_move(const repertoire *all, move_kind kind) {
     case MOVE_RELEASE: return all->input.size > 0 && !all->has_bot; // not all bytes may be valid
     case MOVE_COMMAND: return all->commands.count > 0;
     case MOVE_BOT: return all->has_bot && all->input.size > 0;
+    case MOVE_DEVICES: return all->sees_devices;
+    case MOVE_SAMPLER: return all->has_sampler;
     default: return repertoire_has_fault(all, faults[kind]);
     }
 }

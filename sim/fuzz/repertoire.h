@@ -38,7 +38,7 @@ typedef struct repertoire {
     uint32_t least_players, most_players; // both 0 if the game faults as it is declared
     uint32_t tick_rate;
     bool is_adapter, has_bot, fixed_roster, has_server_phase, host_migration;
-    bool names_entities;
+    bool names_entities, sees_devices, has_sampler;
     panel input; // its size is 0 if the game has none
     ARRAY_OF(panel) commands;
 } repertoire;

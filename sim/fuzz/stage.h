@@ -4,6 +4,7 @@
 
 #include "fuzz/census.h"
 #include "fuzz/perform.h"
+#include "search/devices.h"
 #include "search/follower.h"
 
 enum {
@@ -18,6 +19,7 @@ typedef struct actor {
     uint64_t heals_us;          // when its partition ends, or 0
     action healing;
     uint8_t *input;
+    device_user devices;
 } actor;
 
 typedef struct stage {
@@ -39,7 +41,7 @@ typedef struct stage {
 void stage_add_actor(stage *run, bool is_spectator);
 // Starts an actor's program.
 void stage_start(stage *run, const actor *who);
-// For moves from MOVE_LINK on. It does nothing if the move makes no sense now.
+// For moves from MOVE_LINK to MOVE_SET_ROLES. It does nothing if the move makes no sense now.
 void stage_disturb(stage *run, const move *step, actor *who);
 // Ends the partitions whose time is up.
 void stage_heal(stage *run);

@@ -1,6 +1,7 @@
 // Draws inputs and commands as a run goes, since they depend on what the machines hold.
 #include "search/bots.h"
 
+#include "search/device_bots.h"
 #include "search/schedule.h"
 #include "values/draw.h"
 #include "values/layout.h"
@@ -40,6 +41,7 @@ struct bots {
     uint64_t roll_back_due_us;
     rtk_random seat_random;
     uint64_t seat_due_us;
+    device_bots *devices;
 };
 
 bool try_action(cluster *sim, const action *step) {
@@ -70,6 +72,7 @@ bots *bots_create(cluster *sim, uint64_t seed, const hunt_setting *setting, foll
     }
     all->roll_back_due_us = draw_due_us(all, &all->random, setting->roll_back_ms);
     all->seat_random = hunt_random(seed, "seats");
+    all->devices = device_bots_create(sim, seed);
     return all;
 }
 
@@ -82,6 +85,7 @@ void bots_destroy(bots *all) {
     }
     free(all->by_node.items);
     free(all->commands.items);
+    device_bots_destroy(all->devices);
     free(all);
 }
 
@@ -128,6 +132,9 @@ static void change_input(const bots *all, const cluster_machine *machine, uint32
 static void send_input(const bots *all, bot *player, const cluster_machine *machine,
                        uint32_t number) {
     change_input(all, machine, number, &player->random, player->input);
+    if (device_bots_use_sampler(all->devices, machine)) {
+        return;
+    }
     try_action(all->sim, &(action){.kind = ACTION_INPUT,
                                    .machine = machine->name,
                                    .data = player->input,
@@ -165,7 +172,7 @@ static const cluster_machine *draw_client(bots *all) {
     const cluster_machine *chosen = NULL;
     const cluster_machine *machine;
     for (uint32_t node = 0, seen = 0; (machine = cluster_machine_at(all->sim, node)); node++) {
-        if (predicted_world(machine) && one_in(&all->random, ++seen)) {
+        if (!machine->headless && predicted_world(machine) && one_in(&all->random, ++seen)) {
             chosen = machine;
         }
     }
@@ -287,6 +294,7 @@ static uint64_t take_turn(bots *all, const cluster_machine *machine) {
 uint64_t bots_act(bots *all) {
     uint64_t now_us = cluster_now_us(all->sim);
     uint64_t due_us = (now_us / MILLISECOND_US + LOOK_AGAIN_MS) * MILLISECOND_US;
+    due_us = earlier(due_us, device_bots_act(all->devices));
     const cluster_machine *machine;
     for (size_t node = 0;
          !cluster_failed(all->sim) && (machine = cluster_machine_at(all->sim, node)); node++) {

@@ -1,4 +1,5 @@
-// The players of a hunt: they hold and change inputs, send commands, and guess wrong on purpose.
+// The players of a hunt: they hold and change inputs, send commands, use the devices, and
+// mispredict on purpose.
 #ifndef RETICK_SEARCH_BOTS_H
 #define RETICK_SEARCH_BOTS_H
 

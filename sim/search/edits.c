@@ -343,6 +343,25 @@ static bool simplify_roll_back(action *step, size_t way) {
     return way <= 3 && ticks > way;
 }
 
+// Drops a half, or the character at either end. No cut falls within a character.
+static bool simplify_text(char *text, size_t way) {
+    size_t size = strlen(text);
+    bool keeps_start = way % 2 == 0;
+    size_t cut = way < 2 ? size / 2 : keeps_start ? size - 1 : 1;
+    if (way > 3 || size < 2) {
+        return false;
+    }
+    while (cut > 0 && ((uint8_t)text[cut] & 0xc0) == 0x80) {
+        cut = keeps_start ? cut - 1 : cut + 1;
+    }
+    if (keeps_start) {
+        text[cut] = '\0';
+    } else {
+        memmove(text, text + cut, size - cut + 1);
+    }
+    return cut > 0 && cut < size;
+}
+
 static size_t count_simplifications(const edit_context *from) {
     return from->steps->actions.count * SIMPLIFICATIONS;
 }
@@ -361,6 +380,7 @@ static bool simplify_action(const edit_context *from, size_t index, plan *copy) 
                           : way == 2 && CLEAR(step->host.first_command);
     case ACTION_JOIN:
         return way == 0 ? CLEAR(step->join.spectator) : way == 1 && CLEAR(step->join.rejoin);
+    case ACTION_TYPE: return simplify_text((char *)step->text, way);
     case ACTION_STALL:
         return way > 0 && way < CUTS &&
                lower(&step->stall.duration_us, shorten(step->stall.duration_us, way));

@@ -38,7 +38,8 @@ struct rtk_sample {
     rtk_player player;
 };
 
-// The way to change the match, beside input. Fails outside a match, and for invalid values.
+// The way to change the match, beside input. An invalid value is an error. On a machine that isn't
+// a player in a match, as while it joins or spectates, it just returns RTK_MISUSE.
 RTK_API rtk_status rtk_send(rtk_frame *frame, rtk_value command);
 
 // These apply after the frame. Starting or joining a match leaves the one that the machine is in.

@@ -21,6 +21,7 @@ typedef struct rtk_game_info {
     uint32_t version;
     bool has_server_phase, host_migration;
     const char *const *hoped_states; // ending with NULL; or NULL
+    bool has_sampler;
 } rtk_game_info;
 
 typedef struct rtk_type_info {

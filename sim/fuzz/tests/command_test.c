@@ -18,6 +18,16 @@ Test(fuzz, passes_a_healthy_game_and_names_the_states_that_it_missed) {
                   0, "1\n  never reached: treasure\n1\nfuzz traps-1|passed\ncorpus\nresults.db\n");
 }
 
+#define PANEL PROGRAM_FOLDER "/sim/search/panel.so"
+
+Test(fuzz, uses_the_devices_and_the_games_sampler) {
+    expect_mention("retick fuzz " PANEL " --set fault=button --runs 500 -j 1 --findings 1", 1,
+                   "in watch_pointer");
+    expect_mention("retick fuzz " PANEL " --set fault=sampled --runs 500 -j 1 --findings 1", 1,
+                   "the sampler's code came");
+    expect_mention("retick fuzz " PANEL " --runs 100 -j 1", 0, "1 passed");
+}
+
 Test(fuzz, repeats_itself_for_one_seed_and_one_job) {
     expect_output("n=0; for seed in 5 5 6; do retick fuzz $T --runs 20 -j 1 --seed $seed "
                   "--out $((++n)); done | grep digest | uniq -c | cut -c7",
