@@ -10,7 +10,7 @@ add_library(retick-core STATIC
   match/declare_authority.c match/description.c match/ecs.c match/game.c match/history.c
   match/inspect.c match/instance.c match/match.c match/messages.c match/order.c match/orders.c
   match/patch.c match/phases.c match/refusals.c match/rows.c match/seats.c match/self.c
-  match/summaries.c match/tick.c match/viewer.c
+  match/summaries.c match/tick.c match/viewer.c match/write_check.c
   net/admission.c net/book.c net/client.c net/clock.c net/connection.c net/election.c net/inbound.c
   net/intake.c net/link.c net/outbound.c net/prediction.c net/roster.c net/sending.c net/server.c
   net/succession.c net/wire.c

@@ -20,6 +20,9 @@ void rt_run_local(rt_local_call *call) {
     side->errors.subject = code->declaration.name;
     note_call(call, code->on ? RTK_NOTE_CALL_BEGIN : RTK_NOTE_VIEW_BEGIN);
     code->run_frame(&call->frame);
+    if (rt_checks_writes(&call->local->ecs->writes)) {
+        rt_check_after_call(&call->local->ecs->writes, side->running);
+    }
     note_call(call, code->on ? RTK_NOTE_CALL_END : RTK_NOTE_VIEW_END);
     side->running = NULL;
     side->errors.subject = NULL;
@@ -37,12 +40,15 @@ static const void *from_match(rt_local_call *call, const rt_binding *binding) {
     uint16_t column = binding->type->column[RT_MATCH];
     uint32_t slot = binding->type->role == RTK_ROLE_SINGLETON ? 0 : call->frame.entity.slot;
     rt_local *local = call->local;
+    const rt_type *type = binding->type;
+    rt_blender *blender = binding->verified ? &local->verified : &local->predicted;
     switch (call->source) {
     case RT_BLENDED:
-        return rt_blended_row(binding->verified ? &local->verified : &local->predicted, column,
-                              slot);
-    case RT_ONE_WORLD: return rt_row(call->world, column, slot);
-    default: return copy_for(call, binding);
+        return rt_read_only(local, type, rt_blended_row(blender, column, slot), 1, blender->to,
+                            slot);
+    case RT_ONE_WORLD:
+        return rt_read_only(local, type, rt_row(call->world, column, slot), 1, call->world, slot);
+    default: return rt_read_only(local, type, copy_for(call, binding), 1, NULL, 0);
     }
 }
 
@@ -89,7 +95,9 @@ static void *reach(rtk_frame *frame, const rtk_type *desc, bool write, bool veri
     }
     const rt_type *event = call->code->on;
     if (event && desc->role == event->role && !write && rt_schema_find(schema, desc) == event) {
-        return (void *)call->event;
+        return (void *)(event->role == RTK_ROLE_EVENT
+                            ? rt_read_only(local, event, call->event, 1, NULL, 0)
+                            : call->event);
     }
     const rt_binding *binding = rt_find_binding(local->game, &call->code->access, desc, verified);
     if (!binding || (write && !binding->writable_here) || (verified && !binding->verified) ||
@@ -127,9 +135,12 @@ const void *rtk_frame_get(rtk_frame *frame, rtk_entity entity, const rtk_type *d
     }
     const rt_type *type =
         rt_schema_expect(&local->game->schema, desc, RTK_ROLE_COMPONENT, rt_local_errors(local));
-    return type && type->info.in_match
-               ? rt_component(rt_store_of(local->shown.presented), type->column[RT_MATCH], entity)
-               : NULL;
+    if (!type || !type->info.in_match) {
+        return NULL;
+    }
+    const rt_store *world = rt_store_of(local->shown.presented);
+    return rt_read_only(local, type, rt_component(world, type->column[RT_MATCH], entity), 1, world,
+                        entity.slot);
 }
 
 void rtk_acquired(rtk_frame *frame, const char *resource, uint64_t id) {

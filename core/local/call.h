@@ -41,6 +41,19 @@ static inline bool rt_is_copied(const rt_binding *binding) {
            (!binding->by_handle || binding->type->role == RTK_ROLE_SINGLETON);
 }
 
+// Returns `values`, which are of the match, after telling the check of writes about them. `world`
+// has them from `slot` on, or is NULL if they are copies.
+static inline const void *rt_read_only(rt_local *local, const rt_type *type, const void *values,
+                                       uint32_t count, const rt_store *world, uint32_t slot) {
+    if (rt_checks_writes(&local->ecs->writes) && values) {
+        rt_check_read_only(&local->ecs->writes, type, values, count);
+        if (world) {
+            rt_watch_row(world, type->column[RT_MATCH], slot);
+        }
+    }
+    return values;
+}
+
 // A local entity as its world stores it, with no origin.
 static inline rtk_entity rt_stored_as(rtk_local_entity entity) {
     return (rtk_entity){entity.slot, entity.generation, 0, 0};

@@ -56,7 +56,6 @@ static const rtk_entity *entities_of_rows(void *context, const rt_access *access
 
 static void *column_of_rows(void *context, const rt_access *query, const rtk_type *desc,
                             rt_rows_access access, uint32_t slot, uint32_t count) {
-    (void)count;
     rt_local *local = rt_local_of(context);
     bool verified = access == RT_ROWS_VERIFIED;
     const rt_binding *binding = rt_find_binding(local->game, query, desc, verified);
@@ -75,8 +74,9 @@ static void *column_of_rows(void *context, const rt_access *query, const rtk_typ
     if (binding->local) {
         return rt_edit_row(&local->ecs->live.store, binding->type->column[RT_LOCAL], slot);
     }
-    return (void *)rt_blended_row(binding->verified ? &local->verified : &local->predicted,
-                                  binding->type->column[RT_MATCH], slot);
+    rt_blender *blender = binding->verified ? &local->verified : &local->predicted;
+    const void *rows = rt_blended_row(blender, binding->type->column[RT_MATCH], slot);
+    return (void *)rt_read_only(local, binding->type, rows, count, blender->to, slot);
 }
 
 rtk_rows rtk_frame_each(rtk_frame *frame, const rtk_query *query) {

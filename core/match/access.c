@@ -153,6 +153,18 @@ const rt_binding *rt_find_binding(const rtk_game *game, const rt_access *access,
     return found;
 }
 
+bool rt_may_write(const rt_code *code, const rt_type *type) {
+    for (uint32_t i = 0; i <= code->query_count; i++) {
+        const rt_access *access = i == 0 ? &code->access : &code->queries[i - 1];
+        for (uint32_t b = 0; b < access->binding_count; b++) {
+            if (access->bindings[b].type == type) {
+                return access->bindings[b].writable_here;
+            }
+        }
+    }
+    return false;
+}
+
 const rt_access *rt_find_query(const rt_code *code, const rtk_query *query, rt_errors *errors) {
     // A query in a header has a copy in each source file.
     for (int by_name = 0; query && by_name < 2; by_name++) {

@@ -15,10 +15,10 @@ static const rtk_type *make_input(rtk_game *game, uint32_t size) {
     if (!input) {
         return NULL;
     }
-    *input =
-        (adapter_input){{sizeof(rtk_type), "Input", RTK_ROLE_INPUT, size, 1, fields_of_input, NULL},
-                        {{sizeof(rtk_field), "bytes", 0, size, RTK_FORM_ARRAY, size,
-                          .values = {RTK_KIND_UINT, 0, 1}}}};
+    *input = (adapter_input){
+        {sizeof(rtk_type), "Input", RTK_ROLE_INPUT, size, 1, fields_of_input, NULL, NULL},
+        {{sizeof(rtk_field), "bytes", 0, size, RTK_FORM_ARRAY, size,
+          .values = {RTK_KIND_UINT, 0, 1}}}};
     return &input->type;
 }
 

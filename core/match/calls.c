@@ -38,6 +38,9 @@ static void end_call(rt_ecs *ecs) {
     round_what_was_written(ecs);
     RT_NOTE(&match->notifier, RTK_NOTE_CALL_END, .code = match->running, .type = match->running->on,
             .world = &ecs->live.world);
+    if (rt_checks_writes(&ecs->writes)) {
+        rt_check_after_call(&ecs->writes, match->running);
+    }
     match->running = NULL;
     match->errors.subject = NULL;
 }

@@ -17,6 +17,7 @@ const rt_store *rt_store_of(const rtk_world *world) {
 void rt_ecs_init(rt_ecs *ecs, rt_space space) {
     rtk_match *match = &ecs->match;
     rt_storage_init(&ecs->storage, &match->memory, &match->game->schema, space);
+    rt_write_check_init(&ecs->writes, match, &ecs->storage);
     ecs->live = (rt_ecs_world){.world = {.match = match}, .store = {.storage = &ecs->storage}};
     rt_changes_init(&ecs->changes, &ecs->live.store, &match->errors);
     ecs->decoded = ecs->unrounded = ecs->postponed = ecs->published = rt_growing(&match->memory);
@@ -75,6 +76,13 @@ static void start(rtk_match *match, const rtk_match_desc *desc) {
     }
 }
 
+static void stop(rtk_match *match) {
+    rt_ecs *ecs = (rt_ecs *)match;
+    if (rt_checks_writes(&ecs->writes)) {
+        rt_check_watched_pages(&ecs->writes);
+    }
+}
+
 static void free_match(rtk_match *match) {
     rt_ecs *ecs = (rt_ecs *)match;
     rt_free(&match->memory, ecs->inputs, decoded_input_bytes(match->game));
@@ -86,6 +94,7 @@ static void free_match(rtk_match *match) {
     rt_arena_free(&ecs->postponed_data);
     rt_changes_free(&ecs->changes);
     rt_store_release(&ecs->live.store);
+    rt_write_check_free(&ecs->writes);
     rt_storage_free(&ecs->storage);
 }
 
@@ -94,7 +103,11 @@ static const rtk_world *live(rtk_match *match) {
 }
 
 static void step(rtk_match *match, const rtk_record *record) {
-    rt_ecs_run_tick((rt_ecs *)match, record);
+    rt_ecs *ecs = (rt_ecs *)match;
+    if (rt_checks_writes(&ecs->writes)) {
+        rt_check_before_tick(&ecs->writes);
+    }
+    rt_ecs_run_tick(ecs, record);
 }
 
 static void restore(rtk_match *match, const rtk_world *world) {
@@ -212,6 +225,7 @@ static bool check_command(rtk_match *match, rtk_command command, char *problem) 
 const rt_simulation rt_ecs_simulation = {
     .match_size = sizeof(rt_ecs),
     .start = start,
+    .stop = stop,
     .free_match = free_match,
     .live = live,
     .step = step,

@@ -4,6 +4,7 @@
 
 #include "match/game.h"
 #include "match/simulation.h"
+#include "match/write_check.h"
 #include "world/changes.h"
 
 #include <retick/tick.h>
@@ -56,6 +57,7 @@ typedef struct rt_ecs {
     uint64_t secret_seed; // for a world that comes without its secrets
     rtk_random stand_in_random;
     uint64_t warned_players;
+    rt_write_check writes;
 } rt_ecs;
 
 // The components that a system has asked for while it goes through whole pages.

@@ -112,7 +112,8 @@ void rt_declare_owner_write(rtk_game *game, rt_type *component) {
     uint32_t alignment = desc->alignment > 4 ? desc->alignment : 4;
     uint32_t whole = (uint32_t)(sizeof(rtk_entity) + size + alignment - 1) / alignment * alignment;
     *write = (owner_write){
-        {sizeof(rtk_type), write->name, RTK_ROLE_COMMAND, whole, alignment, fields_of_write, NULL},
+        {sizeof(rtk_type), write->name, RTK_ROLE_COMMAND, whole, alignment, fields_of_write, NULL,
+         NULL},
         {{sizeof(rtk_field), "entity", 0, sizeof(rtk_entity), RTK_FORM_SINGLE, 1,
           .values = {RTK_KIND_ENTITY, 0, sizeof(rtk_entity)}},
          {sizeof(rtk_field), "value", sizeof(rtk_entity), size, RTK_FORM_SINGLE, 1,

@@ -10,12 +10,27 @@ static rt_ecs *ecs_of(rtk_tick *tick) {
     return ((rt_call *)tick)->ecs;
 }
 
+static const void *read_only(rt_ecs *ecs, const rt_type *type, const void *value) {
+    if (rt_checks_writes(&ecs->writes)) {
+        rt_check_read_only(&ecs->writes, type, value, 1);
+    }
+    return value;
+}
+
+static inline void check_rows(rt_ecs *ecs, uint32_t column, uint32_t slot, uint32_t count,
+                              bool writable) {
+    if (rt_checks_writes(&ecs->writes)) {
+        rt_check_rows(&ecs->writes, &ecs->live.store, column, slot, count, writable);
+    }
+}
+
 // Code that can write a type gets this world's own page even to read it. Otherwise a write could
 // move the page under an earlier pointer, but only on machines where a snapshot shares that page.
 static void *rows_for(rt_ecs *ecs, const rt_type *type, uint32_t slot, uint32_t count,
                       bool writable) {
     rt_store *store = &ecs->live.store;
     uint16_t column = type->column[RT_MATCH];
+    check_rows(ecs, column, slot, count, writable);
     void *rows = writable ? rt_edit_row(store, column, slot) : (void *)rt_row(store, column, slot);
     if (rows && writable && type->has_quantized) {
         rt_put_bytes(&ecs->unrounded, &(rt_written_rows){type, slot, count},
@@ -52,8 +67,9 @@ static void *bound_rows(rt_call *call, const rt_access *access, const rtk_type *
         return undeclared(call, access, desc, write);
     }
     if (call->gone_target && !access->query && !is_singleton) {
+        const void *row = rt_row(call->gone_target, binding->type->column[RT_MATCH], slot);
         return write ? undeclared(call, access, desc, write)
-                     : (void *)rt_row(call->gone_target, binding->type->column[RT_MATCH], slot);
+                     : (void *)read_only(call->ecs, binding->type, row);
     }
     return rows_for(call->ecs, binding->type, is_singleton ? 0 : slot, is_singleton ? 1 : count,
                     binding->writable_here);
@@ -88,6 +104,7 @@ static void *enter_branch(rt_call *call, struct rt_shortcut *way) {
 }
 
 static inline void *rows_by_shortcut(rt_call *call, struct rt_shortcut *way) {
+    check_rows(call->ecs, way->column, call->first_slot, call->tick.count, way->writable);
     if (!way->branch) {
         return enter_branch(call, way);
     }
@@ -111,7 +128,7 @@ const void *rtk_tick_read(rtk_tick *tick, const rtk_type *type) {
     const rt_type *event = call->code->on;
     if (event && type && type->role == event->role &&
         rt_schema_find(&call->ecs->match.game->schema, type) == event) {
-        return call->event;
+        return read_only(call->ecs, event, call->event);
     }
     return own_rows(call, type, false);
 }
@@ -120,25 +137,13 @@ void *rtk_tick_write(rtk_tick *tick, const rtk_type *type) {
     return own_rows((rt_call *)tick, type, true);
 }
 
-static bool can_write(const rt_code *code, const rt_type *type) {
-    for (uint32_t i = 0; i <= code->query_count; i++) {
-        const rt_access *access = i == 0 ? &code->access : &code->queries[i - 1];
-        for (uint32_t b = 0; b < access->binding_count; b++) {
-            if (access->bindings[b].type == type) {
-                return access->bindings[b].writable_here;
-            }
-        }
-    }
-    return false;
-}
-
 static void *by_handle(rt_call *call, rtk_entity entity, const rtk_type *desc, bool write) {
     rt_ecs *ecs = call->ecs;
     if (desc && desc->role >= RTK_ROLE_LOCAL_FIELDS) {
         return undeclared(call, &call->code->access, desc, write);
     }
     const rt_type *type = rt_usable_component(&ecs->changes, desc);
-    bool writable = type && can_write(call->code, type);
+    bool writable = type && rt_may_write(call->code, type);
     if (type && write && !writable) {
         rt_fail(&ecs->match.errors, RTK_MISUSE,
                 "it didn't declare this access. Add RTK_WRITE(%s, RTK_BY_HANDLE) to its terms",
@@ -207,8 +212,9 @@ const void *rtk_tick_input(rtk_tick *tick, rtk_player player, const rtk_type *ty
         return NULL;
     }
     uint32_t place = player.number - 1;
-    return place < game->info.max_players ? ecs->inputs + place * game->input->size
-                                          : game->input->info.defaults;
+    return read_only(ecs, game->input,
+                     place < game->info.max_players ? ecs->inputs + place * game->input->size
+                                                    : game->input->info.defaults);
 }
 
 bool rtk_alive(rtk_tick *tick, rtk_entity entity) {
@@ -216,6 +222,7 @@ bool rtk_alive(rtk_tick *tick, rtk_entity entity) {
 }
 
 rtk_random *rtk_match_random(rtk_tick *tick) {
+    check_rows(ecs_of(tick), RT_COLUMN_MATCH, 0, 1, true);
     rt_match_row *row = rt_edit_row(&ecs_of(tick)->live.store, RT_COLUMN_MATCH, 0);
     return &row->random;
 }

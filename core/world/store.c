@@ -38,12 +38,15 @@ static size_t page_bytes(uint32_t capacity, size_t row_size) {
 // processor sees a plain stream for each, and fetches ahead. NULL if memory ran out.
 static inline rt_shelf *shelf_for(rt_storage *storage, uint32_t column, uint32_t capacity,
                                   size_t size) {
-    if (capacity < RT_PAGE_ROWS || column < RT_FIRST_GAME_COLUMN) {
+    uint32_t index = column;
+    if (storage->write_check) {
+        index = column * (rt_highest_bit(RT_PAGE_ROWS) + 1) + rt_highest_bit(capacity);
+    } else if (capacity < RT_PAGE_ROWS || column < RT_FIRST_GAME_COLUMN) {
         return &storage->pool.shelves[rt_pool_class(size)];
     }
-    return column < RT_COUNT(storage->shelves, rt_shelf) ||
-                   rt_buffer_reach(&storage->shelves, (column + 1) * sizeof(rt_shelf))
-               ? &RT_ITEMS(storage->shelves, rt_shelf)[column]
+    return index < RT_COUNT(storage->shelves, rt_shelf) ||
+                   rt_buffer_reach(&storage->shelves, (index + 1) * sizeof(rt_shelf))
+               ? &RT_ITEMS(storage->shelves, rt_shelf)[index]
                : NULL;
 }
 
@@ -80,6 +83,10 @@ void rt_store_release(rt_store *store) {
         release(store->storage, &store->root->shared, ROOT, 0);
         store->root = NULL;
     }
+}
+
+void rt_page_release(rt_storage *storage, rt_page *page, uint32_t column) {
+    release(storage, &page->shared, PAGE, column);
 }
 
 static rt_node *copy_node(rt_storage *storage, rt_node *old, uint32_t capacity) {

@@ -13,10 +13,18 @@ enum {
     RT_MAX_PAGES = RTK_MAX_ENTITIES / RT_PAGE_ROWS
 };
 
+// What match/write_check.h knows of a page.
+typedef enum rt_watch {
+    RT_UNWATCHED,
+    RT_BEING_WRITTEN,
+    RT_WATCHED
+} rt_watch;
+
 typedef struct rt_shared {
     uint32_t references;
     uint16_t capacity; // rows in a page, children in a node
     bool hashed;
+    uint8_t watch; // an rt_watch
     uint64_t hash;
 } rt_shared;
 
@@ -24,6 +32,8 @@ typedef struct rt_shared {
 typedef struct rt_page {
     rt_shared shared;
     rt_mask present;
+    uint64_t checksum; // this and the next are set while it is watched
+    uint32_t checked_round;
     _Alignas(RT_LINE_BYTES) uint8_t rows[];
 } rt_page;
 
@@ -40,7 +50,11 @@ typedef struct rt_storage {
     rt_space space;
     const rt_columns *columns;
     rt_buffer scratch;
-    rt_buffer shelves; // rt_shelf: one for each column
+    rt_buffer
+        shelves; // rt_shelf: one for each column or, with the next, for each of its page sizes
+    // Or NULL. With one, a page's memory is only reused for its own column, so that a stale
+    // pointer into it keeps its type.
+    struct rt_write_check *write_check;
 } rt_storage;
 
 // A NULL root is an empty world.
@@ -55,6 +69,7 @@ void rt_storage_free(rt_storage *storage);
 
 rt_store rt_store_share(const rt_store *store);
 void rt_store_release(rt_store *store);
+void rt_page_release(rt_storage *storage, rt_page *page, uint32_t column);
 
 static inline void *rt_child(const rt_node *node, uint32_t index) {
     return node && index < node->shared.capacity ? node->children[index] : NULL;

@@ -1,7 +1,7 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_library(retick-checks STATIC
-  audience.c epochs.c fault_identity.c fault_report.c
+  audience.c epochs.c fault_identity.c fault_report.c field_tables.c
   checks.c digest.c game_copy.c handlers.c hashes.c ignored.c ledger_commands.c ledger_events.c
   ledger_resources.c ledger_server_events.c lifecycle.c liveness.c mismatch.c nans.c
   reach.c reference.c)
@@ -31,4 +31,17 @@ if(RETICK_TESTS)
   add_dependencies(checks-tests vault-1-game)
   target_compile_definitions(checks-tests PRIVATE VAULT_GAME="$<TARGET_FILE:vault-1-game>")
   retick_host_games(checks-tests)
+endif()
+
+if(RETICK_TESTS)
+  add_library(pointers-game MODULE tests/pointers.c)
+  set_target_properties(pointers-game PROPERTIES PREFIX "" OUTPUT_NAME pointers)
+  target_include_directories(pointers-game PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+  target_compile_options(pointers-game PRIVATE -g -fno-sanitize=all)
+  retick_strict(pointers-game)
+
+  retick_add_tests(misuse SOURCES tests/misuse_test.c ../cli/tests/terminal.c)
+  add_dependencies(misuse-tests retick pointers-game)
+  target_compile_definitions(misuse-tests PRIVATE POINTERS_GAME="$<TARGET_FILE:pointers-game>"
+    PROGRAM_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 endif()

@@ -1,6 +1,7 @@
 // Builds a game inside a fresh sandbox, with the run's settings as its options.
 #include "checks/game_copy.h"
 
+#include "checks/field_tables.h"
 #include "checks/ignored.h"
 #include "run/suggest.h"
 
@@ -95,6 +96,13 @@ static char *declare(game_copy *copy) {
     if (call.status != RTK_OK) {
         return must_format("the game is refused: %s",
                            call.game ? rtk_game_error(call.game) : rtk_status_name(call.status));
+    }
+    char *unlisted =
+        copy->adapter ? NULL : field_tables_check(copy->source->image, copy->box, call.game);
+    if (unlisted) {
+        problem = must_format("the game is refused: %s", unlisted);
+        free(unlisted);
+        return problem;
     }
     copy->game = call.game;
     return NULL;

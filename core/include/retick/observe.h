@@ -69,6 +69,11 @@ typedef enum rtk_note_kind {
     // These two come before the game's code gets to run.
     RTK_NOTE_RELOADING, // number: the version of a rebuilt game. A headless machine has this too
     RTK_NOTE_PIPELINE,  // text: the name of a pipeline whose views are about to run
+
+    // Never sent. Asking for it makes the runtime check that game code writes to the match through
+    // no read-only or stale pointer, which takes time. The first such write of a match is an ERROR,
+    // with `type`, that is never marked as predicted.
+    RTK_NOTE_CHECK_WRITES,
 } rtk_note_kind;
 
 #define RTK_NOTE_BIT(kind) (UINT64_C(1) << (kind))

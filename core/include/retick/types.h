@@ -99,6 +99,9 @@ struct rtk_type {
     uint32_t size, alignment;
     const rtk_field *(*fields)(const rtk_type *self); // NULL if it has none
     const rtk_type *host;                             // whose local fields these are
+    // Zeroes a value's padding, by which the harness finds a member that the table leaves out. NULL
+    // if the compiler can't tell where padding is.
+    void (*clear_padding)(void *value);
 };
 
 // Gives every field of a value its default, and zeroes its padding. In C++, a member's own
@@ -157,11 +160,27 @@ RTK_END_C
         return fields;                                                                             \
     }                                                                                              \
     RTK_QUIET_END_                                                                                 \
+    RTK_DEFINE_CLEAR_PADDING_(T)                                                                   \
     RTK_MAYBE_UNUSED static const rtk_type T##_rtk_type_ = {                                       \
-        sizeof(rtk_type), name, role, sizeof(T), RTK_ALIGNOF_(T), rtk_fields_##T, host}
+        sizeof(rtk_type), name, role, sizeof(T), RTK_ALIGNOF_(T), rtk_fields_##T, host,             \
+        RTK_CLEAR_PADDING_(T)}
 #define RTK_DEFINE_EMPTY_TYPE(T, name, role)                                                       \
     RTK_MAYBE_UNUSED static const rtk_type T##_rtk_type_ = {                                       \
-        sizeof(rtk_type), name, role, 0, 1, NULL, NULL}
+        sizeof(rtk_type), name, role, 0, 1, NULL, NULL, NULL}
+
+#if defined(__has_builtin)
+#if __has_builtin(__builtin_clear_padding)
+#define RTK_DEFINE_CLEAR_PADDING_(T)                                                               \
+    RTK_MAYBE_UNUSED static void rtk_clear_padding_##T(void *rtk_value_) {                         \
+        __builtin_clear_padding((T *)rtk_value_);                                                  \
+    }
+#define RTK_CLEAR_PADDING_(T) rtk_clear_padding_##T
+#endif
+#endif
+#ifndef RTK_CLEAR_PADDING_
+#define RTK_DEFINE_CLEAR_PADDING_(T)
+#define RTK_CLEAR_PADDING_(T) NULL
+#endif
 
 #define RTK_MEMBER_(m) (((rtk_table_of_ *)0)->m)
 #define RTK_COUNT_(array) (uint32_t)(sizeof(array) / sizeof((array)[0]))
