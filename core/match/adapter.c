@@ -58,9 +58,10 @@ static void step(rtk_match *match, const rtk_record *record) {
 }
 
 static void frame(rtk_match *match, rtk_player player, float dt) {
-    void *instance = ((rt_adapted *)match)->instance;
-    if (instance && rt_adapter_of(match)->frame) {
-        rt_adapter_of(match)->frame(instance, (int)player.number - 1, dt);
+    rt_adapted *self = (rt_adapted *)match;
+    if (self->instance && rt_adapter_of(match)->frame) {
+        self->has_run_frames = true;
+        rt_adapter_of(match)->frame(self->instance, (int)player.number - 1, dt);
     }
 }
 
@@ -136,15 +137,40 @@ static void catch_up(rt_adapted *self, rt_adapted_world *world) {
     }
 }
 
-static void show_loaded(rtk_match *match, const rtk_world *saved) {
-    const rtk_build_desc *host = &match->game->host;
-    bool is_wanted = host->save_reader && host->save_reader->loaded &&
-                     (rt_adapter_of(match)->hash || rt_adapter_of(match)->describe);
-    const rtk_world *now = is_wanted ? rtk_match_snapshot(match) : NULL;
-    if (now) {
-        host->save_reader->loaded(host->save_reader_context, saved, now);
-        rtk_world_release(now);
+// Without frames, only ticks change what `describe` gives, and so a load must bring all of it back,
+// whatever the game's own hash leaves out.
+static rt_adapted_world *snapshot_to_compare(rt_adapted *self, const rt_adapted_world *saved) {
+    rt_adapted_world *now = (rt_adapted_world *)rtk_match_snapshot(&self->match);
+    const rt_buffer *expected = &saved->description;
+    if (now && !self->has_run_frames && expected->size &&
+        (now->description.size != expected->size ||
+         memcmp(now->description.data, expected->data, expected->size) != 0)) {
+        now->hash = rt_hash_fold(now->hash, rt_hash(now->description.data, now->description.size));
     }
+    return now;
+}
+
+// The save after each load also shows a `save` that changes the match, as only some machines make
+// it.
+static void show_loaded(rt_adapted *self, const rt_adapted_world *saved) {
+    const rtk_build_desc *host = &self->match.game->host;
+    const rtk_adapter *adapter = rt_adapter_of(&self->match);
+    const rt_adapted_world *now =
+        host->save_reader && host->save_reader->loaded ? snapshot_to_compare(self, saved) : NULL;
+    if (!now) {
+        return;
+    }
+    bool is_load_alone = adapter->hash || adapter->describe;
+    if (is_load_alone && now->hash != saved->hash) {
+        // If saving again changes it again, the difference may be the save's doing.
+        const rt_adapted_world *again = snapshot_to_compare(self, saved);
+        is_load_alone = again && again->hash == now->hash;
+        rtk_world_release(again ? &again->world : NULL);
+    }
+    if (is_load_alone) {
+        host->save_reader->loaded(host->save_reader_context, &saved->world, &now->world);
+    }
+    rtk_world_release(&now->world);
 }
 
 static void restore(rtk_match *match, const rtk_world *restored) {
@@ -166,7 +192,7 @@ static void restore(rtk_match *match, const rtk_world *restored) {
                     (unsigned)restored->tick);
         }
         self->elapsed = world->elapsed;
-        show_loaded(match, restored);
+        show_loaded(self, world);
     }
     match->has_world = self->instance != NULL;
 }

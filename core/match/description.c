@@ -18,6 +18,9 @@ enum {
     PATH_BYTES = 256
 };
 
+// An ENTER with this bit in place of an index has so many bytes after it, and needs no LEAVE.
+#define BYTES_MARK (UINT64_C(1) << 62)
+
 typedef struct recorder {
     rtk_visitor visitor;
     rt_buffer *out;
@@ -48,16 +51,22 @@ static void record_real(rtk_visitor *visitor, const char *name, double value) {
            isnan(value) ? UINT64_C(0x7ff8000000000000) : rt_load_uint(&value, sizeof value));
 }
 
+static void record_bytes(rtk_visitor *visitor, const char *name, const void *bytes, size_t size) {
+    record(visitor, ENTER, name, BYTES_MARK | size);
+    rt_put_bytes(((recorder *)visitor)->out, bytes, size);
+}
+
 void rt_record_description(const rtk_adapter *adapter, void *instance, rt_buffer *out) {
-    recorder self = {{sizeof(rtk_visitor), record_enter, record_leave, record_integer, record_real},
+    recorder self = {{sizeof(rtk_visitor), record_enter, record_leave, record_integer, record_real,
+                      record_bytes},
                      out};
     adapter->describe(instance, &self.visitor);
 }
 
 typedef struct cursor {
     rt_reader in;
-    bool is_bytes;
-    size_t bytes_read;
+    size_t bytes_read, bytes_left; // of the block of bytes that it is in
+    size_t block_length;           // of that block's path
     uint32_t depth;
     size_t lengths[DEEPEST_PATH + 1]; // of the path, at each depth
     char path[PATH_BYTES];
@@ -66,7 +75,10 @@ typedef struct cursor {
 
 static cursor cursor_over(rt_described world, bool is_bytes) {
     rtk_bytes bytes = is_bytes ? world.saved : world.description;
-    return (cursor){.in = rt_reading(bytes.data, bytes.size), .is_bytes = is_bytes};
+    return (cursor){.in = rt_reading(bytes.data, bytes.size),
+                    .bytes_left = is_bytes ? bytes.size : 0,
+                    .block_length = strlen("bytes"),
+                    .path = "bytes"};
 }
 
 // Puts a name after the path of the present depth, and returns the new length.
@@ -82,12 +94,14 @@ static size_t extend_path(cursor *self, const uint8_t *name, size_t length, int6
 }
 
 static bool next_field(cursor *self) {
-    if (self->is_bytes && self->in.left) {
-        snprintf(self->path, PATH_BYTES, "bytes[%zu]", self->bytes_read++);
-        self->value = (rtk_scalar){RTK_KIND_UINT, .bits = rt_get_uint(&self->in, 1)};
-        return true;
-    }
     while (self->in.left) {
+        if (self->bytes_left) {
+            snprintf(self->path + self->block_length, PATH_BYTES - self->block_length, "[%zu]",
+                     self->bytes_read++);
+            self->bytes_left--;
+            self->value = (rtk_scalar){RTK_KIND_UINT, .bits = rt_get_uint(&self->in, 1)};
+            return true;
+        }
         uint64_t head = rt_get_varint(&self->in);
         entry_kind kind = (entry_kind)(head % 4);
         const uint8_t *name = rt_get_bytes(&self->in, head / 4);
@@ -96,8 +110,15 @@ static bool next_field(cursor *self) {
             self->depth -= self->depth > 0;
             continue;
         }
-        size_t length =
-            extend_path(self, name, (size_t)(head / 4), kind == ENTER ? (int64_t)value : -1);
+        bool is_block = kind == ENTER && value >> 62 == 1;
+        size_t length = extend_path(self, name, (size_t)(head / 4),
+                                    kind == ENTER && !is_block ? (int64_t)value : -1);
+        if (is_block) {
+            self->bytes_read = 0;
+            self->bytes_left = (size_t)(value - BYTES_MARK);
+            self->block_length = length;
+            continue;
+        }
         if (kind != ENTER) {
             self->value =
                 (rtk_scalar){kind == REAL ? RTK_KIND_DOUBLE : RTK_KIND_INT, .bits = value};
@@ -142,11 +163,16 @@ void rt_each_described_field(rt_described world, rt_difference_fn *each, void *c
 }
 
 static void skip_equal_bytes(cursor *a, cursor *b) {
-    while (a->is_bytes && a->in.left && b->in.left && *a->in.at == *b->in.at) {
-        rt_get_bytes(&a->in, 1);
-        rt_get_bytes(&b->in, 1);
-        b->bytes_read = ++a->bytes_read;
+    size_t most = a->bytes_left < b->bytes_left ? a->bytes_left : b->bytes_left, equal = 0;
+    while (equal < most && a->in.at[equal] == b->in.at[equal]) {
+        equal++;
     }
+    rt_get_bytes(&a->in, equal);
+    rt_get_bytes(&b->in, equal);
+    a->bytes_left -= equal;
+    b->bytes_left -= equal;
+    a->bytes_read += equal;
+    b->bytes_read += equal;
 }
 
 static bool comes_later(cursor ahead, const char *path) {

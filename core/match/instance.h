@@ -12,7 +12,7 @@ typedef struct rt_adapted {
     uint32_t instance_number; // from 1
     uint64_t seed, elapsed;
     uint64_t most_elapsed; // a tick up to here is a replay
-    bool catching_up;
+    bool catching_up, has_run_frames;
     uint8_t *inputs;
     size_t last_save_bytes;
     rt_history history;

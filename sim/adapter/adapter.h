@@ -45,6 +45,10 @@ void *adapter_instance(const adapter_copy *copy);
 // names the pointer if it came in a save. Leaves others alone. The text belongs to the copy.
 void adapter_explain_fault(adapter_copy *copy, finding *found);
 
+// How many saves as large as its largest fit in so many bytes: at least 1, and up to `most`. NULL,
+// for a game on the ECS, gives `most`.
+uint32_t adapter_saves_in(const adapter_copy *copy, size_t size_bytes, uint32_t most);
+
 // Whether states are compared by their saved bytes, with or without a state_type, as opposed to the
 // game's own `hash` or `describe`.
 bool adapter_compares_saves(const adapter_copy *copy);

@@ -136,5 +136,12 @@ static void visit_real(rtk_visitor *visitor, const char *name, double value) {
     }
 }
 
-rtk_visitor shared_visitor = {sizeof shared_visitor, visit_enter, visit_leave, visit_integer,
-                              visit_real};
+static void visit_bytes(rtk_visitor *visitor, const char *name, const void *bytes, size_t size) {
+    visitor = caller()->visitor;
+    if (!is_ignored(caller(), name)) {
+        visitor->bytes(visitor, name, bytes, size);
+    }
+}
+
+rtk_visitor shared_visitor = {sizeof shared_visitor, visit_enter, visit_leave,
+                              visit_integer,         visit_real,  visit_bytes};

@@ -3,21 +3,11 @@
 #define RETICK_ADAPTER_INTERNAL_H
 
 #include "adapter/adapter.h"
+#include "adapter/byte_buffer.h"
 #include "adapter/layout.h"
 #include "adapter/mask.h"
-
-typedef struct byte_buffer {
-    uint8_t *data;
-    size_t size, capacity;
-} byte_buffer;
-
-// Keeps the bytes that fit; new ones are zero.
-void byte_buffer_resize(byte_buffer *buffer, size_t size);
-void byte_buffer_set(byte_buffer *buffer, rtk_bytes bytes);
-
-static inline rtk_bytes bytes_of(byte_buffer buffer) {
-    return (rtk_bytes){buffer.data, buffer.size};
-}
+#include "adapter/savediff/tracker.h"
+#include "adapter/witness.h"
 
 // One callback's arguments and result.
 typedef struct callback {
@@ -51,13 +41,6 @@ typedef struct lossy_load {
     char *field, *message, *detail;
 } lossy_load;
 
-// The save that one run of a tick started from, known by the save that it ended with.
-typedef struct tick_start {
-    const uint8_t *result_address;
-    uint64_t result_hash;
-    byte_buffer save; // as it is compared
-} tick_start;
-
 struct adapter_copy {
     sandbox_image *image;
     sandbox *box;
@@ -67,6 +50,7 @@ struct adapter_copy {
     char *name;
     const layout *layout; // NULL without a state_type
     mask ignored;
+    const char *unlocated; // an ignored field that `describe` may have, and the save has not
     bool lists_masked;
     ARRAY_OF(char *) asked; // the options that the game asked for
 
@@ -74,6 +58,7 @@ struct adapter_copy {
     void *instance;
     bool is_alive;
     size_t save_capacity;
+    byte_buffer undelivered; // a save that the caller had no room for, and will ask for again
     ARRAY_OF(foreign_pointer) foreign;
     byte_buffer compared;
     bool is_hidden;
@@ -82,10 +67,8 @@ struct adapter_copy {
     bool has_short_save;
     lossy_load lossy;
 
-    // Only while a witness records.
-    byte_buffer before_advance;
-    bool has_just_advanced; // and no `create`, `load` or `frame` has run since
-    ARRAY_OF(tick_start) starts;
+    save_tracker *tracker; // only while a witness records
+    byte_buffer tracked;
 
     rtk_visitor *visitor; // the runtime's, during `describe`
     ARRAY_OF(size_t) path_lengths;
@@ -103,12 +86,8 @@ void wrapper_fill(adapter_copy *copy);
 // The save is empty if the game faults.
 void wrapper_save(adapter_copy *copy, byte_buffer *out);
 
-// starts.c
-// Called with each save that the runtime makes a world of.
-void starts_note_result(adapter_copy *copy, uint32_t tick, rtk_bytes result);
-// What `advance` made that world's save from, owned by the copy. NULL if it came another way.
-const byte_buffer *starts_find(const adapter_copy *copy, uint32_t tick, rtk_bytes result);
-void starts_clear(adapter_copy *copy);
+// witness.c: NULL unless it is recording.
+save_tracker *witness_make_tracker(witness *self);
 
 // host.c. These two serve all machines, so a game may keep them in its save.
 extern rtk_host shared_host;
@@ -130,16 +109,12 @@ void pointer_token_text(const adapter_copy *copy, uint64_t token, char *text, si
 void pointers_hide_foreign(adapter_copy *copy, rtk_bytes save);
 
 // saves.c
-// A save as it is compared: without padding and ignored bytes, and with tokens for pointers.
+// A save without padding, and with tokens for pointers.
+void save_portable(const adapter_copy *copy, rtk_bytes save, byte_buffer *out);
+// A save as it is compared: the same, without the ignored bytes.
 void save_canonical(const adapter_copy *copy, uint32_t tick, rtk_bytes save, byte_buffer *out);
 // The name of the field that holds a byte, and its extent.
 byte_range save_field_at(const layout *type, size_t offset, char name[FIELD_PATH_BYTES]);
 extern const rtk_save_reader save_reader;
-
-static inline uint64_t word_at(const uint8_t *bytes) {
-    uint64_t word;
-    __builtin_memcpy(&word, bytes, sizeof word);
-    return word;
-}
 
 #endif

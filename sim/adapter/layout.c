@@ -64,6 +64,24 @@ bool layout_walk(const shape *root, const layout_visitor *visitor) {
     return walk_member(&self, &(shape_member){.type = root}, 0);
 }
 
+const shape_member *layout_member_at(const layout *type, size_t offset) {
+    const shape_member *found = NULL;
+    for (const shape *part = type->root; part && offset < part->size;) {
+        const shape *inner = part->item;
+        offset %= inner ? inner->size : part->size;
+        for (size_t i = 0; !inner && i < part->members.count; i++) {
+            const shape_member *member = &part->members.items[i];
+            if (offset - member->offset < member->type->size) {
+                found = member;
+                inner = member->type;
+                offset -= member->offset;
+            }
+        }
+        part = inner;
+    }
+    return found;
+}
+
 static uint8_t bits_in_byte(uint32_t first_bit, uint32_t bit_count, size_t byte) {
     uint8_t bits = bit_count ? 0 : UINT8_MAX;
     for (size_t bit = byte * 8; bit_count && bit < byte * 8 + 8; bit++) {

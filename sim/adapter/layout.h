@@ -79,6 +79,8 @@ typedef struct layout_visitor {
 
 // Visits the fields in the order of their declaration. False if the visitor ended the walk.
 bool layout_walk(const shape *root, const layout_visitor *visitor);
+// The innermost member of a struct that holds this byte, or NULL.
+const shape_member *layout_member_at(const layout *type, size_t offset);
 // Which bits of the byte at `offset` belong to the field.
 uint8_t layout_field_bits(const layout_field *field, size_t offset);
 // Fills in the rest of a layout from its root.

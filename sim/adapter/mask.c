@@ -134,8 +134,21 @@ static char *add_fields(mask *self, const char *pattern, const layout *type) {
     return problem;
 }
 
+const char *mask_passed_over(const char *const *entries, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(entries[i], MASK_SAVES_FOR_DESCRIBE) == 0) {
+            return "describe";
+        }
+        if (strcmp(entries[i], MASK_SAVES_FOR_HASH) == 0 ||
+            strcmp(entries[i], MASK_DESCRIBE_FOR_HASH) == 0) {
+            return "hash";
+        }
+    }
+    return NULL;
+}
+
 bool mask_entry_is_found(const char *entry) {
-    return skip(&entry, MASK_HARMLESS " bytes[");
+    return mask_passed_over(&entry, 1) || skip(&entry, MASK_HARMLESS " bytes[");
 }
 
 char *mask_add(mask *self, const char *entry, const layout *type) {
@@ -168,17 +181,21 @@ void mask_clear(mask *self) {
     *self = (mask){0};
 }
 
-void mask_apply(const mask *self, uint32_t tick, uint8_t *save, size_t size) {
+size_t mask_apply(const mask *self, uint32_t tick, uint8_t *save, size_t size) {
     for (size_t i = 0; i < self->ranges.count; i++) {
         masked_range range = self->ranges.items[i];
         if (range.ends && rtk_ticks_after(tick, range.last_tick) > 0) {
             continue;
+        }
+        if (range.bytes.end > RTK_MAX_SAVE_BYTES && range.bytes.start < size) {
+            size = range.bytes.start;
         }
         size_t end = range.bytes.end < size ? range.bytes.end : size;
         for (size_t at = range.bytes.start; at < end; at++) {
             save[at] &= (uint8_t)~range.bits;
         }
     }
+    return size;
 }
 
 bool mask_covers(const mask *self, const char *path) {

@@ -5,6 +5,7 @@
 //     bytes[8..11,40]               bytes of the save, both ends included
 //     bytes[8..11] until tick 83    only up to and including that tick
 //     harmless bytes[8..11]         the same, but found by experiment, and good for one run alone
+//     saves instead of hash         also found by experiment: the game's checksum misses a desync
 #ifndef RETICK_ADAPTER_MASK_H
 #define RETICK_ADAPTER_MASK_H
 
@@ -29,9 +30,15 @@ typedef struct mask {
 } mask;
 
 #define MASK_HARMLESS "harmless"
+#define MASK_SAVES_FOR_HASH "saves instead of hash"
+#define MASK_SAVES_FOR_DESCRIBE "saves instead of describe"
+#define MASK_DESCRIBE_FOR_HASH "describe instead of hash"
 
 // Whether the entry was found by experiment, as opposed to given by a user.
 bool mask_entry_is_found(const char *entry);
+
+// "hash" or "describe", if one of the entries passes that callback over; or NULL.
+const char *mask_passed_over(const char *const *entries, size_t count);
 
 // Adds an entry for a game that is compared by its saves, of a type or else NULL. Returns what is
 // wrong with the entry, for the caller to free, or NULL.
@@ -40,7 +47,8 @@ char *mask_add(mask *self, const char *entry, const layout *type);
 char *mask_add_described(mask *self, const char *entry);
 void mask_clear(mask *self);
 
-void mask_apply(const mask *self, uint32_t tick, uint8_t *save, size_t size);
+// Returns the size that is left: a range that runs to the limit of a save cuts the rest off.
+size_t mask_apply(const mask *self, uint32_t tick, uint8_t *save, size_t size);
 bool mask_covers(const mask *self, const char *path);
 
 #endif

@@ -61,12 +61,24 @@ static char *with_subject(const char *subject, const char *name, char *problem) 
     return text;
 }
 
+// With `describe`, an entry names a described field, and the same field of the save if it can.
+static char *read_entry(adapter_copy *copy, const char *entry) {
+    char *problem = mask_add(&copy->ignored, entry, copy->layout);
+    if (!copy->desk->game.describe || mask_entry_is_found(entry)) {
+        return problem;
+    }
+    bool is_in_save = !problem;
+    free(problem);
+    copy->unlocated = is_in_save ? copy->unlocated : entry;
+    problem = mask_add_described(&copy->ignored, entry);
+    copy->ignored.paths.items[copy->ignored.paths.count - 1].has_covered = is_in_save;
+    return problem;
+}
+
 static char *read_ignored(adapter_copy *copy) {
-    const rtk_adapter *game = &copy->desk->game;
     for (size_t i = 0; i < copy->options->ignored_count; i++) {
         const char *entry = copy->options->ignored[i];
-        char *problem = game->describe ? mask_add_described(&copy->ignored, entry)
-                                       : mask_add(&copy->ignored, entry, copy->layout);
+        char *problem = mask_passed_over(&entry, 1) ? NULL : read_entry(copy, entry);
         if (problem) {
             return with_subject("can't ignore", entry, problem);
         }
@@ -100,8 +112,12 @@ static char *take_adapter(adapter_copy *copy, const entry_call *call) {
 adapter_copy *adapter_open(sandbox_image *image, sandbox *box, const run_options *options,
                            char **error) {
     adapter_copy *copy = must_allocate(1, sizeof *copy);
-    *copy = (adapter_copy){
-        .image = image, .box = box, .options = options, .desk = make_desk(box, options)};
+    *copy = (adapter_copy){.image = image,
+                           .box = box,
+                           .options = options,
+                           .desk = make_desk(box, options),
+                           .tracker = witness_make_tracker(options->witness)};
+    sandbox_lift_alloc_limit(box); // the runtime keeps many saves, which is not the game's doing
     copies[sandbox_get_traits(box)->slot] = copy;
     entry_call call = {.desk = copy->desk};
     bool faulted = sandbox_call(box, enter, &call) != NULL;
@@ -122,7 +138,9 @@ void adapter_close(adapter_copy *copy) {
         free(copy->asked.items[i]);
     }
     mask_clear(&copy->ignored);
-    starts_clear(copy);
+    tracker_destroy(copy->tracker);
+    free(copy->tracked.data);
+    free(copy->undelivered.data);
     free((void *)copy->asked.items);
     free(copy->foreign.items);
     free(copy->path_lengths.items);
@@ -145,6 +163,11 @@ void adapter_prepare_build(adapter_copy *copy, rtk_build_desc *desc) {
 
 void *adapter_instance(const adapter_copy *copy) {
     return copy->is_alive ? copy->instance : NULL;
+}
+
+uint32_t adapter_saves_in(const adapter_copy *copy, size_t size_bytes, uint32_t most) {
+    size_t count = copy && copy->save_capacity ? size_bytes / copy->save_capacity : SIZE_MAX;
+    return count >= most ? most : count ? (uint32_t)count : 1;
 }
 
 bool adapter_compares_saves(const adapter_copy *copy) {

@@ -10,24 +10,6 @@ enum {
     VALUE_TEXT_BYTES = 240
 };
 
-void byte_buffer_resize(byte_buffer *buffer, size_t size) {
-    if (size >= buffer->capacity) {
-        buffer->capacity = size + size / 2 + 1;
-        buffer->data = must_have(realloc(buffer->data, buffer->capacity));
-    }
-    if (size > buffer->size) {
-        memset(buffer->data + buffer->size, 0, size - buffer->size);
-    }
-    buffer->size = size;
-}
-
-void byte_buffer_set(byte_buffer *buffer, rtk_bytes bytes) {
-    byte_buffer_resize(buffer, bytes.size);
-    if (bytes.size) {
-        memcpy(buffer->data, bytes.data, bytes.size);
-    }
-}
-
 static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
@@ -47,7 +29,7 @@ static void drop_padding(uint8_t *save, const uint8_t *used_bits, size_t size) {
     }
 }
 
-static void make_portable(const adapter_copy *copy, rtk_bytes save, byte_buffer *out) {
+void save_portable(const adapter_copy *copy, rtk_bytes save, byte_buffer *out) {
     byte_buffer_set(out, save);
     if (copy->layout) {
         drop_padding(out->data, copy->layout->used_bits, smaller(out->size, typed_bytes(copy)));
@@ -56,14 +38,13 @@ static void make_portable(const adapter_copy *copy, rtk_bytes save, byte_buffer 
 }
 
 void save_canonical(const adapter_copy *copy, uint32_t tick, rtk_bytes save, byte_buffer *out) {
-    make_portable(copy, save, out);
-    mask_apply(&copy->ignored, tick, out->data, out->size);
+    save_portable(copy, save, out);
+    out->size = mask_apply(&copy->ignored, tick, out->data, out->size);
 }
 
 static uint64_t hash_save(void *context, uint32_t tick, rtk_bytes save) {
     adapter_copy *copy = context;
-    if (copy->options->witness) {
-        starts_note_result(copy, tick, save);
+    if (copy->tracker) {
         return 0;
     }
     save_canonical(copy, tick, save, &copy->compared);
@@ -210,7 +191,7 @@ static bool has_token_at(byte_buffer save, size_t at) {
 static void list_bytes(listing *list, size_t at) {
     static const shape byte = {.kind = SHAPE_UNSIGNED, .size = 1};
     static const shape pointer = {.kind = SHAPE_POINTER, .size = sizeof(uint64_t)};
-    while (at < list->shown[0].size || at < list->shown[1].size) {
+    while (at < list->compared[0].size || at < list->compared[1].size) {
         bool is_pointer = has_token_at(list->shown[0], at) || has_token_at(list->shown[1], at);
         char path[FIELD_PATH_BYTES];
         layout_field field = {.path = path, .type = is_pointer ? &pointer : &byte};
@@ -231,13 +212,15 @@ static bool list_saves(void *context, uint32_t tick, const rtk_bytes *saves, siz
     const adapter_copy *copy = context;
     listing list = {.copy = copy, .sides = count, .each = each, .context = each_context};
     for (size_t i = 0; i < count; i++) {
-        make_portable(copy, saves[i], &list.shown[i]);
+        save_portable(copy, saves[i], &list.shown[i]);
         save_canonical(copy, tick, saves[i], &list.compared[i]);
     }
     if (count == 1) {
-        memset(list.compared[0].data, UINT8_MAX, list.compared[0].size);
-        mask_apply(copy->lists_masked ? &(mask){0} : &copy->ignored, tick, list.compared[0].data,
-                   list.compared[0].size);
+        byte_buffer *shown_bits = &list.compared[0];
+        byte_buffer_resize(shown_bits, saves[0].size);
+        memset(shown_bits->data, UINT8_MAX, shown_bits->size);
+        shown_bits->size = mask_apply(copy->lists_masked ? &(mask){0} : &copy->ignored, tick,
+                                      shown_bits->data, shown_bits->size);
     }
     if (!copy->layout ||
         layout_walk(copy->layout->root, &(layout_visitor){has_news, list_field, &list})) {

@@ -1,8 +1,8 @@
-// Tells bytes that merely differ from a desync, for a game that is compared by its saves.
+// Decides whether an adapter's saves agree, whatever the game's own `hash` or `describe` says.
 //
-// A run that finds such a desync is made again with a witness: all saves then count as equal, and
-// each machine's are recorded. Experiments on that record show which differences affect play. A
-// third run leaves out those that don't, and is the one that counts.
+// A run in which saves differ is made again, with all saves counting as equal and their differences
+// recorded. Experiments on that record show whether any affects play. A last run leaves out those
+// that don't, and is the one that counts. docs/comparing.md has the rules.
 #ifndef RETICK_ADAPTER_WITNESS_H
 #define RETICK_ADAPTER_WITNESS_H
 
@@ -14,22 +14,42 @@ typedef struct witness witness;
 typedef bool run_attempt(void *context, const run_options *options, outcome *result, char **error);
 
 // Makes as many attempts as that takes, which is one for most runs. *result must be empty. No
-// sandbox may be alive. Bytes that an earlier run found harmless are judged afresh.
+// sandbox may be alive. Bytes that an earlier run found harmless are judged afresh. It fails as an
+// attempt does, and also if the experiments can't decide.
 bool witness_run(run_attempt *attempt, void *context, const run_options *options, outcome *result,
                  char **error);
 
-// A world that a server has settled, or that another machine or a reference run holds to be so.
-typedef struct sighting {
-    const void *match, *machine; // any addresses that tell matches, and their machines, apart
+// Empties the outcome of an attempt that doesn't count, and removes its trace.
+void witness_discard(outcome *result);
+
+// ---- What an attempt tells its options' witness. These do nothing without one, or on the ECS.
+
+typedef struct settled_world {
+    uintptr_t match; // any number that tells matches apart
     const adapter_copy *copy;
     const rtk_world *world;
-    const rtk_note *settled; // the server's note, on the server alone
+    const rtk_record *record; // NULL for the match's first world
+    bool was_loaded;          // that first world came from a save, and not from `create`
     uint64_t now_us;
-} sighting;
+} settled_world;
 
-// These do nothing without a witness.
-void witness_see(witness *self, const sighting *seen);
+// A world that a client has confirmed, or that a reference run has made.
+typedef struct confirmed_world {
+    uintptr_t match;
+    const adapter_copy *copy, *server_copy;
+    const rtk_world *world;
+    const rtk_world *server_world; // of the same tick; NULL if it is no longer kept
+} confirmed_world;
+
+// Each of the server's worlds, in order.
+void witness_settle(witness *self, const settled_world *settled);
+void witness_confirm(witness *self, const confirmed_world *confirmed);
+// The run had a desync that its scenario expected.
+void witness_note_expected_desync(witness *self);
 // Makes the experiments, once the run's sandboxes are gone.
 void witness_judge(witness *self, sandbox_image *image, const run_options *options);
+
+// Whether this is the attempt in which all saves count as equal.
+bool witness_is_recording(const witness *self);
 
 #endif

@@ -41,6 +41,29 @@ static callback call_game(adapter_copy *copy, void (*run)(void *), callback call
     return call;
 }
 
+static size_t save_to_exchange(adapter_copy *copy);
+
+static void track_save(adapter_copy *copy, rtk_bytes save, const void *kept_at) {
+    if (copy->tracker) {
+        save_portable(copy, save, &copy->tracked);
+        tracker_note_save(copy->tracker, copy->tracked, kept_at);
+    }
+}
+
+// A tracker must see what the calls since the last save have changed.
+static void before_call(adapter_copy *copy, tracked_call next) {
+    if (copy->tracker && tracker_needs_save(copy->tracker, next)) {
+        size_t size = save_to_exchange(copy);
+        track_save(copy, (rtk_bytes){exchange.bytes, size}, NULL);
+    }
+}
+
+static void after_call(adapter_copy *copy, tracked_call made) {
+    if (copy->tracker) {
+        tracker_note_call(copy->tracker, made, copy->tracked);
+    }
+}
+
 static void run_create(void *argument) {
     callback *call = argument;
     call->instance = call->game->create(call->buffer);
@@ -50,12 +73,12 @@ static void run_create(void *argument) {
 static void *wrapped_create(const rtk_setup *setup) {
     adapter_copy *copy = adapter_in(sandbox_current());
     copy->host = setup->host;
-    copy->has_just_advanced = false;
     copy->desk->setup = (rtk_setup){sizeof *setup, setup->seed, setup->players, &shared_host};
     callback call = call_game(copy, run_create, (callback){.buffer = &copy->desk->setup});
     copy->instance = call.instance;
     pointers_note_instance(copy, call.size);
     copy->is_alive = call.instance != NULL;
+    after_call(copy, TRACKED_CREATE);
     return call.instance ? copy : NULL;
 }
 
@@ -79,11 +102,7 @@ static void run_advance(void *argument) {
 
 static void wrapped_advance(void *game, const void *inputs, uint64_t present) {
     adapter_copy *copy = game;
-    bool is_witnessed = copy->options->witness && copy->host;
-    copy->has_just_advanced = false;
-    if (is_witnessed) {
-        wrapper_save(copy, &copy->before_advance);
-    }
+    before_call(copy, TRACKED_ADVANCE);
     size_t size = copy->wrapper.input_size;
     memset(copy->desk->inputs, 0, size * copy->wrapper.max_players);
     for (size_t place = 0; size && place < copy->wrapper.max_players; place++) {
@@ -92,7 +111,7 @@ static void wrapped_advance(void *game, const void *inputs, uint64_t present) {
         }
     }
     call_game(copy, run_advance, (callback){.buffer = copy->desk->inputs, .bits = present});
-    copy->has_just_advanced = is_witnessed;
+    after_call(copy, TRACKED_ADVANCE);
 }
 
 static void run_save(void *argument) {
@@ -122,8 +141,8 @@ static size_t offer_room(adapter_copy *copy, size_t room) {
     return size;
 }
 
-static size_t wrapped_save(void *game, void *buffer, size_t capacity) {
-    adapter_copy *copy = game;
+// Returns the size, or 0 if the game has faulted.
+static size_t save_to_exchange(adapter_copy *copy) {
     size_t size = offer_room(copy, copy->save_capacity);
     if (size > copy->save_capacity) {
         copy->save_capacity = size;
@@ -140,11 +159,27 @@ static size_t wrapped_save(void *game, void *buffer, size_t capacity) {
         return 0;
     }
     copy->has_short_save |= copy->layout && size < copy->layout->root->size;
-    if (size <= capacity) {
-        memcpy(buffer, exchange.bytes, size);
-    }
-    clean_exchange(0);
     return size;
+}
+
+// A `save` may have side effects, so a caller that needs more room doesn't make the game save
+// twice.
+static size_t wrapped_save(void *game, void *buffer, size_t capacity) {
+    adapter_copy *copy = game;
+    rtk_bytes save = bytes_of(copy->undelivered);
+    if (!save.size) {
+        save.size = save_to_exchange(copy);
+        save.data = exchange.bytes;
+    }
+    if (save.size > capacity && !copy->undelivered.size) {
+        byte_buffer_set(&copy->undelivered, save);
+    } else if (save.size && save.size <= capacity) {
+        memcpy(buffer, save.data, save.size);
+        track_save(copy, save, buffer);
+        free(copy->undelivered.data);
+        copy->undelivered = (byte_buffer){0};
+    }
+    return save.size;
 }
 
 void wrapper_save(adapter_copy *copy, byte_buffer *out) {
@@ -162,13 +197,17 @@ static void run_load(void *argument) {
 
 static bool wrapped_load(void *game, const void *buffer, size_t size) {
     adapter_copy *copy = game;
-    copy->has_just_advanced = false;
+    before_call(copy, TRACKED_LOAD);
     if (!(copy->wrapper.flags & RTK_LOCAL_SAVES)) {
         pointers_hide_foreign(copy, (rtk_bytes){buffer, size});
     }
     uint8_t *bytes = memcpy(clean_exchange(size), buffer, size);
     bool loaded = call_game(copy, run_load, (callback){.buffer = bytes, .size = size}).bits;
     clean_exchange(0);
+    if (copy->tracker) {
+        save_portable(copy, (rtk_bytes){buffer, size}, &copy->tracked);
+    }
+    after_call(copy, TRACKED_LOAD);
     if (!loaded) {
         sandbox_fail(copy->box, "`load` refused the %zu bytes that `save` wrote%s", size,
                      copy->wrapper.flags & RTK_LOCAL_SAVES
@@ -206,8 +245,9 @@ static void run_frame(void *argument) {
 
 static void wrapped_frame(void *game, int local_player, float dt) {
     adapter_copy *copy = game;
-    copy->has_just_advanced = false;
+    before_call(copy, TRACKED_FRAME);
     call_game(copy, run_frame, (callback){.player = local_player, .dt = dt});
+    after_call(copy, TRACKED_FRAME);
 }
 
 static void run_bot(void *argument) {
@@ -232,10 +272,21 @@ bool adapter_bot(adapter_copy *copy, int player, uint64_t random, void *input) {
     return !sandbox_last_fault(copy->box);
 }
 
+static bool has_entry(const run_options *options, const char *entry) {
+    for (size_t i = 0; i < options->ignored_count; i++) {
+        if (strcmp(options->ignored[i], entry) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // A missing callback stays missing, for the runtime to refuse. No field can be taken out of the
 // game's own hash, so that isn't used once any is ignored.
 void wrapper_fill(adapter_copy *copy) {
     const rtk_adapter *game = &copy->desk->game;
+    bool uses_saves = has_entry(copy->options, MASK_SAVES_FOR_HASH) ||
+                      has_entry(copy->options, MASK_SAVES_FOR_DESCRIBE);
     uint32_t least = game->min_players > 2 ? game->min_players : 2;
     copy->wrapper = (rtk_adapter){
         .struct_size = sizeof copy->wrapper,
@@ -251,7 +302,7 @@ void wrapper_fill(adapter_copy *copy) {
         .save = game->save ? wrapped_save : NULL,
         .load = game->load ? wrapped_load : NULL,
         .hash = game->hash && copy->options->ignored_count == 0 ? wrapped_hash : NULL,
-        .describe = game->describe ? wrapped_describe : NULL,
+        .describe = game->describe && !uses_saves ? wrapped_describe : NULL,
         .frame = game->frame ? wrapped_frame : NULL,
         .bot = game->bot ? wrapped_bot : NULL,
         .hoped_states = game->hoped_states,

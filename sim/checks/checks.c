@@ -248,7 +248,10 @@ void checks_note(checked_machine *machine, const rtk_note *note) {
         }
         break;
     default:
-        reach_note(machine, note);
+        // To keep an adapter's live world takes a save, which the other machines wouldn't make.
+        if (note->kind != RTK_NOTE_TICK_END || !machine->copy->adapter) {
+            reach_note(machine, note);
+        }
         if (note->side == RTK_SIDE_SERVER) {
             note_on_server(machine, note);
         } else if (note->side == RTK_SIDE_CLIENT) {

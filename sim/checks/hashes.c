@@ -11,6 +11,7 @@
 enum {
     KEPT_WORLDS = 512,
     KEPT_HASHES = 1 << 16,
+    KEPT_BYTES = 512 << 20, // of an adapter's saves
 };
 
 // Both are rings, by the match's age in ticks.
@@ -52,7 +53,8 @@ static uint64_t ticks_needed(const checked_match *match) {
         }
         needed = machine->running && ago > needed ? ago : needed;
     }
-    return needed < KEPT_WORLDS ? (uint64_t)needed : KEPT_WORLDS - 1;
+    uint64_t most = adapter_saves_in(match->host->copy->adapter, KEPT_BYTES, KEPT_WORLDS - 1);
+    return (uint64_t)needed < most ? (uint64_t)needed : most;
 }
 
 static void remember(checked_match *match, const rtk_world *world) {
@@ -102,22 +104,26 @@ void hashes_check_world(checked_machine *machine, const checked_match *match,
     }
 }
 
-void hashes_show_witness(const checked_match *match, const game_copy *copy, const rtk_world *world,
-                         const rtk_note *settled) {
-    witness_see(copy->source->options->witness,
-                &(sighting){match, copy, copy->adapter, world, settled, match->host->all->now_us});
+void hashes_show_witness(const checked_match *match, const game_copy *copy,
+                         const rtk_world *world) {
+    witness_confirm(copy->source->options->witness,
+                    &(confirmed_world){(uintptr_t)match, copy->adapter, match->host->copy->adapter,
+                                       world, hashes_world_at(match, rtk_world_tick(world))});
 }
 
 void hashes_note(checked_machine *machine, const rtk_note *note) {
     if (note->side == RTK_SIDE_SERVER) {
         if (note->kind == RTK_NOTE_WORLD || note->kind == RTK_NOTE_CONFIRMED) {
             remember(machine->hosted, note->world);
-            hashes_show_witness(machine->hosted, machine->copy, note->world, note);
+            witness_settle(machine->copy->source->options->witness,
+                           &(settled_world){(uintptr_t)machine->hosted, machine->copy->adapter,
+                                            note->world, note->record,
+                                            .now_us = machine->all->now_us});
         }
     } else if (note->kind == RTK_NOTE_CONFIRMED) {
         hashes_check_world(machine, machine->joined, note->world);
         if (machine->joined) {
-            hashes_show_witness(machine->joined, machine->copy, note->world, NULL);
+            hashes_show_witness(machine->joined, machine->copy, note->world);
         }
     } else if (note->kind == RTK_NOTE_DESYNC && machine->joined) {
         report(machine, machine->joined, note->world);

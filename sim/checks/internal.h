@@ -144,9 +144,8 @@ bool mismatch_report(const checked_machine *machine, const mismatch *worlds);
 void hashes_note(checked_machine *machine, const rtk_note *note);
 void hashes_check_world(checked_machine *machine, const checked_match *match,
                         const rtk_world *world);
-// `settled` is the server's note, for its own worlds.
-void hashes_show_witness(const checked_match *match, const game_copy *copy, const rtk_world *world,
-                         const rtk_note *settled);
+// For a world that a client has confirmed, or that a reference run has made.
+void hashes_show_witness(const checked_match *match, const game_copy *copy, const rtk_world *world);
 bool hashes_had(const checked_match *match, const rtk_world *world);
 // The server's world of that tick, or NULL if it isn't kept.
 const rtk_world *hashes_world_at(const checked_match *match, uint32_t tick);

@@ -1,6 +1,7 @@
 // Words a desync: the first fields in which two worlds differ, with both values side by side.
 #include "checks/mismatch.h"
 
+#include "adapter/mask.h"
 #include "checks/ignored.h"
 #include "checks/internal.h"
 
@@ -82,7 +83,12 @@ bool mismatch_text_add(void *context, const rtk_difference *difference) {
     return ++words->count < COUNTED_DIFFERENCES;
 }
 
-char *mismatch_words(const char *expected_name, const char *name) {
+char *mismatch_words(const run_options *options, const char *expected_name, const char *name) {
+    const char *passed_over = mask_passed_over(options->ignored, options->ignored_count);
+    if (passed_over) {
+        return must_format("differs from \"%s\" in state that the game's `%s` leaves out",
+                           expected_name, passed_over);
+    }
     return strcmp(expected_name, name) == 0 ? must_copy("differs from its own server")
                                             : must_format("differs from \"%s\"", expected_name);
 }
@@ -134,7 +140,7 @@ bool mismatch_report(const checked_machine *machine, const mismatch *worlds) {
     found.field = field;
     found.cause = "unknown";
     found.detail = detail;
-    char *differs = mismatch_words(worlds->expected_name, machine->name);
+    char *differs = mismatch_words(options, worlds->expected_name, machine->name);
     check_fail(machine, found, "%s", differs);
     free(differs);
     const checks_desc *desc = &machine->all->desc;

@@ -2,12 +2,14 @@
 #ifndef RETICK_CHECKS_MISMATCH_H
 #define RETICK_CHECKS_MISMATCH_H
 
+#include "run/options.h"
+
 #include <retick/inspect.h>
 
 typedef struct mismatch_text mismatch_text;
 
 // What follows the machine's name in the finding's message. The caller frees it.
-char *mismatch_words(const char *expected_name, const char *name);
+char *mismatch_words(const run_options *options, const char *expected_name, const char *name);
 
 // Borrows the names of the two machines. A host that plays can be both.
 mismatch_text *mismatch_text_begin(const char *left, const char *right);

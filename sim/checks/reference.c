@@ -114,7 +114,7 @@ static bool agrees(const checked_machine *host, reference *run, const rtk_note *
         check_fail(host, broken_at(name, note->tick), "has a reference run that is out of memory");
         return false;
     }
-    hashes_show_witness(host->hosted, run->copy, run->world, NULL);
+    hashes_show_witness(host->hosted, run->copy, run->world);
     mismatch worlds = {.check = name,
                        .expected_name = name,
                        .expected = run->world,

@@ -5,6 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    PREDICTED_BYTES = 256 << 20,
+    USUAL_WINDOW_TICKS = 64,
+};
+
 // Something that a machine's runtime is asked to do, inside its sandbox.
 typedef struct request {
     member *machine;
@@ -28,6 +33,12 @@ static rtk_status host(const request *asked) {
     return rtk_machine_host(asked->machine->shown.runtime, &desc);
 }
 
+// A client keeps a save for each tick that it predicts, so large saves mean fewer ticks.
+static uint32_t affordable_ticks(const member *machine, uint32_t ticks) {
+    const member *first = machine->sim->members.items[0];
+    return adapter_saves_in(first->copy->adapter, PREDICTED_BYTES, ticks);
+}
+
 static rtk_status join(const request *asked) {
     const action *step = asked->step;
     rtk_machine *runtime = asked->machine->shown.runtime;
@@ -35,7 +46,10 @@ static rtk_status join(const request *asked) {
                           .server = asked->server,
                           .spectator = step->join.spectator,
                           .token = step->join.rejoin ? asked->machine->token : 0,
-                          .window_ticks = step->join.window_ticks,
+                          .window_ticks =
+                              step->join.window_ticks
+                                  ? step->join.window_ticks
+                                  : affordable_ticks(asked->machine, USUAL_WINDOW_TICKS),
                           .timeout_us = step->join.timeout_us};
     rtk_status status = rtk_machine_join(runtime, &desc);
     return status == RTK_OK && step->join.sync_test_ticks
@@ -53,7 +67,8 @@ static rtk_status answer(const request *asked) {
     case ACTION_INPUT: return rtk_machine_set_input(runtime, step->data);
     case ACTION_COMMAND: return rtk_machine_send(runtime, (rtk_value){asked->command, step->data});
     case ACTION_ROLL_BACK:
-        return rtk_machine_roll_back(runtime, step->roll_back.ticks,
+        return rtk_machine_roll_back(runtime,
+                                     affordable_ticks(asked->machine, step->roll_back.ticks),
                                      (rtk_player){step->roll_back.player}, step->data);
     case ACTION_FETCH_WORLD: return rtk_machine_fetch_world(runtime);
     case ACTION_SERVER_COMMAND:

@@ -60,6 +60,9 @@ void cluster_report(void *context, const finding *found) {
             }
         }
     }
+    if (is_expected && found->kind == FINDING_DESYNC) {
+        witness_note_expected_desync(sim->source.options->witness);
+    }
     // What comes after the first finding is mostly its consequence.
     if (!is_expected && !cluster_failed(sim)) {
         outcome_add_finding(sim->result, found);
@@ -143,8 +146,15 @@ const plan *cluster_plan(const cluster *sim) {
 }
 
 void cluster_watch_server(cluster *sim, uint32_t node, rtk_observer observer) {
-    sim->watched_node = node;
-    sim->watcher = observer;
+    *ARRAY_PUSH(&sim->watchers) = (server_watcher){node, observer};
+}
+
+void cluster_stop_watching(cluster *sim, const void *context) {
+    for (size_t i = sim->watchers.count; i-- > 0;) {
+        if (sim->watchers.items[i].observer.context == context) {
+            sim->watchers.items[i] = sim->watchers.items[--sim->watchers.count];
+        }
+    }
 }
 
 uint64_t cluster_reached(const cluster *sim, const char *state) {
@@ -233,7 +243,7 @@ static void write_outcome(const cluster *sim) {
 
 static const plan *plan_for_trace(const cluster *sim) {
     plan *witnessed = sim->source.options->witnessed_plan;
-    if (witnessed && sim->source.options->witness) {
+    if (witnessed && witness_is_recording(sim->source.options->witness)) {
         *witnessed = plan_copy(&sim->recorded);
     }
     return witnessed && witnessed->actions.count ? witnessed : &sim->recorded;
@@ -266,6 +276,7 @@ void cluster_destroy(cluster *sim) {
     plan_clear(&sim->recorded);
     outcome_clear(&sim->expected);
     free(sim->came.items);
+    free(sim->watchers.items);
     free(sim->drops.items);
     free(sim->copies.items);
     free(sim->members.items);

@@ -120,6 +120,8 @@ const plan *cluster_plan(const cluster *sim);
 // From now on, the server's notes of this machine also go to the observer, whose `kinds` don't
 // count.
 void cluster_watch_server(cluster *sim, uint32_t node, rtk_observer observer);
+// Removes the observer that has this context.
+void cluster_stop_watching(cluster *sim, const void *context);
 
 // How often a state was reached so far: one of the game's own, or one of docs/checks.md.
 uint64_t cluster_reached(const cluster *sim, const char *state);

@@ -51,6 +51,11 @@ typedef struct chosen_drop {
 typedef void note_filter(void *context, const cluster_machine *machine, checked_machine *checked,
                          const rtk_note *note);
 
+typedef struct server_watcher {
+    uint32_t node;
+    rtk_observer observer;
+} server_watcher;
+
 struct cluster {
     game_source source;
     outcome *result;
@@ -71,8 +76,7 @@ struct cluster {
     const char *waiting_for;
     outcome expected;    // the first finding for each expectation
     ARRAY_OF(bool) came; // for each expectation
-    rtk_observer watcher;
-    uint32_t watched_node;
+    ARRAY_OF(server_watcher) watchers;
     onlooker looking;
     note_filter *filter;
     void *filter_context;

@@ -114,9 +114,11 @@ static void take_note(void *context, const rtk_note *note) {
     } else {
         checks_note(machine->checked, note);
     }
-    if (sim->watcher.note && note->side == RTK_SIDE_SERVER &&
-        machine->shown.node == sim->watched_node) {
-        sim->watcher.note(sim->watcher.context, note);
+    for (size_t i = 0; note->side == RTK_SIDE_SERVER && i < sim->watchers.count; i++) {
+        const server_watcher *watcher = &sim->watchers.items[i];
+        if (watcher->node == machine->shown.node) {
+            watcher->observer.note(watcher->observer.context, note);
+        }
     }
     // The game's unset variables must not hold what the checks left on the stack.
     if (note->kind == RTK_NOTE_CALL_BEGIN || note->kind == RTK_NOTE_VIEW_BEGIN) {

@@ -18,7 +18,7 @@ typedef struct comparison {
     sandbox_image *image;
     replay_verdict *verdict;
     bool serves[RTK_TRACE_MAX_MACHINES], joins[RTK_TRACE_MAX_MACHINES];
-    bool is_peer[RTK_TRACE_MAX_MACHINES], has_servers, has_our_hashes;
+    bool is_peer[RTK_TRACE_MAX_MACHINES], has_servers, has_our_hashes, compares_saves;
 
     uint64_t end_step; // at which the earliest finding so far came to light
     bool has_parted;
@@ -76,6 +76,9 @@ static void pass(comparison *self, bool plain, step_watcher *watch) {
     if (!play) {
         return;
     }
+    const adapter_copy *adapter = replay_copy(play)->adapter;
+    self->verdict->is_adapter = adapter != NULL;
+    self->compares_saves = adapter && adapter_compares_saves(adapter);
     rtk_step step = {0};
     for (const rtk_step *next;
          !replay_finding(play) && (next = replay_peek(play)) && next->index < self->end_step;) {
@@ -231,7 +234,7 @@ static void add_desync(comparison *self, const rtk_world *expected, const rtk_wo
     }
     char *field;
     char *detail = mismatch_text_end(text, &field);
-    char *differs = mismatch_words(names[0], names[1]);
+    char *differs = mismatch_words(&self->run->options, names[0], names[1]);
     char *message = must_format("\"%s\" %s", names[1], differs);
     free(differs);
     outcome_clear(&self->verdict->result);
@@ -286,6 +289,7 @@ bool replay_compare(const saved_run *run, sandbox_image *image, replay_verdict *
     if (self.has_parted) {
         word_desync(&self);
     }
+    verdict->result.compares_saves = self.compares_saves;
     free(self.worlds.items);
     if (self.error) {
         *error = self.error;
@@ -297,5 +301,9 @@ void replay_verdict_clear(replay_verdict *verdict) {
     outcome_clear(&verdict->result);
     history_destroy(verdict->history);
     free(verdict->gap);
+    for (size_t i = 0; i < verdict->ignored.count; i++) {
+        free(verdict->ignored.items[i]);
+    }
+    free((void *)verdict->ignored.items);
     *verdict = (replay_verdict){0};
 }

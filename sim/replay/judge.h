@@ -8,7 +8,9 @@
 bool judge_is_recorded(const saved_run *run, const finding *found);
 // Plays the trace's steps. What those can't show, such as a broken rule of the netcode, takes a
 // run of its plan. Leaves the finding in verdict->result, and sets *by_plan if it came from there.
-bool judge_trace(const saved_run *run, sandbox_image *image, replay_verdict *verdict, bool *by_plan,
+// An adapter's saves are judged as in a run, and the run's options then borrow from the verdict
+// what had to be left out of comparisons.
+bool judge_trace(saved_run *run, sandbox_image *image, replay_verdict *verdict, bool *by_plan,
                  char **error);
 
 // Calls back for each field of a machine's world at a tick, after the run of it that stood.

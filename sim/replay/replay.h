@@ -89,6 +89,8 @@ typedef struct replay_verdict {
     // Whether every hash was the recorded one. It needn't be after the game has been changed.
     bool as_recorded;
     char *gap; // the first machine's replay_gap; or NULL
+    bool is_adapter;
+    ARRAY_OF(char *) ignored; // for judge_trace
 } replay_verdict;
 
 // Replays every machine, and compares each client with its server and each server with a plain

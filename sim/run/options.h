@@ -30,7 +30,7 @@ typedef struct run_options {
     uint32_t players;           // places in the match; 0 for as many as the game allows
     const char *const *ignored; // what comparisons leave out: see adapter/mask.h
     size_t ignored_count;
-    struct witness *witness; // makes all saves compare equal, and records them instead
+    struct witness *witness; // is shown each machine's saves: see adapter/witness.h
     // Gets the plan of a run with a witness, which goes on past a difference to where that affects
     // play. A later run's trace holds this plan in place of its own.
     struct plan *witnessed_plan;

@@ -1,5 +1,5 @@
 add_library(retick-search STATIC
-  device_bots.c devices.c
+  device_bots.c devices.c input_effect.c
   bots.c edits.c follower.c hunt.c likeness.c lua_text.c scenario.c schedule.c setting.c shrink.c)
 target_link_libraries(retick-search PUBLIC retick-cluster PRIVATE retick-values)
 retick_strict(retick-search)

@@ -47,7 +47,7 @@ follower *follower_create(cluster *sim, const game_source *source, char **error)
 
 void follower_destroy(follower *copy) {
     if (copy) {
-        cluster_watch_server(copy->sim, 0, (rtk_observer){0});
+        cluster_stop_watching(copy->sim, copy);
         game_copy_close(copy->copy);
         free(copy->bot_fault);
         free(copy);

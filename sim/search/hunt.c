@@ -4,6 +4,7 @@
 #include "adapter/witness.h"
 #include "checks/digest.h"
 #include "search/bots.h"
+#include "search/input_effect.h"
 #include "search/schedule.h"
 
 #include <stdlib.h>
@@ -14,35 +15,19 @@
 typedef struct hunt {
     cluster *sim;
     bots *players;
-    bool has_state, state_changed;
-    uint64_t state;
     const char *successor; // the latest machine to have taken the match over, or NULL
 } hunt;
 
-static bool digest_field(void *context, const rtk_difference *field) {
-    uint64_t *digest = context;
-    *digest = digest_number(digest_text(*digest, field->field), field->left.bits);
-    return true;
-}
-
-static void watch_state(hunt *run) {
+static void watch_host(hunt *run) {
     const cluster_machine *host = cluster_host(run->sim);
-    const rtk_world *world = host ? rtk_machine_world(host->runtime, RTK_WORLD_SERVER) : NULL;
     if (host && (host->node != 0 || run->successor)) {
         run->successor = host->name;
-    }
-    if (world && !run->state_changed) {
-        uint64_t state = 0;
-        rtk_world_each_field(world, digest_field, &state);
-        run->state_changed = run->has_state && state != run->state;
-        run->has_state = true;
-        run->state = state;
     }
 }
 
 static void play_until(hunt *run, uint64_t until_us) {
     while (!cluster_failed(run->sim) && cluster_now_us(run->sim) < until_us) {
-        watch_state(run);
+        watch_host(run);
         uint64_t due_us = bots_act(run->players);
         cluster_run_until(run->sim, due_us < until_us ? due_us : until_us);
     }
@@ -94,16 +79,6 @@ static void play_faults(hunt *run, const plan *faults, const hunt_setting *setti
     }
 }
 
-static void require_gameplay(const hunt *run, outcome *result) {
-    if (!run->state_changed && !cluster_failed(run->sim)) {
-        outcome_add_finding(
-            result, &(finding){.kind = FINDING_EXPECTATION,
-                               .check = "reach",
-                               .message = "the game's state never changed, so nothing was tested",
-                               .detail = "if it waits at a menu, an adapter's `bot` can get past"});
-    }
-}
-
 static char *play(cluster *sim, const game_source *source, const hunt_setting *setting,
                   outcome *result) {
     const rtk_adapter *adapter = rtk_game_get_info(cluster_game(sim))->adapter;
@@ -111,6 +86,7 @@ static char *play(cluster *sim, const game_source *source, const hunt_setting *s
     follower *guide = adapter && adapter->bot ? follower_create(sim, source, &error) : NULL;
     hunt run = {.sim = sim, .players = bots_create(sim, source->seed, setting, guide)};
     schedule drawn = schedule_draw(source->seed, setting);
+    input_effect *effect = input_effect_watch(sim, source);
     cluster_require(sim, "rollback");
     error = error ? error : gather(&run, &drawn.earlier_match);
     error = error ? error : gather(&run, &drawn.opening);
@@ -120,10 +96,15 @@ static char *play(cluster *sim, const game_source *source, const hunt_setting *s
     if (!error && guide && follower_bot_fault(guide) && !cluster_failed(sim)) {
         error = must_format("the game's `bot` failed: %s", follower_bot_fault(guide));
     }
+    if (!error && !cluster_failed(sim) && !witness_is_recording(source->options->witness) &&
+        !input_effect_is_lasting(effect)) {
+        finding untested = input_effect_finding();
+        outcome_add_finding(result, &untested);
+    }
     if (!error) {
-        require_gameplay(&run, result);
         cluster_finish(sim);
     }
+    input_effect_destroy(effect);
     schedule_clear(&drawn);
     bots_destroy(run.players);
     follower_destroy(guide);
@@ -177,6 +158,13 @@ bool hunt_run(sandbox_image *image, const run_options *options, const hunt_limit
     drawn.witnessed_plan = &witnessed;
     bool is_valid = !*error && witness_run(attempt, &asked, &drawn, result, error);
     plan_clear(&witnessed);
+    // A sound game mustn't fail because one seed's bots were slow to press the right button.
+    if (is_valid && input_effect_was_lacking(result)) {
+        witness_discard(result);
+        setting_liven(limits, &setting);
+        is_valid = witness_run(attempt, &asked, &drawn, result, error);
+        plan_clear(&witnessed);
+    }
     if (made) {
         *made = asked.made;
     } else {

@@ -10,6 +10,7 @@
 enum {
     SHORT_TIMEOUT_MS = 1000,
     NAME_BYTES = 16,
+    FRESH_LOADS = 2,
 };
 
 typedef struct drawer {
@@ -270,6 +271,28 @@ static void add_servers(drawer *d) {
     }
 }
 
+// It has a perfect link and no faults, so that it misses no tick.
+static void add_sync_test(drawer *d) {
+    snprintf(d->name, sizeof d->name, "sync-test");
+    ADD(d, opening, 0, ACTION_START, .start.headless = true);
+    ADD(d, opening, 0, ACTION_JOIN,
+        .join = {.spectator = true, .sync_test_ticks = d->setting->sync_test_ticks});
+}
+
+// It starts anew from time to time, and so loads a save into an instance that has run no tick.
+static void add_fresh_loads(drawer *d) {
+    snprintf(d->name, sizeof d->name, "fresh-load");
+    d->random = hunt_random(d->seed, d->name);
+    for (uint32_t i = 0; i < FRESH_LOADS; i++) {
+        uint32_t at_ms = draw_time_ms(d, 5 + i * 80 / FRESH_LOADS, (i + 1) * 80 / FRESH_LOADS);
+        if (i > 0) {
+            ADD(d, faults, at_ms, ACTION_QUIT);
+        }
+        ADD(d, faults, at_ms, ACTION_START, .start.headless = true);
+        ADD(d, faults, at_ms, ACTION_JOIN, .join = {.spectator = true, .window_ticks = 1});
+    }
+}
+
 void schedule_name_player(uint32_t index, char *name, size_t capacity) {
     static const char *const colours[] = {"red",  "blue", "green", "gold",
                                           "pink", "teal", "gray",  "plum"};
@@ -295,6 +318,10 @@ schedule schedule_draw(uint64_t seed, const hunt_setting *setting) {
         snprintf(d.name, sizeof d.name, "spectator");
         d.spectator = true;
         add_client(&d, false);
+    }
+    if (setting->sync_test_ticks) {
+        add_sync_test(&d);
+        add_fresh_loads(&d);
     }
     if (setting->hardness[FAULT_REMATCH]) {
         ADD(&d, opening, 0, ACTION_QUIT, .machine = OTHER_SERVER_NAME);

@@ -3,6 +3,7 @@
 #include "search/setting.h"
 
 #include "checks/digest.h"
+#include "cluster/plan.h"
 #include "run/memory.h"
 #include "run/suggest.h"
 
@@ -92,6 +93,7 @@ char *setting_draw(uint64_t seed, const rtk_game_info *game, const hunt_limits *
     static const uint32_t holds_ms[] = {50, 150, 150, 400, 1000};
     static const uint32_t commands_ms[] = {100, 500, 2000};
     static const uint32_t roll_backs_ms[] = {100, 400, 400, 3000};
+    static const uint32_t sync_tests_ticks[] = {1, 1, 1, 2, 2, 4, PLAN_MAX_SYNC_TEST_TICKS};
     rtk_random random = hunt_random(seed, "rates");
     *drawn = (hunt_setting){.tick_rate = game->tick_rate};
     drawn->ticks = one_in(&random, 8) ? 3 * HUNT_DEFAULT_TICKS : HUNT_DEFAULT_TICKS;
@@ -99,6 +101,7 @@ char *setting_draw(uint64_t seed, const rtk_game_info *game, const hunt_limits *
     drawn->hold_ms = PICK(&random, holds_ms);
     drawn->command_ms = PICK(&random, commands_ms);
     drawn->roll_back_ms = PICK(&random, roll_backs_ms);
+    drawn->sync_test_ticks = PICK(&random, sync_tests_ticks);
     draw_hardness(seed, limits, drawn);
     char *problem = draw_roster(seed, game, limits, drawn);
     uint8_t *hardness = drawn->hardness;
@@ -106,4 +109,14 @@ char *setting_draw(uint64_t seed, const rtk_game_info *game, const hunt_limits *
     hardness[FAULT_HOST_LOSS] = game->host_migration ? hardness[FAULT_HOST_LOSS] : 0;
     hardness[FAULT_CONTROL] = game->has_server_phase ? hardness[FAULT_CONTROL] : 0;
     return problem;
+}
+
+void setting_liven(const hunt_limits *limits, hunt_setting *setting) {
+    setting->ticks = limits->ticks ? setting->ticks : 3 * HUNT_DEFAULT_TICKS;
+    setting->hold_ms = 50;
+    setting->command_ms = 100;
+    setting->uses_all_commands = true;
+    uint8_t *hardness = setting->hardness;
+    hardness[FAULT_JOIN] = hardness[FAULT_LEAVE] = hardness[FAULT_CRASH] = 0;
+    hardness[FAULT_HOST_LOSS] = 0;
 }

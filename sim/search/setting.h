@@ -60,11 +60,16 @@ typedef struct hunt_setting {
     // The mean times for which a bot holds an input, between its commands, and between forced
     // rollbacks.
     uint32_t hold_ms, command_ms, roll_back_ms;
+    uint32_t sync_test_ticks;
+    bool uses_all_commands;
 } hunt_setting;
 
 // Returns NULL, or why the game doesn't allow the limits, for the caller to free.
 char *setting_draw(uint64_t seed, const rtk_game_info *game, const hunt_limits *limits,
                    hunt_setting *drawn);
+
+// For a second try at a run that tested nothing: busier bots that stay, and more ticks if allowed.
+void setting_liven(const hunt_limits *limits, hunt_setting *setting);
 
 // A stream of its own for each purpose, so that narrowing a hunt leaves the other draws alone.
 rtk_random hunt_random(uint64_t seed, const char *purpose);

@@ -32,6 +32,7 @@ typedef struct rtk_visitor {
     void (*leave)(struct rtk_visitor *visitor);
     void (*integer)(struct rtk_visitor *visitor, const char *name, int64_t value);
     void (*real)(struct rtk_visitor *visitor, const char *name, double value);
+    void (*bytes)(struct rtk_visitor *visitor, const char *name, const void *bytes, size_t size);
 } rtk_visitor;
 
 typedef struct rtk_setup {
@@ -65,8 +66,8 @@ typedef struct rtk_adapter {
     size_t (*save)(void *game, void *buffer, size_t capacity);
     bool (*load)(void *game, const void *buffer, size_t size);
 
-    // The rest is optional. Machines are compared by hash, else describe, else state_type, else
-    // saved bytes.
+    // The rest is optional. Machines must have the same hash or, without one, description. The
+    // harness compares their saves too.
     uint64_t (*hash)(void *game);
     void (*describe)(void *game, rtk_visitor *visitor);
     // The C type of the saved bytes, such as "struct Game": its fields, padding and pointers come
@@ -101,6 +102,12 @@ static inline void rtk_visit_int(rtk_visitor *visitor, const char *name, int64_t
 
 static inline void rtk_visit_float(rtk_visitor *visitor, const char *name, double value) {
     visitor->real(visitor, name, value);
+}
+
+// A block of memory, such as an emulator's RAM. Its bytes are named like ram[120], and are copied.
+static inline void rtk_visit_bytes(rtk_visitor *visitor, const char *name, const void *bytes,
+                                   size_t size) {
+    visitor->bytes(visitor, name, bytes, size);
 }
 
 // An option from the harness's --set, or the fallback.
