@@ -144,7 +144,7 @@ static void finish(rt_local *local, const rt_presentation *before) {
     rtk_world_release(before->confirmed);
 }
 
-void rt_local_wind_up(rt_local *local) {
+static void wind_up(rt_local *local) {
     if (local->match_ended) {
         local->match_ended = false;
         rt_presentation before = present(local, &(rt_presentation){0});
@@ -152,6 +152,13 @@ void rt_local_wind_up(rt_local *local) {
         rt_sight_forget_match(local);
         finish(local, &before);
     }
+}
+
+// A trace has the devices only at each frame, so between frames handlers see no later change.
+void rt_local_wind_up(rt_local *local) {
+    local->frame.devices = &local->devices_after_frame;
+    wind_up(local);
+    local->frame.devices = &local->frame_devices;
 }
 
 static rtk_status status_of(const rt_local *local) {
@@ -167,7 +174,7 @@ rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentatio
     local->frame.dt = (float)((double)rt_time_since(&local->frame_at_us, now_us) / 1e6);
     local->frame.state = presentation->state;
     local->frame.ending = presentation->ending;
-    rt_local_wind_up(local);
+    wind_up(local);
     local->frame.player = presentation->player;
 
     rt_presentation before = present(local, presentation);
@@ -183,6 +190,7 @@ rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentatio
     finish(local, &before);
 
     rt_clear_device_events(&local->frame_devices);
+    local->devices_after_frame = local->frame_devices;
     if (!presentation->presented) {
         // Or the key that picked a menu's entry would be the match's first input.
         rt_clear_device_events(&local->sample_devices);

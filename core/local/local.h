@@ -59,6 +59,7 @@ typedef struct rt_local {
     rtk_frame frame; // what all the calls of this frame have in common
     uint64_t frame_at_us;
     rtk_devices frame_devices, sample_devices;
+    rtk_devices devices_after_frame; // as the latest frame left them
     rt_arena frame_arena;
     rt_buffer spare_value; // room for an input, an owned write, or any set of local fields
 
