@@ -3,10 +3,10 @@
 
 #include "run/memory.h"
 #include "run/suggest.h"
+#include "sandbox/debug_info.h"
 
 #include <ctype.h>
 #include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +20,7 @@ struct debug_types {
     ARRAY_OF(Dwfl *) sessions; // one for each file that has been listed
     ARRAY_OF(named_type) all;
     bool game_has_none;
+    char *unreadable; // says which file's debug information can't be read, and why; or NULL
 };
 
 debug_types *debug_types_open(const char *const *files) {
@@ -35,6 +36,7 @@ void debug_types_close(debug_types *types) {
     for (size_t i = 0; i < types->sessions.count; i++) {
         dwfl_end(types->sessions.items[i]);
     }
+    free(types->unreadable);
     free(types->all.items);
     free(types->sessions.items);
     free(types);
@@ -73,13 +75,22 @@ static void list_scope(debug_types *types, Dwarf_Die *scope, const char *prefix)
     }
 }
 
+static void note_unreadable(debug_types *types, Dwfl_Module *file, const char *path) {
+    const char *separate = NULL;
+    dwfl_module_info(file, NULL, NULL, NULL, NULL, NULL, NULL, &separate);
+    path = separate ? separate : path;
+    const char *problem = types->unreadable ? NULL : debug_info_problem(path);
+    if (problem) {
+        types->unreadable = must_format("%s %s", path, problem);
+    }
+}
+
 static bool list_next_file(debug_types *types) {
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
     const char *path = types->files[types->sessions.count];
     if (!path) {
         return false;
     }
-    Dwfl *session = must_have(dwfl_begin(&callbacks));
+    Dwfl *session = must_have(dwfl_begin(&debug_info_callbacks));
     *ARRAY_PUSH(&types->sessions) = session;
     Dwfl_Module *file = dwfl_report_elf(session, path, path, -1, 0, true);
     dwfl_report_end(session, NULL, NULL);
@@ -91,6 +102,7 @@ static bool list_next_file(debug_types *types) {
          debug && dwarf_get_units(debug, unit, &unit, NULL, &kind, &top, &split) == 0;) {
         list_scope(types, kind == DW_UT_skeleton && split.addr ? &split : &top, "");
     }
+    note_unreadable(types, file, path);
     types->game_has_none |= types->all.count == 0 && types->sessions.count == 1;
     return true;
 }
@@ -114,6 +126,9 @@ static named_type *find_exactly(debug_types *types, const char *name, bool with_
 }
 
 static char *explain_absence(const debug_types *types, const char *name) {
+    if (types->unreadable) {
+        return must_format("the type \"%s\" can't be found: %s", name, types->unreadable);
+    }
     if (types->game_has_none) {
         return must_format("the game has no debug information on \"%s\": compile it with -g, and "
                            "don't strip it",

@@ -1,6 +1,7 @@
 // Looks through a game's imports and machine code for what a sandbox can't contain.
 #include "image.h"
 
+#include "debug_info.h"
 #include "layout.h"
 
 #include <string.h>
@@ -135,8 +136,18 @@ static bool scan_code(sandbox_image *image, const module *in) {
     return found;
 }
 
+static void warn_of_debug_info(sandbox_image *image) {
+    for (const module *each = image->modules; each < image->modules + image->module_count; each++) {
+        const char *problem = deserves_warning(image, each) ? debug_info_problem(each->path) : NULL;
+        if (problem) {
+            warn(image, each, problem);
+            return;
+        }
+    }
+}
+
 void image_inspect(sandbox_image *image) {
-    _Static_assert(sizeof hazards / sizeof *hazards < MAX_WARNINGS, "each warns at most once");
+    _Static_assert(sizeof hazards / sizeof *hazards + 2 <= MAX_WARNINGS, "each warns at most once");
     for (size_t i = 0; i < sizeof hazards / sizeof *hazards; i++) {
         const module *user = NULL;
         for (size_t j = 0; j < 6 && hazards[i].symbols[j] && !user; j++) {
@@ -156,6 +167,7 @@ void image_inspect(sandbox_image *image) {
     if (timed) {
         warn(image, timed, "reads the processor's cycle counter (rdtsc), which is real time");
     }
+    warn_of_debug_info(image);
 }
 
 const char *sandbox_image_warning(const sandbox_image *image, size_t index) {

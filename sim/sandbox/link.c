@@ -1,8 +1,8 @@
 // Binds each import of an image to the game's own libraries, to a hook or to the host program.
 #include "hooks.h"
 #include "image.h"
+#include "missing.h"
 #include "switch.h"
-#include "symbols.h"
 
 #include <dlfcn.h>
 #include <gelf.h>
@@ -28,7 +28,7 @@ typedef struct target {
 
 typedef struct linker {
     sandbox_image *image;
-    const char **missing;
+    missing_symbol *missing;
     size_t missing_count;
     char **error;
 } linker;
@@ -185,7 +185,7 @@ static target resolve(linker *self, const export *wanted) {
     if (!address && ELF64_ST_BIND(symbol->st_info) != STB_WEAK) {
         self->missing = sandbox_checked(
             reallocarray(self->missing, self->missing_count + 1, sizeof *self->missing));
-        self->missing[self->missing_count++] = wanted->name;
+        self->missing[self->missing_count++] = (missing_symbol){wanted->name, wanted->version};
     }
     return (target){FIXUP_ABSOLUTE, address};
 }
@@ -322,32 +322,6 @@ static bool link_module(linker *self, const module *in) {
     return true;
 }
 
-static int compare_names(const void *first, const void *second) {
-    return strcmp(*(const char *const *)first, *(const char *const *)second);
-}
-
-static void report_missing(linker *self) {
-    qsort(self->missing, self->missing_count, sizeof *self->missing, compare_names);
-    size_t size;
-    FILE *text = sandbox_checked(open_memstream(self->error, &size));
-    fprintf(text, "%s uses symbols that nothing defines:", self->image->modules[0].path);
-    bool lacks_cxx_library = false;
-    for (size_t i = 0; i < self->missing_count; i++) {
-        const char *name = self->missing[i];
-        if (i == 0 || strcmp(name, self->missing[i - 1]) != 0) {
-            char readable[512];
-            demangle(name, readable, sizeof readable);
-            fprintf(text, "\n  %s", readable);
-            lacks_cxx_library |= strncmp(readable, "operator new", 12) == 0 ||
-                                 strncmp(name, "__gxx_", 6) == 0 || strncmp(name, "_ZNSt", 5) == 0;
-        }
-    }
-    fputs(lacks_cxx_library ? "\nlink it with c++ and not cc, and with all its files and libraries"
-                            : "\nadd the files or libraries that define them to its link command",
-          text);
-    fclose(text);
-}
-
 bool image_link(sandbox_image *image, char **error) {
     index_exports(image);
     linker self = {.image = image, .error = error};
@@ -356,7 +330,7 @@ bool image_link(sandbox_image *image, char **error) {
         linked = link_module(&self, &image->modules[image->start_order[i]]);
     }
     if (linked && self.missing_count > 0) {
-        report_missing(&self);
+        *error = missing_explain(image->modules[0].path, self.missing, self.missing_count);
         linked = false;
     }
     free(self.missing);

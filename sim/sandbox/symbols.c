@@ -1,6 +1,7 @@
 // Finds functions, variables and source lines in a module's symbols and debug information.
 #include "symbols.h"
 
+#include "debug_info.h"
 #include "machine.h"
 
 #include <dlfcn.h>
@@ -34,9 +35,8 @@ Dwfl_Module *symbols_report(Dwfl *session, const module *from, uintptr_t base) {
 }
 
 static Dwfl_Module *debug_of(module *in) {
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
     if (!in->debug_session) {
-        in->debug_session = sandbox_checked(dwfl_begin(&callbacks));
+        in->debug_session = sandbox_checked(dwfl_begin(&debug_info_callbacks));
         in->debug = symbols_report(in->debug_session, in, 0);
         dwfl_report_end(in->debug_session, NULL, NULL);
     }

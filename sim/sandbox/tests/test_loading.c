@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <elf.h>
+#include <gnu/libc-version.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -132,6 +133,26 @@ Test(loading, a_file_that_is_no_game_is_named_for_what_it_is) {
     expect_refusal(as_file(bytes, size), "needs absent.so, which wasn't found");
     bytes[offsetof(Elf64_Ehdr, e_machine)] = (char)EM_AARCH64;
     expect_refusal(as_file(bytes, size), "built for AArch64");
+}
+
+// Renames one of the game's imports, and the version that it has.
+static const char *with_newer_import(const char *version) {
+    size_t size = read_game();
+    memcpy(memmem(bytes, size, "\0fmemopen", 10) + 1, "fmemnext", 9);
+    memcpy(memmem(bytes, size, "GLIBC_2.22", 11), version, 11);
+    return as_file(bytes, size);
+}
+
+Test(loading, a_game_built_on_a_newer_system_is_told_which_version_it_needs) {
+    setenv("LD_LIBRARY_PATH", FIXTURES, 1);
+    char wanted[200];
+    snprintf(wanted, sizeof wanted,
+             "needs glibc 2.99 or later, and this computer has glibc %s, which lacks:\n"
+             "  fmemnext (GLIBC_2.99)\nbuild the game",
+             gnu_get_libc_version());
+    expect_refusal(with_newer_import("GLIBC_2.99"), wanted);
+    expect_refusal(with_newer_import("OTHER_2.99"),
+                   "libraries than those on this computer, which lack:\n  fmemnext (OTHER_2.99)");
 }
 
 Test(loading, a_damaged_file_is_loaded_or_refused_without_a_crash) {
