@@ -12,7 +12,7 @@ if(NOT LUA_FOUND)
 endif()
 
 add_library(retick-script STATIC
-  actions.c fields.c interpreter.c modules.c readings.c schema.c script.c support.c
+  actions.c fields.c interpreter.c length.c modules.c readings.c schema.c script.c support.c
   value_read.c value_write.c watchdog.c)
 target_link_libraries(retick-script PUBLIC retick-run PRIVATE retick-cluster retick-values PkgConfig::LUA m)
 retick_strict(retick-script)

@@ -1,4 +1,5 @@
 // Builds the Lua code of the API into the program, and loads it on demand.
+#include "script/length.h"
 #include "script/native.h"
 
 #include <string.h>
@@ -42,7 +43,7 @@ static int open_module(lua_State *L) {
             // Only scripts have names that start with "@": that is how errors find their place.
             const char *chunk = lua_pushfstring(L, "=retick.%s", name);
             const char *source = modules[i].source;
-            if (luaL_loadbufferx(L, source, strlen(source), chunk, "t") != LUA_OK) {
+            if (length_load(L, source, strlen(source), chunk) != LUA_OK) {
                 return lua_error(L);
             }
             lua_call(L, 0, 1);
@@ -72,6 +73,7 @@ static int open_native(lua_State *L) {
 }
 
 void modules_open(lua_State *L) {
+    length_install(L);
     lua_register(L, "require", require_module);
     luaL_requiref(L, "native", open_native, false);
     lua_pop(L, 1);

@@ -1,4 +1,5 @@
 // The native functions that need no game: order, records, refusals, files, print and failures.
+#include "script/length.h"
 #include "script/native.h"
 
 #include <stdlib.h>
@@ -193,10 +194,38 @@ _Noreturn static void refuse_syntax(lua_State *L, const char *path, const char *
     refuse_at(L, path, 1, message);
 }
 
+// Pushes the file's text without what Lua skips: a byte order mark, and a line such as "#!retick".
+static void push_source(lua_State *L, const char *path) {
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        refuse(L, "cannot open %s", path);
+    }
+    luaL_Buffer text;
+    luaL_buffinit(L, &text);
+    for (size_t got; (got = fread(luaL_prepbuffer(&text), 1, LUAL_BUFFERSIZE, file)) > 0;) {
+        luaL_addsize(&text, got);
+    }
+    fclose(file);
+    luaL_pushresult(&text);
+    size_t size;
+    const char *whole = lua_tolstring(L, -1, &size);
+    size_t skipped = strncmp(whole, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    skipped += whole[skipped] == '#' ? strcspn(whole + skipped, "\n") : 0;
+    lua_pushlstring(L, whole + skipped, size - skipped);
+    lua_remove(L, -2);
+}
+
 // load_file(path, environment) returns its chunk.
 static int native_load_file(lua_State *L) {
     const char *path = luaL_checkstring(L, 1);
+    // The file is first compiled as it is, so that a syntax error quotes what its author wrote.
     int status = luaL_loadfilex(L, path, "t");
+    if (status == LUA_OK) {
+        push_source(L, path);
+        size_t size;
+        const char *source = lua_tolstring(L, -1, &size);
+        status = length_load(L, source, size, lua_pushfstring(L, "@%s", path));
+    }
     if (status == LUA_ERRMEM) {
         return lua_error(L);
     }

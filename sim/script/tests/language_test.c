@@ -35,6 +35,40 @@ Test(language, sort_is_stable) {
                   "end");
 }
 
+// Lua's own length changes with the table's other keys, as these decide when it is rehashed.
+Test(language, the_length_of_a_table_with_holes_follows_from_its_items) {
+    expect_passes("local function holey(extras)\n"
+                  "  local t = {}\n"
+                  "  for i = 1, 64 do t[i] = i end\n"
+                  "  for i = 4, 60 do t[i] = nil end\n"
+                  "  for i = 1, extras do t[{}] = true end\n"
+                  "  return t\n"
+                  "end\n"
+                  "for extras = 0, 3 do\n"
+                  "  local t = holey(extras)\n"
+                  "  expect.equal({ #t, rawlen(t), select('#', table.unpack(t)) }, { 3, 3, 3 })\n"
+                  "  expect.equal(table.concat(t), '123')\n"
+                  "  expect.equal(table.remove(holey(extras)), 3)\n"
+                  "  table.insert(t, 0)\n"
+                  "  table.sort(t)\n"
+                  "  expect.equal({ t[1], t[4], t[64] }, { 0, 3, 64 })\n"
+                  "end\n"
+                  "expect.equal({ #{ 1, nil, 3 }, #{ nil, nil, 3 }, #{ [20] = 1 } }, { 3, 3, 0 })");
+}
+
+Test(language, the_length_operator_keeps_its_meaning) {
+    expect_passes("local t = { 1, 2 } -- it's # in a comment\n"
+                  "expect.equal({ -#t, 2^#t, #t + 1, #t .. '', not#t }, { -2, 4, 3, '2', false })\n"
+                  "expect.equal(#setmetatable({}, { __len = function() return 7 end }), 7)\n"
+                  "expect.equal('#\\'#' .. \"\\\\\" .. [=[#]]#]=], '\\35\\39\\35\\92\\35]]\\35')\n"
+                  "--[==[ ' ]] \n"
+                  "]==] local holey = { 1,2,3,4,5,6,7,8,9,10,11,12 }\n"
+                  "for i = 1, 11 do holey[i] = nil end\n"
+                  "expect.equal({ #holey, #'abc' }, { 0, 3 })");
+    expect_fails("local _ = #nil", "attempt to get length of a nil value");
+    expect_refused("local # = 1", "near '#'");
+}
+
 Test(language, no_address_shows) {
     expect_passes("local t = {}\n"
                   "expect.equal(tostring(t) .. tostring(print), 'table: #1function: #2')\n"
