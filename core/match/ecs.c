@@ -17,8 +17,8 @@ const rt_store *rt_store_of(const rtk_world *world) {
 void rt_ecs_init(rt_ecs *ecs, rt_space space) {
     rtk_match *match = &ecs->match;
     rt_storage_init(&ecs->storage, &match->memory, &match->game->schema, space);
-    rt_write_check_init(&ecs->writes, match, &ecs->storage);
     ecs->live = (rt_ecs_world){.world = {.match = match}, .store = {.storage = &ecs->storage}};
+    rt_write_check_init(&ecs->writes, match, &ecs->live.store);
     rt_changes_init(&ecs->changes, &ecs->live.store, &match->errors);
     ecs->decoded = ecs->unrounded = ecs->postponed = ecs->published = rt_growing(&match->memory);
     ecs->postponed_data.memory = &match->memory;
@@ -50,6 +50,12 @@ static size_t raw_input_bytes(const rtk_game *game) {
     return (size_t)game->info.input_size * game->info.max_players;
 }
 
+static void check_after_tick(rt_ecs *ecs) {
+    if (rt_checks_writes(&ecs->writes)) {
+        rt_check_after_tick(&ecs->writes);
+    }
+}
+
 static void start(rtk_match *match, const rtk_match_desc *desc) {
     rt_ecs *ecs = (rt_ecs *)match;
     const rtk_game *game = match->game;
@@ -73,6 +79,7 @@ static void start(rtk_match *match, const rtk_match_desc *desc) {
     }
     if (row && !match->memory.exhausted) {
         rt_ecs_set_up(ecs);
+        check_after_tick(ecs);
     }
 }
 
@@ -108,6 +115,7 @@ static void step(rtk_match *match, const rtk_record *record) {
         rt_check_before_tick(&ecs->writes);
     }
     rt_ecs_run_tick(ecs, record);
+    check_after_tick(ecs);
 }
 
 static void restore(rtk_match *match, const rtk_world *world) {

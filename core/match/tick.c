@@ -20,7 +20,7 @@ static const void *read_only(rt_ecs *ecs, const rt_type *type, const void *value
 static inline void check_rows(rt_ecs *ecs, uint32_t column, uint32_t slot, uint32_t count,
                               bool writable) {
     if (rt_checks_writes(&ecs->writes)) {
-        rt_check_rows(&ecs->writes, &ecs->live.store, column, slot, count, writable);
+        rt_check_rows(&ecs->writes, column, slot, count, writable);
     }
 }
 

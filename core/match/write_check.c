@@ -8,9 +8,12 @@
 #include <string.h>
 
 enum {
-    MOST_READ_ONLY = 4096,  // ranges kept for one call
-    LEAST_WATCHED = 64,     // pages, so that a kept pointer's page isn't reused at once
-    BUDGET_BYTES = 1 << 20, // for one match
+    MOST_READ_ONLY = 4096,     // ranges kept for one call
+    LEAST_WATCHED = 64,        // pages, so that a kept pointer's page isn't reused at once
+    MOST_IDLE_BYTES = 1 << 18, // of those
+    BUDGET_BYTES = 1 << 20,    // for one match
+    LARGE_BYTES = 1 << 14,     // more is too slow to checksum in every call
+    SMALL_ROW_BYTES = 256,
     PAGE_OVERHEAD_BYTES = 64,
     TEXT_BYTES = 512,
 };
@@ -22,16 +25,22 @@ typedef struct read_only_range {
     uint64_t checksum;
 } read_only_range;
 
+typedef struct page_address {
+    uint32_t column, index;
+} page_address;
+
 typedef struct watched_page {
     rt_page *page;
     uint32_t column;
 } watched_page;
 
-void rt_write_check_init(rt_write_check *check, rtk_match *match, rt_storage *storage) {
+void rt_write_check_init(rt_write_check *check, rtk_match *match, rt_store *live) {
     if (rt_wants(&match->notifier, RTK_NOTE_CHECK_WRITES)) {
-        *check = (rt_write_check){match, storage, .budget_bytes = BUDGET_BYTES};
-        check->read_only = check->writable = check->watched = rt_growing(&match->memory);
-        storage->write_check = check;
+        *check = (rt_write_check){match, live, live->storage, .random = rtk_random_seeded(1),
+                                  .budget_bytes = BUDGET_BYTES};
+        check->read_only = check->writable = check->large_writable = check->watched =
+            rt_growing(&match->memory);
+        live->storage->write_check = check;
     }
 }
 
@@ -42,7 +51,13 @@ void rt_write_check_free(rt_write_check *check) {
     }
     rt_buffer_free(&check->read_only);
     rt_buffer_free(&check->writable);
+    rt_buffer_free(&check->large_writable);
     rt_buffer_free(&check->watched);
+}
+
+// Picks at random, so that on average no more than the allowance is checksummed.
+static bool is_sampled(rt_write_check *check, size_t size, size_t allowance) {
+    return size <= allowance || rtk_random_bits(&check->random) % size < allowance;
 }
 
 // ---- Reports
@@ -91,56 +106,67 @@ static const rtk_declaration *list_writers(const rtk_game *game, const rt_type *
 }
 
 // `writer` is NULL unless the change is known to have come in its call.
-static void report_kept(rt_write_check *check, uint32_t column, const rtk_declaration *writer) {
-    const rt_type *type = check->storage->columns->types[column];
-    const char *name = column == RT_COLUMN_MATCH ? "the match's random generator" : type->name;
+static void report_kept(rt_write_check *check, watched_page item, const rtk_declaration *writer) {
+    const rt_type *type = check->storage->columns->types[item.column];
+    const char *name = item.column == RT_COLUMN_MATCH ? "the match's random generator" : type->name;
+    const char *how = type->size > SMALL_ROW_BYTES && item.page->checked_bytes > LARGE_BYTES
+                          ? "a read-only pointer, or a stale one kept from an earlier call (rule "
+                            "pointer-access). Get it from rtk_write or rtk_edit in each call"
+                          : "a stale pointer, kept from an earlier call (rule pointer-access). Get "
+                            "the pointer again in each call";
     char text[TEXT_BYTES], writers[TEXT_BYTES / 2] = "";
     if (writer) {
-        rtk_text_set(text,
-                     "%s: it wrote to %s through a stale pointer, kept from an earlier call (rule "
-                     "pointer-access). Get the pointer again in each call",
-                     writer->name, name);
+        rtk_text_set(text, "%s: it wrote to %s through %s", writer->name, name, how);
     } else {
         writer = list_writers(check->match->game, type, writers, sizeof writers);
-        rtk_text_set(text,
-                     "%s was written through a stale pointer, kept from an earlier call (rule "
-                     "pointer-access). Get the pointer again in each call%s",
-                     name, writers);
+        rtk_text_set(text, "%s was written through %s%s", name, how, writers);
     }
     report(check, type, writer, text);
 }
 
 // ---- Watched pages
 
-static size_t used_bytes(const rt_write_check *check, watched_page item) {
-    return (size_t)rt_mask_end(&item.page->present) *
-           check->storage->columns->types[item.column]->size;
-}
-
 static void verify(rt_write_check *check, watched_page item, const rtk_declaration *writer) {
     item.page->checked_round = check->round;
-    if (rt_hash(item.page->rows, used_bytes(check, item)) != item.page->checksum) {
-        report_kept(check, item.column, writer);
+    if (rt_hash(item.page->rows, item.page->checked_bytes) != item.page->checksum) {
+        report_kept(check, item, writer);
     }
 }
 
-static bool add_page(rt_buffer *list, rt_page *page, uint32_t column, rt_watch state) {
-    watched_page *item = RT_PUSH(*list, watched_page);
-    if (item) {
-        *item = (watched_page){page, column};
-        page->shared.watch = (uint8_t)state;
+static void verify_if_sampled(rt_write_check *check, watched_page item,
+                              const rtk_declaration *writer) {
+    item.page->checked_round = check->round;
+    if (is_sampled(check, item.page->checked_bytes, RT_PAGE_ROWS * SMALL_ROW_BYTES)) {
+        verify(check, item, writer);
     }
-    return item != NULL;
+}
+
+static uint32_t used_bytes(const rt_write_check *check, const rt_page *page, uint32_t column) {
+    return rt_mask_end(&page->present) * check->storage->columns->types[column]->size;
 }
 
 static void watch(rt_write_check *check, rt_page *page, uint32_t column) {
-    if (page && page->shared.watch != RT_WATCHED &&
-        add_page(&check->watched, page, column, RT_WATCHED)) {
+    watched_page *item =
+        page && page->shared.watch != RT_WATCHED ? RT_PUSH(check->watched, watched_page) : NULL;
+    if (item) {
+        *item = (watched_page){page, column};
+        page->shared.watch = RT_WATCHED;
         page->shared.references++;
-        page->checksum = rt_hash(page->rows, used_bytes(check, (watched_page){page, column}));
+        page->checked_bytes = used_bytes(check, page, column);
+        page->checksum = rt_hash(page->rows, page->checked_bytes);
         page->checked_round = check->round;
+        check->watched_bytes += page->checked_bytes;
         check->newly_watched++;
     }
+}
+
+// Empties the list.
+static void watch_written(rt_write_check *check, rt_buffer *list) {
+    for (uint32_t i = 0; i < RT_COUNT(*list, page_address); i++) {
+        page_address at = RT_ITEMS(*list, page_address)[i];
+        watch(check, (rt_page *)rt_page_at(check->live, at.column, at.index), at.column);
+    }
+    list->size = 0;
 }
 
 void rt_watch_row(const rt_store *world, uint32_t column, uint32_t slot) {
@@ -156,7 +182,7 @@ static size_t verify_all(rt_write_check *check, const rtk_declaration *writer) {
     for (uint32_t i = 0; i < RT_COUNT(check->watched, watched_page); i++) {
         watched_page item = RT_ITEMS(check->watched, watched_page)[i];
         verify(check, item, writer);
-        cost_bytes += used_bytes(check, item) + PAGE_OVERHEAD_BYTES;
+        cost_bytes += item.page->checked_bytes + PAGE_OVERHEAD_BYTES;
     }
     return cost_bytes;
 }
@@ -183,10 +209,13 @@ static watched_page *next_watched(rt_write_check *check) {
 // Looking at two pages for each new one keeps those that no world has to about half of all.
 static void release_unused_pages(rt_write_check *check) {
     for (uint32_t left = 2 * check->newly_watched;
-         left > 0 && RT_COUNT(check->watched, watched_page) > LEAST_WATCHED; left--) {
+         left > 0 && RT_COUNT(check->watched, watched_page) >
+                         (check->watched_bytes > MOST_IDLE_BYTES ? 0 : LEAST_WATCHED);
+         left--) {
         watched_page *item = next_watched(check);
         if (item->page->shared.references == 1) {
             verify(check, *item, NULL);
+            check->watched_bytes -= item->page->checked_bytes;
             rt_page_release(check->storage, item->page, item->column);
             check->watched.size -= sizeof *item;
             *item = RT_ITEMS(check->watched, watched_page)[RT_COUNT(check->watched, watched_page)];
@@ -208,41 +237,71 @@ static void verify_read_only(rt_write_check *check, uint32_t first, const rtk_de
     check->read_only.size = first * sizeof(read_only_range);
 }
 
-void rt_check_read_only(rt_write_check *check, const rt_type *type, const void *values,
-                        uint32_t count) {
+static void add_read_only(rt_write_check *check, read_only_range range) {
     if (RT_COUNT(check->read_only, read_only_range) == MOST_READ_ONLY) {
         verify_read_only(check, MOST_READ_ONLY / 2, check->match->running);
     }
-    size_t size = values ? (size_t)count * type->size : 0;
-    read_only_range *range = size ? RT_PUSH(check->read_only, read_only_range) : NULL;
-    if (range) {
-        *range = (read_only_range){type, values, size, rt_hash(values, size)};
+    read_only_range *added = RT_PUSH(check->read_only, read_only_range);
+    if (added) {
+        *added = range;
     }
 }
 
-void rt_check_rows(rt_write_check *check, rt_store *live, uint32_t column, uint32_t slot,
-                   uint32_t count, bool writable) {
-    uint32_t index = slot / RT_PAGE_ROWS;
-    rt_page *page = (rt_page *)rt_page_at(live, column, index);
-    if (!page || !rt_mask_has(&page->present, slot % RT_PAGE_ROWS)) {
+void rt_check_read_only(rt_write_check *check, const rt_type *type, const void *values,
+                        uint32_t count) {
+    size_t size = values ? (size_t)count * type->size : 0;
+    if (size > 0 && is_sampled(check, size, LARGE_BYTES + (size_t)count * SMALL_ROW_BYTES)) {
+        add_read_only(check, (read_only_range){type, values, size, rt_hash(values, size)});
+    }
+}
+
+static void check_read_only_rows(rt_write_check *check, watched_page item, uint32_t row,
+                                 uint32_t count) {
+    const rt_type *type = check->storage->columns->types[item.column];
+    rt_page *page = item.page;
+    if (page->shared.watch == RT_UNWATCHED) {
+        watch(check, page, item.column);
+    }
+    if (page->shared.watch == RT_WATCHED && count * type->size == page->checked_bytes &&
+        page->checked_bytes <= LARGE_BYTES) {
+        add_read_only(check,
+                      (read_only_range){type, page->rows, page->checked_bytes, page->checksum});
+    } else {
+        rt_check_read_only(check, type, page->rows + (size_t)row * type->size, count);
+    }
+}
+
+static void note_writable(rt_write_check *check, uint32_t column, uint32_t slot) {
+    page_address at = {column, slot / RT_PAGE_ROWS};
+    rt_edit_row(check->live, column, slot);
+    rt_page *own = (rt_page *)rt_page_at(check->live, column, at.index);
+    if (own->shared.watch != RT_UNWATCHED) {
+        return;
+    }
+    // Watching costs the next call that writes a copy, so a large page waits for the tick's end.
+    rt_buffer *list =
+        used_bytes(check, own, column) > LARGE_BYTES ? &check->large_writable : &check->writable;
+    page_address *added = RT_PUSH(*list, page_address);
+    if (added) {
+        *added = at;
+        own->shared.watch = RT_BEING_WRITTEN;
+    }
+}
+
+void rt_check_rows(rt_write_check *check, uint32_t column, uint32_t slot, uint32_t count,
+                   bool writable) {
+    watched_page item = {(rt_page *)rt_page_at(check->live, column, slot / RT_PAGE_ROWS), column};
+    if (!item.page || !rt_mask_has(&item.page->present, slot % RT_PAGE_ROWS)) {
         return;
     }
     // Before a changed value can cause a desync, which would be reported in its place.
-    if (page->shared.watch == RT_WATCHED && page->checked_round != check->round) {
-        verify(check, (watched_page){page, column},
-               check->budget_bytes ? check->match->running : NULL);
+    if (item.page->shared.watch == RT_WATCHED && item.page->checked_round != check->round) {
+        verify_if_sampled(check, item, check->budget_bytes ? check->match->running : NULL);
     }
-    if (!writable) {
-        const rt_type *type = check->storage->columns->types[column];
-        rt_check_read_only(check, type, page->rows + (size_t)(slot % RT_PAGE_ROWS) * type->size,
-                           count);
-        watch(check, page, column);
-        return;
-    }
-    rt_page *own =
-        rt_edit_row(live, column, slot) ? (rt_page *)rt_page_at(live, column, index) : NULL;
-    if (own && own->shared.watch == RT_UNWATCHED) {
-        add_page(&check->writable, own, column, RT_BEING_WRITTEN);
+    if (writable) {
+        note_writable(check, column, slot);
+    } else {
+        check_read_only_rows(check, item, slot % RT_PAGE_ROWS, count);
     }
 }
 
@@ -252,18 +311,18 @@ void rt_check_before_tick(rt_write_check *check) {
     // In time this gets to the pages that stay in use, and that no match code asks for.
     uint32_t count = RT_COUNT(check->watched, watched_page);
     if (count > 0) {
-        verify(check, RT_ITEMS(check->watched, watched_page)[check->round % count], NULL);
+        verify_if_sampled(check, RT_ITEMS(check->watched, watched_page)[check->round % count],
+                          NULL);
     }
-    release_unused_pages(check);
 }
 
 void rt_check_after_call(rt_write_check *check, const rtk_declaration *code) {
     verify_read_only(check, 0, code);
     verify_all_within_budget(check, code);
-    for (uint32_t i = 0; i < RT_COUNT(check->writable, watched_page); i++) {
-        watched_page item = RT_ITEMS(check->writable, watched_page)[i];
-        watch(check, item.page, item.column);
-    }
-    check->writable.size = 0;
+    watch_written(check, &check->writable);
+}
+
+void rt_check_after_tick(rt_write_check *check) {
+    watch_written(check, &check->large_writable);
     release_unused_pages(check);
 }

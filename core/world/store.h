@@ -32,8 +32,8 @@ typedef struct rt_shared {
 typedef struct rt_page {
     rt_shared shared;
     rt_mask present;
-    uint64_t checksum; // this and the next are set while it is watched
-    uint32_t checked_round;
+    uint64_t checksum; // this and the next two are set while it is watched
+    uint32_t checked_bytes, checked_round;
     _Alignas(RT_LINE_BYTES) uint8_t rows[];
 } rt_page;
 

@@ -111,16 +111,16 @@ static char *check_members(const table_gaps *gaps, const shape *record) {
 
 static char *check_padding(const table_gaps *gaps, sandbox *box) {
     const rtk_type *type = gaps->info->type;
-    if (type->struct_size <= offsetof(rtk_type, clear_padding) || !type->clear_padding) {
+    if (type->struct_size <= offsetof(rtk_type, mark_members) || !type->mark_members) {
         return NULL;
     }
-    uint8_t *members = memset(must_allocate(type->size, 1), UINT8_MAX, type->size);
-    bool has_faulted = sandbox_call(box, type->clear_padding, members);
+    uint8_t *members = must_allocate(type->size, 1);
+    bool has_faulted = sandbox_call(box, type->mark_members, members);
     char *problem = NULL;
     for (uint32_t at = 0; at < type->size && !problem && !has_faulted; at++) {
         if (gaps->is_gap[at] && members[at]) {
             problem =
-                must_format("the field table of %s leaves out the member at byte %u, " CONSEQUENCE
+                must_format("the field table of %s leaves out a member at byte %u, " CONSEQUENCE
                             ". Add it to the table. Compile with -g to see its name",
                             type->name, at);
         }

@@ -99,9 +99,9 @@ struct rtk_type {
     uint32_t size, alignment;
     const rtk_field *(*fields)(const rtk_type *self); // NULL if it has none
     const rtk_type *host;                             // whose local fields these are
-    // Zeroes a value's padding, by which the harness finds a member that the table leaves out. NULL
-    // if the compiler can't tell where padding is.
-    void (*clear_padding)(void *value);
+    // Fills `size` bytes: padding with zeroes, and members with something else as far as the
+    // compiler can tell. By this the harness finds a member that the table leaves out. Or NULL.
+    void (*mark_members)(void *value);
 };
 
 // Gives every field of a value its default, and zeroes its padding. In C++, a member's own
@@ -160,26 +160,41 @@ RTK_END_C
         return fields;                                                                             \
     }                                                                                              \
     RTK_QUIET_END_                                                                                 \
-    RTK_DEFINE_CLEAR_PADDING_(T)                                                                   \
+    RTK_DEFINE_MARKER_(T)                                                                          \
     RTK_MAYBE_UNUSED static const rtk_type T##_rtk_type_ = {                                       \
         sizeof(rtk_type), name, role, sizeof(T), RTK_ALIGNOF_(T), rtk_fields_##T, host,             \
-        RTK_CLEAR_PADDING_(T)}
+        RTK_MARKER_(T)}
 #define RTK_DEFINE_EMPTY_TYPE(T, name, role)                                                       \
     RTK_MAYBE_UNUSED static const rtk_type T##_rtk_type_ = {                                       \
         sizeof(rtk_type), name, role, 0, 1, NULL, NULL, NULL}
 
-#if defined(__has_builtin)
+// gcc knows where padding is. In clang's C, an initializer that is too long sets each member in
+// turn, up to 256 numbers, and a constant's padding is zero as long as it is really read.
+#if defined(__clang__) && __clang_major__ >= 11 && !defined(__cplusplus)
+#define RTK_FOUR_(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
+#define RTK_DEFINE_MARKER_(T)                                                                      \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Weverything\"")          \
+    RTK_MAYBE_UNUSED static void rtk_mark_##T(void *rtk_to_) {                                     \
+        static const T rtk_ones_ = {RTK_FOUR_(RTK_FOUR_(RTK_FOUR_(RTK_FOUR_(1))))};                \
+        for (size_t rtk_i_ = 0; rtk_i_ < sizeof(T); rtk_i_++) {                                    \
+            ((char *)rtk_to_)[rtk_i_] = ((const volatile char *)&rtk_ones_)[rtk_i_];               \
+        }                                                                                          \
+    }                                                                                              \
+    _Pragma("clang diagnostic pop")
+#define RTK_MARKER_(T) (sizeof(T) <= 4096 ? rtk_mark_##T : NULL)
+#elif defined(__has_builtin)
 #if __has_builtin(__builtin_clear_padding)
-#define RTK_DEFINE_CLEAR_PADDING_(T)                                                               \
-    RTK_MAYBE_UNUSED static void rtk_clear_padding_##T(void *rtk_value_) {                         \
-        __builtin_clear_padding((T *)rtk_value_);                                                  \
+#define RTK_DEFINE_MARKER_(T)                                                                      \
+    RTK_MAYBE_UNUSED static void rtk_mark_##T(void *rtk_to_) {                                     \
+        __builtin_memset(rtk_to_, 255, sizeof(T));                                                 \
+        __builtin_clear_padding((T *)rtk_to_);                                                     \
     }
-#define RTK_CLEAR_PADDING_(T) rtk_clear_padding_##T
+#define RTK_MARKER_(T) rtk_mark_##T
 #endif
 #endif
-#ifndef RTK_CLEAR_PADDING_
-#define RTK_DEFINE_CLEAR_PADDING_(T)
-#define RTK_CLEAR_PADDING_(T) NULL
+#ifndef RTK_MARKER_
+#define RTK_DEFINE_MARKER_(T)
+#define RTK_MARKER_(T) NULL
 #endif
 
 #define RTK_MEMBER_(m) (((rtk_table_of_ *)0)->m)

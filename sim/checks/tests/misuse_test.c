@@ -35,6 +35,15 @@ Test(field_types, gcc_tells_the_type_and_the_byte_without_debug_information) {
     expect_mention(BUILD("g++ -std=c++20 -x c++", "ITEM") CHECK_TABLES, 2, "table of Stage");
 }
 
+Test(field_types, clang_tells_the_type_without_debug_information) {
+    if (system("command -v clang >/dev/null") != 0) { // NOLINT(cert-env33-c)
+        cr_skip_test("clang isn't installed");
+    }
+    expect_output(EACH_OMISSION("clang -O2", "of [A-Z][a-z]*"), 2,
+                  "of Bike\nof Race\nof Controls\nof Buy\nof Puncture\nof Stage\nof Bike\n");
+    expect_mention(BUILD("clang -O2", "0") CHECK_TABLES, 0, "1 passed");
+}
+
 Test(field_types, garbage_in_padding_named_padding_and_local_members_pass) {
     expect_mention(BUILD("gcc", "0") CHECK_TABLES, 0, "1 passed");
     expect_mention(BUILD("cc -g", "NAMED_PADDING") CHECK_TABLES, 0, "1 passed");
@@ -98,5 +107,6 @@ Test(pointer_access, an_early_write_through_a_stale_pointer_names_the_code_that_
 
 Test(pointer_access, a_late_write_through_a_stale_pointer_names_the_code_that_may_have_kept_it) {
     expect_finding("same-tick --set from=400", "Tank .*through a stale.*: fill");
+    expect_finding("large --set from=100", "Soil .*through .*a stale.*: dig");
     expect_finding("first-tick --set from=400", "Tank .*through a stale.*: fill");
 }

@@ -31,6 +31,11 @@ typedef struct {
 } Rain;
 RTK_EVENT(Rain, RTK_FIELD(litres));
 
+typedef struct {
+    int32_t depths[8192];
+} Soil;
+RTK_SINGLETON(Soil, RTK_ARRAY_FIELD(depths));
+
 RTK_QUERY(tanks, RTK_READ(Tank));
 
 static const char *fault;
@@ -84,6 +89,14 @@ static void inspect(rtk_tick *tick) {
     }
 }
 
+// Soil is too large to be checked around every call.
+static void dig(rtk_tick *tick) {
+    static Soil *kept;
+    Soil *soil = rtk_write(tick, Soil);
+    (kept && has_fault("large", (uint32_t)tick->elapsed) ? kept : soil)->depths[8191]++;
+    kept = soil;
+}
+
 static void soak(rtk_tick *tick) {
     ((Rain *)rtk_read(tick, Rain))->litres += has_fault("event", (uint32_t)tick->elapsed);
 }
@@ -118,6 +131,9 @@ void retick_game(rtk_game *game) {
     RTK_ON(game, rtk_started, build, RTK_WRITE(Farm));
     RTK_SYSTEM(game, fill, RTK_WRITE(Farm), RTK_WRITE(Tank, RTK_BY_HANDLE));
     RTK_SYSTEM(game, inspect, RTK_READ(Farm), RTK_READ(Tank));
+    if (strcmp(fault, "large") == 0) {
+        RTK_SYSTEM(game, dig, RTK_WRITE(Soil));
+    }
     RTK_ON(game, Rain, soak);
     RTK_VIEW(game, show, RTK_READ(Tank));
     RTK_VIEW(game, survey, RTK_USES(tanks));
