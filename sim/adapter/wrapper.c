@@ -35,7 +35,7 @@ static callback call_game(adapter_copy *copy, void (*run)(void *), callback call
     call.game = &copy->desk->game;
     call.instance = copy->instance;
     copy->desk->call = call;
-    bool faulted = sandbox_call(copy->box, run, &copy->desk->call) != NULL;
+    bool faulted = sandbox_call_game(copy->box, run, &copy->desk->call) != NULL;
     call = faulted ? (callback){0} : copy->desk->call;
     copy->desk->call = outer;
     return call;

@@ -3,6 +3,7 @@
 
 #include "checks/field_tables.h"
 #include "checks/ignored.h"
+#include "run/heartbeat.h"
 #include "run/suggest.h"
 
 #include <stdlib.h>
@@ -115,6 +116,7 @@ game_copy *game_copy_open(const game_source *source, uint32_t slot, char **error
 
 game_copy *game_copy_open_as(const game_source *source, const sandbox_traits *traits,
                              char **error) {
+    sandbox_watch_calls(heartbeat_note_call);
     sandbox_image_set_timeout(source->image, source->options->timeout_us);
     sandbox *box = sandbox_create(source->image, traits, error);
     if (!box) {

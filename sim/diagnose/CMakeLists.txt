@@ -1,6 +1,6 @@
 add_library(retick-diagnose STATIC
-  apart.c causes.c diagnose.c fields.c globals.c history.c script.c sources.c stack_wipe.c traits.c
-  trial.c variables.c)
+  apart.c callbacks.c causes.c diagnose.c fields.c globals.c history.c script.c sources.c
+  stack_wipe.c traits.c trial.c variables.c)
 target_link_libraries(retick-diagnose PUBLIC retick-replay)
 retick_strict(retick-diagnose)
 

@@ -6,6 +6,10 @@
 
 #include <stdlib.h>
 
+enum {
+    SLOW_STEP_MARGIN = 8 // how many times longer than in a plain run a step may take, and not hang
+};
+
 __attribute__((format(printf, 3, 0))) static void
 write_line(FILE *out, const char *indent, const char *format, va_list arguments) {
     char *line = must_vformat(format, arguments);
@@ -80,14 +84,24 @@ static unsigned find_single_history(const inquiry *self) {
 static void explain_unrepeatable(const inquiry *self) {
     explain(self, "Two runs differ although their steps, fills, addresses, clocks and random "
                   "numbers are all equal.");
-    explain(self, "Look for threads, files, rdtsc, or a library that is opened with dlopen.");
+    const sandbox_image *image = self->bench.image;
+    for (size_t i = 0; sandbox_image_hazard(image, i); i++) {
+        explain(self, "Possible cause: %s.", sandbox_image_hazard(image, i));
+    }
+    static const char *const openers[] = {"fopen", "fopen64", "open", "open64", "openat"};
+    for (size_t i = 0; i < sizeof openers / sizeof *openers; i++) {
+        if (sandbox_image_imports(image, openers[i])) {
+            explain(self, "Possible cause: the game can open files, which all machines share.");
+            break;
+        }
+    }
 }
 
 // In a game that varies by itself, any experiment might seem to show anything.
 static bool is_repeatable(const inquiry *self, const trial_result *real) {
     trial_result again;
     trial_run(&self->bench, (trial){.live = self->present}, &again);
-    return trial_time_is_up(&self->bench) ||
+    return trial_was_cut_short(&self->bench) ||
            (again.verdict == real->verdict && again.suspect_hash == real->suspect_hash);
 }
 
@@ -100,6 +114,32 @@ static void explain_constant(inquiry *self, const trial_result *plain) {
     }
 }
 
+// A refusal alone proves nothing, as a game may try for a large block and do without.
+static bool blame_heap_limit(inquiry *self, const trial_result *real) {
+    trial setup = {.live = self->present, .has_larger_heap = true};
+    if (!*real->refusal || trial_run(&self->bench, setup, NULL) != TRIAL_CLEAN) {
+        return false;
+    }
+    self->cause = "out-of-memory";
+    if (!self->names_refusal) {
+        explain(self, "%s", real->refusal);
+    }
+    testify(self, "the same steps with a larger heap: no %s", self->effect);
+    return true;
+}
+
+// A plain run gets the full timeout, and shows how long the step that hung may rightly take.
+static trial_verdict run_plain(inquiry *self, trial_result *plain) {
+    trial_bench *bench = &self->bench;
+    trial_run(bench, (trial){.live = self->base, .has_full_timeout = true}, plain);
+    uint64_t slow_us = SLOW_STEP_MARGIN * plain->last_step_us;
+    if (plain->verdict == TRIAL_CLEAN && bench->hang_timeout_us &&
+        bench->hang_timeout_us < slow_us) {
+        bench->hang_timeout_us = slow_us < trial_timeout_us(bench->run) ? slow_us : 0;
+    }
+    return plain->verdict;
+}
+
 void find_cause(inquiry *self, const trial_result *real) {
     if (real->used_foreign_pointer) {
         blame_foreign_pointer(self);
@@ -109,8 +149,11 @@ void find_cause(inquiry *self, const trial_result *real) {
         explain_unrepeatable(self);
         return;
     }
+    if (blame_heap_limit(self, real)) {
+        return;
+    }
     trial_result plain;
-    if (trial_run(&self->bench, (trial){.live = self->base}, &plain) == TRIAL_SHOWS) {
+    if (run_plain(self, &plain) == TRIAL_SHOWS) {
         explain_constant(self, &plain);
         return;
     }
@@ -119,7 +162,7 @@ void find_cause(inquiry *self, const trial_result *real) {
     }
     unsigned needed = plain.verdict == TRIAL_CLEAN ? find_single_history(self) : 0;
     needed = needed ? needed : find_needed(self);
-    if (trial_time_is_up(&self->bench)) {
+    if (trial_was_cut_short(&self->bench)) {
         return;
     }
     if (needed & FACTORS_TRAITS) {

@@ -2,10 +2,15 @@
 #include "diagnose/diagnose.h"
 
 #include "diagnose/inquiry.h"
-#include "run/worker.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    // Each trial of a hang would otherwise last for the run's whole timeout. What it shows is
+    // confirmed with that.
+    SHORT_TIMEOUT_US = 200 * 1000
+};
 
 static void replace(const char **text, const char *next) {
     char *copy = must_copy(next);
@@ -108,7 +113,8 @@ static bool find_behind_mask(const inquiry *self, const trial_result *place, tri
 }
 
 bool diagnose_is_step(const char *system) {
-    static const char *const steps[] = {"create", "destroy", "frame", "load", "save", "local code"};
+    static const char *const steps[] = {"create", "destroy", "frame",    "load",
+                                        "save",   "hash",    "describe", "local code"};
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
         if (strcmp(system, steps[i]) == 0) {
             return true;
@@ -193,9 +199,7 @@ static void write_fault(FILE *out, const trial_result *real, finding *found) {
 }
 
 static void explain_no_cause(const inquiry *self, const trial_result *real) {
-    if (trial_time_is_up(&self->bench)) {
-        explain(self, "The experiments were stopped after %d seconds.", DIAGNOSE_LIMIT_S);
-    } else if (real->verdict != TRIAL_SHOWS) {
+    if (real->verdict != TRIAL_SHOWS) {
         explain(self,
                 "The %s doesn't come again when this machine's steps are played beside a "
                 "plain run.",
@@ -206,9 +210,23 @@ static void explain_no_cause(const inquiry *self, const trial_result *real) {
     }
 }
 
+// A run takes more snapshots than its steps record, so a desync that comes of them may not come
+// again. It may be no more than two saves of one tick that differ.
+static bool blame_unrecorded_snapshots(inquiry *self) {
+    if (!self->bench.control.steps.count || shows_with(self, 0)) {
+        return false;
+    }
+    if (blame_extra_calls(self)) {
+        return true;
+    }
+    self->bench.snapshots_after_tick = true;
+    return blame_extra_calls(self);
+}
+
 // Plays the machine as it was beside a plain run. False if the symptom doesn't come.
 static bool show_again(inquiry *self, trial_result *real) {
-    if (trial_run(&self->bench, (trial){.live = self->present}, real) != TRIAL_CLEAN) {
+    trial setup = {.live = self->present, .find_refusal = true};
+    if (trial_run(&self->bench, setup, real) != TRIAL_CLEAN) {
         return real->verdict == TRIAL_SHOWS;
     }
     if (self->at->other_is_plain) {
@@ -224,15 +242,55 @@ static bool show_again(inquiry *self, trial_result *real) {
     } else {
         return false;
     }
-    return trial_run(&self->bench, (trial){.live = self->present}, real) == TRIAL_SHOWS;
+    setup.live = self->present;
+    return trial_run(&self->bench, setup, real) == TRIAL_SHOWS;
+}
+
+// With a short timeout, a call that is only slow may have passed for the hang. Then all is done
+// again with the run's own.
+static void search_for_cause(inquiry *self, const trial_result *real) {
+    trial_bench *bench = &self->bench;
+    bench->budget->is_enforced = true;
+    find_cause(self, real);
+    bench->budget->is_enforced = false;
+    trial confirming = {.live = self->base | self->culprits, .has_full_timeout = true};
+    if (bench->hang_timeout_us && self->culprits &&
+        trial_run(bench, confirming, NULL) != TRIAL_SHOWS) {
+        rewind(self->explanation);
+        rewind(self->evidence);
+        self->cause = NULL;
+        self->culprits = 0;
+        *self->system = '\0';
+        bench->hang_timeout_us = 0;
+        search_for_cause(self, real);
+    }
+}
+
+static void open_texts(inquiry *self) {
+    self->explanation = must_have(open_memstream(&self->texts[0], &self->text_sizes[0]));
+    self->evidence = must_have(open_memstream(&self->texts[1], &self->text_sizes[1]));
+}
+
+// Closes the texts, and puts them into the finding after its opening lines, which may be NULL.
+static void write_conclusion(inquiry *self, const char *opening, finding *found) {
+    fclose(self->explanation);
+    fclose(self->evidence);
+    const size_t *sizes = self->text_sizes;
+    char *detail =
+        must_format("%s%.*s%s%.*s", opening ? opening : "", (int)sizes[0], self->texts[0],
+                    sizes[1] ? "\nshown by experiment:" : "", (int)sizes[1], self->texts[1]);
+    replace(&found->detail, *detail ? detail + (*detail == '\n') : NULL);
+    replace(&found->cause, self->cause ? self->cause : found->cause);
+    free(detail);
+    free(self->texts[0]);
+    free(self->texts[1]);
 }
 
 static void investigate(inquiry *self, finding *found) {
-    char *texts[3];
-    size_t sizes[3];
-    FILE *out = must_have(open_memstream(&texts[0], &sizes[0]));
-    self->explanation = must_have(open_memstream(&texts[1], &sizes[1]));
-    self->evidence = must_have(open_memstream(&texts[2], &sizes[2]));
+    char *opening;
+    size_t size;
+    FILE *out = must_have(open_memstream(&opening, &size));
+    open_texts(self);
     bool is_desync = found->kind == FINDING_DESYNC;
     trial_result real, place = {0};
     if (show_again(self, &real)) {
@@ -241,33 +299,48 @@ static void investigate(inquiry *self, finding *found) {
             trial_run(&self->bench, setup, &place);
             place.tick = real.tick;
         }
-        find_cause(self, &real);
+        search_for_cause(self, &real);
+    } else if (is_desync && real.is_adapter && real.verdict == TRIAL_CLEAN) {
+        blame_unrecorded_snapshots(self);
     }
     if (is_desync) {
         write_parting(out, self, &real, &place, found);
     } else {
         write_fault(out, &real, found);
     }
-    if (!self->cause) {
+    if (self->bench.budget->was_killed) {
+        explain(self, "The experiments are incomplete, because the system killed or refused a "
+                      "process for one. The computer may be out of memory.");
+    } else if (self->bench.budget->is_exhausted) {
+        explain(self, "The experiments are incomplete, because they used up their processor time.");
+    } else if (!self->cause) {
         explain_no_cause(self, &real);
     }
-    fclose(self->explanation);
-    fclose(self->evidence);
-    fprintf(out, "%s%s%s", texts[1], *texts[2] ? "\nshown by experiment:" : "", texts[2]);
     fclose(out);
-    replace(&found->detail, *texts[0] ? texts[0] + (*texts[0] == '\n') : NULL);
-    replace(&found->cause, self->cause ? self->cause : is_desync ? "unknown" : NULL);
-    for (int i = 0; i < 3; i++) {
-        free(texts[i]);
-    }
+    replace(&found->cause, is_desync ? "unknown" : NULL);
+    write_conclusion(self, opening, found);
+    free(opening);
 }
 
-static void diagnose_until(const saved_run *run, sandbox_image *image, replay_parting *at,
-                           finding *found, uint64_t deadline_us) {
+static bool has_in_detail(const finding *found, const char *words) {
+    return found->detail && strstr(found->detail, words);
+}
+
+static uint64_t short_timeout_us(const saved_run *run, const finding *found) {
+    bool is_shorter = found->kind == FINDING_HANG && SHORT_TIMEOUT_US < trial_timeout_us(run);
+    return is_shorter ? SHORT_TIMEOUT_US : 0;
+}
+
+static void diagnose_within(const saved_run *run, sandbox_image *image, replay_parting *at,
+                            finding *found, trial_budget *budget) {
     if (!is_about_game_code(found) || at->machine >= run->facts.traits.count) {
         return;
     }
-    inquiry self = {{run, image, found->kind, .deadline_us = deadline_us}, .at = at};
+    inquiry self = {{run, image, found->kind, .budget = budget,
+                     .hang_timeout_us = short_timeout_us(run, found)},
+                    .at = at,
+                    .names_refusal = has_in_detail(found, SANDBOX_OUT_OF_HEAP) ||
+                                     has_in_detail(found, SANDBOX_REQUEST_TOO_LARGE)};
     set_up(&self);
     if (self.bench.suspect.steps.count) {
         investigate(&self, found);
@@ -276,12 +349,9 @@ static void diagnose_until(const saved_run *run, sandbox_image *image, replay_pa
     script_clear(&self.bench.suspect);
 }
 
-static uint64_t draw_deadline(void) {
-    return wall_clock_us() + DIAGNOSE_LIMIT_S * UINT64_C(1000000);
-}
-
 void diagnose_at(const saved_run *run, sandbox_image *image, replay_parting *at, finding *found) {
-    diagnose_until(run, image, at, found, draw_deadline());
+    trial_budget budget = trial_budget_for(run);
+    diagnose_within(run, image, at, found, &budget);
 }
 
 // ---- From a run's own finding
@@ -298,7 +368,8 @@ static void find_recurrence(const void *context, void *result) {
     const trial_bench *bench = context;
     recurrence *again = result;
     saved_run hurried = *bench->run;
-    hurried.options.timeout_us = trial_timeout_us(bench);
+    hurried.options.timeout_us =
+        bench->hang_timeout_us ? bench->hang_timeout_us : trial_timeout_us(bench->run);
     static replay_verdict verdict;
     char *error = NULL;
     again->is_played = replay_compare(&hurried, bench->image, &verdict, &error);
@@ -313,20 +384,67 @@ static void find_recurrence(const void *context, void *result) {
     }
 }
 
+static bool is_last_step(const saved_run *run, const replay_parting *at) {
+    rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(run->trace));
+    bool is_last = true;
+    for (const rtk_step *step; is_last && (step = rtk_trace_next(cursor));) {
+        is_last = step->machine != at->machine || step->index <= at->step;
+    }
+    rtk_trace_cursor_destroy(cursor);
+    return is_last;
+}
+
+// A machine takes no step after a hang, so a short timeout that ends any other met a slow call.
+static bool replay_for_finding(trial_bench *bench, const finding *found, recurrence *again) {
+    bench->hang_timeout_us = short_timeout_us(bench->run, found);
+    bool is_played = run_apart(find_recurrence, bench, again, sizeof *again, bench->budget);
+    if (!is_played || !bench->hang_timeout_us || !again->has_finding ||
+        (is_last_step(bench->run, &again->at) && found->machine &&
+         strcmp(found->machine, again->machine) == 0)) {
+        return is_played;
+    }
+    bench->hang_timeout_us = 0;
+    return run_apart(find_recurrence, bench, again, sizeof *again, bench->budget);
+}
+
+// For a desync that a replay doesn't have. The machine's own ticks still serve for experiments.
+static void diagnose_unrepeated(const saved_run *run, sandbox_image *image, finding *found,
+                                trial_budget *budget) {
+    replay_parting at = {.tick = (uint32_t)found->tick, .step = UINT64_MAX};
+    uint32_t count = rtk_trace_get_info(run->trace)->machine_count;
+    while (found->machine && at.machine < count &&
+           strcmp(rtk_trace_machine_name(run->trace, at.machine), found->machine) != 0) {
+        at.machine++;
+    }
+    inquiry self = {{run, image, found->kind, .budget = budget}, .at = &at};
+    if (found->machine && at.machine < run->facts.traits.count) {
+        set_up(&self);
+    }
+    open_texts(&self);
+    if (!blame_unrecorded_snapshots(&self)) {
+        explain(&self, "The machines' worlds agree when their steps are played again, so no "
+                       "experiment can be made.");
+    }
+    write_conclusion(&self, found->detail, found);
+    script_clear(&self.bench.control);
+    script_clear(&self.bench.suspect);
+}
+
 void diagnose(const saved_run *run, sandbox_image *image, finding *found) {
-    trial_bench bench = {run, image, found->kind, .deadline_us = draw_deadline()};
+    trial_budget budget = trial_budget_for(run);
+    trial_bench bench = {run, image, found->kind, .budget = &budget};
     recurrence again;
-    if (!is_about_game_code(found) ||
-        !run_apart(find_recurrence, &bench, &again, sizeof again, bench.deadline_us)) {
+    if (!is_about_game_code(found) || !replay_for_finding(&bench, found, &again)) {
         return;
     }
     bool is_desync = found->kind == FINDING_DESYNC;
     if (is_desync && again.is_played && !again.has_finding) {
-        char *detail = must_format("%s%sThe machines' worlds agree when their steps are played "
-                                   "again, so no experiment can be made.",
-                                   found->detail ? found->detail : "", found->detail ? "\n" : "");
-        replace(&found->detail, detail);
-        free(detail);
+        diagnose_unrepeated(run, image, found, &budget);
+    }
+    // The checks save more often than a replay does, so a leak in `save` may fill only the run's
+    // heap. The refusal came in the very call that failed.
+    if (!again.has_finding && has_in_detail(found, SANDBOX_OUT_OF_HEAP)) {
+        replace(&found->cause, "out-of-memory");
     }
     if (!again.has_finding || again.kind != found->kind) {
         return;
@@ -340,7 +458,7 @@ void diagnose(const saved_run *run, sandbox_image *image, finding *found) {
     // A replay may meet the same fault sooner, on another machine.
     if ((found->machine && strcmp(found->machine, again.machine) == 0) ||
         (found->system && strcmp(found->system, again.system) == 0)) {
-        diagnose_until(run, image, &again.at, found, bench.deadline_us);
+        diagnose_within(run, image, &again.at, found, &budget);
     }
 }
 

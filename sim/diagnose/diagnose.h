@@ -7,10 +7,7 @@
 
 // All of these replace text in the finding, which must own it, as those of an outcome do. The game
 // runs only in child processes, which need the sandbox slots of the trace's machines to be free.
-// They return within about DIAGNOSE_LIMIT_S, with what was shown by then.
-enum {
-    DIAGNOSE_LIMIT_S = 30
-};
+// The search for a cause has a budget of work, which load doesn't change: see trial_budget.
 
 // For a finding that replay_compare has made `at` that place. Moves the place's step and tick back
 // to where the finding's system went wrong, if that was earlier.

@@ -1,4 +1,5 @@
-// Finds the fewest variables that remove a symptom when they travel with the state, and names them.
+// Finds the fewest variables that remove a symptom, when they travel with the state or when an
+// observer's changes to them are undone, and names them.
 #include "diagnose/inquiry.h"
 
 #include <stdlib.h>
@@ -7,12 +8,11 @@
 enum {
     NAMED_GLOBALS = 3,
     TRIED_ALONE = 24,
-    SCALAR_BYTES = 8,
 };
 
 typedef struct search {
     inquiry *inquiry;
-    unsigned history;
+    unsigned history; // or 0, if the symptom comes of extra calls to the observers
     global set[TRIAL_VARIABLES];
     size_t count;
 } search;
@@ -22,16 +22,22 @@ static bool is_between_ticks(const search *self) {
     return self->history & (FACTOR_FRAMES | FACTOR_OTHER_SIDE);
 }
 
-static bool mends(const search *self, unsigned live, const global *set, size_t count) {
-    trial setup = {.live = live,
-                   .carried = set,
-                   .carried_count = count,
-                   .carry_each_tick = is_between_ticks(self)};
-    return count && trial_run(&self->inquiry->bench, setup, NULL) == TRIAL_CLEAN;
+static trial showing_trial(const search *self) {
+    return (trial){.live = self->inquiry->base | self->history,
+                   .extra_calls = self->history ? 0 : OBSERVERS_ALL};
 }
 
 static bool mends_alone(const search *self, const global *set, size_t count) {
-    return mends(self, self->inquiry->base | self->history, set, count);
+    trial setup = showing_trial(self);
+    if (self->history) {
+        setup.carried = set;
+        setup.carried_count = count;
+        setup.carry_each_tick = is_between_ticks(self);
+    } else {
+        setup.undone = set;
+        setup.undone_count = count;
+    }
+    return count && trial_run(&self->inquiry->bench, setup, NULL) == TRIAL_CLEAN;
 }
 
 // Drops ever smaller runs of the set, for as long as the rest still mends.
@@ -73,23 +79,23 @@ static bool find_set(search *self) {
 }
 
 // A struct may hold all of a game's state. Its first byte that must be carried gives the member.
-static global first_needed_part(const search *self, size_t index) {
+// That is mostly the first that differs, which two trials then confirm.
+static global first_needed_byte(const search *self, size_t index) {
     global set[TRIAL_VARIABLES];
     memcpy(set, self->set, self->count * sizeof *set);
     const global *whole = &self->set[index];
-    bool is_compound = whole->is_in_instance || whole->size > SCALAR_BYTES;
-    size_t spare = 0, too_many = is_compound ? whole->size : 1;
+    size_t spare = 0, too_many = whole->size, likely = whole->first_difference;
     while (spare + 1 < too_many) {
-        size_t middle = (spare + too_many) / 2;
-        set[index].offset = whole->offset + middle;
-        set[index].size = whole->size - middle;
-        *(mends_alone(self, set, self->count) ? &spare : &too_many) = middle;
+        size_t next = spare < likely && likely < too_many ? likely
+                      : spare == likely                   ? likely + 1
+                                                          : (spare + too_many) / 2;
+        set[index].offset = whole->offset + next;
+        set[index].size = whole->size - next;
+        *(mends_alone(self, set, self->count) ? &spare : &too_many) = next;
     }
     global part = *whole;
     part.offset += spare;
-    // To the end of its word, which a next member seldom shares.
-    part.size = is_compound ? 4 - spare % 4 : whole->size;
-    part.size = part.size < whole->size - spare ? part.size : whole->size - spare;
+    part.size = 1; // the next byte may be another member's
     return part;
 }
 
@@ -100,22 +106,54 @@ static const char *consequence(unsigned history) {
                                          : "which a rollback or load doesn't restore";
 }
 
-static char *name_of(const global *part, const trial_result *seen) {
+static char *name_of(const global *part, const trial_result *seen, bool with_index) {
     if (part->is_in_instance) {
         return *seen->member ? must_format("%s (%s)", seen->member, seen->struct_place)
                              : must_format("byte %zu of what create returned", part->offset);
     }
-    // An index alone says little, as one item of an array is like the next.
     return must_format("the %s %s%s (%s)", part->is_thread_local ? "thread-local" : "global",
-                       part->name, strchr(seen->member, '.') ? seen->member : "", part->place);
+                       part->name, with_index || strchr(seen->member, '.') ? seen->member : "",
+                       part->place);
 }
 
-static void explain_global(const search *self, size_t index) {
+static void explain_side_effect(const inquiry *asking, const global *part,
+                                const trial_result *seen) {
+    char *what = name_of(part, seen, true);
+    explain(asking, "%s %s %s, which affects the match.", seen->observers,
+            seen->observer_count == 1 ? "changes" : "change", what);
+    testify(asking, "changes to it by %s undone: no %s", seen->observers, asking->effect);
+    free(what);
+}
+
+// A change that does no more when it is repeated, such as clearing a flag, is found this way.
+static bool is_side_effect(const search *self, size_t index) {
+    global others[TRIAL_VARIABLES];
+    memcpy(others, self->set, self->count * sizeof *others);
+    others[index] = others[self->count - 1];
+    trial setup = {.live = self->inquiry->base | self->history,
+                   .undone = &self->set[index],
+                   .undone_count = 1,
+                   .carried = others,
+                   .carried_count = self->count - 1,
+                   .carry_each_tick = is_between_ticks(self)};
+    return trial_run(&self->inquiry->bench, setup, NULL) == TRIAL_CLEAN;
+}
+
+// Returns whether it is the side effect of a callback that should have none.
+static bool explain_global(const search *self, size_t index) {
     inquiry *asking = self->inquiry;
-    global part = first_needed_part(self, index);
+    global part = first_needed_byte(self, index);
     trial_result seen;
     trial_run(&asking->bench, (trial){.live = asking->present, .watched = &part}, &seen);
-    char *what = name_of(&part, &seen);
+    if (seen.observer_count && is_side_effect(self, index)) {
+        explain_side_effect(asking, &part, &seen);
+        return true;
+    }
+    if (trial_was_cut_short(&asking->bench)) {
+        return false;
+    }
+    // An index alone says little here, as one item of an array is like the next.
+    char *what = name_of(&part, &seen, false);
     const char *verb = !seen.changer_count ? "has" : seen.changer_count == 1 ? "changes" : "change";
     explain(asking, "%s %s %s, %s.", seen.changer_count ? seen.changers : "The game", verb, what,
             consequence(self->history));
@@ -123,6 +161,7 @@ static void explain_global(const search *self, size_t index) {
     if (seen.changer_count == 1 && !*asking->system) {
         memcpy(asking->system, seen.changers, sizeof asking->system);
     }
+    return false;
 }
 
 static bool find_among(search *self, const global *candidates, size_t count) {
@@ -131,30 +170,62 @@ static bool find_among(search *self, const global *candidates, size_t count) {
     return find_set(self);
 }
 
-bool blame_globals(inquiry *self, unsigned history, uint32_t tick) {
+static bool find_variables(search *self, uint32_t tick) {
+    trial setup = showing_trial(self);
+    setup.tick = tick;
+    setup.find_globals = true;
     trial_result survey;
-    trial_run(&self->bench, (trial){self->base | history, .tick = tick, .find_globals = true},
-              &survey);
-    search found = {self, .history = history};
+    trial_run(&self->inquiry->bench, setup, &survey);
     global instance = {.size = survey.instance_bytes, .is_in_instance = true};
-    if (!find_among(&found, survey.globals, survey.global_count) &&
-        !find_among(&found, survey.parts, survey.part_count) &&
-        !find_among(&found, &instance, survey.part_count > 0)) {
+    return find_among(self, survey.globals, survey.global_count) ||
+           find_among(self, survey.parts, survey.part_count) ||
+           find_among(self, &instance, survey.part_count > 0);
+}
+
+bool name_side_effects(inquiry *self, uint32_t tick) {
+    search found = {self, .history = 0};
+    if (!find_variables(&found, tick)) {
+        return false;
+    }
+    bool is_named = false;
+    for (size_t i = 0; i < found.count && i < NAMED_GLOBALS; i++) {
+        global part = first_needed_byte(&found, i);
+        trial setup = showing_trial(&found);
+        setup.watched = &part;
+        trial_result seen;
+        trial_run(&self->bench, setup, &seen);
+        if (seen.observer_count) {
+            explain_side_effect(self, &part, &seen);
+            is_named = true;
+        }
+    }
+    return is_named;
+}
+
+bool blame_globals(inquiry *self, unsigned history, uint32_t tick) {
+    search found = {self, .history = history};
+    if (!find_variables(&found, tick)) {
         return false;
     }
     self->cause = history & FACTOR_FRAMES ? "presentation" : "unsaved-state";
     // What was cut short may hold variables that have nothing to do with it.
-    if (trial_time_is_up(&self->bench)) {
+    if (trial_was_cut_short(&self->bench)) {
         return true;
     }
+    size_t side_effects = 0;
     for (size_t i = 0; i < found.count && i < NAMED_GLOBALS; i++) {
-        explain_global(&found, i);
+        side_effects += explain_global(&found, i);
     }
     if (found.count > NAMED_GLOBALS) {
         explain(self, "The same goes for %zu more.", found.count - NAMED_GLOBALS);
     }
-    testify(self, "with only %s %s, it goes", found.count == 1 ? "that" : "those",
-            is_between_ticks(&found) ? "put back before each tick"
-                                     : "saved and loaded along with the state");
+    if (side_effects) {
+        conclude_side_effect(self);
+    }
+    if (side_effects < found.count && !trial_was_cut_short(&self->bench)) {
+        testify(self, "with only %s %s, it goes", found.count == 1 ? "that" : "those",
+                is_between_ticks(&found) ? "put back before each tick"
+                                         : "saved and loaded along with the state");
+    }
     return true;
 }

@@ -74,14 +74,54 @@ static bool explain_frames(const inquiry *self, unsigned live, const trial_resul
     return is_explained;
 }
 
-static void explain_unnamed_state(const inquiry *self, unsigned history, bool is_adapter) {
+void conclude_side_effect(inquiry *self) {
+    self->cause = "side-effect";
+    explain(self, "Machines call save, hash and describe at different times, so those must leave "
+                  "the match as it is.");
+}
+
+static void name_observers(const inquiry *self) {
+    for (observer one = OBSERVER_SAVE; one & OBSERVERS_ALL; one <<= 1) {
+        if (trial_run(&self->bench, (trial){self->base, .extra_calls = one}, NULL) == TRIAL_SHOWS) {
+            explain(self, "%s changes something that affects the match.", observer_name(one));
+            testify(self, "the same with only an extra %s: %s", observer_name(one), self->effect);
+        }
+    }
+}
+
+bool blame_extra_calls(inquiry *self) {
+    trial setup = {self->base, .extra_calls = OBSERVERS_ALL, .has_full_timeout = true};
+    trial_result shown;
+    if (trial_run(&self->bench, setup, &shown) != TRIAL_SHOWS) {
+        return false;
+    }
+    testify(self, "identical machines, no rollback, an extra snapshot %s each tick: %s",
+self->bench.snapshots_after_tick ? "after" : "before",
+            self->effect);
+    if (!name_side_effects(self, shown.tick)) {
+        name_observers(self);
+    }
+    conclude_side_effect(self);
+    return true;
+}
+
+// Equal machines whose states differ after a load have shown that the load missed something, but
+// not where that lies. A crash or a hang has not: the load itself may have done the damage.
+static void explain_unnamed_state(inquiry *self, unsigned history, bool is_adapter) {
+    if (self->bench.symptom != FINDING_DESYNC) {
+        explain(self, "No variable was found that accounts for the %s.", self->effect);
+        return;
+    }
+    self->cause = "unsaved-state";
     explain(self, "The simulation reads state that %s.",
             history & FACTOR_PAST         ? "is left from before the match"
             : history & FACTOR_OTHER_SIDE ? "the program's server and client share"
                                           : "a load doesn't bring back");
-    explain(self, "No variable accounts for it, so it lies on the heap or in a library%s.",
-            is_adapter ? ": look for what `save` or `load` leaves out"
-                       : ": look for a global pointer or container, such as a std::map");
+    explain(self, "No variable was found that accounts for it: look for %s.",
+            !is_adapter ? "what systems keep outside the world"
+            : history & (FACTOR_PAST | FACTOR_OTHER_SIDE)
+                ? "what outlasts or is shared by instances"
+                : "what `save` or `load` leaves out");
 }
 
 static void testify_to_history(const inquiry *self, unsigned history) {
@@ -107,7 +147,8 @@ void blame_history(inquiry *self, unsigned history) {
     }
     self->culprits = history;
     testify_to_history(self, history);
-    if (blame_float_mode(self, live, &shown)) {
+    if (blame_float_mode(self, live, &shown) ||
+        (shown.is_adapter && !(history & FACTOR_FRAMES) && blame_extra_calls(self))) {
         return;
     }
     bool is_named = blame_globals(self, history, shown.tick);
@@ -120,8 +161,7 @@ void blame_history(inquiry *self, unsigned history) {
             explain(self, "Frames write to something that the simulation reads.");
         }
     } else if (!is_named && !(shown.is_adapter && blame_is_replay(self, live)) &&
-               !blame_any_address(self, history, &shown) && !trial_time_is_up(&self->bench)) {
-        self->cause = "unsaved-state";
+               !blame_any_address(self, history, &shown) && !trial_was_cut_short(&self->bench)) {
         explain_unnamed_state(self, history, shown.is_adapter);
     }
 }

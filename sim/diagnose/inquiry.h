@@ -12,11 +12,14 @@ typedef struct inquiry {
     unsigned present;   // the factors that the suspect has at all
     unsigned base;      // those without which its last step isn't taken
     const char *effect; // "difference", "crash" and so on
+    bool names_refusal; // the finding says already that the heap refused a request
 
     const char *cause;             // NULL until one is shown
     unsigned culprits;             // the fewest factors that were seen to give the symptom
     char system[TRIAL_NAME_BYTES]; // the one that the cause points to, or ""
     FILE *explanation, *evidence;
+    char *texts[2]; // those streams' buffers
+    size_t text_sizes[2];
 } inquiry;
 
 // Each adds a line: to what went wrong, or to the experiments that show it.
@@ -44,6 +47,12 @@ void explain_sites(inquiry *self, sandbox_source source, unsigned live, const ch
 
 // Says what these steps of the suspect's history leave behind.
 void blame_history(inquiry *self, unsigned history);
+// Gives that cause and its advice, once the callback has been named.
+void conclude_side_effect(inquiry *self);
+// Whether one more call of an adapter's `save`, `hash` and `describe` gives the symptom.
+bool blame_extra_calls(inquiry *self);
+// The variables through which those calls do, given the tick at which it shows.
+bool name_side_effects(inquiry *self, uint32_t tick);
 // The globals whose carrying over removes the symptom.
 bool blame_globals(inquiry *self, unsigned history, uint32_t tick);
 

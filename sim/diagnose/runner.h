@@ -32,6 +32,7 @@ typedef struct runner {
     uint32_t first_tick, tick_count;
     tick_facts *ticks;
     const rtk_step *step;
+    const rtk_world *live_world; // as the latest code began
     bool is_own;                 // the step is of the match and the side that is compared
     char code[TRIAL_NAME_BYTES]; // the system, handler or view that is running, or ""
 
@@ -56,7 +57,18 @@ void sources_before_step(runner *run);
 void sources_look(runner *run);
 void sources_steer(runner *run);
 
+// callbacks.c
+// Puts its own functions into the adapter, if the trial needs them.
+void callbacks_open(runner *run, struct rtk_adapter *adapter);
+bool callbacks_is_observer(const char *code);
+
 // variables.c
+// The values of a set, one after the other. The caller frees them.
+char *variables_read(const runner *run, const global *set, size_t count);
+// NULL values write nothing.
+void variables_write(const runner *run, const global *set, size_t count, const char *values);
+// Keeps all variables for find_globals, as they are before the step's tick.
+void variables_survey(const runner *run);
 void variables_look(runner *run);
 void variables_before_tick(runner *run);
 // After a step that made or loaded a world of the match that is compared.

@@ -36,14 +36,15 @@ void explain_sites(inquiry *self, sandbox_source source, unsigned live, const ch
         count += survey.sites[i].source == source;
     }
     bool can_vary = source != SANDBOX_SOURCE_IDENTITY && self->bench.symptom == FINDING_DESYNC;
+    bool is_only_one = count == 1 && survey.site_count < TRIAL_SITES;
     for (size_t i = 0; i < count && named < NAMED_SITES; i++) {
-        if (count == 1 || (can_vary && trial_run(&self->bench, (trial){.varied = sites[i]}, NULL) ==
-                                           TRIAL_SHOWS)) {
+        if (is_only_one || (can_vary && trial_run(&self->bench, (trial){.varied = sites[i]},
+                                                  NULL) == TRIAL_SHOWS)) {
             explain_site(self, sites[i], consequence);
             named++;
         }
     }
-    if (named && count > 1) {
+    if (named && !is_only_one) {
         testify(self, "changing only what %s returns changes the match",
                 named == 1 ? "that call" : "any one of those calls");
     }
@@ -56,6 +57,12 @@ void explain_sites(inquiry *self, sandbox_source source, unsigned live, const ch
 }
 
 // ---- One trait
+
+static bool loads_pointers(const inquiry *self, unsigned live) {
+    trial_result seen;
+    trial_run(&self->bench, (trial){.live = live}, &seen);
+    return seen.loaded_pointers;
+}
 
 static void explain_trait(inquiry *self, unsigned trait, unsigned live) {
     switch (trait) {
@@ -80,12 +87,12 @@ static void explain_trait(inquiry *self, unsigned trait, unsigned live) {
         break;
     case FACTOR_HEAP_ORDER:
         self->cause = "address";
-        explain(self, "The game depends on where malloc or new puts things, as when it sorts, "
-                      "compares or hashes pointers.");
+        explain(self, "The game depends on the order of its heap blocks, as when it sorts, "
+                      "compares or hashes pointers, or reads past the end of a block.");
         break;
     default:
         self->cause = "address";
-        explain(self, live & FACTORS_HISTORY
+        explain(self, live & FACTORS_HISTORY && loads_pointers(self, live)
                           ? "A save holds a pointer, which means nothing on another machine."
                           : "The game depends on the value of a pointer, as when it hashes one.");
     }
@@ -118,14 +125,15 @@ static bool blame_leftovers(inquiry *self, unsigned trait, uint32_t tick) {
     return true;
 }
 
-static void testify_to_trait(const inquiry *self, unsigned trait, unsigned with, bool is_removed) {
+static void testify_to_trait(const inquiry *self, unsigned trait, unsigned with,
+                             trial_verdict when_equal) {
     unsigned partner = with & -with;
     testify(self, "with all else equal, changing only %s gives the %s%s%s", factor_name(trait),
             self->effect, with ? ", given " : "", with ? factor_name(partner) : "");
-    if (is_removed) {
+    if (when_equal == TRIAL_CLEAN) {
         testify(self, "with only that made equal%s, the %s goes",
                 trait == FACTOR_RANDOM ? " at each tick" : "", self->effect);
-    } else if (!trial_time_is_up(&self->bench)) {
+    } else if (when_equal == TRIAL_SHOWS) {
         testify(self, "with only that made equal, a %s stays: look for a second fault",
                 self->effect);
     }
@@ -135,16 +143,17 @@ static void testify_to_trait(const inquiry *self, unsigned trait, unsigned with,
 bool blame_trait(inquiry *self, unsigned candidates, unsigned with) {
     unsigned chosen = 0;
     uint32_t tick = 0;
-    bool is_removed = false;
-    for (unsigned trait = 1; trait & FACTORS_TRAITS && !is_removed; trait <<= 1) {
+    trial_verdict when_equal = TRIAL_BROKEN;
+    for (unsigned trait = 1; trait & FACTORS_TRAITS && when_equal != TRIAL_CLEAN; trait <<= 1) {
         trial alone = {.live = self->base | with | trait, .find_earlier = trait & FACTORS_ADDRESS};
         trial_result shown;
         if (!(trait & candidates & self->present) ||
             trial_run(&self->bench, alone, &shown) != TRIAL_SHOWS) {
             continue;
         }
-        is_removed = trial_run(&self->bench, without(self, trait), NULL) == TRIAL_CLEAN;
-        if (!chosen || is_removed) {
+        trial_verdict verdict = trial_run(&self->bench, without(self, trait), NULL);
+        if (!chosen || verdict == TRIAL_CLEAN) {
+            when_equal = verdict;
             chosen = trait;
             tick = shown.tick;
         }
@@ -154,7 +163,7 @@ bool blame_trait(inquiry *self, unsigned candidates, unsigned with) {
     }
     self->culprits = with | chosen;
     if (!(chosen & FACTORS_ADDRESS) || with || !blame_leftovers(self, chosen, tick)) {
-        testify_to_trait(self, chosen, with, is_removed);
+        testify_to_trait(self, chosen, with, when_equal);
         explain_trait(self, chosen, self->base | self->culprits);
     }
     return true;
@@ -167,8 +176,10 @@ bool blame_any_fill(inquiry *self, const trial_result *plain) {
     for (unsigned fill = FACTOR_HEAP_FILL; fill <= FACTOR_STACK_FILL; fill <<= 1) {
         trial_result other;
         trial_run(&self->bench, (trial){.live = self->base | fill, .traits = &filled}, &other);
-        if (other.verdict == TRIAL_CLEAN ||
-            (other.verdict == TRIAL_SHOWS && strcmp(other.fault, plain->fault) != 0)) {
+        // A hang's message has nothing but the timeout, which differs between these trials.
+        bool is_other_fault = other.verdict == TRIAL_SHOWS && self->bench.symptom != FINDING_HANG &&
+                              strcmp(other.fault, plain->fault) != 0;
+        if (other.verdict == TRIAL_CLEAN || is_other_fault) {
             explain_trait(self, fill, 0);
             testify(self, "with zeros as %s: %s", factor_name(fill), plain->fault);
             testify(self, "with only that changed: %s",

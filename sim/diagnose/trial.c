@@ -3,16 +3,20 @@
 #include "checks/ignored.h"
 #include "diagnose/runner.h"
 #include "replay/history.h"
-#include "run/worker.h"
 
 #include <retick/adapter.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum {
-    // Every trial of a hang may last this long. A call that is only slow then hangs in all of them.
-    HANG_TIMEOUT_US = 200 * 1000,
-    OTHER_TIMEOUT_US = 3000 * 1000,
+    FALLBACK_TIMEOUT_US = 10 * 1000 * 1000, // a trial may hang where the run didn't
+    LOADING_ALLOWANCE_US = 10 * 1000 * 1000,
+    // Few diagnoses need more trials than this, so the count is what a slow game is held to first.
+    BUDGET_TRIALS = 64,
+    BUDGET_US = 30 * 1000 * 1000,
+    MOST_BUDGET_US = 120 * 1000 * 1000,
+    LARGER_HEAP_FACTOR = 4,
     FROZEN_TIME_US = 1,
 };
 
@@ -63,6 +67,7 @@ static sandbox_traits traits_for(const runner *run) {
     traits.identity = (live & FACTOR_IDENTITY ? own : &traits)->identity;
     traits.random_seed = (live & FACTOR_RANDOM ? own : &traits)->random_seed;
     traits.heap_order = (live & FACTOR_HEAP_ORDER ? own : &traits)->heap_order;
+    traits.heap_limit_bytes *= run->setup->has_larger_heap ? LARGER_HEAP_FACTOR : 1;
     if (live & FACTOR_PLACE) {
         traits.slot = own->slot;
         traits.address_seed = own->address_seed;
@@ -99,6 +104,7 @@ static void take_note(void *context, const rtk_note *note) {
     if (wipes) {
         stack_wipe_switch(run->box, false);
     }
+    run->live_world = note->world;
     sources_look(run);
     variables_look(run);
     if (is_watched && run->setup->find_writer) {
@@ -125,13 +131,16 @@ static bool open_run(runner *run, uint32_t machine) {
         return false;
     }
     run->box = replay_copy(run->play)->box;
-    sandbox_set_timeout(run->box, run->setup->wipe_stack ? 0 : trial_timeout_us(run->bench));
+    sandbox_set_timeout(run->box, run->setup->wipe_stack ? 0 : trial_timeout_us(run->bench->run));
     rtk_adapter *adapter = (rtk_adapter *)rtk_game_get_info(replay_copy(run->play)->game)->adapter;
     run->result->is_adapter = adapter;
     run->result->has_own_hash = adapter && adapter->hash;
     if (adapter && run->setup->hide_replays) {
         games_own_create = adapter->create;
         adapter->create = create_without_replays;
+    }
+    if (adapter) {
+        callbacks_open(run, adapter);
     }
     sources_open(run);
     return true;
@@ -176,7 +185,7 @@ static bool holds_pointers(rtk_bytes bytes, const sandbox *box) {
     for (size_t at = 0; at + sizeof(uintptr_t) <= bytes.size; at++) {
         uintptr_t word;
         memcpy(&word, bytes.data + at, sizeof word);
-        if (sandbox_owner_of(word).box == box) {
+        if (sandbox_is_in_any(word) && sandbox_owner_of(word).box == box) {
             return true;
         }
     }
@@ -296,6 +305,25 @@ static bool take(runner *run, const script_step *next, bool is_plain) {
     return went_well;
 }
 
+// Only here may a shorter timeout stand for the run's, as any earlier call is known to end.
+static bool take_last(runner *run, const script_step *last, bool is_plain) {
+    if (run->bench->hang_timeout_us && !run->setup->has_full_timeout) {
+        sandbox_set_timeout(run->box, run->bench->hang_timeout_us);
+    }
+    clock_t began = clock();
+    bool went_well = take(run, last, is_plain);
+    run->result->last_step_us = (uint64_t)(clock() - began) * 1000000 / CLOCKS_PER_SEC;
+    return went_well;
+}
+
+static void find_refusal(const runner *run) {
+    char text[SANDBOX_REFUSAL_BYTES];
+    if (run->setup->find_refusal && run->box &&
+        sandbox_describe_refusal(run->box, text, sizeof text)) {
+        memcpy(run->result->refusal, text, sizeof text);
+    }
+}
+
 static bool play_script(runner *run, const script *steps) {
     unsigned live = run->setup->live;
     // Frames show the client's side.
@@ -306,9 +334,11 @@ static bool play_script(runner *run, const script *steps) {
     for (size_t i = 0; went_well && i < steps->steps.count; i++) {
         const script_step *next = &steps->steps.items[i];
         if (!next->needs || next->needs & live) {
-            went_well = take(run, next, steps == &run->bench->control);
+            bool is_last = run->control && i + 1 == steps->steps.count;
+            went_well = (is_last ? take_last : take)(run, next, steps == &run->bench->control);
         }
     }
+    find_refusal(run);
     return went_well;
 }
 
@@ -398,16 +428,25 @@ static void conduct(const void *context, void *result) {
 trial_verdict trial_run(const trial_bench *bench, trial setup, trial_result *result) {
     trial_result unwanted;
     result = result ? result : &unwanted;
-    run_apart(conduct, &(trial_job){bench, &setup}, result, sizeof *result, bench->deadline_us);
+    trial_budget *budget = bench->budget;
+    uint64_t most_us = budget->count < BUDGET_TRIALS ? MOST_BUDGET_US : BUDGET_US;
+    if (budget->is_enforced && (budget->was_killed || budget->spent_us >= most_us)) {
+        budget->is_exhausted = true;
+        *result = (trial_result){.verdict = TRIAL_BROKEN};
+    } else {
+        run_apart(conduct, &(trial_job){bench, &setup}, result, sizeof *result, budget);
+    }
     return result->verdict;
 }
 
-bool trial_time_is_up(const trial_bench *bench) {
-    return wall_clock_us() >= bench->deadline_us;
+bool trial_was_cut_short(const trial_bench *bench) {
+    return bench->budget->is_exhausted || bench->budget->was_killed;
 }
 
-uint64_t trial_timeout_us(const trial_bench *bench) {
-    uint64_t own_us = bench->run->options.timeout_us;
-    uint64_t most_us = bench->symptom == FINDING_HANG ? HANG_TIMEOUT_US : OTHER_TIMEOUT_US;
-    return own_us && own_us < most_us ? own_us : most_us;
+uint64_t trial_timeout_us(const saved_run *run) {
+    return run->options.timeout_us ? run->options.timeout_us : FALLBACK_TIMEOUT_US;
+}
+
+trial_budget trial_budget_for(const saved_run *run) {
+    return (trial_budget){.silence_limit_us = 2 * trial_timeout_us(run) + LOADING_ALLOWANCE_US};
 }

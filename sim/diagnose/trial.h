@@ -13,6 +13,16 @@ enum {
     TRIAL_FIELDS = 64,
 };
 
+// What a diagnosis has used. Its time is that which its trials spent computing or blocked.
+typedef struct trial_budget {
+    uint64_t silence_limit_us; // for one trial, between heartbeats
+    uint64_t spent_us;
+    unsigned count;
+    bool is_enforced;  // only on the search for a cause, so that it never decides a tick or field
+    bool is_exhausted; // a trial was left out for it
+    bool was_killed;   // the system refused or killed a trial's process
+} trial_budget;
+
 // What all of a diagnosis's trials have in common.
 typedef struct trial_bench {
     const saved_run *run;
@@ -21,8 +31,10 @@ typedef struct trial_bench {
     script control, suspect;
     sandbox_traits control_traits, suspect_traits;
     const char *control_name, *suspect_name;
-    uint64_t deadline_us; // on the wall clock
-    bool keeps_pace;      // two plain runs have their ticks at the same times
+    trial_budget *budget;
+    uint64_t hang_timeout_us; // shorter than the run's, for the step that hung; or 0
+    bool keeps_pace;          // two plain runs have their ticks at the same times
+    bool snapshots_after_tick; // a trial's extra calls come after each tick, and not before it
 } trial_bench;
 
 // A place in the game's code that reads a clock, a random number or the machine's identity.
@@ -34,7 +46,8 @@ typedef struct call_site {
 
 // A variable or, as that is where most games keep their state, a part of an adapter's instance.
 typedef struct global {
-    size_t offset, size; // in a snapshot, or in the instance
+    size_t offset, size;     // in a snapshot, or in the instance
+    size_t first_difference; // from its start
     bool is_thread_local, is_in_instance;
     char name[TRIAL_NAME_BYTES], place[TRIAL_NAME_BYTES];
 } global;
@@ -56,6 +69,16 @@ typedef enum reseeding {
     RESEED_APART,
 } reseeding;
 
+// The callbacks of an adapter that must leave the match as it is.
+typedef enum observer {
+    OBSERVER_SAVE = 1 << 0,
+    OBSERVER_HASH = 1 << 1,
+    OBSERVER_DESCRIBE = 1 << 2,
+    OBSERVERS_ALL = 2 * OBSERVER_DESCRIBE - 1,
+} observer;
+
+const char *observer_name(observer one);
+
 // Zero leaves a thing alone.
 typedef struct trial {
     unsigned live;                // the factors that stay as they were
@@ -72,8 +95,14 @@ typedef struct trial {
     const global *carried;                // saved and loaded along with each world
     size_t carried_count;
     bool carry_each_tick; // and put back before each tick
+    unsigned extra_calls; // the observers that the suspect calls once more at each tick
+    const global *undone; // put back after each of those calls or, with none, after every observer
+    size_t undone_count;
+    bool has_larger_heap;
+    bool has_full_timeout; // also for the step that hung
 
     // What to find out.
+    bool find_refusal; // by either run's heap
     bool find_sites;
     bool find_globals;      // that differ before the tick
     bool find_earlier;      // whether fields differed before the hashes did
@@ -100,6 +129,8 @@ typedef struct trial_result {
     bool has_tick, is_adapter, has_own_hash;
     bool used_foreign_pointer, loaded_pointers;
     char fault[TRIAL_NAME_BYTES], fault_code[TRIAL_NAME_BYTES];
+    uint64_t last_step_us; // of processor time, on the suspect
+    char refusal[SANDBOX_REFUSAL_BYTES];
 
     bool float_modes_differ;
     sandbox_float_mode suspect_mode;
@@ -113,6 +144,8 @@ typedef struct trial_result {
     size_t part_count, instance_bytes;
     char changers[TRIAL_NAME_BYTES], member[TRIAL_NAME_BYTES], struct_place[TRIAL_NAME_BYTES];
     size_t changer_count;
+    char observers[TRIAL_NAME_BYTES]; // those of save, hash and describe that change it
+    size_t observer_count;
 
     field_keys fields;
     bool differed_before; // the tick was run
@@ -126,13 +159,15 @@ __attribute__((format(printf, 3, 4))) void format_into(char *text, size_t size, 
 
 // Runs it in a child process. `result` may be NULL.
 trial_verdict trial_run(const trial_bench *bench, trial setup, trial_result *result);
-bool trial_time_is_up(const trial_bench *bench);
-// The limit for one call into the game.
-uint64_t trial_timeout_us(const trial_bench *bench);
+// Whether some trial was left out or killed, so that no conclusion may rest on what wasn't seen.
+bool trial_was_cut_short(const trial_bench *bench);
+// The limit for one call into the game: the run's own, if it had one.
+uint64_t trial_timeout_us(const saved_run *run);
+trial_budget trial_budget_for(const saved_run *run);
 
-// Calls work(context, result) in a child process, on zeroed memory that is then copied to `result`.
-// False if the child died, or was still at work at the deadline.
+// Calls work(context, result) in a child process, on zeroed memory that is then copied to `result`,
+// and charges the budget. False if the child died or stalled.
 bool run_apart(void (*work)(const void *context, void *result), const void *context, void *result,
-               size_t result_size, uint64_t deadline_us);
+               size_t result_size, trial_budget *budget);
 
 #endif

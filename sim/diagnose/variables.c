@@ -45,26 +45,34 @@ static void write_value(const runner *run, const global *to, const char *value) 
     }
 }
 
-// ---- Carrying
-
-static char *read_carried(const runner *run) {
+char *variables_read(const runner *run, const global *set, size_t count) {
     size_t size = 0;
-    for (size_t i = 0; i < run->setup->carried_count; i++) {
-        size += run->setup->carried[i].size;
+    for (size_t i = 0; i < count; i++) {
+        size += set[i].size;
     }
     char *values = must_allocate(size + 1, 1), *next = values;
-    for (size_t i = 0; i < run->setup->carried_count; i++) {
-        read_value(run, &run->setup->carried[i], next);
-        next += run->setup->carried[i].size;
+    for (size_t i = 0; i < count; i++) {
+        read_value(run, &set[i], next);
+        next += set[i].size;
     }
     return values;
 }
 
-static void write_carried(const runner *run, const char *values) {
-    for (size_t i = 0; values && i < run->setup->carried_count; i++) {
-        write_value(run, &run->setup->carried[i], values);
-        values += run->setup->carried[i].size;
+void variables_write(const runner *run, const global *set, size_t count, const char *values) {
+    for (size_t i = 0; values && i < count; i++) {
+        write_value(run, &set[i], values);
+        values += set[i].size;
     }
+}
+
+// ---- Carrying
+
+static char *read_carried(const runner *run) {
+    return variables_read(run, run->setup->carried, run->setup->carried_count);
+}
+
+static void write_carried(const runner *run, const char *values) {
+    variables_write(run, run->setup->carried, run->setup->carried_count, values);
 }
 
 static const char *carried_at(const runner *run, uint32_t tick) {
@@ -133,12 +141,18 @@ static bool is_routine(const char *code) {
     return strcmp(code, "create") == 0 || strcmp(code, "load") == 0 || strcmp(code, "destroy") == 0;
 }
 
-static size_t gather_changers(const runner *suspect, bool routine, const char **names) {
+static bool is_telling(const char *code) {
+    return !is_routine(code);
+}
+
+// Writes such as "Steer and frame", and returns how many it names.
+static size_t list_changers(const runner *suspect, bool (*is_wanted)(const char *), char *text) {
+    const char *names[NAMED_CHANGERS];
     size_t count = 0;
     for (int i = 0; i < 2; i++) {
         const runner *run = i ? suspect : suspect->control;
         for (size_t j = 0; j < run->changers.count && count < NAMED_CHANGERS; j++) {
-            bool is_new = is_routine(run->changers.items[j]) == routine;
+            bool is_new = is_wanted(run->changers.items[j]);
             for (size_t k = 0; k < count; k++) {
                 is_new = is_new && strcmp(names[k], run->changers.items[j]) != 0;
             }
@@ -146,21 +160,21 @@ static size_t gather_changers(const runner *suspect, bool routine, const char **
             count += is_new;
         }
     }
+    for (size_t i = 0; i < count; i++) {
+        size_t used = strlen(text);
+        const char *joint = i == 0 ? "" : i + 1 < count ? ", " : " and ";
+        format_into(text + used, TRIAL_NAME_BYTES - used, "%s%s", joint, names[i]);
+    }
     return count;
 }
 
 static void name_changers(const runner *suspect) {
-    const char *names[NAMED_CHANGERS];
-    size_t count = gather_changers(suspect, false, names);
-    count = count ? count : gather_changers(suspect, true, names);
     trial_result *result = suspect->result;
-    for (size_t i = 0; i < count; i++) {
-        size_t used = strlen(result->changers);
-        const char *joint = i == 0 ? "" : i + 1 < count ? ", " : " and ";
-        format_into(result->changers + used, sizeof result->changers - used, "%s%s", joint,
-                    names[i]);
+    size_t count = list_changers(suspect, is_telling, result->changers);
+    result->changer_count = count ? count : list_changers(suspect, is_routine, result->changers);
+    if (result->is_adapter) {
+        result->observer_count = list_changers(suspect, callbacks_is_observer, result->observers);
     }
-    result->changer_count = count;
 }
 
 // Two snapshots that differ in one byte get that byte named.
@@ -203,17 +217,21 @@ static void keep_instance(const runner *run, tick_facts *facts) {
         instance && size == *known ? memcpy(must_allocate(size, 1), instance, size) : NULL;
 }
 
-void variables_before_tick(runner *run) {
+void variables_survey(const runner *run) {
     uint32_t tick = run->step->tick;
     tick_facts *facts = facts_at(run, tick);
-    variables_look(run);
-    carry_before_tick(run);
     if (run->setup->find_globals && facts && is_sampled(run, tick)) {
         facts->globals =
             facts->globals ? facts->globals : must_allocate(sandbox_globals_size(run->box) + 1, 1);
         sandbox_save_globals(run->box, facts->globals);
         keep_instance(run, facts);
     }
+}
+
+void variables_before_tick(runner *run) {
+    variables_look(run);
+    carry_before_tick(run);
+    variables_survey(run);
 }
 
 static void keep_global(trial_result *result, const sandbox_variable *found) {
@@ -226,7 +244,8 @@ static void keep_global(trial_result *result, const sandbox_variable *found) {
         return;
     }
     global *kept = &result->globals[result->global_count++];
-    *kept = (global){found->offset, found->size, .is_thread_local = found->is_thread_local};
+    *kept = (global){found->offset, found->size, found->first_difference,
+                     .is_thread_local = found->is_thread_local};
     FORMAT_INTO(kept->name, "%s", found->name);
     if (found->file) {
         FORMAT_INTO(kept->place, "%s:%d", file_name_of(found->file), found->line);

@@ -2,6 +2,7 @@
 #include "matrix/process.h"
 
 #include "run/heartbeat.h"
+#include "run/silence.h"
 #include "run/worker.h"
 
 #include <errno.h>
@@ -101,7 +102,7 @@ static char *text_of(const capture *output) {
 
 // Returns whether it had to be killed.
 static bool watch(pid_t child, const process_desc *desc, capture *output, int *status) {
-    uint64_t silent_us = 0, last_us = wall_clock_us();
+    silence silent = {0};
     off_t size = 0;
     while (waitpid(child, status, WNOHANG) == 0) {
         heartbeat();
@@ -111,14 +112,14 @@ static bool watch(pid_t child, const process_desc *desc, capture *output, int *s
             continue;
         }
         stat(desc->watched, &file);
-        // Time for which this process was itself suspended is not held against the other.
-        const uint64_t most_us = WATCH_PERIOD_MS * UINT64_C(2000);
-        uint64_t now_us = wall_clock_us();
-        silent_us += now_us - last_us < most_us ? now_us - last_us : most_us;
-        silent_us = file.st_size == size ? silent_us : 0;
-        size = file.st_size;
-        last_us = now_us;
-        if (silent_us > desc->silence_us + (size ? 0 : START_ALLOWANCE_US)) {
+        if (file.st_size != size) {
+            size = file.st_size;
+            silent = (silence){0};
+            continue;
+        }
+        silence_sample(&silent, child);
+        if (silent.computed_us + silent.blocked_us + silent.suspended_us >
+            desc->silence_us + (size ? 0 : START_ALLOWANCE_US)) {
             kill(child, SIGKILL);
             waitpid(child, status, 0);
             return true;

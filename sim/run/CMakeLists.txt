@@ -13,8 +13,7 @@ configure_file(layout.h.in run/layout.h @ONLY ESCAPE_QUOTES)
 
 add_library(retick-run STATIC
   game_path.c heartbeat.c id_words.c identity.c memory.c outcome.c own_files.c pool.c reply.c
-  suggest.c
-  worker.c)
+  silence.c suggest.c worker.c)
 target_include_directories(retick-run PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(retick-run PRIVATE retick-netsim PkgConfig::XXHASH)
 retick_strict(retick-run)

@@ -1,16 +1,21 @@
-// Sets the flag, in memory shared with the pool, that shows a worker to be alive.
+// Sets the flags, in memory shared with a watcher, that show a process to be alive.
 #include "run/heartbeat.h"
 
-#include <stdbool.h>
-
-static atomic_bool *connected;
+static heartbeat_flags *connected;
 
 void heartbeat(void) {
     if (connected) {
-        atomic_store_explicit(connected, true, memory_order_relaxed);
+        atomic_store_explicit(&connected->alive, true, memory_order_relaxed);
     }
 }
 
-void heartbeat_connect(atomic_bool *flag) {
-    connected = flag;
+void heartbeat_note_call(bool is_in_game) {
+    heartbeat();
+    if (connected) {
+        atomic_store_explicit(&connected->is_in_game, is_in_game, memory_order_relaxed);
+    }
+}
+
+void heartbeat_connect(heartbeat_flags *flags) {
+    connected = flags;
 }

@@ -1,14 +1,15 @@
-// Allocation that aborts when memory runs out.
+// Allocation that ends the process when memory runs out.
 #include "run/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void *must_have(void *allocated) {
     if (!allocated) {
         fputs("retick: out of memory\n", stderr);
-        abort();
+        _exit(2); // within a call into a game, abort would be taken for the game's
     }
     return allocated;
 }

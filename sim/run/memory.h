@@ -8,7 +8,7 @@
 
 // None of these fails, and the caller frees what they return with free().
 
-// Passes on the result of an allocating call, or aborts if it is NULL.
+// Passes on the result of an allocating call, or exits with status 2 if it is NULL.
 __attribute__((returns_nonnull)) void *must_have(void *allocated);
 // `count` zeroed items.
 __attribute__((returns_nonnull)) void *must_allocate(size_t count, size_t item_size);

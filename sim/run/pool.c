@@ -23,7 +23,6 @@ typedef struct pool {
     size_t busy_count;
     job_result *window; // results that wait for their turn; `output` is NULL in an empty place
     uint64_t next_to_start, next_to_hand_on;
-    uint64_t last_watch_us;
     int signals;
     sigset_t outer_mask;
     bool stopping;
@@ -100,22 +99,15 @@ static void keep_result(pool *self, job_result result) {
 }
 
 static void watch_workers(pool *self) {
-    // Time for which the pool was itself suspended or blocked is not held against a worker.
-    const uint64_t most_us = 2 * WATCH_PERIOD_MS * UINT64_C(1000);
-    uint64_t now_us = wall_clock_us(), passed_us = now_us - self->last_watch_us;
-    self->last_watch_us = now_us;
     for (size_t i = 0; i < self->desc->workers; i++) {
         worker *busy = &self->workers[i];
         if (!busy->pid) {
             continue;
         }
         worker_read_output(busy);
-        busy->silent_us += passed_us < most_us ? passed_us : most_us;
-        if (atomic_exchange(&busy->flags->alive, false)) {
-            busy->silent_us = 0;
-        }
-        uint64_t limit_us = self->desc->silence_limit_us;
-        if (worker_has_exited(busy) || (limit_us && busy->silent_us > limit_us)) {
+        busy->stalled = silence_watch(&busy->silent, busy->pid, &busy->flags->heartbeat,
+                                      self->desc->silence_limit_us);
+        if (worker_has_exited(busy) || busy->stalled) {
             self->busy_count--;
             keep_result(self, worker_collect(busy));
         }
@@ -153,8 +145,7 @@ pool_end pool_run(const pool_desc *desc) {
     pool self = {.desc = desc,
                  .workers = must_allocate(desc->workers, sizeof(worker)),
                  .watched = must_allocate(desc->workers + 1, sizeof(struct pollfd)),
-                 .window = must_allocate(POOL_WINDOW_JOBS, sizeof(job_result)),
-                 .last_watch_us = wall_clock_us()};
+                 .window = must_allocate(POOL_WINDOW_JOBS, sizeof(job_result))};
     size_t flags_size = desc->workers * sizeof(worker_flags);
     void *shared =
         mmap(NULL, flags_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

@@ -15,8 +15,9 @@ enum {
 
 typedef enum job_end {
     JOB_RETURNED,
-    JOB_DIED,    // by a signal or by exit()
-    JOB_STALLED, // killed for want of a heartbeat
+    JOB_DIED,    // by a crash or by exit()
+    JOB_STALLED, // killed for want of a heartbeat, in a call into the game
+    JOB_LOST,    // it died or stalled for a reason outside the game's code
 } job_end;
 
 // The pool owns all this, and lends it for the length of a callback.
@@ -24,6 +25,7 @@ typedef struct job_result {
     uint64_t job;
     job_end end;
     char *reason; // unless it returned: "was killed by SIGSEGV (Segmentation fault)"
+    char *error;  // if it was lost: a whole sentence on what happened
     char *reply;  // if it returned: what it wrote to its reply stream
     size_t reply_size;
     char *output; // the last JOB_OUTPUT_BYTES of its standard output and error
@@ -33,7 +35,7 @@ typedef struct job_result {
 typedef struct pool_desc {
     uint64_t job_count;
     size_t workers;            // at least 1
-    uint64_t silence_limit_us; // between heartbeats; 0 for no limit
+    uint64_t silence_limit_us; // between heartbeats, as run/silence.h counts; 0 for no limit
     void *context;
     // Called in the worker, which has a copy of the caller's memory but none of its open files.
     void (*work)(void *context, uint64_t job, FILE *reply);

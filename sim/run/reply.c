@@ -109,6 +109,9 @@ static const char *read_outcome(reply_reader *reader, const char *output, outcom
 }
 
 const char *reply_read_outcome(const job_result *job, outcome *result) {
+    if (job->end == JOB_LOST) {
+        return job->error;
+    }
     const char *output = *job->output ? job->output : NULL;
     reply_reader reader = {.at = job->reply, .left = job->reply_size};
     const char *error = read_outcome(&reader, output, result);

@@ -25,7 +25,7 @@ const char *reply_read_text(reply_reader *reader);
 
 // Fills the empty *result from a job that ends with reply_write_outcome. A worker that died,
 // stalled or replied nonsense becomes a finding, and its output goes to findings that have none.
-// Returns the run's error, which lies in the reply, or NULL.
+// One that was lost becomes an error. Returns the run's error, which the job owns, or NULL.
 const char *reply_read_outcome(const job_result *job, outcome *result);
 
 #endif

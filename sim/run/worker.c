@@ -45,9 +45,12 @@ static _Noreturn void do_job(const worker *self, const pool_desc *desc, int outp
     }
     // What is printed just before a crash matters most.
     setvbuf(stdout, NULL, _IONBF, 0);
-    heartbeat_connect(&self->flags->alive);
+    heartbeat_connect(&self->flags->heartbeat);
     desc->work(desc->context, self->job, reply);
     self->flags->replied = fflush(reply) == 0 && !ferror(reply);
+    if (!self->flags->replied && errno != EBADF) { // which means that the game closed it
+        perror("retick: can't send the result");
+    }
     // The exit handlers are the parent's.
     _exit(self->flags->replied ? EXIT_SUCCESS : EXIT_FAILURE);
 }
@@ -55,8 +58,10 @@ static _Noreturn void do_job(const worker *self, const pool_desc *desc, int outp
 bool worker_start(worker *idle, const pool_desc *desc, uint64_t job, const sigset_t *signal_mask) {
     idle->job = job;
     idle->started_us = wall_clock_us();
-    idle->silent_us = idle->output_size = 0;
-    idle->flags->alive = idle->flags->replied = false;
+    idle->silent = (silence){0};
+    idle->stalled = STALL_NONE;
+    idle->output_size = 0;
+    idle->flags->heartbeat.alive = idle->flags->heartbeat.is_in_game = idle->flags->replied = false;
     idle->reply_file = memfd_create("retick-reply", MFD_CLOEXEC);
     int ends[2] = {-1, -1};
     pid_t parent = getpid(), child = -1;
@@ -131,6 +136,58 @@ char *worker_word_death(int status) {
                        strsignal(WTERMSIG(status)));
 }
 
+// The sandbox turns a signal that a game sends to itself into a fault, so none of these is that.
+bool worker_was_killed_from_outside(int status) {
+    static const int signals[] = {SIGKILL, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGXCPU, SIGXFSZ};
+    for (size_t i = 0; WIFSIGNALED(status) && i < sizeof signals / sizeof *signals; i++) {
+        if (WTERMSIG(status) == signals[i]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// The harness prints a line that starts with "retick: " before it gives up. What a game prints
+// stays in its sandbox.
+static const char *find_harness_error(const char *output) {
+    static const char prefix[] = "retick: ";
+    const char *line = output;
+    for (const char *end; (end = strchr(line, '\n')) && end[1];) {
+        line = end + 1;
+    }
+    return strncmp(line, prefix, strlen(prefix)) == 0 ? line + strlen(prefix) : NULL;
+}
+
+// Why the worker's end isn't the game's fault, or NULL if it is.
+static char *explain_loss(const job_result *result, stall stalled, int status) {
+    const char *own_error = find_harness_error(result->output);
+    switch (stalled) {
+    case STALL_IN_GAME: return NULL;
+    case STALL_IN_HARNESS: return must_copy("stopped making progress in Retick's own code");
+    case STALL_SUSPENDED: return must_copy("was suspended by another program, and not resumed");
+    case STALL_NONE: break;
+    }
+    if (worker_was_killed_from_outside(status)) {
+        return must_format(
+            "%s from outside%s", result->reason,
+            WTERMSIG(status) == SIGKILL ? ", as happens when the computer runs out of memory" : "");
+    }
+    return own_error ? must_format("met an error in Retick's own code: %.*s",
+                                   (int)strcspn(own_error, "\n"), own_error)
+                     : NULL;
+}
+
+static void explain_end(job_result *result, stall stalled, int status) {
+    result->end = stalled ? JOB_STALLED : JOB_DIED;
+    result->reason = stalled ? must_copy("stopped making progress") : worker_word_death(status);
+    char *loss = explain_loss(result, stalled, status);
+    if (loss) {
+        result->end = JOB_LOST;
+        result->error = must_format("the run has no verdict, because its worker process %s", loss);
+        free(loss);
+    }
+}
+
 job_result worker_collect(worker *busy) {
     bool exited = worker_has_exited(busy);
     kill(-busy->pid, SIGKILL);
@@ -145,8 +202,7 @@ job_result worker_collect(worker *busy) {
     if (busy->flags->replied) {
         read_reply(busy->reply_file, &result);
     } else {
-        result.end = exited ? JOB_DIED : JOB_STALLED;
-        result.reason = exited ? worker_word_death(status) : must_copy("stopped making progress");
+        explain_end(&result, exited ? STALL_NONE : busy->stalled, status);
     }
     close(busy->reply_file);
     close(busy->output_pipe);
@@ -156,6 +212,7 @@ job_result worker_collect(worker *busy) {
 
 void job_result_clear(job_result *result) {
     free(result->reason);
+    free(result->error);
     free(result->reply);
     free(result->output);
     *result = (job_result){0};

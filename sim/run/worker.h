@@ -3,6 +3,7 @@
 #define RETICK_RUN_WORKER_H
 
 #include "run/pool.h"
+#include "run/silence.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -10,7 +11,7 @@
 
 // Lies in memory that the worker shares with its parent.
 typedef struct worker_flags {
-    atomic_bool alive;
+    heartbeat_flags heartbeat;
     atomic_bool replied;
 } worker_flags;
 
@@ -20,7 +21,9 @@ typedef struct worker {
     worker_flags *flags;
     int reply_file;
     int output_pipe; // -1 once it is closed
-    uint64_t started_us, silent_us;
+    uint64_t started_us;
+    silence silent;
+    stall stalled;
     size_t output_size;
     char output[2 * JOB_OUTPUT_BYTES];
 } worker;
@@ -28,6 +31,8 @@ typedef struct worker {
 uint64_t wall_clock_us(void);
 // "exited with status 1", from what waitpid gave. The caller frees it.
 char *worker_word_death(int status);
+// Whether that status is of a signal that only the system or another program sends.
+bool worker_was_killed_from_outside(int status);
 
 // The job runs with `signal_mask`. Returns false, with errno set, if the system refuses.
 bool worker_start(worker *idle, const pool_desc *desc, uint64_t job, const sigset_t *signal_mask);

@@ -1,9 +1,10 @@
-// Walks the stack that a stopped machine left behind, and keeps the game's frames.
+// Walks the stack that a stopped machine left behind, or a copy of one, and keeps the game's
+// frames.
 #include "machine.h"
-#include "sanitizer.h"
 #include "symbols.h"
 
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -11,9 +12,20 @@ enum {
 };
 
 typedef struct walk {
-    sandbox *box;
-    size_t steps;
+    const greg_t *registers;
+    bool called_bad_pointer;
+    uintptr_t stack_low, stack_high;
+    const uint8_t *stack; // what lies, or lay, at stack_low
+    sandbox_frame *frames;
+    size_t count, capacity, steps;
 } walk;
+
+struct unwinder {
+    const sandbox *box;
+    Dwfl *session;
+    bool is_attached;
+    walk now;
+};
 
 static pid_t next_thread(Dwfl *session, void *argument, void **thread_argument) {
     (void)session;
@@ -22,14 +34,15 @@ static pid_t next_thread(Dwfl *session, void *argument, void **thread_argument) 
     return is_first;
 }
 
-READS_POISON static bool read_stack(Dwfl *session, Dwarf_Addr address, Dwarf_Word *word,
-                                    void *argument) {
+static bool read_stack(Dwfl *session, Dwarf_Addr address, Dwarf_Word *word, void *argument) {
     (void)session;
-    const machine_stop *stop = &((const sandbox *)argument)->stop;
-    if (address < stop->stack_low || address > stop->stack_high - 8 || address % 8 != 0) {
+    const walk *now = &((const unwinder *)argument)->now;
+    if (address < now->stack_low || address > now->stack_high - 8 || address % 8 != 0) {
         return false;
     }
-    *word = *(const Dwarf_Word *)as_pointer(address);
+    uint8_t bytes[sizeof *word] = {0};
+    copy_unchecked(bytes, now->stack + (address - now->stack_low), sizeof bytes);
+    memcpy(word, bytes, sizeof bytes);
     return true;
 }
 
@@ -42,15 +55,14 @@ static bool set_registers(Dwfl_Thread *thread, void *argument) {
         INSTRUCTION_POINTER = 16,
         COUNT
     };
-    const sandbox *box = argument;
+    const walk *now = &((const unwinder *)argument)->now;
     Dwarf_Word registers[COUNT];
     for (size_t i = 0; i < COUNT; i++) {
-        registers[i] = (Dwarf_Word)box->stop.registers[dwarf_order[i]];
+        registers[i] = (Dwarf_Word)now->registers[dwarf_order[i]];
     }
     // After a call through a bad pointer, start from the call.
     Dwarf_Word caller;
-    if (box->fault->code == SIGSEGV && box->fault->address == registers[INSTRUCTION_POINTER] &&
-        read_stack(NULL, registers[STACK_POINTER], &caller, argument)) {
+    if (now->called_bad_pointer && read_stack(NULL, registers[STACK_POINTER], &caller, argument)) {
         registers[INSTRUCTION_POINTER] = caller - 1;
         registers[STACK_POINTER] += sizeof caller;
     }
@@ -58,21 +70,20 @@ static bool set_registers(Dwfl_Thread *thread, void *argument) {
 }
 
 static int keep_frame(Dwfl_Frame *frame, void *argument) {
-    walk *self = argument;
+    const sandbox *box = ((unwinder *)argument)->box;
+    walk *now = &((unwinder *)argument)->now;
     Dwarf_Addr address;
     bool is_exact;
     if (!dwfl_frame_pc(frame, &address, &is_exact)) {
         return DWARF_CB_ABORT;
     }
-    sandbox_fault *fault = self->box->fault;
-    size_t offset = address - !is_exact - self->box->base;
-    module *owner = image_module_at(self->box->image, offset);
+    size_t offset = address - !is_exact - box->base;
+    module *owner = image_module_at(box->image, offset);
     if (owner && !owner->is_runtime) {
-        fault->frame_count +=
-            symbols_locate(owner, offset - owner->offset, fault->frames + fault->frame_count,
-                           SANDBOX_FRAMES - fault->frame_count);
+        now->count += symbols_locate(owner, offset - owner->offset, now->frames + now->count,
+                                     now->capacity - now->count);
     }
-    bool is_full = fault->frame_count == SANDBOX_FRAMES || ++self->steps == MAX_STEPS;
+    bool is_full = now->count == now->capacity || ++now->steps == MAX_STEPS;
     return is_full ? DWARF_CB_ABORT : DWARF_CB_OK;
 }
 
@@ -96,7 +107,7 @@ static int no_debug_file(Dwfl_Module *in, void **data, const char *name, Dwarf_A
     return -1;
 }
 
-void backtrace_collect(sandbox *box) {
+unwinder *unwinder_open(const sandbox *box) {
     static const Dwfl_Callbacks files = {.find_debuginfo = no_debug_file};
     static const Dwfl_Thread_Callbacks threads = {.next_thread = next_thread,
                                                   .memory_read = read_stack,
@@ -108,8 +119,62 @@ void backtrace_collect(sandbox *box) {
     }
     dl_iterate_phdr(report_host_module, session);
     dwfl_report_end(session, NULL, NULL);
-    if (dwfl_attach_state(session, box->image->modules[0].elf, 1, &threads, box)) {
-        dwfl_getthreads(session, walk_thread, &(walk){.box = box});
+    unwinder *self = sandbox_checked(malloc(sizeof *self));
+    *self = (unwinder){.box = box, .session = session};
+    self->is_attached = dwfl_attach_state(session, box->image->modules[0].elf, 1, &threads, self);
+    return self;
+}
+
+void unwinder_close(unwinder *self) {
+    dwfl_end(self->session);
+    free(self);
+}
+
+static size_t unwind(unwinder *self, walk wanted) {
+    self->now = wanted;
+    if (self->is_attached) {
+        dwfl_getthreads(self->session, walk_thread, self);
     }
-    dwfl_end(session);
+    return self->now.count;
+}
+
+void backtrace_collect(sandbox *box) {
+    const machine_stop *stop = &box->stop;
+    sandbox_fault *fault = box->fault;
+    unwinder *self = unwinder_open(box);
+    bool is_at_address = fault->address == (uintptr_t)stop->registers[REG_RIP];
+    fault->frame_count =
+        unwind(self, (walk){.registers = stop->registers,
+                            .called_bad_pointer = fault->code == SIGSEGV && is_at_address,
+                            .stack_low = stop->stack_low,
+                            .stack_high = stop->stack_high,
+                            .stack = as_pointer(stop->stack_low),
+                            .frames = fault->frames,
+                            .capacity = SANDBOX_FRAMES});
+    unwinder_close(self);
+}
+
+void backtrace_copy_stack(const sandbox *box, stack_copy *copy) {
+    uintptr_t low = box->slot_start + STACK_AT, high = low + STACK_BYTES;
+    if (threads_is_game_thread()) {
+        threads_stack_bounds(&low, &high);
+    }
+    getcontext(&copy->context);
+    uintptr_t top = (uintptr_t)copy->context.uc_mcontext.gregs[REG_RSP];
+    // A coroutine's stack is of the game's own making, and its end is unknown.
+    size_t size = top >= low && top < high ? high - top : align_up(top, PAGE_BYTES) - top;
+    copy->size = size < sizeof copy->bytes ? size : sizeof copy->bytes;
+    copy_unchecked(copy->bytes, as_pointer(top), copy->size);
+}
+
+size_t unwinder_walk_copy(unwinder *self, const stack_copy *copy, sandbox_frame *frames,
+                          size_t capacity) {
+    const greg_t *registers = copy->context.uc_mcontext.gregs;
+    uintptr_t top = (uintptr_t)registers[REG_RSP];
+    return unwind(self, (walk){.registers = registers,
+                               .stack_low = top,
+                               .stack_high = top + copy->size,
+                               .stack = copy->bytes,
+                               .frames = frames,
+                               .capacity = capacity});
 }

@@ -9,6 +9,7 @@
 
 call *volatile running_call;
 _Thread_local sandbox *running_box;
+static void (*call_watcher)(bool is_in_game);
 
 typedef struct stack_bounds {
     const void *bottom;
@@ -92,11 +93,28 @@ static void finish_fault(sandbox *box) {
     }
 }
 
-const sandbox_fault *sandbox_call(sandbox *box, void (*function)(void *), void *argument) {
+// Calls within the game's own code aren't reported, as an endless loop may make them.
+static void run_watched(call *self, void (*function)(void *), void *argument) {
+    sandbox *box = self->box;
+    call *outer = self->outer;
+    if (box->depth == 0) {
+        box->profile.was_refused_in_call = false;
+    }
+    bool is_watched = call_watcher && (!outer || call_is_harness_work(outer));
+    if (is_watched) {
+        call_watcher(!call_is_harness_work(self));
+    }
+    run(self, function, argument);
+    if (is_watched) {
+        call_watcher(false);
+    }
+}
+
+static const sandbox_fault *make_call(sandbox *box, void (*function)(void *), void *argument, bool is_callback) {
     machine_peek(box, true);
-    call self = {.box = box, .outer = running_call};
+    call self = {.box = box, .outer = running_call, .is_callback = is_callback};
     if (!box->has_faulted) {
-        run(&self, function, argument);
+        run_watched(&self, function, argument);
     }
     if (box->has_faulted && box != running_box) {
         finish_fault(box);
@@ -108,12 +126,25 @@ const sandbox_fault *sandbox_call(sandbox *box, void (*function)(void *), void *
     return sandbox_last_fault(box);
 }
 
+const sandbox_fault *sandbox_call(sandbox *box, void (*function)(void *), void *argument) {
+    return make_call(box, function, argument, false);
+}
+
+const sandbox_fault *sandbox_call_game(sandbox *box, void (*function)(void *), void *argument) {
+    box->has_callbacks = true;
+    return make_call(box, function, argument, true);
+}
+
 const sandbox_fault *sandbox_last_fault(const sandbox *box) {
     return box->stop.is_described ? box->fault : NULL;
 }
 
 sandbox *sandbox_current(void) {
     return running_box;
+}
+
+void sandbox_watch_calls(void (*watcher)(bool is_in_game)) {
+    call_watcher = watcher;
 }
 
 void sandbox_set_timeout(sandbox *box, uint64_t timeout_us) {

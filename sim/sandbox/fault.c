@@ -116,6 +116,12 @@ static void describe_abort(sandbox *box, sandbox_fault *fault) {
         *what ? ": " : "", (int)strcspn(what, "\n"), what);
 }
 
+// A game may try for a huge block and do without, so such a refusal must fit the fault.
+static bool follows_refusal(const sandbox *box, const sandbox_fault *fault) {
+    bool fits = strstr(fault->message, "null pointer") || strstr(fault->message, "bad_alloc");
+    return box->profile.was_refused_in_call && (box->profile.is_exhausted || fits);
+}
+
 void fault_describe(sandbox *box) {
     if (box->stop.is_described) {
         return;
@@ -130,6 +136,9 @@ void fault_describe(sandbox *box) {
         describe_abort(box, fault);
     }
     backtrace_collect(box);
+    if (follows_refusal(box, fault)) {
+        sandbox_describe_refusal(box, fault->refusal, sizeof fault->refusal);
+    }
     box->stop.is_described = true;
 }
 
@@ -145,6 +154,9 @@ char *sandbox_format_backtrace(const sandbox_fault *fault) {
         } else {
             fprintf(stream, "(%s+0x%" PRIx64 ")\n", frame->module, frame->offset);
         }
+    }
+    if (*fault->refusal) {
+        fprintf(stream, "%s\n", fault->refusal);
     }
     fclose(stream);
     return text;

@@ -49,11 +49,6 @@ void image_find_globals(sandbox_image *image) {
     }
 }
 
-// Not memcpy, which the address sanitizer stops at the guards between a game's globals.
-static void copy_unchecked(void *to, const void *from, size_t size) {
-    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
-}
-
 size_t sandbox_globals_size(const sandbox *box) {
     return box->image->globals_size;
 }

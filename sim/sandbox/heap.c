@@ -18,8 +18,9 @@ enum {
 // Lies just before the memory that the caller gets.
 typedef struct header {
     uint32_t tag;
-    uint32_t padding; // from the block's start to here, for alignment
-    uint64_t word;    // the class in the low byte; above it the size, or the next free block
+    uint32_t padding : 31; // from the block's start to here, for alignment
+    uint32_t is_marked : 1;
+    uint64_t word; // the class in the low byte; above it the size, or the next free block
 } header;
 
 // Classes step by 16 bytes up to 128, then by a quarter of each power of two.
@@ -65,7 +66,7 @@ void heap_forget(heap *self) {
 READS_POISON static void push_free(heap *self, uintptr_t block, size_t class) {
     header *head = as_pointer(block);
     head->tag = TAG_FREE;
-    head->padding = 0;
+    head->padding = head->is_marked = 0;
     head->word = self->free_blocks[class] << 8 | class;
     self->free_blocks[class] = block;
 }
@@ -115,7 +116,8 @@ READS_POISON void *heap_allocate(heap *self, size_t size, size_t alignment, uint
     void *memory = as_pointer(align_up(block + sizeof(header), alignment));
     head = header_of(memory);
     head->tag = TAG_LIVE;
-    head->padding = (uint32_t)((uintptr_t)head - block);
+    head->padding = ((uintptr_t)head - block) & INT32_MAX;
+    head->is_marked = false;
     head->word = size << 8 | class;
     self->live_bytes += size;
     UNPOISON(memory, size);
@@ -137,6 +139,14 @@ READS_POISON heap_status heap_check(const heap *self, const void *memory) {
 
 READS_POISON size_t heap_size_of(const void *memory) {
     return header_of(memory)->word >> 8;
+}
+
+READS_POISON void heap_mark(void *memory) {
+    header_of(memory)->is_marked = true;
+}
+
+READS_POISON bool heap_is_marked(const void *memory) {
+    return header_of(memory)->is_marked;
 }
 
 READS_POISON bool heap_resize_in_place(heap *self, void *memory, size_t size, uint8_t fill) {

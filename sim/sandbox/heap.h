@@ -33,6 +33,9 @@ void *heap_allocate(heap *self, size_t size, size_t alignment, uint8_t fill);
 heap_status heap_check(const heap *self, const void *memory);
 // These take live blocks only.
 size_t heap_size_of(const void *memory);
+// A mark lasts until the block is freed.
+void heap_mark(void *memory);
+bool heap_is_marked(const void *memory);
 bool heap_resize_in_place(heap *self, void *memory, size_t size, uint8_t fill);
 void heap_free(heap *self, void *memory, uint8_t fill);
 

@@ -4,9 +4,10 @@
 #include <string.h>
 
 sandbox_any_function find_hook(const char *name) {
-    const hook *const tables[] = {clock_hooks,  identity_hooks, instrumented_hooks, loader_hooks,
-                                  memory_hooks, output_hooks,   process_hooks,      random_hooks,
-                                  stack_hooks,  thread_hooks,   tracing_hooks()};
+    const hook *const tables[] = {clock_hooks,   identity_hooks, instrumented_hooks,
+                                  loader_hooks,  memory_hooks,   output_hooks,
+                                  process_hooks, random_hooks,   signal_hooks,
+                                  stack_hooks,   thread_hooks,   tracing_hooks()};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         for (const hook *each = tables[i]; each->name; each++) {
             if (each->name[0] == name[0] && strcmp(each->name, name) == 0) {

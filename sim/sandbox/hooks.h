@@ -13,7 +13,8 @@ typedef struct hook {
     { name, (sandbox_any_function)(function) }
 
 extern const hook clock_hooks[], identity_hooks[], instrumented_hooks[], loader_hooks[],
-    memory_hooks[], output_hooks[], process_hooks[], random_hooks[], stack_hooks[], thread_hooks[];
+    memory_hooks[], output_hooks[], process_hooks[], random_hooks[], signal_hooks[], stack_hooks[],
+    thread_hooks[];
 
 // Each gives NULL for a name that isn't its business.
 sandbox_any_function find_hook(const char *name);

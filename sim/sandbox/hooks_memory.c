@@ -11,6 +11,11 @@
 static void *allocate(sandbox *box, size_t size, size_t alignment, uint8_t fill) {
     machine_lock(box);
     void *memory = heap_allocate(&box->game_heap, size, alignment, fill);
+    if (memory) {
+        heap_profile_allocated(box, memory, size);
+    } else {
+        heap_profile_refused(box, size);
+    }
     machine_unlock(box);
     if (box->game_heap.is_damaged) {
         fault_raise(SANDBOX_FAULT_HEAP, 0, "the game wrote outside a block of its heap");
@@ -62,6 +67,7 @@ static void hook_free(void *memory) {
         return;
     }
     machine_lock(box);
+    heap_profile_freeing(box, memory);
     heap_free(&box->game_heap, memory, box->traits.heap_fill);
     machine_unlock(box);
 }

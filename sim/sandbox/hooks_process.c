@@ -1,4 +1,4 @@
-// Confines to one machine what would act on the whole process: exits, signals and handlers.
+// Confines to one machine what would act on the whole process: exits and their handlers.
 #include "hooks.h"
 
 #include <signal.h>
@@ -35,41 +35,9 @@ static void hook_stack_chk_fail(void) {
     fault_raise(SANDBOX_FAULT_ABORT, SIGABRT, "the game overran a buffer on its stack");
 }
 
-static int hook_raise(int number) {
-    if (number == 0 || number == SIGCHLD || number == SIGCONT || number == SIGURG ||
-        number == SIGWINCH) {
-        return 0;
-    }
-    fault_raise(number == SIGABRT ? SANDBOX_FAULT_ABORT : SANDBOX_FAULT_SIGNAL, number,
-                "the game raised signal %d (%s)", number, strsignal(number));
-}
-
-static int hook_kill(pid_t process, int number) {
-    bool includes_self = process <= 0 || process == identity_process_id(calling_box());
-    return includes_self ? hook_raise(number) : kill(process, number);
-}
-
 // A machine is only ever switched off, and its code is gone by the time the process exits.
 static int hook_ignore_handler(void) {
     return 0;
-}
-
-// A game's crash handler would displace the one that reports its faults.
-static int hook_sigaction(int number, const struct sigaction *action, struct sigaction *earlier) {
-    (void)number, (void)action;
-    if (earlier) {
-        *earlier = (struct sigaction){.sa_handler = SIG_DFL};
-    }
-    return 0;
-}
-
-static sighandler_t hook_signal(void) {
-    return SIG_DFL;
-}
-
-static int hook_sigprocmask(int how, const sigset_t *signals, sigset_t *earlier) {
-    (void)how, (void)signals;
-    return earlier ? sigemptyset(earlier) : 0;
 }
 
 static char *hook_strtok(char *text, const char *separators) {
@@ -87,6 +55,9 @@ static long hook_syscall(long number, long a, long b, long c, long d, long e, lo
     case SYS_gettid: return (int)((narrow *)find_hook("gettid"))(a, b, c);
     case SYS_clock_gettime: return (int)((narrow *)find_hook("clock_gettime"))(a, b, c);
     case SYS_write: return ((narrow *)find_hook("write"))(a, b, c);
+    case SYS_kill: return (int)((narrow *)find_hook("kill"))(a, b, c);
+    case SYS_tkill: return (int)((narrow *)find_hook("pthread_kill"))(a, b, c);
+    case SYS_tgkill: return (int)((narrow *)find_hook("tgkill"))(a, b, c);
     case SYS_exit_group: hook_exit((int)a); return 0;
     default: return syscall(number, a, b, c, d, e, f);
     }
@@ -102,8 +73,6 @@ const hook process_hooks[] = {
     HOOK("abort", hook_abort),
     HOOK("__assert_fail", hook_assert_fail),
     HOOK("__stack_chk_fail", hook_stack_chk_fail),
-    HOOK("raise", hook_raise),
-    HOOK("kill", hook_kill),
     HOOK("atexit", hook_ignore_handler),
     HOOK("on_exit", hook_ignore_handler),
     HOOK("__cxa_atexit", hook_ignore_handler),
@@ -111,11 +80,6 @@ const hook process_hooks[] = {
     HOOK("__cxa_thread_atexit_impl", hook_ignore_handler),
     HOOK("__register_atfork", hook_ignore_handler),
     HOOK("sigaltstack", hook_ignore_handler),
-    HOOK("sigaction", hook_sigaction),
-    HOOK("signal", hook_signal),
-    HOOK("__sysv_signal", hook_signal),
-    HOOK("sigprocmask", hook_sigprocmask),
-    HOOK("pthread_sigmask", hook_sigprocmask),
     HOOK("strtok", hook_strtok),
     HOOK("syscall", hook_syscall),
     {0},

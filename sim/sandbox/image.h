@@ -66,7 +66,7 @@ struct sandbox_image {
     size_t largest_frame_bytes;
     uint64_t timeout_ns;
     char *warnings[MAX_WARNINGS];
-    size_t warning_count;
+    size_t warning_count, hazard_count; // the hazards come first
 };
 
 // Resolves every relocation into a fixup.

@@ -167,7 +167,12 @@ void image_inspect(sandbox_image *image) {
     if (timed) {
         warn(image, timed, "reads the processor's cycle counter (rdtsc), which is real time");
     }
+    image->hazard_count = image->warning_count;
     warn_of_debug_info(image);
+}
+
+const char *sandbox_image_hazard(const sandbox_image *image, size_t index) {
+    return index < image->hazard_count ? image->warnings[index] : NULL;
 }
 
 const char *sandbox_image_warning(const sandbox_image *image, size_t index) {

@@ -19,6 +19,7 @@
 #define STACK_GUARD_AT (3 * GIB)
 #define STACK_AT (STACK_GUARD_AT + 512 * MIB)
 #define STACK_BYTES (8 * MIB)
+#define HEAP_PROFILE_AT (5 * GIB)
 // The low half of an early block's address is then a number that games seldom hold, as an integer
 // or as a float. That helps to tell pointers from the rest of a save.
 #define HEAP_SKEW (2 * GIB + 384 * MIB)

@@ -7,6 +7,7 @@
 #include "layout.h"
 
 #include <link.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <ucontext.h>
@@ -38,6 +39,20 @@ typedef struct machine_stop {
     bool is_described;
 } machine_stop;
 
+// Where the game stood at some moment, with enough of its stack to find the nearest callers.
+typedef struct stack_copy {
+    ucontext_t context;
+    size_t size;
+    uint8_t bytes[8 * KIB];
+} stack_copy;
+
+typedef struct heap_profile {
+    uint64_t total_bytes, next_sample_at; // counted over all allocations
+    uint64_t random;
+    bool was_refused, was_refused_in_call, is_exhausted;
+    size_t refused_bytes, live_bytes; // at that refusal
+} heap_profile;
+
 typedef struct guarded_table {
     void *entries;
     size_t count;
@@ -52,10 +67,12 @@ struct sandbox {
     sandbox_float_mode float_mode;
     unsigned depth; // how many of its calls are running
     bool is_hidden;
+    bool has_callbacks; // sandbox_call_game has been used
     atomic_flag lock; // over the heap and the output, once it has threads
     atomic_bool has_faulted;
 
     heap game_heap, host_heap;
+    heap_profile profile;
     uintptr_t next_mapping;
     machine_clock clock;
     machine_random random;
@@ -65,6 +82,7 @@ struct sandbox {
     void *usage_context;
     char *next_token;
     char *environment[8];
+    struct sigaction signal_actions[NSIG];
 
     struct game_thread *threads;
     guarded_table *guarded_tables; // the globals that the address sanitizer was told of
@@ -81,13 +99,26 @@ typedef struct call {
     sandbox *box;
     struct call *outer;
     bool was_sampled;
+    bool was_in_game; // a sample found it in the game's code, or blocked
+    bool is_callback; // from sandbox_call_game
     uint64_t spent_ns;
     unsigned reprieves;
 } call;
 
+// An adapter's callbacks each get a call of their own. Its other calls copy, hash and
+// compare saves, which may take long through no fault of the game.
+static inline bool call_is_harness_work(const call *running) {
+    return running->box->has_callbacks && !running->is_callback && !running->was_in_game;
+}
+
 extern call *volatile running_call;
 // The machine that this thread works for, or NULL.
 extern _Thread_local __attribute__((tls_model("initial-exec"))) sandbox *running_box;
+
+// Not memcpy, which the address sanitizer stops at the guards between a game's variables.
+static inline void copy_unchecked(void *to, const void *from, size_t size) {
+    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+}
 
 static inline void machine_lock(sandbox *box) {
     while (box->threads && atomic_flag_test_and_set_explicit(&box->lock, memory_order_acquire)) {
@@ -116,9 +147,29 @@ void fault_describe(sandbox *box);
 
 // backtrace.c
 void backtrace_collect(sandbox *box);
+// In a hook, keeps the calling thread's registers and the top of its stack.
+void backtrace_copy_stack(const sandbox *box, stack_copy *copy);
+typedef struct unwinder unwinder;
+unwinder *unwinder_open(const sandbox *box);
+// Writes the game's frames, innermost first, and returns how many.
+size_t unwinder_walk_copy(unwinder *self, const stack_copy *copy, sandbox_frame *frames,
+                          size_t capacity);
+void unwinder_close(unwinder *self);
+
+// heap_profile.c
+extern const size_t heap_profile_bytes; // to map at HEAP_PROFILE_AT
+// Call these with the machine locked.
+void heap_profile_allocated(sandbox *box, void *block, size_t size);
+void heap_profile_freeing(sandbox *box, const void *block);
+void heap_profile_refused(sandbox *box, size_t size);
+
+// hooks_signals.c
+// Runs the game's own handler for this fault, if that is its business.
+bool signals_offer_to_game(sandbox *box, siginfo_t *info, ucontext_t *context);
 
 // signals.c
 void signals_install(void);
+bool signals_is_fatal(int number);
 // Makes the running call return once the signal handler does.
 void signals_end_call(ucontext_t *context);
 

@@ -26,7 +26,7 @@ bool sandbox_refuse(char **error, const char *format, ...) {
 void *sandbox_checked(void *allocation) {
     if (!allocation) {
         fputs("retick: out of memory\n", stderr);
-        abort();
+        _exit(2); // within a call, abort would be taken for the game's
     }
     return allocation;
 }

@@ -45,6 +45,7 @@ static bool map_machine(sandbox *box) {
         mapped = map_module(box, &image->modules[i]);
     }
     return mapped && fill_map(box->slot_start + STACK_AT, STACK_BYTES, box->traits.stack_fill) &&
+           fill_map(box->slot_start + HEAP_PROFILE_AT, heap_profile_bytes, 0) &&
            heap_map(&box->game_heap, box->slot_start + GAME_HEAP_AT, &box->traits) &&
            heap_map(&box->host_heap, box->slot_start + HOST_HEAP_AT, &box->traits);
 }

@@ -18,6 +18,7 @@ enum {
     SANDBOX_SLOTS = 256,
     SANDBOX_OUTPUT_BYTES = 16384,
     SANDBOX_FRAMES = 32,
+    SANDBOX_REFUSAL_BYTES = 1024,
 };
 
 // Call first in main. Starts the program again without address randomization, unless that is off
@@ -34,6 +35,8 @@ sandbox_image *sandbox_image_load(const char *path, char **error);
 // Destroy its sandboxes first. NULL is allowed.
 void sandbox_image_free(sandbox_image *image);
 // Sentences on what the game uses that stays shared or out of reach. NULL past the last.
+const char *sandbox_image_hazard(const sandbox_image *image, size_t index);
+// Those, and then one on debug information that can't be read.
 const char *sandbox_image_warning(const sandbox_image *image, size_t index);
 // Whether the game or one of its own libraries imports this symbol.
 bool sandbox_image_imports(const sandbox_image *image, const char *symbol);
@@ -124,6 +127,8 @@ typedef struct sandbox_fault {
     char message[512];
     size_t frame_count;
     sandbox_frame frames[SANDBOX_FRAMES]; // of the game and its libraries, innermost first
+    // From sandbox_describe_refusal, if the heap refused a request just before. Otherwise empty.
+    char refusal[SANDBOX_REFUSAL_BYTES];
 } sandbox_fault;
 
 // Runs function(argument) on the machine's freshly filled stack, with its traits in force.
@@ -134,6 +139,9 @@ typedef struct sandbox_fault {
 // doesn't depend on the caller, with clean registers, so wrap each callback of a game in one. A
 // fault in it ends the enclosing calls of that machine too: the outermost one returns the fault.
 const sandbox_fault *sandbox_call(sandbox *box, void (*function)(void *), void *argument);
+// The same, for a game whose callbacks each get a call of their own. From the first on, the
+// machine's other calls count as the harness's own work, and have no timeout.
+const sandbox_fault *sandbox_call_game(sandbox *box, void (*function)(void *), void *argument);
 const sandbox_fault *sandbox_last_fault(const sandbox *box);
 // Faults a machine whose game broke a promise. Within one of its calls, this doesn't return.
 __attribute__((format(printf, 2, 3))) void sandbox_fail(sandbox *box, const char *format, ...);
@@ -145,7 +153,10 @@ void sandbox_refill_stack(void);
 // waiting for a processor. 0, the default, is no limit. It is kept by a timer's signal, so a
 // system call made during a call, or just after one, may fail with EINTR.
 void sandbox_set_timeout(sandbox *box, uint64_t timeout_us);
-// The backtrace as lines of "  at function (file:line)". The caller frees it.
+// Calls back, for all machines, as control passes to code that the timeout covers and back.
+void sandbox_watch_calls(void (*watcher)(bool is_in_game));
+// The backtrace as lines of "  at function (file:line)", and then the fault's refusal, if it has
+// one. The caller frees it.
 char *sandbox_format_backtrace(const sandbox_fault *fault);
 
 // The last SANDBOX_OUTPUT_BYTES that the game printed, valid until the next call. It may hold
@@ -197,6 +208,13 @@ void sandbox_free(sandbox *box, void *memory);
 void sandbox_lift_alloc_limit(sandbox *box);
 // The bytes that the game has allocated and not freed.
 size_t sandbox_heap_bytes(const sandbox *box);
+// How the text of sandbox_describe_refusal begins.
+#define SANDBOX_OUT_OF_HEAP "The game ran out of heap memory"
+#define SANDBOX_REQUEST_TOO_LARGE "The game asked for more heap memory than there is"
+// Writes a line or two on the first request that the game's heap was too full for, or else the
+// latest that was too large: its size and place, what was in use, and where most of that was
+// allocated. False if no request was refused. It reads debug information, so not in a call.
+bool sandbox_describe_refusal(const sandbox *box, char *text, size_t capacity);
 // The size of a live block that the game has allocated, or 0 for any other address. In a call only.
 size_t sandbox_block_bytes(const sandbox *box, const void *memory);
 

@@ -7,6 +7,15 @@
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS};
 static struct sigaction earlier_actions[SIGSYS + 1];
 
+bool signals_is_fatal(int number) {
+    for (size_t i = 0; i < sizeof fatal_signals / sizeof *fatal_signals; i++) {
+        if (fatal_signals[i] == number) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void signals_end_call(ucontext_t *context) {
     const greg_t direction_flag = 0x400;
     greg_t *registers = context->uc_mcontext.gregs;
@@ -32,6 +41,9 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
         return;
     }
     sandbox *box = running_box;
+    if (signals_offer_to_game(box, info, context)) {
+        return;
+    }
     sandbox_fault_kind kind = number == SIGABRT ? SANDBOX_FAULT_ABORT : SANDBOX_FAULT_SIGNAL;
     if (fault_record(box, kind, number, context)) {
         box->stop.signal_code = info->si_code;

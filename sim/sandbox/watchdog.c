@@ -33,6 +33,10 @@ static bool was_blocked(const greg_t *registers) {
            (returns_to == next + 2 && memcmp(as_pointer(next), "\x0f\x05", 2) == 0);
 }
 
+static bool is_in_image(const greg_t *registers) {
+    return sandbox_owner_of((uintptr_t)registers[REG_RIP]).region == SANDBOX_REGION_IMAGE;
+}
+
 // Time spent waiting for a processor isn't charged, so a loaded machine raises no false alarm.
 static void charge(call *running, const greg_t *registers) {
     struct timespec now;
@@ -40,7 +44,8 @@ static void charge(call *running, const greg_t *registers) {
     uint64_t cpu_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
     uint64_t used_ns = cpu_ns - sampled_cpu_ns;
     sampled_cpu_ns = cpu_ns;
-    if (running->was_sampled) {
+    running->was_in_game |= was_blocked(registers) || is_in_image(registers);
+    if (running->was_sampled && !call_is_harness_work(running)) {
         running->spent_ns += was_blocked(registers) || used_ns > TICK_NS ? TICK_NS : used_ns;
     }
     running->was_sampled = true;
@@ -49,12 +54,12 @@ static void charge(call *running, const greg_t *registers) {
 // Host code may be halfway through malloc, so wait a little for the game's own code to run.
 static bool should_stop(call *running, const greg_t *registers) {
     const sandbox *box = running->box;
-    if (!box->has_faulted && (!box->timeout_ns || running->spent_ns < box->timeout_ns)) {
+    bool is_overdue = box->timeout_ns && running->spent_ns >= box->timeout_ns;
+    if (!box->has_faulted && (!is_overdue || call_is_harness_work(running))) {
         return false;
     }
-    return !watchdog_is_armed ||
-           sandbox_owner_of((uintptr_t)registers[REG_RIP]).region == SANDBOX_REGION_IMAGE ||
-           was_blocked(registers) || running->reprieves++ >= MAX_REPRIEVES;
+    return !watchdog_is_armed || is_in_image(registers) || was_blocked(registers) ||
+           running->reprieves++ >= MAX_REPRIEVES;
 }
 
 static void on_tick(int number, siginfo_t *info, void *argument) {

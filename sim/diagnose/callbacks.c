@@ -1,0 +1,118 @@
+// Stands between the runtime and an adapter's `save`, `hash` and `describe`, which should change
+// nothing: to see which of them does, to undo that, or to make it happen once more.
+#include "diagnose/runner.h"
+
+#include <retick/adapter.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Only one run lives at a time.
+static runner *current;
+static rtk_adapter original;
+static bool is_in_extra_snapshot;
+static size_t saved_bytes;
+
+const char *observer_name(observer one) {
+    return one == OBSERVER_SAVE ? "save" : one == OBSERVER_HASH ? "hash" : "describe";
+}
+
+bool callbacks_is_observer(const char *code) {
+    for (observer one = OBSERVER_SAVE; one & OBSERVERS_ALL; one <<= 1) {
+        if (strcmp(code, observer_name(one)) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+typedef struct observer_call {
+    char outer_code[TRIAL_NAME_BYTES];
+    char *values; // of the variables whose changes are undone
+} observer_call;
+
+// False if the call is to be left out.
+static bool enter(observer_call *call, observer which) {
+    const trial *setup = current->setup;
+    if (is_in_extra_snapshot && !(setup->extra_calls & which)) {
+        return false;
+    }
+    variables_look(current);
+    memcpy(call->outer_code, current->code, sizeof call->outer_code);
+    FORMAT_INTO(current->code, "%s", observer_name(which));
+    bool undoes = is_in_extra_snapshot || !setup->extra_calls;
+    call->values = undoes ? variables_read(current, setup->undone, setup->undone_count) : NULL;
+    return true;
+}
+
+static void leave(const observer_call *call) {
+    variables_look(current);
+    memcpy(current->code, call->outer_code, sizeof current->code);
+    variables_write(current, current->setup->undone, current->setup->undone_count, call->values);
+    free(call->values);
+}
+
+static size_t watched_save(void *game, void *buffer, size_t capacity) {
+    observer_call call;
+    if (!enter(&call, OBSERVER_SAVE)) {
+        return saved_bytes; // any other size would make the runtime call the next save twice
+    }
+    saved_bytes = original.save(game, buffer, capacity);
+    leave(&call);
+    return saved_bytes;
+}
+
+static uint64_t watched_hash(void *game) {
+    observer_call call;
+    if (!enter(&call, OBSERVER_HASH)) {
+        return 0;
+    }
+    uint64_t hash = original.hash(game);
+    leave(&call);
+    return hash;
+}
+
+static void watched_describe(void *game, rtk_visitor *visitor) {
+    observer_call call;
+    if (enter(&call, OBSERVER_DESCRIBE)) {
+        original.describe(game, visitor);
+        leave(&call);
+    }
+}
+
+static void take_extra_snapshot(void) {
+    if (!current->is_own || current->step->kind != RTK_STEP_TICK || !current->live_world) {
+        return;
+    }
+    if (current->control) {
+        is_in_extra_snapshot = true;
+        rtk_world_release(rtk_world_retain(current->live_world));
+        is_in_extra_snapshot = false;
+    }
+    variables_survey(current);
+}
+
+// Before the tick, only a change that outlasts the tick makes a difference.
+static void advance_with_snapshot(void *game, const void *inputs, uint64_t present) {
+    if (!current->bench->snapshots_after_tick) {
+        take_extra_snapshot();
+    }
+    original.advance(game, inputs, present);
+    if (current->bench->snapshots_after_tick) {
+        take_extra_snapshot();
+    }
+}
+
+void callbacks_open(runner *run, rtk_adapter *adapter) {
+    const trial *setup = run->setup;
+    current = run;
+    original = *adapter;
+    is_in_extra_snapshot = false;
+    if (setup->watched || setup->undone_count || setup->extra_calls) {
+        adapter->save = watched_save;
+        adapter->hash = adapter->hash ? watched_hash : NULL;
+        adapter->describe = adapter->describe ? watched_describe : NULL;
+    }
+    if (setup->extra_calls) {
+        adapter->advance = advance_with_snapshot;
+    }
+}
