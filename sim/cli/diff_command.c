@@ -54,17 +54,18 @@ static int compare(const arguments *given, saved_run *const runs[2]) {
         if (!rtk_trace_get_info(runs[i]->trace)->whole) {
             outcome_warn(&result, "%s is cut off, and was read as far as it goes", runs[i]->path);
         }
-        if (!runs[1] && runs[i]->facts.has_finding && !result.findings.count) {
-            outcome_warn(&result, "%s holds a finding that only retick replay can show: %s",
-                         runs[i]->path, runs[i]->facts.found.message);
-        }
     }
     const run_facts *facts = &runs[0]->facts;
     run_record run = {.scenario = facts->scenario ? facts->scenario : runs[0]->path,
                       .seed = facts->seed};
     record_outcome(&run, &result);
     int status = result.findings.count ? EXIT_FINDING : EXIT_NOTHING_FOUND;
-    if (error) {
+    if (error && compared_ticks) {
+        status = command_refuse(given, must_format("no difference in the %" PRIu64
+                                                   " settled ticks compared, but %s",
+                                                   compared_ticks, error));
+        free(error);
+    } else if (error) {
         status = command_refuse(given, error);
     } else if (given->json) {
         print_json(&run, compared_ticks, differences);
@@ -96,7 +97,8 @@ const command diff_command = {
     .summary = "Show where two machines or two traces part, without the game",
     .details =
         "With one trace, each client is compared with its server. With two, each machine of\n"
-        "the second is compared with its namesake in the first, or else with the server.",
+        "the second is compared with its namesake in the first, or else with the server.\n"
+        "Exits with 1 if they differ, and with 2 if some of it could not be compared.",
     .option_groups = OPTIONS_DIFF,
     .run = diff,
 };

@@ -162,6 +162,7 @@ const command replay_command = {
     .operands = "TRACE...",
     .summary = "Reproduce a trace and explain it",
     .details = "Exits with 1 if the failure recurs, and 0 if it is gone or there was none.\n"
+               "Exits with 2 if it can't tell, as for a trace that is cut off before its failure.\n"
                "A folder is searched for *.rtk, and so serves as a regression suite.",
     .option_groups = OPTIONS_REPLAY,
     .options = options,

@@ -5,6 +5,7 @@
 #include "cluster/facts.h"
 #include "diagnose/diagnose.h"
 #include "replay/judge.h"
+#include "replay/situation.h"
 #include "script/script.h"
 
 #include <errno.h>
@@ -19,6 +20,7 @@ typedef struct job {
     sandbox_image *image;
     replay_verdict verdict;
     bool has_step; // the finding came in the steps, and not from the plan or the script
+    char *unseen;  // why a replay with no finding is no pass; or NULL
 } job;
 
 static char *check_settings(const job *self) {
@@ -53,6 +55,7 @@ static char *open_job(job *self, const char *path) {
 }
 
 static void close_job(job *self) {
+    free(self->unseen);
     replay_verdict_clear(&self->verdict);
     sandbox_image_free(self->image);
     saved_run_close(self->run);
@@ -70,8 +73,24 @@ static char *run_script(job *self) {
     run_options options = self->run->options;
     options.game = sandbox_image_file(self->image, 0);
     char *error = NULL;
-    script_run(facts->scenario_file, facts->scenario, &options, &self->verdict.result, &error);
+    script_run_request(
+        (script_request){facts->scenario_file, facts->scenario, .has_final_seed = true}, &options,
+        &self->verdict.result, &error);
     return error;
+}
+
+static char *find_unseen(const job *self) {
+    char *cut = saved_run_describe_cut(self->run);
+    if (cut) {
+        char *text = must_format("%s. The part that is there has no finding", cut);
+        free(cut);
+        return text;
+    }
+    if (self->verdict.gap) {
+        return must_format("%s was not played to its end. %s: pass --rebuilt GAME", self->run->path,
+                           self->verdict.gap);
+    }
+    return situation_find_missing(self->run, self->image, &self->verdict);
 }
 
 static char *judge(job *self) {
@@ -90,10 +109,8 @@ static char *judge(job *self) {
         self->has_step = true;
         diagnose_at(self->run, self->image, &self->verdict.at, result->findings.items);
     }
-    if (!error && self->verdict.gap && facts->has_finding && !facts->has_plan &&
-        !result->findings.count) {
-        return must_format("%s: can't tell whether its finding is gone. %s: pass --rebuilt GAME",
-                           self->run->path, self->verdict.gap);
+    if (!error && !result->findings.count) {
+        self->unseen = find_unseen(self);
     }
     return error;
 }
@@ -147,14 +164,16 @@ static void add_verdict(const job *self, json_t *summary) {
     bool recurs = fails && judge_is_recorded(self->run, result->findings.items);
     char *recorded = word_recorded(&facts->found);
     const char *in = same_build ? "the build that recorded it" : "this build of the game";
-    char *message = recurs ? must_format("the recorded %s recurs in %s", recorded, in)
+    char *message = self->unseen ? must_copy("the replay can't tell whether the game has a fault")
+                    : recurs     ? must_format("the recorded %s recurs in %s", recorded, in)
                     : !facts->has_finding ? must_copy(fails ? "the trace held no finding"
                                                             : "it plays with no finding")
                     : fails ? must_format("the trace held another finding: %s", recorded)
                             : must_format("the recorded %s is gone in %s", recorded, in);
     json_object_update_new(summary,
                            json_pack("{s:s,s:o,s:b,s:b}", "verdict",
-                                     recurs               ? "recurs"
+                                     self->unseen         ? "incomplete"
+                                     : recurs             ? "recurs"
                                      : fails              ? "new"
                                      : facts->has_finding ? "gone"
                                                           : "clean",
@@ -168,11 +187,8 @@ static void add_verdict(const job *self, json_t *summary) {
 static void finish_outcome(job *self) {
     outcome *result = &self->verdict.result;
     const saved_run *run = self->run;
-    if (!rtk_trace_get_info(run->trace)->whole) {
+    if (!rtk_trace_get_info(run->trace)->whole && result->findings.count) {
         outcome_warn(result, "%s is cut off, and was played as far as it goes", run->path);
-    }
-    if (self->verdict.gap && !result->findings.count) {
-        outcome_warn(result, "%s: %s: pass --rebuilt GAME", run->path, self->verdict.gap);
     }
     if (!result->findings.count && !run->facts.has_finding && !self->verdict.as_recorded) {
         outcome_warn(result, "its machines agree, but on other states than %s recorded", run->path);
@@ -203,6 +219,7 @@ char *replay_job(const arguments *given, const char *path, outcome *result, json
         finish_outcome(&self);
         *result = self.verdict.result;
         self.verdict.result = (outcome){0};
+        error = must_copy(self.unseen);
     }
     close_job(&self);
     return error;

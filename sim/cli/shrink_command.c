@@ -112,6 +112,13 @@ static char *name_scenario(const job *self) {
 
 static char *check_trace(const saved_run *original) {
     const run_facts *facts = &original->facts;
+    char *cut = facts->has_plan && facts->has_finding ? NULL : saved_run_describe_cut(original);
+    if (cut) {
+        char *error =
+            must_format("%s. Its plan and finding were at its end, so it can't be shrunk", cut);
+        free(cut);
+        return error;
+    }
     if (!facts->has_plan) {
         return must_format("%s holds no plan, so there are no actions to remove. Only the whole "
                            "trace of a run that Retick made has one",

@@ -66,26 +66,36 @@ static char *name_game(const shrunk_scenario *desc) {
     return name;
 }
 
-static char *write_file(const attempt *self, const rtk_game *game) {
-    const shrunk_scenario *desc = self->desc;
+static char *write_file(const shrunk_scenario *desc, scenario_desc text) {
     FILE *out = fopen(desc->path, "we");
     if (out) {
         char *game_name = name_game(desc);
-        scenario_write(out, &(scenario_desc){desc->name, game_name, game, desc->options,
-                                             desc->steps, self->waits});
+        text.game_name = game_name;
+        scenario_write(out, &text);
         free(game_name);
     }
     return out && fclose(out) == 0 ? NULL
                                    : must_format("can't write %s: %s", desc->path, strerror(errno));
 }
 
-static char *load_and_write(const attempt *self) {
+// The first call fills in *entities, which takes a run of the plan.
+static char *load_and_write(const attempt *self, entity_lookups *entities,
+                            const requirement *required, size_t required_count) {
+    const shrunk_scenario *desc = self->desc;
     char *error = NULL;
     outcome unused = {0};
-    sandbox_image *image = sandbox_image_load(self->desc->game_path, &error);
-    cluster *sim = image ? cluster_create(image, self->desc->options, &unused, &error) : NULL;
+    run_options options = *desc->options;
+    options.seed = desc->steps->seed;
+    options.name = NULL; // leaves no trace
+    sandbox_image *image = sandbox_image_load(desc->game_path, &error);
+    cluster *sim = image ? cluster_create(image, &options, &unused, &error) : NULL;
     if (sim && cluster_game(sim)) {
-        error = write_file(self, cluster_game(sim));
+        if (!entities->count) {
+            *entities = entity_lookups_make(sim, desc->steps);
+        }
+        error = write_file(desc, (scenario_desc){desc->name, NULL, cluster_game(sim), &options,
+                                                 desc->steps, self->waits, entities, required,
+                                                 required_count});
     }
     cluster_destroy(sim);
     sandbox_image_free(image);
@@ -93,12 +103,46 @@ static char *load_and_write(const attempt *self) {
     return error;
 }
 
+static bool has_name(const name_list *names, const char *name) {
+    for (size_t i = 0; name && i < names->count; i++) {
+        if (strcmp(names->items[i], name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Requires what the failing run got to, as far as a fix leaves that as it is. States that depend on
+// the game's rules, such as its own, are left out: the fault itself may be what leads to them.
+static char *add_requirements(const attempt *self, entity_lookups *entities, const outcome *result,
+                              const script_activity *ran) {
+    static const char *const lasting[] = {"rollback",      "late-join",  "reconnect",
+                                          "host-migrated", "hot-reload", "tick-wrapped"};
+    const char *states[RTK_COUNT_(lasting)];
+    size_t state_count = 0;
+    for (size_t i = 0; i < RTK_COUNT_(lasting); i++) {
+        if (outcome_reach_count(result, lasting[i])) {
+            states[state_count++] = lasting[i];
+        }
+    }
+    const char *system = find_like_finding(result, self->desc->found)->system;
+    const requirement required[] = {
+        {"clients", (const char *const *)ran->clients.items, ran->clients.count},
+        {"commands", (const char *const *)ran->commands.items, ran->commands.count},
+        {"systems", &system, has_name(&ran->systems, system)},
+        {"states", states, state_count},
+    };
+    return load_and_write(self, entities, required, RTK_COUNT_(required));
+}
+
 static void write_and_run(void *context, uint64_t job, FILE *reply) {
     (void)job;
     const attempt *self = context;
     const shrunk_scenario *desc = self->desc;
     outcome result = {0};
-    char *error = load_and_write(self);
+    entity_lookups entities = {0};
+    script_activity ran = {0};
+    char *error = load_and_write(self, &entities, NULL, 0);
     if (!error) {
         // All else has to come from the file.
         run_options options = {.seed = 1,
@@ -106,14 +150,20 @@ static void write_and_run(void *context, uint64_t job, FILE *reply) {
                                .out_dir = desc->options->out_dir,
                                .name = desc->name,
                                .scenario_file = desc->path};
-        script_run(desc->path, desc->name, &options, &result, &error);
+        script_run_request((script_request){desc->path, desc->name, .activity = &ran}, &options,
+                           &result, &error);
         diagnose_outcome(&result);
         if (self->waits != JOIN_WAIT_EXACTLY) {
             free(error); // after another wait, an action may make no sense
             error = NULL;
         }
     }
+    if (!error && shows_same_fault(&result, desc->found)) {
+        error = add_requirements(self, &entities, &result, &ran);
+    }
     reply_write_outcome(reply, &result, error);
+    script_activity_clear(&ran);
+    entity_lookups_clear(&entities);
     outcome_clear(&result);
     free(error);
 }

@@ -1,6 +1,6 @@
 add_library(retick-cluster STATIC
   actions.c builds.c cluster.c corrupt.c facts.c facts_gather.c journal.c member.c network.c
-  plan.c recording.c trace_file.c run.c)
+  plan.c probe.c recording.c trace_file.c run.c)
 target_link_libraries(retick-cluster PUBLIC retick-checks)
 retick_strict(retick-cluster)
 

@@ -4,6 +4,7 @@
 #include "checks/digest.h"
 #include "checks/mismatch.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -114,6 +115,7 @@ typedef struct parting {
     const timeline *left, *right; // the left is NULL for a desync against a server that isn't there
     const moment *at_left, *at_right;
     uint64_t compared;
+    bool are_namesakes;
 } parting;
 
 static parting compare_lines(const timeline *left, const timeline *right) {
@@ -151,6 +153,7 @@ static parting compare_with_best(const timeline_list *others, const timeline *li
         if (rank > best_rank || found.compared > best.compared ||
             (found.compared == best.compared && !found.at_right)) {
             best = found;
+            best.are_namesakes = is_namesake;
             best_rank = rank;
         }
     }
@@ -300,6 +303,48 @@ static char *check_query(const parting_query *query) {
     return query->machine ? saved_run_check_machine(right, query->machine) : NULL;
 }
 
+// For two traces. A server may have ticks that its client lacks, but a namesake should have none.
+static char *describe_uncompared(const timeline *line, const parting *found) {
+    const timeline *longer = found->compared < line->settled_count ? line
+                             : found->are_namesakes && found->compared < found->left->settled_count
+                                 ? found->left
+                                 : NULL;
+    return longer ? must_format("\"%s\" in %s has %" PRIu64 " settled ticks that the other trace "
+                                "lacks, so these could not be compared",
+                                longer->name, longer->run->path,
+                                longer->settled_count - found->compared)
+                  : NULL;
+}
+
+// Why it is no success that no difference was found; or NULL. It takes over `uncompared`.
+static char *find_unseen(const parting_query *query, uint64_t compared_ticks, char *uncompared) {
+    const saved_run *left = query->left, *right = query->right;
+    const finding *recorded = !right && left->facts.has_finding ? &left->facts.found : NULL;
+    bool is_of_another = recorded && query->machine && recorded->machine &&
+                         strcmp(recorded->machine, query->machine) != 0;
+    char *unseen = saved_run_describe_cut(left);
+    if (!unseen && right) {
+        unseen = saved_run_describe_cut(right);
+    }
+    if (!unseen && recorded && !is_of_another) {
+        unseen = must_format("%s holds a finding that only retick replay can show: %s", left->path,
+                             recorded->message);
+    }
+    if (!unseen && compared_ticks == 0) {
+        unseen =
+            right
+                ? must_format("%s and %s have no settled tick in common", left->path, right->path)
+                : must_format("%s has no tick that %s settled, so nothing was compared. "
+                              "Name a second trace, or use retick replay",
+                              left->path,
+                              query->machine ? "both this machine and its server" : "two machines");
+    }
+    if (unseen) {
+        free(uncompared);
+    }
+    return unseen ? unseen : uncompared;
+}
+
 char *parting_find(const parting_query *query, outcome *result, uint64_t *compared_ticks) {
     *compared_ticks = 0;
     char *error = check_query(query);
@@ -310,12 +355,16 @@ char *parting_find(const parting_query *query, outcome *result, uint64_t *compar
     timeline_list seconds = query->right ? read_timelines(query->right) : (timeline_list){0};
     const timeline_list *rights = query->right ? &seconds : &lefts;
     parting first = {0};
+    char *uncompared = NULL;
     for (size_t i = 0; i < rights->count; i++) {
         if (query->machine && strcmp(query->machine, rights->items[i]->name) != 0) {
             continue;
         }
         parting found = compare_with_best(&lefts, rights->items[i]);
         *compared_ticks += found.compared;
+        if (query->right && !uncompared) {
+            uncompared = describe_uncompared(rights->items[i], &found);
+        }
         if (found.at_right &&
             (!first.at_right || rtk_ticks_after(found.at_right->tick, first.at_right->tick) < 0)) {
             first = found;
@@ -330,9 +379,9 @@ char *parting_find(const parting_query *query, outcome *result, uint64_t *compar
     }
     if (what.machines[0]) {
         add_desync(query, &what, result);
-    } else if (query->right && *compared_ticks == 0) {
-        error = must_format("%s and %s have no settled tick in common", query->left->path,
-                            query->right->path);
+        free(uncompared);
+    } else {
+        error = find_unseen(query, *compared_ticks, uncompared);
     }
     free_timelines(&lefts);
     free_timelines(&seconds);

@@ -14,7 +14,8 @@ typedef struct parting_query {
 } parting_query;
 
 // Adds the earliest desync, if there is one, to *result, and sets how many settled ticks could be
-// compared. Returns NULL, or why the traces can't be compared, for the caller to free.
+// compared. With no desync, returns NULL only if it saw all that there was to compare. Otherwise
+// the caller frees the reason.
 char *parting_find(const parting_query *query, outcome *result, uint64_t *compared_ticks);
 
 // stored_worlds.c: as rtk_world_diff, for two worlds that traces hold.

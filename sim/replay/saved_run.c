@@ -95,6 +95,26 @@ void saved_run_close(saved_run *run) {
     }
 }
 
+char *saved_run_describe_cut(const saved_run *run) {
+    if (rtk_trace_get_info(run->trace)->whole) {
+        return NULL;
+    }
+    uint32_t last_tick = 0;
+    bool has_tick = false;
+    rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(run->trace));
+    for (const rtk_step *step; (step = rtk_trace_next(cursor));) {
+        if (step->kind == RTK_STEP_SETTLE &&
+            (!has_tick || rtk_ticks_after(step->tick, last_tick) > 0)) {
+            has_tick = true;
+            last_tick = step->tick;
+        }
+    }
+    rtk_trace_cursor_destroy(cursor);
+    return has_tick ? must_format("%s is cut off, so nothing after tick %u could be seen",
+                                  run->path, last_tick)
+                    : must_format("%s is cut off before its first settled tick", run->path);
+}
+
 // A trace from another computer names a path that this one may lack, for a game that is bundled.
 char *saved_run_find_game(const saved_run *run, const char *game, char **error) {
     const char *recorded = run->facts.game;

@@ -25,6 +25,8 @@ typedef struct saved_run {
 saved_run *saved_run_open(const char *path, char **error);
 // NULL is allowed.
 void saved_run_close(saved_run *run);
+// NULL for a whole trace. Otherwise says where it ends, for the caller to free.
+char *saved_run_describe_cut(const saved_run *run);
 // Loads `game`, a path or a bundled game's name, or for NULL the game that the run had, and makes
 // sure that the trace fits it. The caller frees the image.
 sandbox_image *saved_run_load_game(const saved_run *run, const char *game, char **error);

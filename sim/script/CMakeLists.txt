@@ -12,8 +12,8 @@ if(NOT LUA_FOUND)
 endif()
 
 add_library(retick-script STATIC
-  actions.c fields.c interpreter.c length.c modules.c readings.c schema.c script.c support.c
-  value_read.c value_write.c watchdog.c)
+  actions.c attendance.c fields.c interpreter.c length.c modules.c observer.c readings.c schema.c
+  script.c support.c value_read.c value_write.c watchdog.c)
 target_link_libraries(retick-script PUBLIC retick-run PRIVATE retick-cluster retick-values PkgConfig::LUA m)
 retick_strict(retick-script)
 
@@ -25,7 +25,7 @@ set_source_files_properties(modules.c PROPERTIES
 if(RETICK_TESTS)
   retick_add_tests(script
     SOURCES tests/api_test.c tests/files_test.c tests/fixture.c tests/language_test.c
-      tests/messages_test.c
+      tests/messages_test.c tests/untested_test.c
     LIBRARIES retick-script PkgConfig::LUA)
   target_compile_definitions(script-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
   retick_host_games(script-tests)

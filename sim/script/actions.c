@@ -67,6 +67,7 @@ static rtk_self seat_fields(lua_State *L) {
     if (id && !parse_entity_id(id, &seat.entity)) {
         refuse(L, "\"%s\" isn't the id of an entity of the match", id);
     }
+    observer_note_id_used(host_of(L), seat.entity);
     return seat;
 }
 
@@ -90,6 +91,7 @@ static void read_details(lua_State *L, action *step) {
     case ACTION_JOIN:
         step->join.spectator = has_field(L, "spectator");
         step->join.rejoin = has_field(L, "rejoin");
+        step->join.sync_test_ticks = (uint32_t)integer_field(L, "sync_test_ticks");
         step->join.window_ticks = (uint32_t)integer_field(L, "window_ticks");
         step->join.timeout_us = (uint64_t)integer_field(L, "timeout_us");
         break;
@@ -162,6 +164,7 @@ static int native_apply(lua_State *L) {
         watchdog_resume();
         refuse_with(L, error);
     }
+    observer_update(host_of(L));
     leave_cluster(L);
     lua_pushinteger(L, cluster_find(host_of(L)->sim, step.machine, NULL)->node);
     return 1;
@@ -247,7 +250,8 @@ static int native_expect_finding(lua_State *L) {
 
 // finish() winds the run down, and returns the findings that were expected.
 static int native_finish(lua_State *L) {
-    cluster_finish(enter_cluster(L));
+    enter_cluster(L);
+    observer_finish_run(host_of(L));
     leave_cluster(L);
     const finding *found = NULL;
     lua_newtable(L);

@@ -16,6 +16,7 @@
     X(machine)                                                                                     \
     X(scenarios)                                                                                   \
     X(show)                                                                                        \
+    X(situation)                                                                                   \
     X(sim)                                                                                         \
     X(world)
 
@@ -69,6 +70,7 @@ static int open_native(lua_State *L) {
     luaL_setfuncs(L, reading_functions, 0);
     luaL_setfuncs(L, schema_functions, 0);
     luaL_setfuncs(L, run_functions, 0);
+    luaL_setfuncs(L, observer_functions, 0);
     return 1;
 }
 

@@ -3,13 +3,20 @@
 #ifndef RETICK_SCRIPT_NATIVE_H
 #define RETICK_SCRIPT_NATIVE_H
 
-#include "cluster/cluster.h"
+#include "cluster/probe.h"
+#include "script/attendance.h"
 #include "script/interpreter.h"
 #include "script/script.h"
 
 enum {
     PRINTED_BYTES = 16384
 };
+
+// An entity's id that stands in a script's source, and so didn't come from this run.
+typedef struct literal_id {
+    rtk_entity entity;
+    bool used, existed;
+} literal_id;
 
 // The interpreter's host: one file being listed, or one run.
 typedef struct script_host {
@@ -28,6 +35,11 @@ typedef struct script_host {
     char *failure, *failure_detail;  // of an expectation
     char printed[PRINTED_BYTES + 1]; // the latest output of print
     bool printed_more;
+    bool has_final_seed, wants_activity;
+    attendance attending;
+    ARRAY_OF(literal_id) literal_ids;
+    script_activity activity;
+    note_listener listener;
 } script_host;
 
 static inline script_host *host_of(lua_State *L) {
@@ -38,7 +50,17 @@ static inline script_host *host_of(lua_State *L) {
 const cluster_machine *machine_at(lua_State *L, int index);
 
 extern const luaL_Reg support_functions[], action_functions[], reading_functions[],
-    schema_functions[], run_functions[];
+    schema_functions[], run_functions[], observer_functions[];
+
+// observer.c follows the run. It is given each file that is loaded, and each id that is sent.
+void observer_find_literal_ids(script_host *host, const char *source);
+void observer_note_id_used(script_host *host, rtk_entity entity);
+void observer_begin(script_host *host, bool records_activity);
+// For after an action; it sees steps by itself. The context is the host.
+void observer_update(void *context);
+// Winds the run down, and adds a finding if it left something untested.
+void observer_finish_run(script_host *host);
+void observer_clear(script_host *host);
 
 // Defines the `require` that our own Lua code uses, and the module "native".
 void modules_open(lua_State *L);

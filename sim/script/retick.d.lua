@@ -29,6 +29,14 @@
 ---@field players? integer For an adapter's game: the places in its match. By default, its most.
 ---@field ignore? string[] Fields that comparisons between machines leave out.
 ---@field server? ServerOptions
+---@field allow_disconnects? boolean|string[] The machines that may fail to join or be disconnected, or true for all.
+---@field requires? Requirements What the run must get to by its end, or else it fails.
+
+---@class Requirements
+---@field clients? string[] Machines that receive the match's state.
+---@field commands? string[] Commands that run.
+---@field systems? string[] Systems, handlers and views that run.
+---@field states? string[] States that are reached. See `Sim:reached`.
 
 ---What isn't given is drawn from the seed.
 ---@class PaceOptions
@@ -65,6 +73,7 @@ local Sim = {}
 ---@class JoinOptions
 ---@field spectator? boolean Watch, and take no place.
 ---@field window? integer How many ticks it predicts beyond the confirmed one: 64.
+---@field sync_test? integer For a spectator: before each settled tick, it runs so many ticks ahead and loads its save again. From 0 (off) to 8.
 ---@field timeout? Duration The silence after which it gives up: 30 s.
 ---@field host? Machine Whose match to join: the server's.
 
@@ -146,6 +155,10 @@ function Sim:mark() end
 ---@param state string
 ---@return integer
 function Sim:reached(state) end
+
+---An entity that is in no world, and another at each call.
+---@return Entity
+function Sim:unknown_entity() end
 
 ---@class Mark
 
@@ -579,6 +592,13 @@ function expect.count(list, pattern, count, note) end
 ---@param list any[]
 ---@param ... Pattern
 function expect.in_order(list, ...) end
+
+---The world has such an entity, which is returned.
+---@param world World?
+---@param components table<string, Pattern|false> For each component, what its fields match; false if it must be absent.
+---@param nth? integer Which of those that match, in order of spawning: 1.
+---@return Entity
+function expect.entity(world, components, nth) end
 
 ---The run has got to this state by now. See `Sim:reached`.
 ---@param state string

@@ -86,9 +86,10 @@ static void merge_ignored(lua_State *L, script_host *host, int list) {
     host->merged.ignored_count = count;
 }
 
-// begin(settings, seed, players, ignored) loads the game and makes the cluster.
+// begin(settings, seed, players, ignored, has_requirements) loads the game and makes the cluster.
 static int native_begin(lua_State *L) {
     script_host *host = host_of(L);
+    bool records_activity = lua_toboolean(L, 5) || host->wants_activity;
     merge_settings(L, host, 1);
     host->merged.seed = (uint64_t)lua_tointeger(L, 2);
     host->merged.players = (uint32_t)lua_tointeger(L, 3);
@@ -108,6 +109,7 @@ static int native_begin(lua_State *L) {
     if (cluster_failed(host->sim)) {
         interpreter_stop(L);
     }
+    observer_begin(host, records_activity);
     return 0;
 }
 
@@ -132,7 +134,8 @@ static int run_scenario(lua_State *L) {
     lua_getfield(L, -1, "run");
     lua_pushstring(L, host->running->name);
     lua_pushinteger(L, (lua_Integer)host->options->seed);
-    lua_call(L, 2, 0);
+    lua_pushboolean(L, host->has_final_seed);
+    lua_call(L, 3, 0);
     return 0;
 }
 
@@ -164,6 +167,7 @@ static bool load(interpreter *lua, const script_host *host, char **error) {
 }
 
 static void destroy_host(script_host *host) {
+    observer_clear(host);
     free(host->settings);
     free(host->fields);
     free((void *)host->ignored);
@@ -264,15 +268,17 @@ static bool run(interpreter *lua, const script_host *host, char **error) {
     return valid;
 }
 
-// The context is the file's path and the scenario's name.
 static bool attempt(void *context, const run_options *options, outcome *result, char **error) {
-    const char *file = ((const char **)context)[0], *name = ((const char **)context)[1];
+    const script_request *asked = context;
+    const char *file = asked->file, *name = asked->name;
     scenario_list scenarios = {0};
     script_host *host = must_allocate(1, sizeof *host);
     host->file = file;
     host->scenarios = &scenarios;
     host->options = options;
     host->result = result;
+    host->has_final_seed = asked->has_final_seed;
+    host->wants_activity = asked->activity != NULL;
     interpreter *lua = interpreter_create(&limits, host);
     bool valid = load(lua, host, error);
     for (size_t i = 0; valid && i < scenarios.count; i++) {
@@ -285,13 +291,18 @@ static bool attempt(void *context, const run_options *options, outcome *result, 
         valid = false;
     }
     valid = valid && run(lua, host, error);
+    if (asked->activity) {
+        script_activity_clear(asked->activity);
+        *asked->activity = host->activity;
+        host->activity = (script_activity){0};
+    }
     interpreter_destroy(lua);
     destroy_host(host);
     scenario_list_clear(&scenarios);
     return valid;
 }
 
-bool script_run(const char *file, const char *name, const run_options *options, outcome *result,
-                char **error) {
-    return witness_run(attempt, (const char *[]){file, name}, options, result, error);
+bool script_run_request(script_request asked, const run_options *options, outcome *result,
+                        char **error) {
+    return witness_run(attempt, &asked, options, result, error);
 }

@@ -224,6 +224,7 @@ static int native_load_file(lua_State *L) {
         push_source(L, path);
         size_t size;
         const char *source = lua_tolstring(L, -1, &size);
+        observer_find_literal_ids(host_of(L), source);
         status = length_load(L, source, size, lua_pushfstring(L, "@%s", path));
     }
     if (status == LUA_ERRMEM) {

@@ -141,6 +141,7 @@ static void write_entity(lua_State *L, uint8_t *at, const char *path) {
             lua_settop(L, top);
             refuse_value(L, path, "an entity of the match, or false");
         }
+        observer_note_id_used(host_of(L), entity);
     }
     memcpy(at, &entity, sizeof entity);
 }

@@ -1,5 +1,5 @@
 add_library(retick-search STATIC
-  device_bots.c devices.c input_effect.c
+  device_bots.c devices.c entity_lookup.c input_effect.c
   bots.c edits.c follower.c hunt.c likeness.c lua_text.c scenario.c schedule.c setting.c shrink.c)
 target_link_libraries(retick-search PUBLIC retick-cluster PRIVATE retick-values)
 retick_strict(retick-search)
@@ -23,6 +23,7 @@ if(RETICK_TESTS)
     VAULT_GAME="$<TARGET_FILE:vault-1-game>"
     PROGRAM_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
   search_game(orders orders.c)
+  search_game(bells ../../replay/tests/bells.c)
   search_game(panel panel.c)
   target_sources(search-tests PRIVATE tests/devices_test.c)
   search_game(solo duel.c PLAYERS=1 FLAGS=0 WITH_BOT=0)

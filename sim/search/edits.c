@@ -362,6 +362,19 @@ static bool simplify_text(char *text, size_t way) {
     return cut > 0 && cut < size;
 }
 
+// Only a spectator can run a sync test.
+static bool simplify_join(action *step, size_t way) {
+    uint32_t ticks = step->join.sync_test_ticks;
+    switch (way) {
+    case 0: return !ticks && CLEAR(step->join.spectator);
+    case 1: return CLEAR(step->join.rejoin);
+    case 2: return CLEAR(step->join.sync_test_ticks);
+    default:
+        step->join.sync_test_ticks = way == 3 ? 1 : way == 4 ? (ticks + 1) / 2 : ticks - 1;
+        return way <= 5 && ticks > way - 2;
+    }
+}
+
 static size_t count_simplifications(const edit_context *from) {
     return from->steps->actions.count * SIMPLIFICATIONS;
 }
@@ -378,8 +391,7 @@ static bool simplify_action(const edit_context *from, size_t index, plan *copy) 
         return way == 0   ? CLEAR(step->host.timeout_us)
                : way == 1 ? CLEAR(step->host.first_tick)
                           : way == 2 && CLEAR(step->host.first_command);
-    case ACTION_JOIN:
-        return way == 0 ? CLEAR(step->join.spectator) : way == 1 && CLEAR(step->join.rejoin);
+    case ACTION_JOIN: return simplify_join(step, way);
     case ACTION_TYPE: return simplify_text((char *)step->text, way);
     case ACTION_STALL:
         return way > 0 && way < CUTS &&

@@ -54,6 +54,7 @@ void lua_write_key(FILE *out, const char *name) {
 typedef struct writer {
     FILE *out;
     const rtk_game *game;
+    entity_list *named;
 } writer;
 
 // Opens a table, or goes on to its next item.
@@ -108,19 +109,26 @@ static void write_integer(const writer *w, const rtk_field *field, rtk_items ite
     }
 }
 
-void lua_write_entity(FILE *out, rtk_entity entity) {
+void lua_write_entity(FILE *out, entity_list *named, rtk_entity entity) {
     if (rtk_same_entity(entity, (rtk_entity){0})) {
         fputs("false", out);
-    } else {
-        fprintf(out, "\"" ENTITY_ID_FORMAT "\"", entity.slot, entity.generation, entity.born,
-                entity.digest);
+        return;
     }
+    size_t index = 0;
+    while (index < named->count && !rtk_same_entity(named->items[index], entity)) {
+        index++;
+    }
+    if (index == named->count) {
+        *ARRAY_PUSH(named) = entity;
+    }
+    fprintf(out, "entities[%zu]", index + 1);
 }
 
-static void write_entity(const writer *w, const uint8_t *at) {
+static void write_entity(const writer *w, const uint8_t *at, bool is_key) {
     rtk_entity entity;
     memcpy(&entity, at, sizeof entity);
-    lua_write_entity(w->out, entity);
+    lua_write_entity(w->out, w->named, entity);
+    fputs(is_key && !rtk_same_entity(entity, (rtk_entity){0}) ? ".id" : "", w->out);
 }
 
 static void write_struct(const writer *w, const rtk_type *type, const uint8_t *at,
@@ -142,7 +150,7 @@ static void write_item(const writer *w, const rtk_field *field, rtk_items items,
         memcpy(&wide, at, sizeof wide);
         write_real(w, field, wide, false);
         break;
-    case RTK_KIND_ENTITY: write_entity(w, at); break;
+    case RTK_KIND_ENTITY: write_entity(w, at, !field); break;
     case RTK_KIND_TEXT:
         write_bytes(w->out, (const char *)at, strnlen((const char *)at, items.size));
         break;
@@ -181,7 +189,7 @@ static void write_field(const writer *w, const rtk_field *field, const uint8_t *
         return;
     }
     if (field->form == RTK_FORM_ARRAY) {
-        write_sequence(w, field, at, field->capacity, before);
+        write_sequence(w, field, at, field->capacity, field->initial == 0 ? before : NULL);
         return;
     }
     uint32_t counts[2] = {0};
@@ -206,13 +214,22 @@ static void write_field(const writer *w, const rtk_field *field, const uint8_t *
     end_table(w, is_open);
 }
 
+// A script can't give a number that is infinite or out of range, even if that is the default.
+static bool can_restate_default(const rtk_field *field) {
+    bool is_in_range =
+        field->min >= field->max || (field->initial >= field->min && field->initial <= field->max);
+    return is_in_range && isfinite(field->initial) &&
+           (field->form == RTK_FORM_SINGLE || field->initial != 0);
+}
+
 static void write_struct(const writer *w, const rtk_type *type, const uint8_t *at,
                          const uint8_t *before) {
     const rtk_type_info *info = type_info(w->game, type);
     before = before ? before : info->defaults;
     bool is_open = false;
     for (const rtk_field *field = info->fields; field < info->fields + info->field_count; field++) {
-        if (memcmp(at + field->offset, before + field->offset, field->size) != 0) {
+        if (can_restate_default(field) ||
+            memcmp(at + field->offset, before + field->offset, field->size) != 0) {
             next_item(w, &is_open);
             lua_write_key(w->out, field->name);
             write_field(w, field, at + field->offset, before + field->offset);
@@ -221,6 +238,7 @@ static void write_struct(const writer *w, const rtk_type *type, const uint8_t *a
     end_table(w, is_open);
 }
 
-void lua_write_value(FILE *out, const rtk_game *game, const rtk_type *type, const void *value) {
-    write_struct(&(writer){out, game}, type, value, NULL);
+void lua_write_value(FILE *out, entity_list *named, const rtk_game *game, const rtk_type *type,
+                     const void *value) {
+    write_struct(&(writer){out, game, named}, type, value, NULL);
 }

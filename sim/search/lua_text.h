@@ -2,6 +2,8 @@
 #ifndef RETICK_SEARCH_LUA_TEXT_H
 #define RETICK_SEARCH_LUA_TEXT_H
 
+#include "run/memory.h"
+
 #include <retick/inspect.h>
 #include <stdio.h>
 
@@ -11,10 +13,15 @@ void lua_write_string(FILE *out, const char *text);
 bool lua_is_name(const char *text);
 // Such as `x = ` or `["end"] = `.
 void lua_write_key(FILE *out, const char *name);
-// Its id, or false.
-void lua_write_entity(FILE *out, rtk_entity entity);
-// A table that a script's `input` or `command` reads as this value. Fields that have their defaults
-// are left out.
-void lua_write_value(FILE *out, const rtk_game *game, const rtk_type *type, const void *value);
+
+// The entities that a script names, each as `entities[N]` from 1. Writing one that is new adds it.
+typedef ARRAY_OF(rtk_entity) entity_list;
+
+// Its name, or false.
+void lua_write_entity(FILE *out, entity_list *named, rtk_entity entity);
+// A table that a script's `input` or `command` reads as this value. It also gives the fields that
+// have their defaults, as the game may change those.
+void lua_write_value(FILE *out, entity_list *named, const rtk_game *game, const rtk_type *type,
+                     const void *value);
 
 #endif

@@ -17,6 +17,7 @@ typedef struct writer {
     FILE *out;
     const scenario_desc *desc;
     const plan *steps;
+    entity_list named;
     uint64_t now_us;
     bool joining;       // since the last wait
     const char *opener; // of the table of options in hand, until it has one
@@ -43,7 +44,8 @@ static void write_machine(const writer *w, const char *name) {
     }
     // A name with an underscore of its own could come out the same as another.
     bool is_usable = lua_is_name(plain) && !strchr(name, '_') && !strchr(" ", *name) &&
-                     strcmp(name, "sim") != 0 && strncmp(name, "machine ", 8) != 0;
+                     strcmp(name, "sim") != 0 && strcmp(name, "expect") != 0 &&
+                     strcmp(name, "entities") != 0 && strncmp(name, "machine ", 8) != 0;
     if (first == 0) {
         fputs("sim.server", w->out);
     } else if (is_usable) {
@@ -121,6 +123,7 @@ static void write_options(writer *w, const action *step) {
         break;
     case ACTION_JOIN:
         flag_option(w, step->join.spectator, "spectator");
+        number_option(w, step->join.sync_test_ticks, "sync_test");
         number_option(w, step->join.window_ticks, "window");
         timeout_option(w, step->join.timeout_us);
         if (option(w, step->peer, "host")) {
@@ -142,9 +145,19 @@ static void write_options(writer *w, const action *step) {
 
 // ---- Actions
 
+static bool is_needed_later(const writer *w, const char *machine, size_t from) {
+    const entity_lookups *entities = w->desc->entities;
+    for (size_t i = 0; i < entities->count; i++) {
+        if (entities->items[i].machine && strcmp(entities->items[i].machine, machine) == 0) {
+            return true;
+        }
+    }
+    return next_mention(w->steps, machine, from) < w->steps->actions.count;
+}
+
 static void write_start(writer *w, size_t index, size_t length) {
     const action *first = &w->steps->actions.items[index];
-    if (next_mention(w->steps, first->machine, index + length) < w->steps->actions.count) {
+    if (is_needed_later(w, first->machine, index + length)) {
         fputs("local ", w->out);
         write_machine(w, first->machine);
         fputs(" = ", w->out);
@@ -185,14 +198,14 @@ static void write_key(const writer *w, uint32_t code) {
     }
 }
 
-static void write_data(const writer *w, const char *before, const action *step) {
-    const rtk_game *game = w->desc->game;
-    if (step->data) {
+static void write_data(writer *w, const char *before, const action *step) {
+    const rtk_type_info *info = action_data_type(w->desc->game, step);
+    // For these, no data means the defaults.
+    bool is_command = step->kind == ACTION_COMMAND || step->kind == ACTION_SERVER_COMMAND;
+    if (info && (step->data || (is_command && info->field_count))) {
         fputs(before, w->out);
-        lua_write_value(w->out, game,
-                        step->text ? rtk_game_find_type(game, step->text)->type
-                                   : rtk_game_get_info(game)->input,
-                        step->data);
+        lua_write_value(w->out, &w->named, w->desc->game, info->type,
+                        step->data ? step->data : info->defaults);
     }
 }
 
@@ -253,7 +266,7 @@ static void write_arguments(writer *w, const action *step) {
         break;
     case ACTION_GIVE_CONTROL:
         fprintf(w->out, "%u, ", step->seat.player.number);
-        lua_write_entity(w->out, step->seat.entity);
+        lua_write_entity(w->out, &w->named, step->seat.entity);
         break;
     case ACTION_SET_ROLES:
         fprintf(w->out, "%u, 0x%x", step->seat.player.number, step->seat.roles);
@@ -316,12 +329,37 @@ static void write_wait(writer *w, uint64_t until_us, bool is_last) {
     w->joining = false;
 }
 
+static void write_lookup(writer *w, const entity_lookup *lookup) {
+    write_wait(w, lookup->at_us > w->now_us ? lookup->at_us : w->now_us, false);
+    fputs("  ", w->out);
+    lua_write_entity(w->out, &w->named, lookup->entity);
+    if (!lookup->pattern) {
+        fputs(" = sim:unknown_entity()\n", w->out);
+        return;
+    }
+    fputs(" = expect.entity(", w->out);
+    if (lookup->machine) {
+        write_machine(w, lookup->machine);
+    }
+    fprintf(w->out, "%s, %s, %u)\n",
+            !lookup->machine                       ? "sim:world()"
+            : lookup->which == RTK_WORLD_PREDICTED ? ":predicted()"
+                                                   : ":confirmed()",
+            lookup->pattern, lookup->nth);
+}
+
 static void write_actions(writer *w) {
+    const entity_lookups *entities = w->desc->entities;
+    size_t found = 0;
+    fputs(entities->count ? "  local entities = {}\n" : "", w->out);
     const plan *steps = w->steps;
     for (size_t i = 2, length; i < steps->actions.count; i += length) {
         const action *step = &steps->actions.items[i];
         bool is_new = next_mention(steps, step->machine, 0) == i;
         length = is_new ? plan_group_length(steps, i) : 1;
+        for (; found < entities->count && entities->items[found].before_action <= i; found++) {
+            write_lookup(w, &entities->items[found]);
+        }
         write_wait(w, step->at_us, false);
         fputs("  ", w->out);
         if (is_new) {
@@ -354,12 +392,29 @@ static void write_expectations(writer *w) {
     }
 }
 
+// The plan may well lose clients on purpose. Those that matter are among the requirements.
+static void write_requirements(writer *w) {
+    fputs("  allow_disconnects = true,\n  requires = ", w->out);
+    w->opener = "{ ";
+    for (size_t i = 0; i < w->desc->required_count; i++) {
+        const requirement *list = &w->desc->required[i];
+        option(w, list->count > 0, list->key);
+        for (size_t at = 0; at < list->count; at++) {
+            fputs(at ? ", " : "{ ", w->out);
+            lua_write_string(w->out, list->names[at]);
+        }
+        fputs(list->count ? " }" : "", w->out);
+    }
+    fputs(w->opener ? "{},\n" : " },\n", w->out);
+}
+
 static void write_header(writer *w) {
     const run_options *options = w->desc->options;
     const action *server = w->steps->actions.items;
     fputs(
         "-- Cut down from a failing run by retick shrink. The checks that watch every run fail it\n"
-        "-- for as long as the game has the fault.\nscenario(",
+        "-- for as long as the game has the fault. It also fails if it no longer gets to all that\n"
+        "-- `requires` lists.\nscenario(",
         w->out);
     lua_write_string(w->out, w->desc->name);
     fputs(", {\n  game = ", w->out);
@@ -387,6 +442,7 @@ static void write_header(writer *w) {
     write_options(w, server);
     write_options(w, server + 1);
     end_options(w, " },\n");
+    write_requirements(w);
     fputs("}, function(sim)\n", w->out);
 }
 
@@ -396,4 +452,5 @@ void scenario_write(FILE *out, const scenario_desc *desc) {
     write_expectations(&w);
     write_actions(&w);
     fputs("end)\n", out);
+    free(w.named.items);
 }

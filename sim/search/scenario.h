@@ -4,6 +4,7 @@
 
 #include "cluster/plan.h"
 #include "run/options.h"
+#include "search/entity_lookup.h"
 
 #include <retick/inspect.h>
 #include <stdio.h>
@@ -18,6 +19,13 @@ typedef enum join_wait {
     JOIN_WAIT_COUNT
 } join_wait;
 
+// One list of the scenario option `requires`.
+typedef struct requirement {
+    const char *key;
+    const char *const *names;
+    size_t count;
+} requirement;
+
 typedef struct scenario_desc {
     const char *name;
     const char *game_name; // as the scenario is to name it
@@ -25,6 +33,10 @@ typedef struct scenario_desc {
     const run_options *options; // but for the seed, which is the plan's
     const plan *steps;          // one that shrink_plan has left, or that a cluster has recorded
     join_wait waits;
+    const entity_lookups *entities; // of this plan
+    // They take one line, however many there are, so that adding them moves no other.
+    const requirement *required;
+    size_t required_count;
 } scenario_desc;
 
 void scenario_write(FILE *out, const scenario_desc *desc);

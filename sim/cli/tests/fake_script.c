@@ -69,8 +69,9 @@ static void act(const char *action, const char *file, const run_options *options
     }
 }
 
-bool script_run(const char *file, const char *name, const run_options *options, outcome *result,
-                char **error) {
+bool script_run_request(script_request asked, const run_options *options, outcome *result,
+                        char **error) {
+    const char *file = asked.file, *name = asked.name;
     scenario_list scenarios = {0};
     script_list(file, &scenarios, error);
     result->digest = options->seed * 31;

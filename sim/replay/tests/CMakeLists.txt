@@ -7,6 +7,7 @@ function(add_replay_game name source)
   target_compile_definitions(replay-${name} PRIVATE ${ARGN})
 endfunction()
 
+add_replay_game(bells bells.c)
 add_replay_game(counters counters.c)
 add_replay_game(tally tally_game.c)
 add_replay_game(wider-tally tally_game.c WITH_ANOTHER_FIELD)
@@ -19,7 +20,8 @@ retick_add_tests(replay
   LIBRARIES retick-replay retick-search)
 retick_host_games(replay-tests)
 add_dependencies(replay-tests
-  retick arena-game pong-game own-netcode replay-counters replay-tally replay-wider-tally)
+  retick arena-game pong-game own-netcode replay-bells replay-counters
+  replay-tally replay-wider-tally)
 target_compile_definitions(replay-tests PRIVATE
   IS_SLOW=$<BOOL:${RETICK_SANITIZE}>
   ARENA_GAME="$<TARGET_FILE:arena-game>" TEST_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"

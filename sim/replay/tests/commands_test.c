@@ -104,12 +104,30 @@ Test(replay, says_why_a_file_or_a_game_will_not_do) {
     }
 }
 
-Test(replay, plays_a_cut_trace_as_far_as_it_goes) {
+Test(replay, plays_a_cut_trace_as_far_as_it_goes_and_never_passes_it) {
     expect_output("retick check ./tally.so --seed 1 --record >/dev/null", 0, "");
-    expect_mention("head -c 9000 retick-out/traces/*.rtk >cut.rtk; retick replay cut.rtk", 0,
+    expect_mention("head -c 9000 retick-out/traces/*.rtk >cut.rtk; retick replay cut.rtk", 2,
+                   "cut.rtk is cut off, so nothing after tick");
+    expect_output("retick replay cut.rtk --json 2>/dev/null | jq -r .traces[].verdict", 2,
+                  "incomplete\n");
+    expect_mention("retick replay cut.rtk --tick 20", 2, "Tally.ticks = 20\n");
+    expect_mention("retick replay . ", 2, "1 passed");
+    expect_mention("retick diff cut.rtk", 2, "cut.rtk is cut off");
+    expect_mention("retick diff retick-out/traces/* cut.rtk", 2, "cut.rtk is cut off");
+    expect_mention("retick shrink cut.rtk", 2, "cut.rtk is cut off");
+    expect_mention("head -c -9 retick-out/traces/*.rtk >cut.rtk; retick shrink cut.rtk", 2,
                    "cut.rtk is cut off");
-    expect_mention("retick replay cut.rtk --tick 20", 0, "Tally.ticks = 20\n");
-    expect_mention("retick diff cut.rtk retick-out/traces/*", 0, "no difference");
+    expect_mention("retick replay cut.rtk --set fault=global", 1, "desync");
+}
+
+Test(replay, does_not_call_a_finding_gone_if_the_game_no_longer_gets_there) {
+    given_file("s.lua", "scenario('ring', { game = './bells.so' }, function(sim)\n"
+                        "  local ann = sim:join('ann') sim:wait_until_playing()\n"
+                        "  ann:command('Ring', { bell = sim:world():find('Bell') }) sim:settle()\n"
+                        "end)\n");
+    expect_output("retick run s.lua >/dev/null", 1, "");
+    expect_mention("retick replay retick-out --set cracked=no", 0, "is gone");
+    expect_mention("retick replay retick-out --set pitch=2", 2, "command Ring");
 }
 
 Test(replay, prints_the_state_of_any_machine_at_any_tick) {
@@ -146,6 +164,13 @@ Test(replay, runs_the_plan_or_the_script_for_what_steps_cannot_show) {
     expect_mention("rm s.lua; retick replay retick-out/traces/wrong*", 2, "use retick run");
 }
 
+Test(replay, runs_a_script_again_with_the_seed_that_it_had) {
+    given_file("s.lua", "scenario('seven', { game = 'pong', seed = 7 }, function(sim)\n"
+                        "  sim:join('ann') expect.not_equal(sim.seed, 7)\n"
+                        "end)\n");
+    expect_mention("retick run s.lua >/dev/null; retick replay retick-out", 1, "recurs");
+}
+
 // ---- retick diff
 
 // One is a desync against the server, and the other against the reference.
@@ -172,7 +197,18 @@ Test(replay, diff_names_the_field_and_both_values_without_the_game) {
 
 Test(replay, diff_points_to_replay_for_a_finding_that_is_no_difference) {
     find_fault("tally", "crash");
-    expect_mention("retick diff a.rtk", 0, "holds a finding that only retick replay can show");
+    expect_mention("retick diff a.rtk", 2, "holds a finding that only retick replay can show");
+}
+
+Test(replay, diff_does_not_pass_ticks_that_it_could_not_compare) {
+    expect_output("printf '1 1\\n9 2\\n' >short; printf '1 1\\n9 2\\n12 3\\n' >long;"
+                  "for log in short long; do retick import $log $log.rtk --game ./counters.so;"
+                  "done >/dev/null",
+                  0, "");
+    expect_mention("retick diff long.rtk long.rtk", 0, "no difference");
+    expect_mention("retick diff long.rtk", 2, "nothing was compared");
+    expect_mention("retick diff short.rtk long.rtk", 2, "in long.rtk has 3 settled ticks that");
+    expect_mention("retick diff long.rtk short.rtk", 2, "in long.rtk has 3 settled ticks that");
 }
 
 Test(replay, diff_finds_where_two_builds_part) {

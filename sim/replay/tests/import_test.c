@@ -22,6 +22,14 @@ Test(import, gives_the_same_trace_however_the_log_was_saved) {
         "SEED,9,\nframe,p1,p2\n1,1,-\n2,258,0XFFFF,\n",
         "\"tick\";\"a\";\"b\"\n\"1\";\"1\";\"-\"\n\"2\";\"02:01\";\"FF:ff\"\nseed 9\n",
         "# a match\nseed 0x9\n  0000:  0b1  -  # first\n  0001:+258 , 65535\n",
+        "sep=;\r\nSeeded "
+        "final;;\r\n\r\nseed;9,0;\r\ntick;a;b\r\n1,0;1,00;-\r\n2;258,0;-1,0\r\n;;\r\n",
+        "\"Final, take #2\",,\n2031-01-02 "
+        "10:30,,\n\"seed\",9\n1.0,\"1,0\",-,\"\"\n2.,258.0,65535,,\n",
+        ",,\n,seed,9\n,1,1,-\n,2,258,65535\n",
+        "seed 9\n,tick,a,b\n0,1,1,-\n1,2,258,65535\n",
+        "seed 9\ntick,a,b\n-,-,-\n1E+00,1.00e+00,-\n2E+00,2.58E+02,6.5535E+04\n",
+        "2031 cup\nseed 9\n0,000\t1,000\t-\n1,000\t258,000\t65535,000\n",
     };
     given_file("log.txt", "seed 9\n1 1 -\n2 258 65535\n");
     expect_mention(IMPORT " && mv log.rtk clean.rtk", 0, "imported 2 ticks");
@@ -48,6 +56,14 @@ Test(import, names_the_file_the_line_and_the_cause_and_writes_nothing) {
         {"1 -32769\n", "log.txt:1: \"-32769\" is too large"},
         {"1 01:02:03\n", "log.txt:1: \"01:02:03\" has another number of bytes"},
         {"1 1\n99999999999 1\n", "log.txt:2: ticks must be below"},
+        {"1,1.5\n", "log.txt:1: \"1.5\" is no input"},
+        {"1;1,5\n", "log.txt:1: \"1,5\" is no input"},
+        {"0.5,1\n1,1\n", "log.txt:1: a row starts with its tick, not \"0.5\""},
+        {"1;1\n2.000;1\n", "log.txt:2: \"2.000\" could have decimals or thousands"},
+        {"a,tick,b\n0,1,0\n", "log.txt:1: the tick must be the first column"},
+        {"1,1,1\n,2,1\n", "log.txt:2: a cell is empty"},
+        {"tick,a\nNaN,1\n1,1\n", "log.txt:2: a row starts with its tick, not \"NaN\""},
+        {"1,1.23E+03\n", "log.txt:1: \"1.23E+03\" is no input"},
         {"seed x\n", "log.txt:1: the seed must be"},
         {"1 1 1 1 1 1\n", "a match of 5 players was asked for"},
     };

@@ -4,6 +4,8 @@ local check = require "check"
 local compare = require "compare"
 local show = require "show"
 local sims = require "sim"
+local situation = require "situation"
+local world = require "world"
 
 local MOST_LINES = 20
 
@@ -186,6 +188,17 @@ function expect.in_order(list, ...)
         end
       end))
   end
+end
+
+function expect.entity(within, pattern, nth)
+  check.table(pattern, "the entity's pattern")
+  nth = check.optional(check.integer(1), nth, "the entity's number in order of spawning", 1)
+  if within == nil then
+    situation.fail("there is no world in which to find an entity like " .. show(pattern))
+  end
+  local found = world.by_age(check.object("world")(within, "where the entity is"), pattern)
+  return found[nth] or situation.fail(("it needs entity number %d like %s, but there %s %d")
+    :format(nth, show(pattern), #found == 1 and "is" or "are", #found))
 end
 
 function expect.reached(state, times)

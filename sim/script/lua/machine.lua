@@ -50,6 +50,7 @@ machines.HOST = {
 machines.JOIN = {
   spectator = check.boolean,
   window = check.integer(1, 240),
+  sync_test = check.integer(0, 8),
   timeout = clock.positive,
   host = check.object("machine"),
 }
@@ -93,6 +94,7 @@ local function send_join(machine, rejoin)
   apply(machine, {
     kind = "join", rejoin = rejoin, peer = options.host and options.host.name,
     spectator = options.spectator, window_ticks = options.window, timeout_us = options.timeout,
+    sync_test_ticks = options.sync_test,
   })
 end
 
@@ -282,6 +284,9 @@ function machines.world(machine, which)
     kept = { stamp = stamp, world = world.snapshot(machine, which) }
     machine.worlds[which] = kept
   end
+  if not kept.world then
+    native.note_output_read(machine.node)
+  end
   return kept.world
 end
 
@@ -290,6 +295,7 @@ local function with_frames(what, read)
     if machine.headless then
       check.refuse("a dedicated server has no %s; sim:world() is its match", what)
     end
+    native.note_output_read(machine.node)
     return read(machine, ...)
   end
 end
@@ -307,6 +313,7 @@ function Machine.confirmed(machine)
 end
 
 function Machine.info(machine)
+  native.note_state_read(machine.node)
   return machine.last_info or native.info(machine.node)
 end
 

@@ -4,6 +4,7 @@ local check = require "check"
 local environment = require "environment"
 local expect = require "expect"
 local sims = require "sim"
+local situation = require "situation"
 
 local MOST_SCENARIOS = 100000
 
@@ -15,6 +16,11 @@ local scenario_options = check.options("scenario", {
   players = check.integer(1, 64),
   ignore = check.list(check.name),
   server = sims.server_options,
+  requires = situation.options,
+  allow_disconnects = function(value, what)
+    return type(value) == "boolean" and value
+      or value and check.set(check.list(check.name)(value, what))
+  end,
 })
 
 local declared, count, loading = {}, 0, true
@@ -47,16 +53,19 @@ function scenarios.load(file)
   loading = false
 end
 
-function scenarios.run(name, seed)
+function scenarios.run(name, seed, is_final_seed)
   local chosen = declared[name]
-  seed = (seed + (chosen.seed or 1) - 1) & math.maxinteger
-  native.begin(chosen.settings, seed, chosen.players or 0, chosen.ignore)
-  local sim = sims.start(seed, chosen.server or {})
+  if not is_final_seed then
+    seed = (seed + (chosen.seed or 1) - 1) & math.maxinteger
+  end
+  native.begin(chosen.settings, seed, chosen.players or 0, chosen.ignore, chosen.requires)
+  local sim = sims.start(seed, chosen.server or {}, chosen.allow_disconnects)
   math.randomseed(seed)
   expect.begin()
   chosen.body(sim)
   environment.check_metatables()
   expect.check_planted(native.finish())
+  situation.check(chosen.requires or {})
 end
 
 return scenarios

@@ -4,6 +4,7 @@ local check = require "check"
 local clock = require "clock"
 local journal = require "journal"
 local machines = require "machine"
+local world = require "world"
 
 local sims = {}
 
@@ -33,6 +34,9 @@ local function add_machine(sim, name, options, headless)
     end
   end
   local machine = machines.start(name, options, sim.seed, headless)
+  if sim.may_disconnect == true or sim.may_disconnect and sim.may_disconnect[name] then
+    native.allow_disconnect(machine.node)
+  end
   table.insert(sim.all, machine)
   table.insert(sim.nodes, machine.node)
   return machine
@@ -127,6 +131,11 @@ function Sim.world(sim)
   return machines.world(host_of(sim) or sim.all[1], "server")
 end
 
+function Sim.unknown_entity(sim)
+  sim.unknown_entities = sim.unknown_entities + 1
+  return world.unknown_entity(sim.unknown_entities)
+end
+
 function Sim.mark(sim)
   return journal.mark(sim.nodes)
 end
@@ -137,8 +146,11 @@ end
 
 local make_sim = check.class("sim", Sim, { describe = function() return "the sim" end })
 
-function sims.start(seed, options)
-  local sim = { seed = seed, all = {}, nodes = {} }
+-- `may_disconnect` is true for all machines, or a set of names.
+function sims.start(seed, options, may_disconnect)
+  local sim = {
+    seed = seed, all = {}, nodes = {}, may_disconnect = may_disconnect, unknown_entities = 0,
+  }
   local server = add_machine(sim, "server", options, not options.plays)
   machines.host(server, options)
   return make_sim({ seed = seed, server = server.object }, sim)

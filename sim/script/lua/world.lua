@@ -46,6 +46,11 @@ function world.bare_entity(id)
   return entity_in(nil, id)
 end
 
+-- No run is long enough to reuse a slot so often.
+function world.unknown_entity(number)
+  return entity_in(nil, ("1.%d@0#00000000"):format(0x7fffffff - number))
+end
+
 local function decode(snapshot, name, bytes)
   return bytes and native.decode(name, bytes, function(id) return entity_in(snapshot, id) end)
 end
@@ -184,6 +189,7 @@ function world.player_number(player)
 end
 
 function World.seat(snapshot, player)
+  native.note_roster_read()
   return decode(snapshot, "Self", (snapshot.seats or {})[world.player_number(player)])
 end
 
@@ -191,6 +197,7 @@ local WORLD_FIELDS = {
   tick = function(snapshot) return snapshot.tick end,
   hash = function(snapshot) return snapshot.hash end,
   players = function(snapshot)
+    native.note_roster_read()
     local players = {}
     for player = 1, 64 do
       if (snapshot.players or 0) >> (player - 1) & 1 == 1 then
@@ -218,7 +225,7 @@ local function world_field(snapshot, key, methods)
     is_local and world.types("local singleton") or world.types("singleton", "singleton's fields"))
 end
 
-local make_world = check.class("world", World, {
+local make_world, world_state = check.class("world", World, {
   lookup = world_field,
   describe = function(snapshot)
     local when = snapshot.tick and (" at tick %d (hash %016x)"):format(snapshot.tick, snapshot.hash)
@@ -226,6 +233,39 @@ local make_world = check.class("world", World, {
   end,
   equal = function(a, b) return a.hash ~= nil and a.hash == b.hash and a.tick == b.tick end,
 })
+
+local function has_components(snapshot, slot, names, pattern)
+  for _, name in ipairs(names) do
+    local value = searched_value(snapshot, name, slot)
+    if (not value) ~= (not pattern[name]) or value and compare.mismatch(value, pattern[name]) then
+      return false
+    end
+  end
+  return true
+end
+
+-- The entities that match, from the oldest. The pattern gives each component's fields, or false for
+-- one that they must lack.
+function world.by_age(object, pattern)
+  local snapshot, names, found = world_state(object), native.sorted_keys(pattern), {}
+  for _, name in ipairs(names) do
+    check_component(name)
+    if pattern[name] then
+      native.check_pattern(name, pattern[name])
+    end
+  end
+  for _, slot in ipairs(snapshot.slots) do
+    if has_components(snapshot, slot, names, pattern) then
+      local age = ((snapshot.tick or 0) - (ENTITY_FIELDS.born(snapshot.ids[slot]) or 0)) % (1 << 32)
+      found[#found + 1] = { age = age, slot = slot }
+    end
+  end
+  table.sort(found, function(a, b) return a.age > b.age or a.age == b.age and a.slot < b.slot end)
+  for i, each in ipairs(found) do
+    found[i] = entity_in(snapshot, snapshot.ids[each.slot])
+  end
+  return found
+end
 
 function world.snapshot(machine, which)
   local snapshot = native.snapshot(machine.node, which)

@@ -109,8 +109,43 @@ Test(shrink, shrinks_a_fixed_roster_and_the_bits_of_an_input) {
                   "players = 1,\n{ bytes = { 17 } }\n");
 }
 
+Test(shrink, leaves_a_scenario_that_says_so_if_its_match_no_longer_starts) {
+    expect_mention(
+        CUT("$G/fixed.so --players 4 --set fault=crash") ";"
+                                                         "sed -i 's/players = 1/players = 2/' "
+                                                         "cut.lua; retick run cut.lua",
+        1, "the match never started");
+}
+
 Test(shrink, keeps_the_time_that_a_difference_needs_to_affect_play) {
     expect_output(CUT("$G/solo.so --set fault=late-effect --ticks 120"), 0, "1\n1\n0\n1\n");
+}
+
+Test(shrink, finds_entities_by_what_they_are_and_fails_if_the_situation_is_gone) {
+    expect_mention("retick check $G/bells.so --seed 1 --seeds 4 >log;"
+                   "retick shrink $(ls retick-out/traces/* | head -1) --write cut.lua; cat cut.lua",
+                   0, "commands = { \"Ring\" }, systems = { \"ring\" }");
+    expect_mention("retick run cut.lua --set pitch=2 --set first=rope", 1, "it cracked");
+    expect_mention("retick run cut.lua --set pitch=2 --set cracked=no", 0, "1 passed");
+    expect_mention("retick run cut.lua --set bells=0", 1, "no longer reaches the situation");
+    expect_mention("sed -i /:command/d cut.lua; retick run cut.lua", 1, "\"Ring\" never ran");
+}
+
+Test(shrink, gives_the_fields_that_have_their_defaults) {
+    expect_output(CUT("$G/orders.so --set fault=static") "; grep -c -m1 '\"end\"] = 0.5' cut.lua",
+                  0, "1\n1\n0\n1\n1\n");
+}
+
+Test(shrink, lowers_a_sync_test_and_keeps_it_where_it_is_needed) {
+    given_file("s.lua", "scenario('s', { game = './orders.so' }, function(sim)\n"
+                        "  sim:join('ann'):input { fire = true }\n"
+                        "  sim:start('eve', { dedicated = true }):join {\n"
+                        "    spectator = true, sync_test = 8 }\n"
+                        "  sim:wait('1 s')\n"
+                        "end)\n");
+    expect_mention("ln -s $G/orders.so .; retick run s.lua --set fault=static >log;"
+                   "retick shrink retick-out/traces/s-* --write cut.lua >log; cat cut.lua",
+                   0, "sync_test = 1 }");
 }
 
 Test(shrink, keeps_a_users_text_as_text) {

@@ -73,8 +73,10 @@ static uint64_t digest_of_script(sandbox_image *image, const char *game, const r
     outcome result = {0};
     char *error = NULL;
     cluster *sim = cluster_create(image, options, &result, &error);
-    scenario_write(
-        out, &(scenario_desc){"whole", game, cluster_game(sim), options, steps, JOIN_WAIT_EXACTLY});
+    entity_lookups entities = entity_lookups_make(sim, steps);
+    scenario_write(out, &(scenario_desc){"whole", game, cluster_game(sim), options, steps,
+                                         JOIN_WAIT_EXACTLY, .entities = &entities});
+    entity_lookups_clear(&entities);
     fclose(out);
     cluster_destroy(sim);
     outcome_clear(&result);

@@ -197,7 +197,7 @@ Test(authority, without_them_it_plays_up_to_the_first_tick_of_the_new_version) {
     cr_expect_eq(held.status, RTK_NOT_FOUND);
     cr_expect(tick > 70 && held.seen.confirmed_tick == tick - 1);
     char *said = must_format("was played up to tick %u: tick %u runs version 2", tick - 1, tick);
-    expect_mention(REPLAY "vault.so a.rtk", 0, said);
+    expect_mention(REPLAY "vault.so a.rtk", 2, said);
     free(said);
 }
 

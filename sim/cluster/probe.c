@@ -1,0 +1,34 @@
+// Looks through every machine's worlds, and passes on every machine's notes.
+#include "cluster/probe.h"
+
+#include "cluster/internal.h"
+
+static bool has_entity(machine_world *in, rtk_entity entity) {
+    const rtk_machine *runtime = in->machine ? in->machine->runtime : NULL;
+    in->world = runtime ? rtk_machine_world(runtime, in->which) : NULL;
+    return in->world && rtk_same_entity(rtk_world_at(in->world, entity.slot), entity);
+}
+
+machine_world cluster_find_entity(const cluster *sim, rtk_entity entity) {
+    machine_world in = {cluster_host(sim), RTK_WORLD_SERVER, NULL};
+    for (size_t node = 0; !has_entity(&in, entity); node++) {
+        in.machine = cluster_machine_at(sim, node);
+        if (!in.machine) {
+            return (machine_world){0};
+        }
+        in.which = in.machine->headless ? RTK_WORLD_CONFIRMED : RTK_WORLD_PREDICTED;
+    }
+    return in;
+}
+
+static void pass_on(void *context, const cluster_machine *machine, checked_machine *checked,
+                    const rtk_note *note) {
+    const note_listener *listener = context;
+    listener->note(listener->context, machine, note);
+    checks_note(checked, note);
+}
+
+void cluster_listen(cluster *sim, note_listener *listener) {
+    sim->filter = pass_on;
+    sim->filter_context = listener;
+}

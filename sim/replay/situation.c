@@ -1,0 +1,149 @@
+// Plays a trace's machines to see whether the code at fault still runs, and whether the recorded
+// commands still name entities. An entity's identity includes the values that it was spawned with,
+// so after a change of balance a command may miss, and the fault then only seems to be gone.
+#include "replay/situation.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    RECENT_S = 2 // a command that ran so shortly before the finding may well have caused it
+};
+
+typedef struct target {
+    rtk_entity entity;
+    char *command;
+    uint32_t tick; // of the latest command that named it
+    bool existed;
+} target;
+
+typedef struct survey {
+    const char *system; // at fault; or NULL
+    bool has_system, system_ran;
+    ARRAY_OF(target) targets;
+    const rtk_game *game;
+    const rtk_note *command; // in hand
+    uint32_t tick_rate;
+} survey;
+
+static bool add_target(void *context, const rtk_difference *field) {
+    survey *self = context;
+    if (field->right.kind != RTK_KIND_ENTITY || !field->right.entity.generation) {
+        return true;
+    }
+    target *named = NULL;
+    for (size_t i = self->targets.count; i-- > 0 && !named;) {
+        if (rtk_same_entity(self->targets.items[i].entity, field->right.entity)) {
+            named = &self->targets.items[i];
+        }
+    }
+    named = named ? named : ARRAY_PUSH(&self->targets);
+    free(named->command);
+    *named = (target){field->right.entity, must_copy(self->command->type->name),
+                      self->command->tick, false};
+    return true;
+}
+
+static void note_command(void *context, const rtk_note *note) {
+    survey *self = context;
+    if (note->kind == RTK_NOTE_COMMAND_RUN && note->data) {
+        self->command = note;
+        rtk_value_diff(self->game, note->type,
+                       rtk_game_find_type(self->game, note->type->name)->defaults, note->data,
+                       add_target, self);
+    }
+}
+
+static void note_system(void *context, const rtk_note *note) {
+    survey *self = context;
+    if (self->system && (note->kind == RTK_NOTE_CALL_BEGIN || note->kind == RTK_NOTE_VIEW_BEGIN)) {
+        self->system_ran |= strcmp(note->code->name, self->system) == 0;
+    }
+}
+
+static void look_for_targets(survey *self, const rtk_world *world) {
+    for (size_t i = 0; world && i < self->targets.count; i++) {
+        target *named = &self->targets.items[i];
+        named->existed = named->existed ||
+                         rtk_same_entity(rtk_world_at(world, named->entity.slot), named->entity);
+    }
+}
+
+static void read_game(survey *self, const rtk_game *game) {
+    self->game = game;
+    self->tick_rate = rtk_game_get_info(game)->tick_rate;
+    const rtk_declaration *code;
+    for (uint32_t i = 0; self->system && (code = rtk_game_declaration(game, i)); i++) {
+        self->has_system |= strcmp(code->name, self->system) == 0;
+    }
+}
+
+static void play_machines(survey *self, replay_desc desc, bool looks_for_targets) {
+    uint32_t count = rtk_trace_get_info(desc.run->trace)->machine_count;
+    for (desc.machine = 0; desc.machine < count; desc.machine++) {
+        char *error = NULL; // each has been played before
+        replay *play = replay_open(&desc, &error);
+        // An adapter's game has no systems or commands, and gets the same inputs in any build.
+        bool is_on_ecs = play && replay_copy(play)->game && !replay_copy(play)->adapter;
+        if (is_on_ecs) {
+            read_game(self, replay_copy(play)->game);
+        }
+        while (is_on_ecs && replay_step(play)) {
+            look_for_targets(self, looks_for_targets ? replay_latest_world(play) : NULL);
+        }
+        replay_close(play);
+        free(error);
+    }
+}
+
+// A fix may change some entities, so a miss counts only if it is recent, or if nothing is hit.
+static const target *find_missed(const survey *self, const finding *recorded) {
+    const target *missed = NULL;
+    bool any_hit = false;
+    for (size_t i = 0; i < self->targets.count; i++) {
+        const target *named = &self->targets.items[i];
+        any_hit |= named->existed;
+        if (!named->existed && (!missed || rtk_ticks_after(named->tick, missed->tick) > 0)) {
+            missed = named;
+        }
+    }
+    bool is_recent = missed && recorded->has_tick &&
+                     rtk_ticks_after((uint32_t)recorded->tick, missed->tick) <=
+                         (int32_t)(RECENT_S * self->tick_rate);
+    return is_recent || !any_hit ? missed : NULL;
+}
+
+char *situation_find_missing(const saved_run *run, sandbox_image *image,
+                             const replay_verdict *verdict) {
+    const finding *recorded = &run->facts.found;
+    if (!run->facts.has_finding) {
+        return NULL;
+    }
+    survey self = {.system = recorded->system};
+    replay_desc desc = {.run = run, .image = image, .history = verdict->history};
+    if (!verdict->as_recorded) {
+        desc.observer = (rtk_observer){note_command, &self, UINT64_MAX};
+        play_machines(&self, desc, false);
+    }
+    if (self.system || self.targets.count) {
+        desc.observer = (rtk_observer){note_system, &self, UINT64_MAX};
+        play_machines(&self, desc, true);
+    }
+    const target *missed = find_missed(&self, recorded);
+    char *cause = missed ? must_format("the command %s of tick %u names an entity that this build "
+                                       "never spawns with the recorded values",
+                                       missed->command, missed->tick)
+                  : self.has_system && !self.system_ran
+                      ? must_format("%s, in which the finding came, never runs", self.system)
+                      : NULL;
+    char *text = cause ? must_format("%s no longer leads to the recorded situation: %s. Search "
+                                     "this build again, and keep findings with retick shrink",
+                                     run->path, cause)
+                       : NULL;
+    for (size_t i = 0; i < self.targets.count; i++) {
+        free(self.targets.items[i].command);
+    }
+    free(self.targets.items);
+    free(cause);
+    return text;
+}

@@ -1,0 +1,39 @@
+-- The scenario option `requires`: what a run must get to, or else it no longer tests its subject.
+local native = require "native"
+local check = require "check"
+
+local names = check.list(check.name)
+
+-- In the order of cause and effect, so that a failure names the first thing that went missing.
+local KINDS = {
+  { "clients", 'the machine "%s" never received the match\'s state' },
+  { "commands", 'the command "%s" never ran' },
+  { "systems", 'the system or handler "%s" never ran' },
+  { "states", 'the run never reached the state "%s"' },
+}
+
+local situation = {}
+
+situation.options = check.options("requires",
+  { clients = names, commands = names, systems = names, states = names })
+
+function situation.fail(what)
+  native.fail("the scenario no longer reaches the situation that it tests: " .. what,
+    "This doesn't show a fault in the game. Update the scenario to fit the game as it is now.")
+end
+
+function situation.check(required)
+  local activity = native.activity()
+  activity.states = setmetatable({}, {
+    __index = function(_, state) return native.reached(state) > 0 end,
+  })
+  for _, kind in ipairs(KINDS) do
+    for _, name in ipairs(required[kind[1]] or {}) do
+      if not activity[kind[1]][name] then
+        situation.fail(kind[2]:format(name))
+      end
+    end
+  end
+end
+
+return situation
