@@ -124,14 +124,14 @@ static size_t offer_room(adapter_copy *copy, size_t room) {
     uint8_t *bytes = clean_exchange(room + WATCHED_BYTES);
     size_t size = call_game(copy, run_save, (callback){.buffer = bytes, .size = room}).size;
     if (size > RTK_MAX_SAVE_BYTES) {
-        sandbox_fail(copy->box, "`save` asks for %zu bytes, and the limit is %d", size,
-                     RTK_MAX_SAVE_BYTES);
+        sandbox_fail(copy->box, "save-too-large", "`save` asks for %zu bytes, and the limit is %d",
+                     size, RTK_MAX_SAVE_BYTES);
         return 0;
     }
     exchange.used = (size > room ? size : room) + WATCHED_BYTES;
     for (size_t at = room; at < exchange.used; at++) {
         if (bytes[at]) {
-            sandbox_fail(copy->box,
+            sandbox_fail(copy->box, "save-overran",
                          "`save` wrote to byte %zu of a buffer of %zu bytes, and returned %zu. It "
                          "must return the size that it needs, and write only if that fits",
                          at, room, size);
@@ -149,11 +149,13 @@ static size_t save_to_exchange(adapter_copy *copy) {
         size = offer_room(copy, size);
     }
     if (size > copy->save_capacity) {
-        sandbox_fail(copy->box, "`save` asked for %zu bytes, got them, and then asked for %zu",
+        sandbox_fail(copy->box, "save-size-changed",
+                     "`save` asked for %zu bytes, got them, and then asked for %zu",
                      copy->save_capacity, size);
     } else if (size == 0) {
-        sandbox_fail(copy->box, "`save` returned 0. It must return the size that it needs, also "
-                                "when the buffer is too small");
+        sandbox_fail(copy->box, "save-empty",
+                     "`save` returned 0. It must return the size that it needs, also "
+                     "when the buffer is too small");
     }
     if (sandbox_last_fault(copy->box)) {
         return 0;
@@ -209,7 +211,9 @@ static bool wrapped_load(void *game, const void *buffer, size_t size) {
     }
     after_call(copy, TRACKED_LOAD);
     if (!loaded) {
-        sandbox_fail(copy->box, "`load` refused the %zu bytes that `save` wrote%s", size,
+        sandbox_fail(copy->box,
+                     copy->wrapper.flags & RTK_LOCAL_SAVES ? "load-refused" : "load-refused-shared",
+                     "`load` refused the %zu bytes that `save` wrote%s", size,
                      copy->wrapper.flags & RTK_LOCAL_SAVES
                          ? ""
                          : ". If it takes only its own instance's saves, set RTK_LOCAL_SAVES");

@@ -162,6 +162,9 @@ static void note_complaint(const checked_machine *machine, const rtk_note *note)
     finding found = broken_at(note->kind == RTK_NOTE_ERROR ? "runtime" : "game", note->tick);
     found.has_tick = note->side != RTK_SIDE_LOCAL || machine->joined;
     found.system = note->code ? note->code->name : NULL;
+    found.code = note->kind == RTK_NOTE_ERROR ? "runtime-error" : "game-invariant";
+    found.subject = note->text;
+    found.location = found.system;
     if (note->kind == RTK_NOTE_INVARIANT && found.system) {
         check_fail(machine, found, "in %s: %s", found.system, note->text);
     } else {
@@ -306,7 +309,10 @@ void checks_close(checks *all) {
             all->desc.report(all->desc.context, &lossy);
         }
         if (!machine->crashed && machine->copy->held_bytes) {
-            check_fail(machine, (finding){.kind = FINDING_INVARIANT, .check = "ledger"},
+            check_fail(machine,
+                       (finding){.kind = FINDING_INVARIANT,
+                                 .check = "ledger",
+                                 .code = "runtime-memory-leaked"},
                        "was destroyed, but the runtime still holds %zu bytes for it",
                        machine->copy->held_bytes);
         }

@@ -16,6 +16,9 @@ enum {
 };
 
 static const char *code_of(const sandbox_fault *fault) {
+    if (fault->sort) {
+        return fault->sort;
+    }
     switch (fault->kind) {
     case SANDBOX_FAULT_SIGNAL: return "signal";
     case SANDBOX_FAULT_STACK_OVERFLOW: return "stack-overflow";
@@ -81,15 +84,23 @@ static char *location_of(const sandbox_fault *fault, const char *system) {
         fault->kind == SANDBOX_FAULT_STACK_OVERFLOW ? find_recursion(fault) : NULL;
     if (recursion) {
         write_function(out, recursion);
-    } else if (fault->kind != SANDBOX_FAULT_HANG) {
-        bool is_signal = fault->kind == SANDBOX_FAULT_SIGNAL;
+    } else {
+        bool is_signal = fault->kind == SANDBOX_FAULT_SIGNAL || fault->kind == SANDBOX_FAULT_HANG;
         write_innermost(out, fault, is_signal ? FUNCTIONS_OF_A_SIGNAL : FUNCTIONS_OF_A_STOP);
+    }
+    // Unlike those of a subject, these numbers are written in the game's source.
+    if (fault->kind == SANDBOX_FAULT_ASSERT || fault->kind == SANDBOX_FAULT_EXIT) {
+        fprintf(out, "\n%d %s", fault->code, fault->subject);
     }
     fclose(out);
     return text;
 }
 
 fault_identity fault_identify(const sandbox_fault *fault, const char *system) {
-    const char *signal = fault->kind == SANDBOX_FAULT_SIGNAL ? sigabbrev_np(fault->code) : NULL;
-    return (fault_identity){code_of(fault), must_copy(signal), location_of(fault, system)};
+    if (fault->kind == SANDBOX_FAULT_CONTRACT) {
+        return (fault_identity){fault->sort, NULL, must_copy(system)};
+    }
+    const char *subject =
+        fault->kind == SANDBOX_FAULT_SIGNAL ? sigabbrev_np(fault->code) : fault->subject;
+    return (fault_identity){code_of(fault), must_copy(subject), location_of(fault, system)};
 }

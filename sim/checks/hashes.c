@@ -4,6 +4,7 @@
 // It doesn't look at predicted ticks, nor at anything that isn't public. It can name the field
 // only while the client is at most KEPT_WORLDS ticks behind, and compare only within KEPT_HASHES.
 #include "adapter/witness.h"
+#include "checks/codes.h"
 #include "checks/internal.h"
 
 #include <stdlib.h>
@@ -98,7 +99,8 @@ void hashes_check_world(checked_machine *machine, const checked_match *match,
     uint32_t tick = rtk_world_tick(world);
     if (!match || ticks_ago(match, tick) < 0 ||
         (uint64_t)ticks_ago(match, tick) > match->age_ticks) {
-        check_fail(machine, broken_at("hashes", tick), "confirmed a tick that no server settled");
+        check_fail(machine, with_code(broken_at("hashes", tick), "unsettled-tick-confirmed", NULL),
+                   "confirmed a tick that no server settled");
     } else if (hash_at(match, tick) && !hashes_had(match, world)) {
         report(machine, match, world);
     }

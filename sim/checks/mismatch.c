@@ -93,6 +93,10 @@ char *mismatch_words(const run_options *options, const char *expected_name, cons
                                             : must_format("differs from \"%s\"", expected_name);
 }
 
+const char *mismatch_code(const char *expected_name, const char *name) {
+    return strcmp(expected_name, name) == 0 ? "worlds-differ-on-host" : "worlds-differ";
+}
+
 mismatch_text *mismatch_text_begin(const char *left, const char *right) {
     mismatch_text *words = must_allocate(1, sizeof *words);
     words->out = must_have(open_memstream(&words->lines, &words->size));
@@ -137,6 +141,8 @@ bool mismatch_report(const checked_machine *machine, const mismatch *worlds) {
     }
     finding found = broken_at(worlds->check, rtk_world_tick(worlds->actual));
     found.kind = FINDING_DESYNC;
+    found.code = mismatch_code(worlds->expected_name, machine->name);
+    found.subject = worlds->expected_name;
     found.field = field;
     found.cause = "unknown";
     found.detail = detail;

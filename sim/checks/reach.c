@@ -255,9 +255,14 @@ const char *checks_state_name(const checks *all, size_t index) {
     return index < all->game_states.count ? all->game_states.items[index].name : NULL;
 }
 
-static void fail(const checks *all, const char *message, const char *detail) {
-    finding found = {
-        .kind = FINDING_EXPECTATION, .check = "reach", .message = message, .detail = detail};
+static void fail(const checks *all, const char *code, const char *state, const char *message,
+                 const char *detail) {
+    finding found = {.kind = FINDING_EXPECTATION,
+                     .check = "reach",
+                     .code = code,
+                     .subject = state,
+                     .message = message,
+                     .detail = detail};
     all->desc.report(all->desc.context, &found);
 }
 
@@ -273,7 +278,7 @@ void checks_require(checks *all, const char *state) {
     const char *nearest = suggest_nearest(state, names, count);
     char *message = must_format("the run never reached \"%s\"", state);
     char *hint = must_format("the nearest name that it knows is \"%s\"", nearest);
-    fail(all, message, strcmp(nearest, state) != 0 ? hint : NULL);
+    fail(all, "state-not-reached", state, message, strcmp(nearest, state) != 0 ? hint : NULL);
     free(hint);
     free(message);
     free(names);
@@ -281,7 +286,8 @@ void checks_require(checks *all, const char *state) {
 
 void reach_close(checks *all) {
     if (!all->reached[REACH_TICK_PLAYED]) {
-        fail(all, "no player played a tick, so the run shows nothing", NULL);
+        fail(all, "no-tick-played", NULL, "no player played a tick, so the run shows nothing",
+             NULL);
     }
 }
 

@@ -4,6 +4,7 @@
 // It trusts the records: whether they hold what the players did is for the Ledger and for scripts.
 // It compares public state alone, and takes the first world of a later epoch as given.
 // It stops following a match at the first difference.
+#include "checks/codes.h"
 #include "checks/internal.h"
 
 #include <stdio.h>
@@ -62,8 +63,10 @@ static game_copy *open_copy(const checked_machine *host, const game_source *sour
     if (copy) {
         all->reference_slots |= UINT64_C(1) << index;
     } else {
-        check_fail(host, (finding){.kind = FINDING_INVARIANT, .check = name},
-                   "hosts a match that can't be given a reference run: %s", error);
+        check_fail(
+            host,
+            (finding){.kind = FINDING_INVARIANT, .check = name, .code = "reference-not-started"},
+            "hosts a match that can't be given a reference run: %s", error);
         free(error);
     }
     return copy;
@@ -111,7 +114,8 @@ static bool agrees(const checked_machine *host, reference *run, const rtk_note *
         return false;
     }
     if (!run->world) {
-        check_fail(host, broken_at(name, note->tick), "has a reference run that is out of memory");
+        check_fail(host, with_code(broken_at(name, note->tick), "reference-out-of-memory", NULL),
+                   "has a reference run that is out of memory");
         return false;
     }
     hashes_show_witness(host->hosted, run->copy, run->world);

@@ -72,7 +72,7 @@ static void print(void *context, const job_result *job) {
     const char *scenario = text_in(summary, "scenario");
     run_record run = {.file = path,
                       .scenario = scenario ? scenario : path,
-                      .seed = (uint64_t)json_integer_value(json_object_get(summary, "seed")),
+                      .seed = json_seed_value(json_object_get(summary, "seed")),
                       .error = reply_read_outcome(&rest, &result),
                       .wall_time_us = job->wall_time_us};
     record_outcome(&run, &result);

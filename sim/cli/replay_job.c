@@ -207,9 +207,9 @@ char *replay_job(const arguments *given, const char *path, outcome *result, json
     json_object_set_new(summary, "trace", json_text(path));
     char *error = open_job(&self, path);
     if (self.run) {
-        json_object_update_new(summary, json_pack("{s:o*,s:I,s:b}", "scenario",
+        json_object_update_new(summary, json_pack("{s:o*,s:o,s:b}", "scenario",
                                                   json_text(self.run->facts.scenario), "seed",
-                                                  (json_int_t)self.run->facts.seed, "whole",
+                                                  json_seed(self.run->facts.seed), "whole",
                                                   rtk_trace_get_info(self.run->trace)->whole));
     }
     error = error || !self.run ? error : judge(&self);

@@ -165,9 +165,10 @@ bool member_call(member *machine, void (*function)(void *), void *argument) {
 
 static void report_no_memory(member *machine) {
     char *message = must_format("\"%s\" ran out of memory", machine->shown.name);
-    cluster_report(
-        machine->sim,
-        &(finding){.kind = FINDING_CRASH, .machine = machine->shown.name, .message = message});
+    cluster_report(machine->sim, &(finding){.kind = FINDING_CRASH,
+                                            .code = "runtime-out-of-memory",
+                                            .machine = machine->shown.name,
+                                            .message = message});
     free(message);
     member_stop(machine, false);
 }

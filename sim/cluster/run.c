@@ -119,8 +119,20 @@ static void require_what_was_promised(cluster *sim) {
                         expected->check ? " from the check " : "",
                         expected->check ? expected->check : "", expected->machine ? " on \"" : "",
                         expected->machine ? expected->machine : "", expected->machine ? "\"" : "");
-        outcome_add_finding(sim->result,
-                            &(finding){.kind = FINDING_EXPECTATION, .message = message});
+        static const char *const codes[2][2] = {
+            {"expected-finding-missing", "expected-finding-missing-on"},
+            {"expected-check-missing", "expected-check-missing-on"}};
+        char *subject =
+            must_format("%s%s%s%s%s", finding_kind_name(expected->kind),
+                        expected->check ? "\n" : "", expected->check ? expected->check : "",
+                        expected->machine ? "\n" : "", expected->machine ? expected->machine : "");
+        outcome_add_finding(
+            sim->result,
+            &(finding){.kind = FINDING_EXPECTATION,
+                       .code = codes[expected->check != NULL][expected->machine != NULL],
+                       .subject = subject,
+                       .message = message});
+        free(subject);
         free(message);
     }
 }

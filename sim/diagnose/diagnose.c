@@ -361,7 +361,7 @@ typedef struct recurrence {
     finding_kind kind;
     replay_parting at;
     char check[TRIAL_NAME_BYTES], system[TRIAL_NAME_BYTES], machine[TRIAL_TEXT_BYTES],
-        message[TRIAL_TEXT_BYTES];
+        message[TRIAL_TEXT_BYTES], code[TRIAL_NAME_BYTES], subject[TRIAL_TEXT_BYTES];
 } recurrence;
 
 static void find_recurrence(const void *context, void *result) {
@@ -380,6 +380,8 @@ static void find_recurrence(const void *context, void *result) {
         FORMAT_INTO(again->check, "%s", first->check ? first->check : "");
         FORMAT_INTO(again->machine, "%s", first->machine ? first->machine : "");
         FORMAT_INTO(again->system, "%s", first->system ? first->system : "");
+        FORMAT_INTO(again->code, "%s", first->code ? first->code : "");
+        FORMAT_INTO(again->subject, "%s", first->subject ? first->subject : "");
         FORMAT_INTO(again->message, "%s", first->message);
     }
 }
@@ -454,6 +456,8 @@ void diagnose(const saved_run *run, sandbox_image *image, finding *found) {
         replace(&found->check, again.check);
         replace(&found->machine, again.machine);
         replace(&found->message, again.message);
+        replace(&found->code, *again.code ? again.code : NULL);
+        replace(&found->subject, again.subject);
     }
     // A replay may meet the same fault sooner, on another machine.
     if ((found->machine && strcmp(found->machine, again.machine) == 0) ||

@@ -224,5 +224,6 @@ const command fuzz_command = {
         "-fsanitize=fuzzer-no-link. Each different finding is diagnosed and shrunk, and the\n"
         "search goes on. The next search starts from the corpus in OUT/corpus.",
     .options = options,
+    .stores_runs = true,
     .run = fuzz,
 };

@@ -7,6 +7,7 @@
 #include "cli/suite.h"
 #include "cli/sweep.h"
 #include "cluster/recording.h"
+#include "cluster/trace_file.h"
 #include "diagnose/diagnose.h"
 #include "fuzz/campaign.h"
 #include "fuzz/perform.h"
@@ -119,10 +120,12 @@ static bool add_fault(campaign *self, uint64_t fault) {
 // A trace's name ends in its seed, which most of a corpus has in common.
 static void name_trace(outcome *result, uint64_t fault) {
     const char *seed = result->trace ? strrchr(result->trace, '-') : NULL;
-    char *path = seed ? must_format("%.*s-%08" PRIx32 ".rtk", (int)(seed - result->trace),
-                                    result->trace, (uint32_t)fault)
-                      : NULL;
-    if (path && rename(result->trace, path) == 0) {
+    char *wanted = seed ? must_format("%.*s-%08" PRIx32 ".rtk", (int)(seed - result->trace),
+                                      result->trace, (uint32_t)fault)
+                        : NULL;
+    char *path = wanted ? trace_file_move(result->trace, wanted) : NULL;
+    free(wanted);
+    if (path) {
         for (size_t i = 0; i < result->findings.count; i++) {
             free((char *)result->findings.items[i].trace);
             result->findings.items[i].trace = must_copy(path);

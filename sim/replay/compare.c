@@ -243,6 +243,8 @@ static void add_desync(comparison *self, const rtk_world *expected, const rtk_wo
                                    .has_tick = true,
                                    .tick = at->tick,
                                    .check = at->other_is_plain ? "reference" : "hashes",
+                                   .code = mismatch_code(names[0], names[1]),
+                                   .subject = names[0],
                                    .machine = names[1],
                                    .field = field,
                                    .cause = "unknown",

@@ -201,7 +201,10 @@ static void report_complaint(replay *play, const rtk_note *note) {
                      .has_tick = !is_local || replay_latest_world(play),
                      .tick = note->tick,
                      .machine = play->name,
-                     .system = note->code ? note->code->name : NULL};
+                     .system = note->code ? note->code->name : NULL,
+                     .code = note->kind == RTK_NOTE_ERROR ? "runtime-error" : "game-invariant",
+                     .subject = note->text};
+    found.location = found.system;
     char *message = note->kind == RTK_NOTE_INVARIANT && found.system
                         ? must_format("\"%s\" in %s: %s", play->name, found.system, note->text)
                         : must_format("\"%s\": %s", play->name, note->text);

@@ -44,12 +44,13 @@ static void raise_broken_contract(void *message) {
     fault_raise(SANDBOX_FAULT_CONTRACT, 0, "%s", (const char *)message);
 }
 
-void sandbox_fail(sandbox *box, const char *format, ...) {
+void sandbox_fail(sandbox *box, const char *sort, const char *format, ...) {
     char message[sizeof box->fault->message];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    box->stop.sort = box->has_faulted ? box->stop.sort : sort;
     sandbox_call(box, raise_broken_contract, message);
 }
 
@@ -77,6 +78,9 @@ static void describe_bad_access(const sandbox *box, sandbox_fault *fault) {
         fault->kind = SANDBOX_FAULT_STACK_OVERFLOW;
         SAY(fault, "stack overflow");
     } else if (fault->address < 64 * KIB) {
+        fault->sort = error & ERROR_FETCH   ? "null-call"
+                      : error & ERROR_WRITE ? "null-write"
+                                            : "null-read";
         SAY(fault, "segmentation fault: %s a null pointer (address %s)", verb, place);
     } else {
         SAY(fault, "segmentation fault: %s %s", verb, place);
@@ -112,6 +116,8 @@ static void describe_abort(sandbox *box, sandbox_fault *fault) {
     const char *what = strstr(details, label);
     what = what ? what + strlen(label) : "";
     fault->kind = SANDBOX_FAULT_EXCEPTION;
+    snprintf(fault->subject, sizeof fault->subject, "%.*s %.*s", (int)strcspn(details, "\n"),
+             details, (int)strcspn(what, "\n"), what);
     SAY(fault, "uncaught exception %.*s%s%.*s", (int)strcspn(details, "\n"), details,
         *what ? ": " : "", (int)strcspn(what, "\n"), what);
 }
@@ -128,6 +134,10 @@ void fault_describe(sandbox *box) {
     }
     threads_await_faults(box);
     sandbox_fault *fault = box->fault;
+    fault->sort = box->stop.sort;
+    if (box->stop.assertion) {
+        snprintf(fault->subject, sizeof fault->subject, "%s", box->stop.assertion);
+    }
     if (fault->kind == SANDBOX_FAULT_HANG) {
         SAY(fault, "a call into the game ran for more than %g s", (double)box->timeout_ns / 1e9);
     } else if (!fault->message[0] && fault->kind == SANDBOX_FAULT_SIGNAL) {

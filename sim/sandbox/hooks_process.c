@@ -17,6 +17,7 @@ static void hook_abort(void) {
 }
 
 static void hook_assert_fail(const char *condition, const char *file, unsigned line) {
+    calling_box()->stop.assertion = condition;
     fault_raise(SANDBOX_FAULT_ASSERT, SIGABRT, "assertion failed: %s (%s:%u)", condition, file,
                 line);
 }

@@ -37,6 +37,7 @@ typedef struct machine_stop {
     uintptr_t stack_low, stack_high;
     int signal_code;
     bool is_described;
+    const char *sort, *assertion; // for the fault, if the code that raises it knows them
 } machine_stop;
 
 // Where the game stood at some moment, with enough of its stack to find the nearest callers.
@@ -103,6 +104,7 @@ typedef struct call {
     bool is_callback; // from sandbox_call_game
     uint64_t spent_ns;
     unsigned reprieves;
+    bool was_stepped;
 } call;
 
 // An adapter's callbacks each get a call of their own. Its other calls copy, hash and
@@ -170,6 +172,11 @@ bool signals_offer_to_game(sandbox *box, siginfo_t *info, ucontext_t *context);
 // signals.c
 void signals_install(void);
 bool signals_is_fatal(int number);
+// For the timer's handler. True if the call is being stepped to the head of its loop, and must be
+// left running for now.
+bool loop_head_seek(call *hanging, ucontext_t *context);
+// For the handler of fatal signals. True if the signal was one of those steps.
+bool loop_head_take_signal(int number, ucontext_t *context);
 // Makes the running call return once the signal handler does.
 void signals_end_call(ucontext_t *context);
 

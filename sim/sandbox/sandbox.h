@@ -125,6 +125,9 @@ typedef struct sandbox_fault {
     int code;          // the signal's number or the exit status
     uintptr_t address; // the memory at fault, if any
     char message[512];
+    // For the finding's id, which must not depend on the message's words.
+    const char *sort;  // a fixed name that is finer than the kind, such as "null-read"; or NULL
+    char subject[256]; // an assertion's condition, or an exception's type and text
     size_t frame_count;
     sandbox_frame frames[SANDBOX_FRAMES]; // of the game and its libraries, innermost first
     // From sandbox_describe_refusal, if the heap refused a request just before. Otherwise empty.
@@ -143,8 +146,10 @@ const sandbox_fault *sandbox_call(sandbox *box, void (*function)(void *), void *
 // machine's other calls count as the harness's own work, and have no timeout.
 const sandbox_fault *sandbox_call_game(sandbox *box, void (*function)(void *), void *argument);
 const sandbox_fault *sandbox_last_fault(const sandbox *box);
-// Faults a machine whose game broke a promise. Within one of its calls, this doesn't return.
-__attribute__((format(printf, 2, 3))) void sandbox_fail(sandbox *box, const char *format, ...);
+// Faults a machine whose game broke a promise, for which `sort` is a literal that never changes.
+// Within one of its calls, this doesn't return.
+__attribute__((format(printf, 3, 4))) void sandbox_fail(sandbox *box, const char *sort,
+                                                        const char *format, ...);
 // The machine whose call is running, or NULL.
 sandbox *sandbox_current(void);
 // Inside a call, fills the unused stack again: for a hook that runs just before the game's code.

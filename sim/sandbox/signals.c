@@ -35,6 +35,9 @@ static void pass_on(int number, siginfo_t *info, void *context) {
 }
 
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
+    if (loop_head_take_signal(number, context)) {
+        return;
+    }
     bool in_game_thread = threads_is_game_thread();
     if (!in_game_thread && !(running_box && running_call && running_call->way_back)) {
         pass_on(number, info, context);

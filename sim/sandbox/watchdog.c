@@ -75,7 +75,9 @@ static void on_tick(int number, siginfo_t *info, void *argument) {
         set_timer(0);
     } else if (running && running->way_back) {
         charge(running, context->uc_mcontext.gregs);
-        if (should_stop(running, context->uc_mcontext.gregs)) {
+        bool can_step = !running->box->has_faulted && !was_blocked(context->uc_mcontext.gregs);
+        if (should_stop(running, context->uc_mcontext.gregs) &&
+            !(can_step && loop_head_seek(running, context))) {
             fault_record(running->box, SANDBOX_FAULT_HANG, 0, context);
             signals_end_call(context);
         }

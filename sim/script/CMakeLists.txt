@@ -13,7 +13,7 @@ endif()
 
 add_library(retick-script STATIC
   actions.c attendance.c fields.c interpreter.c length.c modules.c observer.c readings.c schema.c
-  script.c support.c value_read.c value_write.c watchdog.c)
+  script.c statement.c support.c value_read.c value_write.c watchdog.c)
 target_link_libraries(retick-script PUBLIC retick-run PRIVATE retick-cluster retick-values PkgConfig::LUA m)
 retick_strict(retick-script)
 

@@ -6,6 +6,7 @@
 
 #include "run/memory.h"
 #include "run/suggest.h"
+#include "script/statement.h"
 #include "script/watchdog.h"
 
 #include <inttypes.h>
@@ -102,6 +103,7 @@ void ending_clear(ending *end) {
     free(end->message);
     free(end->file);
     free(end->callers);
+    free(end->location);
     *end = (ending){0};
 }
 
@@ -160,7 +162,7 @@ void refuse_with(lua_State *L, char *message) {
 void refuse_at(lua_State *L, const char *file, int line, const char *message) {
     ending *refusal = &interpreter_of(L)->refusal;
     ending_clear(refusal);
-    *refusal = (ending){ENDING_BAD_INPUT, must_copy(message), must_copy(file), line, NULL};
+    *refusal = (ending){ENDING_BAD_INPUT, must_copy(message), must_copy(file), .line = line};
     raise_refusal(L);
 }
 
@@ -210,6 +212,7 @@ static ending describe_halt(const interpreter *lua) {
                                   lua->limits.processor_ms / 1000.0);
     }
     locate(lua->thread, &end);
+    end.location = end.kind == ENDING_STOPPED ? statement_location(lua->thread) : NULL;
     return end;
 }
 
@@ -232,6 +235,7 @@ static ending describe_error(interpreter *lua, int status) {
     } else {
         end.message = text ? must_copy(text)
                            : must_format("error() was called with a %s", luaL_typename(L, -1));
+        end.location = statement_location(L);
     }
     locate(L, &end);
     return end;

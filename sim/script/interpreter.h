@@ -29,7 +29,8 @@ typedef struct ending {
     char *message; // without the place
     char *file;    // NULL if no script was running
     int line;
-    char *callers; // a line for each further function of the script that was running, or NULL
+    char *callers;  // a line for each further function of the script that was running, or NULL
+    char *location; // from statement_location, unless it ended by bad input
 } ending;
 
 void ending_clear(ending *end);

@@ -32,8 +32,8 @@ typedef struct script_host {
     const char **ignored;
     char *fields; // of the latest snapshot of an adapter's world
     uint64_t refilled_us;
-    char *failure, *failure_detail;  // of an expectation
-    char printed[PRINTED_BYTES + 1]; // the latest output of print
+    char *failure, *failure_detail, *failure_subject; // of an expectation
+    char printed[PRINTED_BYTES + 1];                  // the latest output of print
     bool printed_more;
     bool has_final_seed, wants_activity;
     attendance attending;

@@ -173,6 +173,7 @@ static void destroy_host(script_host *host) {
     free((void *)host->ignored);
     free(host->failure);
     free(host->failure_detail);
+    free(host->failure_subject);
     free(host);
 }
 
@@ -214,7 +215,12 @@ static void add_failure(const script_host *host, const ending *end) {
     }
     char *rest = join_lines(line_end ? line_end + 1 : NULL, host->failure_detail);
     char *detail = join_lines(rest, end->callers);
-    finding found = {.kind = FINDING_EXPECTATION, .message = message, .detail = detail};
+    finding found = {.kind = FINDING_EXPECTATION,
+                     .message = message,
+                     .detail = detail,
+                     .code = host->failure ? "expectation-failed" : "script-error",
+                     .subject = host->failure ? host->failure_subject : message,
+                     .location = end->location};
     const cluster_machine *server = host->sim ? cluster_host(host->sim) : NULL;
     const rtk_world *world =
         server && server->runtime ? rtk_machine_world(server->runtime, RTK_WORLD_SERVER) : NULL;

@@ -259,11 +259,13 @@ static int native_print(lua_State *L) {
     return 0;
 }
 
-// fail(message, detail) ends the run with a finding.
+// fail(message, detail, subject) ends the run with a finding. The subject is the script's own words
+// for what failed, which tell the failures of one statement apart.
 static int native_fail(lua_State *L) {
     script_host *host = host_of(L);
     host->failure = must_copy(luaL_checkstring(L, 1));
     host->failure_detail = must_copy(lua_tostring(L, 2));
+    host->failure_subject = must_copy(lua_tostring(L, 3));
     interpreter_stop(L);
 }
 

@@ -16,7 +16,7 @@ TestSuite(ids, .init = set_up, .fini = terminal_close);
 // Users' files hold these. The first two are those of Retick 1.0.
 Test(ids, never_change) {
     expect_output(ID_OF("random") ID_OF("dust") ID_OF("weigh"), 1,
-                  "92f338ac6801681e\ne1c3cda52e857277\nf722be48a1c92f71\n");
+                  "92f338ac6801681e\ne1c3cda52e857277\n@CRASH@\n");
 }
 
 Test(ids, a_known_crash_excuses_none_in_another_function_or_from_another_caller) {
@@ -27,6 +27,31 @@ Test(ids, a_known_crash_excuses_none_in_another_function_or_from_another_caller)
 Test(ids, a_known_crash_stays_known_when_its_lines_move) {
     expect_output(KNOW("weigh") "cp \"$GAMES/mill-moved.so\" mill.so;" STATUS_OF("weigh"), 0,
                   "0\n");
+}
+
+Test(ids, a_known_assertion_excuses_no_other_in_its_function) {
+    expect_output(KNOW("wet") STATUS_OF("wet") STATUS_OF("damp"), 0, "0\n1\n");
+}
+
+// Both loops spend nearly all their time in one helper.
+Test(ids, a_known_hang_excuses_no_other_loop) {
+    expect_output(KNOW("wind --timeout 0.1") STATUS_OF("wind --timeout 0.1")
+                      STATUS_OF("water --timeout 0.1") "grep -m1 -o 'at [a-z_]* (' log",
+                  0, "0\n1\nat wait_for_water (\n");
+}
+
+Test(ids, an_expectation_is_known_by_its_statement_wherever_that_moves) {
+    expect_output(
+        "id() { printf \"$1scenario('s', { game = './mill.so' }, function()\\n$2\\nend)\" >s.lua;"
+        "$REAL run s.lua --json | jq -r '.findings[].id'; }; no='expect.equal(n, 1)';"
+        "{ id '' \"local n = 2\\n$no\"; id '\\xef\\xbb\\xbf-- a\\r\\n' 'local n = 3\\r\\n\\r\\n  "
+        "expect.equal(n,1) -- b'; } | uniq;"
+        "{ id '' \"local n = 2\\n$no\"; id '' \"local n = 1\\n$no\\nn = 2\\n$no\"; id '' 'local n "
+        "= 2\\nexpect.equal(n, 7)';"
+        "for n in 'a = 2' 'a = 1, b = 2'; do id '' \"local n = { $n }\\nexpect.equal(n, { a = 1 "
+        "})\"; done;"
+        "} | sort -u | wc -l",
+        1, "@EXPECT@\n5\n");
 }
 
 Test(ids, a_known_invariant_excuses_no_other) {

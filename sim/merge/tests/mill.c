@@ -1,4 +1,6 @@
 // A game whose option `fault` chooses one of several faults, which look alike in pairs.
+#undef NDEBUG
+#include <assert.h>
 #include <retick/retick.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,9 +39,36 @@ __attribute__((noinline)) static uint32_t pack(void) {
     return weigh() + 3;
 }
 
+__attribute__((noinline)) static void count_sacks(void) {
+    for (int i = 0; i < 200; i++) {
+        sacks++;
+    }
+}
+
+__attribute__((noinline)) static void wait_for_wind(void) {
+    while (!nowhere) {
+        count_sacks();
+    }
+}
+
+__attribute__((noinline)) static void wait_for_water(void) {
+    while (!nowhere) {
+        count_sacks();
+        sacks = 0;
+    }
+}
+
 static uint32_t make_flour(rtk_tick *tick, const Mill *mill) {
     rtk_require(tick, !has("dust"), "%u sacks of dust", mill->luck);
     rtk_require(tick, !has("chaff"), "%u sacks of chaff", mill->luck);
+    assert(!has("wet"));
+    assert(!has("damp"));
+    if (has("wind")) {
+        wait_for_wind();
+    }
+    if (has("water")) {
+        wait_for_water();
+    }
     if (has("random") || (has("rare") && mill->luck % 4 == 0)) {
         return (uint32_t)rand(); // NOLINT(cert-msc30-c, cert-msc50-cpp)
     }

@@ -44,6 +44,12 @@ Test(seeds, chosen_seeds_are_run_exactly) {
     expect_mention(CHECK "--seeds 2 --time 5", 2, "--time goes with neither");
 }
 
+Test(seeds, a_replay_keeps_every_digit_of_a_seed) {
+    expect_output(CHECK "--seed 9007199254740993 --set fault=dust >log; $REAL replay "
+                        "retick-out/traces --json | jq -c '[.findings[].seed, .traces[].seed]'",
+                  1, "[\"9007199254740993\",\"9007199254740993\"]\n");
+}
+
 Test(seeds, a_trace_is_neither_replaced_by_another_nor_kept_twice) {
     expect_output(
         "mkdir b; cp \"$GAMES/mill-moved.so\" b/mill.so;"

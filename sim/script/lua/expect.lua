@@ -11,20 +11,23 @@ local MOST_LINES = 20
 
 local running = false
 
-local function fail(message, note, detail)
-  native.fail(type(note) == "string" and note .. ": " .. message or message, detail)
+-- The note, or a subject in its place, goes into the finding's id.
+local function fail(message, note, detail, subject)
+  note = type(note) == "string" and note or nil
+  native.fail(note and note .. ": " .. message or message, detail, subject or note)
 end
 
-local function fail_with(expected, actual, note, detail)
-  fail(("expected %s, but got %s"):format(expected, show(actual)), note, detail)
+local function fail_with(expected, actual, note, detail, subject)
+  fail(("expected %s, but got %s"):format(expected, show(actual)), note, detail, subject)
 end
 
 local function fail_on_difference(found, actual, expected, wording, note)
   if not found then
     return
   end
-  local lines = {}
+  local lines, subject = {}, nil
   if #found > 0 then
+    subject = (note or "") .. " " .. compare.path(found)
     lines = { "expected  " .. show(expected), "actual    " .. show(actual) }
     note = (note and note .. ": " or "") .. "at " .. compare.path(found)
   end
@@ -32,7 +35,7 @@ local function fail_on_difference(found, actual, expected, wording, note)
     lines[#lines + 1] = "A float field holds the nearest 32-bit value: use expect.near."
   end
   fail_with(wording:format(show(found.expected)), found.actual, note,
-    lines[1] and table.concat(lines, "\n"))
+    lines[1] and table.concat(lines, "\n"), subject)
 end
 
 local function show_item(item)
@@ -208,7 +211,7 @@ function expect.reached(state, times)
   if count < times then
     fail(('expected the run to have reached "%s"%s, but it %s'):format(state,
       times > 1 and (" %d times"):format(times) or "",
-      count == 0 and "never did" or ("did only %d"):format(count)))
+      count == 0 and "never did" or ("did only %d"):format(count)), nil, nil, state)
   end
 end
 
@@ -245,7 +248,7 @@ local function check_planted(findings)
     end
     if #compare.filter(findings, wanted) == 0 then
       fail(("expected a finding like %s, but there is none"):format(show(pattern)), nil,
-        listing(findings, function() return true end))
+        listing(findings, function() return true end), show(pattern))
     end
   end
 end
