@@ -64,7 +64,8 @@ static const rtk_field *fields_of(const rtk_type *type) {
 
 // A type that holds an array of bytes.
 static rtk_type *make_type(uint32_t number, rtk_role role, uint32_t size) {
-    types[number] = (rtk_type){sizeof *types, name_of(number), role, size, 1, fields_of, NULL};
+    types[number] =
+        (rtk_type){sizeof *types, name_of(number), role, size, 1, fields_of, NULL, NULL};
     fields[number][0] = (rtk_field){.struct_size = sizeof(rtk_field),
                                     .name = "bytes",
                                     .size = size,

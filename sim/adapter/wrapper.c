@@ -3,6 +3,7 @@
 #include "adapter/internal.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 

@@ -96,8 +96,7 @@ bool blame_extra_calls(inquiry *self) {
         return false;
     }
     testify(self, "identical machines, no rollback, an extra snapshot %s each tick: %s",
-self->bench.snapshots_after_tick ? "after" : "before",
-            self->effect);
+            self->bench.snapshots_after_tick ? "after" : "before", self->effect);
     if (!name_side_effects(self, shown.tick)) {
         name_observers(self);
     }

@@ -32,8 +32,8 @@ typedef struct trial_bench {
     sandbox_traits control_traits, suspect_traits;
     const char *control_name, *suspect_name;
     trial_budget *budget;
-    uint64_t hang_timeout_us; // shorter than the run's, for the step that hung; or 0
-    bool keeps_pace;          // two plain runs have their ticks at the same times
+    uint64_t hang_timeout_us;  // shorter than the run's, for the step that hung; or 0
+    bool keeps_pace;           // two plain runs have their ticks at the same times
     bool snapshots_after_tick; // a trial's extra calls come after each tick, and not before it
 } trial_bench;
 

@@ -110,7 +110,8 @@ static void run_watched(call *self, void (*function)(void *), void *argument) {
     }
 }
 
-static const sandbox_fault *make_call(sandbox *box, void (*function)(void *), void *argument, bool is_callback) {
+static const sandbox_fault *make_call(sandbox *box, void (*function)(void *), void *argument,
+                                      bool is_callback) {
     machine_peek(box, true);
     call self = {.box = box, .outer = running_call, .is_callback = is_callback};
     if (!box->has_faulted) {

@@ -69,7 +69,7 @@ struct sandbox {
     unsigned depth; // how many of its calls are running
     bool is_hidden;
     bool has_callbacks; // sandbox_call_game has been used
-    atomic_flag lock; // over the heap and the output, once it has threads
+    atomic_flag lock;   // over the heap and the output, once it has threads
     atomic_bool has_faulted;
 
     heap game_heap, host_heap;

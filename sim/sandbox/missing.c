@@ -87,10 +87,10 @@ static void explain_undefined(FILE *text, const missing_symbol *symbols, size_t 
 }
 
 char *missing_explain(const char *game_path, missing_symbol *symbols, size_t count) {
-    static void (*const explainers[])(FILE *, const missing_symbol *, size_t) = {
-        [MISSING_IN_GLIBC] = explain_glibc,
-        [MISSING_IN_LIBRARY] = explain_library,
-        [MISSING_UNDEFINED] = explain_undefined};
+    static void (*const explainers[])(FILE *, const missing_symbol *,
+                                      size_t) = {[MISSING_IN_GLIBC] = explain_glibc,
+                                                 [MISSING_IN_LIBRARY] = explain_library,
+                                                 [MISSING_UNDEFINED] = explain_undefined};
     qsort(symbols, count, sizeof *symbols, by_reason_and_name);
     char *error;
     size_t size;

@@ -22,8 +22,8 @@ typedef struct observations {
     sandbox_regions regions[REPLICAS];
 } observations;
 
-static uint8_t sampled(const observations *seen, size_t replica, size_t index, size_t back) {
-    return seen->samples[replica][index].bytes[SAMPLE_MIDDLE - back];
+static uint8_t sampled(const observations *seen, size_t number, size_t index, size_t back) {
+    return seen->samples[number][index].bytes[SAMPLE_MIDDLE - back];
 }
 
 static bool follows_fill(const observations *seen, size_t index, const uint8_t *fills,
@@ -40,8 +40,8 @@ static bool follows_fill(const observations *seen, size_t index, const uint8_t *
     return follows;
 }
 
-static uint8_t address_byte(const observations *seen, size_t replica, size_t region, size_t byte) {
-    return (uint8_t)(seen->regions[replica].starts[region] >> 8 * byte);
+static uint8_t address_byte(const observations *seen, size_t number, size_t region, size_t byte) {
+    return (uint8_t)(seen->regions[number].starts[region] >> 8 * byte);
 }
 
 // Adding a constant offset to an address may carry into this byte on some machines only.
@@ -78,13 +78,13 @@ static bool is_part_of_address(const observations *seen, size_t index) {
 }
 
 // The seeds are fixed, as they must put the regions far enough apart.
-static sandbox_traits traits_of(const recorded_match *match, size_t replica) {
+static sandbox_traits traits_of(const recorded_match *match, size_t number) {
     sandbox_traits traits = match->traits;
-    traits.slot = slots[replica];
-    traits.address_seed = replica + 1;
+    traits.slot = slots[number];
+    traits.address_seed = number + 1;
     traits.heap_order = SANDBOX_HEAP_ASCENDING;
-    traits.heap_fill = heap_fills[replica];
-    traits.stack_fill = stack_fills[replica];
+    traits.heap_fill = heap_fills[number];
+    traits.stack_fill = stack_fills[number];
     return traits;
 }
 
