@@ -5,6 +5,10 @@
 
 #include <retick/containers.h>
 
+enum {
+    RELOAD_EVERY_TICKS = 5
+};
+
 typedef struct rt_adapted_world {
     rtk_world world;
     uint64_t hash, seed, elapsed;
@@ -150,8 +154,16 @@ static rt_adapted_world *snapshot_to_compare(rt_adapted *self, const rt_adapted_
     return now;
 }
 
+static void load_instance(rt_adapted *self, const rt_adapted_world *world) {
+    if (!rt_adapter_of(&self->match)->load(self->instance, world->saved.data, world->saved.size)) {
+        rt_fail(&self->match.errors, RTK_BAD_DATA, "`load` refused what `save` wrote at tick %u",
+                (unsigned)world->world.tick);
+    }
+}
+
 // The save after each load also shows a `save` that changes the match, as only some machines make
-// it.
+// it. It could instead make up for a change that the loaded save lacks, so at some ticks a second
+// load undoes it.
 static void show_loaded(rt_adapted *self, const rt_adapted_world *saved) {
     const rtk_build_desc *host = &self->match.game->host;
     const rtk_adapter *adapter = rt_adapter_of(&self->match);
@@ -171,6 +183,9 @@ static void show_loaded(rt_adapted *self, const rt_adapted_world *saved) {
         host->save_reader->loaded(host->save_reader_context, &saved->world, &now->world);
     }
     rtk_world_release(&now->world);
+    if (saved->world.tick % RELOAD_EVERY_TICKS == RELOAD_EVERY_TICKS - 1) {
+        load_instance(self, saved);
+    }
 }
 
 static void restore(rtk_match *match, const rtk_world *restored) {
@@ -187,10 +202,7 @@ static void restore(rtk_match *match, const rtk_world *restored) {
         rt_fail(&match->errors, RTK_MISUSE, "the instance that made this save is gone");
     } else if ((self->instance && self->seed == world->seed) ||
                rt_instance_create(self, world->seed)) {
-        if (!rt_adapter_of(match)->load(self->instance, world->saved.data, world->saved.size)) {
-            rt_fail(&match->errors, RTK_BAD_DATA, "`load` refused what `save` wrote at tick %u",
-                    (unsigned)restored->tick);
-        }
+        load_instance(self, world);
         self->elapsed = world->elapsed;
         show_loaded(self, world);
     }

@@ -27,6 +27,7 @@ typedef struct read_only_range {
 
 typedef struct page_address {
     uint32_t column, index;
+    rt_page *replaced; // the watched page that it is a copy of, or NULL
 } page_address;
 
 typedef struct watched_page {
@@ -272,7 +273,9 @@ static void check_read_only_rows(rt_write_check *check, watched_page item, uint3
 }
 
 static void note_writable(rt_write_check *check, uint32_t column, uint32_t slot) {
-    page_address at = {column, slot / RT_PAGE_ROWS};
+    page_address at = {column, slot / RT_PAGE_ROWS, NULL};
+    rt_page *before = (rt_page *)rt_page_at(check->live, column, at.index);
+    at.replaced = before->shared.watch == RT_WATCHED ? before : NULL;
     rt_edit_row(check->live, column, slot);
     rt_page *own = (rt_page *)rt_page_at(check->live, column, at.index);
     if (own->shared.watch != RT_UNWATCHED) {
@@ -323,6 +326,13 @@ void rt_check_after_call(rt_write_check *check, const rtk_declaration *code) {
 }
 
 void rt_check_after_tick(rt_write_check *check) {
+    // A pointer that was kept for one tick points into these.
+    for (uint32_t i = 0; i < RT_COUNT(check->large_writable, page_address); i++) {
+        page_address at = RT_ITEMS(check->large_writable, page_address)[i];
+        if (at.replaced) {
+            verify(check, (watched_page){at.replaced, at.column}, NULL);
+        }
+    }
     watch_written(check, &check->large_writable);
     release_unused_pages(check);
 }

@@ -103,7 +103,7 @@ static finding_kind pack_finding_kind(packer *self, finding_kind kind) {
     return FINDING_DESYNC;
 }
 
-// ---- "run " and "find"
+// ---- "run ", "find" and "code"
 
 static void pack_traits(packer *self, sandbox_traits *traits) {
     NUMBER(traits->slot);
@@ -159,6 +159,13 @@ static void pack_finding(packer *self, run_facts *facts) {
         *texts[i] = pack_text(self, *texts[i]);
     }
     facts->has_finding = true;
+}
+
+static void pack_finding_code(packer *self, run_facts *facts) {
+    finding *found = &facts->found;
+    found->code = pack_text(self, found->code);
+    found->subject = pack_text(self, found->subject);
+    found->location = pack_text(self, found->location);
 }
 
 // ---- "plan"
@@ -315,10 +322,11 @@ static void pack_plan(packer *self, run_facts *facts) {
 static const struct {
     const char *kind;
     void (*pack)(packer *self, run_facts *facts);
-} chunks[] = {{"run ", pack_run}, {"plan", pack_plan}, {"find", pack_finding}};
+} chunks[] = {
+    {"run ", pack_run}, {"plan", pack_plan}, {"find", pack_finding}, {"code", pack_finding_code}};
 
 void facts_write(rtk_trace_writer *writer, const run_facts *facts) {
-    const bool has[] = {true, facts->has_plan, facts->has_finding};
+    const bool has[] = {true, facts->has_plan, facts->has_finding, facts->has_finding};
     run_facts copy = *facts;
     for (size_t i = 0; i < RTK_COUNT_(chunks); i++) {
         if (has[i]) {

@@ -7,18 +7,21 @@ retick_strict(retick-diagnose)
 if(RETICK_TESTS)
   enable_language(CXX)
   # The games are built as users build theirs. They have faults on purpose, so no sanitizer is let in.
-  foreach(source orbit.c drift.c market.cpp)
-    get_filename_component(name ${source} NAME_WE)
-    add_library(diagnose-${name} MODULE tests/${source})
+  foreach(name orbit drift market depot depot-typed)
+    string(REGEX REPLACE "-typed$" "" source ${name})
+    file(GLOB source tests/${source}.c tests/${source}.cpp)
+    add_library(diagnose-${name} MODULE ${source})
     set_target_properties(diagnose-${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
       COMPILE_OPTIONS "-g;-O1;-ffp-contract=off" LINK_OPTIONS "")
     target_include_directories(diagnose-${name} PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
     target_link_libraries(diagnose-${name} PRIVATE m)
     list(APPEND games diagnose-${name})
   endforeach()
+  target_compile_definitions(diagnose-depot-typed PRIVATE TYPED)
 
   retick_add_tests(diagnose
-    SOURCES tests/causes_test.c tests/commands_test.c ../cli/tests/terminal.c
+    SOURCES tests/causes_test.c tests/commands_test.c tests/resources_test.c
+      ../cli/tests/terminal.c
     LIBRARIES retick-diagnose retick-search)
   retick_host_games(diagnose-tests)
   add_dependencies(diagnose-tests retick ${games})

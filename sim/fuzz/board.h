@@ -49,6 +49,8 @@ typedef struct board {
     atomic_bool is_hasty; // a hang is known, and meeting it again shouldn't take the whole timeout
     mark_set known;       // symptoms that have been dealt with
     mark_set barred;      // hashes of bytes that must not be played again
+    atomic_bool has_input_effect; // in any run so far
+    bool is_adapter;
     size_t edge_count;
     uint8_t edges[MOST_EDGES];
     desk desks[];

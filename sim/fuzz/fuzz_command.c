@@ -8,6 +8,7 @@
 #include "replay/saved_run.h"
 #include "run/reply.h"
 #include "run/worker.h"
+#include "search/input_effect.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -117,6 +118,11 @@ static void run_campaign(campaign *self, rtk_bytes moves) {
         board_sum_up(self->search.shared, self->search.workers, &total);
     }
     if (self->faults.count == 0 && !self->counted.broke && total.reached.count > 0) {
+        const board *shared = self->search.shared;
+        if (!moves_file && !shared->has_input_effect && !self->signal) {
+            finding untested = input_effect_finding(shared->is_adapter);
+            outcome_add_finding(&total, &untested);
+        }
         char *again = campaign_command_line(self, moves_file);
         campaign_add_run(self, &total, again, wall_clock_us() - self->started_us);
         free(again);

@@ -3,6 +3,7 @@
 #include "fuzz/dials.h"
 #include "fuzz/stage.h"
 #include "search/bots.h"
+#include "search/input_effect.h"
 #include "search/schedule.h"
 
 #include <stdio.h>
@@ -273,6 +274,7 @@ static char *play(const performance *asked, cluster *sim, const game_source *sou
     run->sim = sim;
     run->places = count_places(asked);
     run->guide = run->game->has_bot ? follower_create(sim, source, &error) : NULL;
+    input_effect *effect = asked->has_input_effect ? input_effect_watch(sim, source) : NULL;
     error = error ? error : open_match(run);
     if (!error) {
         play_moves(run);
@@ -280,9 +282,14 @@ static char *play(const performance *asked, cluster *sim, const game_source *sou
     if (!error && run->guide && follower_bot_fault(run->guide) && !cluster_failed(sim)) {
         error = must_format("the game's `bot` failed: %s", follower_bot_fault(run->guide));
     }
+    if (!error && effect && !cluster_failed(sim) &&
+        !witness_is_recording(source->options->witness)) {
+        *asked->has_input_effect = input_effect_is_lasting(effect);
+    }
     if (!error) {
         cluster_finish(sim);
     }
+    input_effect_destroy(effect);
     follower_destroy(run->guide);
     census_clear(&run->entities);
     for (size_t i = 0; i < run->actor_count; i++) {

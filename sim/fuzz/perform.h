@@ -16,6 +16,7 @@ typedef struct performance {
     // Optional. Called with a fresh cluster, which may come to replace an earlier one's run.
     void (*began)(cluster *sim);
     void (*ticked)(cluster *sim); // optional
+    bool *has_input_effect;       // optional; set to whether the moves made a lasting difference
 } performance;
 
 // The seed and the number of players come from the moves. Fails as cluster_create does, or if the

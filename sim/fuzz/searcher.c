@@ -76,12 +76,17 @@ static void play(const uint8_t *bytes, size_t size) {
     self.own->size = size;
     memcpy(self.own->bytes, bytes, size);
     move_list_read(&self.moves, bytes, size);
-    const performance asked = {self.image, &self.game, &self.moves, coverage_began,
-                               coverage_ticked};
+    bool has_effect = false;
+    const performance asked = {
+        self.image,     &self.game,      &self.moves,
+        coverage_began, coverage_ticked, self.desc->shared->has_input_effect ? NULL : &has_effect};
     outcome result = {0};
     self.own->is_playing = true;
     bool is_valid = perform(&asked, &options, &result, &self.error);
     self.own->is_playing = false;
+    if (has_effect) {
+        self.desc->shared->has_input_effect = true;
+    }
     if (is_valid) {
         score(&result, bytes, size);
     }
@@ -140,6 +145,7 @@ char *searcher_run(const search_desc *desc, size_t place, uint64_t seed) {
     }
     if (!self.error) {
         desc->shared->edge_count = self.seen.edge_count;
+        desc->shared->is_adapter = self.game.is_adapter;
         self.best = leads_create(self.seen.count);
         libfuzzer_search(&(libfuzzer_desc){
             desc->corpus, desc->workers > 1, (uint32_t)digest_number(seed, place),

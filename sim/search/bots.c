@@ -66,7 +66,7 @@ bots *bots_create(cluster *sim, uint64_t seed, const hunt_setting *setting, foll
     for (uint32_t i = 0; (info = rtk_game_type(all->game, i)); i++) {
         // Without the commands that clear the field, a run gets to states that all together don't.
         if (info->type->role == RTK_ROLE_COMMAND && info->in_match && !info->internal &&
-            !one_in(&all->random, 4)) {
+            (!one_in(&all->random, 4) || setting->uses_all_commands)) {
             *ARRAY_PUSH(&all->commands) = info;
         }
     }

@@ -98,7 +98,7 @@ static char *play(cluster *sim, const game_source *source, const hunt_setting *s
     }
     if (!error && !cluster_failed(sim) && !witness_is_recording(source->options->witness) &&
         !input_effect_is_lasting(effect)) {
-        finding untested = input_effect_finding();
+        finding untested = input_effect_finding(adapter != NULL);
         outcome_add_finding(result, &untested);
     }
     if (!error) {

@@ -16,6 +16,7 @@ enum {
     SHORT_IDLE_TICKS = 3,
     LONG_IDLE_TICKS = 128,
     SHIFT_TICKS = 7,
+    LATCHED_FORMS = 4, // of each input, such as held, previous, pressed and released
 };
 
 typedef struct kept_tick {
@@ -97,7 +98,8 @@ typedef enum variant {
 
 // An adapter's save, or a digest of the fields on the ECS.
 typedef struct end_states {
-    byte_buffer at_start, soon, late;
+    byte_buffer at_start, at_once, soon, late;
+    uint64_t signs; // a digest of the events emitted and the states reached
 } end_states;
 
 typedef struct trial {
@@ -107,13 +109,22 @@ typedef struct trial {
     variant inputs;
     size_t length_ticks, age;
     byte_buffer *state;
+    uint64_t signs;
 } trial;
+
+static void note_sign(void *context, const rtk_note *note) {
+    trial *self = context;
+    const char *name = note->kind == RTK_NOTE_EVENT ? note->type->name : note->text;
+    self->signs = digest_number(digest_text(self->signs, name), note->tick);
+}
 
 static void begin(void *argument) {
     trial *self = argument;
     rtk_match_desc desc = self->recorded->desc;
     desc.game = self->copy->game;
     desc.allocator = self->copy->allocator;
+    desc.observer = (rtk_observer){note_sign, self,
+                                   RTK_NOTE_BIT(RTK_NOTE_EVENT) | RTK_NOTE_BIT(RTK_NOTE_REACHED)};
     rtk_match_create(&desc, &self->match);
 }
 
@@ -180,15 +191,18 @@ static end_states play(const input_effect *recorded, variant inputs, size_t leng
     end_states states = {0};
     if (self.copy && !sandbox_call(self.copy->box, begin, &self) && self.match) {
         run_to(&self, 0, &states.at_start);
+        run_to(&self, length_ticks, &states.at_once);
         run_to(&self, length_ticks + SHORT_IDLE_TICKS, &states.soon);
         run_to(&self, length_ticks + LONG_IDLE_TICKS, &states.late);
     }
+    states.signs = self.signs;
     game_copy_close(self.copy);
     return states;
 }
 
 static void clear_states(end_states *states) {
     free(states->at_start.data);
+    free(states->at_once.data);
     free(states->soon.data);
     free(states->late.data);
 }
@@ -197,22 +211,35 @@ static bool differ(byte_buffer left, byte_buffer right) {
     return left.size != right.size || next_difference(left, right, 0) != SIZE_MAX;
 }
 
-// An effect that fades still counts, unless it is only a history of the inputs themselves.
-static bool differ_beyond_inputs(const input_effect *recorded, size_t length_ticks,
-                                 byte_buffer left, byte_buffer right) {
-    bool is_input[UINT8_MAX + 1] = {true};
+// Counts the differing bytes that can't be copies of the latest inputs, or flags made from them.
+static size_t count_beyond_inputs(const input_effect *recorded, size_t length_ticks,
+                                  byte_buffer left, byte_buffer right) {
+    bool is_input[UINT8_MAX + 1] = {true, true};
     size_t first_tick = length_ticks > LONG_IDLE_TICKS ? length_ticks - LONG_IDLE_TICKS : 0;
     for (size_t at = first_tick * recorded->input_bytes;
          at < (length_ticks + SHIFT_TICKS) * recorded->input_bytes; at++) {
         is_input[byte_at(recorded->inputs, at)] = true;
     }
+    size_t count = 0;
     EACH_DIFFERENCE(at, left, right) {
-        if (!is_input[left.data[at]] || !is_input[right.data[at]] ||
-            !rtk_game_get_info(cluster_game(recorded->sim))->adapter) {
-            return true;
-        }
+        count += !is_input[left.data[at]] || !is_input[right.data[at]];
     }
-    return left.size != right.size;
+    return count;
+}
+
+// An effect that fades still counts, unless it is only a latch or a history of the inputs.
+static bool end_differently(const input_effect *recorded, size_t length_ticks,
+                            const end_states *left, const end_states *right) {
+    if (left->signs != right->signs || differ(left->late, right->late)) {
+        return true;
+    }
+    if (!rtk_game_get_info(cluster_game(recorded->sim))->adapter) {
+        return differ(left->soon, right->soon);
+    }
+    return left->soon.size != right->soon.size ||
+           count_beyond_inputs(recorded, length_ticks, left->soon, right->soon) > 0 ||
+           count_beyond_inputs(recorded, length_ticks, left->at_once, right->at_once) >
+               LATCHED_FORMS * recorded->input_bytes;
 }
 
 static bool has_effect(const input_effect *recorded, size_t length_ticks) {
@@ -221,8 +248,7 @@ static bool has_effect(const input_effect *recorded, size_t length_ticks) {
     bool has_effect = !has_play && differ(usual.at_start, usual.soon);
     for (variant inputs = NO_PLAY; has_play && !has_effect && inputs <= SHIFTED_PLAY; inputs++) {
         end_states other = play(recorded, inputs, length_ticks);
-        has_effect = differ(usual.late, other.late) ||
-                     differ_beyond_inputs(recorded, length_ticks, usual.soon, other.soon);
+        has_effect = end_differently(recorded, length_ticks, &usual, &other);
         clear_states(&other);
     }
     clear_states(&usual);
@@ -240,19 +266,25 @@ bool input_effect_is_lasting(const input_effect *effect) {
     return count && has_effect(effect, count);
 }
 
-finding input_effect_finding(void) {
+#define UNTESTED_CODE "state-never-changed"
+#define UNTESTED_DETAIL(menu_advice)                                                               \
+    "the match ends in the same state when it is played again with other inputs\n"                 \
+    "if it waits at a menu, " menu_advice "\n"                                                     \
+    "if it has a long introduction, play more --ticks\n"                                           \
+    "if it is meant to run by itself, declare no input"
+
+finding input_effect_finding(bool is_adapter) {
     return (finding){
         .kind = FINDING_EXPECTATION,
         .check = "reach",
-        .code = "state-never-changed",
+        .code = UNTESTED_CODE,
         .message =
             "nothing that the players did had a lasting effect on the game, so it wasn't tested",
-        .detail = "the match ends in the same state when it is played again with other inputs\n"
-                  "if it waits at a menu, give the adapter a `bot` that gets past that\n"
-                  "if it has a long introduction, play more --ticks"};
+        .detail = is_adapter ? UNTESTED_DETAIL("give the adapter a `bot` that gets past that")
+                             : UNTESTED_DETAIL("give the game an option that starts past that")};
 }
 
 bool input_effect_was_lacking(const outcome *result) {
     const char *code = result->findings.count ? result->findings.items[0].code : NULL;
-    return code && strcmp(code, input_effect_finding().code) == 0;
+    return code && strcmp(code, UNTESTED_CODE) == 0;
 }

@@ -14,12 +14,12 @@ input_effect *input_effect_watch(cluster *sim, const game_source *source);
 void input_effect_destroy(input_effect *effect);
 
 // Plays the match again with its own inputs and commands, and with others. False if that never
-// leads to another state, but for copies of the latest inputs. In a game that takes neither, it is
-// enough that the state changes at all.
+// leads to other events or another state, but for copies of the latest inputs. In a game that takes
+// neither, it is enough that the state changes at all.
 bool input_effect_is_lasting(const input_effect *effect);
 
 // The finding for a run in which it isn't.
-finding input_effect_finding(void);
+finding input_effect_finding(bool is_adapter);
 // Whether that is the outcome's finding.
 bool input_effect_was_lacking(const outcome *result);
 

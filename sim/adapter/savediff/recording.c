@@ -133,6 +133,8 @@ void recording_confirm(save_recording *recording, const confirmed_world *confirm
         return;
     }
     machine->next_age = age + 1;
+    machine->has_missed_ticks |=
+        mask_has_just_ended(&confirmed->copy->ignored, rtk_world_tick(confirmed->world));
     if (confirmed->server_world) {
         compare(recording, match, machine, age, confirmed);
     }

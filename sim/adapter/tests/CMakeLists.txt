@@ -1,11 +1,14 @@
 enable_language(CXX)
 
 retick_add_tests(adapter
-  SOURCES rig.c comparing_test.c contract_test.c layout_test.c script_test.c
+  SOURCES rig.c comparing_test.c contract_test.c layout_test.c script_test.c verdicts_test.c
+    ../../cli/tests/terminal.c
   LIBRARIES retick-replay retick-script)
 retick_host_games(adapter-tests)
 target_compile_definitions(adapter-tests PRIVATE
-  FIXTURES="${CMAKE_CURRENT_BINARY_DIR}" SOURCES="${CMAKE_CURRENT_SOURCE_DIR}")
+  FIXTURES="${CMAKE_CURRENT_BINARY_DIR}" SOURCES="${CMAKE_CURRENT_SOURCE_DIR}"
+  PROGRAM_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+add_dependencies(adapter-tests retick)
 
 # Builds a fixture as a user would, without the sanitizers: it reads unset memory on purpose.
 function(adapter_fixture name source)
@@ -29,6 +32,11 @@ adapter_fixture(stripped rovers.c ${typed} -g0)
 adapter_fixture(no-load rovers.c -DCHANGE=load=NULL)
 adapter_fixture(no-size rovers.c -DCHANGE=struct_size=0)
 adapter_fixture(wide rovers.c -DCHANGE=input_size=257)
+adapter_fixture(colony colony.c -O1)
+adapter_fixture(colony-stub colony.c -O1 -DHASH=0)
+adapter_fixture(colony-hashed colony.c -O1 "-DHASH=game->food")
+adapter_fixture(colony-memory colony.c -O1 -DMEMORY_BYTES=4096 -DDESCRIBES)
+adapter_fixture(colony-large colony.c -O1 "-DMEMORY_BYTES=(16*1024*1024)")
 adapter_fixture(engine engine.cpp)
 adapter_fixture(engine-dwarf4 engine.cpp -gdwarf-4)
 adapter_fixture(modern modern.cpp)

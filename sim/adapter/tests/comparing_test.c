@@ -34,9 +34,13 @@ Test(comparing, a_desync_is_named_by_the_best_that_the_game_offers) {
     }
 }
 
-Test(comparing, only_the_hash_decides_if_there_is_one) {
+Test(comparing, a_desync_that_the_games_own_checksum_misses_is_found_and_says_so) {
     rig_play("hashed", "lottery");
-    assert_passed();
+    assert_desync("winner", LATE_TICK, LATE_TICK);
+    assert_has(result.findings.items[0].message, "that the game's `hash` leaves out");
+    rig_play("described", "lottery");
+    assert_desync("bytes[336]", LATE_TICK, LATE_TICK);
+    assert_has(result.findings.items[0].message, "that the game's `describe` leaves out");
 }
 
 Test(comparing, bytes_that_no_tick_reads_are_a_warning) {

@@ -57,7 +57,7 @@ static void build(rtk_tick *tick) {
 
 static void fill(rtk_tick *tick) {
     Tank *tank = rtk_edit(tick, rtk_write(tick, Farm)->tank, Tank);
-    rtk_write(tick, Farm)->days++;
+    rtk_write(tick, Farm)->days += 1 + rtk_input(tick, (rtk_player){1}, Controls)->pour;
     tank->litres++;
     // Where code may write, it doesn't matter which function gave it the pointer.
     ((Tank *)rtk_get(tick, rtk_read(tick, Farm)->tank, Tank))->litres++;

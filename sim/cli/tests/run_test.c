@@ -85,11 +85,11 @@ Test(run, shards_split_the_runs_and_their_digests_add_up) {
     expect_mention("retick run --shard 3/3", 0, "0 passed, 0 failed");
 }
 
-Test(run, a_dead_worker_fails_its_own_run_only) {
+Test(run, a_worker_that_is_killed_blames_no_game_and_costs_its_own_run_only) {
     given_file("scenarios/0.lua", "die|falls over\n");
-    expect_output(
-        "retick run --json | jq -c '[.passed, .failed], (.findings[] | [.kind, .output])'", 1,
-        "[2,1]\n[\"crash\",\"last words\\n\"]\n");
+    expect_output("retick run --json 2>log | jq -c '[.passed, .failed, .findings]'", 2,
+                  "[2,0,[]]\n");
+    expect_mention("cat log", 0, "the run has no verdict, because its worker process was killed");
 }
 
 Test(run, bad_input_in_a_run_exits_2_and_is_told_once_on_standard_error) {

@@ -55,12 +55,14 @@ static void block(const void *context, void *result) {
 }
 
 Test(commands, work_that_dies_or_never_ends_gives_no_result) {
-    const uint64_t hour_us = UINT64_C(3600000000);
+    trial_budget budget = {.silence_limit_us = 200000};
     int given = 7, result = 1;
-    cr_expect(run_apart(answer, &given, &result, sizeof result, wall_clock_us() + hour_us));
+    cr_expect(run_apart(answer, &given, &result, sizeof result, &budget));
     cr_expect_eq(result, 7);
-    cr_expect_not(run_apart(die, &given, &result, sizeof result, wall_clock_us() + hour_us));
+    cr_expect_not(run_apart(block, &given, &result, sizeof result, &budget));
     cr_expect_eq(result, 0);
-    cr_expect_not(run_apart(block, &given, &result, sizeof result, wall_clock_us() + 10000));
+    cr_expect_not(budget.was_killed);
+    cr_expect_not(run_apart(die, &given, &result, sizeof result, &budget));
     cr_expect_eq(result, 0);
+    cr_expect(budget.was_killed);
 }

@@ -46,9 +46,9 @@ typedef struct {
 RTK_COMMAND(Say, RTK_FIELD(word));
 
 typedef struct {
-    uint32_t ticks, left, right;
+    uint32_t ticks, left, right, leans;
 } Hall;
-RTK_SINGLETON(Hall, RTK_FIELD(ticks), RTK_FIELD(left), RTK_FIELD(right));
+RTK_SINGLETON(Hall, RTK_FIELD(ticks), RTK_FIELD(left), RTK_FIELD(right), RTK_FIELD(leans));
 
 static char faults[64];
 
@@ -90,6 +90,9 @@ static void say(rtk_tick *tick) {
 
 static void count(rtk_tick *tick) {
     rtk_write(tick, Hall)->ticks++;
+    if (!armed("deaf")) {
+        rtk_write(tick, Hall)->leans += rtk_input(tick, (rtk_player){1}, Lever)->lean != 0;
+    }
 }
 
 void retick_game(rtk_game *game) {

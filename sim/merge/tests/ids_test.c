@@ -16,7 +16,7 @@ TestSuite(ids, .init = set_up, .fini = terminal_close);
 // Users' files hold these. The first two are those of Retick 1.0.
 Test(ids, never_change) {
     expect_output(ID_OF("random") ID_OF("dust") ID_OF("weigh"), 1,
-                  "92f338ac6801681e\ne1c3cda52e857277\n@CRASH@\n");
+                  "92f338ac6801681e\ne1c3cda52e857277\n36e9a42ab68bc347\n");
 }
 
 Test(ids, a_known_crash_excuses_none_in_another_function_or_from_another_caller) {
@@ -51,7 +51,7 @@ Test(ids, an_expectation_is_known_by_its_statement_wherever_that_moves) {
         "for n in 'a = 2' 'a = 1, b = 2'; do id '' \"local n = { $n }\\nexpect.equal(n, { a = 1 "
         "})\"; done;"
         "} | sort -u | wc -l",
-        1, "@EXPECT@\n5\n");
+        1, "ba42fa719e172151\n5\n");
 }
 
 Test(ids, a_known_invariant_excuses_no_other) {

@@ -19,15 +19,16 @@ const [PLAYER, SLIDER] = ['.player', '.player input'];
  * Runs a script in a new folder, and then makes its report.
  * @param {string} name
  * @param {string} script
+ * @param {number} worstStatus
  * @returns {string} The page's path.
  */
-function reportOf(name, script) {
+function reportOf(name, script, worstStatus = 1) {
   const folder = path.join(scratch, name);
   fs.mkdirSync(folder);
   const prelude = `cp "$BUILD"/{sim/report/billboard,games/zoo/static-counter}.so "$TESTS/billboard.lua" .
     sql() { sqlite3 -bail retick-out/results.db "$1" || exit; }
     run() { retick run billboard.lua --record "$@"; (($? < 2)) || exit; }`;
-  execFileSync('bash', ['-c', `${prelude}\n${script}\nretick report --time 0; (($? < 2))`], {
+  execFileSync('bash', ['-c', `${prelude}\n${script}\nretick report --time 0; (($? <= ${worstStatus}))`], {
     cwd: folder,
     env: { ...process.env, PATH: `${build}:${process.env.PATH}`, BUILD: build, TESTS: __dirname, HOSTILE },
   });
@@ -86,12 +87,12 @@ describe('the page', () => {
     await browser.open(calm);
     assert.deepEqual(await browser.texts('.seal.passed + div h1'), ['The one run passed']);
     assert.deepEqual(await browser.texts('#findings'), []);
-    await browser.open(reportOf('empty', 'mkdir retick-out; touch retick-out/results.db'));
+    await browser.open(reportOf('empty', 'mkdir retick-out; touch retick-out/results.db', 2));
     assert.deepEqual(await browser.texts('h1, h2'), ['No runs yet']);
   });
 
   it('is not green while shards are missing', async () => {
-    await browser.open(reportOf('shard', 'run --scenario calm --seeds 2 --shard 1/2'));
+    await browser.open(reportOf('shard', 'run --scenario calm --seeds 2 --shard 1/2', 2));
     assert.deepEqual(await browser.texts('.seal.passed'), []);
     assert.match(await text('.alert'), /^Only 1 of 2 shards are complete/);
   });

@@ -32,12 +32,9 @@ Test(check, finds_what_only_a_wrong_guess_leaves_in_a_game_for_one) {
                    "desync in peak");
 }
 
-Test(check, runs_on_long_after_a_load_into_a_fresh_instance) {
-    expect_mention(
-        "retick check $G/duel.so --set fault=slow-load --seeds 4 --faults join,spectator", 1,
-        "desync in total");
-    expect_mention("retick check $G/duel.so --set fault=slow-load --seeds 4 --faults 'Loss, pace'",
-                   0, "4 passed");
+Test(check, runs_on_long_after_a_load_into_a_fresh_instance_whatever_the_faults) {
+    expect_mention("retick check $G/duel.so --set fault=slow-load --seeds 4 --faults none", 1,
+                   "4 seeds (1 2 3 4): desync in total");
 }
 
 Test(check, sends_commands_with_live_and_stale_targets) {
@@ -51,7 +48,7 @@ Test(check, lets_the_games_own_bot_get_past_a_menu) {
 }
 
 Test(check, fails_a_game_that_never_gets_going) {
-    expect_mention("retick check $G/duel.so --set fault=frozen", 1, "state never changed");
+    expect_mention("retick check $G/duel.so --set fault=frozen", 1, "so it wasn't tested");
 }
 
 Test(check, prints_a_finding_of_many_seeds_once) {

@@ -82,7 +82,7 @@ static void take(rtk_tick *tick) {
 
 static void unpack(rtk_tick *tick) {
     const Parcel *parcel = rtk_read(tick, Parcel);
-    rtk_require(tick, !faulty("note") || !*parcel->note, "nobody asked for \"%s\"", parcel->note);
+    rtk_require(tick, !faulty("note") || !*parcel->note, "nobody asked for note %d", *parcel->note);
 }
 
 static void count(rtk_tick *tick) {

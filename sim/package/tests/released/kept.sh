@@ -44,7 +44,8 @@ contents() {
 }
 mkdir upgraded
 cp results.db upgraded
-"$retick" report --out upgraded >/dev/null 2>&1 || (($? == 1))
+# One of its jobs was killed, so the report has no verdict.
+"$retick" report --out upgraded >/dev/null 2>&1 || (($? == 2))
 grep -q 'a gift arrives' upgraded/report.html
 diff <(contents results.db) <(contents upgraded/results.db)
 

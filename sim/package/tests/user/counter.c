@@ -7,13 +7,14 @@ typedef struct {
 RTK_INPUT(Controls, RTK_FIELD(button));
 
 typedef struct {
-    uint32_t count;
+    uint32_t count, presses;
 } Counter;
-RTK_SINGLETON(Counter, RTK_FIELD(count));
+RTK_SINGLETON(Counter, RTK_FIELD(count), RTK_FIELD(presses));
 
 static uint32_t step;
 
 static void count(rtk_tick *tick) {
+    rtk_write(tick, Counter)->presses += rtk_input(tick, (rtk_player){1}, Controls)->button;
 #ifdef FAULTY
     static uint32_t unsaved;
     rtk_write(tick, Counter)->count = unsaved += step;
