@@ -15,4 +15,5 @@ foreach(name chipmunk chipmunk-obvious)
 endforeach()
 target_compile_definitions(chipmunk-obvious-game PRIVATE OBVIOUS_SAVE=1)
 
+add_subdirectory(gambatte)
 add_subdirectory(zoo)

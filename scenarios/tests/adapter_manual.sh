@@ -20,7 +20,7 @@ block() {
 # says N COMMAND...: the command has a finding, and prints the lines of the Nth quotation. Ticks,
 # values and counts may change with the bots.
 says() {
-    local status=0 blur='s/(0x[0-9a-f]+|[-0-9][-0-9.e]*)/N/g; s/ +/ /g; s/"[a-z]+" differs/differs/'
+    local status=0 blur='s/(0x[0-9a-f]+|[-0-9][-0-9.e]*)/N/g; s/ +/ /g; s/"[a-z-]+" differs/differs/'
     block text "$1" | sed -E "$blur" >quoted
     "${@:2}" >printed || status=$?
     cat printed
@@ -36,6 +36,8 @@ block c 2 >adapter.c
 says 1 bash -ec "$(block sh 1)"
 says 2 retick check chipmunk-obvious
 retick check chipmunk --seed 1
+says 3 retick check gambatte-faulty
+retick check gambatte --seeds 2
 
 sed -i '/^static int shots_fired/d; s/ships\[2\];/& int shots_fired;/; s/++shots_fired/++game.shots_fired/' ships.c
 bash -ec "$(block sh 1)"

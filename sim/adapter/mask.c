@@ -198,15 +198,6 @@ size_t mask_apply(const mask *self, uint32_t tick, uint8_t *save, size_t size) {
     return size;
 }
 
-bool mask_has_just_ended(const mask *self, uint32_t tick) {
-    for (size_t i = 0; i < self->ranges.count; i++) {
-        if (self->ranges.items[i].ends && self->ranges.items[i].last_tick + 1 == tick) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool mask_covers(const mask *self, const char *path) {
     bool is_covered = false;
     for (size_t i = 0; i < self->paths.count; i++) {

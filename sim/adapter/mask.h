@@ -49,8 +49,6 @@ void mask_clear(mask *self);
 
 // Returns the size that is left: a range that runs to the limit of a save cuts the rest off.
 size_t mask_apply(const mask *self, uint32_t tick, uint8_t *save, size_t size);
-// Whether this is the first tick after one of the ranges has ended.
-bool mask_has_just_ended(const mask *self, uint32_t tick);
 bool mask_covers(const mask *self, const char *path);
 
 #endif

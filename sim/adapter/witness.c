@@ -247,6 +247,13 @@ bool witness_run(run_attempt *attempt, void *context, const run_options *options
                (!found || found->kind == FINDING_EXPECTATION)) {
         is_valid = look_behind_checksum(&self);
     }
+    found = first_finding(result);
+    if (is_valid && found && found->code && strcmp(found->code, WITNESS_OUT_OF_MEMORY) == 0) {
+        witness_discard(result);
+        *error = must_copy("Retick can't finish this run: the saves that one machine must keep for "
+                           "rollbacks take more than its 8 GiB. Make the save smaller");
+        is_valid = false;
+    }
     self.given_count = 0;
     drop_found_entries(&self);
     free((void *)self.entries.items);

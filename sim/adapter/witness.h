@@ -19,6 +19,10 @@ typedef bool run_attempt(void *context, const run_options *options, outcome *res
 bool witness_run(run_attempt *attempt, void *context, const run_options *options, outcome *result,
                  char **error);
 
+// The code of a finding that makes witness_run fail: the runtime had no room for the saves that it
+// keeps, which is no fault of the game.
+#define WITNESS_OUT_OF_MEMORY "saves-out-of-memory"
+
 // Empties the outcome of an attempt that doesn't count, and removes its trace.
 void witness_discard(outcome *result);
 

@@ -7,6 +7,7 @@
 #include "replay/judge.h"
 #include "replay/situation.h"
 #include "script/script.h"
+#include "search/input_effect.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -108,6 +109,10 @@ static char *judge(job *self) {
         result->findings.count && !by_plan) {
         self->has_step = true;
         diagnose_at(self->run, self->image, &self->verdict.at, result->findings.items);
+    }
+    if (!error && !result->findings.count && facts->has_plan &&
+        input_effect_was_lacking(&facts->found)) {
+        input_effect_run_plan(self->image, &self->run->options, &facts->steps, result, &error);
     }
     if (!error && !result->findings.count) {
         self->unseen = find_unseen(self);

@@ -7,11 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MOST_STORED_SAVE_BYTES = 1 << 20 // a trace takes several bytes for each field of a world
+};
+
 static void keep_worlds(void *context, const char *const names[2],
                         const rtk_world *const worlds[2]) {
     cluster *sim = context;
     for (int i = 0; i < 2 && worlds[i] && cluster_failed(sim) && !sim->has_kept_worlds; i++) {
-        rtk_trace_write_world(recording_writer(sim->record), names[i], worlds[i]);
+        if (rtk_world_adapter_bytes(worlds[i]).size <= MOST_STORED_SAVE_BYTES) {
+            rtk_trace_write_world(recording_writer(sim->record), names[i], worlds[i]);
+        }
     }
     sim->has_kept_worlds = cluster_failed(sim);
 }

@@ -1,4 +1,5 @@
 // One machine of a cluster: its program's start and end, its clock, and its loop.
+#include "adapter/witness.h"
 #include "checks/digest.h"
 #include "cluster/internal.h"
 
@@ -164,11 +165,13 @@ bool member_call(member *machine, void (*function)(void *), void *argument) {
 }
 
 static void report_no_memory(member *machine) {
+    bool is_adapter = machine->copy->adapter != NULL;
     char *message = must_format("\"%s\" ran out of memory", machine->shown.name);
-    cluster_report(machine->sim, &(finding){.kind = FINDING_CRASH,
-                                            .code = "runtime-out-of-memory",
-                                            .machine = machine->shown.name,
-                                            .message = message});
+    cluster_report(machine->sim,
+                   &(finding){.kind = FINDING_CRASH,
+                              .code = is_adapter ? WITNESS_OUT_OF_MEMORY : "runtime-out-of-memory",
+                              .machine = machine->shown.name,
+                              .message = message});
     free(message);
     member_stop(machine, false);
 }

@@ -336,7 +336,7 @@ static void diagnose_within(const saved_run *run, sandbox_image *image, replay_p
     if (!is_about_game_code(found) || at->machine >= run->facts.traits.count) {
         return;
     }
-    inquiry self = {{run, image, found->kind, .budget = budget,
+    inquiry self = {{run, image, found->kind, .field = found->field, .budget = budget,
                      .hang_timeout_us = short_timeout_us(run, found)},
                     .at = at,
                     .names_refusal = has_in_detail(found, SANDBOX_OUT_OF_HEAP) ||

@@ -9,6 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    // An emulator's memory has millions of fields. Past these, only the finding's own is followed.
+    MOST_ADAPTER_FIELDS = 1 << 17
+};
+
 typedef struct kept_field {
     uint64_t key, value_digest;
     size_t order;
@@ -19,6 +24,8 @@ typedef struct kept_field {
 typedef struct mark {
     char *code;
     const rtk_game *game;
+    size_t most_fields;
+    const char *found_field;
     ARRAY_OF(kept_field) fields; // by key
 } mark;
 
@@ -62,8 +69,13 @@ static void list_fields(const runner *run, const rtk_world *world,
     }
 }
 
+static size_t most_fields_of(const runner *run) {
+    return replay_copy(run->play)->adapter ? MOST_ADAPTER_FIELDS : SIZE_MAX;
+}
+
 typedef struct digesting {
     const field_keys *only;
+    size_t fields_left;
     uint64_t digest;
 } digesting;
 
@@ -74,11 +86,11 @@ static bool add_to_digest(void *context, const rtk_difference *field) {
     if (self->only ? is_among(self->only, key) : !is_byte(field->field)) {
         self->digest = digest_number(digest_number(self->digest, key), digest_of(field->left));
     }
-    return self->only || !is_byte(field->field);
+    return --self->fields_left && (self->only || !is_byte(field->field));
 }
 
 uint64_t fields_digest(const runner *run, const rtk_world *world) {
-    digesting sum = {.only = run->setup->only};
+    digesting sum = {.only = run->setup->only, .fields_left = most_fields_of(run)};
     list_fields(run, world, add_to_digest, &sum);
     return sum.digest;
 }
@@ -92,6 +104,11 @@ static bool is_internal(const rtk_game *game, const char *field) {
 
 static bool keep_field(void *context, const rtk_difference *field) {
     mark *self = context;
+    bool is_found = self->found_field && strcmp(field->field, self->found_field) == 0;
+    if (self->fields.count >= self->most_fields && !is_found) {
+        return self->found_field != NULL;
+    }
+    self->found_field = is_found ? NULL : self->found_field;
     kept_field kept = {key_of(field), digest_of(field->left), self->fields.count,
                        is_internal(self->game, field->field), *field};
     kept.shown.field = must_copy(field->field);
@@ -110,7 +127,10 @@ static int by_key(const void *a, const void *b) {
 
 void fields_mark(runner *run, const rtk_world *world, const char *code) {
     mark *self = must_allocate(1, sizeof *self);
-    *self = (mark){.code = must_copy(code), .game = replay_copy(run->play)->game};
+    *self = (mark){.code = must_copy(code),
+                   .game = replay_copy(run->play)->game,
+                   .most_fields = most_fields_of(run),
+                   .found_field = run->bench->field};
     *ARRAY_PUSH(&run->marks) = self;
     if (world) {
         list_fields(run, world, keep_field, self);

@@ -15,6 +15,7 @@ typedef struct search {
     unsigned history; // or 0, if the symptom comes of extra calls to the observers
     global set[TRIAL_VARIABLES];
     size_t count;
+    size_t flag_count; // the last of the set, which only say that the rest is initialized
 } search;
 
 // Frames and a second match change a variable between ticks, where no load would put it right.
@@ -170,6 +171,22 @@ static bool find_among(search *self, const global *candidates, size_t count) {
     return find_set(self);
 }
 
+// A variable that is initialized on first use must travel with the flag that says so.
+static bool find_with_flags(search *self, const trial_result *survey) {
+    size_t flag_count = survey->flag_count - (survey->flag_count == TRIAL_VARIABLES);
+    memcpy(self->set + 1, survey->flags, flag_count * sizeof(global));
+    for (size_t i = 0; flag_count && i < survey->global_count && i < TRIED_ALONE; i++) {
+        self->set[0] = survey->globals[i];
+        if (mends_alone(self, self->set, 1 + flag_count)) {
+            self->count = 1 + flag_count;
+            narrow_set(self);
+            self->flag_count = self->count - 1;
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool find_variables(search *self, uint32_t tick) {
     trial setup = showing_trial(self);
     setup.tick = tick;
@@ -179,7 +196,7 @@ static bool find_variables(search *self, uint32_t tick) {
     global instance = {.size = survey.instance_bytes, .is_in_instance = true};
     return find_among(self, survey.globals, survey.global_count) ||
            find_among(self, survey.parts, survey.part_count) ||
-           find_among(self, &instance, survey.part_count > 0);
+           find_among(self, &instance, survey.part_count > 0) || find_with_flags(self, &survey);
 }
 
 bool name_side_effects(inquiry *self, uint32_t tick) {
@@ -212,18 +229,18 @@ bool blame_globals(inquiry *self, unsigned history, uint32_t tick) {
     if (trial_was_cut_short(&self->bench)) {
         return true;
     }
-    size_t side_effects = 0;
-    for (size_t i = 0; i < found.count && i < NAMED_GLOBALS; i++) {
+    size_t side_effects = 0, count = found.count - found.flag_count;
+    for (size_t i = 0; i < count && i < NAMED_GLOBALS; i++) {
         side_effects += explain_global(&found, i);
     }
-    if (found.count > NAMED_GLOBALS) {
-        explain(self, "The same goes for %zu more.", found.count - NAMED_GLOBALS);
+    if (count > NAMED_GLOBALS) {
+        explain(self, "The same goes for %zu more.", count - NAMED_GLOBALS);
     }
     if (side_effects) {
         conclude_side_effect(self);
     }
-    if (side_effects < found.count && !trial_was_cut_short(&self->bench)) {
-        testify(self, "with only %s %s, it goes", found.count == 1 ? "that" : "those",
+    if (side_effects < count && !trial_was_cut_short(&self->bench)) {
+        testify(self, "with only %s %s, it goes", count == 1 ? "that" : "those",
                 is_between_ticks(&found) ? "put back before each tick"
                                          : "saved and loaded along with the state");
     }

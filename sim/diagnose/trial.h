@@ -31,6 +31,7 @@ typedef struct trial_bench {
     script control, suspect;
     sandbox_traits control_traits, suspect_traits;
     const char *control_name, *suspect_name;
+    const char *field; // the finding's, or NULL
     trial_budget *budget;
     uint64_t hang_timeout_us;  // shorter than the run's, for the step that hung; or 0
     bool keeps_pace;           // two plain runs have their ticks at the same times
@@ -140,6 +141,8 @@ typedef struct trial_result {
     size_t site_count;
     global globals[TRIAL_VARIABLES];
     size_t global_count;
+    global flags[TRIAL_VARIABLES]; // that went from 0 to 1 during the match
+    size_t flag_count;
     global parts[TRIAL_VARIABLES]; // of the instance
     size_t part_count, instance_bytes;
     char changers[TRIAL_NAME_BYTES], member[TRIAL_NAME_BYTES], struct_place[TRIAL_NAME_BYTES];

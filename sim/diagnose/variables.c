@@ -204,7 +204,7 @@ static void name_part(const runner *suspect) {
 // One variable may hand its value on to another, so earlier ticks are looked at too, ever fewer.
 static bool is_sampled(const runner *run, uint32_t tick) {
     uint32_t ago = run->setup->tick - tick;
-    return (ago & (ago - 1)) == 0;
+    return (ago & (ago - 1)) == 0 || tick == run->first_tick + 1;
 }
 
 static void keep_instance(const runner *run, tick_facts *facts) {
@@ -234,16 +234,16 @@ void variables_before_tick(runner *run) {
     variables_survey(run);
 }
 
-static void keep_global(trial_result *result, const sandbox_variable *found) {
-    for (size_t i = 0; i < result->global_count; i++) {
-        if (result->globals[i].offset == found->offset) {
+static void keep_global(global *kept, size_t *count, const sandbox_variable *found) {
+    for (size_t i = 0; i < *count; i++) {
+        if (kept[i].offset == found->offset) {
             return;
         }
     }
-    if (result->global_count == TRIAL_VARIABLES) {
+    if (*count == TRIAL_VARIABLES) {
         return;
     }
-    global *kept = &result->globals[result->global_count++];
+    kept += (*count)++;
     *kept = (global){found->offset, found->size, found->first_difference,
                      .is_thread_local = found->is_thread_local};
     FORMAT_INTO(kept->name, "%s", found->name);
@@ -254,15 +254,38 @@ static void keep_global(trial_result *result, const sandbox_variable *found) {
     }
 }
 
+static sandbox_variable differing[TRIAL_VARIABLES];
+
+// Fills `differing`, and returns how many it holds. Either snapshot may be NULL.
+static size_t diff_globals(const runner *run, const void *left, const void *right) {
+    size_t count =
+        left && right ? sandbox_diff_globals(run->box, left, right, differing, TRIAL_VARIABLES) : 0;
+    return count < TRIAL_VARIABLES ? count : TRIAL_VARIABLES;
+}
+
 static void find_globals(const runner *suspect) {
-    static sandbox_variable found[TRIAL_VARIABLES];
+    trial_result *result = suspect->result;
     for (uint32_t i = suspect->tick_count; i-- > 0;) {
-        const void *ours = suspect->ticks[i].globals, *theirs = suspect->control->ticks[i].globals;
-        size_t count = ours && theirs ? sandbox_diff_globals(suspect->box, theirs, ours, found,
-                                                             TRIAL_VARIABLES)
-                                      : 0;
-        for (size_t j = 0; j < count && j < TRIAL_VARIABLES; j++) {
-            keep_global(suspect->result, &found[j]);
+        size_t count =
+            diff_globals(suspect, suspect->control->ticks[i].globals, suspect->ticks[i].globals);
+        for (size_t j = 0; j < count; j++) {
+            keep_global(result->globals, &result->global_count, &differing[j]);
+        }
+    }
+}
+
+static bool holds_number(const char *snapshot, const sandbox_variable *variable, uint64_t number) {
+    return variable->size <= sizeof number &&
+           memcmp(snapshot + variable->offset, &number, variable->size) == 0;
+}
+
+static void find_raised_flags(const runner *suspect) {
+    const tick_facts *first = facts_at(suspect->control, suspect->first_tick + 1);
+    const tick_facts *last = facts_at(suspect, suspect->setup->tick);
+    size_t count = first && last ? diff_globals(suspect, first->globals, last->globals) : 0;
+    for (const sandbox_variable *each = differing; each < differing + count; each++) {
+        if (holds_number(first->globals, each, 0) && holds_number(last->globals, each, 1)) {
+            keep_global(suspect->result->flags, &suspect->result->flag_count, each);
         }
     }
 }
@@ -299,6 +322,7 @@ static void find_parts(const runner *suspect) {
 void variables_conclude(const runner *suspect) {
     if (suspect->box && suspect->setup->find_globals) {
         find_globals(suspect);
+        find_raised_flags(suspect);
         find_parts(suspect);
     }
     if (suspect->box && suspect->setup->watched) {

@@ -31,7 +31,7 @@ typedef struct comparison {
     rt_memory memory;
     save_judge *judge; // NULL if the worlds name the fields
     save_verdict verdict;
-    bool is_unclear;
+    bool is_unclear, has_changing_hash;
     uint32_t unclear_tick;
     bool serves[RTK_TRACE_MAX_MACHINES];
     size_t parted_machines; // by their hashes, and not yet met among the moments
@@ -47,7 +47,9 @@ static rt_reader open_seen(const saved_run *run, replayer_head *head) {
 
 bool compare_has_parted(const saved_run *run) {
     replayer_head head;
-    return open_seen(run, &head).left > 0 && head.way != REPLAYER_BY_SAVES;
+    bool has_moments = open_seen(run, &head).left > 0;
+    return head.way == REPLAYER_BY_FIELDS ? has_moments
+                                          : rtk_trace_get_world(run->trace, 0) != NULL;
 }
 
 // ---- Hashes
@@ -67,11 +69,14 @@ static bool read_hashes(comparison *self) {
     }
     uint32_t machine = UINT32_MAX, parted_machine = UINT32_MAX;
     uint64_t ticks[2] = {0}; // as a client, and as a server
+    uint32_t last_check = 0;
     const rtk_step *a, *b;
     while (a = next_settled(cursors[0]), b = next_settled(cursors[1]),
            a && b && a->machine == b->machine && a->tick == b->tick) {
         self->serves[a->machine] = a->side == RTK_SIDE_SERVER;
         ticks[self->serves[a->machine]] += a->machine == machine;
+        self->has_changing_hash |= a->machine == machine && a->check != last_check;
+        last_check = a->check;
         machine = a->machine;
         self->result->digest = digest_number(self->result->digest, a->check);
         if (a->check != b->check && parted_machine != machine) {
@@ -117,13 +122,13 @@ static bool find_world(const side *self, uint32_t *index) {
 static void list_fields(comparison *self, listing *list) {
     const side *sides = self->sides;
     uint32_t worlds[2];
-    if (self->judge) {
+    if (find_world(&sides[0], &worlds[0]) && find_world(&sides[1], &worlds[1])) {
+        stored_worlds_diff(sides[0].given->run->trace, worlds[0], sides[1].given->run->trace,
+                           worlds[1], list_field, list);
+    } else if (self->judge) {
         const rtk_bytes saves[] = {replayer_bytes_of(&sides[0].save),
                                    replayer_bytes_of(&sides[1].save)};
         save_judge_compare(self->judge, saves, list_field, list);
-    } else if (find_world(&sides[0], &worlds[0]) && find_world(&sides[1], &worlds[1])) {
-        stored_worlds_diff(sides[0].given->run->trace, worlds[0], sides[1].given->run->trace,
-                           worlds[1], list_field, list);
     }
 }
 
@@ -164,16 +169,15 @@ static bool differs(comparison *self, bool has_changed) {
     if (self->judge) {
         save_judge_move_to(self->judge, &sides[0].now);
     }
-    if (sides[0].head.way != REPLAYER_BY_SAVES) {
-        return sides[0].now.hash != sides[1].now.hash;
-    }
-    if (has_changed || self->terms.left_out.size || sides[0].now.delta.size ||
-        sides[1].now.delta.size) {
+    bool hashes_differ =
+        sides[0].head.way != REPLAYER_BY_SAVES && sides[0].now.hash != sides[1].now.hash;
+    if (self->judge && (has_changed || self->terms.left_out.size || sides[0].now.delta.size ||
+                        sides[1].now.delta.size)) {
         const rtk_bytes saves[] = {replayer_bytes_of(&sides[0].save),
                                    replayer_bytes_of(&sides[1].save)};
         self->verdict = save_judge_compare(self->judge, saves, NULL, NULL);
     }
-    return self->verdict == SAVES_DIFFER;
+    return hashes_differ || self->verdict == SAVES_DIFFER;
 }
 
 // Returns whether the tick ends differently. Both sides are then at its end.
@@ -269,13 +273,12 @@ static bool walk_moments(comparison *self) {
         }
     }
     return !sides[0].in.left && !sides[1].in.left &&
-           (sides[0].head.way == REPLAYER_BY_SAVES || self->parted_machines == 0);
+           (sides[0].head.way != REPLAYER_BY_FIELDS || self->parted_machines == 0);
 }
 
 static char *judge(comparison *self) {
     const side *sides = self->sides;
     const char *names[] = {sides[0].given->name, sides[1].given->name};
-    bool by_saves = sides[0].head.way == REPLAYER_BY_SAVES;
     if (sides[0].head.way != sides[1].head.way || !read_hashes(self) || !walk_moments(self)) {
         return must_format("%s can't be compared: %s doesn't compute the hashes that its match "
                            "holds. If the game has changed since, export the matches again",
@@ -287,14 +290,16 @@ static char *judge(comparison *self) {
     if (self->server_warning) {
         outcome_warn(self->result, "%s", self->server_warning);
     }
-    if (self->is_unclear) {
+    bool by_saves = sides[0].head.way == REPLAYER_BY_SAVES ||
+                    (self->game->is_adapter && !self->has_changing_hash);
+    if (by_saves && self->is_unclear) {
         return must_format("%s can't be compared with %s: their saves differ from tick %u on, "
                            "which may be just how each lays the bytes out:\n%s",
                            names[1], names[0], self->unclear_tick, save_judge_advice(self->judge));
     }
-    return by_saves && !save_judge_has_compared(self->judge)
+    return by_saves && !(self->judge && save_judge_has_compared(self->judge))
                ? must_format("%s can't be compared with %s: no field of the save is left to "
-                             "compare. Give the adapter `describe`",
+                             "compare. Give the adapter a `describe` that covers its state",
                              names[1], names[0])
                : NULL;
 }

@@ -74,7 +74,8 @@ save_judge *save_judge_create(const save_judge_desc *desc) {
     if (*desc->heads[0].state_type) {
         pair_fields(self);
     } else {
-        self->advice = must_copy("give the adapter a state_type, `describe` or `hash`");
+        self->advice =
+            must_copy("give the adapter a state_type, `describe` or a `hash` that works");
     }
     // The bytes to leave out are known only as this computer lays them out.
     const replayer_head own = replayer_own_head(REPLAYER_BY_SAVES, NULL);
@@ -267,10 +268,11 @@ static bool compare_rest(comparison *self) {
         self->judge->has_compared |= rest.count > 0;
         return false;
     }
-    if (!self->judge->trusts_bytes || starts[0] != starts[1]) {
+    // Behind a checksum that agrees, such bytes may be padding that another compiler fills.
+    bool is_checked = self->judge->desc.heads[0].way != REPLAYER_BY_SAVES && !self->each;
+    if (!self->judge->trusts_bytes || starts[0] != starts[1] || is_checked) {
         return true;
     }
-
     rest.places[0].offset = rest.places[1].offset = 0;
     for (size_t at = starts[0]; !self->is_done && at < starts[0] + rest.count; at++) {
         compare_item(self, &rest, at);

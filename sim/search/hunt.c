@@ -159,7 +159,7 @@ bool hunt_run(sandbox_image *image, const run_options *options, const hunt_limit
     bool is_valid = !*error && witness_run(attempt, &asked, &drawn, result, error);
     plan_clear(&witnessed);
     // A sound game mustn't fail because one seed's bots were slow to press the right button.
-    if (is_valid && input_effect_was_lacking(result)) {
+    if (is_valid && result->findings.count && input_effect_was_lacking(result->findings.items)) {
         witness_discard(result);
         setting_liven(limits, &setting);
         is_valid = witness_run(attempt, &asked, &drawn, result, error);

@@ -284,7 +284,22 @@ finding input_effect_finding(bool is_adapter) {
                              : UNTESTED_DETAIL("give the game an option that starts past that")};
 }
 
-bool input_effect_was_lacking(const outcome *result) {
-    const char *code = result->findings.count ? result->findings.items[0].code : NULL;
-    return code && strcmp(code, UNTESTED_CODE) == 0;
+bool input_effect_was_lacking(const finding *found) {
+    return found->code && strcmp(found->code, UNTESTED_CODE) == 0;
+}
+
+bool input_effect_run_plan(sandbox_image *image, const run_options *options, const plan *steps,
+                           outcome *result, char **error) {
+    cluster *sim = cluster_create(image, options, result, error);
+    if (sim && !cluster_failed(sim)) {
+        input_effect *effect = input_effect_watch(sim, &(game_source){image, options, steps->seed});
+        cluster_play(sim, steps, NULL);
+        if (!cluster_failed(sim) && !input_effect_is_lasting(effect)) {
+            finding untested = input_effect_finding(rtk_game_get_info(cluster_game(sim))->adapter);
+            outcome_add_finding(result, &untested);
+        }
+        input_effect_destroy(effect);
+    }
+    cluster_destroy(sim);
+    return sim != NULL;
 }

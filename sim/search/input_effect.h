@@ -18,9 +18,13 @@ void input_effect_destroy(input_effect *effect);
 // neither, it is enough that the state changes at all.
 bool input_effect_is_lasting(const input_effect *effect);
 
-// The finding for a run in which it isn't.
+// Runs a plan as cluster_run_plan does, and adds the finding below if its inputs have no effect.
+bool input_effect_run_plan(sandbox_image *image, const run_options *options, const plan *steps,
+                           outcome *result, char **error);
+
+// The finding for a run in which they have none.
 finding input_effect_finding(bool is_adapter);
-// Whether that is the outcome's finding.
-bool input_effect_was_lacking(const outcome *result);
+// Whether this is that finding.
+bool input_effect_was_lacking(const finding *found);
 
 #endif

@@ -57,6 +57,8 @@ const CAUSES = new Map([
   ['random', ['Randomness', 'Play draws from a source that machines don’t share']],
   ['presentation', ['Presentation', 'What one machine shows leaks into the match']],
   ['float-environment', ['Float environment', 'Machines round or flush floats differently']],
+  ['side-effect', ['Side effects', 'Saving or inspecting the match changes it']],
+  ['out-of-memory', ['Out of memory', 'The game used up its heap']],
   ['platform', ['Platform', 'Another compiler or processor gives another result']],
   ['unknown', ['Unexplained desyncs', 'Machines part, and no experiment showed why']],
   ['desync', ['Desyncs', 'Machines part']],

@@ -89,7 +89,7 @@ static bool read_start(const adapter_copy *copy, const rtk_world *world, byte_bu
         tracker_tick_start(copy->tracker, rtk_world_adapter_bytes(world).data);
     if (start) {
         byte_buffer_set(out, bytes_of(*start));
-        out->size = mask_apply(&copy->ignored, rtk_world_tick(world), out->data, out->size);
+        out->size = mask_apply(&copy->ignored, rtk_world_tick(world) - 1, out->data, out->size);
     }
     return start != NULL;
 }
@@ -133,8 +133,6 @@ void recording_confirm(save_recording *recording, const confirmed_world *confirm
         return;
     }
     machine->next_age = age + 1;
-    machine->has_missed_ticks |=
-        mask_has_just_ended(&confirmed->copy->ignored, rtk_world_tick(confirmed->world));
     if (confirmed->server_world) {
         compare(recording, match, machine, age, confirmed);
     }

@@ -116,7 +116,7 @@ Test(causes, variables_that_only_mend_together_are_both_named) {
 
 Test(causes, state_on_the_heap_blames_no_variable) {
     expect_score("heap-state", "unsaved-state");
-    says("No variable accounts for it");
+    says("No variable was found");
 }
 
 Test(causes, a_value_left_from_an_earlier_match_is_unsaved_state) {
@@ -125,8 +125,13 @@ Test(causes, a_value_left_from_an_earlier_match_is_unsaved_state) {
 }
 
 Test(causes, a_counter_that_frames_also_touch_has_both_writers) {
-    expect_score("static-and-frames", "unsaved-state");
-    says("Score and frame change the global streak");
+    given_file("orbit.lua", "scenario('s', { game = '" GAME_FOLDER "/orbit.so' }, function(sim)\n"
+                            "  sim:join('ann', { link = 'delay 50ms' }):bot()\n"
+                            "  sim:join('bob', { link = 'delay 50ms' }):bot()\n"
+                            "  sim:wait('5 s')\n"
+                            "end)\n");
+    expect_mention("retick run orbit.lua --set fault=static-and-frames", 1,
+                   "Score and frame change the global streak");
 }
 
 Test(causes, heap_and_stack_garbage_are_told_apart) {
@@ -143,7 +148,7 @@ Test(causes, an_unset_variable_that_holds_an_old_address_is_uninitialized) {
 
 Test(causes, the_order_of_blocks_and_the_value_of_a_pointer_are_told_apart) {
     expect_score("order", "address");
-    says("where malloc or new puts things");
+    says("the order of its heap blocks");
     expect_score("pointer", "address");
     says("the value of a pointer");
 }

@@ -20,7 +20,7 @@ Test(resources, the_leak_is_blamed_and_not_the_request_that_was_refused) {
 
 Test(resources, a_refused_request_that_the_game_does_without_is_not_blamed) {
     expect_mention(CHECK("depot") "probe", 0, "1 passed");
-    expect_output(CHECK("depot") "probe-and-crash | grep -c heap", 1, "0\n");
+    expect_output(CHECK("depot") "probe-and-crash | grep -c 'heap memory'", 1, "0\n");
 }
 
 Test(resources, a_slow_call_is_not_taken_for_the_hang_in_an_experiment) {

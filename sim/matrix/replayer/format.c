@@ -99,7 +99,7 @@ void replayer_put_head(rt_buffer *out, const replayer_head *head) {
 }
 
 replayer_head replayer_get_head(rt_reader *in) {
-    replayer_head head = {.way = (replayer_way)rt_get_below(in, REPLAYER_BY_SAVES + 1)};
+    replayer_head head = {.way = (replayer_way)rt_get_below(in, REPLAYER_BY_FIELDS_AND_SAVES + 1)};
     head.is_big_endian = rt_get_below(in, 2);
     head.sizes = rt_get_varint(in);
     head.state_type = rt_get_text(in);

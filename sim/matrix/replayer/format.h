@@ -29,12 +29,18 @@ bool replayer_get_terms(const rtk_trace *trace, replayer_terms *terms);
 const char *replayer_setting(const replayer_terms *terms, const char *key);
 bool replayer_ignores(const replayer_terms *terms, const char *field);
 
-// What a result's moments hold, and so how two results are compared.
+// What a result's moments hold, and so how two results are compared. With saves, every tick has
+// moments.
 typedef enum replayer_way {
-    REPLAYER_BY_FIELDS, // hashes decide, and the trace's worlds name the fields
-    REPLAYER_BY_HASH,   // hashes decide, and saves name the fields
-    REPLAYER_BY_SAVES,  // saves decide, so every tick has moments
+    REPLAYER_BY_FIELDS,           // hashes decide, and the trace's worlds name the fields
+    REPLAYER_BY_HASH,             // hashes and the typed fields of saves decide
+    REPLAYER_BY_SAVES,            // saves decide
+    REPLAYER_BY_FIELDS_AND_SAVES, // the first two together
 } replayer_way;
+
+static inline bool replayer_writes_worlds(replayer_way way) {
+    return way == REPLAYER_BY_FIELDS || way == REPLAYER_BY_FIELDS_AND_SAVES;
+}
 
 // Opens the chunk, and moments fill the rest.
 typedef struct replayer_head {

@@ -56,6 +56,15 @@ static const char *option(void *terms, const char *key) {
     return replayer_setting(terms, key);
 }
 
+// An ignored field that `describe` names may not be found in the save.
+static replayer_way way_for(const rtk_adapter *adapter, const replayer_terms *terms) {
+    if (!adapter->describe) {
+        return adapter->hash ? REPLAYER_BY_HASH : REPLAYER_BY_SAVES;
+    }
+    return adapter->state_type && !terms->ignored.size ? REPLAYER_BY_FIELDS_AND_SAVES
+                                                       : REPLAYER_BY_FIELDS;
+}
+
 static void build_game(replayer *self, const rtk_trace *trace) {
     rtk_build_desc desc = {.struct_size = sizeof desc, .option = option, .context = &self->terms};
     replayer_find_game(&desc);
@@ -63,9 +72,7 @@ static void build_game(replayer *self, const rtk_trace *trace) {
         self->adapter.struct_size = sizeof self->adapter;
         // Nothing can be taken out of a game's own hash.
         self->adapter.hash = self->terms.ignored.size ? NULL : self->adapter.hash;
-        self->way = self->adapter.describe ? REPLAYER_BY_FIELDS
-                    : self->adapter.hash   ? REPLAYER_BY_HASH
-                                           : REPLAYER_BY_SAVES;
+        self->way = way_for(&self->adapter, &self->terms);
         desc.adapter = &self->adapter;
         desc.players = rtk_trace_get_info(trace)->max_players;
     }
@@ -146,8 +153,9 @@ static void settle(session *self, rtk_step step) {
     step.has_check = true;
     step.check = (uint32_t)self->hash;
     rtk_trace_write_step(core->writer, &step);
-    if (parts || core->way == REPLAYER_BY_SAVES) {
-        replayer_write_moments(core, &step, machine);
+    if (parts || core->way != REPLAYER_BY_FIELDS) {
+        replayer_write_moments(core, &step,
+                               parts && replayer_writes_worlds(core->way) ? machine : NULL);
     }
     if (parts) {
         printf("replayer: \"%s\" has another hash at tick %lu\n", machine,

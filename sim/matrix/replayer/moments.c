@@ -40,11 +40,12 @@ static bool hash_field(void *context, const rtk_difference *field) {
     return true;
 }
 
+// A game's own hash may leave out some of what it describes.
 static uint64_t hash_of(const replayer *self, const rtk_world *world) {
-    if (self->way != REPLAYER_BY_FIELDS || self->terms.ignored.size == 0) {
+    if (!replayer_writes_worlds(self->way) || (!self->terms.ignored.size && !self->adapter.hash)) {
         return rtk_world_hash(world);
     }
-    field_hash sum = {&self->terms, 0};
+    field_hash sum = {&self->terms, self->adapter.hash ? rtk_world_hash(world) : 0};
     rtk_world_each_field(world, hash_field, &sum);
     return sum.hash;
 }
@@ -108,10 +109,11 @@ void replayer_write_moments(replayer *self, const rtk_step *step, const char *ma
         self->delta.size = 0;
         if (self->way != REPLAYER_BY_FIELDS) {
             replayer_put_delta(&self->delta, &self->save, rtk_world_adapter_bytes(kept->world));
-        } else if (is_end) {
+        }
+        if (machine && is_end) {
             snprintf(name, sizeof name, "%s", machine);
             rtk_trace_write_world(self->writer, name, kept->world);
-        } else if (!kept->world || self->written_bytes > MOST_WRITTEN_BYTES) {
+        } else if (!machine || !kept->world || self->written_bytes > MOST_WRITTEN_BYTES) {
             name[0] = '\0';
         } else if (i == 0 || kept->state_hash != kept[-1].state_hash) {
             snprintf(name, sizeof name, "moment %u.%u", (unsigned)step->machine, (unsigned)i);

@@ -35,7 +35,7 @@ RTK_PRINTF(2, 3) _Noreturn void replayer_fail(int status, const char *format, ..
 rtk_observer replayer_observer(replayer *self);
 // Keeps the state at the end of the tick, and returns its hash.
 uint64_t replayer_end_tick(replayer *self);
-// Adds the tick's moments to `seen`, and their worlds to the trace.
+// Adds the tick's moments to `seen`. With a machine's name, it adds their worlds to the trace.
 void replayer_write_moments(replayer *self, const rtk_step *step, const char *machine);
 void replayer_drop_moments(replayer *self);
 

@@ -60,13 +60,26 @@ saves_are_read_by_value_and_what_is_left_out_is_said() {
     expect 1 "$place" "desync platform 40 advance unused[1]" .warnings "*garbage*: unused[]*"
 }
 
-hash_and_describe_are_taken_at_their_word() {
+hash_and_describe_hide_no_typed_field() {
     cargo --target s390x --set fault=long -- -DCOMPARED=.describe=describe
     expect 1 "$place" "desync platform 40 advance debt"
     cargo --target s390x --set fault=long -- '-DCOMPARED=.hash=hash,.state_type="Cargo"'
     expect 1 "$place" "desync platform 40 advance debt"
-    cargo --target s390x --set fault=item -- -DCOMPARED=.hash=hash
+    cargo --target s390x --set fault=item -- '-DCOMPARED=.hash=hash,.state_type="Cargo"'
+    expect 1 "$place" "desync platform 40 advance crates[1][2]"
+    cargo --target s390x --set fault=item -- '-DCOMPARED=.describe=describe,.state_type="Cargo"'
+    expect 1 "$place" "desync platform 40 advance crates[1][2]"
+    cargo --target s390x -- '-DCOMPARED=.hash=hash,.describe=describe,.state_type="Cargo"'
     expect 0 "$statuses" "passed passed"
+    cargo --target s390x -- -DCOMPARED=.hash=hash
+    expect 0 "$statuses" "passed passed"
+}
+
+a_hash_that_never_changes_proves_nothing() {
+    cargo --target s390x --set fault=item -- -DCOMPARED=.hash=stub
+    expect 2 "$statuses" "passed error" .errors[].message "s390x can't be compared*"
+    cargo --target s390x --set fault=long -- -DCOMPARED=.hash=stub,.describe=describe
+    expect 1 "$place" "desync platform 40 advance debt"
 }
 
 bytes_without_a_type_are_blamed_only_between_like_platforms() {

@@ -30,7 +30,7 @@ edit_game() {
 
 # Ticks, values and the machine may change with the bots, but not the count of tests.
 blur() {
-    sed -E '/% tests passed/!s/[0-9]+/N/g; s/ +/ /g; s/\b(red|blue|green|yellow)\b/NAME/'
+    sed -E '/% tests passed/!s/[0-9]+/N/g; s/ +/ /g; s/\b(red|blue|green|yellow|sync-test)\b/NAME/'
 }
 
 check_quotation() {
