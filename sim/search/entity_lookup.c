@@ -2,6 +2,7 @@
 // owner and its order of spawning.
 #include "search/entity_lookup.h"
 
+#include "checks/digest.h"
 #include "cluster/onlooker.h"
 #include "cluster/probe.h"
 #include "search/lua_text.h"
@@ -221,13 +222,18 @@ void entity_lookups_clear(entity_lookups *lookups) {
     *lookups = (entity_lookups){0};
 }
 
-// ---- Entities that are named too soon
+// ---- Entities that are named too soon, or never come
 
 typedef struct birth_watch {
     const cluster *sim;
     entity_lookups unseen;
-    bool has_stepped, found_unborn;
+    bool has_stepped;
+    uint64_t unborn;
 } birth_watch;
+
+static uint64_t bit_of(rtk_entity entity) {
+    return UINT64_C(1) << digest_bytes(0, &entity, sizeof entity) % 64;
+}
 
 // The actions at time 0 come before any step, so the first step stands for them.
 static void watch_births(void *context) {
@@ -235,18 +241,22 @@ static void watch_births(void *context) {
     for (size_t i = watch->unseen.count; i-- > 0 && !cluster_failed(watch->sim);) {
         entity_lookup *lookup = &watch->unseen.items[i];
         if (cluster_find_entity(watch->sim, lookup->entity).world) {
-            watch->found_unborn |= watch->has_stepped && cluster_now_us(watch->sim) > lookup->at_us;
+            bool is_late = watch->has_stepped && cluster_now_us(watch->sim) > lookup->at_us;
+            watch->unborn |= is_late ? bit_of(lookup->entity) : 0;
             *lookup = watch->unseen.items[--watch->unseen.count];
         }
     }
     watch->has_stepped = true;
 }
 
-bool play_and_find_unborn(cluster *sim, const plan *steps, bool *applied) {
-    birth_watch watch = {sim, list_named(cluster_game(sim), steps), false, false};
+uint64_t play_and_find_unborn(cluster *sim, const plan *steps, bool *applied) {
+    birth_watch watch = {sim, list_named(cluster_game(sim), steps), false, 0};
     cluster_look_on(sim, (onlooker){.stepped = watch_births, .context = &watch});
     cluster_play(sim, steps, applied);
     cluster_look_on(sim, (onlooker){0});
+    for (size_t i = 0; i < watch.unseen.count; i++) {
+        watch.unborn |= bit_of(watch.unseen.items[i].entity);
+    }
     entity_lookups_clear(&watch.unseen);
-    return watch.found_unborn;
+    return watch.unborn;
 }

@@ -23,8 +23,9 @@ typedef ARRAY_OF(entity_lookup) entity_lookups;
 entity_lookups entity_lookups_make(cluster *sim, const plan *steps);
 void entity_lookups_clear(entity_lookups *lookups);
 
-// As cluster_play. Returns whether an action named an entity that appeared only later.
-bool play_and_find_unborn(cluster *sim, const plan *steps, bool *applied);
+// As cluster_play. Returns a bit, chosen by its hash, for each entity that an action named before
+// any world had it.
+uint64_t play_and_find_unborn(cluster *sim, const plan *steps, bool *applied);
 
 // The type of the action's data, if it takes an input or a command that the game has; or NULL.
 const rtk_type_info *action_data_type(const rtk_game *game, const action *step);

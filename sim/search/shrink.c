@@ -23,7 +23,8 @@
 typedef struct candidate {
     plan steps;
     size_t edit;
-    bool fails, compares_saves, names_unborn;
+    bool fails, compares_saves;
+    uint64_t unborn; // see play_and_find_unborn
     uint64_t failed_us;
     bool *applied; // for each action
 } candidate;
@@ -35,7 +36,7 @@ typedef struct shrinker {
     edit_context from; // of the best plan
     ARRAY_OF(candidate) batch;
     shrink_result result;
-    bool names_unborn; // the best plan does
+    uint64_t unborn; // in the best plan
     // What a worker has told of the game.
     uint32_t least_players; // with which a match starts
     uint32_t least_places;  // of a fixed roster; 0 for other games
@@ -125,7 +126,7 @@ static void describe_game(void *context, uint64_t job, FILE *reply) {
 typedef struct trial {
     sandbox_image *image;
     const candidate *tried;
-    bool names_unborn;
+    uint64_t unborn;
 } trial;
 
 static bool attempt(void *context, const run_options *options, outcome *result, char **error) {
@@ -134,7 +135,7 @@ static bool attempt(void *context, const run_options *options, outcome *result, 
     if (!sim) {
         return false;
     }
-    run->names_unborn = play_and_find_unborn(sim, &run->tried->steps, run->tried->applied);
+    run->unborn = play_and_find_unborn(sim, &run->tried->steps, run->tried->applied);
     cluster_destroy(sim);
     return true;
 }
@@ -148,14 +149,14 @@ static void try_candidate(void *context, uint64_t job, FILE *reply) {
     options.players = places_for(self, &tried->steps);
     outcome result = {0};
     char *error = NULL;
-    trial run = {sandbox_image_load(desc->game_path, &error), tried, false};
+    trial run = {sandbox_image_load(desc->game_path, &error), tried, 0};
     bool fails = run.image && witness_run(attempt, &run, &options, &result, &error) &&
                  find_like_finding(&result, desc->found);
     sandbox_image_free(run.image);
     reply_write_number(
         reply, fails && (!desc->confirm || desc->confirm(desc->context, &options, &tried->steps)));
     reply_write_number(reply, result.compares_saves);
-    reply_write_number(reply, run.names_unborn);
+    reply_write_number(reply, run.unborn);
     reply_write_number(reply, result.figures.duration_us);
     for (size_t i = 0; i < tried->steps.actions.count; i++) {
         reply_write_number(reply, tried->applied[i]);
@@ -194,9 +195,9 @@ static void take_verdict(void *context, const job_result *job) {
     reply_reader reader = {.at = job->reply, .left = job->reply_size};
     tried->fails = job->end == JOB_RETURNED && reply_read_number(&reader);
     tried->compares_saves = reply_read_number(&reader);
-    tried->names_unborn = reply_read_number(&reader);
+    tried->unborn = reply_read_number(&reader);
     // A script couldn't find an entity that has yet to be spawned.
-    tried->fails &= !tried->names_unborn || self->names_unborn;
+    tried->fails &= !(tried->unborn & ~self->unborn);
     tried->failed_us = reply_read_number(&reader);
     for (size_t i = 0; i < tried->steps.actions.count; i++) {
         tried->applied[i] = reply_read_number(&reader);
@@ -280,7 +281,7 @@ static size_t run_batch(shrinker *self) {
     }
     clear_batch(self);
     if (adopted.fails) {
-        self->names_unborn = adopted.names_unborn;
+        self->unborn = adopted.unborn;
         drop_what_follows(self, adopted.failed_us, adopted.compares_saves);
     }
     return adopted.edit;
@@ -369,7 +370,7 @@ shrink_result shrink_plan(const shrink_desc *desc, plan *steps) {
     if (!has_shape(steps)) {
         return (shrink_result){.error = must_copy(PLAN_SHAPE)};
     }
-    shrinker self = {desc, steps, .names_unborn = true,
+    shrinker self = {desc, steps, .unborn = UINT64_MAX,
                      .deadline_us =
                          desc->budget_us ? wall_clock_us() + desc->budget_us : UINT64_MAX};
     run_jobs(&self, 1, describe_game, take_description);

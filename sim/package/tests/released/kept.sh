@@ -30,6 +30,7 @@ for game in relic abacus; do
     gives 1 '.findings[0] | .cause == "unsaved-state" and (.field | test("total"))' \
         replay $game-faulty.rtk --game ./$game-faulty.so
     gives 0 '.findings == []' replay $game-faulty.rtk --game ./$game.so
+    gives 0 '.known == 2' check ./$game-faulty.so --seeds 2 --known known
     "$retick" diff $game-faulty.rtk >parting || (($? == 1))
     grep -q total parting
 done
