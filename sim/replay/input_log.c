@@ -115,7 +115,9 @@ static bool read_scientific(const char *text, uint64_t *number) {
         return false;
     }
     memcpy(plain, text, strlen(text) + 1);
-    plain[whole] = whole < mantissa ? '.' : plain[whole];
+    if (whole < mantissa) {
+        plain[whole] = '.';
+    }
     char *end;
     long double value = strtold(plain, &end);
     size_t decimals = whole < mantissa ? mantissa - whole - 1 : 0;

@@ -222,7 +222,7 @@ static size_t count_beyond_inputs(const input_effect *recorded, size_t length_ti
     }
     size_t count = 0;
     EACH_DIFFERENCE(at, left, right) {
-        count += !is_input[left.data[at]] || !is_input[right.data[at]];
+        count += !is_input[byte_at(left, at)] || !is_input[byte_at(right, at)];
     }
     return count;
 }

@@ -220,7 +220,7 @@ static void mark_harmless(const delta_log *log, size_t last_order, save_verdict 
 
 save_verdict verdict_reach(save_recording *recording, sandbox_image *image,
                            const run_options *options) {
-    judge self = {.setup = {image, *options, recording}};
+    judge self = {.setup = {image, *options, .recording = recording}};
     self.setup.options.witness = NULL;
     save_verdict verdict = {.layout = recording->layout,
                             .is_unaligned = recording->is_unaligned,

@@ -31,8 +31,8 @@ typedef struct depot {
 
 static char fault[32];
 static int saves, was_loaded;
-static volatile struct { char shifts, checks; } rota;
-static volatile short counts[3];
+static volatile struct { unsigned char shifts, checks; } rota;
+static volatile unsigned short counts[3];
 static void *volatile kept;
 
 static bool has(const char *name) {
@@ -110,7 +110,7 @@ static void advance(void *instance, const void *inputs, uint64_t present) {
     depot *self = instance;
     stock *now = &self->now;
     now->tick++;
-    rota.shifts = counts[0] = (char)(now->tick % 100);
+    rota.shifts = counts[0] = (unsigned char)(now->tick % 100);
     now->crates += (present & 1 ? *(const uint8_t *)inputs : 0) + saves + self->audits +
                    *self->ledger + rota.checks + counts[2];
     use_heap(now);

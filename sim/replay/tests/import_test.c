@@ -22,10 +22,10 @@ Test(import, gives_the_same_trace_however_the_log_was_saved) {
         "SEED,9,\nframe,p1,p2\n1,1,-\n2,258,0XFFFF,\n",
         "\"tick\";\"a\";\"b\"\n\"1\";\"1\";\"-\"\n\"2\";\"02:01\";\"FF:ff\"\nseed 9\n",
         "# a match\nseed 0x9\n  0000:  0b1  -  # first\n  0001:+258 , 65535\n",
-        "sep=;\r\nSeeded "
-        "final;;\r\n\r\nseed;9,0;\r\ntick;a;b\r\n1,0;1,00;-\r\n2;258,0;-1,0\r\n;;\r\n",
-        "\"Final, take #2\",,\n2031-01-02 "
-        "10:30,,\n\"seed\",9\n1.0,\"1,0\",-,\"\"\n2.,258.0,65535,,\n",
+        ("sep=;\r\nSeeded "
+         "final;;\r\n\r\nseed;9,0;\r\ntick;a;b\r\n1,0;1,00;-\r\n2;258,0;-1,0\r\n;;\r\n"),
+        ("\"Final, take #2\",,\n2031-01-02 "
+         "10:30,,\n\"seed\",9\n1.0,\"1,0\",-,\"\"\n2.,258.0,65535,,\n"),
         ",,\n,seed,9\n,1,1,-\n,2,258,65535\n",
         "seed 9\n,tick,a,b\n0,1,1,-\n1,2,258,65535\n",
         "seed 9\ntick,a,b\n-,-,-\n1E+00,1.00e+00,-\n2E+00,2.58E+02,6.5535E+04\n",
