@@ -4,6 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    PADDING_GAP_BYTES = 256 // padding that is nearer than this shares a range
+};
+
 typedef struct walk {
     const layout_visitor *visitor;
     char path[FIELD_PATH_BYTES];
@@ -133,4 +137,15 @@ static void survey(layout *type, shape_member place, bool in_union) {
 void layout_survey(layout *type) {
     type->used_bits = must_allocate(type->root->size + 1, 1);
     survey(type, (shape_member){.type = type->root}, false);
+    for (size_t at = 0; at < type->root->size; at++) {
+        byte_range *last = type->padded.count ? &type->padded.items[type->padded.count - 1] : NULL;
+        if (type->used_bits[at] == UINT8_MAX) {
+            continue;
+        }
+        if (last && at - last->end < PADDING_GAP_BYTES) {
+            last->end = at + 1;
+        } else {
+            *ARRAY_PUSH(&type->padded) = (byte_range){at, at + 1};
+        }
+    }
 }

@@ -50,7 +50,8 @@ struct shape {
 
 typedef struct layout {
     const shape *root;
-    uint8_t *used_bits; // for each byte of the type; padding has none
+    uint8_t *used_bits;          // for each byte of the type; padding has none
+    ARRAY_OF(byte_range) padded; // all of the padding lies in these
     ARRAY_OF(size_t) pointers;
     ARRAY_OF(byte_range) untyped; // wide integers, arrays of bytes and unions: may hold pointers
 } layout;

@@ -10,6 +10,8 @@
 enum {
     MARK_SHIFT = 40,
     KIND_SHIFT = 32,
+    BLOCK_BYTES = 256,
+    POINTER_TOP_BYTE = 5,
     UNTYPED_ALIGNMENT = 4, // a save that is written field by field seldom keeps more
 };
 
@@ -70,12 +72,31 @@ static void replace(const adapter_copy *copy, uint8_t *place, bool is_typed) {
     memcpy(place, &token, sizeof token);
 }
 
+// Moves on past blocks in which no pointer begins, by steps that keep the alignment. The loop has a
+// fixed length and no branch, so that the compiler vectorizes it.
+static size_t skip_plain_blocks(const uint8_t *bytes, size_t at, size_t end) {
+    for (; at % BLOCK_BYTES < UNTYPED_ALIGNMENT && at + BLOCK_BYTES + sizeof(uint64_t) <= end;
+         at += BLOCK_BYTES) {
+        const uint8_t *top = bytes + at + POINTER_TOP_BYTE;
+        uint8_t has_any = 0;
+        for (size_t i = 0; i < BLOCK_BYTES; i++) {
+            has_any |= (uint8_t)(((top[i] & ~7) ^ SANDBOX_ADDRESS_TOP_BYTE) | top[i + 1] |
+                                 top[i + 2]) == 0;
+        }
+        if (has_any) {
+            break;
+        }
+    }
+    return at;
+}
+
 static void replace_untyped(const adapter_copy *copy, byte_buffer *save, byte_range range) {
     size_t end = range.end < save->size ? range.end : save->size;
     size_t at = range.end - range.start == sizeof(uint64_t)
                     ? range.start
                     : (range.start + UNTYPED_ALIGNMENT - 1) / UNTYPED_ALIGNMENT * UNTYPED_ALIGNMENT;
     for (; at + sizeof(uint64_t) <= end; at += UNTYPED_ALIGNMENT) {
+        at = skip_plain_blocks(save->data, at, end);
         if (sandbox_is_in_any(word_at(save->data + at))) {
             replace(copy, save->data + at, false);
         }
@@ -121,6 +142,7 @@ void pointers_hide_foreign(adapter_copy *copy, rtk_bytes save) {
     uint32_t own_slot = sandbox_get_traits(copy->box)->slot;
     bool is_first = true;
     for (size_t at = 0; at + sizeof(uint64_t) <= save.size; at++) {
+        at = skip_plain_blocks(save.data, at, save.size);
         uint64_t word = word_at(save.data + at);
         if (!sandbox_is_in_any(word) || !sandbox_is_likely_address(word)) {
             continue;

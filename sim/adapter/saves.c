@@ -31,8 +31,13 @@ static void drop_padding(uint8_t *save, const uint8_t *used_bits, size_t size) {
 
 void save_portable(const adapter_copy *copy, rtk_bytes save, byte_buffer *out) {
     byte_buffer_set(out, save);
-    if (copy->layout) {
-        drop_padding(out->data, copy->layout->used_bits, smaller(out->size, typed_bytes(copy)));
+    const layout *type = copy->layout;
+    for (size_t i = 0; type && i < type->padded.count; i++) {
+        byte_range range = type->padded.items[i];
+        if (range.start < out->size) {
+            drop_padding(out->data + range.start, type->used_bits + range.start,
+                         smaller(out->size, range.end) - range.start);
+        }
     }
     pointers_to_tokens(copy, out);
 }

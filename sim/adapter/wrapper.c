@@ -18,14 +18,17 @@ static struct {
     size_t used;
 } exchange;
 
-static uint8_t *clean_exchange(size_t size) {
+// The caller overwrites the first `filled` bytes.
+static uint8_t *clean_exchange(size_t size, size_t filled) {
     if (!exchange.bytes) {
         void *mapped =
             mmap(EXCHANGE_AT, (size_t)RTK_MAX_SAVE_BYTES + WATCHED_BYTES, PROT_READ | PROT_WRITE,
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         exchange.bytes = must_have(mapped == MAP_FAILED ? NULL : mapped);
     }
-    memset(exchange.bytes, 0, exchange.used);
+    if (exchange.used > filled) {
+        memset(exchange.bytes + filled, 0, exchange.used - filled);
+    }
     exchange.used = size;
     return exchange.bytes;
 }
@@ -122,7 +125,7 @@ static void run_save(void *argument) {
 
 // Returns the size that the game asks for.
 static size_t offer_room(adapter_copy *copy, size_t room) {
-    uint8_t *bytes = clean_exchange(room + WATCHED_BYTES);
+    uint8_t *bytes = clean_exchange(room + WATCHED_BYTES, 0);
     size_t size = call_game(copy, run_save, (callback){.buffer = bytes, .size = room}).size;
     if (size > RTK_MAX_SAVE_BYTES) {
         sandbox_fail(copy->box, "save-too-large", "`save` asks for %zu bytes, and the limit is %d",
@@ -204,9 +207,9 @@ static bool wrapped_load(void *game, const void *buffer, size_t size) {
     if (!(copy->wrapper.flags & RTK_LOCAL_SAVES)) {
         pointers_hide_foreign(copy, (rtk_bytes){buffer, size});
     }
-    uint8_t *bytes = memcpy(clean_exchange(size), buffer, size);
+    uint8_t *bytes = memcpy(clean_exchange(size, size), buffer, size);
     bool loaded = call_game(copy, run_load, (callback){.buffer = bytes, .size = size}).bits;
-    clean_exchange(0);
+    clean_exchange(0, 0);
     if (copy->tracker) {
         save_portable(copy, (rtk_bytes){buffer, size}, &copy->tracked);
     }

@@ -240,8 +240,9 @@ typedef struct sandbox_owner {
 // Whose memory this is. Takes any value, and is only arithmetic.
 sandbox_owner sandbox_owner_of(uintptr_t address);
 // Whether that gives any region at all. Quick enough to ask of every word of a save.
+#define SANDBOX_ADDRESS_TOP_BYTE 0x20 // bits 40 to 47 of such an address, less the lowest three
 static inline bool sandbox_is_in_any(uintptr_t address) {
-    return address >> 43 == 4;
+    return address >> 43 == SANDBOX_ADDRESS_TOP_BYTE >> 3;
 }
 // Whether it lies where images, stacks and the first blocks of heaps are put, for any traits.
 bool sandbox_is_likely_address(uintptr_t address);
