@@ -4,7 +4,7 @@ read_globals = { "scenario", "expect" }
 exclude_files = { "build*/" }
 
 -- Annotations declare functions without bodies, and can't be wrapped.
-files["sim/script/retick.d.lua"] = {
+files["sim/plans/script/retick.d.lua"] = {
   globals = { "scenario", "expect" },
   unused = false,
   unused_args = false,

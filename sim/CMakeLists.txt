@@ -1,24 +1,39 @@
-# The harness runs on Linux, and names its own headers from this folder: "cluster/cluster.h".
+# The harness runs on Linux. docs/architecture.md explains its layers, and .ci/layers enforces them.
 add_compile_definitions(_GNU_SOURCE)
-include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+# A header is named by its own folder, as in "cluster/cluster.h".
+include_directories(foundation execution simulation plans jobs program)
 
-add_subdirectory(sandbox)
-add_subdirectory(run)
-add_subdirectory(values)
-add_subdirectory(checks)
-add_subdirectory(adapter)
-add_subdirectory(cluster)
-add_subdirectory(replay)
-add_subdirectory(play)
-add_subdirectory(script)
-add_subdirectory(search)
-add_subdirectory(diagnose)
-add_subdirectory(cli)
-add_subdirectory(fuzz)
-add_subdirectory(matrix)
-add_subdirectory(report)
-add_subdirectory(merge)
-add_subdirectory(init)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
+
+# retick_folder_library(LIBRARY...) builds the current folder's sources as retick-FOLDER.
+function(retick_folder_library)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
+  file(GLOB sources CONFIGURE_DEPENDS *.c)
+  add_library(retick-${name} STATIC ${sources})
+  target_link_libraries(retick-${name} PUBLIC ${ARGN})
+  retick_strict(retick-${name})
+endfunction()
+
+# Lets a program load games, which link to nothing and find the whole runtime in it.
+function(retick_host_games target)
+  set_target_properties(${target} PROPERTIES
+    ENABLE_EXPORTS ON LINK_LIBRARY_OVERRIDE_retick-core WHOLE_ARCHIVE)
+endfunction()
+
+# For tests that type commands into a shell.
+set(TERMINAL ${CMAKE_CURRENT_SOURCE_DIR}/program/cli/tests/terminal.c)
+
+foreach(folder
+    foundation/base foundation/model foundation/debuginfo foundation/values
+    execution/sandbox execution/game
+    simulation/savediff simulation/checks simulation/cluster
+    plans/replay plans/script plans/generate
+    jobs/diagnose jobs/shrink jobs/fuzz jobs/play jobs/matrix jobs/report
+    program)
+  add_subdirectory(${folder})
+endforeach()
 if(RETICK_SAMPLES OR RETICK_TESTS)
-  add_subdirectory(bench)
+  add_subdirectory(jobs/bench)
 endif()

@@ -14,8 +14,8 @@ done
 
 # Each is a Criterion program, by its path in the build folder.
 UNIT_TESTS=(
-    core/tests/trace-tests sim/replay/tests/authority/traced-authority-tests core/tests/core-tests
-    sim/replay/tests/replay-tests
+    core/tests/trace-tests sim/plans/replay/tests/authority/traced-authority-tests core/tests/core-tests
+    sim/plans/replay/tests/replay-tests
 )
 
 # detectors [RULE]: one a line. The harness comes first, as it is what users rely on, and then the

@@ -1,8 +1,9 @@
 // The parsers of text that people type. The first byte picks one. What parses must come to the same
 // when it is written out and parsed again, and what doesn't must get a message.
+#include "base/files.h"
 #include "support/target.h"
 
-#include "adapter/mask.h"
+#include "game/mask.h"
 #include "replay/input_log.h"
 #include "replay/saved_run.h"
 

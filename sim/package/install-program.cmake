@@ -1,4 +1,4 @@
-# Installs the program and the files that it looks for, as sim/run/own_files.c expects them.
+# Installs the program and the files that it looks for, as sim/foundation/base/own_files.c expects them.
 install(TARGETS retick EXPORT retick)
 
 # The games on Chipmunk2D are left out, or every user would need that library.
@@ -11,7 +11,7 @@ endforeach()
 # What retick matrix compiles for other targets.
 set(no_build_files PATTERN tests EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
 install(DIRECTORY core DESTINATION ${data_folder}/source ${no_build_files})
-install(DIRECTORY sim/matrix/replayer DESTINATION ${data_folder}/source/sim/matrix
+install(DIRECTORY sim/jobs/matrix/replayer DESTINATION ${data_folder}/source/sim/jobs/matrix
   ${no_build_files})
 
 # The manual links to the samples and to core/.

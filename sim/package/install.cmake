@@ -11,7 +11,7 @@ endif()
 target_include_directories(retick-headers INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>)
 
-set(annotations_source ${PROJECT_SOURCE_DIR}/sim/script/retick.d.lua)
+set(annotations_source ${PROJECT_SOURCE_DIR}/sim/plans/script/retick.d.lua)
 if(TARGET retick)
   add_executable(retick::retick ALIAS retick)
   set_target_properties(retick PROPERTIES RETICK_ANNOTATIONS ${annotations_source})

@@ -25,7 +25,7 @@ needs_only_libc "a build/Release/host"
 "a build/Release/tools"
 finds_planted_desync "a build" -C Release
 retick fuzz "a build/games/Release/covered.so" --runs 3 -j 1 --json | jq -e '.edges_covered > 0'
-cmp "a build/retick-lua/retick.d.lua" "$source_folder/sim/script/retick.d.lua"
+cmp "a build/retick-lua/retick.d.lua" "$source_folder/sim/plans/script/retick.d.lua"
 exits 0 ctest --test-dir "a build" -C Release -N -L quick
 printed ": again/scenarios/count/counts Total Tests: 2"
 

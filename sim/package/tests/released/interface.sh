@@ -38,7 +38,7 @@ c_interface() {
 lua_interface() {
     awk '/^---@class/ { class = $2; sub(/:$/, "", class) }
          /^---@field/ { sub(/\?$/, "", $2); print "lua", class "." $2 }
-         /^function/ { sub(/\(.*/, "", $2); print "lua", $2 }' "$source/sim/script/retick.d.lua"
+         /^function/ { sub(/\(.*/, "", $2); print "lua", $2 }' "$source/sim/plans/script/retick.d.lua"
 }
 
 command_line() {

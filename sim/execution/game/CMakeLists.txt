@@ -1,0 +1,5 @@
+retick_folder_library(retick-model retick-sandbox retick-values)
+
+if(RETICK_TESTS)
+  add_subdirectory(tests)
+endif()

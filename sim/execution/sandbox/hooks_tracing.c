@@ -1,0 +1,102 @@
+// Tells a fuzzer what a game compares.
+#include "hooks.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum {
+    MOST_SOUGHT_BYTES = 64
+};
+
+static const sandbox_tracer *tracer;
+
+void sandbox_trace(const sandbox_tracer *wanted) {
+    tracer = wanted;
+}
+
+void tracing_farewell(sandbox *box) {
+    if (tracer) {
+        tracer->destroying(box);
+    }
+}
+
+#define PLACE(box) ((uintptr_t)__builtin_return_address(0) - (box)->base)
+
+#define COMPARISON_HOOK(name, type, left_is_constant)                                              \
+    static void name(type left, type right) {                                                      \
+        const sandbox *box = calling_box();                                                        \
+        tracer->compared(box->environment.slot, PLACE(box), (uint64_t)left, (uint64_t)right,       \
+                         left_is_constant);                                                        \
+    }
+
+// Taken as signed, so that -1 is next to 0.
+COMPARISON_HOOK(compare_1, int8_t, false)
+COMPARISON_HOOK(compare_2, int16_t, false)
+COMPARISON_HOOK(compare_4, int32_t, false)
+COMPARISON_HOOK(compare_8, int64_t, false)
+COMPARISON_HOOK(compare_constant_1, int8_t, true)
+COMPARISON_HOOK(compare_constant_2, int16_t, true)
+COMPARISON_HOOK(compare_constant_4, int32_t, true)
+COMPARISON_HOOK(compare_constant_8, int64_t, true)
+
+static void hook_switch(uint64_t value, const uint64_t *cases) {
+    const sandbox *box = calling_box();
+    tracer->switched(box->environment.slot, PLACE(box), value, cases);
+}
+
+static void note_texts(const char *left, const char *right, size_t most_bytes) {
+    const char *const both[] = {left, right};
+    most_bytes = most_bytes < MOST_SOUGHT_BYTES ? most_bytes : MOST_SOUGHT_BYTES;
+    for (size_t i = 0; i < 2; i++) {
+        const sandbox *box = calling_box();
+        if ((uintptr_t)both[i] - box->base < box->image->span) {
+            tracer->sought(both[i], strnlen(both[i], most_bytes));
+        }
+    }
+}
+
+static int hook_strcmp(const char *left, const char *right) {
+    note_texts(left, right, SIZE_MAX);
+    return strcmp(left, right);
+}
+
+static int hook_strcasecmp(const char *left, const char *right) {
+    note_texts(left, right, SIZE_MAX);
+    return strcasecmp(left, right);
+}
+
+static int hook_strncmp(const char *left, const char *right, size_t size) {
+    note_texts(left, right, size);
+    return strncmp(left, right, size);
+}
+
+static int hook_memcmp(const void *left, const void *right, size_t size) {
+    note_texts(left, right, size);
+    return memcmp(left, right, size);
+}
+
+static char *hook_strstr(const char *text, const char *part) {
+    note_texts(text, part, SIZE_MAX);
+    return strstr(text, part);
+}
+
+const hook *tracing_hooks(void) {
+    static const hook hooks[] = {
+        HOOK("__sanitizer_cov_trace_cmp1", compare_1),
+        HOOK("__sanitizer_cov_trace_cmp2", compare_2),
+        HOOK("__sanitizer_cov_trace_cmp4", compare_4),
+        HOOK("__sanitizer_cov_trace_cmp8", compare_8),
+        HOOK("__sanitizer_cov_trace_const_cmp1", compare_constant_1),
+        HOOK("__sanitizer_cov_trace_const_cmp2", compare_constant_2),
+        HOOK("__sanitizer_cov_trace_const_cmp4", compare_constant_4),
+        HOOK("__sanitizer_cov_trace_const_cmp8", compare_constant_8),
+        HOOK("__sanitizer_cov_trace_switch", hook_switch),
+        HOOK("strcmp", hook_strcmp),
+        HOOK("strcasecmp", hook_strcasecmp),
+        HOOK("strncmp", hook_strncmp),
+        HOOK("memcmp", hook_memcmp),
+        HOOK("strstr", hook_strstr),
+        {0},
+    };
+    return tracer ? hooks : &hooks[sizeof hooks / sizeof *hooks - 1];
+}

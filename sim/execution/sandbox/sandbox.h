@@ -1,0 +1,327 @@
+// Runs a shared object as many virtual machines in one process, each with a world of its own.
+//
+// An image is a game, read and linked once. Load it before forking workers: they inherit it.
+// A sandbox is one private copy of the image, with its own globals, heap, stack, clock, random
+// numbers and floating-point mode. All of the game's code must run inside sandbox_call. Use this
+// interface from one thread.
+#ifndef RETICK_SANDBOX_SANDBOX_H
+#define RETICK_SANDBOX_SANDBOX_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct sandbox_image sandbox_image;
+typedef struct sandbox sandbox;
+
+enum {
+    SANDBOX_SLOTS = 256,
+    SANDBOX_OUTPUT_BYTES = 16384,
+    SANDBOX_FRAMES = 32,
+    SANDBOX_REFUSAL_BYTES = 1024,
+};
+
+// Call first in main. Starts the program again without address randomization, unless that is off
+// already or the system refuses. Machines' own addresses repeat either way; this also pins those
+// of the C library, which a faulty game can find in a function pointer or an unset variable.
+void sandbox_pin_host_addresses(char **argv);
+
+// ---- Images ----
+
+// Reads the game and the libraries it links, and runs none of their code. Symbols that they leave
+// undefined come from the C library and this program's exports. On failure returns NULL and sets
+// *error, which the caller frees.
+sandbox_image *sandbox_image_load(const char *path, char **error);
+// Destroy its sandboxes first. NULL is allowed.
+void sandbox_image_free(sandbox_image *image);
+// Sentences on what the game uses that stays shared or out of reach. NULL past the last.
+const char *sandbox_image_hazard(const sandbox_image *image, size_t index);
+// Those, and then one on debug information that can't be read.
+const char *sandbox_image_warning(const sandbox_image *image, size_t index);
+// Whether the game or one of its own libraries imports this symbol.
+bool sandbox_image_imports(const sandbox_image *image, const char *symbol);
+// Whether the game or one of its own libraries holds this text as a string constant.
+bool sandbox_image_has_constant(const sandbox_image *image, const char *text);
+// The path of the game (index 0) and of each library that is copied with it. NULL past the last.
+const char *sandbox_image_file(const sandbox_image *image, size_t index);
+// The timeout that its sandboxes start with, which covers their constructors too.
+void sandbox_image_set_timeout(sandbox_image *image, uint64_t timeout_us);
+
+// ---- Machines ----
+
+typedef enum sandbox_heap_order {
+    SANDBOX_HEAP_ASCENDING,
+    SANDBOX_HEAP_DESCENDING,
+    SANDBOX_HEAP_SHUFFLED,
+} sandbox_heap_order;
+
+// The control bits of the SSE and x87 units: rounding, flush-to-zero, precision and masks.
+typedef struct sandbox_float_mode {
+    uint32_t mxcsr;
+    uint16_t x87;
+} sandbox_float_mode;
+
+// All that sets one machine apart. No field affects another's job, so each can be varied alone.
+typedef struct sandbox_environment {
+    uint32_t slot;         // which address range, below SANDBOX_SLOTS; one live sandbox in each
+    uint64_t address_seed; // where the image, heap and stack lie in that range; the shuffle
+    sandbox_heap_order heap_order;
+    uint8_t heap_fill;  // what malloc's memory holds
+    uint8_t stack_fill; // what unset local variables hold
+    uint64_t clock_offset_us;
+    uint32_t clock_step_ns; // each reading moves the clock on, so that a busy wait ends
+    uint64_t random_seed;   // getrandom and random_device; rand and drand48 until seeded
+    uint32_t identity;      // process id, host name, user name
+    sandbox_float_mode float_mode;
+    size_t heap_limit_bytes; // for the game, and again for sandbox_alloc; at most 4 GiB
+} sandbox_environment;
+
+// The traits of a run's machine number `index`, which is also its slot. Machine 0 has zero fills
+// and an ascending heap, machine 1 other fills and a descending heap, so any run has both. The
+// float mode is the standard one for all.
+sandbox_environment sandbox_environment_from_seed(uint64_t seed, uint32_t index);
+
+// Maps a fresh copy and runs its constructors. If they fail the sandbox is still returned, and
+// sandbox_last_fault and every call give their fault. Returns NULL and sets *error, which the
+// caller frees, if the traits are invalid, the slot is taken or the system refuses the memory.
+sandbox *sandbox_create(sandbox_image *image, const sandbox_environment *environment, char **error);
+// Like pulling the plug: no destructor runs, and all the machine's memory goes, that of
+// sandbox_alloc too. Not while one of its calls is running. NULL is allowed.
+void sandbox_destroy(sandbox *box);
+const sandbox_environment *sandbox_get_environment(const sandbox *box);
+// Whether the game has started a thread, after which the run may not repeat.
+bool sandbox_has_threads(const sandbox *box);
+
+// The address in this copy of an exported variable or function, or NULL.
+void *sandbox_symbol(const sandbox *box, const char *name);
+typedef void (*sandbox_any_function)(void);
+sandbox_any_function sandbox_function(const sandbox *box, const char *name);
+
+// ---- Calls and faults ----
+
+typedef enum sandbox_fault_kind {
+    SANDBOX_FAULT_SIGNAL,
+    SANDBOX_FAULT_STACK_OVERFLOW,
+    SANDBOX_FAULT_FOREIGN_POINTER, // used or freed the memory of another machine
+    SANDBOX_FAULT_HEAP,            // a bad free, an overrun block, or a sanitizer's report
+    SANDBOX_FAULT_ABORT,
+    SANDBOX_FAULT_ASSERT,
+    SANDBOX_FAULT_EXCEPTION,
+    SANDBOX_FAULT_EXIT,
+    SANDBOX_FAULT_HANG,
+    SANDBOX_FAULT_CONTRACT, // from sandbox_fail
+} sandbox_fault_kind;
+
+typedef struct sandbox_frame {
+    char function[200]; // empty if unknown
+    char file[256];     // empty without debug info
+    int line;
+    char module[64]; // the library's file name
+    uint64_t offset; // the address in that file
+} sandbox_frame;
+
+typedef struct sandbox_fault {
+    sandbox_fault_kind kind;
+    int code;          // the signal's number or the exit status
+    uintptr_t address; // the memory at fault, if any
+    char message[512];
+    // For the finding's id, which must not depend on the message's words.
+    const char *sort;  // a fixed name that is finer than the kind, such as "null-read"; or NULL
+    char subject[256]; // an assertion's condition, or an exception's type and text
+    size_t frame_count;
+    sandbox_frame frames[SANDBOX_FRAMES]; // of the game and its libraries, innermost first
+    // From sandbox_describe_refusal, if the heap refused a request just before. Otherwise empty.
+    char refusal[SANDBOX_REFUSAL_BYTES];
+} sandbox_fault;
+
+// Runs function(argument) on the machine's freshly filled stack, with its traits in force.
+// Returns NULL, or the fault that cut the call short, which the sandbox owns. A machine that has
+// faulted runs nothing more and returns the same fault.
+//
+// Calls nest. A call into the machine that is already running starts at a stack address that
+// doesn't depend on the caller, with clean registers, so wrap each callback of a game in one. A
+// fault in it ends the enclosing calls of that machine too: the outermost one returns the fault.
+const sandbox_fault *sandbox_call(sandbox *box, void (*function)(void *), void *argument);
+// The same, for a game whose callbacks each get a call of their own. From the first on, the
+// machine's other calls count as the harness's own work, and have no timeout.
+const sandbox_fault *sandbox_call_game(sandbox *box, void (*function)(void *), void *argument);
+const sandbox_fault *sandbox_last_fault(const sandbox *box);
+// Faults a machine whose game broke a promise, for which `sort` is a literal that never changes.
+// Within one of its calls, this doesn't return.
+__attribute__((format(printf, 3, 4))) void sandbox_fail(sandbox *box, const char *sort,
+                                                        const char *format, ...);
+// The machine whose call is running, or NULL.
+sandbox *sandbox_current(void);
+// Inside a call, fills the unused stack again: for a hook that runs just before the game's code.
+void sandbox_refill_stack(void);
+// The longest a call may compute or be blocked, not counting calls nested in it or time spent
+// waiting for a processor. 0, the default, is no limit. It is kept by a timer's signal, so a
+// system call made during a call, or just after one, may fail with EINTR.
+void sandbox_set_timeout(sandbox *box, uint64_t timeout_us);
+// Calls back, for all machines, as control passes to code that the timeout covers and back.
+void sandbox_watch_calls(void (*watcher)(bool is_in_game));
+// The backtrace as lines of "  at function (file:line)", and then the fault's refusal, if it has
+// one. The caller frees it.
+char *sandbox_format_backtrace(const sandbox_fault *fault);
+
+// The last SANDBOX_OUTPUT_BYTES that the game printed, valid until the next call. It may hold
+// any bytes but zero. dropped_bytes, if not NULL, gets how much came before.
+const char *sandbox_output(sandbox *box, uint64_t *dropped_bytes);
+// Adds to that, as if the game had printed it.
+void sandbox_print_line(sandbox *box, const char *text);
+
+// ---- Time, chance and floating point ----
+
+// Sets virtual time. The game's clocks read this plus the machine's offset.
+void sandbox_set_time(sandbox *box, uint64_t now_us);
+// Restarts all the machine's random sources, as if it had been created with this random_seed.
+void sandbox_reseed(sandbox *box, uint64_t random_seed);
+
+// The mode that the game left behind. It lasts from call to call, and never reaches the caller.
+sandbox_float_mode sandbox_get_float_mode(const sandbox *box);
+void sandbox_set_float_mode(sandbox *box, sandbox_float_mode mode);
+// How the mode differs from that of the traits, such as "flush-to-zero is on", or NULL.
+const char *sandbox_float_mode_change(const sandbox *box);
+
+typedef enum sandbox_source {
+    SANDBOX_SOURCE_CLOCK,
+    SANDBOX_SOURCE_RANDOM,
+    SANDBOX_SOURCE_IDENTITY, // process id, host name, environment
+    SANDBOX_SOURCE_COUNT,
+} sandbox_source;
+
+typedef struct sandbox_usage {
+    uint64_t count;
+    const char *function; // the latest, such as "rand"; NULL if none
+    const void *caller;   // where that was called from, for sandbox_locate
+} sandbox_usage;
+
+sandbox_usage sandbox_get_usage(const sandbox *box, sandbox_source source);
+// Calls back before each use gets its value, so setting the time or the seed there decides it.
+typedef void sandbox_usage_watcher(void *context, sandbox_source source, const sandbox_usage *use);
+void sandbox_watch_usage(sandbox *box, sandbox_usage_watcher *watcher, void *context);
+
+// ---- Memory ----
+
+// Memory for host code, at repeatable addresses in the machine's range, aligned to 16 bytes or
+// to `alignment` if that is a larger power of two. It is kept apart from the game's heap, whose
+// addresses thus don't depend on the netcode. Works in and out of calls. NULL past the limit.
+void *sandbox_alloc(sandbox *box, size_t size, size_t alignment);
+void sandbox_free(sandbox *box, void *memory);
+// Lets sandbox_alloc fill all of its region, which is 8 GiB under the default traits. The game's
+// own heap keeps its limit.
+void sandbox_lift_alloc_limit(sandbox *box);
+// The bytes that the game has allocated and not freed.
+size_t sandbox_heap_bytes(const sandbox *box);
+// How the text of sandbox_describe_refusal begins.
+#define SANDBOX_OUT_OF_HEAP "The game ran out of heap memory"
+#define SANDBOX_REQUEST_TOO_LARGE "The game asked for more heap memory than there is"
+// Writes a line or two on the first request that the game's heap was too full for, or else the
+// latest that was too large: its size and place, what was in use, and where most of that was
+// allocated. False if no request was refused. It reads debug information, so not in a call.
+bool sandbox_describe_refusal(const sandbox *box, char *text, size_t capacity);
+// The size of a live block that the game has allocated, or 0 for any other address. In a call only.
+size_t sandbox_block_bytes(const sandbox *box, const void *memory);
+
+typedef enum sandbox_region {
+    SANDBOX_REGION_NONE, // no machine's
+    SANDBOX_REGION_IMAGE,
+    SANDBOX_REGION_HEAP,
+    SANDBOX_REGION_STACK,
+} sandbox_region;
+
+typedef struct sandbox_owner {
+    sandbox_region region;
+    uint32_t slot;
+    sandbox *box;    // NULL if no machine lives in that slot now
+    uint64_t offset; // in a live image, the same on all machines for the same thing
+} sandbox_owner;
+
+// Whose memory this is. Takes any value, and is only arithmetic.
+sandbox_owner sandbox_owner_of(uintptr_t address);
+// Whether that gives any region at all. Quick enough to ask of every word of a save.
+#define SANDBOX_ADDRESS_TOP_BYTE 0x20 // bits 40 to 47 of such an address, less the lowest three
+static inline bool sandbox_is_in_any(uintptr_t address) {
+    return address >> 43 == SANDBOX_ADDRESS_TOP_BYTE >> 3;
+}
+// Whether it lies where images, stacks and the first blocks of heaps are put, for any traits.
+bool sandbox_is_likely_address(uintptr_t address);
+
+typedef struct sandbox_span {
+    uintptr_t start;
+    size_t size;
+} sandbox_span;
+
+// Where a machine with these traits has its code and globals, whether or not there is one.
+sandbox_span sandbox_image_span(const sandbox_image *image, const sandbox_environment *environment);
+// Writes "ships+16", "heap of machine 2" or, for no machine's memory, the number.
+void sandbox_describe_address(uintptr_t address, char *text, size_t capacity);
+// The function and line of a return address in a live machine's code. False if it is none.
+bool sandbox_locate(const void *return_address, sandbox_frame *frame);
+
+// Makes the machine's image, heap and stack inaccessible except during its own calls, so that
+// another machine's use of them is a SANDBOX_FAULT_FOREIGN_POINTER. Host code can't touch them
+// outside those calls either, and each call then costs some system calls. What sandbox_alloc gave
+// stays open.
+void sandbox_set_hidden(sandbox *box, bool hidden);
+
+// ---- Globals ----
+
+// A snapshot holds the globals and thread-locals of the game and its libraries, but not those of
+// the C++ runtime, nor the heap that they point to. It has this many bytes.
+size_t sandbox_globals_size(const sandbox *box);
+uint64_t sandbox_hash_globals(const sandbox *box);
+void sandbox_save_globals(const sandbox *box, void *snapshot);
+void sandbox_restore_globals(sandbox *box, const void *snapshot);
+
+// The strings belong to the image.
+typedef struct sandbox_variable {
+    const char *name; // without symbols, the section's, such as ".bss"
+    const char *module;
+    const char *file; // NULL without debug info
+    int line;
+    bool is_thread_local;
+    size_t offset, size;     // its place in a snapshot
+    size_t first_difference; // from the variable's start
+    char member[96];         // the one that holds that byte, such as ".ships[2].x"; or ""
+} sandbox_variable;
+
+// Lists the variables that differ between two snapshots. Returns how many do, and writes the
+// first `capacity` of them.
+size_t sandbox_diff_globals(const sandbox *box, const void *before, const void *after,
+                            sandbox_variable *changed, size_t capacity);
+// Restores one variable alone, to show by experiment that it is the one that matters.
+void sandbox_restore_variable(sandbox *box, const void *snapshot, const sandbox_variable *variable);
+// These take the variable's own bytes, with no snapshot around them. Only its offset and size
+// count.
+void sandbox_read_variable(const sandbox *box, const sandbox_variable *variable, void *value);
+void sandbox_write_variable(sandbox *box, const sandbox_variable *variable, const void *value);
+// For a block of the heap: sets the name, place and member at `offset` of the game's struct of that
+// size. False if the game has no such struct, or several.
+bool sandbox_name_member(const sandbox *box, size_t size, size_t offset, sandbox_variable *named);
+
+// ---- Coverage ----
+
+// How many counters a game built with -fsanitize=fuzzer-no-link has, or 0. The copies don't
+// register with libFuzzer, which can't forget a module: gather them into its extra counters.
+size_t sandbox_coverage_size(const sandbox_image *image);
+// Adds the machine's counters to counters[i % count], saturating, and zeroes them.
+void sandbox_take_coverage(sandbox *box, uint8_t *counters, size_t count);
+
+// What a fuzzer hears from all machines. None of these may be NULL. All but the last are called on
+// the game's stack, perhaps in one of its threads.
+typedef struct sandbox_tracer {
+    // A game with coverage has compared two integers. `place` is the same on all machines.
+    void (*compared)(uint32_t slot, uint64_t place, uint64_t left, uint64_t right,
+                     bool left_is_constant);
+    // It has switched on a value. cases[0] is how many follow from cases[2] on.
+    void (*switched)(uint32_t slot, uint64_t place, uint64_t value, const uint64_t *cases);
+    // Any game has compared some text with this, which lies in its image and has no closing zero.
+    void (*sought)(const char *text, size_t size);
+    void (*destroying)(sandbox *box);
+} sandbox_tracer;
+
+// Lasts for the rest of the process. Images that were loaded before report no comparisons.
+void sandbox_trace(const sandbox_tracer *wanted);
+
+#endif

@@ -1,0 +1,15 @@
+include(GNUInstallDirs)
+file(RELATIVE_PATH to_prefix /prefix/${CMAKE_INSTALL_BINDIR} /prefix)
+foreach(folder BINDIR LIBDIR INCLUDEDIR DATADIR)
+  if(IS_ABSOLUTE "${CMAKE_INSTALL_BINDIR}")
+    set(from_program_${folder} "${CMAKE_INSTALL_FULL_${folder}}")
+  else()
+    cmake_path(APPEND to_prefix "${CMAKE_INSTALL_${folder}}" OUTPUT_VARIABLE from_program_${folder})
+  endif()
+endforeach()
+configure_file(layout.h.in base/layout.h @ONLY ESCAPE_QUOTES)
+
+retick_folder_library(retick-core retick-netsim retick-reports PkgConfig::XXHASH)
+target_include_directories(retick-base PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+retick_add_tests(base SOURCES tests/pool_test.c LIBRARIES retick-base)

@@ -1,0 +1,15 @@
+// Finds the scenario files or traces under the paths that a user names.
+#ifndef RETICK_BASE_DISCOVER_H
+#define RETICK_BASE_DISCOVER_H
+
+#include "base/memory.h"
+
+// It owns the text.
+typedef ARRAY_OF(char *) file_list;
+
+// Appends each file once: a named file as it is, and a folder's files with this suffix in byte
+// order, leaving out names that start with "_" or ".". Returns NULL, or an error for the caller to
+// free.
+char *discover_files(const text_list *paths, const char *suffix, file_list *files);
+
+#endif

@@ -1,0 +1,60 @@
+// Runs numbered jobs in parallel, each in a forked process of its own, so that none can affect
+// another or bring the program down.
+#ifndef RETICK_BASE_POOL_H
+#define RETICK_BASE_POOL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+enum {
+    JOB_OUTPUT_BYTES = 16384,
+    // No job starts this far ahead of the oldest unfinished one, which bounds the results held.
+    POOL_WINDOW_JOBS = 2048,
+};
+
+typedef enum job_end {
+    JOB_RETURNED,
+    JOB_DIED,    // by a crash or by exit()
+    JOB_STALLED, // killed for want of a heartbeat, in a call into the game
+    JOB_LOST,    // it died or stalled for a reason outside the game's code
+} job_end;
+
+// The pool owns all this, and lends it for the length of a callback.
+typedef struct job_result {
+    uint64_t job;
+    job_end end;
+    char *reason; // unless it returned: "was killed by SIGSEGV (Segmentation fault)"
+    char *error;  // if it was lost: a whole sentence on what happened
+    char *reply;  // if it returned: what it wrote to its reply stream
+    size_t reply_size;
+    char *output; // the last JOB_OUTPUT_BYTES of its standard output and error
+    uint64_t wall_time_us;
+} job_result;
+
+typedef struct pool_desc {
+    uint64_t job_count;
+    size_t workers;            // at least 1
+    uint64_t silence_limit_us; // between heartbeats, as base/silence.h counts; 0 for no limit
+    void *context;
+    // Called in the worker, which has a copy of the caller's memory but none of its open files.
+    void (*work)(void *context, uint64_t job, FILE *reply);
+    // Optional. Called as soon as a job ends: the place to save it. False stops the pool.
+    bool (*finished)(void *context, const job_result *result);
+    // Called later for the same jobs, by rising number: the place to print.
+    void (*in_order)(void *context, const job_result *result);
+    // Optional. Called some twenty times a second while jobs run. It may take its time, and run a
+    // pool of its own. False stops the pool.
+    bool (*meanwhile)(void *context);
+} pool_desc;
+
+typedef struct pool_end {
+    int signal;  // SIGINT, SIGTERM or SIGHUP if one stopped the pool; the caller should raise it
+    char *error; // if no worker could be started; the caller frees it
+} pool_end;
+
+// However it ends, every job that finished has reached both callbacks and no worker is left.
+// Workers also die if the calling process is killed.
+pool_end pool_run(const pool_desc *desc);
+
+#endif

@@ -1,0 +1,18 @@
+// Commands for people to paste into a shell.
+#ifndef RETICK_BASE_SHELL_H
+#define RETICK_BASE_SHELL_H
+
+#include "base/memory.h"
+
+// All zero is empty.
+typedef ARRAY_OF(char *) shell_command;
+
+__attribute__((format(printf, 2, 3))) void shell_add(shell_command *words, const char *format, ...);
+// Takes over `value`.
+void shell_add_option(shell_command *words, const char *option, char *value);
+// Empties `words` into one line of printable text, which the caller frees.
+char *shell_finish(shell_command *words);
+// The line that replays a trace, which the caller frees.
+char *shell_replay(const char *program, const char *trace);
+
+#endif

@@ -1,0 +1,3 @@
+retick_folder_library(retick-base)
+
+retick_add_tests(model SOURCES tests/identity_test.c tests/reply_test.c LIBRARIES retick-model)

@@ -1,0 +1,55 @@
+// What one run is given, and how it finds its game.
+#ifndef RETICK_MODEL_OPTIONS_H
+#define RETICK_MODEL_OPTIONS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// One --set KEY=VALUE.
+typedef struct game_setting {
+    const char *key;
+    const char *value;
+} game_setting;
+
+// All text is borrowed for the length of the run.
+typedef struct run_options {
+    uint64_t seed;                // at most INT64_MAX, so that Lua, JSON and SQLite hold it exactly
+    const char *game;             // replaces the scenario's own game; or NULL
+    const game_setting *settings; // no key twice; they win over the scenario's own
+    size_t setting_count;
+    uint64_t timeout_us;   // for one call into the game
+    const char *pcap_path; // or NULL
+    const char *out_dir;   // exists
+    // A run that has a name saves a trace in out_dir/traces if it fails or, with `record`, always.
+    const char *name;
+    const char *scenario_file; // the script that has the scenario of that name; or NULL
+    bool record;
+
+    // All but the ignored fields is for games with an adapter.
+    uint32_t players;           // places in the match; 0 for as many as the game allows
+    const char *const *ignored; // what comparisons leave out: see game/mask.h
+    size_t ignored_count;
+    struct save_recorder *recorder; // is shown each machine's saves: see savediff/save_recorder.h
+    // While the recorder records: which callbacks change each byte. See game/save_tracker.h.
+    struct byte_buffer *save_changers;
+    // Gets the plan of a run with a witness, which goes on past a difference to where that affects
+    // play. A later run's trace holds this plan in place of its own.
+    struct plan *recorded_plan;
+} run_options;
+
+// Finds the shared object for a game. Text with a slash or ending in ".so" is a path, which is
+// relative to the folder of the file `named_in`, or to the working folder if that is NULL. Other
+// text is a name: NAME.so in a folder of $RETICK_GAME_PATH, in build/games, or of the bundled
+// games. Returns an absolute path, or NULL with *error set. The caller frees either.
+char *game_resolve(const char *game, const char *named_in, char **error);
+
+// The game's name or its file's, without the folder and ".so". The caller frees it.
+char *game_short_name(const char *game);
+
+// As game_resolve, for the game that a run of a scenario uses: options->game if set, else the
+// scenario's own, which may be NULL.
+char *game_resolve_for_run(const run_options *options, const char *scenario_game,
+                           const char *scenario_file, char **error);
+
+#endif

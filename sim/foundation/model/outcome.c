@@ -1,0 +1,81 @@
+// Builds up and frees the result of one run.
+#include "model/outcome.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *finding_kind_name(finding_kind kind) {
+    static const char *const names[FINDING_KIND_COUNT] = {
+        [FINDING_DESYNC] = "desync",
+        [FINDING_CRASH] = "crash",
+        [FINDING_HANG] = "hang",
+        [FINDING_INVARIANT] = "invariant",
+        [FINDING_EXPECTATION] = "expectation",
+    };
+    return names[kind];
+}
+
+void outcome_add_finding(outcome *result, const finding *found) {
+    finding copy = *found;
+#define X(name) copy.name = must_copy(found->name);
+    FINDING_TEXTS(X)
+#undef X
+    *ARRAY_PUSH(&result->findings) = copy;
+}
+
+void outcome_warn(outcome *result, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = must_vformat(format, arguments);
+    va_end(arguments);
+    for (size_t i = 0; i < result->warnings.count; i++) {
+        if (strcmp(result->warnings.items[i], text) == 0) {
+            free(text);
+            return;
+        }
+    }
+    *ARRAY_PUSH(&result->warnings) = text;
+}
+
+static reach_count *find_reached(const outcome *result, const char *name) {
+    for (size_t i = 0; i < result->reached.count; i++) {
+        if (strcmp(result->reached.items[i].name, name) == 0) {
+            return &result->reached.items[i];
+        }
+    }
+    return NULL;
+}
+
+void outcome_reach(outcome *result, const char *name, uint64_t count) {
+    reach_count *state = find_reached(result, name);
+    if (!state) {
+        state = ARRAY_PUSH(&result->reached);
+        state->name = must_copy(name);
+    }
+    state->count += count;
+}
+
+uint64_t outcome_reach_count(const outcome *result, const char *name) {
+    const reach_count *state = find_reached(result, name);
+    return state ? state->count : 0;
+}
+
+void outcome_clear(outcome *result) {
+    for (size_t i = 0; i < result->findings.count; i++) {
+#define X(name) free((char *)result->findings.items[i].name);
+        FINDING_TEXTS(X)
+#undef X
+    }
+    for (size_t i = 0; i < result->warnings.count; i++) {
+        free(result->warnings.items[i]);
+    }
+    for (size_t i = 0; i < result->reached.count; i++) {
+        free(result->reached.items[i].name);
+    }
+    free(result->findings.items);
+    free(result->warnings.items);
+    free(result->reached.items);
+    free(result->trace);
+    free(result->output);
+    *result = (outcome){0};
+}

@@ -1,0 +1,68 @@
+// Walks a value's field table to compute its digest.
+#include "values/value_digest.h"
+
+#include <math.h>
+#include <string.h>
+
+uint64_t digest_entity(uint64_t digest, rtk_entity entity) {
+    return digest_bytes(digest, &entity, sizeof entity);
+}
+
+static uint64_t digest_floats(uint64_t digest, const uint8_t *bytes, size_t size) {
+    for (size_t at = 0; at < size; at += sizeof(float)) {
+        float value;
+        memcpy(&value, bytes + at, sizeof value);
+        digest = digest_bytes(digest, &value, isnan(value) ? 0 : sizeof value);
+    }
+    return digest;
+}
+
+static uint64_t digest_item(uint64_t digest, const rtk_field *field, const rtk_items *items,
+                            const uint8_t *item) {
+    double real;
+    switch (items->kind) {
+    case RTK_KIND_STRUCT: return digest_value(digest, field->type, item);
+    case RTK_KIND_TEXT: return digest_bytes(digest, item, strnlen((const char *)item, items->size));
+    case RTK_KIND_OPAQUE: return digest;
+    case RTK_KIND_FLOAT:
+    case RTK_KIND_VEC2:
+    case RTK_KIND_VEC3:
+    case RTK_KIND_VEC4:
+    case RTK_KIND_QUAT: return digest_floats(digest, item, items->size);
+    case RTK_KIND_DOUBLE:
+        memcpy(&real, item, sizeof real);
+        return digest_bytes(digest, item, isnan(real) ? 0 : sizeof real);
+    default: return digest_bytes(digest, item, items->size);
+    }
+}
+
+static uint64_t digest_field(uint64_t digest, const rtk_field *field, const uint8_t *bytes) {
+    uint64_t count = field->capacity;
+    if (field->form != RTK_FORM_SINGLE && field->form != RTK_FORM_ARRAY) {
+        uint32_t extent[2] = {0, 1}; // a count, or a grid's width and height
+        memcpy(extent, bytes, field->form == RTK_FORM_GRID ? sizeof extent : sizeof extent[0]);
+        digest = digest_bytes(digest, extent, sizeof extent);
+        uint64_t used = (uint64_t)extent[0] * extent[1];
+        count = used < count ? used : count;
+    }
+    for (uint64_t i = 0; i < count; i++) {
+        if (field->form == RTK_FORM_MAP) {
+            digest = digest_item(digest, field, &field->keys,
+                                 bytes + field->keys.offset + i * field->keys.size);
+        }
+        digest = digest_item(digest, field, &field->values,
+                             bytes + field->values.offset + i * field->values.size);
+    }
+    return digest;
+}
+
+uint64_t digest_value(uint64_t digest, const rtk_type *type, const void *value) {
+    if (!type || !type->fields || !value) {
+        return digest;
+    }
+    for (const rtk_field *field = type->fields(type); field->struct_size;
+         field = (const rtk_field *)((const char *)field + field->struct_size)) {
+        digest = digest_field(digest, field, (const uint8_t *)value + field->offset);
+    }
+    return digest;
+}

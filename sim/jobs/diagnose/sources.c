@@ -1,0 +1,137 @@
+// Watches and steers what a game reads from its machine: clocks, chance and the float mode.
+#include "base/digest.h"
+#include "diagnose/runner.h"
+
+// Far enough from other readings to change seconds, milliseconds and microseconds alike.
+#define VARIED_TIME_US UINT64_C(98765432101)
+
+static void keep_site(const runner *run, sandbox_source source, const sandbox_usage *use) {
+    trial_result *result = run->result;
+    uint64_t offset = sandbox_owner_of((uintptr_t)use->caller).offset;
+    for (size_t i = 0; i < result->site_count; i++) {
+        if (result->sites[i].offset == offset && result->sites[i].source == source) {
+            return;
+        }
+    }
+    if (result->site_count == TRIAL_SITES) {
+        return;
+    }
+    call_site *site = &result->sites[result->site_count++];
+    *site = (call_site){.source = source, .offset = offset};
+    FORMAT_INTO(site->function, "%s", use->function);
+    FORMAT_INTO(site->code, "%s", running_code(run));
+}
+
+// Reading debug information is too deep and slow for the game's stack and timeout, so it waits.
+static void locate_sites(const runner *run, const void *const *callers, size_t from) {
+    for (size_t i = from; i < run->result->site_count; i++) {
+        sandbox_frame frame;
+        if (!sandbox_locate(callers[i], &frame)) {
+            continue;
+        }
+        if (*frame.file) {
+            FORMAT_INTO(run->result->sites[i].place, "%s:%d", file_name_of(frame.file), frame.line);
+        } else {
+            FORMAT_INTO(run->result->sites[i].place, "in %s",
+                        *frame.function ? frame.function : frame.module);
+        }
+    }
+}
+
+// Each reading follows from the tick and from how many came before it, and at the varied site also
+// from which run this is.
+static void vary(runner *run, sandbox_source source, const sandbox_usage *use) {
+    uint64_t offset = sandbox_owner_of((uintptr_t)use->caller).offset;
+    bool is_varied = run->control && offset == run->setup->varied->offset;
+    uint64_t tick = run->step->tick;
+    run->uses++;
+    if (source == SANDBOX_SOURCE_CLOCK) {
+        uint64_t shift_us = VARIED_TIME_US + tick * 23457 + run->uses * 1009;
+        sandbox_set_time(run->box, 0);
+        sandbox_set_time(run->box, run->uses + (is_varied ? shift_us : 0));
+    } else {
+        sandbox_reseed(run->box, digest_number(digest_number(tick, run->uses), is_varied));
+    }
+}
+
+static const void *callers[TRIAL_SITES];
+static size_t located_count;
+
+static void note_site(const runner *run, sandbox_source source, const sandbox_usage *use) {
+    size_t before = run->result->site_count;
+    keep_site(run, source, use);
+    if (run->result->site_count > before) {
+        callers[before] = use->caller;
+    }
+}
+
+static void on_use(void *context, sandbox_source source, const sandbox_usage *use) {
+    runner *run = context;
+    if (run->setup->find_sites) {
+        note_site(run, source, use);
+    }
+    if (run->setup->varied && run->setup->varied->source == source) {
+        vary(run, source, use);
+    }
+}
+
+void sources_open(runner *run) {
+    for (int source = 0; run->setup->find_sites && source < SANDBOX_SOURCE_COUNT; source++) {
+        sandbox_usage use = sandbox_get_usage(run->box, (sandbox_source)source);
+        if (use.count) {
+            note_site(run, (sandbox_source)source, &use);
+        }
+    }
+    if (run->setup->find_sites || run->setup->varied) {
+        sandbox_watch_usage(run->box, on_use, run);
+    }
+    run->mode = sandbox_get_environment(run->box)->float_mode;
+    sources_look(run);
+}
+
+void sources_look(runner *run) {
+    sandbox_float_mode mode = sandbox_get_float_mode(run->box);
+    if (mode.mxcsr != run->mode.mxcsr || mode.x87 != run->mode.x87) {
+        float_change *change = &run->result->float_changes[run->control != NULL];
+        const char *words = sandbox_float_mode_change(run->box);
+        run->mode = mode;
+        if (words) {
+            FORMAT_INTO(change->words, "%s", words);
+            FORMAT_INTO(change->code, "%s", running_code(run));
+        }
+    }
+    if (!sandbox_current()) {
+        locate_sites(run, callers, located_count);
+        located_count = run->result->site_count;
+    }
+}
+
+static bool is_ticking(const runner *run) {
+    return run->is_own && run->step->kind == RTK_STEP_TICK;
+}
+
+void sources_steer(runner *run) {
+    if (run->control && run->setup->float_mode && is_ticking(run)) {
+        run->mode = *run->setup->float_mode;
+        sandbox_set_float_mode(run->box, run->mode);
+    }
+}
+
+void sources_before_step(runner *run) {
+    const trial *setup = run->setup;
+    run->uses = 0;
+    if (setup->reseed && run->step->kind == RTK_STEP_TICK) {
+        bool is_apart = setup->reseed == RESEED_APART && run->control;
+        sandbox_reseed(run->box, digest_number(run->step->tick, is_apart));
+    }
+    tick_facts *facts = is_ticking(run) ? facts_at(run, run->step->tick) : NULL;
+    if (!facts) {
+        return;
+    }
+    if (run->control && setup->copy_float_mode &&
+        facts_at(run->control, run->step->tick)->mode.mxcsr) {
+        run->mode = facts_at(run->control, run->step->tick)->mode;
+        sandbox_set_float_mode(run->box, run->mode);
+    }
+    facts->mode = run->mode;
+}

@@ -1,0 +1,123 @@
+// Gathers a game's edges from its machines, and adds the states and handlers that any game has.
+//
+// The server runs each tick once, so how often it took an edge says something about the match. The
+// others' counts mostly tell of the network. But an edge that one of them took more often than the
+// server is local code, a wrong guess or a replay, and that is where desyncs begin.
+#include "fuzz/coverage.h"
+
+#include "base/digest.h"
+#include "checks/reach.h"
+#include "fuzz/comparisons.h"
+
+#include <string.h>
+
+enum {
+    MANY_TIMES = 8, // more is no different
+    STATE_COUNTERS = 8192,
+    CODE_COUNTERS = 1024,
+
+    STATES_AT = 8, // the first counter is the search's own
+    CODE_AT = STATES_AT + STATE_COUNTERS,
+    NEARNESS_AT = CODE_AT + CODE_COUNTERS,
+    EDGES_AT = NEARNESS_AT + NEARNESS_COUNTERS, // the server's, and then the others'
+};
+
+static coverage all;
+static uint8_t *on_server, *most_on_others, *scratch;
+static uint8_t calls[CODE_COUNTERS];
+static void (*tell_outdone)(size_t counter);
+
+static void take_edges(sandbox *box) {
+    if (all.edge_count == 0) {
+        return;
+    }
+    if (sandbox_get_environment(box)->slot == 0) {
+        sandbox_take_coverage(box, on_server, all.edge_count);
+        return;
+    }
+    memset(scratch, 0, all.edge_count);
+    sandbox_take_coverage(box, scratch, all.edge_count);
+    for (size_t i = 0; i < all.edge_count; i++) {
+        most_on_others[i] = scratch[i] > most_on_others[i] ? scratch[i] : most_on_others[i];
+    }
+}
+
+sandbox_image *coverage_open(const char *game_path, coverage *opened, char **error) {
+    static const sandbox_tracer tracer = {comparisons_note, comparisons_note_switch,
+                                          comparisons_note_text, take_edges};
+    sandbox_trace(&tracer);
+    sandbox_image *image = sandbox_image_load(game_path, error);
+    size_t edges = image ? sandbox_coverage_size(image) : 0;
+    all.edge_count = edges < MOST_EDGES ? edges : MOST_EDGES;
+    all.count = EDGES_AT + 2 * all.edge_count;
+    all.counters = must_allocate(all.count, 1);
+    on_server = must_allocate(3 * all.edge_count + 1, 1);
+    most_on_others = on_server + all.edge_count;
+    scratch = most_on_others + all.edge_count;
+    *opened = all;
+    return image;
+}
+
+static void count_call(void *context, const rtk_note *note) {
+    (void)context;
+    if (note->kind == RTK_NOTE_CALL_BEGIN) {
+        uint8_t *count = &calls[note->code->index % CODE_COUNTERS];
+        *count = *count < MANY_TIMES ? (uint8_t)(*count + 1) : MANY_TIMES;
+    }
+}
+
+void coverage_began(cluster *sim) {
+    memset(on_server, 0, 2 * all.edge_count);
+    memset(calls, 0, sizeof calls);
+    comparisons_begin_run();
+    if (all.edge_count == 0) {
+        cluster_watch_server(sim, 0, (rtk_observer){.note = count_call});
+    }
+}
+
+// The game's own counters wrap at 256.
+void coverage_ticked(cluster *sim) {
+    const cluster_machine *server = cluster_machine_at(sim, 0);
+    sandbox *box = sandbox_owner_of((uintptr_t)server->runtime).box;
+    if (box) {
+        take_edges(box);
+    }
+}
+
+void coverage_mark_edges(uint8_t *edges) {
+    for (size_t i = 0; i < all.edge_count; i++) {
+        if ((on_server[i] || most_on_others[i]) && !edges[i]) {
+            edges[i] = 1;
+        }
+    }
+}
+
+// libFuzzer tells 1, 2, 3, 4, 8, 16, 32 and 128 apart. Most built-in counts just grow with a run.
+static uint8_t rate_state(const reach_count *state) {
+    if (reach_is_built_in(state->name)) {
+        return state->count < MANY_TIMES ? 1 : 2;
+    }
+    return (uint8_t)(state->count < UINT8_MAX ? state->count : UINT8_MAX);
+}
+
+static void pass_outdone_on(uint8_t *counter) {
+    tell_outdone((size_t)(counter - all.counters));
+}
+
+void coverage_count(const outcome *result, void (*outdone)(size_t counter)) {
+    for (size_t i = 0; i < result->reached.count; i++) {
+        const reach_count *state = &result->reached.items[i];
+        if (state->count) {
+            all.counters[STATES_AT + digest_text(0, state->name) % STATE_COUNTERS] =
+                rate_state(state);
+        }
+    }
+    memcpy(all.counters + CODE_AT, calls, sizeof calls);
+    tell_outdone = outdone;
+    comparisons_end_run(all.counters + NEARNESS_AT, pass_outdone_on);
+    uint8_t *edges = all.counters + EDGES_AT;
+    for (size_t i = 0; i < all.edge_count; i++) {
+        edges[i] = on_server[i] < MANY_TIMES ? on_server[i] : MANY_TIMES;
+        edges[all.edge_count + i] = most_on_others[i] > on_server[i] && on_server[i] < MANY_TIMES;
+    }
+}

@@ -1,0 +1,37 @@
+// For each counter, the cheapest list of moves that sets it.
+//
+// libFuzzer spreads its effort almost evenly over a corpus, which suits a million runs a minute.
+// With some thousands, most must go to what has only just been reached.
+#ifndef RETICK_FUZZ_LEADS_H
+#define RETICK_FUZZ_LEADS_H
+
+#include "base/memory.h"
+
+#include <retick/math.h>
+
+typedef struct lead {
+    size_t holders; // the counters whose lead it is
+    uint64_t cost;
+    uint32_t tries; // how often it was drawn
+    size_t size;
+    uint8_t bytes[];
+} lead;
+
+typedef struct leads {
+    struct goal *goals; // one for each counter
+    size_t goal_count;
+    ARRAY_OF(size_t) reached; // those that have, or had, a lead
+} leads;
+
+leads leads_create(size_t counter_count);
+void leads_clear(leads *all);
+
+// Takes note of a run that passed.
+void leads_offer(leads *all, const uint8_t *counters, const uint8_t *bytes, size_t size,
+                 uint64_t cost);
+void leads_drop(leads *all, size_t counter);
+// Favours cheap leads to counters that few runs have set. It is good until the next offer or drop,
+// and NULL if there is none.
+const lead *leads_draw(leads *all, rtk_random *random);
+
+#endif

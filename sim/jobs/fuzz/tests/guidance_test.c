@@ -1,0 +1,96 @@
+// What the search takes for progress, and for one fault.
+#include "fuzz/comparisons.h"
+#include "fuzz/leads.h"
+#include "model/symptom.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+static int outdone_count;
+
+static void count_outdone(uint8_t *counter) {
+    (void)counter;
+    outdone_count++;
+}
+
+static bool counts(uint32_t slot, uint64_t value) {
+    static uint8_t counters[NEARNESS_COUNTERS];
+    memset(counters, 0, sizeof counters);
+    comparisons_begin_run();
+    comparisons_note(slot, 0x1234, 10, value, true);
+    comparisons_end_run(counters, count_outdone);
+    return memchr(counters, 1, sizeof counters);
+}
+
+Test(comparisons, count_only_on_the_server_and_when_as_near_as_ever) {
+    cr_assert(counts(0, 5) && counts(0, 15) && !counts(0, 4) && !counts(0, (uint64_t)-3));
+    cr_assert(!counts(1, 10) && outdone_count == 0);
+    cr_assert(counts(0, 9) && outdone_count == 1 && !counts(0, 5));
+}
+
+Test(comparisons, suggest_what_a_field_was_held_against) {
+    knob field = {.key = 7, .kind = KNOB_INTEGER, .size = 2, .span = UINT16_MAX};
+    const repertoire game = {.input = {.size = 2, .knobs = {&field, 1, 1}}};
+    static move_list played = {.count = 1, .moves = {{MOVE_INPUT, .dial_count = 1}}};
+    for (uint64_t value = 100; value < 200; value++) {
+        played.moves[0].dials[0] = (dial){7, value};
+        comparisons_begin_run();
+        comparisons_note(0, 1, value, 4711, false);
+        for (uint64_t place = 2; place < 50; place++) {
+            comparisons_note(0, place, place, value + 1000, true);
+        }
+        comparisons_learn(&game, &played);
+    }
+    rtk_random random = rtk_random_seeded(1);
+    int hits = 0;
+    for (uint64_t i = 0, number; i < 100; i++) {
+        hits += comparisons_suggest_number(&field, &random, &number) && number == 4711;
+    }
+    cr_assert_gt(hits, 80);
+}
+
+Test(leads, the_cheapest_way_to_the_rarest_counter_is_drawn_most) {
+    leads all = leads_create(20);
+    uint8_t counters[20] = {[3] = 1};
+    for (int i = 0; i < 1000; i++) {
+        leads_offer(&all, counters, (const uint8_t *)"c", 1, 10);
+    }
+    counters[17] = 1;
+    leads_offer(&all, counters, (const uint8_t *)"x", 1, 30);
+    leads_offer(&all, counters, (const uint8_t *)"r", 1, 20);
+    leads_offer(&all, counters, (const uint8_t *)"y", 1, 40);
+    rtk_random random = rtk_random_seeded(1);
+    int rare = 0;
+    for (int i = 0; i < 50; i++) {
+        rare += leads_draw(&all, &random)->bytes[0] == 'r';
+    }
+    cr_assert_gt(rare, 45);
+    leads_drop(&all, 17);
+    cr_assert_eq(leads_draw(&all, &random)->bytes[0], 'c');
+    leads_clear(&all);
+}
+
+static uint64_t crash_in(const char *machine, const char *detail) {
+    return symptom_of(&(finding){FINDING_CRASH, .message = machine, .detail = detail});
+}
+
+Test(symptoms, crashes_are_told_apart_by_their_lines) {
+    const char *first = "  at die (a.c:3)\n  at jump (a.c:20)\n";
+    cr_assert_eq(crash_in("red", first), crash_in("reference", first));
+    cr_assert_neq(crash_in("red", first), crash_in("red", "  at die (a.c:3)\n  at run (a.c:9)\n"));
+    cr_assert_neq(crash_in("red", "  at ? (a.so+0x1f)\n"), crash_in("red", "  at ? (a.so+0x2a)\n"));
+    cr_assert_eq(crash_in("red", "(12) () (x"), crash_in("red", NULL));
+}
+
+static uint64_t desync_in(const char *field, const char *cause, const char *detail) {
+    return fault_of(&(finding){FINDING_DESYNC, .field = field, .cause = cause, .message = "",
+                               .detail = detail});
+}
+
+Test(symptoms, desyncs_that_blame_one_line_are_one_fault) {
+    const char *first = "entity 1 (spawned at tick 8)\nchanges the global n (a.c:4)";
+    const char *second = "entity 1 (spawned at tick 8)\nchanges the global m (a.c:5)";
+    cr_assert_eq(desync_in("x", "unsaved-state", first), desync_in("y", "unsaved-state", first));
+    cr_assert_neq(desync_in("x", "unsaved-state", first), desync_in("x", "unsaved-state", second));
+    cr_assert_neq(desync_in("x", "address", ""), desync_in("y", "address", ""));
+}

@@ -1,0 +1,332 @@
+// Goes through two results' moments in step, to the first tick that ends differently, and names
+// the code from which on they stayed apart.
+#include "matrix/compare.h"
+
+#include "base/digest.h"
+#include "base/heartbeat.h"
+#include "game/mismatch.h"
+#include "matrix/saves.h"
+#include "replay/divergence.h"
+
+#include <stdlib.h>
+
+typedef struct side {
+    const compared_result *given;
+    rt_reader in;
+    replayer_head head;
+    replayer_moment now;
+    rt_buffer save;
+} side;
+
+typedef struct wording {
+    const char *system;
+    char *field, *detail;
+} wording;
+
+typedef struct comparison {
+    const matrix_game *game;
+    outcome *result;
+    side sides[2];
+    replayer_terms terms;
+    rt_memory memory;
+    save_judge *judge; // NULL if the worlds name the fields
+    save_verdict verdict;
+    bool is_unclear, has_changing_hash;
+    uint32_t unclear_tick;
+    bool serves[RTK_TRACE_MAX_MACHINES];
+    size_t parted_machines; // by their hashes, and not yet met among the moments
+    char *server_warning;   // unless its client differs too
+} comparison;
+
+static rt_reader open_seen(const saved_run *run, replayer_head *head) {
+    rtk_bytes chunk = rtk_trace_find_chunk(run->trace, REPLAYER_SEEN_CHUNK);
+    rt_reader in = rt_reading(chunk.data, chunk.size);
+    *head = replayer_get_head(&in);
+    return in;
+}
+
+bool compare_has_parted(const saved_run *run) {
+    replayer_head head;
+    bool has_moments = open_seen(run, &head).left > 0;
+    return head.way == REPLAYER_BY_FIELDS ? has_moments
+                                          : rtk_trace_get_world(run->trace, 0) != NULL;
+}
+
+// ---- Hashes
+
+static const rtk_step *next_settled(rtk_trace_cursor *cursor) {
+    const rtk_step *step;
+    while ((step = rtk_trace_next(cursor)) && step->kind != RTK_STEP_SETTLE) {
+    }
+    return step;
+}
+
+// False if the two didn't play the same ticks.
+static bool read_hashes(comparison *self) {
+    rtk_trace_cursor *cursors[2];
+    for (int i = 0; i < 2; i++) {
+        cursors[i] = must_have(rtk_trace_cursor_create(self->sides[i].given->run->trace));
+    }
+    uint32_t machine = UINT32_MAX, parted_machine = UINT32_MAX;
+    uint64_t ticks[2] = {0}; // as a client, and as a server
+    uint32_t last_check = 0;
+    const rtk_step *a, *b;
+    while (a = next_settled(cursors[0]), b = next_settled(cursors[1]),
+           a && b && a->machine == b->machine && a->tick == b->tick) {
+        self->serves[a->machine] = a->side == RTK_SIDE_SERVER;
+        ticks[self->serves[a->machine]] += a->machine == machine;
+        self->has_changing_hash |= a->machine == machine && a->check != last_check;
+        last_check = a->check;
+        machine = a->machine;
+        self->result->digest = digest_number(self->result->digest, a->check);
+        if (a->check != b->check && parted_machine != machine) {
+            parted_machine = machine;
+            self->parted_machines++;
+        }
+    }
+    self->result->figures.ticks = ticks[0] ? ticks[0] : ticks[1];
+    bool are_in_step = !a && !b;
+    rtk_trace_cursor_destroy(cursors[0]);
+    rtk_trace_cursor_destroy(cursors[1]);
+    return are_in_step;
+}
+
+// ---- Fields
+
+typedef struct listing {
+    const comparison *compared;
+    mismatch_text *words;
+    bool wants_bookkeeping;
+} listing;
+
+static bool list_field(void *context, const rtk_difference *difference) {
+    const listing *self = context;
+    const char *field = difference->field;
+    bool is_bookkeeping = !self->compared->game->is_adapter &&
+                          (strcmp(field, "entity") == 0 || strncmp(field, "rtk_", 4) == 0);
+    return is_bookkeeping != self->wants_bookkeeping ||
+           replayer_ignores(&self->compared->terms, field) ||
+           mismatch_text_add(self->words, difference);
+}
+
+static bool find_world(const side *self, uint32_t *index) {
+    const rtk_trace_world *world;
+    for (*index = 0; (world = rtk_trace_get_world(self->given->run->trace, *index)); ++*index) {
+        if (world->tick == self->now.tick && strcmp(world->machine, self->now.world) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void list_fields(comparison *self, listing *list) {
+    const side *sides = self->sides;
+    uint32_t worlds[2];
+    if (find_world(&sides[0], &worlds[0]) && find_world(&sides[1], &worlds[1])) {
+        stored_worlds_diff(sides[0].given->run->trace, worlds[0], sides[1].given->run->trace,
+                           worlds[1], list_field, list);
+    } else if (self->judge) {
+        const rtk_bytes saves[] = {replayer_bytes_of(&sides[0].save),
+                                   replayer_bytes_of(&sides[1].save)};
+        save_judge_compare(self->judge, saves, list_field, list);
+    }
+}
+
+// The runtime's own fields count only once the tick has ended, and only if none of the game's do.
+static void word_fields(comparison *self, wording *words) {
+    const side *sides = self->sides;
+    for (int pass = 0; !words->field && pass < (*sides[0].now.code ? 1 : 3); pass++) {
+        listing list = {self, mismatch_text_begin(sides[0].given->name, sides[1].given->name),
+                        .wants_bookkeeping = pass == 1};
+        if (pass < 2) {
+            list_fields(self, &list);
+        } else {
+            mismatch_text_add(
+                list.words,
+                &(rtk_difference){.field = "hash",
+                                  .left = {RTK_KIND_RANDOM, .bits = sides[0].now.hash},
+                                  .right = {RTK_KIND_RANDOM, .bits = sides[1].now.hash}});
+        }
+        words->detail = mismatch_text_end(list.words, &words->field);
+    }
+}
+
+static void forget(wording *words) {
+    free(words->field);
+    free(words->detail);
+    *words = (wording){0};
+}
+
+// ---- Moments
+
+static void step(side *self) {
+    self->now = replayer_get_moment(&self->in);
+    self->in.failed |= !replayer_apply_delta(&self->save, self->now.delta);
+}
+
+static bool differs(comparison *self, bool has_changed) {
+    const side *sides = self->sides;
+    if (self->judge) {
+        save_judge_move_to(self->judge, &sides[0].now);
+    }
+    bool hashes_differ =
+        sides[0].head.way != REPLAYER_BY_SAVES && sides[0].now.hash != sides[1].now.hash;
+    if (self->judge && (has_changed || self->terms.left_out.size || sides[0].now.delta.size ||
+                        sides[1].now.delta.size)) {
+        const rtk_bytes saves[] = {replayer_bytes_of(&sides[0].save),
+                                   replayer_bytes_of(&sides[1].save)};
+        self->verdict = save_judge_compare(self->judge, saves, NULL, NULL);
+    }
+    return hashes_differ || self->verdict == SAVES_DIFFER;
+}
+
+// Returns whether the tick ends differently. Both sides are then at its end.
+static bool walk_tick(comparison *self, wording *words) {
+    side *sides = self->sides;
+    const char *last_phase = "create";
+    while (step(&sides[0]), step(&sides[1]), *sides[0].now.code && *sides[1].now.code) {
+        last_phase = sides[1].now.code;
+        if (!differs(self, false)) {
+            forget(words);
+        } else if (!words->system) {
+            words->system = sides[1].now.code;
+            word_fields(self, words);
+        }
+    }
+    bool is_lopsided = *sides[0].now.code || *sides[1].now.code;
+    for (int i = 0; i < 2; i++) {
+        while (*sides[i].now.code) {
+            words->system = words->system ? words->system : sides[i].now.code;
+            step(&sides[i]);
+        }
+    }
+    // An adapter runs no other code, so that is where a field that was garbage got its value.
+    words->system = words->system || !self->game->is_adapter ? words->system : last_phase;
+    return differs(self, is_lopsided);
+}
+
+static const char *explain(const comparison *self, const wording *words) {
+    if (strcmp(words->field, "hash") == 0 && self->game->is_adapter) {
+        return "\nNo field that can be compared differs. The game's `hash` may take in raw bytes, "
+               "whose\norder and layout depend on the platform.";
+    }
+    return strncmp(words->field, "bytes[", 6) == 0 && self->judge
+               ? "\nThese bytes have no type. With a state_type or `describe`, fields are named."
+               : "";
+}
+
+static void report(comparison *self, wording *words) {
+    const side *sides = self->sides;
+    word_fields(self, words);
+    const char *system = words->system;
+    if (self->serves[sides[0].now.machine] && !self->game->is_adapter) {
+        free(self->server_warning);
+        self->server_warning = must_format(
+            "a server on %s computes another %s than one on %s, from tick %u on%s%s. Its "
+            "clients are sent the outcome and stay in sync, but its traces won't replay "
+            "on the other",
+            sides[1].given->name, words->field, sides[0].given->name, sides[0].now.tick,
+            system ? ", in " : "", system ? system : "");
+        return;
+    }
+    char *message =
+        must_format("\"%s\" differs from \"%s\"", sides[1].given->name, sides[0].given->name);
+    char *detail =
+        must_format("%s%s%s%s", words->detail, system ? "\nfirst written differently by " : "",
+                    system ? system : "", explain(self, words));
+    outcome_add_finding(self->result, &(finding){.kind = FINDING_DESYNC,
+                                                 .has_tick = true,
+                                                 .tick = sides[0].now.tick,
+                                                 .check = "matrix",
+                                                 .code = "worlds-differ",
+                                                 .subject = sides[0].given->name,
+                                                 .machine = sides[1].given->name,
+                                                 .field = words->field,
+                                                 .system = system,
+                                                 .message = message,
+                                                 .detail = detail});
+    free(message);
+    free(detail);
+}
+
+// False if the two have moments of other ticks.
+static bool walk_moments(comparison *self) {
+    side *sides = self->sides;
+    while (sides[0].in.left && sides[1].in.left) {
+        heartbeat();
+        wording words = {0};
+        bool parts = walk_tick(self, &words);
+        bool are_in_step = !sides[0].in.failed && !sides[1].in.failed &&
+                           sides[0].now.machine == sides[1].now.machine &&
+                           sides[0].now.tick == sides[1].now.tick;
+        if (parts && are_in_step) {
+            self->parted_machines--;
+            report(self, &words);
+        }
+        forget(&words);
+        if (!are_in_step || self->result->findings.count) {
+            return are_in_step;
+        }
+        if (self->verdict == SAVES_UNCLEAR && !self->is_unclear) {
+            self->is_unclear = true;
+            self->unclear_tick = sides[0].now.tick;
+        }
+    }
+    return !sides[0].in.left && !sides[1].in.left &&
+           (sides[0].head.way != REPLAYER_BY_FIELDS || self->parted_machines == 0);
+}
+
+static char *judge(comparison *self) {
+    const side *sides = self->sides;
+    const char *names[] = {sides[0].given->name, sides[1].given->name};
+    if (sides[0].head.way != sides[1].head.way || !read_hashes(self) || !walk_moments(self)) {
+        return must_format("%s can't be compared: %s doesn't compute the hashes that its match "
+                           "holds. If the game has changed since, export the matches again",
+                           sides[1].given->run->path, names[0]);
+    }
+    if (self->result->findings.count) {
+        return NULL;
+    }
+    if (self->server_warning) {
+        outcome_warn(self->result, "%s", self->server_warning);
+    }
+    bool by_saves = sides[0].head.way == REPLAYER_BY_SAVES ||
+                    (self->game->is_adapter && !self->has_changing_hash);
+    if (by_saves && self->is_unclear) {
+        return must_format("%s can't be compared with %s: their saves differ from tick %u on, "
+                           "which may be just how each lays the bytes out:\n%s",
+                           names[1], names[0], self->unclear_tick, save_judge_advice(self->judge));
+    }
+    return by_saves && !(self->judge && save_judge_has_compared(self->judge))
+               ? must_format("%s can't be compared with %s: no field of the save is left to "
+                             "compare. Give the adapter a `describe` that covers its state",
+                             names[1], names[0])
+               : NULL;
+}
+
+char *compare_results(const matrix_game *game, const compared_result given[2], outcome *result) {
+    comparison self = {.game = game, .result = result};
+    for (int i = 0; i < 2; i++) {
+        side *each = &self.sides[i];
+        *each = (side){&given[i], .save = rt_growing(&self.memory)};
+        each->in = open_seen(given[i].run, &each->head);
+        if (each->in.failed || !replayer_get_terms(given[i].run->trace, &self.terms)) {
+            return must_format("%s is no result of a replayer", given[i].run->path);
+        }
+    }
+    replayer_way way = self.sides[0].head.way;
+    if (way != REPLAYER_BY_FIELDS && self.sides[0].in.left) {
+        self.judge = save_judge_create(&(save_judge_desc){{self.sides[0].head, self.sides[1].head},
+                                                          {given[0].program, given[1].program},
+                                                          game->module,
+                                                          &self.terms});
+    }
+    char *error = judge(&self);
+    // Where saves are compared, hashes cover their padding and pointers too.
+    result->digest = way == REPLAYER_BY_SAVES ? result->figures.ticks : result->digest;
+    free(self.server_warning);
+    save_judge_destroy(self.judge, way == REPLAYER_BY_SAVES ? result : NULL);
+    rt_buffer_free(&self.sides[0].save);
+    rt_buffer_free(&self.sides[1].save);
+    return error;
+}

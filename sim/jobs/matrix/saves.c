@@ -1,0 +1,292 @@
+// Reads each field as its platform stores it. Bytes that no type covers count only between
+// platforms that lay structs out alike.
+#include "matrix/saves.h"
+
+#include "debuginfo/debug_file.h"
+#include "matrix/save_pairs.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// The terms' mask, as of some tick.
+typedef struct marks {
+    rt_reader later;
+    rt_buffer bits;
+} marks;
+
+struct save_judge {
+    save_judge_desc desc;
+    save_pair_list pairs;
+    size_t typed_bytes[2];
+    bool trusts_bytes; // past those
+    bool has_compared;
+    char *advice;
+    omissions omitted;
+    rt_memory memory;
+    marks left_out[2]; // at the end of the tick, and at its start for a moment within it
+};
+
+typedef struct comparison {
+    save_judge *judge;
+    const rtk_bytes *saves;
+    bool (*each)(void *context, const rtk_difference *difference);
+    void *context;
+    bool differs, is_done;
+} comparison;
+
+static bool are_alike(const replayer_head *a, const replayer_head *b) {
+    return a->is_big_endian == b->is_big_endian && a->sizes == b->sizes;
+}
+
+static void pair_fields(save_judge *self) {
+    const save_judge_desc *desc = &self->desc;
+    const char *files[] = {desc->programs[0], desc->programs[1], desc->module};
+    save_pairing pairing = {.same_order =
+                                desc->heads[0].is_big_endian == desc->heads[1].is_big_endian,
+                            .terms = desc->terms,
+                            .omitted = &self->omitted};
+    for (size_t side = 0; side < RTK_COUNT_(files); side++) {
+        char *problem = NULL;
+        const layout *type =
+            files[side] ? debug_file_layout(files[side], desc->heads[0].state_type, &problem)
+                        : NULL;
+        bool can_borrow = side == 1 && are_alike(&desc->heads[0], &desc->heads[1]);
+        pairing.roots[side] = type ? type->root : can_borrow ? pairing.roots[0] : NULL;
+        if (!pairing.roots[side]) {
+            self->advice = problem ? must_format("%s: %s", files[side], problem)
+                                   : must_copy("pass --program FILE, for the layout of its state");
+        }
+        free(problem);
+        if (self->advice) {
+            return;
+        }
+    }
+    self->pairs = save_pairs_make(&pairing);
+    self->typed_bytes[0] = pairing.roots[0]->size;
+    self->typed_bytes[1] = pairing.roots[1]->size;
+    self->advice =
+        must_copy("they lie past the end of its state_type. Give the adapter `describe`");
+}
+
+save_judge *save_judge_create(const save_judge_desc *desc) {
+    save_judge *self = must_allocate(1, sizeof *self);
+    self->desc = *desc;
+    if (*desc->heads[0].state_type) {
+        pair_fields(self);
+    } else {
+        self->advice =
+            must_copy("give the adapter a state_type, `describe` or a `hash` that works");
+    }
+    // The bytes to leave out are known only as this computer lays them out.
+    const replayer_head own = replayer_own_head(REPLAYER_BY_SAVES, NULL);
+    rtk_bytes left_out = desc->terms->left_out;
+    self->trusts_bytes = are_alike(&desc->heads[0], &desc->heads[1]) &&
+                         (!left_out.size || are_alike(&desc->heads[0], &own));
+    self->left_out[0] = self->left_out[1] =
+        (marks){rt_reading(left_out.data, left_out.size), rt_growing(&self->memory)};
+    return self;
+}
+
+void save_judge_destroy(save_judge *self, outcome *warnings) {
+    if (self) {
+        omissions_end(&self->omitted, warnings);
+        save_pairs_clear(&self->pairs);
+        rt_buffer_free(&self->left_out[0].bits);
+        rt_buffer_free(&self->left_out[1].bits);
+        free(self->advice);
+        free(self);
+    }
+}
+
+static void move_marks(marks *self, uint32_t machine, uint32_t tick) {
+    for (rt_reader in = self->later; in.left; self->later = in) {
+        replayer_moment next = replayer_get_moment(&in);
+        if (next.machine > machine ||
+            (next.machine == machine && rtk_ticks_after(next.tick, tick) > 0)) {
+            return;
+        }
+        replayer_apply_delta(&self->bits, next.delta);
+    }
+}
+
+void save_judge_move_to(save_judge *self, const replayer_moment *moment) {
+    move_marks(&self->left_out[0], moment->machine, moment->tick);
+    move_marks(&self->left_out[1], moment->machine, moment->tick - (*moment->code != '\0'));
+}
+
+static bool is_left_out(const save_judge *self, shape_member place, size_t index) {
+    size_t start = place.offset + index * place.type->size;
+    size_t size = place.bit_count ? (place.first_bit + place.bit_count + 7) / 8 : place.type->size;
+    const layout_field field = {.bytes = {start, start + size}, place.first_bit, place.bit_count};
+    for (const marks *each = self->left_out; each < self->left_out + 2; each++) {
+        for (size_t at = start; at < start + size && at < each->bits.size; at++) {
+            if (each->bits.data[at] & layout_field_bits(&field, at)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool save_judge_has_compared(const save_judge *self) {
+    return self->has_compared;
+}
+
+const char *save_judge_advice(const save_judge *self) {
+    return self->advice;
+}
+
+// ---- Values
+
+typedef struct number {
+    rtk_scalar value;
+    uint64_t raw;
+    uint32_t width;
+} number;
+
+static uint64_t ones(uint32_t width) {
+    return width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX;
+}
+
+static uint64_t read_raw(const uint8_t *at, const shape_member *place, bool is_big_endian) {
+    uint64_t raw = 0;
+    size_t size = place->type->size;
+    for (size_t i = 0; !place->bit_count && i < size; i++) {
+        raw = raw << 8 | at[is_big_endian ? i : size - 1 - i];
+    }
+    for (uint32_t i = 0; i < place->bit_count; i++) {
+        uint32_t bit = place->first_bit + (is_big_endian ? i : place->bit_count - 1 - i);
+        raw = raw << 1 | (uint64_t)(at[bit / 8] >> (is_big_endian ? 7 - bit % 8 : bit % 8) & 1);
+    }
+    return raw;
+}
+
+static number read_number(rtk_bytes save, shape_member place, size_t index, bool is_big_endian) {
+    const shape *type = place.type;
+    number read = {.width = place.bit_count ? place.bit_count : (uint32_t)type->size * 8};
+    size_t offset = place.offset + index * type->size;
+    if (offset + (place.first_bit + read.width + 7) / 8 > save.size) {
+        return (number){0};
+    }
+    read.raw = read_raw(save.data + offset, &place, is_big_endian);
+    read.value = (rtk_scalar){RTK_KIND_UINT, .bits = read.raw};
+    if (type->kind == SHAPE_FLOAT && type->size == sizeof(float)) {
+        float narrow;
+        rt_store_uint(&narrow, read.raw, sizeof narrow);
+        read.value = (rtk_scalar){RTK_KIND_FLOAT, read.raw, .real = narrow};
+    } else if (type->kind == SHAPE_FLOAT) {
+        read.value.kind = RTK_KIND_DOUBLE;
+        rt_store_uint(&read.value.real, read.raw, sizeof(double));
+    } else if (type->kind == SHAPE_SIGNED) {
+        read.value.kind = RTK_KIND_INT;
+        read.value.bits |= read.raw > ones(read.width) / 2 ? ~ones(read.width) : 0;
+    } else if (type->kind == SHAPE_BOOL && read.raw <= 1) {
+        read.value.kind = RTK_KIND_BOOL;
+    }
+    return read;
+}
+
+// A plain char is its bits, whatever their sign, and (size_t)-1 is the same in any width.
+static bool are_equal(number a, number b) {
+    if (!a.width || !b.width) {
+        return a.width == b.width;
+    }
+    return (isnan(a.value.real) && isnan(b.value.real)) ||
+           (a.width == b.width ? a.raw == b.raw : a.value.bits == b.value.bits) ||
+           (a.raw == ones(a.width) && b.raw == ones(b.width));
+}
+
+static rtk_scalar with_name(rtk_scalar value, const shape *type) {
+    for (size_t i = 0; value.kind && !value.text && i < type->constants.count; i++) {
+        if (type->constants.items[i].value == value.bits) {
+            value.text = type->constants.items[i].name;
+            value.text_size = strlen(value.text);
+        }
+    }
+    return value;
+}
+
+static void compare_item(comparison *self, const save_pair *pair, size_t index) {
+    number sides[2];
+    for (int i = 0; i < 2; i++) {
+        sides[i] = read_number(self->saves[i], pair->places[i], index,
+                               self->judge->desc.heads[i].is_big_endian);
+    }
+    self->judge->has_compared |= sides[0].width > 0;
+    if (are_equal(sides[0], sides[1])) {
+        return;
+    }
+    char *path = pair->count ? must_format("%s[%zu]", pair->path, index) : must_copy(pair->path);
+    if (is_left_out(self->judge, pair->places[RECORDER], index)) {
+        omissions_add(&self->judge->omitted, OMITTED_GARBAGE, path);
+        free(path);
+        return;
+    }
+    rtk_difference difference = {.field = path,
+                                 .left = with_name(sides[0].value, pair->places[0].type),
+                                 .right = with_name(sides[1].value, pair->places[1].type)};
+    self->differs = true;
+    self->is_done = !self->each || !self->each(self->context, &difference);
+    free(path);
+}
+
+static bool has_equal_bytes(const comparison *self, const save_pair *pair) {
+    const shape_member *places = pair->places;
+    const replayer_head *heads = self->judge->desc.heads;
+    size_t size = places[0].type->size * pair->count;
+    return size && places[0].type->size == places[1].type->size &&
+           (places[0].type->size == 1 || heads[0].is_big_endian == heads[1].is_big_endian) &&
+           places[0].offset + size <= self->saves[0].size &&
+           places[1].offset + size <= self->saves[1].size &&
+           memcmp(self->saves[0].data + places[0].offset, self->saves[1].data + places[1].offset,
+                  size) == 0;
+}
+
+static void compare_pair(comparison *self, const save_pair *pair) {
+    if (has_equal_bytes(self, pair)) {
+        self->judge->has_compared = true;
+        return;
+    }
+    for (size_t i = 0; !self->is_done && i < (pair->count ? pair->count : 1); i++) {
+        compare_item(self, pair, i);
+    }
+}
+
+// Returns whether bytes differ that nobody can be blamed for.
+static bool compare_rest(comparison *self) {
+    static const shape byte = {.kind = SHAPE_UNSIGNED, .size = 1};
+    const size_t *starts = self->judge->typed_bytes;
+    size_t sizes[2];
+    for (int i = 0; i < 2; i++) {
+        sizes[i] = self->saves[i].size > starts[i] ? self->saves[i].size - starts[i] : 0;
+    }
+    char name[] = "bytes";
+    save_pair rest = {name,
+                      {{.type = &byte, starts[0]}, {.type = &byte, starts[1]}, {.type = &byte}},
+                      sizes[0] > sizes[1] ? sizes[0] : sizes[1]};
+    if (rest.count == 0 || has_equal_bytes(self, &rest)) {
+        self->judge->has_compared |= rest.count > 0;
+        return false;
+    }
+    // Behind a checksum that agrees, such bytes may be padding that another compiler fills.
+    bool is_checked = self->judge->desc.heads[0].way != REPLAYER_BY_SAVES && !self->each;
+    if (!self->judge->trusts_bytes || starts[0] != starts[1] || is_checked) {
+        return true;
+    }
+    rest.places[0].offset = rest.places[1].offset = 0;
+    for (size_t at = starts[0]; !self->is_done && at < starts[0] + rest.count; at++) {
+        compare_item(self, &rest, at);
+    }
+    return false;
+}
+
+save_verdict save_judge_compare(save_judge *judge, const rtk_bytes saves[2],
+                                bool (*each)(void *context, const rtk_difference *difference),
+                                void *context) {
+    comparison self = {judge, saves, each, .context = context};
+    for (size_t i = 0; !self.is_done && i < judge->pairs.count; i++) {
+        compare_pair(&self, &judge->pairs.items[i]);
+    }
+    bool is_unclear = !self.is_done && compare_rest(&self);
+    return self.differs ? SAVES_DIFFER : is_unclear ? SAVES_UNCLEAR : SAVES_EQUAL;
+}

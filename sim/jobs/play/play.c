@@ -1,0 +1,355 @@
+// A host's loop as a shipped game has it, but with the game in a sandbox: so a crash is a finding,
+// and a replay can give the game the same clock, heap and random numbers.
+#include "play/play.h"
+
+#include "base/worker.h"
+#include "cluster/facts.h"
+#include "cluster/recording.h"
+#include "play/bot.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    LONGEST_SLEEP_US = 4000,
+    FRAME_US = 16667,
+    FLUSH_US = 1000000,
+    GOODBYE_US = 150000,
+    CLIENT_SLOTS = 200,
+    // The trace then shows the repair, and gives a fault that depends on chance more than one try.
+    TICKS_AFTER_DESYNC = 60,
+};
+
+typedef struct session {
+    const play_desc *desc;
+    play_report *report;
+    game_copy *copy;
+    play_bot *bot;
+    rtk_machine *machine;
+    rtk_trace_writer *writer;
+    run_facts facts;
+    uint64_t entropy, start_us, now_us, frame_due_us, flush_due_us;
+    rtk_status status;
+    bool has_played, is_bot_acting;
+    uint32_t first_tick, running_tick;
+    uint64_t players;
+    const rtk_declaration *running;
+    char *error;
+} session;
+
+__attribute__((format(printf, 2, 3))) static void tell(const session *self, const char *format,
+                                                       ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(self->desc->news, format, arguments);
+    va_end(arguments);
+    fputc('\n', self->desc->news);
+    fflush(self->desc->news);
+}
+
+// ---- Notes
+
+static const finding *first_finding(const session *self) {
+    return self->report->result.findings.items;
+}
+
+static void report(void *context, const finding *given) {
+    session *self = context;
+    finding found = *given;
+    found.trace = self->desc->trace_path;
+    outcome_add_finding(&self->report->result, &found);
+}
+
+static void report_note(session *self, const rtk_note *note) {
+    const char *name = self->desc->name;
+    bool is_desync = note->kind == RTK_NOTE_DESYNC;
+    char *message = is_desync ? must_format("\"%s\" differs from its server", name)
+                              : must_format("\"%s\": %s", name, note->text);
+    char *detail = is_desync
+                       ? must_format("the hashes end in %08x here and %08x there",
+                                     (uint32_t)rtk_world_hash(note->world), note->record->check)
+                       : NULL;
+    report(self, &(finding){.kind = is_desync ? FINDING_DESYNC : FINDING_INVARIANT,
+                            .check = is_desync                      ? "hashes"
+                                     : note->kind == RTK_NOTE_ERROR ? "runtime"
+                                                                    : "game",
+                            .code = is_desync                      ? "worlds-differ"
+                                    : note->kind == RTK_NOTE_ERROR ? "runtime-error"
+                                                                   : "game-invariant",
+                            .subject = is_desync ? "its server" : note->text,
+                            .has_tick = true,
+                            .tick = note->tick,
+                            .machine = name,
+                            .system = note->code ? note->code->name : NULL,
+                            .message = message,
+                            .detail = detail});
+    free(message);
+    free(detail);
+}
+
+static void tell_roster(session *self, const rtk_note *note) {
+    for (uint64_t left = self->players ^ note->record->players; left; left &= left - 1) {
+        int place = __builtin_ctzll(left);
+        tell(self, "player %d %s at tick %u", place + 1,
+             self->players >> place & 1 ? "left" : "joined", note->tick);
+    }
+    self->players = note->record->players;
+}
+
+static void take_note(void *context, const rtk_note *note) {
+    session *self = context;
+    rtk_trace_note(self->writer, 0, note);
+    play_bot_note(self->bot, note);
+    // A guess may break a rule that the real tick keeps.
+    bool complains = (note->kind == RTK_NOTE_ERROR || note->kind == RTK_NOTE_INVARIANT) &&
+                     !note->predicted && !self->is_bot_acting;
+    if ((complains || note->kind == RTK_NOTE_DESYNC) && !first_finding(self)) {
+        report_note(self, note);
+    } else if (note->kind == RTK_NOTE_CONFIRMED && note->side == RTK_SIDE_SERVER) {
+        tell_roster(self, note);
+    } else if (note->kind == RTK_NOTE_CALL_END || note->kind == RTK_NOTE_VIEW_END) {
+        self->running = NULL;
+    } else if (note->kind == RTK_NOTE_CALL_BEGIN || note->kind == RTK_NOTE_VIEW_BEGIN) {
+        self->running = note->code;
+        self->running_tick = note->tick;
+        sandbox_refill_stack();
+    }
+}
+
+// ---- Calls into the machine
+
+static bool is_headless(const session *self) {
+    return !self->desc->server && (self->desc->dedicated || self->copy->adapter);
+}
+
+static void enter(void *argument) {
+    session *self = argument;
+    const play_desc *given = self->desc;
+    rtk_machine_desc desc = {.struct_size = sizeof desc,
+                             .game = self->copy->game,
+                             .allocator = self->copy->allocator,
+                             .observer = {take_note, self, UINT64_MAX},
+                             .entropy = self->entropy,
+                             .now_us = self->now_us,
+                             .send = rtk_udp_send,
+                             .context = given->udp,
+                             .headless = is_headless(self)};
+    rtk_trace_add_machine(self->writer, given->name, &desc);
+    self->status = rtk_machine_create(&desc, &self->machine);
+    if (self->status == RTK_OK && given->server) {
+        rtk_join_desc join = {sizeof join, *given->server, given->spectator,
+                              .timeout_us = given->silence_us};
+        self->status = rtk_machine_join(self->machine, &join);
+    } else if (self->status == RTK_OK) {
+        rtk_hosting_desc host = {sizeof host, given->source.seed, desc.headless,
+                                 .timeout_us = given->silence_us};
+        self->status = rtk_machine_host(self->machine, &host);
+    }
+}
+
+static void go_round(void *argument) {
+    session *self = argument;
+    rtk_udp_pump(self->desc->udp, self->machine, self->now_us);
+    self->status = rtk_machine_update(self->machine, self->now_us);
+    if (self->status != RTK_OK || !self->bot) {
+        return;
+    }
+    self->is_bot_acting = true;
+    play_bot_act(self->bot, self->machine);
+    self->is_bot_acting = false;
+    if (self->now_us >= self->frame_due_us) {
+        self->frame_due_us = (self->now_us / FRAME_US + 1) * FRAME_US;
+        if (rtk_machine_frame(self->machine, self->now_us) == RTK_NO_MEMORY) {
+            self->status = RTK_NO_MEMORY; // other errors came as notes
+        }
+    }
+}
+
+static void leave(void *argument) {
+    rtk_machine_leave(((session *)argument)->machine);
+}
+
+static void quit(void *argument) {
+    session *self = argument;
+    rtk_trace_quit(self->writer, 0);
+    rtk_machine_destroy(self->machine);
+}
+
+static void report_fault(session *self) {
+    finding found = {.machine = self->desc->name,
+                     .system = self->running ? self->running->name : NULL,
+                     .has_tick = self->running && !self->running->local,
+                     .tick = self->running_tick};
+    game_copy_report_fault(self->copy, found, report, self);
+}
+
+// False once the machine is of no more use.
+static bool call(session *self, void (*function)(void *)) {
+    self->now_us = wall_clock_us() - self->start_us;
+    sandbox_set_time(self->copy->box, self->now_us);
+    rtk_trace_set_time(self->writer, self->now_us);
+    if (sandbox_call(self->copy->box, function, self)) {
+        report_fault(self);
+        return false;
+    }
+    if (self->status != RTK_OK) {
+        self->error = must_copy(self->machine ? rtk_machine_error(self->machine) : "out of memory");
+    }
+    return self->status == RTK_OK;
+}
+
+// ---- The loop
+
+static void take_stock(session *self) {
+    play_report *stock = self->report;
+    const rtk_machine_info *info = rtk_machine_get_info(self->machine);
+    if (info->state != stock->info.state && self->desc->server && info->state != RTK_IDLE) {
+        tell(self, info->state == RTK_PLAYING && info->player.number ? "%s as player %u" : "%s",
+             rtk_state_name(info->state), info->player.number);
+    }
+    rtk_player player = info->player.number ? info->player : stock->info.player;
+    stock->info = *info;
+    stock->info.player = player;
+    if (info->state == RTK_PLAYING && !self->has_played) {
+        self->has_played = true;
+        self->first_tick = info->confirmed_tick;
+    }
+    const rtk_world *world = rtk_machine_world(self->machine, RTK_WORLD_CONFIRMED);
+    stock->hash = world ? rtk_world_hash(world) : stock->hash;
+    stock->ticks = self->has_played ? info->confirmed_tick - self->first_tick : 0;
+}
+
+static bool is_over(const session *self) {
+    const play_desc *desc = self->desc;
+    const rtk_machine_info *info = &self->report->info;
+    const finding *found = first_finding(self);
+    if (found &&
+        (found->kind != FINDING_DESYNC ||
+         rtk_ticks_after(info->confirmed_tick, (uint32_t)found->tick) >= TICKS_AFTER_DESYNC)) {
+        return true;
+    }
+    return *desc->stop || info->state == RTK_IDLE ||
+           (desc->most_ticks && self->report->ticks >= desc->most_ticks) ||
+           (desc->most_time_us && self->now_us >= desc->most_time_us);
+}
+
+static void flush_now_and_then(session *self) {
+    if (self->now_us >= self->flush_due_us) {
+        self->flush_due_us = self->now_us + FLUSH_US;
+        rtk_trace_flush(self->writer);
+        fflush(self->desc->trace);
+    }
+}
+
+// Why a client that wasn't stopped never played, or lost its match; or NULL.
+static char *word_failure(const session *self) {
+    const play_desc *desc = self->desc;
+    const rtk_machine_info *info = &self->report->info;
+    bool ended_well = info->ending == RTK_NOT_ENDED || info->ending == RTK_ENDED_LEFT ||
+                      info->ending == RTK_ENDED_CLOSED;
+    if (!desc->server || *desc->stop || first_finding(self) || (self->has_played && ended_well)) {
+        return NULL;
+    }
+    char address[RTK_UDP_ADDRESS_BYTES];
+    const char *why = info->ending                    ? rtk_ending_text(info->ending)
+                      : info->state == RTK_CONNECTING ? rtk_ending_text(RTK_ENDED_TIMEOUT)
+                                                      : "the time was up before play began";
+    const char *hint = info->ending == RTK_ENDED_OTHER_SCHEMA
+                           ? "Give both the same game, --set and --players"
+                           : rtk_udp_get_info(desc->udp)->error;
+    return must_format("%s %s: %s%s%s", self->has_played ? "lost the match at" : "can't join",
+                       rtk_udp_format_address(desc->server, address), why, *hint ? ". " : "", hint);
+}
+
+static void play(session *self) {
+    bool is_usable = call(self, enter);
+    if (is_usable && !self->desc->server) {
+        char address[RTK_UDP_ADDRESS_BYTES];
+        tell(self, "listening on %s",
+             rtk_udp_format_address(&rtk_udp_get_info(self->desc->udp)->local, address));
+    }
+    while (is_usable && (is_usable = call(self, go_round))) {
+        take_stock(self);
+        if (is_over(self)) {
+            break;
+        }
+        flush_now_and_then(self);
+        rtk_udp_wait(self->desc->udp, LONGEST_SLEEP_US);
+    }
+    is_usable = is_usable && call(self, leave);
+    for (uint64_t end_us = self->now_us + GOODBYE_US; is_usable && self->now_us < end_us;) {
+        rtk_udp_wait(self->desc->udp, LONGEST_SLEEP_US);
+        is_usable = call(self, go_round);
+    }
+    if (is_usable && call(self, quit)) {
+        self->error = word_failure(self);
+    }
+}
+
+// ---- Around it
+
+// The facts come first, so that a trace that is cut off still names its game.
+static void record_and_play(session *self, uint64_t environment_seed) {
+    const play_desc *desc = self->desc;
+    self->writer = recording_make_writer(self->copy, desc->trace);
+    self->facts = facts_of(self->copy);
+    self->facts.reference_environment =
+        sandbox_environment_from_seed(environment_seed, SANDBOX_SLOTS - 1);
+    *ARRAY_PUSH(&self->facts.environment) = *sandbox_get_environment(self->copy->box);
+    facts_write(self->writer, &self->facts);
+    self->start_us = wall_clock_us();
+    if (self->copy->game) {
+        play(self);
+    } else {
+        report_fault(self);
+    }
+    if (first_finding(self)) {
+        self->facts.has_finding = true;
+        self->facts.found = *first_finding(self);
+        facts_write(self->writer, &self->facts);
+    }
+    facts_clear(&self->facts);
+    rtk_status status = rtk_trace_writer_close(self->writer);
+    if ((fflush(desc->trace) != 0 || ferror(desc->trace) || status != RTK_OK) && !self->error) {
+        self->error = must_format("can't write all of %s: %s", desc->trace_path,
+                                  ferror(desc->trace) ? strerror(errno) : rtk_status_name(status));
+    }
+}
+
+static void add_warnings(const session *self) {
+    outcome *result = &self->report->result;
+    const rtk_udp_info *socket = rtk_udp_get_info(self->desc->udp);
+    if (socket->failures && !self->error) {
+        outcome_warn(result, "%s", socket->error);
+    }
+    if (play_bot_fault(self->bot)) {
+        outcome_warn(result, "the bot stopped, as its copy of the game failed: %s",
+                     play_bot_fault(self->bot)->message);
+    }
+}
+
+char *play_match(const play_desc *desc, play_report *report) {
+    *report = (play_report){.ticks = 0};
+    uint64_t drawn[3];
+    if (getentropy(drawn, sizeof drawn) != 0) {
+        return must_format("can't get random numbers: %s", strerror(errno));
+    }
+    session self = {desc, report, .entropy = drawn[0]};
+    // Processes differ as the machines of a simulated run do, of which the first is the server.
+    sandbox_environment environment = sandbox_environment_from_seed(
+        drawn[1], desc->server ? 1 + (uint32_t)(drawn[2] % CLIENT_SLOTS) : 0);
+    self.copy = game_copy_open_as(&desc->source, &environment, &self.error);
+    if (self.copy && self.copy->game && game_copy_check_settings(self.copy, &self.error) &&
+        !is_headless(&self)) {
+        self.bot = play_bot_create(self.copy, &self.error);
+    }
+    if (self.copy && !self.error) {
+        record_and_play(&self, drawn[1]);
+        add_warnings(&self);
+    }
+    play_bot_destroy(self.bot);
+    game_copy_close(self.copy);
+    return self.error;
+}

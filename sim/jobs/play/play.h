@@ -1,0 +1,36 @@
+// One machine in a match over real UDP, in real time, with a bot for its player.
+#ifndef RETICK_PLAY_PLAY_H
+#define RETICK_PLAY_PLAY_H
+
+#include "game/game_copy.h"
+
+#include <retick/udp.h>
+#include <signal.h>
+#include <stdio.h>
+
+typedef struct play_desc {
+    game_source source; // its seed is the match's and the bot's
+    const char *name;
+    rtk_udp *udp;
+    const rtk_address *server; // NULL to host
+    bool dedicated, spectator;
+    // Each is 0 for none. Ticks count from the one at which this machine began to play.
+    uint64_t most_ticks, most_time_us;
+    uint64_t silence_us; // after which a peer is given up; 0 for the runtime's default
+    const volatile sig_atomic_t *stop;
+    FILE *trace;
+    const char *trace_path;
+    FILE *news; // gets a line for each thing that happens
+} play_desc;
+
+typedef struct play_report {
+    outcome result;        // with the first finding, if there was one
+    rtk_machine_info info; // as the match ended
+    uint64_t ticks, hash;  // how many it played; the hash of the confirmed world
+} play_report;
+
+// Plays until a limit, a stop, a finding or the end of the match. Returns NULL, or why it couldn't
+// play or record, for the caller to free. Clear report->result in any case.
+char *play_match(const play_desc *desc, play_report *report);
+
+#endif

@@ -1,0 +1,456 @@
+// Says each action of a plan as a script would have.
+#include "shrink/scenario.h"
+
+#include "game/mask.h"
+#include "generate/schedule.h"
+#include "shrink/edits.h"
+#include "shrink/lua_text.h"
+
+#include <inttypes.h>
+#include <retick/devices.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LAST_WAIT_GRAIN_US (100 * MILLISECOND_US)
+
+typedef struct writer {
+    FILE *out;
+    const scenario_desc *desc;
+    const plan *steps;
+    entity_list named;
+    uint64_t now_us;
+    bool joining;       // since the last wait
+    const char *opener; // of the table of options in hand, until it has one
+} writer;
+
+// ---- Machines
+
+// The index of the first action from `from` on that names the machine, or else the plan's length.
+static size_t next_mention(const plan *steps, const char *name, size_t from) {
+    for (; from < steps->actions.count; from++) {
+        const action *step = &steps->actions.items[from];
+        if (strcmp(step->machine, name) == 0 || (step->peer && strcmp(step->peer, name) == 0)) {
+            break;
+        }
+    }
+    return from;
+}
+
+static void write_machine(const writer *w, const char *name) {
+    size_t first = next_mention(w->steps, name, 0);
+    char *plain = must_copy(name);
+    for (char *space = plain; (space = strchr(space, ' '));) {
+        *space = '_';
+    }
+    // A name with an underscore of its own could come out the same as another.
+    bool is_usable = lua_is_name(plain) && !strchr(name, '_') && !strchr(" ", *name) &&
+                     strcmp(name, "sim") != 0 && strcmp(name, "expect") != 0 &&
+                     strcmp(name, "entities") != 0 && strncmp(name, "machine ", 8) != 0;
+    if (first == 0) {
+        fputs("sim.server", w->out);
+    } else if (is_usable) {
+        fputs(plain, w->out);
+    } else {
+        fprintf(w->out, "machine_%zu", first);
+    }
+    free(plain);
+}
+
+// ---- Options
+
+static void write_duration(const writer *w, uint64_t duration_us) {
+    bool is_round = duration_us % MILLISECOND_US == 0;
+    fprintf(w->out, "\"%" PRIu64 " %s\"", is_round ? duration_us / MILLISECOND_US : duration_us,
+            is_round ? "ms" : "us");
+}
+
+static void write_link(const writer *w, const rtk_netsim_link *link) {
+    char text[RTK_NETSIM_LINK_TEXT_BYTES];
+    rtk_netsim_format_link(link, text, sizeof text);
+    lua_write_string(w->out, text);
+}
+
+// Writes the key if the option is to be given, and says whether it is.
+static bool option(writer *w, bool given, const char *key) {
+    if (given) {
+        fputs(w->opener ? w->opener : ", ", w->out);
+        w->opener = NULL;
+        lua_write_key(w->out, key);
+    }
+    return given;
+}
+
+static void flag_option(writer *w, bool given, const char *key) {
+    fputs(option(w, given, key) ? "true" : "", w->out);
+}
+
+static void number_option(writer *w, uint64_t value, const char *key) {
+    if (option(w, value != 0, key)) {
+        fprintf(w->out, "%" PRIu64, value);
+    }
+}
+
+static void timeout_option(writer *w, uint64_t timeout_us) {
+    if (option(w, timeout_us != 0, "timeout")) {
+        write_duration(w, timeout_us);
+    }
+}
+
+static void end_options(const writer *w, const char *closer) {
+    fputs(w->opener ? "" : closer, w->out);
+}
+
+static void write_options(writer *w, const action *step) {
+    switch (step->kind) {
+    case ACTION_START:
+        number_option(w, step->start.pace.frame_rate, "frame_rate");
+        flag_option(w, step->start.pace.steady, "steady");
+        if (option(w, step->start.has_drift, "drift")) {
+            fprintf(w->out, "%g", step->start.drift_ppm / 1e6);
+        }
+        if (option(w, step->start.has_clock, "clock")) {
+            fprintf(w->out, "0x%" PRIx64, step->start.clock_us);
+        }
+        flag_option(w, step->start.same_draws, "same_draws");
+        break;
+    case ACTION_HOST:
+        number_option(w, step->host.first_tick, "first_tick");
+        timeout_option(w, step->host.timeout_us);
+        if (option(w, step->host.secret_seed, "secret_seed")) {
+            fprintf(w->out, "0x%" PRIx64, step->host.secret_seed);
+        }
+        number_option(w, step->host.first_command, "first_command");
+        break;
+    case ACTION_JOIN:
+        flag_option(w, step->join.spectator, "spectator");
+        number_option(w, step->join.sync_test_ticks, "sync_test");
+        number_option(w, step->join.window_ticks, "window");
+        timeout_option(w, step->join.timeout_us);
+        if (option(w, step->peer, "host")) {
+            write_machine(w, step->peer);
+        }
+        break;
+    case ACTION_LINK:
+        option(w, true, "link");
+        write_link(w, &step->link);
+        break;
+    case ACTION_FRAME_RATE:
+        number_option(w, step->pace.frame_rate, "frame_rate");
+        option(w, true, "steady");
+        fputs(step->pace.steady ? "true" : "false", w->out);
+        break;
+    default: option(w, true, "drift"); fprintf(w->out, "%g", step->drift_ppm / 1e6);
+    }
+}
+
+// ---- Actions
+
+static bool is_needed_later(const writer *w, const char *machine, size_t from) {
+    const entity_lookups *entities = w->desc->entities;
+    for (size_t i = 0; i < entities->count; i++) {
+        if (entities->items[i].machine && strcmp(entities->items[i].machine, machine) == 0) {
+            return true;
+        }
+    }
+    return next_mention(w->steps, machine, from) < w->steps->actions.count;
+}
+
+static void write_start(writer *w, size_t index, size_t length) {
+    const action *first = &w->steps->actions.items[index];
+    if (is_needed_later(w, first->machine, index + length)) {
+        fputs("local ", w->out);
+        write_machine(w, first->machine);
+        fputs(" = ", w->out);
+    }
+    fputs(first[length - 1].kind == ACTION_JOIN ? "sim:join(" : "sim:start(", w->out);
+    lua_write_string(w->out, first->machine);
+    w->opener = ", { ";
+    flag_option(w, first->start.headless, "dedicated");
+    for (size_t i = 0; i < length; i++) {
+        write_options(w, first + i);
+    }
+    end_options(w, " }");
+    fputc(')', w->out);
+}
+
+static void write_key(const writer *w, uint32_t code) {
+    static const char *const names[RTK_KEY_COUNT] = {[8] = "backspace",
+                                                     "tab",
+                                                     [13] = "enter",
+                                                     [27] = "escape",
+                                                     [127] = "delete",
+                                                     "left",
+                                                     "right",
+                                                     "up",
+                                                     "down",
+                                                     "shift",
+                                                     "control",
+                                                     "alt",
+                                                     [160] = "pointer",
+                                                     "pointer_right",
+                                                     "pointer_middle"};
+    if (code < RTK_KEY_COUNT && names[code]) {
+        lua_write_string(w->out, names[code]);
+    } else if (code < 127) {
+        lua_write_string(w->out, (char[]){(char)code, '\0'});
+    } else {
+        fprintf(w->out, "\"%s%u\"", code < 192 ? "f" : "pad", code - (code < 192 ? 143 : 192));
+    }
+}
+
+static void write_data(writer *w, const char *before, const action *step) {
+    const rtk_type_info *info = action_data_type(w->desc->game, step);
+    // For these, no data means the defaults.
+    bool is_command = step->kind == ACTION_COMMAND || step->kind == ACTION_SERVER_COMMAND;
+    if (info && (step->data || (is_command && info->field_count))) {
+        fputs(before, w->out);
+        lua_write_value(w->out, &w->named, w->desc->game, info->type,
+                        step->data ? step->data : info->defaults);
+    }
+}
+
+static void write_build(writer *w, const action *step) {
+    w->opener = "{ ";
+    if (option(w, step->text, "game")) {
+        lua_write_string(w->out, step->text);
+    }
+    if (option(w, step->data, "settings")) {
+        w->opener = "{ ";
+        for (const char *key = step->data; key < (const char *)step->data + step->data_size;) {
+            const char *value = key + strlen(key) + 1;
+            option(w, true, key);
+            lua_write_string(w->out, value);
+            key = value + strlen(value) + 1;
+        }
+        end_options(w, " }");
+    }
+    end_options(w, " }");
+}
+
+static void write_arguments(writer *w, const action *step) {
+    switch (step->kind) {
+    case ACTION_START:
+        w->opener = "{ ";
+        write_options(w, step);
+        fputs(w->opener ? "{}" : " }", w->out);
+        break;
+    case ACTION_HOST:
+    case ACTION_JOIN:
+    case ACTION_FRAME_RATE:
+    case ACTION_DRIFT:
+        w->opener = "{ ";
+        if (step->kind != ACTION_JOIN || !step->join.rejoin) {
+            write_options(w, step);
+        } else if (option(w, step->peer, "host")) {
+            write_machine(w, step->peer);
+        }
+        end_options(w, " }");
+        break;
+    case ACTION_INPUT: write_data(w, "", step); break;
+    case ACTION_COMMAND:
+    case ACTION_SERVER_COMMAND:
+    case ACTION_RUN_PIPELINE:
+    case ACTION_TYPE:
+    case ACTION_CORRUPT:
+        if (step->text) {
+            lua_write_string(w->out, step->text);
+        }
+        write_data(w, ", ", step);
+        break;
+    case ACTION_ROLL_BACK:
+        fprintf(w->out, "%u", step->roll_back.ticks);
+        write_data(w, ", ", step);
+        if (step->roll_back.player) {
+            fprintf(w->out, "%s, %u", step->data ? "" : ", nil", step->roll_back.player);
+        }
+        break;
+    case ACTION_GIVE_CONTROL:
+        fprintf(w->out, "%u, ", step->seat.player.number);
+        lua_write_entity(w->out, &w->named, step->seat.entity);
+        break;
+    case ACTION_SET_ROLES:
+        fprintf(w->out, "%u, 0x%x", step->seat.player.number, step->seat.roles);
+        break;
+    case ACTION_HOT_RELOAD: write_build(w, step); break;
+    case ACTION_KEY: write_key(w, step->key.code); break;
+    case ACTION_AXIS: fprintf(w->out, "%u, %.9g", step->axis.index, step->axis.value); break;
+    case ACTION_POINTER: fprintf(w->out, "%.9g, %.9g", step->pointer.x, step->pointer.y); break;
+    case ACTION_LINK: write_link(w, &step->link); break;
+    case ACTION_DROP: fprintf(w->out, "%u, %u", step->drop.count, step->drop.skip + 1); break;
+    case ACTION_STALL: write_duration(w, step->stall.duration_us); break;
+    default: break;
+    }
+}
+
+static const char *method_of(const action *step) {
+    switch (step->kind) {
+    case ACTION_START: return "restart";
+    case ACTION_JOIN: return step->join.rejoin ? "rejoin" : "join";
+    case ACTION_KEY: return step->key.down ? "key_down" : "key_up";
+    case ACTION_POINTER: return "point";
+    case ACTION_LINK: return "set";
+    case ACTION_STALL: return step->stall.frames_only ? "stall_frames" : "stall";
+    case ACTION_FRAME_RATE:
+    case ACTION_DRIFT: return "pace";
+    case ACTION_ROLL_BACK: return "roll_back";
+    case ACTION_FETCH_WORLD: return "fetch_world";
+    case ACTION_SERVER_COMMAND: return "server_command";
+    case ACTION_GIVE_CONTROL: return "give_control";
+    case ACTION_SET_ROLES: return "set_roles";
+    case ACTION_RUN_PIPELINE: return "run_pipeline";
+    case ACTION_HOT_RELOAD: return "hot_reload";
+    default: return action_kind_name(step->kind);
+    }
+}
+
+static void write_call(writer *w, const action *step) {
+    static const char *const links[] = {".link", ".up", ".down"};
+    bool is_of_link = step->kind >= ACTION_LINK && step->kind <= ACTION_DROP;
+    write_machine(w, step->machine);
+    fprintf(w->out, "%s:%s(", is_of_link ? links[step->ways] : "", method_of(step));
+    write_arguments(w, step);
+    fputc(')', w->out);
+}
+
+static void write_wait(writer *w, uint64_t until_us, bool is_last) {
+    if (until_us == w->now_us) {
+        return;
+    }
+    join_wait waits = w->joining && !is_last ? w->desc->waits : JOIN_WAIT_EXACTLY;
+    if (waits < JOIN_WAIT_AS_PLANNED) {
+        fputs("  sim:wait_until_playing()\n", w->out);
+    }
+    if (waits != JOIN_WAIT_UNTIL_PLAYING) {
+        fputs("  sim:wait(", w->out);
+        write_duration(w, until_us - w->now_us);
+        fputs(")\n", w->out);
+    }
+    w->now_us = until_us;
+    w->joining = false;
+}
+
+static void write_lookup(writer *w, const entity_lookup *lookup) {
+    write_wait(w, lookup->at_us > w->now_us ? lookup->at_us : w->now_us, false);
+    fputs("  ", w->out);
+    lua_write_entity(w->out, &w->named, lookup->entity);
+    if (!lookup->pattern) {
+        fputs(" = sim:unknown_entity()\n", w->out);
+        return;
+    }
+    fputs(" = expect.entity(", w->out);
+    if (lookup->machine) {
+        write_machine(w, lookup->machine);
+    }
+    fprintf(w->out, "%s, %s, %u)\n",
+            !lookup->machine                       ? "sim:world()"
+            : lookup->which == RTK_WORLD_PREDICTED ? ":predicted()"
+                                                   : ":confirmed()",
+            lookup->pattern, lookup->nth);
+}
+
+static void write_actions(writer *w) {
+    const entity_lookups *entities = w->desc->entities;
+    size_t found = 0;
+    fputs(entities->count ? "  local entities = {}\n" : "", w->out);
+    const plan *steps = w->steps;
+    for (size_t i = 2, length; i < steps->actions.count; i += length) {
+        const action *step = &steps->actions.items[i];
+        bool is_new = next_mention(steps, step->machine, 0) == i;
+        length = is_new ? plan_group_length(steps, i) : 1;
+        for (; found < entities->count && entities->items[found].before_action <= i; found++) {
+            write_lookup(w, &entities->items[found]);
+        }
+        write_wait(w, step->at_us, false);
+        fputs("  ", w->out);
+        if (is_new) {
+            write_start(w, i, length);
+        } else {
+            write_call(w, step);
+        }
+        fputc('\n', w->out);
+        w->joining |= step[length - 1].kind == ACTION_JOIN;
+    }
+    uint64_t grains = (steps->end_us - w->now_us) / LAST_WAIT_GRAIN_US + 1;
+    bool is_exact = w->desc->waits == JOIN_WAIT_EXACTLY;
+    write_wait(w, is_exact ? steps->end_us : w->now_us + grains * LAST_WAIT_GRAIN_US, true);
+}
+
+// ---- The rest
+
+static void write_expectations(writer *w) {
+    for (size_t i = 0; i < w->steps->expected.count; i++) {
+        const expected_finding *expected = &w->steps->expected.items[i];
+        fprintf(w->out, "  expect.finding({ kind = \"%s\"", finding_kind_name(expected->kind));
+        w->opener = NULL;
+        if (option(w, expected->check, "check")) {
+            lua_write_string(w->out, expected->check);
+        }
+        if (option(w, expected->machine, "machine")) {
+            lua_write_string(w->out, expected->machine);
+        }
+        fputs(" })\n", w->out);
+    }
+}
+
+// The plan may well lose clients on purpose. Those that matter are among the requirements.
+static void write_requirements(writer *w) {
+    fputs("  allow_disconnects = true,\n  requires = ", w->out);
+    w->opener = "{ ";
+    for (size_t i = 0; i < w->desc->required_count; i++) {
+        const requirement *list = &w->desc->required[i];
+        option(w, list->count > 0, list->key);
+        for (size_t at = 0; at < list->count; at++) {
+            fputs(at ? ", " : "{ ", w->out);
+            lua_write_string(w->out, list->names[at]);
+        }
+        fputs(list->count ? " }" : "", w->out);
+    }
+    fputs(w->opener ? "{},\n" : " },\n", w->out);
+}
+
+static void write_header(writer *w) {
+    const run_options *options = w->desc->options;
+    const action *server = w->steps->actions.items;
+    fputs(
+        "-- Cut down from a failing run by retick shrink. The checks that watch every run fail it\n"
+        "-- for as long as the game has the fault. It also fails if it no longer gets to all that\n"
+        "-- `requires` lists.\nscenario(",
+        w->out);
+    lua_write_string(w->out, w->desc->name);
+    fputs(", {\n  game = ", w->out);
+    lua_write_string(w->out, w->desc->game_name);
+    fprintf(w->out, ",\n  seed = %" PRIu64 ",\n", w->steps->seed);
+    if (options->players && rtk_game_get_info(w->desc->game)->adapter) {
+        fprintf(w->out, "  players = %u,\n", options->players);
+    }
+    size_t written = 0;
+    for (size_t i = 0; i < options->ignored_count; i++) {
+        if (!mask_entry_is_found(options->ignored[i])) {
+            fputs(written++ ? ", " : "  ignore = { ", w->out);
+            lua_write_string(w->out, options->ignored[i]);
+        }
+    }
+    fputs(written ? " },\n" : "", w->out);
+    w->opener = "  settings = { ";
+    for (size_t i = 0; i < options->setting_count; i++) {
+        option(w, true, options->settings[i].key);
+        lua_write_string(w->out, options->settings[i].value);
+    }
+    end_options(w, " },\n");
+    w->opener = "  server = { ";
+    flag_option(w, !server->start.headless, "plays");
+    write_options(w, server);
+    write_options(w, server + 1);
+    end_options(w, " },\n");
+    write_requirements(w);
+    fputs("}, function(sim)\n", w->out);
+}
+
+void scenario_write(FILE *out, const scenario_desc *desc) {
+    writer w = {out, desc, desc->steps, .now_us = 0};
+    write_header(&w);
+    write_expectations(&w);
+    write_actions(&w);
+    fputs("end)\n", out);
+    free(w.named.items);
+}

@@ -1,0 +1,37 @@
+// Cuts a failing plan down for as long as it shows the same fault.
+#ifndef RETICK_SHRINK_SHRINK_H
+#define RETICK_SHRINK_SHRINK_H
+
+#include "model/options.h"
+#include "model/plan.h"
+
+typedef struct shrink_desc {
+    const char *game_path;
+    const run_options *options; // but for the seed, which is the plan's
+    const finding *found;
+    size_t workers;
+    uint64_t budget_us; // of wall-clock time; 0 for no limit
+    uint64_t silence_limit_us;
+    // Optional. Asked in the worker about each plan that has a like finding, which then counts only
+    // if this agrees.
+    bool (*confirm)(void *context, const run_options *options, const plan *steps);
+    void *context;
+} shrink_desc;
+
+typedef struct shrink_result {
+    bool recurs;   // or else the plan didn't have the finding to begin with, and is as it was
+    bool finished; // no edit is left that keeps it; or else the budget ran out
+    uint64_t runs;
+    uint32_t players; // for the plan's run_options: a fixed roster shrinks with its machines
+    int signal;       // that interrupted it; the caller should raise it
+    char *error;      // bad input, for the caller to free
+} shrink_result;
+
+// Replaces *steps with the smallest plan found. All of the game's code runs in forked workers. If
+// the budget suffices, the result doesn't depend on their number.
+shrink_result shrink_plan(const shrink_desc *desc, plan *steps);
+
+// Whether the outcome has a finding that shows the same fault as `found`, the cause aside.
+const finding *find_like_finding(const outcome *result, const finding *found);
+
+#endif

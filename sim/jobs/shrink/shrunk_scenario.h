@@ -1,0 +1,25 @@
+// Puts a shrunk plan into a scenario file, and shows by running it that it fails.
+#ifndef RETICK_SHRINK_SHRUNK_SCENARIO_H
+#define RETICK_SHRINK_SHRUNK_SCENARIO_H
+
+#include "base/pool.h"
+#include "model/options.h"
+#include "model/plan.h"
+
+typedef struct shrunk_scenario {
+    const char *path; // its folder exists
+    const char *name, *game_path;
+    const run_options *options;
+    const plan *steps;
+    const finding *found; // of the original run
+    uint64_t silence_limit_us;
+} shrunk_scenario;
+
+// Leaves the file, and fills the empty *result from its run, only if that has the same finding. A
+// cause that was known must be the same too.
+pool_end shrunk_scenario_write(const shrunk_scenario *desc, outcome *result);
+
+// Whether a finding like this one is in the outcome, with the same cause if that was known.
+bool shows_same_fault(const outcome *result, const finding *found);
+
+#endif

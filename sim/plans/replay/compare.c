@@ -1,0 +1,311 @@
+// Replays all of a trace's machines, and finds the first thing that goes wrong on any of them.
+//
+// Servers go first, and leave their history. Then comes a plain run of each server, and of each
+// machine that has no server in the trace. Clients go last, and are held to one or the other.
+#include "game/ignored.h"
+#include "game/mismatch.h"
+#include "replay/history.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct made_world {
+    uint64_t step, hash;
+} made_world;
+
+typedef struct comparison {
+    const saved_run *run;
+    sandbox_image *image;
+    replay_verdict *verdict;
+    bool serves[RTK_TRACE_MAX_MACHINES], joins[RTK_TRACE_MAX_MACHINES];
+    bool is_peer[RTK_TRACE_MAX_MACHINES], has_servers, has_our_hashes, compares_saves;
+
+    uint64_t end_step; // at which the earliest finding so far came to light
+    bool has_parted;
+    char *error;
+
+    uint32_t machine;
+    ARRAY_OF(made_world) worlds; // of this machine's first pass, for its second
+    size_t next_world;
+} comparison;
+
+typedef void step_watcher(comparison *self, replay *play, const rtk_step *step);
+
+static const char *name_of(const comparison *self, uint32_t machine, bool plain) {
+    return plain ? "reference" : rtk_trace_machine_name(self->run->trace, machine);
+}
+
+static replay *open_machine(comparison *self, uint32_t machine, bool plain) {
+    replay_desc desc = {.run = self->run,
+                        .image = self->image,
+                        .machine = machine,
+                        .plain = plain,
+                        .history = self->verdict->history};
+    return self->error ? NULL : replay_open(&desc, &self->error);
+}
+
+static void take_finding(comparison *self, const replay *play, const rtk_step *step, bool plain) {
+    outcome_clear(&self->verdict->result);
+    outcome_add_finding(&self->verdict->result, replay_finding(play));
+    self->verdict->at = (replay_divergence){.tick = step->tick,
+                                            .machine = self->machine,
+                                            .side = step->side,
+                                            .step = step->index,
+                                            .other_is_plain = plain};
+    self->end_step = step->index;
+    self->has_parted = false;
+}
+
+// As in a run, it counts only while nothing else is found.
+static void note_lossy_load(comparison *self, const replay *play, const rtk_step *step) {
+    adapter_copy *adapter = replay_copy(play)->adapter;
+    finding found;
+    if (adapter && !self->verdict->result.findings.count && !self->has_parted &&
+        adapter_lossy_load(adapter, name_of(self, self->machine, false), &found) &&
+        !saved_run_expects(self->run, &found, step->time_us)) {
+        outcome_add_finding(&self->verdict->result, &found);
+        self->verdict->at = (replay_divergence){.tick = (uint32_t)found.tick,
+                                                .machine = self->machine,
+                                                .side = step->side,
+                                                .step = step->index};
+    }
+}
+
+static void pass(comparison *self, bool plain, step_watcher *watch) {
+    replay *play = open_machine(self, self->machine, plain);
+    if (!play) {
+        return;
+    }
+    const adapter_copy *adapter = replay_copy(play)->adapter;
+    self->verdict->is_adapter = adapter != NULL;
+    self->compares_saves = adapter && adapter_compares_saves(adapter);
+    rtk_step step = {0};
+    for (const rtk_step *next;
+         !replay_finding(play) && (next = replay_peek(play)) && next->index < self->end_step;) {
+        step = *next;
+        if (replay_step(play)) {
+            watch(self, play, &step);
+        }
+    }
+    if (!self->verdict->gap) {
+        self->verdict->gap = must_copy(replay_gap(play));
+    }
+    if (replay_finding(play) && step.index < self->end_step) {
+        take_finding(self, play, &step, plain);
+    } else if (replay_problem(play)) {
+        self->error = must_format("%s: %s", self->run->path, replay_problem(play));
+    } else {
+        note_lossy_load(self, play, &step);
+    }
+    replay_close(play);
+}
+
+static void part(comparison *self, const rtk_step *step, replay_divergence at) {
+    finding found = {.kind = FINDING_DESYNC,
+                     .check = at.other_is_plain ? "reference" : "hashes",
+                     .machine = name_of(self, self->machine, false)};
+    if (!saved_run_expects(self->run, &found, step->time_us)) {
+        at.tick = step->tick;
+        at.machine = self->machine;
+        at.side = step->side;
+        self->verdict->at = at;
+        self->end_step = step->index;
+        self->has_parted = true;
+    }
+}
+
+// ---- The passes
+
+static void note_check(comparison *self, const replay *play, const rtk_step *step) {
+    const rtk_world *world = replay_world(play, step->side, step->tick);
+    if (step->has_check && self->has_our_hashes && world) {
+        self->verdict->as_recorded &= step->check == (uint32_t)rtk_world_hash(world);
+    }
+}
+
+static bool is_compared_with_plain(const comparison *self, const replay *play,
+                                   const rtk_step *step) {
+    return step->side == (self->serves[self->machine] ? RTK_SIDE_SERVER : RTK_SIDE_CLIENT) &&
+           (step->kind == RTK_STEP_START ||
+            (step->kind == RTK_STEP_TICK && !replay_is_undone(play, step)));
+}
+
+static void keep_hashes(comparison *self, replay *play, const rtk_step *step) {
+    note_check(self, play, step);
+    if (is_compared_with_plain(self, play, step)) {
+        *ARRAY_PUSH(&self->worlds) =
+            (made_world){step->index, ignored_hash(&self->run->options, replay_latest_world(play))};
+    }
+}
+
+static void keep_history(comparison *self, replay *play, const rtk_step *step) {
+    if (step->side != RTK_SIDE_SERVER) {
+        return;
+    }
+    keep_hashes(self, play, step);
+    if (step->kind == RTK_STEP_START) {
+        history_begin_match(self->verdict->history, step);
+    } else if (step->kind == RTK_STEP_SETTLE) {
+        history_add(self->verdict->history, step, replay_made_by(play, step->side, step->tick),
+                    replay_latest_world(play), replay_patch(play));
+    }
+}
+
+static void hold_to_hashes(comparison *self, replay *play, const rtk_step *step) {
+    if (!is_compared_with_plain(self, play, step) || self->next_world == self->worlds.count) {
+        return;
+    }
+    const made_world *made = &self->worlds.items[self->next_world++];
+    if (made->hash != ignored_hash(&self->run->options, replay_latest_world(play))) {
+        part(self, step,
+             (replay_divergence){.step = made->step,
+                                 .other_machine = self->machine,
+                                 .other_side = step->side,
+                                 .other_step = step->index,
+                                 .other_is_plain = true});
+    }
+}
+
+static void hold_to_history(comparison *self, replay *play, const rtk_step *step) {
+    if (step->side != RTK_SIDE_CLIENT || !step->has_check) {
+        return;
+    }
+    note_check(self, play, step);
+    const settled_match *match = replay_followed(play);
+    const settled_tick *settled = history_at(match, step->tick);
+    const rtk_world *world = replay_latest_world(play);
+    if (settled && world && settled->hash != ignored_hash(&self->run->options, world)) {
+        part(self, step,
+             (replay_divergence){.step = replay_made_by(play, step->side, step->tick),
+                                 .other_machine = match->machine,
+                                 .other_side = RTK_SIDE_SERVER,
+                                 .other_step = settled->step});
+    }
+}
+
+static void compare_with_plain(comparison *self, step_watcher *keep) {
+    self->worlds.count = self->next_world = 0;
+    pass(self, false, keep);
+    pass(self, true, hold_to_hashes);
+}
+
+// The servers' sandboxes stand by, so that a pointer into one that came in a save can be named.
+static void follow_servers(comparison *self) {
+    game_source source = {self->image, &self->run->options, self->run->facts.seed};
+    game_copy *servers[RTK_TRACE_MAX_MACHINES] = {0};
+    for (uint32_t i = 0; i < RTK_TRACE_MAX_MACHINES && !self->error; i++) {
+        if (self->serves[i] && i != self->machine) {
+            servers[i] =
+                game_copy_open_as(&source, &self->run->facts.environment.items[i], &self->error);
+        }
+    }
+    pass(self, false, hold_to_history);
+    for (uint32_t i = 0; i < RTK_TRACE_MAX_MACHINES; i++) {
+        game_copy_close(servers[i]);
+    }
+}
+
+static void cast_roles(comparison *self) {
+    rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(self->run->trace));
+    for (const rtk_step *step; (step = rtk_trace_next(cursor));) {
+        bool starts = step->kind == RTK_STEP_START;
+        self->serves[step->machine] |= starts && step->side == RTK_SIDE_SERVER;
+        self->is_peer[step->machine] |= starts && step->side == RTK_SIDE_CLIENT;
+        self->joins[step->machine] |= step->kind == RTK_STEP_WORLD;
+        self->has_servers |= self->serves[step->machine];
+    }
+    rtk_trace_cursor_destroy(cursor);
+}
+
+// ---- The desync's fields
+
+static const rtk_world *world_made_by(replay *play, uint64_t step) {
+    return play && replay_run_to(play, step + 1) ? rtk_world_retain(replay_latest_world(play))
+                                                 : NULL;
+}
+
+static void add_desync(comparison *self, const rtk_world *expected, const rtk_world *actual) {
+    const replay_divergence *at = &self->verdict->at;
+    const char *names[] = {name_of(self, at->other_machine, at->other_is_plain),
+                           name_of(self, at->machine, false)};
+    mismatch_text *text = mismatch_text_begin(names[0], names[1]);
+    if (expected && actual) {
+        ignored_diff(&self->run->options, expected, actual, mismatch_text_add, text);
+    }
+    char *field;
+    char *detail = mismatch_text_end(text, &field);
+    char *differs = mismatch_words(&self->run->options, names[0], names[1]);
+    char *message = must_format("\"%s\" %s", names[1], differs);
+    free(differs);
+    outcome_clear(&self->verdict->result);
+    outcome_add_finding(&self->verdict->result,
+                        &(finding){.kind = FINDING_DESYNC,
+                                   .has_tick = true,
+                                   .tick = at->tick,
+                                   .check = at->other_is_plain ? "reference" : "hashes",
+                                   .code = mismatch_code(names[0], names[1]),
+                                   .subject = names[0],
+                                   .machine = names[1],
+                                   .field = field,
+                                   .cause = "unknown",
+                                   .message = message,
+                                   .detail = detail});
+    free(message);
+    free(detail);
+    free(field);
+}
+
+// A host's client can differ from its own server. Both worlds then come from one replay, in order.
+static void word_desync(comparison *self) {
+    const replay_divergence *at = &self->verdict->at;
+    bool is_same = !at->other_is_plain && at->other_machine == at->machine;
+    replay *own = open_machine(self, at->machine, false);
+    replay *other = is_same ? own : open_machine(self, at->other_machine, at->other_is_plain);
+    const rtk_world *actual = at->step < at->other_step ? world_made_by(own, at->step) : NULL;
+    const rtk_world *expected = world_made_by(other, at->other_step);
+    add_desync(self, expected, actual ? actual : world_made_by(own, at->step));
+    replay_close(is_same ? NULL : other);
+    replay_close(own);
+}
+
+bool replay_compare(const saved_run *run, sandbox_image *image, replay_verdict *verdict,
+                    char **error) {
+    const rtk_trace_info *info = rtk_trace_get_info(run->trace);
+    *verdict = (replay_verdict){.history = history_create(run), .as_recorded = true};
+    comparison self = {run, image, verdict, .end_step = UINT64_MAX,
+                       .has_our_hashes = strcmp(info->hash, RTK_TRACE_HASH) == 0};
+    cast_roles(&self);
+    for (self.machine = 0; self.machine < info->machine_count; self.machine++) {
+        if (self.serves[self.machine]) {
+            compare_with_plain(&self, keep_history);
+        }
+    }
+    for (self.machine = 0; self.machine < info->machine_count; self.machine++) {
+        bool serves = self.serves[self.machine];
+        if (!serves && (self.is_peer[self.machine] || !self.has_servers)) {
+            compare_with_plain(&self, keep_hashes);
+        } else if (!serves || self.joins[self.machine]) {
+            follow_servers(&self);
+        }
+    }
+    if (self.has_parted) {
+        word_desync(&self);
+    }
+    verdict->result.compares_saves = self.compares_saves;
+    free(self.worlds.items);
+    if (self.error) {
+        *error = self.error;
+    }
+    return !self.error;
+}
+
+void replay_verdict_clear(replay_verdict *verdict) {
+    outcome_clear(&verdict->result);
+    history_destroy(verdict->history);
+    free(verdict->gap);
+    for (size_t i = 0; i < verdict->ignored.count; i++) {
+        free(verdict->ignored.items[i]);
+    }
+    free((void *)verdict->ignored.items);
+    *verdict = (replay_verdict){0};
+}

@@ -1,0 +1,129 @@
+// Makes a trace of a log of inputs. A log has no rollbacks or frames, and a game's faults mostly
+// need them to show, so the machine is given some: the ticks that stand are still the log's.
+#include "base/files.h"
+#include "cluster/facts.h"
+#include "cluster/recording.h"
+#include "replay/input_log.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    TICKS_PER_ROLLBACK = 4,
+    DEEPEST_ROLLBACK = 8,
+};
+
+typedef struct importer {
+    const input_log *log;
+    const rtk_game_info *game;
+    rtk_trace_writer *writer;
+    rtk_random chance;
+    uint8_t absent_input[RTK_MAX_INPUT_BYTES];
+    uint8_t inputs[RTK_MAX_PLAYERS * RTK_MAX_INPUT_BYTES];
+} importer;
+
+static char *advance(importer *self, const log_row *row) {
+    size_t size = self->game->input_size;
+    for (size_t place = 0; place < self->game->max_players; place++) {
+        memcpy(self->inputs + place * size, self->absent_input, size);
+    }
+    uint64_t present;
+    char *error = input_log_decode(self->log, row, self->game->input_size, self->inputs, &present);
+    rtk_trace_advance(self->writer, 0, self->inputs, present);
+    return error;
+}
+
+// The wrong guess is a row from earlier in the log, so it is one that the game can take.
+static void mispredict(importer *self, size_t row, uint32_t from_tick) {
+    const log_row *wrong =
+        &self->log->rows.items[rtk_random_below(&self->chance, (uint32_t)row + 1)];
+    for (uint32_t left = 1 + rtk_random_below(&self->chance, DEEPEST_ROLLBACK); left > 0; left--) {
+        free(advance(self, wrong));
+    }
+    rtk_trace_load(self->writer, 0, from_tick);
+}
+
+static char *write_ticks(importer *self, uint64_t seed) {
+    const log_row *rows = self->log->rows.items;
+    size_t count = self->log->rows.count;
+    rtk_trace_add_peer(self->writer, "log", seed);
+    char *error = NULL;
+    size_t row = 0;
+    for (uint32_t tick = 1; !error && tick <= rows[count - 1].tick; tick++) {
+        row += row + 1 < count && rows[row + 1].tick == tick;
+        rtk_trace_set_time(self->writer, tick * UINT64_C(1000000) / self->game->tick_rate);
+        if (rtk_random_below(&self->chance, TICKS_PER_ROLLBACK) == 0) {
+            mispredict(self, row, tick - 1);
+        }
+        error = advance(self, &rows[row]);
+        rtk_trace_write_step(self->writer, &(rtk_step){sizeof(rtk_step), RTK_STEP_SETTLE,
+                                                       .side = RTK_SIDE_CLIENT, .tick = tick});
+        rtk_trace_frame(self->writer, 0, 0, 1 / (float)self->game->tick_rate);
+    }
+    return error;
+}
+
+static void write_facts(rtk_trace_writer *writer, const game_copy *copy) {
+    run_facts facts = facts_of(copy);
+    facts_write(writer, &facts);
+    facts_clear(&facts);
+}
+
+static char *write_trace(const input_log *log, const game_copy *copy, const char *path) {
+    importer *self = must_allocate(1, sizeof *self);
+    self->log = log;
+    self->game = rtk_game_get_info(copy->game);
+    self->chance = rtk_random_seeded(copy->source->seed);
+    if (self->game->input) {
+        char problem[RTK_PROBLEM_BYTES];
+        rtk_encode_input(copy->game,
+                         rtk_game_find_type(copy->game, self->game->input->name)->defaults,
+                         self->absent_input, problem);
+    }
+    char *bytes;
+    size_t size;
+    FILE *stream = must_have(open_memstream(&bytes, &size));
+    self->writer = recording_make_writer(copy, stream);
+    char *error = write_ticks(self, log->has_seed ? log->seed : copy->source->seed);
+    write_facts(self->writer, copy);
+    rtk_trace_writer_close(self->writer);
+    fclose(stream);
+    error = error ? error : save_whole_file(path, (rtk_bytes){(uint8_t *)bytes, size});
+    free(bytes);
+    free(self);
+    return error;
+}
+
+static char *import_for(const input_log *log, const game_source *source, const char *path) {
+    char *problem = NULL;
+    game_copy *copy = game_copy_open(source, SANDBOX_SLOTS - 1, &problem);
+    if (copy && !copy->game) {
+        problem =
+            must_format("the game can't be loaded: %s", sandbox_last_fault(copy->box)->message);
+    } else if (copy && log->players > rtk_game_get_info(copy->game)->max_players) {
+        problem = must_format("it has inputs of %u players, and the game takes %u", log->players,
+                              rtk_game_get_info(copy->game)->max_players);
+    } else if (copy) {
+        game_copy_check_settings(copy, &problem);
+    }
+    char *error =
+        problem || !copy ? must_format("%s: %s", log->path, problem) : write_trace(log, copy, path);
+    free(problem);
+    game_copy_close(copy);
+    return error;
+}
+
+char *input_log_import(const input_log *log, const run_options *options, const char *trace_path) {
+    char *error = NULL;
+    char *game = game_resolve(options->game, NULL, &error);
+    sandbox_image *image = game ? sandbox_image_load(game, &error) : NULL;
+    run_options seated = *options;
+    seated.players = log->players;
+    if (image) {
+        error = import_for(log, &(game_source){image, &seated, options->seed}, trace_path);
+    }
+    sandbox_image_free(image);
+    free(game);
+    return error;
+}

@@ -1,0 +1,204 @@
+// What retick replay does with a trace, beside comparing its machines.
+#include "replay/judge.h"
+
+#include "cluster/cluster.h"
+#include "replay/history.h"
+#include "replay/paired_saves.h"
+#include "savediff/save_recorder.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// A game's image, with its libraries, is smaller than this, and far from any other code.
+#define IMAGE_REACH_BYTES ((uintptr_t)1 << 30)
+
+static bool same_text(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+// Which check sees a desync or a crash first is a matter of chance.
+bool judge_is_recorded(const saved_run *run, const finding *found) {
+    const finding *recorded = &run->facts.found;
+    return run->facts.has_finding && found->kind == recorded->kind &&
+           (found->kind < FINDING_INVARIANT || same_text(found->check, recorded->check));
+}
+
+typedef struct judging {
+    saved_run *run;
+    sandbox_image *image;
+    replay_verdict *verdict;
+} judging;
+
+static bool compare_with(const judging *self, const run_options *options, char **error) {
+    replay_verdict *verdict = self->verdict;
+    replay_verdict_clear(verdict);
+    self->run->options = *options;
+    bool is_played = replay_compare(self->run, self->image, verdict, error);
+    for (size_t i = 0; i < options->ignored_count; i++) {
+        *ARRAY_PUSH(&verdict->ignored) = must_copy(options->ignored[i]);
+    }
+    self->run->options.ignored = (const char *const *)verdict->ignored.items;
+    return is_played;
+}
+
+static bool attempt(void *context, const run_options *options, outcome *result, char **error) {
+    const judging *self = context;
+    const outcome *compared = &self->verdict->result;
+    // The verdict that counts must outlast the attempt that only records.
+    replay_verdict unused = {0};
+    judging recording = {&(saved_run){0}, self->image, &unused};
+    *recording.run = *self->run;
+    self = save_recorder_is_recording(options->recorder) ? &recording : self;
+    bool is_played = compare_with(self, options, error);
+    if (is_played && self->verdict->is_adapter &&
+        (self == &recording || (!compared->compares_saves && !compared->findings.count))) {
+        paired_saves_show(self->run, self->image, self->verdict->history);
+    }
+    self->run->options.recorder = NULL;
+    self->run->options.save_changers = NULL;
+    result->compares_saves = compared->compares_saves;
+    if (compared->findings.count) {
+        outcome_add_finding(result, compared->findings.items);
+    }
+    replay_verdict_clear(&unused);
+    return is_played;
+}
+
+static bool judge_afresh(judging *self, const run_options *recorded, char **error) {
+    outcome result = {0};
+    bool is_valid = savediff_run(attempt, self, recorded, &result, error);
+    for (size_t i = 0; i < result.warnings.count; i++) {
+        outcome_warn(&self->verdict->result, "%s", result.warnings.items[i]);
+    }
+    outcome_clear(&result);
+    return is_valid;
+}
+
+static bool is_same_build(const judging *self) {
+    char *build = facts_name_build(self->image);
+    bool is_same = strcmp(build, rtk_trace_get_info(self->run->trace)->build) == 0;
+    free(build);
+    return is_same;
+}
+
+// The steps end where a difference began, and only the plan goes on to where it affects play. If
+// the steps show the same field, that finding is taken, since it can be diagnosed.
+static bool judge_plan(judging *self, const run_options *recorded, bool *by_plan, char **error) {
+    outcome again = {0};
+    bool is_valid = cluster_run_plan(self->image, recorded, &self->run->facts.steps, &again, error);
+    const finding *found = again.findings.items;
+    outcome *result = &self->verdict->result;
+    if (again.findings.count && judge_is_recorded(self->run, found)) {
+        is_valid = !self->verdict->is_adapter || compare_with(self, recorded, error);
+        *by_plan =
+            !result->findings.count || !same_text(result->findings.items->field, found->field);
+    }
+    if (*by_plan) {
+        outcome_clear(result);
+        outcome_add_finding(result, found);
+    }
+    outcome_clear(&again);
+    return is_valid;
+}
+
+// What the run found harmless holds for its own build, and another's saves may be laid out anew.
+bool judge_trace(saved_run *run, sandbox_image *image, replay_verdict *verdict, bool *by_plan,
+                 char **error) {
+    const run_options recorded = run->options;
+    const run_facts *facts = &run->facts;
+    judging self = {run, image, verdict};
+    *by_plan = false;
+    if (!compare_with(&self, &recorded, error)) {
+        return false;
+    }
+    bool as_recorded = verdict->as_recorded;
+    bool recurs = verdict->result.findings.count && facts->has_finding && is_same_build(&self);
+    if (verdict->is_adapter && !recurs && !judge_afresh(&self, &recorded, error)) {
+        return false;
+    }
+    verdict->as_recorded = as_recorded;
+    return verdict->result.findings.count || !facts->has_finding || !facts->has_plan ||
+           judge_plan(&self, &recorded, by_plan, error);
+}
+
+// ---- The state at a tick
+
+char *judge_state(const replay_desc *desc, uint32_t tick,
+                  bool (*each)(void *context, const rtk_difference *field), void *context) {
+    char *error = NULL;
+    replay *play = replay_open(desc, &error);
+    bool is_there = false;
+    bool has_worlds = false;
+    uint32_t first = 0;
+    uint32_t last = 0;
+    for (const rtk_step *next; play && !is_there && (next = replay_peek(play));) {
+        rtk_step step = *next;
+        if (replay_step(play) && step.side && step.kind <= RTK_STEP_TICK &&
+            !replay_is_undone(play, &step)) {
+            first = has_worlds ? first : step.tick;
+            last = step.tick;
+            has_worlds = true;
+            is_there = step.tick == tick;
+        }
+    }
+    const char *name = rtk_trace_machine_name(desc->run->trace, desc->machine);
+    if (is_there) {
+        rtk_world_each_field(replay_latest_world(play), each, context);
+        rtk_world_each_restricted_field(replay_latest_world(play), each, context);
+    } else if (play) {
+        error = has_worlds ? must_format("\"%s\" has no world at tick %u: its first is at %u, and "
+                                         "its last at %u",
+                                         name, tick, first, last)
+                           : must_format("\"%s\" never had a world", name);
+    }
+    replay_close(play);
+    return error;
+}
+
+// ---- Stopping for a debugger
+
+typedef struct breakpoint {
+    const char *system;
+    bool armed;
+    uintptr_t code;
+} breakpoint;
+
+// The arguments are used, so that no optimizer drops them or the call.
+__attribute__((noinline)) void retick_stop_here(uintptr_t code_start, uintptr_t code_end) {
+    __asm__ volatile("" : : "r"(code_start), "r"(code_end));
+}
+
+static void stop(breakpoint *point) {
+    point->armed = false;
+    retick_stop_here(point->code - IMAGE_REACH_BYTES, point->code + IMAGE_REACH_BYTES);
+}
+
+static void stop_before_system(void *context, const rtk_note *note) {
+    breakpoint *point = context;
+    if (point->armed && (note->kind == RTK_NOTE_CALL_BEGIN || note->kind == RTK_NOTE_VIEW_BEGIN) &&
+        same_text(note->code->name, point->system)) {
+        stop(point);
+    }
+}
+
+char *judge_stop_at(const replay_desc *desc, uint64_t step, const char *system) {
+    breakpoint point = {.system = system};
+    replay_desc watched = *desc;
+    watched.observer = (rtk_observer){stop_before_system, &point, UINT64_MAX};
+    char *error = NULL;
+    replay *play = replay_open(&watched, &error);
+    if (!play) {
+        return error;
+    }
+    const sandbox *box = replay_copy(play)->box;
+    void *entry = sandbox_symbol(box, "retick_game");
+    point.code = (uintptr_t)(entry ? entry : sandbox_symbol(box, "retick_adapter"));
+    replay_run_to(play, step);
+    point.armed = true;
+    if (!system) {
+        stop(&point);
+    }
+    replay_step(play);
+    replay_close(play);
+    return point.armed ? must_format("the step never got to %s", system) : NULL;
+}

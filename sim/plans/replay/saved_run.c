@@ -1,0 +1,201 @@
+// Reads a trace from its file, and finds the game for it.
+#include "replay/saved_run.h"
+
+#include "base/files.h"
+#include "base/suggest.h"
+#include "cluster/facts.h"
+#include "game/game_copy.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define UNRECORDED_TIMEOUT_US UINT64_C(10000000)
+
+static char *read_trace(saved_run *run) {
+    char problem[RTK_PROBLEM_BYTES];
+    if (rtk_trace_open(run->file, (rtk_allocator){0}, &run->trace, problem) != RTK_OK) {
+        return must_format("%s: %s", run->path, problem);
+    }
+    run_facts *facts = &run->facts;
+    *facts =
+        (run_facts){.seed = 1,
+                    .timeout_us = UNRECORDED_TIMEOUT_US,
+                    .reference_environment = sandbox_environment_from_seed(1, SANDBOX_SLOTS - 1)};
+    const char *malformed = facts_read(run->trace, facts);
+    if (malformed) {
+        return must_format("%s: the trace is damaged: its chunk \"%s\" is malformed", run->path,
+                           malformed);
+    }
+    const rtk_trace_info *info = rtk_trace_get_info(run->trace);
+    for (size_t i = facts->environment.count; i < info->machine_count; i++) {
+        *ARRAY_PUSH(&facts->environment) = sandbox_environment_from_seed(facts->seed, (uint32_t)i);
+    }
+    facts->found.trace = run->path;
+    run->options = (run_options){.seed = facts->seed,
+                                 .settings = facts->settings.items,
+                                 .setting_count = facts->settings.count,
+                                 .timeout_us = facts->timeout_us,
+                                 .players = info->step_count ? info->max_players : 0,
+                                 .ignored = facts->ignored.items,
+                                 .ignored_count = facts->ignored.count};
+    return NULL;
+}
+
+saved_run *saved_run_open(const char *path, char **error) {
+    saved_run *run = must_allocate(1, sizeof *run);
+    run->path = must_copy(path);
+    char *problem = read_whole_file(path, &run->file);
+    problem = problem ? problem : read_trace(run);
+    if (problem) {
+        *error = problem;
+        saved_run_close(run);
+        return NULL;
+    }
+    return run;
+}
+
+void saved_run_close(saved_run *run) {
+    if (run) {
+        plan_clear(&run->facts.steps);
+        facts_clear(&run->facts);
+        for (size_t i = 0; i < run->rebuilds.count; i++) {
+            sandbox_image_free(run->rebuilds.items[i]);
+        }
+        free(run->rebuilds.items);
+        rtk_trace_close(run->trace);
+        free((void *)run->file.data);
+        free(run->path);
+        free(run);
+    }
+}
+
+char *saved_run_describe_cut(const saved_run *run) {
+    if (rtk_trace_get_info(run->trace)->whole) {
+        return NULL;
+    }
+    uint32_t last_tick = 0;
+    bool has_tick = false;
+    rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(run->trace));
+    for (const rtk_step *step; (step = rtk_trace_next(cursor));) {
+        if (step->kind == RTK_STEP_SETTLE &&
+            (!has_tick || rtk_ticks_after(step->tick, last_tick) > 0)) {
+            has_tick = true;
+            last_tick = step->tick;
+        }
+    }
+    rtk_trace_cursor_destroy(cursor);
+    return has_tick ? must_format("%s is cut off, so nothing after tick %u could be seen",
+                                  run->path, last_tick)
+                    : must_format("%s is cut off before its first settled tick", run->path);
+}
+
+// A trace from another computer names a path that this one may lack, for a game that is bundled.
+char *saved_run_find_game(const saved_run *run, const char *game, char **error) {
+    const char *recorded = run->facts.game;
+    if (game || (recorded && access(recorded, F_OK) == 0)) {
+        return game_resolve(game ? game : recorded, NULL, error);
+    }
+    const char *name = rtk_trace_get_info(run->trace)->game;
+    char *unknown = NULL;
+    char *path = *name && !strpbrk(name, "/.") ? game_resolve(name, NULL, &unknown) : NULL;
+    free(unknown);
+    if (!path) {
+        *error = recorded ? must_format("%s: its game, %s, isn't there: pass --game GAME",
+                                        run->path, recorded)
+                          : must_format("%s: it doesn't say where its game, \"%s\", is: pass "
+                                        "--game GAME",
+                                        run->path, name);
+    }
+    return path;
+}
+
+// Returns why the trace doesn't fit the game, and sets *refusal if that can't be built at all.
+static char *misfit(const saved_run *run, const game_source *source, char **refusal) {
+    char problem[RTK_PROBLEM_BYTES];
+    game_copy *copy = game_copy_open_as(source, &run->facts.reference_environment, refusal);
+    bool fits = !copy || !copy->game || rtk_trace_get_info(run->trace)->step_count == 0 ||
+                rtk_trace_fits(run->trace, copy->game, problem);
+    game_copy_close(copy);
+    return fits ? NULL : must_copy(problem);
+}
+
+static char *check_fit(const saved_run *run, sandbox_image *image) {
+    char *refusals[2] = {0};
+    char *problem = misfit(run, &(game_source){image, &run->options, run->facts.seed}, refusals);
+    if (refusals[0]) {
+        // If it refuses the run's players or ignored fields, that may be as it is another game.
+        run_options bare = {.timeout_us = run->options.timeout_us};
+        problem = misfit(run, &(game_source){image, &bare, run->facts.seed}, refusals + 1);
+    }
+    const char *cause = problem ? problem : refusals[0];
+    char *error = cause ? must_format("%s: %s", run->path, cause) : NULL;
+    free(problem);
+    free(refusals[0]);
+    free(refusals[1]);
+    return error;
+}
+
+sandbox_image *saved_run_load_game(const saved_run *run, const char *game, char **error) {
+    char *path = saved_run_find_game(run, game, error);
+    sandbox_image *image = path ? sandbox_image_load(path, error) : NULL;
+    free(path);
+    char *problem = image ? check_fit(run, image) : NULL;
+    if (problem) {
+        *error = problem;
+        sandbox_image_free(image);
+        return NULL;
+    }
+    return image;
+}
+
+char *saved_run_add_rebuild(saved_run *run, const char *game) {
+    char *error = NULL;
+    sandbox_image *image = saved_run_load_game(run, game, &error);
+    if (image) {
+        *ARRAY_PUSH(&run->rebuilds) = image;
+    }
+    return error;
+}
+
+int saved_run_find_machine(const saved_run *run, const char *name) {
+    uint32_t machine = rtk_trace_get_info(run->trace)->machine_count;
+    while (machine > 0 && strcmp(rtk_trace_machine_name(run->trace, machine - 1), name) != 0) {
+        machine--;
+    }
+    return (int)machine - 1;
+}
+
+char *saved_run_check_machine(const saved_run *run, const char *name) {
+    const char *names[RTK_TRACE_MAX_MACHINES] = {0};
+    uint32_t count = rtk_trace_get_info(run->trace)->machine_count;
+    for (uint32_t i = 0; i < count; i++) {
+        names[i] = rtk_trace_machine_name(run->trace, i);
+    }
+    return saved_run_find_machine(run, name) >= 0 ? NULL
+                                                  : suggest_name("machine", name, names, count);
+}
+
+void saved_run_set(saved_run *run, game_setting setting) {
+    run_facts *facts = &run->facts;
+    size_t at = 0;
+    while (at < facts->settings.count && strcmp(facts->settings.items[at].key, setting.key) != 0) {
+        at++;
+    }
+    *(at < facts->settings.count ? &facts->settings.items[at] : ARRAY_PUSH(&facts->settings)) =
+        setting;
+    run->options.settings = facts->settings.items;
+    run->options.setting_count = facts->settings.count;
+}
+
+bool saved_run_expects(const saved_run *run, const finding *found, uint64_t time_us) {
+    for (size_t i = 0; i < run->facts.steps.expected.count; i++) {
+        if (expected_finding_covers(&run->facts.steps.expected.items[i], found, time_us)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,29 @@
+// Plays scenarios on seeds in the worker pool, and stores and prints the runs.
+#ifndef RETICK_CLI_SWEEP_H
+#define RETICK_CLI_SWEEP_H
+
+#include "base/shell.h"
+#include "cli/arguments.h"
+#include "script/script.h"
+
+typedef struct sweep_desc {
+    const arguments *given;
+    const scenario_list *scenarios;
+    // Makes one run, in a worker, and fails as script_run does.
+    bool (*play)(const arguments *given, const scenario_info *scenario, const run_options *options,
+                 outcome *result, char **error);
+    // Adds the command's name, and what makes it select just this scenario.
+    void (*select)(const arguments *given, const scenario_info *scenario, shell_command *words);
+    bool is_hunt; // print each different finding once, and the states that were reached
+    // Stop each scenario at its first new finding or run without a verdict, and say how far it got.
+    bool stops_early;
+    uint64_t time_us; // if it stops early: start no run of a scenario after so long; 0 for no limit
+} sweep_desc;
+
+// Returns the exit status.
+int sweep_run(const sweep_desc *desc);
+// Adds --game, --set, --ignore and --timeout, as far as they were given, to a command that repeats
+// a run.
+void sweep_add_options(const arguments *given, shell_command *words);
+
+#endif

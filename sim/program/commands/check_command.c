@@ -1,0 +1,121 @@
+// retick check: hunts for faults in a game, with no script.
+#include "commands/check_command.h"
+
+#include "cli/command.h"
+#include "cli/sweep.h"
+#include "generate/random_run.h"
+
+#include <inttypes.h>
+
+enum {
+    DEFAULT_SEEDS = 100
+};
+
+#define TIME_NOT_GIVEN UINT64_MAX
+#define DEFAULT_TIME_US UINT64_C(60000000)
+
+static uint64_t time_us = TIME_NOT_GIVEN;
+
+char *check_read_limits(const arguments *given, run_limits *limits) {
+    *limits = (run_limits){.players = given->players, .ticks = given->ticks};
+    return given->faults ? run_limits_read_faults(given->faults, &limits->barred_faults) : NULL;
+}
+
+static bool play(const arguments *given, const scenario_info *scenario, const run_options *options,
+                 outcome *result, char **error) {
+    run_limits limits;
+    free(check_read_limits(given, &limits));
+    char *path = game_resolve(scenario->game, NULL, error);
+    sandbox_image *image = path ? sandbox_image_load(path, error) : NULL;
+    bool valid = image && random_run(image, options, &limits, result, NULL, error);
+    sandbox_image_free(image);
+    free(path);
+    return valid;
+}
+
+void check_add_limits(const arguments *given, shell_command *words) {
+    if (given->players) {
+        shell_add_option(words, "--players", must_format("%" PRIu64, given->players));
+    }
+    if (given->ticks) {
+        shell_add_option(words, "--ticks", must_format("%" PRIu64, given->ticks));
+    }
+    if (given->faults) {
+        shell_add_option(words, "--faults", must_copy(given->faults));
+    }
+}
+
+static void select_hunt(const arguments *given, const scenario_info *scenario,
+                        shell_command *words) {
+    shell_add(words, "check");
+    shell_add(words, "%s%s", scenario->game[0] == '-' ? "./" : "", scenario->game);
+    check_add_limits(given, words);
+}
+
+static char *check_usage(const arguments *given) {
+    return must_copy(
+        given->paths.count == 0 ? "name the game: retick check GAME"
+        : given->game           ? "--game doesn't apply here: write retick check GAME"
+        : given->chooses_seeds && time_us != TIME_NOT_GIVEN
+            ? "--time goes with neither --seed nor --seeds, whose runs are always all made"
+            : NULL);
+}
+
+static int run_seeds(const arguments *given, const scenario_list *games) {
+    // A capture holds one run.
+    bool searches = !given->chooses_seeds && !given->pcap;
+    arguments chosen = *given;
+    chosen.seeds = searches ? DEFAULT_SEEDS : given->seeds;
+    return sweep_run(
+        &(sweep_desc){&chosen, games, play, select_hunt, .is_hunt = true, .stops_early = searches,
+                      .time_us = time_us == TIME_NOT_GIVEN ? DEFAULT_TIME_US : time_us});
+}
+
+static int check(const arguments *given) {
+    scenario_list hunts = {0};
+    run_limits limits;
+    char *error = check_usage(given);
+    error = error ? error : check_read_limits(given, &limits);
+    for (size_t i = 0; !error && i < given->paths.count; i++) {
+        const char *game = given->paths.items[i];
+        free(game_resolve(game, NULL, &error));
+        // With no folder in it, findings keep their ids wherever the game was built.
+        char *name = game_short_name(game);
+        *ARRAY_PUSH(&hunts) = (scenario_info){.name = must_format("check %s", name),
+                                              .file = must_copy(game),
+                                              .game = must_copy(game)};
+        free(name);
+    }
+    int status = error ? command_refuse(given, error) : run_seeds(given, &hunts);
+    scenario_list_clear(&hunts);
+    return status;
+}
+
+static const option_row options[] = {
+    {.name = "--seed", .help = "run just this seed, or begin --seeds with it"},
+    {.name = "--seeds", .help = "run exactly so many seeds, whatever they find"},
+    {.name = "--time",
+     .value = "SECONDS",
+     .read = option_read_duration,
+     .help = "with neither: start no run after so long (default 60; 0 for never)",
+     .variable = &time_us},
+    {0},
+};
+
+const command check_command = {
+    .name = "check",
+    .operands = "GAME...",
+    .summary = "Hunt for faults with bots, random faults and forced rollbacks",
+    .details =
+        "GAME is a shared object's path, or a game's name. Each seed gives another\n"
+        "setting. With neither --seed nor --seeds, each game runs on up to 100 seeds, until\n"
+        "the first new finding or for about a minute. The faults are:"
+        "\n "
+#define X(id, name) " " name
+    INJECTED_FAULTS(X),
+#undef X
+    .option_groups = OPTIONS_RUN | OPTIONS_RANDOM_RUN,
+    .options = options,
+    .stores_runs = true,
+    .run = check,
+};

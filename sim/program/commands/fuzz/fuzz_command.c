@@ -1,0 +1,236 @@
+// retick fuzz: hunts for faults in a game, guided by what the runs cover.
+#include "base/digest.h"
+#include "base/files.h"
+#include "base/reply.h"
+#include "base/worker.h"
+#include "cli/command.h"
+#include "cli/suite.h"
+#include "commands/check_command.h"
+#include "commands/fuzz/campaign.h"
+#include "fuzz/libfuzzer.h"
+#include "generate/input_effect.h"
+#include "replay/saved_run.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DEFAULT_SEARCH_US UINT64_C(60000000)
+#define NOT_GIVEN UINT64_MAX
+
+static uint64_t time_us = NOT_GIVEN, most_runs = NOT_GIVEN, most_findings = 100;
+static const char *moves_file;
+
+typedef struct shift {
+    campaign *owner;
+    uint64_t number;
+    desk *broken;     // whose worker died in a run
+    job_result death; // only its reason
+} shift;
+
+static bool may_go_on(const campaign *self) {
+    return !self->signal && !self->counted.broke && self->counted.all.failed < most_findings;
+}
+
+static void search(void *context, uint64_t job, FILE *reply) {
+    const shift *now = context;
+    const search_desc *desc = &now->owner->search;
+    reply_write_text(reply,
+                     searcher_run(desc, job, digest_number(desc->options.seed, now->number)));
+}
+
+static bool end_worker(void *context, const job_result *job) {
+    shift *now = context;
+    campaign *self = now->owner;
+    desk *own = &self->search.shared->desks[job->job];
+    char *error = NULL;
+    if (job->end == JOB_RETURNED) {
+        error = must_copy(reply_read_text(&(reply_reader){job->reply, .left = job->reply_size}));
+    } else if (!own->is_playing) {
+        error = must_format("the process that searched %s\n%s", job->reason, job->output);
+    } else if (!now->broken) {
+        now->broken = own;
+        now->death.reason = must_copy(job->reason);
+        self->search.shared->runs++;
+        self->search.shared->failed_runs++;
+    }
+    if (self->counted.broke) {
+        free(error); // each worker meets the same bad input
+    } else {
+        tally_add_error(&self->counted, error);
+    }
+    return !now->broken && may_go_on(self);
+}
+
+static void ignore_worker(void *context, const job_result *job) {
+    (void)context;
+    (void)job;
+}
+
+static bool serve_workers(void *context) {
+    campaign *self = ((shift *)context)->owner;
+    for (size_t i = 0; i < self->search.workers && may_go_on(self); i++) {
+        desk *own = &self->search.shared->desks[i];
+        if (own->is_asking) {
+            triage_desk(self, own, NULL);
+        }
+    }
+    progress_show(self);
+    return may_go_on(self) && !self->must_restart;
+}
+
+// The workers of one shift go on to the end, unless one dies or can't be trusted. The next takes
+// the corpus up where they left it.
+static void run_shifts(campaign *self) {
+    const search_desc *desc = &self->search;
+    self->must_restart = true;
+    for (uint64_t number = 0; self->must_restart && may_go_on(self); number++) {
+        shift now = {self, .number = number};
+        self->must_restart = false;
+        for (size_t i = 0; i < desc->workers; i++) {
+            desc->shared->desks[i].is_playing = desc->shared->desks[i].is_asking = false;
+        }
+        desc->shared->runs_begun = desc->shared->runs;
+        pool_end end =
+            pool_run(&(pool_desc){desc->workers, desc->workers, suite_silence_limit_us(self->given),
+                                  &now, search, end_worker, ignore_worker, serve_workers});
+        self->signal = end.signal ? end.signal : self->signal;
+        tally_add_error(&self->counted, end.error);
+        serve_workers(&now);
+        if (now.broken && may_go_on(self)) {
+            triage_desk(self, now.broken, &now.death);
+            self->must_restart = true;
+        }
+        free(now.death.reason);
+    }
+}
+
+static void run_campaign(campaign *self, rtk_bytes moves) {
+    outcome total = {0};
+    if (moves_file) {
+        triage_moves(self, moves, moves_file, &total);
+    } else {
+        uint64_t limit_us = time_us != NOT_GIVEN     ? time_us
+                            : most_runs == NOT_GIVEN ? DEFAULT_SEARCH_US
+                                                     : 0;
+        self->search.deadline_us = limit_us ? self->started_us + limit_us : UINT64_MAX;
+        run_shifts(self);
+        board_sum_up(self->search.shared, self->search.workers, &total);
+    }
+    if (self->faults.count == 0 && !self->counted.broke && total.reached.count > 0) {
+        const board *shared = self->search.shared;
+        if (!moves_file && !shared->has_input_effect && !self->signal) {
+            finding untested = input_effect_finding(shared->is_adapter);
+            outcome_add_finding(&total, &untested);
+        }
+        char *again = campaign_command_line(self, moves_file);
+        campaign_add_run(self, &total, again, wall_clock_us() - self->started_us);
+        free(again);
+    }
+    for (size_t i = 0; i < total.warnings.count; i++) {
+        campaign_warn(self, must_copy(total.warnings.items[i]));
+    }
+    progress_sum_up(self, &total);
+    outcome_clear(&total);
+}
+
+static int run_and_report(campaign *self, rtk_bytes moves) {
+    self->search.shared = board_create(self->search.workers);
+    self->scenarios = must_have(json_array());
+    self->started_us = wall_clock_us();
+    tally_begin(&self->counted, self->given->json, false);
+    run_campaign(self, moves);
+
+    char *database_path = must_copy(self->stored.database_path);
+    int status = results_finish(&self->stored, &self->counted, self->signal);
+    const run_counts *rows = &self->counted.all;
+    tally_end(&self->counted, rows->passed + rows->failed + rows->known, database_path);
+    free(database_path);
+    json_decref(self->scenarios);
+    board_destroy(self->search.shared, self->search.workers);
+    free(self->faults.items);
+    return status;
+}
+
+static char *prepare_search(const arguments *given, const char *corpus) {
+    char *inside = must_format("%s/", corpus);
+    char *error = make_parent_folders(inside);
+    free(inside);
+    if (!error && access(corpus, R_OK | W_OK | X_OK) != 0) {
+        return must_format("can't write in %s: %s", corpus, strerror(errno));
+    }
+    return error ? error : libfuzzer_load(given->out);
+}
+
+static int fuzz(const arguments *given) {
+    if (given->paths.count != 1) {
+        return command_refuse(given, must_copy("name one game: retick fuzz GAME --time SECONDS"));
+    }
+    char *error = NULL;
+    char *game_path = game_resolve(given->paths.items[0], NULL, &error);
+    char *game = game_short_name(given->paths.items[0]);
+    char *corpus = must_format("%s/corpus/%s", given->out, game);
+    campaign self = {given,
+                     {game_path, corpus,
+                      .options = {.seed = given->seed,
+                                  .settings = given->settings.items,
+                                  .setting_count = given->settings.count,
+                                  .ignored = given->ignored.items,
+                                  .ignored_count = given->ignored.count,
+                                  .timeout_us = given->timeout_us,
+                                  .out_dir = given->out},
+                      .most_runs = most_runs, .workers = given->jobs},
+                     .name = must_format("fuzz %s", game)};
+    rtk_bytes moves = {0};
+    error = error ? error : check_read_limits(given, &self.search.limits);
+    if (!error) {
+        error = moves_file ? read_whole_file(moves_file, &moves) : prepare_search(given, corpus);
+    }
+    error = error ? error : results_open(&self.stored, given);
+    int status = error ? command_refuse(given, error) : run_and_report(&self, moves);
+    free((void *)moves.data);
+    free(self.name);
+    free(corpus);
+    free(game);
+    free(game_path);
+    return status;
+}
+
+static const option_row options[] = {
+    {"--time", .value = "SECONDS", .read = option_read_duration, .variable = &time_us,
+     .help = "search for so long (default 60, unless --runs is given; 0 for ever)"},
+    {"--runs", .value = "N", .read = option_read_count, .variable = &most_runs,
+     .help = "stop after so many runs"},
+    {"--findings", .value = "N", .read = option_read_count, .variable = &most_findings,
+     .help = "stop after so many new findings (default 100)"},
+    {"--moves", .value = "FILE", .read = option_read_path, .variable = &moves_file,
+     .help = "only play this file of a corpus"},
+    {.name = "--seed", .help = "for the search (default 1)"},
+    {.name = "--jobs", .help = "processes that search (default: one for each processor)"},
+    {.name = "--players"},
+    {.name = "--ticks", .help = "the most that a run's moves take (default 3600)"},
+    {.name = "--faults"},
+    {.name = "--set"},
+    {.name = "--ignore"},
+    {.name = "--timeout"},
+    {.name = "--out", .help = "where the corpus and results go (default retick-out)"},
+    {.name = "--junit"},
+    {.name = "--summary"},
+    {.name = "--known"},
+    {.name = "--add-known"},
+    {0},
+};
+
+const command fuzz_command = {
+    .name = "fuzz",
+    .operands = "GAME",
+    .summary = "Hunt for deep faults, guided by coverage",
+    .details =
+        "It needs clang's libFuzzer, and does best on a game that clang has built with\n"
+        "-fsanitize=fuzzer-no-link. Each different finding is diagnosed and shrunk, and the\n"
+        "search goes on. The next search starts from the corpus in OUT/corpus.",
+    .options = options,
+    .stores_runs = true,
+    .run = fuzz,
+};

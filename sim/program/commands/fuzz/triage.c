@@ -1,0 +1,260 @@
+// Takes a worker's finding down the path that all findings go, once for each fault.
+#include "base/digest.h"
+#include "base/files.h"
+#include "base/reply.h"
+#include "base/shell.h"
+#include "cli/console.h"
+#include "cli/suite.h"
+#include "cli/sweep.h"
+#include "cluster/recording.h"
+#include "cluster/trace_file.h"
+#include "commands/check_command.h"
+#include "commands/fuzz/campaign.h"
+#include "commands/shrink_command.h"
+#include "diagnose/diagnose.h"
+#include "fuzz/perform.h"
+#include "model/outcome_reply.h"
+#include "model/symptom.h"
+
+#include <inttypes.h>
+#include <reports/text.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SHRINK_TIME_US UINT64_C(30000000)
+
+typedef struct trial {
+    const campaign *owner;
+    rtk_bytes moves;
+    outcome result;
+    char *error;
+    uint64_t wall_time_us;
+} trial;
+
+// ---- Rows
+
+char *campaign_command_line(const campaign *self, const char *file) {
+    const arguments *given = self->given;
+    const char *game = given->paths.items[0];
+    shell_command words = {0};
+    shell_add(&words, "%s", given->argv[0]);
+    shell_add(&words, "fuzz");
+    shell_add(&words, "%s%s", *game == '-' ? "./" : "", game);
+    shell_add_option(&words, file ? "--moves" : "--seed",
+                     file ? must_copy(file) : must_format("%" PRIu64, given->seed));
+    check_add_limits(given, &words);
+    sweep_add_options(given, &words);
+    return shell_finish(&words);
+}
+
+bool campaign_add_run(campaign *self, const outcome *result, const char *reproduce,
+                      uint64_t wall_time_us) {
+    run_record run = {.file = self->given->paths.items[0],
+                      .scenario = self->name,
+                      .seed = self->given->seed,
+                      .game = self->given->paths.items[0],
+                      .reproduce = reproduce,
+                      .wall_time_us = wall_time_us};
+    record_outcome(&run, result);
+    tally_add_error(&self->counted, results_add(&self->stored, &run));
+    tally_add_run(&self->counted, &run);
+    tally_end_scenario(&self->counted, self->name);
+    bool fails = run_outcome_of(&run) == RUN_FAILED;
+    record_release(&run);
+    fflush(stdout);
+    return fails;
+}
+
+void campaign_warn(campaign *self, char *message) {
+    size_t before = self->counted.warnings.warnings.count;
+    outcome_warn(&self->counted.warnings, "%s", message);
+    if (self->counted.warnings.warnings.count > before && !self->given->json) {
+        console_verdict(stdout, VERDICT_WARNING, "%s: %s", self->name, message);
+    }
+    free(message);
+}
+
+// ---- Confirming
+
+static void play_again(void *context, uint64_t job, FILE *reply) {
+    (void)job;
+    const trial *again = context;
+    const search_desc *search = &again->owner->search;
+    run_options options = search->options;
+    options.name = again->owner->name;
+    move_list *moves = must_allocate(1, sizeof *moves);
+    move_list_read(moves, again->moves.data, again->moves.size);
+    outcome result = {0};
+    repertoire game = {0};
+    char *error = NULL;
+    const game_source source = {sandbox_image_load(search->game_path, &error), &options,
+                                options.seed};
+    if (source.image && !(error = repertoire_learn(&source, &search->limits, &game))) {
+        perform(&(performance){source.image, &game, .moves = moves}, &options, &result, &error);
+    }
+    repertoire_clear(&game);
+    sandbox_image_free(source.image);
+    diagnose_outcome(&result);
+    reply_write_outcome(reply, &result, error);
+    outcome_clear(&result);
+    free(moves);
+    free(error);
+}
+
+static void take_outcome(void *context, const job_result *job) {
+    trial *again = context;
+    again->error = must_copy(reply_read_outcome(job, &again->result));
+    again->wall_time_us = job->wall_time_us;
+}
+
+// Returns whether it was new.
+static bool add_fault(campaign *self, uint64_t fault) {
+    for (size_t i = 0; i < self->faults.count; i++) {
+        if (self->faults.items[i] == fault) {
+            return false;
+        }
+    }
+    *ARRAY_PUSH(&self->faults) = fault;
+    return true;
+}
+
+// A trace's name ends in its seed, which most of a corpus has in common.
+static void name_trace(outcome *result, uint64_t fault) {
+    const char *seed = result->trace ? strrchr(result->trace, '-') : NULL;
+    char *wanted = seed ? must_format("%.*s-%08" PRIx32 ".rtk", (int)(seed - result->trace),
+                                      result->trace, (uint32_t)fault)
+                        : NULL;
+    char *path = wanted ? trace_file_move(result->trace, wanted) : NULL;
+    free(wanted);
+    if (path) {
+        for (size_t i = 0; i < result->findings.count; i++) {
+            free((char *)result->findings.items[i].trace);
+            result->findings.items[i].trace = must_copy(path);
+        }
+        free(result->trace);
+        result->trace = must_copy(path);
+    }
+    free(path);
+}
+
+// ---- Shrinking
+
+static void tell_of_scenario(campaign *self, const finding *found, const shrunk_trace *shrunk) {
+    if (self->given->json) {
+        char *id = record_stable_id(&(run_record){.scenario = self->name}, found);
+        json_array_append_new(self->scenarios, json_pack("{s:s,s:o,s:o,s:I}", "id", id, "trace",
+                                                         json_text(found->trace), "scenario",
+                                                         json_text(shrunk->path), "actions",
+                                                         (json_int_t)shrunk->actions));
+        free(id);
+        return;
+    }
+    console_erase_progress();
+    printf("  scenario, of %zu action%s: ", shrunk->actions, shrunk->actions == 1 ? "" : "s");
+    text_write_lines(stdout, 0, shrunk->path);
+    fflush(stdout);
+}
+
+// The other workers go on meanwhile, so this takes the place of the one that waits.
+static void shrink(campaign *self, const finding *found) {
+    const char *trace = found->trace;
+    const arguments given = {.paths = {&trace, 1, 1},
+                             .out = self->given->out,
+                             .jobs = 1,
+                             .time_us = SHRINK_TIME_US,
+                             .timeout_us = self->given->timeout_us};
+    console_show_status("shrinking");
+    shrunk_trace shrunk = shrink_trace(&given);
+    self->signal = shrunk.signal;
+    if (shrunk.path) {
+        tell_of_scenario(self, found, &shrunk);
+    } else if (!shrunk.signal) {
+        campaign_warn(self,
+                      must_format("%s wasn't shrunk: %s", trace,
+                                  shrunk.error ? shrunk.error : "its finding didn't come again"));
+    }
+    free(shrunk.path);
+    free(shrunk.error);
+}
+
+static void report(campaign *self, trial *again, const char *file) {
+    const finding *found = again->result.findings.items;
+    name_trace(&again->result, fault_of(found));
+    bool can_replay = found->trace && found->kind != FINDING_EXPECTATION;
+    char *reproduce = can_replay ? shell_replay(self->given->argv[0], found->trace)
+                                 : campaign_command_line(self, file);
+    if (campaign_add_run(self, &again->result, reproduce, again->wall_time_us) && can_replay) {
+        shrink(self, found);
+    }
+    free(reproduce);
+}
+
+bool triage_moves(campaign *self, rtk_bytes moves, const char *file, outcome *passed) {
+    trial again = {.owner = self, .moves = moves};
+    pool_end end = pool_run(&(pool_desc){.job_count = 1,
+                                         .workers = 1,
+                                         .silence_limit_us = suite_silence_limit_us(self->given),
+                                         .context = &again,
+                                         .work = play_again,
+                                         .in_order = take_outcome});
+    self->signal = end.signal;
+    tally_add_error(&self->counted, end.error);
+    bool has_finding = again.result.findings.count > 0 && !again.error;
+    tally_add_error(&self->counted, again.error);
+    if (has_finding && add_fault(self, fault_of(again.result.findings.items))) {
+        report(self, &again, file);
+    } else if (has_finding && again.result.trace) {
+        unlink(again.result.trace);
+    } else if (!has_finding && passed) {
+        *passed = again.result;
+        return false;
+    }
+    outcome_clear(&again.result);
+    return has_finding;
+}
+
+// ---- Workers
+
+static void give_up_on(campaign *self, const desk *from, const job_result *death) {
+    board *shared = self->search.shared;
+    if (!death && from->kind == FINDING_HANG && shared->is_hasty) {
+        shared->is_hasty = false;
+        self->has_slow_calls = true;
+        return;
+    }
+    self->must_restart = true;
+    campaign_warn(
+        self, must_copy("a run failed among others in one process, and passed in a fresh one, so "
+                        "it isn't counted. Does the game use threads, or leave files open?"));
+    if (self->counted.warnings.warnings.count < DESK_WARNINGS) {
+        campaign_warn(self, death
+                                ? must_format("its process %s", death->reason)
+                                : must_format("it had this: %.*s", DESK_TEXT_BYTES, from->message));
+    }
+}
+
+void triage_desk(campaign *self, desk *from, const job_result *death) {
+    board *shared = self->search.shared;
+    rtk_bytes moves = {from->bytes, from->size % (MOST_MOVE_LIST_BYTES + 1)};
+    uint64_t hash = digest_bytes(0, moves.data, moves.size);
+    if (death || !mark_set_has(&shared->known, from->symptom)) {
+        // In the corpus, it is the first thing that the next search finds, if it is still there.
+        char *file = must_format("%s/found-%016" PRIx64, self->search.corpus, hash);
+        tally_add_error(&self->counted, save_whole_file(file, moves));
+        bool is_real = triage_moves(self, moves, file, NULL);
+        if (is_real && !death) {
+            mark_set_add(&shared->known, from->symptom);
+            shared->is_hasty =
+                shared->is_hasty || (from->kind == FINDING_HANG && !self->has_slow_calls);
+        } else {
+            mark_set_add(&shared->barred, hash);
+        }
+        if (!is_real && !self->signal && !self->counted.broke) {
+            unlink(file);
+            give_up_on(self, from, death);
+        }
+        free(file);
+    }
+    from->is_asking = false;
+}

@@ -1,0 +1,347 @@
+// The stages of a matrix: the game for the harness, the baseline, the matches, the other targets'
+// builds, and their runs. Each match on each target is stored as a run.
+#include "commands/matrix/matrix.h"
+
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/results.h"
+#include "cli/tally.h"
+#include "commands/matrix/stage.h"
+#include "commands/matrix/table.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct match {
+    uint64_t seed;
+    char *trace;
+    bool is_sound; // it passed on the baseline alone
+} match;
+
+typedef struct matrix {
+    matrix_request *request;
+    const matrix_setup *setup;
+    char *scenario;
+    piece baseline; // its build
+    piece *builds;  // of the other targets
+    match *matches;
+    uint64_t match_count, sound_count;
+    results stored;
+    tally counted;
+    json_t *cells;
+    int signal;
+} matrix;
+
+// False if the matrix can't go on.
+static bool run_stage(matrix *self, stage desc) {
+    if (self->signal || self->counted.broke) {
+        return false;
+    }
+    desc.given = self->setup->given;
+    desc.context = self;
+    pool_end end = stage_run(&desc);
+    self->signal = end.signal;
+    tally_add_error(&self->counted, end.error);
+    return !self->signal && !self->counted.broke;
+}
+
+// A build that ended its worker has only a finding to show for it.
+static char *take_error(piece *made) {
+    char *error = made->error;
+    made->error = NULL;
+    return error || !made->result.findings.count
+               ? error
+               : must_copy(made->result.findings.items[0].message);
+}
+
+// ---- Cells
+
+static char *command_to_repeat(const matrix *self, const run_record *run, const piece *made) {
+    const matrix_request *request = self->request;
+    const finding *found = made->result.findings.items;
+    const char *trace = found && found->trace ? found->trace : run->trace;
+    word_list words = {0};
+    if (found && trace && (!found->check || strcmp(found->check, "matrix") != 0)) {
+        shell_add(&words, "%s", self->setup->given->argv[0]);
+        shell_add(&words, "replay");
+        shell_add(&words, "%s", trace);
+        shell_add_option(&words, "--game", must_copy(self->setup->game.module));
+        return shell_finish(&words);
+    }
+    words_add_all(&words, &request->repeat);
+    const arguments *given = self->setup->given;
+    // A finding's own trace holds these.
+    for (size_t i = 0; !found && i < given->settings.count; i++) {
+        const game_setting *setting = &given->settings.items[i];
+        shell_add_option(&words, "--set", must_format("%s=%s", setting->key, setting->value));
+    }
+    for (size_t i = 0; !found && i < given->ignored.count; i++) {
+        shell_add_option(&words, "--ignore", must_copy(given->ignored.items[i]));
+    }
+    if (request->results.count) {
+        shell_add_option(&words, "--result", must_copy(run->file));
+    } else if (trace) {
+        shell_add(&words, "%s%s", *trace == '-' ? "./" : "", trace);
+    } else {
+        shell_add_option(&words, "--seed", must_format("%" PRIu64, run->seed));
+    }
+    if (!request->results.count && strcmp(run->target, self->setup->baseline->name) != 0) {
+        shell_add_option(&words, "--target", must_copy(run->target));
+    }
+    if (self->setup->game.flags.count) {
+        shell_add(&words, "--");
+        words_add_all(&words, &self->setup->game.flags);
+    }
+    return shell_finish(&words);
+}
+
+static void add_cell(matrix *self, run_record run, const piece *made) {
+    run.scenario = self->scenario;
+    run.game = self->setup->game.name;
+    run.error = run.error ? run.error : made->error;
+    run.note = made->skipped ? made->skipped : run.note;
+    run.skipped |= made->skipped != NULL;
+    char *refusal = made->skipped && self->request->fails_on_skip
+                        ? must_format("%s was skipped: %s", run.target, made->skipped)
+                        : NULL;
+    if (refusal) {
+        run.error = refusal;
+        run.skipped = false;
+    }
+    run.trace = made->result.trace ? made->result.trace : run.trace;
+    char *reproduce = command_to_repeat(self, &run, made);
+    run.reproduce = reproduce;
+    record_outcome(&run, &made->result);
+    tally_add_error(&self->counted, results_add(&self->stored, &run));
+    tally_add_run(&self->counted, &run);
+    table_add(self->cells, &run, made->result.figures.ticks);
+    record_release(&run);
+    free(reproduce);
+    free(refusal);
+}
+
+static run_record cell_of(const matrix *self, uint64_t number, const target *platform) {
+    const matrix_request *request = self->request;
+    return (run_record){.file = request->traces.count ? request->traces.items[number]
+                                                      : request->repeat.items[2],
+                        .seed = self->matches[number].seed,
+                        .trace = self->matches[number].trace,
+                        .target = platform->name};
+}
+
+// ---- The game and the baseline
+
+static void load_game(void *context, uint64_t job, piece *made) {
+    (void)job;
+    job_load_game(((matrix *)context)->setup, made);
+}
+
+static void take_game(void *context, uint64_t job, piece *made, uint64_t wall_time_us) {
+    (void)job, (void)wall_time_us;
+    matrix *self = context;
+    matrix_game *game = &self->request->setup.game;
+    tally_add_error(&self->counted, take_error(made));
+    game->name = must_copy(made->name ? made->name : "");
+    game->is_adapter = made->is_adapter;
+    self->scenario = job_scenario(game);
+}
+
+static void build_baseline(void *context, uint64_t job, piece *made) {
+    (void)job;
+    const matrix_setup *setup = ((matrix *)context)->setup;
+    job_build(setup, setup->baseline, made);
+}
+
+static void take_baseline(void *context, uint64_t job, piece *made, uint64_t wall_time_us) {
+    (void)job, (void)wall_time_us;
+    matrix *self = context;
+    tally_add_error(&self->counted,
+                    made->skipped
+                        ? must_format("the baseline %s is missing: %s. Or choose another with "
+                                      "--baseline",
+                                      self->setup->baseline->name, made->skipped)
+                        : take_error(made));
+    self->baseline.name = must_copy(made->name);
+}
+
+// ---- Matches
+
+static void make_match(void *context, uint64_t job, piece *made) {
+    const matrix *self = context;
+    const file_list *traces = &self->request->traces;
+    job_make_match(self->setup, job, traces->count ? traces->items[job] : NULL, made);
+}
+
+static void take_match(void *context, uint64_t job, piece *made, uint64_t wall_time_us) {
+    matrix *self = context;
+    bool is_sound = !made->error && !made->skipped && !made->result.findings.count;
+    self->matches[job] = (match){made->seed, must_copy(made->result.trace), is_sound};
+    self->sound_count += is_sound;
+    run_record run = cell_of(self, job, self->setup->baseline);
+    run.toolchain = self->baseline.name;
+    run.note = "baseline";
+    run.wall_time_us = wall_time_us;
+    add_cell(self, run, made);
+    self->counted.scenario.errors = 0; // each trace has its own
+}
+
+static void export_matches(matrix *self) {
+    const char *folder = self->request->export;
+    char *error = build_export(&self->setup->game, folder);
+    for (uint64_t i = 0; !error && i < self->match_count; i++) {
+        char *from = job_match_path(&self->setup->game, i);
+        char *to = must_format("%s/matches/%" PRIu64 ".rtk", folder, i + 1);
+        error = self->matches[i].is_sound ? copy_file(from, to) : NULL;
+        free(from);
+        free(to);
+    }
+    if (!error && !self->setup->given->json) {
+        console_verdict(stdout, VERDICT_OK, "exported: %s/README.md says how to go on", folder);
+    }
+    tally_add_error(&self->counted, error);
+}
+
+// ---- The other targets
+
+static void build(void *context, uint64_t job, piece *made) {
+    const matrix *self = context;
+    job_build(self->setup, self->request->targets.items[job], made);
+}
+
+static void take_build(void *context, uint64_t job, piece *made, uint64_t wall_time_us) {
+    (void)wall_time_us;
+    ((matrix *)context)->builds[job] = (piece){.error = take_error(made),
+                                               .skipped = must_copy(made->skipped),
+                                               .name = must_copy(made->name)};
+}
+
+static void play(void *context, uint64_t job, piece *made) {
+    const matrix *self = context;
+    uint64_t number = job % self->match_count, which = job / self->match_count;
+    made->error = must_copy(self->builds[which].error);
+    made->skipped = must_copy(self->builds[which].skipped);
+    if (!made->error && !made->skipped && self->matches[number].is_sound) {
+        job_play(self->setup, number, self->request->targets.items[which], made);
+    }
+}
+
+static void take_play(void *context, uint64_t job, piece *made, uint64_t wall_time_us) {
+    matrix *self = context;
+    uint64_t number = job % self->match_count, which = job / self->match_count;
+    run_record run = cell_of(self, number, self->request->targets.items[which]);
+    run.toolchain = self->builds[which].name;
+    run.wall_time_us = wall_time_us;
+    if (!self->matches[number].is_sound && !made->error) {
+        run.skipped = true;
+        run.note = "the match fails before any other platform is involved";
+    }
+    if (number == 0) {
+        self->counted.scenario = (run_counts){0}; // each target's first failures are shown in full
+    }
+    add_cell(self, run, made);
+}
+
+static void compare_targets(matrix *self) {
+    const matrix_request *request = self->request;
+    if (!run_stage(self, (stage){.job_count = self->match_count, .work = make_match, take_match})) {
+        return;
+    }
+    if (request->export && self->sound_count) {
+        export_matches(self);
+    }
+    uint64_t count = request->targets.count;
+    run_stage(self, (stage){.job_count = self->sound_count ? count : 0, .work = build, take_build});
+    if (run_stage(self, (stage){.job_count = count * self->match_count, .work = play, take_play}) &&
+        count && self->sound_count &&
+        !table_has_comparison(self->cells, self->setup->baseline->name)) {
+        tally_add_error(&self->counted,
+                        must_copy("nothing was compared: all targets were skipped"));
+    }
+}
+
+// ---- Results from devices
+
+static void compare_result(void *context, uint64_t job, piece *made) {
+    const matrix *self = context;
+    job_compare_result(self->setup, job, self->request->results.items[job], self->request->program,
+                       made);
+}
+
+static void take_result(void *context, uint64_t job, piece *made, uint64_t wall_time_us) {
+    matrix *self = context;
+    const char *path = self->request->results.items[job];
+    self->counted.scenario.errors = 0;
+    add_cell(self,
+             (run_record){.file = path,
+                          .seed = made->seed,
+                          .trace = path,
+                          .target = made->name ? made->name : "device",
+                          .wall_time_us = wall_time_us},
+             made);
+}
+
+// ---- The whole
+
+static void finish_targets(const matrix *self) {
+    const matrix_request *request = self->request;
+    for (size_t i = 0; i <= request->targets.count; i++) {
+        const target *platform = i ? request->targets.items[i - 1] : request->setup.baseline;
+        if (platform->finish.count) {
+            word_list words = {0};
+            words_add_all(&words, &platform->finish);
+            process_end end =
+                process_run(&words, (process_desc){.environment = &platform->environment});
+            process_end_clear(&end);
+        }
+    }
+}
+
+static int conclude(matrix *self, uint64_t runs_planned) {
+    const char *baseline = self->setup->baseline->name;
+    char *database_path = must_copy(self->stored.database_path);
+    int status = results_finish(&self->stored, &self->counted, self->signal);
+    if (!self->setup->given->json && json_array_size(self->cells)) {
+        table_print(self->cells, baseline);
+    }
+    self->counted.extra = json_pack("{s:s,s:o}", "baseline", baseline, "matrix", self->cells);
+    tally_end(&self->counted, runs_planned, database_path);
+    free(database_path);
+    return status;
+}
+
+int matrix_run(matrix_request *request) {
+    const arguments *given = request->setup.given;
+    matrix self = {.request = request, .setup = &request->setup};
+    char *error = results_open(&self.stored, given);
+    if (error) {
+        return command_refuse(given, error);
+    }
+    self.match_count = request->traces.count ? request->traces.count : given->seeds;
+    self.matches = must_allocate(self.match_count, sizeof *self.matches);
+    self.builds = must_allocate(request->targets.count + 1, sizeof *self.builds);
+    self.cells = must_have(json_array());
+    tally_begin(&self.counted, given->json, false);
+    run_stage(&self, (stage){.job_count = 1, .work = load_game, take_game});
+    run_stage(&self, (stage){.job_count = 1, .work = build_baseline, take_baseline});
+    uint64_t result_count = request->results.count;
+    if (result_count) {
+        run_stage(&self, (stage){.job_count = result_count, .work = compare_result, take_result});
+    } else {
+        compare_targets(&self);
+    }
+    int status = conclude(&self, result_count ? result_count
+                                              : self.match_count * (request->targets.count + 1));
+    finish_targets(&self);
+    for (uint64_t i = 0; i < self.match_count; i++) {
+        free(self.matches[i].trace);
+    }
+    for (size_t i = 0; i < request->targets.count; i++) {
+        piece_clear(&self.builds[i]);
+    }
+    piece_clear(&self.baseline);
+    free(self.matches);
+    free(self.builds);
+    free(self.scenario);
+    return status;
+}

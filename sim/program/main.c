@@ -1,0 +1,125 @@
+// The retick program: finds the command, shows help, and passes on the exit status.
+#include "base/suggest.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/json.h"
+#include "cli/stale_reports.h"
+#include "cli/version.h"
+#include "sandbox/sandbox.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+const command *const commands[] = {
+    &run_command,    &check_command,  &fuzz_command,   &replay_command,   &diff_command,
+    &import_command, &shrink_command, &matrix_command, &play_command,     &report_command,
+    &merge_command,  &list_command,   &init_command,   &generate_command, NULL};
+
+#define COMMAND_COUNT (sizeof commands / sizeof *commands - 1)
+
+enum {
+    SUMMARY_COLUMN = 25
+};
+
+static void write_overview(FILE *out) {
+    fputs("Retick finds, explains and reproduces desyncs in multiplayer games.\n\n"
+          "Usage: retick COMMAND [OPTION...]\n\n",
+          out);
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        int width = fprintf(out, "  %s %s", commands[i]->name, commands[i]->operands);
+        if (width >= SUMMARY_COLUMN) {
+            fputc('\n', out);
+            width = 0;
+        }
+        fprintf(out, "%*s%s\n", SUMMARY_COLUMN - width, "", commands[i]->summary);
+    }
+    fputs(
+        "\n\"retick COMMAND --help\" lists a command's options, and \"retick --version\" shows the "
+        "build.\nExit status: 0 nothing found, 1 a finding, 2 bad input or no verdict.\n",
+        out);
+}
+
+static void write_command_help(const command *chosen, const option_list *options) {
+    printf("Usage: retick %s [OPTION...] %s\n\n%s.\n%s\n\n", chosen->name, chosen->operands,
+           chosen->summary, chosen->details);
+    arguments_write_help(stdout, options);
+}
+
+static const command *find_command(const char *name) {
+    const char *names[COMMAND_COUNT + 2] = {[COMMAND_COUNT] = "--help", "--version"};
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (strcmp(commands[i]->name, name) == 0) {
+            return commands[i];
+        }
+        names[i] = commands[i]->name;
+    }
+    char *message = suggest_name("command", name, names, COMMAND_COUNT + (name[0] == '-' ? 2 : 0));
+    console_complain(message);
+    fputs("Usage: retick COMMAND [OPTION...]\n", stderr);
+    free(message);
+    return NULL;
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc < 2) {
+        write_overview(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("retick " RETICK_VERSION " (" RETICK_BUILD ")");
+        return EXIT_SUCCESS;
+    }
+    bool help = !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help");
+    if (help && argc == 2) {
+        write_overview(stdout);
+        return EXIT_SUCCESS;
+    }
+    const command *chosen = find_command(argv[help ? 2 : 1]);
+    if (!chosen) {
+        return EXIT_BAD_INPUT;
+    }
+    option_list options = arguments_options(chosen->option_groups, chosen->options);
+    arguments given = {.help = true};
+    char *mistake = help ? NULL : arguments_parse(argc, argv, &options, &given);
+    int status = EXIT_SUCCESS;
+    if (mistake) {
+        status = command_refuse(&given, mistake);
+    } else if (given.help) {
+        write_command_help(chosen, &options);
+    } else {
+        given.stores_runs = chosen->stores_runs;
+        stale_reports_clear(&given);
+        status = chosen->run(&given);
+    }
+    arguments_clear(&given);
+    free(options.items);
+    return status;
+}
+
+// Were a standard stream closed, the next file opened would take its place and be printed into.
+static void fill_standard_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0) {
+            open("/dev/null", O_RDWR);
+        }
+    }
+}
+
+int main(int argc, char **argv) {
+    sandbox_pin_host_addresses(argv);
+    fill_standard_streams();
+    signal(SIGXFSZ, SIG_IGN); // so that a write past a quota fails with a message
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        console_complain("can't write to standard output");
+        status = EXIT_BAD_INPUT;
+    }
+    if (status > EXIT_SIGNAL_BASE) {
+        // A shell breaks off its loop only if the program dies of the signal.
+        raise(status - EXIT_SIGNAL_BASE);
+    }
+    return status;
+}

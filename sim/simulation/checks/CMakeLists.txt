@@ -1,0 +1,31 @@
+retick_folder_library(retick-savediff)
+
+# The checks are tested on real runs, so their tests stand on the cluster.
+if(RETICK_TESTS)
+  foreach(version 1 2)
+    add_library(vault-${version}-game MODULE tests/vault.c)
+    set_target_properties(vault-${version}-game PROPERTIES PREFIX "" OUTPUT_NAME vault-${version})
+    target_include_directories(vault-${version}-game PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+    target_compile_definitions(vault-${version}-game PRIVATE VERSION=${version})
+    target_compile_options(vault-${version}-game PRIVATE -g -ffp-contract=off)
+    retick_strict(vault-${version}-game)
+  endforeach()
+
+  retick_add_tests(checks SOURCES tests/authority_test.c tests/checks_test.c LIBRARIES cluster-rig)
+  add_dependencies(checks-tests vault-1-game)
+  target_compile_definitions(checks-tests PRIVATE VAULT_GAME="$<TARGET_FILE:vault-1-game>")
+  retick_host_games(checks-tests)
+endif()
+
+if(RETICK_TESTS)
+  add_library(pointers-game MODULE tests/pointers.c)
+  set_target_properties(pointers-game PROPERTIES PREFIX "" OUTPUT_NAME pointers)
+  target_include_directories(pointers-game PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+  target_compile_options(pointers-game PRIVATE -g -fno-sanitize=all)
+  retick_strict(pointers-game)
+
+  retick_add_tests(misuse SOURCES tests/misuse_test.c ${TERMINAL})
+  add_dependencies(misuse-tests retick pointers-game)
+  target_compile_definitions(misuse-tests PRIVATE POINTERS_GAME="$<TARGET_FILE:pointers-game>"
+    PROGRAM_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+endif()

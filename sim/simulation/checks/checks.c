@@ -1,0 +1,332 @@
+// Keeps track of which machine follows which match, and hands each note to the checks that use it.
+#include "checks/internal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+void check_fail(const checked_machine *machine, finding found, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *rest = must_vformat(format, arguments);
+    va_end(arguments);
+    char *message = must_format("\"%s\"%s%s", machine->name, *rest == ':' ? "" : " ", rest);
+    found.machine = machine->name;
+    found.message = message;
+    machine->all->desc.report(machine->all->desc.context, &found);
+    free(message);
+    free(rest);
+}
+
+finding broken_at(const char *check, uint32_t tick) {
+    return (finding){.kind = FINDING_INVARIANT, .check = check, .has_tick = true, .tick = tick};
+}
+
+void keep_world(const checked_machine *owner, const rtk_world **kept, const rtk_world *world) {
+    const rtk_world *before = *kept;
+    *kept = rtk_world_retain(world);
+    // After a fault the runtime's memory can't be trusted, and it goes with the sandbox anyway.
+    if (before && !sandbox_last_fault(owner->copy->box)) {
+        rtk_world_release(before);
+    }
+}
+
+checks *checks_create(const checks_desc *desc) {
+    checks *all = must_allocate(1, sizeof *all);
+    all->desc = *desc;
+    if (desc->spare->game) {
+        all->first_handlers = handlers_read(desc->spare->game);
+    }
+    return all;
+}
+
+checked_machine *checks_add_machine(checks *all, const char *name, game_copy *copy, bool headless) {
+    checked_machine *machine = must_allocate(1, sizeof *machine);
+    *machine = (checked_machine){
+        .all = all,
+        .name = name,
+        .copy = copy,
+        .game = copy->game,
+        .handlers = handlers_read(copy->game),
+        .audiences = audiences_create(copy->game),
+        .headless = headless,
+        .running = true,
+        .commands = commands_create(),
+        .events = events_create(),
+        .liveness = liveness_create(),
+        .replays = replays_create(),
+    };
+    *ARRAY_PUSH(&machine->builds) = copy;
+    machine->lifecycle = lifecycle_create(machine);
+    *ARRAY_PUSH(&all->machines) = machine;
+    return machine;
+}
+
+void checks_keep_only_hashes(checks *all) {
+    all->only_hashes = true;
+}
+
+void checks_set_time(checks *all, uint64_t now_us) {
+    all->now_us = now_us;
+}
+
+static void end_hosted_match(checked_machine *machine) {
+    if (machine->hosted && !machine->hosted->over) {
+        machine->hosted->over = true;
+        reference_free(machine->hosted);
+        nans_end(machine);
+    }
+}
+
+static void leave_joined_match(checked_machine *machine) {
+    commands_abandon(machine);
+    events_left_match(machine);
+    audiences_left_match(machine);
+    machine->joined = NULL;
+}
+
+static void note_on_server(checked_machine *machine, const rtk_note *note) {
+    if (note->kind == RTK_NOTE_WORLD) {
+        end_hosted_match(machine);
+        machine->hosted = must_allocate(1, sizeof *machine->hosted);
+        *machine->hosted = (checked_match){.host = machine, .first_tick = note->tick};
+        *ARRAY_PUSH(&machine->all->matches) = machine->hosted;
+    }
+    checked_match *match = machine->hosted;
+    if (!match || match->over) {
+        return;
+    }
+    bool all_checks = !machine->all->only_hashes;
+    epochs_note(machine, note);
+    if (all_checks && note->kind == RTK_NOTE_CONFIRMED) {
+        reach_settled(match, note);
+    }
+    if (note->kind == RTK_NOTE_WORLD || note->kind == RTK_NOTE_CONFIRMED) {
+        match->tick = note->tick;
+        match->players = rtk_world_players(note->world);
+        match->age_ticks += note->kind == RTK_NOTE_CONFIRMED;
+    }
+    hashes_note(machine, note);
+    if (all_checks) {
+        reference_note(machine, note);
+        server_events_note(machine, note);
+        nans_note(machine, note);
+    }
+}
+
+static void note_on_client(checked_machine *machine, const rtk_note *note) {
+    bool all_checks = !machine->all->only_hashes;
+    hashes_note(machine, note);
+    if (all_checks) {
+        events_note(machine, note);
+    }
+    if (note->kind == RTK_NOTE_WORLD) {
+        epochs_place_client(machine, note->world);
+        hashes_check_world(machine, machine->joined, note->world);
+    }
+    if (all_checks) {
+        audiences_note(machine, note);
+    }
+    if (note->kind == RTK_NOTE_WORLD || note->kind == RTK_NOTE_CONFIRMED) {
+        machine->confirmed_tick = note->tick;
+    }
+}
+
+// A guess may well break a rule that the real tick keeps; if it doesn't, the server says so.
+static void note_complaint(const checked_machine *machine, const rtk_note *note) {
+    if (note->predicted && note->side != RTK_SIDE_LOCAL) {
+        return;
+    }
+    finding found = broken_at(note->kind == RTK_NOTE_ERROR ? "runtime" : "game", note->tick);
+    found.has_tick = note->side != RTK_SIDE_LOCAL || machine->joined;
+    found.system = note->code ? note->code->name : NULL;
+    found.code = note->kind == RTK_NOTE_ERROR ? "runtime-error" : "game-invariant";
+    found.subject = note->text;
+    found.location = found.system;
+    if (note->kind == RTK_NOTE_INVARIANT && found.system) {
+        check_fail(machine, found, "in %s: %s", found.system, note->text);
+    } else {
+        check_fail(machine, found, ": %s", note->text);
+    }
+}
+
+// ---- Hot reloads
+
+void checks_begin_reload(checked_machine *machine, game_copy *rebuilt) {
+    machine->next_build = rebuilt;
+}
+
+// By now the old code must have wound up, as if its program had ended.
+static void change_build(checked_machine *machine) {
+    lifecycle_ended(machine);
+    lifecycle_free(machine);
+    events_reloaded(machine);
+    handlers_free(&machine->handlers);
+    *ARRAY_PUSH(&machine->builds) = machine->next_build;
+    machine->game = machine->next_build->game;
+    machine->next_build = NULL;
+    machine->handlers = handlers_read(machine->game);
+    machine->lifecycle = lifecycle_create(machine);
+    machine->all->reached[REACH_HOT_RELOAD]++;
+}
+
+// A headless machine has no local code, and so no note of its change.
+void checks_end_reload(checked_machine *machine, bool accepted) {
+    if (accepted && machine->running && machine->next_build) {
+        change_build(machine);
+    }
+    machine->next_build = NULL;
+}
+
+// ---- What the checks are told
+
+static void note_for_hashes(checked_machine *machine, const rtk_note *note) {
+    bool has_hash = note->kind == RTK_NOTE_WORLD || note->kind == RTK_NOTE_CONFIRMED ||
+                    note->kind == RTK_NOTE_DESYNC;
+    if (has_hash) {
+        (note->side == RTK_SIDE_SERVER ? note_on_server : note_on_client)(machine, note);
+    }
+}
+
+void checks_note(checked_machine *machine, const rtk_note *note) {
+    if (machine->all->only_hashes) {
+        note_for_hashes(machine, note);
+        return;
+    }
+    switch (note->kind) {
+    case RTK_NOTE_CALL_BEGIN:
+    case RTK_NOTE_CALL_END:
+        if (note->side == RTK_SIDE_LOCAL) {
+            lifecycle_note(machine, note);
+            events_note(machine, note);
+        } else if (note->side == RTK_SIDE_SERVER) {
+            nans_call(machine, note);
+        }
+        break;
+    case RTK_NOTE_FRAME_BEGIN:
+    case RTK_NOTE_FRAME_END:
+        liveness_note(machine, note);
+        lifecycle_note(machine, note);
+        events_note(machine, note);
+        break;
+    case RTK_NOTE_VIEW_BEGIN:
+    case RTK_NOTE_VIEW_END:
+    case RTK_NOTE_FIELDS_READ:
+    case RTK_NOTE_FIELDS_WRITTEN:
+    case RTK_NOTE_FIELDS_RELEASED: lifecycle_note(machine, note); break;
+    case RTK_NOTE_COMMAND_SENT:
+    case RTK_NOTE_COMMAND_RUN:
+    case RTK_NOTE_COMMAND_LOST: commands_note(machine, note); break;
+    case RTK_NOTE_ACQUIRED:
+    case RTK_NOTE_RELEASED: resources_note(machine, note); break;
+    case RTK_NOTE_ERROR:
+    case RTK_NOTE_INVARIANT: note_complaint(machine, note); break;
+    case RTK_NOTE_RELOAD: change_build(machine); break;
+    case RTK_NOTE_STATE:
+        if (note->number == RTK_IDLE) {
+            end_hosted_match(machine);
+            leave_joined_match(machine);
+        }
+        break;
+    default:
+        // To keep an adapter's live world takes a save, which the other machines wouldn't make.
+        if (note->kind != RTK_NOTE_TICK_END || !machine->copy->adapter) {
+            reach_note(machine, note);
+        }
+        if (note->side == RTK_SIDE_SERVER) {
+            note_on_server(machine, note);
+        } else if (note->side == RTK_SIDE_CLIENT) {
+            liveness_note(machine, note);
+            note_on_client(machine, note);
+        }
+    }
+}
+
+void checks_datagram(checked_machine *machine, checked_machine *to, size_t size_bytes) {
+    machine->talks_to = to;
+    liveness_datagram(machine, size_bytes);
+}
+
+void checks_returned(checked_machine *machine, const rtk_machine_info *info, bool looped) {
+    if (machine->all->only_hashes) {
+        machine->info = *info;
+        return;
+    }
+    reach_returned(machine, info);
+    machine->info = *info;
+    audiences_returned(machine);
+    commands_returned(machine);
+    liveness_returned(machine, looped);
+}
+
+void checks_ended(checked_machine *machine, bool in_order) {
+    machine->running = false;
+    machine->crashed = !in_order;
+    end_hosted_match(machine);
+    commands_abandon(machine);
+    if (in_order) {
+        leave_joined_match(machine);
+        lifecycle_ended(machine);
+        resources_ended(machine);
+    }
+    audiences_free(machine);
+    lifecycle_free(machine);
+    replays_free(machine);
+}
+
+void checks_close(checks *all) {
+    reach_close(all);
+    for (size_t i = 0; i < all->matches.count; i++) {
+        hashes_free(all->matches.items[i]);
+    }
+    for (size_t i = 0; i < all->machines.count; i++) {
+        const checked_machine *machine = all->machines.items[i];
+        finding lossy;
+        if (machine->copy->adapter &&
+            adapter_lossy_load(machine->copy->adapter, machine->name, &lossy)) {
+            all->desc.report(all->desc.context, &lossy);
+        }
+        if (!machine->crashed && machine->copy->held_bytes) {
+            check_fail(machine,
+                       (finding){.kind = FINDING_INVARIANT,
+                                 .check = "ledger",
+                                 .code = "runtime-memory-leaked"},
+                       "was destroyed, but the runtime still holds %zu bytes for it",
+                       machine->copy->held_bytes);
+        }
+    }
+}
+
+void checks_destroy(checks *all) {
+    if (!all) {
+        return;
+    }
+    for (size_t i = 0; i < all->matches.count; i++) {
+        checked_match *match = all->matches.items[i];
+        reference_free(match);
+        hashes_free(match);
+        server_events_free(match);
+        free(match);
+    }
+    for (size_t i = 0; i < all->machines.count; i++) {
+        checked_machine *machine = all->machines.items[i];
+        audiences_free(machine);
+        lifecycle_free(machine);
+        replays_free(machine);
+        nans_end(machine);
+        commands_free(machine);
+        events_free(machine);
+        resources_free(machine);
+        handlers_free(&machine->handlers);
+        free(machine->builds.items);
+        free(machine->liveness);
+        free(machine);
+    }
+    for (size_t i = 0; i < all->game_states.count; i++) {
+        free(all->game_states.items[i].name);
+    }
+    handlers_free(&all->first_handlers);
+    free(all->game_states.items);
+    free(all->matches.items);
+    free(all->machines.items);
+    free(all);
+}

@@ -1,0 +1,218 @@
+// What the checks share: who follows which match, how to report, and each check's entry points.
+#ifndef RETICK_CHECKS_INTERNAL_H
+#define RETICK_CHECKS_INTERNAL_H
+
+#include "checks/checks.h"
+#include "checks/handlers.h"
+#include "values/entity.h"
+
+#define REACH_STATES(X)                                                                            \
+    X(TICK_PLAYED, "tick-played")                                                                  \
+    X(COMMAND_RUN, "command-run")                                                                  \
+    X(ROLLBACK, "rollback")                                                                        \
+    X(HANDLE_REUSED, "handle-reused")                                                              \
+    X(SAME_SPAWN_REPLAYED, "same-spawn-replayed")                                                  \
+    X(SPAWN_UNDONE, "spawn-undone")                                                                \
+    X(DESTROY_UNDONE, "destroy-undone")                                                            \
+    X(FIELDS_FORGOTTEN, "fields-forgotten")                                                        \
+    X(EVENT_REPLAYED, "event-replayed")                                                            \
+    X(EVENT_RETRACTED, "event-retracted")                                                          \
+    X(EVENT_HEARD_LATE, "event-heard-late")                                                        \
+    X(EVENT_UNKNOWN, "event-unknown")                                                              \
+    X(WINDOW_FULL, "window-full")                                                                  \
+    X(LATE_INPUT, "late-input")                                                                    \
+    X(CLOCK_JUMP, "clock-jump")                                                                    \
+    X(LATE_JOIN, "late-join")                                                                      \
+    X(GAP, "gap")                                                                                  \
+    X(REPAIR, "repair")                                                                            \
+    X(RECONNECT, "reconnect")                                                                      \
+    X(CONTROL_CHANGED, "control-changed")                                                          \
+    X(ROLES_CHANGED, "roles-changed")                                                              \
+    X(ROW_REVEALED, "row-revealed")                                                                \
+    X(ROW_CONCEALED, "row-concealed")                                                              \
+    X(SELF_TRAILED, "self-trailed")                                                                \
+    X(HOST_MIGRATED, "host-migrated")                                                              \
+    X(LEFT_BEHIND, "left-behind")                                                                  \
+    X(COMMAND_CARRIED_OVER, "command-carried-over")                                                \
+    X(HOT_RELOAD, "hot-reload")                                                                    \
+    X(VERSION_CHANGED, "version-changed")                                                          \
+    X(TICK_WRAPPED, "tick-wrapped")                                                                \
+    X(CLOCK_WRAPPED, "clock-wrapped")                                                              \
+    X(COMMAND_NUMBER_WRAPPED, "command-number-wrapped")                                            \
+    X(PACKET_LOST, "packet-lost")                                                                  \
+    X(PACKET_DUPLICATED, "packet-duplicated")                                                      \
+    X(PACKET_REORDERED, "packet-reordered")                                                        \
+    X(PACKET_CORRUPTED, "packet-corrupted")
+
+typedef enum reach_state {
+#define X(id, name) REACH_##id,
+    REACH_STATES(X)
+#undef X
+    REACH_STATE_COUNT
+} reach_state;
+
+// One epoch of a match, as its server has noted it.
+typedef struct checked_match {
+    checked_machine *host;
+    bool over;
+    uint32_t first_tick, tick;
+    uint64_t age_ticks, players;
+    uint32_t epoch, version;
+    const struct checked_match *before; // the epoch that it took over from, or NULL
+    rtk_player host_player;             // in that one
+    uint64_t left_players;
+    uint32_t left_ticks[RTK_MAX_PLAYERS]; // when each of those first left
+    rtk_self seats[RTK_MAX_PLAYERS];
+    uint16_t first_command;
+    uint32_t commands_run[RTK_MAX_PLAYERS]; // since each player last joined
+    uint64_t wrapped_players;               // whose commands' numbers have wrapped
+    bool has_horizon; // the tick that all must show for it to count as settled
+    uint32_t horizon;
+    struct history *history;
+    struct reference *reference;
+    struct server_events *events;
+} checked_match;
+
+struct checked_machine {
+    checks *all;
+    const char *name;
+    game_copy *copy;              // the one that it started with, in whose sandbox it runs
+    ARRAY_OF(game_copy *) builds; // that one, and then each that a hot reload swapped in
+    game_copy *next_build;        // during a hot reload, until the local code has changed
+    const rtk_game *game;         // the latest build's, like the handlers
+    handler_list handlers;
+    uint64_t clock_us;
+    bool headless, running, crashed;
+    rtk_machine_info info;     // as the latest call left it
+    checked_machine *talks_to; // where its latest datagram went
+
+    // Each check sees a note before these take it into account.
+    checked_match *hosted; // the latest
+    checked_match *joined; // from its first world until it is out of the match
+    uint32_t confirmed_tick;
+
+    struct audiences *audiences;
+    struct lifecycle *lifecycle;
+    struct commands *commands;
+    struct events *events;
+    void *resources;
+    struct liveness *liveness;
+    struct replays *replays;
+    struct nans *nans;
+};
+
+struct checks {
+    checks_desc desc;
+    uint64_t now_us;
+    ARRAY_OF(checked_machine *) machines;
+    ARRAY_OF(checked_match *) matches;
+    handler_list first_handlers; // of the run's own build
+    bool spare_used, only_hashes;
+    uint64_t reference_slots; // a bit for each that is taken
+    uint64_t converging_since_us;
+    char lagging[256];
+    uint64_t reached[REACH_STATE_COUNT];
+    ARRAY_OF(reach_count) game_states;
+};
+
+// Reports `found` with a message that opens with the machine's name in quotes.
+__attribute__((format(printf, 3, 4))) void check_fail(const checked_machine *machine, finding found,
+                                                      const char *format, ...);
+// The start of a finding of kind invariant, at a tick.
+finding broken_at(const char *check, uint32_t tick);
+
+// Keeps `world`, or NULL, in *kept, and lets go of the one that was there. Both are `owner`'s.
+void keep_world(const checked_machine *owner, const rtk_world **kept, const rtk_world *world);
+
+// Reports that two worlds differ, with the first fields that do. `expected` may be NULL.
+typedef struct mismatch {
+    const char *check;
+    const char *expected_name;
+    const rtk_world *expected, *actual;
+    uint64_t expected_hash;
+} mismatch;
+// False if they differ only in ignored fields, which is not reported.
+bool mismatch_report(const checked_machine *machine, const mismatch *worlds);
+
+void hashes_note(checked_machine *machine, const rtk_note *note);
+void hashes_check_world(checked_machine *machine, const checked_match *match,
+                        const rtk_world *world);
+// For a world that a client has confirmed, or that a reference run has made.
+void hashes_show_witness(const checked_match *match, const game_copy *copy, const rtk_world *world);
+bool hashes_had(const checked_match *match, const rtk_world *world);
+// The server's world of that tick, or NULL if it isn't kept.
+const rtk_world *hashes_world_at(const checked_match *match, uint32_t tick);
+void hashes_free(checked_match *match);
+
+// The server's notes, before the match takes them into account.
+void epochs_note(checked_machine *host, const rtk_note *note);
+// Works out which match and epoch a client's whole world is from, and sets `joined`.
+void epochs_place_client(checked_machine *machine, const rtk_world *world);
+// The newest that goes on, of this epoch and those after it; or NULL.
+const checked_match *epochs_latest(const checked_match *match);
+
+void audiences_note(checked_machine *machine, const rtk_note *note);
+void audiences_returned(checked_machine *machine);
+void audiences_left_match(checked_machine *machine);
+// Whether its controller-only rows were behind the server's at its confirmed tick.
+bool audiences_trail(const checked_machine *machine);
+// NULL for a game with no server phase.
+struct audiences *audiences_create(const rtk_game *game);
+void audiences_free(checked_machine *machine);
+
+void reference_note(checked_machine *machine, const rtk_note *note);
+void reference_free(checked_match *match);
+
+void nans_call(checked_machine *machine, const rtk_note *note);
+void nans_note(checked_machine *machine, const rtk_note *note);
+void nans_end(checked_machine *machine);
+
+void lifecycle_note(checked_machine *machine, const rtk_note *note);
+void lifecycle_ended(checked_machine *machine);
+struct lifecycle *lifecycle_create(const checked_machine *machine);
+void lifecycle_free(checked_machine *machine);
+
+void commands_note(checked_machine *machine, const rtk_note *note);
+void commands_returned(checked_machine *machine);
+// It follows its match into a later epoch, which has none of the ticks after `last_kept`.
+void commands_migrate(checked_machine *machine, const checked_match *to, uint32_t last_kept);
+void commands_abandon(checked_machine *machine);
+uint64_t commands_sent(const checked_machine *machine);
+// The type of the oldest command, among the first `sent`, that must still run; or NULL.
+const rtk_type *commands_waiting(const checked_machine *machine, uint64_t sent);
+struct commands *commands_create(void);
+void commands_free(checked_machine *machine);
+
+void events_note(checked_machine *machine, const rtk_note *note);
+void events_left_match(checked_machine *machine);
+// Its local code has been replaced.
+void events_reloaded(checked_machine *machine);
+struct events *events_create(void);
+void events_free(checked_machine *machine);
+
+void server_events_note(checked_machine *machine, const rtk_note *note);
+// What tells an event from others of its tick; 0 if it is restricted, or if no local handler of the
+// run's own build takes its type.
+uint64_t event_signature(const checked_machine *machine, const rtk_note *note);
+void server_events_compare(checked_machine *machine, uint32_t tick, const uint64_t *signatures,
+                           size_t count);
+void server_events_free(checked_match *match);
+
+void resources_note(checked_machine *machine, const rtk_note *note);
+void resources_ended(checked_machine *machine);
+void resources_free(checked_machine *machine);
+
+void liveness_note(checked_machine *machine, const rtk_note *note);
+void liveness_datagram(checked_machine *machine, size_t size_bytes);
+void liveness_returned(checked_machine *machine, bool looped);
+struct liveness *liveness_create(void);
+
+void reach_note(checked_machine *machine, const rtk_note *note);
+// Before the match takes the server's settled tick into account.
+void reach_settled(checked_match *match, const rtk_note *note);
+void reach_returned(checked_machine *machine, const rtk_machine_info *info);
+void reach_close(checks *all);
+struct replays *replays_create(void);
+void replays_free(checked_machine *machine);
+
+#endif

@@ -1,0 +1,305 @@
+// The Reach check: counts the states that a run gets to, so that it can't pass by testing nothing.
+// It fails a run in which no player played a tick, and one that misses a state that was required.
+//
+// A game's own states count on the server and in frames, and not in a client's ticks, which may be
+// guesses or replays. What a rollback did to entities is seen by comparing the last tick that it
+// undid with that tick's replay, so an entity that came and went in between isn't counted.
+#include "checks/reach.h"
+
+#include "base/suggest.h"
+#include "checks/internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    KEPT_UNDONE = 32,
+    MAX_GAME_STATES = 4096,
+};
+
+typedef struct replays {
+    const rtk_world *newest;
+    const rtk_world *undone;       // the newest before a rollback, until its tick has been replayed
+    const rtk_world *restored;     // by that rollback
+    rtk_entity freed[KEPT_UNDONE]; // undone spawns whose handle nothing has taken since
+    size_t freed_count;
+    uint32_t played_epoch;
+    bool desynced;
+    bool began_after_play; // others were playing by the time it set out to join
+} replays;
+
+static const char *const built_in[REACH_STATE_COUNT] = {
+#define X(id, name) name,
+    REACH_STATES(X)
+#undef X
+};
+
+static bool same_handle(rtk_entity a, rtk_entity b) {
+    return a.slot == b.slot && a.generation == b.generation;
+}
+
+typedef struct comparison {
+    checked_machine *machine;
+    const rtk_world *replayed;
+} comparison;
+
+static void follow_undone_spawn(void *context, rtk_entity before) {
+    const comparison *compared = context;
+    replays *seen = compared->machine->replays;
+    uint64_t *reached = compared->machine->all->reached;
+    rtk_entity now = rtk_world_at(compared->replayed, before.slot);
+    if (rtk_same_entity(now, before)) {
+        reached[REACH_SAME_SPAWN_REPLAYED]++;
+        return;
+    }
+    reached[REACH_SPAWN_UNDONE]++;
+    if (same_handle(now, before)) {
+        reached[REACH_HANDLE_REUSED]++;
+    } else if (seen->freed_count < KEPT_UNDONE) {
+        seen->freed[seen->freed_count++] = before;
+    }
+}
+
+static void count_survivor(void *context, rtk_entity now) {
+    checked_machine *machine = context;
+    machine->all->reached[REACH_DESTROY_UNDONE] +=
+        rtk_same_entity(now, rtk_world_at(machine->replays->restored, now.slot));
+}
+
+static void forget_rollback(checked_machine *machine) {
+    keep_world(machine, &machine->replays->undone, NULL);
+    keep_world(machine, &machine->replays->restored, NULL);
+}
+
+static void compare_with_replay(checked_machine *machine, const rtk_world *replayed) {
+    const replays *seen = machine->replays;
+    rtk_world_each_only_in(seen->undone, seen->restored, follow_undone_spawn,
+                           &(comparison){machine, replayed});
+    rtk_world_each_only_in(replayed, seen->undone, count_survivor, machine);
+}
+
+static void watch_freed_handles(checked_machine *machine, const rtk_world *world) {
+    replays *seen = machine->replays;
+    for (size_t i = seen->freed_count; i-- > 0;) {
+        rtk_entity freed = seen->freed[i];
+        rtk_entity now = rtk_world_at(world, freed.slot);
+        machine->all->reached[REACH_HANDLE_REUSED] +=
+            same_handle(now, freed) && !rtk_same_entity(now, freed);
+        if (is_entity(now) && now.generation >= freed.generation) {
+            seen->freed[i] = seen->freed[--seen->freed_count];
+        }
+    }
+}
+
+static void note_tick(checked_machine *machine, const rtk_world *world) {
+    replays *seen = machine->replays;
+    if (seen->undone && rtk_world_tick(seen->undone) == rtk_world_tick(world)) {
+        compare_with_replay(machine, world);
+        forget_rollback(machine);
+    }
+    if (!seen->undone) {
+        watch_freed_handles(machine, world);
+    }
+    keep_world(machine, &seen->newest, world);
+}
+
+static void note_world(checked_machine *machine, const rtk_world *world) {
+    replays *seen = machine->replays;
+    uint64_t *reached = machine->all->reached;
+    if (machine->joined) {
+        reached[REACH_REPAIR] += seen->desynced;
+        reached[REACH_GAP] += rtk_ticks_after(rtk_world_tick(world), machine->confirmed_tick) > 0;
+    }
+    forget_rollback(machine);
+    keep_world(machine, &seen->newest, NULL);
+    seen->freed_count = 0;
+    seen->desynced = false;
+}
+
+static reach_count *find_game_state(const checks *all, const char *name) {
+    for (size_t i = 0; i < all->game_states.count; i++) {
+        if (strcmp(all->game_states.items[i].name, name) == 0) {
+            return &all->game_states.items[i];
+        }
+    }
+    return NULL;
+}
+
+static void count_game_state(checked_machine *machine, uint32_t tick, const char *name,
+                             uint64_t count) {
+    checks *all = machine->all;
+    reach_count *state = find_game_state(all, name);
+    if (!state && all->game_states.count == MAX_GAME_STATES) {
+        check_fail(machine, broken_at("reach", tick),
+                   "reached \"%s\", but a game can name at most %d states", name, MAX_GAME_STATES);
+        return;
+    }
+    if (!state) {
+        state = ARRAY_PUSH(&all->game_states);
+        state->name = must_copy(name);
+    }
+    state->count += count;
+}
+
+static void add_hoped_states(checked_machine *machine, uint32_t tick) {
+    const char *const *name = rtk_game_get_info(machine->game)->hoped_states;
+    for (; name && *name; name++) {
+        count_game_state(machine, tick, *name, 0);
+    }
+}
+
+void reach_note(checked_machine *machine, const rtk_note *note) {
+    replays *seen = machine->replays;
+    uint64_t *reached = machine->all->reached;
+    if (note->side != RTK_SIDE_CLIENT) {
+        if (note->kind == RTK_NOTE_REACHED) {
+            count_game_state(machine, note->tick, note->text, 1);
+        } else if (note->kind == RTK_NOTE_STARTING) {
+            add_hoped_states(machine, note->tick);
+        }
+        reached[REACH_TICK_PLAYED] += note->kind == RTK_NOTE_CONFIRMED && note->record->players;
+    } else if (note->kind == RTK_NOTE_TICK_END) {
+        note_tick(machine, note->world);
+    } else if (note->kind == RTK_NOTE_ROLLBACK) {
+        reached[REACH_ROLLBACK]++;
+        if (!seen->undone) {
+            keep_world(machine, &seen->undone, seen->newest);
+            keep_world(machine, &seen->restored, note->world);
+        }
+    } else if (note->kind == RTK_NOTE_WORLD) {
+        note_world(machine, note->world);
+    } else if (note->kind == RTK_NOTE_DESYNC) {
+        seen->desynced = true;
+    }
+}
+
+void reach_settled(checked_match *match, const rtk_note *note) {
+    uint64_t *reached = match->host->all->reached;
+    const rtk_game_info *game = rtk_game_get_info(match->host->game);
+    reached[REACH_TICK_WRAPPED] += note->tick == 0;
+    reached[REACH_VERSION_CHANGED] += match->age_ticks && match->version != note->record->version;
+    match->version = note->record->version;
+    for (uint32_t place = 0; place < game->max_players; place++) {
+        bool plays = note->record->players >> place & 1;
+        match->commands_run[place] = plays ? match->commands_run[place] : 0;
+        if (game->has_server_phase) {
+            rtk_self seat = rtk_world_seat(note->world, (rtk_player){place + 1});
+            rtk_self was = match->seats[place];
+            reached[REACH_CONTROL_CHANGED] += plays && !rtk_same_entity(seat.entity, was.entity);
+            reached[REACH_ROLES_CHANGED] += plays && seat.roles != was.roles;
+            match->seats[place] = seat;
+        }
+    }
+}
+
+void checks_clock(checked_machine *machine, uint64_t clock_us) {
+    machine->all->reached[REACH_CLOCK_WRAPPED] += clock_us < machine->clock_us;
+    machine->clock_us = clock_us;
+}
+
+void reach_returned(checked_machine *machine, const rtk_machine_info *info) {
+    const rtk_machine_info *before = &machine->info;
+    uint64_t *reached = machine->all->reached;
+    reached[REACH_WINDOW_FULL] += info->window_waits - before->window_waits;
+    reached[REACH_LATE_INPUT] += info->late_inputs - before->late_inputs;
+    reached[REACH_CLOCK_JUMP] += info->clock_jumps - before->clock_jumps;
+    if (before->state == RTK_RECONNECTING && info->state == RTK_PLAYING) {
+        reached[REACH_RECONNECT] += info->epoch == machine->replays->played_epoch;
+    }
+    if (info->state == RTK_PLAYING) {
+        machine->replays->played_epoch = info->epoch;
+    }
+    reached[REACH_LEFT_BEHIND] +=
+        info->ending == RTK_ENDED_LEFT_BEHIND && info->ending != before->ending;
+    if (machine->joined && info->state == RTK_PLAYING &&
+        (before->state == RTK_CONNECTING || before->state == RTK_LOADING)) {
+        reached[REACH_LATE_JOIN] += machine->replays->began_after_play;
+    }
+    if (before->state == RTK_IDLE && info->state != RTK_IDLE) {
+        machine->replays->began_after_play = reached[REACH_TICK_PLAYED] > 0 && !info->hosting;
+    }
+}
+
+void checks_packet(checks *all, const rtk_netsim_event *event) {
+    all->reached[REACH_PACKET_LOST] += event->kind == RTK_NETSIM_LOST;
+    if (event->kind == RTK_NETSIM_DELIVERED) {
+        all->reached[REACH_PACKET_DUPLICATED] += event->packet->duplicate;
+        all->reached[REACH_PACKET_REORDERED] += event->packet->reordered;
+        all->reached[REACH_PACKET_CORRUPTED] += event->packet->corrupted;
+    }
+}
+
+bool reach_is_built_in(const char *state) {
+    for (size_t i = 0; i < REACH_STATE_COUNT; i++) {
+        if (strcmp(built_in[i], state) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+uint64_t checks_reached(const checks *all, const char *state) {
+    const reach_count *own = find_game_state(all, state);
+    uint64_t count = own ? own->count : 0;
+    for (size_t i = 0; i < REACH_STATE_COUNT; i++) {
+        count += strcmp(built_in[i], state) == 0 ? all->reached[i] : 0;
+    }
+    return count;
+}
+
+const char *checks_state_name(const checks *all, size_t index) {
+    if (index < REACH_STATE_COUNT) {
+        return built_in[index];
+    }
+    index -= REACH_STATE_COUNT;
+    return index < all->game_states.count ? all->game_states.items[index].name : NULL;
+}
+
+static void fail(const checks *all, const char *code, const char *state, const char *message,
+                 const char *detail) {
+    finding found = {.kind = FINDING_EXPECTATION,
+                     .check = "reach",
+                     .code = code,
+                     .subject = state,
+                     .message = message,
+                     .detail = detail};
+    all->desc.report(all->desc.context, &found);
+}
+
+void checks_require(checks *all, const char *state) {
+    if (checks_reached(all, state)) {
+        return;
+    }
+    size_t count = REACH_STATE_COUNT + all->game_states.count;
+    const char **names = must_allocate(count, sizeof *names);
+    for (size_t i = 0; i < count; i++) {
+        names[i] = checks_state_name(all, i);
+    }
+    const char *nearest = suggest_nearest(state, names, count);
+    char *message = must_format("the run never reached \"%s\"", state);
+    char *hint = must_format("the nearest name that it knows is \"%s\"", nearest);
+    fail(all, "state-not-reached", state, message, strcmp(nearest, state) != 0 ? hint : NULL);
+    free(hint);
+    free(message);
+    free(names);
+}
+
+void reach_close(checks *all) {
+    if (!all->reached[REACH_TICK_PLAYED]) {
+        fail(all, "no-tick-played", NULL, "no player played a tick, so the run shows nothing",
+             NULL);
+    }
+}
+
+replays *replays_create(void) {
+    return must_allocate(1, sizeof(replays));
+}
+
+void replays_free(checked_machine *machine) {
+    if (machine->replays) {
+        keep_world(machine, &machine->replays->newest, NULL);
+        forget_rollback(machine);
+        free(machine->replays);
+        machine->replays = NULL;
+    }
+}

@@ -1,0 +1,182 @@
+// The Reference check: the server's worlds equal those of a plain match, in a sandbox of its own,
+// that is given the same seed and records, and never sends, restores or shows anything.
+//
+// It trusts the records: whether they hold what the players did is for the Ledger and for scripts.
+// It compares public state alone, and takes the first world of a later epoch as given.
+// It stops following a match at the first difference.
+#include "checks/codes.h"
+#include "checks/internal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct reference {
+    game_copy *copy;
+    ARRAY_OF(game_copy *) versions; // copies of the other builds whose match code has run
+    size_t first_build;             // which of the host's the match began with
+    rtk_match *match;
+    const rtk_world *world;
+    // For the call in progress.
+    const rtk_note *note;
+    const rtk_game *new_version;
+    rtk_bytes inherited;
+} reference;
+
+static const char name[] = "reference";
+
+static void advance(void *argument) {
+    reference *run = argument;
+    rtk_world_release(run->world);
+    if (run->note->kind == RTK_NOTE_WORLD) {
+        rtk_match_desc desc = {
+            .struct_size = sizeof desc,
+            .game = run->copy->game,
+            .allocator = run->copy->allocator,
+            .seed = run->note->number,
+            .first_tick = run->note->tick,
+            .secret_seed = run->note->secret_seed,
+            .inherited = run->inherited,
+        };
+        rtk_match_create(&desc, &run->match);
+    } else {
+        if (run->new_version) {
+            rtk_match_add_version(run->match, run->new_version);
+        }
+        // If the tick fails, the server's did too and has said so, or else the worlds differ.
+        rtk_match_step(run->match, run->note->record);
+    }
+    run->world = run->match ? rtk_match_snapshot(run->match) : NULL;
+}
+
+static game_copy *open_copy(const checked_machine *host, const game_source *source) {
+    checks *all = host->all;
+    if (!all->spare_used && source == all->desc.spare->source) {
+        all->spare_used = true;
+        return all->desc.spare;
+    }
+    uint32_t index = 0;
+    while (all->reference_slots >> index & 1) {
+        index++; // the last bit is never set, and its slot is the spare's, so opening fails
+    }
+    char *error = NULL;
+    game_copy *copy = game_copy_open(source, CHECKS_FIRST_SLOT + index, &error);
+    if (copy) {
+        all->reference_slots |= UINT64_C(1) << index;
+    } else {
+        check_fail(
+            host,
+            (finding){.kind = FINDING_INVARIANT, .check = name, .code = "reference-not-started"},
+            "hosts a match that can't be given a reference run: %s", error);
+        free(error);
+    }
+    return copy;
+}
+
+static void close_copy(checks *all, game_copy *copy) {
+    if (copy != all->desc.spare) {
+        uint32_t index = sandbox_get_environment(copy->box)->slot - CHECKS_FIRST_SLOT;
+        all->reference_slots &= ~(UINT64_C(1) << index);
+        game_copy_close(copy);
+    }
+}
+
+static bool has_version(const game_copy *copy, uint32_t version) {
+    return copy->game && rtk_game_get_info(copy->game)->version == version;
+}
+
+// A match keeps the first build that it is given of each version: the one that it began with, then
+// older ones from the newest back, then those that came later. NULL if it has this version already.
+static const rtk_game *open_version(const checked_machine *host, reference *run, uint32_t version) {
+    bool is_known = !version || has_version(run->copy, version);
+    for (size_t i = 0; i < run->versions.count; i++) {
+        is_known = is_known || has_version(run->versions.items[i], version);
+    }
+    for (size_t i = 0; !is_known && i < host->builds.count; i++) {
+        const game_copy *build =
+            host->builds.items[i <= run->first_build ? run->first_build - i : i];
+        game_copy *copy = has_version(build, version) ? open_copy(host, build->source) : NULL;
+        if (copy) {
+            *ARRAY_PUSH(&run->versions) = copy;
+            return copy->game;
+        }
+    }
+    return NULL;
+}
+
+static bool agrees(const checked_machine *host, reference *run, const rtk_note *note) {
+    const checks *all = host->all;
+    run->note = note;
+    sandbox_set_time(run->copy->box, all->now_us);
+    if (sandbox_call(run->copy->box, advance, run)) {
+        finding found = broken_at(name, note->tick);
+        found.machine = name;
+        game_copy_report_fault(run->copy, found, all->desc.report, all->desc.context);
+        return false;
+    }
+    if (!run->world) {
+        check_fail(host, with_code(broken_at(name, note->tick), "reference-out-of-memory", NULL),
+                   "has a reference run that is out of memory");
+        return false;
+    }
+    hashes_show_witness(host->hosted, run->copy, run->world);
+    mismatch worlds = {.check = name,
+                       .expected_name = name,
+                       .expected = run->world,
+                       .expected_hash = rtk_world_hash(run->world),
+                       .actual = note->world};
+    return worlds.expected_hash == rtk_world_hash(note->world) || !mismatch_report(host, &worlds);
+}
+
+static void write_bytes(void *out, rtk_bytes bytes) {
+    fwrite(bytes.data, 1, bytes.size, out);
+}
+
+static bool begins(const checked_machine *host, reference *run, const rtk_note *note) {
+    char *saved;
+    size_t size;
+    FILE *out = must_have(open_memstream(&saved, &size));
+    if (note->epoch > 0) {
+        rtk_world_save(note->world, write_bytes, out);
+    }
+    fclose(out);
+    run->inherited = (rtk_bytes){size ? (uint8_t *)saved : NULL, size};
+    bool agreed = agrees(host, run, note);
+    free(saved);
+    return agreed;
+}
+
+void reference_note(checked_machine *machine, const rtk_note *note) {
+    checked_match *match = machine->hosted;
+    bool agreed = true;
+    if (note->kind == RTK_NOTE_WORLD) {
+        size_t latest = machine->builds.count - 1;
+        game_copy *copy = open_copy(machine, machine->builds.items[latest]->source);
+        if (copy) {
+            match->reference = must_allocate(1, sizeof *match->reference);
+            *match->reference = (reference){.copy = copy, .first_build = latest};
+            agreed = begins(machine, match->reference, note);
+        }
+    } else if (note->kind == RTK_NOTE_CONFIRMED && match->reference) {
+        reference *run = match->reference;
+        run->new_version = open_version(machine, run, note->record->version);
+        agreed = agrees(machine, run, note);
+    }
+    if (!agreed) {
+        reference_free(match);
+    }
+}
+
+// The match and its world go with their sandbox.
+void reference_free(checked_match *match) {
+    reference *run = match->reference;
+    if (!run) {
+        return;
+    }
+    close_copy(match->host->all, run->copy);
+    for (size_t i = 0; i < run->versions.count; i++) {
+        close_copy(match->host->all, run->versions.items[i]);
+    }
+    free(run->versions.items);
+    free(run);
+    match->reference = NULL;
+}

@@ -1,0 +1,138 @@
+// A cluster: named machines that each run their own copy of a game, on a simulated network, in
+// virtual time and under the checks. It starts empty. A usual run goes:
+//
+//     START "server" (headless), HOST "server"
+//     START "slow", LINK "slow", JOIN "slow"
+//     cluster_wait_until_playing, further actions and steps, cluster_finish
+//
+// The first finding that wasn't expected stops the run: time then stands still, and all can still
+// be read. One cluster at a time can live in a process.
+#ifndef RETICK_CLUSTER_CLUSTER_H
+#define RETICK_CLUSTER_CLUSTER_H
+
+#include "cluster/journal.h"
+#include "model/options.h"
+#include "model/outcome.h"
+#include "model/plan.h"
+#include "sandbox/sandbox.h"
+
+#include <retick/inspect.h>
+#include <retick/machine.h>
+#include <retick/netsim.h>
+
+typedef struct cluster cluster;
+
+enum {
+    CLUSTER_MAX_STARTS = 192 // machines, counting each again when it restarts
+};
+
+// Wherever a function takes `char **error`, failing means bad input. It then sets *error to the
+// cause, without a file or line, and the caller frees that.
+
+// Takes the seed, settings, timeout and pcap path from `options`. It borrows all three arguments
+// until it is destroyed, and adds to *result as it goes. NULL: the game has no retick_game, is
+// refused, or never asks for one of the settings; or the capture can't be written. A game that
+// crashes while it is declared gives a cluster that has failed, and whose cluster_game is NULL.
+cluster *cluster_create(sandbox_image *image, const run_options *options, outcome *result,
+                        char **error);
+// Without cluster_finish it just pulls the plugs. In either case it writes the digest, figures and
+// reached states to the outcome. NULL is allowed.
+void cluster_destroy(cluster *sim);
+
+// Applies an action now, whatever its at_us, and records it. False if it makes no sense, such as
+// an unknown machine, a value out of range or a command outside a match: then nothing has changed.
+// Once the run has failed, it does nothing and returns true.
+bool cluster_apply(cluster *sim, const action *step, char **error);
+// From now on such findings don't stop the run, and cluster_finish fails it if none came.
+void cluster_expect(cluster *sim, const expected_finding *expected);
+// cluster_finish fails the run if this state wasn't reached.
+void cluster_require(cluster *sim, const char *state);
+
+// For measuring what the other checks cost. Call it first, and then neither wait nor finish.
+void cluster_check_only_hashes(cluster *sim);
+
+// ---- Time
+
+uint64_t cluster_now_us(const cluster *sim);
+// Whether the outcome has a finding, which may also be one that the caller added.
+bool cluster_failed(const cluster *sim);
+
+// Moves on to the next time at which any machine runs, but no further than until_us, and runs
+// those that are due. False if the run has failed.
+bool cluster_step(cluster *sim, uint64_t until_us);
+bool cluster_run_until(cluster *sim, uint64_t until_us);
+
+// These step until their condition holds, for at most limit_us. False: the run has failed, or
+// else time ran out and cluster_waiting_for says what for, such as: "slow" is still connecting.
+
+// Every running machine that is in a match, or on its way in, plays and has shown a frame of it.
+bool cluster_wait_until_playing(cluster *sim, uint64_t limit_us);
+// All that was done so far (inputs, keys, commands, joins, leaves) has been settled by the server,
+// and confirmed and presented by all its clients.
+bool cluster_settle(cluster *sim, uint64_t limit_us);
+const char *cluster_waiting_for(const cluster *sim);
+
+// Winds the run down: the faults stop, all must converge, the machines quit and the checks close
+// their books. Only journals, counts and digests are left to read. False if the run has failed.
+bool cluster_finish(cluster *sim);
+
+// Runs a whole plan, with its own seed, and finishes. An action that makes no sense at its time is
+// skipped with a warning, so that any part of a plan is a plan. Fails as cluster_create does.
+bool cluster_run_plan(sandbox_image *image, const run_options *options, const plan *steps,
+                      outcome *result, char **error);
+// The same on a fresh cluster that has the plan's seed. `applied` is NULL, or gets a flag for each
+// action.
+void cluster_play(cluster *sim, const plan *steps, bool *applied);
+
+// ---- Looking on
+
+// The cluster owns it, and it stays at one address.
+typedef struct cluster_machine {
+    const char *name;
+    uint32_t node; // its place in the cluster, and on the network
+    bool headless;
+    // NULL unless it is running. Only for reading: rtk_machine_world, rtk_machine_get_info,
+    // rtk_machine_local_fields, rtk_machine_shape and rtk_machine_camera.
+    rtk_machine *runtime;
+    const rtk_game *game; // its own copy
+    uint64_t frames;
+    uint32_t frame_rate;
+    int32_t drift_ppm;
+    uint64_t sent_digest, incoming_digest; // of all datagrams from it, and to it, since its start
+    const journal *log;                    // goes on through restarts
+} cluster_machine;
+
+// NULL past the last.
+const cluster_machine *cluster_machine_at(const cluster *sim, size_t node);
+// NULL if there is none; *error, unless error is NULL, then names the nearest.
+const cluster_machine *cluster_find(const cluster *sim, const char *name, char **error);
+// The machine that hosts the first machine's match: that one or, after a migration, its latest
+// successor. NULL if there is none now.
+const cluster_machine *cluster_host(const cluster *sim);
+// A copy of the game that no machine runs, for its types and declarations.
+const rtk_game *cluster_game(const cluster *sim);
+const rtk_netsim *cluster_network(const cluster *sim);
+// What the runtimes of all its machines have allocated and not freed.
+size_t cluster_held_bytes(const cluster *sim);
+// What was applied so far. cluster_run_plan repeats the run from it.
+const plan *cluster_plan(const cluster *sim);
+
+// From now on, the server's notes of this machine also go to the observer, whose `kinds` don't
+// count.
+void cluster_watch_server(cluster *sim, uint32_t node, rtk_observer observer);
+// Removes the observer that has this context.
+void cluster_stop_watching(cluster *sim, const void *context);
+
+// How often a state was reached so far: one of the game's own, or one of docs/checks.md.
+uint64_t cluster_reached(const cluster *sim, const char *state);
+// The name of each built-in state and of each that the game has reached, then NULL.
+const char *cluster_state_name(const cluster *sim, size_t index);
+// The first finding that met each expectation, in the order they came, then NULL.
+const finding *cluster_expected_finding(const cluster *sim, size_t index);
+
+// All that has happened so far: confirmed hashes, packets' bytes and fates, and journals.
+uint64_t cluster_digest(const cluster *sim);
+// The same without the journals, which local code alone therefore can't change.
+uint64_t cluster_wire_digest(const cluster *sim);
+
+#endif

@@ -1,0 +1,28 @@
+// Records a run in memory, outside every sandbox, and saves it as a trace if that is called for.
+#ifndef RETICK_CLUSTER_RECORDING_H
+#define RETICK_CLUSTER_RECORDING_H
+
+#include "game/game_copy.h"
+#include "model/plan.h"
+
+#include <retick/trace.h>
+#include <stdio.h>
+
+typedef struct recording recording;
+
+// NULL, which all the calls accept, if the run's options don't ask for traces. It borrows the
+// source of the copy, which is the one for the reference run.
+recording *recording_begin(const game_copy *reference);
+// NULL for NULL.
+rtk_trace_writer *recording_writer(const recording *record);
+// As rtk_trace_add_machine.
+uint32_t recording_add_machine(recording *record, const char *name, const game_copy *copy,
+                               const rtk_machine_desc *desc);
+// Saves the trace of a run that failed, or that is to be recorded, names it in the findings, and
+// frees the recording. If it can't be saved, the outcome gets a warning. `steps` may be NULL.
+void recording_end(recording *record, const plan *steps, outcome *result);
+
+// A writer for this copy's game, which the caller closes before the stream.
+rtk_trace_writer *recording_make_writer(const game_copy *copy, FILE *stream);
+
+#endif

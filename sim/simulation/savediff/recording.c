@@ -1,0 +1,170 @@
+// Records the server's inputs, and brings each follower's saves into a form that can be compared.
+#include "savediff/recording.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static recorded_match *find_match(const save_recording *recording, uintptr_t identity) {
+    for (size_t i = 0; i < recording->matches.count; i++) {
+        if (recording->matches.items[i].identity == identity) {
+            return &recording->matches.items[i];
+        }
+    }
+    return NULL;
+}
+
+static recorded_match *add_match(save_recording *recording, const settled_world *settled) {
+    const rtk_game_info *game = rtk_game_get_info(rtk_world_game(settled->world));
+    recorded_match *match = ARRAY_PUSH(&recording->matches);
+    *match = (recorded_match){.identity = settled->match,
+                              .seed = settled->copy->desk->setup.seed,
+                              .first_tick = rtk_world_tick(settled->world),
+                              .environment = *sandbox_get_environment(settled->copy->box),
+                              .input_bytes = (size_t)game->max_players * game->input_size,
+                              .first_hash = rtk_world_hash(settled->world)};
+    if (settled->was_loaded) {
+        byte_buffer_set(&match->first_save, rtk_world_adapter_bytes(settled->world));
+    }
+    recording->layout = settled->copy->layout;
+    return match;
+}
+
+void recording_settle(save_recording *recording, const settled_world *settled) {
+    recorded_match *match = find_match(recording, settled->match);
+    match = match ? match : add_match(recording, settled);
+    const rtk_record *record = settled->record;
+    *ARRAY_PUSH(&match->ticks) = (settled_tick){record ? record->players : 0, settled->now_us};
+    byte_buffer_resize(&match->inputs, match->ticks.count * match->input_bytes);
+    if (record && record->inputs) {
+        memcpy(match->inputs.data + match->inputs.size - match->input_bytes, record->inputs,
+               match->input_bytes);
+    }
+    match->has_checksum |= rtk_world_hash(settled->world) != match->first_hash;
+}
+
+static follower *follower_of(recorded_match *match, const adapter_copy *copy) {
+    for (size_t i = 0; i < match->followers.count; i++) {
+        if (match->followers.items[i].copy == copy) {
+            return &match->followers.items[i];
+        }
+    }
+    follower *added = ARRAY_PUSH(&match->followers);
+    added->copy = copy;
+    return added;
+}
+
+// Where one gap in the shorter save makes the two agree best.
+static size_t find_gap(byte_buffer shorter, byte_buffer longer) {
+    size_t shift = longer.size - shorter.size, best = 0;
+    ptrdiff_t mismatches = 0, fewest = 0;
+    for (size_t at = 0; at < shorter.size; at++) {
+        mismatches +=
+            (shorter.data[at] != longer.data[at]) - (shorter.data[at] != longer.data[at + shift]);
+        if (mismatches <= fewest) {
+            fewest = mismatches;
+            best = at + 1;
+        }
+    }
+    return best;
+}
+
+// A list that only frames use may make one save longer, and move all that follows it. That part is
+// cut out of the follower's save, or filled in from the server's.
+static void realign(byte_buffer *own, byte_buffer server) {
+    size_t size = own->size;
+    if (size > server.size) {
+        size_t gap = find_gap(server, *own);
+        memmove(own->data + gap, own->data + gap + (size - server.size), server.size - gap);
+        own->size = server.size;
+    } else if (size < server.size) {
+        size_t gap = find_gap(*own, server);
+        byte_buffer_resize(own, server.size);
+        memmove(own->data + gap + (server.size - size), own->data + gap, size - gap);
+        memcpy(own->data + gap, server.data + gap, server.size - size);
+    }
+}
+
+static bool read_start(const adapter_copy *copy, const rtk_world *world, byte_buffer *out) {
+    const byte_buffer *start =
+        tracker_tick_start(copy->tracker, rtk_world_adapter_bytes(world).data);
+    if (start) {
+        byte_buffer_set(out, bytes_of(*start));
+        out->size = mask_apply(&copy->ignored, rtk_world_tick(world) - 1, out->data, out->size);
+    }
+    return start != NULL;
+}
+
+static void compare(save_recording *self, recorded_match *match, follower *machine, size_t age,
+                    const confirmed_world *confirmed) {
+    uint32_t tick = rtk_world_tick(confirmed->world);
+    save_canonical(confirmed->server_copy, tick, rtk_world_adapter_bytes(confirmed->server_world),
+                   &self->server);
+    save_canonical(confirmed->copy, tick, rtk_world_adapter_bytes(confirmed->world), &self->own);
+    bool is_resized = self->own.size != self->server.size;
+    if (!is_resized && !machine->differs &&
+        next_difference(self->server, self->own, 0) == SIZE_MAX) {
+        return;
+    }
+    tick_saves saves = {.copy = confirmed->copy, .changed_size = is_resized && age == 0};
+    if (read_start(confirmed->server_copy, confirmed->server_world, &self->server_start) &&
+        read_start(confirmed->copy, confirmed->world, &self->own_start)) {
+        saves.changed_size = is_resized && self->own_start.size == self->server_start.size;
+        is_resized |= self->own_start.size != self->server_start.size;
+        realign(&self->own_start, self->server_start);
+        saves.server_start = self->server_start;
+        saves.own_start = self->own_start;
+    }
+    realign(&self->own, self->server);
+    saves.server = self->server;
+    saves.own = self->own;
+    saves.is_resized = is_resized;
+    self->is_unaligned |= is_resized;
+    suspects_find(self, match, machine, age, &saves);
+}
+
+void recording_confirm(save_recording *recording, const confirmed_world *confirmed) {
+    recorded_match *match = find_match(recording, confirmed->match);
+    size_t age = match ? (uint32_t)(rtk_world_tick(confirmed->world) - match->first_tick) : 0;
+    if (!match || age >= match->ticks.count || recording->is_cut_short) {
+        return;
+    }
+    follower *machine = follower_of(match, confirmed->copy);
+    if (age < machine->next_age) {
+        return;
+    }
+    machine->next_age = age + 1;
+    if (confirmed->server_world) {
+        compare(recording, match, machine, age, confirmed);
+    }
+    machine->has_missed_ticks = !confirmed->server_world;
+    recording->is_unaligned |= machine->has_missed_ticks;
+    recording->is_cut_short |= recording->logged_bytes > MOST_LOGGED_BYTES;
+    recording->comparison_count++;
+}
+
+static void clear_match(recorded_match *match) {
+    for (size_t i = 0; i < match->followers.count; i++) {
+        delta_log_clear(&match->followers.items[i].differences);
+        delta_log_clear(&match->followers.items[i].starts);
+    }
+    free(match->followers.items);
+    free(match->suspect_ticks.items);
+    free(match->suspects.items);
+    free(match->ticks.items);
+    free(match->inputs.data);
+    free(match->first_save.data);
+}
+
+void recording_clear(save_recording *recording) {
+    for (size_t i = 0; i < recording->matches.count; i++) {
+        clear_match(&recording->matches.items[i]);
+    }
+    free(recording->matches.items);
+    free(recording->changers.data);
+    free(recording->server.data);
+    free(recording->own.data);
+    free(recording->server_start.data);
+    free(recording->own_start.data);
+    free(recording->scratch.data);
+    *recording = (save_recording){0};
+}

@@ -1,0 +1,45 @@
+// Whether the differences in a recorded run affect play, and which bytes to leave out to show it.
+#ifndef RETICK_SAVEDIFF_VERDICT_H
+#define RETICK_SAVEDIFF_VERDICT_H
+
+#include "savediff/recording.h"
+
+typedef enum save_judgement {
+    SAVES_UNDECIDED,
+    SAVES_HARMLESS,
+    SAVES_DESYNC,
+} save_judgement;
+
+// What is known of each byte of the save.
+enum {
+    MARK_HARMLESS = 1, // it has differed, to no effect
+    MARK_GUILTY = 2,   // it must be compared from the desync's tick on
+};
+
+// All zero is undecided; free(verdict.marks.data) releases it.
+typedef struct save_verdict {
+    save_judgement judgement;
+    const char *obstacle; // why it is undecided
+    byte_buffer marks;
+    const layout *layout;
+    bool is_unaligned; // as in the recording
+
+    // Where a desync began.
+    byte_range field; // empty if the saves differ in size
+    uint32_t tick;
+    bool has_earlier_ticks;
+    bool is_hidden; // a plain comparison would report some harmless byte before it
+} save_verdict;
+
+// verdict.c. No sandbox may be alive.
+save_verdict verdict_reach(save_recording *recording, sandbox_image *image,
+                           const run_options *options);
+
+// harmless.c
+typedef ARRAY_OF(char *) entry_list;
+// Adds the entries of a mask that leaves the harmless bytes out. The caller frees them.
+void verdict_add_mask(const save_verdict *verdict, entry_list *entries);
+// Such as "shots[].x, camera", for the caller to free; or NULL if no byte is harmless.
+char *verdict_name_harmless(const save_verdict *verdict);
+
+#endif
