@@ -30,7 +30,7 @@ Test(game_path, a_name_is_first_looked_up_in_the_game_path) {
     char *error = NULL;
     setenv("RETICK_GAME_PATH", ":/no such folder:" TEST_FOLDER "/build/games", 1);
     char *path = game_resolve("arena", NULL, &error);
-    cr_expect(path && strstr(path, "/run/build/games/arena.so"), "%s", path ? path : error);
+    cr_expect(path && strstr(path, "/tests/build/games/arena.so"), "%s", path ? path : error);
     free(path);
 }
 
