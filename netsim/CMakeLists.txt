@@ -7,7 +7,7 @@ target_include_directories(retick-netsim PUBLIC
 retick_strict(retick-netsim)
 
 if(RETICK_TESTS)
-  set(manual ${PROJECT_SOURCE_DIR}/docs/network.md)
+  set(manual ${PROJECT_SOURCE_DIR}/docs/simulated-network.md)
   retick_add_tests(netsim
     SOURCES tests/chance_test.c tests/delay_test.c tests/faults_test.c tests/network_test.c
             tests/pcap_test.c tests/support.c tests/text_test.c

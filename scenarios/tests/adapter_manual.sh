@@ -2,7 +2,7 @@
 # Follows the manual's page on adapters, and holds what it quotes to what Retick says.
 # Usage: adapter_manual.sh SOURCE-FOLDER RETICK
 set -euo pipefail
-page=$1/docs/adapter.md
+page=$1/docs/adapting-a-game.md
 PATH=$(dirname "$2"):$PATH
 folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT

@@ -59,8 +59,7 @@ static void expect_examples_in_games(const char *path, const char *fence) {
 
 Test(manual, each_c_example_stands_verbatim_in_a_sample_game) {
     expect_examples_in_games(SOURCE_FOLDER "/docs/writing-a-game.md", "```c\n");
-    expect_examples_in_games(SOURCE_FOLDER "/docs/authority.md", "```c\n");
-    expect_examples_in_games(SOURCE_FOLDER "/docs/cpp.md", "```cpp\n");
+    expect_examples_in_games(SOURCE_FOLDER "/docs/c-api.md", "```cpp\n");
 }
 
 Test(manual, its_build_command_makes_a_game_that_passes_its_scenarios) {

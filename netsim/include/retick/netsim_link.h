@@ -44,7 +44,7 @@ typedef struct rtk_netsim_state_model {
     uint32_t p13_ppb, p31_ppb, p32_ppb, p23_ppb, p14_ppb;
 } rtk_netsim_state_model;
 
-// All zero but for struct_size is a perfect link. docs/network.md explains each setting.
+// All zero but for struct_size is a perfect link. docs/simulated-network.md explains each setting.
 typedef struct rtk_netsim_link {
     uint32_t struct_size; // sizeof(rtk_netsim_link)
     uint32_t limit;       // packets in flight; 0 means RTK_NETSIM_DEFAULT_LIMIT

@@ -1,6 +1,6 @@
 // Stands between the runtime and one copy of a game that has its own save, load and advance. It
 // makes the game's callbacks repeatable, holds them to their contract, and decides how two saves
-// compare. docs/comparing.md has the rules.
+// compare. docs/built-in-checks.md has the rules.
 #ifndef RETICK_GAME_ADAPTER_H
 #define RETICK_GAME_ADAPTER_H
 

@@ -19,6 +19,6 @@ retick_strict(retick-bench)
 
 if(RETICK_TESTS)
   add_test(NAME bench COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/trial.sh
-    $<TARGET_FILE:retick-bench> ${PROJECT_SOURCE_DIR}/docs/speed.md)
+    $<TARGET_FILE:retick-bench> ${PROJECT_SOURCE_DIR}/docs/benchmarks.md)
   set_tests_properties(bench PROPERTIES SKIP_RETURN_CODE 77)
 endif()

@@ -4,7 +4,7 @@
 
 #include "base/process.h"
 
-// The keys of a targets file, which docs/matrix.md explains.
+// The keys of a targets file, which docs/comparing-platforms.md explains.
 #define TARGET_KEYS(X)                                                                             \
     X(cc)                                                                                          \
     X(cxx)                                                                                         \

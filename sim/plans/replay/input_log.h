@@ -1,4 +1,4 @@
-// A plain text log of a match's inputs, as docs/traces.md describes it.
+// A plain text log of a match's inputs, as docs/replay-and-shrink.md describes it.
 #ifndef RETICK_REPLAY_INPUT_LOG_H
 #define RETICK_REPLAY_INPUT_LOG_H
 

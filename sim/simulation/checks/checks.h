@@ -1,5 +1,5 @@
 // The checks that watch every run. They know only what the runtime tells any observer, and what
-// <retick/inspect.h> shows. docs/checks.md says what each of them holds a run to.
+// <retick/inspect.h> shows. docs/built-in-checks.md says what each of them holds a run to.
 #ifndef RETICK_CHECKS_CHECKS_H
 #define RETICK_CHECKS_CHECKS_H
 

@@ -123,7 +123,7 @@ void cluster_watch_server(cluster *sim, uint32_t node, rtk_observer observer);
 // Removes the observer that has this context.
 void cluster_stop_watching(cluster *sim, const void *context);
 
-// How often a state was reached so far: one of the game's own, or one of docs/checks.md.
+// How often a state was reached so far: one of the game's own, or one of docs/built-in-checks.md.
 uint64_t cluster_reached(const cluster *sim, const char *state);
 // The name of each built-in state and of each that the game has reached, then NULL.
 const char *cluster_state_name(const cluster *sim, size_t index);

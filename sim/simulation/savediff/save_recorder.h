@@ -2,7 +2,7 @@
 //
 // A run in which saves differ is made again, with all saves counting as equal and their differences
 // recorded. Experiments on that record show whether any affects play. A last run leaves out those
-// that don't, and is the one that counts. docs/comparing.md has the rules.
+// that don't, and is the one that counts. docs/built-in-checks.md has the rules.
 #ifndef RETICK_SAVEDIFF_SAVE_RECORDER_H
 #define RETICK_SAVEDIFF_SAVE_RECORDER_H
 

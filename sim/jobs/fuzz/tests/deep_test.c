@@ -76,7 +76,7 @@ Test(deep, blames_no_run_for_what_earlier_ones_left_in_the_process) {
 
 Test(deep, the_manual_starts_a_search_with_coverage) {
     expect_output("ln -s $SOURCE/{core,scenarios} . && "
-                  "sed -n '/^```sh/,/^```$/p' $SOURCE/docs/fuzzing.md | sed -n '2,/^```$/p' | "
+                  "sed -n '/^clang -g/,/^```$/p' $SOURCE/docs/finding-bugs.md | "
                   "sed '$d; s/--time 60/--runs 20 -j 1/' | bash -e | grep -c ' edges, '",
                   0, "1\n");
 }

@@ -1,4 +1,4 @@
-// Writes and reads the replayer's chunks. docs/matrix.md has their form.
+// Writes and reads the replayer's chunks. docs/comparing-platforms.md has their form.
 #include "format.h"
 
 enum {

@@ -174,7 +174,7 @@ a_device_brings_its_results_back() {
 
 # block LANGUAGE prints the manual's block in that language.
 block() {
-    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`/d;p}" "$tests/../../../../docs/matrix.md"
+    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`/d;p}" "$tests/../../../../docs/comparing-platforms.md"
 }
 
 the_manual_is_right() {

@@ -32,7 +32,7 @@ Test(report, refuses_bad_input_and_writes_nothing) {
 
 Test(report, the_manuals_commands_make_a_page_with_recorded_runs) {
     expect_output("PATH=$PROGRAM_FOLDER:$PATH bash -e <(sed -n '/^```sh/,/^```$/{/```/!p}' "
-                  "\"$SOURCE/docs/report.md\") >log; " DATA(".timelines | length > 0"),
+                  "\"$SOURCE/docs/results.md\") >log; " DATA(".timelines | length > 0"),
                   0, "true\n");
 }
 

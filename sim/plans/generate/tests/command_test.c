@@ -173,7 +173,7 @@ Test(shrink, says_when_there_is_nothing_to_shrink) {
 
 Test(shrink, has_a_manual_whose_scenario_fails_with_the_fault_alone) {
     expect_output("mkdir s; cp $G/solo.so game.so; sed -n '/^```lua/,/^```/{/```/!p}' "
-                  "$SOURCE/docs/check.md >s/peak.lua;"
+                  "$SOURCE/docs/replay-and-shrink.md >s/peak.lua;"
                   "for f in wrong-guess ''; do retick run s --set fault=$f >log; echo $?; done",
                   0, "1\n0\n");
 }

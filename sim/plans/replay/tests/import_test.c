@@ -6,7 +6,8 @@ TestSuite(import, .init = open_shell, .fini = terminal_close);
 #define IMPORT "retick import log.txt log.rtk --game ./counters.so"
 
 Test(import, plays_the_log_of_the_manual) {
-    expect_output("sed -n '/^```log/,/^```$/p' \"$SOURCE\"/docs/traces.md | grep -v '`' >log.txt",
+    expect_output("sed -n '/^```log/,/^```$/p' \"$SOURCE\"/docs/replay-and-shrink.md |"
+                  "grep -v '`' >log.txt",
                   0, "");
     expect_mention(IMPORT, 0, "imported 120 ticks of 2 players");
     expect_mention("retick replay log.rtk --tick 120", 0,

@@ -30,7 +30,7 @@ static void write_as_helper(const char *helper, const char *path) {
 
 Test(api, the_annotations_and_the_manual_list_the_real_names) {
     write_as_helper("_annotations.lua", SCRIPT_FOLDER "/retick.d.lua");
-    write_as_helper("_manual.lua", SOURCE_FOLDER "/docs/scenarios.md");
+    write_as_helper("_manual.lua", SOURCE_FOLDER "/docs/writing-scenarios.md");
     char *names = read_file(SCRIPT_FOLDER "/tests/names.lua");
     write_file("names.lua", names);
     free(names);
@@ -39,7 +39,7 @@ Test(api, the_annotations_and_the_manual_list_the_real_names) {
 
 // A block that starts with a comment such as "-- _helpers.lua" is saved under that name.
 Test(api, the_manuals_examples_pass) {
-    char *manual = read_file(SOURCE_FOLDER "/docs/scenarios.md");
+    char *manual = read_file(SOURCE_FOLDER "/docs/writing-scenarios.md");
     size_t scenarios = 0;
     for (char *block = manual; (block = strstr(block, "```lua\n"));) {
         block += strlen("```lua\n");
