@@ -37,15 +37,15 @@ bool shows_with(const inquiry *self, unsigned factors) {
 
 const char *factor_name(factor one) {
     switch (one) {
-    case FACTOR_HEAP_FILL: return "the heap's fill";
-    case FACTOR_STACK_FILL: return "the stack's fill";
+    case FACTOR_HEAP_FILL: return "the contents of uninitialized heap memory";
+    case FACTOR_STACK_FILL: return "the contents of uninitialized stack memory";
     case FACTOR_CLOCK: return "the clock";
     case FACTOR_IDENTITY: return "the process id, host name and user";
     case FACTOR_RANDOM: return "the system's random numbers";
     case FACTOR_HEAP_ORDER: return "the order of heap blocks";
     case FACTOR_PLACE: return "the addresses of code and data";
     case FACTOR_LOADS: return "loading the server's save";
-    case FACTOR_ROLLBACKS: return "rolling back";
+    case FACTOR_ROLLBACKS: return "rollback";
     case FACTOR_OTHER_SIDE: return "running a server and a client in one program";
     case FACTOR_FRAMES: return "running frames";
     default: return "what the program did before the match";
@@ -56,8 +56,8 @@ const char *factor_name(factor one) {
 static void blame_foreign_pointer(inquiry *self) {
     self->cause = "address";
     if (trial_run(&self->bench, (trial){.live = FACTORS_ENVIRONMENT}, NULL) == TRIAL_CLEAN) {
-        explain(self, "A loaded save holds a pointer, which means nothing on this machine.");
-        testify(self, "the same ticks, with no load, have no %s", self->effect);
+        explain(self, "A loaded save holds a pointer into another machine's memory.");
+        testify(self, "original environments, no save loaded: no %s", self->effect);
     }
 }
 
@@ -82,8 +82,8 @@ static unsigned find_single_history(const inquiry *self) {
 }
 
 static void explain_unrepeatable(const inquiry *self) {
-    explain(self, "Two runs differ although their steps, fills, addresses, clocks and random "
-                  "numbers are all equal.");
+    explain(self, "Two runs differ even with identical inputs, memory contents, addresses, clocks "
+                  "and random numbers.");
     const sandbox_image *image = self->bench.image;
     for (size_t i = 0; sandbox_image_hazard(image, i); i++) {
         explain(self, "Possible cause: %s.", sandbox_image_hazard(image, i));
@@ -109,7 +109,7 @@ static void explain_constant(inquiry *self, const trial_result *plain) {
     if (self->bench.symptom == FINDING_DESYNC) {
         explain_unrepeatable(self);
     } else if (!blame_any_fill(self, plain) && !(self->base & FACTORS_HISTORY)) {
-        explain(self, "The same inputs give this %s on any machine, with no rollback.",
+        explain(self, "The same inputs cause this %s on any machine, even without rollback.",
                 self->effect);
     }
 }
@@ -124,7 +124,7 @@ static bool blame_heap_limit(inquiry *self, const trial_result *real) {
     if (!self->names_refusal) {
         explain(self, "%s", real->refusal);
     }
-    testify(self, "the same steps with a larger heap: no %s", self->effect);
+    testify(self, "original environments, larger heap: no %s", self->effect);
     return true;
 }
 

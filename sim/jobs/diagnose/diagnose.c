@@ -50,7 +50,7 @@ static unsigned base_of(const script *suspect, unsigned present) {
 }
 
 static void set_up(inquiry *self) {
-    static const char *const effects[FINDING_KIND_COUNT] = {[FINDING_DESYNC] = "difference",
+    static const char *const effects[FINDING_KIND_COUNT] = {[FINDING_DESYNC] = "desync",
                                                             [FINDING_CRASH] = "crash",
                                                             [FINDING_HANG] = "hang",
                                                             [FINDING_INVARIANT] = "failure"};
@@ -146,20 +146,21 @@ static void write_writer(FILE *out, inquiry *self, const trial_result *place, fi
     const char *system =
         *place->system || diagnose_is_step(self->system) ? place->system : self->system;
     if (strcmp(place->system, "load") == 0) {
-        fputs("\nalready different after load, before the tick is run", out);
+        fputs("\nalready different after `load`, before the tick ran", out);
     } else if (strcmp(place->system, "frame") == 0) {
-        fputs("\nalready different after a load or frame, before the tick is run", out);
+        fputs("\nalready different after `load` or `frame`, before the tick ran", out);
         bool by_frames = self->culprits & FACTOR_FRAMES;
         system = by_frames || !self->cause ? system : "load";
     } else if (*place->system) {
         fprintf(out, "\nfirst written differently by %s", system);
     } else if (place->is_adapter) {
-        fputs("\nalready different before the tick is run", out);
+        fputs("\nalready different before the tick ran", out);
     } else {
-        fputs("\nfirst different where the runtime applies what systems asked for", out);
+        fputs("\nfirst different after the tick's deferred spawns, destroys, adds and removes",
+              out);
     }
     if (place->tick != found->tick) {
-        fprintf(out, ", at tick %u, where it wasn't compared", place->tick);
+        fprintf(out, ", at tick %u, before any comparison could show it", place->tick);
     }
     replace(&found->system, *system ? system : NULL);
     move_back(self, place->tick, system);
@@ -201,12 +202,12 @@ static void write_fault(FILE *out, const trial_result *real, finding *found) {
 static void explain_no_cause(const inquiry *self, const trial_result *real) {
     if (real->verdict != TRIAL_SHOWS) {
         explain(self,
-                "The %s doesn't come again when this machine's steps are played beside a "
-                "plain run.",
+                "The %s doesn't happen again when this machine's steps are replayed, so its cause "
+                "is unknown.",
                 self->effect);
     } else if (self->bench.symptom == FINDING_DESYNC && ftell(self->explanation) == 0) {
-        explain(self, "No cause was shown. Tried: fills, clock, random numbers, addresses, loads, "
-                      "rollbacks, frames and earlier matches.");
+        explain(self, "No experiment found the cause. They varied uninitialized memory, the clock, "
+                      "random numbers, addresses, loads, rollbacks, frames and earlier matches.");
     }
 }
 
@@ -425,8 +426,9 @@ static void diagnose_unrepeated(const saved_run *run, sandbox_image *image, find
     }
     open_texts(&self);
     if (!blame_unrecorded_snapshots(&self)) {
-        explain(&self, "The machines' worlds agree when their steps are played again, so no "
-                       "experiment can be made.");
+        explain(
+            &self,
+            "The machines agree when the trace is replayed, so no experiment can find the cause.");
     }
     write_conclusion(&self, found->detail, found);
     script_clear(&self.bench.control);

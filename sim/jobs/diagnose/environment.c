@@ -45,7 +45,7 @@ void explain_sites(inquiry *self, sandbox_source source, unsigned live, const ch
         }
     }
     if (named && !is_only_one) {
-        testify(self, "changing only what %s returns changes the match",
+        testify(self, "only the result of %s changed: the match ends differently",
                 named == 1 ? "that call" : "any one of those calls");
     }
     for (size_t i = 0; !named && i < count; i++) {
@@ -68,11 +68,12 @@ static void explain_trait(inquiry *self, unsigned trait, unsigned live) {
     switch (trait) {
     case FACTOR_HEAP_FILL:
         self->cause = "uninitialized";
-        explain(self, "The game reads heap memory that it never set, or that it has freed.");
+        explain(self,
+                "The game reads heap memory that it never initialized, or that it has freed.");
         break;
     case FACTOR_STACK_FILL:
         self->cause = "uninitialized";
-        explain(self, "The game reads a variable on the stack that it never set.");
+        explain(self, "The game reads an uninitialized variable on the stack.");
         break;
     case FACTOR_CLOCK:
         self->cause = "clock";
@@ -83,7 +84,7 @@ static void explain_trait(inquiry *self, unsigned trait, unsigned live) {
         self->cause = "random";
         explain_sites(self,
                       trait == FACTOR_RANDOM ? SANDBOX_SOURCE_RANDOM : SANDBOX_SOURCE_IDENTITY,
-                      live, ", which gives another value on each machine.");
+                      live, ", which returns a different value on each machine.");
         break;
     case FACTOR_HEAP_ORDER:
         self->cause = "address";
@@ -93,7 +94,7 @@ static void explain_trait(inquiry *self, unsigned trait, unsigned live) {
     default:
         self->cause = "address";
         explain(self, live & FACTORS_HISTORY && loads_pointers(self, live)
-                          ? "A save holds a pointer, which means nothing on another machine."
+                          ? "A save holds a pointer, which isn't valid on another machine."
                           : "The game depends on the value of a pointer, as when it hashes one.");
     }
 }
@@ -121,22 +122,25 @@ static bool blame_leftovers(inquiry *self, unsigned trait, uint32_t tick) {
     }
     explain_trait(self, FACTOR_STACK_FILL, 0);
     explain(self, "It holds an address that an earlier call left there.");
-    testify(self, "with the stack refilled after each return, another fill makes a difference");
-    testify(self, "with the same fill on both machines there, the difference goes");
+    testify(self,
+            "unused stack overwritten after each return, differently on each machine: desync");
+    testify(self,
+            "unused stack overwritten after each return, identically on both machines: no desync");
     return true;
 }
 
 static void testify_to_trait(const inquiry *self, unsigned trait, unsigned with,
                              trial_verdict when_equal) {
     unsigned partner = with & -with;
-    testify(self, "with all else equal, changing only %s gives the %s%s%s", factor_name(trait),
-            self->effect, with ? ", given " : "", with ? factor_name(partner) : "");
+    testify(self, "identical environments except for %s%s%s: %s", factor_name(trait),
+            with ? ", together with " : "", with ? factor_name(partner) : "", self->effect);
     if (when_equal == TRIAL_CLEAN) {
-        testify(self, "with only that made equal%s, the %s goes",
+        testify(self, "original environments, %s made identical%s: no %s", factor_name(trait),
                 trait == FACTOR_RANDOM ? " at each tick" : "", self->effect);
     } else if (when_equal == TRIAL_SHOWS) {
-        testify(self, "with only that made equal, a %s stays: look for a second fault",
-                self->effect);
+        testify(self,
+                "original environments, %s made identical: still a %s, so look for a second bug",
+                factor_name(trait), self->effect);
     }
 }
 
@@ -183,9 +187,10 @@ bool blame_any_fill(inquiry *self, const trial_result *plain) {
                               strcmp(other.fault, plain->fault) != 0;
         if (other.verdict == TRIAL_CLEAN || is_other_fault) {
             explain_trait(self, fill, 0);
-            testify(self, "with zeros as %s: %s", factor_name(fill), plain->fault);
-            testify(self, "with only that changed: %s",
-                    other.verdict == TRIAL_CLEAN ? "all goes well" : other.fault);
+            const char *memory = fill == FACTOR_HEAP_FILL ? "heap" : "stack";
+            testify(self, "uninitialized %s memory holds zeros: %s", memory, plain->fault);
+            testify(self, "uninitialized %s memory holds other bytes: %s", memory,
+                    other.verdict == TRIAL_CLEAN ? "no failure" : other.fault);
             return true;
         }
     }
@@ -199,7 +204,8 @@ bool blame_any_address(inquiry *self, unsigned history, const trial_result *show
         if (trial_run(&self->bench, (trial){FACTORS_ADDRESS, .environment = &moved}, NULL) ==
             TRIAL_SHOWS) {
             explain_trait(self, FACTOR_HEAP_ORDER, 0);
-            testify(self, "with no load or rollback, other addresses alone make a difference");
+            testify(self,
+                    "identical environments except for addresses, no load or rollback: desync");
             return true;
         }
     }
@@ -213,6 +219,6 @@ bool blame_any_address(inquiry *self, unsigned history, const trial_result *show
         return false;
     }
     explain_trait(self, FACTOR_PLACE, history);
-    testify(self, "at other addresses, the game %s", moved.fault);
+    testify(self, "the save loaded at different addresses: the game %s", moved.fault);
     return true;
 }

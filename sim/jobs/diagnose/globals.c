@@ -122,7 +122,7 @@ static void explain_side_effect(const inquiry *asking, const global *part,
     char *what = name_of(part, seen, true);
     explain(asking, "%s %s %s, which affects the match.", seen->observers,
             seen->observer_count == 1 ? "changes" : "change", what);
-    testify(asking, "changes to it by %s undone: no %s", seen->observers, asking->effect);
+    testify(asking, "the change made by %s undone: no %s", seen->observers, asking->effect);
     free(what);
 }
 
@@ -141,7 +141,7 @@ static bool is_side_effect(const search *self, size_t index) {
 }
 
 // Returns whether it is the side effect of a callback that should have none.
-static bool explain_global(const search *self, size_t index) {
+static bool explain_global(const search *self, size_t index, char name[TRIAL_NAME_BYTES]) {
     inquiry *asking = self->inquiry;
     global part = first_needed_byte(self, index);
     trial_result seen;
@@ -155,6 +155,8 @@ static bool explain_global(const search *self, size_t index) {
     }
     // An index alone says little here, as one item of an array is like the next.
     char *what = name_of(&part, &seen, false);
+    bool has_member = part.is_in_instance || strchr(seen.member, '.');
+    format_into(name, TRIAL_NAME_BYTES, "%s%s", part.name, has_member ? seen.member : "");
     const char *verb = !seen.changer_count ? "has" : seen.changer_count == 1 ? "changes" : "change";
     explain(asking, "%s %s %s, %s.", seen.changer_count ? seen.changers : "The game", verb, what,
             consequence(self->history));
@@ -230,19 +232,23 @@ bool blame_globals(inquiry *self, unsigned history, uint32_t tick) {
         return true;
     }
     size_t side_effects = 0, count = found.count - found.flag_count;
+    char name[TRIAL_NAME_BYTES] = "";
     for (size_t i = 0; i < count && i < NAMED_GLOBALS; i++) {
-        side_effects += explain_global(&found, i);
+        side_effects += explain_global(&found, i, name);
     }
     if (count > NAMED_GLOBALS) {
-        explain(self, "The same goes for %zu more.", count - NAMED_GLOBALS);
+        explain(self, "The same applies to %zu more variables.", count - NAMED_GLOBALS);
     }
     if (side_effects) {
         conclude_side_effect(self);
     }
     if (side_effects < count && !trial_was_cut_short(&self->bench)) {
-        testify(self, "with only %s %s, it goes", count == 1 ? "that" : "those",
-                is_between_ticks(&found) ? "put back before each tick"
-                                         : "saved and loaded along with the state");
+        testify(self, "%s %s: no %s",
+                count > 1 ? "these variables"
+                : *name   ? name
+                          : "that memory",
+                is_between_ticks(&found) ? "restored before each tick" : "included in the snapshot",
+                self->effect);
     }
     return true;
 }

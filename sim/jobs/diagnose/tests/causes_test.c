@@ -178,13 +178,13 @@ Test(causes, a_spawn_with_another_value_is_put_down_to_the_system_that_asked_for
 
 Test(causes, the_way_in_which_frames_reach_the_simulation_is_named) {
     expect_score("frame-length", "presentation");
-    says("feed the frame length");
+    says("passes the frame length");
     omits("local player");
     expect_score("viewer", "presentation");
-    says("feed the local player");
+    says("passes the local player");
     omits("frame length");
     expect_score("frame-clock", "presentation");
-    says("feed the clock");
+    says("passes the clock");
     expect_score("is-replay", "presentation");
     says("rtk_host_is_replay");
     expect_cause("orbit", "frame-write", "presentation", "frame", "score");
