@@ -252,7 +252,7 @@ static void play_arena(void *context) {
 // What `retick check arena --players 4 --faults delay,loss` plays on its second seed.
 static plan arena_plan(sandbox_image *image, workload asked) {
     run_limits limits = {.players = 4, .ticks = asked.is_trial ? TICK_RATE : ARENA_TICKS};
-    free(run_limits_read_faults("delay,loss", &limits.barred_faults));
+    free(run_limits_read_faults("delay,loss", &limits.disabled_faults));
     outcome result = {0};
     plan made = {0};
     char *error = NULL;

@@ -4,7 +4,7 @@
 // hundred runs a second. Only a nearer one counts here.
 #include "fuzz/comparisons.h"
 
-#include "fuzz/dials.h"
+#include "fuzz/field_values.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -33,9 +33,9 @@ typedef struct site {
     uint32_t runs;
     uint32_t next_case;
     operands sides[2];
-    bool has_constant;  // on the first side
-    float fed;          // about the share of recent runs in which an operand was a dial's value
-    const knob *feeder; // the one that it mostly was
+    bool has_constant; // on the first side
+    float fed;         // about the share of recent runs in which an operand was a dial's value
+    const field_desc *feeder; // the one that it mostly was
     uint8_t votes;
 } site;
 
@@ -79,8 +79,8 @@ static void keep(operands *side, uint64_t value) {
 }
 
 // A client's guesses may come near to what never happens, so only the first server measures.
-void comparisons_note(uint32_t slot, uint64_t place, uint64_t left, uint64_t right,
-                      bool left_is_constant) {
+void comparisons_record(uint32_t slot, uint64_t place, uint64_t left, uint64_t right,
+                        bool left_is_constant) {
     if (slot != 0) {
         return;
     }
@@ -95,7 +95,8 @@ void comparisons_note(uint32_t slot, uint64_t place, uint64_t left, uint64_t rig
     keep(&at->sides[1], right);
 }
 
-void comparisons_note_switch(uint32_t slot, uint64_t place, uint64_t value, const uint64_t *cases) {
+void comparisons_record_switch(uint32_t slot, uint64_t place, uint64_t value,
+                               const uint64_t *cases) {
     if (slot == 0 && cases[0] > 0) {
         site *at = touch(place);
         keep(&at->sides[0], cases[2 + at->next_case++ % cases[0]]);
@@ -104,7 +105,7 @@ void comparisons_note_switch(uint32_t slot, uint64_t place, uint64_t value, cons
     }
 }
 
-void comparisons_note_text(const char *text, size_t size) {
+void comparisons_record_text(const char *text, size_t size) {
     uint32_t hash = 0;
     size = bounded(size, WORD_BYTES - 1);
     for (size_t i = 0; i < size; i++) {
@@ -128,17 +129,17 @@ void comparisons_begin_run(void) {
 }
 
 static size_t counter_of(uint16_t index, uint8_t level) {
-    return ((size_t)index * 2 + level * (size_t)40503) % NEARNESS_COUNTERS;
+    return ((size_t)index * 2 + level * (size_t)40503) % DISTANCE_COUNTERS;
 }
 
-void comparisons_end_run(uint8_t *counters, void (*outdone)(uint8_t *counter)) {
+void comparisons_end_run(uint8_t *counters, void (*superseded)(uint8_t *counter)) {
     for (size_t i = 0; i < bounded(touched_count, SITES); i++) {
         site *at = &sites[touched[i]];
         if (at->nearest == NOT_YET || at->nearest > at->nearest_ever) {
             continue;
         }
         if (at->nearest < at->nearest_ever && at->nearest_ever != NOT_YET) {
-            outdone(&counters[counter_of(touched[i], at->nearest_ever)]);
+            superseded(&counters[counter_of(touched[i], at->nearest_ever)]);
         }
         at->nearest_ever = at->nearest;
         counters[counter_of(touched[i], at->nearest)] = 1;
@@ -146,18 +147,18 @@ void comparisons_end_run(uint8_t *counters, void (*outdone)(uint8_t *counter)) {
 }
 
 typedef struct feed {
-    const knob *field;
+    const field_desc *field;
     uint64_t value, mask;
 } feed;
 
-static size_t list_feeds(const repertoire *game, const move_list *played, feed *feeds) {
+static size_t list_feeds(const input_grammar *game, const move_list *played, feed *feeds) {
     size_t count = 0;
     for (const move *step = played->moves + played->count; step > played->moves;) {
-        const panel *board = repertoire_panel(game, --step);
-        for (size_t i = 0; board && i < step->dial_count && count < MOST_FEEDS; i++) {
-            const knob *field = panel_knob(board, step->dials[i].key);
-            if (field && field->kind == KNOB_INTEGER) {
-                feeds[count++] = (feed){field, knob_integer(field, step->dials[i].value),
+        const type_layout *layout = grammar_move_layout(game, --step);
+        for (size_t i = 0; layout && i < step->value_count && count < MOST_FEEDS; i++) {
+            const field_desc *field = layout_field(layout, step->values[i].key);
+            if (field && field->kind == FIELD_INTEGER) {
+                feeds[count++] = (feed){field, field_integer(field, step->values[i].value),
                                         UINT64_MAX >> (64 - 8 * field->size)};
             }
         }
@@ -172,7 +173,7 @@ static bool was_fed(const operands *side, const feed *from) {
            (high == 0 || high == ~from->mask);
 }
 
-static void vote(site *at, const knob *feeder) {
+static void vote(site *at, const field_desc *feeder) {
     at->fed += ((feeder ? 1.0F : 0.0F) - at->fed) / (float)bounded(at->runs + 1, 32);
     if (feeder && (feeder == at->feeder || at->votes == 0)) {
         at->feeder = feeder;
@@ -182,12 +183,12 @@ static void vote(site *at, const knob *feeder) {
     }
 }
 
-void comparisons_learn(const repertoire *game, const move_list *played) {
+void comparisons_learn(const input_grammar *game, const move_list *played) {
     feed feeds[MOST_FEEDS];
     size_t count = list_feeds(game, played, feeds);
     for (size_t i = 0; i < bounded(touched_count, SITES); i++) {
         site *at = &sites[touched[i]];
-        const knob *feeder = NULL;
+        const field_desc *feeder = NULL;
         for (const feed *from = feeds; from < feeds + count && !feeder; from++) {
             if (was_fed(&at->sides[1], from) || (!at->has_constant && was_fed(at->sides, from))) {
                 feeder = from->field;
@@ -202,13 +203,13 @@ static const operands *steadier_side(const site *at) {
     return &at->sides[!at->has_constant && at->sides[1].added < at->sides[0].added];
 }
 
-static double weight_of(const site *at, const knob *field) {
+static double weight_of(const site *at, const field_desc *field) {
     double weight = (at->fed * at->fed + 0.01) / (at->runs + 1.0);
     weight *= at->feeder == field ? 8 : 1;
     return weight * (at->has_constant || steadier_side(at)->added <= KEPT_OPERANDS ? 8 : 1);
 }
 
-bool comparisons_suggest_number(const knob *field, rtk_random *random, uint64_t *number) {
+bool comparisons_suggest_number(const field_desc *field, rtk_random *random, uint64_t *number) {
     size_t count = bounded(listed_count, SITES), chosen = 0;
     if (count == 0) {
         return false;

@@ -18,14 +18,14 @@ enum {
 
     STATES_AT = 8, // the first counter is the search's own
     CODE_AT = STATES_AT + STATE_COUNTERS,
-    NEARNESS_AT = CODE_AT + CODE_COUNTERS,
-    EDGES_AT = NEARNESS_AT + NEARNESS_COUNTERS, // the server's, and then the others'
+    DISTANCES_AT = CODE_AT + CODE_COUNTERS,
+    EDGES_AT = DISTANCES_AT + DISTANCE_COUNTERS, // the server's, and then the others'
 };
 
 static coverage all;
 static uint8_t *on_server, *most_on_others, *scratch;
 static uint8_t calls[CODE_COUNTERS];
-static void (*tell_outdone)(size_t counter);
+static void (*on_superseded)(size_t counter);
 
 static void take_edges(sandbox *box) {
     if (all.edge_count == 0) {
@@ -43,8 +43,8 @@ static void take_edges(sandbox *box) {
 }
 
 sandbox_image *coverage_open(const char *game_path, coverage *opened, char **error) {
-    static const sandbox_tracer tracer = {comparisons_note, comparisons_note_switch,
-                                          comparisons_note_text, take_edges};
+    static const sandbox_tracer tracer = {comparisons_record, comparisons_record_switch,
+                                          comparisons_record_text, take_edges};
     sandbox_trace(&tracer);
     sandbox_image *image = sandbox_image_load(game_path, error);
     size_t edges = image ? sandbox_coverage_size(image) : 0;
@@ -100,11 +100,11 @@ static uint8_t rate_state(const reach_count *state) {
     return (uint8_t)(state->count < UINT8_MAX ? state->count : UINT8_MAX);
 }
 
-static void pass_outdone_on(uint8_t *counter) {
-    tell_outdone((size_t)(counter - all.counters));
+static void forward_superseded(uint8_t *counter) {
+    on_superseded((size_t)(counter - all.counters));
 }
 
-void coverage_count(const outcome *result, void (*outdone)(size_t counter)) {
+void coverage_count(const outcome *result, void (*superseded)(size_t counter)) {
     for (size_t i = 0; i < result->reached.count; i++) {
         const reach_count *state = &result->reached.items[i];
         if (state->count) {
@@ -113,8 +113,8 @@ void coverage_count(const outcome *result, void (*outdone)(size_t counter)) {
         }
     }
     memcpy(all.counters + CODE_AT, calls, sizeof calls);
-    tell_outdone = outdone;
-    comparisons_end_run(all.counters + NEARNESS_AT, pass_outdone_on);
+    on_superseded = superseded;
+    comparisons_end_run(all.counters + DISTANCES_AT, forward_superseded);
     uint8_t *edges = all.counters + EDGES_AT;
     for (size_t i = 0; i < all.edge_count; i++) {
         edges[i] = on_server[i] < MANY_TIMES ? on_server[i] : MANY_TIMES;

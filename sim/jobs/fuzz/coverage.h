@@ -25,6 +25,6 @@ void coverage_ticked(cluster *sim);
 void coverage_mark_edges(uint8_t *edges);
 // Adds a run that passed to the counters. Calls back with the index of each counter that no run
 // will set again.
-void coverage_count(const outcome *result, void (*outdone)(size_t counter));
+void coverage_count(const outcome *result, void (*superseded)(size_t counter));
 
 #endif

@@ -13,20 +13,20 @@ enum {
     PERCENT_PPB = 10000000,
 };
 
-static uint32_t draw_chance_ppb(const stage *run, rtk_random *random, injected_fault fault,
+static uint32_t draw_chance_ppb(const move_run *run, rtk_random *random, injected_fault fault,
                                 uint32_t most_percent) {
     uint32_t percent = random_between(random, 1, most_percent);
-    return one_in(random, 3) && repertoire_has_fault(run->game, fault) ? percent * PERCENT_PPB : 0;
+    return one_in(random, 3) && grammar_has_fault(run->game, fault) ? percent * PERCENT_PPB : 0;
 }
 
-static void change_link(const stage *run, const actor *who, rtk_random *random) {
+static void change_link(const move_run *run, const participant *who, rtk_random *random) {
     static const uint32_t most_delays_ms[] = {20, 60, 120, 250};
     action step = {.kind = ACTION_LINK, .machine = who->name, .link.struct_size = sizeof step.link};
     uint32_t most_ms = PICK(random, most_delays_ms);
-    most_ms = repertoire_has_fault(run->game, FAULT_DELAY) ? most_ms : most_delays_ms[0];
+    most_ms = grammar_has_fault(run->game, FAULT_DELAY) ? most_ms : most_delays_ms[0];
     step.link.delay_us = random_between(random, 0, most_ms / 5) * MILLISECOND_US * 5;
     uint32_t jitter_ms = random_between(random, 1, 45);
-    if (one_in(random, 3) && repertoire_has_fault(run->game, FAULT_JITTER)) {
+    if (one_in(random, 3) && grammar_has_fault(run->game, FAULT_JITTER)) {
         step.link.jitter_us = jitter_ms * MILLISECOND_US;
         step.link.delay_us += step.link.jitter_us;
     }
@@ -37,7 +37,7 @@ static void change_link(const stage *run, const actor *who, rtk_random *random) 
 }
 
 // Returns how long it lasts, or 0 if the machine has yet to recover from its last.
-static uint64_t begin_trouble(const stage *run, actor *who, rtk_random *random) {
+static uint64_t begin_trouble(const move_run *run, participant *who, rtk_random *random) {
     static const uint32_t most_ms[] = {100, 200, 600, 2000};
     uint64_t now_us = cluster_now_us(run->sim);
     uint32_t most = PICK(random, most_ms);
@@ -49,7 +49,7 @@ static uint64_t begin_trouble(const stage *run, actor *who, rtk_random *random) 
     return duration_us;
 }
 
-static void partition(const stage *run, actor *who, rtk_random *random) {
+static void partition(const move_run *run, participant *who, rtk_random *random) {
     uint64_t duration_us = begin_trouble(run, who, random);
     bool holds = one_in(random, 3);
     action step = {.kind = holds ? ACTION_HOLD : ACTION_PARTITION, .machine = who->name};
@@ -61,8 +61,9 @@ static void partition(const stage *run, actor *who, rtk_random *random) {
     }
 }
 
-void stage_heal(stage *run) {
-    for (actor *who = run->actors; who < run->actors + run->actor_count; who++) {
+void stage_heal(move_run *run) {
+    for (participant *who = run->participants; who < run->participants + run->participant_count;
+         who++) {
         if (who->heals_us && who->heals_us <= cluster_now_us(run->sim)) {
             who->heals_us = 0;
             try_action(run->sim, &who->healing);
@@ -70,7 +71,7 @@ void stage_heal(stage *run) {
     }
 }
 
-static void stall(stage *run, actor *who, rtk_random *random) {
+static void stall(move_run *run, participant *who, rtk_random *random) {
     bool of_server = one_in(random, 4);
     action step = {.kind = ACTION_STALL, .machine = of_server ? SERVER_NAME : who->name};
     step.stall.duration_us = begin_trouble(run, of_server ? &run->server : who, random);
@@ -80,7 +81,7 @@ static void stall(stage *run, actor *who, rtk_random *random) {
     }
 }
 
-static void change_pace(const stage *run, const actor *who, rtk_random *random) {
+static void change_pace(const move_run *run, const participant *who, rtk_random *random) {
     static const uint32_t frame_rates[] = {10, 20, 24, 59, 60, 61, 90, 240};
     action step = {.kind = ACTION_DRIFT, .machine = who->name};
     if (one_in(random, 3)) {
@@ -95,21 +96,21 @@ static void change_pace(const stage *run, const actor *who, rtk_random *random) 
 
 // ---- Coming and going
 
-static bool is_server(const actor *who) {
+static bool is_server(const participant *who) {
     return strcmp(who->name, SERVER_NAME) == 0;
 }
 
 // The least number of players always stays, and a host goes only by MOVE_HOST_LOSS.
-static void leave(stage *run, actor *who, action_kind way) {
+static void leave(move_run *run, participant *who, action_kind way) {
     const cluster_machine *host = cluster_host(run->sim);
-    size_t stayers = run->game->least_players + is_server(run->actors);
-    bool may_go = who->is_spectator || (size_t)(who - run->actors) >= stayers;
+    size_t stayers = run->game->least_players + is_server(run->participants);
+    bool may_go = who->is_spectator || (size_t)(who - run->participants) >= stayers;
     if (may_go && !who->is_away && host && strcmp(host->name, who->name) != 0) {
         who->is_away = try_action(run->sim, &(action){.kind = way, .machine = who->name});
     }
 }
 
-static void come_back(stage *run, actor *who, rtk_random *random) {
+static void come_back(move_run *run, participant *who, rtk_random *random) {
     const cluster_machine *machine = cluster_find(run->sim, who->name, NULL);
     if (machine && !machine->runtime && run->starts < MOST_STARTS) {
         stage_start(run, who);
@@ -120,8 +121,9 @@ static void come_back(stage *run, actor *who, rtk_random *random) {
     who->is_away = !try_action(run->sim, &step);
 }
 
-static void join(stage *run, rtk_random *random) {
-    for (actor *who = run->actors; who < run->actors + run->actor_count; who++) {
+static void join(move_run *run, rtk_random *random) {
+    for (participant *who = run->participants; who < run->participants + run->participant_count;
+         who++) {
         if (who->is_away && (who->is_spectator || !run->game->fixed_roster)) {
             come_back(run, who, random);
             return;
@@ -132,20 +134,21 @@ static void join(stage *run, rtk_random *random) {
     }
 }
 
-static void lose_host(stage *run, rtk_random *random) {
+static void lose_host(move_run *run, rtk_random *random) {
     static const action_kind ends[] = {ACTION_CRASH, ACTION_CRASH, ACTION_QUIT, ACTION_LEAVE};
     const cluster_machine *host = cluster_host(run->sim);
     if (!host || run->hosts_lost == MOST_HOSTS_LOST) {
         return;
     }
     run->hosts_lost++;
-    for (actor *who = run->actors; who < run->actors + run->actor_count; who++) {
+    for (participant *who = run->participants; who < run->participants + run->participant_count;
+         who++) {
         who->is_away |= strcmp(who->name, host->name) == 0;
     }
     try_action(run->sim, &(action){.kind = PICK(random, ends), .machine = host->name});
 }
 
-static void change_seat(stage *run, const move *step, rtk_random *random) {
+static void change_seat(move_run *run, const move *step, rtk_random *random) {
     const cluster_machine *host = cluster_host(run->sim);
     const rtk_world *world = host ? rtk_machine_world(host->runtime, RTK_WORLD_SERVER) : NULL;
     if (!world) {
@@ -160,12 +163,12 @@ static void change_seat(stage *run, const move *step, rtk_random *random) {
         change.seat.roles = rtk_world_seat(world, change.seat.player).roles ^ role;
     } else {
         uint64_t way = (rtk_random_bits(random) & ~UINT64_C(0xff)) | step->subject % TARGET_NAMED;
-        change.seat.entity = census_choose(&run->entities, world, change.seat.player, way);
+        change.seat.entity = entity_pool_choose(&run->entities, world, change.seat.player, way);
     }
     try_action(run->sim, &change);
 }
 
-void stage_disturb(stage *run, const move *step, actor *who) {
+void stage_disturb(move_run *run, const move *step, participant *who) {
     rtk_random random = rtk_random_seeded(step->subject);
     if (is_server(who) && (step->kind == MOVE_LINK || step->kind == MOVE_PARTITION)) {
         who++; // the server plays only beside another player

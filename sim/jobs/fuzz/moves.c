@@ -4,7 +4,7 @@
 enum {
     OPENING_BYTES = 8,
     MOVE_BYTES = 8,
-    DIAL_BYTES = 10,
+    FIELD_VALUE_BYTES = 10,
     KIND_NUMBERS = 32,
 };
 
@@ -38,11 +38,11 @@ void move_list_read(move_list *list, const uint8_t *bytes, size_t size) {
         step->kind = step->kind < MOVE_KIND_COUNT ? step->kind : MOVE_WAIT;
         step->machine = take_byte(&in);
         step->wait_ticks = take_byte(&in);
-        step->dial_count = take_byte(&in) % (MOST_DIALS + 1);
+        step->value_count = take_byte(&in) % (MOST_FIELD_VALUES + 1);
         step->subject = (uint32_t)take(&in, 4);
-        for (size_t i = 0; i < step->dial_count; i++) {
-            step->dials[i].key = (uint16_t)take(&in, 2);
-            step->dials[i].value = take(&in, 8);
+        for (size_t i = 0; i < step->value_count; i++) {
+            step->values[i].key = (uint16_t)take(&in, 2);
+            step->values[i].value = take(&in, 8);
         }
     }
 }
@@ -64,17 +64,18 @@ size_t move_list_write(const move_list *list, uint8_t *bytes, size_t capacity) {
     put(&out, list->delay, 1);
     put(&out, list->flags, 1);
     for (const move *step = list->moves; step < list->moves + list->count; step++) {
-        if ((size_t)(out - bytes) + MOVE_BYTES + (size_t)step->dial_count * DIAL_BYTES > capacity) {
+        if ((size_t)(out - bytes) + MOVE_BYTES + (size_t)step->value_count * FIELD_VALUE_BYTES >
+            capacity) {
             break;
         }
         put(&out, step->kind, 1);
         put(&out, step->machine, 1);
         put(&out, step->wait_ticks, 1);
-        put(&out, step->dial_count, 1);
+        put(&out, step->value_count, 1);
         put(&out, step->subject, 4);
-        for (size_t i = 0; i < step->dial_count; i++) {
-            put(&out, step->dials[i].key, 2);
-            put(&out, step->dials[i].value, 8);
+        for (size_t i = 0; i < step->value_count; i++) {
+            put(&out, step->values[i].key, 2);
+            put(&out, step->values[i].value, 8);
         }
     }
     return (size_t)(out - bytes);

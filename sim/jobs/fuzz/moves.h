@@ -40,27 +40,27 @@ typedef enum move_kind {
 enum {
     OPENING_SERVER_PLAYS = 1 << 0,
     OPENING_UNEVEN_FRAMES = 1 << 1,
-    OPENING_IMPATIENT = 1 << 2, // the server soon gives a silent client up
+    OPENING_SHORT_TIMEOUT = 1 << 2, // the server soon gives a silent client up
     OPENING_WRAPS = 1 << 3,
     OPENING_FLAG_COUNT = 4,
 
     MOST_MOVES = 256,
-    MOST_DIALS = 31,
+    MOST_FIELD_VALUES = 31,
     MOST_MOVE_LIST_BYTES = 16384,
 };
 
 // One field of an input or a command, by the hash of its path, which outlasts changes to the game.
-typedef struct dial {
+typedef struct field_value {
     uint16_t key;
     uint64_t value;
-} dial;
+} field_value;
 
 typedef struct move {
     uint8_t kind, machine;
     uint8_t wait_ticks; // after it
-    uint8_t dial_count;
+    uint8_t value_count;
     uint32_t subject;
-    dial dials[MOST_DIALS];
+    field_value values[MOST_FIELD_VALUES];
 } move;
 
 typedef struct move_list {

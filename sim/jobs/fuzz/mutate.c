@@ -1,7 +1,7 @@
 // The edits that turn one list of moves into the next.
 #include "fuzz/mutate.h"
 
-#include "fuzz/invent.h"
+#include "fuzz/sample_move.h"
 
 #include <string.h>
 
@@ -13,26 +13,26 @@ enum {
 };
 
 typedef struct editor {
-    const repertoire *game;
+    const input_grammar *game;
     move_list *list;
     const move_list *donor;
     rtk_random *random;
 } editor;
 
-typedef struct stretch {
+typedef struct move_range {
     size_t start, count;
-} stretch;
+} move_range;
 
 // What a list reached, it mostly reached by its end, so that is where to go on from.
-static size_t draw_place(rtk_random *random, size_t count) {
+static size_t sample_position(rtk_random *random, size_t count) {
     size_t back = rtk_random_below(random, (uint32_t)count);
     return count - 1 - (one_in(random, 2) ? back : back % 2);
 }
 
-static stretch draw_stretch(rtk_random *random, size_t count) {
+static move_range sample_range(rtk_random *random, size_t count) {
     size_t start = rtk_random_below(random, (uint32_t)count);
     uint32_t most = one_in(random, 2) ? 1 : (uint32_t)(count - start);
-    return (stretch){start, random_between(random, 1, most)};
+    return (move_range){start, random_between(random, 1, most)};
 }
 
 static void insert(move_list *list, size_t at, move added) {
@@ -46,7 +46,7 @@ void trim_moves(move_list *list, rtk_random *random) {
     if (list->count == 0) {
         return;
     }
-    stretch cut = draw_stretch(random, list->count);
+    move_range cut = sample_range(random, list->count);
     uint32_t choice = random_between(random, 0, 5);
     if (choice == 0) {
         for (size_t i = cut.start; i < cut.start + cut.count; i++) {
@@ -65,12 +65,13 @@ void trim_moves(move_list *list, rtk_random *random) {
 static void add_moves(const editor *self) {
     static const uint32_t most_added[] = {1, 1, 2, 4, 4, 8, 8, 16};
     move_list *list = self->list;
-    size_t at = one_in(self->random, 2) ? list->count : draw_place(self->random, list->count + 1);
+    size_t at =
+        one_in(self->random, 2) ? list->count : sample_position(self->random, list->count + 1);
     uint32_t most = PICK(self->random, most_added);
     bool goes_on = at > 0 && one_in(self->random, 2);
     for (uint32_t left = random_between(self->random, 1, most); left > 0 && at < MOST_MOVES;
          left--) {
-        move added = invent_move(self->game, self->random);
+        move added = sample_move(self->game, self->random);
         added.machine = goes_on ? list->moves[at - 1].machine : added.machine;
         insert(list, at++, added);
     }
@@ -80,7 +81,7 @@ static void add_moves(const editor *self) {
 static void play_on(const editor *self) {
     uint32_t most_wait = 4U << random_between(self->random, 0, 3);
     for (uint32_t left = random_between(self->random, 16, 64); left > 0; left--) {
-        move added = invent_move(self->game, self->random);
+        move added = sample_move(self->game, self->random);
         added.wait_ticks = (uint8_t)random_between(self->random, 0, most_wait);
         insert(self->list, self->list->count, added);
     }
@@ -89,27 +90,28 @@ static void play_on(const editor *self) {
 // Like a move before it, but for a field or two.
 static void add_variations(const editor *self) {
     move_list *list = self->list;
-    size_t at = draw_place(self->random, list->count);
+    size_t at = sample_position(self->random, list->count);
     move model = list->moves[at];
     for (uint32_t left = random_between(self->random, 1, 4); left > 0 && at + 1 < MOST_MOVES;
          left--) {
-        invent_change(self->game, &model, self->random);
+        resample_move_detail(self->game, &model, self->random);
         insert(list, ++at, model);
     }
 }
 
 static void change_field(const editor *self) {
-    invent_change(self->game, &self->list->moves[draw_place(self->random, self->list->count)],
-                  self->random);
+    resample_move_detail(self->game,
+                         &self->list->moves[sample_position(self->random, self->list->count)],
+                         self->random);
 }
 
 static void change_wait(const editor *self) {
-    move *step = &self->list->moves[draw_place(self->random, self->list->count)];
-    step->wait_ticks = invent_wait(self->random);
+    move *step = &self->list->moves[sample_position(self->random, self->list->count)];
+    step->wait_ticks = sample_wait(self->random);
 }
 
 static void change_machine(const editor *self) {
-    stretch part = draw_stretch(self->random, self->list->count);
+    move_range part = sample_range(self->random, self->list->count);
     for (size_t i = part.start; i < part.start + part.count; i++) {
         self->list->moves[i].machine++;
     }
@@ -117,7 +119,7 @@ static void change_machine(const editor *self) {
 
 static void repeat(const editor *self) {
     move_list *list = self->list;
-    stretch part = draw_stretch(self->random, list->count);
+    move_range part = sample_range(self->random, list->count);
     uint32_t times = one_in(self->random, 2) ? 1 : random_between(self->random, 1, MOST_REPEATS);
     uint8_t shift = one_in(self->random, 3);
     size_t end = part.start + part.count;
@@ -130,20 +132,20 @@ static void repeat(const editor *self) {
 
 // Two machines do the same at once, so that each guesses wrong about the other.
 static void race(const editor *self) {
-    size_t at = draw_place(self->random, self->list->count);
+    size_t at = sample_position(self->random, self->list->count);
     move rival = self->list->moves[at];
     rival.machine++;
     rival.wait_ticks = (uint8_t)random_between(self->random, 0, 2);
     if (one_in(self->random, 2)) {
-        invent_change(self->game, &rival, self->random);
+        resample_move_detail(self->game, &rival, self->random);
     }
     insert(self->list, at, rival);
 }
 
 static void swap(const editor *self) {
     move *moves = self->list->moves;
-    size_t first = draw_place(self->random, self->list->count);
-    size_t second = draw_place(self->random, self->list->count);
+    size_t first = sample_position(self->random, self->list->count);
+    size_t second = sample_position(self->random, self->list->count);
     move held = moves[first];
     moves[first] = moves[second];
     moves[second] = held;
@@ -153,9 +155,9 @@ static void splice(const editor *self) {
     if (self->donor->count == 0) {
         return;
     }
-    stretch part = one_in(self->random, 2) ? (stretch){0, self->donor->count}
-                                           : draw_stretch(self->random, self->donor->count);
-    size_t at = draw_place(self->random, self->list->count + 1);
+    move_range part = one_in(self->random, 2) ? (move_range){0, self->donor->count}
+                                              : sample_range(self->random, self->donor->count);
+    size_t at = sample_position(self->random, self->list->count + 1);
     for (size_t i = 0; i < part.count && at + i < MOST_MOVES; i++) {
         insert(self->list, at + i, self->donor->moves[part.start + i]);
     }
@@ -177,7 +179,7 @@ static void change_opening(const editor *self) {
     }
 }
 
-void mutate_moves(const repertoire *game, move_list *list, const move_list *donor,
+void mutate_moves(const input_grammar *game, move_list *list, const move_list *donor,
                   rtk_random *random) {
     static const struct {
         void (*apply)(const editor *self);

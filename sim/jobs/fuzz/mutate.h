@@ -2,10 +2,10 @@
 #ifndef RETICK_FUZZ_MUTATE_H
 #define RETICK_FUZZ_MUTATE_H
 
-#include "fuzz/repertoire.h"
+#include "fuzz/grammar.h"
 
 // `donor` is another list, from which moves may be copied.
-void mutate_moves(const repertoire *game, move_list *list, const move_list *donor,
+void mutate_moves(const input_grammar *game, move_list *list, const move_list *donor,
                   rtk_random *random);
 // Takes out some moves, or shortens a wait.
 void trim_moves(move_list *list, rtk_random *random);

@@ -17,6 +17,7 @@ enum {
     FRAME_US = 16667,
     FLUSH_US = 1000000,
     GOODBYE_US = 150000,
+    STATUS_BYTES = 256,
     CLIENT_SLOTS = 200,
     // The trace then shows the repair, and gives a fault that depends on chance more than one try.
     TICKS_AFTER_DESYNC = 60,
@@ -39,14 +40,14 @@ typedef struct session {
     char *error;
 } session;
 
-__attribute__((format(printf, 2, 3))) static void tell(const session *self, const char *format,
-                                                       ...) {
+__attribute__((format(printf, 2, 3))) static void report_status(const session *self,
+                                                                const char *format, ...) {
+    char line[STATUS_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    vfprintf(self->desc->news, format, arguments);
+    vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    fputc('\n', self->desc->news);
-    fflush(self->desc->news);
+    self->desc->on_status(self->desc->context, line);
 }
 
 // ---- Notes
@@ -92,8 +93,8 @@ static void report_note(session *self, const rtk_note *note) {
 static void tell_roster(session *self, const rtk_note *note) {
     for (uint64_t left = self->players ^ note->record->players; left; left &= left - 1) {
         int place = __builtin_ctzll(left);
-        tell(self, "player %d %s at tick %u", place + 1,
-             self->players >> place & 1 ? "left" : "joined", note->tick);
+        report_status(self, "player %d %s at tick %u", place + 1,
+                      self->players >> place & 1 ? "left" : "joined", note->tick);
     }
     self->players = note->record->players;
 }
@@ -206,8 +207,9 @@ static void take_stock(session *self) {
     play_report *stock = self->report;
     const rtk_machine_info *info = rtk_machine_get_info(self->machine);
     if (info->state != stock->info.state && self->desc->server && info->state != RTK_IDLE) {
-        tell(self, info->state == RTK_PLAYING && info->player.number ? "%s as player %u" : "%s",
-             rtk_state_name(info->state), info->player.number);
+        report_status(self,
+                      info->state == RTK_PLAYING && info->player.number ? "%s as player %u" : "%s",
+                      rtk_state_name(info->state), info->player.number);
     }
     rtk_player player = info->player.number ? info->player : stock->info.player;
     stock->info = *info;
@@ -267,8 +269,8 @@ static void play(session *self) {
     bool is_usable = call(self, enter);
     if (is_usable && !self->desc->server) {
         char address[RTK_UDP_ADDRESS_BYTES];
-        tell(self, "listening on %s",
-             rtk_udp_format_address(&rtk_udp_get_info(self->desc->udp)->local, address));
+        report_status(self, "listening on %s",
+                      rtk_udp_format_address(&rtk_udp_get_info(self->desc->udp)->local, address));
     }
     while (is_usable && (is_usable = call(self, go_round))) {
         take_stock(self);

@@ -20,7 +20,9 @@ typedef struct play_desc {
     const volatile sig_atomic_t *stop;
     FILE *trace;
     const char *trace_path;
-    FILE *news; // gets a line for each thing that happens
+    // Receives a line, without its newline, when the connection or the roster changes.
+    void (*on_status)(void *context, const char *line);
+    void *context;
 } play_desc;
 
 typedef struct play_report {

@@ -284,7 +284,7 @@ finding input_effect_finding(bool is_adapter) {
                              : UNTESTED_DETAIL("give the game an option that starts past that")};
 }
 
-bool input_effect_was_lacking(const finding *found) {
+bool is_input_effect_finding(const finding *found) {
     return found->code && strcmp(found->code, UNTESTED_CODE) == 0;
 }
 

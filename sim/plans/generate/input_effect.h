@@ -25,6 +25,6 @@ bool input_effect_run_plan(sandbox_image *image, const run_options *options, con
 // The finding for a run in which they have none.
 finding input_effect_finding(bool is_adapter);
 // Whether this is that finding.
-bool input_effect_was_lacking(const finding *found);
+bool is_input_effect_finding(const finding *found);
 
 #endif

@@ -159,7 +159,7 @@ bool random_run(sandbox_image *image, const run_options *options, const run_limi
     bool is_valid = !*error && savediff_run(attempt, &asked, &drawn, result, error);
     plan_clear(&recorded_plan);
     // A sound game mustn't fail because one seed's bots were slow to press the right button.
-    if (is_valid && result->findings.count && input_effect_was_lacking(result->findings.items)) {
+    if (is_valid && result->findings.count && is_input_effect_finding(result->findings.items)) {
         savediff_discard(result);
         run_profile_intensify(limits, &setting);
         is_valid = savediff_run(attempt, &asked, &drawn, result, error);

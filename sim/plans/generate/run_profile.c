@@ -28,7 +28,7 @@ static const char *const words[] = {
 #undef X
 };
 
-char *run_limits_read_faults(const char *text, uint32_t *barred_faults) {
+char *run_limits_read_faults(const char *text, uint32_t *disabled_faults) {
     char *copy = must_copy(text);
     char *rest = copy;
     char *problem = NULL;
@@ -45,7 +45,7 @@ char *run_limits_read_faults(const char *text, uint32_t *barred_faults) {
         }
     }
     free(copy);
-    *barred_faults = named >> FAULT_COUNT & 1 ? 0 : ~named & ALL_FAULTS;
+    *disabled_faults = named >> FAULT_COUNT & 1 ? 0 : ~named & ALL_FAULTS;
     return problem || named ? problem : must_copy("no fault is named; \"none\" switches all off");
 }
 
@@ -80,7 +80,7 @@ static void draw_hardness(uint64_t seed, const run_limits *limits, run_profile *
     // By the seed's number and not by chance, so that even a short sweep has steady links.
     bool steady = seed % STEADY_EVERY_SEEDS == 1;
     // Those seeds also count from zero, so that the first finding of a sweep is easy to read.
-    uint32_t barred = limits->barred_faults | (steady ? UNSTEADY_FAULTS | 1 << FAULT_WRAP : 0);
+    uint32_t barred = limits->disabled_faults | (steady ? UNSTEADY_FAULTS | 1 << FAULT_WRAP : 0);
     for (uint32_t fault = 0; fault < FAULT_COUNT; fault++) {
         uint32_t severity = random_between(&random, 1, FAULT_MAX_SEVERITY);
         bool on = one_in(&random, fault == FAULT_REMATCH ? 4 : 2) && !(barred >> fault & 1);

@@ -41,12 +41,12 @@ enum {
 // What the user has fixed. All zero leaves everything to the seed.
 typedef struct run_limits {
     uint64_t players, ticks;
-    uint32_t barred_faults; // bit n for injected_fault n
+    uint32_t disabled_faults; // bit n for injected_fault n
 } run_limits;
 
 // Reads the faults to keep, such as "loss, stall", "all" or "none". Returns NULL, or what is wrong
 // for the caller to free.
-char *run_limits_read_faults(const char *text, uint32_t *barred_faults);
+char *run_limits_read_faults(const char *text, uint32_t *disabled_faults);
 
 typedef struct run_profile {
     uint32_t players;

@@ -18,7 +18,7 @@ static uint64_t time_us = TIME_NOT_GIVEN;
 
 char *check_read_limits(const arguments *given, run_limits *limits) {
     *limits = (run_limits){.players = given->players, .ticks = given->ticks};
-    return given->faults ? run_limits_read_faults(given->faults, &limits->barred_faults) : NULL;
+    return given->faults ? run_limits_read_faults(given->faults, &limits->disabled_faults) : NULL;
 }
 
 static bool play(const arguments *given, const scenario_info *scenario, const run_options *options,

@@ -106,6 +106,11 @@ static char *prepare(match *self) {
 
 // ---- The report
 
+static void print_status(void *out, const char *line) {
+    fprintf(out, "%s\n", line);
+    fflush(out);
+}
+
 static void print_json(const match *self, const play_report *report, const run_record *run) {
     json_t *warnings = json_array();
     for (size_t i = 0; i < run->warning_count; i++) {
@@ -189,7 +194,8 @@ static int play(const arguments *given) {
                             .most_time_us = given->play_time_us,
                             .silence_us = given->silence_us,
                             .stop = &caught_signal,
-                            .news = given->json ? stderr : stdout};
+                            .on_status = print_status,
+                            .context = given->json ? stderr : stdout};
     play_report report = {.ticks = 0};
     char *error = prepare(&self);
     handle_signals(note_signal);

@@ -111,7 +111,7 @@ static char *judge(job *self) {
         diagnose_at(self->run, self->image, &self->verdict.at, result->findings.items);
     }
     if (!error && !result->findings.count && facts->has_plan &&
-        input_effect_was_lacking(&facts->found)) {
+        is_input_effect_finding(&facts->found)) {
         input_effect_run_plan(self->image, &self->run->options, &facts->steps, result, &error);
     }
     if (!error && !result->findings.count) {

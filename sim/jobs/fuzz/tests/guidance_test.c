@@ -1,43 +1,43 @@
 // What the search takes for progress, and for one fault.
 #include "fuzz/comparisons.h"
-#include "fuzz/leads.h"
+#include "fuzz/favoured.h"
 #include "model/symptom.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
 
-static int outdone_count;
+static int superseded_count;
 
-static void count_outdone(uint8_t *counter) {
+static void count_superseded(uint8_t *counter) {
     (void)counter;
-    outdone_count++;
+    superseded_count++;
 }
 
 static bool counts(uint32_t slot, uint64_t value) {
-    static uint8_t counters[NEARNESS_COUNTERS];
+    static uint8_t counters[DISTANCE_COUNTERS];
     memset(counters, 0, sizeof counters);
     comparisons_begin_run();
-    comparisons_note(slot, 0x1234, 10, value, true);
-    comparisons_end_run(counters, count_outdone);
+    comparisons_record(slot, 0x1234, 10, value, true);
+    comparisons_end_run(counters, count_superseded);
     return memchr(counters, 1, sizeof counters);
 }
 
 Test(comparisons, count_only_on_the_server_and_when_as_near_as_ever) {
     cr_assert(counts(0, 5) && counts(0, 15) && !counts(0, 4) && !counts(0, (uint64_t)-3));
-    cr_assert(!counts(1, 10) && outdone_count == 0);
-    cr_assert(counts(0, 9) && outdone_count == 1 && !counts(0, 5));
+    cr_assert(!counts(1, 10) && superseded_count == 0);
+    cr_assert(counts(0, 9) && superseded_count == 1 && !counts(0, 5));
 }
 
 Test(comparisons, suggest_what_a_field_was_held_against) {
-    knob field = {.key = 7, .kind = KNOB_INTEGER, .size = 2, .span = UINT16_MAX};
-    const repertoire game = {.input = {.size = 2, .knobs = {&field, 1, 1}}};
-    static move_list played = {.count = 1, .moves = {{MOVE_INPUT, .dial_count = 1}}};
+    field_desc field = {.key = 7, .kind = FIELD_INTEGER, .size = 2, .span = UINT16_MAX};
+    const input_grammar game = {.input = {.size = 2, .fields = {&field, 1, 1}}};
+    static move_list played = {.count = 1, .moves = {{MOVE_INPUT, .value_count = 1}}};
     for (uint64_t value = 100; value < 200; value++) {
-        played.moves[0].dials[0] = (dial){7, value};
+        played.moves[0].values[0] = (field_value){7, value};
         comparisons_begin_run();
-        comparisons_note(0, 1, value, 4711, false);
+        comparisons_record(0, 1, value, 4711, false);
         for (uint64_t place = 2; place < 50; place++) {
-            comparisons_note(0, place, place, value + 1000, true);
+            comparisons_record(0, place, place, value + 1000, true);
         }
         comparisons_learn(&game, &played);
     }
@@ -49,25 +49,25 @@ Test(comparisons, suggest_what_a_field_was_held_against) {
     cr_assert_gt(hits, 80);
 }
 
-Test(leads, the_cheapest_way_to_the_rarest_counter_is_drawn_most) {
-    leads all = leads_create(20);
+Test(favoured_corpus, the_cheapest_way_to_the_rarest_counter_is_drawn_most) {
+    favoured_corpus all = favoured_create(20);
     uint8_t counters[20] = {[3] = 1};
     for (int i = 0; i < 1000; i++) {
-        leads_offer(&all, counters, (const uint8_t *)"c", 1, 10);
+        favoured_offer(&all, counters, (const uint8_t *)"c", 1, 10);
     }
     counters[17] = 1;
-    leads_offer(&all, counters, (const uint8_t *)"x", 1, 30);
-    leads_offer(&all, counters, (const uint8_t *)"r", 1, 20);
-    leads_offer(&all, counters, (const uint8_t *)"y", 1, 40);
+    favoured_offer(&all, counters, (const uint8_t *)"x", 1, 30);
+    favoured_offer(&all, counters, (const uint8_t *)"r", 1, 20);
+    favoured_offer(&all, counters, (const uint8_t *)"y", 1, 40);
     rtk_random random = rtk_random_seeded(1);
     int rare = 0;
     for (int i = 0; i < 50; i++) {
-        rare += leads_draw(&all, &random)->bytes[0] == 'r';
+        rare += favoured_sample(&all, &random)->bytes[0] == 'r';
     }
     cr_assert_gt(rare, 45);
-    leads_drop(&all, 17);
-    cr_assert_eq(leads_draw(&all, &random)->bytes[0], 'c');
-    leads_clear(&all);
+    favoured_drop(&all, 17);
+    cr_assert_eq(favoured_sample(&all, &random)->bytes[0], 'c');
+    favoured_clear(&all);
 }
 
 static uint64_t crash_in(const char *machine, const char *detail) {

@@ -1,7 +1,7 @@
 // What bytes come to when they are played.
-#include "fuzz/census.h"
+#include "fuzz/entity_pool.h"
 #include "fuzz/mutate.h"
-#include "fuzz/perform.h"
+#include "fuzz/run_moves.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -11,13 +11,13 @@
 
 static const run_options options = {.timeout_us = 10000000};
 static sandbox_image *image;
-static repertoire game;
+static input_grammar game;
 static move_list list;
 static outcome result;
 static plan recorded;
 
 static void close_game(void) {
-    repertoire_clear(&game);
+    grammar_clear(&game);
     sandbox_image_free(image);
     outcome_clear(&result);
     plan_clear(&recorded);
@@ -28,7 +28,7 @@ static void open_game(const char *path, run_limits limits) {
     close_game();
     char *error = NULL;
     image = sandbox_image_load(path, &error);
-    error = image ? repertoire_learn(&(game_source){image, &options, 1}, &limits, &game) : error;
+    error = image ? grammar_build(&(game_source){image, &options, 1}, &limits, &game) : error;
     cr_assert_null(error, "%s", error);
 }
 
@@ -40,30 +40,30 @@ static void keep_plan(cluster *sim) {
 static void play(void) {
     char *error = NULL;
     outcome_clear(&result);
-    const performance asked = {image, &game, &list, .ticked = keep_plan};
-    cr_assert(perform(&asked, &options, &result, &error), "%s", error);
+    const move_run_desc asked = {image, &game, &list, .ticked = keep_plan};
+    cr_assert(run_moves(&asked, &options, &result, &error), "%s", error);
     cr_assert_eq(result.findings.count, 0, "%s", result.findings.items[0].message);
 }
 
-static const panel *panel_named(const char *name) {
-    const panel *board = game.commands.items;
-    while (strcmp(board->name, name) != 0) {
-        board++;
+static const type_layout *layout_named(const char *name) {
+    const type_layout *layout = game.commands.items;
+    while (strcmp(layout->name, name) != 0) {
+        layout++;
     }
-    return board;
+    return layout;
 }
 
 // With a value for each of its first fields.
 static void add_command(const char *name, uint8_t count, const uint64_t *values) {
-    const panel *board = panel_named(name);
+    const type_layout *layout = layout_named(name);
     move *step = &list.moves[list.count++];
-    *step = (move){MOVE_COMMAND, .wait_ticks = 8, .dial_count = count, .subject = board->key};
+    *step = (move){MOVE_COMMAND, .wait_ticks = 8, .value_count = count, .subject = layout->key};
     for (size_t i = 0; i < count; i++) {
-        step->dials[i] = (dial){board->knobs.items[i].key, values[i]};
+        step->values[i] = (field_value){layout->fields.items[i].key, values[i]};
     }
 }
 
-static void draw_list(rtk_random *random) {
+static void sample_list(rtk_random *random) {
     uint8_t bytes[2048];
     size_t size = rtk_random_below(random, sizeof bytes);
     for (size_t i = 0; i < size; i++) {
@@ -83,7 +83,7 @@ Test(moves, any_bytes_are_a_run_that_a_healthy_game_passes) {
     for (size_t i = 0; i < RTK_COUNT_(paths); i++) {
         open_game(paths[i], (run_limits){.ticks = 60});
         for (int run = 0; run < 5; run++) {
-            draw_list(&random);
+            sample_list(&random);
             play();
             cr_assert_gt(outcome_reach_count(&result, "tick-played"), 0);
         }
@@ -93,13 +93,13 @@ Test(moves, any_bytes_are_a_run_that_a_healthy_game_passes) {
 Test(moves, the_runtime_takes_every_command_that_dials_make) {
     open_game(SEARCH_GAME("orders"), (run_limits){0});
     rtk_random random = rtk_random_seeded(2);
-    const panel *board = panel_named("Parcel");
+    const type_layout *layout = layout_named("Parcel");
     for (list.count = 0; list.count < 100; list.count++) {
         move *step = &list.moves[list.count];
-        *step = (move){MOVE_COMMAND, .wait_ticks = list.count % 2, MOST_DIALS, board->key};
-        for (size_t i = 0; i < MOST_DIALS; i++) {
-            step->dials[i].key = (uint16_t)rtk_random_bits(&random);
-            step->dials[i].value = one_in(&random, 8) ? UINT64_MAX : rtk_random_bits(&random);
+        *step = (move){MOVE_COMMAND, .wait_ticks = list.count % 2, MOST_FIELD_VALUES, layout->key};
+        for (size_t i = 0; i < MOST_FIELD_VALUES; i++) {
+            step->values[i].key = (uint16_t)rtk_random_bits(&random);
+            step->values[i].value = one_in(&random, 8) ? UINT64_MAX : rtk_random_bits(&random);
         }
     }
     play();
@@ -113,7 +113,7 @@ Test(moves, the_layout_of_bytes_stays_as_corpora_have_it) {
     cr_assert(list.seed == 0x201 && list.players == 3 && list.latecomers == 4 && list.delay == 5);
     cr_assert(list.flags == 6 && list.count == 1 && step->kind == MOVE_COMMAND);
     cr_assert(step->machine == 7 && step->wait_ticks == 8 && step->subject == 0x1000009);
-    cr_assert(step->dials[0].key == 0x10a && step->dials[0].value == 0x20b);
+    cr_assert(step->values[0].key == 0x10a && step->values[0].value == 0x20b);
     cr_assert_eq(MOVE_SET_ROLES, 17);
 }
 
@@ -182,7 +182,7 @@ Test(moves, make_the_faults_that_they_name_unless_those_are_barred) {
         list.moves[list.count++] = (move){(uint8_t)pairs[i].move, .machine = 1, .wait_ticks = 20};
     }
     for (int barred = 0; barred < 2; barred++) {
-        open_game(VAULT_GAME, (run_limits){.barred_faults = barred ? UINT32_MAX : 0});
+        open_game(VAULT_GAME, (run_limits){.disabled_faults = barred ? UINT32_MAX : 0});
         play();
         for (size_t i = 0; i < RTK_COUNT_(pairs); i++) {
             cr_expect_eq(has_action(pairs[i].action), !barred, "move %d", pairs[i].move);
@@ -195,7 +195,7 @@ Test(moves, let_players_come_and_go_and_hosts_be_lost) {
                                       MOVE_HOST_LOSS};
     open_game(PROGRAM_FOLDER "/games/arena.so", (run_limits){0});
     list.latecomers = 1;
-    list.flags = OPENING_IMPATIENT;
+    list.flags = OPENING_SHORT_TIMEOUT;
     for (size_t i = 0; i < RTK_COUNT_(kinds); i++) {
         list.moves[list.count++] = (move){(uint8_t)kinds[i], .machine = 1, .wait_ticks = 30};
     }

@@ -5,11 +5,11 @@
 #include "base/pool.h"
 #include "cli/results.h"
 #include "cli/tally.h"
-#include "fuzz/searcher.h"
+#include "fuzz/fuzz_worker.h"
 
 typedef struct campaign {
     const arguments *given;
-    search_desc search;
+    fuzz_desc search;
     char *name; // of its scenario
     results stored;
     tally counted;
@@ -29,7 +29,7 @@ typedef struct campaign {
 // *passed gets their outcome, unless it is NULL.
 bool triage_moves(campaign *self, rtk_bytes moves, const char *file, outcome *passed);
 // The same for what a worker has found, or died of, with all that the workers must then be told.
-void triage_desk(campaign *self, desk *from, const job_result *death);
+void triage_desk(campaign *self, worker_slot *from, const job_result *death);
 // Stores, counts and prints one run. Returns whether it counts as a failure.
 bool campaign_add_run(campaign *self, const outcome *result, const char *reproduce,
                       uint64_t wall_time_us);

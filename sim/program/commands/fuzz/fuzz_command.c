@@ -25,8 +25,8 @@ static const char *moves_file;
 typedef struct shift {
     campaign *owner;
     uint64_t number;
-    desk *broken;     // whose worker died in a run
-    job_result death; // only its reason
+    worker_slot *broken; // whose worker died in a run
+    job_result death;    // only its reason
 } shift;
 
 static bool may_go_on(const campaign *self) {
@@ -35,19 +35,19 @@ static bool may_go_on(const campaign *self) {
 
 static void search(void *context, uint64_t job, FILE *reply) {
     const shift *now = context;
-    const search_desc *desc = &now->owner->search;
+    const fuzz_desc *desc = &now->owner->search;
     reply_write_text(reply,
-                     searcher_run(desc, job, digest_number(desc->options.seed, now->number)));
+                     fuzz_worker_run(desc, job, digest_number(desc->options.seed, now->number)));
 }
 
 static bool end_worker(void *context, const job_result *job) {
     shift *now = context;
     campaign *self = now->owner;
-    desk *own = &self->search.shared->desks[job->job];
+    worker_slot *own = &self->search.shared->slots[job->job];
     char *error = NULL;
     if (job->end == JOB_RETURNED) {
         error = must_copy(reply_read_text(&(reply_reader){job->reply, .left = job->reply_size}));
-    } else if (!own->is_playing) {
+    } else if (!own->is_running) {
         error = must_format("the process that searched %s\n%s", job->reason, job->output);
     } else if (!now->broken) {
         now->broken = own;
@@ -71,8 +71,8 @@ static void ignore_worker(void *context, const job_result *job) {
 static bool serve_workers(void *context) {
     campaign *self = ((shift *)context)->owner;
     for (size_t i = 0; i < self->search.workers && may_go_on(self); i++) {
-        desk *own = &self->search.shared->desks[i];
-        if (own->is_asking) {
+        worker_slot *own = &self->search.shared->slots[i];
+        if (own->awaits_triage) {
             triage_desk(self, own, NULL);
         }
     }
@@ -83,15 +83,15 @@ static bool serve_workers(void *context) {
 // The workers of one shift go on to the end, unless one dies or can't be trusted. The next takes
 // the corpus up where they left it.
 static void run_shifts(campaign *self) {
-    const search_desc *desc = &self->search;
+    const fuzz_desc *desc = &self->search;
     self->must_restart = true;
     for (uint64_t number = 0; self->must_restart && may_go_on(self); number++) {
         shift now = {self, .number = number};
         self->must_restart = false;
         for (size_t i = 0; i < desc->workers; i++) {
-            desc->shared->desks[i].is_playing = desc->shared->desks[i].is_asking = false;
+            desc->shared->slots[i].is_running = desc->shared->slots[i].awaits_triage = false;
         }
-        desc->shared->runs_begun = desc->shared->runs;
+        desc->shared->runs_started = desc->shared->runs;
         pool_end end =
             pool_run(&(pool_desc){desc->workers, desc->workers, suite_silence_limit_us(self->given),
                                   &now, search, end_worker, ignore_worker, serve_workers});
@@ -116,10 +116,10 @@ static void run_campaign(campaign *self, rtk_bytes moves) {
                                                      : 0;
         self->search.deadline_us = limit_us ? self->started_us + limit_us : UINT64_MAX;
         run_shifts(self);
-        board_sum_up(self->search.shared, self->search.workers, &total);
+        fuzz_shared_add_totals(self->search.shared, self->search.workers, &total);
     }
     if (self->faults.count == 0 && !self->counted.broke && total.reached.count > 0) {
-        const board *shared = self->search.shared;
+        const fuzz_shared *shared = self->search.shared;
         if (!moves_file && !shared->has_input_effect && !self->signal) {
             finding untested = input_effect_finding(shared->is_adapter);
             outcome_add_finding(&total, &untested);
@@ -136,7 +136,7 @@ static void run_campaign(campaign *self, rtk_bytes moves) {
 }
 
 static int run_and_report(campaign *self, rtk_bytes moves) {
-    self->search.shared = board_create(self->search.workers);
+    self->search.shared = fuzz_shared_create(self->search.workers);
     self->scenarios = must_have(json_array());
     self->started_us = wall_clock_us();
     tally_begin(&self->counted, self->given->json, false);
@@ -148,7 +148,7 @@ static int run_and_report(campaign *self, rtk_bytes moves) {
     tally_end(&self->counted, rows->passed + rows->failed + rows->known, database_path);
     free(database_path);
     json_decref(self->scenarios);
-    board_destroy(self->search.shared, self->search.workers);
+    fuzz_shared_destroy(self->search.shared, self->search.workers);
     free(self->faults.items);
     return status;
 }

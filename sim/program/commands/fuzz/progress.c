@@ -36,11 +36,11 @@ static size_t count_files(const char *path) {
 }
 
 static standing take_stock(const campaign *self, const outcome *total) {
-    const board *shared = self->search.shared;
+    const fuzz_shared *shared = self->search.shared;
     standing now = {(double)(wall_clock_us() - self->started_us) / SECOND_US, shared->runs,
                     shared->failed_runs, .corpus_files = count_files(self->search.corpus),
                     .states = total->reached.count};
-    now.edges_taken = board_count_edges(shared, &now.edges);
+    now.edges_taken = fuzz_shared_count_edges(shared, &now.edges);
     for (size_t i = 0; i < total->reached.count; i++) {
         now.states_reached += total->reached.items[i].count > 0;
     }
@@ -68,7 +68,7 @@ void progress_show(campaign *self) {
     }
     self->next_progress_us = passed_us + (is_live ? SECOND_US / 2 : passed_us);
     outcome total = {0};
-    board_sum_up(self->search.shared, self->search.workers, &total);
+    fuzz_shared_add_totals(self->search.shared, self->search.workers, &total);
     standing now = take_stock(self, &total);
     char *line = describe(self, &now);
     if (is_live) {

@@ -12,7 +12,7 @@
 #include "commands/fuzz/campaign.h"
 #include "commands/shrink_command.h"
 #include "diagnose/diagnose.h"
-#include "fuzz/perform.h"
+#include "fuzz/run_moves.h"
 #include "model/outcome_reply.h"
 #include "model/symptom.h"
 
@@ -80,20 +80,20 @@ void campaign_warn(campaign *self, char *message) {
 static void play_again(void *context, uint64_t job, FILE *reply) {
     (void)job;
     const trial *again = context;
-    const search_desc *search = &again->owner->search;
+    const fuzz_desc *search = &again->owner->search;
     run_options options = search->options;
     options.name = again->owner->name;
     move_list *moves = must_allocate(1, sizeof *moves);
     move_list_read(moves, again->moves.data, again->moves.size);
     outcome result = {0};
-    repertoire game = {0};
+    input_grammar game = {0};
     char *error = NULL;
     const game_source source = {sandbox_image_load(search->game_path, &error), &options,
                                 options.seed};
-    if (source.image && !(error = repertoire_learn(&source, &search->limits, &game))) {
-        perform(&(performance){source.image, &game, .moves = moves}, &options, &result, &error);
+    if (source.image && !(error = grammar_build(&source, &search->limits, &game))) {
+        run_moves(&(move_run_desc){source.image, &game, .moves = moves}, &options, &result, &error);
     }
-    repertoire_clear(&game);
+    grammar_clear(&game);
     sandbox_image_free(source.image);
     diagnose_outcome(&result);
     reply_write_outcome(reply, &result, error);
@@ -216,10 +216,10 @@ bool triage_moves(campaign *self, rtk_bytes moves, const char *file, outcome *pa
 
 // ---- Workers
 
-static void give_up_on(campaign *self, const desk *from, const job_result *death) {
-    board *shared = self->search.shared;
-    if (!death && from->kind == FINDING_HANG && shared->is_hasty) {
-        shared->is_hasty = false;
+static void give_up_on(campaign *self, const worker_slot *from, const job_result *death) {
+    fuzz_shared *shared = self->search.shared;
+    if (!death && from->kind == FINDING_HANG && shared->uses_short_timeout) {
+        shared->uses_short_timeout = false;
         self->has_slow_calls = true;
         return;
     }
@@ -227,28 +227,28 @@ static void give_up_on(campaign *self, const desk *from, const job_result *death
     campaign_warn(
         self, must_copy("a run failed among others in one process, and passed in a fresh one, so "
                         "it isn't counted. Does the game use threads, or leave files open?"));
-    if (self->counted.warnings.warnings.count < DESK_WARNINGS) {
-        campaign_warn(self, death
-                                ? must_format("its process %s", death->reason)
-                                : must_format("it had this: %.*s", DESK_TEXT_BYTES, from->message));
+    if (self->counted.warnings.warnings.count < WORKER_SLOT_WARNINGS) {
+        campaign_warn(
+            self, death ? must_format("its process %s", death->reason)
+                        : must_format("it had this: %.*s", WORKER_SLOT_TEXT_BYTES, from->message));
     }
 }
 
-void triage_desk(campaign *self, desk *from, const job_result *death) {
-    board *shared = self->search.shared;
+void triage_desk(campaign *self, worker_slot *from, const job_result *death) {
+    fuzz_shared *shared = self->search.shared;
     rtk_bytes moves = {from->bytes, from->size % (MOST_MOVE_LIST_BYTES + 1)};
     uint64_t hash = digest_bytes(0, moves.data, moves.size);
-    if (death || !mark_set_has(&shared->known, from->symptom)) {
+    if (death || !hash_ring_has(&shared->known, from->symptom)) {
         // In the corpus, it is the first thing that the next search finds, if it is still there.
         char *file = must_format("%s/found-%016" PRIx64, self->search.corpus, hash);
         tally_add_error(&self->counted, save_whole_file(file, moves));
         bool is_real = triage_moves(self, moves, file, NULL);
         if (is_real && !death) {
-            mark_set_add(&shared->known, from->symptom);
-            shared->is_hasty =
-                shared->is_hasty || (from->kind == FINDING_HANG && !self->has_slow_calls);
+            hash_ring_add(&shared->known, from->symptom);
+            shared->uses_short_timeout =
+                shared->uses_short_timeout || (from->kind == FINDING_HANG && !self->has_slow_calls);
         } else {
-            mark_set_add(&shared->barred, hash);
+            hash_ring_add(&shared->blocked, hash);
         }
         if (!is_real && !self->signal && !self->counted.broke) {
             unlink(file);
@@ -256,5 +256,5 @@ void triage_desk(campaign *self, desk *from, const job_result *death) {
         }
         free(file);
     }
-    from->is_asking = false;
+    from->awaits_triage = false;
 }

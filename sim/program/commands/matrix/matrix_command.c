@@ -208,7 +208,7 @@ static int run(const arguments *given) {
     char *error = read_operands(given, &request);
     error = error ? error : check_choices(given, &request);
     if (!error && given->faults) {
-        error = run_limits_read_faults(given->faults, &request.setup.limits.barred_faults);
+        error = run_limits_read_faults(given->faults, &request.setup.limits.disabled_faults);
     }
     error = error ? error : matrix_game_prepare(&request.setup.game, given->out);
     error = error ? error : read_targets(&request, &known);

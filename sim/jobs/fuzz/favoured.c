@@ -1,34 +1,35 @@
 // Keeps the cheapest way to each counter, and shares the search's effort among them.
-#include "fuzz/leads.h"
+#include "fuzz/favoured.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct goal {
-    lead *best;
+    favoured_entry *best;
     uint32_t visits; // runs that set its counter, and draws for it
     bool is_listed;
 } goal;
 
-leads leads_create(size_t counter_count) {
-    return (leads){must_allocate(counter_count, sizeof(goal)), .goal_count = counter_count};
+favoured_corpus favoured_create(size_t counter_count) {
+    return (favoured_corpus){must_allocate(counter_count, sizeof(goal)),
+                             .goal_count = counter_count};
 }
 
-void leads_drop(leads *all, size_t counter) {
-    lead *held = all->goals[counter].best;
+void favoured_drop(favoured_corpus *all, size_t counter) {
+    favoured_entry *held = all->goals[counter].best;
     all->goals[counter].best = NULL;
     if (held && --held->holders == 0) {
         free(held);
     }
 }
 
-void leads_clear(leads *all) {
+void favoured_clear(favoured_corpus *all) {
     for (size_t i = 0; i < all->reached.count; i++) {
-        leads_drop(all, all->reached.items[i]);
+        favoured_drop(all, all->reached.items[i]);
     }
     free(all->reached.items);
     free(all->goals);
-    *all = (leads){0};
+    *all = (favoured_corpus){0};
 }
 
 // Most are zero, and this skips them a word at a time.
@@ -45,9 +46,9 @@ static size_t next_set(const uint8_t *counters, size_t count, size_t at) {
     return at;
 }
 
-void leads_offer(leads *all, const uint8_t *counters, const uint8_t *bytes, size_t size,
-                 uint64_t cost) {
-    lead *offered = NULL;
+void favoured_offer(favoured_corpus *all, const uint8_t *counters, const uint8_t *bytes,
+                    size_t size, uint64_t cost) {
+    favoured_entry *offered = NULL;
     for (size_t i = 0; (i = next_set(counters, all->goal_count, i)) < all->goal_count; i++) {
         goal *aim = &all->goals[i];
         aim->visits += aim->visits < UINT32_MAX;
@@ -64,7 +65,7 @@ void leads_offer(leads *all, const uint8_t *counters, const uint8_t *bytes, size
             aim->is_listed = true;
             *ARRAY_PUSH(&all->reached) = i;
         }
-        leads_drop(all, i);
+        favoured_drop(all, i);
         aim->best = offered;
         offered->holders++;
     }
@@ -78,7 +79,7 @@ static double weight_of(const goal *aim) {
     return aim->best ? 1 / (spent * spent * cost) : 0;
 }
 
-const lead *leads_draw(leads *all, rtk_random *random) {
+const favoured_entry *favoured_sample(favoured_corpus *all, rtk_random *random) {
     double total = 0;
     for (size_t i = 0; i < all->reached.count; i++) {
         total += weight_of(&all->goals[all->reached.items[i]]);

@@ -1,5 +1,5 @@
 // Brings any value of a dial into its field's range, and leaves alone one that is in it.
-#include "fuzz/dials.h"
+#include "fuzz/field_values.h"
 
 #include "values/fields.h"
 #include "values/sample.h"
@@ -8,19 +8,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-uint64_t knob_integer(const knob *field, uint64_t value) {
+uint64_t field_integer(const field_desc *field, uint64_t value) {
     return field->span == UINT64_MAX ? value
                                      : field->least + (value - field->least) % (field->span + 1);
 }
 
-double knob_real(const knob *field, uint64_t value) {
+double field_real(const field_desc *field, uint64_t value) {
     double real;
     memcpy(&real, &value, sizeof real);
     return fmin(fmax(isnan(real) ? 0 : real, field->low), field->high);
 }
 
-static void set_real(const knob *field, uint64_t value, uint8_t *at) {
-    double real = knob_real(field, value);
+static void set_real(const field_desc *field, uint64_t value, uint8_t *at) {
+    double real = field_real(field, value);
     float rounded = field->size == sizeof(float) ? (float)real : 0;
     if (rounded < field->low || rounded > field->high) {
         rounded = nextafterf(rounded, rounded < field->low ? INFINITY : -INFINITY);
@@ -29,7 +29,7 @@ static void set_real(const knob *field, uint64_t value, uint8_t *at) {
 }
 
 // A byte that isn't ASCII stands for a character of two, three or four bytes.
-static void add_text(const knob *field, uint64_t value, char *text) {
+static void add_text(const field_desc *field, uint64_t value, char *text) {
     static const char *const wide[] = {"\xc3\xa9", "\xe2\x82\xac", "\xf0\x9f\x8e\xae"};
     for (; value; value >>= 8) {
         const char plain[] = {(char)(value & 0x7f), '\0'};
@@ -41,41 +41,42 @@ static void add_text(const knob *field, uint64_t value, char *text) {
     }
 }
 
-static bool is_first_for(const move *step, const panel *board, size_t index) {
-    const knob *field = panel_knob(board, step->dials[index].key);
-    while (index > 0 && panel_knob(board, step->dials[index - 1].key) != field) {
+static bool is_first_for(const move *step, const type_layout *layout, size_t index) {
+    const field_desc *field = layout_field(layout, step->values[index].key);
+    while (index > 0 && layout_field(layout, step->values[index - 1].key) != field) {
         index--;
     }
     return index == 0;
 }
 
-static void draw_part(const panel *board, const knob *field, const dial_setting *sender,
-                      uint64_t seed, uint8_t *value) {
-    const rtk_type *type = rtk_game_find_type(sender->game, board->name)->type;
-    uint8_t *drawn = memcpy(must_allocate(board->size, 1), board->defaults, board->size);
+static void sample_whole_field(const type_layout *layout, const field_desc *field,
+                               const value_sender *sender, uint64_t seed, uint8_t *value) {
+    const rtk_type *type = rtk_game_find_type(sender->game, layout->name)->type;
+    uint8_t *drawn = memcpy(must_allocate(layout->size, 1), layout->defaults, layout->size);
     rtk_random random = rtk_random_seeded(seed);
     sample_value(sender->game, type, sender->world, &random, drawn);
     memcpy(value + field->offset, drawn + field->offset, field->size);
     free(drawn);
 }
 
-void dials_apply(const move *step, const panel *board, const dial_setting *sender, uint8_t *value) {
-    for (size_t i = 0; i < step->dial_count && board->knobs.count; i++) {
-        const knob *field = panel_knob(board, step->dials[i].key);
-        uint64_t wanted = step->dials[i].value;
+void field_values_apply(const move *step, const type_layout *layout, const value_sender *sender,
+                        uint8_t *value) {
+    for (size_t i = 0; i < step->value_count && layout->fields.count; i++) {
+        const field_desc *field = layout_field(layout, step->values[i].key);
+        uint64_t wanted = step->values[i].value;
         uint8_t *at = value + field->offset;
         switch (field->kind) {
-        case KNOB_INTEGER: store_integer(at, field->size, knob_integer(field, wanted)); break;
-        case KNOB_REAL: set_real(field, wanted, at); break;
-        case KNOB_DRAWN: draw_part(board, field, sender, wanted, value); break;
-        case KNOB_ENTITY: {
+        case FIELD_INTEGER: store_integer(at, field->size, field_integer(field, wanted)); break;
+        case FIELD_REAL: set_real(field, wanted, at); break;
+        case FIELD_SAMPLED: sample_whole_field(layout, field, sender, wanted, value); break;
+        case FIELD_ENTITY: {
             rtk_entity entity =
-                census_choose(sender->entities, sender->world, sender->player, wanted);
+                entity_pool_choose(sender->entities, sender->world, sender->player, wanted);
             memcpy(at, &entity, sizeof entity);
             break;
         }
-        case KNOB_TEXT:
-            memset(at, 0, is_first_for(step, board, i) ? field->size : 0);
+        case FIELD_TEXT:
+            memset(at, 0, is_first_for(step, layout, i) ? field->size : 0);
             add_text(field, wanted, (char *)at);
             break;
         }

@@ -1,8 +1,8 @@
 // Draws values that favour a field's edges and what the game compares with.
-#include "fuzz/invent.h"
+#include "fuzz/sample_move.h"
 
 #include "fuzz/comparisons.h"
-#include "fuzz/dials.h"
+#include "fuzz/field_values.h"
 
 #include <float.h>
 #include <math.h>
@@ -16,47 +16,47 @@ enum {
 
 // ---- Dials
 
-static void add_dial(move *step, const knob *field, uint64_t value) {
-    if (step->dial_count < MOST_DIALS) {
-        step->dials[step->dial_count++] = (dial){field->key, value};
+static void add_value(move *step, const field_desc *field, uint64_t value) {
+    if (step->value_count < MOST_FIELD_VALUES) {
+        step->values[step->value_count++] = (field_value){field->key, value};
     }
 }
 
 // Returns what the last of them held, or 0.
-static uint64_t remove_dials(move *step, const panel *board, const knob *field) {
+static uint64_t remove_values(move *step, const type_layout *layout, const field_desc *field) {
     uint64_t held = 0;
     uint8_t kept = 0;
-    for (size_t i = 0; i < step->dial_count; i++) {
-        if (panel_knob(board, step->dials[i].key) == field) {
-            held = step->dials[i].value;
+    for (size_t i = 0; i < step->value_count; i++) {
+        if (layout_field(layout, step->values[i].key) == field) {
+            held = step->values[i].value;
         } else {
-            step->dials[kept++] = step->dials[i];
+            step->values[kept++] = step->values[i];
         }
     }
-    step->dial_count = kept;
+    step->value_count = kept;
     return held;
 }
 
 // The limit of `<` or `>` is best tried from both sides.
-static bool suggest(const knob *field, rtk_random *random, uint64_t *number) {
+static bool suggest(const field_desc *field, rtk_random *random, uint64_t *number) {
     bool has_one = comparisons_suggest_number(field, random, number);
     *number += one_in(random, 4) ? random_between(random, 0, 2) - UINT64_C(1) : 0;
     return has_one;
 }
 
-static bool suggest_for(const knob *field, rtk_random *random, uint64_t *number) {
+static bool suggest_for(const field_desc *field, rtk_random *random, uint64_t *number) {
     for (int i = 0; i < SUGGESTION_TRIES && suggest(field, random, number); i++) {
         // Comparisons don't say whether they are signed.
         bool fills_type = field->span == UINT64_MAX >> (64 - 8 * field->size);
         uint64_t negated = 0 - *number;
-        if (knob_integer(field, *number) == *number || (fills_type && negated <= field->span)) {
+        if (field_integer(field, *number) == *number || (fills_type && negated <= field->span)) {
             return true;
         }
     }
     return false;
 }
 
-static uint64_t invent_integer(const knob *field, uint64_t held, rtk_random *random) {
+static uint64_t sample_integer(const field_desc *field, uint64_t held, rtk_random *random) {
     uint64_t number = 0;
     uint32_t choice = random_between(random, 0, 9);
     if (choice < 4 && field->span > 2 && suggest_for(field, random, &number)) {
@@ -75,7 +75,7 @@ static uint64_t invent_integer(const knob *field, uint64_t held, rtk_random *ran
     }
 }
 
-static double invent_real(const knob *field, double held, rtk_random *random) {
+static double sample_real(const field_desc *field, double held, rtk_random *random) {
     const double edges[] = {0, -0.0, 1, -1, field->low, field->high, FLT_MIN, FLT_TRUE_MIN};
     double share = rtk_random_between(random, 0, 1);
     double reach = one_in(random, 2) ? 1 : ldexp(1, (int)random_between(random, 0, 16));
@@ -91,7 +91,7 @@ static double invent_real(const knob *field, double held, rtk_random *random) {
     }
 }
 
-static uint64_t invent_target(rtk_random *random) {
+static uint64_t sample_target(rtk_random *random) {
     static const uint8_t sorts[] = {TARGET_NONE,  TARGET_LIVE, TARGET_LIVE,     TARGET_LIVE,
                                     TARGET_WITH,  TARGET_WITH, TARGET_OWN,      TARGET_OWN,
                                     TARGET_NAMED, TARGET_GONE, TARGET_REPLACED, TARGET_UNDONE};
@@ -102,7 +102,7 @@ static uint64_t invent_target(rtk_random *random) {
     return sort | index << 8 | (uint64_t)random_between(random, 0, 255) << 16;
 }
 
-static void invent_text(move *step, const knob *field, rtk_random *random) {
+static void sample_text(move *step, const field_desc *field, rtk_random *random) {
     static const char *const awkward[] = {" ", "%s%n", "\"'\\", "\n", "-1", "\x80\x81\x82"};
     char text[LONGEST_TEXT_BYTES + 2 * sizeof(uint64_t)] = "";
     const char *word = one_in(random, 2) ? comparisons_suggest_word(random) : NULL;
@@ -117,62 +117,63 @@ static void invent_text(move *step, const knob *field, rtk_random *random) {
     for (size_t at = 0; at == 0 || at < size; at += sizeof(uint64_t)) {
         uint64_t piece;
         memcpy(&piece, text + at, sizeof piece);
-        add_dial(step, field, piece);
+        add_value(step, field, piece);
     }
 }
 
-static void invent_dial(move *step, const panel *board, const knob *field, rtk_random *random) {
-    uint64_t value = remove_dials(step, board, field);
+static void sample_field(move *step, const type_layout *layout, const field_desc *field,
+                         rtk_random *random) {
+    uint64_t value = remove_values(step, layout, field);
     switch (field->kind) {
-    case KNOB_INTEGER: value = knob_integer(field, invent_integer(field, value, random)); break;
-    case KNOB_ENTITY: value = invent_target(random); break;
-    case KNOB_DRAWN: value = rtk_random_bits(random); break;
-    case KNOB_REAL:
-        memcpy(&value, &(double){invent_real(field, knob_real(field, value), random)},
+    case FIELD_INTEGER: value = field_integer(field, sample_integer(field, value, random)); break;
+    case FIELD_ENTITY: value = sample_target(random); break;
+    case FIELD_SAMPLED: value = rtk_random_bits(random); break;
+    case FIELD_REAL:
+        memcpy(&value, &(double){sample_real(field, field_real(field, value), random)},
                sizeof value);
         break;
-    case KNOB_TEXT: invent_text(step, field, random); return;
+    case FIELD_TEXT: sample_text(step, field, random); return;
     }
-    add_dial(step, field, value);
+    add_value(step, field, value);
 }
 
 // An adapter's input is known only as bytes, and may hold wider numbers.
-static bool invent_wide_number(move *step, const panel *board, rtk_random *random) {
+static bool sample_wide_number(move *step, const type_layout *layout, rtk_random *random) {
     uint32_t size = one_in(random, 2) ? 2 : 4;
     uint64_t number = 0;
-    if (board->knobs.count < size || !suggest(NULL, random, &number)) {
+    if (layout->fields.count < size || !suggest(NULL, random, &number)) {
         return false;
     }
-    const knob *first =
-        &board->knobs.items[(size_t)size * rtk_random_below(random, board->size / size)];
+    const field_desc *first =
+        &layout->fields.items[(size_t)size * rtk_random_below(random, layout->size / size)];
     for (uint32_t i = 0; i < size; i++) {
-        remove_dials(step, board, first + i);
-        add_dial(step, first + i, number >> 8 * i & 0xff);
+        remove_values(step, layout, first + i);
+        add_value(step, first + i, number >> 8 * i & 0xff);
     }
     return true;
 }
 
-void invent_change(const repertoire *game, move *step, rtk_random *random) {
-    const panel *board = repertoire_panel(game, step);
-    uint32_t count = board ? (uint32_t)board->knobs.count : 0;
+void resample_move_detail(const input_grammar *game, move *step, rtk_random *random) {
+    const type_layout *layout = grammar_move_layout(game, step);
+    uint32_t count = layout ? (uint32_t)layout->fields.count : 0;
     if (!count || (step->kind == MOVE_ROLL_BACK && one_in(random, 2))) {
         step->subject =
             step->kind == MOVE_COMMAND ? step->subject : (uint32_t)rtk_random_bits(random);
     } else if (!game->is_adapter || !one_in(random, 6) ||
-               !invent_wide_number(step, board, random)) {
-        invent_dial(step, board, &board->knobs.items[rtk_random_below(random, count)], random);
+               !sample_wide_number(step, layout, random)) {
+        sample_field(step, layout, &layout->fields.items[rtk_random_below(random, count)], random);
     }
 }
 
 // ---- Moves
 
-uint8_t invent_wait(rtk_random *random) {
+uint8_t sample_wait(rtk_random *random) {
     static const uint8_t most_ticks[] = {1, 2, 2, 2, 2, 3, 3, 4, 4, 4, 4, 8, 8, 8, 16, 40};
     uint32_t most = one_in(random, 64) ? UINT8_MAX : PICK(random, most_ticks);
     return (uint8_t)(one_in(random, 8) ? 0 : random_between(random, 1, most));
 }
 
-static move_kind invent_kind(const repertoire *game, rtk_random *random) {
+static move_kind sample_kind(const input_grammar *game, rtk_random *random) {
     static const uint8_t weights[MOVE_KIND_COUNT] = {
         [MOVE_WAIT] = 2,         [MOVE_INPUT] = 24,    [MOVE_RELEASE] = 8,     [MOVE_COMMAND] = 56,
         [MOVE_BOT] = 32,         [MOVE_ROLL_BACK] = 5, [MOVE_LINK] = 2,        [MOVE_PARTITION] = 1,
@@ -182,37 +183,37 @@ static move_kind invent_kind(const repertoire *game, rtk_random *random) {
     };
     move_kind chosen = MOVE_WAIT;
     for (uint32_t kind = 0, total = 0; kind < MOVE_KIND_COUNT; kind++) {
-        total += repertoire_has_move(game, kind) ? weights[kind] : 0;
-        if (repertoire_has_move(game, kind) && rtk_random_below(random, total) < weights[kind]) {
+        total += grammar_has_move(game, kind) ? weights[kind] : 0;
+        if (grammar_has_move(game, kind) && rtk_random_below(random, total) < weights[kind]) {
             chosen = kind;
         }
     }
     return chosen;
 }
 
-move invent_move(const repertoire *game, rtk_random *random) {
-    move step = {.kind = (uint8_t)invent_kind(game, random)};
+move sample_move(const input_grammar *game, rtk_random *random) {
+    move step = {.kind = (uint8_t)sample_kind(game, random)};
     step.machine = (uint8_t)rtk_random_below(random, one_in(random, 4) ? RTK_MAX_PLAYERS : 2);
-    step.wait_ticks = invent_wait(random);
+    step.wait_ticks = sample_wait(random);
     step.subject = (uint32_t)rtk_random_bits(random);
     if (step.kind == MOVE_WAIT) {
         step.wait_ticks = (uint8_t)random_between(random, 1, one_in(random, 4) ? UINT8_MAX : 30);
     } else if (step.kind == MOVE_COMMAND) {
         step.subject = game->commands.items[step.subject % game->commands.count].key;
     }
-    const panel *board = repertoire_panel(game, &step);
-    uint32_t count = board ? (uint32_t)board->knobs.count : 0;
+    const type_layout *layout = grammar_move_layout(game, &step);
+    uint32_t count = layout ? (uint32_t)layout->fields.count : 0;
     if (count && step.kind != MOVE_COMMAND && !one_in(random, 3)) {
         // People mostly change one control at a time.
         if (step.kind != MOVE_RELEASE || !one_in(random, 3)) {
-            invent_change(game, &step, random);
+            resample_move_detail(game, &step, random);
         }
         return step;
     }
-    uint32_t first = count > MOST_DIALS ? rtk_random_below(random, count) : 0;
-    for (uint32_t i = 0; i < count && step.dial_count < MOST_DIALS; i++) {
+    uint32_t first = count > MOST_FIELD_VALUES ? rtk_random_below(random, count) : 0;
+    for (uint32_t i = 0; i < count && step.value_count < MOST_FIELD_VALUES; i++) {
         if (!one_in(random, 16)) {
-            invent_dial(&step, board, &board->knobs.items[(first + i) % count], random);
+            sample_field(&step, layout, &layout->fields.items[(first + i) % count], random);
         }
     }
     return step;

@@ -2,36 +2,36 @@
 //
 // libFuzzer spreads its effort almost evenly over a corpus, which suits a million runs a minute.
 // With some thousands, most must go to what has only just been reached.
-#ifndef RETICK_FUZZ_LEADS_H
-#define RETICK_FUZZ_LEADS_H
+#ifndef RETICK_FUZZ_FAVOURED_H
+#define RETICK_FUZZ_FAVOURED_H
 
 #include "base/memory.h"
 
 #include <retick/math.h>
 
-typedef struct lead {
+typedef struct favoured_entry {
     size_t holders; // the counters whose lead it is
     uint64_t cost;
     uint32_t tries; // how often it was drawn
     size_t size;
     uint8_t bytes[];
-} lead;
+} favoured_entry;
 
-typedef struct leads {
+typedef struct favoured_corpus {
     struct goal *goals; // one for each counter
     size_t goal_count;
     ARRAY_OF(size_t) reached; // those that have, or had, a lead
-} leads;
+} favoured_corpus;
 
-leads leads_create(size_t counter_count);
-void leads_clear(leads *all);
+favoured_corpus favoured_create(size_t counter_count);
+void favoured_clear(favoured_corpus *all);
 
 // Takes note of a run that passed.
-void leads_offer(leads *all, const uint8_t *counters, const uint8_t *bytes, size_t size,
-                 uint64_t cost);
-void leads_drop(leads *all, size_t counter);
+void favoured_offer(favoured_corpus *all, const uint8_t *counters, const uint8_t *bytes,
+                    size_t size, uint64_t cost);
+void favoured_drop(favoured_corpus *all, size_t counter);
 // Favours cheap leads to counters that few runs have set. It is good until the next offer or drop,
 // and NULL if there is none.
-const lead *leads_draw(leads *all, rtk_random *random);
+const favoured_entry *favoured_sample(favoured_corpus *all, rtk_random *random);
 
 #endif

@@ -1,60 +1,60 @@
 // All that moves can do with one game: its roster, its faults, and the fields that dials can set.
-#ifndef RETICK_FUZZ_REPERTOIRE_H
-#define RETICK_FUZZ_REPERTOIRE_H
+#ifndef RETICK_FUZZ_GRAMMAR_H
+#define RETICK_FUZZ_GRAMMAR_H
 
 #include "fuzz/moves.h"
 #include "game/game_copy.h"
 #include "generate/run_profile.h"
 
-typedef enum knob_kind {
-    KNOB_INTEGER, // also a bool, a player or a list's length. Values wrap around within the range
-    KNOB_REAL,    // the value is a double's bits
-    KNOB_ENTITY,  // see census.h
-    KNOB_TEXT,    // each dial adds up to eight bytes
-    KNOB_DRAWN,   // the value seeds all of a set, a map, a grid or a quaternion
-} knob_kind;
+typedef enum field_kind {
+    FIELD_INTEGER, // also a bool, a player or a list's length. Values wrap around within the range
+    FIELD_REAL,    // the value is a double's bits
+    FIELD_ENTITY,  // see census.h
+    FIELD_TEXT,    // each dial adds up to eight bytes
+    FIELD_SAMPLED, // the value seeds all of a set, a map, a grid or a quaternion
+} field_kind;
 
 // What a dial sets.
-typedef struct knob {
+typedef struct field_desc {
     uint16_t key;
-    knob_kind kind;
+    field_kind kind;
     uint32_t offset, size;
     uint64_t least, span; // of an integer: the lowest value, and how many follow it
     double low, high;     // of a real
     bool has_range;
-} knob;
+} field_desc;
 
 // The input or a command.
-typedef struct panel {
+typedef struct type_layout {
     char *name;
     uint32_t key, size;
     uint8_t *defaults;
-    ARRAY_OF(knob) knobs;
-} panel;
+    ARRAY_OF(field_desc) fields;
+} type_layout;
 
 // It keeps nothing of the game's, and so outlasts any copy of that.
-typedef struct repertoire {
+typedef struct input_grammar {
     run_limits limits;
     uint32_t least_players, most_players; // both 0 if the game faults as it is declared
     uint32_t tick_rate;
     bool is_adapter, has_bot, fixed_roster, has_server_phase, host_migration;
     bool names_entities, sees_devices, has_sampler;
-    panel input; // its size is 0 if the game has none
-    ARRAY_OF(panel) commands;
-} repertoire;
+    type_layout input; // its size is 0 if the game has none
+    ARRAY_OF(type_layout) commands;
+} input_grammar;
 
 // Runs the game's declarations. Returns NULL, or what is wrong with the game or the limits for the
 // caller to free. Clear the repertoire in either case.
-char *repertoire_learn(const game_source *source, const run_limits *limits, repertoire *learnt);
-void repertoire_clear(repertoire *all);
+char *grammar_build(const game_source *source, const run_limits *limits, input_grammar *built);
+void grammar_clear(input_grammar *all);
 
 // Whether the game and the limits allow it.
-bool repertoire_has_fault(const repertoire *all, injected_fault fault);
-bool repertoire_has_move(const repertoire *all, move_kind kind);
+bool grammar_has_fault(const input_grammar *all, injected_fault fault);
+bool grammar_has_move(const input_grammar *all, move_kind kind);
 
 // What a move's dials set, or NULL. A key that nothing has stands for some command or knob all the
 // same, so that no bytes are wasted.
-const panel *repertoire_panel(const repertoire *all, const move *step);
-const knob *panel_knob(const panel *board, uint16_t key);
+const type_layout *grammar_move_layout(const input_grammar *all, const move *step);
+const field_desc *layout_field(const type_layout *layout, uint16_t key);
 
 #endif

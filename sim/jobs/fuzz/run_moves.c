@@ -1,5 +1,5 @@
 // Sets a match up as the opening says, and plays the players' moves tick by tick.
-#include "fuzz/dials.h"
+#include "fuzz/field_values.h"
 #include "fuzz/stage.h"
 #include "generate/bots.h"
 #include "generate/input_effect.h"
@@ -26,34 +26,34 @@ static uint32_t within(uint32_t value, uint32_t least, uint32_t most) {
 }
 
 // NULL if the type has no size. The caller frees it.
-static uint8_t *copy_value(const panel *board, const uint8_t *value) {
-    return board->size ? memcpy(must_allocate(board->size, 1), value, board->size) : NULL;
+static uint8_t *copy_value(const type_layout *layout, const uint8_t *value) {
+    return layout->size ? memcpy(must_allocate(layout->size, 1), value, layout->size) : NULL;
 }
 
 // ---- The opening
 
 // Zero stands for two, which is the cheapest match with all kinds of misprediction.
-static uint32_t first_players(const performance *asked) {
-    const repertoire *game = asked->game;
+static uint32_t first_players(const move_run_desc *asked) {
+    const input_grammar *game = asked->game;
     uint32_t wanted = (asked->moves->players + 1U) % MOST_OPENING_PLAYERS + 1;
     return game->limits.players ? (uint32_t)game->limits.players
                                 : within(wanted, game->least_players, game->most_players);
 }
 
-static uint32_t count_places(const performance *asked) {
-    const repertoire *game = asked->game;
+static uint32_t count_places(const move_run_desc *asked) {
+    const input_grammar *game = asked->game;
     bool is_open = !game->fixed_roster && !game->limits.players;
     uint32_t latecomers = is_open ? asked->moves->latecomers % (MOST_LATECOMERS + 1U) : 0;
     return within(first_players(asked) + latecomers, 0, game->most_players);
 }
 
-static bool has_flag(const stage *run, unsigned flag, injected_fault fault) {
-    return run->asked->moves->flags & flag && repertoire_has_fault(run->game, fault);
+static bool has_flag(const move_run *run, unsigned flag, injected_fault fault) {
+    return run->asked->moves->flags & flag && grammar_has_fault(run->game, fault);
 }
 
 // One even frame for each tick is the least work, and gives each input the ticks that it is meant
 // to have.
-static action start_action(const stage *run, const char *name) {
+static action start_action(const move_run *run, const char *name) {
     action step = {.kind = ACTION_START, .machine = name};
     if (!(run->asked->moves->flags & OPENING_UNEVEN_FRAMES)) {
         step.start.pace = (action_pace){
@@ -64,29 +64,29 @@ static action start_action(const stage *run, const char *name) {
     return step;
 }
 
-void stage_start(stage *run, const actor *who) {
+void stage_start(move_run *run, const participant *who) {
     action start = start_action(run, who->name);
     run->starts += try_action(run->sim, &start);
 }
 
-static actor *name_actor(stage *run, const char *name) {
-    actor *added = &run->actors[run->actor_count++];
+static participant *name_actor(move_run *run, const char *name) {
+    participant *added = &run->participants[run->participant_count++];
     snprintf(added->name, sizeof added->name, "%s", name);
     added->input = copy_value(&run->game->input, run->game->input.defaults);
     return added;
 }
 
-void stage_add_actor(stage *run, bool is_spectator) {
+void stage_add_actor(move_run *run, bool is_spectator) {
     static const uint32_t delays_ms[] = {20, 0, 10, 5, 35, 50, 80, 150};
     char name[ACTOR_NAME_BYTES] = "spectator";
     if (!is_spectator) {
         schedule_name_player(run->players++, name, sizeof name);
     }
-    actor *added = name_actor(run, name);
+    participant *added = name_actor(run, name);
     added->is_spectator = is_spectator;
     run->has_spectator |= is_spectator;
     stage_start(run, added);
-    uint32_t choices = repertoire_has_fault(run->game, FAULT_DELAY) ? RTK_COUNT_(delays_ms) : 4;
+    uint32_t choices = grammar_has_fault(run->game, FAULT_DELAY) ? RTK_COUNT_(delays_ms) : 4;
     action link = {.kind = ACTION_LINK, .machine = name, .link.struct_size = sizeof link.link};
     link.link.delay_us = delays_ms[run->asked->moves->delay % choices] * MILLISECOND_US;
     try_action(run->sim, &link);
@@ -97,13 +97,13 @@ void stage_add_actor(stage *run, bool is_spectator) {
 }
 
 // Returns NULL, or what is wrong with the game.
-static char *open_match(stage *run) {
+static char *open_match(move_run *run) {
     uint32_t players = first_players(run->asked);
     action start = start_action(run, SERVER_NAME);
     start.start.headless =
         run->game->is_adapter || players < 2 || !(run->asked->moves->flags & OPENING_SERVER_PLAYS);
     action host = {.kind = ACTION_HOST, .machine = SERVER_NAME};
-    if (has_flag(run, OPENING_IMPATIENT, FAULT_RECONNECT)) {
+    if (has_flag(run, OPENING_SHORT_TIMEOUT, FAULT_RECONNECT)) {
         host.host.timeout_us = SHORT_TIMEOUT_MS * MILLISECOND_US;
     }
     if (has_flag(run, OPENING_WRAPS, FAULT_WRAP)) {
@@ -133,37 +133,39 @@ static const rtk_world *predicted_world(const cluster_machine *machine) {
                                        : NULL;
 }
 
-static void send_command(stage *run, const move *step, const actor *who,
-                         const dial_setting *sender) {
-    const panel *board = repertoire_panel(run->game, step);
-    uint8_t *value = copy_value(board, board->defaults);
-    dials_apply(step, board, sender, value);
+static void send_command(move_run *run, const move *step, const participant *who,
+                         const value_sender *sender) {
+    const type_layout *layout = grammar_move_layout(run->game, step);
+    uint8_t *value = copy_value(layout, layout->defaults);
+    field_values_apply(step, layout, sender, value);
     try_action(run->sim, &(action){.kind = ACTION_COMMAND,
                                    .machine = who->name,
-                                   .text = board->name,
+                                   .text = layout->name,
                                    .data = value,
-                                   .data_size = board->size});
+                                   .data_size = layout->size});
     free(value);
 }
 
-static void change_input(stage *run, const move *step, actor *who, const dial_setting *sender) {
-    const panel *board = &run->game->input;
+static void change_input(move_run *run, const move *step, participant *who,
+                         const value_sender *sender) {
+    const type_layout *layout = &run->game->input;
     if (step->kind == MOVE_RELEASE) {
-        memcpy(who->input, board->defaults, board->size);
+        memcpy(who->input, layout->defaults, layout->size);
     }
     if (step->kind == MOVE_BOT) {
         rtk_random random = rtk_random_seeded(step->subject);
         follower_ask_bot(run->guide, sender->player.number, rtk_random_bits(&random), who->input);
     } else {
-        dials_apply(step, board, sender, who->input);
+        field_values_apply(step, layout, sender, who->input);
     }
     try_action(run->sim, &(action){.kind = ACTION_INPUT,
                                    .machine = who->name,
                                    .data = who->input,
-                                   .data_size = board->size});
+                                   .data_size = layout->size});
 }
 
-static void roll_back(stage *run, const move *step, const actor *who, const dial_setting *sender) {
+static void roll_back(move_run *run, const move *step, const participant *who,
+                      const value_sender *sender) {
     static const uint32_t most_ticks[] = {1, 2, 2, 4, 4, 8, 8, 30};
     rtk_random random = rtk_random_seeded(step->subject);
     action wrong = {.kind = ACTION_ROLL_BACK, .machine = who->name};
@@ -175,7 +177,7 @@ static void roll_back(stage *run, const move *step, const actor *who, const dial
         uint32_t player = wrong.roll_back.player ? wrong.roll_back.player : 1;
         follower_ask_bot(run->guide, player, rtk_random_bits(&random), input);
     } else {
-        dials_apply(step, &run->game->input, sender, input);
+        field_values_apply(step, &run->game->input, sender, input);
     }
     wrong.data = input;
     wrong.data_size = run->game->input.size;
@@ -183,7 +185,7 @@ static void roll_back(stage *run, const move *step, const actor *who, const dial
     free(input);
 }
 
-static void use_devices(stage *run, const move *step, actor *who) {
+static void use_devices(move_run *run, const move *step, participant *who) {
     const cluster_machine *machine = cluster_find(run->sim, who->name, NULL);
     if (!devices_are_usable(run->sim, machine)) {
         return;
@@ -197,9 +199,9 @@ static void use_devices(stage *run, const move *step, actor *who) {
     devices_release_keys(&who->devices, run->sim, who->name);
 }
 
-static void play_move(stage *run, const move *step) {
-    actor *who = &run->actors[step->machine % run->actor_count];
-    if (step->kind == MOVE_WAIT || !repertoire_has_move(run->game, step->kind)) {
+static void play_move(move_run *run, const move *step) {
+    participant *who = &run->participants[step->machine % run->participant_count];
+    if (step->kind == MOVE_WAIT || !grammar_has_move(run->game, step->kind)) {
         return;
     }
     if (step->kind == MOVE_DEVICES || step->kind == MOVE_SAMPLER) {
@@ -211,7 +213,7 @@ static void play_move(stage *run, const move *step) {
         return;
     }
     const cluster_machine *machine = cluster_find(run->sim, who->name, NULL);
-    dial_setting sender = {cluster_game(run->sim), predicted_world(machine),
+    value_sender sender = {cluster_game(run->sim), predicted_world(machine),
                            .entities = &run->entities};
     if (!sender.world) {
         return;
@@ -228,9 +230,10 @@ static void play_move(stage *run, const move *step) {
     }
 }
 
-static void after_tick(stage *run) {
+static void after_tick(move_run *run) {
     stage_heal(run);
-    for (actor *who = run->actors; who < run->actors + run->actor_count; who++) {
+    for (participant *who = run->participants; who < run->participants + run->participant_count;
+         who++) {
         devices_release_keys(&who->devices, run->sim, who->name);
     }
     const cluster_machine *machine = run->hosts_lost ? cluster_host(run->sim) : NULL;
@@ -241,7 +244,7 @@ static void after_tick(stage *run) {
          run->game->names_entities && (machine = cluster_machine_at(run->sim, node)); node++) {
         const rtk_world *world = predicted_world(machine);
         if (world) {
-            census_look(&run->entities, world);
+            entity_pool_scan(&run->entities, world);
         }
     }
     if (run->asked->ticked) {
@@ -250,7 +253,7 @@ static void after_tick(stage *run) {
 }
 
 // Times are whole milliseconds, as people will read them.
-static void play_moves(stage *run) {
+static void play_moves(move_run *run) {
     const move_list *list = run->asked->moves;
     uint64_t most_ticks = run->game->limits.ticks ? run->game->limits.ticks : FUZZ_DEFAULT_TICKS;
     uint64_t start_ms = cluster_now_us(run->sim) / MILLISECOND_US + 1, ticks = 0;
@@ -266,9 +269,9 @@ static void play_moves(stage *run) {
     }
 }
 
-static char *play(const performance *asked, cluster *sim, const game_source *source) {
+static char *play(const move_run_desc *asked, cluster *sim, const game_source *source) {
     char *error = NULL;
-    stage *run = must_allocate(1, sizeof *run);
+    move_run *run = must_allocate(1, sizeof *run);
     run->asked = asked;
     run->game = asked->game;
     run->sim = sim;
@@ -291,16 +294,16 @@ static char *play(const performance *asked, cluster *sim, const game_source *sou
     }
     input_effect_destroy(effect);
     follower_destroy(run->guide);
-    census_clear(&run->entities);
-    for (size_t i = 0; i < run->actor_count; i++) {
-        free(run->actors[i].input);
+    entity_pool_clear(&run->entities);
+    for (size_t i = 0; i < run->participant_count; i++) {
+        free(run->participants[i].input);
     }
     free(run);
     return error;
 }
 
 static bool attempt(void *context, const run_options *options, outcome *result, char **error) {
-    const performance *asked = context;
+    const move_run_desc *asked = context;
     cluster *sim = cluster_create(asked->image, options, result, error);
     if (!sim) {
         return false;
@@ -314,13 +317,14 @@ static bool attempt(void *context, const run_options *options, outcome *result, 
     return !*error;
 }
 
-bool perform(const performance *asked, const run_options *options, outcome *result, char **error) {
+bool run_moves(const move_run_desc *asked, const run_options *options, outcome *result,
+               char **error) {
     plan recorded_plan = {0};
     run_options opened = *options;
     opened.seed = asked->moves->seed;
     opened.players = asked->game->is_adapter ? count_places(asked) : 0;
     opened.recorded_plan = options->name ? &recorded_plan : NULL;
-    performance context = *asked;
+    move_run_desc context = *asked;
     bool is_valid = savediff_run(attempt, &context, &opened, result, error);
     plan_clear(&recorded_plan);
     return is_valid;

@@ -1,5 +1,5 @@
 // Remembers the entities of a run, and chooses among them.
-#include "fuzz/census.h"
+#include "fuzz/entity_pool.h"
 
 #include <retick/builtins.h>
 #include <stdlib.h>
@@ -10,7 +10,7 @@ enum {
 };
 
 // Machines that disagree about a slot would have its holders noted again on each tick.
-static bool was_just_seen(const census *all, rtk_entity entity) {
+static bool was_just_seen(const entity_pool *all, rtk_entity entity) {
     for (size_t i = all->seen.count; i > 0 && all->seen.count - i < RECENTLY_SEEN; i--) {
         if (rtk_same_entity(all->seen.items[i - 1], entity)) {
             return true;
@@ -19,7 +19,7 @@ static bool was_just_seen(const census *all, rtk_entity entity) {
     return false;
 }
 
-void census_look(census *all, const rtk_world *world) {
+void entity_pool_scan(entity_pool *all, const rtk_world *world) {
     rtk_entity entity = {0};
     while (all->seen.count < MOST_SEEN && rtk_world_next(world, NULL, &entity)) {
         while (all->by_slot.count <= entity.slot) {
@@ -70,7 +70,7 @@ static void list_live(const rtk_world *world, const rtk_type *with, const rtk_pl
     }
 }
 
-static void list_stale(const census *all, const rtk_world *world, target_sort sort,
+static void list_stale(const entity_pool *all, const rtk_world *world, target_kind sort,
                        entity_list *found) {
     for (size_t i = 0; i < all->seen.count; i++) {
         rtk_entity old = all->seen.items[i], now = rtk_world_at(world, old.slot);
@@ -82,8 +82,9 @@ static void list_stale(const census *all, const rtk_world *world, target_sort so
     }
 }
 
-rtk_entity census_choose(census *all, const rtk_world *world, rtk_player sender, uint64_t way) {
-    target_sort sort = (target_sort)((way & 0xff) % TARGET_SORT_COUNT);
+rtk_entity entity_pool_choose(entity_pool *all, const rtk_world *world, rtk_player sender,
+                              uint64_t way) {
+    target_kind sort = (target_kind)((way & 0xff) % TARGET_KIND_COUNT);
     if (!world || sort == TARGET_NONE) {
         return (rtk_entity){0};
     }
@@ -105,9 +106,9 @@ rtk_entity census_choose(census *all, const rtk_world *world, rtk_player sender,
     return chosen;
 }
 
-void census_clear(census *all) {
+void entity_pool_clear(entity_pool *all) {
     free(all->seen.items);
     free(all->named.items);
     free(all->by_slot.items);
-    *all = (census){0};
+    *all = (entity_pool){0};
 }

@@ -1,0 +1,248 @@
+// Lists the fields of a game's input and commands, and says which moves make sense for it.
+#include "fuzz/grammar.h"
+
+#include "base/digest.h"
+#include "generate/devices.h"
+#include "values/fields.h"
+
+#include <float.h>
+#include <math.h>
+#include <retick/adapter.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_FIELDS = 1024, // of one type
+    MOST_LIST_ITEMS = 8,
+};
+
+typedef struct layout_builder {
+    const rtk_game *game;
+    input_grammar *all;
+    type_layout *layout;
+} layout_builder;
+
+static const field_desc *find_field(const type_layout *layout, uint16_t key) {
+    for (size_t i = 0; i < layout->fields.count; i++) {
+        if (layout->fields.items[i].key == key) {
+            return &layout->fields.items[i];
+        }
+    }
+    return NULL;
+}
+
+static void add_field(const layout_builder *self, uint64_t path, field_desc added) {
+    if (self->layout->fields.count < MOST_FIELDS) {
+        for (added.key = (uint16_t)path; find_field(self->layout, added.key);) {
+            added.key++;
+        }
+        *ARRAY_PUSH(&self->layout->fields) = added;
+        self->all->names_entities |= added.kind == FIELD_ENTITY;
+    }
+}
+
+static field_desc count_field(uint32_t offset, uint32_t size, uint64_t most) {
+    return (field_desc){.kind = FIELD_INTEGER, .offset = offset, .size = size, .span = most};
+}
+
+static field_desc integer_field(const rtk_field *field, uint32_t offset) {
+    rtk_items items = field->values;
+    field_desc made = count_field(offset, items.size, UINT64_MAX >> (64 - 8 * items.size));
+    bool is_signed = items.kind == RTK_KIND_INT;
+    uint64_t names = value_name_count(field);
+    if (field->min < field->max) {
+        // Doubles hold whole numbers exactly up to 2^53.
+        double limit = fmin(ldexp(1, 8 * (int)items.size - is_signed), 0x1p53);
+        double low = fmin(fmax(ceil(field->min), is_signed ? -limit : 0), limit - 1);
+        double high = fmax(fmin(floor(field->max), names ? (double)names - 1 : limit - 1), low);
+        made.least = (uint64_t)(int64_t)low;
+        made.span = (uint64_t)(high - low);
+    } else if (names) {
+        made.span = names - 1;
+    } else if (is_signed) {
+        made.least = ~(made.span >> 1);
+    }
+    return made;
+}
+
+static field_desc real_field(const rtk_field *field, uint32_t offset, uint32_t size) {
+    bool has_range = field->min < field->max;
+    double most = size == sizeof(float) ? FLT_MAX : DBL_MAX;
+    return (field_desc){.kind = FIELD_REAL,
+                        .offset = offset,
+                        .size = size,
+                        .low = has_range ? fmax(field->min, -most) : -most,
+                        .high = has_range ? fmin(field->max, most) : most,
+                        .has_range = has_range};
+}
+
+static void add_type(const layout_builder *self, const rtk_type *type, uint64_t path,
+                     uint32_t offset);
+
+static void add_item(const layout_builder *self, const rtk_field *field, uint64_t path,
+                     uint32_t at) {
+    uint32_t size = field->values.size;
+    field_desc plain = {.offset = at, .size = size};
+    switch (field->values.kind) {
+    case RTK_KIND_BOOL: add_field(self, path, count_field(at, size, 1)); return;
+    case RTK_KIND_INT:
+    case RTK_KIND_UINT: add_field(self, path, integer_field(field, at)); return;
+    case RTK_KIND_PLAYER:
+        add_field(self, path, count_field(at, size, self->all->most_players));
+        return;
+    case RTK_KIND_DOUBLE: add_field(self, path, real_field(field, at, size)); return;
+    case RTK_KIND_FLOAT:
+    case RTK_KIND_VEC2:
+    case RTK_KIND_VEC3:
+    case RTK_KIND_VEC4:
+        for (uint32_t part = 0; part < size; part += sizeof(float)) {
+            add_field(self, digest_number(path, part), real_field(field, at + part, sizeof(float)));
+        }
+        return;
+    case RTK_KIND_STRUCT: add_type(self, field->type, path, at); return;
+    case RTK_KIND_ENTITY: plain.kind = FIELD_ENTITY; break;
+    case RTK_KIND_TEXT: plain.kind = FIELD_TEXT; break;
+    case RTK_KIND_QUAT: plain.kind = FIELD_SAMPLED; break;
+    default: return;
+    }
+    add_field(self, path, plain);
+}
+
+static void add_schema_field(const layout_builder *self, const rtk_field *field, uint64_t path,
+                             uint32_t at) {
+    uint32_t count = field->capacity;
+    if (field->form == RTK_FORM_LIST) {
+        add_field(self, path, count_field(at, sizeof(uint32_t), count));
+        count = count < MOST_LIST_ITEMS ? count : MOST_LIST_ITEMS;
+    } else if (field->form != RTK_FORM_SINGLE && field->form != RTK_FORM_ARRAY) {
+        add_field(self, path,
+                  (field_desc){.kind = FIELD_SAMPLED, .offset = at, .size = field->size});
+        return;
+    }
+    for (uint32_t i = 0; i < count && self->layout->fields.count < MOST_FIELDS; i++) {
+        add_item(self, field, digest_number(path, i),
+                 at + field->values.offset + i * field->values.size);
+    }
+}
+
+static void add_type(const layout_builder *self, const rtk_type *type, uint64_t path,
+                     uint32_t offset) {
+    const rtk_type_info *info = type_info(self->game, type);
+    for (const rtk_field *field = info->fields; field < info->fields + info->field_count; field++) {
+        add_schema_field(self, field, digest_text(path, field->name), offset + field->offset);
+    }
+}
+
+static void build_layout(const layout_builder *self, const rtk_type_info *info) {
+    const rtk_type *type = info->type;
+    *self->layout = (type_layout){must_copy(type->name), (uint32_t)digest_text(0, type->name),
+                                  type->size, .defaults = must_allocate(type->size + 1, 1)};
+    if (type->size) {
+        memcpy(self->layout->defaults, info->defaults, type->size);
+        add_type(self, type, 0, 0);
+    }
+}
+
+static char *describe_game(const rtk_game *game, input_grammar *all) {
+    const rtk_game_info *about = rtk_game_get_info(game);
+    run_profile setting;
+    char *problem = run_profile_sample(0, about, &all->limits, &setting);
+    all->least_players = setting.least_players;
+    all->most_players = about->max_players;
+    all->tick_rate = about->tick_rate;
+    all->is_adapter = about->adapter != NULL;
+    all->has_bot = about->adapter && about->adapter->bot;
+    all->fixed_roster = about->fixed_roster;
+    all->has_server_phase = about->has_server_phase;
+    all->host_migration = about->host_migration;
+    all->sees_devices = devices_reach_game(game);
+    all->has_sampler = about->has_sampler;
+    if (about->input) {
+        build_layout(&(layout_builder){game, all, &all->input}, type_info(game, about->input));
+    }
+    const rtk_type_info *info;
+    for (uint32_t i = 0; (info = rtk_game_type(game, i)); i++) {
+        if (info->type->role == RTK_ROLE_COMMAND && info->in_match && !info->internal) {
+            build_layout(&(layout_builder){game, all, ARRAY_PUSH(&all->commands)}, info);
+        }
+    }
+    return problem;
+}
+
+char *grammar_build(const game_source *source, const run_limits *limits, input_grammar *built) {
+    *built = (input_grammar){.limits = *limits};
+    char *error = NULL;
+    game_copy *copy = game_copy_open(source, SANDBOX_SLOTS - 1, &error);
+    if (copy && copy->game) {
+        error = describe_game(copy->game, built);
+    }
+    game_copy_close(copy);
+    return error;
+}
+
+static void clear_layout(type_layout *layout) {
+    free(layout->name);
+    free(layout->defaults);
+    free(layout->fields.items);
+}
+
+void grammar_clear(input_grammar *all) {
+    clear_layout(&all->input);
+    for (size_t i = 0; i < all->commands.count; i++) {
+        clear_layout(&all->commands.items[i]);
+    }
+    free(all->commands.items);
+    *all = (input_grammar){0};
+}
+
+bool grammar_has_fault(const input_grammar *all, injected_fault fault) {
+    bool suits = fault == FAULT_RECONNECT   ? !all->fixed_roster && all->least_players == 1
+                 : fault == FAULT_HOST_LOSS ? all->host_migration
+                 : fault == FAULT_CONTROL   ? all->has_server_phase
+                                            : true;
+    return suits && !(all->limits.disabled_faults >> fault & 1);
+}
+
+bool grammar_has_move(const input_grammar *all, move_kind kind) {
+    static const injected_fault faults[MOVE_KIND_COUNT] = {
+        [MOVE_PARTITION] = FAULT_PARTITION, [MOVE_STALL] = FAULT_STALL,
+        [MOVE_PACE] = FAULT_PACE,           [MOVE_FETCH_WORLD] = FAULT_FETCH_WORLD,
+        [MOVE_JOIN] = FAULT_JOIN,           [MOVE_SPECTATE] = FAULT_SPECTATOR,
+        [MOVE_LEAVE] = FAULT_LEAVE,         [MOVE_CRASH] = FAULT_CRASH,
+        [MOVE_HOST_LOSS] = FAULT_HOST_LOSS, [MOVE_GIVE_CONTROL] = FAULT_CONTROL,
+        [MOVE_SET_ROLES] = FAULT_CONTROL,
+    };
+    switch (kind) {
+    case MOVE_WAIT:
+    case MOVE_ROLL_BACK:
+    case MOVE_LINK: return true;
+    case MOVE_INPUT:
+    case MOVE_RELEASE: return all->input.size > 0 && !all->has_bot; // not all bytes may be valid
+    case MOVE_COMMAND: return all->commands.count > 0;
+    case MOVE_BOT: return all->has_bot && all->input.size > 0;
+    case MOVE_DEVICES: return all->sees_devices;
+    case MOVE_SAMPLER: return all->has_sampler;
+    default: return grammar_has_fault(all, faults[kind]);
+    }
+}
+
+const type_layout *grammar_move_layout(const input_grammar *all, const move *step) {
+    if (step->kind == MOVE_INPUT || step->kind == MOVE_RELEASE || step->kind == MOVE_ROLL_BACK) {
+        return grammar_has_move(all, MOVE_INPUT) ? &all->input : NULL;
+    }
+    if (step->kind != MOVE_COMMAND || all->commands.count == 0) {
+        return NULL;
+    }
+    for (size_t i = 0; i < all->commands.count; i++) {
+        if (all->commands.items[i].key == step->subject) {
+            return &all->commands.items[i];
+        }
+    }
+    return &all->commands.items[step->subject % all->commands.count];
+}
+
+const field_desc *layout_field(const type_layout *layout, uint16_t key) {
+    const field_desc *found = find_field(layout, key);
+    return found || !layout->fields.count ? found
+                                          : &layout->fields.items[key % layout->fields.count];
+}
