@@ -12,13 +12,13 @@ typedef struct rtk_value {
     const void *data;
 } rtk_value;
 
-// A cursor over a query. rtk_next_one brings one entity at a time:
+// A cursor over a query. rtk_next_one yields one entity at a time:
 //
 //     for (rtk_rows row = rtk_each(tick, &fighters); rtk_next_one(&row);) {
 //         ... rtk_read(&row, Body)->position ... *row.entities ...
 //     }
 //
-// rtk_next brings a run of `count` entities whose components lie side by side, which is faster.
+// rtk_next is faster. It yields a batch of `count` entities whose components are contiguous.
 typedef struct rtk_rows {
     uint32_t count;
     const rtk_entity *entities; // NULL in a query of local entities: see rtk_local_row
@@ -35,7 +35,8 @@ RTK_API bool rtk_next(rtk_rows *rows);
 RTK_API bool rtk_next_one(rtk_rows *rows);
 RTK_API rtk_local_entity rtk_local_row(const rtk_rows *rows, uint32_t index);
 
-// Behind the macros below. On misuse they report an error to the host, and return NULL or no rows.
+// The macros below call these. On misuse they report an error to the host, and return NULL or no
+// rows.
 RTK_API const void *rtk_tick_read(rtk_tick *tick, const rtk_type *type);
 RTK_API void *rtk_tick_write(rtk_tick *tick, const rtk_type *type);
 RTK_API const void *rtk_tick_get(rtk_tick *tick, rtk_entity entity, const rtk_type *type);
@@ -55,16 +56,17 @@ RTK_END_C
 
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-// What the running code declared: the selected entities' components (an array in a system or in
-// rows), a singleton, local fields, or the event being handled. `from` is a tick, a frame, rows or
-// a sample. The pointer is good until the function returns.
+// Accesses data that the running code declared: the selected entities' components (an array in a
+// system or in rows), a singleton, local fields, or the event being handled. `from` is a tick, a
+// frame, rows or a sample. The pointer is valid until the function returns.
 #define rtk_read(from, T) ((const T *)RTK_READ_(from)(from, RTK_TYPE(T)))
 #define rtk_write(from, T) ((T *)RTK_WRITE_(from)(from, RTK_TYPE(T)))
-// What a view or its query declared RTK_VERIFIED, where it takes the component both ways.
+// Reads the RTK_VERIFIED value of a component that a view or its query declares both with and
+// without that flag.
 #define rtk_verified(from, T) ((const T *)RTK_VERIFIED_(from)(from, RTK_TYPE(T)))
 // Any entity's component, or NULL if it is gone or has none. Local code gets it unblended.
 #define rtk_get(from, entity, T) ((const T *)RTK_GET_(from)(from, entity, RTK_TYPE(T)))
-// Starts on a query that the running code declared with RTK_USES.
+// Starts iterating over a query that the running code declared with RTK_USES.
 #define rtk_each(from, query) RTK_EACH_(from)(from, query)
 
 // Values. RTK_VALUE takes an initializer's contents, so fields left out are zero, or in C++ what

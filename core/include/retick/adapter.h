@@ -1,8 +1,9 @@
-// For a game that has its own save, load and advance. It defines retick_adapter, builds with
+// The interface for a game that has its own save, load and advance functions. The game defines
+// retick_adapter, builds with
 //
 //     cc -g -shared -fPIC -I core/include game.c -o game.so
 //
-// or as C++, and links to nothing of ours. This header stands alone.
+// or as C++, and needs no Retick library and no other Retick header.
 #ifndef RETICK_ADAPTER_H
 #define RETICK_ADAPTER_H
 
@@ -25,7 +26,7 @@ typedef struct rtk_host {
     bool (*is_replay)(struct rtk_host *host);
 } rtk_host;
 
-// Use it through the rtk_visit_ functions below, during `describe` alone.
+// Use it through the rtk_visit_ functions below, and only during `describe`.
 typedef struct rtk_visitor {
     uint32_t struct_size;
     void (*enter)(struct rtk_visitor *visitor, const char *name, int index);
@@ -38,13 +39,13 @@ typedef struct rtk_visitor {
 typedef struct rtk_setup {
     uint32_t struct_size;
     uint64_t seed;    // the same on all machines
-    uint32_t players; // places in this match
+    uint32_t players; // player slots in this match
     rtk_host *host;
 } rtk_setup;
 
 enum {
     RTK_FIXED_ROSTER = 1 << 0, // all players start together, and none joins later
-    RTK_LOCAL_SAVES = 1 << 1,  // a save only ever returns to the instance that made it
+    RTK_LOCAL_SAVES = 1 << 1,  // a save is only loaded by the instance that made it
 };
 
 // Zero or NULL means the default.
@@ -56,17 +57,18 @@ typedef struct rtk_adapter {
     uint32_t input_size;               // bytes for each player; up to 256
     uint32_t tick_rate;                // 60
 
-    // At most one instance lives for each copy of the game's globals. NULL: the game can't start.
+    // At most one instance exists for each copy of the game's globals. Returns NULL if the game
+    // can't start.
     void *(*create)(const rtk_setup *setup);
     void (*destroy)(void *game);
-    // max_players inputs in a row, aligned, zero for the absent. Bit p of present: player p is in
-    // the match.
+    // `inputs` is an aligned array of max_players inputs, which are zero for absent players. Bit p
+    // of `present` is set while player p is in the match.
     void (*advance)(void *game, const void *inputs, uint64_t present);
     // Returns the size needed, and writes only if that fits.
     size_t (*save)(void *game, void *buffer, size_t capacity);
     bool (*load)(void *game, const void *buffer, size_t size);
 
-    // The rest is optional. Machines must have the same hash or, without one, description. The
+    // The rest is optional. Machines must agree on `hash` or, if there is none, on `describe`. The
     // harness compares their saves too.
     uint64_t (*hash)(void *game);
     void (*describe)(void *game, rtk_visitor *visitor);
@@ -75,9 +77,10 @@ typedef struct rtk_adapter {
     const char *state_type;
     // Presentation. local_player is -1 for a spectator or a server.
     void (*frame)(void *game, int local_player, float dt);
-    // Makes a sensible input, to get past menus. Without it, bots send any bytes.
+    // Generates a plausible input, for example to get past menus. Without it, bots send random
+    // bytes.
     void (*bot)(void *game, int player, uint64_t random, void *input);
-    // Names for rtk_host_reach, ending with NULL. The harness reports those that no run got to.
+    // Names for rtk_host_reach, ending with NULL. The harness reports those that no run reached.
     const char *const *hoped_states;
 } rtk_adapter;
 
@@ -116,13 +119,13 @@ static inline const char *rtk_host_option(rtk_host *host, const char *key, const
     return value ? value : fallback;
 }
 
-// Within `advance`: what follows is this phase, which a diagnosis can name as the system. While it
-// looks for one, `save`, `hash` and `describe` are called from here.
+// Call this within `advance` to name the phase that follows, which a diagnosis can report as the
+// system. During a diagnosis, this function calls `save`, `hash` and `describe`.
 static inline void rtk_host_phase(rtk_host *host, const char *name) {
     host->phase(host, name);
 }
 
-// Something that must hold, and a state that tests hope to get to.
+// The first checks an invariant. The second marks a state that tests should reach.
 static inline void rtk_host_require(rtk_host *host, bool holds, const char *invariant) {
     if (!holds) {
         host->violate(host, invariant);
@@ -133,13 +136,13 @@ static inline void rtk_host_reach(rtk_host *host, const char *state) {
     host->reach(host, state);
 }
 
-// A line that is shown with the run's findings.
+// Logs a line that is shown with the run's findings.
 static inline void rtk_host_log(rtk_host *host, const char *text) {
     host->log(host, text);
 }
 
-// Whether this machine has run the present tick before, or is catching up on it: the time to keep
-// sounds quiet. It differs between machines, so the simulation must not depend on it.
+// Whether this machine has run the current tick before, or is catching up. Use it to mute sounds.
+// It differs between machines, so the simulation must not depend on it.
 static inline bool rtk_host_is_replay(rtk_host *host) {
     return host->is_replay(host);
 }

@@ -1,6 +1,6 @@
-// What only the server computes, and who gets to see it. After the shared phase of each tick the
-// server runs the code marked RTK_ON_SERVER. What that changes in public state travels to everyone;
-// restricted rows go to their audience alone.
+// State that only the server computes, and who may see it. After the shared phase of each tick, the
+// server runs the code marked RTK_ON_SERVER. Its changes to public state are sent to everyone, and
+// restricted rows only to their audience.
 #ifndef RETICK_AUTHORITY_H
 #define RETICK_AUTHORITY_H
 
@@ -14,13 +14,13 @@ enum {
     RTK_MAX_PIPELINE_NAME_BYTES = 31
 };
 
-// Spectators, and players who aren't in the match at that tick, are in RTK_AUDIENCE_ALL alone.
+// Spectators, and players who aren't in the match at that tick, belong only to RTK_AUDIENCE_ALL.
 typedef enum rtk_audience {
     RTK_AUDIENCE_ALL = 0,
     RTK_AUDIENCE_SERVER,
     RTK_AUDIENCE_OWNER,      // the player that the entity's rtk_owner names
     RTK_AUDIENCE_ROLE,       // players who have any of its roles
-    RTK_AUDIENCE_NEAR,       // players with a viewer in its cell of a grid, or one that touches it
+    RTK_AUDIENCE_NEAR,       // players with a viewer in the entity's grid cell or an adjacent one
     RTK_AUDIENCE_CONTROLLER, // players who control the entity; it is sent by its fields' groups
 } rtk_audience;
 
@@ -30,15 +30,16 @@ typedef struct rtk_audience_desc {
     const rtk_type *type;
     rtk_audience audience;
     uint32_t roles; // a mask. Zero: each row has its own, in the field marked RTK_ROLES
-    // For RTK_AUDIENCE_NEAR. A place is the first field marked RTK_POSITION, and its cell is each
-    // coordinate over cell_size, rounded down. A player's viewers are what it owns or controls.
+    // For RTK_AUDIENCE_NEAR. A position is the first field marked RTK_POSITION. Its cell is each
+    // coordinate divided by cell_size and rounded down. A player's viewers are the entities that
+    // the player owns or controls.
     float cell_size;
-    const rtk_type *position; // the component with the entity's place; by default `type`
-    const rtk_type *viewer;   // the component with a viewer's place; by default `position`
+    const rtk_type *position; // the component with the entity's position; by default `type`
+    const rtk_type *viewer;   // the component with a viewer's position; by default `position`
 } rtk_audience_desc;
 
 RTK_API rtk_status rtk_describe_audience(rtk_game *game, const rtk_audience_desc *desc);
-// The same, for the audiences that need nothing more.
+// A shorter form, for audiences that need no further fields.
 RTK_API rtk_status rtk_set_audience(rtk_game *game, const rtk_type *type, rtk_audience audience);
 
 // Takes a type, and then rtk_audience_desc's further fields by name.
@@ -48,12 +49,13 @@ RTK_API rtk_status rtk_set_audience(rtk_game *game, const rtk_type *type, rtk_au
 // Lets an event of the server phase reach clients' local handlers, with its target's public
 // components. Spawned and Destroyed always do.
 RTK_API rtk_status rtk_publish_event(rtk_game *game, const rtk_type *event);
-// Declares that a component never changes after its entity's spawn. Code that could is refused.
+// Declares that a component never changes after its entity's spawn. Code that could change it is
+// refused.
 RTK_API rtk_status rtk_set_static(rtk_game *game, const rtk_type *component);
 
-// Keeps a coarse public form of a restricted number, at the end of each server phase. With a
-// `maximum` it is the one over the other: 0 to 1 in a float, or 0 to an unsigned integer's .max or
-// largest value. The public component is added where it is missing.
+// Publishes a coarse form of a restricted number at the end of each server phase. With a `maximum`,
+// that is value / maximum, scaled to 0 to 1 in a float, or to 0 to .max (or the largest value) in
+// an unsigned integer. The public component is added where it is missing.
 typedef struct rtk_summary_desc {
     uint32_t struct_size;
     const rtk_type *from;
@@ -73,11 +75,11 @@ RTK_API rtk_status rtk_allow_owner_writes(rtk_game *game, const rtk_type *compon
 RTK_API rtk_status rtk_write_owned(rtk_frame *frame, rtk_entity entity, rtk_value component);
 
 // For code marked RTK_ON_SERVER. A player controls one entity or none, from the next tick on, and
-// giving it the same one again sends all its groups afresh. Roles are bits that the game names.
+// giving it the same one again resends all its groups. Roles are bits that the game names.
 // Both end when the player leaves the match. Where a client predicts the code, they do nothing.
 RTK_API rtk_status rtk_give_control(rtk_tick *tick, rtk_player player, rtk_entity entity);
 RTK_API rtk_status rtk_set_roles(rtk_tick *tick, rtk_player player, uint32_t roles);
-// Where a client predicts the code, these two know of its own player alone.
+// Where a client predicts the code, these two only know about that client's player.
 RTK_API rtk_entity rtk_controlled_by(rtk_tick *tick, rtk_player player);
 RTK_API uint32_t rtk_roles_of(rtk_tick *tick, rtk_player player);
 // A generator whose seed never leaves the server, like those in restricted fields.
@@ -95,7 +97,7 @@ typedef struct rtk_self {
 RTK_DEFINE_TYPE(rtk_self, "Self", RTK_ROLE_SINGLETON, NULL, RTK_FIELD(entity), RTK_FIELD(roles),
                 RTK_FIELD(player));
 
-// Heard once as such a match begins, and once for each confirmed change of control after that. No
+// Emitted once as such a match begins, and once for each confirmed change of control after that. No
 // entity means that there is nothing to control.
 typedef struct rtk_control {
     rtk_entity entity;

@@ -1,4 +1,4 @@
-// Statuses, the allocator, ids and limits: what every other header stands on.
+// Statuses, the allocator, ids and limits, which all the other headers use.
 #ifndef RETICK_BASE_H
 #define RETICK_BASE_H
 
@@ -35,7 +35,7 @@
 
 RTK_BEGIN_C
 
-// Of the runtime that is linked, such as "1.0.0". The macros give that of the headers.
+// The version of the linked runtime, such as "1.0.0". The macros give that of the headers.
 RTK_API const char *rtk_version(void);
 
 enum {
@@ -53,7 +53,7 @@ enum {
     RTK_MAX_PENDING_COMMANDS = 1024,
     RTK_MAX_COMMANDS_PER_TICK = 16,      // for each player; the rest wait for the next tick
     RTK_MAX_CHANGES_PER_PHASE = 1 << 22, // spawns, adds, removes, destroys and events
-    RTK_MAX_CHANGE_DEPTH = 4096,         // handlers set off by handlers
+    RTK_MAX_CHANGE_DEPTH = 4096,         // handlers triggered by handlers
     RTK_MAX_TASKS = 1 << 20,
     RTK_MAX_WINDOW_TICKS = 240,
     RTK_MAX_DATAGRAM_BYTES = 1200,
@@ -61,7 +61,7 @@ enum {
 
 typedef enum rtk_status {
     RTK_OK = 0,
-    RTK_NOT_FOUND, // the entity is gone, or lacks the component: an answer more than a mistake
+    RTK_NOT_FOUND, // the entity is gone, or lacks the component; this is often no error
     RTK_REFUSED,   // a declaration breaks one of the runtime's rules
     RTK_MISUSE,    // a call that the API forbids
     RTK_BAD_DATA,  // bytes or values that aren't valid for their type
@@ -91,13 +91,14 @@ typedef struct rtk_local_entity {
     uint32_t slot, generation;
 } rtk_local_entity;
 
-// What local code keeps to find a match entity in later frames: see rtk_ref_to. All zero is none.
+// A reference that local code keeps, to find a match entity in later frames: see rtk_ref_to. All
+// zero is none.
 typedef struct rtk_ref {
     rtk_entity entity;
     uint64_t serial;
 } rtk_ref;
 
-// A place in the match, numbered from 1. Zero is nobody.
+// A player slot, numbered from 1. Zero is nobody.
 typedef struct rtk_player {
     uint32_t number;
 } rtk_player;

@@ -1,4 +1,4 @@
-// Text, lists, sets, maps and grids as fields. Each holds its items in place, up to a capacity, so
+// Text, lists, sets, maps and grids as fields. Each stores its items inline, up to a capacity, so
 // it is copied by assignment and owns nothing. Only the items in use are hashed and sent.
 //
 //     typedef struct { char title[32]; RTK_LIST(int32_t, 8) items; } Bag;
@@ -45,7 +45,7 @@ template <class T, size_t capacity> struct rtk_list_of_ {
 // Keeps the order of the rest. False if there is no such item.
 #define rtk_list_remove(list, index)                                                               \
     rtk_list_remove_(&(list)->count, RTK_SPAN_((list)->items), index)
-// Any order is as likely as another, and the same on all platforms, which std::shuffle's isn't.
+// All orders are equally likely. Unlike std::shuffle, it gives the same order on all platforms.
 #define rtk_list_shuffle(list, random)                                                             \
     rtk_list_shuffle_((list)->count, RTK_SPAN_((list)->items), random)
 
@@ -70,7 +70,7 @@ template <class T, size_t capacity> struct rtk_list_of_ {
              (uint64_t)(grid)->width * (grid)->height <= RTK_COUNT_((grid)->cells)                 \
          ? &(grid)->cells[(uint32_t)(y) * (grid)->width + (uint32_t)(x)] : NULL)
 
-// The rest serves the macros above.
+// The rest implements the macros above.
 #define RTK_SPAN_(array) (array), RTK_COUNT_(array), sizeof (array)[0]
 #define RTK_KEYS_(map) RTK_SPAN_((map)->keys), RTK_KIND_OF((map)->keys[0])
 // clang-format on

@@ -6,7 +6,8 @@
 
 RTK_BEGIN_C
 
-// A key that prints is its ASCII code, letters in lower case: 'w', ' ', '1'. These are the others.
+// A printable key is its ASCII code, with letters in lower case: 'w', ' ', '1'. These are the
+// others.
 enum {
     RTK_KEY_BACKSPACE = 8,
     RTK_KEY_TAB = 9,
@@ -33,8 +34,8 @@ enum {
     RTK_MAX_TYPED_BYTES = 255
 };
 
-// Made by the runtime. `pressed` and `typed` hold what happened since the last frame or, for a
-// sampler, since the last sample, so a tap between two of them isn't lost.
+// The runtime fills this in. `pressed` and `typed` hold what happened since the last frame or, for
+// a sampler, since the last sample, so a tap between two of them isn't lost.
 typedef struct rtk_devices {
     rtk_vec2 pointer;
     float axes[RTK_AXIS_COUNT];

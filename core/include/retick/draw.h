@@ -26,7 +26,7 @@ typedef enum rtk_shape_kind {
     RTK_SHAPE_MESH,
 } rtk_shape_kind;
 
-// Made by the runtime, with its text and mesh, and good until the next frame.
+// The runtime owns a shape, its text and its mesh. They are valid until the next frame.
 typedef struct rtk_shape {
     rtk_shape_kind kind;
     bool on_screen; // in the pointer's coordinates, and not the world's
@@ -58,7 +58,7 @@ RTK_API void rtk_draw_text(rtk_frame *frame, rtk_vec2 corner, float height, rtk_
 RTK_API void rtk_draw_mesh(rtk_frame *frame, const rtk_mesh *mesh, rtk_vec3 position,
                            rtk_quat rotation, float scale, rtk_color color);
 
-// What the running function draws from here on is on the screen, and not in the world.
+// Makes the running function's later shapes use screen coordinates instead of world coordinates.
 RTK_API void rtk_draw_on_screen(rtk_frame *frame);
 RTK_API void rtk_look_at(rtk_frame *frame, rtk_vec2 center, float height);
 RTK_API void rtk_set_camera(rtk_frame *frame, rtk_vec3 position, rtk_quat rotation, float height);

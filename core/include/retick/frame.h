@@ -15,8 +15,8 @@ typedef enum rtk_fate {
     RTK_UNKNOWN, // its tick fell in a gap, or the match ended first
 } rtk_fate;
 
-// Made by the runtime, and only to be read. A view is called for each entity that it selects, or
-// once if it selects none. All local code can read and write local singletons.
+// The runtime fills this in, and it is read-only. A view is called for each entity that it selects,
+// or once if it selects none. All local code can read and write local singletons.
 struct rtk_frame {
     float dt;        // seconds since the last frame, however long that was
     uint64_t number; // from 1; 0 in a Launched handler
@@ -32,14 +32,15 @@ struct rtk_frame {
     void *user; // from the declaration
 };
 
-// A sampler reads devices and local singletons, and writes the input alone.
+// A sampler reads devices and local singletons, and writes only the input.
 struct rtk_sample {
     const rtk_devices *devices;
     rtk_player player;
 };
 
-// The way to change the match, beside input. An invalid value is an error. On a machine that isn't
-// a player in a match, as while it joins or spectates, it just returns RTK_MISUSE.
+// Sends a command. Apart from input, this is the only way to change the match. An invalid value is
+// an error. On a machine that isn't a player in a match, as while it joins or spectates, it just
+// returns RTK_MISUSE.
 RTK_API rtk_status rtk_send(rtk_frame *frame, rtk_value command);
 
 // These apply after the frame. Starting or joining a match leaves the one that the machine is in.
@@ -48,11 +49,11 @@ RTK_API rtk_status rtk_host_match(rtk_frame *frame, const rtk_hosting_desc *desc
 RTK_API rtk_status rtk_join_match(rtk_frame *frame, const rtk_join_desc *desc);
 RTK_API rtk_status rtk_leave_match(rtk_frame *frame);
 
-// A reference stays good until a frame finds no component of its entity in either the presented or
+// A reference stays valid until a frame finds no component of its entity in either the presented or
 // the confirmed world. Then it stays dead.
 RTK_API rtk_ref rtk_ref_to(rtk_frame *frame, rtk_entity entity);
 RTK_API bool rtk_ref_alive(rtk_frame *frame, rtk_ref ref);
-// No entity once it is dead.
+// Returns no entity once the reference is dead.
 RTK_API rtk_entity rtk_ref_entity(rtk_frame *frame, rtk_ref ref);
 
 // Local entities. Changes and events apply at the end of the frame, in the order they were made.
@@ -70,18 +71,19 @@ RTK_API bool rtk_local_alive(rtk_frame *frame, rtk_local_entity entity);
 // A local entity's component, to read or change at once, or NULL.
 #define rtk_local_get(frame, entity, T) ((T *)rtk_local_get_type(frame, entity, RTK_TYPE(T)))
 
-// A task returns how many frames to wait before it goes on, or 0 when it is done. Tasks run just
-// before the views, and have local state alone. `state` is copied, and the task gets the copy.
+// A task returns how many frames to wait before its next call, or 0 when it is done. Tasks run just
+// before the views, and can only access local state. `state` is copied, and the task gets the copy.
 typedef uint32_t rtk_task_fn(rtk_frame *frame, void *state);
 RTK_API rtk_status rtk_start_task(rtk_frame *frame, uint32_t wait_frames, rtk_task_fn *task,
                                   const void *state, size_t state_size);
 
-// For the harness, and free without it. It checks that whatever is acquired is released once.
+// These cost nothing outside the harness, which checks that each acquired resource is released
+// exactly once.
 RTK_API void rtk_acquired(rtk_frame *frame, const char *resource, uint64_t id);
 RTK_API void rtk_released(rtk_frame *frame, const char *resource, uint64_t id);
 RTK_API void rtk_local_reach(rtk_frame *frame, const char *state);
 
-// Behind the macros. `values` ends with one that has no type.
+// The macros call these. `values` ends with one that has no type.
 RTK_API rtk_local_entity rtk_local_spawn_values(rtk_frame *frame, const rtk_local_entity *scene,
                                                 const rtk_value *values);
 RTK_API rtk_status rtk_local_remove_type(rtk_frame *frame, rtk_local_entity entity,

@@ -30,8 +30,8 @@ typedef struct rtk_game_desc {
     const rtk_type *input; // none
     float smoothing_s;     // 0.1: the time in which a correction's offset shrinks to 1/e
     uint32_t version;      // 1: of the match code. See rtk_machine_hot_reload
-    bool host_migration;   // when the host goes, the players go on without it
-    // Names for rtk_reach, ending with NULL. The harness reports those that no run got to.
+    bool host_migration;   // the players continue when the host leaves
+    // Names for rtk_reach, ending with NULL. The harness reports those that no run reached.
     const char *const *hoped_states;
 } rtk_game_desc;
 
@@ -62,7 +62,7 @@ enum {
 
 typedef struct rtk_query rtk_query;
 
-// One thing that a declaration says. A list of them ends with RTK_OP_END.
+// One part of a declaration, such as RTK_READ(Body). A list of them ends with RTK_OP_END.
 typedef struct rtk_term {
     rtk_op op;
     uint32_t flags;
@@ -96,7 +96,7 @@ typedef struct rtk_view_desc {
     void *user;
 } rtk_view_desc;
 
-// Makes `out`, which starts as a copy of `to`, what views see at t, from 0 to 1, between two ticks.
+// Interpolates between two ticks for views, with t from 0 to 1. `out` starts as a copy of `to`.
 typedef void rtk_blend_fn(void *out, const void *from, const void *to, float t);
 
 // The descriptors are copied. Names, types, terms and queries must outlive the game.
@@ -104,7 +104,7 @@ RTK_API rtk_status rtk_describe_game(rtk_game *game, const rtk_game_desc *desc);
 RTK_API rtk_status rtk_add_system(rtk_game *game, const rtk_system_desc *desc);
 RTK_API rtk_status rtk_add_view(rtk_game *game, const rtk_view_desc *desc);
 
-// A type that a declaration names is added by that. This is for the ones that none does.
+// Types that a declaration names are added automatically. Use this for any others.
 RTK_API rtk_status rtk_add_type(rtk_game *game, const rtk_type *type);
 // The same for a component that only local entities have, which keeps it out of the match's schema.
 RTK_API rtk_status rtk_add_local_type(rtk_game *game, const rtk_type *type);
@@ -115,7 +115,7 @@ RTK_API rtk_status rtk_set_sampler(rtk_game *game, void (*sampler)(rtk_sample *s
 
 // An option from the host (the harness's --set), or the fallback. All machines must get the same.
 RTK_API const char *rtk_option(rtk_game *game, const char *key, const char *fallback);
-// The same as a number. Anything else there is refused.
+// The same as a number. If the option isn't a number, the game is refused.
 RTK_API double rtk_number_option(rtk_game *game, const char *key, double fallback);
 
 typedef struct rtk_build_desc {
@@ -124,12 +124,13 @@ typedef struct rtk_build_desc {
     rtk_allocator allocator;
     const char *(*option)(void *context, const char *key); // NULL if it isn't set
     void *context;
-    // In place of `declare`: a game with its own simulation, and how many places its match has (by
-    // default its max_players). The runtime compares by hash, else describe, else saved bytes. Its
-    // input is a struct Input with one array, `bytes`. A machine can serve it or play it, not both.
+    // Instead of `declare`: a game with its own simulation, and the number of player slots in its
+    // match (by default its max_players). The runtime compares by `hash`, else `describe`, else the
+    // saved bytes. Its input is a struct Input with one array, `bytes`. A machine can serve it or
+    // play it, not both.
     const struct rtk_adapter *adapter;
     uint32_t players;
-    // For a host that knows more of an adapter's saves than their bytes: see <retick/inspect.h>.
+    // For a host that knows the structure of an adapter's saves: see <retick/inspect.h>.
     const struct rtk_save_reader *save_reader;
     void *save_reader_context;
 } rtk_build_desc;
@@ -150,7 +151,7 @@ RTK_END_C
 #define RTK_WRITE(...) RTK_TYPE_TERM_(RTK_OP_WRITE, __VA_ARGS__, 0, 0)
 #define RTK_WITH(...) RTK_TYPE_TERM_(RTK_OP_WITH, __VA_ARGS__, 0, 0)
 #define RTK_WITHOUT(...) RTK_TYPE_TERM_(RTK_OP_WITHOUT, __VA_ARGS__, 0, 0)
-// A further query, defined by RTK_QUERY, for match code or a view to go through.
+// A further query, defined by RTK_QUERY, for match code or a view to iterate over.
 #define RTK_USES(query) {RTK_OP_QUERY, 0, NULL, &(query), NULL}
 // Order, against another system, view, or handler of the same event.
 #define RTK_BEFORE(function) {RTK_OP_BEFORE, 0, NULL, NULL, #function}
@@ -160,16 +161,17 @@ RTK_END_C
 // For match code: run in the server phase. Such a handler gets the shared phase's events as that
 // phase begins, and a command that it handles is never relayed.
 #define RTK_ON_SERVER RTK_PLAIN_TERM_(RTK_OP_ON_SERVER)
-// With RTK_ON_SERVER: clients also run it, on what they can see, as a guess.
+// With RTK_ON_SERVER: clients also run it, on the state that they can see, as a prediction.
 #define RTK_PREDICTED RTK_PLAIN_TERM_(RTK_OP_PREDICTED)
 // For systems and views: run only when the host calls this pipeline. See rtk_machine_run_pipeline.
 #define RTK_IN_PIPELINE(name) {RTK_OP_IN_PIPELINE, 0, NULL, NULL, name}
 // For views: the entities of this machine's player, or all the others.
 #define RTK_WITH_OWNERSHIP RTK_PLAIN_TERM_(RTK_OP_WITH_OWNERSHIP)
 #define RTK_WITHOUT_OWNERSHIP RTK_PLAIN_TERM_(RTK_OP_WITHOUT_OWNERSHIP)
-// For local handlers: hear only what the server has confirmed.
+// For local handlers: receive only events that the server has confirmed.
 #define RTK_ONCE_VERIFIED RTK_PLAIN_TERM_(RTK_OP_ONCE_VERIFIED)
-// For local handlers of match events: be called once more, with frame->fate saying how it went.
+// For local handlers of match events: be called again when the event's fate is known, with
+// frame->fate set.
 #define RTK_WITH_FATE RTK_PLAIN_TERM_(RTK_OP_WITH_FATE)
 
 #define RTK_QUERY(query, ...)                                                                      \

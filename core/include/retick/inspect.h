@@ -1,4 +1,4 @@
-// Looking into games and worlds without knowing their C types: for editors, scripts and checks.
+// Inspects games and worlds without knowing their C types, for editors, scripts and checks.
 #ifndef RETICK_INSPECT_H
 #define RETICK_INSPECT_H
 
@@ -7,14 +7,14 @@
 
 RTK_BEGIN_C
 
-// Made by the runtime, like the next two, and good as long as the game.
+// The runtime owns this struct and the next two, which are valid for as long as the game.
 typedef struct rtk_game_info {
     const char *name;
     uint32_t max_players, tick_rate;
     const rtk_type *input;
     uint32_t input_size; // encoded
     uint64_t schema;     // a hash of all that machines must agree on
-    // The first tick waits for so many players. With a fixed roster, none can join after it.
+    // The first tick waits for this many players. With a fixed roster, none can join after it.
     uint32_t min_players;
     bool fixed_roster;
     const struct rtk_adapter *adapter; // with its defaults filled in; NULL for a game on the ECS
@@ -49,33 +49,35 @@ RTK_API const rtk_game_info *rtk_game_get_info(const rtk_game *game);
 // NULL past the last. Declarations that run at the same point come in the order they run in.
 RTK_API const rtk_type_info *rtk_game_type(const rtk_game *game, uint32_t index);
 RTK_API const rtk_declaration *rtk_game_declaration(const rtk_game *game, uint32_t index);
-// NULL if the game has none of that name. A type is known by its name, wherever one is taken:
-// two rtk_type pointers that differ may be one type.
+// NULL if the game has none of that name. The whole API identifies a type by its name, so two
+// different rtk_type pointers may mean the same type.
 RTK_API const rtk_type_info *rtk_game_find_type(const rtk_game *game, const char *name);
 
 RTK_API const rtk_game *rtk_world_game(const rtk_world *world);
 RTK_API uint64_t rtk_world_players(const rtk_world *world);
 // What a player controls and its roles, in a server's world. Zeroes in any other.
 RTK_API rtk_self rtk_world_seat(const rtk_world *world, rtk_player player);
-// Moves *entity, which starts as no entity, on to the next by slot: the next of all, or of those
-// that have a component. False after the last. A local world's entities have no origin.
+// Advances *entity, which starts as no entity, to the next entity in slot order. If `with` isn't
+// NULL, only entities that have that component count. False after the last. A local world's
+// entities have no origin.
 RTK_API bool rtk_world_next(const rtk_world *world, const rtk_type *with, rtk_entity *entity);
 // Whichever entity has this slot, or no entity.
 RTK_API rtk_entity rtk_world_at(const rtk_world *world, uint32_t slot);
-// An entity's component or, with no entity, a singleton. NULL if it is absent; not so for a tag.
+// An entity's component or, with no entity, a singleton. NULL if it is absent. A tag that is
+// present gives a non-NULL pointer.
 RTK_API const void *rtk_world_get(const rtk_world *world, rtk_entity entity, const rtk_type *type);
 
-// One number, id or text within a value. Vectors come apart into floats.
+// One number, id or text within a value. Vectors are split into floats.
 typedef struct rtk_scalar {
     rtk_kind kind;     // RTK_KIND_NONE: absent. RTK_KIND_STRUCT: a whole component, present
     uint64_t bits;     // an integer, extended by its sign; a bool, a player, or a float's pattern
     double real;       // a float or a double
     rtk_entity entity; // also a reference's, and a local entity's slot and generation
-    const char *text;  // text, or the name of an integer's value; not closed by a zero
+    const char *text;  // text, or the name of an integer's value; not zero-terminated
     size_t text_size;
 } rtk_scalar;
 
-// Made by the runtime, and good only during the call that gets it.
+// The runtime owns this. It is valid only during the callback.
 typedef struct rtk_difference {
     rtk_entity entity; // no entity for a singleton, and for the runtime's own bookkeeping
     const char *field; // such as "Body.position.x" or "Bag.items[2]"
@@ -104,12 +106,12 @@ RTK_API void rtk_world_each_restricted_field(const rtk_world *world,
                                              bool (*each)(void *context,
                                                           const rtk_difference *field),
                                              void *context);
-// Of public state, just the floats and doubles that are NaNs, which is much faster.
+// Visits only the floats and doubles of public state that are NaNs, which is much faster.
 RTK_API void rtk_world_each_nan(const rtk_world *world,
                                 bool (*each)(void *context, const rtk_difference *field),
                                 void *context);
-// Calls back, in the order of slots, for each entity that `world` has and `other` lacks. It costs
-// nothing for what the two share.
+// Calls back, in the order of slots, for each entity that `world` has and `other` lacks. Pages that
+// the two share are skipped.
 RTK_API void rtk_world_each_only_in(const rtk_world *world, const rtk_world *other,
                                     void (*each)(void *context, rtk_entity entity), void *context);
 // What an adapter's `save` wrote. Nothing for a live world, or a game on the ECS.
@@ -117,8 +119,8 @@ RTK_API rtk_bytes rtk_world_adapter_bytes(const rtk_world *world);
 // The instance that an adapter's `create` made for this world's match, or NULL.
 RTK_API void *rtk_world_adapter_instance(const rtk_world *world);
 
-// Takes the place of an adapter's plain bytes: `hash` if it has neither that nor `describe`, and
-// `list` if it has no `describe`. It must outlive the game.
+// Interprets an adapter's saved bytes. `hash` is used if the adapter has neither `hash` nor
+// `describe`, and `list` if it has no `describe`. It must outlive the game.
 typedef struct rtk_save_reader {
     uint32_t struct_size;
     uint64_t (*hash)(void *context, uint32_t tick, rtk_bytes save);
@@ -129,7 +131,7 @@ typedef struct rtk_save_reader {
     void (*loaded)(void *context, const rtk_world *saved, const rtk_world *now);
 } rtk_save_reader;
 
-// As snprintf. A float gets the fewest digits that tell it from its neighbours.
+// Works like snprintf. A float gets the fewest digits that distinguish it from its neighbours.
 RTK_API int rtk_scalar_format(rtk_scalar scalar, char *text, size_t size);
 
 RTK_END_C

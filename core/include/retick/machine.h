@@ -1,5 +1,6 @@
-// One program's part in a game: its local state and, at times, a client, a server or both. It does
-// no I/O and reads no clock. A host's loop passes in datagrams, updates, runs a frame and draws.
+// One instance of the game program: its local state and, during a match, a client, a server or
+// both. It does no I/O and reads no clock. A host's loop passes in datagrams, updates, runs a frame
+// and draws.
 #ifndef RETICK_MACHINE_H
 #define RETICK_MACHINE_H
 
@@ -16,9 +17,9 @@ typedef struct rtk_machine_desc {
     const rtk_game *game;
     rtk_allocator allocator;
     rtk_observer observer;
-    uint64_t entropy; // for tokens: secret, and another on each machine and at each start
+    uint64_t entropy; // for tokens: secret, and different on each machine and at each start
     uint64_t now_us;  // times may start anywhere, and may wrap
-    // The datagram is good only during the call. NULL for a machine that only plays alone.
+    // The datagram is valid only during the call. NULL for a machine that only plays alone.
     void (*send)(void *context, const rtk_address *to, rtk_bytes datagram);
     void *context;
     rtk_address default_server;
@@ -27,18 +28,18 @@ typedef struct rtk_machine_desc {
 
 // Runs the Launched handlers. The game must outlive the machine.
 RTK_API rtk_status rtk_machine_create(const rtk_machine_desc *desc, rtk_machine **machine);
-// Leaves its match, with the Hidden and Forgotten of that, and destroys its local entities.
+// Leaves its match, which emits Hidden and Forgotten, and destroys its local entities.
 RTK_API void rtk_machine_destroy(rtk_machine *machine);
-// What the latest call that failed had to say, or "".
+// The message of the latest call that failed, or "".
 RTK_API const char *rtk_machine_error(const rtk_machine *machine);
 
 // Each first leaves the match that the machine is in. NULL means all the defaults.
 RTK_API rtk_status rtk_machine_host(rtk_machine *machine, const rtk_hosting_desc *desc);
 RTK_API rtk_status rtk_machine_join(rtk_machine *machine, const rtk_join_desc *desc);
-// Later updates go on saying goodbye for a moment, in case that is lost.
+// Later updates repeat the disconnect message for a moment, in case it is lost.
 RTK_API void rtk_machine_leave(rtk_machine *machine);
 
-// Takes any bytes from anyone. What isn't a valid datagram for this machine changes nothing.
+// Accepts untrusted bytes. Anything that isn't a valid datagram for this machine is ignored.
 RTK_API void rtk_machine_receive(rtk_machine *machine, uint64_t now_us, const rtk_address *from,
                                  rtk_bytes datagram);
 // Runs the ticks that are due, rolling back if need be, and sends. Fails only if memory ran out.
@@ -46,21 +47,21 @@ RTK_API rtk_status rtk_machine_update(rtk_machine *machine, uint64_t now_us);
 // Runs local code. Returns its first error, if it made any.
 RTK_API rtk_status rtk_machine_frame(rtk_machine *machine, uint64_t now_us);
 
-// The input for the ticks to come, in place of the game's sampler. NULL goes back to that.
+// Sets the input for later ticks, overriding the game's sampler. NULL goes back to the sampler.
 RTK_API rtk_status rtk_machine_set_input(rtk_machine *machine, const void *input);
 RTK_API rtk_status rtk_machine_send(rtk_machine *machine, rtk_value command);
 
-// For tests, on a client that has a world. Guesses `ticks` further ticks in which `player` holds
+// For tests, on a client that has a world. Predicts `ticks` further ticks in which `player` holds
 // `input`, then rolls back to the confirmed world and predicts again. Player 0 is everyone, and
-// NULL the default input. The guesses stop RTK_MAX_WINDOW_TICKS beyond the confirmed tick.
+// NULL the default input. Prediction stops RTK_MAX_WINDOW_TICKS beyond the confirmed tick.
 RTK_API rtk_status rtk_machine_roll_back(rtk_machine *machine, uint32_t ticks, rtk_player player,
                                          const void *input);
 // Makes a spectator a sync test, until it leaves. It stops predicting. For each tick that the
 // server settles, it runs that tick and `ticks` - 1 more, loads the world from before them, and
 // runs the tick again. 0 ends the test.
 RTK_API rtk_status rtk_machine_sync_test(rtk_machine *machine, uint32_t ticks);
-// A client that has a world asks for the server's again, as after a desync, unless one is on its
-// way.
+// A client that has a world asks for the server's again, as after a desync, unless one is already
+// in transit.
 RTK_API rtk_status rtk_machine_fetch_world(rtk_machine *machine);
 
 // For a machine that hosts, taking effect in its next tick. The command's sender is nobody.
@@ -75,7 +76,7 @@ RTK_API rtk_status rtk_machine_set_roles(rtk_machine *machine, rtk_player player
 RTK_API rtk_status rtk_machine_run_pipeline(rtk_machine *machine, const char *name);
 
 // Swaps in a rebuilt game with the same schema. Both must outlive the machine. The local code
-// changes at once: the old code hears Hidden and Forgotten, its tasks end, and local state whose
+// changes at once: the old code receives Hidden and Forgotten, its tasks end, and local state whose
 // type is unchanged carries over. Match code changes only with the game's `version`, on a tick that
 // the server picks once it and all its clients have that version, or its timeout has passed.
 RTK_API rtk_status rtk_machine_hot_reload(rtk_machine *machine, const rtk_game *game);
@@ -89,7 +90,7 @@ RTK_API rtk_status rtk_machine_type_text(rtk_machine *machine, const char *utf8)
 RTK_API const rtk_shape *rtk_machine_shape(const rtk_machine *machine, uint32_t index);
 RTK_API const rtk_camera *rtk_machine_camera(const rtk_machine *machine);
 
-// Made by the runtime. On a machine that hosts and plays, ticks are its client's.
+// The runtime fills this in. On a machine that hosts and plays, ticks are its client's.
 typedef struct rtk_machine_info {
     rtk_state state;
     rtk_ending ending;
@@ -115,7 +116,7 @@ typedef struct rtk_machine_info {
     uint32_t version;   // of the match code that the confirmed tick ran
 } rtk_machine_info;
 
-// Good until the next call on this machine.
+// Valid until the next call on this machine.
 RTK_API const rtk_machine_info *rtk_machine_get_info(rtk_machine *machine);
 
 typedef enum rtk_which_world {
@@ -126,7 +127,7 @@ typedef enum rtk_which_world {
     RTK_WORLD_LOCAL,     // local entities and singletons; live
 } rtk_which_world;
 
-// NULL if the machine has no such world now. Good until the next call that changes the machine.
+// NULL if the machine has no such world now. Valid until the next call that changes the machine.
 RTK_API const rtk_world *rtk_machine_world(const rtk_machine *machine, rtk_which_world which);
 // A component or singleton as the last frame's views saw it, blended, for a host that draws by
 // itself. RTK_NOT_FOUND if it wasn't there, and misuse on a dedicated server.

@@ -1,5 +1,5 @@
-// A match with no network: ticks in, worlds out. The netcode sees a simulation through this alone,
-// and so do reference runs, replays and benchmarks.
+// A match with no network, which takes a record for each tick and produces worlds. The netcode,
+// reference runs, replays and benchmarks all use a simulation only through this interface.
 #ifndef RETICK_MATCH_H
 #define RETICK_MATCH_H
 
@@ -20,10 +20,10 @@ typedef struct rtk_command {
     rtk_bytes encoded;
 } rtk_command;
 
-// All that decides a tick.
+// Everything that determines the result of a tick.
 struct rtk_record {
     uint32_t struct_size;
-    uint32_t tick;         // the one after the match's present tick
+    uint32_t tick;         // the one after the match's current tick
     uint64_t players;      // bit n - 1 is set while player n is in the match
     const uint8_t *inputs; // max_players encoded inputs in a row; NULL means the defaults
     const rtk_command *commands;
@@ -41,16 +41,17 @@ typedef struct rtk_match_desc {
     rtk_observer observer;
     uint64_t seed;
     uint32_t first_tick;
-    // As a client has it: it starts empty, until a world is restored, and it applies each record's
-    // patch in place of running the server phase.
+    // A client's copy of the match. It is empty until a world is restored, and it applies each
+    // record's patch instead of running the server phase.
     bool replica;
     uint64_t secret_seed; // for restricted generators
-    // For a server that takes a match over: it goes on from this saved world, and Started isn't
+    // For a server that takes a match over: it continues from this saved world, and Started isn't
     // run.
     rtk_bytes inherited;
 } rtk_match_desc;
 
-// Sets the match up, which runs Started; an error in that is noted, and kept for rtk_match_error.
+// Sets the match up, which runs Started; an error there is reported to the observer, and kept for
+// rtk_match_error.
 // The game must outlive the match and its worlds.
 RTK_API rtk_status rtk_match_create(const rtk_match_desc *desc, rtk_match **match);
 RTK_API void rtk_match_destroy(rtk_match *match);
@@ -58,31 +59,32 @@ RTK_API void rtk_match_destroy(rtk_match *match);
 // Lets records name this game's version. It must have the match's schema, and outlive its worlds.
 RTK_API rtk_status rtk_match_add_version(rtk_match *match, const rtk_game *game);
 
-// Runs one tick. If its code misuses the API or goes past a limit, that comes back and is noted,
-// but the tick still ends, alike on every machine, and the match can go on.
+// Runs one tick. If its code misuses the API or exceeds a limit, the error is returned and reported
+// to the observer. The tick still completes, identically on every machine, and the match can
+// continue.
 RTK_API rtk_status rtk_match_step(rtk_match *match, const rtk_record *record);
-// What the latest step's server phase changed. Good until the next step.
+// What the latest step's server phase changed. Valid until the next step.
 RTK_API rtk_bytes rtk_match_patch(const rtk_match *match);
 // The latest step's first error, or "".
 RTK_API const char *rtk_match_error(const rtk_match *match);
 
-// A world is the match at the end of a tick, and never changes. It shares all that it can with
-// its neighbours. The caller releases it; NULL if memory ran out.
+// A world is the match at the end of a tick, and never changes. It shares unchanged memory with
+// other snapshots. The caller releases it; NULL if memory ran out.
 RTK_API const rtk_world *rtk_match_snapshot(rtk_match *match);
 // Takes a world of this same match.
 RTK_API rtk_status rtk_match_restore(rtk_match *match, const rtk_world *world);
 // Makes a world from bytes that any machine with this schema saved. The caller releases it.
 RTK_API rtk_status rtk_match_load(rtk_match *match, rtk_bytes saved, const rtk_world **world);
 
-// Returns the world to keep and to release later, which for a live one is a snapshot of it. Worlds
-// may outlive their match and machine, but not its allocator. Both accept NULL.
+// Returns a world that the caller keeps and later releases. For a live world, that is a snapshot.
+// Worlds may outlive their match and machine, but not its allocator. Both accept NULL.
 RTK_API const rtk_world *rtk_world_retain(const rtk_world *world);
 RTK_API void rtk_world_release(const rtk_world *world);
 
 RTK_API uint32_t rtk_world_tick(const rtk_world *world);
-// Of public state, and the same on every platform.
+// The hash of public state, which is the same on every platform.
 RTK_API uint64_t rtk_world_hash(const rtk_world *world);
-// Hands over public state, in one piece or several.
+// Serializes public state, in one piece or several.
 RTK_API rtk_status rtk_world_save(const rtk_world *world,
                                   void (*write)(void *context, rtk_bytes bytes), void *context);
 

@@ -1,4 +1,4 @@
-// Vectors, random numbers and functions that give the same bits on every platform, as libm's don't.
+// Vectors, random numbers and functions that give the same bits on every platform, unlike libm's.
 #ifndef RETICK_MATH_H
 #define RETICK_MATH_H
 
@@ -103,7 +103,7 @@ RTK_API rtk_quat rtk_quat_blend(rtk_quat from, rtk_quat to, float t);  // the sh
 RTK_API float rtk_angle_between(float from_radians, float to_radians); // -pi to pi
 
 // A random generator. As a field of the match it rolls back with it, and one that is left zero is
-// seeded from the match's seed when its singleton or component comes to be.
+// seeded from the match's seed when its singleton or component is created.
 typedef struct rtk_random {
     uint64_t state;
 } rtk_random;

@@ -1,5 +1,5 @@
-// Watching the runtime: it tells an observer what it does, as it does it. Logs, profilers and all
-// of the harness's checks stand on this.
+// Observers, to which the runtime reports what it does as it happens. Logs, profilers and all of
+// the harness's checks are built on this.
 #ifndef RETICK_OBSERVE_H
 #define RETICK_OBSERVE_H
 
@@ -13,11 +13,11 @@ typedef struct rtk_declaration rtk_declaration;
 
 // Each kind lists the fields of rtk_note that it sets; `tick` and `side` are always set.
 typedef enum rtk_note_kind {
-    RTK_NOTE_ERROR,   // text, code: the game misused the API, or went past a limit
+    RTK_NOTE_ERROR,   // text, code: the game misused the API, or exceeded a limit
     RTK_NOTE_WARNING, // text, player: something that a peer sent was dropped
     RTK_NOTE_STATE,   // number: the machine's new rtk_state
 
-    RTK_NOTE_TICK_BEGIN, // record: what it is run with; a guess, if `predicted`
+    RTK_NOTE_TICK_BEGIN, // record: what it is run with, which is a prediction if `predicted`
     RTK_NOTE_TICK_END,   // record, world: live
     RTK_NOTE_CONFIRMED,  // record, world: the server settled this tick, or a client verified it
     RTK_NOTE_ROLLBACK,   // world: restored, at `tick`. number: the ticks that this undid
@@ -29,7 +29,8 @@ typedef enum rtk_note_kind {
     RTK_NOTE_EVENT,        // type, data, entity, world: live
     RTK_NOTE_COMMAND_SENT, // type, data, number: how many this machine has sent, with this one
     RTK_NOTE_COMMAND_RUN,  // type, data, player
-    // A command that was on its way when this machine lost its place: it ran once, or never will.
+    // A command that was in transit when this machine lost its player slot. It ran once, or never
+    // will.
     RTK_NOTE_COMMAND_LOST, // number: as when it was sent
 
     // Around each call of match code, each phase of an adapter's tick (the first is "advance"), and
@@ -42,11 +43,11 @@ typedef enum rtk_note_kind {
     RTK_NOTE_VIEW_END,
 
     // A frame is about to work from these worlds, which are NULL outside a match. A match that has
-    // ended is wound up in a pass of its own, with no worlds and no views: before the next frame,
+    // ended is torn down in a pass of its own, with no worlds and no views: before the next frame,
     // or as the machine enters another match or is destroyed.
     RTK_NOTE_FRAME_BEGIN, // world: presented. confirmed, frame, blend, player, number: its time
     RTK_NOTE_FRAME_END,
-    // Local code was given an entity's local fields, or a singleton's. `data` is good until the
+    // Local code was given an entity's local fields, or a singleton's. `data` is valid until the
     // call's end has been noted.
     RTK_NOTE_FIELDS_READ,     // type, entity, data
     RTK_NOTE_FIELDS_WRITTEN,  // type, entity, data: before the code has changed it
@@ -58,21 +59,21 @@ typedef enum rtk_note_kind {
     RTK_NOTE_INVARIANT, // text, code: an rtk_require that didn't hold
     RTK_NOTE_LOG,       // text: from an adapter's rtk_host_log
 
-    // These come before the game's code gets to run, where WORLD and ROLLBACK come after it.
+    // These are sent before the game's code runs, whereas WORLD and ROLLBACK are sent after it.
     RTK_NOTE_STARTING,  // number: the seed of the match that a server is about to set up
     RTK_NOTE_RESTORING, // world. For one that a client got whole, data and number: its bytes
 
     // A client applied a block of owner state, with the tick that it was for.
     RTK_NOTE_SELF, // entity, text: the groups, with spaces between. number: the last command taken
-    RTK_NOTE_RELOAD, // the local code has been replaced, after the old code's wind-up
+    RTK_NOTE_RELOAD, // the local code has been replaced, after the old code's teardown
 
-    // These two come before the game's code gets to run.
+    // These two are sent before the game's code runs.
     RTK_NOTE_RELOADING, // number: the version of a rebuilt game. A headless machine has this too
     RTK_NOTE_PIPELINE,  // text: the name of a pipeline whose views are about to run
 
-    // Never sent. Asking for it makes the runtime check that game code writes to the match through
-    // no read-only or stale pointer, which takes time. The first such write of a match is an ERROR,
-    // with `type`, that is never marked as predicted.
+    // Never sent. Asking for it makes the runtime check, at some cost in speed, that game code
+    // never writes to the match through a read-only or stale pointer. The first such write of a
+    // match is an ERROR, with `type`, that is never marked as predicted.
     RTK_NOTE_CHECK_WRITES,
 } rtk_note_kind;
 
@@ -85,12 +86,13 @@ typedef enum rtk_side {
     RTK_SIDE_LOCAL,
 } rtk_side;
 
-// Made by the runtime. What it points to is good only during the call: copy it, or retain it.
+// The runtime owns a note. What it points to is valid only during the callback, so copy it, or
+// retain it.
 typedef struct rtk_note {
     rtk_note_kind kind;
     rtk_side side;
     uint32_t tick;
-    bool predicted; // the tick being run is a client's guess
+    bool predicted; // the tick being run is a client's prediction
     bool local;
     uint32_t fate; // an rtk_fate
     const rtk_record *record;
@@ -106,8 +108,8 @@ typedef struct rtk_note {
     const struct rtk_frame *frame; // its number, state, ending and devices
     float blend;                   // from the tick before the presented one to that one
     bool restricted; // an event that reaches no client, or a command that is never relayed
-    // With STARTING and the server's WORLD. In any epoch but 0, the match goes on from a world that
-    // it inherited, which STARTING has as `world`.
+    // With STARTING and the server's WORLD. In any epoch but 0, the match continues from a world
+    // that it inherited, which STARTING has as `world`.
     uint64_t secret_seed;
     uint32_t epoch;
 } rtk_note;

@@ -1,4 +1,4 @@
-// For C++: operators on the runtime's small values. Each does just what the function it names does.
+// For C++: operators on the runtime's small values. Each just calls the matching C function.
 #ifndef RETICK_OPERATORS_H
 #define RETICK_OPERATORS_H
 

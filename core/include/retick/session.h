@@ -1,4 +1,4 @@
-// How a machine comes to be in a match: what hosts and local code both say to start or join one.
+// The descriptors that hosts and local code use to start or join a match, and a session's states.
 #ifndef RETICK_SESSION_H
 #define RETICK_SESSION_H
 
@@ -26,7 +26,7 @@ typedef struct rtk_join_desc {
     uint32_t struct_size;
     rtk_address server; // the machine's default_server
     bool spectator;
-    uint64_t token;        // from an earlier rtk_machine_info, to get that place back
+    uint64_t token;        // from an earlier rtk_machine_info, to reclaim that player slot
     uint32_t window_ticks; // 64: how far it predicts beyond the confirmed tick
     uint64_t timeout_us;   // 30 s: the silence after which it gives up
 } rtk_join_desc;
@@ -48,7 +48,7 @@ typedef enum rtk_ending {
     RTK_ENDED_FULL,
     RTK_ENDED_OTHER_PROTOCOL,
     RTK_ENDED_OTHER_SCHEMA,
-    RTK_ENDED_BAD_DATA, // the server sent what no server should
+    RTK_ENDED_BAD_DATA, // the server sent invalid data
     RTK_ENDED_NO_MEMORY,
     RTK_ENDED_OTHER_VERSION, // the match runs code that this machine doesn't have
     RTK_ENDED_LEFT_BEHIND, // it had confirmed ticks that the new host lacks, and may join that one

@@ -1,4 +1,5 @@
-// What match code can do. It runs alike on all machines, and may be run again after a rollback.
+// What match code can do. It runs identically on all machines, and may be run again after a
+// rollback.
 #ifndef RETICK_TICK_H
 #define RETICK_TICK_H
 
@@ -6,8 +7,8 @@
 
 RTK_BEGIN_C
 
-// Made by the runtime, and only to be read. A system is called for each run of the entities that it
-// selects, or once if it selects none. A handler's run is its event's target.
+// The runtime fills this in, and it is read-only. A system is called for each batch of the entities
+// that it selects, or once if it selects none. A handler's batch is its event's target.
 struct rtk_tick {
     uint32_t count;
     const rtk_entity *entities;
@@ -24,7 +25,7 @@ struct rtk_tick {
 // Any entity's component, to change at once, or NULL. The code must declare RTK_WRITE(T).
 #define rtk_edit(tick, entity, T) ((T *)rtk_tick_edit(tick, entity, RTK_TYPE(T)))
 
-// False for an entity that is gone, and for one whose spawn is still to apply.
+// False for an entity that is gone, and for one whose spawn hasn't been applied yet.
 RTK_API bool rtk_alive(rtk_tick *tick, rtk_entity entity);
 #define rtk_has(tick, entity, T) (rtk_tick_get(tick, entity, RTK_TYPE(T)) != NULL)
 
@@ -51,11 +52,12 @@ RTK_API rtk_status rtk_announce(rtk_tick *tick, rtk_value event);
 // Says that the entity jumped, so that views neither blend nor smooth it across this tick.
 RTK_API rtk_status rtk_snap(rtk_tick *tick, rtk_entity entity);
 
-// For the harness, and free without it: a state that tests hope to get to, and one that must hold.
+// These cost nothing outside the harness. The first marks a state that tests should reach, and the
+// second checks an invariant.
 RTK_API void rtk_reach(rtk_tick *tick, const char *state);
 RTK_API void rtk_require(rtk_tick *tick, bool holds, const char *format, ...) RTK_PRINTF(3, 4);
 
-// Behind the macros. `values` ends with one that has no type.
+// The macros call these. `values` ends with one that has no type.
 RTK_API const void *rtk_tick_input(rtk_tick *tick, rtk_player player, const rtk_type *type);
 RTK_API void *rtk_tick_edit(rtk_tick *tick, rtk_entity entity, const rtk_type *type);
 RTK_API rtk_entity rtk_spawn_values(rtk_tick *tick, const rtk_entity *scene,

@@ -1,5 +1,5 @@
-// Traces: what a game was asked to do, step by step, to be played again anywhere. Nothing here does
-// I/O. docs/trace-format.md has the format.
+// Traces, which record the steps that a game ran so that they can be replayed anywhere. Nothing
+// here does I/O. docs/trace-format.md has the format.
 #ifndef RETICK_TRACE_H
 #define RETICK_TRACE_H
 
@@ -25,12 +25,12 @@ typedef enum rtk_step_kind {
     RTK_STEP_WORLD,    // side, tick, world, check: it is handed a whole world
     RTK_STEP_TICK,     // side, tick, record, predicted: it runs a tick, and takes a snapshot
     RTK_STEP_RESTORE,  // side, tick: it goes back to the snapshot of that tick
-    RTK_STEP_SETTLE,   // side, tick, check: its latest runs of the ticks up to this one stand
+    RTK_STEP_SETTLE,   // side, tick, check: its latest runs of the ticks up to this one are final
     RTK_STEP_DESYNC,   // side, tick, check: it had the settled inputs, and got another hash
     RTK_STEP_FRAME,    // clock_us, blend, player, state, ending, devices
     RTK_STEP_LEAVE,    // its match ends
-    RTK_STEP_WIND_UP,  // local code hears of that, outside a frame
-    RTK_STEP_QUIT,     // the program ends in good order
+    RTK_STEP_WIND_UP,  // local code is notified of that, outside a frame
+    RTK_STEP_QUIT,     // the program exits normally
     RTK_STEP_RELOAD,   // version: it swaps in a rebuilt game
     RTK_STEP_PIPELINE, // name: it runs that pipeline's views, outside a frame
 } rtk_step_kind;
@@ -71,27 +71,27 @@ typedef struct rtk_trace_desc {
     bool (*write)(void *context, rtk_bytes bytes);
     void *context;
     rtk_allocator allocator;
-    const char *build; // any text that tells this build of the game from others
+    const char *build; // any text that distinguishes this build of the game from others
     // One of these two. A game that keeps its own netcode gives its adapter, of which only the
-    // name, input_size, tick_rate and max_players (the places in this match) are read.
+    // name, input_size, tick_rate and max_players (the player slots in this match) are read.
     const rtk_game *game;
     const struct rtk_adapter *adapter;
 } rtk_trace_desc;
 
 RTK_API rtk_status rtk_trace_writer_create(const rtk_trace_desc *desc, rtk_trace_writer **writer);
-// Marks the trace as whole and frees the writer. The first failure of any call ends the recording,
-// and comes back here and from rtk_trace_flush: RTK_LIMIT if it was that of `write`. All the
-// calls accept a NULL writer, and then do nothing.
+// Marks the trace as complete and frees the writer. The first failure of any call ends the
+// recording, and is returned here and by rtk_trace_flush. A failure of `write` is RTK_LIMIT. All
+// the calls accept a NULL writer, and then do nothing.
 RTK_API rtk_status rtk_trace_writer_close(rtk_trace_writer *writer);
-// Steps are handed over every few kilobytes. This does it now, as a crash handler would want.
+// Steps are written every few kilobytes. This writes them now, for example from a crash handler.
 RTK_API rtk_status rtk_trace_flush(rtk_trace_writer *writer);
-// The time of the steps that follow.
+// Sets the time of the steps that follow.
 RTK_API void rtk_trace_set_time(rtk_trace_writer *writer, uint64_t now_us);
 
 // Call it just before rtk_machine_create, with the same descriptor. Returns the machine's number.
 RTK_API uint32_t rtk_trace_add_machine(rtk_trace_writer *writer, const char *name,
                                        const rtk_machine_desc *desc);
-// The machine's observer passes on its notes: those of these kinds, or all.
+// The machine's observer must pass at least the notes of these kinds to rtk_trace_note.
 RTK_API uint64_t rtk_trace_note_kinds(void);
 RTK_API void rtk_trace_note(rtk_trace_writer *writer, uint32_t machine, const rtk_note *note);
 // Call it just before rtk_machine_destroy.
@@ -108,12 +108,13 @@ RTK_API void rtk_trace_frame(rtk_trace_writer *writer, uint32_t peer, int local_
 RTK_API void rtk_trace_confirm(rtk_trace_writer *writer, uint32_t peer, uint32_t tick,
                                uint64_t checksum);
 
-// What all of the above come down to. The writer sets the step's index and time.
+// The functions above all call this one. The writer sets the step's index and time.
 RTK_API void rtk_trace_write_step(rtk_trace_writer *writer, const rtk_step *step);
-// Keeps a world field by field, to be compared without the game. A machine's first desync does so.
+// Records a world field by field, so that it can be compared without the game. This is automatic at
+// a machine's first desync.
 RTK_API void rtk_trace_write_world(rtk_trace_writer *writer, const char *machine,
                                    const rtk_world *world);
-// Adds data of the caller's own. Its kind is four characters, and starts with a small letter.
+// Adds data of the caller's own. Its kind is four characters, and starts with a lowercase letter.
 RTK_API void rtk_trace_write_chunk(rtk_trace_writer *writer, const char *kind, rtk_bytes data);
 
 // ---- Reading
@@ -121,7 +122,7 @@ RTK_API void rtk_trace_write_chunk(rtk_trace_writer *writer, const char *kind, r
 typedef struct rtk_trace rtk_trace;
 typedef struct rtk_trace_cursor rtk_trace_cursor;
 
-// Made by the runtime, like the next, and good as long as the trace.
+// The runtime owns this struct and the next, which are valid for as long as the trace.
 typedef struct rtk_trace_info {
     uint32_t version;
     const char *game, *build;
@@ -141,8 +142,9 @@ typedef struct rtk_trace_world {
     uint64_t hash;
 } rtk_trace_world;
 
-// Takes any bytes, which must outlive the trace, and checks all of them. RTK_BAD_DATA, with the
-// reason in `problem`, if they are no trace, a damaged one, or one of a newer version.
+// Accepts untrusted bytes, which must outlive the trace, and validates all of them. Returns
+// RTK_BAD_DATA, with the reason in `problem`, if they aren't a trace, are damaged, or have a newer
+// version.
 RTK_API rtk_status rtk_trace_open(rtk_bytes file, rtk_allocator allocator, rtk_trace **trace,
                                   char problem[RTK_PROBLEM_BYTES]);
 // Destroy its cursors first. Accepts NULL.
@@ -161,37 +163,38 @@ RTK_API void rtk_trace_each_field(const rtk_trace *trace, uint32_t world,
 // The last chunk of this kind. Its data is NULL if there is none.
 RTK_API rtk_bytes rtk_trace_find_chunk(const rtk_trace *trace, const char *kind);
 
-// Goes through the steps of all machines in order. NULL if memory ran out.
+// Iterates over the steps of all machines in order. NULL if memory ran out.
 RTK_API rtk_trace_cursor *rtk_trace_cursor_create(const rtk_trace *trace);
 RTK_API void rtk_trace_cursor_destroy(rtk_trace_cursor *cursor);
-// Good until the next call. NULL after the last, or if memory ran out.
+// Valid until the next call. NULL after the last, or if memory ran out.
 RTK_API const rtk_step *rtk_trace_next(rtk_trace_cursor *cursor);
 
 // ---- Playing
 
-// One machine, with its matches and its local side, and with steps in place of netcode.
+// Replays one machine, with its matches and its local side. Recorded steps replace the netcode.
 typedef struct rtk_playback rtk_playback;
 
 typedef struct rtk_playback_desc {
     uint32_t struct_size;
     const rtk_game *game; // one that the trace fits; it stands for the build that was launched
     rtk_allocator allocator;
-    rtk_observer observer; // gets the notes that the machine's did, but for the netcode's own
+    rtk_observer observer; // gets the notes that the machine's did, except the netcode's
     // Gives the game for a step RELOAD, which must outlive the playback. With no game, or no
-    // callback, local code stops there, and matches go on for as long as they run a known version.
+    // callback, local code stops there, and matches continue for as long as they run a known
+    // version.
     const rtk_game *(*rebuilt)(void *context, const rtk_step *reload);
     void *context;
 } rtk_playback_desc;
 
 RTK_API rtk_status rtk_playback_create(const rtk_playback_desc *desc, rtk_playback **playback);
 RTK_API void rtk_playback_destroy(rtk_playback *playback);
-// Errors of the game's code are noted, as on a machine. RTK_BAD_DATA: the step can't follow those
-// before it, or the game can't load its world. RTK_NOT_FOUND: it runs a version of the match code
-// that `rebuilt` didn't give. rtk_playback_error then says more.
+// Errors of the game's code are reported to the observer, as on a machine. RTK_BAD_DATA: the step
+// can't follow those before it, or the game can't load its world. RTK_NOT_FOUND: it runs a version
+// of the match code that `rebuilt` didn't give. rtk_playback_error then says more.
 RTK_API rtk_status rtk_playback_step(rtk_playback *playback, const rtk_step *step);
 RTK_API const char *rtk_playback_error(const rtk_playback *playback);
 // The snapshot of a tick, from just before the settled one to the newest, or NULL. Like the next,
-// it is good until the next step.
+// it is valid until the next step.
 RTK_API const rtk_world *rtk_playback_world(const rtk_playback *playback, rtk_side side,
                                             uint32_t tick);
 // NULL outside a match.

@@ -3,7 +3,8 @@
 //     typedef struct { rtk_vec2 position; int32_t health; } Fighter;
 //     RTK_COMPONENT(Fighter, RTK_FIELD(position), RTK_FIELD(health, .initial = 100));
 //
-// The macros define constants alone, so they can stand in a header. A type is known by its name.
+// The macros only define constants, so they can be used in a header. A type is identified by its
+// name.
 #ifndef RETICK_TYPES_H
 #define RETICK_TYPES_H
 
@@ -37,7 +38,7 @@ typedef enum rtk_kind {
     RTK_KIND_ENTITY,
     RTK_KIND_PLAYER,
     RTK_KIND_RANDOM,
-    RTK_KIND_TEXT, // a char array that holds UTF-8 and a closing zero
+    RTK_KIND_TEXT, // a char array that holds UTF-8 and a terminating zero
     RTK_KIND_STRUCT,
     RTK_KIND_LOCAL_ENTITY, // this and the next two can't be part of the match
     RTK_KIND_REF,
@@ -100,7 +101,7 @@ struct rtk_type {
     const rtk_field *(*fields)(const rtk_type *self); // NULL if it has none
     const rtk_type *host;                             // whose local fields these are
     // Fills `size` bytes: padding with zeroes, and members with something else as far as the
-    // compiler can tell. By this the harness finds a member that the table leaves out. Or NULL.
+    // compiler can tell. The harness uses this to find a member that the table leaves out. Or NULL.
     void (*mark_members)(void *value);
 };
 
@@ -123,7 +124,7 @@ RTK_END_C
     RTK_DEFINE_TYPE(T, #T, RTK_ROLE_LOCAL_SINGLETON, NULL, __VA_ARGS__)
 #define RTK_LOCAL_EVENT(T, ...) RTK_DEFINE_TYPE(T, #T, RTK_ROLE_LOCAL_EVENT, NULL, __VA_ARGS__)
 
-// What each machine keeps for itself beside a match component or singleton, Host.
+// Local state that each machine attaches to Host, which is a match component or singleton.
 #define RTK_LOCAL_FIELDS(T, Host, ...)                                                             \
     RTK_DEFINE_TYPE(T, #T, RTK_ROLE_LOCAL_FIELDS, RTK_TYPE(Host), __VA_ARGS__)
 
@@ -147,7 +148,8 @@ RTK_END_C
         RTK_PLACE_(m, RTK_FORM_SINGLE, 1), .values = { RTK_KIND_OPAQUE, 0, sizeof RTK_MEMBER_(m) } \
     }
 
-// The rest serves the macros above. The table sits in a function so that rtk_table_of_ has a scope.
+// The rest implements the macros above. The table sits in a function so that rtk_table_of_ has a
+// scope.
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and members
 #define RTK_DEFINE_TYPE(T, name, role, host, ...)                                                  \

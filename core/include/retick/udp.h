@@ -9,7 +9,7 @@ RTK_BEGIN_C
 
 enum {
     RTK_UDP_ADDRESS_BYTES = 80,    // holds any address as text
-    RTK_UDP_PUMP_DATAGRAMS = 1024, // so that a flood can't keep a machine from its ticks
+    RTK_UDP_PUMP_DATAGRAMS = 1024, // so that a flood can't delay a machine's ticks
 };
 
 // ---- Addresses. None of them is all zeroes or all ones, which the runtime reserves.
@@ -40,8 +40,8 @@ typedef struct rtk_udp_desc {
     rtk_allocator allocator;
 } rtk_udp_desc;
 
-// Opens a socket that never blocks. On failure `problem` says why: RTK_REFUSED is the system's no,
-// as to a port that is taken.
+// Opens a socket that never blocks. On failure `problem` says why: RTK_REFUSED means that the
+// system refused, for example because the port is in use.
 RTK_API rtk_status rtk_udp_open(const rtk_udp_desc *desc, rtk_udp **udp,
                                 char problem[RTK_PROBLEM_BYTES]);
 // Destroy its machine first. Accepts NULL.
@@ -51,14 +51,14 @@ RTK_API void rtk_udp_close(rtk_udp *udp);
 RTK_API void rtk_udp_send(void *udp, const rtk_address *to, rtk_bytes datagram);
 // Gives the machine what has arrived, up to RTK_UDP_PUMP_DATAGRAMS. Returns how many that was.
 RTK_API uint32_t rtk_udp_pump(rtk_udp *udp, rtk_machine *machine, uint64_t now_us);
-// Takes one datagram, good until the next call; false if there is none. Those larger than
+// Takes one datagram, valid until the next call; false if there is none. Those larger than
 // RTK_MAX_DATAGRAM_BYTES are cut to one byte more, which no machine accepts.
 RTK_API bool rtk_udp_receive(rtk_udp *udp, rtk_address *from, rtk_bytes *datagram);
-// Sleeps until a datagram is there, which it returns true for, or a signal comes, or the time is
-// up. The time is rounded up to milliseconds.
+// Sleeps until a datagram arrives, a signal arrives or the timeout expires. Returns whether there
+// is a datagram. The time is rounded up to milliseconds.
 RTK_API bool rtk_udp_wait(rtk_udp *udp, uint64_t timeout_us);
 
-// Made by the runtime, and good as long as the socket.
+// The runtime owns this. It is valid for as long as the socket.
 typedef struct rtk_udp_info {
     rtk_address local; // with the port that it got
     int descriptor;    // for a host's own poll or epoll

@@ -31,7 +31,7 @@ typedef struct rtk_netsim_packet {
     uint32_t from, to;
     uint64_t number; // counts the sends in this direction from 1; a copy has its original's
     uint64_t sent_us;
-    uint64_t due_us; // when it arrives or arrived; RTK_NETSIM_NEVER if it is not under way
+    uint64_t due_us; // when it arrives or arrived; RTK_NETSIM_NEVER if it is not in flight
     const uint8_t *data;
     size_t size_bytes;
     bool duplicate; // the copy, not the original
@@ -85,7 +85,7 @@ typedef struct rtk_netsim_desc { // zero or NULL means the default
     uint32_t inbox_limit;        // packets that may wait unread at one node; 65536
     uint64_t seed;
     const rtk_netsim_link *link; // what each direction starts with; copied; a perfect link
-    rtk_netsim_tap *tap;         // hears each packet's fate
+    rtk_netsim_tap *tap;         // receives every event of every packet
     void *tap_context;
     // Both or neither. Memory is aligned as malloc's is; allocate returns NULL when there is none.
     void *(*allocate)(void *context, size_t size_bytes);
@@ -100,14 +100,15 @@ void rtk_netsim_destroy(rtk_netsim *net);
 
 // ---- Time and traffic
 
-// Moves time forward to now_us and delivers what falls due on the way. Going back is INVALID.
+// Moves time forward to now_us and delivers the packets that are due by then. Going back is
+// INVALID.
 rtk_netsim_status rtk_netsim_advance(rtk_netsim *net, uint64_t now_us);
 uint64_t rtk_netsim_now_us(const rtk_netsim *net);
 // When the next packet arrives at any node, or RTK_NETSIM_NEVER. Held packets don't count.
 uint64_t rtk_netsim_next_delivery_us(const rtk_netsim *net);
 
 // Sends a copy of data at the present time. As with UDP, a packet that gets lost is still OK.
-// One that meets no delay is delivered at once. data may be NULL if size_bytes is 0.
+// A packet with no delay is delivered at once. data may be NULL if size_bytes is 0.
 rtk_netsim_status rtk_netsim_send(rtk_netsim *net, uint32_t from, uint32_t to, const void *data,
                                   size_t size_bytes);
 // Takes the oldest packet from a node's inbox. The network owns it, and it lasts until the next
@@ -151,7 +152,7 @@ rtk_netsim_status rtk_netsim_drop_if(rtk_netsim *net, uint32_t from, uint32_t to
 rtk_netsim_status rtk_netsim_drop_in_flight(rtk_netsim *net, uint32_t from, uint32_t to,
                                             rtk_netsim_predicate *predicate, void *context);
 
-// ---- Looking on
+// ---- Inspection
 
 // Visits a direction's packets in flight, held ones too, in the order they were sent.
 rtk_netsim_status rtk_netsim_inspect(rtk_netsim *net, uint32_t from, uint32_t to,
@@ -171,9 +172,9 @@ const char *rtk_netsim_loss_name(rtk_netsim_loss loss);
 // Writes all the bytes, or returns false.
 typedef bool rtk_netsim_writer(void *context, const void *bytes, size_t size_bytes);
 
-// A pcap file is one header and then a record for each packet, such as each that a tap hears was
-// DELIVERED. Node n has the address 10.0.0.1 + n. False: the writer failed, or the packet's size
-// or time does not fit the format.
+// A pcap file is one header and then a record for each packet, for example for each DELIVERED event
+// that a tap receives. Node n has the address 10.0.0.1 + n. False: the writer failed, or the
+// packet's size or time does not fit the format.
 bool rtk_netsim_pcap_header(rtk_netsim_writer *writer, void *context);
 bool rtk_netsim_pcap_record(rtk_netsim_writer *writer, void *context, uint64_t time_us,
                             const rtk_netsim_packet *packet);

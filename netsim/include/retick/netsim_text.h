@@ -1,4 +1,4 @@
-// Durations as people type them, and what is said of text that is refused.
+// Parses durations as people type them, and describes errors in text.
 #ifndef RETICK_NETSIM_TEXT_H
 #define RETICK_NETSIM_TEXT_H
 
@@ -11,7 +11,7 @@ extern "C" {
 #endif
 
 typedef struct rtk_netsim_error {
-    size_t offset;     // of the fault in the text, in bytes
+    size_t offset;     // of the error in the text, in bytes
     char message[256]; // such as: unknown setting "dealy"; did you mean "delay"?
 } rtk_netsim_error;
 

@@ -7,7 +7,8 @@
 // Each function that takes `error` fills it in when it returns false. A failed write changes
 // nothing.
 
-// Where the files that a source's rows name have gone. The store frees what these return.
+// Maps the paths in a source's rows to where those files are now. The store frees what these
+// return.
 typedef struct merge_moves {
     void *context;
     // The new path of a trace or a scenario, or NULL if it has none.
@@ -25,7 +26,7 @@ bool merge_add(store *results, const char *source, const merge_moves *moves, uin
 // counts once. Sets *conflicts to the number of runs that they made with different results.
 bool merge_settle(store *results, uint64_t *conflicts, report_error *error);
 
-// Decides afresh which gathered findings are known. `note` gives NULL for one that isn't.
+// Recomputes which gathered findings are known. `note` gives NULL for one that isn't.
 typedef const char *known_lookup(void *context, const char *stable_id, const char *cause);
 bool merge_mark_known(store *results, known_lookup *note, void *context, report_error *error);
 

@@ -76,7 +76,7 @@ run_outcome run_outcome_of(const run_record *run);
 // The first finding that isn't known, or else the first, or else NULL.
 const finding_record *run_main_finding(const run_record *run);
 
-// A failing run, cut down and written as a script.
+// A failing run that has been shrunk and written as a scenario.
 typedef struct shrunk_record {
     const char *stable_id; // of the finding in the original run
     const char *trace;     // of the original run, or NULL

@@ -19,7 +19,8 @@ bool store_begin_invocation(store *results, const invocation_record *invocation,
                             report_error *error);
 // Once this returns, the whole run survives the program being killed.
 bool store_add_run(store *results, int64_t invocation, const run_record *run, report_error *error);
-// For an invocation that chose to stop early: the runs that it has stored are all that it owes.
+// For an invocation that stopped early on purpose. The runs that it has stored become its whole
+// plan.
 bool store_end_plan(store *results, int64_t invocation, report_error *error);
 bool store_finish_invocation(store *results, int64_t invocation, int exit_status, uint64_t digest,
                              report_error *error);
@@ -27,7 +28,7 @@ bool store_finish_invocation(store *results, int64_t invocation, int exit_status
 // Storing the same text again for one finding makes it the newest, and adds no row.
 bool store_add_shrunk(store *results, const shrunk_record *shrunk, report_error *error);
 
-// In place of an invocation, the functions below take this for the runs that a merge gathered.
+// Instead of an invocation, the functions below take this for the runs that a merge gathered.
 enum {
     STORE_GATHERED = 0
 };

@@ -11,8 +11,9 @@ enum {
     HTML_MAX_BYTES = 5000000
 };
 
-// Sums the database up as the page's data, whose form page/types.js gives. However much is stored,
-// that leaves more than half of HTML_MAX_BYTES for the caller's timelines. The caller releases it.
+// Summarizes the database as the page's data, in the form that page/types.js describes. However
+// much is stored, that leaves more than half of HTML_MAX_BYTES for the caller's timelines. The
+// caller releases it.
 // NULL, with *error filled in, on failure.
 json_t *html_read(store *results, report_error *error);
 
