@@ -48,7 +48,7 @@ add_fuzz_target(model RUNS 1000)
 
 # These two take single files of the harness, whose libraries would bring all the rest of it.
 add_fuzz_target(trace RUNS 1000
-  SOURCES ${sim}/cluster/plan.c ${sim}/cluster/facts.c
+  SOURCES ${sim}/cluster/plan.c ${sim}/cluster/run_metadata.c
   LIBRARIES retick-netsim retick-base)
 add_fuzz_target(text RUNS 30000
   SOURCES ${sim}/adapter/layout.c ${sim}/adapter/mask.c ${sim}/replay/input_log.c

@@ -2,7 +2,7 @@
 // promises, play or fail in good order, and have facts of its run that survive being written again.
 #include "support/games.h"
 
-#include "cluster/facts.h"
+#include "cluster/run_metadata.h"
 #include "trace/chunks.h"
 
 enum {
@@ -42,16 +42,16 @@ static void read_all(const rtk_trace *trace) {
 // Writes the trace's facts into an empty trace. Gives nothing if they are malformed.
 static rt_buffer copy_facts(const rtk_trace *trace) {
     rt_buffer file = rt_growing(&plain_memory);
-    run_facts facts = {0};
-    if (!facts_read(trace, &facts)) {
+    run_metadata facts = {0};
+    if (!run_metadata_read(trace, &facts)) {
         rtk_trace_writer *writer = open_writer(full_game(ADAPTED, 1), &file);
-        facts_write(writer, &facts);
+        run_metadata_write(writer, &facts);
         rtk_trace_writer_close(writer);
         reach_if(facts.has_plan && facts.steps.actions.count == ACTION_KIND_COUNT, "a plan");
         reach_if(facts.has_finding, "a finding");
     }
     plan_clear(&facts.steps);
-    facts_clear(&facts);
+    run_metadata_clear(&facts);
     return file;
 }
 
@@ -95,7 +95,7 @@ void run_input(uint8_t choice, rt_reader in) {
 // ---- Seeds
 
 static void write_facts(rtk_trace_writer *writer) {
-    run_facts facts = {.seed = 7, .game = "full.so", .has_plan = true, .has_finding = true};
+    run_metadata facts = {.seed = 7, .game = "full.so", .has_plan = true, .has_finding = true};
     facts.found = (finding){.kind = FINDING_DESYNC, .message = "they differ", .machine = "a"};
     *ARRAY_PUSH(&facts.settings) = (game_setting){"level", "2"};
     *ARRAY_PUSH(&facts.ignored) = "camera";
@@ -110,9 +110,9 @@ static void write_facts(rtk_trace_writer *writer) {
     }
     plan_expect(&facts.steps, &(expected_finding){FINDING_DESYNC, .machine = "a"});
     plan_require(&facts.steps, "won");
-    facts_write(writer, &facts);
+    run_metadata_write(writer, &facts);
     plan_clear(&facts.steps);
-    facts_clear(&facts);
+    run_metadata_clear(&facts);
 }
 
 // Keeps the first chunk of each of these kinds.

@@ -56,7 +56,7 @@ static void set_up(inquiry *self) {
                                                             [FINDING_INVARIANT] = "failure"};
     const replay_divergence *at = self->at;
     trial_bench *bench = &self->bench;
-    const run_facts *facts = &bench->run->facts;
+    const run_metadata *facts = &bench->run->facts;
     bool is_desync = bench->symptom == FINDING_DESYNC;
     bench->suspect = script_of_machine(bench->run, at->machine, at->side, at->step);
     bench->suspect.settled_tick = is_desync ? at->tick : bench->suspect.settled_tick;

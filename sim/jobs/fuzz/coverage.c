@@ -7,6 +7,7 @@
 
 #include "base/digest.h"
 #include "checks/reach.h"
+#include "cluster/observer.h"
 #include "fuzz/comparisons.h"
 
 #include <string.h>
@@ -58,9 +59,9 @@ sandbox_image *coverage_open(const char *game_path, coverage *opened, char **err
     return image;
 }
 
-static void count_call(void *context, const rtk_note *note) {
+static void count_call(void *context, const cluster_machine *machine, const rtk_note *note) {
     (void)context;
-    if (note->kind == RTK_NOTE_CALL_BEGIN) {
+    if (is_from_first_server(machine, note) && note->kind == RTK_NOTE_CALL_BEGIN) {
         uint8_t *count = &calls[note->code->index % CODE_COUNTERS];
         *count = *count < MANY_TIMES ? (uint8_t)(*count + 1) : MANY_TIMES;
     }
@@ -71,7 +72,7 @@ void coverage_began(cluster *sim) {
     memset(calls, 0, sizeof calls);
     comparisons_begin_run();
     if (all.edge_count == 0) {
-        cluster_watch_server(sim, 0, (rtk_observer){.note = count_call});
+        cluster_add_observer(sim, (cluster_observer){.note = count_call});
     }
 }
 

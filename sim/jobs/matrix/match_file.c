@@ -4,8 +4,8 @@
 
 #include "base/files.h"
 #include "base/heartbeat.h"
-#include "cluster/facts.h"
 #include "cluster/recording.h"
+#include "cluster/run_metadata.h"
 #include "game/mask.h"
 #include "matrix/replayer/format.h"
 #include "matrix/timeline.h"
@@ -203,11 +203,11 @@ static char *find_unsteady_bytes(making *self, const timeline *line) {
 // ---- The file
 
 static void write_terms(making *self, const saved_run *run) {
-    run_facts facts = {.seed = run->facts.seed,
-                       .timeout_us = run->facts.timeout_us,
-                       .game = sandbox_image_file(self->source.image, 0),
-                       .scenario = run->facts.scenario,
-                       .reference_environment = run->facts.reference_environment};
+    run_metadata facts = {.seed = run->facts.seed,
+                          .timeout_us = run->facts.timeout_us,
+                          .game = sandbox_image_file(self->source.image, 0),
+                          .scenario = run->facts.scenario,
+                          .reference_environment = run->facts.reference_environment};
     rt_buffer settings = rt_growing(&self->memory), ignored = settings;
     for (size_t i = 0; i < run->options.setting_count; i++) {
         rt_put_text(&settings, run->options.settings[i].key);
@@ -227,8 +227,8 @@ static void write_terms(making *self, const saved_run *run) {
                        &(replayer_terms){replayer_bytes_of(&settings), replayer_bytes_of(&ignored),
                                          replayer_bytes_of(&self->left_out)});
     rtk_trace_write_chunk(self->writer, REPLAYER_TERMS_CHUNK, replayer_bytes_of(&chunk));
-    facts_write(self->writer, &facts);
-    facts_clear(&facts);
+    run_metadata_write(self->writer, &facts);
+    run_metadata_clear(&facts);
     rt_buffer_free(&settings);
     rt_buffer_free(&ignored);
     rt_buffer_free(&chunk);

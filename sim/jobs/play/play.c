@@ -3,8 +3,8 @@
 #include "play/play.h"
 
 #include "base/worker.h"
-#include "cluster/facts.h"
 #include "cluster/recording.h"
+#include "cluster/run_metadata.h"
 #include "play/bot.h"
 
 #include <errno.h>
@@ -30,7 +30,7 @@ typedef struct session {
     play_bot *bot;
     rtk_machine *machine;
     rtk_trace_writer *writer;
-    run_facts facts;
+    run_metadata facts;
     uint64_t entropy, start_us, now_us, frame_due_us, flush_due_us;
     rtk_status status;
     bool has_played, is_bot_acting;
@@ -296,11 +296,11 @@ static void play(session *self) {
 static void record_and_play(session *self, uint64_t environment_seed) {
     const play_desc *desc = self->desc;
     self->writer = recording_make_writer(self->copy, desc->trace);
-    self->facts = facts_of(self->copy);
+    self->facts = run_metadata_collect(self->copy);
     self->facts.reference_environment =
         sandbox_environment_from_seed(environment_seed, SANDBOX_SLOTS - 1);
     *ARRAY_PUSH(&self->facts.environment) = *sandbox_get_environment(self->copy->box);
-    facts_write(self->writer, &self->facts);
+    run_metadata_write(self->writer, &self->facts);
     self->start_us = wall_clock_us();
     if (self->copy->game) {
         play(self);
@@ -310,9 +310,9 @@ static void record_and_play(session *self, uint64_t environment_seed) {
     if (first_finding(self)) {
         self->facts.has_finding = true;
         self->facts.found = *first_finding(self);
-        facts_write(self->writer, &self->facts);
+        run_metadata_write(self->writer, &self->facts);
     }
-    facts_clear(&self->facts);
+    run_metadata_clear(&self->facts);
     rtk_status status = rtk_trace_writer_close(self->writer);
     if ((fflush(desc->trace) != 0 || ferror(desc->trace) || status != RTK_OK) && !self->error) {
         self->error = must_format("can't write all of %s: %s", desc->trace_path,

@@ -91,10 +91,11 @@ static void look(void *context) {
     }
 }
 
-static void compare_tick(void *context, const rtk_note *note) {
+static void compare_tick(void *context, const cluster_machine *machine, const rtk_note *note) {
     rerun *self = context;
     const timeline *line = self->line;
-    self->is_same |= note->kind == RTK_NOTE_CONFIRMED && note->tick == line->last_tick &&
+    self->is_same |= is_from_first_server(machine, note) && note->kind == RTK_NOTE_CONFIRMED &&
+                     note->tick == line->last_tick &&
                      cluster_now_us(self->sim) == line->last_settled_us &&
                      (uint32_t)rtk_world_hash(note->world) == line->last_check;
 }
@@ -112,8 +113,7 @@ bool rerun_watch(timeline *line, sandbox_image *image) {
     char *error = NULL;
     rerun self = {.line = line, .sim = cluster_create(image, &options, &result, &error)};
     if (self.sim) {
-        cluster_observe(self.sim, (cluster_observer){look, count_packet, &self});
-        cluster_watch_server(self.sim, 0, (rtk_observer){.note = compare_tick, .context = &self});
+        cluster_add_observer(self.sim, (cluster_observer){look, count_packet, compare_tick, &self});
         cluster_play(self.sim, &run->facts.steps, NULL);
         look(&self);
         cluster_destroy(self.sim);

@@ -2,7 +2,7 @@
 #include "report/timeline.h"
 
 #include "cli/json.h"
-#include "cluster/facts.h"
+#include "cluster/run_metadata.h"
 
 #include <reports/html.h>
 #include <stdlib.h>
@@ -41,7 +41,7 @@ static sandbox_image *load_game(timeline *self, const timeline_desc *desc) {
     char *reason = must_copy(
         info->step_count > MOST_RERUN_STEPS ? "the run is too long to make again" : desc->no_game);
     sandbox_image *image = reason ? NULL : saved_run_load_game(self->run, desc->game, &reason);
-    char *build = image ? facts_name_build(image) : NULL;
+    char *build = image ? build_id_of(image) : NULL;
     if (build && strcmp(build, info->build) != 0) {
         reason = must_copy("the game has changed since it was recorded");
         sandbox_image_free(image);
@@ -81,7 +81,7 @@ static json_t *pack_lane(const timeline *self, const lane *shown) {
     return packed;
 }
 
-static json_t *pack_finding(const run_facts *facts) {
+static json_t *pack_finding(const run_metadata *facts) {
     const finding *found = &facts->found;
     return !facts->has_finding
                ? NULL
@@ -113,7 +113,7 @@ static void add_drawings(timeline *self, json_t *packed, size_t budget_bytes) {
 }
 
 static json_t *pack(timeline *self, bool has_rerun) {
-    const run_facts *facts = &self->run->facts;
+    const run_metadata *facts = &self->run->facts;
     const rtk_trace_info *info = rtk_trace_get_info(self->run->trace);
     json_t *lanes = json_array();
     for (size_t i = 0; i < self->lane_count; i++) {

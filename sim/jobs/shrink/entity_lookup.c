@@ -4,7 +4,6 @@
 
 #include "base/digest.h"
 #include "cluster/observer.h"
-#include "cluster/probe.h"
 #include "shrink/lua_text.h"
 #include "values/fields.h"
 
@@ -251,9 +250,9 @@ static void watch_births(void *context) {
 
 uint64_t play_and_find_unborn(cluster *sim, const plan *steps, bool *applied) {
     birth_watch watch = {sim, list_named(cluster_game(sim), steps), false, 0};
-    cluster_observe(sim, (cluster_observer){.stepped = watch_births, .context = &watch});
+    cluster_add_observer(sim, (cluster_observer){.stepped = watch_births, .context = &watch});
     cluster_play(sim, steps, applied);
-    cluster_observe(sim, (cluster_observer){0});
+    cluster_remove_observer(sim, &watch);
     for (size_t i = 0; i < watch.unseen.count; i++) {
         watch.unborn |= bit_of(watch.unseen.items[i].entity);
     }

@@ -1,6 +1,8 @@
 // Steps one more copy of the game with the server's records. Whether it agrees is for the checks.
 #include "generate/follower.h"
 
+#include "cluster/observer.h"
+
 #include <stdlib.h>
 
 struct follower {
@@ -23,9 +25,10 @@ static void advance(void *argument) {
     }
 }
 
-static void take_note(void *context, const rtk_note *note) {
+static void take_note(void *context, const cluster_machine *machine, const rtk_note *note) {
     follower *self = context;
-    if (note->kind == (self->match ? RTK_NOTE_CONFIRMED : RTK_NOTE_WORLD) &&
+    if (is_from_first_server(machine, note) &&
+        note->kind == (self->match ? RTK_NOTE_CONFIRMED : RTK_NOTE_WORLD) &&
         !sandbox_last_fault(self->copy->box)) {
         self->note = note;
         sandbox_set_time(self->copy->box, cluster_now_us(self->sim));
@@ -41,13 +44,13 @@ follower *follower_create(cluster *sim, const game_source *source, char **error)
     }
     follower *self = must_allocate(1, sizeof *self);
     *self = (follower){.sim = sim, .copy = copy};
-    cluster_watch_server(sim, 0, (rtk_observer){.note = take_note, .context = self});
+    cluster_add_observer(sim, (cluster_observer){.note = take_note, .context = self});
     return self;
 }
 
 void follower_destroy(follower *copy) {
     if (copy) {
-        cluster_stop_watching(copy->sim, copy);
+        cluster_remove_observer(copy->sim, copy);
         game_copy_close(copy->copy);
         free(copy->bot_fault);
         free(copy);

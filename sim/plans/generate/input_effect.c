@@ -4,6 +4,7 @@
 #include "base/byte_buffer.h"
 #include "base/digest.h"
 #include "base/heartbeat.h"
+#include "cluster/observer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,8 +51,11 @@ static void keep_tick(input_effect *self, const rtk_record *record) {
     }
 }
 
-static void take_note(void *context, const rtk_note *note) {
+static void take_note(void *context, const cluster_machine *machine, const rtk_note *note) {
     input_effect *self = context;
+    if (!is_from_first_server(machine, note)) {
+        return;
+    }
     if (note->kind == RTK_NOTE_WORLD) {
         self->is_over = self->has_match;
     }
@@ -69,7 +73,7 @@ input_effect *input_effect_watch(cluster *sim, const game_source *source) {
     input_effect *self = must_allocate(1, sizeof *self);
     *self =
         (input_effect){sim, *source, .input_bytes = (size_t)game->max_players * game->input_size};
-    cluster_watch_server(sim, 0, (rtk_observer){.note = take_note, .context = self});
+    cluster_add_observer(sim, (cluster_observer){.note = take_note, .context = self});
     return self;
 }
 
@@ -77,7 +81,7 @@ void input_effect_destroy(input_effect *effect) {
     if (!effect) {
         return;
     }
-    cluster_stop_watching(effect->sim, effect);
+    cluster_remove_observer(effect->sim, effect);
     for (size_t i = 0; i < effect->commands.count; i++) {
         free((void *)effect->commands.items[i].encoded.data);
     }

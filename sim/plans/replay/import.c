@@ -1,8 +1,8 @@
 // Makes a trace of a log of inputs. A log has no rollbacks or frames, and a game's faults mostly
 // need them to show, so the machine is given some: the ticks that stand are still the log's.
 #include "base/files.h"
-#include "cluster/facts.h"
 #include "cluster/recording.h"
+#include "cluster/run_metadata.h"
 #include "replay/input_log.h"
 
 #include <stdio.h>
@@ -65,9 +65,9 @@ static char *write_ticks(importer *self, uint64_t seed) {
 }
 
 static void write_facts(rtk_trace_writer *writer, const game_copy *copy) {
-    run_facts facts = facts_of(copy);
-    facts_write(writer, &facts);
-    facts_clear(&facts);
+    run_metadata facts = run_metadata_collect(copy);
+    run_metadata_write(writer, &facts);
+    run_metadata_clear(&facts);
 }
 
 static char *write_trace(const input_log *log, const game_copy *copy, const char *path) {

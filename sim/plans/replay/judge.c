@@ -75,7 +75,7 @@ static bool judge_afresh(judging *self, const run_options *recorded, char **erro
 }
 
 static bool is_same_build(const judging *self) {
-    char *build = facts_name_build(self->image);
+    char *build = build_id_of(self->image);
     bool is_same = strcmp(build, rtk_trace_get_info(self->run->trace)->build) == 0;
     free(build);
     return is_same;
@@ -105,7 +105,7 @@ static bool judge_plan(judging *self, const run_options *recorded, bool *by_plan
 bool judge_trace(saved_run *run, sandbox_image *image, replay_verdict *verdict, bool *by_plan,
                  char **error) {
     const run_options recorded = run->options;
-    const run_facts *facts = &run->facts;
+    const run_metadata *facts = &run->facts;
     judging self = {run, image, verdict};
     *by_plan = false;
     if (!compare_with(&self, &recorded, error)) {

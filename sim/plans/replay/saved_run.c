@@ -3,7 +3,7 @@
 
 #include "base/files.h"
 #include "base/suggest.h"
-#include "cluster/facts.h"
+#include "cluster/run_metadata.h"
 #include "game/game_copy.h"
 
 #include <errno.h>
@@ -20,12 +20,12 @@ static char *read_trace(saved_run *run) {
     if (rtk_trace_open(run->file, (rtk_allocator){0}, &run->trace, problem) != RTK_OK) {
         return must_format("%s: %s", run->path, problem);
     }
-    run_facts *facts = &run->facts;
-    *facts =
-        (run_facts){.seed = 1,
-                    .timeout_us = UNRECORDED_TIMEOUT_US,
-                    .reference_environment = sandbox_environment_from_seed(1, SANDBOX_SLOTS - 1)};
-    const char *malformed = facts_read(run->trace, facts);
+    run_metadata *facts = &run->facts;
+    *facts = (run_metadata){.seed = 1,
+                            .timeout_us = UNRECORDED_TIMEOUT_US,
+                            .reference_environment =
+                                sandbox_environment_from_seed(1, SANDBOX_SLOTS - 1)};
+    const char *malformed = run_metadata_read(run->trace, facts);
     if (malformed) {
         return must_format("%s: the trace is damaged: its chunk \"%s\" is malformed", run->path,
                            malformed);
@@ -61,7 +61,7 @@ saved_run *saved_run_open(const char *path, char **error) {
 void saved_run_close(saved_run *run) {
     if (run) {
         plan_clear(&run->facts.steps);
-        facts_clear(&run->facts);
+        run_metadata_clear(&run->facts);
         for (size_t i = 0; i < run->rebuilds.count; i++) {
             sandbox_image_free(run->rebuilds.items[i]);
         }
@@ -180,7 +180,7 @@ char *saved_run_check_machine(const saved_run *run, const char *name) {
 }
 
 void saved_run_set(saved_run *run, game_setting setting) {
-    run_facts *facts = &run->facts;
+    run_metadata *facts = &run->facts;
     size_t at = 0;
     while (at < facts->settings.count && strcmp(facts->settings.items[at].key, setting.key) != 0) {
         at++;

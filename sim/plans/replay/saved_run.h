@@ -2,7 +2,7 @@
 #ifndef RETICK_REPLAY_SAVED_RUN_H
 #define RETICK_REPLAY_SAVED_RUN_H
 
-#include "cluster/facts.h"
+#include "cluster/run_metadata.h"
 #include "model/options.h"
 #include "sandbox/sandbox.h"
 
@@ -13,7 +13,7 @@ typedef struct saved_run {
     char *path;
     rtk_bytes file;
     rtk_trace *trace;
-    run_facts facts;
+    run_metadata facts;
     // What the run was given, for cluster_run_plan. It records nothing.
     run_options options;
     ARRAY_OF(sandbox_image *) rebuilds; // for machines that were hot reloaded

@@ -3,7 +3,6 @@
 #ifndef RETICK_SCRIPT_NATIVE_H
 #define RETICK_SCRIPT_NATIVE_H
 
-#include "cluster/probe.h"
 #include "script/attendance.h"
 #include "script/interpreter.h"
 #include "script/script.h"
@@ -39,7 +38,6 @@ typedef struct script_host {
     attendance attending;
     ARRAY_OF(literal_id) literal_ids;
     script_activity activity;
-    note_listener listener;
 } script_host;
 
 static inline script_host *host_of(lua_State *L) {

@@ -92,10 +92,11 @@ void observer_update(void *context) {
 }
 
 void observer_begin(script_host *host, bool records_activity) {
-    cluster_observe(host->sim, (cluster_observer){.stepped = observer_update, .context = host});
+    cluster_add_observer(host->sim,
+                         (cluster_observer){.stepped = observer_update, .context = host});
     if (records_activity) {
-        host->listener = (note_listener){note_activity, &host->activity};
-        cluster_listen(host->sim, &host->listener);
+        cluster_add_observer(host->sim,
+                             (cluster_observer){.note = note_activity, .context = &host->activity});
     }
 }
 

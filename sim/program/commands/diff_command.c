@@ -55,7 +55,7 @@ static int compare(const arguments *given, saved_run *const runs[2]) {
             outcome_warn(&result, "%s is cut off, and was read as far as it goes", runs[i]->path);
         }
     }
-    const run_facts *facts = &runs[0]->facts;
+    const run_metadata *facts = &runs[0]->facts;
     run_record run = {.scenario = facts->scenario ? facts->scenario : runs[0]->path,
                       .seed = facts->seed};
     record_outcome(&run, &result);

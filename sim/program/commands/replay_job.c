@@ -2,7 +2,7 @@
 #include "commands/replay_job.h"
 
 #include "base/digest.h"
-#include "cluster/facts.h"
+#include "cluster/run_metadata.h"
 #include "diagnose/diagnose.h"
 #include "generate/input_effect.h"
 #include "replay/judge.h"
@@ -64,7 +64,7 @@ static void close_job(job *self) {
 
 // Only its script knows what it expected.
 static char *run_script(job *self) {
-    const run_facts *facts = &self->run->facts;
+    const run_metadata *facts = &self->run->facts;
     if (access(facts->scenario_file, R_OK) != 0) {
         return must_format("%s: its finding is an expectation of the scenario \"%s\" in %s, which "
                            "isn't there. To repeat it, use retick run on that file, with "
@@ -95,7 +95,7 @@ static char *find_unseen(const job *self) {
 }
 
 static char *judge(job *self) {
-    const run_facts *facts = &self->run->facts;
+    const run_metadata *facts = &self->run->facts;
     outcome *result = &self->verdict.result;
     char *error = NULL;
     if (facts->has_finding && facts->found.kind == FINDING_EXPECTATION && facts->scenario &&
@@ -160,10 +160,10 @@ static char *word_recorded(const finding *recorded) {
 }
 
 static void add_verdict(const job *self, json_t *summary) {
-    const run_facts *facts = &self->run->facts;
+    const run_metadata *facts = &self->run->facts;
     const rtk_trace_info *info = rtk_trace_get_info(self->run->trace);
     const outcome *result = &self->verdict.result;
-    char *build = facts_name_build(self->image);
+    char *build = build_id_of(self->image);
     bool same_build = strcmp(build, info->build) == 0;
     bool fails = result->findings.count > 0;
     bool recurs = fails && judge_is_recorded(self->run, result->findings.items);

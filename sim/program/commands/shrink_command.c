@@ -113,7 +113,7 @@ static char *name_scenario(const job *self) {
 }
 
 static char *check_trace(const saved_run *original) {
-    const run_facts *facts = &original->facts;
+    const run_metadata *facts = &original->facts;
     char *cut = facts->has_plan && facts->has_finding ? NULL : saved_run_describe_cut(original);
     if (cut) {
         char *error =

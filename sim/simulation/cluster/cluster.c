@@ -151,28 +151,12 @@ const plan *cluster_plan(const cluster *sim) {
     return &sim->recorded;
 }
 
-void cluster_watch_server(cluster *sim, uint32_t node, rtk_observer observer) {
-    *ARRAY_PUSH(&sim->watchers) = (server_watcher){node, observer};
-}
-
-void cluster_stop_watching(cluster *sim, const void *context) {
-    for (size_t i = sim->watchers.count; i-- > 0;) {
-        if (sim->watchers.items[i].observer.context == context) {
-            sim->watchers.items[i] = sim->watchers.items[--sim->watchers.count];
-        }
-    }
-}
-
 uint64_t cluster_reached(const cluster *sim, const char *state) {
     return checks_reached(sim->checks, state);
 }
 
 const char *cluster_state_name(const cluster *sim, size_t index) {
     return checks_state_name(sim->checks, index);
-}
-
-uint64_t cluster_wire_digest(const cluster *sim) {
-    return sim->wire_digest;
 }
 
 uint64_t cluster_digest(const cluster *sim) {
@@ -282,7 +266,7 @@ void cluster_destroy(cluster *sim) {
     plan_clear(&sim->recorded);
     outcome_clear(&sim->expected);
     free(sim->came.items);
-    free(sim->watchers.items);
+    free(sim->observers.items);
     free(sim->drops.items);
     free(sim->copies.items);
     free(sim->members.items);

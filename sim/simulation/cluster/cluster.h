@@ -117,11 +117,15 @@ size_t cluster_held_bytes(const cluster *sim);
 // What was applied so far. cluster_run_plan repeats the run from it.
 const plan *cluster_plan(const cluster *sim);
 
-// From now on, the server's notes of this machine also go to the observer, whose `kinds` don't
-// count.
-void cluster_watch_server(cluster *sim, uint32_t node, rtk_observer observer);
-// Removes the observer that has this context.
-void cluster_stop_watching(cluster *sim, const void *context);
+// One world of one machine. It is valid until the cluster next changes.
+typedef struct machine_world {
+    const cluster_machine *machine;
+    rtk_which_world which;
+    const rtk_world *world;
+} machine_world;
+
+// Returns a world that has this entity now, preferring the server's. All zero if there is none.
+machine_world cluster_find_entity(const cluster *sim, rtk_entity entity);
 
 // How often a state was reached so far: one of the game's own, or one of docs/built-in-checks.md.
 uint64_t cluster_reached(const cluster *sim, const char *state);
@@ -132,7 +136,5 @@ const finding *cluster_expected_finding(const cluster *sim, size_t index);
 
 // All that has happened so far: confirmed hashes, packets' bytes and fates, and journals.
 uint64_t cluster_digest(const cluster *sim);
-// The same without the journals, which local code alone therefore can't change.
-uint64_t cluster_wire_digest(const cluster *sim);
 
 #endif

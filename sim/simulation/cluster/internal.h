@@ -51,11 +51,6 @@ typedef struct chosen_drop {
 typedef void note_filter(void *context, const cluster_machine *machine, checked_machine *checked,
                          const rtk_note *note);
 
-typedef struct server_watcher {
-    uint32_t node;
-    rtk_observer observer;
-} server_watcher;
-
 struct cluster {
     game_source source;
     outcome *result;
@@ -76,8 +71,7 @@ struct cluster {
     const char *waiting_for;
     outcome expected;    // the first finding for each expectation
     ARRAY_OF(bool) came; // for each expectation
-    ARRAY_OF(server_watcher) watchers;
-    cluster_observer looking;
+    ARRAY_OF(cluster_observer) observers;
     note_filter *filter;
     void *filter_context;
 };
@@ -85,6 +79,11 @@ struct cluster {
 // Adds a finding to the outcome, unless it was expected or the run has failed already.
 void cluster_report(void *context, const finding *found);
 member *cluster_member(const cluster *sim, const char *name, char **error);
+
+void observers_notify_step(const cluster *sim);
+void observers_notify_packet(const cluster *sim, const rtk_netsim_event *event);
+void observers_notify_note(const cluster *sim, const cluster_machine *machine,
+                           const rtk_note *note);
 
 // These return what is wrong with the action, for the caller to free, or else NULL.
 char *member_start(cluster *sim, const action *step, uint32_t default_server);

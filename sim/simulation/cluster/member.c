@@ -115,12 +115,7 @@ static void take_note(void *context, const rtk_note *note) {
     } else {
         checks_note(machine->checked, note);
     }
-    for (size_t i = 0; note->side == RTK_SIDE_SERVER && i < sim->watchers.count; i++) {
-        const server_watcher *watcher = &sim->watchers.items[i];
-        if (watcher->node == machine->shown.node) {
-            watcher->observer.note(watcher->observer.context, note);
-        }
-    }
+    observers_notify_note(sim, &machine->shown, note);
     // The game's unset variables must not hold what the checks left on the stack.
     if (note->kind == RTK_NOTE_CALL_BEGIN || note->kind == RTK_NOTE_VIEW_BEGIN) {
         sandbox_refill_stack();

@@ -47,9 +47,7 @@ static void tap(void *context, const rtk_netsim_event *event) {
         rtk_netsim_pcap_record(write_capture, sim->capture, event->time_us, packet);
     }
     checks_packet(sim->checks, event);
-    if (sim->looking.packet) {
-        sim->looking.packet(sim->looking.context, event);
-    }
+    observers_notify_packet(sim, event);
 }
 
 bool network_open(cluster *sim, char **error) {

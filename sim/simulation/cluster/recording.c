@@ -3,7 +3,7 @@
 
 #include "base/digest.h"
 #include "base/files.h"
-#include "cluster/facts.h"
+#include "cluster/run_metadata.h"
 #include "cluster/trace_file.h"
 
 #include <ctype.h>
@@ -26,11 +26,11 @@ struct recording {
     FILE *stream;
     char *bytes;
     size_t size;
-    run_facts facts;
+    run_metadata facts;
 };
 
 rtk_trace_writer *recording_make_writer(const game_copy *copy, FILE *stream) {
-    char *build = facts_name_build(copy->source->image);
+    char *build = build_id_of(copy->source->image);
     // A game that faults while it is declared has no schema, and its trace no steps.
     static const rtk_adapter unknown = {.struct_size = sizeof unknown};
     rtk_trace_desc desc = {.struct_size = sizeof desc,
@@ -52,10 +52,11 @@ recording *recording_begin(const game_copy *reference) {
     }
     recording *record = must_allocate(1, sizeof *record);
     record->source = reference->source;
-    record->facts = facts_of(reference);
+    record->facts = run_metadata_collect(reference);
     record->stream = must_have(open_memstream(&record->bytes, &record->size));
     record->writer = recording_make_writer(reference, record->stream);
-    facts_write(record->writer, &record->facts); // for a copy that is cut off before the final ones
+    run_metadata_write(record->writer,
+                       &record->facts); // for a copy that is cut off before the final ones
     return record;
 }
 
@@ -98,14 +99,14 @@ static char *path_for(const recording *record, const char *folder) {
 
 static void write_facts(recording *record, const plan *steps, const outcome *result) {
     const run_options *options = record->source->options;
-    run_facts *facts = &record->facts;
+    run_metadata *facts = &record->facts;
     char *script = options->scenario_file ? realpath(options->scenario_file, NULL) : NULL;
     facts->scenario_file = script;
     facts->has_plan = steps != NULL;
     facts->steps = steps ? *steps : (plan){0};
     facts->has_finding = result->findings.count > 0;
     facts->found = facts->has_finding ? result->findings.items[0] : (finding){0};
-    facts_write(record->writer, facts);
+    run_metadata_write(record->writer, facts);
     free(script);
 }
 
@@ -148,7 +149,7 @@ void recording_end(recording *record, const plan *steps, outcome *result) {
     } else if (wanted) {
         save(record, result);
     }
-    facts_clear(&record->facts);
+    run_metadata_clear(&record->facts);
     free(record->bytes);
     free(record);
 }

@@ -39,14 +39,8 @@ bool cluster_step(cluster *sim, uint64_t until_us) {
             member_loop(machine);
         }
     }
-    if (sim->looking.stepped) {
-        sim->looking.stepped(sim->looking.context);
-    }
+    observers_notify_step(sim);
     return !cluster_failed(sim);
-}
-
-void cluster_observe(cluster *sim, cluster_observer looking) {
-    sim->looking = looking;
 }
 
 static bool has_time(const cluster *sim, uint64_t until_us) {

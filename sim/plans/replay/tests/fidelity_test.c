@@ -1,6 +1,6 @@
 // A replay does to a game all that the run did, and its trace stays small.
 #include "base/digest.h"
-#include "cluster/internal.h"
+#include "cluster/observer.h"
 #include "generate/random_run.h"
 #include "replay/replay.h"
 
@@ -62,20 +62,16 @@ static void sum_note(void *context, const rtk_note *note) {
     }
 }
 
-static void sum_live_note(void *context, const cluster_machine *machine, checked_machine *checked,
-                          const rtk_note *note) {
-    sum_note((uint64_t *)context +
-                 sandbox_get_environment(((const member *)machine)->copy->box)->slot,
-             note);
-    checks_note(checked, note);
+static void sum_live_note(void *context, const cluster_machine *machine, const rtk_note *note) {
+    const sandbox *box = sandbox_owner_of((uintptr_t)machine->game).box;
+    sum_note((uint64_t *)context + sandbox_get_environment(box)->slot, note);
 }
 
 // Runs the plan that the trace holds, and returns the run's digest.
 static uint64_t run_again(const saved_run *run, uint64_t *sums) {
     outcome result = {0};
     cluster *sim = cluster_create(image, &run->options, &result, &error);
-    sim->filter = sum_live_note;
-    sim->filter_context = sums;
+    cluster_add_observer(sim, (cluster_observer){.note = sum_live_note, .context = sums});
     const plan *steps = &run->facts.steps;
     for (size_t i = 0; i < steps->actions.count; i++) {
         cluster_run_until(sim, steps->actions.items[i].at_us);
@@ -123,7 +119,7 @@ Test(fidelity, each_machine_gets_the_calls_that_it_got_in_the_run) {
 // Each player changes input six times a second, on a link that makes every change a rollback.
 static saved_run *record_four_players(uint32_t seconds, uint32_t frame_rate) {
     static const char *const names[] = {"a", "b", "c", "d"};
-    plan steps = {.seed = 1, .end_us = seconds * SECOND_US};
+    plan steps = {.seed = 1, .end_us = seconds * UINT64_C(1000000)};
     plan_add(&steps, &(action){.kind = ACTION_START, .machine = "server", .start.headless = true});
     plan_add(&steps, &(action){.kind = ACTION_HOST, .machine = "server"});
     for (int i = 0; i < 4; i++) {
@@ -141,8 +137,8 @@ static saved_run *record_four_players(uint32_t seconds, uint32_t frame_rate) {
         uint64_t bits = rtk_random_bits(&chance);
         int8_t input[] = {(int8_t)(bits % 3 - 1), (int8_t)(bits / 3 % 3 - 1), (int8_t)(bits >> 32),
                           (int8_t)(bits / 9 % 3)};
-        plan_add(&steps, &(action){i * SECOND_US / 24, ACTION_INPUT, names[i % 4], .data = input,
-                                   .data_size = sizeof input});
+        plan_add(&steps, &(action){i * UINT64_C(1000000) / 24, ACTION_INPUT, names[i % 4],
+                                   .data = input, .data_size = sizeof input});
     }
     run_options options = recorded(1);
     outcome result = {0};

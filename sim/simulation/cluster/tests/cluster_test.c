@@ -67,7 +67,7 @@ Test(cluster, local_code_changes_neither_hashes_nor_packets) {
         rig_brawl();
         cluster_finish(sim);
         ASSERT_PASSED();
-        wire[i] = cluster_wire_digest(sim);
+        wire[i] = sim->wire_digest;
         whole[i] = cluster_digest(sim);
     }
     cr_expect_eq(wire[0], wire[1]);

@@ -1,7 +1,5 @@
-// Looks through every machine's worlds, and passes on every machine's notes.
-#include "cluster/probe.h"
-
-#include "cluster/internal.h"
+// Searches the worlds of all machines for an entity.
+#include "cluster/cluster.h"
 
 static bool has_entity(machine_world *in, rtk_entity entity) {
     const rtk_machine *runtime = in->machine ? in->machine->runtime : NULL;
@@ -19,16 +17,4 @@ machine_world cluster_find_entity(const cluster *sim, rtk_entity entity) {
         in.which = in.machine->headless ? RTK_WORLD_CONFIRMED : RTK_WORLD_PREDICTED;
     }
     return in;
-}
-
-static void pass_on(void *context, const cluster_machine *machine, checked_machine *checked,
-                    const rtk_note *note) {
-    const note_listener *listener = context;
-    listener->note(listener->context, machine, note);
-    checks_note(checked, note);
-}
-
-void cluster_listen(cluster *sim, note_listener *listener) {
-    sim->filter = pass_on;
-    sim->filter_context = listener;
 }

@@ -1,5 +1,5 @@
 // Packs and unpacks the facts of a run. Each function does both, so the two can't drift apart.
-#include "cluster/facts.h"
+#include "cluster/run_metadata.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -122,7 +122,7 @@ static void pack_environment(packer *self, sandbox_environment *environment) {
         environment->float_mode.mxcsr > UINT16_MAX; // the processor refuses the other bits
 }
 
-static void pack_run(packer *self, run_facts *facts) {
+static void pack_run(packer *self, run_metadata *facts) {
     NUMBER(facts->seed);
     NUMBER(facts->timeout_us);
     facts->game = pack_text(self, facts->game);
@@ -149,7 +149,7 @@ static void pack_run(packer *self, run_facts *facts) {
     self->failed |= facts->seed > INT64_MAX;
 }
 
-static void pack_finding(packer *self, run_facts *facts) {
+static void pack_finding(packer *self, run_metadata *facts) {
     finding *found = &facts->found;
     found->kind = pack_finding_kind(self, found->kind);
     NUMBER(found->has_tick);
@@ -163,7 +163,7 @@ static void pack_finding(packer *self, run_facts *facts) {
     facts->has_finding = true;
 }
 
-static void pack_finding_code(packer *self, run_facts *facts) {
+static void pack_finding_code(packer *self, run_metadata *facts) {
     finding *found = &facts->found;
     found->code = pack_text(self, found->code);
     found->subject = pack_text(self, found->subject);
@@ -300,7 +300,7 @@ static void pack_promises(packer *self, plan *steps) {
     }
 }
 
-static void pack_plan(packer *self, run_facts *facts) {
+static void pack_plan(packer *self, run_metadata *facts) {
     plan *steps = &facts->steps;
     NUMBER(steps->seed);
     NUMBER(steps->end_us);
@@ -323,13 +323,13 @@ static void pack_plan(packer *self, run_facts *facts) {
 
 static const struct {
     const char *kind;
-    void (*pack)(packer *self, run_facts *facts);
+    void (*pack)(packer *self, run_metadata *facts);
 } chunks[] = {
     {"run ", pack_run}, {"plan", pack_plan}, {"find", pack_finding}, {"code", pack_finding_code}};
 
-void facts_write(rtk_trace_writer *writer, const run_facts *facts) {
+void run_metadata_write(rtk_trace_writer *writer, const run_metadata *facts) {
     const bool has[] = {true, facts->has_plan, facts->has_finding, facts->has_finding};
-    run_facts copy = *facts;
+    run_metadata copy = *facts;
     for (size_t i = 0; i < RTK_COUNT_(chunks); i++) {
         if (has[i]) {
             char *bytes;
@@ -343,7 +343,7 @@ void facts_write(rtk_trace_writer *writer, const run_facts *facts) {
     }
 }
 
-const char *facts_read(const rtk_trace *trace, run_facts *facts) {
+const char *run_metadata_read(const rtk_trace *trace, run_metadata *facts) {
     for (size_t i = 0; i < RTK_COUNT_(chunks); i++) {
         packer self = {.in = rtk_trace_find_chunk(trace, chunks[i].kind)};
         if (self.in.data) {
@@ -356,7 +356,7 @@ const char *facts_read(const rtk_trace *trace, run_facts *facts) {
     return NULL;
 }
 
-void facts_clear(run_facts *facts) {
+void run_metadata_clear(run_metadata *facts) {
     free(facts->settings.items);
     free(facts->ignored.items);
     free(facts->environment.items);

@@ -1,19 +1,19 @@
 // What is known of a run and of its game's build before it starts.
-#include "cluster/facts.h"
+#include "cluster/run_metadata.h"
 
 #include "base/digest.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-run_facts facts_of(const game_copy *reference) {
+run_metadata run_metadata_collect(const game_copy *reference) {
     const game_source *source = reference->source;
     const run_options *options = source->options;
-    run_facts facts = {.seed = source->seed,
-                       .timeout_us = options->timeout_us,
-                       .game = sandbox_image_file(source->image, 0),
-                       .scenario = options->name,
-                       .reference_environment = *sandbox_get_environment(reference->box)};
+    run_metadata facts = {.seed = source->seed,
+                          .timeout_us = options->timeout_us,
+                          .game = sandbox_image_file(source->image, 0),
+                          .scenario = options->name,
+                          .reference_environment = *sandbox_get_environment(reference->box)};
     for (size_t i = 0; i < options->setting_count; i++) {
         *ARRAY_PUSH(&facts.settings) = options->settings[i];
     }
@@ -23,7 +23,7 @@ run_facts facts_of(const game_copy *reference) {
     return facts;
 }
 
-char *facts_name_build(const sandbox_image *image) {
+char *build_id_of(const sandbox_image *image) {
     uint64_t digest = 0;
     const char *path;
     for (size_t i = 0; (path = sandbox_image_file(image, i)); i++) {
