@@ -67,10 +67,10 @@ static void set_up(inquiry *self) {
     bench->suspect_name = rtk_trace_machine_name(bench->run->trace, at->machine);
     self->effect = effects[bench->symptom];
     self->present = factors_of(&bench->suspect);
-    if (at->other_is_plain && is_desync) {
+    if (at->other_is_reference && is_desync) {
         bench->control_environment = facts->reference_environment;
         bench->control_name = "reference";
-    } else if (at->other_is_plain) {
+    } else if (at->other_is_reference) {
         bench->suspect_environment = facts->reference_environment;
         bench->suspect_name = "reference";
         self->present = FACTORS_ENVIRONMENT;
@@ -230,7 +230,7 @@ static bool show_again(inquiry *self, trial_result *real) {
     if (trial_run(&self->bench, setup, real) != TRIAL_CLEAN) {
         return real->verdict == TRIAL_SHOWS;
     }
-    if (self->at->other_is_plain) {
+    if (self->at->other_is_reference) {
         // The reference had the server's pace, and another may hide what their clocks did.
         self->bench.keeps_pace = true;
     } else if (self->at->other_side && self->at->other_machine == self->at->machine) {

@@ -3,7 +3,7 @@
 #ifndef RETICK_DIAGNOSE_DIAGNOSE_H
 #define RETICK_DIAGNOSE_DIAGNOSE_H
 
-#include "replay/replay.h"
+#include "replay/compare.h"
 
 // All of these replace text in the finding, which must own it, as those of an outcome do. The game
 // runs only in child processes, which need the sandbox slots of the trace's machines to be free.

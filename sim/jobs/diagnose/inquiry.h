@@ -3,6 +3,7 @@
 #define RETICK_DIAGNOSE_INQUIRY_H
 
 #include "diagnose/trial.h"
+#include "replay/compare.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,6 @@
 #include "base/digest.h"
 #include "diagnose/runner.h"
 #include "game/ignored.h"
-#include "replay/history.h"
 
 #include <retick/adapter.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #include "base/heartbeat.h"
 #include "game/mismatch.h"
 #include "matrix/saves.h"
-#include "replay/divergence.h"
+#include "replay/stored_worlds.h"
 
 #include <stdlib.h>
 

@@ -3,8 +3,8 @@
 
 #include "cli/json.h"
 #include "game/mask.h"
-#include "replay/divergence.h"
-#include "replay/history.h"
+#include "replay/replay.h"
+#include "replay/stored_worlds.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -232,9 +232,9 @@ static void follow_machines(timeline *self, replay_desc desc, const json_t *diff
         const lane *shown = &self->lanes[i];
         desc.machine = (uint32_t)saved_run_find_machine(run, shown->name);
         if (shown == failed && expected && saved_run_find_machine(run, expected) < 0) {
-            desc.plain = true;
+            desc.is_reference = true;
             follow(&desc, expected, followed);
-            desc.plain = false;
+            desc.is_reference = false;
         }
         if (i < FOLLOWED_MACHINES || shown == failed) {
             follow(&desc, shown->name, followed);

@@ -2,9 +2,10 @@
 //
 // Servers go first, and leave their history. Then comes a plain run of each server, and of each
 // machine that has no server in the trace. Clients go last, and are held to one or the other.
+#include "replay/compare.h"
+
 #include "game/ignored.h"
 #include "game/mismatch.h"
-#include "replay/history.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,27 +32,28 @@ typedef struct comparison {
 
 typedef void step_watcher(comparison *self, replay *play, const rtk_step *step);
 
-static const char *name_of(const comparison *self, uint32_t machine, bool plain) {
-    return plain ? "reference" : rtk_trace_machine_name(self->run->trace, machine);
+static const char *name_of(const comparison *self, uint32_t machine, bool is_reference) {
+    return is_reference ? "reference" : rtk_trace_machine_name(self->run->trace, machine);
 }
 
-static replay *open_machine(comparison *self, uint32_t machine, bool plain) {
+static replay *open_machine(comparison *self, uint32_t machine, bool is_reference) {
     replay_desc desc = {.run = self->run,
                         .image = self->image,
                         .machine = machine,
-                        .plain = plain,
+                        .is_reference = is_reference,
                         .history = self->verdict->history};
     return self->error ? NULL : replay_open(&desc, &self->error);
 }
 
-static void take_finding(comparison *self, const replay *play, const rtk_step *step, bool plain) {
+static void take_finding(comparison *self, const replay *play, const rtk_step *step,
+                         bool is_reference) {
     outcome_clear(&self->verdict->result);
     outcome_add_finding(&self->verdict->result, replay_finding(play));
     self->verdict->at = (replay_divergence){.tick = step->tick,
                                             .machine = self->machine,
                                             .side = step->side,
                                             .step = step->index,
-                                            .other_is_plain = plain};
+                                            .other_is_reference = is_reference};
     self->end_step = step->index;
     self->has_parted = false;
 }
@@ -71,8 +73,8 @@ static void note_lossy_load(comparison *self, const replay *play, const rtk_step
     }
 }
 
-static void pass(comparison *self, bool plain, step_watcher *watch) {
-    replay *play = open_machine(self, self->machine, plain);
+static void pass(comparison *self, bool is_reference, step_watcher *watch) {
+    replay *play = open_machine(self, self->machine, is_reference);
     if (!play) {
         return;
     }
@@ -87,13 +89,13 @@ static void pass(comparison *self, bool plain, step_watcher *watch) {
             watch(self, play, &step);
         }
     }
-    if (!self->verdict->gap) {
-        self->verdict->gap = must_copy(replay_gap(play));
+    if (!self->verdict->missing_build) {
+        self->verdict->missing_build = must_copy(replay_missing_build(play));
     }
     if (replay_finding(play) && step.index < self->end_step) {
-        take_finding(self, play, &step, plain);
-    } else if (replay_problem(play)) {
-        self->error = must_format("%s: %s", self->run->path, replay_problem(play));
+        take_finding(self, play, &step, is_reference);
+    } else if (replay_error(play)) {
+        self->error = must_format("%s: %s", self->run->path, replay_error(play));
     } else {
         note_lossy_load(self, play, &step);
     }
@@ -102,7 +104,7 @@ static void pass(comparison *self, bool plain, step_watcher *watch) {
 
 static void part(comparison *self, const rtk_step *step, replay_divergence at) {
     finding found = {.kind = FINDING_DESYNC,
-                     .check = at.other_is_plain ? "reference" : "hashes",
+                     .check = at.other_is_reference ? "reference" : "hashes",
                      .machine = name_of(self, self->machine, false)};
     if (!saved_run_expects(self->run, &found, step->time_us)) {
         at.tick = step->tick;
@@ -162,7 +164,7 @@ static void hold_to_hashes(comparison *self, replay *play, const rtk_step *step)
                                  .other_machine = self->machine,
                                  .other_side = step->side,
                                  .other_step = step->index,
-                                 .other_is_plain = true});
+                                 .other_is_reference = true});
     }
 }
 
@@ -226,7 +228,7 @@ static const rtk_world *world_made_by(replay *play, uint64_t step) {
 
 static void add_desync(comparison *self, const rtk_world *expected, const rtk_world *actual) {
     const replay_divergence *at = &self->verdict->at;
-    const char *names[] = {name_of(self, at->other_machine, at->other_is_plain),
+    const char *names[] = {name_of(self, at->other_machine, at->other_is_reference),
                            name_of(self, at->machine, false)};
     mismatch_text *text = mismatch_text_begin(names[0], names[1]);
     if (expected && actual) {
@@ -242,7 +244,7 @@ static void add_desync(comparison *self, const rtk_world *expected, const rtk_wo
                         &(finding){.kind = FINDING_DESYNC,
                                    .has_tick = true,
                                    .tick = at->tick,
-                                   .check = at->other_is_plain ? "reference" : "hashes",
+                                   .check = at->other_is_reference ? "reference" : "hashes",
                                    .code = mismatch_code(names[0], names[1]),
                                    .subject = names[0],
                                    .machine = names[1],
@@ -258,9 +260,9 @@ static void add_desync(comparison *self, const rtk_world *expected, const rtk_wo
 // A host's client can differ from its own server. Both worlds then come from one replay, in order.
 static void word_desync(comparison *self) {
     const replay_divergence *at = &self->verdict->at;
-    bool is_same = !at->other_is_plain && at->other_machine == at->machine;
+    bool is_same = !at->other_is_reference && at->other_machine == at->machine;
     replay *own = open_machine(self, at->machine, false);
-    replay *other = is_same ? own : open_machine(self, at->other_machine, at->other_is_plain);
+    replay *other = is_same ? own : open_machine(self, at->other_machine, at->other_is_reference);
     const rtk_world *actual = at->step < at->other_step ? world_made_by(own, at->step) : NULL;
     const rtk_world *expected = world_made_by(other, at->other_step);
     add_desync(self, expected, actual ? actual : world_made_by(own, at->step));
@@ -302,7 +304,7 @@ bool replay_compare(const saved_run *run, sandbox_image *image, replay_verdict *
 void replay_verdict_clear(replay_verdict *verdict) {
     outcome_clear(&verdict->result);
     history_destroy(verdict->history);
-    free(verdict->gap);
+    free(verdict->missing_build);
     for (size_t i = 0; i < verdict->ignored.count; i++) {
         free(verdict->ignored.items[i]);
     }

@@ -3,6 +3,7 @@
 
 #include "base/digest.h"
 #include "game/mismatch.h"
+#include "replay/stored_worlds.h"
 
 #include <inttypes.h>
 #include <stdio.h>

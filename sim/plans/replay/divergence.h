@@ -18,10 +18,4 @@ typedef struct divergence_query {
 // the caller frees the reason.
 char *divergence_find(const divergence_query *query, outcome *result, uint64_t *compared_ticks);
 
-// stored_worlds.c: as rtk_world_diff, for two worlds that traces hold.
-void stored_worlds_diff(const rtk_trace *left, uint32_t left_world, const rtk_trace *right,
-                        uint32_t right_world,
-                        bool (*each)(void *context, const rtk_difference *difference),
-                        void *context);
-
 #endif

@@ -1,46 +1,42 @@
-// What replayed servers settled, for replayed clients to be given and to be compared with.
+// Records what replayed servers settled, so that replayed clients can be fed and checked with it.
 #ifndef RETICK_REPLAY_HISTORY_H
 #define RETICK_REPLAY_HISTORY_H
 
-#include "replay/replay.h"
+#include "replay/saved_run.h"
+
+typedef struct replay_history replay_history;
 
 typedef struct settled_tick {
-    uint64_t step; // that made the world
+    uint64_t step; // the index of the step that made the world
     uint64_t hash;
-    uint32_t recorded_check; // by which a client's steps are known to follow this match
+    uint32_t recorded_check; // identifies the steps of clients that followed this match
     rtk_bytes patch;
-    rtk_bytes saved; // only at ticks at which some client gets a world
+    rtk_bytes saved; // the whole world, but only at ticks at which some client received one
 } settled_tick;
 
 typedef struct settled_match {
     uint32_t machine, first_tick;
     uint64_t start_step;
-    bool has_changed; // some tick has another hash than was recorded
+    bool has_changed; // some tick's hash differs from the recorded one
     ARRAY_OF(settled_tick) ticks;
 } settled_match;
 
 replay_history *history_create(const saved_run *run);
-void history_destroy(replay_history *past);
+// NULL is allowed.
+void history_destroy(replay_history *history);
 
-// For a server's step START, and for each SETTLE of it, with the step that made the world.
-void history_begin_match(replay_history *past, const rtk_step *start);
-void history_add(replay_history *past, const rtk_step *settle, uint64_t made_by,
+// Call the first for a server's START step, and the second for each of its SETTLE steps. `made_by`
+// is the index of the step that made the world.
+void history_begin_match(replay_history *history, const rtk_step *start);
+void history_add(replay_history *history, const rtk_step *settle, uint64_t made_by,
                  const rtk_world *world, rtk_bytes patch);
 
-// NULL if the match is, or didn't get that far.
+// Returns NULL if the match is NULL or didn't reach that tick.
 const settled_tick *history_at(const settled_match *match, uint32_t tick);
-// The newest match that had this step's tick with its check, or `likely` if none did. A client
-// changes match only with a WORLD, so for other steps it is `likely` if that had it too.
-const settled_match *history_find(const replay_history *past, const settled_match *likely,
+// Finds the match that a client's step belongs to: the newest one that has its tick and check, or
+// else `current`. Only a WORLD step moves a client to another match, so other steps prefer
+// `current`.
+const settled_match *history_find(const replay_history *history, const settled_match *current,
                                   const rtk_step *step);
-
-// replay.c: the match that the machine's client follows, or NULL.
-const settled_match *replay_followed(const replay *play);
-// The index of the step that made the world that replay_world gives for this tick.
-uint64_t replay_made_by(const replay *play, rtk_side side, uint32_t tick);
-// What the server phase changed in the latest tick.
-rtk_bytes replay_patch(const replay *play);
-// Whether the step is a run of a tick that was later undone.
-bool replay_is_undone(const replay *play, const rtk_step *step);
 
 #endif

@@ -1,9 +1,10 @@
 // Makes a trace of a log of inputs. A log has no rollbacks or frames, and a game's faults mostly
 // need them to show, so the machine is given some: the ticks that stand are still the log's.
+#include "replay/import.h"
+
 #include "base/files.h"
 #include "cluster/recording.h"
 #include "cluster/run_metadata.h"
-#include "replay/input_log.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,8 +2,7 @@
 #ifndef RETICK_REPLAY_INPUT_LOG_H
 #define RETICK_REPLAY_INPUT_LOG_H
 
-#include "model/options.h"
-#include "model/outcome.h"
+#include "base/memory.h"
 
 #include <retick/match.h>
 
@@ -34,9 +33,5 @@ void input_log_clear(input_log *log);
 // Fills in the inputs of a row's present players, of input_size bytes each, and says who they are.
 char *input_log_decode(const input_log *log, const log_row *row, uint32_t input_size,
                        uint8_t *inputs, uint64_t *present);
-
-// import.c: writes a trace in which one machine plays the log, rolling back now and then. It takes
-// the game, seed, settings and timeout from `options`.
-char *input_log_import(const input_log *log, const run_options *options, const char *trace_path);
 
 #endif

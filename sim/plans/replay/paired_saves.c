@@ -2,7 +2,6 @@
 // can be compared with no record of them.
 #include "replay/paired_saves.h"
 
-#include "replay/history.h"
 #include "savediff/save_recorder.h"
 
 #include <stdlib.h>
@@ -19,7 +18,7 @@ typedef struct pairing {
 static replay *open_machine(const pairing *self, uint32_t machine, bool plain) {
     replay_desc desc = self->desc;
     desc.machine = machine;
-    desc.plain = plain;
+    desc.is_reference = plain;
     char *error = NULL;
     replay *play = replay_open(&desc, &error); // replay_compare has reported any error
     free(error);

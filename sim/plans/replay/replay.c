@@ -2,7 +2,6 @@
 #include "replay/replay.h"
 
 #include "base/heartbeat.h"
-#include "replay/history.h"
 #include "replay/rebuilds.h"
 
 #include <inttypes.h>
@@ -39,7 +38,7 @@ struct replay {
     bool in_tick;
     uint32_t running_tick;
     outcome result;
-    char *problem, *gap;
+    char *problem, *missing_build;
     bool lacks_version;
 };
 
@@ -112,7 +111,7 @@ bool replay_is_undone(const replay *play, const rtk_step *step) {
 static bool is_wanted(const replay *play, const rtk_step *step) {
     const replay_desc *desc = &play->desc;
     if (step->machine != desc->machine ||
-        (desc->plain && play->serves && step->side == RTK_SIDE_CLIENT)) {
+        (desc->is_reference && play->serves && step->side == RTK_SIDE_CLIENT)) {
         return false;
     }
     switch (step->kind) {
@@ -236,10 +235,11 @@ static void take_note(void *context, const rtk_note *note) {
 static const rtk_game *find_rebuilt(void *context, const rtk_step *reload) {
     replay *play = context;
     const rtk_game *game = rebuilds_take(play->later, reload->version);
-    if (!game && !play->gap) {
-        play->gap = must_format("\"%s\" was hot reloaded after tick %u, with version %u. Without "
-                                "that build, none of its local code was played from there on",
-                                play->name, play->latest_tick, reload->version);
+    if (!game && !play->missing_build) {
+        play->missing_build =
+            must_format("\"%s\" was hot reloaded after tick %u, with version %u. Without "
+                        "that build, none of its local code was played from there on",
+                        play->name, play->latest_tick, reload->version);
     }
     return game;
 }
@@ -247,14 +247,6 @@ static const rtk_game *find_rebuilt(void *context, const rtk_step *reload) {
 static void take_step(void *argument) {
     replay *play = argument;
     play->status = rtk_playback_step(play->playback, play->taking);
-}
-
-bool replay_step_as(replay *play, const rtk_step *step) {
-    if (!replay_peek(play)) {
-        return false;
-    }
-    play->has_next = false;
-    return !step || replay_take(play, step);
 }
 
 bool replay_take(replay *play, const rtk_step *step) {
@@ -270,9 +262,9 @@ bool replay_take(replay *play, const rtk_step *step) {
     }
     if (play->status == RTK_NOT_FOUND) {
         play->lacks_version = true;
-        free(play->gap);
-        play->gap = must_format("\"%s\" was played up to tick %u: %s", play->name, step->tick - 1,
-                                rtk_playback_error(play->playback));
+        free(play->missing_build);
+        play->missing_build = must_format("\"%s\" was played up to tick %u: %s", play->name,
+                                          step->tick - 1, rtk_playback_error(play->playback));
         return false;
     }
     if (play->status != RTK_OK) {
@@ -291,7 +283,12 @@ bool replay_take(replay *play, const rtk_step *step) {
 }
 
 bool replay_step(replay *play) {
-    return replay_step_as(play, replay_peek(play));
+    const rtk_step *step = replay_peek(play);
+    if (!step) {
+        return false;
+    }
+    play->has_next = false;
+    return replay_take(play, step);
 }
 
 bool replay_run_to(replay *play, uint64_t index) {
@@ -299,14 +296,6 @@ bool replay_run_to(replay *play, uint64_t index) {
         replay_step(play);
     }
     return !play->problem && !play->lacks_version && !sandbox_last_fault(play->copy->box);
-}
-
-bool replay_run_to_tick(replay *play, uint32_t tick) {
-    const rtk_step *step;
-    while ((step = replay_peek(play)) && (step->kind != RTK_STEP_TICK || step->tick != tick)) {
-        replay_step(play);
-    }
-    return step != NULL;
 }
 
 // ---- Lifetime and questions
@@ -320,12 +309,13 @@ replay *replay_open(const replay_desc *desc, char **error) {
     }
     replay *play = must_allocate(1, sizeof *play);
     play->desc = *desc;
-    play->desc.no_frames |= desc->plain;
-    play->desc.no_rollbacks |= desc->plain;
-    play->name = desc->plain ? "reference" : name;
+    play->desc.no_frames |= desc->is_reference;
+    play->desc.no_rollbacks |= desc->is_reference;
+    play->name = desc->is_reference ? "reference" : name;
     play->source = (game_source){desc->image, &run->options, run->facts.seed};
-    const sandbox_environment *own = desc->plain ? &run->facts.reference_environment
-                                                 : &run->facts.environment.items[desc->machine];
+    const sandbox_environment *own = desc->is_reference
+                                         ? &run->facts.reference_environment
+                                         : &run->facts.environment.items[desc->machine];
     play->copy =
         game_copy_open_as(&play->source, desc->environment ? desc->environment : own, error);
     if (!play->copy) {
@@ -359,7 +349,7 @@ void replay_close(replay *play) {
         outcome_clear(&play->result);
         free(play->undone);
         free(play->stood);
-        free(play->gap);
+        free(play->missing_build);
         free(play->problem);
         free(play);
     }
@@ -377,12 +367,12 @@ const rtk_world *replay_latest_world(const replay *play) {
     return replay_world(play, play->latest_side, play->latest_tick);
 }
 
-const char *replay_problem(const replay *play) {
+const char *replay_error(const replay *play) {
     return play->problem;
 }
 
-const char *replay_gap(const replay *play) {
-    return play->gap;
+const char *replay_missing_build(const replay *play) {
+    return play->missing_build;
 }
 
 const finding *replay_finding(const replay *play) {

@@ -94,7 +94,7 @@ char *saved_run_describe_cut(const saved_run *run) {
 }
 
 // A trace from another computer names a path that this one may lack, for a game that is bundled.
-char *saved_run_find_game(const saved_run *run, const char *game, char **error) {
+static char *find_game(const saved_run *run, const char *game, char **error) {
     const char *recorded = run->facts.game;
     if (game || (recorded && access(recorded, F_OK) == 0)) {
         return game_resolve(game ? game : recorded, NULL, error);
@@ -140,7 +140,7 @@ static char *check_fit(const saved_run *run, sandbox_image *image) {
 }
 
 sandbox_image *saved_run_load_game(const saved_run *run, const char *game, char **error) {
-    char *path = saved_run_find_game(run, game, error);
+    char *path = find_game(run, game, error);
     sandbox_image *image = path ? sandbox_image_load(path, error) : NULL;
     free(path);
     char *problem = image ? check_fit(run, image) : NULL;

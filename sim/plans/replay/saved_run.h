@@ -32,8 +32,6 @@ char *saved_run_describe_cut(const saved_run *run);
 sandbox_image *saved_run_load_game(const saved_run *run, const char *game, char **error);
 // Loads a build that the run's machines swapped in. Returns NULL, or what is wrong with it.
 char *saved_run_add_rebuild(saved_run *run, const char *game);
-// The path that saved_run_load_game loads. The caller frees it.
-char *saved_run_find_game(const saved_run *run, const char *game, char **error);
 // Whether the run's plan meant it to have such a finding at this time.
 bool saved_run_expects(const saved_run *run, const finding *found, uint64_t time_us);
 // Gives the game this setting, whose text is borrowed, in place of any that the run had.

@@ -1,5 +1,7 @@
 // Compares two worlds that are known only as lists of fields.
-#include "replay/divergence.h"
+#include "replay/stored_worlds.h"
+
+#include "base/memory.h"
 
 #include <math.h>
 #include <stdlib.h>

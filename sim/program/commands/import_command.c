@@ -2,7 +2,7 @@
 #include "base/shell.h"
 #include "cli/command.h"
 #include "cli/json.h"
-#include "replay/input_log.h"
+#include "replay/import.h"
 
 #include <stdlib.h>
 #include <string.h>

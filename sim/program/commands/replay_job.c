@@ -5,8 +5,10 @@
 #include "cluster/run_metadata.h"
 #include "diagnose/diagnose.h"
 #include "generate/input_effect.h"
+#include "replay/breakpoint.h"
 #include "replay/judge.h"
-#include "replay/situation.h"
+#include "replay/reachability.h"
+#include "replay/state_at_tick.h"
 #include "script/script.h"
 
 #include <errno.h>
@@ -87,11 +89,11 @@ static char *find_unseen(const job *self) {
         free(cut);
         return text;
     }
-    if (self->verdict.gap) {
+    if (self->verdict.missing_build) {
         return must_format("%s was not played to its end. %s: pass --rebuilt GAME", self->run->path,
-                           self->verdict.gap);
+                           self->verdict.missing_build);
     }
-    return situation_find_missing(self->run, self->image, &self->verdict);
+    return reachability_check(self->run, self->image, &self->verdict);
 }
 
 static char *judge(job *self) {
@@ -141,7 +143,7 @@ static char *add_state(const job *self, json_t *summary) {
         desc.machine = (uint32_t)saved_run_find_machine(self->run, given->machine);
     }
     json_t *fields = must_have(json_array());
-    error = judge_state(&desc, (uint32_t)given->tick, add_field, fields);
+    error = replay_state_at_tick(&desc, (uint32_t)given->tick, add_field, fields);
     if (!error) {
         json_object_set_new(
             summary, "state",
@@ -246,10 +248,11 @@ char *replay_and_stop(const arguments *given, const char *path) {
         fflush(stdout);
         self.run->options.timeout_us = 0;
         replay_desc desc = {self.run, self.image, at->machine, .history = self.verdict.history,
-                            .plain = at->other_is_plain && found->kind != FINDING_DESYNC};
-        error =
-            judge_stop_at(&desc, at->step,
-                          found->system && diagnose_is_step(found->system) ? NULL : found->system);
+                            .is_reference =
+                                at->other_is_reference && found->kind != FINDING_DESYNC};
+        error = replay_to_breakpoint(
+            &desc, at->step,
+            found->system && diagnose_is_step(found->system) ? NULL : found->system);
     }
     close_job(&self);
     return error;

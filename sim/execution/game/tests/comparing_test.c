@@ -1,7 +1,7 @@
 // What counts as a desync in an adapter's game, what doesn't, and how it is named.
 #include "game/mask.h"
 #include "game/tests/rig.h"
-#include "replay/replay.h"
+#include "replay/compare.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #include "base/digest.h"
 #include "cluster/observer.h"
 #include "generate/random_run.h"
-#include "replay/replay.h"
+#include "replay/compare.h"
 
 #include <criterion/criterion.h>
 #include <glob.h>
@@ -89,7 +89,7 @@ static uint64_t sum_replay(replay_desc desc) {
     uint64_t sum = 0;
     desc.observer = (rtk_observer){sum_note, &sum, 0};
     replay *play = replay_open(&desc, &error);
-    cr_assert(replay_run_to(play, UINT64_MAX), "%s", replay_problem(play));
+    cr_assert(replay_run_to(play, UINT64_MAX), "%s", replay_error(play));
     replay_close(play);
     return sum;
 }

@@ -1,7 +1,7 @@
 // Plays a trace's machines to see whether the code at fault still runs, and whether the recorded
 // commands still name entities. An entity's identity includes the values that it was spawned with,
 // so after a change of balance a command may miss, and the fault then only seems to be gone.
-#include "replay/situation.h"
+#include "replay/reachability.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -113,8 +113,8 @@ static const target *find_missed(const survey *self, const finding *recorded) {
     return is_recent || !any_hit ? missed : NULL;
 }
 
-char *situation_find_missing(const saved_run *run, sandbox_image *image,
-                             const replay_verdict *verdict) {
+char *reachability_check(const saved_run *run, sandbox_image *image,
+                         const replay_verdict *verdict) {
     const finding *recorded = &run->facts.found;
     if (!run->facts.has_finding) {
         return NULL;

@@ -1,0 +1,34 @@
+// Replays a machine until it has the world of one tick.
+#include "replay/state_at_tick.h"
+
+char *replay_state_at_tick(const replay_desc *desc, uint32_t tick,
+                           bool (*each)(void *context, const rtk_difference *field),
+                           void *context) {
+    char *error = NULL;
+    replay *play = replay_open(desc, &error);
+    bool is_there = false;
+    bool has_worlds = false;
+    uint32_t first = 0;
+    uint32_t last = 0;
+    for (const rtk_step *next; play && !is_there && (next = replay_peek(play));) {
+        rtk_step step = *next;
+        if (replay_step(play) && step_makes_world(&step) && !replay_is_undone(play, &step)) {
+            first = has_worlds ? first : step.tick;
+            last = step.tick;
+            has_worlds = true;
+            is_there = step.tick == tick;
+        }
+    }
+    const char *name = rtk_trace_machine_name(desc->run->trace, desc->machine);
+    if (is_there) {
+        rtk_world_each_field(replay_latest_world(play), each, context);
+        rtk_world_each_restricted_field(replay_latest_world(play), each, context);
+    } else if (play) {
+        error = has_worlds ? must_format("\"%s\" has no world at tick %u: its first is at %u, and "
+                                         "its last at %u",
+                                         name, tick, first, last)
+                           : must_format("\"%s\" never had a world", name);
+    }
+    replay_close(play);
+    return error;
+}
