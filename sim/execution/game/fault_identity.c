@@ -16,8 +16,8 @@ enum {
 };
 
 static const char *code_of(const sandbox_fault *fault) {
-    if (fault->sort) {
-        return fault->sort;
+    if (fault->subkind) {
+        return fault->subkind;
     }
     switch (fault->kind) {
     case SANDBOX_FAULT_SIGNAL: return "signal";
@@ -34,7 +34,7 @@ static const char *code_of(const sandbox_fault *fault) {
 }
 
 // Which of the standard library's functions are on the stack depends on the compiler.
-static bool is_standard_library(const sandbox_frame *frame) {
+static bool is_standard_library(const source_frame *frame) {
     return strstr(frame->file, "/include/c++/") || strncmp(frame->file, "/usr/include/", 13) == 0 ||
            strncmp(frame->module, "libstdc++", 9) == 0 ||
            strncmp(frame->module, "libc++", 6) == 0 || strncmp(frame->function, "std::", 5) == 0 ||
@@ -42,7 +42,7 @@ static bool is_standard_library(const sandbox_frame *frame) {
 }
 
 // Without symbols only the address is left, which any edit may change.
-static void write_function(FILE *out, const sandbox_frame *frame) {
+static void write_function(FILE *out, const source_frame *frame) {
     if (frame->function[0]) {
         fprintf(out, "\n%s", frame->function);
     } else {
@@ -61,8 +61,8 @@ static void write_innermost(FILE *out, const sandbox_fault *fault, size_t count)
 
 // Chance decides which function of a recursion meets the end of the stack, so this takes the one
 // whose name sorts first. Returns NULL if none recurs.
-static const sandbox_frame *find_recursion(const sandbox_fault *fault) {
-    const sandbox_frame *frames = fault->frames, *first = NULL;
+static const source_frame *find_recursion(const sandbox_fault *fault) {
+    const source_frame *frames = fault->frames, *first = NULL;
     for (size_t i = 0; i < fault->frame_count; i++) {
         for (size_t j = 0; j < i && !is_standard_library(&frames[i]); j++) {
             if (frames[j].offset == frames[i].offset &&
@@ -80,7 +80,7 @@ static char *location_of(const sandbox_fault *fault, const char *system) {
     size_t size;
     FILE *out = must_have(open_memstream(&text, &size));
     fputs(system ? system : "", out);
-    const sandbox_frame *recursion =
+    const source_frame *recursion =
         fault->kind == SANDBOX_FAULT_STACK_OVERFLOW ? find_recursion(fault) : NULL;
     if (recursion) {
         write_function(out, recursion);
@@ -98,7 +98,7 @@ static char *location_of(const sandbox_fault *fault, const char *system) {
 
 fault_identity fault_identify(const sandbox_fault *fault, const char *system) {
     if (fault->kind == SANDBOX_FAULT_CONTRACT) {
-        return (fault_identity){fault->sort, NULL, must_copy(system)};
+        return (fault_identity){fault->subkind, NULL, must_copy(system)};
     }
     const char *subject =
         fault->kind == SANDBOX_FAULT_SIGNAL ? sigabbrev_np(fault->code) : fault->subject;

@@ -65,10 +65,10 @@ static bool note_member(void *context, const layout_field *field) {
 }
 
 // Whether some member, maybe of a base class or an anonymous struct, is the one that a field names.
-static bool has_member(const shape *record, const rtk_field *field, size_t offset) {
+static bool has_member(const data_type *record, const rtk_field *field, size_t offset) {
     size_t length = strcspn(field->name, ".[");
     for (size_t i = 0; i < record->members.count; i++) {
-        const shape_member *member = &record->members.items[i];
+        const data_member *member = &record->members.items[i];
         size_t start = offset + member->offset;
         bool holds = start <= field->offset && field->offset < start + member->type->size;
         if (holds && (member->name ? strlen(member->name) == length &&
@@ -81,7 +81,7 @@ static bool has_member(const shape *record, const rtk_field *field, size_t offse
 }
 
 // NULL if there is none, or if the name is another struct's, as it can be in another source file.
-static const shape *find_struct(const sandbox_image *image, const rtk_type_info *info) {
+static const data_type *find_struct(const sandbox_image *image, const rtk_type_info *info) {
     char *error = NULL;
     const char *const files[] = {sandbox_image_file(image, 0), NULL};
     const layout *found = layout_find_in(files, info->type->name, &error);
@@ -93,7 +93,7 @@ static const shape *find_struct(const sandbox_image *image, const rtk_type_info 
     return is_same ? found->root : NULL;
 }
 
-static char *check_members(const table_gaps *gaps, const shape *record) {
+static char *check_members(const table_gaps *gaps, const data_type *record) {
     member_search search = {gaps, NULL};
     layout_walk(record, &(layout_visitor){wants_bytes, note_member, &search});
     const char *name = gaps->info->type->name;
@@ -172,7 +172,7 @@ static char *check_gaps(const survey *self, const table_gaps *gaps) {
             return NULL;
         }
     }
-    const shape *record = find_struct(self->image, gaps->info);
+    const data_type *record = find_struct(self->image, gaps->info);
     char *problem = record ? check_members(gaps, record) : check_padding(gaps, self->box);
     if (!problem) {
         *ARRAY_PUSH(&passed) = key;

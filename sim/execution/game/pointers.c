@@ -97,7 +97,7 @@ static void replace_untyped(const adapter_copy *copy, byte_buffer *save, byte_ra
                     : (range.start + UNTYPED_ALIGNMENT - 1) / UNTYPED_ALIGNMENT * UNTYPED_ALIGNMENT;
     for (; at + sizeof(uint64_t) <= end; at += UNTYPED_ALIGNMENT) {
         at = skip_plain_blocks(save->data, at, end);
-        if (sandbox_is_in_any(word_at(save->data + at))) {
+        if (sandbox_is_machine_address(word_at(save->data + at))) {
             replace(copy, save->data + at, false);
         }
     }
@@ -144,7 +144,7 @@ void pointers_hide_foreign(adapter_copy *copy, rtk_bytes save) {
     for (size_t at = 0; at + sizeof(uint64_t) <= save.size; at++) {
         at = skip_plain_blocks(save.data, at, save.size);
         uint64_t word = word_at(save.data + at);
-        if (!sandbox_is_in_any(word) || !sandbox_is_likely_address(word)) {
+        if (!sandbox_is_machine_address(word) || !sandbox_is_likely_address(word)) {
             continue;
         }
         sandbox_owner owner = sandbox_owner_of(word);

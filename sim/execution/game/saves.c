@@ -101,7 +101,7 @@ static uint64_t read_bits(const layout_field *field, const uint8_t *save) {
     uint64_t bits = 0;
     for (uint32_t i = 0; i < 64; i++) {
         uint32_t bit = field->first_bit + (i < count ? i : count - 1);
-        if (i < count || field->type->kind == SHAPE_SIGNED) {
+        if (i < count || field->type->kind == TYPE_SIGNED) {
             bits |= (uint64_t)(save[field->bytes.start + bit / 8] >> bit % 8 & 1) << i;
         }
     }
@@ -119,21 +119,21 @@ static rtk_scalar read_float(uint64_t bits, size_t size) {
 
 static rtk_scalar read_value(const adapter_copy *copy, const layout_field *field, byte_buffer save,
                              char text[VALUE_TEXT_BYTES]) {
-    const shape *type = field->type;
+    const data_type *type = field->type;
     if (field->bytes.end > save.size) {
         return (rtk_scalar){0};
     }
-    rtk_scalar value = {type->kind == SHAPE_SIGNED ? RTK_KIND_INT : RTK_KIND_UINT,
+    rtk_scalar value = {type->kind == TYPE_SIGNED ? RTK_KIND_INT : RTK_KIND_UINT,
                         .bits = read_bits(field, save.data)};
-    if (type->kind == SHAPE_FLOAT) {
+    if (type->kind == TYPE_FLOAT) {
         return read_float(value.bits, type->size);
     }
-    if (type->kind == SHAPE_BOOL && value.bits <= 1) {
+    if (type->kind == TYPE_BOOL && value.bits <= 1) {
         value.kind = RTK_KIND_BOOL;
     } else if (is_pointer_token(value.bits)) {
         pointer_token_text(copy, value.bits, text, VALUE_TEXT_BYTES);
         value.text = text;
-    } else if (type->kind == SHAPE_POINTER) {
+    } else if (type->kind == TYPE_POINTER) {
         snprintf(text, VALUE_TEXT_BYTES, value.bits ? "0x%lx" : "null", value.bits);
         value.text = text;
     }
@@ -194,8 +194,8 @@ static bool has_token_at(byte_buffer save, size_t at) {
 }
 
 static void list_bytes(listing *list, size_t at) {
-    static const shape byte = {.kind = SHAPE_UNSIGNED, .size = 1};
-    static const shape pointer = {.kind = SHAPE_POINTER, .size = sizeof(uint64_t)};
+    static const data_type byte = {.kind = TYPE_UNSIGNED, .size = 1};
+    static const data_type pointer = {.kind = TYPE_POINTER, .size = sizeof(uint64_t)};
     while (at < list->compared[0].size || at < list->compared[1].size) {
         bool is_pointer = has_token_at(list->shown[0], at) || has_token_at(list->shown[1], at);
         char path[FIELD_PATH_BYTES];

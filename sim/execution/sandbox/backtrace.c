@@ -16,7 +16,7 @@ typedef struct walk {
     bool called_bad_pointer;
     uintptr_t stack_low, stack_high;
     const uint8_t *stack; // what lies, or lay, at stack_low
-    sandbox_frame *frames;
+    source_frame *frames;
     size_t count, capacity, steps;
 } walk;
 
@@ -167,7 +167,7 @@ void backtrace_copy_stack(const sandbox *box, stack_copy *copy) {
     copy_unchecked(copy->bytes, as_pointer(top), copy->size);
 }
 
-size_t unwinder_walk_copy(unwinder *self, const stack_copy *copy, sandbox_frame *frames,
+size_t unwinder_walk_copy(unwinder *self, const stack_copy *copy, source_frame *frames,
                           size_t capacity) {
     const greg_t *registers = copy->context.uc_mcontext.gregs;
     uintptr_t top = (uintptr_t)registers[REG_RSP];

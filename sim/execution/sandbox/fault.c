@@ -78,9 +78,9 @@ static void describe_bad_access(const sandbox *box, sandbox_fault *fault) {
         fault->kind = SANDBOX_FAULT_STACK_OVERFLOW;
         SAY(fault, "stack overflow");
     } else if (fault->address < 64 * KIB) {
-        fault->sort = error & ERROR_FETCH   ? "null-call"
-                      : error & ERROR_WRITE ? "null-write"
-                                            : "null-read";
+        fault->subkind = error & ERROR_FETCH   ? "null-call"
+                         : error & ERROR_WRITE ? "null-write"
+                                               : "null-read";
         SAY(fault, "segmentation fault: %s a null pointer (address %s)", verb, place);
     } else {
         SAY(fault, "segmentation fault: %s %s", verb, place);
@@ -134,7 +134,7 @@ void fault_describe(sandbox *box) {
     }
     threads_await_faults(box);
     sandbox_fault *fault = box->fault;
-    fault->sort = box->stop.sort;
+    fault->subkind = box->stop.sort;
     if (box->stop.assertion) {
         snprintf(fault->subject, sizeof fault->subject, "%s", box->stop.assertion);
     }
@@ -157,7 +157,7 @@ char *sandbox_format_backtrace(const sandbox_fault *fault) {
     size_t size;
     FILE *stream = sandbox_checked(open_memstream(&text, &size));
     for (size_t i = 0; i < fault->frame_count; i++) {
-        const sandbox_frame *frame = &fault->frames[i];
+        const source_frame *frame = &fault->frames[i];
         fprintf(stream, "  at %s ", frame->function[0] ? frame->function : "?");
         if (frame->file[0]) {
             fprintf(stream, "(%s:%d)\n", frame->file, frame->line);

@@ -99,12 +99,12 @@ typedef struct allocation_site {
     size_t bytes;
 } allocation_site;
 
-static bool is_cxx_library(const sandbox_frame *frame) {
+static bool is_cxx_library(const source_frame *frame) {
     return strstr(frame->file, "/include/c++/") ||
            strncmp(frame->function, "operator new", strlen("operator new")) == 0;
 }
 
-static void format_frame(char *text, const sandbox_frame *frame) {
+static void format_frame(char *text, const source_frame *frame) {
     const char *function = *frame->function ? frame->function : "?";
     if (*frame->file) {
         snprintf(text, SITE_BYTES, "%.110s (%.64s:%d)", function, basename(frame->file),
@@ -118,7 +118,7 @@ static void format_frame(char *text, const sandbox_frame *frame) {
 // The caller is named too, as many games allocate through one function of their own.
 static allocation_site locate(unwinder *from, const stack_copy *stack) {
     allocation_site site = {.place = "an unknown function"};
-    sandbox_frame frames[SITE_FRAMES];
+    source_frame frames[SITE_FRAMES];
     size_t count = unwinder_walk_copy(from, stack, frames, SITE_FRAMES), named = 0;
     for (size_t i = 0; i < count && named < 2; i++) {
         if (!is_cxx_library(&frames[i])) {

@@ -154,7 +154,7 @@ void backtrace_copy_stack(const sandbox *box, stack_copy *copy);
 typedef struct unwinder unwinder;
 unwinder *unwinder_open(const sandbox *box);
 // Writes the game's frames, innermost first, and returns how many.
-size_t unwinder_walk_copy(unwinder *self, const stack_copy *copy, sandbox_frame *frames,
+size_t unwinder_walk_copy(unwinder *self, const stack_copy *copy, source_frame *frames,
                           size_t capacity);
 void unwinder_close(unwinder *self);
 

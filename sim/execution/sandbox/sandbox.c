@@ -249,7 +249,7 @@ sandbox_owner sandbox_owner_of(uintptr_t address) {
 bool sandbox_is_likely_address(uintptr_t address) {
     _Static_assert(FIRST_SLOT == (uintptr_t)4 << 43 && SANDBOX_SLOTS * SLOT_BYTES == (size_t)1
                                                                                          << 43,
-                   "sandbox_is_in_any knows where the slots are");
+                   "sandbox_is_machine_address knows where the slots are");
     static const sandbox_span windows[] = {
         {IMAGE_AT, 512 * MIB},
         {STACK_AT, STACK_BYTES},
@@ -259,7 +259,7 @@ bool sandbox_is_likely_address(uintptr_t address) {
     };
     for (size_t i = 0; i < sizeof windows / sizeof *windows; i++) {
         if (address % SLOT_BYTES - windows[i].start < windows[i].size) {
-            return sandbox_is_in_any(address);
+            return sandbox_is_machine_address(address);
         }
     }
     return false;
@@ -305,4 +305,9 @@ void sandbox_set_hidden(sandbox *box, bool hidden) {
     machine_peek(box, true);
     box->is_hidden = hidden;
     machine_peek(box, false);
+}
+
+sandbox_regions sandbox_get_regions(const sandbox *box) {
+    return (sandbox_regions){
+        {box->base, box->stack_top, box->game_heap.low, box->host_heap.low, box->next_mapping}};
 }

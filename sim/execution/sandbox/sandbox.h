@@ -7,6 +7,8 @@
 #ifndef RETICK_SANDBOX_SANDBOX_H
 #define RETICK_SANDBOX_SANDBOX_H
 
+#include "debuginfo/source_frame.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -112,24 +114,16 @@ typedef enum sandbox_fault_kind {
     SANDBOX_FAULT_CONTRACT, // from sandbox_fail
 } sandbox_fault_kind;
 
-typedef struct sandbox_frame {
-    char function[200]; // empty if unknown
-    char file[256];     // empty without debug info
-    int line;
-    char module[64]; // the library's file name
-    uint64_t offset; // the address in that file
-} sandbox_frame;
-
 typedef struct sandbox_fault {
     sandbox_fault_kind kind;
     int code;          // the signal's number or the exit status
     uintptr_t address; // the memory at fault, if any
     char message[512];
     // For the finding's id, which must not depend on the message's words.
-    const char *sort;  // a fixed name that is finer than the kind, such as "null-read"; or NULL
-    char subject[256]; // an assertion's condition, or an exception's type and text
+    const char *subkind; // a fixed name that is finer than the kind, such as "null-read"; or NULL
+    char subject[256];   // an assertion's condition, or an exception's type and text
     size_t frame_count;
-    sandbox_frame frames[SANDBOX_FRAMES]; // of the game and its libraries, innermost first
+    source_frame frames[SANDBOX_FRAMES]; // of the game and its libraries, innermost first
     // From sandbox_describe_refusal, if the heap refused a request just before. Otherwise empty.
     char refusal[SANDBOX_REFUSAL_BYTES];
 } sandbox_fault;
@@ -146,9 +140,9 @@ const sandbox_fault *sandbox_call(sandbox *box, void (*function)(void *), void *
 // machine's other calls count as the harness's own work, and have no timeout.
 const sandbox_fault *sandbox_call_game(sandbox *box, void (*function)(void *), void *argument);
 const sandbox_fault *sandbox_last_fault(const sandbox *box);
-// Faults a machine whose game broke a promise, for which `sort` is a literal that never changes.
+// Faults a machine whose game broke a promise, for which `subkind` is a literal that never changes.
 // Within one of its calls, this doesn't return.
-__attribute__((format(printf, 3, 4))) void sandbox_fail(sandbox *box, const char *sort,
+__attribute__((format(printf, 3, 4))) void sandbox_fail(sandbox *box, const char *subkind,
                                                         const char *format, ...);
 // The machine whose call is running, or NULL.
 sandbox *sandbox_current(void);
@@ -241,7 +235,7 @@ typedef struct sandbox_owner {
 sandbox_owner sandbox_owner_of(uintptr_t address);
 // Whether that gives any region at all. Quick enough to ask of every word of a save.
 #define SANDBOX_ADDRESS_TOP_BYTE 0x20 // bits 40 to 47 of such an address, less the lowest three
-static inline bool sandbox_is_in_any(uintptr_t address) {
+static inline bool sandbox_is_machine_address(uintptr_t address) {
     return address >> 43 == SANDBOX_ADDRESS_TOP_BYTE >> 3;
 }
 // Whether it lies where images, stacks and the first blocks of heaps are put, for any traits.
@@ -252,12 +246,24 @@ typedef struct sandbox_span {
     size_t size;
 } sandbox_span;
 
+enum {
+    SANDBOX_REGION_STARTS = 5
+};
+
+// Where a machine's image, stack, game heap, sandbox_alloc heap and mappings begin. Machines with
+// ascending heaps that make the same calls have everything at the same offsets from these.
+typedef struct sandbox_regions {
+    uintptr_t starts[SANDBOX_REGION_STARTS];
+} sandbox_regions;
+
+sandbox_regions sandbox_get_regions(const sandbox *box);
+
 // Where a machine with these traits has its code and globals, whether or not there is one.
 sandbox_span sandbox_image_span(const sandbox_image *image, const sandbox_environment *environment);
 // Writes "ships+16", "heap of machine 2" or, for no machine's memory, the number.
 void sandbox_describe_address(uintptr_t address, char *text, size_t capacity);
 // The function and line of a return address in a live machine's code. False if it is none.
-bool sandbox_locate(const void *return_address, sandbox_frame *frame);
+bool sandbox_locate(const void *return_address, source_frame *frame);
 
 // Makes the machine's image, heap and stack inaccessible except during its own calls, so that
 // another machine's use of them is a SANDBOX_FAULT_FOREIGN_POINTER. Host code can't touch them

@@ -71,14 +71,14 @@ static const char *file_of(Dwarf_Die *unit, Dwarf_Die *entry, unsigned attribute
     return dwarf_filesrc(files, number_of(entry, attribute), NULL, NULL);
 }
 
-static void set_place(sandbox_frame *frame, const char *file, int line) {
+static void set_place(source_frame *frame, const char *file, int line) {
     size_t length = file ? strlen(file) : 0;
     size_t excess = length >= sizeof frame->file ? length + 1 - sizeof frame->file : 0;
     snprintf(frame->file, sizeof frame->file, "%s", file ? file + excess : "");
     frame->line = line;
 }
 
-static void name_function(Dwarf_Die *entry, sandbox_frame *frame) {
+static void name_function(Dwarf_Die *entry, source_frame *frame) {
     Dwarf_Attribute found;
     const char *name = dwarf_formstring(dwarf_attr_integrate(entry, DW_AT_linkage_name, &found));
     name = name ? name : dwarf_diename(entry);
@@ -88,8 +88,8 @@ static void name_function(Dwarf_Die *entry, sandbox_frame *frame) {
 typedef struct location {
     Dwarf_Die *unit;
     uint64_t address;
-    sandbox_frame outermost; // its place moves outward as inlined calls are taken off it
-    sandbox_frame *frames;
+    source_frame outermost; // its place moves outward as inlined calls are taken off it
+    source_frame *frames;
     size_t count, capacity;
 } location;
 
@@ -102,7 +102,7 @@ static void add_inlined_calls(location *self, Dwarf_Die *parent) {
         }
         add_inlined_calls(self, &entry);
         if (tag == DW_TAG_inlined_subroutine && self->count < self->capacity) {
-            sandbox_frame *frame = &self->frames[self->count++];
+            source_frame *frame = &self->frames[self->count++];
             *frame = self->outermost;
             name_function(&entry, frame);
             set_place(&self->outermost, file_of(self->unit, &entry, DW_AT_call_file),
@@ -111,7 +111,7 @@ static void add_inlined_calls(location *self, Dwarf_Die *parent) {
     }
 }
 
-size_t symbols_locate(module *in, uint64_t address, sandbox_frame *frames, size_t capacity) {
+size_t symbols_locate(module *in, uint64_t address, source_frame *frames, size_t capacity) {
     Dwfl_Module *debug = debug_of(in);
     location self = {unit_at(debug, address), address, {.offset = address}, frames, 0, capacity};
     snprintf(self.outermost.module, sizeof self.outermost.module, "%s", in->name);
@@ -320,13 +320,13 @@ static module *module_holding(sandbox_owner owner) {
     return is_loaded ? image_module_at(owner.box->image, owner.offset) : NULL;
 }
 
-bool sandbox_locate(const void *return_address, sandbox_frame *frame) {
+bool sandbox_locate(const void *return_address, source_frame *frame) {
     sandbox_owner owner = sandbox_owner_of((uintptr_t)return_address - 1);
     module *in = module_holding(owner);
     if (!in) {
         return false;
     }
-    sandbox_frame inlined[8];
+    source_frame inlined[8];
     size_t count = symbols_locate(in, owner.offset - in->offset, inlined, 8), own = 0;
     while (own + 1 < count && strstr(inlined[own].file, "/include/c++/")) {
         own++; // the line that matters is the game's, and not one of the C++ library's headers

@@ -7,7 +7,7 @@
 Dwfl_Module *symbols_report(Dwfl *session, const module *from, uintptr_t base);
 // Writes one frame for each inlined call at the address and one for the function around them.
 // Returns how many: at least 1, at most `capacity`.
-size_t symbols_locate(module *in, uint64_t address, sandbox_frame *frames, size_t capacity);
+size_t symbols_locate(module *in, uint64_t address, source_frame *frames, size_t capacity);
 // Sets the name and size of the variable that holds the address, and returns its start.
 // If none does, leaves the name alone and gives the stretch up to the next variable.
 uint64_t symbols_find_variable(module *in, uint64_t address, bool is_thread_local,

@@ -13,12 +13,12 @@ typedef struct walk {
     char path[FIELD_PATH_BYTES];
 } walk;
 
-static bool walk_member(walk *self, const shape_member *place, size_t path_length);
+static bool walk_member(walk *self, const data_member *place, size_t path_length);
 
-static bool walk_items(walk *self, const shape *array, size_t offset, size_t path_length) {
+static bool walk_items(walk *self, const data_type *array, size_t offset, size_t path_length) {
     const layout_visitor *visitor = self->visitor;
     for (size_t i = 0; i < array->count; i++) {
-        shape_member item = {.type = array->item, .offset = offset + i * array->item->size};
+        data_member item = {.type = array->item, .offset = offset + i * array->item->size};
         byte_range bytes = {item.offset, item.offset + array->item->size};
         if (visitor->wants && !visitor->wants(visitor->context, bytes)) {
             continue;
@@ -31,9 +31,9 @@ static bool walk_items(walk *self, const shape *array, size_t offset, size_t pat
     return true;
 }
 
-static bool walk_members(walk *self, const shape *record, size_t offset, size_t path_length) {
+static bool walk_members(walk *self, const data_type *record, size_t offset, size_t path_length) {
     for (size_t i = 0; i < record->members.count; i++) {
-        shape_member member = record->members.items[i];
+        data_member member = record->members.items[i];
         member.offset += offset;
         snprintf(self->path + path_length, FIELD_PATH_BYTES - path_length, "%s%s",
                  member.name && path_length ? "." : "", member.name ? member.name : "");
@@ -44,18 +44,18 @@ static bool walk_members(walk *self, const shape *record, size_t offset, size_t 
     return true;
 }
 
-static bool walk_member(walk *self, const shape_member *place, size_t path_length) {
+static bool walk_member(walk *self, const data_member *place, size_t path_length) {
     const layout_visitor *visitor = self->visitor;
-    const shape *type = place->type;
+    const data_type *type = place->type;
     size_t size = place->bit_count ? (place->first_bit + place->bit_count + 7) / 8 : type->size;
     byte_range bytes = {place->offset, place->offset + size};
     if (size == 0 || (visitor->wants && !visitor->wants(visitor->context, bytes))) {
         return true;
     }
     switch (type->kind) {
-    case SHAPE_ARRAY: return walk_items(self, type, place->offset, path_length);
-    case SHAPE_STRUCT:
-    case SHAPE_UNION: return walk_members(self, type, place->offset, path_length);
+    case TYPE_ARRAY: return walk_items(self, type, place->offset, path_length);
+    case TYPE_STRUCT:
+    case TYPE_UNION: return walk_members(self, type, place->offset, path_length);
     default:
         return visitor->field(visitor->context,
                               &(layout_field){path_length ? self->path : "state", type, bytes,
@@ -63,18 +63,18 @@ static bool walk_member(walk *self, const shape_member *place, size_t path_lengt
     }
 }
 
-bool layout_walk(const shape *root, const layout_visitor *visitor) {
+bool layout_walk(const data_type *root, const layout_visitor *visitor) {
     walk self = {.visitor = visitor};
-    return walk_member(&self, &(shape_member){.type = root}, 0);
+    return walk_member(&self, &(data_member){.type = root}, 0);
 }
 
-const shape_member *layout_member_at(const layout *type, size_t offset) {
-    const shape_member *found = NULL;
-    for (const shape *part = type->root; part && offset < part->size;) {
-        const shape *inner = part->item;
+const data_member *layout_member_at(const layout *type, size_t offset) {
+    const data_member *found = NULL;
+    for (const data_type *part = type->root; part && offset < part->size;) {
+        const data_type *inner = part->item;
         offset %= inner ? inner->size : part->size;
         for (size_t i = 0; !inner && i < part->members.count; i++) {
-            const shape_member *member = &part->members.items[i];
+            const data_member *member = &part->members.items[i];
             if (offset - member->offset < member->type->size) {
                 found = member;
                 inner = member->type;
@@ -110,33 +110,33 @@ static void add_untyped(layout *type, size_t offset, size_t size) {
 }
 
 // Nothing tells which member of a union is in use, so its pointers are known only by their looks.
-static void survey(layout *type, shape_member place, bool in_union) {
-    const shape *part = place.type;
-    bool holds_bytes = part->kind == SHAPE_ARRAY && part->item->size == 1 && part->size >= 8;
-    bool is_wide = part->kind <= SHAPE_UNSIGNED && part->size == 8 && !place.bit_count;
-    if (!in_union && (part->kind == SHAPE_UNION || holds_bytes || is_wide)) {
+static void survey(layout *type, data_member place, bool in_union) {
+    const data_type *part = place.type;
+    bool holds_bytes = part->kind == TYPE_ARRAY && part->item->size == 1 && part->size >= 8;
+    bool is_wide = part->kind <= TYPE_UNSIGNED && part->size == 8 && !place.bit_count;
+    if (!in_union && (part->kind == TYPE_UNION || holds_bytes || is_wide)) {
         add_untyped(type, place.offset, part->size);
-    } else if (!in_union && part->kind == SHAPE_POINTER) {
+    } else if (!in_union && part->kind == TYPE_POINTER) {
         *ARRAY_PUSH(&type->pointers) = place.offset;
     }
     for (size_t i = 0; i < part->count && part->size; i++) {
-        survey(type, (shape_member){NULL, part->item, place.offset + i * part->item->size, 0, 0},
+        survey(type, (data_member){NULL, part->item, place.offset + i * part->item->size, 0, 0},
                in_union);
     }
     for (size_t i = 0; i < part->members.count; i++) {
-        shape_member member = part->members.items[i];
+        data_member member = part->members.items[i];
         member.offset += place.offset;
-        survey(type, member, in_union || part->kind == SHAPE_UNION);
+        survey(type, member, in_union || part->kind == TYPE_UNION);
     }
     size_t size = place.bit_count ? (place.first_bit + place.bit_count + 7) / 8 : part->size;
-    for (size_t i = 0; part->kind <= SHAPE_POINTER && i < size; i++) {
+    for (size_t i = 0; part->kind <= TYPE_POINTER && i < size; i++) {
         type->used_bits[place.offset + i] |= bits_in_byte(place.first_bit, place.bit_count, i);
     }
 }
 
 void layout_survey(layout *type) {
     type->used_bits = must_allocate(type->root->size + 1, 1);
-    survey(type, (shape_member){.type = type->root}, false);
+    survey(type, (data_member){.type = type->root}, false);
     for (size_t at = 0; at < type->root->size; at++) {
         byte_range *last = type->padded.count ? &type->padded.items[type->padded.count - 1] : NULL;
         if (type->used_bits[at] == UINT8_MAX) {

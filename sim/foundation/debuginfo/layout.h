@@ -15,43 +15,43 @@ typedef struct byte_range {
     size_t start, end; // the end is past the last
 } byte_range;
 
-typedef enum shape_kind {
-    SHAPE_SIGNED,
-    SHAPE_UNSIGNED,
-    SHAPE_BOOL,
-    SHAPE_FLOAT,
-    SHAPE_POINTER,
-    SHAPE_ARRAY,
-    SHAPE_STRUCT,
-    SHAPE_UNION,
-} shape_kind;
+typedef enum type_kind {
+    TYPE_SIGNED,
+    TYPE_UNSIGNED,
+    TYPE_BOOL,
+    TYPE_FLOAT,
+    TYPE_POINTER,
+    TYPE_ARRAY,
+    TYPE_STRUCT,
+    TYPE_UNION,
+} type_kind;
 
-typedef struct shape shape;
+typedef struct data_type data_type;
 
-typedef struct shape_member {
+typedef struct data_member {
     char *name; // NULL for a base class or an anonymous member
-    const shape *type;
+    const data_type *type;
     size_t offset;
     uint32_t first_bit, bit_count; // of a bit-field, from `offset` on
-} shape_member;
+} data_member;
 
-typedef struct shape_constant {
+typedef struct enum_constant {
     char *name;
     uint64_t value;
-} shape_constant;
+} enum_constant;
 
-struct shape {
-    shape_kind kind;
+struct data_type {
+    type_kind kind;
     size_t size;
-    const shape *item; // of an array
+    const data_type *item; // of an array
     size_t count;
     bool is_opaque; // an array that stands for a number too wide to read
-    ARRAY_OF(shape_member) members;
-    ARRAY_OF(shape_constant) constants; // of an enum
+    ARRAY_OF(data_member) members;
+    ARRAY_OF(enum_constant) constants; // of an enum
 };
 
 typedef struct layout {
-    const shape *root;
+    const data_type *root;
     uint8_t *used_bits;          // for each byte of the type; padding has none
     ARRAY_OF(byte_range) padded; // all of the padding lies in these
     ARRAY_OF(size_t) pointers;
@@ -67,7 +67,7 @@ const layout *layout_find_in(const char *const *files, const char *type_name, ch
 // A number, an enum or a pointer. Good only during the call that gets it.
 typedef struct layout_field {
     const char *path;
-    const shape *type;
+    const data_type *type;
     byte_range bytes;
     uint32_t first_bit, bit_count;
 } layout_field;
@@ -80,9 +80,9 @@ typedef struct layout_visitor {
 } layout_visitor;
 
 // Visits the fields in the order of their declaration. False if the visitor ended the walk.
-bool layout_walk(const shape *root, const layout_visitor *visitor);
+bool layout_walk(const data_type *root, const layout_visitor *visitor);
 // The innermost member of a struct that holds this byte, or NULL.
-const shape_member *layout_member_at(const layout *type, size_t offset);
+const data_member *layout_member_at(const layout *type, size_t offset);
 // Which bits of the byte at `offset` belong to the field.
 uint8_t layout_field_bits(const layout_field *field, size_t offset);
 // Fills in the rest of a layout from its root.

@@ -15,7 +15,7 @@ enum {
 
 typedef struct known_shape {
     const void *entry;
-    shape *made;
+    data_type *made;
 } known_shape;
 
 typedef struct reader {
@@ -26,23 +26,23 @@ typedef struct reader {
     bool is_big_endian;
 } reader;
 
-static const shape *read_type(reader *self, Dwarf_Die type, int depth);
+static const data_type *read_type(reader *self, Dwarf_Die type, int depth);
 
-static const shape *refuse(reader *self, Dwarf_Die *type, const char *why) {
+static const data_type *refuse(reader *self, Dwarf_Die *type, const char *why) {
     const char *name = dwarf_diename(type);
     self->error = self->error ? self->error : must_format("\"%s\" %s", name ? name : "?", why);
     return NULL;
 }
 
-static shape *new_shape(reader *self, const void *entry, shape_kind kind, size_t size) {
-    shape *made = must_allocate(1, sizeof *made);
-    *made = (shape){.kind = kind, .size = size};
+static data_type *new_shape(reader *self, const void *entry, type_kind kind, size_t size) {
+    data_type *made = must_allocate(1, sizeof *made);
+    *made = (data_type){.kind = kind, .size = size};
     *ARRAY_PUSH(&self->shapes) = (known_shape){entry, made};
     return made;
 }
 
-static shape *array_of(reader *self, const shape *item, size_t count) {
-    shape *array = new_shape(self, NULL, SHAPE_ARRAY, item->size * count);
+static data_type *array_of(reader *self, const data_type *item, size_t count) {
+    data_type *array = new_shape(self, NULL, TYPE_ARRAY, item->size * count);
     array->item = item;
     array->count = count;
     return array;
@@ -63,26 +63,26 @@ static bool follow(Dwarf_Die *entry, unsigned name, Dwarf_Die *target) {
     return dwarf_formref_die(dwarf_attr_integrate(entry, name, &attribute), target) != NULL;
 }
 
-static const shape *read_type_of(reader *self, Dwarf_Die *entry, int depth) {
+static const data_type *read_type_of(reader *self, Dwarf_Die *entry, int depth) {
     Dwarf_Die type;
     return follow(entry, DW_AT_type, &type) ? read_type(self, type, depth + 1)
                                             : refuse(self, entry, "has no type");
 }
 
 // What has no kind of its own here, such as a 128-bit number, is read as words or bytes.
-static const shape *read_opaque(reader *self, size_t size) {
+static const data_type *read_opaque(reader *self, size_t size) {
     size_t unit = size % 8 ? 1 : 8;
-    shape *words = array_of(self, new_shape(self, NULL, SHAPE_UNSIGNED, unit), size / unit);
+    data_type *words = array_of(self, new_shape(self, NULL, TYPE_UNSIGNED, unit), size / unit);
     words->is_opaque = true;
     return words;
 }
 
-static const shape *read_number(reader *self, Dwarf_Die *type) {
+static const data_type *read_number(reader *self, Dwarf_Die *type) {
     size_t size = number_of(type, DW_AT_byte_size);
     Dwarf_Word encoding = number_of(type, DW_AT_encoding);
     const char *name = dwarf_diename(type);
     if (name && strcmp(name, "long double") == 0 && size >= LONG_DOUBLE_BYTES) {
-        shape *padded = new_shape(self, type->addr, SHAPE_STRUCT, size);
+        data_type *padded = new_shape(self, type->addr, TYPE_STRUCT, size);
         ARRAY_PUSH(&padded->members)->type = read_opaque(self, LONG_DOUBLE_BYTES);
         return padded;
     }
@@ -90,32 +90,33 @@ static const shape *read_number(reader *self, Dwarf_Die *type) {
         return read_opaque(self, size);
     }
     bool is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
-    shape_kind kind = encoding == DW_ATE_float && size >= 4 ? SHAPE_FLOAT
-                      : encoding == DW_ATE_boolean          ? SHAPE_BOOL
-                      : is_signed                           ? SHAPE_SIGNED
-                                                            : SHAPE_UNSIGNED;
+    type_kind kind = encoding == DW_ATE_float && size >= 4 ? TYPE_FLOAT
+                     : encoding == DW_ATE_boolean          ? TYPE_BOOL
+                     : is_signed                           ? TYPE_SIGNED
+                                                           : TYPE_UNSIGNED;
     return new_shape(self, type->addr, kind, size);
 }
 
-static const shape *read_enum(reader *self, Dwarf_Die *type, int depth) {
-    const shape *base = dwarf_hasattr(type, DW_AT_type) ? read_type_of(self, type, depth) : NULL;
+static const data_type *read_enum(reader *self, Dwarf_Die *type, int depth) {
+    const data_type *base =
+        dwarf_hasattr(type, DW_AT_type) ? read_type_of(self, type, depth) : NULL;
     size_t size = base ? base->size : number_of(type, DW_AT_byte_size);
     if (size > 8) {
         return read_opaque(self, size);
     }
-    shape *made = new_shape(self, type->addr, base ? base->kind : SHAPE_UNSIGNED, size);
+    data_type *made = new_shape(self, type->addr, base ? base->kind : TYPE_UNSIGNED, size);
     Dwarf_Die entry;
     for (int end = dwarf_child(type, &entry); !end; end = dwarf_siblingof(&entry, &entry)) {
         if (dwarf_diename(&entry)) {
-            *ARRAY_PUSH(&made->constants) = (shape_constant){must_copy(dwarf_diename(&entry)),
-                                                             number_of(&entry, DW_AT_const_value)};
+            *ARRAY_PUSH(&made->constants) = (enum_constant){must_copy(dwarf_diename(&entry)),
+                                                            number_of(&entry, DW_AT_const_value)};
         }
     }
     return made;
 }
 
 // The dimensions from this one on. One with no bound, as of a flexible member, has no items.
-static const shape *read_dimensions(reader *self, Dwarf_Die dimension, const shape *item) {
+static const data_type *read_dimensions(reader *self, Dwarf_Die dimension, const data_type *item) {
     Dwarf_Die next;
     if (item && dwarf_siblingof(&dimension, &next) == 0) {
         item = read_dimensions(self, next, item);
@@ -131,7 +132,7 @@ static const shape *read_dimensions(reader *self, Dwarf_Die dimension, const sha
     return item ? array_of(self, item, count) : NULL;
 }
 
-static void place_member(const reader *self, Dwarf_Die *entry, shape_member *member) {
+static void place_member(const reader *self, Dwarf_Die *entry, data_member *member) {
     Dwarf_Word bit = member->offset * 8 + number_of(entry, DW_AT_data_bit_offset);
     Dwarf_Word from_top;
     member->bit_count = (uint32_t)number_of(entry, DW_AT_bit_size);
@@ -152,9 +153,9 @@ static char *member_name(Dwarf_Die *entry) {
     return is_wrapped ? NULL : must_copy(name);
 }
 
-static const shape *read_record(reader *self, Dwarf_Die *type, int depth) {
-    shape_kind kind = dwarf_tag(type) == DW_TAG_union_type ? SHAPE_UNION : SHAPE_STRUCT;
-    shape *record = new_shape(self, NULL, kind, number_of(type, DW_AT_byte_size));
+static const data_type *read_record(reader *self, Dwarf_Die *type, int depth) {
+    type_kind kind = dwarf_tag(type) == DW_TAG_union_type ? TYPE_UNION : TYPE_STRUCT;
+    data_type *record = new_shape(self, NULL, kind, number_of(type, DW_AT_byte_size));
     size_t index = self->shapes.count - 1;
     Dwarf_Die entry;
     for (int end = dwarf_child(type, &entry); !end; end = dwarf_siblingof(&entry, &entry)) {
@@ -166,8 +167,8 @@ static const shape *read_record(reader *self, Dwarf_Die *type, int depth) {
         if (number_of(&entry, DW_AT_virtuality)) {
             return refuse(self, type, "has a virtual base class, whose place isn't fixed");
         }
-        shape_member member = {.type = read_type_of(self, &entry, depth),
-                               .offset = number_of(&entry, DW_AT_data_member_location)};
+        data_member member = {.type = read_type_of(self, &entry, depth),
+                              .offset = number_of(&entry, DW_AT_data_member_location)};
         if (!member.type) {
             return NULL;
         }
@@ -185,7 +186,7 @@ static const shape *read_record(reader *self, Dwarf_Die *type, int depth) {
     return record;
 }
 
-static const shape *read_type(reader *self, Dwarf_Die type, int depth) {
+static const data_type *read_type(reader *self, Dwarf_Die type, int depth) {
     if (depth > DEEPEST_TYPE || dwarf_peel_type(&type, &type) != 0) {
         return refuse(self, &type, "is void, or nested too deeply");
     }
@@ -215,19 +216,19 @@ static const shape *read_type(reader *self, Dwarf_Die type, int depth) {
     case DW_TAG_ptr_to_member_type:
         return follow(&type, DW_AT_type, &inner) && dwarf_tag(&inner) == DW_TAG_subroutine_type
                    ? read_opaque(self, 2 * self->pointer_bytes)
-                   : new_shape(self, type.addr, SHAPE_SIGNED, self->pointer_bytes);
+                   : new_shape(self, type.addr, TYPE_SIGNED, self->pointer_bytes);
     case DW_TAG_pointer_type:
     case DW_TAG_reference_type:
     case DW_TAG_rvalue_reference_type:
     case DW_TAG_unspecified_type:
-        return new_shape(self, type.addr, SHAPE_POINTER, self->pointer_bytes);
+        return new_shape(self, type.addr, TYPE_POINTER, self->pointer_bytes);
     default: return refuse(self, &type, "is of a kind that Retick can't read");
     }
 }
 
 static void free_shapes(reader *self) {
     for (size_t i = 0; i < self->shapes.count; i++) {
-        shape *made = self->shapes.items[i].made;
+        data_type *made = self->shapes.items[i].made;
         for (size_t j = 0; j < made->members.count; j++) {
             free(made->members.items[j].name);
         }
@@ -263,7 +264,7 @@ typedef struct cached_layout {
     layout type;
 } cached_layout;
 
-static const shape *read_root(reader *self, Dwarf_Die entry) {
+static const data_type *read_root(reader *self, Dwarf_Die entry) {
     Dwarf_Die unit;
     dwarf_diecu(&entry, &unit, &self->pointer_bytes, NULL);
     const char *identity = elf_getident(dwarf_getelf(dwarf_cu_getdwarf(entry.cu)), NULL);
@@ -283,7 +284,7 @@ const layout *layout_find_in(const char *const *files, const char *type_name, ch
     reader self = {.types = debug_types_open(files)};
     Dwarf_Die entry;
     bool is_found = debug_types_find(self.types, type_name, &entry, &self.error);
-    const shape *root = is_found ? read_root(&self, entry) : NULL;
+    const data_type *root = is_found ? read_root(&self, entry) : NULL;
     debug_types_close(self.types);
     if (!root) {
         *error = self.error;

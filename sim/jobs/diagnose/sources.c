@@ -25,7 +25,7 @@ static void keep_site(const runner *run, sandbox_source source, const sandbox_us
 // Reading debug information is too deep and slow for the game's stack and timeout, so it waits.
 static void locate_sites(const runner *run, const void *const *callers, size_t from) {
     for (size_t i = from; i < run->result->site_count; i++) {
-        sandbox_frame frame;
+        source_frame frame;
         if (!sandbox_locate(callers[i], &frame)) {
             continue;
         }

@@ -184,7 +184,7 @@ static bool holds_pointers(rtk_bytes bytes, const sandbox *box) {
     for (size_t at = 0; at + sizeof(uintptr_t) <= bytes.size; at++) {
         uintptr_t word;
         memcpy(&word, bytes.data + at, sizeof word);
-        if (sandbox_is_in_any(word) && sandbox_owner_of(word).box == box) {
+        if (sandbox_is_machine_address(word) && sandbox_owner_of(word).box == box) {
             return true;
         }
     }

@@ -22,7 +22,7 @@ typedef struct walk {
 
 } walk;
 
-static void pair_up(walk *self, const char *path, const shape_member places[SIDES]);
+static void pair_up(walk *self, const char *path, const data_member places[SIDES]);
 
 void omissions_add(omissions *omitted, omission why, const char *path) {
     if (omitted->names[why].warnings.count > MOST_NAMED_FIELDS) {
@@ -42,13 +42,13 @@ static void leave_out(walk *self, omission why, const char *path) {
     omissions_add(self->pairing->omitted, why, path);
 }
 
-static bool are_laid_out_alike(const shape *a, const shape *b) {
+static bool are_laid_out_alike(const data_type *a, const data_type *b) {
     if (a->size != b->size || a->count != b->count || a->members.count != b->members.count ||
-        a->kind == SHAPE_POINTER || a->is_opaque || !a->item != !b->item) {
+        a->kind == TYPE_POINTER || a->is_opaque || !a->item != !b->item) {
         return false;
     }
     for (size_t i = 0; i < a->members.count; i++) {
-        const shape_member *x = &a->members.items[i], *y = &b->members.items[i];
+        const data_member *x = &a->members.items[i], *y = &b->members.items[i];
         if (x->offset != y->offset || x->first_bit != y->first_bit ||
             !are_laid_out_alike(x->type, y->type)) {
             return false;
@@ -58,7 +58,8 @@ static bool are_laid_out_alike(const shape *a, const shape *b) {
 }
 
 // Nameless members, such as base classes, go by their order.
-static const shape_member *counterpart(const shape *other, const shape *record, size_t index) {
+static const data_member *counterpart(const data_type *other, const data_type *record,
+                                      size_t index) {
     const char *name = record->members.items[index].name;
     size_t earlier = 0;
     for (size_t i = 0; !name && i < index; i++) {
@@ -66,7 +67,7 @@ static const shape_member *counterpart(const shape *other, const shape *record, 
     }
     for (size_t i = 0; i < other->members.count; i++) {
         // Most often it has the same place.
-        const shape_member *member =
+        const data_member *member =
             &other->members.items[name ? (index + i) % other->members.count : i];
         if (name ? member->name && strcmp(member->name, name) == 0
                  : !member->name && earlier-- == 0) {
@@ -76,18 +77,18 @@ static const shape_member *counterpart(const shape *other, const shape *record, 
     return NULL;
 }
 
-static void pair_members(walk *self, const char *path, const shape_member places[SIDES]) {
-    const shape *record = places[0].type;
+static void pair_members(walk *self, const char *path, const data_member places[SIDES]) {
+    const data_type *record = places[0].type;
     if (places[1].type->members.count > record->members.count) {
         leave_out(self, OMITTED_UNMATCHED, path);
     }
     for (size_t i = 0; i < record->members.count; i++) {
-        const shape_member *member = &record->members.items[i];
+        const data_member *member = &record->members.items[i];
         char *inner = must_format("%s%s%s", path, member->name && *path ? "." : "",
                                   member->name ? member->name : "");
-        shape_member members[SIDES];
+        data_member members[SIDES];
         int found = 0;
-        for (const shape_member *other;
+        for (const data_member *other;
              found < SIDES && (other = counterpart(places[found].type, record, i)); found++) {
             members[found] = *other;
             members[found].offset += places[found].offset;
@@ -96,21 +97,21 @@ static void pair_members(walk *self, const char *path, const shape_member places
             pair_up(self, inner, members);
         } else {
             leave_out(self,
-                      member->type->kind == SHAPE_POINTER ? OMITTED_POINTER : OMITTED_UNMATCHED,
+                      member->type->kind == TYPE_POINTER ? OMITTED_POINTER : OMITTED_UNMATCHED,
                       inner);
         }
         free(inner);
     }
 }
 
-static bool is_number(const shape *type) {
-    return type->kind <= SHAPE_FLOAT;
+static bool is_number(const data_type *type) {
+    return type->kind <= TYPE_FLOAT;
 }
 
-static void pair_items(walk *self, const char *path, const shape_member places[SIDES]) {
-    shape_member items[SIDES];
+static void pair_items(walk *self, const char *path, const data_member places[SIDES]) {
+    data_member items[SIDES];
     for (int side = 0; side < SIDES; side++) {
-        items[side] = (shape_member){.type = places[side].type->item, places[side].offset};
+        items[side] = (data_member){.type = places[side].type->item, places[side].offset};
     }
     size_t count = places[0].type->count;
     if (is_number(items[0].type) && is_number(items[1].type) && count &&
@@ -129,27 +130,27 @@ static void pair_items(walk *self, const char *path, const shape_member places[S
     }
 }
 
-static bool are_of_one_kind(const shape *a, const shape *b) {
-    bool are_integers = a->kind <= SHAPE_BOOL && b->kind <= SHAPE_BOOL;
+static bool are_of_one_kind(const data_type *a, const data_type *b) {
+    bool are_integers = a->kind <= TYPE_BOOL && b->kind <= TYPE_BOOL;
     return (are_integers || a->kind == b->kind) && a->count == b->count;
 }
 
-static void pair_up(walk *self, const char *path, const shape_member places[SIDES]) {
-    const shape *type = places[0].type, *other = places[1].type;
+static void pair_up(walk *self, const char *path, const data_member places[SIDES]) {
+    const data_type *type = places[0].type, *other = places[1].type;
     if (type->size == 0 || (*path && replayer_ignores(self->pairing->terms, path))) {
         return;
     }
-    if (type->kind == SHAPE_POINTER) {
+    if (type->kind == TYPE_POINTER) {
         leave_out(self, OMITTED_POINTER, path);
     } else if (type->is_opaque || other->is_opaque) {
         leave_out(self, OMITTED_WIDE, path);
     } else if (!are_of_one_kind(type, other) || !are_of_one_kind(type, places[RECORDER].type)) {
         leave_out(self, OMITTED_UNMATCHED, path);
-    } else if (type->kind == SHAPE_UNION &&
+    } else if (type->kind == TYPE_UNION &&
                !(self->pairing->same_order && are_laid_out_alike(type, other))) {
         // Nothing tells which member is in use, and the others would show its bytes.
         leave_out(self, OMITTED_UNION, path);
-    } else if (type->kind == SHAPE_ARRAY) {
+    } else if (type->kind == TYPE_ARRAY) {
         pair_items(self, path, places);
     } else if (!is_number(type)) {
         pair_members(self, path, places);
@@ -183,9 +184,9 @@ void omissions_end(omissions *omitted, outcome *warnings) {
 
 save_pair_list save_pairs_make(const save_pairing *pairing) {
     walk self = {.pairing = pairing};
-    shape_member roots[SIDES];
+    data_member roots[SIDES];
     for (int side = 0; side < SIDES; side++) {
-        roots[side] = (shape_member){.type = pairing->roots[side]};
+        roots[side] = (data_member){.type = pairing->roots[side]};
     }
     pair_up(&self, "", roots);
     return self.pairs;

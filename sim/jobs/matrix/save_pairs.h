@@ -15,8 +15,8 @@ enum {
 // A number, or an array of them.
 typedef struct save_pair {
     char *path;
-    shape_member places[SIDES]; // of the number, or the array's first
-    size_t count;               // 0 if it is no array
+    data_member places[SIDES]; // of the number, or the array's first
+    size_t count;              // 0 if it is no array
 } save_pair;
 
 typedef ARRAY_OF(save_pair) save_pair_list;
@@ -40,7 +40,7 @@ void omissions_add(omissions *omitted, omission why, const char *path);
 void omissions_end(omissions *omitted, outcome *warnings);
 
 typedef struct save_pairing {
-    const shape *roots[SIDES];
+    const data_type *roots[SIDES];
     bool same_order; // of bytes
     const replayer_terms *terms;
     omissions *omitted;

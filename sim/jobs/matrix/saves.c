@@ -114,7 +114,7 @@ void save_judge_move_to(save_judge *self, const replayer_moment *moment) {
     move_marks(&self->left_out[1], moment->machine, moment->tick - (*moment->code != '\0'));
 }
 
-static bool is_left_out(const save_judge *self, shape_member place, size_t index) {
+static bool is_left_out(const save_judge *self, data_member place, size_t index) {
     size_t start = place.offset + index * place.type->size;
     size_t size = place.bit_count ? (place.first_bit + place.bit_count + 7) / 8 : place.type->size;
     const layout_field field = {.bytes = {start, start + size}, place.first_bit, place.bit_count};
@@ -148,7 +148,7 @@ static uint64_t ones(uint32_t width) {
     return width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX;
 }
 
-static uint64_t read_raw(const uint8_t *at, const shape_member *place, bool is_big_endian) {
+static uint64_t read_raw(const uint8_t *at, const data_member *place, bool is_big_endian) {
     uint64_t raw = 0;
     size_t size = place->type->size;
     for (size_t i = 0; !place->bit_count && i < size; i++) {
@@ -161,8 +161,8 @@ static uint64_t read_raw(const uint8_t *at, const shape_member *place, bool is_b
     return raw;
 }
 
-static number read_number(rtk_bytes save, shape_member place, size_t index, bool is_big_endian) {
-    const shape *type = place.type;
+static number read_number(rtk_bytes save, data_member place, size_t index, bool is_big_endian) {
+    const data_type *type = place.type;
     number read = {.width = place.bit_count ? place.bit_count : (uint32_t)type->size * 8};
     size_t offset = place.offset + index * type->size;
     if (offset + (place.first_bit + read.width + 7) / 8 > save.size) {
@@ -170,17 +170,17 @@ static number read_number(rtk_bytes save, shape_member place, size_t index, bool
     }
     read.raw = read_raw(save.data + offset, &place, is_big_endian);
     read.value = (rtk_scalar){RTK_KIND_UINT, .bits = read.raw};
-    if (type->kind == SHAPE_FLOAT && type->size == sizeof(float)) {
+    if (type->kind == TYPE_FLOAT && type->size == sizeof(float)) {
         float narrow;
         rt_store_uint(&narrow, read.raw, sizeof narrow);
         read.value = (rtk_scalar){RTK_KIND_FLOAT, read.raw, .real = narrow};
-    } else if (type->kind == SHAPE_FLOAT) {
+    } else if (type->kind == TYPE_FLOAT) {
         read.value.kind = RTK_KIND_DOUBLE;
         rt_store_uint(&read.value.real, read.raw, sizeof(double));
-    } else if (type->kind == SHAPE_SIGNED) {
+    } else if (type->kind == TYPE_SIGNED) {
         read.value.kind = RTK_KIND_INT;
         read.value.bits |= read.raw > ones(read.width) / 2 ? ~ones(read.width) : 0;
-    } else if (type->kind == SHAPE_BOOL && read.raw <= 1) {
+    } else if (type->kind == TYPE_BOOL && read.raw <= 1) {
         read.value.kind = RTK_KIND_BOOL;
     }
     return read;
@@ -196,7 +196,7 @@ static bool are_equal(number a, number b) {
            (a.raw == ones(a.width) && b.raw == ones(b.width));
 }
 
-static rtk_scalar with_name(rtk_scalar value, const shape *type) {
+static rtk_scalar with_name(rtk_scalar value, const data_type *type) {
     for (size_t i = 0; value.kind && !value.text && i < type->constants.count; i++) {
         if (type->constants.items[i].value == value.bits) {
             value.text = type->constants.items[i].name;
@@ -231,7 +231,7 @@ static void compare_item(comparison *self, const save_pair *pair, size_t index) 
 }
 
 static bool has_equal_bytes(const comparison *self, const save_pair *pair) {
-    const shape_member *places = pair->places;
+    const data_member *places = pair->places;
     const replayer_head *heads = self->judge->desc.heads;
     size_t size = places[0].type->size * pair->count;
     return size && places[0].type->size == places[1].type->size &&
@@ -254,7 +254,7 @@ static void compare_pair(comparison *self, const save_pair *pair) {
 
 // Returns whether bytes differ that nobody can be blamed for.
 static bool compare_rest(comparison *self) {
-    static const shape byte = {.kind = SHAPE_UNSIGNED, .size = 1};
+    static const data_type byte = {.kind = TYPE_UNSIGNED, .size = 1};
     const size_t *starts = self->judge->typed_bytes;
     size_t sizes[2];
     for (int i = 0; i < 2; i++) {

@@ -1,6 +1,5 @@
 // Tells a copy of unset memory or of an address from a value that was computed from one. Replicas
 // get other fills and addresses, and a copy must follow those exactly, bit for bit.
-#include "sandbox/regions.h"
 #include "savediff/experiments.h"
 
 #include <stdlib.h>

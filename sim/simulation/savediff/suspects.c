@@ -15,7 +15,7 @@ typedef struct start_survey {
     value_balance balance;
     size_t settled_count; // bytes that differ no more
     // Any flag looks like a copy of any other, so the type has to tell.
-    const shape_member *flag_members[MOST_FLAGS];
+    const data_member *flag_members[MOST_FLAGS];
     size_t flag_count;
 } start_survey;
 
@@ -44,7 +44,7 @@ static bool may_be_moved(const start_survey *survey, const layout *type, size_t 
     if (!type || !is_flag(server, own) || survey->flag_count > MOST_FLAGS) {
         return true;
     }
-    const shape_member *member = layout_member_at(type, at);
+    const data_member *member = layout_member_at(type, at);
     for (size_t i = 0; i < survey->flag_count; i++) {
         if (survey->flag_members[i] == member) {
             return true;

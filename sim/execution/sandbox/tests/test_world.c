@@ -69,7 +69,7 @@ Test(world, uses_of_clock_and_chance_are_counted_with_their_place) {
     sandbox_usage usage = sandbox_get_usage(box, SANDBOX_SOURCE_RANDOM);
     cr_assert_eq(usage.count, 2);
     cr_assert_str_eq(usage.function, "rand");
-    sandbox_frame place;
+    source_frame place;
     cr_assert(sandbox_locate(usage.caller, &place));
     cr_assert_str_eq(place.function, "roll");
     cr_assert_eq(sandbox_get_usage(box, SANDBOX_SOURCE_CLOCK).count, 0);
