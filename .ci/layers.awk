@@ -21,8 +21,8 @@ BEGIN {
     allow("cluster", "savediff checks")
     allow("replay script generate", "cluster")
     allow("diagnose", "replay script generate")
-    allow("shrink fuzz play matrix report bench", "diagnose")
-    allow("cli", "shrink fuzz play matrix report")
+    allow("suite reproduce shrink fuzz play matrix report merge init bench", "diagnose")
+    allow("cli", "suite reproduce shrink fuzz play matrix report merge init")
     allow("commands", "cli")
     allow("main.c", "commands")
 

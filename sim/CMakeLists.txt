@@ -30,7 +30,8 @@ foreach(folder
     execution/sandbox execution/game
     simulation/savediff simulation/checks simulation/cluster
     plans/replay plans/script plans/generate
-    jobs/diagnose jobs/shrink jobs/fuzz jobs/play jobs/matrix jobs/report
+    jobs/diagnose jobs/suite jobs/reproduce jobs/shrink jobs/fuzz jobs/play jobs/matrix jobs/report
+    jobs/merge jobs/init
     program)
   add_subdirectory(${folder})
 endforeach()

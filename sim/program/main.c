@@ -1,10 +1,10 @@
 // The retick program: finds the command, shows help, and passes on the exit status.
 #include "base/suggest.h"
-#include "cli/command.h"
 #include "cli/console.h"
-#include "cli/json.h"
+#include "cli/help.h"
 #include "cli/stale_reports.h"
 #include "cli/version.h"
+#include "commands/commands.h"
 #include "sandbox/sandbox.h"
 
 #include <fcntl.h>
@@ -13,40 +13,13 @@
 #include <string.h>
 #include <unistd.h>
 
-const command *const commands[] = {
+// In the order of the help.
+static const command *const commands[] = {
     &run_command,    &check_command,  &fuzz_command,   &replay_command,   &diff_command,
     &import_command, &shrink_command, &matrix_command, &play_command,     &report_command,
     &merge_command,  &list_command,   &init_command,   &generate_command, NULL};
 
 #define COMMAND_COUNT (sizeof commands / sizeof *commands - 1)
-
-enum {
-    SUMMARY_COLUMN = 25
-};
-
-static void write_overview(FILE *out) {
-    fputs("Retick finds, explains and reproduces desyncs in multiplayer games.\n\n"
-          "Usage: retick COMMAND [OPTION...]\n\n",
-          out);
-    for (size_t i = 0; i < COMMAND_COUNT; i++) {
-        int width = fprintf(out, "  %s %s", commands[i]->name, commands[i]->operands);
-        if (width >= SUMMARY_COLUMN) {
-            fputc('\n', out);
-            width = 0;
-        }
-        fprintf(out, "%*s%s\n", SUMMARY_COLUMN - width, "", commands[i]->summary);
-    }
-    fputs(
-        "\n\"retick COMMAND --help\" lists a command's options, and \"retick --version\" shows the "
-        "build.\nExit status: 0 nothing found, 1 a finding, 2 bad input or no verdict.\n",
-        out);
-}
-
-static void write_command_help(const command *chosen, const option_list *options) {
-    printf("Usage: retick %s [OPTION...] %s\n\n%s.\n%s\n\n", chosen->name, chosen->operands,
-           chosen->summary, chosen->details);
-    arguments_write_help(stdout, options);
-}
 
 static const command *find_command(const char *name) {
     const char *names[COMMAND_COUNT + 2] = {[COMMAND_COUNT] = "--help", "--version"};
@@ -65,7 +38,7 @@ static const command *find_command(const char *name) {
 
 static int dispatch(int argc, char **argv) {
     if (argc < 2) {
-        write_overview(stderr);
+        help_write_overview(stderr, commands);
         return EXIT_BAD_INPUT;
     }
     if (strcmp(argv[1], "--version") == 0) {
@@ -74,7 +47,7 @@ static int dispatch(int argc, char **argv) {
     }
     bool help = !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help");
     if (help && argc == 2) {
-        write_overview(stdout);
+        help_write_overview(stdout, commands);
         return EXIT_SUCCESS;
     }
     const command *chosen = find_command(argv[help ? 2 : 1]);
@@ -88,8 +61,9 @@ static int dispatch(int argc, char **argv) {
     if (mistake) {
         status = command_refuse(&given, mistake);
     } else if (given.help) {
-        write_command_help(chosen, &options);
+        help_write_command(stdout, chosen, &options);
     } else {
+        given.commands = commands;
         given.stores_runs = chosen->stores_runs;
         stale_reports_clear(&given);
         status = chosen->run(&given);

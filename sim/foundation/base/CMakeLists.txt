@@ -9,7 +9,7 @@ foreach(folder BINDIR LIBDIR INCLUDEDIR DATADIR)
 endforeach()
 configure_file(layout.h.in base/layout.h @ONLY ESCAPE_QUOTES)
 
-retick_folder_library(retick-core retick-netsim retick-reports PkgConfig::XXHASH)
+retick_folder_library(retick-core retick-netsim retick-reports PkgConfig::JANSSON PkgConfig::XXHASH)
 target_include_directories(retick-base PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 retick_add_tests(base SOURCES tests/pool_test.c LIBRARIES retick-base)

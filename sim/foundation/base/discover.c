@@ -81,3 +81,11 @@ char *discover_files(const text_list *paths, const char *suffix, file_list *file
     tdestroy(search.seen, free);
     return error;
 }
+
+void file_list_clear(file_list *files) {
+    for (size_t i = 0; i < files->count; i++) {
+        free(files->items[i]);
+    }
+    free(files->items);
+    *files = (file_list){0};
+}

@@ -12,4 +12,6 @@ typedef ARRAY_OF(char *) file_list;
 // free.
 char *discover_files(const text_list *paths, const char *suffix, file_list *files);
 
+void file_list_clear(file_list *files);
+
 #endif

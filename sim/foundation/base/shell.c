@@ -75,3 +75,7 @@ char *shell_replay(const char *program, const char *trace) {
     shell_add(&words, "%s%s", trace[0] == '-' ? "./" : "", trace);
     return shell_finish(&words);
 }
+
+void shell_add_path(shell_command *words, const char *path) {
+    shell_add(words, "%s%s", path[0] == '-' ? "./" : "", path);
+}

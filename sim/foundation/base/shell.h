@@ -10,6 +10,8 @@ typedef ARRAY_OF(char *) shell_command;
 __attribute__((format(printf, 2, 3))) void shell_add(shell_command *words, const char *format, ...);
 // Takes over `value`.
 void shell_add_option(shell_command *words, const char *option, char *value);
+// Adds a path so that it can't be mistaken for an option.
+void shell_add_path(shell_command *words, const char *path);
 // Empties `words` into one line of printable text, which the caller frees.
 char *shell_finish(shell_command *words);
 // The line that replays a trace, which the caller frees.

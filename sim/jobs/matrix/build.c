@@ -4,7 +4,6 @@
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/own_files.h"
-#include "cli/results.h"
 #include "cluster/recording.h"
 #include "replay/saved_run.h"
 

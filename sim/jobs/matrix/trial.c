@@ -3,7 +3,6 @@
 
 #include "base/digest.h"
 #include "base/files.h"
-#include "cli/results.h"
 #include "matrix/compare.h"
 #include "matrix/replayer/format.h"
 

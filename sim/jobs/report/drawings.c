@@ -1,7 +1,7 @@
 // Turns draw lists into the page's frames. Meshes are seen from above, along the z axis.
-#include "report/timeline.h"
+#include "report/drawings.h"
 
-#include "cli/json.h"
+#include "base/json.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // The fields in which a trace's machines differ, and their values on the way there.
-#include "report/timeline.h"
+#include "report/fields.h"
 
-#include "cli/json.h"
+#include "base/json.h"
 #include "game/mask.h"
 #include "replay/replay.h"
 #include "replay/stored_worlds.h"

@@ -1,8 +1,8 @@
 // Fills a timeline's lanes from the trace alone: ticks and rollbacks from its steps, and faults
 // from its plan.
-#include "report/timeline.h"
+#include "report/lanes.h"
 
-#include "cli/json.h"
+#include "base/json.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,9 @@
 // Runs a trace's plan again, to see what no trace holds: packets, lifecycle events and drawings.
-#include "report/timeline.h"
+#include "report/rerun.h"
 
-#include "cli/json.h"
+#include "base/json.h"
 #include "cluster/observer.h"
+#include "report/drawings.h"
 
 #include <stdlib.h>
 

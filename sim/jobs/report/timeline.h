@@ -52,36 +52,10 @@ typedef struct timeline {
     bool has_settled;
 } timeline;
 
-// timeline.c. The caller releases the JSON, in the form of page/types.js. It has only an `error` if
-// the trace can't be read. `game` replaces the trace's own, or is NULL. With a reason `no_game`,
-// none is loaded. Call it in a worker, as the game may do anything.
-typedef struct timeline_desc {
-    const char *path, *game, *no_game;
-    uint64_t timeout_us;
-    size_t budget_bytes;
-} timeline_desc;
-json_t *timeline_make(const timeline_desc *desc);
-
 // NULL if that machine has no lane.
 lane *timeline_lane(timeline *self, const char *name);
 // Times before the first column fall in it, and those after the last in that.
 size_t timeline_column(const timeline *self, uint64_t time_us);
 __attribute__((format(printf, 2, 3))) void timeline_note(timeline *self, const char *format, ...);
-
-// lanes.c: what the trace alone gives. Sets the span and the lanes, and their ticks and faults.
-void lanes_read(timeline *self);
-// rerun.c: adds packets, lifecycle events and drawings. False, with a note, if it couldn't.
-bool rerun_watch(timeline *self, sandbox_image *image);
-
-// drawings.c: keeps what the machine's latest frame drew.
-void drawings_keep(timeline *self, lane *shown, size_t column, const rtk_machine *machine);
-// The lane's frames, of which it keeps one in `stride`, counting back from the last.
-json_t *drawings_pack(const timeline *self, const lane *shown, size_t stride);
-
-// fields.c: the fields that differ in the worlds that the trace holds, with both values.
-json_t *fields_differing(timeline *self);
-// The values of a few fields on each machine, tick by tick: the first of `differing` or, if the
-// game draws nothing, the liveliest. NULL if there are none.
-json_t *fields_over_time(timeline *self, sandbox_image *image, const json_t *differing);
 
 #endif

@@ -32,7 +32,7 @@ static const option_row rows[] = {
     {"--game", 0, OPTIONS_RUN | OPTIONS_SHRINK | OPTIONS_REPLAY | OPTIONS_IMPORT, "GAME",
      option_read_path, AT(game), "play this game: a path, or the name of a bundled one", NULL},
     {"--set", 0, OPTIONS_RUN | OPTIONS_PLAY | OPTIONS_REPLAY | OPTIONS_IMPORT, "KEY=VALUE",
-     option_read_setting, 0, "pass an option to the game", NULL},
+     option_read_setting, AT(settings), "pass an option to the game", NULL},
     {"--ignore", 0, OPTIONS_RUN, "FIELD", option_read_another, AT(ignored),
      "leave this field out of comparisons", NULL},
     {"--seed", 0, OPTIONS_RUN | OPTIONS_IMPORT, "N", option_read_seed, AT(seed),
@@ -41,8 +41,8 @@ static const option_row rows[] = {
      NULL},
     {"--jobs", 'j', OPTIONS_RUN | OPTIONS_SHRINK | OPTIONS_REPLAY, "N", option_read_jobs, AT(jobs),
      "runs at a time (default: one for each processor)", NULL},
-    {"--shard", 0, OPTIONS_RUN, "I/N", option_read_shard, 0, "do only part I of N, counting from 1",
-     NULL},
+    {"--shard", 0, OPTIONS_RUN, "I/N", option_read_shard, AT(shard),
+     "do only part I of N, counting from 1", NULL},
     {"--timeout", 0, OPTIONS_RUN | OPTIONS_PLAY | OPTIONS_SHRINK | OPTIONS_REPLAY | OPTIONS_IMPORT,
      "SECONDS", option_read_duration, AT(timeout_us),
      "for one call into the game (default 10; 0 for none)", NULL},
@@ -62,7 +62,8 @@ static const option_row rows[] = {
      "save traces of passing runs too", NULL},
     {"--rebuilt", 0, OPTIONS_REPLAY, "GAME", option_read_another, AT(rebuilds),
      "a build that the run swapped in by hot reload", NULL},
-    {"--tick", 0, OPTIONS_REPLAY, "N", option_read_tick, 0, "print the state at this tick", NULL},
+    {"--tick", 0, OPTIONS_REPLAY, "N", option_read_tick, AT(tick), "print the state at this tick",
+     NULL},
     {"--machine", 0, OPTIONS_REPLAY | OPTIONS_DIFF, "NAME", option_read_text, AT(machine),
      "look at this machine", NULL},
     {"--gdb", 0, OPTIONS_REPLAY, NULL, option_read_flag, AT(gdb),
@@ -184,8 +185,7 @@ char *arguments_parse(int argc, char **argv, const option_list *options, argumen
                           .seed = 1,
                           .seeds = 1,
                           .jobs = processor_count(),
-                          .shard_index = 1,
-                          .shard_count = 1,
+                          .shard = {1, 1},
                           .time_us = DEFAULT_TIME_US,
                           .timeout_us = DEFAULT_TIMEOUT_US};
     struct option *table = must_have(calloc(options->count + 1, sizeof *table));
@@ -229,10 +229,36 @@ void arguments_clear(arguments *parsed) {
     *parsed = (arguments){0};
 }
 
-void arguments_write_help(FILE *out, const option_list *options) {
-    for (const option_row *row = options->items; row < options->items + options->count; row++) {
-        int width = fprintf(out, row->letter ? "  -%c, " : "      ", row->letter);
-        width += fprintf(out, "%s %s", row->name, row->value ? row->value : "");
-        fprintf(out, "%*s%s\n", width < 25 ? 25 - width : 1, "", row->help);
-    }
+run_options arguments_run_options(const arguments *given) {
+    return (run_options){.seed = given->seed,
+                         .game = given->game,
+                         .settings = given->settings.items,
+                         .setting_count = given->settings.count,
+                         .ignored = given->ignored.items,
+                         .ignored_count = given->ignored.count,
+                         .timeout_us = given->timeout_us,
+                         .out_dir = given->out};
+}
+
+char *arguments_read_limits(const arguments *given, run_limits *limits) {
+    *limits = (run_limits){.players = given->players, .ticks = given->ticks};
+    return given->faults ? run_limits_read_faults(given->faults, &limits->disabled_faults) : NULL;
+}
+
+const uint64_t *arguments_timeout_override(const arguments *given) {
+    return given->timeout_us == DEFAULT_TIMEOUT_US ? NULL : &given->timeout_us;
+}
+
+uint64_t arguments_silence_limit_us(const arguments *given) {
+    const uint64_t allowance_us = 10000000; // for loading, on a busy computer
+    return given->timeout_us ? 2 * given->timeout_us + allowance_us : 0;
+}
+
+scenario_query arguments_scenario_query(const arguments *given) {
+    return (scenario_query){.paths = given->paths,
+                            .tags = given->tags,
+                            .names = given->scenarios,
+                            .name_parts = given->filters,
+                            .workers = given->jobs,
+                            .silence_limit_us = arguments_silence_limit_us(given)};
 }

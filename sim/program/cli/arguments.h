@@ -4,7 +4,9 @@
 
 #include "base/memory.h"
 #include "cli/option.h"
+#include "generate/run_profile.h"
 #include "model/options.h"
+#include "suite/selection.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -30,15 +32,17 @@ typedef ARRAY_OF(option_row) option_list;
 typedef struct arguments {
     int argc;
     char **argv;
+    const struct command *const *commands; // all of the program's, ending with NULL
     text_list paths, filters, tags, scenarios, ignored, rebuilds;
-    ARRAY_OF(game_setting) settings;
+    setting_list settings;
     const char *out, *junit, *summary, *known, *game, *pcap;
-    uint64_t seed, seeds, jobs, shard_index, shard_count, timeout_us;
+    uint64_t seed, seeds, jobs, timeout_us;
+    shard_choice shard;
     const char *faults, *write;
     uint64_t players, ticks, time_us;
     const char *machine;
-    uint64_t tick;
-    bool has_tick, gdb, stop;
+    optional_tick tick;
+    bool gdb, stop;
     const char *host, *join;
     uint64_t play_time_us, silence_us;
     bool dedicated, spectate;
@@ -54,6 +58,17 @@ option_list arguments_options(unsigned groups, const option_row *own);
 // caller to free. Either way *parsed holds all that could be read, until arguments_clear.
 char *arguments_parse(int argc, char **argv, const option_list *options, arguments *parsed);
 void arguments_clear(arguments *parsed);
-void arguments_write_help(FILE *out, const option_list *options);
+
+// Returns the options that the command line gives to every run. They borrow from it.
+run_options arguments_run_options(const arguments *given);
+// Returns the scenarios that the command line asks for. The query borrows from it.
+scenario_query arguments_scenario_query(const arguments *given);
+// Reads --players, --ticks and --faults. Returns NULL, or an error for the caller to free.
+char *arguments_read_limits(const arguments *given, run_limits *limits);
+// Returns the timeout that replaces a trace's own, or NULL if --timeout has its default value.
+const uint64_t *arguments_timeout_override(const arguments *given);
+// Returns how long a worker may go without a heartbeat. It is long enough for the timeout of a call
+// into the game to expire first, because that one reports where the game hung.
+uint64_t arguments_silence_limit_us(const arguments *given);
 
 #endif

@@ -2,7 +2,7 @@
 #include "cli/command.h"
 
 #include "cli/console.h"
-#include "cli/json.h"
+#include "cli/json_output.h"
 #include "cli/stale_reports.h"
 
 #include <stdlib.h>

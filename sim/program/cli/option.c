@@ -1,7 +1,6 @@
 // Reads the values of options.
 #include "cli/option.h"
 
-#include "cli/arguments.h"
 #include "generate/run_profile.h"
 
 #include <ctype.h>
@@ -66,9 +65,9 @@ char *option_read_ticks(const char *text, void *target) {
 }
 
 char *option_read_tick(const char *text, void *target) {
-    arguments *parsed = target;
-    parsed->has_tick = true;
-    return read_number(text, 0, UINT32_MAX, &parsed->tick);
+    optional_tick *tick = target;
+    tick->is_given = true;
+    return read_number(text, 0, UINT32_MAX, &tick->value);
 }
 
 char *option_read_text(const char *text, void *target) {
@@ -77,11 +76,10 @@ char *option_read_text(const char *text, void *target) {
 }
 
 char *option_read_shard(const char *text, void *target) {
-    arguments *parsed = target;
-    const char *rest = scan_number(text, 1, SHARDS_MAX, &parsed->shard_index);
-    rest = rest && *rest == '/'
-               ? scan_number(rest + 1, parsed->shard_index, SHARDS_MAX, &parsed->shard_count)
-               : NULL;
+    shard_choice *shard = target;
+    const char *rest = scan_number(text, 1, SHARDS_MAX, &shard->index);
+    rest = rest && *rest == '/' ? scan_number(rest + 1, shard->index, SHARDS_MAX, &shard->count)
+                                : NULL;
     return rest && !*rest ? NULL : must_copy("I/N with I from 1 to N, such as 2/4");
 }
 
@@ -94,7 +92,7 @@ char *option_read_duration(const char *text, void *target) {
 }
 
 char *option_read_setting(const char *text, void *target) {
-    arguments *parsed = target;
+    setting_list *settings = target;
     text = skip_spaces(text);
     const char *equals = strchr(text, '=');
     if (!equals || equals == text) {
@@ -106,14 +104,14 @@ char *option_read_setting(const char *text, void *target) {
     }
     char *key = must_have(strndup(text, (size_t)(key_end - text)));
     const game_setting setting = {key, skip_spaces(equals + 1)};
-    for (size_t i = 0; i < parsed->settings.count; i++) {
-        if (strcmp(parsed->settings.items[i].key, key) == 0) {
-            parsed->settings.items[i].value = setting.value;
+    for (size_t i = 0; i < settings->count; i++) {
+        if (strcmp(settings->items[i].key, key) == 0) {
+            settings->items[i].value = setting.value;
             free(key);
             return NULL;
         }
     }
-    *ARRAY_PUSH(&parsed->settings) = setting;
+    *ARRAY_PUSH(settings) = setting;
     return NULL;
 }
 

@@ -2,16 +2,12 @@
 #include "cli/results.h"
 
 #include "base/files.h"
-#include "cli/batch.h"
-#include "cli/command.h"
-
 #include "base/shell.h"
+#include "cli/batch.h"
+#include "cli/exit_status.h"
 #include "cli/version.h"
-#include "model/identity.h"
-#include "replay/saved_run.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <reports/junit.h>
 #include <reports/markdown.h>
 #include <stdlib.h>
@@ -59,8 +55,8 @@ static bool begin_invocation(results *opened, bool is_refused, report_error *err
                                       .build = RETICK_BUILD,
                                       .git_commit = commit,
                                       .git_dirty = dirty,
-                                      .shard_index = given->shard_index,
-                                      .shard_count = given->shard_count,
+                                      .shard_index = given->shard.index,
+                                      .shard_count = given->shard.count,
                                       .variant = variant,
                                       .batch = batch_id(given, opened->scenarios),
                                       .runs_planned = opened->runs_planned,
@@ -176,7 +172,7 @@ char *results_end_plan(results *opened) {
 
 // Only all of a job's runs can tell that a known finding is gone.
 static char *review_known(results *opened, bool is_whole) {
-    if (is_whole && opened->given->shard_count == 1) {
+    if (is_whole && opened->given->shard.count == 1) {
         known_find_stale(opened->known, &opened->notes);
     }
     return known_save(opened->known, &opened->notes);
@@ -251,56 +247,4 @@ char *results_add_shrunk(const char *out, shrunk_record shrunk) {
     free((void *)text.data);
     release(&opened);
     return error;
-}
-
-char *record_stable_id(const run_record *run, const finding *found) {
-    char *name = run->target ? must_format("%s on %s", run->scenario, run->target)
-                             : must_copy(run->scenario);
-    char *id = must_format("%016" PRIx64, finding_stable_id(name, found));
-    free(name);
-    return id;
-}
-
-void record_outcome(run_record *run, const outcome *result) {
-    finding_record *findings = must_allocate(result->findings.count, sizeof *findings);
-    for (size_t i = 0; i < result->findings.count; i++) {
-        const finding *found = &result->findings.items[i];
-        findings[i] = (finding_record){.stable_id = record_stable_id(run, found),
-                                       .kind = finding_kind_name(found->kind),
-                                       .line = found->line,
-                                       .has_tick = found->has_tick,
-                                       .tick = found->tick};
-#define X(name) findings[i].name = found->name;
-        FINDING_REPORTED_TEXTS(X)
-#undef X
-    }
-    ARRAY_OF(named_count) figures = {0}, reached = {0};
-#define X(name) *ARRAY_PUSH(&figures) = (named_count){#name, result->figures.name};
-    RUN_FIGURES(X)
-#undef X
-    for (size_t i = 0; i < result->reached.count; i++) {
-        const reach_count *state = &result->reached.items[i];
-        *ARRAY_PUSH(&reached) = (named_count){state->name, state->count};
-    }
-    run->digest = run_digest_share(run->scenario, run->seed, result);
-    if (!run->trace) {
-        run->trace = result->trace || !result->findings.count ? result->trace : findings[0].trace;
-    }
-    run->findings = findings;
-    run->finding_count = result->findings.count;
-    run->warnings = (const char *const *)result->warnings.items;
-    run->warning_count = result->warnings.count;
-    run->figures = figures.items;
-    run->figure_count = figures.count;
-    run->reached = reached.items;
-    run->reached_count = reached.count;
-}
-
-void record_release(run_record *run) {
-    for (size_t i = 0; i < run->finding_count; i++) {
-        free((char *)run->findings[i].stable_id);
-    }
-    free((finding_record *)run->findings);
-    free((named_count *)run->figures);
-    free((named_count *)run->reached);
 }

@@ -3,10 +3,11 @@
 #define RETICK_CLI_RESULTS_H
 
 #include "cli/arguments.h"
-#include "cli/known.h"
 #include "cli/tally.h"
 #include "model/outcome.h"
 #include "script/script.h"
+#include "suite/known.h"
+#include "suite/records.h"
 
 #include <reports/store.h>
 
@@ -45,12 +46,5 @@ int results_finish(results *opened, tally *counted, int interrupting_signal);
 void results_add_refusal(const arguments *given);
 // Stores the scenario at shrunk.path, whose text it reads, in the database of the folder `out`.
 char *results_add_shrunk(const char *out, shrunk_record shrunk);
-
-// The id of a finding in a run that has its scenario and any target set. The caller frees it.
-char *record_stable_id(const run_record *run, const finding *found);
-// Adds an outcome to such a record. The record borrows the outcome's text, and
-// holds some memory of its own until record_release.
-void record_outcome(run_record *run, const outcome *result);
-void record_release(run_record *run);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef RETICK_CLI_SEED_SUMMARY_H
 #define RETICK_CLI_SEED_SUMMARY_H
 
-#include "cli/json.h"
+#include "cli/json_output.h"
 #include "model/outcome.h"
 
 // All zero is empty.

@@ -5,12 +5,12 @@
 #include "base/worker.h"
 #include "cli/command.h"
 #include "cli/console.h"
-#include "cli/past_known.h"
-#include "cli/pending_traces.h"
+#include "cli/repeat.h"
 #include "cli/results.h"
-#include "cli/suite.h"
 #include "cli/tally.h"
 #include "model/outcome_reply.h"
+#include "suite/past_known.h"
+#include "suite/pending_traces.h"
 
 #include <inttypes.h>
 #include <reports/text.h>
@@ -47,12 +47,12 @@ typedef struct sweep {
 
 // Runs are numbered by scenario, then seed, and dealt to the shards in turn.
 static uint64_t run_number(const arguments *given, uint64_t job) {
-    return job * given->shard_count + given->shard_index - 1;
+    return job * given->shard.count + given->shard.index - 1;
 }
 
 static uint64_t count_jobs(const arguments *given, size_t scenario_count) {
-    return (scenario_count * given->seeds + given->shard_count - given->shard_index) /
-           given->shard_count;
+    return (scenario_count * given->seeds + given->shard.count - given->shard.index) /
+           given->shard.count;
 }
 
 static const scenario_info *scenario_of(const sweep *self, uint64_t job) {
@@ -77,19 +77,13 @@ static void play(void *context, uint64_t job, FILE *reply) {
     const sweep *self = context;
     const arguments *given = self->given;
     const scenario_info *scenario = scenario_of(self, job);
-    const run_options options = {.seed = seed_of(self, job),
-                                 .game = given->game,
-                                 .settings = given->settings.items,
-                                 .setting_count = given->settings.count,
-                                 .ignored = given->ignored.items,
-                                 .ignored_count = given->ignored.count,
-                                 .timeout_us = given->timeout_us,
-                                 .pcap_path = given->pcap,
-                                 .name = scenario->name,
-                                 .scenario_file = self->desc->is_hunt ? NULL : scenario->file,
-                                 .record = given->record,
-                                 .out_dir =
-                                     self->pending_folder ? self->pending_folder : given->out};
+    run_options options = arguments_run_options(given);
+    options.seed = seed_of(self, job);
+    options.pcap_path = given->pcap;
+    options.name = scenario->name;
+    options.scenario_file = self->desc->is_hunt ? NULL : scenario->file;
+    options.record = given->record;
+    options.out_dir = self->pending_folder ? self->pending_folder : given->out;
     outcome result = {0};
     char *error = NULL;
     play_past_known(self->stored.known, attempt, &(played){self, scenario}, &options, &result,
@@ -99,32 +93,13 @@ static void play(void *context, uint64_t job, FILE *reply) {
     free(error);
 }
 
-void sweep_add_options(const arguments *given, shell_command *words) {
-    if (given->game) {
-        shell_add_option(words, "--game", must_copy(given->game));
-    }
-    for (size_t i = 0; i < given->settings.count; i++) {
-        const game_setting *setting = &given->settings.items[i];
-        shell_add_option(words, "--set", must_format("%s=%s", setting->key, setting->value));
-    }
-    for (size_t i = 0; i < given->ignored.count; i++) {
-        shell_add_option(words, "--ignore", must_copy(given->ignored.items[i]));
-    }
-    if (given->known) {
-        shell_add_option(words, "--known", must_copy(given->known));
-    }
-    if (given->timeout_us != DEFAULT_TIMEOUT_US) {
-        shell_add_option(words, "--timeout", must_format("%.15g", (double)given->timeout_us / 1e6));
-    }
-}
-
 static char *command_to_repeat(const sweep *self, const scenario_info *scenario, uint64_t seed) {
     const arguments *given = self->given;
     shell_command words = {0};
     shell_add(&words, "%s", given->argv[0]);
     self->desc->select(given, scenario, &words);
     shell_add_option(&words, "--seed", must_format("%" PRIu64, seed));
-    sweep_add_options(given, &words);
+    repeat_add_run_options(given, &words);
     return shell_finish(&words);
 }
 
@@ -221,7 +196,7 @@ static void print(void *context, const job_result *job) {
 static pool_desc pool_for(sweep *self, uint64_t job_count) {
     return (pool_desc){.job_count = job_count,
                        .workers = self->given->jobs,
-                       .silence_limit_us = suite_silence_limit_us(self->given),
+                       .silence_limit_us = arguments_silence_limit_us(self->given),
                        .context = self};
 }
 

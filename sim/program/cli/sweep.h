@@ -22,8 +22,5 @@ typedef struct sweep_desc {
 
 // Returns the exit status.
 int sweep_run(const sweep_desc *desc);
-// Adds --game, --set, --ignore and --timeout, as far as they were given, to a command that repeats
-// a run.
-void sweep_add_options(const arguments *given, shell_command *words);
 
 #endif

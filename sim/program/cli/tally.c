@@ -1,8 +1,8 @@
 // Decides what of each run is worth printing, and sums up.
 #include "cli/tally.h"
 
-#include "cli/command.h"
 #include "cli/console.h"
+#include "cli/exit_status.h"
 
 #include <inttypes.h>
 #include <reports/text.h>
@@ -135,10 +135,8 @@ int tally_exit_status(const tally *counted, int interrupting_signal) {
 }
 
 static void end_json(tally *counted, const char *digest, uint64_t not_run) {
-    json_t *warnings = json_array();
-    for (size_t i = 0; i < counted->warnings.warnings.count; i++) {
-        json_array_append_new(warnings, json_text(counted->warnings.warnings.items[i]));
-    }
+    json_t *warnings = json_text_array((const char *const *)counted->warnings.warnings.items,
+                                       counted->warnings.warnings.count);
     const run_counts *all = &counted->all;
     json_t *totals =
         json_pack("{s:I,s:I,s:I,s:I,s:I,s:I,s:s,s:o,s:O*,s:O*}", "passed", (json_int_t)all->passed,

@@ -2,10 +2,10 @@
 #ifndef RETICK_CLI_TALLY_H
 #define RETICK_CLI_TALLY_H
 
-#include "cli/json.h"
-#include "cli/known.h"
+#include "cli/json_output.h"
 #include "cli/seed_summary.h"
 #include "model/outcome.h"
+#include "suite/known.h"
 
 typedef struct run_counts {
     uint64_t passed, failed, known, skipped, errors;

@@ -1,8 +1,7 @@
 // retick check: hunts for faults in a game, with no script.
-#include "commands/check_command.h"
-
-#include "cli/command.h"
+#include "cli/repeat.h"
 #include "cli/sweep.h"
+#include "commands/commands.h"
 #include "generate/random_run.h"
 
 #include <inttypes.h>
@@ -16,15 +15,10 @@ enum {
 
 static uint64_t time_us = TIME_NOT_GIVEN;
 
-char *check_read_limits(const arguments *given, run_limits *limits) {
-    *limits = (run_limits){.players = given->players, .ticks = given->ticks};
-    return given->faults ? run_limits_read_faults(given->faults, &limits->disabled_faults) : NULL;
-}
-
 static bool play(const arguments *given, const scenario_info *scenario, const run_options *options,
                  outcome *result, char **error) {
     run_limits limits;
-    free(check_read_limits(given, &limits));
+    free(arguments_read_limits(given, &limits));
     char *path = game_resolve(scenario->game, NULL, error);
     sandbox_image *image = path ? sandbox_image_load(path, error) : NULL;
     bool valid = image && random_run(image, options, &limits, result, NULL, error);
@@ -33,23 +27,11 @@ static bool play(const arguments *given, const scenario_info *scenario, const ru
     return valid;
 }
 
-void check_add_limits(const arguments *given, shell_command *words) {
-    if (given->players) {
-        shell_add_option(words, "--players", must_format("%" PRIu64, given->players));
-    }
-    if (given->ticks) {
-        shell_add_option(words, "--ticks", must_format("%" PRIu64, given->ticks));
-    }
-    if (given->faults) {
-        shell_add_option(words, "--faults", must_copy(given->faults));
-    }
-}
-
 static void select_hunt(const arguments *given, const scenario_info *scenario,
                         shell_command *words) {
     shell_add(words, "check");
-    shell_add(words, "%s%s", scenario->game[0] == '-' ? "./" : "", scenario->game);
-    check_add_limits(given, words);
+    shell_add_path(words, scenario->game);
+    repeat_add_limits(given, words);
 }
 
 static char *check_usage(const arguments *given) {
@@ -75,7 +57,7 @@ static int check(const arguments *given) {
     scenario_list hunts = {0};
     run_limits limits;
     char *error = check_usage(given);
-    error = error ? error : check_read_limits(given, &limits);
+    error = error ? error : arguments_read_limits(given, &limits);
     for (size_t i = 0; !error && i < given->paths.count; i++) {
         const char *game = given->paths.items[i];
         free(game_resolve(game, NULL, &error));

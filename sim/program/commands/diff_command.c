@@ -1,9 +1,9 @@
 // retick diff: shows where two machines, or two traces, part. It loads no game.
-#include "cli/command.h"
 #include "cli/console.h"
-#include "cli/json.h"
-#include "cli/results.h"
+#include "cli/json_output.h"
+#include "commands/commands.h"
 #include "replay/divergence.h"
+#include "suite/records.h"
 
 #include <inttypes.h>
 #include <reports/text.h>
@@ -18,10 +18,7 @@ static bool add_difference(void *context, const rtk_difference *difference) {
 }
 
 static void print_json(const run_record *run, uint64_t compared_ticks, json_t *differences) {
-    json_t *warnings = json_array();
-    for (size_t i = 0; i < run->warning_count; i++) {
-        json_array_append_new(warnings, json_text(run->warnings[i]));
-    }
+    json_t *warnings = json_text_array(run->warnings, run->warning_count);
     json_report report;
     json_report_begin(&report);
     json_report_add_findings(&report, run);

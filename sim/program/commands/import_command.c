@@ -1,7 +1,7 @@
 // retick import: turns a plain text log of inputs into a trace.
 #include "base/shell.h"
-#include "cli/command.h"
-#include "cli/json.h"
+#include "cli/json_output.h"
+#include "commands/commands.h"
 #include "replay/import.h"
 
 #include <stdlib.h>
@@ -53,11 +53,7 @@ static int import(const arguments *given) {
     char *error = input_log_read(given->paths.items[0], &log);
     if (!error) {
         char *path = target ? must_copy(target) : default_path(given);
-        run_options options = {.seed = given->seed,
-                               .game = given->game,
-                               .settings = given->settings.items,
-                               .setting_count = given->settings.count,
-                               .timeout_us = given->timeout_us};
+        run_options options = arguments_run_options(given);
         error = input_log_import(&log, &options, path);
         if (!error) {
             print_result(given, &log, path);

@@ -1,7 +1,6 @@
 // retick list: shows the selected scenarios without running them.
-#include "cli/command.h"
-#include "cli/json.h"
-#include "cli/suite.h"
+#include "cli/json_output.h"
+#include "commands/commands.h"
 
 #include <reports/text.h>
 #include <string.h>
@@ -10,10 +9,8 @@ static void print_json(const scenario_list *scenarios) {
     json_t *list = json_array();
     for (size_t i = 0; i < scenarios->count; i++) {
         const scenario_info *scenario = &scenarios->items[i];
-        json_t *tags = json_array();
-        for (size_t tag = 0; tag < scenario->tags.count; tag++) {
-            json_array_append_new(tags, json_text(scenario->tags.items[tag]));
-        }
+        json_t *tags =
+            json_text_array((const char *const *)scenario->tags.items, scenario->tags.count);
         json_array_append_new(list,
                               json_pack("{s:o,s:o,s:o,s:i,s:o*}", "name", json_text(scenario->name),
                                         "file", json_text(scenario->file), "tags", tags, "line",
@@ -37,8 +34,9 @@ static void print_line(const scenario_info *scenario) {
 }
 
 static int list(const arguments *given) {
+    const scenario_query query = arguments_scenario_query(given);
     scenario_list scenarios = {0};
-    char *error = suite_select(given, &scenarios);
+    char *error = suite_select(&query, &scenarios);
     if (error) {
         scenario_list_clear(&scenarios);
         return command_refuse(given, error);

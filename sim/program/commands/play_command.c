@@ -1,11 +1,11 @@
 // retick play: hosts or joins a match over real UDP, and records it.
 #include "base/files.h"
 #include "base/shell.h"
-#include "cli/command.h"
 #include "cli/console.h"
-#include "cli/json.h"
-#include "cli/results.h"
+#include "cli/json_output.h"
+#include "commands/commands.h"
 #include "play/play.h"
+#include "suite/records.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -112,10 +112,7 @@ static void print_status(void *out, const char *line) {
 }
 
 static void print_json(const match *self, const play_report *report, const run_record *run) {
-    json_t *warnings = json_array();
-    for (size_t i = 0; i < run->warning_count; i++) {
-        json_array_append_new(warnings, json_text(run->warnings[i]));
-    }
+    json_t *warnings = json_text_array(run->warnings, run->warning_count);
     char address[RTK_UDP_ADDRESS_BYTES];
     rtk_udp_format_address(&rtk_udp_get_info(self->desc.udp)->local, address);
     const rtk_machine_info *info = &report->info;

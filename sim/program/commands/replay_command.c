@@ -2,13 +2,13 @@
 #include "base/discover.h"
 #include "base/reply.h"
 #include "base/shell.h"
-#include "cli/command.h"
 #include "cli/console.h"
+#include "cli/gdb.h"
 #include "cli/results.h"
-#include "cli/suite.h"
 #include "cli/tally.h"
-#include "commands/replay_job.h"
+#include "commands/commands.h"
 #include "model/outcome_reply.h"
+#include "reproduce/reproduce.h"
 
 #include <reports/text.h>
 #include <stdlib.h>
@@ -25,11 +25,29 @@ static bool is_for_ci(const arguments *given) {
     return given->junit || given->summary || given->known || given->add_known;
 }
 
+static reproduce_request request_for(const arguments *given, const char *trace_path) {
+    return (reproduce_request){.trace_path = trace_path,
+                               .game = given->game,
+                               .timeout_us = arguments_timeout_override(given),
+                               .settings = given->settings.items,
+                               .setting_count = given->settings.count,
+                               .rebuilds = given->rebuilds,
+                               .state_tick = given->tick.is_given ? &given->tick.value : NULL,
+                               .state_machine = given->machine};
+}
+
+static void announce_stop(const finding *found, uint32_t tick) {
+    printf("Stopping on \"%s\" before %s, at tick %u\n", found->machine,
+           found->system ? found->system : "the step that fails", tick);
+    fflush(stdout);
+}
+
 static void play(void *context, uint64_t job, FILE *reply) {
     const replays *self = context;
     outcome result = {0};
     json_t *summary = must_have(json_object());
-    char *error = replay_job(self->given, self->files.items[job], &result, summary);
+    const reproduce_request request = request_for(self->given, self->files.items[job]);
+    char *error = reproduce_trace(&request, &result, summary);
     char *text = must_have(json_dumps(summary, JSON_COMPACT));
     reply_write_text(reply, text);
     reply_write_outcome(reply, &result, error);
@@ -39,12 +57,8 @@ static void play(void *context, uint64_t job, FILE *reply) {
     outcome_clear(&result);
 }
 
-static const char *text_in(const json_t *object, const char *key) {
-    return json_string_value(json_object_get(object, key));
-}
-
 static void print_state(const json_t *state) {
-    printf("  \"%s\" at tick %" JSON_INTEGER_FORMAT ":\n", text_in(state, "machine"),
+    printf("  \"%s\" at tick %" JSON_INTEGER_FORMAT ":\n", json_get_text(state, "machine"),
            json_integer_value(json_object_get(state, "tick")));
     size_t index;
     json_t *field;
@@ -54,7 +68,7 @@ static void print_state(const json_t *state) {
         if (entity) {
             printf("entity %" JSON_INTEGER_FORMAT "  ", json_integer_value(entity));
         }
-        printf("%s = %s\n", text_in(field, "field"), text_in(field, "value"));
+        printf("%s = %s\n", json_get_text(field, "field"), json_get_text(field, "value"));
     }
 }
 
@@ -70,7 +84,7 @@ static void print(void *context, const job_result *job) {
     rest.reply_size = reader.left;
 
     outcome result = {0};
-    const char *scenario = text_in(summary, "scenario");
+    const char *scenario = json_get_text(summary, "scenario");
     run_record run = {.file = path,
                       .scenario = scenario ? scenario : path,
                       .seed = json_seed_value(json_object_get(summary, "seed")),
@@ -87,7 +101,7 @@ static void print(void *context, const job_result *job) {
     tally_add_run(&self->counted, &run);
     tally_end_scenario(&self->counted, path);
     if (!self->given->json) {
-        text_write_lines(stdout, 2, text_in(summary, "message"));
+        text_write_lines(stdout, 2, json_get_text(summary, "message"));
         if (json_object_get(summary, "state")) {
             print_state(json_object_get(summary, "state"));
         }
@@ -105,7 +119,7 @@ static int play_all(replays *self) {
     // A trace's own timeout may be longer than this command's, and a diagnosis takes a while.
     pool_end end = pool_run(&(pool_desc){.job_count = self->files.count,
                                          .workers = given->jobs,
-                                         .silence_limit_us = 10 * suite_silence_limit_us(given),
+                                         .silence_limit_us = 10 * arguments_silence_limit_us(given),
                                          .context = self,
                                          .work = play,
                                          .in_order = print});
@@ -129,7 +143,7 @@ static char *prepare(replays *self) {
     if ((given->gdb || given->stop) && (self->files.count > 1 || given->json)) {
         return must_copy("--gdb and --stop take one trace, and no --json");
     }
-    if (given->machine && !given->has_tick) {
+    if (given->machine && !given->tick.is_given) {
         return must_copy("--machine says whose state to print, so it needs --tick N");
     }
     return is_for_ci(given) && !given->gdb && !given->stop ? results_open(&self->stored, given)
@@ -141,17 +155,15 @@ static int replay_all(const arguments *given) {
     char *error = prepare(&self);
     int status = EXIT_BAD_INPUT;
     if (!error && given->gdb) {
-        error = replay_under_gdb(given);
+        error = gdb_restart(given->argc, given->argv);
     } else if (!error && given->stop && self.files.count == 1) {
-        error = replay_and_stop(given, self.files.items[0]);
+        const reproduce_request request = request_for(given, self.files.items[0]);
+        error = reproduce_and_stop(&request, announce_stop);
         status = EXIT_FINDING;
     } else if (!error) {
         status = play_all(&self);
     }
-    for (size_t i = 0; i < self.files.count; i++) {
-        free(self.files.items[i]);
-    }
-    free(self.files.items);
+    file_list_clear(&self.files);
     return error ? command_refuse(given, error) : status;
 }
 

@@ -1,7 +1,6 @@
 // retick run: plays each selected scenario on each seed.
-#include "cli/command.h"
-#include "cli/suite.h"
 #include "cli/sweep.h"
+#include "commands/commands.h"
 
 static bool play(const arguments *given, const scenario_info *scenario, const run_options *options,
                  outcome *result, char **error) {
@@ -13,17 +12,18 @@ static void select_scenario(const arguments *given, const scenario_info *scenari
                             shell_command *words) {
     (void)given;
     shell_add(words, "run");
-    shell_add(words, "%s%s", scenario->file[0] == '-' ? "./" : "", scenario->file);
+    shell_add_path(words, scenario->file);
     shell_add_option(words, "--scenario", must_copy(scenario->name));
 }
 
 static int run(const arguments *given) {
+    const scenario_query query = arguments_scenario_query(given);
     scenario_list scenarios = {0};
     char *error = NULL;
     if (given->game) {
         free(game_resolve(given->game, NULL, &error));
     }
-    error = error ? error : suite_select(given, &scenarios);
+    error = error ? error : suite_select(&query, &scenarios);
     int status = error
                      ? command_refuse(given, error)
                      : sweep_run(&(sweep_desc){given, &scenarios, play, .select = select_scenario});

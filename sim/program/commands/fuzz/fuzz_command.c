@@ -3,9 +3,7 @@
 #include "base/files.h"
 #include "base/reply.h"
 #include "base/worker.h"
-#include "cli/command.h"
-#include "cli/suite.h"
-#include "commands/check_command.h"
+#include "commands/commands.h"
 #include "commands/fuzz/campaign.h"
 #include "fuzz/libfuzzer.h"
 #include "generate/input_effect.h"
@@ -92,9 +90,9 @@ static void run_shifts(campaign *self) {
             desc->shared->slots[i].is_running = desc->shared->slots[i].awaits_triage = false;
         }
         desc->shared->runs_started = desc->shared->runs;
-        pool_end end =
-            pool_run(&(pool_desc){desc->workers, desc->workers, suite_silence_limit_us(self->given),
-                                  &now, search, end_worker, ignore_worker, serve_workers});
+        pool_end end = pool_run(&(pool_desc){desc->workers, desc->workers,
+                                             arguments_silence_limit_us(self->given), &now, search,
+                                             end_worker, ignore_worker, serve_workers});
         self->signal = end.signal ? end.signal : self->signal;
         tally_add_error(&self->counted, end.error);
         serve_workers(&now);
@@ -172,18 +170,11 @@ static int fuzz(const arguments *given) {
     char *game = game_short_name(given->paths.items[0]);
     char *corpus = must_format("%s/corpus/%s", given->out, game);
     campaign self = {given,
-                     {game_path, corpus,
-                      .options = {.seed = given->seed,
-                                  .settings = given->settings.items,
-                                  .setting_count = given->settings.count,
-                                  .ignored = given->ignored.items,
-                                  .ignored_count = given->ignored.count,
-                                  .timeout_us = given->timeout_us,
-                                  .out_dir = given->out},
+                     {game_path, corpus, .options = arguments_run_options(given),
                       .most_runs = most_runs, .workers = given->jobs},
                      .name = must_format("fuzz %s", game)};
     rtk_bytes moves = {0};
-    error = error ? error : check_read_limits(given, &self.search.limits);
+    error = error ? error : arguments_read_limits(given, &self.search.limits);
     if (!error) {
         error = moves_file ? read_whole_file(moves_file, &moves) : prepare_search(given, corpus);
     }

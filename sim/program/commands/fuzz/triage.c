@@ -4,13 +4,11 @@
 #include "base/reply.h"
 #include "base/shell.h"
 #include "cli/console.h"
-#include "cli/suite.h"
-#include "cli/sweep.h"
+#include "cli/repeat.h"
+#include "cli/shrink_and_store.h"
 #include "cluster/recording.h"
 #include "cluster/trace_file.h"
-#include "commands/check_command.h"
 #include "commands/fuzz/campaign.h"
-#include "commands/shrink_command.h"
 #include "diagnose/diagnose.h"
 #include "fuzz/run_moves.h"
 #include "model/outcome_reply.h"
@@ -40,11 +38,11 @@ char *campaign_command_line(const campaign *self, const char *file) {
     shell_command words = {0};
     shell_add(&words, "%s", given->argv[0]);
     shell_add(&words, "fuzz");
-    shell_add(&words, "%s%s", *game == '-' ? "./" : "", game);
+    shell_add_path(&words, game);
     shell_add_option(&words, file ? "--moves" : "--seed",
                      file ? must_copy(file) : must_format("%" PRIu64, given->seed));
-    check_add_limits(given, &words);
-    sweep_add_options(given, &words);
+    repeat_add_limits(given, &words);
+    repeat_add_run_options(given, &words);
     return shell_finish(&words);
 }
 
@@ -159,23 +157,17 @@ static void tell_of_scenario(campaign *self, const finding *found, const shrunk_
 // The other workers go on meanwhile, so this takes the place of the one that waits.
 static void shrink(campaign *self, const finding *found) {
     const char *trace = found->trace;
-    const arguments given = {.paths = {&trace, 1, 1},
-                             .out = self->given->out,
-                             .jobs = 1,
-                             .time_us = SHRINK_TIME_US,
-                             .timeout_us = self->given->timeout_us};
     console_show_status("shrinking");
-    shrunk_trace shrunk = shrink_trace(&given);
+    shrunk_trace shrunk = shrink_and_store(self->given, trace, 1, SHRINK_TIME_US);
     self->signal = shrunk.signal;
-    if (shrunk.path) {
+    if (shrunk_trace_is_written(&shrunk)) {
         tell_of_scenario(self, found, &shrunk);
     } else if (!shrunk.signal) {
         campaign_warn(self,
                       must_format("%s wasn't shrunk: %s", trace,
                                   shrunk.error ? shrunk.error : "its finding didn't come again"));
     }
-    free(shrunk.path);
-    free(shrunk.error);
+    shrunk_trace_clear(&shrunk);
 }
 
 static void report(campaign *self, trial *again, const char *file) {
@@ -192,12 +184,13 @@ static void report(campaign *self, trial *again, const char *file) {
 
 bool triage_moves(campaign *self, rtk_bytes moves, const char *file, outcome *passed) {
     trial again = {.owner = self, .moves = moves};
-    pool_end end = pool_run(&(pool_desc){.job_count = 1,
-                                         .workers = 1,
-                                         .silence_limit_us = suite_silence_limit_us(self->given),
-                                         .context = &again,
-                                         .work = play_again,
-                                         .in_order = take_outcome});
+    pool_end end =
+        pool_run(&(pool_desc){.job_count = 1,
+                              .workers = 1,
+                              .silence_limit_us = arguments_silence_limit_us(self->given),
+                              .context = &again,
+                              .work = play_again,
+                              .in_order = take_outcome});
     self->signal = end.signal;
     tally_add_error(&self->counted, end.error);
     bool has_finding = again.result.findings.count > 0 && !again.error;

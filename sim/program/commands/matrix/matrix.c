@@ -82,7 +82,7 @@ static char *command_to_repeat(const matrix *self, const run_record *run, const 
     if (request->results.count) {
         shell_add_option(&words, "--result", must_copy(run->file));
     } else if (trace) {
-        shell_add(&words, "%s%s", *trace == '-' ? "./" : "", trace);
+        shell_add_path(&words, trace);
     } else {
         shell_add_option(&words, "--seed", must_format("%" PRIu64, run->seed));
     }

@@ -1,6 +1,6 @@
 // retick matrix: reads what is to be compared, and where.
-#include "cli/command.h"
 #include "cli/console.h"
+#include "commands/commands.h"
 #include "commands/matrix/matrix.h"
 
 #include <dirent.h>
@@ -57,7 +57,7 @@ static char *add_operand(matrix_request *request, const char *path, text_list *t
     // Absolute, so that no compiler takes it for an option.
     char *folder = must_have(get_current_dir_name());
     shell_add(&game->sources, "%s%s%s", *path == '/' ? "" : folder, *path == '/' ? "" : "/", path);
-    shell_add(&request->repeat, "%s%s", *path == '-' ? "./" : "", path);
+    shell_add_path(&request->repeat, path);
     game->has_cxx |= is_cxx;
     free(folder);
     return NULL;
@@ -191,13 +191,6 @@ static int lock_cache(const matrix_game *game) {
     return folder;
 }
 
-static void clear_files(file_list *files) {
-    for (size_t i = 0; i < files->count; i++) {
-        free(files->items[i]);
-    }
-    free(files->items);
-}
-
 static int run(const arguments *given) {
     matrix_request request = {
         .setup = {given, .limits = {.players = given->players, .ticks = given->ticks}},
@@ -218,8 +211,8 @@ static int run(const arguments *given) {
     targets_clear(&known);
     matrix_game_clear(&request.setup.game);
     words_clear(&request.repeat);
-    clear_files(&request.traces);
-    clear_files(&request.results);
+    file_list_clear(&request.traces);
+    file_list_clear(&request.results);
     free((void *)request.targets.items);
     return status;
 }

@@ -3,7 +3,6 @@
 
 #include "base/reply.h"
 #include "cli/console.h"
-#include "cli/suite.h"
 #include "model/outcome_reply.h"
 
 #include <stdlib.h>
@@ -53,7 +52,7 @@ pool_end stage_run(const stage *desc) {
     }
     return pool_run(&(pool_desc){.job_count = desc->job_count,
                                  .workers = desc->given->jobs,
-                                 .silence_limit_us = suite_silence_limit_us(desc->given),
+                                 .silence_limit_us = arguments_silence_limit_us(desc->given),
                                  .context = (void *)desc,
                                  .work = work,
                                  .in_order = take});

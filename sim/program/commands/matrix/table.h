@@ -2,7 +2,7 @@
 #ifndef RETICK_COMMANDS_MATRIX_TABLE_H
 #define RETICK_COMMANDS_MATRIX_TABLE_H
 
-#include "cli/json.h"
+#include "cli/json_output.h"
 
 // Adds a run that has its target to `cells`, a JSON array.
 void table_add(json_t *cells, const run_record *run, uint64_t ticks);

@@ -1,0 +1,12 @@
+// The frames of a timeline: what each machine drew.
+#ifndef RETICK_REPORT_DRAWINGS_H
+#define RETICK_REPORT_DRAWINGS_H
+
+#include "report/timeline.h"
+
+// Keeps what the machine's latest frame drew.
+void drawings_keep(timeline *self, lane *shown, size_t column, const rtk_machine *machine);
+// Returns one of every `stride` frames of the lane, counting back from the last.
+json_t *drawings_pack(const timeline *self, const lane *shown, size_t stride);
+
+#endif

@@ -1,0 +1,30 @@
+// The file of known findings, and what one command sees of them.
+#ifndef RETICK_SUITE_KNOWN_H
+#define RETICK_SUITE_KNOWN_H
+
+#include "base/memory.h"
+
+#include <reports/records.h>
+
+typedef struct known_list known_list;
+typedef ARRAY_OF(char *) note_list;
+
+// With `accepts_all` the file need not exist, and every finding counts as known. Returns NULL on
+// failure, with *error set for the caller to free.
+known_list *known_open(const char *path, bool accepts_all, char **error);
+
+// All the calls below take NULL for a list in which nothing is known.
+
+void known_close(known_list *list);
+// What the list says of a finding, which may be empty, or NULL if the finding isn't known.
+// A line for a desync that names one cause doesn't list a desync with another. `cause` may be NULL.
+const char *known_note(const known_list *list, const char *stable_id, const char *cause);
+// Takes note that a run was made, and of its findings.
+void known_see(known_list *list, const run_record *run);
+// Adds a note, which the caller frees, for each entry that the runs could have shown and didn't.
+void known_find_stale(const known_list *list, note_list *notes);
+// Appends the findings that were accepted to the file, and says so in a note. Returns NULL, or an
+// error for the caller to free, and then the file is as it was.
+char *known_save(const known_list *list, note_list *notes);
+
+#endif
