@@ -15,3 +15,8 @@ uint64_t digest_number(uint64_t digest, uint64_t number) {
 uint64_t digest_text(uint64_t digest, const char *text) {
     return digest_bytes(digest, text, text ? strlen(text) : 0);
 }
+
+uint64_t digest_string(uint64_t digest, const char *text) {
+    text = text ? text : "";
+    return digest_bytes(digest, text, strlen(text) + 1);
+}

@@ -1,6 +1,8 @@
 // Builds up and frees the result of one run.
 #include "model/outcome.h"
 
+#include "base/digest.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,6 +60,17 @@ void outcome_reach(outcome *result, const char *name, uint64_t count) {
 uint64_t outcome_reach_count(const outcome *result, const char *name) {
     const reach_count *state = find_reached(result, name);
     return state ? state->count : 0;
+}
+
+uint64_t run_digest_share(const char *scenario, uint64_t seed, const outcome *result) {
+    uint64_t hash = digest_number(digest_number(digest_string(0, scenario), seed), result->digest);
+    for (size_t i = 0; i < result->findings.count; i++) {
+        const finding *found = &result->findings.items[i];
+        hash = digest_string(digest_string(hash, finding_kind_name(found->kind)), found->machine);
+        hash =
+            digest_number(digest_string(hash, found->field), found->has_tick ? found->tick + 1 : 0);
+    }
+    return hash;
 }
 
 void outcome_clear(outcome *result) {

@@ -22,9 +22,9 @@ typedef enum finding_kind {
 //     at FILE:LINE
 // so the message repeats neither the kind nor the tick, and does name the machine.
 //
-// Users list findings as known by their ids (model/identity.h), so an id must stay the same for one
-// fault and differ between two. It is made of the kind, field, code, subject and location,
-// and never of the message, which is free to change. Wherever a finding is raised:
+// Users list findings as known by their ids (model/failure_signature.h), so an id must stay the
+// same for one bug and differ between two. It is made of the kind, field, code, subject and
+// location, and never of the message, which is free to change. Wherever a finding is raised:
 //   - set `code` to a literal that no other sort of fault has, and never rename it;
 //   - set `subject` and `location` if two faults of one game could otherwise share the code;
 //   - keep out of both whatever varies with the seed or with unrelated edits: machines' names,
@@ -101,6 +101,9 @@ __attribute__((format(printf, 2, 3))) void outcome_warn(outcome *result, const c
 // Adds to the count of a named state. A count of 0 records a state that could have been reached.
 void outcome_reach(outcome *result, const char *name, uint64_t count);
 uint64_t outcome_reach_count(const outcome *result, const char *name);
+// A run's share of its suite's digest, which users keep. Shares are added up modulo 2^64, so the
+// sum depends neither on the order of the runs nor on how they were split into shards.
+uint64_t run_digest_share(const char *scenario, uint64_t seed, const outcome *result);
 // Frees what the outcome holds and leaves it empty.
 void outcome_clear(outcome *result);
 

@@ -9,7 +9,7 @@
 #include "fuzz/libfuzzer.h"
 #include "fuzz/mutate.h"
 #include "fuzz/run_moves.h"
-#include "model/symptom.h"
+#include "model/failure_signature.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -62,7 +62,7 @@ static void score(const outcome *result, const uint8_t *bytes, size_t size) {
         return;
     }
     shared->failed_runs++;
-    uint64_t symptom = symptom_of(result->findings.items);
+    uint64_t symptom = failure_signature(result->findings.items, SAME_LOCATION);
     if (!hash_ring_has(&shared->known, symptom)) {
         await_triage(result->findings.items, symptom);
     }

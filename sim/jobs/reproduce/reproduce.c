@@ -5,6 +5,7 @@
 #include "cluster/run_metadata.h"
 #include "diagnose/diagnose.h"
 #include "generate/input_effect.h"
+#include "model/failure_signature.h"
 #include "replay/breakpoint.h"
 #include "replay/judge.h"
 #include "replay/reachability.h"
@@ -167,7 +168,8 @@ static void add_verdict(const job *self, json_t *summary) {
     char *build = build_id_of(self->image);
     bool same_build = strcmp(build, info->build) == 0;
     bool fails = result->findings.count > 0;
-    bool recurs = fails && judge_is_recorded(self->run, result->findings.items);
+    bool recurs = fails && facts->has_finding &&
+                  same_failure(&facts->found, result->findings.items, SAME_KIND);
     char *recorded = word_recorded(&facts->found);
     const char *in = same_build ? "the build that recorded it" : "this build of the game";
     char *message = self->unseen ? must_copy("the replay can't tell whether the game has a fault")

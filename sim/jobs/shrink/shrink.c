@@ -6,7 +6,7 @@
 #include "cluster/cluster.h"
 #include "game/game_copy.h"
 #include "generate/schedule.h"
-#include "model/likeness.h"
+#include "model/failure_signature.h"
 #include "savediff/save_recorder.h"
 #include "shrink/edits.h"
 #include "shrink/entity_lookup.h"
@@ -42,19 +42,6 @@ typedef struct shrinker {
     uint32_t least_places;  // of a fixed roster; 0 for other games
     ARRAY_OF(value_part) parts;
 } shrinker;
-
-static uint64_t likeness_of(const finding *found) {
-    return finding_likeness(finding_kind_name(found->kind), found->field, found->message);
-}
-
-const finding *find_like_finding(const outcome *result, const finding *found) {
-    for (size_t i = 0; i < result->findings.count; i++) {
-        if (likeness_of(&result->findings.items[i]) == likeness_of(found)) {
-            return &result->findings.items[i];
-        }
-    }
-    return NULL;
-}
 
 static uint32_t places_for(const shrinker *self, const plan *steps) {
     if (!self->least_places) {
@@ -151,7 +138,7 @@ static void try_candidate(void *context, uint64_t job, FILE *reply) {
     char *error = NULL;
     trial run = {sandbox_image_load(desc->game_path, &error), tried, 0};
     bool fails = run.image && savediff_run(attempt, &run, &options, &result, &error) &&
-                 find_like_finding(&result, desc->found);
+                 find_same_error(&result, desc->found);
     sandbox_image_free(run.image);
     reply_write_number(
         reply, fails && (!desc->confirm || desc->confirm(desc->context, &options, &tried->steps)));

@@ -31,7 +31,4 @@ typedef struct shrink_result {
 // the budget suffices, the result doesn't depend on their number.
 shrink_result shrink_plan(const shrink_desc *desc, plan *steps);
 
-// Whether the outcome has a finding that shows the same fault as `found`, the cause aside.
-const finding *find_like_finding(const outcome *result, const finding *found);
-
 #endif

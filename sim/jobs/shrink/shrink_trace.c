@@ -6,6 +6,7 @@
 #include "cluster/cluster.h"
 #include "diagnose/diagnose.h"
 #include "game/mask.h"
+#include "model/failure_signature.h"
 #include "model/outcome_reply.h"
 #include "shrink/edits.h"
 #include "shrink/shrink.h"
@@ -139,7 +140,7 @@ static bool has_same_cause(void *context, const run_options *given, const plan *
     }
     sandbox_image_free(image);
     diagnose_outcome(&result);
-    bool same = shows_same_fault(&result, self->out.diagnosed.findings.items);
+    bool same = reproduces_failure(&result, self->out.diagnosed.findings.items);
     if (result.findings.count && result.findings.items[0].trace) {
         unlink(result.findings.items[0].trace);
     }

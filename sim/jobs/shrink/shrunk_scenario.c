@@ -5,6 +5,7 @@
 #include "base/reply.h"
 #include "cluster/cluster.h"
 #include "diagnose/diagnose.h"
+#include "model/failure_signature.h"
 #include "model/outcome_reply.h"
 #include "script/script.h"
 #include "shrink/scenario.h"
@@ -21,12 +22,6 @@ typedef struct attempt {
     outcome *result;
     char *error;
 } attempt;
-
-bool shows_same_fault(const outcome *result, const finding *found) {
-    const finding *like = find_like_finding(result, found);
-    return like && (!found->cause || strcmp(found->cause, "unknown") == 0 ||
-                    (like->cause && strcmp(like->cause, found->cause) == 0));
-}
 
 // Both paths are absolute. Folders that share only the root won't move together.
 static char *relative_path(const char *folder, const char *file) {
@@ -126,7 +121,7 @@ static char *add_requirements(const attempt *self, entity_lookups *entities, con
             states[state_count++] = lasting[i];
         }
     }
-    const char *system = find_like_finding(result, self->desc->found)->system;
+    const char *system = find_same_error(result, self->desc->found)->system;
     const requirement required[] = {
         {"clients", (const char *const *)ran->clients.items, ran->clients.count},
         {"commands", (const char *const *)ran->commands.items, ran->commands.count},
@@ -159,7 +154,7 @@ static void write_and_run(void *context, uint64_t job, FILE *reply) {
             error = NULL;
         }
     }
-    if (!error && shows_same_fault(&result, desc->found)) {
+    if (!error && reproduces_failure(&result, desc->found)) {
         error = add_requirements(self, &entities, &result, &ran);
     }
     reply_write_outcome(reply, &result, error);
@@ -185,7 +180,7 @@ pool_end shrunk_scenario_write(const shrunk_scenario *desc, outcome *result) {
                                     .work = write_and_run,
                                     .in_order = take_outcome});
         end.error = end.error ? end.error : self.error;
-        if (!end.error && shows_same_fault(result, desc->found)) {
+        if (!end.error && reproduces_failure(result, desc->found)) {
             return end;
         }
         outcome_clear(result);

@@ -19,7 +19,4 @@ typedef struct shrunk_scenario {
 // cause that was known must be the same too.
 pool_end shrunk_scenario_write(const shrunk_scenario *desc, outcome *result);
 
-// Whether a finding like this one is in the outcome, with the same cause if that was known.
-bool shows_same_fault(const outcome *result, const finding *found);
-
 #endif

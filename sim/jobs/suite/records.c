@@ -1,7 +1,7 @@
 // Fills a run's record with its findings, figures and reached states.
 #include "suite/records.h"
 
-#include "model/identity.h"
+#include "model/failure_signature.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

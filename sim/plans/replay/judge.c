@@ -2,6 +2,7 @@
 #include "replay/judge.h"
 
 #include "cluster/cluster.h"
+#include "model/failure_signature.h"
 #include "replay/paired_saves.h"
 #include "savediff/save_recorder.h"
 
@@ -10,13 +11,6 @@
 
 static bool same_text(const char *a, const char *b) {
     return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
-// Which check sees a desync or a crash first is a matter of chance.
-bool judge_is_recorded(const saved_run *run, const finding *found) {
-    const finding *recorded = &run->facts.found;
-    return run->facts.has_finding && found->kind == recorded->kind &&
-           (found->kind < FINDING_INVARIANT || same_text(found->check, recorded->check));
 }
 
 typedef struct judging {
@@ -84,7 +78,7 @@ static bool judge_plan(judging *self, const run_options *recorded, bool *by_plan
     bool is_valid = cluster_run_plan(self->image, recorded, &self->run->facts.steps, &again, error);
     const finding *found = again.findings.items;
     outcome *result = &self->verdict->result;
-    if (again.findings.count && judge_is_recorded(self->run, found)) {
+    if (again.findings.count && same_failure(&self->run->facts.found, found, SAME_KIND)) {
         is_valid = !self->verdict->is_adapter || compare_with(self, recorded, error);
         *by_plan =
             !result->findings.count || !same_text(result->findings.items->field, found->field);

@@ -4,8 +4,6 @@
 
 #include "replay/compare.h"
 
-// Whether this is the trace's own finding again, if perhaps at another tick or on another machine.
-bool judge_is_recorded(const saved_run *run, const finding *found);
 // Plays the trace's steps. What those can't show, such as a broken rule of the netcode, takes a
 // run of its plan. Leaves the finding in verdict->result, and sets *by_plan if it came from there.
 // An adapter's saves are judged as in a run, and the run's options then borrow from the verdict

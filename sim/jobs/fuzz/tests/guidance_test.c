@@ -1,7 +1,6 @@
 // What the search takes for progress, and for one fault.
 #include "fuzz/comparisons.h"
 #include "fuzz/favoured.h"
-#include "model/symptom.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -68,29 +67,4 @@ Test(favoured_corpus, the_cheapest_way_to_the_rarest_counter_is_drawn_most) {
     favoured_drop(&all, 17);
     cr_assert_eq(favoured_sample(&all, &random)->bytes[0], 'c');
     favoured_clear(&all);
-}
-
-static uint64_t crash_in(const char *machine, const char *detail) {
-    return symptom_of(&(finding){FINDING_CRASH, .message = machine, .detail = detail});
-}
-
-Test(symptoms, crashes_are_told_apart_by_their_lines) {
-    const char *first = "  at die (a.c:3)\n  at jump (a.c:20)\n";
-    cr_assert_eq(crash_in("red", first), crash_in("reference", first));
-    cr_assert_neq(crash_in("red", first), crash_in("red", "  at die (a.c:3)\n  at run (a.c:9)\n"));
-    cr_assert_neq(crash_in("red", "  at ? (a.so+0x1f)\n"), crash_in("red", "  at ? (a.so+0x2a)\n"));
-    cr_assert_eq(crash_in("red", "(12) () (x"), crash_in("red", NULL));
-}
-
-static uint64_t desync_in(const char *field, const char *cause, const char *detail) {
-    return fault_of(&(finding){FINDING_DESYNC, .field = field, .cause = cause, .message = "",
-                               .detail = detail});
-}
-
-Test(symptoms, desyncs_that_blame_one_line_are_one_fault) {
-    const char *first = "entity 1 (spawned at tick 8)\nchanges the global n (a.c:4)";
-    const char *second = "entity 1 (spawned at tick 8)\nchanges the global m (a.c:5)";
-    cr_assert_eq(desync_in("x", "unsaved-state", first), desync_in("y", "unsaved-state", first));
-    cr_assert_neq(desync_in("x", "unsaved-state", first), desync_in("x", "unsaved-state", second));
-    cr_assert_neq(desync_in("x", "address", ""), desync_in("y", "address", ""));
 }

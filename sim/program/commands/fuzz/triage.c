@@ -11,8 +11,8 @@
 #include "commands/fuzz/campaign.h"
 #include "diagnose/diagnose.h"
 #include "fuzz/run_moves.h"
+#include "model/failure_signature.h"
 #include "model/outcome_reply.h"
-#include "model/symptom.h"
 
 #include <inttypes.h>
 #include <reports/text.h>
@@ -172,7 +172,7 @@ static void shrink(campaign *self, const finding *found) {
 
 static void report(campaign *self, trial *again, const char *file) {
     const finding *found = again->result.findings.items;
-    name_trace(&again->result, fault_of(found));
+    name_trace(&again->result, failure_signature(found, SAME_ROOT_CAUSE));
     bool can_replay = found->trace && found->kind != FINDING_EXPECTATION;
     char *reproduce = can_replay ? shell_replay(self->given->argv[0], found->trace)
                                  : campaign_command_line(self, file);
@@ -195,7 +195,8 @@ bool triage_moves(campaign *self, rtk_bytes moves, const char *file, outcome *pa
     tally_add_error(&self->counted, end.error);
     bool has_finding = again.result.findings.count > 0 && !again.error;
     tally_add_error(&self->counted, again.error);
-    if (has_finding && add_fault(self, fault_of(again.result.findings.items))) {
+    if (has_finding &&
+        add_fault(self, failure_signature(again.result.findings.items, SAME_ROOT_CAUSE))) {
         report(self, &again, file);
     } else if (has_finding && again.result.trace) {
         unlink(again.result.trace);

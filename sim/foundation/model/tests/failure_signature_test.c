@@ -1,5 +1,5 @@
-// What does and doesn't change a finding's id and a run's share of the digest.
-#include "model/identity.h"
+// What does and doesn't change a finding's id, its signatures and a run's share of the digest.
+#include "model/failure_signature.h"
 
 #include <criterion/criterion.h>
 
@@ -70,4 +70,68 @@ Test(identity, a_desync_in_a_field_has_one_id_whichever_check_saw_it) {
     finding by_hashes = {.kind = FINDING_DESYNC, .check = "hashes", .field = "caught[0]"};
     finding by_reference = {.kind = FINDING_DESYNC, .check = "reference", .field = "caught[2]"};
     cr_expect_eq(finding_stable_id("a", &by_hashes), finding_stable_id("a", &by_reference));
+}
+
+static uint64_t crash_in(const char *machine, const char *detail) {
+    return failure_signature(&(finding){FINDING_CRASH, .message = machine, .detail = detail},
+                             SAME_LOCATION);
+}
+
+Test(signatures, crashes_differ_by_their_lines) {
+    const char *first = "  at die (a.c:3)\n  at jump (a.c:20)\n";
+    cr_assert_eq(crash_in("red", first), crash_in("reference", first));
+    cr_assert_neq(crash_in("red", first), crash_in("red", "  at die (a.c:3)\n  at run (a.c:9)\n"));
+    cr_assert_neq(crash_in("red", "  at ? (a.so+0x1f)\n"), crash_in("red", "  at ? (a.so+0x2a)\n"));
+    cr_assert_eq(crash_in("red", "(12) () (x"), crash_in("red", NULL));
+}
+
+static uint64_t desync_in(const char *field, const char *cause, const char *detail) {
+    return failure_signature(
+        &(finding){FINDING_DESYNC, .field = field, .cause = cause, .message = "", .detail = detail},
+        SAME_ROOT_CAUSE);
+}
+
+Test(signatures, desyncs_that_blame_one_line_have_one_root_cause) {
+    const char *first = "entity 1 (spawned at tick 8)\nchanges the global n (a.c:4)";
+    const char *second = "entity 1 (spawned at tick 8)\nchanges the global m (a.c:5)";
+    cr_assert_eq(desync_in("x", "unsaved-state", first), desync_in("y", "unsaved-state", first));
+    cr_assert_neq(desync_in("x", "unsaved-state", first), desync_in("x", "unsaved-state", second));
+    cr_assert_neq(desync_in("x", "address", ""), desync_in("y", "address", ""));
+}
+
+#define SIGNATURE(level, ...) failure_signature(&(finding){__VA_ARGS__}, level)
+
+Test(signatures, a_kind_includes_the_check_only_where_chance_does_not_pick_it) {
+    cr_expect_eq(SIGNATURE(SAME_KIND, FINDING_DESYNC, .check = "hashes", .field = "x"),
+                 SIGNATURE(SAME_KIND, FINDING_DESYNC, .check = "reference", .field = "y"));
+    cr_expect_neq(SIGNATURE(SAME_KIND, FINDING_INVARIANT, .check = "game"),
+                  SIGNATURE(SAME_KIND, FINDING_INVARIANT, .check = "ledger"));
+}
+
+Test(signatures, an_error_ignores_messages_values_quoted_text_and_machines) {
+    uint64_t error =
+        SIGNATURE(SAME_ERROR, .code = "a", .subject = "3 of \"x\" lost", .message = "m");
+    cr_expect_eq(error, SIGNATURE(SAME_ERROR, .code = "a", .subject = "12 of \"y z\" lost"));
+    cr_expect_neq(error, SIGNATURE(SAME_ERROR, .code = "a", .subject = "3 of \"x\" found"));
+    cr_expect_neq(error, SIGNATURE(SAME_ERROR, .code = "b", .subject = "3 of \"x\" lost"));
+    cr_expect_eq(SIGNATURE(SAME_ERROR, .code = "two-successors", .subject = "red\nblue"),
+                 SIGNATURE(SAME_ERROR, .code = "two-successors", .subject = "red\ngreen"));
+}
+
+Test(signatures, an_error_includes_the_system_and_a_location_the_functions_too) {
+    finding first = {FINDING_HANG, .code = "hang", .location = "Steer\nturn"};
+    finding second = {FINDING_HANG, .code = "hang", .location = "Steer\nbrake"};
+    cr_expect(same_failure(&first, &second, SAME_ERROR));
+    cr_expect_not(same_failure(&first, &second, SAME_LOCATION));
+    second.location = "Jump\nturn";
+    cr_expect_not(same_failure(&first, &second, SAME_ERROR));
+}
+
+Test(signatures, a_finding_from_an_old_trace_matches_one_that_has_a_code) {
+    finding old = {FINDING_INVARIANT, .machine = "red", .message = "\"red\": torn"};
+    finding now = {FINDING_INVARIANT, .machine = "blue", .code = "game-invariant",
+                   .subject = "torn"};
+    cr_expect(same_failure(&old, &now, SAME_ERROR));
+    now.subject = "worn";
+    cr_expect_not(same_failure(&old, &now, SAME_ERROR));
 }
