@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "game/field_tables.h"
 #include "game/ignored.h"
+#include "game/slots.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -148,7 +149,7 @@ void game_copy_close(game_copy *copy) {
 }
 
 static bool adapter_starts(const game_source *source, char **error) {
-    game_copy *trial = game_copy_open(source, SANDBOX_SLOTS - 2, error);
+    game_copy *trial = game_copy_open(source, SLOT_START_CHECK, error);
     bool starts = trial && (!trial->game || adapter_try_start(trial->adapter, error));
     game_copy_close(trial);
     return starts;

@@ -37,7 +37,7 @@ void game_copy_close(game_copy *copy);
 
 bool game_copy_asked_for(const game_copy *copy, const char *key);
 // False, with *error set, if the run has a setting that the game didn't ask for. An adapter's game
-// is started for this, in the last slot but one, and it is false too if it can't start.
+// is started for this, in SLOT_START_CHECK, and it is false too if it can't start.
 bool game_copy_check_settings(const game_copy *copy, char **error);
 
 // Passes the copy's fault to `report` as a crash or a hang. `found` has what else is known of it.

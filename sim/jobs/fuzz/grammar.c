@@ -2,6 +2,7 @@
 #include "fuzz/grammar.h"
 
 #include "base/digest.h"
+#include "game/slots.h"
 #include "generate/devices.h"
 #include "values/fields.h"
 
@@ -172,7 +173,7 @@ static char *describe_game(const rtk_game *game, input_grammar *all) {
 char *grammar_build(const game_source *source, const run_limits *limits, input_grammar *built) {
     *built = (input_grammar){.limits = *limits};
     char *error = NULL;
-    game_copy *copy = game_copy_open(source, SANDBOX_SLOTS - 1, &error);
+    game_copy *copy = game_copy_open(source, SLOT_SPARE, &error);
     if (copy && copy->game) {
         error = describe_game(copy->game, built);
     }

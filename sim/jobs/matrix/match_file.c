@@ -7,6 +7,7 @@
 #include "cluster/recording.h"
 #include "cluster/run_metadata.h"
 #include "game/mask.h"
+#include "game/slots.h"
 #include "matrix/replayer/format.h"
 #include "matrix/timeline.h"
 
@@ -108,7 +109,7 @@ static void append(void *buffer, rtk_bytes bytes) {
 
 static char *write_client(making *self, const timeline *line) {
     char *error = NULL;
-    runner server = {game_copy_open(&self->source, 0, &error), .line = line};
+    runner server = {game_copy_open(&self->source, SLOT_STANDALONE, &error), .line = line};
     if (!server.copy || (error = run_to(&server, 0))) {
         game_copy_close(server.copy);
         return error;
@@ -186,7 +187,7 @@ static char *find_unsteady_bytes(making *self, const timeline *line) {
     char *error = NULL;
     runner pair[2] = {{.line = line}, {.line = line}};
     for (uint32_t i = 0; !error && i < 2; i++) {
-        pair[i].copy = game_copy_open(&self->source, i, &error);
+        pair[i].copy = game_copy_open(&self->source, SLOT_STANDALONE + i, &error);
     }
     for (size_t count = 0; pair[1].copy && !error && count <= line->ticks.count; count++) {
         error = run_to(&pair[0], count);
@@ -254,7 +255,7 @@ char *match_file_write(const saved_run *run, sandbox_image *image, const char *p
     making self = {.source = {image, &run->options, run->facts.seed}};
     self.left_out = self.last_marks = rt_growing(&self.memory);
     char *problem = NULL;
-    game_copy *copy = game_copy_open(&self.source, 2, &problem);
+    game_copy *copy = game_copy_open(&self.source, SLOT_STANDALONE + 2, &problem);
     if (!copy) {
         return problem;
     }

@@ -1,6 +1,7 @@
 // The jobs that load the game into the harness: learning what it is, and making its matches.
 #include "diagnose/diagnose.h"
 #include "game/game_copy.h"
+#include "game/slots.h"
 #include "generate/random_run.h"
 #include "matrix/match_file.h"
 #include "matrix/replayer/format.h"
@@ -27,7 +28,7 @@ void job_load_game(const matrix_setup *setup, piece *made) {
         made->error ? NULL : sandbox_image_load(setup->game.module, &made->error);
     const run_options options = options_of(setup->given);
     const game_source source = {image, &options, setup->given->seed};
-    game_copy *copy = image ? game_copy_open(&source, 0, &made->error) : NULL;
+    game_copy *copy = image ? game_copy_open(&source, SLOT_STANDALONE, &made->error) : NULL;
     if (copy && !copy->game) {
         made->error = must_format("the game fails while it is declared: %s",
                                   sandbox_last_fault(copy->box)->message);

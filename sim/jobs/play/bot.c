@@ -2,6 +2,7 @@
 #include "play/bot.h"
 
 #include "base/digest.h"
+#include "game/slots.h"
 #include "values/fields.h"
 #include "values/sample.h"
 
@@ -9,7 +10,6 @@
 #include <string.h>
 
 enum {
-    GUIDE_SLOT = SANDBOX_SLOTS - 3,
     LONGEST_HOLD_TICKS = 12,
     INPUTS_PER_COMMAND = 8,
     MOST_PENDING_COMMANDS = 16,
@@ -28,7 +28,7 @@ struct play_bot {
 play_bot *play_bot_create(const game_copy *copy, char **error) {
     const rtk_adapter *adapter = rtk_game_get_info(copy->game)->adapter;
     bool has_guide = adapter && adapter->bot;
-    game_copy *guide = has_guide ? game_copy_open(copy->source, GUIDE_SLOT, error) : NULL;
+    game_copy *guide = has_guide ? game_copy_open(copy->source, SLOT_PLAY_BOT, error) : NULL;
     if (has_guide && !guide) {
         return NULL;
     }

@@ -5,6 +5,7 @@
 #include "base/worker.h"
 #include "cluster/recording.h"
 #include "cluster/run_metadata.h"
+#include "game/slots.h"
 #include "play/bot.h"
 
 #include <errno.h>
@@ -297,8 +298,7 @@ static void record_and_play(session *self, uint64_t environment_seed) {
     const play_desc *desc = self->desc;
     self->writer = recording_make_writer(self->copy, desc->trace);
     self->facts = run_metadata_collect(self->copy);
-    self->facts.reference_environment =
-        sandbox_environment_from_seed(environment_seed, SANDBOX_SLOTS - 1);
+    self->facts.reference_environment = sandbox_environment_from_seed(environment_seed, SLOT_SPARE);
     *ARRAY_PUSH(&self->facts.environment) = *sandbox_get_environment(self->copy->box);
     run_metadata_write(self->writer, &self->facts);
     self->start_us = wall_clock_us();

@@ -4,6 +4,7 @@
 #include "base/digest.h"
 #include "cluster/run_metadata.h"
 #include "diagnose/diagnose.h"
+#include "game/slots.h"
 #include "generate/input_effect.h"
 #include "model/failure_signature.h"
 #include "replay/breakpoint.h"
@@ -28,7 +29,7 @@ typedef struct job {
 static char *check_settings(const job *self) {
     char *error = NULL;
     game_source source = {self->image, &self->run->options, self->run->facts.seed};
-    game_copy *copy = game_copy_open(&source, 0, &error);
+    game_copy *copy = game_copy_open(&source, SLOT_STANDALONE, &error);
     if (copy && copy->game) {
         game_copy_check_settings(copy, &error);
     }

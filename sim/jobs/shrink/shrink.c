@@ -5,6 +5,7 @@
 #include "base/worker.h"
 #include "cluster/cluster.h"
 #include "game/game_copy.h"
+#include "game/slots.h"
 #include "generate/schedule.h"
 #include "model/failure_signature.h"
 #include "savediff/save_recorder.h"
@@ -92,7 +93,7 @@ static void describe_game(void *context, uint64_t job, FILE *reply) {
     char *error = NULL;
     const game_source source = {sandbox_image_load(self->desc->game_path, &error),
                                 self->desc->options, self->best->seed};
-    game_copy *copy = source.image ? game_copy_open(&source, 0, &error) : NULL;
+    game_copy *copy = source.image ? game_copy_open(&source, SLOT_STANDALONE, &error) : NULL;
     const rtk_game *game = copy ? copy->game : NULL;
     const rtk_game_info *about = game ? rtk_game_get_info(game) : &(rtk_game_info){0};
     reply_write_text(reply, error);

@@ -2,6 +2,7 @@
 #include "generate/follower.h"
 
 #include "cluster/observer.h"
+#include "game/slots.h"
 
 #include <stdlib.h>
 
@@ -37,8 +38,7 @@ static void take_note(void *context, const cluster_machine *machine, const rtk_n
 }
 
 follower *follower_create(cluster *sim, const game_source *source, char **error) {
-    // The last of the machines' slots, which no hunt gets to.
-    game_copy *copy = game_copy_open(source, CLUSTER_MAX_STARTS - 1, error);
+    game_copy *copy = game_copy_open(source, SLOT_BOT_MATCH, error);
     if (!copy) {
         return NULL;
     }

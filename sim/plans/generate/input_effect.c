@@ -5,12 +5,12 @@
 #include "base/digest.h"
 #include "base/heartbeat.h"
 #include "cluster/observer.h"
+#include "game/slots.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    SLOT = CLUSTER_MAX_STARTS - 2, // one that no run of bots gets to
     FIRST_LENGTH_TICKS = 30,
     // A game may store its latest inputs though it ignores them, so all replays end with none: for
     // long enough to empty a latch, and then for long enough to empty a history.
@@ -189,8 +189,8 @@ static void run_to(trial *self, size_t age, byte_buffer *state) {
 // All trials have the same traits and times, so that nothing but the inputs can set two apart.
 static end_states play(const input_effect *recorded, variant inputs, size_t length_ticks) {
     char *error = NULL;
-    trial self = {recorded, game_copy_open(&recorded->source, SLOT, &error), .inputs = inputs,
-                  .length_ticks = length_ticks};
+    trial self = {recorded, game_copy_open(&recorded->source, SLOT_INPUT_EFFECT, &error),
+                  .inputs = inputs, .length_ticks = length_ticks};
     free(error);
     end_states states = {0};
     if (self.copy && !sandbox_call(self.copy->box, begin, &self) && self.match) {

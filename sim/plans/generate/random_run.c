@@ -2,6 +2,7 @@
 #include "generate/random_run.h"
 
 #include "base/digest.h"
+#include "game/slots.h"
 #include "generate/bots.h"
 #include "generate/input_effect.h"
 #include "generate/schedule.h"
@@ -117,7 +118,7 @@ static char *draw_for_game(sandbox_image *image, run_options *options, const run
                            run_profile *setting) {
     char *error = NULL;
     const game_source source = {image, options, options->seed};
-    game_copy *copy = game_copy_open(&source, SANDBOX_SLOTS - 1, &error);
+    game_copy *copy = game_copy_open(&source, SLOT_SPARE, &error);
     if (copy && copy->game) {
         const rtk_game_info *game = rtk_game_get_info(copy->game);
         error = run_profile_sample(options->seed, game, limits, setting);

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "cluster/recording.h"
 #include "cluster/run_metadata.h"
+#include "game/slots.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -98,7 +99,7 @@ static char *write_trace(const input_log *log, const game_copy *copy, const char
 
 static char *import_for(const input_log *log, const game_source *source, const char *path) {
     char *problem = NULL;
-    game_copy *copy = game_copy_open(source, SANDBOX_SLOTS - 1, &problem);
+    game_copy *copy = game_copy_open(source, SLOT_SPARE, &problem);
     if (copy && !copy->game) {
         problem =
             must_format("the game can't be loaded: %s", sandbox_last_fault(copy->box)->message);

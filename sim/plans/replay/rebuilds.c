@@ -1,11 +1,9 @@
 // Gives each rebuilt game globals of its own, as loading a second library would.
 #include "replay/rebuilds.h"
 
-#include <stdlib.h>
+#include "game/slots.h"
 
-enum {
-    HIGHEST_SLOT = SANDBOX_SLOTS - 16 // those above it are for references and trials
-};
+#include <stdlib.h>
 
 typedef struct rebuild {
     game_source source;
@@ -19,7 +17,7 @@ struct rebuilds {
 };
 
 static game_copy *open_in_free_slot(const game_source *source, sandbox_environment environment) {
-    for (environment.slot = HIGHEST_SLOT; environment.slot > 0; environment.slot--) {
+    for (environment.slot = SLOT_LAST_RELOADED_BUILD; environment.slot > 0; environment.slot--) {
         if (!sandbox_owner_of(sandbox_image_span(source->image, &environment).start).box) {
             break;
         }

@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "cluster/run_metadata.h"
 #include "game/game_copy.h"
+#include "game/slots.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -23,8 +24,7 @@ static char *read_trace(saved_run *run) {
     run_metadata *facts = &run->facts;
     *facts = (run_metadata){.seed = 1,
                             .timeout_us = UNRECORDED_TIMEOUT_US,
-                            .reference_environment =
-                                sandbox_environment_from_seed(1, SANDBOX_SLOTS - 1)};
+                            .reference_environment = sandbox_environment_from_seed(1, SLOT_SPARE)};
     const char *malformed = run_metadata_read(run->trace, facts);
     if (malformed) {
         return must_format("%s: the trace is damaged: its chunk \"%s\" is malformed", run->path,

@@ -13,7 +13,6 @@ typedef struct checks checks;
 typedef struct checked_machine checked_machine;
 
 enum {
-    CHECKS_FIRST_SLOT = 192, // sandbox slots from here on are for reference runs
     CHECKS_LIVENESS_BOUND_S = 20,
     CHECKS_ELECTION_S = 30, // is added for a game with host migration: a client's default timeout
 };

@@ -6,6 +6,7 @@
 // It stops following a match at the first difference.
 #include "checks/codes.h"
 #include "checks/internal.h"
+#include "game/slots.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -59,7 +60,7 @@ static game_copy *open_copy(const checked_machine *host, const game_source *sour
         index++; // the last bit is never set, and its slot is the spare's, so opening fails
     }
     char *error = NULL;
-    game_copy *copy = game_copy_open(source, CHECKS_FIRST_SLOT + index, &error);
+    game_copy *copy = game_copy_open(source, SLOT_FIRST_REFERENCE + index, &error);
     if (copy) {
         all->reference_slots |= UINT64_C(1) << index;
     } else {
@@ -74,7 +75,7 @@ static game_copy *open_copy(const checked_machine *host, const game_source *sour
 
 static void close_copy(checks *all, game_copy *copy) {
     if (copy != all->desc.spare) {
-        uint32_t index = sandbox_get_environment(copy->box)->slot - CHECKS_FIRST_SLOT;
+        uint32_t index = sandbox_get_environment(copy->box)->slot - SLOT_FIRST_REFERENCE;
         all->reference_slots &= ~(UINT64_C(1) << index);
         game_copy_close(copy);
     }

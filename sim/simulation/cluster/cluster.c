@@ -2,6 +2,7 @@
 #include "base/digest.h"
 #include "base/suggest.h"
 #include "cluster/internal.h"
+#include "game/slots.h"
 #include "savediff/save_recorder.h"
 
 #include <stdlib.h>
@@ -28,7 +29,7 @@ cluster *cluster_create(sandbox_image *image, const run_options *options, outcom
     sim->source = (game_source){image, options, options->seed};
     sim->result = result;
     sim->recorded.seed = options->seed;
-    sim->spare = game_copy_open(&sim->source, SANDBOX_SLOTS - 1, error);
+    sim->spare = game_copy_open(&sim->source, SLOT_SPARE, error);
     if (!sim->spare || (sim->spare->game && !game_copy_check_settings(sim->spare, error)) ||
         !network_open(sim, error)) {
         cluster_destroy(sim);

@@ -11,6 +11,7 @@
 #define RETICK_CLUSTER_CLUSTER_H
 
 #include "cluster/journal.h"
+#include "game/slots.h"
 #include "model/options.h"
 #include "model/outcome.h"
 #include "model/plan.h"
@@ -23,7 +24,7 @@
 typedef struct cluster cluster;
 
 enum {
-    CLUSTER_MAX_STARTS = 192 // machines, counting each again when it restarts
+    CLUSTER_MAX_STARTS = SLOT_FIRST_REFERENCE // machines, counting each again when it restarts
 };
 
 // Wherever a function takes `char **error`, failing means bad input. It then sets *error to the

@@ -1,5 +1,6 @@
 // Tells a copy of unset memory or of an address from a value that was computed from one. Replicas
 // get other fills and addresses, and a copy must follow those exactly, bit for bit.
+#include "game/slots.h"
 #include "savediff/experiments.h"
 
 #include <stdlib.h>
@@ -14,7 +15,7 @@ enum {
 // Each bit is set in some fill and clear in another.
 static const uint8_t heap_fills[REPLICAS] = {0, 0xc5, 0x4a, 0x3b};
 static const uint8_t stack_fills[REPLICAS] = {0, 0x4a, 0x3b, 0xc5};
-static const uint32_t slots[REPLICAS] = {0, 37, 143, 250};
+static const uint32_t slots[REPLICAS] = SLOTS_OF_REPLICAS;
 
 typedef struct observations {
     sample *samples[REPLICAS];
