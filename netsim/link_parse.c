@@ -1,6 +1,5 @@
 // Reads link settings written in the language of tc netem.
 #include "link.h"
-#include "names.h"
 #include "scanner.h"
 
 typedef struct link_parser {

@@ -1,5 +1,5 @@
 // Finds the valid name that is nearest to a misspelt one.
-#include "names.h"
+#include <retick/netsim_text.h>
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,8 +1,6 @@
 // Reads and writes numbers with units, exactly and whatever the locale.
 #include "scanner.h"
 
-#include "names.h"
-
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,5 +1,4 @@
 // Tests the reading and writing of links, durations and suggestions.
-#include "../names.h"
 #include "support.h"
 
 #include <stdio.h>

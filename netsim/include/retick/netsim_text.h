@@ -20,6 +20,13 @@ typedef struct rtk_netsim_error {
 // failure *duration_us is unchanged and *error, unless NULL, says why.
 bool rtk_netsim_parse_duration(const char *text, uint64_t *duration_us, rtk_netsim_error *error);
 
+// How many letters must be added, dropped, changed or swapped with a neighbour to turn one name
+// into the other, ignoring ASCII case. Only the first 64 bytes of each count.
+size_t rtk_netsim_name_distance(const char *a, const char *b);
+
+// The first of `names` that is nearest to `name`, however far that is. NULL if count is 0.
+const char *rtk_netsim_nearest_name(const char *name, const char *const *names, size_t count);
+
 #ifdef __cplusplus
 }
 #endif

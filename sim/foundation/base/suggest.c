@@ -1,9 +1,9 @@
 // Words the message for a misspelt name.
 #include "base/suggest.h"
 
-#include "../../netsim/names.h"
 #include "base/memory.h"
 
+#include <retick/netsim_text.h>
 #include <string.h>
 
 const char *suggest_nearest(const char *name, const char *const *valid, size_t count) {
