@@ -1,14 +1,12 @@
-// Keeps the workers busy, watches over them, and hands their results on in order.
+// Keeps the workers busy, watches over them, and delivers their results in order.
 #include "base/pool.h"
 
 #include "base/memory.h"
-#include "base/worker.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -16,13 +14,18 @@ enum {
     WATCH_PERIOD_MS = 50
 };
 
+typedef struct worker {
+    subprocess *child; // NULL when idle
+    uint64_t job;
+} worker;
+
 typedef struct pool {
     const pool_desc *desc;
     worker *workers;
     struct pollfd *watched; // each worker's output, then the signals
     size_t busy_count;
-    job_result *window; // results that wait for their turn; `output` is NULL in an empty place
-    uint64_t next_to_start, next_to_hand_on;
+    job_result *window; // results that wait for their turn; `output` is NULL in an empty entry
+    uint64_t next_to_start, next_to_deliver;
     int signals;
     sigset_t outer_mask;
     bool stopping;
@@ -30,11 +33,10 @@ typedef struct pool {
 } pool;
 
 static void catch_signals(pool *self) {
-    // If SIGCHLD were ignored, as a parent can arrange, workers would vanish without a status.
-    signal(SIGCHLD, SIG_DFL);
-    static const int wanted[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP};
+    static const int wanted[] = {SIGINT, SIGTERM, SIGHUP};
     sigset_t caught;
     sigemptyset(&caught);
+    sigaddset(&caught, SIGCHLD);
     for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++) {
         struct sigaction action;
         sigaction(wanted[i], NULL, &action);
@@ -51,17 +53,41 @@ static void fail_to_start(pool *self) {
     self->stopping = true;
 }
 
+static void run_next_job(void *context, FILE *reply) {
+    const pool *self = context;
+    self->desc->work(self->desc->context, self->next_to_start, reply);
+}
+
+static bool start_next_job(pool *self, worker *idle) {
+    idle->job = self->next_to_start;
+    idle->child =
+        subprocess_start(&(subprocess_desc){.run = run_next_job,
+                                            .context = self,
+                                            .is_isolated = true,
+                                            .signal_mask = &self->outer_mask,
+                                            .silence_limit_us = self->desc->silence_limit_us,
+                                            .output_tail_bytes = JOB_OUTPUT_BYTES});
+    return idle->child != NULL;
+}
+
+static job_result finish_job(pool *self, worker *busy) {
+    subprocess_result ended = subprocess_finish(busy->child);
+    busy->child = NULL;
+    self->busy_count--;
+    return job_result_from(busy->job, ended);
+}
+
 static void start_jobs(pool *self) {
     for (size_t i = 0; i < self->desc->workers; i++) {
         if (self->next_to_start == self->desc->job_count ||
-            self->next_to_start - self->next_to_hand_on == POOL_WINDOW_JOBS) {
+            self->next_to_start - self->next_to_deliver == POOL_WINDOW_JOBS) {
             return;
         }
-        if (self->workers[i].pid) {
+        if (self->workers[i].child) {
             continue;
         }
-        if (!worker_start(&self->workers[i], self->desc, self->next_to_start, &self->outer_mask)) {
-            // Short of processes or descriptors, go on with the workers there are.
+        if (!start_next_job(self, &self->workers[i])) {
+            // If processes or descriptors run short, go on with the workers that exist.
             if (self->busy_count == 0) {
                 fail_to_start(self);
             }
@@ -72,11 +98,12 @@ static void start_jobs(pool *self) {
     }
 }
 
-static void wait_for_news(pool *self) {
+static void wait_for_events(pool *self) {
     nfds_t count = 0;
     for (size_t i = 0; i < self->desc->workers; i++) {
-        if (self->workers[i].pid) {
-            self->watched[count++] = (struct pollfd){self->workers[i].output_pipe, POLLIN, 0};
+        if (self->workers[i].child) {
+            int output = subprocess_output_descriptor(self->workers[i].child);
+            self->watched[count++] = (struct pollfd){output, POLLIN, 0};
         }
     }
     self->watched[count++] = (struct pollfd){self->signals, POLLIN, 0};
@@ -101,15 +128,8 @@ static void keep_result(pool *self, job_result result) {
 static void watch_workers(pool *self) {
     for (size_t i = 0; i < self->desc->workers; i++) {
         worker *busy = &self->workers[i];
-        if (!busy->pid) {
-            continue;
-        }
-        worker_read_output(busy);
-        busy->stalled = silence_watch(&busy->silent, busy->pid, &busy->flags->heartbeat,
-                                      self->desc->silence_limit_us);
-        if (worker_has_exited(busy) || busy->stalled) {
-            self->busy_count--;
-            keep_result(self, worker_collect(busy));
+        if (busy->child && subprocess_poll(busy->child)) {
+            keep_result(self, finish_job(self, busy));
         }
     }
 }
@@ -118,8 +138,8 @@ static void watch_workers(pool *self) {
 // reply counts.
 static void stop_workers(pool *self) {
     for (size_t i = 0; i < self->desc->workers; i++) {
-        if (self->workers[i].pid) {
-            job_result result = worker_collect(&self->workers[i]);
+        if (self->workers[i].child) {
+            job_result result = finish_job(self, &self->workers[i]);
             if (result.end == JOB_RETURNED) {
                 keep_result(self, result);
             } else {
@@ -129,9 +149,9 @@ static void stop_workers(pool *self) {
     }
 }
 
-static void hand_on_results(pool *self, bool past_gaps) {
-    for (; self->next_to_hand_on < self->next_to_start; self->next_to_hand_on++) {
-        job_result *result = &self->window[self->next_to_hand_on % POOL_WINDOW_JOBS];
+static void deliver_results(pool *self, bool past_gaps) {
+    for (; self->next_to_deliver < self->next_to_start; self->next_to_deliver++) {
+        job_result *result = &self->window[self->next_to_deliver % POOL_WINDOW_JOBS];
         if (result->output) {
             self->desc->in_order(self->desc->context, result);
             job_result_clear(result);
@@ -146,35 +166,27 @@ pool_end pool_run(const pool_desc *desc) {
                  .workers = must_allocate(desc->workers, sizeof(worker)),
                  .watched = must_allocate(desc->workers + 1, sizeof(struct pollfd)),
                  .window = must_allocate(POOL_WINDOW_JOBS, sizeof(job_result))};
-    size_t flags_size = desc->workers * sizeof(worker_flags);
-    void *shared =
-        mmap(NULL, flags_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    worker_flags *flags = must_have(shared == MAP_FAILED ? NULL : shared);
-    for (size_t i = 0; i < desc->workers; i++) {
-        self.workers[i].flags = &flags[i];
-    }
     catch_signals(&self);
     if (self.signals < 0) {
         fail_to_start(&self);
     }
 
-    while (!self.stopping && self.next_to_hand_on < desc->job_count) {
+    while (!self.stopping && self.next_to_deliver < desc->job_count) {
         start_jobs(&self);
-        wait_for_news(&self);
+        wait_for_events(&self);
         if (!self.stopping) {
             watch_workers(&self);
-            hand_on_results(&self, false);
+            deliver_results(&self, false);
         }
         if (!self.stopping && desc->meanwhile) {
             self.stopping = !desc->meanwhile(desc->context);
         }
     }
     stop_workers(&self);
-    hand_on_results(&self, true);
+    deliver_results(&self, true);
 
     close(self.signals);
     sigprocmask(SIG_SETMASK, &self.outer_mask, NULL);
-    munmap(flags, flags_size);
     free(self.workers);
     free(self.watched);
     free(self.window);

@@ -3,34 +3,13 @@
 #ifndef RETICK_BASE_POOL_H
 #define RETICK_BASE_POOL_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
+#include "base/job_result.h"
 
 enum {
     JOB_OUTPUT_BYTES = 16384,
     // No job starts this far ahead of the oldest unfinished one, which bounds the results held.
     POOL_WINDOW_JOBS = 2048,
 };
-
-typedef enum job_end {
-    JOB_RETURNED,
-    JOB_DIED,    // by a crash or by exit()
-    JOB_STALLED, // killed for want of a heartbeat, in a call into the game
-    JOB_LOST,    // it died or stalled for a reason outside the game's code
-} job_end;
-
-// The pool owns all this, and lends it for the length of a callback.
-typedef struct job_result {
-    uint64_t job;
-    job_end end;
-    char *reason; // unless it returned: "was killed by SIGSEGV (Segmentation fault)"
-    char *error;  // if it was lost: a whole sentence on what happened
-    char *reply;  // if it returned: what it wrote to its reply stream
-    size_t reply_size;
-    char *output; // the last JOB_OUTPUT_BYTES of its standard output and error
-    uint64_t wall_time_us;
-} job_result;
 
 typedef struct pool_desc {
     uint64_t job_count;

@@ -1,11 +1,13 @@
 // Samples a process tree's processor time and scheduling state from /proc.
 #include "base/silence.h"
 
-#include "base/worker.h"
+#include "base/wall_clock.h"
 
 #include <dirent.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 
 enum {
@@ -14,6 +16,7 @@ enum {
     // The harness's own work grows with the game's state, and the game's timeout is no measure of
     // it. It gets this many times the limit, which still ends an endless loop.
     HARNESS_ALLOWANCE = 20,
+    START_ALLOWANCE_US = 120000000, // for an emulator to start, before its file exists
     MOST_GENERATIONS = 8,
     PATH_BYTES = 64,
 };
@@ -85,7 +88,7 @@ static void add_process(activity *sum, pid_t process, int generation) {
     closedir(threads);
 }
 
-void silence_sample(silence *self, pid_t process) {
+static void silence_sample(silence *self, pid_t process) {
     activity now = {0};
     add_process(&now, process, 0);
     uint64_t wall_us = wall_clock_us();
@@ -105,7 +108,8 @@ void silence_sample(silence *self, pid_t process) {
     self->sampled_cpu_us = now.cpu_us;
 }
 
-stall silence_watch(silence *self, pid_t process, heartbeat_flags *flags, uint64_t limit_us) {
+stall silence_watch_heartbeat(silence *self, pid_t process, heartbeat_flags *flags,
+                              uint64_t limit_us) {
     if (!limit_us || atomic_exchange(&flags->alive, false)) {
         *self = (silence){0};
         return STALL_NONE;
@@ -119,4 +123,17 @@ stall silence_watch(silence *self, pid_t process, heartbeat_flags *flags, uint64
         return is_in_game ? STALL_IN_GAME : STALL_IN_HARNESS;
     }
     return STALL_NONE;
+}
+
+stall silence_watch_file(silence *self, pid_t process, const char *path, uint64_t limit_us) {
+    struct stat file = {0};
+    stat(path, &file);
+    if (!limit_us || file.st_size != self->file_size) {
+        *self = (silence){.file_size = file.st_size};
+        return STALL_NONE;
+    }
+    silence_sample(self, process);
+    uint64_t silent_us = self->computed_us + self->blocked_us + self->suspended_us;
+    return silent_us > limit_us + (file.st_size ? 0 : START_ALLOWANCE_US) ? STALL_IN_GAME
+                                                                          : STALL_NONE;
 }

@@ -14,6 +14,7 @@ typedef struct silence {
     uint64_t blocked_us;
     uint64_t suspended_us; // by a signal or a debugger, since it last ran
     uint64_t sampled_wall_us, sampled_cpu_us;
+    off_t file_size;
 } silence;
 
 typedef enum stall {
@@ -23,9 +24,11 @@ typedef enum stall {
     STALL_SUSPENDED,
 } stall;
 
-// Adds what the process has done since the last sample. Call it at least ten times a second.
-void silence_sample(silence *self, pid_t process);
-// The same for a process with a heartbeat, which starts the count again. A limit of 0 is none.
-stall silence_watch(silence *self, pid_t process, heartbeat_flags *flags, uint64_t limit_us);
+// Both of these add what the process has done since the last call, or start again from zero if it
+// has made progress. Call one at least ten times a second. A limit of 0 means none.
+stall silence_watch_heartbeat(silence *self, pid_t process, heartbeat_flags *flags,
+                              uint64_t limit_us);
+// For another program, whose only sign of progress is that this file grows.
+stall silence_watch_file(silence *self, pid_t process, const char *path, uint64_t limit_us);
 
 #endif

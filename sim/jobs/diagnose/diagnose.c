@@ -401,14 +401,14 @@ static bool is_last_step(const saved_run *run, const replay_divergence *at) {
 // A machine takes no step after a hang, so a short timeout that ends any other met a slow call.
 static bool replay_for_finding(trial_bench *bench, const finding *found, recurrence *again) {
     bench->hang_timeout_us = short_timeout_us(bench->run, found);
-    bool is_played = run_apart(find_recurrence, bench, again, sizeof *again, bench->budget);
+    bool is_played = run_in_subprocess(find_recurrence, bench, again, sizeof *again, bench->budget);
     if (!is_played || !bench->hang_timeout_us || !again->has_finding ||
         (is_last_step(bench->run, &again->at) && found->machine &&
          strcmp(found->machine, again->machine) == 0)) {
         return is_played;
     }
     bench->hang_timeout_us = 0;
-    return run_apart(find_recurrence, bench, again, sizeof *again, bench->budget);
+    return run_in_subprocess(find_recurrence, bench, again, sizeof *again, bench->budget);
 }
 
 // For a desync that a replay doesn't have. The machine's own ticks still serve for experiments.

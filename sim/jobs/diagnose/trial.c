@@ -433,7 +433,7 @@ trial_verdict trial_run(const trial_bench *bench, trial setup, trial_result *res
         budget->is_exhausted = true;
         *result = (trial_result){.verdict = TRIAL_BROKEN};
     } else {
-        run_apart(conduct, &(trial_job){bench, &setup}, result, sizeof *result, budget);
+        run_in_subprocess(conduct, &(trial_job){bench, &setup}, result, sizeof *result, budget);
     }
     return result->verdict;
 }

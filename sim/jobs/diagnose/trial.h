@@ -170,7 +170,7 @@ trial_budget trial_budget_for(const saved_run *run);
 
 // Calls work(context, result) in a child process, on zeroed memory that is then copied to `result`,
 // and charges the budget. False if the child died or stalled.
-bool run_apart(void (*work)(const void *context, void *result), const void *context, void *result,
-               size_t result_size, trial_budget *budget);
+bool run_in_subprocess(void (*work)(const void *context, void *result), const void *context,
+                       void *result, size_t result_size, trial_budget *budget);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "base/digest.h"
 #include "base/heartbeat.h"
-#include "base/worker.h"
+#include "base/wall_clock.h"
 #include "fuzz/comparisons.h"
 #include "fuzz/favoured.h"
 #include "fuzz/libfuzzer.h"
@@ -11,6 +11,7 @@
 #include "fuzz/run_moves.h"
 #include "model/failure_signature.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 

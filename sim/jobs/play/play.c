@@ -2,7 +2,7 @@
 // and a replay can give the game the same clock, heap and random numbers.
 #include "play/play.h"
 
-#include "base/worker.h"
+#include "base/wall_clock.h"
 #include "cluster/recording.h"
 #include "cluster/run_metadata.h"
 #include "game/slots.h"

@@ -2,7 +2,7 @@
 #include "shrink/shrink.h"
 
 #include "base/reply.h"
-#include "base/worker.h"
+#include "base/wall_clock.h"
 #include "cluster/cluster.h"
 #include "game/game_copy.h"
 #include "game/slots.h"

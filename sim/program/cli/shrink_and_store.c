@@ -2,7 +2,7 @@
 #include "cli/shrink_and_store.h"
 
 #include "base/reply.h"
-#include "base/worker.h"
+#include "base/wall_clock.h"
 #include "cli/results.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "cli/sweep.h"
 
 #include "base/reply.h"
-#include "base/worker.h"
+#include "base/wall_clock.h"
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/repeat.h"

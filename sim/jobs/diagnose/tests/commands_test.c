@@ -1,9 +1,9 @@
 // The commands diagnose what they find, and an experiment that goes wrong costs only itself.
-#include "base/worker.h"
 #include "cli/tests/terminal.h"
 #include "diagnose/trial.h"
 
 #include <criterion/criterion.h>
+#include <signal.h>
 #include <unistd.h>
 
 TestSuite(commands, .init = terminal_open, .fini = terminal_close);
@@ -57,12 +57,12 @@ static void block(const void *context, void *result) {
 Test(commands, work_that_dies_or_never_ends_gives_no_result) {
     trial_budget budget = {.silence_limit_us = 200000};
     int given = 7, result = 1;
-    cr_expect(run_apart(answer, &given, &result, sizeof result, &budget));
+    cr_expect(run_in_subprocess(answer, &given, &result, sizeof result, &budget));
     cr_expect_eq(result, 7);
-    cr_expect_not(run_apart(block, &given, &result, sizeof result, &budget));
+    cr_expect_not(run_in_subprocess(block, &given, &result, sizeof result, &budget));
     cr_expect_eq(result, 0);
     cr_expect_not(budget.was_killed);
-    cr_expect_not(run_apart(die, &given, &result, sizeof result, &budget));
+    cr_expect_not(run_in_subprocess(die, &given, &result, sizeof result, &budget));
     cr_expect_eq(result, 0);
     cr_expect(budget.was_killed);
 }

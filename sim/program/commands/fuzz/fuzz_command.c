@@ -2,7 +2,7 @@
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/reply.h"
-#include "base/worker.h"
+#include "base/wall_clock.h"
 #include "commands/commands.h"
 #include "commands/fuzz/campaign.h"
 #include "fuzz/libfuzzer.h"

@@ -1,5 +1,5 @@
 // Tells how a search is going, and what it came to.
-#include "base/worker.h"
+#include "base/wall_clock.h"
 #include "cli/console.h"
 #include "commands/fuzz/campaign.h"
 
