@@ -10,6 +10,7 @@ BEGIN {
     allow("core/net core/local", "core/match")
     allow("core/machine", "core/net core/local")
     allow("core/trace", "core/local")
+    allow("core/replayer", "core/trace")
     allow("netsim", "netsim/include")
     allow("reports", "reports/include")
 

@@ -19,7 +19,7 @@ add_library(retick-core STATIC
   local/session.c local/sight.c local/smoothing.c local/tasks.c local/views.c
   machine/drills.c machine/farewell.c machine/hosting.c machine/machine.c machine/presentation.c
   trace/chunks.c trace/coder.c trace/fields.c trace/playback.c trace/reader.c trace/recorder.c
-  trace/steps.c trace/writer.c)
+  trace/replayer_format.c trace/steps.c trace/writer.c)
 add_library(retick::core ALIAS retick-core)
 retick_strict(retick-core)
 target_include_directories(retick-core PRIVATE .
@@ -46,6 +46,15 @@ endif()
 option(RETICK_UDP "Build retick::udp, which needs POSIX sockets" ${UNIX})
 if(RETICK_UDP OR RETICK_HARNESS)
   add_subdirectory(udp)
+endif()
+
+if(RETICK_TESTS)
+  # `retick matrix` compiles these for each target. This holds them to the project's warnings.
+  add_library(retick-replayer OBJECT replayer/checkpoints.c replayer/entry_adapter.c
+    replayer/entry_ecs.c replayer/main.c replayer/probe.c replayer/replayer.c)
+  target_include_directories(retick-replayer PRIVATE .)
+  target_link_libraries(retick-replayer PRIVATE retick-core)
+  retick_strict(retick-replayer)
 endif()
 
 add_subdirectory(tests)

@@ -11,8 +11,6 @@ endforeach()
 # What retick matrix compiles for other targets.
 set(no_build_files PATTERN tests EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
 install(DIRECTORY core DESTINATION ${data_folder}/source ${no_build_files})
-install(DIRECTORY sim/jobs/matrix/replayer DESTINATION ${data_folder}/source/sim/jobs/matrix
-  ${no_build_files})
 
 # The manual links to the samples and to core/.
 install(DIRECTORY scenarios TYPE DOC ${no_build_files} PATTERN *.sh EXCLUDE)

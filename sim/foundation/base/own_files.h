@@ -5,10 +5,10 @@
 #include <stdbool.h>
 
 typedef enum own_files {
-    OWN_PROGRAMS, // retick itself
-    OWN_GAMES,    // NAME.so
-    OWN_HEADERS,  // for -I: holds retick/adapter.h
-    OWN_SOURCES,  // laid out as the checkout is, but installs have only core/ and sim/jobs/matrix/
+    OWN_PROGRAMS,    // retick itself
+    OWN_GAMES,       // NAME.so
+    OWN_HEADERS,     // for -I: holds retick/adapter.h
+    OWN_SOURCES,     // laid out as the checkout is, but installs have only core/
     OWN_ANNOTATIONS, // retick.d.lua
     OWN_PACKAGE,     // retick-config.cmake
 } own_files;

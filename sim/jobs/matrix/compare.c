@@ -5,51 +5,52 @@
 #include "base/digest.h"
 #include "base/heartbeat.h"
 #include "game/mismatch.h"
+#include "matrix/chunk_buffers.h"
 #include "matrix/saves.h"
 #include "replay/stored_worlds.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct side {
     const compared_result *given;
-    rt_reader in;
-    replayer_head head;
-    replayer_moment now;
-    rt_buffer save;
+    rtk_replayer_reader in;
+    rtk_replayer_header header;
+    rtk_replayer_checkpoint now;
+    byte_buffer save;
 } side;
 
-typedef struct wording {
+typedef struct mismatch_summary {
     const char *system;
     char *field, *detail;
-} wording;
+} mismatch_summary;
 
 typedef struct comparison {
     const matrix_game *game;
     outcome *result;
     side sides[2];
-    replayer_terms terms;
-    rt_memory memory;
-    save_judge *judge; // NULL if the worlds name the fields
+    rtk_replayer_config config;
+    save_comparer *comparer; // NULL if the worlds name the fields
     save_verdict verdict;
     bool is_unclear, has_changing_hash;
     uint32_t unclear_tick;
     bool serves[RTK_TRACE_MAX_MACHINES];
-    size_t parted_machines; // by their hashes, and not yet met among the moments
-    char *server_warning;   // unless its client differs too
+    size_t diverged_machines; // by their hashes, and not yet met among the moments
+    char *server_warning;     // unless its client differs too
 } comparison;
 
-static rt_reader open_seen(const saved_run *run, replayer_head *head) {
-    rtk_bytes chunk = rtk_trace_find_chunk(run->trace, REPLAYER_SEEN_CHUNK);
-    rt_reader in = rt_reading(chunk.data, chunk.size);
-    *head = replayer_get_head(&in);
+static rtk_replayer_reader open_checkpoints(const saved_run *run, rtk_replayer_header *header) {
+    rtk_bytes chunk = rtk_trace_find_chunk(run->trace, RTK_REPLAYER_CHECKPOINTS_CHUNK);
+    rtk_replayer_reader in = {.rest = chunk};
+    *header = rtk_replayer_read_header(&in);
     return in;
 }
 
-bool compare_has_parted(const saved_run *run) {
-    replayer_head head;
-    bool has_moments = open_seen(run, &head).left > 0;
-    return head.way == REPLAYER_BY_FIELDS ? has_moments
-                                          : rtk_trace_get_world(run->trace, 0) != NULL;
+bool compare_has_diverged(const saved_run *run) {
+    rtk_replayer_header header;
+    bool has_checkpoints = open_checkpoints(run, &header).rest.size > 0;
+    return header.method == RTK_REPLAYER_BY_FIELDS ? has_checkpoints
+                                                   : rtk_trace_get_world(run->trace, 0) != NULL;
 }
 
 // ---- Hashes
@@ -67,7 +68,7 @@ static bool read_hashes(comparison *self) {
     for (int i = 0; i < 2; i++) {
         cursors[i] = must_have(rtk_trace_cursor_create(self->sides[i].given->run->trace));
     }
-    uint32_t machine = UINT32_MAX, parted_machine = UINT32_MAX;
+    uint32_t machine = UINT32_MAX, diverged_machine = UINT32_MAX;
     uint64_t ticks[2] = {0}; // as a client, and as a server
     uint32_t last_check = 0;
     const rtk_step *a, *b;
@@ -79,9 +80,9 @@ static bool read_hashes(comparison *self) {
         last_check = a->check;
         machine = a->machine;
         self->result->digest = digest_number(self->result->digest, a->check);
-        if (a->check != b->check && parted_machine != machine) {
-            parted_machine = machine;
-            self->parted_machines++;
+        if (a->check != b->check && diverged_machine != machine) {
+            diverged_machine = machine;
+            self->diverged_machines++;
         }
     }
     self->result->figures.ticks = ticks[0] ? ticks[0] : ticks[1];
@@ -95,7 +96,7 @@ static bool read_hashes(comparison *self) {
 
 typedef struct listing {
     const comparison *compared;
-    mismatch_text *words;
+    mismatch_text *text;
     bool wants_bookkeeping;
 } listing;
 
@@ -105,8 +106,8 @@ static bool list_field(void *context, const rtk_difference *difference) {
     bool is_bookkeeping = !self->compared->game->is_adapter &&
                           (strcmp(field, "entity") == 0 || strncmp(field, "rtk_", 4) == 0);
     return is_bookkeeping != self->wants_bookkeeping ||
-           replayer_ignores(&self->compared->terms, field) ||
-           mismatch_text_add(self->words, difference);
+           rtk_replayer_ignores(&self->compared->config, field) ||
+           mismatch_text_add(self->text, difference);
 }
 
 static bool find_world(const side *self, uint32_t *index) {
@@ -125,115 +126,113 @@ static void list_fields(comparison *self, listing *list) {
     if (find_world(&sides[0], &worlds[0]) && find_world(&sides[1], &worlds[1])) {
         stored_worlds_diff(sides[0].given->run->trace, worlds[0], sides[1].given->run->trace,
                            worlds[1], list_field, list);
-    } else if (self->judge) {
-        const rtk_bytes saves[] = {replayer_bytes_of(&sides[0].save),
-                                   replayer_bytes_of(&sides[1].save)};
-        save_judge_compare(self->judge, saves, list_field, list);
+    } else if (self->comparer) {
+        const rtk_bytes saves[] = {bytes_of(sides[0].save), bytes_of(sides[1].save)};
+        save_comparer_compare(self->comparer, saves, list_field, list);
     }
 }
 
 // The runtime's own fields count only once the tick has ended, and only if none of the game's do.
-static void word_fields(comparison *self, wording *words) {
+static void describe_fields(comparison *self, mismatch_summary *summary) {
     const side *sides = self->sides;
-    for (int pass = 0; !words->field && pass < (*sides[0].now.code ? 1 : 3); pass++) {
+    for (int pass = 0; !summary->field && pass < (*sides[0].now.code ? 1 : 3); pass++) {
         listing list = {self, mismatch_text_begin(sides[0].given->name, sides[1].given->name),
                         .wants_bookkeeping = pass == 1};
         if (pass < 2) {
             list_fields(self, &list);
         } else {
             mismatch_text_add(
-                list.words,
+                list.text,
                 &(rtk_difference){.field = "hash",
                                   .left = {RTK_KIND_RANDOM, .bits = sides[0].now.hash},
                                   .right = {RTK_KIND_RANDOM, .bits = sides[1].now.hash}});
         }
-        words->detail = mismatch_text_end(list.words, &words->field);
+        summary->detail = mismatch_text_end(list.text, &summary->field);
     }
 }
 
-static void forget(wording *words) {
-    free(words->field);
-    free(words->detail);
-    *words = (wording){0};
+static void clear_summary(mismatch_summary *summary) {
+    free(summary->field);
+    free(summary->detail);
+    *summary = (mismatch_summary){0};
 }
 
 // ---- Moments
 
 static void step(side *self) {
-    self->now = replayer_get_moment(&self->in);
-    self->in.failed |= !replayer_apply_delta(&self->save, self->now.delta);
+    self->now = rtk_replayer_read_checkpoint(&self->in);
+    self->in.failed |= !buffer_apply_delta(&self->save, self->now.delta);
 }
 
 static bool differs(comparison *self, bool has_changed) {
     const side *sides = self->sides;
-    if (self->judge) {
-        save_judge_move_to(self->judge, &sides[0].now);
+    if (self->comparer) {
+        save_comparer_move_to(self->comparer, &sides[0].now);
     }
     bool hashes_differ =
-        sides[0].head.way != REPLAYER_BY_SAVES && sides[0].now.hash != sides[1].now.hash;
-    if (self->judge && (has_changed || self->terms.left_out.size || sides[0].now.delta.size ||
-                        sides[1].now.delta.size)) {
-        const rtk_bytes saves[] = {replayer_bytes_of(&sides[0].save),
-                                   replayer_bytes_of(&sides[1].save)};
-        self->verdict = save_judge_compare(self->judge, saves, NULL, NULL);
+        sides[0].header.method != RTK_REPLAYER_BY_SAVES && sides[0].now.hash != sides[1].now.hash;
+    if (self->comparer && (has_changed || self->config.masks.size || sides[0].now.delta.size ||
+                           sides[1].now.delta.size)) {
+        const rtk_bytes saves[] = {bytes_of(sides[0].save), bytes_of(sides[1].save)};
+        self->verdict = save_comparer_compare(self->comparer, saves, NULL, NULL);
     }
     return hashes_differ || self->verdict == SAVES_DIFFER;
 }
 
 // Returns whether the tick ends differently. Both sides are then at its end.
-static bool walk_tick(comparison *self, wording *words) {
+static bool walk_tick(comparison *self, mismatch_summary *summary) {
     side *sides = self->sides;
     const char *last_phase = "create";
     while (step(&sides[0]), step(&sides[1]), *sides[0].now.code && *sides[1].now.code) {
         last_phase = sides[1].now.code;
         if (!differs(self, false)) {
-            forget(words);
-        } else if (!words->system) {
-            words->system = sides[1].now.code;
-            word_fields(self, words);
+            clear_summary(summary);
+        } else if (!summary->system) {
+            summary->system = sides[1].now.code;
+            describe_fields(self, summary);
         }
     }
-    bool is_lopsided = *sides[0].now.code || *sides[1].now.code;
+    bool has_extra_calls = *sides[0].now.code || *sides[1].now.code;
     for (int i = 0; i < 2; i++) {
         while (*sides[i].now.code) {
-            words->system = words->system ? words->system : sides[i].now.code;
+            summary->system = summary->system ? summary->system : sides[i].now.code;
             step(&sides[i]);
         }
     }
     // An adapter runs no other code, so that is where a field that was garbage got its value.
-    words->system = words->system || !self->game->is_adapter ? words->system : last_phase;
-    return differs(self, is_lopsided);
+    summary->system = summary->system || !self->game->is_adapter ? summary->system : last_phase;
+    return differs(self, has_extra_calls);
 }
 
-static const char *explain(const comparison *self, const wording *words) {
-    if (strcmp(words->field, "hash") == 0 && self->game->is_adapter) {
+static const char *explain(const comparison *self, const mismatch_summary *summary) {
+    if (strcmp(summary->field, "hash") == 0 && self->game->is_adapter) {
         return "\nNo field that can be compared differs. The game's `hash` may take in raw bytes, "
                "whose\norder and layout depend on the platform.";
     }
-    return strncmp(words->field, "bytes[", 6) == 0 && self->judge
+    return strncmp(summary->field, "bytes[", 6) == 0 && self->comparer
                ? "\nThese bytes have no type. With a state_type or `describe`, fields are named."
                : "";
 }
 
-static void report(comparison *self, wording *words) {
+static void report(comparison *self, mismatch_summary *summary) {
     const side *sides = self->sides;
-    word_fields(self, words);
-    const char *system = words->system;
+    describe_fields(self, summary);
+    const char *system = summary->system;
     if (self->serves[sides[0].now.machine] && !self->game->is_adapter) {
         free(self->server_warning);
         self->server_warning = must_format(
             "a server on %s computes another %s than one on %s, from tick %u on%s%s. Its "
             "clients are sent the outcome and stay in sync, but its traces won't replay "
             "on the other",
-            sides[1].given->name, words->field, sides[0].given->name, sides[0].now.tick,
+            sides[1].given->name, summary->field, sides[0].given->name, sides[0].now.tick,
             system ? ", in " : "", system ? system : "");
         return;
     }
     char *message =
         must_format("\"%s\" differs from \"%s\"", sides[1].given->name, sides[0].given->name);
     char *detail =
-        must_format("%s%s%s%s", words->detail, system ? "\nfirst written differently by " : "",
-                    system ? system : "", explain(self, words));
+        must_format("%s%s%s%s", summary->detail, system ? "\nfirst written differently by " : "",
+                    system ? system : "", explain(self, summary));
     outcome_add_finding(self->result, &(finding){.kind = FINDING_DESYNC,
                                                  .has_tick = true,
                                                  .tick = sides[0].now.tick,
@@ -241,7 +240,7 @@ static void report(comparison *self, wording *words) {
                                                  .code = "worlds-differ",
                                                  .subject = sides[0].given->name,
                                                  .machine = sides[1].given->name,
-                                                 .field = words->field,
+                                                 .field = summary->field,
                                                  .system = system,
                                                  .message = message,
                                                  .detail = detail});
@@ -250,20 +249,20 @@ static void report(comparison *self, wording *words) {
 }
 
 // False if the two have moments of other ticks.
-static bool walk_moments(comparison *self) {
+static bool walk_checkpoints(comparison *self) {
     side *sides = self->sides;
-    while (sides[0].in.left && sides[1].in.left) {
+    while (sides[0].in.rest.size && sides[1].in.rest.size) {
         heartbeat();
-        wording words = {0};
-        bool parts = walk_tick(self, &words);
+        mismatch_summary summary = {0};
+        bool diverges = walk_tick(self, &summary);
         bool are_in_step = !sides[0].in.failed && !sides[1].in.failed &&
                            sides[0].now.machine == sides[1].now.machine &&
                            sides[0].now.tick == sides[1].now.tick;
-        if (parts && are_in_step) {
-            self->parted_machines--;
-            report(self, &words);
+        if (diverges && are_in_step) {
+            self->diverged_machines--;
+            report(self, &summary);
         }
-        forget(&words);
+        clear_summary(&summary);
         if (!are_in_step || self->result->findings.count) {
             return are_in_step;
         }
@@ -272,14 +271,15 @@ static bool walk_moments(comparison *self) {
             self->unclear_tick = sides[0].now.tick;
         }
     }
-    return !sides[0].in.left && !sides[1].in.left &&
-           (sides[0].head.way != REPLAYER_BY_FIELDS || self->parted_machines == 0);
+    return !sides[0].in.rest.size && !sides[1].in.rest.size &&
+           (sides[0].header.method != RTK_REPLAYER_BY_FIELDS || self->diverged_machines == 0);
 }
 
-static char *judge(comparison *self) {
+static char *compare_sides(comparison *self) {
     const side *sides = self->sides;
     const char *names[] = {sides[0].given->name, sides[1].given->name};
-    if (sides[0].head.way != sides[1].head.way || !read_hashes(self) || !walk_moments(self)) {
+    if (sides[0].header.method != sides[1].header.method || !read_hashes(self) ||
+        !walk_checkpoints(self)) {
         return must_format("%s can't be compared: %s doesn't compute the hashes that its match "
                            "holds. If the game has changed since, export the matches again",
                            sides[1].given->run->path, names[0]);
@@ -290,14 +290,15 @@ static char *judge(comparison *self) {
     if (self->server_warning) {
         outcome_warn(self->result, "%s", self->server_warning);
     }
-    bool by_saves = sides[0].head.way == REPLAYER_BY_SAVES ||
+    bool by_saves = sides[0].header.method == RTK_REPLAYER_BY_SAVES ||
                     (self->game->is_adapter && !self->has_changing_hash);
     if (by_saves && self->is_unclear) {
         return must_format("%s can't be compared with %s: their saves differ from tick %u on, "
                            "which may be just how each lays the bytes out:\n%s",
-                           names[1], names[0], self->unclear_tick, save_judge_advice(self->judge));
+                           names[1], names[0], self->unclear_tick,
+                           save_comparer_advice(self->comparer));
     }
-    return by_saves && !(self->judge && save_judge_has_compared(self->judge))
+    return by_saves && !(self->comparer && save_comparer_has_compared(self->comparer))
                ? must_format("%s can't be compared with %s: no field of the save is left to "
                              "compare. Give the adapter a `describe` that covers its state",
                              names[1], names[0])
@@ -308,25 +309,26 @@ char *compare_results(const matrix_game *game, const compared_result given[2], o
     comparison self = {.game = game, .result = result};
     for (int i = 0; i < 2; i++) {
         side *each = &self.sides[i];
-        *each = (side){&given[i], .save = rt_growing(&self.memory)};
-        each->in = open_seen(given[i].run, &each->head);
-        if (each->in.failed || !replayer_get_terms(given[i].run->trace, &self.terms)) {
+        *each = (side){.given = &given[i]};
+        each->in = open_checkpoints(given[i].run, &each->header);
+        if (each->in.failed || !rtk_replayer_read_config(given[i].run->trace, &self.config)) {
             return must_format("%s is no result of a replayer", given[i].run->path);
         }
     }
-    replayer_way way = self.sides[0].head.way;
-    if (way != REPLAYER_BY_FIELDS && self.sides[0].in.left) {
-        self.judge = save_judge_create(&(save_judge_desc){{self.sides[0].head, self.sides[1].head},
-                                                          {given[0].program, given[1].program},
-                                                          game->module,
-                                                          &self.terms});
+    rtk_replayer_method method = self.sides[0].header.method;
+    if (method != RTK_REPLAYER_BY_FIELDS && self.sides[0].in.rest.size) {
+        self.comparer =
+            save_comparer_create(&(save_comparer_desc){{self.sides[0].header, self.sides[1].header},
+                                                       {given[0].program, given[1].program},
+                                                       game->module,
+                                                       &self.config});
     }
-    char *error = judge(&self);
+    char *error = compare_sides(&self);
     // Where saves are compared, hashes cover their padding and pointers too.
-    result->digest = way == REPLAYER_BY_SAVES ? result->figures.ticks : result->digest;
+    result->digest = method == RTK_REPLAYER_BY_SAVES ? result->figures.ticks : result->digest;
     free(self.server_warning);
-    save_judge_destroy(self.judge, way == REPLAYER_BY_SAVES ? result : NULL);
-    rt_buffer_free(&self.sides[0].save);
-    rt_buffer_free(&self.sides[1].save);
+    save_comparer_destroy(self.comparer, method == RTK_REPLAYER_BY_SAVES ? result : NULL);
+    free(self.sides[0].save.data);
+    free(self.sides[1].save.data);
     return error;
 }

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_NAMED_FIELDS = 8
@@ -19,10 +20,9 @@ static const char *const reasons[OMISSION_COUNT] = {
 typedef struct walk {
     const save_pairing *pairing;
     save_pair_list pairs;
-
 } walk;
 
-static void pair_up(walk *self, const char *path, const data_member places[SIDES]);
+static void pair_up(walk *self, const char *path, const data_member members[SIDES]);
 
 void omissions_add(omissions *omitted, omission why, const char *path) {
     if (omitted->names[why].warnings.count > MOST_NAMED_FIELDS) {
@@ -77,24 +77,24 @@ static const data_member *counterpart(const data_type *other, const data_type *r
     return NULL;
 }
 
-static void pair_members(walk *self, const char *path, const data_member places[SIDES]) {
-    const data_type *record = places[0].type;
-    if (places[1].type->members.count > record->members.count) {
+static void pair_members(walk *self, const char *path, const data_member members[SIDES]) {
+    const data_type *record = members[0].type;
+    if (members[1].type->members.count > record->members.count) {
         leave_out(self, OMITTED_UNMATCHED, path);
     }
     for (size_t i = 0; i < record->members.count; i++) {
         const data_member *member = &record->members.items[i];
         char *inner = must_format("%s%s%s", path, member->name && *path ? "." : "",
                                   member->name ? member->name : "");
-        data_member members[SIDES];
+        data_member children[SIDES];
         int found = 0;
         for (const data_member *other;
-             found < SIDES && (other = counterpart(places[found].type, record, i)); found++) {
-            members[found] = *other;
-            members[found].offset += places[found].offset;
+             found < SIDES && (other = counterpart(members[found].type, record, i)); found++) {
+            children[found] = *other;
+            children[found].offset += members[found].offset;
         }
         if (found == SIDES) {
-            pair_up(self, inner, members);
+            pair_up(self, inner, children);
         } else {
             leave_out(self,
                       member->type->kind == TYPE_POINTER ? OMITTED_POINTER : OMITTED_UNMATCHED,
@@ -108,14 +108,14 @@ static bool is_number(const data_type *type) {
     return type->kind <= TYPE_FLOAT;
 }
 
-static void pair_items(walk *self, const char *path, const data_member places[SIDES]) {
+static void pair_items(walk *self, const char *path, const data_member members[SIDES]) {
     data_member items[SIDES];
     for (int side = 0; side < SIDES; side++) {
-        items[side] = (data_member){.type = places[side].type->item, places[side].offset};
+        items[side] = (data_member){.type = members[side].type->item, members[side].offset};
     }
-    size_t count = places[0].type->count;
+    size_t count = members[0].type->count;
     if (is_number(items[0].type) && is_number(items[1].type) && count &&
-        is_number(items[RECORDER].type) && self->pairing->terms->ignored.size == 0) {
+        is_number(items[RECORDER].type) && self->pairing->config->ignored.size == 0) {
         *ARRAY_PUSH(&self->pairs) =
             (save_pair){must_copy(path), {items[0], items[1], items[2]}, count};
         return;
@@ -135,29 +135,28 @@ static bool are_of_one_kind(const data_type *a, const data_type *b) {
     return (are_integers || a->kind == b->kind) && a->count == b->count;
 }
 
-static void pair_up(walk *self, const char *path, const data_member places[SIDES]) {
-    const data_type *type = places[0].type, *other = places[1].type;
-    if (type->size == 0 || (*path && replayer_ignores(self->pairing->terms, path))) {
+static void pair_up(walk *self, const char *path, const data_member members[SIDES]) {
+    const data_type *type = members[0].type, *other = members[1].type;
+    if (type->size == 0 || (*path && rtk_replayer_ignores(self->pairing->config, path))) {
         return;
     }
     if (type->kind == TYPE_POINTER) {
         leave_out(self, OMITTED_POINTER, path);
     } else if (type->is_opaque || other->is_opaque) {
         leave_out(self, OMITTED_WIDE, path);
-    } else if (!are_of_one_kind(type, other) || !are_of_one_kind(type, places[RECORDER].type)) {
+    } else if (!are_of_one_kind(type, other) || !are_of_one_kind(type, members[RECORDER].type)) {
         leave_out(self, OMITTED_UNMATCHED, path);
     } else if (type->kind == TYPE_UNION &&
                !(self->pairing->same_order && are_laid_out_alike(type, other))) {
         // Nothing tells which member is in use, and the others would show its bytes.
         leave_out(self, OMITTED_UNION, path);
     } else if (type->kind == TYPE_ARRAY) {
-        pair_items(self, path, places);
+        pair_items(self, path, members);
     } else if (!is_number(type)) {
-        pair_members(self, path, places);
-
+        pair_members(self, path, members);
     } else {
         *ARRAY_PUSH(&self->pairs) =
-            (save_pair){must_copy(*path ? path : "state"), {places[0], places[1], places[2]}, 0};
+            (save_pair){must_copy(*path ? path : "state"), {members[0], members[1], members[2]}, 0};
     }
 }
 

@@ -3,8 +3,9 @@
 #define RETICK_MATRIX_SAVE_PAIRS_H
 
 #include "debuginfo/layout.h"
-#include "matrix/replayer/format.h"
 #include "model/outcome.h"
+
+#include <retick/replayer_format.h>
 
 // The two platforms, and then the build that recorded the match.
 enum {
@@ -15,8 +16,8 @@ enum {
 // A number, or an array of them.
 typedef struct save_pair {
     char *path;
-    data_member places[SIDES]; // of the number, or the array's first
-    size_t count;              // 0 if it is no array
+    data_member members[SIDES]; // of the number, or the array's first
+    size_t count;               // 0 if it is no array
 } save_pair;
 
 typedef ARRAY_OF(save_pair) save_pair_list;
@@ -42,7 +43,7 @@ void omissions_end(omissions *omitted, outcome *warnings);
 typedef struct save_pairing {
     const data_type *roots[SIDES];
     bool same_order; // of bytes
-    const replayer_terms *terms;
+    const rtk_replayer_config *config;
     omissions *omitted;
 } save_pairing;
 

@@ -3,54 +3,55 @@
 #include "matrix/saves.h"
 
 #include "debuginfo/debug_file.h"
+#include "matrix/chunk_buffers.h"
 #include "matrix/save_pairs.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 // The terms' mask, as of some tick.
-typedef struct marks {
-    rt_reader later;
-    rt_buffer bits;
-} marks;
+typedef struct mask_cursor {
+    rtk_replayer_reader later;
+    byte_buffer bits;
+} mask_cursor;
 
-struct save_judge {
-    save_judge_desc desc;
+struct save_comparer {
+    save_comparer_desc desc;
     save_pair_list pairs;
     size_t typed_bytes[2];
     bool trusts_bytes; // past those
     bool has_compared;
     char *advice;
     omissions omitted;
-    rt_memory memory;
-    marks left_out[2]; // at the end of the tick, and at its start for a moment within it
+    mask_cursor left_out[2]; // at the end of the tick, and at its start for a moment within it
 };
 
 typedef struct comparison {
-    save_judge *judge;
+    save_comparer *comparer;
     const rtk_bytes *saves;
     bool (*each)(void *context, const rtk_difference *difference);
     void *context;
     bool differs, is_done;
 } comparison;
 
-static bool are_alike(const replayer_head *a, const replayer_head *b) {
+static bool are_alike(const rtk_replayer_header *a, const rtk_replayer_header *b) {
     return a->is_big_endian == b->is_big_endian && a->sizes == b->sizes;
 }
 
-static void pair_fields(save_judge *self) {
-    const save_judge_desc *desc = &self->desc;
+static void pair_fields(save_comparer *self) {
+    const save_comparer_desc *desc = &self->desc;
     const char *files[] = {desc->programs[0], desc->programs[1], desc->module};
     save_pairing pairing = {.same_order =
-                                desc->heads[0].is_big_endian == desc->heads[1].is_big_endian,
-                            .terms = desc->terms,
+                                desc->headers[0].is_big_endian == desc->headers[1].is_big_endian,
+                            .config = desc->config,
                             .omitted = &self->omitted};
     for (size_t side = 0; side < RTK_COUNT_(files); side++) {
         char *problem = NULL;
         const layout *type =
-            files[side] ? debug_file_layout(files[side], desc->heads[0].state_type, &problem)
+            files[side] ? debug_file_layout(files[side], desc->headers[0].state_type, &problem)
                         : NULL;
-        bool can_borrow = side == 1 && are_alike(&desc->heads[0], &desc->heads[1]);
+        bool can_borrow = side == 1 && are_alike(&desc->headers[0], &desc->headers[1]);
         pairing.roots[side] = type ? type->root : can_borrow ? pairing.roots[0] : NULL;
         if (!pairing.roots[side]) {
             self->advice = problem ? must_format("%s: %s", files[side], problem)
@@ -68,57 +69,58 @@ static void pair_fields(save_judge *self) {
         must_copy("they lie past the end of its state_type. Give the adapter `describe`");
 }
 
-save_judge *save_judge_create(const save_judge_desc *desc) {
-    save_judge *self = must_allocate(1, sizeof *self);
+save_comparer *save_comparer_create(const save_comparer_desc *desc) {
+    save_comparer *self = must_allocate(1, sizeof *self);
     self->desc = *desc;
-    if (*desc->heads[0].state_type) {
+    if (*desc->headers[0].state_type) {
         pair_fields(self);
     } else {
         self->advice =
             must_copy("give the adapter a state_type, `describe` or a `hash` that works");
     }
     // The bytes to leave out are known only as this computer lays them out.
-    const replayer_head own = replayer_own_head(REPLAYER_BY_SAVES, NULL);
-    rtk_bytes left_out = desc->terms->left_out;
-    self->trusts_bytes = are_alike(&desc->heads[0], &desc->heads[1]) &&
-                         (!left_out.size || are_alike(&desc->heads[0], &own));
-    self->left_out[0] = self->left_out[1] =
-        (marks){rt_reading(left_out.data, left_out.size), rt_growing(&self->memory)};
+    const rtk_replayer_header own = rtk_replayer_native_header(RTK_REPLAYER_BY_SAVES, NULL);
+    rtk_bytes left_out = desc->config->masks;
+    self->trusts_bytes = are_alike(&desc->headers[0], &desc->headers[1]) &&
+                         (!left_out.size || are_alike(&desc->headers[0], &own));
+    self->left_out[0] = self->left_out[1] = (mask_cursor){.later = {.rest = left_out}};
     return self;
 }
 
-void save_judge_destroy(save_judge *self, outcome *warnings) {
+void save_comparer_destroy(save_comparer *self, outcome *warnings) {
     if (self) {
         omissions_end(&self->omitted, warnings);
         save_pairs_clear(&self->pairs);
-        rt_buffer_free(&self->left_out[0].bits);
-        rt_buffer_free(&self->left_out[1].bits);
+        free(self->left_out[0].bits.data);
+        free(self->left_out[1].bits.data);
         free(self->advice);
         free(self);
     }
 }
 
-static void move_marks(marks *self, uint32_t machine, uint32_t tick) {
-    for (rt_reader in = self->later; in.left; self->later = in) {
-        replayer_moment next = replayer_get_moment(&in);
+static void advance_mask(mask_cursor *self, uint32_t machine, uint32_t tick) {
+    for (rtk_replayer_reader in = self->later; in.rest.size; self->later = in) {
+        rtk_replayer_checkpoint next = rtk_replayer_read_checkpoint(&in);
         if (next.machine > machine ||
             (next.machine == machine && rtk_ticks_after(next.tick, tick) > 0)) {
             return;
         }
-        replayer_apply_delta(&self->bits, next.delta);
+        buffer_apply_delta(&self->bits, next.delta);
     }
 }
 
-void save_judge_move_to(save_judge *self, const replayer_moment *moment) {
-    move_marks(&self->left_out[0], moment->machine, moment->tick);
-    move_marks(&self->left_out[1], moment->machine, moment->tick - (*moment->code != '\0'));
+void save_comparer_move_to(save_comparer *self, const rtk_replayer_checkpoint *checkpoint) {
+    advance_mask(&self->left_out[0], checkpoint->machine, checkpoint->tick);
+    advance_mask(&self->left_out[1], checkpoint->machine,
+                 checkpoint->tick - (*checkpoint->code != '\0'));
 }
 
-static bool is_left_out(const save_judge *self, data_member place, size_t index) {
-    size_t start = place.offset + index * place.type->size;
-    size_t size = place.bit_count ? (place.first_bit + place.bit_count + 7) / 8 : place.type->size;
-    const layout_field field = {.bytes = {start, start + size}, place.first_bit, place.bit_count};
-    for (const marks *each = self->left_out; each < self->left_out + 2; each++) {
+static bool is_left_out(const save_comparer *self, data_member member, size_t index) {
+    size_t start = member.offset + index * member.type->size;
+    size_t size =
+        member.bit_count ? (member.first_bit + member.bit_count + 7) / 8 : member.type->size;
+    const layout_field field = {.bytes = {start, start + size}, member.first_bit, member.bit_count};
+    for (const mask_cursor *each = self->left_out; each < self->left_out + 2; each++) {
         for (size_t at = start; at < start + size && at < each->bits.size; at++) {
             if (each->bits.data[at] & layout_field_bits(&field, at)) {
                 return true;
@@ -128,11 +130,11 @@ static bool is_left_out(const save_judge *self, data_member place, size_t index)
     return false;
 }
 
-bool save_judge_has_compared(const save_judge *self) {
+bool save_comparer_has_compared(const save_comparer *self) {
     return self->has_compared;
 }
 
-const char *save_judge_advice(const save_judge *self) {
+const char *save_comparer_advice(const save_comparer *self) {
     return self->advice;
 }
 
@@ -148,35 +150,35 @@ static uint64_t ones(uint32_t width) {
     return width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX;
 }
 
-static uint64_t read_raw(const uint8_t *at, const data_member *place, bool is_big_endian) {
+static uint64_t read_raw(const uint8_t *at, const data_member *member, bool is_big_endian) {
     uint64_t raw = 0;
-    size_t size = place->type->size;
-    for (size_t i = 0; !place->bit_count && i < size; i++) {
+    size_t size = member->type->size;
+    for (size_t i = 0; !member->bit_count && i < size; i++) {
         raw = raw << 8 | at[is_big_endian ? i : size - 1 - i];
     }
-    for (uint32_t i = 0; i < place->bit_count; i++) {
-        uint32_t bit = place->first_bit + (is_big_endian ? i : place->bit_count - 1 - i);
+    for (uint32_t i = 0; i < member->bit_count; i++) {
+        uint32_t bit = member->first_bit + (is_big_endian ? i : member->bit_count - 1 - i);
         raw = raw << 1 | (uint64_t)(at[bit / 8] >> (is_big_endian ? 7 - bit % 8 : bit % 8) & 1);
     }
     return raw;
 }
 
-static number read_number(rtk_bytes save, data_member place, size_t index, bool is_big_endian) {
-    const data_type *type = place.type;
-    number read = {.width = place.bit_count ? place.bit_count : (uint32_t)type->size * 8};
-    size_t offset = place.offset + index * type->size;
-    if (offset + (place.first_bit + read.width + 7) / 8 > save.size) {
+static number read_number(rtk_bytes save, data_member member, size_t index, bool is_big_endian) {
+    const data_type *type = member.type;
+    number read = {.width = member.bit_count ? member.bit_count : (uint32_t)type->size * 8};
+    size_t offset = member.offset + index * type->size;
+    if (offset + (member.first_bit + read.width + 7) / 8 > save.size) {
         return (number){0};
     }
-    read.raw = read_raw(save.data + offset, &place, is_big_endian);
+    read.raw = read_raw(save.data + offset, &member, is_big_endian);
     read.value = (rtk_scalar){RTK_KIND_UINT, .bits = read.raw};
     if (type->kind == TYPE_FLOAT && type->size == sizeof(float)) {
         float narrow;
-        rt_store_uint(&narrow, read.raw, sizeof narrow);
+        memcpy(&narrow, &(uint32_t){(uint32_t)read.raw}, sizeof narrow);
         read.value = (rtk_scalar){RTK_KIND_FLOAT, read.raw, .real = narrow};
     } else if (type->kind == TYPE_FLOAT) {
         read.value.kind = RTK_KIND_DOUBLE;
-        rt_store_uint(&read.value.real, read.raw, sizeof(double));
+        memcpy(&read.value.real, &read.raw, sizeof(double));
     } else if (type->kind == TYPE_SIGNED) {
         read.value.kind = RTK_KIND_INT;
         read.value.bits |= read.raw > ones(read.width) / 2 ? ~ones(read.width) : 0;
@@ -209,42 +211,42 @@ static rtk_scalar with_name(rtk_scalar value, const data_type *type) {
 static void compare_item(comparison *self, const save_pair *pair, size_t index) {
     number sides[2];
     for (int i = 0; i < 2; i++) {
-        sides[i] = read_number(self->saves[i], pair->places[i], index,
-                               self->judge->desc.heads[i].is_big_endian);
+        sides[i] = read_number(self->saves[i], pair->members[i], index,
+                               self->comparer->desc.headers[i].is_big_endian);
     }
-    self->judge->has_compared |= sides[0].width > 0;
+    self->comparer->has_compared |= sides[0].width > 0;
     if (are_equal(sides[0], sides[1])) {
         return;
     }
     char *path = pair->count ? must_format("%s[%zu]", pair->path, index) : must_copy(pair->path);
-    if (is_left_out(self->judge, pair->places[RECORDER], index)) {
-        omissions_add(&self->judge->omitted, OMITTED_GARBAGE, path);
+    if (is_left_out(self->comparer, pair->members[RECORDER], index)) {
+        omissions_add(&self->comparer->omitted, OMITTED_GARBAGE, path);
         free(path);
         return;
     }
     rtk_difference difference = {.field = path,
-                                 .left = with_name(sides[0].value, pair->places[0].type),
-                                 .right = with_name(sides[1].value, pair->places[1].type)};
+                                 .left = with_name(sides[0].value, pair->members[0].type),
+                                 .right = with_name(sides[1].value, pair->members[1].type)};
     self->differs = true;
     self->is_done = !self->each || !self->each(self->context, &difference);
     free(path);
 }
 
 static bool has_equal_bytes(const comparison *self, const save_pair *pair) {
-    const data_member *places = pair->places;
-    const replayer_head *heads = self->judge->desc.heads;
-    size_t size = places[0].type->size * pair->count;
-    return size && places[0].type->size == places[1].type->size &&
-           (places[0].type->size == 1 || heads[0].is_big_endian == heads[1].is_big_endian) &&
-           places[0].offset + size <= self->saves[0].size &&
-           places[1].offset + size <= self->saves[1].size &&
-           memcmp(self->saves[0].data + places[0].offset, self->saves[1].data + places[1].offset,
+    const data_member *members = pair->members;
+    const rtk_replayer_header *headers = self->comparer->desc.headers;
+    size_t size = members[0].type->size * pair->count;
+    return size && members[0].type->size == members[1].type->size &&
+           (members[0].type->size == 1 || headers[0].is_big_endian == headers[1].is_big_endian) &&
+           members[0].offset + size <= self->saves[0].size &&
+           members[1].offset + size <= self->saves[1].size &&
+           memcmp(self->saves[0].data + members[0].offset, self->saves[1].data + members[1].offset,
                   size) == 0;
 }
 
 static void compare_pair(comparison *self, const save_pair *pair) {
     if (has_equal_bytes(self, pair)) {
-        self->judge->has_compared = true;
+        self->comparer->has_compared = true;
         return;
     }
     for (size_t i = 0; !self->is_done && i < (pair->count ? pair->count : 1); i++) {
@@ -255,7 +257,7 @@ static void compare_pair(comparison *self, const save_pair *pair) {
 // Returns whether bytes differ that nobody can be blamed for.
 static bool compare_rest(comparison *self) {
     static const data_type byte = {.kind = TYPE_UNSIGNED, .size = 1};
-    const size_t *starts = self->judge->typed_bytes;
+    const size_t *starts = self->comparer->typed_bytes;
     size_t sizes[2];
     for (int i = 0; i < 2; i++) {
         sizes[i] = self->saves[i].size > starts[i] ? self->saves[i].size - starts[i] : 0;
@@ -265,27 +267,28 @@ static bool compare_rest(comparison *self) {
                       {{.type = &byte, starts[0]}, {.type = &byte, starts[1]}, {.type = &byte}},
                       sizes[0] > sizes[1] ? sizes[0] : sizes[1]};
     if (rest.count == 0 || has_equal_bytes(self, &rest)) {
-        self->judge->has_compared |= rest.count > 0;
+        self->comparer->has_compared |= rest.count > 0;
         return false;
     }
     // Behind a checksum that agrees, such bytes may be padding that another compiler fills.
-    bool is_checked = self->judge->desc.heads[0].way != REPLAYER_BY_SAVES && !self->each;
-    if (!self->judge->trusts_bytes || starts[0] != starts[1] || is_checked) {
+    bool is_checked =
+        self->comparer->desc.headers[0].method != RTK_REPLAYER_BY_SAVES && !self->each;
+    if (!self->comparer->trusts_bytes || starts[0] != starts[1] || is_checked) {
         return true;
     }
-    rest.places[0].offset = rest.places[1].offset = 0;
+    rest.members[0].offset = rest.members[1].offset = 0;
     for (size_t at = starts[0]; !self->is_done && at < starts[0] + rest.count; at++) {
         compare_item(self, &rest, at);
     }
     return false;
 }
 
-save_verdict save_judge_compare(save_judge *judge, const rtk_bytes saves[2],
-                                bool (*each)(void *context, const rtk_difference *difference),
-                                void *context) {
-    comparison self = {judge, saves, each, .context = context};
-    for (size_t i = 0; !self.is_done && i < judge->pairs.count; i++) {
-        compare_pair(&self, &judge->pairs.items[i]);
+save_verdict save_comparer_compare(save_comparer *comparer, const rtk_bytes saves[2],
+                                   bool (*each)(void *context, const rtk_difference *difference),
+                                   void *context) {
+    comparison self = {comparer, saves, each, .context = context};
+    for (size_t i = 0; !self.is_done && i < comparer->pairs.count; i++) {
+        compare_pair(&self, &comparer->pairs.items[i]);
     }
     bool is_unclear = !self.is_done && compare_rest(&self);
     return self.differs ? SAVES_DIFFER : is_unclear ? SAVES_UNCLEAR : SAVES_EQUAL;

@@ -3,9 +3,9 @@
 
 #include "base/files.h"
 #include "base/suggest.h"
-#include "replay/saved_run.h"
 
 #include <ctype.h>
+#include <ini.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +16,7 @@ enum {
     MOST_FILE_BYTES = 1 << 20,
 };
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t\r"
 
 typedef struct reading {
@@ -24,6 +25,8 @@ typedef struct reading {
     target *open;
     int line, open_line;
     bool has_keys;
+    char *rest; // of the text
+    char *mistake;
 } reading;
 
 void target_clear(target *platform) {
@@ -75,7 +78,7 @@ static bool take(const char **at, const char *start) {
     return matches;
 }
 
-// Blanks part words, but not between quotes, and a word that starts with # starts a comment.
+// Blanks separate words, except between quotes. A word that starts with # begins a comment.
 static char *split(const char *at, target_folders folders, word_list *words) {
     char quote = 0;
     while (*(at += strspn(at, BLANKS)) && *at != '#') {
@@ -159,7 +162,7 @@ static char *assign(reading *self, const char *key, const word_list *value) {
     static const char *const keys[] = {TARGET_KEYS(X) "like"};
 #undef X
 #define X(key) &self->open->key,
-    word_list *const places[] = {TARGET_KEYS(X) NULL};
+    word_list *const members[] = {TARGET_KEYS(X) NULL};
 #undef X
     for (size_t i = 0; strcasecmp(key, "environment") == 0 && i < value->count; i++) {
         if (!strchr(value->items[i], '=')) {
@@ -170,46 +173,59 @@ static char *assign(reading *self, const char *key, const word_list *value) {
         if (strcasecmp(key, keys[i]) != 0) {
             continue;
         }
-        if (!places[i]) {
+        if (!members[i]) {
             return inherit(self, value);
         }
-        words_clear(places[i]);
-        words_add_all(places[i], value);
+        words_clear(members[i]);
+        words_add_all(members[i], value);
         return NULL;
     }
     return suggest_name("key", key, keys, RTK_COUNT_(keys));
 }
 
-static char *read_line(reading *self, char *line) {
-    if (!*line || *line == '#' || *line == ';') {
+// Gives inih the next line. Headings are handled here, because inih doesn't report a section that
+// has no keys, and cuts names at 49 bytes.
+static char *next_line(char *buffer, int size, void *context) {
+    reading *self = context;
+    char *line = strsep(&self->rest, "\n");
+    if (!line) {
         return NULL;
     }
+    self->line++;
+    snprintf(buffer, (size_t)size, "%s", line);
+    line += strspn(line, BLANKS);
     if (*line == '[') {
-        char *error = end_target(self);
-        return error ? error : begin_target(self, line);
+        self->mistake = end_target(self);
+        self->mistake = self->mistake ? self->mistake : begin_target(self, line);
     }
-    char *equals = strchr(line, '=');
-    if (!equals || !self->open) {
-        return must_copy(self->open ? "expected KEY = VALUE"
-                                    : "expected a target's name, such as [riscv64]");
-    }
-    *equals = '\0';
-    word_list value = {0};
-    char *error = split(equals + 1, self->folders, &value);
-    error = error ? error : assign(self, trimmed(line), &value);
-    self->has_keys = true;
-    words_clear(&value);
-    return error;
+    return self->mistake ? NULL : buffer;
 }
 
-static char *read_text(reading *self, const char *path, char *rest) {
-    char *mistake = NULL;
-    rest += strncmp(rest, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    for (char *line; !mistake && (line = strsep(&rest, "\n"));) {
-        self->line++;
-        mistake = read_line(self, trimmed(line));
+static int take_key(void *context, const char *section, const char *key, const char *text) {
+    (void)section;
+    reading *self = context;
+    if (!self->open) {
+        return false;
     }
-    mistake = mistake ? mistake : end_target(self);
+    word_list value = {0};
+    self->mistake = split(text, self->folders, &value);
+    self->mistake = self->mistake ? self->mistake : assign(self, key, &value);
+    self->has_keys = true;
+    words_clear(&value);
+    return !self->mistake;
+}
+
+static char *read_text(reading *self, const char *path, char *text) {
+    // An indented line is a line of its own, ";" may be part of a value, and any line fits.
+    ini_allow_multiline = ini_allow_inline_comments = ini_use_stack = false;
+    ini_max_line = ini_initial_alloc = MOST_FILE_BYTES + 1;
+    ini_stop_on_first_error = true;
+    self->rest = text + (strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
+    if (ini_parse_stream(next_line, self, take_key, self) != 0 && !self->mistake) {
+        self->mistake = must_copy(self->open ? "expected KEY = VALUE"
+                                             : "expected a target's name, such as [riscv64]");
+    }
+    char *mistake = self->mistake ? self->mistake : end_target(self);
     char *error = mistake ? must_format("%s:%d: %s", path, self->line, mistake) : NULL;
     free(mistake);
     return error;

@@ -1,16 +1,10 @@
-# A matrix builds these itself. This holds them to the project's warnings.
-add_library(retick-matrix-replayer OBJECT ../replayer/main.c ../replayer/moments.c
-  ../replayer/entry_ecs.c ../replayer/entry_adapter.c ../replayer/probe.c)
-target_link_libraries(retick-matrix-replayer PRIVATE retick-matrix-format)
-retick_strict(retick-matrix-replayer)
-
 enable_language(CXX)
 add_library(retick-matrix-fixtures OBJECT
   fixtures/cargo.c fixtures/farm.c fixtures/fleet.cpp fixtures/fleet_turn.c)
 target_include_directories(retick-matrix-fixtures PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
 set_target_properties(retick-matrix-fixtures PROPERTIES CXX_STANDARD 20 EXCLUDE_FROM_ALL ON)
 
-retick_add_tests(matrix-format SOURCES format_test.c LIBRARIES retick-matrix-format)
+retick_add_tests(matrix-format SOURCES format_test.c targets_test.c LIBRARIES retick-matrix)
 
 # The two share a folder, and so the runtimes that either has built.
 add_test(NAME matrix-platforms

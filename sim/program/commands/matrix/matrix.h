@@ -2,9 +2,11 @@
 #ifndef RETICK_COMMANDS_MATRIX_MATRIX_H
 #define RETICK_COMMANDS_MATRIX_MATRIX_H
 
-#include "matrix/jobs.h"
+#include "cli/arguments.h"
+#include "matrix/setup.h"
 
 typedef struct matrix_request {
+    const arguments *given;
     matrix_setup setup;
     ARRAY_OF(const target *) targets; // but for the baseline
     file_list traces;                 // none: bots play

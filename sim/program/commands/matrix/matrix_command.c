@@ -168,9 +168,9 @@ static char *read_targets(matrix_request *request, target_list *known) {
         error = targets_read(known, chosen.target_files.items[i], folders);
         shell_add_option(&request->repeat, "--targets", must_copy(chosen.target_files.items[i]));
     }
-    if (request->setup.given->timeout_us != DEFAULT_TIMEOUT_US) {
+    if (request->given->timeout_us != DEFAULT_TIMEOUT_US) {
         shell_add_option(&request->repeat, "--timeout",
-                         must_format("%" PRIu64 "us", request->setup.given->timeout_us));
+                         must_format("%" PRIu64 "us", request->given->timeout_us));
     }
     if (chosen.baseline) {
         shell_add_option(&request->repeat, "--baseline", must_copy(chosen.baseline));
@@ -192,17 +192,15 @@ static int lock_cache(const matrix_game *game) {
 }
 
 static int run(const arguments *given) {
-    matrix_request request = {
-        .setup = {given, .limits = {.players = given->players, .ticks = given->ticks}},
-        .program = chosen.program,
-        .export = chosen.export,
-        .fails_on_skip = chosen.fails_on_skip};
+    matrix_request request = {.given = given,
+                              .setup = {.options = arguments_run_options(given)},
+                              .program = chosen.program,
+                              .export = chosen.export,
+                              .fails_on_skip = chosen.fails_on_skip};
     target_list known = {0};
     char *error = read_operands(given, &request);
     error = error ? error : check_choices(given, &request);
-    if (!error && given->faults) {
-        error = run_limits_read_faults(given->faults, &request.setup.limits.disabled_faults);
-    }
+    error = error ? error : arguments_read_limits(given, &request.setup.limits);
     error = error ? error : matrix_game_prepare(&request.setup.game, given->out);
     error = error ? error : read_targets(&request, &known);
     int lock = error ? -1 : lock_cache(&request.setup.game);

@@ -1,22 +1,22 @@
 // The ticks of a trace that stood, with no rollbacks, frames or netcode.
-#ifndef RETICK_MATRIX_TIMELINE_H
-#define RETICK_MATRIX_TIMELINE_H
+#ifndef RETICK_MATRIX_RECORDED_MATCH_H
+#define RETICK_MATRIX_RECORDED_MATCH_H
 
 #include "replay/saved_run.h"
 
 // One match as one machine ran it. It owns all that its steps point to.
-typedef struct timeline {
+typedef struct recorded_match {
     const char *machine; // in the trace
     rtk_step first;      // START, or WORLD for a client
     ARRAY_OF(rtk_record) ticks;
     size_t settled_count;
-} timeline;
+} recorded_match;
 
-typedef ARRAY_OF(timeline) timeline_list;
+typedef ARRAY_OF(recorded_match) recorded_match_list;
 
 // The matches that the trace's machines set up. If none did, what its clients were sent. Warns of
 // any part that is left out.
-timeline_list timelines_read(const saved_run *run, outcome *warnings);
-void timelines_clear(timeline_list *lines);
+recorded_match_list recorded_matches_read(const saved_run *run, outcome *warnings);
+void recorded_matches_clear(recorded_match_list *matches);
 
 #endif

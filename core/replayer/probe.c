@@ -1,4 +1,4 @@
-// Tells a toolchain that is missing from a game that doesn't build or run. It is C and C++ both.
+// A trivial program, valid as C and as C++, that shows whether a toolchain works at all.
 #include <math.h>
 #include <stdlib.h>
 #ifdef __cplusplus
