@@ -17,7 +17,6 @@ enum {
     SLOT_FIRST_REFERENCE = 192,
     // In a replay, hot-reloaded builds take free slots from here downward.
     SLOT_LAST_RELOADED_BUILD = 240,
-    SLOT_PLAY_BOT = 253,    // the copy that the bot of `retick play` looks at
     SLOT_START_CHECK = 254, // checks that an adapter game starts with the run's settings
     // Inspects the game's declarations before a run, and then holds the first reference run.
     SLOT_SPARE = 255,

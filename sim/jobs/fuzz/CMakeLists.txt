@@ -26,8 +26,8 @@ endif()
 add_dependencies(fuzz-tests retick)
 add_dependencies(deep-tests retick deep)
 foreach(tests moves-tests fuzz-tests deep-tests)
-  add_dependencies(${tests} fuzz-traps-1 fuzz-traps-2 search-orders search-duel search-menu
-    search-fixed search-panel vault-1-game arena-game)
+  add_dependencies(${tests} fuzz-traps-1 fuzz-traps-2 generate-games
+    vault-1-game arena-game)
   target_compile_definitions(${tests} PRIVATE PROGRAM_FOLDER="${PROJECT_BINARY_DIR}"
     SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" VAULT_GAME="$<TARGET_FILE:vault-1-game>")
 endforeach()

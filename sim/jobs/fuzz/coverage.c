@@ -67,7 +67,7 @@ static void count_call(void *context, const cluster_machine *machine, const rtk_
     }
 }
 
-void coverage_began(cluster *sim) {
+void coverage_on_start(cluster *sim) {
     memset(on_server, 0, 2 * all.edge_count);
     memset(calls, 0, sizeof calls);
     comparisons_begin_run();
@@ -77,7 +77,7 @@ void coverage_began(cluster *sim) {
 }
 
 // The game's own counters wrap at 256.
-void coverage_ticked(cluster *sim) {
+void coverage_on_tick(cluster *sim) {
     const cluster_machine *server = cluster_machine_at(sim, 0);
     sandbox *box = sandbox_owner_of((uintptr_t)server->runtime).box;
     if (box) {

@@ -18,8 +18,8 @@ typedef struct coverage {
 sandbox_image *coverage_open(const char *game_path, coverage *opened, char **error);
 
 // For a performance.
-void coverage_began(cluster *sim);
-void coverage_ticked(cluster *sim);
+void coverage_on_start(cluster *sim);
+void coverage_on_tick(cluster *sim);
 
 // Marks the edges that the run took on any machine.
 void coverage_mark_edges(uint8_t *edges);

@@ -79,8 +79,9 @@ static void play(const uint8_t *bytes, size_t size) {
     move_list_read(&self.moves, bytes, size);
     bool has_effect = false;
     const move_run_desc asked = {
-        self.image,     &self.game,      &self.moves,
-        coverage_began, coverage_ticked, self.desc->shared->has_input_effect ? NULL : &has_effect};
+        self.image,       &self.game,
+        &self.moves,      coverage_on_start,
+        coverage_on_tick, self.desc->shared->has_input_effect ? NULL : &has_effect};
     outcome result = {0};
     self.own->is_running = true;
     bool is_valid = run_moves(&asked, &options, &result, &self.error);

@@ -4,11 +4,12 @@
 #include "base/digest.h"
 #include "game/slots.h"
 #include "generate/devices.h"
+#include "generate/follower.h"
 #include "values/fields.h"
+#include "values/players.h"
 
 #include <float.h>
 #include <math.h>
-#include <retick/adapter.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,7 +39,7 @@ static void add_field(const layout_builder *self, uint64_t path, field_desc adde
             added.key++;
         }
         *ARRAY_PUSH(&self->layout->fields) = added;
-        self->all->names_entities |= added.kind == FIELD_ENTITY;
+        self->all->has_entity_fields |= added.kind == FIELD_ENTITY;
     }
 }
 
@@ -146,16 +147,12 @@ static void build_layout(const layout_builder *self, const rtk_type_info *info) 
 
 static char *describe_game(const rtk_game *game, input_grammar *all) {
     const rtk_game_info *about = rtk_game_get_info(game);
-    run_profile setting;
-    char *problem = run_profile_sample(0, about, &all->limits, &setting);
-    all->least_players = setting.least_players;
+    all->allowed_faults = run_limits_allowed_faults(&all->limits, about);
+    all->least_players = game_least_players(about);
     all->most_players = about->max_players;
-    all->tick_rate = about->tick_rate;
     all->is_adapter = about->adapter != NULL;
-    all->has_bot = about->adapter && about->adapter->bot;
+    all->has_bot = game_has_own_bot(game);
     all->fixed_roster = about->fixed_roster;
-    all->has_server_phase = about->has_server_phase;
-    all->host_migration = about->host_migration;
     all->sees_devices = devices_reach_game(game);
     all->has_sampler = about->has_sampler;
     if (about->input) {
@@ -163,11 +160,11 @@ static char *describe_game(const rtk_game *game, input_grammar *all) {
     }
     const rtk_type_info *info;
     for (uint32_t i = 0; (info = rtk_game_type(game, i)); i++) {
-        if (info->type->role == RTK_ROLE_COMMAND && info->in_match && !info->internal) {
+        if (is_player_command(info)) {
             build_layout(&(layout_builder){game, all, ARRAY_PUSH(&all->commands)}, info);
         }
     }
-    return problem;
+    return run_limits_check(&all->limits, about);
 }
 
 char *grammar_build(const game_source *source, const run_limits *limits, input_grammar *built) {
@@ -196,14 +193,6 @@ void grammar_clear(input_grammar *all) {
     *all = (input_grammar){0};
 }
 
-bool grammar_has_fault(const input_grammar *all, injected_fault fault) {
-    bool suits = fault == FAULT_RECONNECT   ? !all->fixed_roster && all->least_players == 1
-                 : fault == FAULT_HOST_LOSS ? all->host_migration
-                 : fault == FAULT_CONTROL   ? all->has_server_phase
-                                            : true;
-    return suits && !(all->limits.disabled_faults >> fault & 1);
-}
-
 bool grammar_has_move(const input_grammar *all, move_kind kind) {
     static const injected_fault faults[MOVE_KIND_COUNT] = {
         [MOVE_PARTITION] = FAULT_PARTITION, [MOVE_STALL] = FAULT_STALL,
@@ -223,7 +212,7 @@ bool grammar_has_move(const input_grammar *all, move_kind kind) {
     case MOVE_BOT: return all->has_bot && all->input.size > 0;
     case MOVE_DEVICES: return all->sees_devices;
     case MOVE_SAMPLER: return all->has_sampler;
-    default: return grammar_has_fault(all, faults[kind]);
+    default: return has_fault(all->allowed_faults, faults[kind]);
     }
 }
 

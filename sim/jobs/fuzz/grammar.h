@@ -4,6 +4,7 @@
 
 #include "fuzz/moves.h"
 #include "game/game_copy.h"
+#include "generate/random.h"
 #include "generate/run_profile.h"
 
 typedef enum field_kind {
@@ -36,9 +37,9 @@ typedef struct type_layout {
 typedef struct input_grammar {
     run_limits limits;
     uint32_t least_players, most_players; // both 0 if the game faults as it is declared
-    uint32_t tick_rate;
-    bool is_adapter, has_bot, fixed_roster, has_server_phase, host_migration;
-    bool names_entities, sees_devices, has_sampler;
+    fault_set allowed_faults;
+    bool is_adapter, has_bot, fixed_roster;
+    bool has_entity_fields, sees_devices, has_sampler;
     type_layout input; // its size is 0 if the game has none
     ARRAY_OF(type_layout) commands;
 } input_grammar;
@@ -49,7 +50,6 @@ char *grammar_build(const game_source *source, const run_limits *limits, input_g
 void grammar_clear(input_grammar *all);
 
 // Whether the game and the limits allow it.
-bool grammar_has_fault(const input_grammar *all, injected_fault fault);
 bool grammar_has_move(const input_grammar *all, move_kind kind);
 
 // What a move's dials set, or NULL. A key that nothing has stands for some command or knob all the

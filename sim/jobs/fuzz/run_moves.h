@@ -1,4 +1,4 @@
-// Plays a list of moves on a cluster, which records the plan that they come to.
+// Plays a list of moves on a cluster, which records the resulting plan.
 #ifndef RETICK_FUZZ_RUN_MOVES_H
 #define RETICK_FUZZ_RUN_MOVES_H
 
@@ -6,22 +6,21 @@
 #include "fuzz/grammar.h"
 
 enum {
-    FUZZ_DEFAULT_TICKS = 3600, // the most that a run's moves wait in all
+    FUZZ_DEFAULT_TICKS = 3600, // the limit on the sum of a run's waits
 };
 
 typedef struct move_run_desc {
     sandbox_image *image;
-    const input_grammar *game;
+    const input_grammar *grammar;
     const move_list *moves;
-    // Optional. Called with a fresh cluster, which may come to replace an earlier one's run.
-    void (*began)(cluster *sim);
-    void (*ticked)(cluster *sim); // optional
-    bool *has_input_effect;       // optional; set to whether the moves made a lasting difference
+    // The rest is optional.
+    void (*on_start)(cluster *sim); // called again if the run is repeated on a fresh cluster
+    void (*on_tick)(cluster *sim);
+    bool *has_input_effect; // set to whether the moves had a lasting effect on the game
 } move_run_desc;
 
-// The seed and the number of players come from the moves. Fails as cluster_create does, or if the
-// game can't start.
-bool run_moves(const move_run_desc *asked, const run_options *options, outcome *result,
+// The seed and the number of players come from the moves. Fails as generated_run_execute does.
+bool run_moves(const move_run_desc *desc, const run_options *options, outcome *result,
                char **error);
 
 #endif

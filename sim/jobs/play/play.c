@@ -2,11 +2,13 @@
 // and a replay can give the game the same clock, heap and random numbers.
 #include "play/play.h"
 
+#include "base/digest.h"
 #include "base/wall_clock.h"
 #include "cluster/recording.h"
 #include "cluster/run_metadata.h"
 #include "game/slots.h"
-#include "play/bot.h"
+#include "generate/bot.h"
+#include "values/players.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -19,7 +21,8 @@ enum {
     FLUSH_US = 1000000,
     GOODBYE_US = 150000,
     STATUS_BYTES = 256,
-    CLIENT_SLOTS = 200,
+    BOT_HOLD_MS = 100,
+    BOT_COMMAND_MS = 800,
     // The trace then shows the repair, and gives a fault that depends on chance more than one try.
     TICKS_AFTER_DESYNC = 60,
 };
@@ -28,7 +31,10 @@ typedef struct session {
     const play_desc *desc;
     play_report *report;
     game_copy *copy;
-    play_bot *bot;
+    follower *follower; // NULL unless the game has its own bot
+    bot_config bot_config;
+    bot bot;
+    uint32_t bot_player; // the player whose number seeded the bot
     rtk_machine *machine;
     rtk_trace_writer *writer;
     run_metadata facts;
@@ -103,7 +109,9 @@ static void tell_roster(session *self, const rtk_note *note) {
 static void take_note(void *context, const rtk_note *note) {
     session *self = context;
     rtk_trace_note(self->writer, 0, note);
-    play_bot_note(self->bot, note);
+    if (self->follower) {
+        follower_handle_note(self->follower, note, self->now_us);
+    }
     // A guess may break a rule that the real tick keeps.
     bool complains = (note->kind == RTK_NOTE_ERROR || note->kind == RTK_NOTE_INVARIANT) &&
                      !note->predicted && !self->is_bot_acting;
@@ -151,16 +159,38 @@ static void enter(void *argument) {
     }
 }
 
+// The player's number is part of the bot's seed, so that clients with one seed play differently.
+static void run_bot(session *self) {
+    const rtk_machine_info *info = rtk_machine_get_info(self->machine);
+    if (!is_active_player(info)) {
+        return;
+    }
+    if (self->bot_player != info->player.number) {
+        self->bot_player = info->player.number;
+        uint64_t seed = digest_number(self->desc->source.seed, self->bot_player);
+        bot_clear(&self->bot);
+        self->bot = bot_make(&self->bot_config, rtk_random_seeded(seed));
+    }
+    self->is_bot_acting = true;
+    rtk_value input = bot_next_input(&self->bot, self->machine, self->now_us);
+    if (input.type) {
+        rtk_machine_set_input(self->machine, input.data);
+    }
+    rtk_value command = bot_next_command(&self->bot, self->machine, self->now_us);
+    if (command.type) {
+        rtk_machine_send(self->machine, command);
+    }
+    self->is_bot_acting = false;
+}
+
 static void go_round(void *argument) {
     session *self = argument;
     rtk_udp_pump(self->desc->udp, self->machine, self->now_us);
     self->status = rtk_machine_update(self->machine, self->now_us);
-    if (self->status != RTK_OK || !self->bot) {
+    if (self->status != RTK_OK || is_headless(self)) {
         return;
     }
-    self->is_bot_acting = true;
-    play_bot_act(self->bot, self->machine);
-    self->is_bot_acting = false;
+    run_bot(self);
     if (self->now_us >= self->frame_due_us) {
         self->frame_due_us = (self->now_us / FRAME_US + 1) * FRAME_US;
         if (rtk_machine_frame(self->machine, self->now_us) == RTK_NO_MEMORY) {
@@ -326,9 +356,9 @@ static void add_warnings(const session *self) {
     if (socket->failures && !self->error) {
         outcome_warn(result, "%s", socket->error);
     }
-    if (play_bot_fault(self->bot)) {
-        outcome_warn(result, "the bot stopped, as its copy of the game failed: %s",
-                     play_bot_fault(self->bot)->message);
+    const sandbox_fault *fault = self->follower ? follower_fault(self->follower) : NULL;
+    if (fault) {
+        outcome_warn(result, "the bot stopped, as its copy of the game failed: %s", fault->message);
     }
 }
 
@@ -341,17 +371,21 @@ char *play_match(const play_desc *desc, play_report *report) {
     session self = {desc, report, .entropy = drawn[0]};
     // Processes differ as the machines of a simulated run do, of which the first is the server.
     sandbox_environment environment = sandbox_environment_from_seed(
-        drawn[1], desc->server ? 1 + (uint32_t)(drawn[2] % CLIENT_SLOTS) : 0);
+        drawn[1], desc->server ? 1 + (uint32_t)(drawn[2] % (SLOT_BOT_MATCH - 1)) : 0);
     self.copy = game_copy_open_as(&desc->source, &environment, &self.error);
     if (self.copy && self.copy->game && game_copy_check_settings(self.copy, &self.error) &&
         !is_headless(&self)) {
-        self.bot = play_bot_create(self.copy, &self.error);
+        const rtk_game *game = self.copy->game;
+        self.follower = game_has_own_bot(game) ? follower_create(&desc->source, &self.error) : NULL;
+        self.bot_config = bot_config_make(game, self.follower, BOT_HOLD_MS, BOT_COMMAND_MS);
     }
     if (self.copy && !self.error) {
         record_and_play(&self, drawn[1]);
         add_warnings(&self);
     }
-    play_bot_destroy(self.bot);
+    bot_clear(&self.bot);
+    bot_config_clear(&self.bot_config);
+    follower_destroy(self.follower);
     game_copy_close(self.copy);
     return self.error;
 }

@@ -1,7 +1,7 @@
 // Removes machines, actions and time from plans, and simplifies what is left.
 #include "shrink/edits.h"
 
-#include "generate/schedule.h"
+#include "generate/random.h"
 
 #include <stdlib.h>
 #include <string.h>

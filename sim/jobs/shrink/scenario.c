@@ -2,7 +2,7 @@
 #include "shrink/scenario.h"
 
 #include "game/mask.h"
-#include "generate/schedule.h"
+#include "generate/random.h"
 #include "shrink/edits.h"
 #include "shrink/lua_text.h"
 

@@ -6,7 +6,7 @@
 #include "cluster/cluster.h"
 #include "game/game_copy.h"
 #include "game/slots.h"
-#include "generate/schedule.h"
+#include "generate/random.h"
 #include "model/failure_signature.h"
 #include "savediff/save_recorder.h"
 #include "shrink/edits.h"

@@ -2,9 +2,9 @@
 // back into the match when a gesture has made its local code leave.
 #include "generate/device_bots.h"
 
-#include "generate/bots.h"
 #include "generate/devices.h"
-#include "generate/schedule.h"
+#include "generate/machines.h"
+#include "generate/random.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -54,8 +54,7 @@ bool device_bots_use_sampler(const device_bots *all, const cluster_machine *mach
 }
 
 static uint64_t sample_due_us(const device_bots *all, device_bot *bot, uint32_t mean_ms) {
-    uint64_t now_ms = cluster_now_us(all->sim) / MILLISECOND_US;
-    return (now_ms + random_between(&bot->random, 1, 2 * mean_ms - 1)) * MILLISECOND_US;
+    return random_time_after(&bot->random, cluster_now_us(all->sim), mean_ms);
 }
 
 static void add_new_bots(device_bots *all) {
@@ -120,7 +119,7 @@ static void switch_input(device_bots *all, device_bot *bot, const cluster_machin
     bot->uses_sampler = !bot->uses_sampler;
     bot->sampler_due_us = sample_due_us(all, bot, bot->uses_sampler ? SAMPLER_MS : OWN_INPUT_MS);
     if (bot->uses_sampler) {
-        try_action(all->sim, &(action){.kind = ACTION_INPUT, .machine = machine->name});
+        use_sampler(all->sim, machine->name);
     }
 }
 

@@ -1,8 +1,8 @@
 // Generates gestures, and applies them as the actions that a script would use.
 #include "generate/devices.h"
 
-#include "generate/bots.h"
-#include "generate/schedule.h"
+#include "generate/machines.h"
+#include "generate/random.h"
 
 #include <math.h>
 #include <retick/devices.h>

@@ -1,22 +1,31 @@
-// A copy of an adapter's game that follows the server, for its `bot` to look at. To ask a machine
-// of the run could change that machine, in a way that no plan or trace records.
+// An extra copy of an adapter game that follows the confirmed ticks, for the adapter's `bot` to
+// look at. Calling `bot` on a real machine could change that machine in a way that no trace
+// records.
 #ifndef RETICK_GENERATE_FOLLOWER_H
 #define RETICK_GENERATE_FOLLOWER_H
 
-#include "cluster/cluster.h"
 #include "game/game_copy.h"
 
 typedef struct follower follower;
 
-// Call it before the first machine hosts. Borrows the source, and must outlast the run. NULL, with
-// *error set for the caller to free, as for game_copy_open.
-follower *follower_create(cluster *sim, const game_source *source, char **error);
-// NULL is allowed.
-void follower_destroy(follower *copy);
+// Whether the game needs a follower, because its adapter has a `bot`.
+bool game_has_own_bot(const rtk_game *game);
 
-// Lets the game's `bot` make an input for a player, from 1 on. False once the copy has faulted.
-bool follower_ask_bot(follower *copy, uint32_t player, uint64_t random, void *input);
-// How the game's `bot` crashed or hung, or NULL.
-const char *follower_bot_fault(const follower *copy);
+// Borrows the source. Fails as game_copy_open does.
+follower *follower_create(const game_source *source, char **error);
+// NULL is allowed.
+void follower_destroy(follower *self);
+
+// Pass it all the notes of one server or of one client, from before the match starts.
+void follower_handle_note(follower *self, const rtk_note *note, uint64_t now_us);
+
+// Lets the adapter's `bot` generate an input for a player, counted from 1. Once the copy has
+// faulted, this leaves the input as it is.
+void follower_generate_input(follower *self, uint32_t player, uint64_t random, void *input);
+
+// How the copy crashed or hung, or NULL.
+const sandbox_fault *follower_fault(const follower *self);
+// Whether that happened in `bot`, which no other machine calls.
+bool follower_faulted_in_bot(const follower *self);
 
 #endif

@@ -3,6 +3,7 @@
 #include "script/values.h"
 
 #include "base/digest.h"
+#include "values/players.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -256,6 +257,13 @@ static int native_info(lua_State *L) {
     return 1;
 }
 
+// can_send_command(node) returns whether a bot may send a command from that machine now.
+static int native_can_send_command(lua_State *L) {
+    rtk_machine *runtime = machine_at(L, 1)->runtime;
+    lua_pushboolean(L, runtime && player_can_send_command(rtk_machine_get_info(runtime)));
+    return 1;
+}
+
 // frames(node) returns how many it has run, or nil if it runs none.
 static int native_frames(lua_State *L) {
     const cluster_machine *machine = machine_at(L, 1);
@@ -453,6 +461,7 @@ const luaL_Reg reading_functions[] = {
     {"stamp", native_stamp},
     {"tick", native_tick},
     {"info", native_info},
+    {"can_send_command", native_can_send_command},
     {"frames", native_frames},
     {"frame_rate", native_frame_rate},
     {"link_stats", native_link_stats},

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define TRAPS(version) PROGRAM_FOLDER "/sim/jobs/fuzz/traps-" #version ".so"
-#define SEARCH_GAME(name) PROGRAM_FOLDER "/sim/plans/generate/" name ".so"
+#define TEST_GAME(name) PROGRAM_FOLDER "/sim/plans/generate/" name ".so"
 
 static const run_options options = {.timeout_us = 10000000};
 static sandbox_image *image;
@@ -40,7 +40,7 @@ static void keep_plan(cluster *sim) {
 static void play(void) {
     char *error = NULL;
     outcome_clear(&result);
-    const move_run_desc asked = {image, &game, &list, .ticked = keep_plan};
+    const move_run_desc asked = {image, &game, &list, .on_tick = keep_plan};
     cr_assert(run_moves(&asked, &options, &result, &error), "%s", error);
     cr_assert_eq(result.findings.count, 0, "%s", result.findings.items[0].message);
 }
@@ -76,9 +76,8 @@ static void sample_list(rtk_random *random) {
 TestSuite(moves, .fini = close_game);
 
 Test(moves, any_bytes_are_a_run_that_a_healthy_game_passes) {
-    static const char *const paths[] = {
-        SEARCH_GAME("orders"), SEARCH_GAME("duel"), SEARCH_GAME("menu"),
-        SEARCH_GAME("fixed"),  VAULT_GAME,          TRAPS(2)};
+    static const char *const paths[] = {TEST_GAME("orders"), TEST_GAME("duel"), TEST_GAME("menu"),
+                                        TEST_GAME("fixed"),  VAULT_GAME,        TRAPS(2)};
     rtk_random random = rtk_random_seeded(1);
     for (size_t i = 0; i < RTK_COUNT_(paths); i++) {
         open_game(paths[i], (run_limits){.ticks = 60});
@@ -91,7 +90,7 @@ Test(moves, any_bytes_are_a_run_that_a_healthy_game_passes) {
 }
 
 Test(moves, the_runtime_takes_every_command_that_dials_make) {
-    open_game(SEARCH_GAME("orders"), (run_limits){0});
+    open_game(TEST_GAME("orders"), (run_limits){0});
     rtk_random random = rtk_random_seeded(2);
     const type_layout *layout = layout_named("Parcel");
     for (list.count = 0; list.count < 100; list.count++) {
@@ -120,7 +119,7 @@ Test(moves, the_layout_of_bytes_stays_as_corpora_have_it) {
 Test(moves, mutated_lists_are_written_and_read_back_whole) {
     static uint8_t first[MOST_MOVE_LIST_BYTES], second[MOST_MOVE_LIST_BYTES];
     static move_list donor;
-    open_game(SEARCH_GAME("orders"), (run_limits){0});
+    open_game(TEST_GAME("orders"), (run_limits){0});
     rtk_random random = rtk_random_seeded(3);
     size_t most_moves = 0;
     for (int i = 0; i < 500; i++) {
@@ -145,7 +144,7 @@ Test(moves, mean_the_same_after_commands_and_fields_are_added_and_moved) {
 }
 
 Test(moves, name_entities_that_are_live_gone_or_replaced) {
-    open_game(SEARCH_GAME("orders"), (run_limits){0});
+    open_game(TEST_GAME("orders"), (run_limits){0});
     add_command("Make", 0, NULL);
     add_command("Take", 1, (uint64_t[]){TARGET_GONE}); // nothing is yet
     add_command("Take", 1, (uint64_t[]){TARGET_LIVE});

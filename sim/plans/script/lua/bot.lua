@@ -4,9 +4,6 @@ local check = require "check"
 local clock = require "clock"
 local world = require "world"
 
--- Well below the runtime's limit, which a long partition would otherwise get to.
-local MOST_PENDING_COMMANDS = 256
-
 -- SplitMix64. Each bot has a stream of its own, so that adding one changes no other.
 local function random_stream(seed)
   local state = seed
@@ -51,9 +48,7 @@ local function send_input(machine, options, seed)
 end
 
 local function send_command(machine, options, seed)
-  local info = native.info(machine.node)
-  if info.state == "playing" and info.player > 0
-    and info.pending_commands < MOST_PENDING_COMMANDS then
+  if native.can_send_command(machine.node) then
     local name = options.commands[seed % #options.commands + 1]
     local data = native.encode(name, {}, seed, machine.node)
     clock.apply { kind = "command", machine = machine.name, text = name, data = data }

@@ -1,6 +1,5 @@
-// What hunts draw, and that their plans and the scripts made of them repeat the run.
+// A run's plan repeats the run exactly, and so do the stored plan and the scenario written from it.
 #include "generate/random_run.h"
-#include "generate/schedule.h"
 #include "replay/saved_run.h"
 #include "script/script.h"
 #include "shrink/scenario.h"
@@ -8,53 +7,6 @@
 #include <criterion/criterion.h>
 #include <glob.h>
 #include <unistd.h>
-
-static run_profile setting_for(uint64_t seed, const run_limits *limits) {
-    run_profile drawn;
-    rtk_game_info game = {
-        .max_players = 64, .tick_rate = 60, .has_server_phase = true, .host_migration = true};
-    cr_assert_null(run_profile_sample(seed, &game, limits, &drawn));
-    return drawn;
-}
-
-Test(settings, have_each_fault_on_in_some_seeds_and_off_in_others) {
-    uint32_t on[FAULT_COUNT] = {0};
-    uint32_t player_counts = 0;
-    for (uint64_t seed = 1; seed <= 200; seed++) {
-        run_profile drawn = setting_for(seed, &(run_limits){0});
-        player_counts |= 1U << drawn.players;
-        for (size_t fault = 0; fault < FAULT_COUNT; fault++) {
-            on[fault] += drawn.severity[fault] > 0;
-        }
-    }
-    cr_expect_eq(player_counts, 0x1fe);
-    for (size_t fault = 0; fault < FAULT_COUNT; fault++) {
-        cr_expect(on[fault] >= 30 && on[fault] <= 130, "fault %zu: %u", fault, on[fault]);
-    }
-}
-
-static bool is_steady(const plan *steps) {
-    bool steady = true;
-    for (size_t i = 0; i < steps->actions.count; i++) {
-        const action *step = &steps->actions.items[i];
-        rtk_netsim_link plain = {.struct_size = sizeof plain, .delay_us = step->link.delay_us};
-        steady &= step->kind == ACTION_LINK ? memcmp(&step->link, &plain, sizeof plain) == 0
-                                            : step->kind < ACTION_LINK || step->kind > ACTION_STALL;
-    }
-    return steady;
-}
-
-Test(settings, have_steady_links_in_any_four_seeds_in_a_row) {
-    for (uint64_t seed = 1, since = 0; seed <= 200; seed++) {
-        run_profile setting = setting_for(seed, &(run_limits){0});
-        schedule drawn = schedule_sample(seed, &setting);
-        bool steady = is_steady(&drawn.earlier_match) && is_steady(&drawn.opening) &&
-                      is_steady(&drawn.faults);
-        since = steady ? 0 : since + 1;
-        cr_assert_lt(since, 4, "seed %d", (int)seed);
-        schedule_clear(&drawn);
-    }
-}
 
 static uint64_t digest_of_plan(sandbox_image *image, const run_options *options,
                                const plan *steps) {
@@ -68,7 +20,7 @@ static uint64_t digest_of_plan(sandbox_image *image, const run_options *options,
 
 static uint64_t digest_of_script(sandbox_image *image, const char *game, const run_options *options,
                                  const plan *steps) {
-    char path[] = "/tmp/retick-search-XXXXXX";
+    char path[] = "/tmp/retick-shrink-XXXXXX";
     FILE *out = fdopen(mkstemp(path), "w");
     outcome result = {0};
     char *error = NULL;
@@ -89,7 +41,7 @@ static uint64_t digest_of_script(sandbox_image *image, const char *game, const r
 
 static uint64_t digest_of_stored_plan(sandbox_image *image, run_options options,
                                       const plan *steps) {
-    char folder[] = "/tmp/retick-search-XXXXXX";
+    char folder[] = "/tmp/retick-shrink-XXXXXX";
     cr_assert(mkdtemp(folder) && chdir(folder) == 0);
     options.name = "test";
     options.out_dir = ".";
@@ -110,7 +62,7 @@ static uint64_t digest_of_stored_plan(sandbox_image *image, run_options options,
     return digest;
 }
 
-// Returns how often the hunts reached the state.
+// Returns how often the runs reached the state.
 static uint64_t expect_repeats(const char *game, run_options options, uint64_t seeds,
                                const char *state) {
     uint64_t reached = 0;
@@ -134,19 +86,19 @@ static uint64_t expect_repeats(const char *game, run_options options, uint64_t s
     return reached;
 }
 
-Test(plans, and_their_scripts_repeat_a_hunt_on_the_ecs) {
+Test(plans, and_their_scripts_repeat_a_randomized_run_on_the_ecs) {
     cr_expect_gt(expect_repeats(GAME_FOLDER "/orders.so", (run_options){0}, 12, "reconnect"), 0);
 }
 
-Test(plans, and_their_scripts_repeat_a_hunt_with_the_games_own_bot) {
+Test(plans, and_their_scripts_repeat_a_randomized_run_with_the_games_own_bot) {
     expect_repeats(GAME_FOLDER "/menu.so", (run_options){.players = 2}, 2, "rollback");
 }
 
-Test(plans, and_their_scripts_repeat_a_hunt_that_changes_roles) {
+Test(plans, and_their_scripts_repeat_a_randomized_run_that_changes_roles) {
     cr_expect_gt(expect_repeats(VAULT_GAME, (run_options){0}, 6, "roles-changed"), 0);
 }
 
-Test(plans, and_their_scripts_repeat_a_hunt_that_loses_its_host) {
+Test(plans, and_their_scripts_repeat_a_randomized_run_that_loses_its_host) {
     run_options options = {.settings = &(game_setting){"secrets", "0"}, .setting_count = 1};
     cr_expect_gt(expect_repeats(VAULT_GAME, options, 12, "host-migrated"), 0);
 }

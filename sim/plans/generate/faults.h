@@ -1,0 +1,46 @@
+// How the details of each injected fault are sampled. When they happen is
+// decided by schedule.h or, for the fuzzer, by the caller of match_driver.h.
+//
+// The order in which these functions consume random numbers must not change: it decides the run
+// that a seed or a stored fuzz input gives.
+#ifndef RETICK_GENERATE_FAULTS_H
+#define RETICK_GENERATE_FAULTS_H
+
+#include "generate/fault_set.h"
+#include "generate/random.h"
+#include "model/plan.h"
+
+enum {
+    SHORT_TIMEOUT_MS = 1000, // for a server that should drop a silent client within the run
+};
+
+// Samples a link with each fault at its own severity, and from its own stream for this machine.
+rtk_netsim_link sample_link_by_severity(const uint8_t severity[FAULT_COUNT], uint64_t seed,
+                                        const char *machine);
+// Samples a link with any mix of the allowed faults, at any severity.
+rtk_netsim_link sample_any_link(rtk_random *random, fault_set allowed);
+
+// How long a partition or a stall lasts. Even severity 0 gives a short one.
+uint32_t sample_outage_ms(rtk_random *random, uint32_t severity);
+action_ways sample_directions(rtk_random *random);
+// Whether a partition holds packets back, or drops them.
+action_kind sample_partition_kind(rtk_random *random);
+// The action that ends a partition.
+action partition_end(const action *partition);
+
+// The actions that these return name no machine.
+action sample_stall(rtk_random *random, uint32_t severity);
+action sample_pace_change(rtk_random *random);
+// The join of a machine that comes back after an absence.
+action sample_return(rtk_random *random, bool is_spectator);
+
+// Whether a program crashes or quits.
+action_kind sample_stop_kind(rtk_random *random);
+// How the host is lost: it crashes, quits, leaves or, if that is allowed, is only partitioned.
+action_kind sample_host_loss_kind(rtk_random *random, bool may_partition);
+// The depth of a forced rollback: up to 30 ticks, or up to 120 if it may be deep.
+uint32_t sample_rollback_ticks(rtk_random *random, bool may_be_deep);
+// Returns the bit of one role.
+uint32_t sample_role(rtk_random *random);
+
+#endif
