@@ -133,7 +133,7 @@ static bool read_version(store *results, int latest, int *version, report_error 
     }
     if (ok && *version > latest) {
         return refuse(results, error,
-                      "a newer Retick wrote this database (schema %d, and this one knows up to "
+                      "a newer Retick wrote this database (schema %d, and this one supports up to "
                       "%d). Upgrade Retick%s.",
                       *version, latest, advice(results, ", or choose another folder with --out"));
     }
@@ -179,18 +179,18 @@ static int count_migrations(const char *const *migrations) {
     return count;
 }
 
-static bool set_up(store *results, const char *const *migrations, report_error *error) {
+static bool set_up(store *results, report_error *error) {
     int code = sqlite3_open(results->path, &results->connection);
     if (code != SQLITE_OK) {
         return database_fail(results, code, error);
     }
     sqlite3_busy_timeout(results->connection, results->lock_wait_ms);
-    int latest = count_migrations(migrations);
+    int latest = count_migrations(sql_migrations);
     int version = 0;
     return read_version(results, latest, &version, error) && use_write_ahead_log(results, error) &&
            database_run_script(results, "PRAGMA synchronous = normal; PRAGMA foreign_keys = on",
                                error) &&
-           (version == latest || migrate(results, migrations, latest, error)) &&
+           (version == latest || migrate(results, sql_migrations, latest, error)) &&
            database_run_script(results, sql_create_gathered, error);
 }
 
@@ -207,10 +207,9 @@ static store *create(const char *path, int lock_wait_ms, report_error *error) {
     return results;
 }
 
-store *database_open(const char *path, int lock_wait_ms, const char *const *migrations,
-                     report_error *error) {
+store *store_open(const char *path, int lock_wait_ms, report_error *error) {
     store *results = create(path, lock_wait_ms, error);
-    if (results && !set_up(results, migrations, error)) {
+    if (results && !set_up(results, error)) {
         store_close(results);
         return NULL;
     }
@@ -279,10 +278,6 @@ store *database_open_copy(const char *path, int lock_wait_ms, const char *const 
         return NULL;
     }
     return copy;
-}
-
-store *store_open(const char *path, int lock_wait_ms, report_error *error) {
-    return database_open(path, lock_wait_ms, sql_migrations, error);
 }
 
 void store_close(store *results) {

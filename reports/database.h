@@ -25,11 +25,8 @@ typedef struct sql_value {
     ((sql_value){.has_number = (present), .number = (int64_t)(value)})
 #define SQL_NUMBER(value) SQL_NUMBER_IF(true, value)
 
-// As store_open. `migrations` ends in NULL, and entry N takes a database from version N to N + 1.
-store *database_open(const char *path, int lock_wait_ms, const char *const *migrations,
-                     report_error *error);
-
 // Makes a temporary copy of a database, checks it and migrates it. The file is only read.
+// `migrations` ends in NULL, and entry N takes a database from version N to N + 1.
 store *database_open_copy(const char *path, int lock_wait_ms, const char *const *migrations,
                           report_error *error);
 // Replaces one of the databases that `to` has attached.

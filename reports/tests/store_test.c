@@ -98,16 +98,26 @@ Test(store, racing_programs_that_are_then_killed_lose_no_run) {
                 "120|6\n240\nok\n");
 }
 
-Test(store, migrations_keep_old_rows_and_apply_whole_or_not_at_all) {
-    const char *steps[] = {"CREATE TABLE t (a); INSERT INTO t VALUES (1)", NULL, NULL, NULL};
-    store_close(database_open(DATABASE, 30, steps, &error));
-    steps[1] = "ALTER TABLE t ADD b DEFAULT 2";
-    steps[2] = "not SQL";
-    cr_assert_null(database_open(DATABASE, 30, steps, &error));
-    expect_rows("SELECT * FROM t; PRAGMA user_version", "1\n1\n");
-    steps[2] = NULL;
-    store_close(database_open(DATABASE, 30, steps, &error));
-    expect_rows("SELECT * FROM t; PRAGMA user_version", "1|2\n2\n");
+#define MARK_AS_RETICKS "PRAGMA application_id = 0x5254434b;"
+
+Test(store, migrations_keep_old_rows) {
+    query(MARK_AS_RETICKS "PRAGMA user_version = 1; CREATE TABLE t (a); INSERT INTO t VALUES (1)");
+    const char *steps[] = {"CREATE TABLE t (a)", "ALTER TABLE t ADD b DEFAULT 2", NULL};
+    store *copy = database_open_copy(DATABASE, 30, steps, &error);
+    cr_assert_not_null(copy, "%s", error.message);
+    sqlite3_stmt *row = database_prepare(
+        copy, "SELECT a || b || user_version FROM t, pragma_user_version", NULL, &error);
+    cr_assert_eq(sqlite3_step(row), SQLITE_ROW);
+    cr_assert_str_eq((const char *)sqlite3_column_text(row, 0), "122");
+    sqlite3_finalize(row);
+    store_close(copy);
+}
+
+Test(store, a_migration_that_fails_midway_changes_nothing) {
+    // The first migration creates other tables before it gets to this one.
+    query(MARK_AS_RETICKS "CREATE TABLE findings (a)");
+    expect_refusal("already exists");
+    expect_rows("SELECT name FROM sqlite_schema; PRAGMA user_version", "findings\n0\n");
 }
 
 Test(store, refuses_a_newer_schema) {
