@@ -148,7 +148,7 @@ static void gather_finding(summary *page, const run_record *run, const finding_r
     add_code(page, "", found->stable_id, false);
     add_code(page, ": ", found->kind, false);
     add_code(page, " in ", found->field, false);
-    add_code(page, ", noted as ", found->known_note, false);
+    add_code(page, ", with the note ", found->known_note, false);
     end_head(page, added, run, ", in ");
     if (!found->known) {
         add_failure(
@@ -251,7 +251,8 @@ static void write_section(summary *page, section *list) {
         free(item->block);
     }
     if (list->overflowed) {
-        fprintf(page->piece, "These are the first %d. The database has all.\n\n", SECTION_ENTRIES);
+        fprintf(page->piece, "These are the first %d. The results database has all of them.\n\n",
+                SECTION_ENTRIES);
         emit(page);
     }
 }

@@ -1,4 +1,4 @@
-// Says what a run's record amounts to.
+// Derives a run's outcome and main finding from its record.
 #include "reports/records.h"
 
 const finding_record *run_main_finding(const run_record *run) {

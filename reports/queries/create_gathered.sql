@@ -1,4 +1,4 @@
--- What a merge judges: the current runs of its sources, and their invocations.
+-- What a merge reports on: the current runs of its sources, and their invocations.
 CREATE TEMP TABLE gathered (run_id INTEGER PRIMARY KEY);
 CREATE TEMP TABLE gathered_invocations (invocation_id INTEGER PRIMARY KEY);
 

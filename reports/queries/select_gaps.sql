@@ -1,5 +1,6 @@
 -- Each shard that is there is followed by a gap if the next one isn't its neighbour, and an
--- imagined shard 0 finds the gap at the start. A job that was split anew counts by its new split.
+-- imagined shard 0 finds the gap at the start. For a job whose number of shards changed, the newest
+-- number counts.
 -- A shard counts by its newest attempt, since the game may have changed since an older one.
 WITH ranked AS (
     SELECT *,

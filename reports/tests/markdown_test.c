@@ -118,7 +118,8 @@ Test(markdown, stays_within_the_size_limit_and_says_what_it_left_out) {
             (run_record){"a", "b", .reproduce = "c", .findings = &findings[i], .finding_count = 1};
     }
     cr_assert(write_summary("summary.md", runs, RUNS, (report_scope){0}, 0));
-    cr_assert_str_eq(rendered("tail -1"), "<p>These are the first 50. The database has all.</p>\n");
+    cr_assert_str_eq(rendered("tail -1"),
+                     "<p>These are the first 50. The results database has all of them.</p>\n");
     for (size_t room = 0; room < 200000; room = room * 20 + 150) {
         cr_assert(
             write_summary("summary.md", runs, RUNS, (report_scope){0}, MARKDOWN_FILE_BYTES - room));

@@ -1,4 +1,4 @@
-// Which runs the views take for current, and what they make of a fault's history.
+// Which runs the views take for current, and what they make of a finding's history.
 #include "fixture.h"
 
 #include <criterion/criterion.h>
@@ -32,7 +32,7 @@ static void at_commit(const char *commit, const char *letters) {
     "SELECT group_concat(invocation_id || ':' || seed, ' ') FROM (SELECT * FROM current_runs "     \
     "ORDER BY id)"
 
-Test(views, a_run_stands_until_the_same_run_or_another_commit_comes) {
+Test(views, a_run_is_current_until_the_same_run_or_another_commit_comes) {
     at_commit("1", "a.a");
     at_commit("1", ".");
     cr_assert_str_eq(query(CURRENT), "1:2 1:3 2:1\n");
@@ -46,7 +46,7 @@ Test(views, a_run_stands_until_the_same_run_or_another_commit_comes) {
                      "1|5\nNULL|1\n");
 }
 
-Test(views, a_fault_is_fixed_only_when_a_run_that_showed_it_passes) {
+Test(views, a_finding_is_fixed_only_when_a_run_that_showed_it_passes) {
     at_commit("1", "ab.d.");
     at_commit("2", "a..-.");
     at_commit("3", "a.c-.");

@@ -29,14 +29,14 @@ function histogram({ title, meaning, tone, unit }, bins) {
   return html('figure', 'card padded plot',
     html('figcaption', '', html('h3', '', title), html('p', 'note', meaning)),
     html('dl', 'figures', [
-      ['Half stay within', binAt(bins, 0.5).most],
-      ['95% within', binAt(bins, 0.95).most],
-      ['Most', last.most],
+      ['Median', binAt(bins, 0.5).most],
+      ['95th percentile', binAt(bins, 0.95).most],
+      ['Maximum', last.most],
     ].map(([name, value]) =>
       html('div', '', html('dt', '', String(name)), html('dd', '', unit(Number(value)))))),
     html('div', { class: 'bars', style: `--columns:${places}`, 'data-top': count(tallest, 'run') }, bars),
     html('div', 'marks', marks),
-    html('p', 'note', `The most came in ${last.scenario}, seed ${last.seed}.`));
+    html('p', 'note', `The maximum was in ${last.scenario}, seed ${last.seed}.`));
 }
 
 function networkSection() {
@@ -46,7 +46,7 @@ function networkSection() {
       unit: (ticks) => count(ticks, 'tick'),
     }, page.depths),
     page.bandwidths.length && histogram({
-      title: 'Bandwidth', meaning: 'Runs by what a machine sent, on average', tone: 'bandwidth',
+      title: 'Bandwidth', meaning: 'Runs by a machine’s mean send rate', tone: 'bandwidth',
       unit: rate,
     }, page.bandwidths))];
 }
@@ -90,7 +90,7 @@ function historySection() {
   if (commits.length < 2 || !(page.changes.length + page.left_out.changes)) {
     return [html('p', 'empty', commits.length < 2
       ? 'Keep the results from commit to commit, and this shows which findings are new, which ' +
-        'last and which were fixed.'
+        'persist and which were fixed.'
       : `Nothing was found at any of the last ${commits.length} commits.`)];
   }
   const tallest = Math.max(...commits.map((commit) => commit.new + commit.lasting + commit.fixed));
@@ -102,7 +102,7 @@ function historySection() {
     legend([['new', 'new'], ['lasting', 'lasting'], ['fixed', 'fixed'], ['absent', 'passed'],
       ['untested', 'not tested']]),
     commits.some((commit) => commit.git_commit && commit.git_dirty) &&
-      html('p', 'note', '* The commit was tested with changes on top.'),
+      html('p', 'note', '* The commit was tested with uncommitted changes.'),
     earlier && html('p', 'note', `This leaves out ${count(earlier, 'earlier commit')}.`),
     leftOut('changes', 'finding'),
   ];

@@ -121,13 +121,15 @@ function playerOrReason(id, run) {
     return player(id, line);
   }
   if (made && 'error' in made) {
-    return block('Timeline', html('p', 'note', `There is none: ${made.error}`));
+    return block('Timeline', html('p', 'note', `No timeline: ${made.error}`));
   }
   if (run.trace_word) {
-    return block('Timeline', html('p', 'note', 'It had no room in the page. This puts it first:'),
+    return block('Timeline',
+      html('p', 'note', 'It was left out to keep the page small. To include it, run:'),
       ownCommand(`report ${run.trace_word}`));
   }
-  return run.trace && block('Timeline', html('p', 'note', `There is none: ${run.trace} is gone.`));
+  return run.trace &&
+    block('Timeline', html('p', 'note', `No timeline: ${run.trace} no longer exists.`));
 }
 
 /** @param {Timeline | null} line */
@@ -150,7 +152,8 @@ function findingInside(found) {
   const id = `finding-${found.id}`;
   return [
     html('div', 'pair', explanation(found)),
-    isReplaced && html('p', 'alert', 'The trace is of another run, which took the place of this one.'),
+    isReplaced &&
+      html('p', 'alert', 'A later run overwrote this trace, so the timeline shows that run.'),
     playerOrReason(id, found),
     allDifferences(line, 3),
     block('Reproduce', commandBox(found.reproduce ?? '')),
@@ -228,7 +231,7 @@ function errorsSection() {
   return [
     ...page.errors.map((error) => html('div', 'card padded stack',
       codeBox(error.message),
-      html('p', 'note', `It stopped ${count(error.runs, 'run')}, as in ${error.scenario}.`),
+      html('p', 'note', `It stopped ${count(error.runs, 'run')}, such as in ${error.scenario}.`),
       commandBox(error.reproduce))),
     leftOut('errors', 'error'),
   ];
@@ -238,7 +241,7 @@ function warningsSection() {
   return [
     page.warnings.length && unfolding(page.warnings, 'warning',
       (warning) => html('tr', '',
-        html('td', 'prose', warning.message, html('small', '', `as in ${warning.scenario}`)),
+        html('td', 'prose', warning.message, html('small', '', `such as in ${warning.scenario}`)),
         html('td', 'amount', number(warning.runs))),
       (rows) => table('warnings', [html('th', '', 'Warning'), html('th', 'amount', 'Runs')], rows)),
     leftOut('warnings', 'warning'),

@@ -44,7 +44,7 @@ function platformCell(cell) {
   const word = differs ? `differs${cell.tick === undefined ? '' : ` at tick ${cell.tick}`}`
     : cell.outcome === 'passed' ? 'same' : cell.outcome;
   const remark = differs ? cell.field : cell.note;
-  return html('td', { title: `${number(cell.alike)} of ${count(cell.runs, 'run')} alike` },
+  return html('td', { title: `${number(cell.alike)} of ${count(cell.runs, 'run')} matched` },
     findingLink(cell.fault, { class: `badge ${cell.outcome}` }, icon(cell.outcome), word),
     remark && html('small', '', remark));
 }
@@ -136,12 +136,13 @@ function statesCard([game, states], index) {
   return foldingCard(`states-${index + 1}`, [
     html('span', 'title', html('strong', '', game || 'No game')),
     html('span', 'badges', badge(`${reached.length} reached`, 'passed'),
-      never.length && badge(`${never.length} never`, 'known')),
+      never.length && badge(`${never.length} never reached`, 'known')),
   ], () => [
     never.length && block('Never reached',
       html('ul', 'never', never.map((state) => html('li', '', state.name)))),
     reached.length && block('Reached', html('ul', 'reached', reached.map(stateRow)),
-      html('p', 'note', 'The number counts times, and the bar is the share of runs.')),
+      html('p', 'note', 'The number is how often a state was reached, and the bar is the share ' +
+        'of runs that reached it.')),
   ]);
 }
 

@@ -99,7 +99,7 @@ function laneMarks(track, reachTicks) {
 }
 
 /**
- * What befell a machine in a column.
+ * What happened to a machine in a column.
  * @param {Track} track
  * @param {number} column
  */
@@ -163,7 +163,7 @@ function laneRows(line, tracks) {
     const { lane } = track;
     const isPlain = !lane.lead.some(Boolean) && !lane.heard.length;
     return laneRow(`${isPlain ? 'low' : ''} ${track.isBad ? 'bad' : ''}`, lane.name,
-      laneMarks(track, reachTicks), (at) => (!(lane.state[at] & IN_MATCH) ? 'in no match'
+      laneMarks(track, reachTicks), (at) => (!(lane.state[at] & IN_MATCH) ? 'not in a match'
         : isPlain ? `tick ${track.confirmed[at]}`
           : `confirmed ${track.confirmed[at]}\npredicted ${predictedAt(track, at)}`));
   });

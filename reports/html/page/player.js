@@ -148,7 +148,8 @@ class Player {
       return text ? html('span', '', html('b', '', track.lane.name), ` ${text}`) : [];
     });
     this.events.replaceChildren(...events.length ? events
-      : ['A client predicts above the server’s tick, and confirms below it.']);
+      : ['The middle line is the server’s tick. A client’s predicted tick is above it, ' +
+        'and its confirmed tick below.']);
     this.frame(Number(this.zoom.value));
   }
 

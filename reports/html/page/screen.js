@@ -130,7 +130,7 @@ function screens(line, tracks) {
       picture.replaceChildren(worldGrid(camera),
         ...(frame?.shapes ?? []).map((shape) => drawShape(shape, colours, camera)));
       caption.textContent = track.lane.state[column] & IN_MATCH
-        ? `tick ${predictedAt(track, column)}` : 'in no match';
+        ? `tick ${predictedAt(track, column)}` : 'not in a match';
     }
   };
   return machines.length ? { element, show } : null;

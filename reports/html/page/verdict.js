@@ -1,4 +1,4 @@
-// The top of the page: whether all is well, in one line, and what that rests on.
+// The top of the page: a one-line verdict, and the totals behind it.
 
 /** @returns {[tone: Outcome, headline: string]} */
 function judge() {
@@ -14,10 +14,10 @@ function judge() {
     return ['skipped', page.named.length ? count(page.named.length, 'trace') : 'No runs yet'];
   }
   if (all.unfinished) {
-    return ['error', 'Nothing new so far, but some runs are missing'];
+    return ['error', 'No new findings so far, but some runs are missing'];
   }
   if (all.known) {
-    return ['known', `Nothing new, and ${count(all.known_faults, 'known finding')}`];
+    return ['known', `No new findings, and ${count(all.known_faults, 'known finding')}`];
   }
   if (all.skipped) {
     return [all.passed ? 'known' : 'skipped',
@@ -36,7 +36,7 @@ function provenance() {
   return html('p', 'lede dotted',
     latest.git_commit && html('span', '', 'Commit ',
       html('code', { title: latest.git_commit }, latest.git_commit.slice(0, 7)),
-      latest.git_dirty && ' with changes'),
+      latest.git_dirty && ' with uncommitted changes'),
     html('span', '', moment(latest.last_run_at)),
     news && html('span', '', html('a', { href: '#history' }, news)));
 }
@@ -65,7 +65,7 @@ function missingRuns() {
     html('p', 'alert',
       job.shard_count > 1
         ? `Only ${job.complete_shards} of ${job.shard_count} shards are complete: `
-        : 'This didn’t make all its runs: ',
+        : 'This command didn’t finish all its runs: ',
       html('code', '', job.command_line)));
 }
 

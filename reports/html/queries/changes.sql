@@ -1,4 +1,5 @@
--- Each fault of the commits that are shown, with what became of it at each, latest news first.
+-- Each finding of the commits that are shown, with its status at each. The most recently changed
+-- come first.
 SELECT story.stable_id AS id, scenario, kind, field, message, steps AS "steps[]"
 FROM (SELECT stable_id, json_group_array(json_array(commit_number, change, changes.runs)) AS steps,
              max(commit_number) FILTER (WHERE change <> 'absent') AS last_news,

@@ -1,4 +1,4 @@
--- New faults come first. Each cause gets its first fault in before any gets its second.
+-- New findings come first. Every cause's first finding is listed before any cause's second.
 WITH seeds AS (
     SELECT stable_id, json_group_array(CAST(seed AS TEXT)) AS seeds
     FROM (SELECT stable_id, seed, row_number() OVER (PARTITION BY stable_id ORDER BY seed) AS place

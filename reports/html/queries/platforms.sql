@@ -1,4 +1,4 @@
--- The worst run of a game on a target speaks for the others.
+-- The worst run of a game on a target represents the others.
 SELECT game, target, toolchain, outcome, ifnull(error, note) AS note, cell.runs, alike,
        stable_id AS fault, field, tick
 FROM (SELECT id AS worst_id, max(severity), count(*) AS runs,

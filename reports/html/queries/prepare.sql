@@ -27,7 +27,7 @@ GROUP BY batch;
 CREATE TEMP TABLE changes AS SELECT * FROM finding_changes;
 CREATE INDEX temp.changes_by_fault ON changes (stable_id, commit_number);
 
--- One run stands for each fault: one that isn't known, that has a trace, and that failed soonest.
+-- One run represents each finding: one that isn't known, that has a trace, and that failed soonest.
 CREATE TEMP TABLE faults AS
 SELECT stable_id, finding_id, runs, known, heading,
        (SELECT change FROM changes WHERE changes.stable_id = chosen.stable_id

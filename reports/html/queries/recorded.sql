@@ -1,4 +1,4 @@
--- Each scenario gets its first seed in before any gets its second.
+-- Every scenario's first seed is listed before any scenario's second.
 SELECT id, runs.scenario, CAST(runs.seed AS TEXT) AS seed, runs.game, trace, reproduce
 FROM shown JOIN runs USING (id)
 WHERE has_trace AND shown.outcome = 'passed' AND shown.target IS NULL

@@ -1,5 +1,5 @@
 -- A cell is its column, its worst outcome, its runs, and how many of them didn't pass. Unless all
--- did, the seed and the fault of its worst run follow.
+-- did, the seed and the finding of its worst run follow.
 SELECT scenario, game, sum(runs) AS runs, sum(bad) AS bad,
        json_group_array(iif(bad, json_array(place, worst, runs, bad, CAST(seed AS TEXT),
                                             (SELECT stable_id FROM findings WHERE run_id = cell.id

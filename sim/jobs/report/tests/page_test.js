@@ -118,7 +118,7 @@ describe('the page', () => {
     assert.deepEqual(await browser.texts('.screen circle'), []);
     await browser.press(SLIDER, ' ');
     await browser.waitFor('.play[aria-label=Play]');
-    assert.deepEqual(await browser.texts('.screen:last-child span'), ['in no match']);
+    assert.deepEqual(await browser.texts('.screen:last-child span'), ['not in a match']);
     assert.ok(parseFloat(await text('.clock')) >= 2.5);
   });
 
