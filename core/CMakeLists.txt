@@ -4,20 +4,21 @@ add_library(retick-core STATIC
   world/changes.c world/codec.c world/containers.c world/delta.c world/diff.c world/entities.c
   world/errors.c world/hash.c world/idmap.c world/keys.c world/math.c world/memory.c world/pool.c
   world/quantize.c world/random.c world/schema.c world/secrets.c world/select.c world/store.c
-  world/store_hash.c world/type.c world/type_check.c world/utf8.c world/value_check.c world/version.c world/walk.c
-  world/wide.c
-  match/access.c match/adapter.c match/adapter_game.c match/audiences.c match/calls.c
-  match/declare_authority.c match/description.c match/ecs.c match/game.c match/history.c
-  match/inspect.c match/instance.c match/match.c match/messages.c match/order.c match/orders.c
+  world/store_hash.c world/type.c world/type_check.c world/utf8.c world/value_check.c
+  world/version.c world/walk.c world/wide.c
+  match/access.c match/adapter.c match/adapter_game.c match/audiences.c match/builtin_commands.c
+  match/calls.c match/declare_authority.c match/description.c match/ecs.c match/game.c
+  match/history.c match/inspect.c match/instance.c match/match.c match/messages.c match/order.c
   match/patch.c match/phases.c match/refusals.c match/rows.c match/seats.c match/self.c
   match/summaries.c match/tick.c match/viewer.c match/write_check.c
-  net/admission.c net/book.c net/client.c net/clock.c net/connection.c net/election.c net/inbound.c
-  net/intake.c net/link.c net/outbound.c net/prediction.c net/roster.c net/sending.c net/server.c
-  net/succession.c net/wire.c
-  local/access.c local/blend.c local/devices.c local/draw.c local/entities.c local/fields.c
-  local/frame.c local/heard.c local/lifecycle.c local/motion.c local/refs.c local/reload.c
-  local/session.c local/sight.c local/smoothing.c local/tasks.c local/views.c
-  machine/drills.c machine/farewell.c machine/hosting.c machine/machine.c machine/presentation.c
+  net/admission.c net/client.c net/clock.c net/connection.c net/election.c net/inbound.c net/link.c
+  net/membership.c net/migration.c net/outbound.c net/prediction.c net/receiving.c net/roster.c
+  net/sending.c net/server.c net/wire.c
+  local/access.c local/blend.c local/devices.c local/draw.c local/entities.c local/events.c
+  local/fields.c local/frame.c local/interpolation.c local/lifecycle.c local/motion.c local/refs.c
+  local/reload.c local/session.c local/smoothing.c local/tasks.c local/views.c
+  machine/close_resender.c machine/hosting.c machine/machine.c machine/presentation.c
+  machine/test_hooks.c
   trace/chunks.c trace/coder.c trace/fields.c trace/playback.c trace/reader.c trace/recorder.c
   trace/replayer_format.c trace/steps.c trace/writer.c)
 add_library(retick::core ALIAS retick-core)

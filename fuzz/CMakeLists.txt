@@ -3,9 +3,10 @@ set(rig ${PROJECT_SOURCE_DIR}/core/tests/rig)
 set(sim ${PROJECT_SOURCE_DIR}/sim)
 
 add_library(fuzz-support STATIC
-  support/games.c support/impostor.c support/target.c
-  ${rig}/full_game.c ${rig}/kinds.c ${rig}/model.c ${rig}/party.c)
-target_include_directories(fuzz-support PUBLIC . ../core ../core/tests ${sim})
+  support/games.c support/fake_peer.c support/target.c
+  ${rig}/full_game.c ${rig}/kinds.c ${rig}/model.c ${rig}/testbed.c)
+target_include_directories(fuzz-support PUBLIC . ../core ../core/tests
+  ${sim}/foundation ${sim}/execution ${sim}/simulation ${sim}/plans)
 target_compile_definitions(fuzz-support PUBLIC _GNU_SOURCE)
 target_link_libraries(fuzz-support PUBLIC retick-core)
 retick_strict(fuzz-support)
@@ -48,8 +49,9 @@ add_fuzz_target(model RUNS 1000)
 
 # These two take single files of the harness, whose libraries would bring all the rest of it.
 add_fuzz_target(trace RUNS 1000
-  SOURCES ${sim}/cluster/plan.c ${sim}/cluster/run_metadata.c
+  SOURCES ${sim}/foundation/model/plan.c ${sim}/simulation/cluster/run_metadata.c
   LIBRARIES retick-netsim retick-base)
 add_fuzz_target(text RUNS 30000
-  SOURCES ${sim}/adapter/layout.c ${sim}/adapter/mask.c ${sim}/replay/input_log.c
+  SOURCES ${sim}/foundation/debuginfo/layout.c ${sim}/execution/game/mask.c
+          ${sim}/plans/replay/input_log.c
   LIBRARIES retick-netsim retick-base retick-udp)

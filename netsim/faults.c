@@ -1,4 +1,4 @@
-// The faults that a caller brings about on purpose: partitions, holds and chosen drops.
+// The faults that a caller injects: partitions, holds and chosen drops.
 #include "network.h"
 
 static void lose_in_flight(rtk_netsim *net, direction *way, rtk_netsim_predicate *predicate,
@@ -8,7 +8,7 @@ static void lose_in_flight(rtk_netsim *net, direction *way, rtk_netsim_predicate
     for (stored_packet *packet = way->in_flight.first, *next; packet != NULL; packet = next) {
         next = packet->next;
         if (predicate == NULL || rtk_netsim_picks(net, predicate, context, packet)) {
-            rtk_netsim_ground(net, way, packet);
+            rtk_netsim_remove_in_flight(net, way, packet);
             rtk_netsim_lose(net, way, packet, loss);
         } else if (packet->unheld_us > way->last_due_us) {
             way->last_due_us = packet->unheld_us;

@@ -6,7 +6,7 @@ enum {
     FURTHEST = 4 * ONE, // netem's tables end here too
     QUANTILES = 1 << QUANTILE_BITS,
     STEPS_PER_OCTAVE = 8,
-    LEAST_TAIL = QUANTILES >> 16
+    MIN_TAIL = QUANTILES >> 16
 };
 
 // Entry i is the deviation beyond which a share of (8 + i % 8) * 2^(i / 8) / 2^19 of a normal
@@ -26,8 +26,8 @@ static const uint16_t normal_tail[] = {
 static int32_t normal_deviation(uint32_t quantile) {
     bool below_mean = quantile < QUANTILES / 2;
     uint32_t tail = below_mean ? quantile : QUANTILES - 1 - quantile;
-    tail = tail < LEAST_TAIL ? LEAST_TAIL : tail;
-    uint32_t step = LEAST_TAIL / STEPS_PER_OCTAVE;
+    tail = tail < MIN_TAIL ? MIN_TAIL : tail;
+    uint32_t step = MIN_TAIL / STEPS_PER_OCTAVE;
     uint32_t index = 0;
     while (tail >= 2 * STEPS_PER_OCTAVE * step) {
         step *= 2;

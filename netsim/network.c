@@ -106,7 +106,7 @@ rtk_netsim_status rtk_netsim_open_direction(rtk_netsim *net, uint32_t from, uint
             return RTK_NETSIM_NO_MEMORY;
         }
         made->link = net->unused.link;
-        made->stream = rtk_netsim_fate_stream(net->seed, from, to);
+        made->stream = rtk_netsim_random_stream(net->seed, from, to);
         node->outgoing[to] = made;
     }
     *way = node->outgoing[to];

@@ -1,9 +1,9 @@
-// The inside of a network: its nodes and the directions between them.
+// The private state of a network: its nodes and the directions between them.
 #ifndef NETSIM_NETWORK_H
 #define NETSIM_NETWORK_H
 
-#include "fate.h"
 #include "packets.h"
+#include "sampling.h"
 
 typedef struct number_range {
     uint64_t first, last;
@@ -20,7 +20,7 @@ typedef struct chosen_drops {
 typedef struct direction {
     rtk_netsim_link link;
     rtk_netsim_stats stats;
-    fate_stream stream;
+    random_stream stream;
     chosen_drops drops;
     packet_list in_flight; // in the order sent; also in the schedule, unless held
     uint64_t last_due_us;  // with a rate, the next packet queues behind this time
@@ -53,7 +53,7 @@ struct rtk_netsim {
 // Finds or makes a direction for a call that will change it.
 rtk_netsim_status rtk_netsim_open_direction(rtk_netsim *net, uint32_t from, uint32_t to,
                                             direction **way);
-// Counts an event and tells the tap.
+// Counts an event and passes it to the tap.
 void rtk_netsim_report(rtk_netsim *net, direction *way, rtk_netsim_event_kind kind,
                        rtk_netsim_loss loss, const stored_packet *packet);
 bool rtk_netsim_picks(rtk_netsim *net, rtk_netsim_predicate *predicate, void *context,
@@ -61,6 +61,6 @@ bool rtk_netsim_picks(rtk_netsim *net, rtk_netsim_predicate *predicate, void *co
 // Ends a packet that is in no list.
 void rtk_netsim_lose(rtk_netsim *net, direction *way, stored_packet *packet, rtk_netsim_loss loss);
 // Takes a packet out of its direction and the schedule.
-void rtk_netsim_ground(rtk_netsim *net, direction *way, stored_packet *packet);
+void rtk_netsim_remove_in_flight(rtk_netsim *net, direction *way, stored_packet *packet);
 
 #endif

@@ -118,7 +118,7 @@ static void place(packet_schedule *schedule, size_t slot, stored_packet *packet)
 }
 
 // Moves an empty slot up or down to where the packet belongs, and puts it there.
-static void settle(packet_schedule *schedule, size_t slot, stored_packet *packet) {
+static void sift(packet_schedule *schedule, size_t slot, stored_packet *packet) {
     stored_packet **slots = schedule->slots;
     while (slot > 0 && arrives_before(packet, slots[(slot - 1) / 2])) {
         place(schedule, slot, slots[(slot - 1) / 2]);
@@ -138,12 +138,12 @@ static void settle(packet_schedule *schedule, size_t slot, stored_packet *packet
 
 void rtk_netsim_schedule_add(packet_schedule *schedule, stored_packet *packet) {
     size_t slot = schedule->count++;
-    settle(schedule, slot, packet);
+    sift(schedule, slot, packet);
 }
 
 void rtk_netsim_schedule_remove(packet_schedule *schedule, const stored_packet *packet) {
     stored_packet *last = schedule->slots[--schedule->count];
     if (last != packet) {
-        settle(schedule, packet->schedule_slot, last);
+        sift(schedule, packet->schedule_slot, last);
     }
 }

@@ -189,8 +189,8 @@ static size_t distance_to_keyword(const text_scanner *scanner, const char *word)
 // Leaves *found as it is if the number has no unit.
 static bool scan_unit(text_scanner *scanner, const quantity_rules *rules, unit *found) {
     text_word word = rtk_netsim_peek_word(scanner);
-    bool apart = word.start > scanner->offset;
-    if (word.start == word.end || (apart && rtk_netsim_number_follows(scanner))) {
+    bool is_separate = word.start > scanner->offset;
+    if (word.start == word.end || (is_separate && rtk_netsim_number_follows(scanner))) {
         return true;
     }
     const unit *nearest = rules->units;
@@ -207,7 +207,7 @@ static bool scan_unit(text_scanner *scanner, const quantity_rules *rules, unit *
         scanner->offset = word.end;
         return true;
     }
-    if (apart && distance_to_keyword(scanner, word.text) < nearest_distance) {
+    if (is_separate && distance_to_keyword(scanner, word.text) < nearest_distance) {
         return true;
     }
     bool counts_bytes = strstr(nearest->name, "bps") != NULL;

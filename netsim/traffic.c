@@ -7,7 +7,7 @@ void rtk_netsim_lose(rtk_netsim *net, direction *way, stored_packet *packet, rtk
     rtk_netsim_pool_give(&net->pool, packet);
 }
 
-void rtk_netsim_ground(rtk_netsim *net, direction *way, stored_packet *packet) {
+void rtk_netsim_remove_in_flight(rtk_netsim *net, direction *way, stored_packet *packet) {
     if (!way->held) {
         rtk_netsim_schedule_remove(&net->schedule, packet);
     }
@@ -17,7 +17,7 @@ void rtk_netsim_ground(rtk_netsim *net, direction *way, stored_packet *packet) {
 static void deliver(rtk_netsim *net, stored_packet *packet) {
     direction *way = net->nodes[packet->view.from].outgoing[packet->view.to];
     packet_list *inbox = &net->nodes[packet->view.to].inbox;
-    rtk_netsim_ground(net, way, packet);
+    rtk_netsim_remove_in_flight(net, way, packet);
     if (inbox->count >= net->inbox_limit) {
         rtk_netsim_lose(net, way, packet, RTK_NETSIM_LOST_INBOX_FULL);
         return;
@@ -89,26 +89,26 @@ static uint64_t arrival_us(direction *way, uint64_t now_us, uint64_t delay_us, s
 }
 
 static void launch(rtk_netsim *net, direction *way, stored_packet *packet,
-                   const packet_fate *fate) {
+                   const packet_effects *effects) {
     rtk_netsim_packet *view = &packet->view;
     size_t limit = way->link.limit > 0 ? way->link.limit : RTK_NETSIM_DEFAULT_LIMIT;
-    if (fate->lost || way->in_flight.count >= limit) {
+    if (effects->lost || way->in_flight.count >= limit) {
         rtk_netsim_lose(net, way, packet,
-                        fate->lost ? RTK_NETSIM_LOST_BY_CHANCE : RTK_NETSIM_LOST_QUEUE_FULL);
+                        effects->lost ? RTK_NETSIM_LOST_BY_CHANCE : RTK_NETSIM_LOST_QUEUE_FULL);
         return;
     }
-    view->reordered = fate->reordered;
+    view->reordered = effects->reordered;
     packet->serial = net->next_serial++;
-    packet->unheld_us = fate->reordered
+    packet->unheld_us = effects->reordered
                             ? net->now_us
-                            : arrival_us(way, net->now_us, fate->delay_us, view->size_bytes);
+                            : arrival_us(way, net->now_us, effects->delay_us, view->size_bytes);
     rtk_netsim_list_append(&way->in_flight, packet);
     if (!way->held) {
         view->due_us = packet->unheld_us;
         rtk_netsim_schedule_add(&net->schedule, packet);
     }
-    if (fate->corrupted && view->size_bytes > 0) {
-        size_t bit = fate->corrupted_bit % (view->size_bytes * 8);
+    if (effects->corrupted && view->size_bytes > 0) {
+        size_t bit = effects->corrupted_bit % (view->size_bytes * 8);
         packet->payload[bit / 8] ^= (uint8_t)(1u << bit % 8);
         view->corrupted = true;
         rtk_netsim_report(net, way, RTK_NETSIM_CORRUPTED, RTK_NETSIM_NOT_LOST, packet);
@@ -126,8 +126,8 @@ static bool is_chosen(rtk_netsim *net, chosen_drops *drops, const stored_packet 
     return picked || number <= drops->through_number;
 }
 
-// What stops a packet before chance has a say.
-static rtk_netsim_loss find_obstacle(rtk_netsim *net, direction *way, const stored_packet *packet) {
+// Finds a reason to lose the packet that doesn't depend on chance.
+static rtk_netsim_loss forced_loss(rtk_netsim *net, direction *way, const stored_packet *packet) {
     if (is_chosen(net, &way->drops, packet)) {
         return RTK_NETSIM_LOST_CHOSEN;
     }
@@ -175,18 +175,19 @@ rtk_netsim_status rtk_netsim_send(rtk_netsim *net, uint32_t from, uint32_t to, c
     if (status != RTK_NETSIM_OK) {
         return status;
     }
-    // Fates are drawn even for a packet that meets an obstacle, so that dropping one packet
-    // leaves the others' as they were. The stream moves on only once nothing can fail.
-    fate_stream stream = way->stream;
-    packet_fate fate = rtk_netsim_draw_fate(&stream, &way->link, way->stats.sent + 1, false);
-    packet_fate copy_fate = fate;
+    // Effects are sampled even for a packet whose loss is forced, so that dropping one packet
+    // doesn't change what happens to the others. The stream advances only once nothing can fail.
+    random_stream stream = way->stream;
+    packet_effects effects =
+        rtk_netsim_sample_effects(&stream, &way->link, way->stats.sent + 1, false);
+    packet_effects copy_effects = effects;
     stored_packet *packet = make_packet(net, way, from, to, data, size_bytes);
     stored_packet *copy = NULL;
-    if (fate.duplicated) {
-        copy_fate = rtk_netsim_draw_fate(&stream, &way->link, way->stats.sent + 1, true);
+    if (effects.duplicated) {
+        copy_effects = rtk_netsim_sample_effects(&stream, &way->link, way->stats.sent + 1, true);
         copy = make_packet(net, way, from, to, data, size_bytes);
     }
-    if (packet == NULL || (fate.duplicated && copy == NULL) || !reserve_schedule(net, 2)) {
+    if (packet == NULL || (effects.duplicated && copy == NULL) || !reserve_schedule(net, 2)) {
         rtk_netsim_pool_give(&net->pool, packet);
         rtk_netsim_pool_give(&net->pool, copy);
         return RTK_NETSIM_NO_MEMORY;
@@ -194,17 +195,17 @@ rtk_netsim_status rtk_netsim_send(rtk_netsim *net, uint32_t from, uint32_t to, c
     way->stream = stream;
 
     rtk_netsim_report(net, way, RTK_NETSIM_SENT, RTK_NETSIM_NOT_LOST, packet);
-    rtk_netsim_loss obstacle = find_obstacle(net, way, packet);
-    if (obstacle != RTK_NETSIM_NOT_LOST) {
-        rtk_netsim_lose(net, way, packet, obstacle);
+    rtk_netsim_loss forced = forced_loss(net, way, packet);
+    if (forced != RTK_NETSIM_NOT_LOST) {
+        rtk_netsim_lose(net, way, packet, forced);
         rtk_netsim_pool_give(&net->pool, copy);
         return RTK_NETSIM_OK;
     }
-    launch(net, way, packet, &fate);
+    launch(net, way, packet, &effects);
     if (copy != NULL) {
         copy->view.duplicate = true;
         rtk_netsim_report(net, way, RTK_NETSIM_DUPLICATED, RTK_NETSIM_NOT_LOST, copy);
-        launch(net, way, copy, &copy_fate);
+        launch(net, way, copy, &copy_effects);
     }
     return rtk_netsim_advance(net, net->now_us);
 }

@@ -76,13 +76,13 @@ static void *refuse(rt_local_call *call, const rtk_type *desc, bool write, bool 
     return NULL;
 }
 
-// Even a read takes the local world's own page: an observer may share it, and a later write in the
-// same call must not move it.
+// Even a read unshares the page, because an observer may share it and a later write in the same
+// call must not move it.
 static void *from_local_world(rt_local *local, const rt_type *type, uint32_t slot) {
     return rt_edit_row(&local->ecs->live.store, type->column[RT_LOCAL], slot);
 }
 
-static void *reach(rtk_frame *frame, const rtk_type *desc, bool write, bool verified) {
+static void *access_value(rtk_frame *frame, const rtk_type *desc, bool write, bool verified) {
     rt_local_call *call = (rt_local_call *)frame;
     rt_local *local = call->local;
     const rt_schema *schema = &local->game->schema;
@@ -114,15 +114,15 @@ static void *reach(rtk_frame *frame, const rtk_type *desc, bool write, bool veri
 }
 
 const void *rtk_frame_read(rtk_frame *frame, const rtk_type *type) {
-    return reach(frame, type, false, false);
+    return access_value(frame, type, false, false);
 }
 
 void *rtk_frame_write(rtk_frame *frame, const rtk_type *type) {
-    return reach(frame, type, true, false);
+    return access_value(frame, type, true, false);
 }
 
 const void *rtk_frame_verified(rtk_frame *frame, const rtk_type *type) {
-    return reach(frame, type, false, true);
+    return access_value(frame, type, false, true);
 }
 
 const void *rtk_frame_get(rtk_frame *frame, rtk_entity entity, const rtk_type *desc) {

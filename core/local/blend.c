@@ -66,7 +66,8 @@ static void drop_teleported(const rt_blender *blender, uint32_t column, uint32_t
     }
 }
 
-// A jump in one component stops the blending of all the entity's, so that it stays in one piece.
+// A jump in one component stops the blending of all of the entity's components, so that they stay
+// consistent.
 static rt_mask steady_entities(rt_blender *blender, uint32_t page) {
     const rt_mask *known = recall(blender, RT_COLUMN_ENTITIES, page);
     if (known) {

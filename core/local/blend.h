@@ -1,4 +1,4 @@
-// What views see: two worlds blended, a page at a time as it is first asked for, once in a frame.
+// Blends two worlds for views. Each page is blended on first use, at most once in a frame.
 #ifndef RETICK_LOCAL_BLEND_H
 #define RETICK_LOCAL_BLEND_H
 
@@ -23,7 +23,7 @@ bool rt_blender_init(rt_blender *blender, rt_memory *memory);
 void rt_blender_free(rt_blender *blender, rt_memory *memory);
 void rt_blender_start(rt_blender *blender, const rt_store *from, const rt_store *to, float t);
 
-// A row of `to`, as it is seen, and the rest of its page around it. NULL if it is absent.
+// Returns a blended row of `to`, within its blended page. NULL if it is absent.
 const void *rt_blended_row(rt_blender *blender, uint32_t column, uint32_t slot);
 
 // The rows of a column's page that neither are new nor jumped between the two worlds.
@@ -34,7 +34,7 @@ static inline uint32_t rt_snap_count(const rt_store *store, uint32_t slot) {
     return snap ? snap->count : 0;
 }
 
-// Whose row this is: no entity for a singleton's.
+// The entity that has this row, or no entity for a singleton.
 static inline rtk_entity rt_holder_of(const rt_store *store, uint32_t column, uint32_t slot) {
     const rtk_entity *entity = rt_row(store, RT_COLUMN_ENTITIES, slot);
     bool is_component = store->storage->columns->types[column]->role == RTK_ROLE_COMPONENT;

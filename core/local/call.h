@@ -41,7 +41,7 @@ static inline bool rt_is_copied(const rt_binding *binding) {
            (!binding->by_handle || binding->type->role == RTK_ROLE_SINGLETON);
 }
 
-// Returns `values`, which are of the match, after telling the check of writes about them. `world`
+// Returns `values`, which are of the match, after registering them with the write check. `world`
 // has them from `slot` on, or is NULL if they are copies.
 static inline const void *rt_read_only(rt_local *local, const rt_type *type, const void *values,
                                        uint32_t count, const rt_store *world, uint32_t slot) {
@@ -67,23 +67,23 @@ void rt_local_free(rt_local *local);
 // access.c
 void rt_run_local(rt_local_call *call);
 
-// heard.c
-void rt_hearing_init(rt_local *local);
-void rt_hearing_free(rt_local *local);
-void rt_hearing_note(rt_local *local, const rtk_note *note);
-void rt_hearing_end_match(rt_local *local);
+// events.c
+void rt_event_queue_init(rt_local *local);
+void rt_event_queue_free(rt_local *local);
+void rt_event_queue_note(rt_local *local, const rtk_note *note);
+void rt_event_queue_end_match(rt_local *local);
 void rt_run_event_handlers(rt_local *local);
 
 // lifecycle.c: Hidden and then Shown, from what was shown before to local->shown.
 void rt_run_lifecycle(rt_local *local, const rt_presentation *before);
 
-// Control, if what the confirmed world says of it is news.
-void rt_tell_control(rt_local *local);
+// Emits Control if the controlled entity in the confirmed world has changed.
+void rt_emit_control_change(rt_local *local);
 
 // fields.c
 void rt_fields_init(rt_local *local);
 void *rt_local_fields(rt_local *local, const rt_type *type, rtk_entity entity, bool write);
-void rt_forget_the_gone(rt_local *local, const rt_presentation *before);
+void rt_release_stale_fields(rt_local *local, const rt_presentation *before);
 void rt_fields_free(rt_local *local);
 
 // refs.c
@@ -94,12 +94,12 @@ void rt_retire_dead_refs(rt_local *local);
 void rt_run_tasks(rt_local *local);
 void rt_tasks_free(rt_local *local);
 
-// sight.c
-void rt_sight_init(rt_local *local);
-void rt_sight_free(rt_local *local);
-void rt_sight_note(rt_local *local, const rtk_note *note);
-void rt_sight_begin_frame(rt_local *local, const rt_presentation *before);
-void rt_sight_forget_match(rt_local *local);
+// interpolation.c
+void rt_interpolation_init(rt_local *local);
+void rt_interpolation_free(rt_local *local);
+void rt_interpolation_note(rt_local *local, const rtk_note *note);
+void rt_interpolation_begin_frame(rt_local *local, const rt_presentation *before);
+void rt_interpolation_forget_match(rt_local *local);
 
 // views.c
 void rt_run_views(rt_local *local, uint32_t pipeline);

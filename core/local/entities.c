@@ -12,8 +12,8 @@ void rt_deliver_local_event(void *context, const rt_type *event, rtk_entity targ
     rt_code_list handlers = rt_code_for(local->game, RT_LOCAL, event);
     for (uint32_t i = 0; i < handlers.count; i++) {
         const rt_code *handler = handlers.items[i];
-        bool hears_this_world = event->role == RTK_ROLE_LOCAL_EVENT || handler->marked_local;
-        if (hears_this_world &&
+        bool handles_this_world = event->role == RTK_ROLE_LOCAL_EVENT || handler->marked_local;
+        if (handles_this_world &&
             (!rt_selects_entities(&handler->access) ||
              rt_selects(&local->ecs->live.store, &handler->access.local, target))) {
             rt_local_call call = rt_local_call_of(local, handler, RT_NO_MATCH);
@@ -27,11 +27,11 @@ void rt_deliver_local_event(void *context, const rt_type *event, rtk_entity targ
 }
 
 void rt_destroy_local_entities(rt_local *local) {
-    rt_settle(&local->ecs->changes);
+    rt_apply_changes(&local->ecs->changes);
     for (rtk_entity entity = {0}; rtk_world_next(&local->ecs->live.world, NULL, &entity);) {
         rt_defer_destroy(&local->ecs->changes, entity);
     }
-    rt_settle(&local->ecs->changes);
+    rt_apply_changes(&local->ecs->changes);
 }
 
 rtk_local_entity rtk_local_spawn_values(rtk_frame *frame, const rtk_local_entity *scene,

@@ -1,5 +1,5 @@
-// Local fields: kept by identity from their first write, until their entity has that component in
-// neither the presented nor the confirmed world.
+// Stores local fields. They are kept by identity from their first write, until their entity has
+// that component in neither the presented nor the confirmed world.
 #include "local/call.h"
 
 #include "world/bytes.h"
@@ -10,11 +10,11 @@ typedef struct kept_fields {
     void *values;
 } kept_fields;
 
-typedef struct suspect {
+typedef struct fields_key {
     rt_local *local;
     const rt_type *type;
     rtk_entity entity;
-} suspect;
+} fields_key;
 
 void rt_fields_init(rt_local *local) {
     uint32_t count = rt_schema_count(&local->game->schema);
@@ -34,12 +34,12 @@ static void *first_write(rt_local *local, const rt_type *type, rtk_entity entity
     void *values = rt_alloc_raw(rt_local_memory(local), type->size);
     kept_fields *kept = values ? rt_idmap_add(&local->fields[type->index], entity) : NULL;
     if (!kept) {
-        // The machine is finished, but the running code still needs somewhere to write.
+        // Memory has run out, but the running code still needs somewhere to write.
         rt_free(rt_local_memory(local), values, type->size);
         return memcpy(local->spare_value.data, type->info.defaults, type->size);
     }
     if (local->in_handlers) {
-        rt_put_bytes(&local->fresh_fields, &(suspect){local, type, entity}, sizeof(suspect));
+        rt_put_bytes(&local->fresh_fields, &(fields_key){local, type, entity}, sizeof(fields_key));
     }
     return kept->values = memcpy(values, type->info.defaults, type->size);
 }
@@ -62,8 +62,8 @@ static bool has_host(const rtk_world *world, const rt_type *host, rtk_entity ent
 }
 
 static void forget_if_gone(void *context, rtk_entity entity) {
-    rt_local *local = ((suspect *)context)->local;
-    const rt_type *type = ((suspect *)context)->type;
+    rt_local *local = ((fields_key *)context)->local;
+    const rt_type *type = ((fields_key *)context)->type;
     void *values = (void *)rt_written_fields(local, type, entity);
     if (!values || has_host(local->shown.presented, type->host, entity) ||
         has_host(local->shown.confirmed, type->host, entity)) {
@@ -84,15 +84,16 @@ static void forget_if_gone(void *context, rtk_entity entity) {
     rt_free(rt_local_memory(local), values, type->size);
 }
 
-// Fields that outlived the last frame were in one of its two worlds, so they can only have gone by
-// leaving one. The others were first written just now, perhaps for an entity that is long gone.
-void rt_forget_the_gone(rt_local *local, const rt_presentation *before) {
+// Fields that survived the last frame were in one of its two worlds, so only entities that have
+// left one of those need checking. Fields that were first written in this frame are checked too,
+// since their entity may be long gone.
+void rt_release_stale_fields(rt_local *local, const rt_presentation *before) {
     const rt_schema *schema = &local->game->schema;
     for (uint32_t i = 0; i < rt_schema_count(schema); i++) {
         if (local->fields[i].count == 0) {
             continue;
         }
-        suspect of_type = {.local = local, .type = rt_schema_at(schema, i)};
+        fields_key of_type = {.local = local, .type = rt_schema_at(schema, i)};
         const rt_type *host = of_type.type->host;
         if (host->role == RTK_ROLE_SINGLETON) {
             forget_if_gone(&of_type, (rtk_entity){0});
@@ -105,8 +106,8 @@ void rt_forget_the_gone(rt_local *local, const rt_presentation *before) {
         rt_each_only_in(rt_store_of(before->confirmed), rt_store_of(local->shown.confirmed), &hosts,
                         forget_if_gone, &of_type);
     }
-    for (uint32_t i = 0; i < RT_COUNT(local->fresh_fields, suspect); i++) {
-        suspect *fresh = &RT_ITEMS(local->fresh_fields, suspect)[i];
+    for (uint32_t i = 0; i < RT_COUNT(local->fresh_fields, fields_key); i++) {
+        fields_key *fresh = &RT_ITEMS(local->fresh_fields, fields_key)[i];
         forget_if_gone(fresh, fresh->entity);
     }
     local->fresh_fields.size = 0;

@@ -4,8 +4,8 @@
 
 void rt_local_free(rt_local *local) {
     rtk_match *side = &local->ecs->match;
-    rt_sight_free(local);
-    rt_hearing_free(local);
+    rt_interpolation_free(local);
+    rt_event_queue_free(local);
     rt_fields_free(local);
     rt_tasks_free(local);
     rt_idmap_free(&local->refs);
@@ -63,10 +63,10 @@ rt_local *rt_local_make(const rtk_game *game, rtk_allocator allocator, rtk_obser
     ecs->changes.seed = seed;
     rt_ecs_add_singletons(ecs, seed);
     make_spare_value(local);
-    rt_hearing_init(local);
+    rt_event_queue_init(local);
     rt_fields_init(local);
     rt_refs_init(local);
-    rt_sight_init(local);
+    rt_interpolation_init(local);
 
     return unless_exhausted(local);
 }
@@ -79,13 +79,13 @@ rt_local *rt_local_create(const rtk_game *game, rtk_allocator allocator, rtk_obs
     }
     const rt_type *launched = game->builtins.launched;
     rt_deliver_local_event(local, launched, (rtk_entity){0}, launched->info.defaults);
-    rt_settle(&local->ecs->changes);
+    rt_apply_changes(&local->ecs->changes);
     return unless_exhausted(local);
 }
 
 void rt_local_destroy(rt_local *local) {
     rt_local_end_match(local);
-    rt_local_wind_up(local);
+    rt_local_tear_down(local);
     rt_destroy_local_entities(local);
     rt_local_free(local);
 }
@@ -97,13 +97,13 @@ uint64_t rt_local_note_kinds(void) {
 }
 
 void rt_local_note(rt_local *local, const rtk_note *note) {
-    rt_hearing_note(local, note);
-    rt_sight_note(local, note);
+    rt_event_queue_note(local, note);
+    rt_interpolation_note(local, note);
 }
 
 void rt_local_end_match(rt_local *local) {
-    if (local->hearing.in_match) {
-        rt_hearing_end_match(local);
+    if (local->event_queue.in_match) {
+        rt_event_queue_end_match(local);
         local->match_ended = true;
     }
 }
@@ -125,15 +125,16 @@ static rt_presentation present(rt_local *local, const rt_presentation *presentat
     return before;
 }
 
-// The first two steps of a frame. A handle's newcomer is Shown before its last holder is Forgotten.
+// The first two steps of a frame. When a handle is reused, the new entity is Shown before the old
+// one is Forgotten.
 static void catch_up(rt_local *local, const rt_presentation *before) {
     rt_retire_dead_refs(local);
     local->in_handlers = true;
     rt_run_event_handlers(local);
-    rt_tell_control(local);
+    rt_emit_control_change(local);
     rt_run_lifecycle(local, before);
     local->in_handlers = false;
-    rt_forget_the_gone(local, before);
+    rt_release_stale_fields(local, before);
 }
 
 static void finish(rt_local *local, const rt_presentation *before) {
@@ -144,20 +145,20 @@ static void finish(rt_local *local, const rt_presentation *before) {
     rtk_world_release(before->confirmed);
 }
 
-static void wind_up(rt_local *local) {
+static void tear_down(rt_local *local) {
     if (local->match_ended) {
         local->match_ended = false;
         rt_presentation before = present(local, &(rt_presentation){0});
         catch_up(local, &before);
-        rt_sight_forget_match(local);
+        rt_interpolation_forget_match(local);
         finish(local, &before);
     }
 }
 
 // A trace has the devices only at each frame, so between frames handlers see no later change.
-void rt_local_wind_up(rt_local *local) {
+void rt_local_tear_down(rt_local *local) {
     local->frame.devices = &local->devices_after_frame;
-    wind_up(local);
+    tear_down(local);
     local->frame.devices = &local->frame_devices;
 }
 
@@ -174,25 +175,25 @@ rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentatio
     local->frame.dt = (float)((double)rt_time_since(&local->frame_at_us, now_us) / 1e6);
     local->frame.state = presentation->state;
     local->frame.ending = presentation->ending;
-    wind_up(local);
+    tear_down(local);
     local->frame.player = presentation->player;
 
     rt_presentation before = present(local, presentation);
     catch_up(local, &before);
-    rt_sight_begin_frame(local, &before);
+    rt_interpolation_begin_frame(local, &before);
     rt_run_tasks(local);
     rt_run_views(local, 0);
     rtk_match *match = presentation->presented ? presentation->presented->match : NULL;
     if (match && match->simulation->frame) {
         match->simulation->frame(match, presentation->player, local->frame.dt);
     }
-    rt_settle(&local->ecs->changes);
+    rt_apply_changes(&local->ecs->changes);
     finish(local, &before);
 
     rt_clear_device_events(&local->frame_devices);
     local->devices_after_frame = local->frame_devices;
     if (!presentation->presented) {
-        // Or the key that picked a menu's entry would be the match's first input.
+        // Otherwise the key that picked a menu's entry would be the match's first input.
         rt_clear_device_events(&local->sample_devices);
     }
     return status_of(local);
@@ -201,6 +202,6 @@ rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentatio
 rtk_status rt_local_run_pipeline(rt_local *local, uint32_t pipeline) {
     rt_errors_clear(rt_local_errors(local));
     rt_run_views(local, pipeline);
-    rt_settle(&local->ecs->changes);
+    rt_apply_changes(&local->ecs->changes);
     return status_of(local);
 }

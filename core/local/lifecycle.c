@@ -1,4 +1,4 @@
-// Shown and Hidden: for each handler, the difference between what two frames select.
+// Runs Shown and Hidden handlers on the difference between what they select in two frames.
 #include "local/call.h"
 
 static void call_for(void *context, rtk_entity entity) {
@@ -35,14 +35,14 @@ void rt_run_lifecycle(rt_local *local, const rt_presentation *before) {
     run_for_difference(local, local->game->builtins.shown, &local->shown, before);
 }
 
-void rt_tell_control(rt_local *local) {
+void rt_emit_control_change(rt_local *local) {
     const rt_builtins *builtins = &local->game->builtins;
     const rtk_self *self =
         rt_row(rt_store_of(local->shown.confirmed), builtins->self->column[RT_MATCH], 0);
-    bool is_news =
+    bool has_changed =
         self && (!local->knows_control || !rtk_same_entity(local->controls, self->entity));
     local->knows_control = self != NULL;
-    if (is_news) {
+    if (has_changed) {
         local->controls = self->entity;
         rt_deliver_local_event(local, builtins->control, (rtk_entity){0},
                                &(rtk_control){self->entity});

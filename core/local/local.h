@@ -1,5 +1,5 @@
-// A machine's local side: all that it keeps for itself, and its frames. It learns of the match
-// from a client's notes and from the worlds that each frame is given, and knows no netcode.
+// A machine's local side: its local state and its frames. It learns about the match from a client's
+// notes and from the worlds that each frame is given, and knows no netcode.
 #ifndef RETICK_LOCAL_LOCAL_H
 #define RETICK_LOCAL_LOCAL_H
 
@@ -9,7 +9,8 @@
 #include <retick/draw.h>
 #include <retick/frame.h>
 
-// The match as a frame finds it. The worlds are NULL outside one, and `previous` may be in one.
+// The match as a frame sees it. The worlds are NULL outside a match, and `previous` may be NULL
+// inside one too.
 typedef struct rt_presentation {
     const rtk_world *presented, *previous, *confirmed;
     float blend; // from previous to presented
@@ -37,8 +38,8 @@ typedef struct rt_command_sink {
     void *context;
 } rt_command_sink;
 
-// The match's events on their way to local handlers: see heard.c.
-typedef struct rt_hearing {
+// The match's events that are queued for local handlers. See events.c.
+typedef struct rt_event_queue {
     rt_buffer ticks, spare_ticks;
     uint32_t latest_index; // of the tick that the last event went to
     rt_idmap tallies;
@@ -46,9 +47,10 @@ typedef struct rt_hearing {
     bool in_match;
     uint32_t confirmed_tick;
     uint64_t passes, events;
-    bool has_heard_ahead; // the code before a hot reload heard the guesses up to this tick:
-    uint32_t heard_until;
-} rt_hearing;
+    // Whether the code before a hot reload received predicted events, and up to which tick.
+    bool has_delivered_ahead;
+    uint32_t delivered_until;
+} rt_event_queue;
 
 typedef struct rt_local {
     const rtk_game *game;
@@ -64,8 +66,8 @@ typedef struct rt_local {
     rt_buffer spare_value; // room for an input, an owned write, or any set of local fields
 
     rt_presentation shown; // retained
-    bool match_ended;      // and is still to be wound up
-    rt_hearing hearing;
+    bool match_ended;      // and is still to be torn down
+    rt_event_queue event_queue;
     bool knows_control, warned_of_write;
     rtk_entity controls;
 
@@ -91,16 +93,17 @@ typedef struct rt_local {
 rt_local *rt_local_create(const rtk_game *game, rtk_allocator allocator, rtk_observer observer,
                           rt_command_sink commands, uint64_t now_us, uint64_t seed);
 void rt_local_destroy(rt_local *local);
-// Winds the old one up and frees it, unless memory ran out: then it returns NULL.
+// Tears down and frees the old local side. If memory ran out, it keeps that and returns NULL.
 rt_local *rt_local_reload(rt_local *old, const rtk_game *game);
 
 // The kinds of note that rt_local_note has to get from the machine's client.
 uint64_t rt_local_note_kinds(void);
 void rt_local_note(rt_local *local, const rtk_note *note);
 
-// The next frame winds the match up, unless rt_local_wind_up has. Do that before another starts.
+// After a match ends, the next frame tears it down, unless rt_local_tear_down already has. Call
+// that before another match starts.
 void rt_local_end_match(rt_local *local);
-void rt_local_wind_up(rt_local *local);
+void rt_local_tear_down(rt_local *local);
 rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentation *presentation);
 
 rtk_status rt_local_run_pipeline(rt_local *local, uint32_t pipeline);

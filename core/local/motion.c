@@ -1,4 +1,4 @@
-// The fields of a type that move between ticks, as one flat list, and blending a value by it.
+// Lists the fields of a type that move between ticks, and blends values by that list.
 #include "local/motion.h"
 
 #include "world/bytes.h"
@@ -20,7 +20,7 @@ static rt_mover_kind mover_kind(const rtk_field *field) {
     }
 }
 
-// Containers are left out: their items have no partners in the tick before.
+// Containers are left out, because their items can't be matched with those of the previous tick.
 static void add_type(rt_motion *motion, const rt_type *type, uint32_t base, bool blends) {
     if (type->blend) {
         add_mover(motion, (rt_mover){RT_CUSTOM, base, .blends = blends, .custom = type->blend});
@@ -55,7 +55,8 @@ void rt_motion_init(rt_motion *motion, rt_memory *memory, const rt_type *type) {
     motion->is_all_floats = floats * sizeof(float) == type->size;
 }
 
-// By its bits, as compilers don't vectorize a choice between floats that has arithmetic in it.
+// Selects with bit masks, because compilers don't vectorize a choice between floats that has
+// arithmetic in it.
 static inline float blend_float(float a, float b, float t) {
     union {
         float real;

@@ -1,4 +1,4 @@
-// The fields of a type that move between ticks, as one flat list, and blending a value by it.
+// Lists the fields of a type that move between ticks, and blends values by that list.
 #ifndef RETICK_LOCAL_MOTION_H
 #define RETICK_LOCAL_MOTION_H
 

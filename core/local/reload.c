@@ -44,16 +44,17 @@ rt_local *rt_local_reload(rt_local *old, const rtk_game *game) {
     if (!fresh) {
         return NULL;
     }
-    fresh->hearing.in_match = old->hearing.in_match;
-    fresh->hearing.confirmed_tick = old->hearing.confirmed_tick;
-    fresh->hearing.events = old->hearing.events;
-    // Code that is replaced before its first frame passes on what the code before it had heard.
-    fresh->hearing.has_heard_ahead =
-        old->hearing.has_heard_ahead || (old->shown.presented != NULL && old->hearing.in_match);
-    fresh->hearing.heard_until = old->frame.tick;
+    fresh->event_queue.in_match = old->event_queue.in_match;
+    fresh->event_queue.confirmed_tick = old->event_queue.confirmed_tick;
+    fresh->event_queue.events = old->event_queue.events;
+    // Code that is replaced before its first frame passes on what the code before it had received.
+    fresh->event_queue.has_delivered_ahead =
+        old->event_queue.has_delivered_ahead ||
+        (old->shown.presented != NULL && old->event_queue.in_match);
+    fresh->event_queue.delivered_until = old->frame.tick;
     rt_local_end_match(old);
-    rt_local_wind_up(old);
-    rt_settle(&old->ecs->changes);
+    rt_local_tear_down(old);
+    rt_apply_changes(&old->ecs->changes);
     carry_state_over(old, fresh);
     rt_local_free(old);
     RT_NOTE(rt_local_notifier(fresh), RTK_NOTE_RELOAD, .number = game->info.version);

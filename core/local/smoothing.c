@@ -1,4 +1,4 @@
-// Hiding a correction's jump from views: it is kept as an offset, which decays.
+// Hides a correction's jump from views by keeping it as an offset that decays.
 #include "local/smoothing.h"
 
 #include <string.h>

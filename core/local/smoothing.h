@@ -1,4 +1,4 @@
-// Hiding a correction's jump from views: it is kept as an offset, which decays.
+// Hides a correction's jump from views by keeping it as an offset that decays.
 #ifndef RETICK_LOCAL_SMOOTHING_H
 #define RETICK_LOCAL_SMOOTHING_H
 
@@ -8,7 +8,7 @@
 rt_idmap rt_offsets_for(rt_memory *memory, const rt_motion *motion);
 
 // `shown` is what the last frame blended, and `corrected` the same moment as it has been run again.
-// `across` goes from the one's later world to the other's.
+// `across` blends from the later world of `shown` to the later world of `corrected`.
 void rt_add_corrections(rt_idmap *offsets, rt_blender *shown, rt_blender *corrected,
                         rt_blender *across);
 

@@ -1,4 +1,4 @@
-// Local tasks: functions that wait a number of frames, and then go on.
+// Local tasks: functions that wait a number of frames, and then continue.
 #include "local/call.h"
 
 #include <string.h>

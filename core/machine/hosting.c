@@ -19,7 +19,7 @@ rtk_status rtk_machine_send_as_server(rtk_machine *machine, rtk_value command) {
                             : rt_fail(errors, status, "%s", problem);
 }
 
-static rtk_status order(rtk_machine *machine, const rt_type *type, const void *value) {
+static rtk_status send_builtin(rtk_machine *machine, const rt_type *type, const void *value) {
     if (!type) {
         return rt_fail(
             rt_machine_errors(machine), RTK_MISUSE,
@@ -29,13 +29,13 @@ static rtk_status order(rtk_machine *machine, const rt_type *type, const void *v
 }
 
 rtk_status rtk_machine_give_control(rtk_machine *machine, rtk_player player, rtk_entity entity) {
-    return order(machine, machine->desc.game->builtins.control_order,
-                 &(rt_control_order){player, entity});
+    return send_builtin(machine, machine->desc.game->builtins.control_command,
+                        &(rt_control_command){player, entity});
 }
 
 rtk_status rtk_machine_set_roles(rtk_machine *machine, rtk_player player, uint32_t roles) {
-    return order(machine, machine->desc.game->builtins.roles_order,
-                 &(rt_roles_order){player, roles});
+    return send_builtin(machine, machine->desc.game->builtins.roles_command,
+                        &(rt_roles_command){player, roles});
 }
 
 static const char *member_of(const rtk_game *game, rt_space space, uint32_t pipeline) {
@@ -67,9 +67,10 @@ rtk_status rtk_machine_run_pipeline(rtk_machine *machine, const char *name) {
             name, lacks_server ? "system" : "view", lacks_server ? system : view,
             lacks_server ? "doesn't host" : "is headless");
     }
-    rt_pipeline_order call = {{0}};
+    rt_pipeline_command call = {{0}};
     rtk_text_set(call.name, "%s", name);
-    rtk_status status = system ? order(machine, game->builtins.pipeline_order, &call) : RTK_OK;
+    rtk_status status =
+        system ? send_builtin(machine, game->builtins.pipeline_command, &call) : RTK_OK;
     if (status != RTK_OK || !view) {
         return status;
     }

@@ -1,4 +1,4 @@
-// A machine's lifetime, its way into and out of matches, and where its datagrams go.
+// A machine's lifetime, how it enters and leaves matches, and the routing of its datagrams.
 #include "machine/machine.h"
 
 #include "world/secrets.h"
@@ -26,7 +26,7 @@ static void send_datagram(void *context, const rtk_address *to, rtk_bytes datagr
         machine->info.bytes_sent += datagram.size;
         machine->desc.send(machine->desc.context, to, datagram);
         if (machine->leaving) {
-            rt_farewell_keep(&machine->farewell, machine->now_us, to, datagram);
+            rt_close_resender_add(&machine->close_resender, machine->now_us, to, datagram);
         }
     }
 }
@@ -82,7 +82,7 @@ static void end_match(rtk_machine *machine, rtk_ending ending) {
     if (!client && !server) {
         return;
     }
-    rtk_machine_get_info(machine); // what it last knew of the match stays
+    rtk_machine_get_info(machine); // keeps the match's final figures
     machine->client = NULL;
     machine->server = NULL;
     machine->leaving = true;
@@ -114,7 +114,7 @@ static rtk_status enter_match(rtk_machine *machine, const rtk_hosting_desc *host
                               const rtk_join_desc *join) {
     rtk_machine_leave(machine);
     if (machine->local) {
-        rt_local_wind_up(machine->local);
+        rt_local_tear_down(machine->local);
     }
     machine->info.ending = RTK_NOT_ENDED;
     if (host) {
@@ -152,8 +152,8 @@ rtk_status rtk_machine_host(rtk_machine *machine, const rtk_hosting_desc *desc) 
     }
     if (machine->desc.game->info.adapter && !host.dedicated) {
         return rt_fail(errors, RTK_MISUSE,
-                       "an adapter's game has one instance in a program, and to host and play "
-                       "takes two. Host it as dedicated");
+                       "a machine can't both host and play an adapter game, as that takes two "
+                       "instances of the game in one program. Host it as dedicated");
     }
     rtk_join_desc own_client = {.server = rt_own_address()};
     return enter_match(machine, &host, host.dedicated ? NULL : &own_client);
@@ -177,7 +177,7 @@ rtk_status rtk_machine_join(rtk_machine *machine, const rtk_join_desc *desc) {
     return enter_match(machine, NULL, &join);
 }
 
-static rtk_status obey(rtk_machine *machine) {
+static rtk_status apply_request(rtk_machine *machine) {
     rt_request request = machine->local->request;
     machine->local->request.kind = RT_NO_REQUEST;
     switch (request.kind) {
@@ -192,18 +192,19 @@ rtk_status rt_machine_after_local_code(rtk_machine *machine, rtk_status status) 
     if (status == RTK_NO_MEMORY) {
         return rt_fail(&machine->errors, status, "out of memory");
     }
-    rtk_status obeyed = obey(machine);
-    return status == RTK_OK ? obeyed
+    rtk_status applied = apply_request(machine);
+    return status == RTK_OK ? applied
                             : rt_fail(rt_machine_errors(machine), status, "%s",
                                       rt_local_errors(machine->local)->message);
 }
 
-// Its client has won the election. It stays the same client, so the local side notices no break.
+// Starts a server after this machine's client has won the election. The client is kept, so the
+// local side notices no break.
 static rtk_status take_over(rtk_machine *machine) {
     rt_client *client = machine->client;
     const rt_prediction *prediction = &client->prediction;
-    rt_inheritance inheritance = {prediction->confirmed, &prediction->settled, &client->book,
-                                  client->handshake.match, prediction->place};
+    rt_inheritance inheritance = {prediction->confirmed, &prediction->settled, &client->membership,
+                                  client->handshake.match, prediction->player_slot};
     rt_endpoint endpoint = endpoint_of(machine);
     rtk_hosting_desc desc = {.timeout_us = client->server_timeout_us};
     rtk_status status = rt_server_create(&endpoint, &desc, &inheritance, &machine->server);
@@ -217,7 +218,8 @@ static rtk_status take_over(rtk_machine *machine) {
 rtk_status rtk_machine_update(rtk_machine *machine, uint64_t now_us) {
     rt_machine_errors(machine);
     machine->now_us = now_us;
-    rt_farewell_repeat(&machine->farewell, now_us, &(rt_transport){send_datagram, machine});
+    rt_close_resender_update(&machine->close_resender, now_us,
+                             &(rt_transport){send_datagram, machine});
     if (machine->memory.exhausted ||
         (machine->server && rt_server_update(machine->server, now_us) != RTK_OK) ||
         (machine->client && rt_client_update(machine->client, now_us) != RTK_OK) ||
@@ -248,12 +250,12 @@ rtk_status rtk_machine_create(const rtk_machine_desc *desc, rtk_machine **out) {
     machine->memory = memory;
     machine->notifier = rt_notifier_for(ours.observer, RTK_SIDE_LOCAL);
     machine->now_us = ours.now_us;
-    machine->farewell.datagrams = machine->earlier_games = rt_growing(&machine->memory);
+    machine->close_resender.datagrams = machine->earlier_games = rt_growing(&machine->memory);
     if (!ours.headless) {
         machine->local = rt_local_create(ours.game, ours.allocator, ours.observer,
                                          (rt_command_sink){rt_machine_send_command, machine},
                                          ours.now_us, rt_derive(ours.entropy, "local", 0));
-        if (!machine->local || obey(machine) == RTK_NO_MEMORY) {
+        if (!machine->local || apply_request(machine) == RTK_NO_MEMORY) {
             rtk_machine_destroy(machine);
             return RTK_NO_MEMORY;
         }
@@ -270,7 +272,7 @@ void rtk_machine_destroy(rtk_machine *machine) {
     if (machine->local) {
         rt_local_destroy(machine->local);
     }
-    rt_buffer_free(&machine->farewell.datagrams);
+    rt_buffer_free(&machine->close_resender.datagrams);
     rt_buffer_free(&machine->earlier_games);
     rt_free(&machine->memory, machine, sizeof *machine);
 }

@@ -3,7 +3,7 @@
 #define RETICK_MACHINE_MACHINE_H
 
 #include "local/local.h"
-#include "machine/farewell.h"
+#include "machine/close_resender.h"
 #include "net/client.h"
 #include "net/server.h"
 
@@ -19,8 +19,8 @@ struct rtk_machine {
     rt_client *client;
     rt_server *server;
     rt_buffer earlier_games; // const rtk_game *
-    rt_farewell farewell;
-    bool leaving; // what is sent now is a goodbye
+    rt_close_resender close_resender;
+    bool leaving; // what is sent now closes a connection
 
     uint64_t commands_sent;
     bool has_input; // from the host, in place of the sampler's

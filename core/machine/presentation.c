@@ -1,4 +1,4 @@
-// The player's end of a machine: frames, devices, input and commands, and the worlds on show.
+// The player-facing half of a machine: frames, devices, input, commands and the presented worlds.
 #include "machine/machine.h"
 
 #include "world/utf8.h"

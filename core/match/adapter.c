@@ -96,7 +96,7 @@ static void capture(rt_adapted *self, rt_adapted_world *world) {
     world->instance_number = self->instance_number;
     world->seed = self->seed;
     world->elapsed = self->elapsed;
-    // A guess at the size saves asking twice.
+    // Trying the previous size first usually avoids a second call of `save`.
     world->saved.size = 0;
     rt_buffer_reach(&world->saved, self->last_save_bytes);
     if (self->instance && rt_instance_save(self, &world->saved)) {
@@ -125,7 +125,7 @@ static rtk_world *snapshot(rtk_match *match) {
     } else {
         world->hash = rt_hash(compared->data, compared->size);
     }
-    // Many games start alike whatever the seed, and two matches must not pass for one.
+    // Many games start in the same state for any seed, but two matches must have different hashes.
     world->hash = rt_hash_fold(world->hash, self->seed);
     return &world->world;
 }
@@ -161,9 +161,9 @@ static void load_instance(rt_adapted *self, const rt_adapted_world *world) {
     }
 }
 
-// The save after each load also shows a `save` that changes the match, as only some machines make
-// it. It could instead make up for a change that the loaded save lacks, so at some ticks a second
-// load undoes it.
+// Saving after each load also exposes a `save` that changes the match, since only some machines
+// load. But that save could also hide a change that the loaded save lacks, so on some ticks a
+// second load undoes it.
 static void show_loaded(rt_adapted *self, const rt_adapted_world *saved) {
     const rtk_build_desc *host = &self->match.game->host;
     const rtk_adapter *adapter = rt_adapter_of(&self->match);
@@ -174,7 +174,7 @@ static void show_loaded(rt_adapted *self, const rt_adapted_world *saved) {
     }
     bool is_load_alone = adapter->hash || adapter->describe;
     if (is_load_alone && now->hash != saved->hash) {
-        // If saving again changes it again, the difference may be the save's doing.
+        // If saving again changes it again, `save` itself may have caused the difference.
         const rt_adapted_world *again = snapshot_to_compare(self, saved);
         is_load_alone = again && again->hash == now->hash;
         rtk_world_release(again ? &again->world : NULL);
@@ -209,7 +209,7 @@ static void restore(rtk_match *match, const rtk_world *restored) {
     match->has_world = self->instance != NULL;
 }
 
-// Those that follow may be given the live world, and so work on a retained one.
+// The functions below may be given the live world, so they retain it, which takes a snapshot.
 static const rt_adapted_world *hold(const rtk_world *world) {
     static const rt_adapted_world nothing = {0};
     world = rtk_world_retain(world);

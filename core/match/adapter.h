@@ -10,7 +10,7 @@
 
 extern const rt_simulation rt_adapter_simulation;
 
-// adapter_game.c: takes the place of a game's declarations.
+// adapter_game.c: replaces a game's declarations.
 void rt_declare_adapter(rtk_game *game, const rtk_adapter *theirs, uint32_t players);
 
 // description.c: what `describe` says, kept so that worlds can be compared without their instance.
@@ -33,7 +33,7 @@ typedef struct rt_history {
 void rt_history_add(rt_history *history, uint64_t elapsed, uint64_t players, const uint8_t *inputs);
 void rt_history_write(const rt_history *history, uint64_t elapsed, rt_buffer *out);
 // Calls back, unless that is NULL, for each tick of what was written. False if the bytes aren't the
-// history of so many ticks.
+// history of that many ticks.
 bool rt_history_read(rt_reader in, size_t input_bytes, uint64_t elapsed,
                      void (*each)(void *context, uint64_t players, const uint8_t *inputs),
                      void *context);

@@ -1,42 +1,42 @@
 // Which restricted rows a player may see, and the delta from those that it holds. Only pages in
-// which something changed are looked at, unless the player's own standing did.
+// which something changed are looked at, unless the player's own identity, roles or cells changed.
 #include "match/viewer.h"
 #include "world/delta.h"
 #include "world/hash.h"
 
-typedef struct sight {
+typedef struct visibility {
     rt_viewer *viewer;
     const rt_store *world;
     const rt_type *type;
     rtk_self self;
     uint32_t dimensions;
-} sight;
+} visibility;
 
 static uint32_t floor_of(double x) {
     int32_t whole = rtk_to_int32(x);
     return (uint32_t)whole - (x < whole && whole > INT32_MIN);
 }
 
-// A cell goes by the shape of an identity, which is what the map takes. False without a place.
-static bool cell_of(const sight *self, rt_locator place, uint32_t slot, rtk_entity *cell) {
-    const uint8_t *row = rt_row(self->world, place.type->column[RT_MATCH], slot);
+// A cell is packed into an rtk_entity, which is the map's key type. False if there is no position.
+static bool cell_of(const visibility *self, rt_locator locator, uint32_t slot, rtk_entity *cell) {
+    const uint8_t *row = rt_row(self->world, locator.type->column[RT_MATCH], slot);
     uint32_t axes[3] = {0};
     for (uint32_t i = 0; row && i < self->dimensions; i++) {
-        const float *position = (const void *)(row + place.field->offset);
+        const float *position = (const void *)(row + locator.field->offset);
         axes[i] = floor_of((double)position[i] / self->type->restriction->desc.cell_size);
     }
     *cell = (rtk_entity){axes[0], axes[1], axes[2], 0};
     return row != NULL;
 }
 
-static bool is_owned(const sight *self, uint32_t slot) {
+static bool is_owned(const visibility *self, uint32_t slot) {
     const rtk_game *game = self->viewer->ecs->match.game;
     const rtk_owner *owner = rt_row(self->world, game->builtins.owner->column[RT_MATCH], slot);
     return owner && rtk_same_player(owner->player, self->self.player);
 }
 
 // Adds the cells around a viewer. Returns what its own cell adds to their digest.
-static uint64_t look_from(const sight *self, uint32_t slot) {
+static uint64_t add_cells_around(const visibility *self, uint32_t slot) {
     rt_idmap *cells = &self->viewer->cells;
     rtk_entity home;
     if (!cell_of(self, self->type->restriction->viewer, slot, &home)) {
@@ -55,7 +55,7 @@ static uint64_t look_from(const sight *self, uint32_t slot) {
     return rt_hash(&home, sizeof home);
 }
 
-static uint64_t gather_cells(sight *self) {
+static uint64_t gather_cells(visibility *self) {
     const rt_restriction *near = self->type->restriction;
     uint32_t own = rt_float_count(near->position.field->values.kind);
     uint32_t viewers = rt_float_count(near->viewer.field->values.kind);
@@ -65,7 +65,8 @@ static uint64_t gather_cells(sight *self) {
     if (!self->self.player.number) {
         return 0;
     }
-    uint64_t digest = self->self.entity.generation ? look_from(self, self->self.entity.slot) : 0;
+    uint64_t digest =
+        self->self.entity.generation ? add_cells_around(self, self->self.entity.slot) : 0;
     rt_selection owned = {0};
     rt_selection_add(&owned, near->viewer.type->column[RT_MATCH], true);
     rt_selection_add(&owned, self->viewer->ecs->match.game->builtins.owner->column[RT_MATCH], true);
@@ -73,13 +74,13 @@ static uint64_t gather_cells(sight *self) {
     for (uint32_t page = 0; rt_select_from_page(self->world, &owned, &page, &rows); page++) {
         for (uint32_t row; rt_mask_take(&rows, &row);) {
             uint32_t slot = page * RT_PAGE_ROWS + row;
-            digest += is_owned(self, slot) ? look_from(self, slot) : 0;
+            digest += is_owned(self, slot) ? add_cells_around(self, slot) : 0;
         }
     }
     return digest;
 }
 
-static bool may_see(const sight *self, uint32_t slot) {
+static bool may_see(const visibility *self, uint32_t slot) {
     const rt_restriction *restriction = self->type->restriction;
     if (restriction->desc.audience == RTK_AUDIENCE_OWNER) {
         return is_owned(self, slot);
@@ -95,7 +96,7 @@ static bool may_see(const sight *self, uint32_t slot) {
            (own ? rt_load_uint(row + own->offset, own->size) : restriction->desc.roles);
 }
 
-static void write_page(const sight *self, const rt_store *before, rt_column_view *view,
+static void write_page(const visibility *self, const rt_store *before, rt_column_view *view,
                        uint32_t page, rt_buffer *out) {
     uint16_t column = self->type->column[RT_MATCH];
     rt_mask visible = {{0}};
@@ -113,7 +114,8 @@ static void write_page(const sight *self, const rt_store *before, rt_column_view
     rt_mask *held = &RT_ITEMS(view->held, rt_mask)[page];
     rt_mask erased = *held;
     rt_mask_drop(&erased, &visible);
-    // The client dropped the rows of a slot's last holder by itself, so equal ones go again.
+    // When a slot is reused, the client drops the old entity's rows by itself, so even equal rows
+    // must be resent.
     rt_mask kept = *held;
     if (self->type->role == RTK_ROLE_COMPONENT) {
         rt_keep_same_entities(before, self->world, page, &kept);
@@ -122,23 +124,23 @@ static void write_page(const sight *self, const rt_store *before, rt_column_view
     *held = visible;
 }
 
-static void write_column(sight *self, const rt_store *before, rt_column_view *view,
+static void write_column(visibility *self, const rt_store *before, rt_column_view *view,
                          rt_buffer *out) {
     const rt_restriction *restriction = self->type->restriction;
     const rtk_self *was = &self->viewer->self;
-    bool standing_changed = was->player.number != self->self.player.number;
+    bool viewer_changed = was->player.number != self->self.player.number;
     uint16_t columns[] = {self->type->column[RT_MATCH], RT_COLUMN_ENTITIES, RT_COLUMN_ENTITIES};
     if (restriction->desc.audience == RTK_AUDIENCE_OWNER) {
         columns[2] = self->viewer->ecs->match.game->builtins.owner->column[RT_MATCH];
     } else if (restriction->desc.audience == RTK_AUDIENCE_ROLE) {
-        standing_changed |= was->roles != self->self.roles;
+        viewer_changed |= was->roles != self->self.roles;
     } else {
         columns[2] = restriction->position.type->column[RT_MATCH];
         uint64_t digest = gather_cells(self);
-        standing_changed |= digest != view->cells_digest;
+        viewer_changed |= digest != view->cells_digest;
         view->cells_digest = digest;
     }
-    if (standing_changed) {
+    if (viewer_changed) {
         uint32_t held = RT_COUNT(view->held, rt_mask);
         uint32_t pages = rt_page_limit(self->world, columns[0]);
         for (uint32_t page = 0; page < pages || page < held; page++) {
@@ -156,7 +158,7 @@ void rt_write_audience_rows(rt_viewer *viewer, const rt_store *before, const rt_
                             rtk_self now, rt_buffer *out) {
     const rt_columns *columns = after->storage->columns;
     for (uint32_t column = columns->public_count; column < columns->count; column++) {
-        sight self = {viewer, after, columns->types[column], now, 0};
+        visibility self = {viewer, after, columns->types[column], now, 0};
         rtk_audience audience = self.type->info.audience;
         if (audience != RTK_AUDIENCE_SERVER && audience != RTK_AUDIENCE_CONTROLLER) {
             write_column(&self, before, &viewer->columns[column - columns->public_count], out);

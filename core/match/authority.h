@@ -18,21 +18,21 @@ typedef struct rt_seats_row {
 } rt_seats_row;
 
 // The commands by which a host acts on its match, so that records hold that too.
-typedef struct rt_control_order {
+typedef struct rt_control_command {
     rtk_player player;
     rtk_entity entity;
-} rt_control_order;
+} rt_control_command;
 
-typedef struct rt_roles_order {
+typedef struct rt_roles_command {
     rtk_player player;
     uint32_t roles;
-} rt_roles_order;
+} rt_roles_command;
 
-typedef struct rt_pipeline_order {
+typedef struct rt_pipeline_command {
     char name[RTK_MAX_PIPELINE_NAME_BYTES + 1];
-} rt_pipeline_order;
+} rt_pipeline_command;
 
-// Where a number or a place lies in a component.
+// Where a number or a position lies in a component.
 typedef struct rt_locator {
     const rt_type *type;
     const rtk_field *field;
@@ -61,8 +61,8 @@ uint32_t rt_find_pipeline(const rtk_game *game, const char *name);
 // seats.c. Zeroes for nobody, and in a world that isn't the server's.
 rtk_self rt_seat_in(const rt_store *store, const rtk_game *game, rtk_player player);
 
-// orders.c: the runtime's own commands, and their handlers.
-void rt_declare_orders(rtk_game *game, bool has_pipelines);
+// builtin_commands.c: the runtime's own commands, and their handlers.
+void rt_declare_builtin_commands(rtk_game *game, bool has_pipelines);
 void rt_declare_owner_write(rtk_game *game, rt_type *component);
 
 #endif

@@ -79,7 +79,7 @@ void rt_run_system(rt_ecs *ecs, const rt_code *system) {
     uint32_t page = 0;
     bool has_rows = rt_select_from_page(store, &system->access.match, &page, &rows);
     bool selects = rt_selects_entities(&system->access);
-    // A guess with nothing to work on is none, and needn't cost its tick a second run.
+    // Predicted server code that selects nothing is skipped, so that its tick needn't be run again.
     if (!can_run(ecs, system) ||
         (ecs->phase == RT_PREDICTED_SERVER_PHASE && selects && !has_rows)) {
         return;

@@ -62,7 +62,7 @@ static rt_locator locate(const rt_type *type, uint32_t flag, const char *name) {
     return (rt_locator){type, NULL};
 }
 
-static const char *locate_places(rtk_game *game, rt_restriction *restriction) {
+static const char *locate_positions(rtk_game *game, rt_restriction *restriction) {
     rtk_audience_desc *desc = &restriction->desc;
     desc->position = desc->position ? desc->position : desc->type;
     desc->viewer = desc->viewer ? desc->viewer : desc->position;
@@ -84,7 +84,7 @@ static const char *resolve(rtk_game *game, const rt_type *type, rt_restriction *
     }
     if (type->role == RTK_ROLE_SINGLETON && desc->audience > RTK_AUDIENCE_SERVER &&
         desc->audience != RTK_AUDIENCE_ROLE) {
-        return "a singleton has no owner, place or controller. Make it a component";
+        return "a singleton has no owner, position or controller. Make it a component";
     }
     if (desc->audience == RTK_AUDIENCE_ROLE && desc->roles == 0) {
         restriction->roles = locate(type, RTK_ROLES, NULL);
@@ -92,7 +92,7 @@ static const char *resolve(rtk_game *game, const rt_type *type, rt_restriction *
                    ? NULL
                    : "it names no role. Give it .roles, or mark an integer field RTK_ROLES";
     }
-    return desc->audience == RTK_AUDIENCE_NEAR ? locate_places(game, restriction) : NULL;
+    return desc->audience == RTK_AUDIENCE_NEAR ? locate_positions(game, restriction) : NULL;
 }
 
 rtk_status rtk_describe_audience(rtk_game *game, const rtk_audience_desc *desc) {
@@ -147,8 +147,8 @@ rtk_status rtk_allow_owner_writes(rtk_game *game, const rtk_type *component) {
     return rt_outcome(game, type && type->owner_write);
 }
 
-static bool is_number(rt_locator place) {
-    rtk_kind kind = place.field ? place.field->values.kind : RTK_KIND_NONE;
+static bool is_number(rt_locator locator) {
+    rtk_kind kind = locator.field ? locator.field->values.kind : RTK_KIND_NONE;
     return kind >= RTK_KIND_INT && kind <= RTK_KIND_DOUBLE;
 }
 
@@ -166,8 +166,8 @@ rtk_status rtk_add_summary(rtk_game *game, const rtk_summary_desc *desc) {
         !is_number(summary.result)) {
         return rt_fail(
             &game->errors, RTK_REFUSED,
-            "the summary of %s in %s is refused by rule public-summary: a field is "
-            "missing or no number. Name integers or floats as .value, .maximum and .field",
+            "the summary of %s in %s is refused by rule public-summary: a field is missing or "
+            "isn't a number. Name integers or floats as .value, .maximum and .field",
             from->name, to->name);
     }
     rt_put_bytes(&game->summaries, &summary, sizeof summary);
@@ -230,8 +230,8 @@ static void check_type(rtk_game *game, const rt_type *type) {
     }
     if (game->info.host_migration && type->restriction) {
         rt_fail(&game->errors, RTK_REFUSED,
-                "%s is refused by rule host-migration: no player could take its restricted rows "
-                "over from a lost host. Make it public, or drop .host_migration",
+                "%s is refused by rule host-migration: a new host would lack its restricted rows. "
+                "Make it public, or drop .host_migration",
                 type->name);
     }
 }
@@ -241,8 +241,9 @@ static void check_summary(rtk_game *game, const rt_summary *summary) {
     const rt_type *to = summary->result.type;
     if (!rt_is_restricted(from) || to->is_static || from == to) {
         rt_fail(&game->errors, RTK_REFUSED,
-                "the summary of %s in %s is refused by rule public-summary: it goes from a "
-                "restricted component to another that can change. Give %s an audience",
+                "the summary of %s in %s is refused by rule public-summary: a summary needs a "
+                "restricted component as its source, and a different, non-static one as its "
+                "target. Give %s an audience",
                 from->name, to->name, from->name);
     }
 }
@@ -288,7 +289,7 @@ void rt_finish_authority(rtk_game *game) {
         take_markers(game, code);
         has_piped_systems |= code->pipeline && !code->declaration.local;
     }
-    rt_declare_orders(game, has_piped_systems);
+    rt_declare_builtin_commands(game, has_piped_systems);
     for (uint32_t i = 0; i < RT_COUNT(game->codes, rt_code *); i++) {
         rt_code *code = RT_ITEMS(game->codes, rt_code *)[i];
         if (i >= declared) {

@@ -18,7 +18,7 @@ enum {
     PATH_BYTES = 256
 };
 
-// An ENTER with this bit in place of an index has so many bytes after it, and needs no LEAVE.
+// An ENTER with this bit instead of an index is followed by that many bytes, and needs no LEAVE.
 #define BYTES_MARK (UINT64_C(1) << 62)
 
 typedef struct recorder {
@@ -138,7 +138,8 @@ static bool fits_float(rtk_scalar value) {
             (double)(float)value.real == value.real);
 }
 
-// A float reaches the visitor as a double. Where it could have been one, its own bits tell more.
+// A float reaches the visitor as a double. If the value fits a float, the float's bits are more
+// useful.
 static rtk_scalar as_float(rtk_scalar value) {
     if (value.kind == RTK_KIND_DOUBLE) {
         value.kind = RTK_KIND_FLOAT;

@@ -43,7 +43,7 @@ typedef struct rt_ecs {
     rt_storage storage;
     rt_ecs_world live;
     rt_changes changes;
-    uint8_t *inputs;     // decoded, for each place
+    uint8_t *inputs;     // decoded, by player slot
     uint8_t *raw_inputs; // what they were decoded from
     rt_buffer decoded;   // room for one command or input
 
@@ -93,7 +93,7 @@ void rt_ecs_add_singletons(rt_ecs *ecs, uint64_t seed);
 void rt_ecs_set_up(rt_ecs *ecs);
 void rt_ecs_run_tick(rt_ecs *ecs, const rtk_record *record);
 
-// Each returns the value, good until the next call, or NULL with the reason in `problem`.
+// Each returns the value, valid until the next call, or NULL with the reason in `problem`.
 const void *rt_decode_input(rt_ecs *ecs, const uint8_t *encoded, char *problem);
 const void *rt_decode_command(rt_ecs *ecs, rtk_command command, const rt_type **type,
                               char *problem);

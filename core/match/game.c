@@ -85,11 +85,11 @@ static rtk_status add_code(rtk_game *game, rt_code code) {
         return rt_outcome(game, false);
     }
     rt_code *kept = rt_arena_copy(&game->schema.arena, &code, sizeof code);
-    rt_code **place = kept ? RT_PUSH(game->codes, rt_code *) : NULL;
-    if (place) {
-        *place = kept;
+    rt_code **added = kept ? RT_PUSH(game->codes, rt_code *) : NULL;
+    if (added) {
+        *added = kept;
     }
-    return rt_outcome(game, place != NULL);
+    return rt_outcome(game, added != NULL);
 }
 
 rtk_status rtk_add_system(rtk_game *game, const rtk_system_desc *desc) {

@@ -56,7 +56,7 @@ typedef struct rt_builtins {
     const rt_type *owner, *started, *joined, *left, *spawned, *destroyed;
     const rt_type *launched, *shown, *hidden, *forgotten, *gap;
     const rt_type *seats, *self, *control;
-    const rt_type *control_order, *roles_order, *pipeline_order; // in games that need them
+    const rt_type *control_command, *roles_command, *pipeline_command; // in games that need them
 } rt_builtins;
 
 struct rtk_game {

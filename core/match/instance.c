@@ -7,7 +7,8 @@ static rt_adapted *adapted_of(rtk_host *host) {
     return (void *)((uint8_t *)host - offsetof(rt_adapted, host));
 }
 
-// Ticks that a joiner catches up on were noted by the machines that ran them in their time.
+// Ticks that a joiner catches up on aren't reported, since the machines that first ran them did
+// that.
 static const rt_notifier *notifier_of(rt_adapted *self) {
     static const rt_notifier silent = {0};
     return self->catching_up ? &silent : &self->match.notifier;
@@ -21,7 +22,7 @@ static void begin_phase(rt_adapted *self, const char *name) {
 }
 
 static void end_phase(rt_adapted *self) {
-    // An observer may save the game from here, and a save that marks phases marks none.
+    // An observer may save the game from here, and any phases that `save` marks must be ignored.
     self->match.running = NULL;
     RT_NOTE(notifier_of(self), RTK_NOTE_CALL_END, .code = &self->phase, .world = &self->live);
 }
@@ -55,7 +56,7 @@ static void host_log(rtk_host *host, const char *text) {
 
 static bool host_is_replay(rtk_host *host) {
     const rt_adapted *self = adapted_of(host);
-    return self->catching_up || self->elapsed < self->most_elapsed;
+    return self->catching_up || self->elapsed < self->max_elapsed;
 }
 
 void rt_instance_destroy(rt_adapted *self) {
@@ -89,9 +90,10 @@ void rt_instance_advance(void *adapted, uint64_t players, const uint8_t *inputs)
     const rtk_adapter *adapter = rt_adapter_of(&self->match);
     size_t size = adapter->input_size;
     memset(self->inputs, 0, rt_adapter_input_bytes(adapter));
-    for (uint32_t place = 0; inputs && place < self->match.game->info.max_players; place++) {
-        if (players >> place & 1) {
-            memcpy(self->inputs + place * size, inputs + place * size, size);
+    for (uint32_t player_slot = 0; inputs && player_slot < self->match.game->info.max_players;
+         player_slot++) {
+        if (players >> player_slot & 1) {
+            memcpy(self->inputs + player_slot * size, inputs + player_slot * size, size);
         }
     }
     if (adapter->flags & RTK_LOCAL_SAVES) {
@@ -101,7 +103,7 @@ void rt_instance_advance(void *adapted, uint64_t players, const uint8_t *inputs)
     adapter->advance(self->instance, self->inputs, players);
     end_phase(self);
     self->elapsed++;
-    self->most_elapsed = self->elapsed > self->most_elapsed ? self->elapsed : self->most_elapsed;
+    self->max_elapsed = self->elapsed > self->max_elapsed ? self->elapsed : self->max_elapsed;
 }
 
 bool rt_instance_save(rt_adapted *self, rt_buffer *out) {

@@ -11,7 +11,7 @@ typedef struct rt_adapted {
     void *instance;
     uint32_t instance_number; // from 1
     uint64_t seed, elapsed;
-    uint64_t most_elapsed; // a tick up to here is a replay
+    uint64_t max_elapsed; // a tick up to here is a replay
     bool catching_up, has_run_frames;
     uint8_t *inputs;
     size_t last_save_bytes;
@@ -32,7 +32,7 @@ static inline size_t rt_adapter_input_bytes(const rtk_adapter *adapter) {
 // Replaces the instance with a new one. False, with an error, if the game can't start.
 bool rt_instance_create(rt_adapted *self, uint64_t seed);
 void rt_instance_destroy(rt_adapted *self);
-// Runs one tick. `inputs` are for the match's places, or NULL.
+// Runs one tick. `inputs` are for the match's player slots, or NULL.
 void rt_instance_advance(void *adapted, uint64_t players, const uint8_t *inputs);
 // Tries first with the room that `out` has now. False, with an error, if the game won't say how
 // large its save is.

@@ -116,7 +116,7 @@ rtk_status rtk_match_add_version(rtk_match *match, const rtk_game *game) {
 
 static bool read_record(rtk_match *match, rtk_record *ours, const rtk_record *record) {
     uint32_t tick = match->simulation->live(match)->tick;
-    uint32_t places = match->game->info.max_players;
+    uint32_t max_players = match->game->info.max_players;
     if (!record || !rt_copy_desc(ours, sizeof *ours, record)) {
         rt_fail(&match->errors, RTK_MISUSE, "the record is missing, or has no struct_size");
     } else if (!match->has_world) {
@@ -128,9 +128,9 @@ static bool read_record(rtk_match *match, rtk_record *ours, const rtk_record *re
         rt_fail(&match->errors, RTK_MISUSE,
                 "the record is for version %u of the match code, which this match wasn't given",
                 (unsigned)ours->version);
-    } else if (places < 64 && ours->players >> places) {
+    } else if (max_players < 64 && ours->players >> max_players) {
         rt_fail(&match->errors, RTK_BAD_DATA, "the record has more than the game's %u players",
-                (unsigned)places);
+                (unsigned)max_players);
     }
     ours->struct_size = sizeof *ours;
     return status_of(match) == RTK_OK;

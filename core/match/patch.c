@@ -40,7 +40,7 @@ void rt_write_patch(rt_ecs *ecs, const rt_store *before) {
 }
 
 // Gives the target the public components that it had, in a world that is thrown away afterwards.
-static void stage_target(rt_store *store, rtk_entity target, rt_reader *in) {
+static void rebuild_target(rt_store *store, rtk_entity target, rt_reader *in) {
     const rt_columns *columns = store->storage->columns;
     bool is_there = rt_alive(store, target);
     for (uint32_t column = RT_FIRST_GAME_COLUMN; column < columns->count; column++) {
@@ -79,7 +79,7 @@ static void note_event(rt_ecs *ecs, rt_reader *in) {
     }
     rt_decode(event, in, ecs->decoded.data);
     if (target.generation) {
-        stage_target(&ecs->live.store, target, in);
+        rebuild_target(&ecs->live.store, target, in);
     } else {
         in->failed |= rt_get_varint(in) != 0;
     }

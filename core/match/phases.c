@@ -1,5 +1,6 @@
-// One tick. The shared phase takes leaves, joins and commands, runs the shared systems and settles
-// their changes. The server phase follows; a replica applies its outcome, or guesses at it.
+// One tick. The shared phase handles leaves, joins and commands, runs the shared systems and
+// applies their changes. The server phase follows. A replica applies its patch instead, or predicts
+// it.
 #include "match/ecs.h"
 #include "world/bytes.h"
 
@@ -66,19 +67,19 @@ static void run_systems(rt_ecs *ecs, bool on_server) {
             (!system->pipeline || ecs->pipelines >> (system->pipeline - 1) & 1)) {
             rt_run_system(ecs, system);
             if (system->flush) {
-                rt_settle(&ecs->changes);
+                rt_apply_changes(&ecs->changes);
             }
         }
     }
-    rt_settle(&ecs->changes);
+    rt_apply_changes(&ecs->changes);
 }
 
 void rt_ecs_set_up(rt_ecs *ecs) {
     begin_phase(ecs, RT_SETTING_UP);
     const rt_type *started = ecs->match.game->builtins.started;
     deliver(ecs, started, (rtk_entity){0}, started->info.defaults);
-    rt_settle(&ecs->changes);
-    // The queue has just held a whole world, which no tick is likely to ask of it again.
+    rt_apply_changes(&ecs->changes);
+    // The queue has just held a whole world, and no tick is likely to need that much memory again.
     rt_changes_free(&ecs->changes);
     rt_update_summaries(ecs, rt_store_of(NULL));
 }
@@ -86,28 +87,28 @@ void rt_ecs_set_up(rt_ecs *ecs) {
 static void take_inputs(rt_ecs *ecs, const rtk_record *record) {
     const rtk_game *game = ecs->match.game;
     size_t size = game->info.input_size;
-    for (uint32_t place = 0; size && place < game->info.max_players; place++) {
-        const uint8_t *raw = record->inputs && record->players >> place & 1
-                                 ? record->inputs + place * size
+    for (uint32_t player_slot = 0; size && player_slot < game->info.max_players; player_slot++) {
+        const uint8_t *raw = record->inputs && record->players >> player_slot & 1
+                                 ? record->inputs + player_slot * size
                                  : game->default_input;
-        if (memcmp(raw, ecs->raw_inputs + place * size, size) == 0) {
+        if (memcmp(raw, ecs->raw_inputs + player_slot * size, size) == 0) {
             continue;
         }
         char problem[RTK_PROBLEM_BYTES];
         const void *input = rt_decode_input(ecs, raw, problem);
         if (!input) {
             rt_fail(&ecs->match.errors, RTK_BAD_DATA, "player %u's input was left out: %s",
-                    (unsigned)place + 1, problem);
+                    (unsigned)player_slot + 1, problem);
         }
-        memcpy(ecs->raw_inputs + place * size, input ? raw : game->default_input, size);
-        memcpy(ecs->inputs + place * game->input->size, input ? input : game->input->info.defaults,
-               game->input->size);
+        memcpy(ecs->raw_inputs + player_slot * size, input ? raw : game->default_input, size);
+        memcpy(ecs->inputs + player_slot * game->input->size,
+               input ? input : game->input->info.defaults, game->input->size);
     }
 }
 
-static void announce_players(rt_ecs *ecs, const rt_type *event, uint64_t places) {
-    for (; places; places &= places - 1) {
-        deliver(ecs, event, (rtk_entity){0}, &(rtk_joined){{rt_lowest_bit(places) + 1}});
+static void announce_players(rt_ecs *ecs, const rt_type *event, uint64_t player_slots) {
+    for (; player_slots; player_slots &= player_slots - 1) {
+        deliver(ecs, event, (rtk_entity){0}, &(rtk_joined){{rt_lowest_bit(player_slots) + 1}});
     }
 }
 
@@ -117,10 +118,11 @@ static void run_commands(rt_ecs *ecs, const rtk_record *record, bool on_server) 
         if (rt_is_server_handled(&ecs->match, command.encoded) != on_server) {
             continue;
         }
-        uint32_t place = command.player.number - 1;
+        uint32_t player_slot = command.player.number - 1;
         char problem[RTK_PROBLEM_BYTES] = "its sender is not in the match";
         rt_delivery delivery = {.sender = command.player, .to_shared = true, .to_server = true};
-        if (!command.player.number || (place < RTK_MAX_PLAYERS && record->players >> place & 1)) {
+        if (!command.player.number ||
+            (player_slot < RTK_MAX_PLAYERS && record->players >> player_slot & 1)) {
             delivery.data = rt_decode_command(ecs, command, &delivery.event, problem);
         }
         if (!delivery.data) {

@@ -1,5 +1,5 @@
-// What a declaration may say. C has no compiler of ours to keep match code and local code apart,
-// so registration does it, and each refusal names its rule and what to write instead.
+// Validates declarations. The C compiler can't keep match code and local code apart, so
+// registration does. Each refusal names its rule and what to write instead.
 #include "match/game.h"
 
 #include <stdarg.h>
@@ -78,8 +78,10 @@ static bool check_event(const review *self) {
         return true;
     }
     if (is_match_code(self) && on->role == RTK_ROLE_LOCAL_EVENT) {
-        return refuse(self, "match-cannot-see-local",
-                      "%s happens on one machine alone. Handle it with RTK_LOCAL_ON", on->name);
+        return refuse(
+            self, "match-cannot-see-local",
+            "%s is a local event, which happens on only one machine. Handle it with RTK_LOCAL_ON",
+            on->name);
     }
     if (!is_match_code(self) && on->role == RTK_ROLE_COMMAND) {
         return refuse(self, "local-cannot-change-match",
@@ -119,10 +121,11 @@ static bool check_match_term(const review *self, const rtk_term *term, const rt_
     if (self->code->on == self->game->builtins.destroyed &&
         has_term(self->code, RTK_OP_ON_SERVER) && term->op == RTK_OP_WRITE &&
         type->role == RTK_ROLE_COMPONENT && !self->query && !(term->flags & RTK_BY_HANDLE)) {
-        return refuse(self, "audiences",
-                      "the entity may be gone when the server phase hears of it, so its %s can "
-                      "only be read. Use RTK_READ, or RTK_BY_HANDLE for another's",
-                      type->name);
+        return refuse(
+            self, "audiences",
+            "the entity may be gone when the server phase handles the event, so its %s can "
+            "only be read. Use RTK_READ, or RTK_BY_HANDLE for another's",
+            type->name);
     }
     if (self->kind == MATCH_HANDLER && self->code->on->role == RTK_ROLE_COMMAND && !self->query &&
         type->role == RTK_ROLE_COMPONENT && !(term->flags & RTK_BY_HANDLE)) {
@@ -225,7 +228,7 @@ static bool check_typed_term(review *self, const rtk_term *term) {
     }
     if (!is_component && type->role != RTK_ROLE_LOCAL_SINGLETON && term->flags & RTK_LOCAL) {
         return refuse(self, "local-world",
-                      "local entities have components alone. Drop RTK_LOCAL "
+                      "RTK_LOCAL only applies to components. Drop RTK_LOCAL "
                       "from %s",
                       type->name);
     }
@@ -253,8 +256,7 @@ static bool check_query(const review *self, const rtk_query *query) {
     }
     if (self->kind > VIEW) {
         return refuse(self, "view-queries",
-                      "only systems, match handlers and views take queries. Go through %s in a "
-                      "view",
+                      "only systems, match handlers and views take queries. Use %s in a view",
                       query->name);
     }
     review inner = {self->game, self->code, self->kind, .query = query};
@@ -280,7 +282,7 @@ static bool check_marker(const review *self, const rtk_term *term) {
     case RTK_OP_PREDICTED:
         return (own_term && has_term(self->code, RTK_OP_ON_SERVER)) ||
                refuse(self, "predicted-server-system",
-                      "only server code can be a client's guess. Add RTK_ON_SERVER, or drop "
+                      "RTK_PREDICTED is only for server code. Add RTK_ON_SERVER, or drop "
                       "RTK_PREDICTED");
     case RTK_OP_IN_PIPELINE:
         return (own_term && !self->code->on && term->name &&
@@ -338,7 +340,8 @@ static bool check_terms(review *self, const rtk_term *terms) {
     }
     if (verified && fate) {
         return refuse(self, "effect-retracted",
-                      "a verified event's fate is known. Drop either "
+                      "an event that the server has confirmed can't be retracted, so it has no "
+                      "fate to report. Drop either "
                       "RTK_ONCE_VERIFIED or RTK_WITH_FATE");
     }
     if (self->kind == FORGOTTEN && self->local_fields != 1) {

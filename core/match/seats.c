@@ -8,9 +8,9 @@ static const rt_seats_row *seats_in(const rt_store *store, const rtk_game *game)
 
 rtk_self rt_seat_in(const rt_store *store, const rtk_game *game, rtk_player player) {
     const rt_seats_row *row = seats_in(store, game);
-    uint32_t place = player.number - 1;
-    return row && place < RTK_MAX_PLAYERS
-               ? (rtk_self){row->seats[place].controls, row->seats[place].roles, player}
+    uint32_t player_slot = player.number - 1;
+    return row && player_slot < RTK_MAX_PLAYERS
+               ? (rtk_self){row->seats[player_slot].controls, row->seats[player_slot].roles, player}
                : (rtk_self){0};
 }
 
@@ -44,16 +44,16 @@ static rt_seats_row *own_seats(rt_ecs *ecs) {
 
 static rtk_status find_seat(rtk_tick *tick, rtk_player player, const char *function,
                             rt_seat **seat) {
-    uint32_t place = player.number - 1;
+    uint32_t player_slot = player.number - 1;
     *seat = NULL;
     if (!is_server_code(tick, function)) {
         return RTK_MISUSE;
     }
-    if (place >= RTK_MAX_PLAYERS || !(tick->players >> place & 1)) {
+    if (player_slot >= RTK_MAX_PLAYERS || !(tick->players >> player_slot & 1)) {
         return RTK_NOT_FOUND;
     }
     rt_seats_row *row = own_seats(((rt_call *)tick)->ecs);
-    *seat = row ? &row->seats[place] : NULL;
+    *seat = row ? &row->seats[player_slot] : NULL;
     return RTK_OK;
 }
 
@@ -107,7 +107,8 @@ rtk_random *rtk_secret_random(rtk_tick *tick) {
     if (row) {
         return &row->random;
     }
-    // A client's guess, or shared code's mistake, which must at least be the same everywhere.
+    // This is a client's prediction, or a mistake in shared code, whose result must at least be the
+    // same everywhere.
     ecs->stand_in_random = rtk_random_seeded(tick->number);
     return &ecs->stand_in_random;
 }
@@ -119,20 +120,21 @@ static bool same_seat(const rt_seat *a, const rt_seat *b) {
 
 void rt_update_seats(rt_ecs *ecs, bool phase_begins) {
     const rt_store *store = &ecs->live.store;
-    for (uint32_t place = 0; place < ecs->match.game->info.max_players; place++) {
+    for (uint32_t player_slot = 0; player_slot < ecs->match.game->info.max_players; player_slot++) {
         const rt_seats_row *row = seats_in(store, ecs->match.game);
         if (!row) {
             return;
         }
-        rt_seat seat = ecs->live.world.players >> place & 1 ? row->seats[place] : (rt_seat){0};
+        rt_seat seat =
+            ecs->live.world.players >> player_slot & 1 ? row->seats[player_slot] : (rt_seat){0};
         if (phase_begins) {
             seat.controls = seat.next;
             seat.grants = seat.next_grants;
         }
         seat.controls = rt_alive(store, seat.controls) ? seat.controls : (rtk_entity){0};
         seat.next = rt_alive(store, seat.next) ? seat.next : (rtk_entity){0};
-        if (!same_seat(&seat, &row->seats[place])) {
-            own_seats(ecs)->seats[place] = seat;
+        if (!same_seat(&seat, &row->seats[player_slot])) {
+            own_seats(ecs)->seats[player_slot] = seat;
         }
     }
 }

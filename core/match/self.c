@@ -71,21 +71,21 @@ bool rt_write_self(rt_viewer *viewer, const rt_store *before, const rt_store *af
     const rt_seats_row *seats = rt_row(after, game->builtins.seats->column[RT_MATCH], 0);
     uint32_t grants = seats && now.player.number ? seats->seats[now.player.number - 1].grants : 0;
     bool controls = now.entity.generation != 0;
-    bool afresh = !viewer->introduced || !rtk_same_entity(viewer->self.entity, now.entity) ||
-                  (controls && grants != viewer->grants);
-    if (afresh) {
+    bool is_full = !viewer->introduced || !rtk_same_entity(viewer->self.entity, now.entity) ||
+                   (controls && grants != viewer->grants);
+    if (is_full) {
         uint64_t all = game->group_count ? UINT64_MAX >> (64 - game->group_count) : 0;
         viewer->pending_groups = controls ? all : 0;
     } else if (controls) {
         viewer->pending_groups |= changed_groups(before, after, now.entity);
     }
     viewer->grants = grants;
-    bool has_news =
+    bool has_changes =
         viewer->pending_groups || (controls && viewer->last_command != request->last_command);
-    bool must_tell = afresh || now.roles != viewer->self.roles ||
+    bool must_send = is_full || now.roles != viewer->self.roles ||
                      now.player.number != viewer->self.player.number;
-    // While a connection lags, changes gather in the mask, and not as values in its stream.
-    if (!must_tell && (!has_news || request->lagging)) {
+    // While a connection lags, changes accumulate in the mask instead of queuing up in its stream.
+    if (!must_send && (!has_changes || request->lagging)) {
         return false;
     }
     rt_encode(game->builtins.self, &now, 1, out);

@@ -16,7 +16,7 @@ struct rtk_match {
     const rtk_declaration *running;
     rt_buffer versions; // const rtk_game *, from the one that it was made with
     bool replica, has_world;
-    bool speculated; // the latest step ran server code as a guess
+    bool speculated; // the latest step predicted server code
     rt_buffer patch;
 };
 
@@ -41,7 +41,7 @@ typedef struct rt_simulation {
     size_t match_size;
     // The match comes zeroed beyond its rtk_match. Failures go to its errors or its memory.
     void (*start)(rtk_match *match, const rtk_match_desc *desc);
-    void (*stop)(rtk_match *match); // as its creator lets go; its worlds may live on. Or NULL
+    void (*stop)(rtk_match *match); // optional; called on destroy, though worlds may remain
     void (*free_match)(rtk_match *match);
     const rtk_world *(*live)(rtk_match *match);
     void (*step)(rtk_match *match, const rtk_record *record);
@@ -67,7 +67,7 @@ typedef struct rt_simulation {
     bool (*is_server_handled)(const rtk_match *match, rtk_bytes command);
     rt_viewer *(*open_viewer)(rtk_match *match);
     void (*close_viewer)(rt_viewer *viewer);
-    // Writes nothing if there is nothing to tell. True if it has a block of owner state.
+    // Writes nothing if there is nothing to send. True if it has a block of owner state.
     bool (*write_restricted)(rt_viewer *viewer, const rt_view_request *request, rt_buffer *out);
     void (*game_changed)(rtk_match *match);
 } rt_simulation;

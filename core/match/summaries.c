@@ -6,10 +6,10 @@
 
 #include "world/bytes.h"
 
-static double read_number(rt_locator place, const uint8_t *row) {
-    rtk_items number = place.field->values;
-    rt_leaf leaf = {.field = place.field, .kind = number.kind, .size = number.size};
-    rtk_scalar value = rt_leaf_scalar(&leaf, row + place.field->offset);
+static double read_number(rt_locator locator, const uint8_t *row) {
+    rtk_items number = locator.field->values;
+    rt_leaf leaf = {.field = locator.field, .kind = number.kind, .size = number.size};
+    rtk_scalar value = rt_leaf_scalar(&leaf, row + locator.field->offset);
     return number.kind == RTK_KIND_INT    ? (double)(int64_t)value.bits
            : number.kind == RTK_KIND_UINT ? (double)value.bits
                                           : value.real;

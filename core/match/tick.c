@@ -93,31 +93,33 @@ static void *rows_by_binding(rt_call *call, const rtk_type *desc, bool write) {
 }
 
 // The first page that a shortcut meets in a branch makes that branch this world's own.
-static void *enter_branch(rt_call *call, struct rt_shortcut *way) {
+static void *enter_branch(rt_call *call, struct rt_shortcut *shortcut) {
     rt_store *store = &call->ecs->live.store;
-    void *rows = way->writable ? rt_edit_row(store, way->column, call->first_slot)
-                               : (void *)rt_row(store, way->column, call->first_slot);
+    void *rows = shortcut->writable ? rt_edit_row(store, shortcut->column, call->first_slot)
+                                    : (void *)rt_row(store, shortcut->column, call->first_slot);
     if (!call->ecs->match.memory.exhausted) {
-        way->branch = (rt_node *)rt_branch_of(store, way->column, call->first_slot / RT_PAGE_ROWS);
+        shortcut->branch =
+            (rt_node *)rt_branch_of(store, shortcut->column, call->first_slot / RT_PAGE_ROWS);
     }
     return rows;
 }
 
-static inline void *rows_by_shortcut(rt_call *call, struct rt_shortcut *way) {
-    check_rows(call->ecs, way->column, call->first_slot, call->tick.count, way->writable);
-    if (!way->branch) {
-        return enter_branch(call, way);
+static inline void *rows_by_shortcut(rt_call *call, struct rt_shortcut *shortcut) {
+    check_rows(call->ecs, shortcut->column, call->first_slot, call->tick.count, shortcut->writable);
+    if (!shortcut->branch) {
+        return enter_branch(call, shortcut);
     }
-    rt_shared **place = &way->branch->children[call->first_slot / RT_PAGE_ROWS % RT_BRANCH_PAGES];
-    return way->writable ? rt_edit_page_at(&call->ecs->live.store, place, way->column)
-                         : ((rt_page *)*place)->rows;
+    rt_shared **link =
+        &shortcut->branch->children[call->first_slot / RT_PAGE_ROWS % RT_BRANCH_PAGES];
+    return shortcut->writable ? rt_edit_page_at(&call->ecs->live.store, link, shortcut->column)
+                              : ((rt_page *)*link)->rows;
 }
 
 static inline void *own_rows(rt_call *call, const rtk_type *desc, bool write) {
     for (uint32_t i = 0; call->shortcuts && i < call->shortcuts->count; i++) {
-        struct rt_shortcut *way = &call->shortcuts->items[i];
-        if (way->desc == desc && (way->writable || !write)) {
-            return rows_by_shortcut(call, way);
+        struct rt_shortcut *shortcut = &call->shortcuts->items[i];
+        if (shortcut->desc == desc && (shortcut->writable || !write)) {
+            return rows_by_shortcut(call, shortcut);
         }
     }
     return rows_by_binding(call, desc, write);
@@ -211,10 +213,11 @@ const void *rtk_tick_input(rtk_tick *tick, rtk_player player, const rtk_type *ty
                 type ? type->name : "that");
         return NULL;
     }
-    uint32_t place = player.number - 1;
+    uint32_t player_slot = player.number - 1;
     return read_only(ecs, game->input,
-                     place < game->info.max_players ? ecs->inputs + place * game->input->size
-                                                    : game->input->info.defaults);
+                     player_slot < game->info.max_players
+                         ? ecs->inputs + player_slot * game->input->size
+                         : game->input->info.defaults);
 }
 
 bool rtk_alive(rtk_tick *tick, rtk_entity entity) {

@@ -17,7 +17,7 @@ typedef struct rt_column_view {
 
 struct rt_viewer {
     rt_ecs *ecs;
-    rt_idmap cells; // those in sight, for the column at hand
+    rt_idmap cells; // the visible ones, for the current column
 
     bool introduced; // it has had its first block
     rtk_self self;

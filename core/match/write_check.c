@@ -1,4 +1,4 @@
-// Checksums what game code was given, and reports the first change that it had no right to make.
+// Checksums what game code was given, and reports the first illegal write.
 #include "match/write_check.h"
 
 #include "world/hash.h"
@@ -8,11 +8,11 @@
 #include <string.h>
 
 enum {
-    MOST_READ_ONLY = 4096,     // ranges kept for one call
-    LEAST_WATCHED = 64,        // pages, so that a kept pointer's page isn't reused at once
-    MOST_IDLE_BYTES = 1 << 18, // of those
-    BUDGET_BYTES = 1 << 20,    // for one match
-    LARGE_BYTES = 1 << 14,     // more is too slow to checksum in every call
+    MAX_READ_ONLY = 4096,     // ranges kept for one call
+    MIN_WATCHED = 64,         // pages, so that a kept pointer's page isn't reused at once
+    MAX_IDLE_BYTES = 1 << 18, // of those
+    BUDGET_BYTES = 1 << 20,   // for one match
+    LARGE_BYTES = 1 << 14,    // more is too slow to checksum in every call
     SMALL_ROW_BYTES = 256,
     PAGE_OVERHEAD_BYTES = 64,
     TEXT_BYTES = 512,
@@ -192,7 +192,7 @@ void rt_check_watched_pages(rt_write_check *check) {
     verify_all(check, NULL);
 }
 
-// Only this tells which call wrote, and it is too slow to keep up for a whole match.
+// Only this identifies the call that wrote, but it is too slow to do for a whole match.
 static void verify_all_within_budget(rt_write_check *check, const rtk_declaration *writer) {
     if (check->budget_bytes > 0) {
         size_t cost_bytes = verify_all(check, writer);
@@ -211,7 +211,7 @@ static watched_page *next_watched(rt_write_check *check) {
 static void release_unused_pages(rt_write_check *check) {
     for (uint32_t left = 2 * check->newly_watched;
          left > 0 && RT_COUNT(check->watched, watched_page) >
-                         (check->watched_bytes > MOST_IDLE_BYTES ? 0 : LEAST_WATCHED);
+                         (check->watched_bytes > MAX_IDLE_BYTES ? 0 : MIN_WATCHED);
          left--) {
         watched_page *item = next_watched(check);
         if (item->page->shared.references == 1) {
@@ -239,8 +239,8 @@ static void verify_read_only(rt_write_check *check, uint32_t first, const rtk_de
 }
 
 static void add_read_only(rt_write_check *check, read_only_range range) {
-    if (RT_COUNT(check->read_only, read_only_range) == MOST_READ_ONLY) {
-        verify_read_only(check, MOST_READ_ONLY / 2, check->match->running);
+    if (RT_COUNT(check->read_only, read_only_range) == MAX_READ_ONLY) {
+        verify_read_only(check, MAX_READ_ONLY / 2, check->match->running);
     }
     read_only_range *added = RT_PUSH(check->read_only, read_only_range);
     if (added) {
@@ -297,7 +297,7 @@ void rt_check_rows(rt_write_check *check, uint32_t column, uint32_t slot, uint32
     if (!item.page || !rt_mask_has(&item.page->present, slot % RT_PAGE_ROWS)) {
         return;
     }
-    // Before a changed value can cause a desync, which would be reported in its place.
+    // Before a changed value can cause a desync, which would be reported instead.
     if (item.page->shared.watch == RT_WATCHED && item.page->checked_round != check->round) {
         verify_if_sampled(check, item, check->budget_bytes ? check->match->running : NULL);
     }
@@ -311,7 +311,7 @@ void rt_check_rows(rt_write_check *check, uint32_t column, uint32_t slot, uint32
 void rt_check_before_tick(rt_write_check *check) {
     check->round++;
     verify_all_within_budget(check, NULL);
-    // In time this gets to the pages that stay in use, and that no match code asks for.
+    // Over time this covers the pages that stay in use, and that no match code asks for.
     uint32_t count = RT_COUNT(check->watched, watched_page);
     if (count > 0) {
         verify_if_sampled(check, RT_ITEMS(check->watched, watched_page)[check->round % count],

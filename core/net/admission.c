@@ -1,5 +1,5 @@
-// Letting clients in. The server keeps nothing until a client has shown, by using the key from a
-// challenge, that it gets what is sent to its address.
+// Admits clients. The server keeps no state for a client until it has proved, by using the key from
+// a challenge, that it receives what is sent to its address.
 #include "net/peer.h"
 
 #include "world/secrets.h"
@@ -44,17 +44,18 @@ void rt_close_view(rt_server *server, rt_peer *peer) {
     }
 }
 
-rt_peer *rt_peer_create(rt_server *server, uint32_t place, uint64_t ticket, const uint8_t *input) {
+rt_peer *rt_peer_create(rt_server *server, uint32_t player_slot, uint64_t ticket,
+                        const uint8_t *input) {
     rt_peer *peer = rt_alloc(server->endpoint.memory, peer_bytes(server));
     if (peer) {
-        peer->place = place;
+        peer->player_slot = player_slot;
         peer->ticket = ticket;
         peer->input_tick = server->world->tick;
         memcpy(rt_peer_input(server, peer, RT_INPUT_RING), input,
                server->endpoint.game->info.input_size);
-        rt_peer_free(server, server->peers[place]);
-        server->peers[place] = peer;
-        server->peer_end = place < server->peer_end ? server->peer_end : place + 1;
+        rt_peer_free(server, server->peers[player_slot]);
+        server->peers[player_slot] = peer;
+        server->peer_end = player_slot < server->peer_end ? server->peer_end : player_slot + 1;
     }
     return peer;
 }
@@ -76,13 +77,15 @@ void rt_disconnect(rt_server *server, rt_peer *peer, rt_peer_state state) {
     peer->state = state;
     rt_close_view(server, peer);
     rt_link_close(&peer->link);
-    if (rt_roster_has(&server->settled, peer->place)) {
-        server->leaving |= UINT64_C(1) << peer->place;
+    if (rt_roster_has(&server->settled, peer->player_slot)) {
+        server->leaving |= UINT64_C(1) << peer->player_slot;
     }
 }
 
-// The client's own place, or the lowest free one, or that of whoever has been away the longest.
-static bool find_place(const rt_server *server, const rt_handshake *join, uint32_t *place) {
+// Prefers the client's previous player slot, then the lowest free one, and then that of the player
+// who has been disconnected the longest.
+static bool find_player_slot(const rt_server *server, const rt_handshake *join,
+                             uint32_t *player_slot) {
     uint32_t players = server->endpoint.game->info.max_players;
     uint32_t first = join->spectator ? players : 0;
     uint64_t best = 0;
@@ -94,19 +97,19 @@ static bool find_place(const rt_server *server, const rt_handshake *join, uint32
                                                                 : 0;
         if (claim && claim >= best) {
             best = claim;
-            *place = i;
+            *player_slot = i;
         }
     }
     return best != 0;
 }
 
-// With a fixed roster, a player can only take up a connection that the server still counts on.
-static bool is_too_late(const rt_server *server, const rt_handshake *join, uint32_t place) {
+// With a fixed roster, a player can only resume a connection that the server hasn't dropped.
+static bool is_too_late(const rt_server *server, const rt_handshake *join, uint32_t player_slot) {
     return server->endpoint.game->info.fixed_roster && !server->waiting && !join->spectator &&
-           !rt_is_connected(server->peers[place]);
+           !rt_is_connected(server->peers[player_slot]);
 }
 
-// A JOIN that is a duplicate, or was overtaken by a later attempt, must open nothing.
+// A JOIN that is a duplicate, or was overtaken by a later attempt, must not open a connection.
 static bool is_outdated(const rt_server *server, const rtk_address *from,
                         const rt_handshake *join) {
     for (uint32_t i = 0; i < RT_SPENT_KEYS; i++) {
@@ -129,24 +132,24 @@ static void welcome(rt_server *server, rt_peer *peer, bool resumed) {
     rt_buffer body = rt_fixed(storage, sizeof storage);
     rt_put_uint(&body, server->id, 8);
     rt_put_uint(&body, server->world->tick, 4);
-    rt_put_varint(&body, peer->place);
+    rt_put_varint(&body, peer->player_slot);
     rt_put_uint(&body, resumed, 1);
     rt_put_uint(&body, peer->commands_taken, 2);
     rt_put_varint(&body, server->timeout_us);
-    rt_put_varint(&body, server->book.epoch);
+    rt_put_varint(&body, server->membership.epoch);
     rt_outbound_write(&peer->link.out, RT_WELCOME, (rtk_bytes){body.data, body.size});
-    peer->wants_world = peer->wants_book = true;
+    peer->wants_world = peer->wants_membership = true;
 }
 
-static void seat(rt_server *server, uint32_t place, const rtk_address *from,
-                 const rt_handshake *join) {
-    rt_peer *before = server->peers[place];
+static void add_peer(rt_server *server, uint32_t player_slot, const rtk_address *from,
+                     const rt_handshake *join) {
+    rt_peer *before = server->peers[player_slot];
     bool resumed = before && before->ticket == join->ticket;
     uint16_t commands_taken = resumed ? before->commands_taken : server->first_command;
-    const uint8_t *input = resumed && rt_holds_place(before)
+    const uint8_t *input = resumed && rt_holds_player_slot(before)
                                ? rt_peer_input(server, before, RT_INPUT_RING)
                                : server->endpoint.game->default_input;
-    rt_peer *peer = rt_peer_create(server, place, join->ticket, input);
+    rt_peer *peer = rt_peer_create(server, player_slot, join->ticket, input);
     if (peer) {
         peer->issued = join->issued;
         peer->commands_taken = commands_taken;
@@ -158,14 +161,14 @@ static void seat(rt_server *server, uint32_t place, const rtk_address *from,
 bool rt_admit(rt_server *server, const rtk_address *from, rtk_bytes datagram, rt_handshake *join) {
     join->key = key_for(server, from, join);
     join->ticket = rt_derive(join->token, "ticket", 0);
-    if (!rt_is_sealed(datagram, join->key) ||
+    if (!rt_has_valid_checksum(datagram, join->key) ||
         server->age_us - join->issued > CHALLENGE_LIFETIME_US || is_outdated(server, from, join)) {
         return false;
     }
     if (join->match && join->match != server->id) {
         return refuse(server, from, join->nonce, RTK_ENDED_CLOSED);
     }
-    // Whoever was at this address is gone, as a program that was started again has taken it.
+    // A restarted program has taken this address, so the earlier peer there is gone.
     for (uint32_t i = 0; i < server->peer_end; i++) {
         rt_peer *peer = server->peers[i];
         if (rt_is_connected(peer) && peer->ticket != join->ticket &&
@@ -173,11 +176,11 @@ bool rt_admit(rt_server *server, const rtk_address *from, rtk_bytes datagram, rt
             rt_disconnect(server, peer, RT_PEER_AWAY);
         }
     }
-    uint32_t place = 0;
-    if (!find_place(server, join, &place) || is_too_late(server, join, place)) {
+    uint32_t player_slot = 0;
+    if (!find_player_slot(server, join, &player_slot) || is_too_late(server, join, player_slot)) {
         return refuse(server, from, join->nonce, RTK_ENDED_FULL);
     }
     server->spent_keys[server->spent_count++ % RT_SPENT_KEYS] = join->key;
-    seat(server, place, from, join);
+    add_peer(server, player_slot, from, join);
     return true;
 }

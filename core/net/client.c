@@ -6,7 +6,7 @@
 enum {
     DEFAULT_WINDOW_TICKS = 64,
     DEFAULT_TIMEOUT_US = 30000000,
-    MOST_MESSAGES_PER_UPDATE = 256, // a long backlog is worked off over several frames
+    MAX_MESSAGES_PER_UPDATE = 256, // a long backlog is worked off over several frames
     LONGEST_QUIET_US = 50000,
 };
 
@@ -60,8 +60,8 @@ void rt_client_destroy(rt_client *client) {
 }
 
 rtk_player rt_client_player(const rt_client *client) {
-    bool seated = client->handshake.match && !client->desc.spectator;
-    return (rtk_player){seated ? client->prediction.place + 1 : 0};
+    bool has_player_slot = client->handshake.match && !client->desc.spectator;
+    return (rtk_player){has_player_slot ? client->prediction.player_slot + 1 : 0};
 }
 
 rtk_state rt_client_state(const rt_client *client) {
@@ -120,7 +120,7 @@ static bool drop_taken_commands(rt_client *client, uint16_t last_taken) {
     return true;
 }
 
-static void tell_version(rt_client *client) {
+static void send_version(rt_client *client) {
     uint8_t storage[4];
     rt_buffer body = rt_fixed(storage, sizeof storage);
     rt_put_uint(&body, client->version, 4);
@@ -131,9 +131,9 @@ void rt_client_offer(rt_client *client, const rtk_game *game) {
     rtk_match_add_version(client->prediction.match, game);
     client->version = game->info.version;
     if (client->welcomed) {
-        tell_version(client);
+        send_version(client);
     }
-    // The new local code has to be given the events of the ticks that are still guesses.
+    // The new local code has to be given the events of the ticks that are still predicted.
     if (client->prediction.confirmed) {
         rt_mispredict(&client->prediction, 0, 0, NULL);
     }
@@ -143,54 +143,57 @@ static bool take_welcome(rt_client *client, rt_reader in) {
     uint64_t match = rt_get_uint(&in, 8);
     uint32_t tick = (uint32_t)rt_get_uint(&in, 4);
     uint32_t players = client->endpoint.game->info.max_players;
-    uint32_t place = rt_get_below(&in, players + (client->desc.spectator ? RTK_MAX_SPECTATORS : 0));
+    uint32_t player_slot =
+        rt_get_below(&in, players + (client->desc.spectator ? RTK_MAX_SPECTATORS : 0));
     bool resumed = rt_get_uint(&in, 1) && client->handshake.match;
     uint16_t last_taken = (uint16_t)rt_get_uint(&in, 2);
     client->server_timeout_us = rt_get_varint(&in);
     client->epoch = rt_get_below(&in, UINT32_MAX);
-    if (!rt_read_whole(&in) || client->welcomed || (client->desc.spectator && place < players)) {
+    if (!rt_read_whole(&in) || client->welcomed ||
+        (client->desc.spectator && player_slot < players)) {
         return false;
     }
-    // A server that kept this place says which commands it ran. Otherwise nobody knows, and to
-    // send them again could run them twice.
+    // A server that kept this player slot says which commands it ran. Otherwise that is unknown,
+    // and resending them could run them twice.
     if (!resumed || !drop_taken_commands(client, last_taken)) {
         lose_commands(client, client->commands_written);
         client->commands_taken = last_taken;
     }
     client->commands_written = 0;
     client->handshake.match = match;
-    client->prediction.place = place;
+    client->prediction.player_slot = player_slot;
     client->welcomed = client->awaiting_world = true;
     client->clock = rt_clock_at(client->endpoint.game->info.tick_rate);
     client->base_tick = tick;
     client->arrival = client->confirmed_position = 0;
-    tell_version(client);
+    send_version(client);
     return true;
 }
 
 // The roster that came with a record or a world says how many commands the server has taken.
-static bool conclude(rt_client *client, rt_verdict verdict) {
+static bool apply_verdict(rt_client *client, rt_verdict verdict) {
     const rt_prediction *prediction = &client->prediction;
     if (verdict == RT_UNKNOWN_VERSION) {
         rt_end_connection(client, RTK_ENDED_OTHER_VERSION);
     }
     return verdict <= RT_DESYNC &&
            (client->desc.spectator ||
-            drop_taken_commands(client, prediction->settled.commands_taken[prediction->place]));
+            drop_taken_commands(client,
+                                prediction->settled.commands_taken[prediction->player_slot]));
 }
 
 static bool take_world(rt_client *client, rt_reader in) {
     rt_prediction *prediction = &client->prediction;
     rt_verdict verdict = client->awaiting_world ? rt_adopt_world(prediction, in) : RT_MALFORMED;
     if (verdict != RT_VERIFIED) {
-        return conclude(client, verdict);
+        return apply_verdict(client, verdict);
     }
     client->awaiting_world = false;
     int64_t near = client->confirmed_position / RT_TICK_PARTS;
     client->confirmed_position =
         rt_expand(prediction->confirmed->tick - client->base_tick, 32, near) * RT_TICK_PARTS;
     rt_outbound_write(&client->link.out, RT_READY, (rtk_bytes){0});
-    return conclude(client, verdict);
+    return apply_verdict(client, verdict);
 }
 
 void rt_client_ask_for_world(rt_client *client) {
@@ -210,17 +213,17 @@ static bool take_record(rt_client *client, rt_reader in) {
     } else if (verdict == RT_DESYNC) {
         rt_client_ask_for_world(client);
     }
-    return conclude(client, verdict);
+    return apply_verdict(client, verdict);
 }
 
 static bool take_message(rt_client *client, rt_message *message) {
     if (message->kind == RT_WELCOME || !client->welcomed) {
         return message->kind == RT_WELCOME && take_welcome(client, message->body);
     }
-    if (message->kind == RT_BOOK) {
+    if (message->kind == RT_MEMBERSHIP) {
         const rtk_game_info *game = &client->endpoint.game->info;
         return game->host_migration &&
-               rt_read_book(message->body, game->max_players, &client->book);
+               rt_read_membership(message->body, game->max_players, &client->membership);
     }
     return (message->kind == RT_WORLD ? take_world : take_record)(client, message->body);
 }
@@ -232,7 +235,7 @@ static bool out_of_memory(const rt_client *client) {
 // False while some are left for a later update.
 static bool take_messages(rt_client *client) {
     rt_message message;
-    for (uint32_t i = 0; i < MOST_MESSAGES_PER_UPDATE; i++) {
+    for (uint32_t i = 0; i < MAX_MESSAGES_PER_UPDATE; i++) {
         if (client->connection != RT_OPEN || !rt_inbound_peek(&client->link.in, &message)) {
             return true;
         }
@@ -265,7 +268,7 @@ static void predict(rt_client *client) {
             client->input.sample(client->input.context, rt_client_player(client), input);
         }
     }
-    // A tick that desynced stays as a guess, and may lie beyond all that was sampled.
+    // A tick that desynced stays predicted, and may lie beyond all that was sampled.
     while (rtk_ticks_after(prediction->sampled_tick, prediction->predicted_tick) > 0 &&
            !out_of_memory(client)) {
         rt_predict_tick(prediction);
@@ -284,7 +287,8 @@ static void write_commands(rt_client *client) {
     }
 }
 
-// Those that the server may still lack, as runs from the newest back, which matter most.
+// Writes the inputs that the server may still lack, run-length encoded. The newest come first,
+// since they matter most.
 static void write_inputs(const rt_client *client, rt_buffer *out) {
     const rt_prediction *prediction = &client->prediction;
     size_t size = client->endpoint.game->info.input_size;
@@ -316,12 +320,12 @@ static void send(rt_client *client) {
     if (in_step && !client->awaiting_world) {
         write_commands(client);
     }
-    bool has_news =
+    bool has_new_data =
         !in_step || client->awaiting_world || prediction->sampled_tick != client->sent_input_tick;
-    if (client->since_sent_us < (has_news ? 2000 : LONGEST_QUIET_US)) {
+    if (client->since_sent_us < (has_new_data ? 2000 : LONGEST_QUIET_US)) {
         return;
     }
-    uint8_t storage[RT_MOST_EXTRA_BYTES];
+    uint8_t storage[RT_MAX_EXTRA_BYTES];
     rt_buffer inputs = rt_fixed(storage, sizeof storage);
     if (in_step && !client->desc.spectator) {
         write_inputs(client, &inputs);
@@ -336,7 +340,7 @@ rtk_status rt_client_update(rt_client *client, uint64_t now_us) {
     uint64_t passed_us = rt_time_since(&client->endpoint.now_us, now_us);
     passed_us = passed_us < LONGEST_STALL_US ? passed_us : LONGEST_STALL_US;
     bool caught_up = take_messages(client);
-    rt_tend_connection(client, rt_without_stall(passed_us));
+    rt_update_connection(client, rt_without_stall(passed_us));
     if (client->welcomed) {
         client->endpoint.info->clock_jumps += rt_clock_advance(
             &client->clock, (int64_t)passed_us * client->endpoint.game->info.tick_rate,
@@ -346,7 +350,8 @@ rtk_status rt_client_update(rt_client *client, uint64_t now_us) {
     if (prediction->confirmed && caught_up && client->connection != RT_OVER) {
         predict(client);
         if (client->welcomed && !client->awaiting_world && client->clock.running &&
-            (client->desc.spectator || rt_roster_has(&prediction->settled, prediction->place))) {
+            (client->desc.spectator ||
+             rt_roster_has(&prediction->settled, prediction->player_slot))) {
             client->has_played = true;
             client->reconnecting = false;
         }

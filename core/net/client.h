@@ -2,8 +2,8 @@
 #ifndef RETICK_NET_CLIENT_H
 #define RETICK_NET_CLIENT_H
 
-#include "net/book.h"
 #include "net/clock.h"
+#include "net/membership.h"
 #include "net/prediction.h"
 
 // Writes this player's encoded input for a tick that is about to be predicted for the first time.
@@ -16,16 +16,16 @@ typedef enum rt_connection {
     RT_GREETING,
     RT_JOINING,
     RT_OPEN,
-    RT_ELECTING, // it has given the host up
+    RT_ELECTING, // it considers the host lost
     RT_OVER
 } rt_connection;
 
 typedef struct rt_election {
     bool running, won;
     bool host_closed;
-    uint32_t leader; // a place from 1, once it has said that it leads
+    uint32_t leader; // the player slot, from 1, that has announced its win
     uint64_t gathered_us, since_sent_us;
-    uint64_t heard;
+    uint64_t responded;
     uint32_t ticks[RTK_MAX_PLAYERS];
     uint8_t votes[RTK_MAX_PLAYERS];
 } rt_election;
@@ -42,14 +42,14 @@ typedef struct rt_client {
     rt_link link;
     uint64_t attempts;
     uint64_t attempt_age_us, since_sent_us, silence_us, server_timeout_us;
-    rtk_ending told_ending; // by the server, for the next update to act on
+    rtk_ending server_ending; // received, for the next update to act on
     bool welcomed, awaiting_world, has_played, reconnecting;
 
     rt_clock clock;
     uint32_t base_tick; // position 0 of the clock
     int64_t confirmed_position, arrival;
     int64_t counted_sent;
-    uint8_t counted_heard;
+    uint8_t counted_received;
     uint32_t acknowledged_input_tick, sent_input_tick;
 
     uint16_t commands_taken;   // by the server
@@ -57,7 +57,7 @@ typedef struct rt_client {
 
     uint32_t version; // of the latest match code that this machine has
     uint32_t epoch;
-    rt_book book;
+    rt_membership membership;
     rt_election election;
 } rt_client;
 
@@ -74,10 +74,10 @@ rtk_status rt_client_update(rt_client *client, uint64_t now_us);
 // Takes an encoded command, with the number by which notes name it.
 rtk_status rt_client_send(rt_client *client, rtk_bytes command, uint64_t number, rt_errors *errors);
 
-// Does nothing if one is on its way, or will come with the next connection.
+// Does nothing if one is in transit, or will come with the next connection.
 void rt_client_ask_for_world(rt_client *client);
 
-// Tells the server that this machine has that version, and runs its guesses again.
+// Tells the server that this machine has that version, and reruns its predicted ticks.
 void rt_client_offer(rt_client *client, const rtk_game *game);
 
 rtk_state rt_client_state(const rt_client *client);
@@ -87,7 +87,7 @@ float rt_client_blend(const rt_client *client);
 
 // connection.c: the handshake, timeouts and reconnecting.
 void rt_start_attempt(rt_client *client);
-void rt_tend_connection(rt_client *client, uint64_t passed_us);
+void rt_update_connection(rt_client *client, uint64_t passed_us);
 void rt_end_connection(rt_client *client, rtk_ending ending);
 
 // election.c. A client that has won waits for its machine to start a server, and to rt_follow it.

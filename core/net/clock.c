@@ -1,11 +1,11 @@
-// A client's clock: where in the match it should be, so that its inputs arrive just in time.
+// Keeps a client's clock far enough ahead of the server that its inputs arrive just in time.
 #include "net/clock.h"
 
 #include "net/wire.h"
 
 enum {
     IGNORED_OUTLIERS = 2,
-    MOST_SPARE_SENDS = 4,
+    MAX_SPARE_SENDS = 4,
     ONE = 65536
 };
 
@@ -22,13 +22,13 @@ void rt_clock_sample(rt_clock *clock, int64_t ago, int64_t arrival) {
 
 void rt_clock_count_loss(rt_clock *clock, int64_t sent, int64_t arrived) {
     // A long gap is an outage, which no lead would have bridged.
-    if (sent <= 2 * MOST_SPARE_SENDS && arrived <= sent) {
+    if (sent <= 2 * MAX_SPARE_SENDS && arrived <= sent) {
         clock->sent += sent * ONE - clock->sent / 128;
         clock->lost += (sent - arrived) * ONE - clock->lost / 128;
     }
 }
 
-// The slowest recent trip, once a couple of strays are left out.
+// The slowest recent trip, ignoring a couple of outliers.
 static int64_t slow_offset(const rt_clock *clock) {
     int64_t slowest[IGNORED_OUTLIERS + 1] = {INT64_MIN, INT64_MIN, INT64_MIN};
     uint32_t count =
@@ -49,7 +49,7 @@ static int64_t slow_offset(const rt_clock *clock) {
 static int64_t margin(const rt_clock *clock) {
     int64_t loss = clock->sent ? clock->lost * ONE / clock->sent : 0;
     int64_t spare_sends = 0;
-    for (int64_t risk = loss; risk > ONE / 200 && spare_sends < MOST_SPARE_SENDS;
+    for (int64_t risk = loss; risk > ONE / 200 && spare_sends < MAX_SPARE_SENDS;
          risk = risk * loss / ONE) {
         spare_sends++;
     }
@@ -80,8 +80,8 @@ bool rt_clock_advance(rt_clock *clock, int64_t passed, int64_t confirmed) {
         clock->position = target;
         return jumped;
     }
-    // It closes on the target within about a quarter of a second, by a quarter of each tick at
-    // most.
+    // The clock converges on the target within about a quarter of a second, by a quarter of each
+    // tick at most.
     int64_t share = limited(4 * limited(passed, clock->second) * ONE / clock->second, ONE);
     clock->position += limited(error * share / ONE, passed / 4);
     return false;

@@ -12,7 +12,7 @@ void rt_start_attempt(rt_client *client) {
     rt_link_close(&client->link);
     client->connection = RT_GREETING;
     client->welcomed = false;
-    client->told_ending = RTK_NOT_ENDED;
+    client->server_ending = RTK_NOT_ENDED;
     client->attempt_age_us = 0;
     client->since_sent_us = RETRY_US;
     client->handshake.nonce = rt_derive(client->endpoint.entropy, "nonce", ++client->attempts);
@@ -30,17 +30,18 @@ void rt_end_connection(rt_client *client, rtk_ending ending) {
     }
 }
 
-static void tend_election(rt_client *client, uint64_t passed_us) {
+static void update_election(rt_client *client, uint64_t passed_us) {
     rt_election *election = &client->election;
-    if (client->told_ending == RTK_ENDED_CLOSED && client->connection == RT_OPEN) {
+    if (client->server_ending == RTK_ENDED_CLOSED && client->connection == RT_OPEN) {
         rt_link_close(&client->link);
         client->connection = RT_ELECTING;
-        client->told_ending = RTK_NOT_ENDED;
+        client->server_ending = RTK_NOT_ENDED;
         client->welcomed = false;
         client->reconnecting = client->has_played;
         election->host_closed = true;
     }
-    // It goes on trying the old host until it has voted, as only its own link may have failed.
+    // The client keeps trying the old host until it has voted, as only its own link may have
+    // failed.
     bool host_is_gone =
         client->connection == RT_ELECTING ||
         (client->connection != RT_OPEN && client->silence_us >= client->server_timeout_us);
@@ -54,9 +55,9 @@ static void tend_election(rt_client *client, uint64_t passed_us) {
     rt_run_election(client, passed_us);
 }
 
-void rt_tend_connection(rt_client *client, uint64_t passed_us) {
+void rt_update_connection(rt_client *client, uint64_t passed_us) {
     if (rt_can_elect(client) && client->connection != RT_OVER) {
-        tend_election(client, passed_us);
+        update_election(client, passed_us);
     }
     if (client->connection == RT_OVER) {
         return;
@@ -65,11 +66,11 @@ void rt_tend_connection(rt_client *client, uint64_t passed_us) {
     client->since_sent_us += passed_us;
     bool is_open = client->connection == RT_OPEN;
     // Until the server has given up on this connection, staying on it saves fetching the world.
-    bool lost = client->told_ending == RTK_ENDED_TIMEOUT ||
+    bool lost = client->server_ending == RTK_ENDED_TIMEOUT ||
                 (is_open && client->silence_us >= client->server_timeout_us);
-    if (client->told_ending && client->told_ending != RTK_ENDED_TIMEOUT) {
+    if (client->server_ending && client->server_ending != RTK_ENDED_TIMEOUT) {
         client->connection = RT_OVER;
-        client->ending = client->told_ending;
+        client->ending = client->server_ending;
     } else if (client->silence_us >= client->desc.timeout_us) {
         rt_end_connection(client,
                           client->election.host_closed ? RTK_ENDED_CLOSED : RTK_ENDED_TIMEOUT);
@@ -89,7 +90,7 @@ void rt_tend_connection(rt_client *client, uint64_t passed_us) {
 
 static void time_arrival(rt_client *client, const rt_sent_datagram *sent, rt_reader extra) {
     uint64_t arrival = rt_get_uint(&extra, RT_ARRIVAL_BYTES);
-    uint8_t heard = (uint8_t)rt_get_uint(&extra, 1);
+    uint8_t datagrams_received = (uint8_t)rt_get_uint(&extra, 1);
     if (extra.failed || !client->welcomed) {
         return;
     }
@@ -100,9 +101,9 @@ static void time_arrival(rt_client *client, const rt_sent_datagram *sent, rt_rea
     rt_clock_sample(&client->clock, (int64_t)ago_us * client->endpoint.game->info.tick_rate,
                     client->arrival * (RT_TICK_PARTS / RT_ARRIVAL_STEPS));
     rt_clock_count_loss(&client->clock, client->link.newest_acknowledged - client->counted_sent,
-                        (uint8_t)(heard - client->counted_heard));
+                        (uint8_t)(datagrams_received - client->counted_received));
     client->counted_sent = client->link.newest_acknowledged;
-    client->counted_heard = heard;
+    client->counted_received = datagrams_received;
     client->acknowledged_input_tick = sent->mark;
 }
 
@@ -129,7 +130,7 @@ static void take_challenge(rt_client *client, const rt_handshake *challenge) {
     client->attempt_age_us = 0;
     client->since_sent_us = RETRY_US;
     client->counted_sent = RT_BEFORE_FIRST_SEQUENCE;
-    client->counted_heard = 0;
+    client->counted_received = 0;
     rt_link_open(&client->link, client->endpoint.memory, RT_CLIENT_DATA, &client->desc.server,
                  challenge->key);
 }
@@ -157,9 +158,9 @@ bool rt_client_receive(rt_client *client, uint64_t now_us, const rtk_address *fr
         return true;
     }
     if ((kind == RT_REFUSAL && answers_us) ||
-        (kind == RT_SERVER_CLOSE && has_key && rt_is_sealed(datagram, client->link.key))) {
+        (kind == RT_SERVER_CLOSE && has_key && rt_has_valid_checksum(datagram, client->link.key))) {
         bool known = fields.ending >= RTK_ENDED_CLOSED && fields.ending <= RTK_ENDED_OTHER_SCHEMA;
-        client->told_ending = known ? (rtk_ending)fields.ending : RTK_ENDED_CLOSED;
+        client->server_ending = known ? (rtk_ending)fields.ending : RTK_ENDED_CLOSED;
         return true;
     }
     return false;

@@ -6,8 +6,9 @@
 #include "net/link.h"
 #include "net/roster.h"
 
-// The most that one update adds to a silence, or that a server makes up for. Any more is taken for
-// a stall of this machine, for which neither its peers nor its match should pay.
+// The most time that one update counts toward a timeout, or that a server catches up on. A longer
+// interval is treated as a stall of this machine, so that it neither times peers out nor rushes the
+// match.
 enum {
     RT_LONGEST_UPDATE_US = 250000
 };
@@ -41,7 +42,7 @@ static inline uint64_t rt_without_stall(uint64_t passed_us) {
     return passed_us < RT_LONGEST_UPDATE_US ? passed_us : RT_LONGEST_UPDATE_US;
 }
 
-// When a client's datagram reached the server goes back in these 64ths of a tick, in 24 bits.
+// The server reports the arrival time of a client's datagram in 64ths of a tick, in 24 bits.
 enum {
     RT_ARRIVAL_STEPS = 64,
     RT_ARRIVAL_BYTES = 3

@@ -2,23 +2,23 @@
 #include "net/stream.h"
 
 enum {
-    MOST_ISLANDS = 512,
+    MAX_SACK_RANGES = 512,
     KEPT_CAPACITY_BYTES = 64 * 1024
 };
 
-rt_inbound rt_inbound_of(rt_memory *memory, uint64_t window, uint64_t most_waiting) {
+rt_inbound rt_inbound_of(rt_memory *memory, uint64_t window, uint64_t max_waiting) {
     return (rt_inbound){.bytes = rt_growing(memory),
                         .base = RT_FIRST_OFFSET,
                         .taken = RT_FIRST_OFFSET,
                         .received = RT_FIRST_OFFSET,
-                        .islands = rt_growing(memory),
+                        .sack_ranges = rt_growing(memory),
                         .window = window,
-                        .most_waiting = most_waiting};
+                        .max_waiting = max_waiting};
 }
 
 void rt_inbound_free(rt_inbound *in) {
     rt_buffer_free(&in->bytes);
-    rt_buffer_free(&in->islands);
+    rt_buffer_free(&in->sack_ranges);
 }
 
 static void drop_taken(rt_inbound *in) {
@@ -32,26 +32,26 @@ static void drop_taken(rt_inbound *in) {
     }
 }
 
-// Joins the range with the islands that it touches, and with what has arrived without a hole.
+// Merges the range with the SACK ranges that it touches, and with the contiguous received bytes.
 static void mark_arrived(rt_inbound *in, rt_range range) {
-    const rt_range *islands = RT_ITEMS(in->islands, rt_range);
-    uint32_t count = RT_COUNT(in->islands, rt_range);
+    const rt_range *sack_ranges = RT_ITEMS(in->sack_ranges, rt_range);
+    uint32_t count = RT_COUNT(in->sack_ranges, rt_range);
     uint32_t first = 0;
-    while (first < count && islands[first].end < range.start) {
+    while (first < count && sack_ranges[first].end < range.start) {
         first++;
     }
     uint32_t last = first;
-    for (; last < count && islands[last].start <= range.end; last++) {
-        range.start = islands[last].start < range.start ? islands[last].start : range.start;
-        range.end = islands[last].end > range.end ? islands[last].end : range.end;
+    for (; last < count && sack_ranges[last].start <= range.end; last++) {
+        range.start = sack_ranges[last].start < range.start ? sack_ranges[last].start : range.start;
+        range.end = sack_ranges[last].end > range.end ? sack_ranges[last].end : range.end;
     }
-    rt_buffer_cut(&in->islands, first * sizeof range, (last - first) * sizeof range);
+    rt_buffer_cut(&in->sack_ranges, first * sizeof range, (last - first) * sizeof range);
     if (range.start == in->received) {
         in->received = range.end;
-    } else if (RT_COUNT(in->islands, rt_range) < MOST_ISLANDS) {
-        rt_range *place = rt_buffer_open(&in->islands, first * sizeof range, sizeof range);
-        if (place) {
-            *place = range;
+    } else if (RT_COUNT(in->sack_ranges, rt_range) < MAX_SACK_RANGES) {
+        rt_range *added = rt_buffer_open(&in->sack_ranges, first * sizeof range, sizeof range);
+        if (added) {
+            *added = range;
         }
     }
 }
@@ -59,7 +59,7 @@ static void mark_arrived(rt_inbound *in, rt_range range) {
 void rt_inbound_accept(rt_inbound *in, uint64_t offset, rtk_bytes bytes) {
     rt_range range = {offset > in->received ? offset : in->received, offset + bytes.size};
     if (range.end <= range.start || range.end - in->received > in->window ||
-        in->received - in->taken > in->most_waiting) {
+        in->received - in->taken > in->max_waiting) {
         return;
     }
     drop_taken(in);

@@ -2,31 +2,32 @@
 #include "net/link.h"
 
 enum {
-    HAS_ISLANDS = 1 << 3,
+    HAS_SACK_RANGES = 1 << 3,
     HAS_EXTRA = 1 << 4,
     HAS_BYTES = 1 << 5,
 
     HEADER_BYTES = 8,
     OFFSET_BYTES = 3,
-    MOST_TOLD_ISLANDS = 80, // at 6 bytes each, these leave room for the largest extra and for data
+    MAX_SENT_SACK_RANGES =
+        80, // at 6 bytes each, these leave room for the largest extra and for data
     OLDEST_DATAGRAM = 1024,
     LONGEST_ROUND_TRIP_US = 2000000,
 
     SERVER_WINDOW_BYTES = 1 << 20,
     CLIENT_WINDOW_BYTES = 1 << 16,
-    MOST_WAITING_AT_CLIENT_BYTES = 1 << 30,
+    MAX_WAITING_AT_CLIENT_BYTES = 1 << 30,
 };
 
 void rt_link_open(rt_link *link, rt_memory *memory, rt_datagram_kind kind, const rtk_address *peer,
                   uint64_t key) {
     *link = (rt_link){.kind = kind, .peer = *peer, .key = key, .round_trip_us = 200000};
-    link->last_sent = link->newest_heard = link->newest_acknowledged = RT_BEFORE_FIRST_SEQUENCE;
+    link->last_sent = link->newest_received = link->newest_acknowledged = RT_BEFORE_FIRST_SEQUENCE;
     if (kind == RT_SERVER_DATA) {
         link->out = rt_outbound_of(memory, SERVER_WINDOW_BYTES);
         link->in = rt_inbound_of(memory, CLIENT_WINDOW_BYTES, CLIENT_WINDOW_BYTES);
     } else {
         link->out = rt_outbound_of(memory, CLIENT_WINDOW_BYTES);
-        link->in = rt_inbound_of(memory, SERVER_WINDOW_BYTES, MOST_WAITING_AT_CLIENT_BYTES);
+        link->in = rt_inbound_of(memory, SERVER_WINDOW_BYTES, MAX_WAITING_AT_CLIENT_BYTES);
     }
 }
 
@@ -43,7 +44,7 @@ typedef struct sender {
     rt_link *link;
     const rt_transport *transport;
     rt_buffer datagram;
-    size_t common_size; // all the datagrams of one flush start alike, but for their number
+    size_t common_size; // all the datagrams of one flush share a header, except for their number
     rt_sent_datagram sent;
 } sender;
 
@@ -62,26 +63,26 @@ static void send_datagram(void *context, uint64_t offset, rtk_bytes bytes) {
         rt_put_uint(out, offset, OFFSET_BYTES);
         rt_put_bytes(out, bytes.data, bytes.size);
     }
-    rt_seal(out, key_for(link, sequence));
+    rt_append_checksum(out, key_for(link, sequence));
     self->transport->send(self->transport->context, &link->peer, (rtk_bytes){out->data, out->size});
 }
 
 static void write_common(const rt_link *link, rtk_bytes extra, rt_buffer *out) {
-    uint32_t count = RT_COUNT(link->in.islands, rt_range);
-    count = count < MOST_TOLD_ISLANDS ? count : MOST_TOLD_ISLANDS;
-    rt_put_uint(out, link->kind | (count ? HAS_ISLANDS : 0) | (extra.size ? HAS_EXTRA : 0), 1);
+    uint32_t count = RT_COUNT(link->in.sack_ranges, rt_range);
+    count = count < MAX_SENT_SACK_RANGES ? count : MAX_SENT_SACK_RANGES;
+    rt_put_uint(out, link->kind | (count ? HAS_SACK_RANGES : 0) | (extra.size ? HAS_EXTRA : 0), 1);
     rt_put_uint(out, 0, 2);
-    rt_put_uint(out, (uint64_t)link->newest_heard, 2);
+    rt_put_uint(out, (uint64_t)link->newest_received, 2);
     rt_put_uint(out, link->in.received, OFFSET_BYTES);
     if (count) {
         rt_put_varint(out, count);
     }
     uint64_t at = link->in.received;
     for (uint32_t i = 0; i < count; i++) {
-        rt_range island = RT_ITEMS(link->in.islands, rt_range)[i];
-        rt_put_varint(out, island.start - at);
-        rt_put_varint(out, island.end - island.start);
-        at = island.end;
+        rt_range sack_range = RT_ITEMS(link->in.sack_ranges, rt_range)[i];
+        rt_put_varint(out, sack_range.start - at);
+        rt_put_varint(out, sack_range.end - sack_range.start);
+        at = sack_range.end;
     }
     if (extra.size) {
         rt_put_varint(out, extra.size);
@@ -106,7 +107,7 @@ void rt_link_flush(rt_link *link, const rt_transport *transport, uint64_t now_us
 }
 
 static int64_t sequence_of(const rt_link *link, rtk_bytes datagram) {
-    return rt_expand(datagram.data[1] | (uint64_t)datagram.data[2] << 8, 16, link->newest_heard);
+    return rt_expand(datagram.data[1] | (uint64_t)datagram.data[2] << 8, 16, link->newest_received);
 }
 
 bool rt_link_recognises(const rt_link *link, rtk_bytes datagram) {
@@ -114,8 +115,8 @@ bool rt_link_recognises(const rt_link *link, rtk_bytes datagram) {
         return false;
     }
     int64_t sequence = sequence_of(link, datagram);
-    return sequence > link->newest_heard - OLDEST_DATAGRAM &&
-           rt_is_sealed(datagram, key_for(link, sequence));
+    return sequence > link->newest_received - OLDEST_DATAGRAM &&
+           rt_has_valid_checksum(datagram, key_for(link, sequence));
 }
 
 static const rt_sent_datagram *time_round_trip(rt_link *link, uint64_t now_us, int64_t sequence) {
@@ -144,15 +145,16 @@ static uint64_t get_offset(rt_reader *in, uint64_t near) {
 bool rt_link_receive(rt_link *link, uint64_t now_us, rtk_bytes datagram, rt_arrival *arrival) {
     rt_reader in = rt_reading(datagram.data + 3, datagram.size - 3 - RT_CHECKSUM_BYTES);
     uint8_t flags = datagram.data[0];
-    int64_t heard = rt_expand(rt_get_uint(&in, 2), 16, link->last_sent);
+    int64_t acknowledged_sequence = rt_expand(rt_get_uint(&in, 2), 16, link->last_sent);
     uint64_t received = get_offset(&in, link->out.acknowledged);
-    rt_range islands[MOST_TOLD_ISLANDS];
-    uint32_t island_count = flags & HAS_ISLANDS ? rt_get_below(&in, MOST_TOLD_ISLANDS + 1) : 0;
-    for (uint32_t i = 0; i < island_count; i++) {
-        islands[i].start = (i ? islands[i - 1].end : received) + rt_get_below(&in, UINT32_MAX);
-        islands[i].end = islands[i].start + rt_get_below(&in, UINT32_MAX);
+    rt_range sack_ranges[MAX_SENT_SACK_RANGES];
+    uint32_t sack_count = flags & HAS_SACK_RANGES ? rt_get_below(&in, MAX_SENT_SACK_RANGES + 1) : 0;
+    for (uint32_t i = 0; i < sack_count; i++) {
+        sack_ranges[i].start =
+            (i ? sack_ranges[i - 1].end : received) + rt_get_below(&in, UINT32_MAX);
+        sack_ranges[i].end = sack_ranges[i].start + rt_get_below(&in, UINT32_MAX);
     }
-    size_t extra_size = flags & HAS_EXTRA ? rt_get_below(&in, RT_MOST_EXTRA_BYTES + 1) : 0;
+    size_t extra_size = flags & HAS_EXTRA ? rt_get_below(&in, RT_MAX_EXTRA_BYTES + 1) : 0;
     const uint8_t *extra = rt_get_bytes(&in, extra_size);
     uint64_t offset = flags & HAS_BYTES ? get_offset(&in, link->in.received) : 0;
     if (in.failed || (in.left && !(flags & HAS_BYTES))) {
@@ -160,11 +162,11 @@ bool rt_link_receive(rt_link *link, uint64_t now_us, rtk_bytes datagram, rt_arri
     }
 
     int64_t sequence = sequence_of(link, datagram);
-    *arrival = (rt_arrival){sequence > link->newest_heard, rt_reading(extra, extra_size), NULL};
+    *arrival = (rt_arrival){sequence > link->newest_received, rt_reading(extra, extra_size), NULL};
     if (arrival->newest) {
-        link->newest_heard = sequence;
-        arrival->acknowledged = time_round_trip(link, now_us, heard);
-        rt_outbound_acknowledge(&link->out, received, islands, island_count);
+        link->newest_received = sequence;
+        arrival->acknowledged = time_round_trip(link, now_us, acknowledged_sequence);
+        rt_outbound_acknowledge(&link->out, received, sack_ranges, sack_count);
     }
     rt_inbound_accept(&link->in, offset, (rtk_bytes){in.at, in.left});
     return true;

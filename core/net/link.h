@@ -1,8 +1,9 @@
 // One end of an open connection: numbered datagrams that carry a stream each way, and an "extra"
-// that is sent afresh each time.
+// that is unreliable and new in each datagram.
 //
-//     kind and flags (1)   sequence (2)   newest sequence heard (2)   stream received (3)
-//     [islands: count, then gap and size of each]   [extra: size, bytes]   [offset (3), bytes]
+//     kind and flags (1)   sequence (2)   newest sequence received (2)   stream received (3)
+//     [SACK ranges: count, then each one's gap and size]   [extra: size, bytes]   [offset (3),
+//     bytes]
 //
 // The checksum's key includes the whole sequence number, so a datagram from before a wrap fails it.
 #ifndef RETICK_NET_LINK_H
@@ -13,7 +14,7 @@
 
 enum {
     RT_REMEMBERED_DATAGRAMS = 256,
-    RT_MOST_EXTRA_BYTES = 540,
+    RT_MAX_EXTRA_BYTES = 540,
     RT_BEFORE_FIRST_SEQUENCE = 65536 - 200, // so that every connection tests the wrap
 };
 
@@ -28,7 +29,7 @@ typedef struct rt_link {
     uint64_t key;
     rt_outbound out;
     rt_inbound in;
-    int64_t last_sent, newest_heard, newest_acknowledged; // sequence numbers
+    int64_t last_sent, newest_received, newest_acknowledged; // sequence numbers
     rt_sent_datagram sent[RT_REMEMBERED_DATAGRAMS];
     uint64_t round_trip_us, deviation_us;
 } rt_link;
@@ -46,14 +47,15 @@ void rt_link_flush(rt_link *link, const rt_transport *transport, uint64_t now_us
                    uint32_t mark);
 
 typedef struct rt_arrival {
-    bool newest; // neither a duplicate nor overtaken
+    bool newest; // neither a duplicate nor out of order
     rt_reader extra;
-    const rt_sent_datagram *acknowledged; // the datagram of ours that it is the first to answer
+    const rt_sent_datagram
+        *acknowledged; // the datagram of ours that it is the first to acknowledge
 } rt_arrival;
 
 // Whether a datagram of data is the peer's, intact and recent. It changes nothing.
 bool rt_link_recognises(const rt_link *link, rtk_bytes datagram);
-// Takes a datagram that the link recognises. False if it is malformed all the same.
+// Takes a datagram that the link recognises. False if it is malformed.
 bool rt_link_receive(rt_link *link, uint64_t now_us, rtk_bytes datagram, rt_arrival *arrival);
 
 #endif

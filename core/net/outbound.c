@@ -2,8 +2,8 @@
 #include "net/stream.h"
 
 enum {
-    LEAST_IN_FLIGHT_BYTES = 16 * 1024,
-    MOST_BYTES_PER_FLUSH = 64 * 1024,
+    MIN_IN_FLIGHT_BYTES = 16 * 1024,
+    MAX_BYTES_PER_FLUSH = 64 * 1024,
     SHORTEST_PERIOD_US = 50000,
 };
 
@@ -50,7 +50,8 @@ static bool is_overdue(const segment *sent, const rt_flush *flush) {
     return flush->now_us - sent->sent_at_us >= flush->resend_after_us;
 }
 
-// Loss can't set the pace: these links lose a fifth of all datagrams without being congested.
+// The send rate can't depend on loss, because these links can lose a fifth of all datagrams without
+// being congested.
 static uint64_t budget_for(rt_outbound *out, const rt_flush *flush) {
     if (flush->now_us - out->period_start_us >= larger(flush->round_trip_us, SHORTEST_PERIOD_US)) {
         out->period_start_us = flush->now_us;
@@ -58,15 +59,14 @@ static uint64_t budget_for(rt_outbound *out, const rt_flush *flush) {
         out->delivered[1] = out->delivered[0];
         out->delivered[0] = 0;
     }
-    uint64_t limit =
-        larger(LEAST_IN_FLIGHT_BYTES, 2 * larger(out->delivered[1], out->delivered[2]));
+    uint64_t limit = larger(MIN_IN_FLIGHT_BYTES, 2 * larger(out->delivered[1], out->delivered[2]));
     uint64_t in_flight = 0;
     const segment *segments = RT_ITEMS(out->in_flight, segment);
     for (uint32_t i = 0; i < RT_COUNT(out->in_flight, segment); i++) {
         in_flight +=
             is_overdue(&segments[i], flush) ? 0 : segments[i].range.end - segments[i].range.start;
     }
-    return smaller(limit - smaller(limit, in_flight), smaller(limit / 4, MOST_BYTES_PER_FLUSH));
+    return smaller(limit - smaller(limit, in_flight), smaller(limit / 4, MAX_BYTES_PER_FLUSH));
 }
 
 // Counts up to `most` new bytes as sent, and returns them.
@@ -100,7 +100,7 @@ static uint64_t send_latest(rt_outbound *out, const rt_flush *flush, uint64_t bu
     return fresh;
 }
 
-// Neighbours go together, as a stalled peer leaves hundreds of tiny segments behind.
+// Adjacent segments are sent together, as a stalled peer leaves hundreds of tiny segments behind.
 static uint64_t resend_overdue(rt_outbound *out, const rt_flush *flush, uint64_t budget) {
     segment *segments = RT_ITEMS(out->in_flight, segment);
     uint32_t count = RT_COUNT(out->in_flight, segment);
@@ -140,23 +140,23 @@ void rt_outbound_flush(rt_outbound *out, const rt_flush *flush) {
     }
 }
 
-void rt_outbound_acknowledge(rt_outbound *out, uint64_t received, const rt_range *islands,
-                             uint32_t island_count) {
+void rt_outbound_acknowledge(rt_outbound *out, uint64_t received, const rt_range *sack_ranges,
+                             uint32_t sack_count) {
     if (received > out->sent) {
         return;
     }
     out->acknowledged = larger(out->acknowledged, received);
     segment *segments = RT_ITEMS(out->in_flight, segment);
     uint32_t kept = 0;
-    uint32_t island = 0;
+    uint32_t sack_range = 0;
     for (uint32_t i = 0; i < RT_COUNT(out->in_flight, segment); i++) {
         rt_range left = segments[i].range;
         left.start = smaller(left.end, larger(left.start, out->acknowledged));
-        while (island < island_count && islands[island].end < left.end) {
-            island++;
+        while (sack_range < sack_count && sack_ranges[sack_range].end < left.end) {
+            sack_range++;
         }
-        if (island < island_count && islands[island].start < left.end) {
-            left.end = larger(left.start, islands[island].start);
+        if (sack_range < sack_count && sack_ranges[sack_range].start < left.end) {
+            left.end = larger(left.start, sack_ranges[sack_range].start);
         }
         out->delivered[0] +=
             segments[i].range.end - segments[i].range.start - (left.end - left.start);
@@ -171,7 +171,7 @@ void rt_outbound_acknowledge(rt_outbound *out, uint64_t received, const rt_range
         rt_buffer_cut(&out->bytes, 0, done);
         out->base = out->acknowledged;
     }
-    if (out->bytes.size == 0 && out->bytes.capacity > MOST_BYTES_PER_FLUSH) {
+    if (out->bytes.size == 0 && out->bytes.capacity > MAX_BYTES_PER_FLUSH) {
         rt_buffer_free(&out->bytes); // the room that a whole world took
     }
 }

@@ -12,30 +12,29 @@ enum {
 typedef enum rt_peer_state {
     RT_PEER_LOADING, // it hasn't said that it has the world
     RT_PEER_READY,
-    RT_PEER_EXPECTED, // it played under the last host, and stays in the match while it finds this
-                      // one
-    RT_PEER_AWAY,     // its connection is lost; the place waits for it until someone else needs it
+    RT_PEER_EXPECTED, // it played under the last host, and has yet to connect to this one
+    RT_PEER_AWAY,     // disconnected; its player slot is kept until someone else needs it
     RT_PEER_LEFT,
 } rt_peer_state;
 
 typedef struct rt_peer {
     rt_peer_state state;
-    uint32_t place;  // beyond the game's players, for a spectator
-    uint64_t ticket; // follows from its token, which a successor needn't know
+    uint32_t player_slot; // beyond the game's players, for a spectator
+    uint64_t ticket;      // derived from its token, so that a new host needn't know that
     uint64_t issued;
     rt_link link;
     uint64_t silence_us;
-    uint64_t most_backlog;
+    uint64_t max_backlog;
     uint64_t world_ends_at; // in the stream
-    bool wants_world, wants_book;
-    uint64_t book_ends_at;
+    bool wants_world, wants_membership;
+    uint64_t membership_ends_at;
     rt_viewer *viewer;
     uint64_t block_ends_at, block_sent_us; // of a block of owner state, to tell when it lags
     uint32_t version;                      // of the latest match code that it has
 
     bool has_arrival;
-    uint32_t arrival; // of its newest datagram
-    uint8_t heard;    // datagrams, wrapping
+    uint32_t arrival;           // of its newest datagram
+    uint8_t datagrams_received; // wraps
 
     bool has_input[RT_INPUT_RING]; // for the ticks to come
     uint32_t input_tick;           // what its latest input was meant for
@@ -54,10 +53,10 @@ struct rt_server {
     rtk_match *match;
     const rtk_world *world;
     rt_roster settled, next;
-    uint64_t leaving; // places that stay empty for a tick, so that a leave and a join stay two
+    uint64_t leaving; // player slots kept empty for a tick, so a leave and a join don't cancel
 
     rt_peer *peers[RTK_MAX_PLAYERS + RTK_MAX_SPECTATORS];
-    uint32_t peer_end; // past the last place that has been used
+    uint32_t peer_end; // past the last player slot that has been used
     uint64_t spent_keys[RT_SPENT_KEYS];
     uint32_t spent_count;
 
@@ -67,8 +66,8 @@ struct rt_server {
     uint32_t wanted_version;
     uint64_t offered_at_us;
 
-    rt_book book;
-    rt_handshake proclamation; // the answer to ballots of the election that made it host
+    rt_membership membership;
+    rt_handshake leader_ballot; // the answer to ballots of the election that made it host
 
     rt_buffer commands, message, restricted;
 };
@@ -82,7 +81,7 @@ static inline bool rt_is_connected(const rt_peer *peer) {
     return peer && peer->state <= RT_PEER_READY;
 }
 
-static inline bool rt_holds_place(const rt_peer *peer) {
+static inline bool rt_holds_player_slot(const rt_peer *peer) {
     return peer && peer->state <= RT_PEER_EXPECTED;
 }
 
@@ -95,8 +94,9 @@ bool rt_answer_hello(rt_server *server, const rtk_address *from, const rt_handsh
 bool rt_admit(rt_server *server, const rtk_address *from, rtk_bytes datagram, rt_handshake *join);
 void rt_disconnect(rt_server *server, rt_peer *peer, rt_peer_state state);
 void rt_send_close(const rt_server *server, const rt_peer *peer, rtk_ending ending);
-// Puts a new peer in a place, and frees any that was there. NULL if memory ran out.
-rt_peer *rt_peer_create(rt_server *server, uint32_t place, uint64_t ticket, const uint8_t *input);
+// Puts a new peer in a player slot, and frees any that was there. NULL if memory ran out.
+rt_peer *rt_peer_create(rt_server *server, uint32_t player_slot, uint64_t ticket,
+                        const uint8_t *input);
 void rt_peer_free(rt_server *server, rt_peer *peer);
 void rt_close_view(rt_server *server, rt_peer *peer);
 
@@ -105,13 +105,13 @@ void rt_close_view(rt_server *server, rt_peer *peer);
 void rt_send_record(rt_server *server, const rtk_record *record, const rtk_world *before);
 void rt_flush_peers(rt_server *server);
 
-// succession.c
-void rt_keep_book(rt_server *server);
+// migration.c
+void rt_send_membership(rt_server *server);
 void rt_inherit_players(rt_server *server, const rt_inheritance *from);
 bool rt_answer_ballot(const rt_server *server, const rtk_address *from, rtk_bytes datagram,
                       const rt_handshake *ballot);
 
-// intake.c: what a client sends.
+// receiving.c: what a client sends.
 void rt_take_inputs(rt_server *server, rt_peer *peer, rt_reader in);
 // Reads its stream, and adds its commands for this tick to server->commands.
 void rt_take_messages(rt_server *server, rt_peer *peer, uint32_t tick);

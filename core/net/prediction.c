@@ -1,9 +1,10 @@
-// A client's ticks. All guesses repeat the confirmed roster with this player's own input and
-// commands, so a guess is rebuilt, not stored, when its record comes.
+// Runs a client's ticks. Every prediction repeats the confirmed roster with this player's own input
+// and commands. So when a tick's record arrives, the inputs that were predicted for it can be
+// rebuilt, and needn't be stored.
 #include "net/prediction.h"
 
 static size_t own_input_bytes(const rt_prediction *self) {
-    return (size_t)RT_GUESS_RING * self->endpoint->game->info.input_size;
+    return (size_t)RT_PREDICTION_RING * self->endpoint->game->info.input_size;
 }
 
 bool rt_prediction_init(rt_prediction *self, const rt_endpoint *endpoint) {
@@ -18,12 +19,12 @@ bool rt_prediction_init(rt_prediction *self, const rt_endpoint *endpoint) {
            rt_endpoint_match(endpoint, (rtk_match_desc){.replica = true}, &self->match) == RTK_OK;
 }
 
-static void drop_guesses(rt_prediction *self) {
+static void drop_predictions(rt_prediction *self) {
     for (; self->confirmed && self->predicted_tick != self->confirmed->tick;
          self->predicted_tick--) {
-        rtk_world_release(self->guesses[self->predicted_tick % RT_GUESS_RING].world);
+        rtk_world_release(self->predictions[self->predicted_tick % RT_PREDICTION_RING].world);
     }
-    self->pending_guessed = 0;
+    self->pending_predicted = 0;
 }
 
 void rt_drop_pending(rt_prediction *self, uint32_t count) {
@@ -32,12 +33,12 @@ void rt_drop_pending(rt_prediction *self, uint32_t count) {
         rt_free(self->endpoint->memory, pending[i].bytes, pending[i].size);
     }
     rt_buffer_cut(&self->pending, 0, count * sizeof *pending);
-    self->pending_guessed -= count < self->pending_guessed ? count : self->pending_guessed;
+    self->pending_predicted -= count < self->pending_predicted ? count : self->pending_predicted;
 }
 
 void rt_prediction_free(rt_prediction *self) {
     rt_memory *memory = self->endpoint->memory;
-    drop_guesses(self);
+    drop_predictions(self);
     rt_drop_pending(self, RT_COUNT(self->pending, rt_pending));
     rtk_world_release(self->confirmed);
     rtk_world_release(self->before_confirmed);
@@ -54,21 +55,21 @@ const rtk_world *rt_world_at_tick(const rt_prediction *self, uint32_t tick) {
         return NULL;
     }
     int32_t ahead = rtk_ticks_after(tick, self->confirmed->tick);
-    return ahead > 0    ? self->guesses[tick % RT_GUESS_RING].world
+    return ahead > 0    ? self->predictions[tick % RT_PREDICTION_RING].world
            : ahead == 0 ? self->confirmed
                         : self->before_confirmed;
 }
 
 // Runs the tick after the predicted one. False if memory ran out.
-static bool run_tick(rt_prediction *self, const rtk_record *record, bool guessed) {
-    self->match->notifier.predicted = guessed;
+static bool run_tick(rt_prediction *self, const rtk_record *record, bool is_predicted) {
+    self->match->notifier.predicted = is_predicted;
     rtk_match_step(self->match, record);
     self->endpoint->info->ticks_run++;
     const rtk_world *world = rtk_match_snapshot(self->match);
     if (world) {
         self->predicted_tick = record->tick;
-        self->guesses[record->tick % RT_GUESS_RING] =
-            (rt_guess){world, guessed ? record->command_count : 0, self->match->speculated};
+        self->predictions[record->tick % RT_PREDICTION_RING] = (rt_predicted_tick){
+            world, is_predicted ? record->command_count : 0, self->match->speculated};
     }
     return world != NULL;
 }
@@ -76,51 +77,53 @@ static bool run_tick(rt_prediction *self, const rtk_record *record, bool guessed
 void rt_predict_tick(rt_prediction *self) {
     uint32_t tick = self->predicted_tick + 1;
     rtk_command commands[RTK_MAX_COMMANDS_PER_TICK];
-    rtk_record guess = {sizeof guess,         tick,     self->settled.players,
-                        self->scratch.inputs, commands, .version = self->settled.version};
+    rtk_record predicted = {sizeof predicted,     tick,     self->settled.players,
+                            self->scratch.inputs, commands, .version = self->settled.version};
     rt_roster_copy(&self->scratch, &self->settled);
-    if (rt_roster_has(&self->settled, self->place)) {
-        memcpy(rt_roster_input(&self->scratch, self->place), rt_own_input(self, tick),
+    if (rt_roster_has(&self->settled, self->player_slot)) {
+        memcpy(rt_roster_input(&self->scratch, self->player_slot), rt_own_input(self, tick),
                self->endpoint->game->info.input_size);
         const rt_pending *pending = RT_ITEMS(self->pending, rt_pending);
         bool past_shared = false;
-        while (guess.command_count < RTK_MAX_COMMANDS_PER_TICK &&
-               self->pending_guessed < RT_COUNT(self->pending, rt_pending) &&
-               rtk_ticks_after(pending[self->pending_guessed].tick, tick) <= 0) {
-            const rt_pending *next = &pending[self->pending_guessed];
+        while (predicted.command_count < RTK_MAX_COMMANDS_PER_TICK &&
+               self->pending_predicted < RT_COUNT(self->pending, rt_pending) &&
+               rtk_ticks_after(pending[self->pending_predicted].tick, tick) <= 0) {
+            const rt_pending *next = &pending[self->pending_predicted];
             if (!rt_keeps_order(self->match, (rtk_bytes){next->bytes, next->size}, &past_shared)) {
                 break;
             }
-            self->pending_guessed++;
-            commands[guess.command_count++] =
-                (rtk_command){{self->place + 1}, {next->bytes, next->size}};
+            self->pending_predicted++;
+            commands[predicted.command_count++] =
+                (rtk_command){{self->player_slot + 1}, {next->bytes, next->size}};
         }
     }
-    run_tick(self, &guess, true);
+    run_tick(self, &predicted, true);
 }
 
-static bool was_guessed(const rt_prediction *self, const rtk_record *record) {
-    const rt_guess *guess = &self->guesses[record->tick % RT_GUESS_RING];
+static bool was_predicted_correctly(const rt_prediction *self, const rtk_record *record) {
+    const rt_predicted_tick *predicted = &self->predictions[record->tick % RT_PREDICTION_RING];
     if (record->players != self->settled.players || record->version != self->settled.version ||
-        record->patch.size || record->restricted.size || guess->speculated ||
-        record->command_count != guess->command_count ||
+        record->patch.size || record->restricted.size || predicted->speculated ||
+        record->command_count != predicted->command_count ||
         record->command_count > RT_COUNT(self->pending, rt_pending)) {
         return false;
     }
     for (uint32_t i = 0; i < record->command_count; i++) {
         const rt_pending *own = &RT_ITEMS(self->pending, rt_pending)[i];
         rtk_command settled = record->commands[i];
-        if (settled.player.number != self->place + 1 || settled.encoded.size != own->size ||
+        if (settled.player.number != self->player_slot + 1 || settled.encoded.size != own->size ||
             memcmp(settled.encoded.data, own->bytes, own->size) != 0) {
             return false;
         }
     }
     size_t size = self->endpoint->game->info.input_size;
-    for (uint32_t place = 0; place < self->endpoint->game->info.max_players; place++) {
-        const uint8_t *guessed = place == self->place && rt_roster_has(&self->settled, place)
-                                     ? rt_own_input(self, record->tick)
-                                     : rt_roster_input(&self->settled, place);
-        if (memcmp(guessed, record->inputs + place * size, size) != 0) {
+    for (uint32_t player_slot = 0; player_slot < self->endpoint->game->info.max_players;
+         player_slot++) {
+        const uint8_t *input =
+            player_slot == self->player_slot && rt_roster_has(&self->settled, player_slot)
+                ? rt_own_input(self, record->tick)
+                : rt_roster_input(&self->settled, player_slot);
+        if (memcmp(input, record->inputs + player_slot * size, size) != 0) {
             return false;
         }
     }
@@ -133,33 +136,34 @@ static void roll_back(rt_prediction *self) {
     info->rollbacks++;
     info->ticks_undone += undone;
     info->deepest_rollback = undone > info->deepest_rollback ? undone : info->deepest_rollback;
-    drop_guesses(self);
+    drop_predictions(self);
     RT_NOTE(&self->notifier, RTK_NOTE_RESTORING, .world = self->confirmed);
     rtk_match_restore(self->match, self->confirmed);
     RT_NOTE(&self->notifier, RTK_NOTE_ROLLBACK, .world = self->confirmed, .number = undone);
 }
 
-bool rt_mispredict(rt_prediction *self, uint32_t ticks, uint64_t places, const uint8_t *input) {
+bool rt_mispredict(rt_prediction *self, uint32_t ticks, uint64_t player_slots,
+                   const uint8_t *input) {
     const rtk_game_info *game = &self->endpoint->game->info;
-    uint32_t guessed = self->predicted_tick - self->confirmed->tick;
+    uint32_t ahead = self->predicted_tick - self->confirmed->tick;
     rt_roster_copy(&self->scratch, &self->settled);
-    for (uint32_t place = 0; place < game->max_players; place++) {
-        if (rt_roster_has(&self->settled, place) && places >> place & 1) {
-            memcpy(rt_roster_input(&self->scratch, place), input, game->input_size);
+    for (uint32_t player_slot = 0; player_slot < game->max_players; player_slot++) {
+        if (rt_roster_has(&self->settled, player_slot) && player_slots >> player_slot & 1) {
+            memcpy(rt_roster_input(&self->scratch, player_slot), input, game->input_size);
         }
     }
     rtk_record wrong = {.struct_size = sizeof wrong,
                         .players = self->settled.players,
                         .inputs = self->scratch.inputs,
                         .version = self->settled.version};
-    for (uint32_t i = 0; i < ticks && guessed + i < RTK_MAX_WINDOW_TICKS; i++) {
+    for (uint32_t i = 0; i < ticks && ahead + i < RTK_MAX_WINDOW_TICKS; i++) {
         wrong.tick = self->predicted_tick + 1;
         if (!run_tick(self, &wrong, true)) {
             return false;
         }
     }
     roll_back(self);
-    for (uint32_t i = 0; i < guessed; i++) {
+    for (uint32_t i = 0; i < ahead; i++) {
         rt_predict_tick(self);
     }
     return !self->match->memory.exhausted;
@@ -192,16 +196,16 @@ rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message) {
         return RT_MALFORMED;
     }
     if (self->predicted_tick != self->confirmed->tick &&
-        (self->sync_test_ticks || !was_guessed(self, &record))) {
+        (self->sync_test_ticks || !was_predicted_correctly(self, &record))) {
         roll_back(self);
     }
     if (self->predicted_tick == self->confirmed->tick && !run_tick(self, &record, false)) {
         return RT_MALFORMED;
     }
     rt_roster_copy(&self->settled, &self->scratch);
-    const rtk_world *world = self->guesses[record.tick % RT_GUESS_RING].world;
+    const rtk_world *world = self->predictions[record.tick % RT_PREDICTION_RING].world;
     if ((uint32_t)rtk_world_hash(world) != record.check) {
-        // The tick stays a guess, and the player keeps predicting until the server's world comes.
+        // The tick stays predicted, and the player keeps predicting until the server's world comes.
         self->endpoint->info->desyncs++;
         RT_NOTE_AT(&self->notifier, record.tick, RTK_NOTE_DESYNC, .record = &record,
                    .world = world);
@@ -221,12 +225,12 @@ rt_verdict rt_adopt_world(rt_prediction *self, rt_reader message) {
     if (!message.failed && !rt_game_of_version(self->match, self->scratch.version)) {
         return RT_UNKNOWN_VERSION;
     }
-    uint32_t places = self->endpoint->game->info.max_players;
+    uint32_t max_players = self->endpoint->game->info.max_players;
     const rtk_world *world = NULL;
     if (!message.failed) {
         rtk_match_load(self->match, (rtk_bytes){message.at, message.left}, &world);
     }
-    if (!world || (places < 64 && world->players >> places) ||
+    if (!world || (max_players < 64 && world->players >> max_players) ||
         (self->confirmed && rtk_ticks_after(world->tick, self->confirmed->tick) < 0)) {
         rtk_world_release(world);
         return RT_MALFORMED;
@@ -234,7 +238,7 @@ rt_verdict rt_adopt_world(rt_prediction *self, rt_reader message) {
     if (!self->confirmed) {
         self->sampled_tick = world->tick;
     }
-    drop_guesses(self);
+    drop_predictions(self);
     rtk_world_release(self->confirmed);
     rtk_world_release(self->before_confirmed);
     self->confirmed = world;

@@ -1,20 +1,21 @@
-// A client's ticks: the confirmed world, the guesses beyond it, and the rollbacks between them.
+// A client's ticks: the confirmed world, the predicted ticks beyond it, and the rollbacks between
+// them.
 #ifndef RETICK_NET_PREDICTION_H
 #define RETICK_NET_PREDICTION_H
 
 #include "net/endpoint.h"
 
 enum {
-    RT_GUESS_RING = 256
+    RT_PREDICTION_RING = 256
 };
 
-typedef struct rt_guess {
+typedef struct rt_predicted_tick {
     const rtk_world *world;
-    uint32_t command_count; // of its own: the next so many that are pending
-    bool speculated;        // it ran server code, so it is never right
-} rt_guess;
+    uint32_t command_count; // how many of the pending commands it ran
+    bool speculated;        // it ran server code, so it always counts as mispredicted
+} rt_predicted_tick;
 
-// A command that the server hasn't been seen to take.
+// A command that the server hasn't acknowledged.
 typedef struct rt_pending {
     uint64_t number; // among all that this machine has sent
     uint32_t tick;   // the earliest it should run on
@@ -26,30 +27,30 @@ typedef struct rt_prediction {
     const rt_endpoint *endpoint;
     rt_notifier notifier;
     rtk_match *match;
-    uint32_t place; // beyond the game's players, for a spectator
+    uint32_t player_slot; // beyond the game's players, for a spectator
 
     const rtk_world *confirmed, *before_confirmed;
     rt_roster settled, scratch;
     uint32_t predicted_tick;
-    rt_guess guesses[RT_GUESS_RING]; // by tick, for those after the confirmed one
+    rt_predicted_tick predictions[RT_PREDICTION_RING]; // by tick, for those after the confirmed one
 
-    uint8_t *own_inputs;   // by tick, in a ring like the guesses
+    uint8_t *own_inputs;   // by tick, in a ring like the predictions
     uint32_t sampled_tick; // the last that has one
 
     uint32_t sync_test_ticks; // how far it runs ahead and rolls back before each settled tick
 
     rt_buffer pending;
-    uint32_t pending_guessed; // how many of them are in the guesses
+    uint32_t pending_predicted; // how many of them the predicted ticks have run
     rt_buffer commands;
 } rt_prediction;
 
-// False if memory ran out; it can be freed all the same.
+// False if memory ran out; it can still be freed.
 bool rt_prediction_init(rt_prediction *self, const rt_endpoint *endpoint);
 void rt_prediction_free(rt_prediction *self);
 
 static inline uint8_t *rt_own_input(const rt_prediction *self, uint32_t tick) {
     return self->own_inputs +
-           (size_t)(tick % RT_GUESS_RING) * self->endpoint->game->info.input_size;
+           (size_t)(tick % RT_PREDICTION_RING) * self->endpoint->game->info.input_size;
 }
 
 // The world at a tick from just before the confirmed one up to the predicted one, or NULL.
@@ -67,12 +68,13 @@ rt_verdict rt_adopt_world(rt_prediction *self, rt_reader message);
 // Takes the record of the tick after the confirmed one.
 rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message);
 
-// Guesses the tick after the predicted one, whose own input has been sampled.
+// Predicts the tick after the predicted one, whose own input has been sampled.
 void rt_predict_tick(rt_prediction *self);
 
-// Guesses further ticks with this input in these places, undoes all guesses, and makes the usual
-// ones again. False if memory ran out.
-bool rt_mispredict(rt_prediction *self, uint32_t ticks, uint64_t places, const uint8_t *input);
+// Predicts further ticks with this input in these player slots, rolls all predictions back, and
+// predicts normally again. False if memory ran out.
+bool rt_mispredict(rt_prediction *self, uint32_t ticks, uint64_t player_slots,
+                   const uint8_t *input);
 
 // Forgets the oldest pending commands.
 void rt_drop_pending(rt_prediction *self, uint32_t count);

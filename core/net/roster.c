@@ -1,7 +1,7 @@
 // Who is in the match and with what input, and the record of a tick as changes to that.
 #include "net/roster.h"
 
-// A tag below these is a place whose input changed.
+// A tag below these is a player slot whose input changed.
 enum {
     PLAYERS_TAG = RTK_MAX_PLAYERS,
     COMMAND_TAG,
@@ -19,8 +19,9 @@ enum {
 bool rt_roster_init(rt_roster *roster, rt_memory *memory, const rtk_game *game) {
     *roster = (rt_roster){.game = game, .version = game->info.version};
     roster->inputs = rt_alloc(memory, rt_roster_bytes(roster));
-    for (uint32_t place = 0; roster->inputs && place < game->info.max_players; place++) {
-        memcpy(rt_roster_input(roster, place), game->default_input, game->info.input_size);
+    for (uint32_t player_slot = 0; roster->inputs && player_slot < game->info.max_players;
+         player_slot++) {
+        memcpy(rt_roster_input(roster, player_slot), game->default_input, game->info.input_size);
     }
     return roster->inputs != NULL;
 }
@@ -87,11 +88,11 @@ void rt_write_record(const rtk_match *match, const rt_roster *before, const rtk_
         rt_put_uint(out, PLAYERS_TAG, 1);
         rt_put_varint(out, record->players);
     }
-    for (uint32_t place = 0; place < before->game->info.max_players; place++) {
-        const uint8_t *input = record->inputs + place * size;
-        if (memcmp(rt_roster_input(before, place), input, size) != 0) {
-            rt_put_uint(out, place, 1);
-            write_input(rt_roster_input(before, place), input, size, out);
+    for (uint32_t player_slot = 0; player_slot < before->game->info.max_players; player_slot++) {
+        const uint8_t *input = record->inputs + player_slot * size;
+        if (memcmp(rt_roster_input(before, player_slot), input, size) != 0) {
+            rt_put_uint(out, player_slot, 1);
+            write_input(rt_roster_input(before, player_slot), input, size, out);
         }
     }
     if (record->version != before->version) {
@@ -113,27 +114,29 @@ void rt_write_record(const rtk_match *match, const rt_roster *before, const rtk_
 }
 
 uint64_t rt_changed_counts(const rt_roster *before, const rt_roster *after) {
-    uint64_t places = 0;
-    for (uint32_t place = 0; place < after->game->info.max_players; place++) {
-        places |= (uint64_t)(before->commands_taken[place] != after->commands_taken[place])
-                  << place;
+    uint64_t player_slots = 0;
+    for (uint32_t player_slot = 0; player_slot < after->game->info.max_players; player_slot++) {
+        player_slots |=
+            (uint64_t)(before->commands_taken[player_slot] != after->commands_taken[player_slot])
+            << player_slot;
     }
-    return places;
+    return player_slots;
 }
 
-void rt_write_counts(const rt_roster *roster, uint64_t places, rt_buffer *out) {
-    for (uint32_t place = 0; places && place < roster->game->info.max_players; place++) {
-        if (places >> place & 1) {
+void rt_write_counts(const rt_roster *roster, uint64_t player_slots, rt_buffer *out) {
+    for (uint32_t player_slot = 0; player_slots && player_slot < roster->game->info.max_players;
+         player_slot++) {
+        if (player_slots >> player_slot & 1) {
             rt_put_uint(out, COUNT_TAG, 1);
-            rt_put_uint(out, place, 1);
-            rt_put_uint(out, roster->commands_taken[place], 2);
+            rt_put_uint(out, player_slot, 1);
+            rt_put_uint(out, roster->commands_taken[player_slot], 2);
         }
     }
 }
 
 static void read_count(rt_reader *in, rt_roster *roster) {
-    uint32_t place = rt_get_below(in, roster->game->info.max_players);
-    roster->commands_taken[place] = (uint16_t)rt_get_uint(in, 2);
+    uint32_t player_slot = rt_get_below(in, roster->game->info.max_players);
+    roster->commands_taken[player_slot] = (uint16_t)rt_get_uint(in, 2);
 }
 
 void rt_write_restricted_part(rtk_bytes update, rt_buffer *out) {
@@ -143,9 +146,9 @@ void rt_write_restricted_part(rtk_bytes update, rt_buffer *out) {
     }
 }
 
-void rt_write_roster(const rt_roster *roster, uint64_t counted_places, rt_buffer *out) {
+void rt_write_roster(const rt_roster *roster, uint64_t counted_slots, rt_buffer *out) {
     rt_put_bytes(out, roster->inputs, rt_roster_bytes(roster));
-    rt_write_counts(roster, counted_places, out);
+    rt_write_counts(roster, counted_slots, out);
     rt_put_uint(out, VERSION_TAG, 1);
     rt_put_varint(out, roster->version);
 }

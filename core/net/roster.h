@@ -11,10 +11,10 @@ typedef struct rt_roster {
     uint64_t players;
     uint32_t version;
     uint16_t commands_taken[RTK_MAX_PLAYERS]; // a client knows those that it needs
-    uint8_t *inputs; // encoded, for each place; the defaults for the absent
+    uint8_t *inputs; // encoded, by player slot; the defaults for absent players
 } rt_roster;
 
-// False if memory ran out; it can be freed all the same.
+// False if memory ran out; it can still be freed.
 bool rt_roster_init(rt_roster *roster, rt_memory *memory, const rtk_game *game);
 void rt_roster_free(rt_roster *roster, rt_memory *memory);
 void rt_roster_copy(rt_roster *to, const rt_roster *from);
@@ -23,12 +23,12 @@ static inline size_t rt_roster_bytes(const rt_roster *roster) {
     return (size_t)roster->game->info.max_players * roster->game->info.input_size;
 }
 
-static inline uint8_t *rt_roster_input(const rt_roster *roster, uint32_t place) {
-    return roster->inputs + (size_t)place * roster->game->info.input_size;
+static inline uint8_t *rt_roster_input(const rt_roster *roster, uint32_t player_slot) {
+    return roster->inputs + (size_t)player_slot * roster->game->info.input_size;
 }
 
-static inline bool rt_roster_has(const rt_roster *roster, uint32_t place) {
-    return place < RTK_MAX_PLAYERS && roster->players >> place & 1;
+static inline bool rt_roster_has(const rt_roster *roster, uint32_t player_slot) {
+    return player_slot < RTK_MAX_PLAYERS && roster->players >> player_slot & 1;
 }
 
 // A tick runs its shared commands before those of the server phase, so a sender's shared command
@@ -41,19 +41,20 @@ static inline bool rt_keeps_order(const rtk_match *match, rtk_bytes command, boo
 }
 
 // A record is its check, and then one tagged entry for each thing that is new. Its tick follows
-// from its place in the stream.
+// from its position in the stream.
 // This writes what all clients get, which leaves out the commands that stay on the server.
 void rt_write_record(const rtk_match *match, const rt_roster *before, const rtk_record *record,
                      rt_buffer *out);
 // These two add to it what is for one client.
-void rt_write_counts(const rt_roster *roster, uint64_t places, rt_buffer *out);
+void rt_write_counts(const rt_roster *roster, uint64_t player_slots, rt_buffer *out);
 void rt_write_restricted_part(rtk_bytes update, rt_buffer *out);
 uint64_t rt_changed_counts(const rt_roster *before, const rt_roster *after);
 // Applies it to the roster, and points `record` into the roster, the bytes and `commands`.
 bool rt_read_record(rt_reader in, rt_roster *roster, rt_buffer *commands, rtk_record *record);
 
-// All but its players, which the world that follows has, and but the counts of other places.
-void rt_write_roster(const rt_roster *roster, uint64_t counted_places, rt_buffer *out);
+// Writes the roster, except for its players, which the world that follows has, and the command
+// counts of other player slots.
+void rt_write_roster(const rt_roster *roster, uint64_t counted_slots, rt_buffer *out);
 void rt_read_roster(rt_reader *in, rt_roster *roster);
 
 #endif

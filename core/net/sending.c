@@ -2,19 +2,21 @@
 #include "net/peer.h"
 
 enum {
-    MOST_RECORD_BACKLOG_BYTES = 64 << 20,
+    MAX_RECORD_BACKLOG_BYTES = 64 << 20,
     LAG_US = 500000
 };
 
 static rtk_player player_of(const rt_server *server, const rt_peer *peer) {
-    return (rtk_player){rt_roster_has(&server->settled, peer->place) ? peer->place + 1 : 0};
+    return (rtk_player){rt_roster_has(&server->settled, peer->player_slot) ? peer->player_slot + 1
+                                                                           : 0};
 }
 
-// Whose counts of commands a client is told: its own, or everyone's if it may have to take over.
+// Which command counts a client is sent: its own, or everyone's if it may have to take over.
 static uint64_t counted_for(const rt_server *server, const rt_peer *peer) {
-    return server->endpoint.game->info.host_migration              ? UINT64_MAX
-           : peer->place < server->endpoint.game->info.max_players ? UINT64_C(1) << peer->place
-                                                                   : 0;
+    return server->endpoint.game->info.host_migration ? UINT64_MAX
+           : peer->player_slot < server->endpoint.game->info.max_players
+               ? UINT64_C(1) << peer->player_slot
+               : 0;
 }
 
 static void add_restricted(rt_server *server, rt_peer *peer, const rtk_world *before) {
@@ -63,8 +65,8 @@ static void send_world(rt_server *server, rt_peer *peer, rt_buffer *saved) {
     if (saved->size == 0) {
         simulation->save(server->world, false, saved);
     }
-    if (peer->place < server->endpoint.game->info.max_players) {
-        server->settled.commands_taken[peer->place] = peer->commands_taken;
+    if (peer->player_slot < server->endpoint.game->info.max_players) {
+        server->settled.commands_taken[peer->player_slot] = peer->commands_taken;
     }
     rt_buffer message = rt_growing(server->endpoint.memory);
     rt_write_roster(&server->settled, counted_for(server, peer), &message);
@@ -77,7 +79,7 @@ static void send_world(rt_server *server, rt_peer *peer, rt_buffer *saved) {
     }
     peer->wants_world = false;
     peer->world_ends_at = rt_outbound_write(&peer->link.out, RT_WORLD, rt_bytes_of(&message));
-    peer->most_backlog = message.size + MOST_RECORD_BACKLOG_BYTES;
+    peer->max_backlog = message.size + MAX_RECORD_BACKLOG_BYTES;
     rt_buffer_free(&message);
 }
 
@@ -96,7 +98,7 @@ void rt_flush_peers(rt_server *server) {
         // Until the match's time runs, there is nothing for a client's clock to follow.
         if (peer->has_arrival) {
             rt_put_uint(&extra, peer->arrival, RT_ARRIVAL_BYTES);
-            rt_put_uint(&extra, peer->heard, 1);
+            rt_put_uint(&extra, peer->datagrams_received, 1);
         }
         if (rt_server_status(server) == RTK_OK) {
             rt_link_flush(&peer->link, &server->endpoint.transport, server->endpoint.now_us,

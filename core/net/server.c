@@ -23,14 +23,14 @@ static rtk_status start_match(rt_server *server, const rtk_hosting_desc *desc,
         return RTK_NO_MEMORY;
     }
     RT_NOTE(&server->notifier, RTK_NOTE_STARTING, .number = desc->seed, .secret_seed = secret_seed,
-            .epoch = server->book.epoch, .world = inheritance ? inheritance->world : NULL);
+            .epoch = server->membership.epoch, .world = inheritance ? inheritance->world : NULL);
     rtk_status status = rt_endpoint_match(endpoint, match, &server->match);
     server->world = status == RTK_OK ? rtk_match_snapshot(server->match) : NULL;
     if (!server->world) {
         return status == RTK_OK ? RTK_NO_MEMORY : status;
     }
     RT_NOTE(&server->notifier, RTK_NOTE_WORLD, .world = server->world, .number = desc->seed,
-            .secret_seed = secret_seed, .epoch = server->book.epoch);
+            .secret_seed = secret_seed, .epoch = server->membership.epoch);
     return RTK_OK;
 }
 
@@ -49,8 +49,8 @@ rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_hosting_desc 
     server->first_command = desc->first_command;
     server->wanted_version = endpoint->game->info.version;
     server->waiting = endpoint->game->info.min_players > 0;
-    server->book.key = rt_derive(endpoint->entropy, "ballots", 0);
-    server->book.epoch = inheritance ? inheritance->book->epoch + 1 : 0;
+    server->membership.key = rt_derive(endpoint->entropy, "ballots", 0);
+    server->membership.epoch = inheritance ? inheritance->membership->epoch + 1 : 0;
     server->commands = server->own_commands = server->message = server->restricted =
         rt_growing(memory);
     rt_roster_init(&server->settled, memory, endpoint->game);
@@ -92,7 +92,7 @@ const rtk_world *rt_server_world(const rt_server *server) {
 }
 
 void rt_server_describe(const rt_server *server, rtk_machine_info *info) {
-    info->epoch = server->book.epoch;
+    info->epoch = server->membership.epoch;
     info->version = server->settled.version;
 }
 
@@ -134,7 +134,7 @@ static bool receive_data(rt_server *server, rt_peer *peer, uint64_t now_us, rtk_
     }
     if (arrival.newest) {
         peer->silence_us = 0;
-        peer->heard++;
+        peer->datagrams_received++;
         peer->arrival = arrival_at(server, now_us);
         peer->has_arrival = !server->waiting;
     }
@@ -167,7 +167,7 @@ bool rt_server_receive(rt_server *server, uint64_t now_us, const rtk_address *fr
             return receive_data(server, peer, now_us, datagram);
         }
         if (kind == RT_CLIENT_CLOSE && peer->state != RT_PEER_LEFT &&
-            rt_is_sealed(datagram, peer->link.key)) {
+            rt_has_valid_checksum(datagram, peer->link.key)) {
             rt_disconnect(server, peer, RT_PEER_LEFT);
             return true;
         }
@@ -179,23 +179,24 @@ static void gather_tick(rt_server *server, uint32_t tick) {
     const rtk_game *game = server->endpoint.game;
     server->next.players = 0;
     server->next.version = version_for_tick(server);
-    for (uint32_t place = 0; place < server->peer_end; place++) {
-        rt_peer *peer = server->peers[place];
-        if (place < game->info.max_players) {
+    for (uint32_t player_slot = 0; player_slot < server->peer_end; player_slot++) {
+        rt_peer *peer = server->peers[player_slot];
+        if (player_slot < game->info.max_players) {
             const uint8_t *input =
-                rt_holds_place(peer) ? rt_input_for_tick(server, peer, tick) : NULL;
-            // One who reconnects before being missed stays in the match while the world loads.
-            bool plays = input && !(server->leaving >> place & 1) &&
-                         (peer->state == RT_PEER_READY || rt_roster_has(&server->settled, place));
-            server->next.players |= (uint64_t)plays << place;
-            memcpy(rt_roster_input(&server->next, place), plays ? input : game->default_input,
+                rt_holds_player_slot(peer) ? rt_input_for_tick(server, peer, tick) : NULL;
+            // A player who reconnects before the timeout stays in the match while the world loads.
+            bool plays =
+                input && !(server->leaving >> player_slot & 1) &&
+                (peer->state == RT_PEER_READY || rt_roster_has(&server->settled, player_slot));
+            server->next.players |= (uint64_t)plays << player_slot;
+            memcpy(rt_roster_input(&server->next, player_slot), plays ? input : game->default_input,
                    game->info.input_size);
         }
         if (rt_is_connected(peer)) {
             rt_take_messages(server, peer, tick);
         }
-        if (peer && place < game->info.max_players) {
-            server->next.commands_taken[place] = peer->commands_taken;
+        if (peer && player_slot < game->info.max_players) {
+            server->next.commands_taken[player_slot] = peer->commands_taken;
         }
     }
     server->leaving = 0;
@@ -205,11 +206,11 @@ static bool has_enough_players(rt_server *server, uint32_t tick) {
     const rtk_game_info *game = &server->endpoint.game->info;
     uint32_t ready = 0;
     server->commands.size = 0;
-    for (uint32_t place = 0; place < server->peer_end; place++) {
-        rt_peer *peer = server->peers[place];
+    for (uint32_t player_slot = 0; player_slot < server->peer_end; player_slot++) {
+        rt_peer *peer = server->peers[player_slot];
         if (rt_is_connected(peer)) {
             rt_take_messages(server, peer, tick);
-            ready += place < game->max_players && peer->state == RT_PEER_READY;
+            ready += player_slot < game->max_players && peer->state == RT_PEER_READY;
         }
     }
     return ready >= game->min_players;
@@ -248,20 +249,19 @@ static void settle_tick(rt_server *server) {
     rtk_world_release(before);
     rt_buffer_cut(&server->own_commands, 0, own_bytes);
     if (server->endpoint.game->info.host_migration) {
-        rt_keep_book(server);
+        rt_send_membership(server);
     }
 }
 
-static void drop_the_silent(rt_server *server, uint64_t passed_us) {
+static void drop_timed_out_peers(rt_server *server, uint64_t passed_us) {
     for (uint32_t i = 0; i < server->peer_end; i++) {
         rt_peer *peer = server->peers[i];
         if (!peer) {
             continue;
         }
-        bool lost =
-            peer->silence_us >= server->timeout_us ||
-            (peer->most_backlog && rt_outbound_backlog(&peer->link.out) > peer->most_backlog);
-        if (rt_holds_place(peer) && lost) {
+        bool lost = peer->silence_us >= server->timeout_us ||
+                    (peer->max_backlog && rt_outbound_backlog(&peer->link.out) > peer->max_backlog);
+        if (rt_holds_player_slot(peer) && lost) {
             rt_disconnect(server, peer, RT_PEER_AWAY);
         }
         peer->silence_us += passed_us;
@@ -271,7 +271,7 @@ static void drop_the_silent(rt_server *server, uint64_t passed_us) {
 rtk_status rt_server_update(rt_server *server, uint64_t now_us) {
     uint64_t passed_us = rt_time_since(&server->endpoint.now_us, now_us);
     server->age_us += passed_us;
-    drop_the_silent(server, rt_without_stall(passed_us));
+    drop_timed_out_peers(server, rt_without_stall(passed_us));
     server->tick_parts += rt_without_stall(passed_us) * server->endpoint.game->info.tick_rate;
     bool any_due = server->tick_parts >= RT_TICK_PARTS;
     for (; server->tick_parts >= RT_TICK_PARTS && rt_server_status(server) == RTK_OK;

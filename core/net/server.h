@@ -2,8 +2,8 @@
 #ifndef RETICK_NET_SERVER_H
 #define RETICK_NET_SERVER_H
 
-#include "net/book.h"
 #include "net/endpoint.h"
+#include "net/membership.h"
 
 typedef struct rt_server rt_server;
 
@@ -11,9 +11,9 @@ typedef struct rt_server rt_server;
 typedef struct rt_inheritance {
     const rtk_world *world;
     const rt_roster *roster;
-    const rt_book *book;
+    const rt_membership *membership;
     uint64_t match;
-    uint32_t place;
+    uint32_t player_slot;
 } rt_inheritance;
 
 // Without `inheritance` it starts a new match. Fails if memory ran out, or the game can't start.

@@ -1,6 +1,7 @@
 // A reliable stream of messages over datagrams. While little is unacknowledged, each datagram
 // repeats the latest bytes, so that a loss costs one tick and not a round trip. A backlog, such as
-// a whole world, goes by selective repeat at up to twice the rate at which it is being delivered.
+// a whole world, is sent by selective repeat at up to twice the rate at which it is being
+// delivered.
 #ifndef RETICK_NET_STREAM_H
 #define RETICK_NET_STREAM_H
 
@@ -9,8 +10,9 @@
 #include <retick/match.h>
 
 enum {
-    RT_REPEATS = 3,     // datagrams in a row that carry each new byte
-    RT_FULL_REPEAT = 4, // and every so many carry all that is unacknowledged, if it fits
+    RT_REPEATS = 3, // datagrams in a row that carry each new byte
+    RT_FULL_REPEAT =
+        4, // every this many datagrams, one carries all that is unacknowledged, if it fits
     RT_MESSAGE_KINDS = 4,
 };
 
@@ -42,13 +44,13 @@ typedef struct rt_inbound {
     uint64_t base;
     uint64_t taken;    // all before this has been handed on as messages
     uint64_t received; // all before this has arrived
-    uint64_t window, most_waiting;
-    rt_buffer islands; // rt_range: what has arrived beyond a hole, in order
+    uint64_t window, max_waiting;
+    rt_buffer sack_ranges; // rt_range: selective acknowledgements of bytes beyond a hole, in order
 } rt_inbound;
 
-// The receiver takes bytes up to `window` past a hole, and none while `most_waiting` are unread.
+// The receiver takes bytes up to `window` past a hole, and none while `max_waiting` are unread.
 rt_outbound rt_outbound_of(rt_memory *memory, uint64_t window);
-rt_inbound rt_inbound_of(rt_memory *memory, uint64_t window, uint64_t most_waiting);
+rt_inbound rt_inbound_of(rt_memory *memory, uint64_t window, uint64_t max_waiting);
 void rt_outbound_free(rt_outbound *out);
 void rt_inbound_free(rt_inbound *in);
 
@@ -72,15 +74,15 @@ typedef struct rt_flush {
 
 // Emits at least once, with no bytes if there are none to send.
 void rt_outbound_flush(rt_outbound *out, const rt_flush *flush);
-// The peer has all before `received`, and the islands, which are in order.
-void rt_outbound_acknowledge(rt_outbound *out, uint64_t received, const rt_range *islands,
-                             uint32_t island_count);
+// The peer has all before `received`, and the SACK ranges, which are in order.
+void rt_outbound_acknowledge(rt_outbound *out, uint64_t received, const rt_range *sack_ranges,
+                             uint32_t sack_count);
 
 void rt_inbound_accept(rt_inbound *in, uint64_t offset, rtk_bytes bytes);
 
 typedef struct rt_message {
     uint32_t kind;
-    rt_reader body; // good until the stream next accepts bytes
+    rt_reader body; // valid until the stream next accepts bytes
     uint64_t end;
 } rt_message;
 

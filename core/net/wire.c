@@ -8,11 +8,11 @@ enum {
     LARGEST_HANDSHAKE_BYTES = 64
 };
 
-void rt_seal(rt_buffer *datagram, uint64_t key) {
+void rt_append_checksum(rt_buffer *datagram, uint64_t key) {
     rt_put_uint(datagram, rt_hash_seeded(datagram->data, datagram->size, key), RT_CHECKSUM_BYTES);
 }
 
-bool rt_is_sealed(rtk_bytes datagram, uint64_t key) {
+bool rt_has_valid_checksum(rtk_bytes datagram, uint64_t key) {
     size_t size = datagram.size - RT_CHECKSUM_BYTES;
     rt_reader checksum = rt_reading(datagram.data + size, RT_CHECKSUM_BYTES);
     return rt_get_uint(&checksum, RT_CHECKSUM_BYTES) ==
@@ -37,8 +37,8 @@ static const handshake_field layouts[8][6] = {
 };
 
 static const handshake_field *layout_of(rt_datagram_kind kind) {
-    static const handshake_field ballot[] = {FIELD(epoch, 4), FIELD(place, 1),   FIELD(tick, 4),
-                                             FIELD(vote, 1),  FIELD(leading, 1), {0, 0}};
+    static const handshake_field ballot[] = {FIELD(epoch, 4), FIELD(player_slot, 1), FIELD(tick, 4),
+                                             FIELD(vote, 1),  FIELD(leading, 1),     {0, 0}};
     return kind == RT_BALLOT ? ballot : layouts[kind];
 }
 
@@ -53,7 +53,7 @@ void rt_send_handshake(const rt_transport *transport, const rtk_address *to, rt_
     if (kind == RT_HELLO) {
         rt_buffer_reach(&out, HELLO_BYTES - RT_CHECKSUM_BYTES);
     }
-    rt_seal(&out, kind >= RT_JOIN ? fields->key : 0);
+    rt_append_checksum(&out, kind >= RT_JOIN ? fields->key : 0);
     transport->send(transport->context, to, (rtk_bytes){out.data, out.size});
 }
 
@@ -65,7 +65,7 @@ bool rt_read_handshake(rtk_bytes datagram, rt_handshake *fields) {
         rt_store_uint((uint8_t *)fields + field->offset, rt_get_uint(&in, field->size), 8);
     }
     bool whole = kind == RT_HELLO ? datagram.size >= HELLO_BYTES : rt_read_whole(&in);
-    return whole && (kind >= RT_JOIN || rt_is_sealed(datagram, 0));
+    return whole && (kind >= RT_JOIN || rt_has_valid_checksum(datagram, 0));
 }
 
 int64_t rt_expand(uint64_t low, unsigned bits, int64_t near) {

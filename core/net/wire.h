@@ -1,7 +1,7 @@
-// The protocol's vocabulary, and the datagrams that open and close a connection.
+// The protocol's constants, and the datagrams that open and close a connection.
 //
-// Every datagram is a kind, a body and a 32-bit checksum. From JOIN on the checksum is keyed with
-// the connection's key, which so proves itself without being sent again.
+// Every datagram is a kind, a body and a 32-bit checksum. From JOIN on, the checksum is keyed with
+// the connection's key, so a sender proves that it has the key without sending it.
 #ifndef RETICK_NET_WIRE_H
 #define RETICK_NET_WIRE_H
 
@@ -18,7 +18,7 @@ enum {
 // The low three bits of a datagram's first byte, or its top one. HELLO and REFUSAL never change, so
 // that machines of any two versions can tell each other why they can't play.
 typedef enum rt_datagram_kind {
-    RT_HELLO,        // client: protocol, schema, nonce; padded to outweigh any answer
+    RT_HELLO,        // client: protocol, schema, nonce; padded to be larger than any answer
     RT_REFUSAL,      // server: nonce, ending
     RT_CHALLENGE,    // server: nonce, issued, key
     RT_JOIN,         // client: nonce, issued, token, match, spectator
@@ -26,13 +26,13 @@ typedef enum rt_datagram_kind {
     RT_SERVER_DATA,  // its extra says when, and how many of, the client's datagrams arrived
     RT_CLIENT_CLOSE, // ending
     RT_SERVER_CLOSE,
-    RT_BALLOT = 128, // between players, and from a new host: epoch, place, tick, vote, leading
+    RT_BALLOT = 128, // between players, and from a new host: epoch, slot, tick, vote, leading
 } rt_datagram_kind;
 
-// In the streams.
+// The kinds of message in the server's stream, and then in the client's.
 enum {
     RT_RECORD,
-    RT_BOOK,
+    RT_MEMBERSHIP,
     RT_WORLD,
     RT_WELCOME
 };
@@ -48,12 +48,12 @@ typedef struct rt_handshake {
     uint64_t nonce;  // the client's, for this attempt
     uint64_t issued; // the server's age at the challenge
     uint64_t key;
-    uint64_t token;  // the client's lasting secret, which gets it its place back
-    uint64_t ticket; // what the server makes of that
+    uint64_t token;  // the client's lasting secret, with which it reclaims its player slot
+    uint64_t ticket; // what the server derives from the token
     uint64_t match;  // the one it is returning to, or 0
     uint64_t spectator, ending;
-    uint64_t epoch, place, tick, leading;
-    uint64_t vote; // a place from 1, or 0
+    uint64_t epoch, player_slot, tick, leading;
+    uint64_t vote; // a player slot from 1, or 0
 } rt_handshake;
 
 // Where a machine's datagrams go.
@@ -78,13 +78,13 @@ static inline bool rt_same_address(const rtk_address *a, const rtk_address *b) {
     return memcmp(a, b, sizeof *a) == 0;
 }
 
-void rt_seal(rt_buffer *datagram, uint64_t key);
-bool rt_is_sealed(rtk_bytes datagram, uint64_t key);
+void rt_append_checksum(rt_buffer *datagram, uint64_t key);
+bool rt_has_valid_checksum(rtk_bytes datagram, uint64_t key);
 
 // For all kinds but the two of data. Each writes, or reads, the fields that its kind has.
 void rt_send_handshake(const rt_transport *transport, const rtk_address *to, rt_datagram_kind kind,
                        const rt_handshake *fields);
-// Checks the seal of the kinds that have no key; the caller does that for the others.
+// Verifies the checksum of the kinds that have no key; the caller does that for the others.
 bool rt_read_handshake(rtk_bytes datagram, rt_handshake *fields);
 
 // The number nearest to `near` whose low `bits` bits are these.

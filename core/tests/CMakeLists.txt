@@ -3,14 +3,14 @@ if(NOT RETICK_TESTS)
 endif()
 enable_language(CXX)
 
-add_library(core-rig OBJECT rig/network.c rig/rig.c rig/stage.c)
+add_library(core-rig OBJECT rig/network.c rig/rig.c rig/blank_game.c)
 target_link_libraries(core-rig PUBLIC retick-core PkgConfig::CRITERION m)
 target_include_directories(core-rig PUBLIC . ..)
 retick_warn(core-rig)
 
 retick_add_tests(core
   SOURCES
-    rig/full_game.c rig/kinds.c rig/model.c rig/party.c
+    rig/full_game.c rig/kinds.c rig/model.c rig/testbed.c
     cpp_game.cpp cpp_idioms.cpp
     test_blending.c test_changes.c test_containers.c test_cpp.c test_datagrams.c test_fields.c
     test_frames.c test_handles.c test_hash.c test_local_data.c test_local_world.c test_math.c

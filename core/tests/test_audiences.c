@@ -1,4 +1,4 @@
-// Who gets which restricted rows, and what outsiders can tell of them: nothing.
+// Who gets which restricted rows, and that outsiders learn nothing about them.
 #include "rig/network.h"
 
 TestSuite(audiences, .fini = close_rig);
@@ -35,7 +35,7 @@ static rtk_entity thing, eye;
 static int32_t secret;
 static rtk_vec2 place;
 
-static void hear_whisper(rtk_tick *tick) {
+static void on_whisper(rtk_tick *tick) {
     rtk_write(tick, Briefing)->code = rtk_read(tick, Whisper)->code;
 }
 
@@ -61,10 +61,10 @@ static void declare(rtk_game *game) {
     RTK_AUDIENCE(game, Spot, .audience = RTK_AUDIENCE_NEAR, .cell_size = 10,
                  .viewer = RTK_TYPE(Eye));
     rtk_add_type(game, RTK_TYPE(Mark));
-    RTK_SYSTEM(game, run_cues);
-    RTK_SYSTEM(game, run_server_cues, RTK_ON_SERVER, RTK_WRITE(Spot, RTK_BY_HANDLE),
+    RTK_SYSTEM(game, run_hooks);
+    RTK_SYSTEM(game, run_server_hooks, RTK_ON_SERVER, RTK_WRITE(Spot, RTK_BY_HANDLE),
                RTK_WRITE(Eye, RTK_BY_HANDLE), RTK_WRITE(rtk_owner, RTK_BY_HANDLE));
-    RTK_ON(game, Whisper, hear_whisper, RTK_ON_SERVER, RTK_WRITE(Briefing));
+    RTK_ON(game, Whisper, on_whisper, RTK_ON_SERVER, RTK_WRITE(Briefing));
     RTK_LOCAL_ON(game, rtk_shown, shown, RTK_WITH(Spot));
     RTK_LOCAL_ON(game, rtk_hidden, hidden, RTK_WITH(Spot));
     RTK_LOCAL_ON(game, rtk_spawned, spawned, RTK_WITH(Mark));
@@ -73,7 +73,7 @@ static void declare(rtk_game *game) {
 static Node *one, *two;
 
 static void on_server(tick_fn *function) {
-    surprise(function);
+    run_on_server_only(function);
     settle();
 }
 
@@ -123,7 +123,7 @@ Test(audiences, roles_open_a_types_rows_a_singleton_or_single_rows) {
     cr_expect(!holds(one, Orders) && !has(world_on(one, RTK_WORLD_CONFIRMED), NO_ENTITY, Briefing));
 }
 
-Test(audiences, the_next_holder_of_a_place_inherits_no_roles) {
+Test(audiences, the_next_holder_of_a_player_slot_inherits_no_roles) {
     start();
     rtk_machine_set_roles(host->machine, (rtk_player){2}, RED_TEAM);
     settle();
@@ -174,8 +174,8 @@ static void replace_thing(rtk_tick *tick) {
 Test(audiences, an_equal_row_of_a_slots_next_holder_is_sent_again) {
     start();
     uint32_t tick = info(two)->predicted_tick + 5;
-    cue_at(tick, destroy_thing);
-    cue_on_server_at(tick, replace_thing);
+    hook_at(tick, destroy_thing);
+    hook_on_server_at(tick, replace_thing);
     run_ticks(40);
     cr_expect_eq(heir.slot, thing.slot);
     cr_expect(has(world_on(one, RTK_WORLD_CONFIRMED), heir, Purse));
@@ -248,13 +248,13 @@ static void owned_singleton(rtk_game *game) {
 }
 
 static void command_on_both_sides(rtk_game *game) {
-    RTK_ON(game, Whisper, hear_whisper, RTK_ON_SERVER);
-    RTK_ON(game, Whisper, run_cues);
+    RTK_ON(game, Whisper, on_whisper, RTK_ON_SERVER);
+    RTK_ON(game, Whisper, run_hooks);
 }
 
 Test(audiences, audiences_that_make_no_sense_are_refused) {
     expect_refused(near_without_position, "Vault", "audiences", "RTK_POSITION");
     expect_refused(role_without_roles, "Vault", "audiences", "RTK_ROLES");
     expect_refused(owned_singleton, "Briefing", "audiences", "component");
-    expect_refused(command_on_both_sides, "run_cues", "no-leak", "RTK_ON_SERVER");
+    expect_refused(command_on_both_sides, "run_hooks", "no-leak", "RTK_ON_SERVER");
 }

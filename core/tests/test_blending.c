@@ -93,10 +93,10 @@ static void watch_verified(rtk_frame *frame) {
 }
 
 static void declare_motion(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     rtk_set_blend(game, RTK_TYPE(Custom), blend_custom);
     RTK_SYSTEM(game, advance, RTK_WRITE(Pose), RTK_WRITE(Custom), RTK_WRITE(Clock),
-               RTK_BEFORE(run_cues));
+               RTK_BEFORE(run_hooks));
 }
 
 static void declare(rtk_game *game) {
@@ -177,7 +177,7 @@ Test(blending, view_world_get_gives_the_latest_tick_unblended) {
 static int frames_in_flight(tick_fn *jump, int32_t distance) {
     float start_x = seen.by_handle.x;
     int frames = 0;
-    cue_at(info(client)->predicted_tick + 1, jump);
+    hook_at(info(client)->predicted_tick + 1, jump);
     for (int i = 0; i < 100; i++) {
         run_step();
         float moved = seen.pose.position.x - start_x;
@@ -238,8 +238,8 @@ Test(blending, view_blend_never_joins_two_identities_in_one_slot) {
     leap_distance = 35;
     // The shared phase frees the slot, and the server phase fills it again in the same tick.
     uint32_t tick = info(node)->predicted_tick + 2;
-    cue_at(tick, remove_subject);
-    cue_on_server_at(tick, spawn_successor);
+    hook_at(tick, remove_subject);
+    hook_on_server_at(tick, spawn_successor);
     for (int i = 0; i < 40; i++) {
         run_step();
         cr_assert(seen.pose.x <= 20 || seen.pose.x >= 35, "%g", seen.pose.x);
@@ -267,7 +267,7 @@ static int verified_frames_in_leap(bool snaps) {
     float start_x = seen.by_handle.x;
     leap_distance = 30;
     leap_snaps = snaps;
-    surprise(leap);
+    run_on_server_only(leap);
     int frames = 0;
     for (int i = 0; i < 100; i++) {
         run_step();

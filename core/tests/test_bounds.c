@@ -1,4 +1,5 @@
-// Each limit of size or number: what reaches it is taken, and one more is refused in words.
+// Each limit of size or number: a value at the limit is accepted, and one more is refused with a
+// message.
 #include "rig/network.h"
 
 #include <retick/adapter.h>
@@ -192,7 +193,7 @@ static void start_tasks(rtk_frame *frame) {
 }
 
 Test(bounds, waiting_tasks) {
-    cr_expect_eq(try_in_frame(launch(declare_stage), start_tasks), RTK_LIMIT);
+    cr_expect_eq(try_in_frame(launch(declare_blank_game), start_tasks), RTK_LIMIT);
     cr_expect_eq(amount, 1 << 20);
 }
 
@@ -203,7 +204,7 @@ static void draw(rtk_frame *frame) {
 }
 
 Test(bounds, shapes_in_a_frame) {
-    Node *node = launch(declare_stage);
+    Node *node = launch(declare_blank_game);
     amount = 1 << 22;
     cr_expect_eq(try_in_frame(node, draw), RTK_OK);
     amount++;
@@ -217,7 +218,7 @@ static void spawn_many(rtk_tick *tick) {
 }
 
 Test(bounds, entities_in_a_world) {
-    rtk_match *match = start_match(declare_match_stage);
+    rtk_match *match = start_match(declare_blank_match);
     rtk_status status = RTK_OK;
     while (status == RTK_OK && amount <= 1 << 24) {
         status = try_in_tick(match, spawn_many);
@@ -228,7 +229,7 @@ Test(bounds, entities_in_a_world) {
 }
 
 Test(bounds, a_long_gap_between_updates_counts_as_250_ms) {
-    play_together(declare_stage);
+    play_together(declare_blank_game);
     uint32_t before = rtk_world_tick(world_on(host, RTK_WORLD_SERVER));
     for (int update = 0; update < 10; update++) {
         now_us += 60000000;
@@ -285,7 +286,7 @@ static rtk_status play(rtk_playback *playback, rtk_step step) {
 }
 
 Test(bounds, a_rollback_in_a_trace) {
-    const rtk_world *world = world_of(start_match(declare_stage));
+    const rtk_world *world = world_of(start_match(declare_blank_game));
     rtk_playback_desc desc = {sizeof desc, rtk_world_game(world), .allocator = counted_allocator()};
     rtk_playback *playback;
     cr_assert_eq(rtk_playback_create(&desc, &playback), RTK_OK);

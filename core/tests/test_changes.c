@@ -1,21 +1,21 @@
 // When spawns, adds, removes, destroys and events take effect.
-#include "rig/stage.h"
+#include "rig/blank_game.h"
 
 TestSuite(changes, .fini = close_rig);
 
 static rtk_entity first, second;
 static tick_fn *reaction;
 
-static void hear_spawned(rtk_tick *tick) {
+static void on_spawned(rtk_tick *tick) {
     say("spawned%d", rtk_read(tick, Mark)->id);
 }
 
-static void hear_destroyed(rtk_tick *tick) {
+static void on_destroyed(rtk_tick *tick) {
     cr_expect(rtk_alive(tick, tick->entities[0]));
     say("destroyed%d", rtk_read(tick, Mark)->id);
 }
 
-static void hear_hit(rtk_tick *tick) {
+static void on_hit(rtk_tick *tick) {
     const Health *health = rtk_get(tick, tick->entities[0], Health);
     say("hit%d:%d", rtk_read(tick, Hit)->amount, health ? health->points : -1);
     if (reaction) {
@@ -30,10 +30,10 @@ static void list_marks(rtk_tick *tick) {
 }
 
 static void declare(rtk_game *game) {
-    declare_match_stage(game);
-    RTK_ON(game, rtk_spawned, hear_spawned, RTK_READ(Mark));
-    RTK_ON(game, rtk_destroyed, hear_destroyed, RTK_READ(Mark));
-    RTK_ON(game, Hit, hear_hit, RTK_WITH(Mark));
+    declare_blank_match(game);
+    RTK_ON(game, rtk_spawned, on_spawned, RTK_READ(Mark));
+    RTK_ON(game, rtk_destroyed, on_destroyed, RTK_READ(Mark));
+    RTK_ON(game, Hit, on_hit, RTK_WITH(Mark));
     RTK_SYSTEM(game, list_marks, RTK_READ(Mark), RTK_WITH(Red));
 }
 
@@ -128,11 +128,11 @@ static void chain(rtk_tick *tick) {
 }
 
 static void declare_chain(rtk_game *game) {
-    declare_match_stage(game);
+    declare_blank_match(game);
     RTK_ON(game, Hit, chain, RTK_WITH(Mark), RTK_WRITE(Score));
 }
 
-Test(changes, deferred_changes_past_the_depth_limit_fail_alike_on_every_machine) {
+Test(changes, deferred_changes_past_the_depth_limit_fail_identically_on_every_machine) {
     rtk_match *match = start_match(declare_chain);
     in_tick(match, spawn_first);
     chain_length = RTK_MAX_CHANGE_DEPTH;
@@ -157,7 +157,7 @@ static void multiply(rtk_tick *tick) {
 }
 
 static void declare_explosion(rtk_game *game) {
-    declare_match_stage(game);
+    declare_blank_match(game);
     RTK_ON(game, Hit, multiply, RTK_WITH(Mark), RTK_WITHOUT(Blue));
 }
 
@@ -177,9 +177,9 @@ static void destroy_between_hits(rtk_tick *tick) {
 }
 
 static void declare_unselective(rtk_game *game) {
-    declare_match_stage(game);
-    RTK_ON(game, Hit, hear_hit);
-    RTK_ON(game, rtk_destroyed, hear_destroyed, RTK_READ(Mark));
+    declare_blank_match(game);
+    RTK_ON(game, Hit, on_hit);
+    RTK_ON(game, rtk_destroyed, on_destroyed, RTK_READ(Mark));
 }
 
 Test(changes, deferred_changes_drop_an_event_whose_target_has_gone) {

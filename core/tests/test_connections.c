@@ -10,7 +10,7 @@ static void score_moves(rtk_tick *tick) {
 }
 
 static void declare(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     RTK_SYSTEM(game, score_moves, RTK_WRITE(Score));
 }
 
@@ -123,17 +123,17 @@ static void destroy_mark(rtk_tick *tick) {
     rtk_destroy(tick, marked(world_on(host, RTK_WORLD_SERVER), 1));
 }
 
-Test(connections, reconnect_gives_the_place_back_without_what_was_removed) {
+Test(connections, reconnect_gives_the_player_slot_back_without_what_was_removed) {
     serve(declare, (rtk_hosting_desc){.timeout_us = 1000000});
     add_player(declare);
     client = add_player(declare);
-    surprise(spawn_mark);
+    run_on_server_only(spawn_mark);
     settle();
     client->frozen = true;
     run_ticks(2 * TICK_RATE);
     cr_expect_eq(rtk_world_players(world_on(host, RTK_WORLD_SERVER)), 1);
     cr_expect_eq(info(add_player(declare))->player.number, 3);
-    surprise(destroy_mark);
+    run_on_server_only(destroy_mark);
     Node *restarted = launch(declare);
     join(restarted, (rtk_join_desc){.token = info(client)->token});
     cr_expect_eq(info(restarted)->player.number, 2);
@@ -158,7 +158,7 @@ Test(connections, handshake_tokens_and_secrets_are_new_in_each_of_a_machines_mat
     host = launch(declare);
     uint64_t tokens[2];
     int32_t secrets[2];
-    cue_on_server_at(1, draw_secret);
+    hook_on_server_at(1, draw_secret);
     for (int i = 0; i < 2; i++) {
         rtk_machine_host(host->machine, NULL);
         settle();

@@ -1,7 +1,7 @@
 // An entity that stays idle for over half the range of ticks. That takes a year, so these tests
 // move the match's own count of ticks, and leave alone whatever is kept about the entity.
 #include "match/ecs.h"
-#include "rig/stage.h"
+#include "rig/blank_game.h"
 
 TestSuite(counters, .fini = close_rig);
 
@@ -29,7 +29,7 @@ static void destroy_sleeper(rtk_tick *tick) {
 
 static void declare(rtk_game *game) {
     rtk_set_audience(game, RTK_TYPE(Purse), RTK_AUDIENCE_OWNER);
-    RTK_SYSTEM(game, run_server_cues, RTK_WRITE(Health, RTK_BY_HANDLE),
+    RTK_SYSTEM(game, run_server_hooks, RTK_WRITE(Health, RTK_BY_HANDLE),
                RTK_WRITE(Purse, RTK_BY_HANDLE), RTK_ON_SERVER);
 }
 
@@ -43,10 +43,10 @@ static void run_tick(tick_fn *on_server) {
     const rtk_world *before = world_of(server);
     rtk_record record = next_record(server);
     if (on_server) {
-        cue_on_server_at(record.tick, on_server);
+        hook_on_server_at(record.tick, on_server);
     }
     step_with(server, &record);
-    clear_cues();
+    clear_hooks();
     uint8_t storage[256];
     rt_buffer rows = rt_fixed(storage, sizeof storage);
     rt_view_request request = {before, world_of(server), {1}, 0, false};

@@ -45,13 +45,13 @@ static void spawn_crowd(rtk_tick *tick) {
 
 static const char *play(bool with_garbage) {
     reset_network();
-    host = play_alone(declare_stage);
+    host = play_alone(declare_blank_game);
     predict(spawn_crowd);
-    client = launch(declare_stage);
+    client = launch(declare_blank_game);
     host->tap = client->tap = with_garbage ? precede_with_garbage : NULL;
     join(client, (rtk_join_desc){0});
     rtk_machine_set_input(client->machine, &(Controls){.move = 1});
-    surprise(spawn_crowd);
+    run_on_server_only(spawn_crowd);
     run_ticks(TICK_RATE);
     cr_expect_eq(count_with(world_on(client, RTK_WORLD_CONFIRMED), NULL), 600);
     say("%llx %llx %llx", (unsigned long long)host->sent_digest,

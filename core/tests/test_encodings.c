@@ -1,5 +1,5 @@
 // Fields that choose their encoding: variable-length integers and quantized floats.
-#include "rig/stage.h"
+#include "rig/blank_game.h"
 
 TestSuite(encodings, .fini = close_rig);
 
@@ -26,7 +26,7 @@ static void see_level(rtk_tick *tick) {
 
 static void declare(rtk_game *game) {
     rtk_add_type(game, RTK_TYPE(Post));
-    RTK_SYSTEM(game, run_cues, RTK_WRITE(Packed, RTK_BY_HANDLE));
+    RTK_SYSTEM(game, run_hooks, RTK_WRITE(Packed, RTK_BY_HANDLE));
     RTK_SYSTEM(game, see_level, RTK_READ(Packed));
 }
 

@@ -25,7 +25,7 @@ static void declare_every_role(rtk_game *game) {
     rtk_add_type(game, RTK_TYPE(Plain));
     rtk_add_type(game, RTK_TYPE(Mark));
     rtk_add_type(game, RTK_TYPE(Red));
-    RTK_SYSTEM(game, run_cues);
+    RTK_SYSTEM(game, run_hooks);
     RTK_ON(game, PlainCommand, pass_on_command);
     RTK_ON(game, PlainEvent, keep_event, RTK_WRITE(PlainSingleton));
 }
@@ -121,7 +121,7 @@ RTK_COMPONENT(FloatKeys, RTK_SET_FIELD(keys));
 static const rtk_type *suspect;
 
 static void declare_suspect(rtk_game *game) {
-    declare_match_stage(game);
+    declare_blank_match(game);
     rtk_add_type(game, suspect);
 }
 
@@ -134,7 +134,7 @@ Test(fields, field_types_refuses_a_table_that_leaves_out_more_than_padding) {
     }
 }
 
-Test(fields, field_types_refuses_fields_that_it_cannot_take_apart) {
+Test(fields, field_types_refuses_fields_that_it_cannot_describe) {
     suspect = RTK_TYPE(Twice);
     expect_refused(declare_suspect, "Twice", "middle", "field-types");
     suspect = RTK_TYPE(Untyped);

@@ -8,7 +8,7 @@ static void say_length(rtk_frame *frame) {
 }
 
 static void declare_length(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     RTK_LOCAL_ON(game, rtk_launched, say_length);
     RTK_VIEW(game, say_length);
 }
@@ -46,7 +46,7 @@ static void fade(rtk_frame *frame) {
 }
 
 static void declare_fade(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     RTK_VIEW(game, fade);
 }
 
@@ -86,7 +86,7 @@ static void start_tasks(rtk_frame *frame) {
 }
 
 Test(frames, local_tasks_wait_a_number_of_frames_and_go_on_with_their_state) {
-    Node *node = launch(declare_stage);
+    Node *node = launch(declare_blank_game);
     in_frame(node, start_tasks);
     for (int i = 0; i < 20; i++) {
         frame_after(node, i % 2 ? 1000 : 900000);
@@ -116,7 +116,7 @@ static void follow_input(rtk_tick *tick) {
 }
 
 static void declare_sampler(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     rtk_set_sampler(game, sample_keys);
     RTK_SYSTEM(game, follow_input, RTK_WRITE(Score));
 }

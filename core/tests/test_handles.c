@@ -1,6 +1,6 @@
 // Handles and identities of entities that are gone.
 #include "match/ecs.h"
-#include "rig/stage.h"
+#include "rig/blank_game.h"
 
 TestSuite(handles, .fini = close_rig);
 
@@ -35,7 +35,7 @@ static void use_old(rtk_tick *tick) {
 }
 
 Test(handles, stale_handle_never_resolves_even_after_its_slot_is_reused) {
-    rtk_match *match = start_match(declare_match_stage);
+    rtk_match *match = start_match(declare_blank_match);
     in_tick(match, spawn_old);
     in_tick(match, destroy_old);
     in_tick(match, use_old);
@@ -50,7 +50,7 @@ Test(handles, stale_handle_never_resolves_even_after_its_slot_is_reused) {
 }
 
 Test(handles, stale_handle_is_safe_to_ask_about_whatever_its_bits) {
-    rtk_match *match = start_match(declare_match_stage);
+    rtk_match *match = start_match(declare_blank_match);
     in_tick(match, spawn_newest);
     const rtk_entity wild[] = {
         {0},
@@ -79,7 +79,7 @@ static void age_vacant_slot(rtk_match *match, uint32_t slot, uint32_t generation
 }
 
 Test(handles, stale_handle_slot_retires_when_its_generations_run_out) {
-    rtk_match *match = start_match(declare_match_stage);
+    rtk_match *match = start_match(declare_blank_match);
     in_tick(match, spawn_old);
     in_tick(match, destroy_old);
     age_vacant_slot(match, old.slot, UINT32_MAX - 1);
@@ -97,14 +97,14 @@ Test(handles, stale_handle_slot_retires_when_its_generations_run_out) {
     in_tick(match, use_old);
 }
 
-static void hear_aim(rtk_tick *tick) {
+static void on_aim(rtk_tick *tick) {
     say("command:%d", rtk_alive(tick, rtk_read(tick, Aim)->target));
     say("input:%d", rtk_alive(tick, rtk_input(tick, tick->sender, Controls)->target));
 }
 
 static void declare_aim(rtk_game *game) {
-    declare_match_stage(game);
-    RTK_ON(game, Aim, hear_aim);
+    declare_blank_match(game);
+    RTK_ON(game, Aim, on_aim);
 }
 
 static void aim_at(rtk_match *match, rtk_entity target) {
@@ -141,7 +141,7 @@ Test(handles, hints_never_change_which_slot_is_given_out) {
         STEPS = 60000
     };
     static rtk_entity held[STEPS];
-    const rt_store *start = rt_store_of(world_of(start_match(declare_match_stage)));
+    const rt_store *start = rt_store_of(world_of(start_match(declare_blank_match)));
     rt_store hinted = rt_store_share(start);
     rt_store plain = rt_store_share(start);
     rt_slot_hints hints = {0};

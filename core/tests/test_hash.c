@@ -24,7 +24,7 @@ static Bag bag;
 static rtk_entity subject;
 
 static void declare(rtk_game *game) {
-    declare_match_stage(game);
+    declare_blank_match(game);
     rtk_add_type(game, RTK_TYPE(Plain));
     rtk_add_type(game, RTK_TYPE(Bag));
 }
@@ -199,12 +199,12 @@ Test(hash, containers_that_match_code_left_in_disorder_are_saved_and_loaded) {
 }
 
 static void declare_loose(rtk_game *game) {
-    declare_match_stage(game);
+    declare_blank_match(game);
     rtk_add_type(game, RTK_TYPE(Loose));
 }
 
 static void declare_tight(rtk_game *game) {
-    declare_match_stage(game);
+    declare_blank_match(game);
     rtk_add_type(game, RTK_TYPE(Tight));
 }
 

@@ -29,7 +29,7 @@ static void score_moves(rtk_tick *tick) {
 }
 
 static void declare(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     RTK_ON(game, Donate, donate);
     RTK_SYSTEM(game, score_moves, RTK_WRITE(Score));
 }
@@ -81,14 +81,14 @@ static void connect_rogue(uint64_t token) {
     rt_outbound_write(&link.out, RT_READY, (rtk_bytes){0});
 }
 
-// Ten seconds of mischief, through which the honest player holds a key.
-static void expect_no_harm(void (*mischief)(rt_buffer *extra)) {
+// Ten seconds of bad traffic, during which the honest player holds a key.
+static void expect_no_harm(void (*misbehave)(rt_buffer *extra)) {
     size_t settled_bytes = 0;
     rtk_machine_set_input(client->machine, &(Controls){.move = 1});
     for (int tick = 0; tick < 10 * TICK_RATE; tick++) {
-        uint8_t storage[RT_MOST_EXTRA_BYTES];
+        uint8_t storage[RT_MAX_EXTRA_BYTES];
         rt_buffer extra = rt_fixed(storage, sizeof storage);
-        mischief(&extra);
+        misbehave(&extra);
         rt_link_flush(&link, &transport, now_us, rt_bytes_of(&extra), 0);
         run_ticks(1);
         settled_bytes = tick == 0 ? heap.bytes : settled_bytes;
@@ -167,41 +167,41 @@ static void spawn_crowd(rtk_tick *tick) {
 
 Test(hostile, asking_for_worlds_without_taking_them_costs_one) {
     connect_rogue(99);
-    surprise(spawn_crowd);
+    run_on_server_only(spawn_crowd);
     settle();
     expect_no_harm(ask_for_worlds);
 }
 
-static uint8_t overheard[64][RTK_MAX_DATAGRAM_BYTES];
-static size_t overheard_sizes[64], overheard_count;
+static uint8_t captured[64][RTK_MAX_DATAGRAM_BYTES];
+static size_t captured_sizes[64], captured_count;
 
-static void overhear(Node *node, const rtk_address *from, rtk_bytes datagram) {
+static void capture(Node *node, const rtk_address *from, rtk_bytes datagram) {
     (void)node;
-    if (from->bytes[0] == 2 && overheard_count < COUNT(overheard)) {
-        memcpy(overheard[overheard_count], datagram.data, datagram.size);
-        overheard_sizes[overheard_count++] = datagram.size;
+    if (from->bytes[0] == 2 && captured_count < COUNT(captured)) {
+        memcpy(captured[captured_count], datagram.data, datagram.size);
+        captured_sizes[captured_count++] = datagram.size;
     }
 }
 
-static void replay_overheard(rt_buffer *extra) {
+static void replay_captured(rt_buffer *extra) {
     (void)extra;
-    for (size_t i = 0; i < overheard_count; i++) {
-        rtk_bytes datagram = {overheard[i], overheard_sizes[i]};
+    for (size_t i = 0; i < captured_count; i++) {
+        rtk_bytes datagram = {captured[i], captured_sizes[i]};
         rtk_machine_receive(host->machine, now_us, &client->address, datagram);
         rtk_machine_receive(host->machine, now_us, &rogue->address, datagram);
     }
 }
 
 Test(hostile, anothers_old_datagrams_from_its_handshake_on_change_nothing) {
-    serve(declare, (rtk_hosting_desc){0})->tap = overhear;
+    serve(declare, (rtk_hosting_desc){0})->tap = capture;
     client = add_player(declare);
     rogue = launch(declare);
     rt_link_open(&link, &memory, RT_CLIENT_DATA, &host->address, 1);
     on_close(close_link, NULL);
-    expect_no_harm(replay_overheard);
+    expect_no_harm(replay_captured);
 }
 
-Test(hostile, a_guessed_token_gets_a_place_of_its_own) {
+Test(hostile, a_guessed_token_gets_a_player_slot_of_its_own) {
     connect_rogue(1);
     expect_no_harm(flood);
     cr_expect_eq(rtk_world_players(world_on(client, RTK_WORLD_CONFIRMED)), 3);

@@ -35,7 +35,7 @@ static void count_down(rtk_tick *tick) {
 static void declare_build(rtk_game *game, uint32_t version, char *name) {
     static const rtk_term glow[] = {RTK_WRITE(Glow), RTK_END_};
     static const rtk_term score[] = {RTK_WRITE(Score), RTK_END_};
-    declare_stage(game);
+    declare_blank_game(game);
     RTK_GAME(game, .input = RTK_TYPE(Controls), .version = version);
     RTK_ON(game, rtk_started, spawn_lamp);
     rtk_add_system(game,

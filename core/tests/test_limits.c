@@ -19,7 +19,7 @@ static void add_move(rtk_tick *tick) {
 }
 
 static void declare(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     RTK_ON(game, Choose, choose, RTK_WRITE(Score));
     RTK_SYSTEM(game, add_move, RTK_WRITE(Score));
 }
@@ -97,22 +97,22 @@ static void announce(rtk_tick *tick) {
     rtk_announce(tick, RTK_DEFAULT(Hit));
 }
 
-static void hear(rtk_frame *frame) {
+static void on_event(rtk_frame *frame) {
     cr_assert(!next_tick || frame->tick == next_tick, "%u, and not %u", frame->tick, next_tick);
     next_tick = frame->tick + 1;
 }
 
-static void hear_gap(rtk_frame *frame) {
+static void on_gap(rtk_frame *frame) {
     cr_assert_eq(rtk_read(frame, rtk_gap)->first_tick, next_tick);
     next_tick = rtk_read(frame, rtk_gap)->last_tick + 1;
     gaps++;
 }
 
 static void declare_noisy(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     RTK_SYSTEM(game, announce);
-    RTK_LOCAL_ON(game, Hit, hear, RTK_ONCE_VERIFIED);
-    RTK_LOCAL_ON(game, rtk_gap, hear_gap);
+    RTK_LOCAL_ON(game, Hit, on_event, RTK_ONCE_VERIFIED);
+    RTK_LOCAL_ON(game, rtk_gap, on_gap);
 }
 
 Test(limits, verified_events_of_minutes_without_a_frame_give_way_to_one_gap) {

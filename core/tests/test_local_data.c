@@ -38,7 +38,7 @@ static void check_local(rtk_frame *frame) {
 }
 
 static void declare_bags(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     rtk_add_type(game, RTK_TYPE(LocalBag));
     rtk_add_local_type(game, RTK_TYPE(Sparks));
     RTK_ON(game, Parcel, unpack);
@@ -100,14 +100,14 @@ static void brighten(rtk_frame *frame) {
 static void declare_busy(rtk_game *game) {
     rtk_add_local_type(game, RTK_TYPE(Sparks));
     RTK_VIEW(game, brighten, RTK_WRITE(Glow));
-    declare_stage(game);
+    declare_blank_game(game);
 }
 
 static const char *play_and_digest(declare_fn *declare) {
     reset_network();
     play_together(declare);
     predict(spawn_fighter);
-    surprise(spawn_fighter);
+    run_on_server_only(spawn_fighter);
     rtk_machine_set_input(client->machine, &(Controls){.move = 1});
     settle();
     say("%llx %llx %llx", (unsigned long long)host->sent_digest,
@@ -117,7 +117,7 @@ static const char *play_and_digest(declare_fn *declare) {
 }
 
 Test(local_data, local_cannot_change_match_hashes_or_packets) {
-    const char *bare = play_and_digest(declare_match_stage);
+    const char *bare = play_and_digest(declare_blank_match);
     const char *busy = play_and_digest(declare_busy);
     cr_expect_str_eq(bare, busy);
     cr_expect_gt(get(world_on(client, RTK_WORLD_LOCAL), NO_ENTITY, Settings)->volume, 5);
@@ -134,7 +134,7 @@ static void spawn_copy(rtk_tick *tick) {
 }
 
 static void declare_red_glow(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     rtk_add_local_type(game, RTK_TYPE(Sparks));
     RTK_VIEW(game, brighten, RTK_WRITE(Glow), RTK_WITH(Red));
 }

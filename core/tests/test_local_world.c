@@ -5,15 +5,15 @@ TestSuite(local, .fini = close_rig);
 
 static rtk_local_entity first, second;
 
-static void hear_spawned(rtk_frame *frame) {
+static void on_spawned(rtk_frame *frame) {
     say("spawned%d", rtk_read(frame, Mark)->id);
 }
 
-static void hear_destroyed(rtk_frame *frame) {
+static void on_destroyed(rtk_frame *frame) {
     say("destroyed%d", rtk_read(frame, Mark)->id);
 }
 
-static void hear_ping(rtk_frame *frame) {
+static void on_ping(rtk_frame *frame) {
     int32_t value = rtk_read(frame, Ping)->value;
     const Health *health = rtk_local_get(frame, frame->local_entity, Health);
     say("ping%d:%d", value, health ? health->points : -1);
@@ -27,10 +27,10 @@ static void show_red(rtk_frame *frame) {
 }
 
 static void declare(rtk_game *game) {
-    declare_stage(game);
-    RTK_LOCAL_ON(game, rtk_spawned, hear_spawned, RTK_READ(Mark, RTK_LOCAL));
-    RTK_LOCAL_ON(game, rtk_destroyed, hear_destroyed, RTK_READ(Mark, RTK_LOCAL));
-    RTK_LOCAL_ON(game, Ping, hear_ping, RTK_WITH(Mark, RTK_LOCAL));
+    declare_blank_game(game);
+    RTK_LOCAL_ON(game, rtk_spawned, on_spawned, RTK_READ(Mark, RTK_LOCAL));
+    RTK_LOCAL_ON(game, rtk_destroyed, on_destroyed, RTK_READ(Mark, RTK_LOCAL));
+    RTK_LOCAL_ON(game, Ping, on_ping, RTK_WITH(Mark, RTK_LOCAL));
     RTK_VIEW(game, show_red, RTK_READ(Mark, RTK_LOCAL), RTK_WITH(Red, RTK_LOCAL));
 }
 
@@ -68,7 +68,7 @@ static void read_first(rtk_frame *frame) {
 Test(local, local_world_entities_share_definitions_with_the_match_and_nothing_else) {
     play_together(declare);
     in_frame(client, spawn_first);
-    surprise(spawn_in_match);
+    run_on_server_only(spawn_in_match);
     settle();
     in_frame(client, read_first);
     const rtk_world *match = world_on(client, RTK_WORLD_PREDICTED);
@@ -188,8 +188,8 @@ static void act_and_settle(Node *node, frame_fn *action) {
 }
 
 Test(local, local_scenes_start_join_and_leave_matches) {
-    Node *one = launch(declare_stage);
-    Node *other = launch(declare_stage);
+    Node *one = launch(declare_blank_game);
+    Node *other = launch(declare_blank_game);
     act_and_settle(one, start);
     act_and_settle(other, join_default);
     cr_expect_eq(rtk_world_players(world_on(one, RTK_WORLD_SERVER)), 3);

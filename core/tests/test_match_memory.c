@@ -1,6 +1,6 @@
 // Running out of memory at each allocation of a whole match, and of recording and playing it.
 #define _POSIX_C_SOURCE 200809L // NOLINT(bugprone-reserved-identifier)
-#include "rig/party.h"
+#include "rig/testbed.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -85,33 +85,34 @@ static bool write_to_file(void *context, rtk_bytes bytes) {
 }
 
 // A match that lost something quietly would show as a desync or an error, or fall short.
-static void watch(Guest *guest, const rtk_note *note) {
-    (void)guest;
+static void watch(TestMachine *member, const rtk_note *note) {
+    (void)member;
     has_failed |= note->kind == RTK_NOTE_DESYNC || note->kind == RTK_NOTE_ERROR;
 }
 
 static rtk_status record_match(Flavour flavour, rtk_allocator allocator) {
-    static Party party;
-    party = (Party){.flavour = flavour, .allocator = allocator, .watch = watch};
+    static Testbed testbed;
+    testbed = (Testbed){.flavour = flavour, .allocator = allocator, .watch = watch};
     rtk_game *games[2] = {0};
     file_size = 0;
-    if (party_note(&party, build_full_game(flavour, 1, allocator, &games[0])) &&
-        party_note(&party, build_full_game(flavour, 2, counted_allocator(), &games[1]))) {
-        party.game = games[0];
-        rtk_trace_desc desc = {sizeof desc, write_to_file, NULL, allocator, .game = party.game};
-        party_note(&party, rtk_trace_writer_create(&desc, &party.writer));
+    if (testbed_record_status(&testbed, build_full_game(flavour, 1, allocator, &games[0])) &&
+        testbed_record_status(&testbed,
+                              build_full_game(flavour, 2, counted_allocator(), &games[1]))) {
+        testbed.game = games[0];
+        rtk_trace_desc desc = {sizeof desc, write_to_file, NULL, allocator, .game = testbed.game};
+        testbed_record_status(&testbed, rtk_trace_writer_create(&desc, &testbed.writer));
     }
-    bool came_to_pass = party_play(&party, games[1]);
+    bool came_to_pass = testbed_play(&testbed, games[1]);
     if (came_to_pass) {
-        rtk_trace_write_world(party.writer, "3",
-                              rtk_machine_world(party.guests[2].machine, RTK_WORLD_PRESENTED));
+        rtk_trace_write_world(testbed.writer, "3",
+                              rtk_machine_world(testbed.members[2].machine, RTK_WORLD_PRESENTED));
     }
-    party_close(&party);
-    party_note(&party, rtk_trace_writer_close(party.writer));
+    testbed_close(&testbed);
+    testbed_record_status(&testbed, rtk_trace_writer_close(testbed.writer));
     rtk_game_destroy(games[0]);
     rtk_game_destroy(games[1]);
-    party_note(&party, came_to_pass && !has_failed ? RTK_OK : RTK_BAD_DATA);
-    return party.status;
+    testbed_record_status(&testbed, came_to_pass && !has_failed ? RTK_OK : RTK_BAD_DATA);
+    return testbed.status;
 }
 
 static rtk_status play_match(Flavour flavour) {

@@ -78,7 +78,7 @@ static void declare(rtk_game *game) {
 
 static const rtk_game *shared_game;
 
-// The play returns whether it got to its end, which it may only if no allocation failed or the
+// The function returns whether it finished, which it may only do if no allocation failed or the
 // runtime could do without that one.
 static void fail_each_allocation(bool (*play)(void)) {
     size_t bytes = heap.bytes;

@@ -1,4 +1,4 @@
-// Players going on without their host.
+// Players continuing without their host.
 #include "rig/network.h"
 
 TestSuite(migration, .fini = close_rig);
@@ -29,7 +29,7 @@ static void spawn_lamp(rtk_tick *tick) {
 }
 
 static void declare(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     RTK_GAME(game, .input = RTK_TYPE(Controls), .host_migration = true);
     RTK_ON(game, rtk_started, spawn_lamp);
     RTK_ON(game, Count, count, RTK_WRITE(Score));
@@ -62,7 +62,7 @@ static void expect_playing(Node *node, uint32_t epoch, uint64_t roster, int32_t 
 
 Test(migration, host_migration_runs_pending_commands_once_and_keeps_local_fields) {
     start();
-    // Some are confirmed, some only settled, some on their way and some sent with no host at all.
+    // Some are confirmed, some only settled, some in transit and some sent with no host at all.
     for (int i = 0; i < 20; i++) {
         host->frozen |= i == 15;
         players[0]->dropping = i >= 8 && i < 19;

@@ -19,13 +19,13 @@ RTK_QUERY(undeclared, RTK_READ(Mark));
 static rtk_entity subject;
 static int attempt;
 
-static void hear_order(rtk_tick *tick) {
+static void on_order(rtk_tick *tick) {
     say("order:%s", rtk_read(tick, Order)->text);
 }
 
 static void declare(rtk_game *game) {
-    declare_stage(game);
-    RTK_ON(game, Order, hear_order);
+    declare_blank_game(game);
+    RTK_ON(game, Order, on_order);
 }
 
 static void spawn_subject(rtk_tick *tick) {
@@ -50,7 +50,7 @@ static void expect_each_fails_in_a_tick(tick_fn *attempts, int count) {
     in_tick(innocent, spawn_subject);
     for (attempt = 0; attempt < count; attempt++) {
         cr_expect_eq(try_in_tick(match, attempts), RTK_MISUSE, "attempt %d", attempt);
-        expect_words(rtk_match_error(match), WORDS("run_cues", take_said()));
+        expect_words(rtk_match_error(match), WORDS("run_hooks", take_said()));
         step(innocent);
         cr_expect_eq(hash_of(match), hash_of(innocent), "attempt %d", attempt);
     }
@@ -99,7 +99,7 @@ static void expect_each_fails_in_a_frame(frame_fn *attempts, int count) {
     uint64_t hash = rtk_world_hash(world_on(node, RTK_WORLD_PREDICTED));
     for (attempt = 0; attempt < count; attempt++) {
         cr_expect_eq(try_in_frame(node, attempts), RTK_MISUSE, "attempt %d", attempt);
-        expect_words(rtk_machine_error(node->machine), WORDS("run_frame_cue", take_said()));
+        expect_words(rtk_machine_error(node->machine), WORDS("run_frame_hook", take_said()));
     }
     run_frame(node);
     cr_expect_eq(rtk_world_hash(world_on(node, RTK_WORLD_PREDICTED)), hash);
@@ -201,13 +201,13 @@ Test(misuse, of_a_match_leaves_it_as_it_was) {
     skipping.tick++;
     cr_expect_eq(rtk_match_step(match, &skipping), RTK_MISUSE);
     expect_words(rtk_match_error(match), WORDS("tick"));
-    cr_expect_eq(rtk_match_restore(match, world_of(start_match(declare_stage))), RTK_MISUSE);
+    cr_expect_eq(rtk_match_restore(match, world_of(start_match(declare_blank_game))), RTK_MISUSE);
     cr_expect_eq(hash_of(match), hash);
 }
 
 static void declare_refused(rtk_game *game) {
     RTK_GAME(game, .name = "refused");
-    RTK_SYSTEM(game, hear_order, RTK_READ(Settings));
+    RTK_SYSTEM(game, on_order, RTK_READ(Settings));
 }
 
 Test(misuse, a_refused_game_cannot_be_played) {

@@ -39,13 +39,13 @@ static void check_against(const rtk_world *world, const Model *expected) {
     cr_assert_null(mismatch, "at tick %u %s", rtk_world_tick(world), mismatch);
 }
 
-typedef struct Moment {
+typedef struct Checkpoint {
     Model model;
     const rtk_world *world;
     uint64_t hash, visits;
-} Moment;
+} Checkpoint;
 
-static Moment history[TICKS + 1];
+static Checkpoint history[TICKS + 1];
 
 static rtk_match *record_history(uint64_t seed) {
     history_seed = seed;
@@ -57,7 +57,7 @@ static rtk_match *record_history(uint64_t seed) {
         if (i > 0) {
             step(match);
         }
-        history[i] = (Moment){model, world_of(match), hash_of(match), visit_digest};
+        history[i] = (Checkpoint){model, world_of(match), hash_of(match), visit_digest};
     }
     cr_assert_gt(model.count, 1500, "too few entities to fill many pages");
     return match;

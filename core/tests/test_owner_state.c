@@ -27,7 +27,7 @@ static void heal(rtk_tick *tick) {
     }
 }
 
-static void hear_control(rtk_frame *frame) {
+static void on_control(rtk_frame *frame) {
     say("control%u:%u", frame->player.number, rtk_read(frame, rtk_control)->entity.generation);
 }
 
@@ -36,13 +36,13 @@ static void declare(rtk_game *game) {
     rtk_set_audience(game, RTK_TYPE(Vitals), RTK_AUDIENCE_CONTROLLER);
     RTK_SUMMARY(game, .from = RTK_TYPE(Vitals), .value = "health", .maximum = "maximum",
                 .to = RTK_TYPE(Bar), .field = "fill");
-    RTK_SYSTEM(game, run_server_cues, RTK_ON_SERVER, RTK_WRITE(Vitals, RTK_BY_HANDLE));
+    RTK_SYSTEM(game, run_server_hooks, RTK_ON_SERVER, RTK_WRITE(Vitals, RTK_BY_HANDLE));
     RTK_ON(game, Heal, heal, RTK_ON_SERVER, RTK_PREDICTED, RTK_WRITE(Vitals, RTK_BY_HANDLE));
 }
 
 static void with_listener(rtk_game *game) {
     declare(game);
-    RTK_LOCAL_ON(game, rtk_control, hear_control);
+    RTK_LOCAL_ON(game, rtk_control, on_control);
 }
 
 static uint32_t block_tick, given_tick;
@@ -65,7 +65,7 @@ static void give_drone(rtk_tick *tick) {
 }
 
 static void on_server(tick_fn *function) {
-    surprise(function);
+    run_on_server_only(function);
     settle();
 }
 
@@ -149,7 +149,7 @@ Test(owner_state, self_skips_union_the_groups_that_changed_while_a_connection_la
     on_server(move_goal);
     run_ticks(TICK_RATE);
     for (int i = 0; i < 3; i++) {
-        cue_on_server_at(info(host)->confirmed_tick + 2, i == 1 ? wound : move_goal);
+        hook_on_server_at(info(host)->confirmed_tick + 2, i == 1 ? wound : move_goal);
         run_ticks(5);
     }
     take_said();

@@ -1,5 +1,5 @@
-// Worlds of many pages, where systems, hashes and searches take their fast ways.
-#include "rig/stage.h"
+// Worlds of many pages, where systems, hashes and searches take their fast paths.
+#include "rig/blank_game.h"
 #include "world/hash.h"
 #include "world/pool.h"
 
@@ -40,7 +40,7 @@ static void add_marks(rtk_tick *tick) {
 static void declare(rtk_game *game) {
     RTK_GAME(game, .name = "crowd", .max_players = 1);
     rtk_add_type(game, RTK_TYPE(Red));
-    RTK_SYSTEM(game, run_cues, RTK_WRITE(Level, RTK_BY_HANDLE), RTK_WRITE(Depth, RTK_BY_HANDLE));
+    RTK_SYSTEM(game, run_hooks, RTK_WRITE(Level, RTK_BY_HANDLE), RTK_WRITE(Depth, RTK_BY_HANDLE));
     RTK_SYSTEM(game, add_marks, RTK_WRITE(Health), RTK_READ(Mark), RTK_WITHOUT(Red));
 }
 

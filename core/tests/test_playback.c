@@ -1,5 +1,5 @@
 // Playing steps to a game: what its local code is told, and steps that can't follow each other.
-#include "rig/stage.h"
+#include "rig/blank_game.h"
 
 #include <retick/trace.h>
 
@@ -13,7 +13,7 @@ RTK_COMMAND(Bet, RTK_FIELD(stake, .min = 1, .max = 9, .initial = 1));
 static rtk_playback *playback;
 
 static void declare(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     rtk_add_type(game, RTK_TYPE(Bet));
 }
 
@@ -48,7 +48,7 @@ static void bet(rtk_frame *frame) {
 }
 
 static void bet_as(uint32_t player, rtk_state state) {
-    frame_cue = bet;
+    frame_hook = bet;
     rtk_step frame = {.kind = RTK_STEP_FRAME, .player = {player}, .state = state};
     cr_assert_eq(play(frame), RTK_OK);
 }

@@ -27,7 +27,7 @@ static void follow_ref(rtk_frame *frame) {
     } while (0)
 
 static void start_with_ref(void) {
-    play_together(declare_stage);
+    play_together(declare_blank_game);
     predict(spawn_subject);
     settle();
     in_frame(client, take_ref);
@@ -46,7 +46,7 @@ static void add_health(rtk_tick *tick) {
     rtk_add(tick, subject, HEALTH(5));
 }
 
-Test(refs, local_refs_stay_good_while_the_entity_has_any_component) {
+Test(refs, local_refs_stay_valid_while_the_entity_has_any_component) {
     start_with_ref();
     predict(remove_mark);
     settle();
@@ -68,7 +68,7 @@ Test(refs, local_refs_stay_good_while_the_entity_has_any_component) {
     expect_ref(client, "alive");
 }
 
-Test(refs, local_refs_stay_good_through_a_reconnect) {
+Test(refs, local_refs_stay_valid_through_a_reconnect) {
     start_with_ref();
     host->dropping = client->dropping = true;
     run_ticks(12 * TICK_RATE);
@@ -84,7 +84,7 @@ static void cheat(rtk_tick *tick) {
     rtk_write(tick, Score)->points = ++unsaved;
 }
 
-Test(refs, local_refs_stay_good_through_a_repair) {
+Test(refs, local_refs_stay_valid_through_a_repair) {
     start_with_ref();
     host->may_desync = client->may_desync = true;
     uint64_t worlds = info(client)->worlds_received;
@@ -98,7 +98,7 @@ static bool host_objects(rtk_tick *tick) {
     return rtk_input(tick, (rtk_player){1}, Controls)->move != 0;
 }
 
-// The client can't hear of the host's input, and so mispredicts whatever depends on it.
+// The client doesn't receive the host's input, and so mispredicts whatever depends on it.
 static void mispredict(tick_fn *function) {
     client->holding = true;
     rtk_machine_set_input(host->machine, &(Controls){.move = 1});
@@ -121,7 +121,7 @@ Test(refs, local_refs_outlast_a_destroy_that_is_undone) {
 }
 
 Test(refs, local_refs_stay_dead_when_their_entity_returns) {
-    play_together(declare_stage);
+    play_together(declare_blank_game);
     mispredict(spawn_subject);
     in_frame(client, take_ref);
     predict(destroy_unless_host_objects);
@@ -145,7 +145,7 @@ static void spawn_either(rtk_tick *tick) {
 }
 
 Test(refs, local_refs_never_turn_into_the_handles_other_holder) {
-    play_together(declare_stage);
+    play_together(declare_blank_game);
     mispredict(spawn_either);
     in_frame(client, take_ref);
     expect_ref(client, "alive");
@@ -156,7 +156,7 @@ Test(refs, local_refs_never_turn_into_the_handles_other_holder) {
 }
 
 static void declare_with_subject(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     RTK_ON(game, rtk_started, spawn_subject);
 }
 

@@ -1,5 +1,5 @@
 // Declarations that would mix the match with local state, and what their refusals say.
-#include "rig/stage.h"
+#include "rig/blank_game.h"
 
 TestSuite(refusals, .fini = close_rig);
 
@@ -11,13 +11,13 @@ static void onlooker(rtk_frame *frame) {
     (void)frame;
 }
 
-// What the game under test adds to the stage: any of a system, a view and a type.
+// What the game under test adds to the blank game: any of a system, a view and a type.
 static rtk_system_desc system_desc;
 static rtk_view_desc view_desc;
 static const rtk_type *extra_type;
 
 static void declare(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     if (system_desc.run) {
         rtk_add_system(game, &system_desc);
     }
@@ -132,7 +132,7 @@ RTK_LOCAL_FIELDS(OnLocalEvent, Ping, RTK_FIELD(value));
 RTK_LOCAL_FIELDS(OnLocalComponent, Dust, RTK_FIELD(value));
 
 static void declare_fields_on_local_component(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     rtk_add_local_type(game, RTK_TYPE(Dust));
     rtk_add_type(game, RTK_TYPE(OnLocalComponent));
 }

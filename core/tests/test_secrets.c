@@ -1,5 +1,5 @@
 // Restricted state on the server itself, where no comparison with a client can see a fault.
-#include "rig/stage.h"
+#include "rig/blank_game.h"
 
 TestSuite(secrets, .fini = close_rig);
 
@@ -11,7 +11,7 @@ RTK_COMPONENT(Luck, RTK_FIELD(dice));
 static rtk_entity latest;
 
 static void declare(rtk_game *game) {
-    declare_match_stage(game);
+    declare_blank_match(game);
     rtk_set_audience(game, RTK_TYPE(Luck), RTK_AUDIENCE_SERVER);
 }
 
@@ -30,9 +30,9 @@ static void destroy_latest(rtk_tick *tick) {
 static rtk_match *match_with_a_secret(uint64_t secret_seed) {
     rtk_match *match = create_match(
         (rtk_match_desc){.game = build_game(declare), .seed = 1, .secret_seed = secret_seed});
-    cue_on_server_at(1, spawn_lucky);
+    hook_on_server_at(1, spawn_lucky);
     step(match);
-    clear_cues();
+    clear_hooks();
     cr_assert(has(world_of(match), latest, Luck));
     return match;
 }

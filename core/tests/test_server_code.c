@@ -28,16 +28,16 @@ static void take_hit(rtk_tick *tick) {
     say("hit");
 }
 
-static void hear_hit(rtk_frame *frame) {
+static void on_hit(rtk_frame *frame) {
     say("heard%d", rtk_read(frame, Health)->points);
 }
 
-static void hear_hush(rtk_frame *frame) {
+static void on_hush(rtk_frame *frame) {
     (void)frame;
     say("hush");
 }
 
-static void hear_end(rtk_frame *frame) {
+static void on_end(rtk_frame *frame) {
     say("ended%d", rtk_read(frame, Health)->points);
 }
 
@@ -50,7 +50,7 @@ static void take_public(rtk_tick *tick) {
 }
 
 static void declare(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     rtk_set_audience(game, RTK_TYPE(Secret), RTK_AUDIENCE_SERVER);
     rtk_publish_event(game, RTK_TYPE(Hit));
     rtk_allow_owner_writes(game, RTK_TYPE(Aim));
@@ -59,9 +59,9 @@ static void declare(rtk_game *game) {
     RTK_ON(game, Hit, take_hit, RTK_WRITE(Health));
     RTK_ON(game, Private, take_private, RTK_ON_SERVER, RTK_WRITE(Score));
     RTK_ON(game, Public, take_public, RTK_WRITE(Score));
-    RTK_LOCAL_ON(game, Hit, hear_hit, RTK_READ(Health));
-    RTK_LOCAL_ON(game, Hush, hear_hush);
-    RTK_LOCAL_ON(game, rtk_destroyed, hear_end, RTK_READ(Health));
+    RTK_LOCAL_ON(game, Hit, on_hit, RTK_READ(Health));
+    RTK_LOCAL_ON(game, Hush, on_hush);
+    RTK_LOCAL_ON(game, rtk_destroyed, on_end, RTK_READ(Health));
 }
 
 static void spawn_thing(rtk_tick *tick) {
@@ -80,7 +80,7 @@ static void destroy_thing(rtk_tick *tick) {
     rtk_destroy(tick, thing);
 }
 
-Test(server_code, server_handlers_hear_the_shared_phases_spawns_and_destroys) {
+Test(server_code, server_handlers_receive_the_shared_phases_spawns_and_destroys) {
     start(declare);
     cr_expect_eq(get(world_on(host, RTK_WORLD_SERVER), thing, Secret)->code, 4);
     predict(destroy_thing);
@@ -98,7 +98,7 @@ static void hit_twice_and_end(rtk_tick *tick) {
 
 Test(server_code, server_writes_replicate_with_published_events_as_they_were) {
     start(declare);
-    surprise(hit_twice_and_end);
+    run_on_server_only(hit_twice_and_end);
     settle();
     expect_said("hit hit mourn4 heard45 heard40 ended40");
     cr_expect_eq(count_with(world_on(client, RTK_WORLD_CONFIRMED), NULL), 0);
@@ -120,13 +120,13 @@ static void drain(rtk_tick *tick) {
     }
 }
 
-static void with_wrong_guess(rtk_game *game) {
+static void with_misprediction(rtk_game *game) {
     declare(game);
     RTK_SYSTEM(game, drain, RTK_ON_SERVER, RTK_PREDICTED, RTK_WRITE(Health), RTK_WITHOUT(Secret));
 }
 
-Test(server_code, predicted_server_system_guesses_from_what_it_sees_and_is_always_replaced) {
-    start(with_wrong_guess);
+Test(server_code, predicted_server_system_runs_on_what_it_sees_and_is_always_replaced) {
+    start(with_misprediction);
     // The server drained it once, before its Secret was attached. The client never sees that.
     cr_expect_eq(get(world_on(client, RTK_WORLD_CONFIRMED), thing, Health)->points, 49);
     cr_expect_lt(get(world_on(client, RTK_WORLD_PREDICTED), thing, Health)->points, 49);

@@ -1,5 +1,5 @@
 // The server phase: what reaches a replica through the patch, and what stays on the server.
-#include "rig/stage.h"
+#include "rig/blank_game.h"
 
 #include <string.h>
 
@@ -14,7 +14,7 @@ RTK_SINGLETON(Plot, RTK_FIELD(code));
 static rtk_entity first, second, third;
 static int32_t code;
 
-static void hear_spawned(rtk_tick *tick) {
+static void on_spawned(rtk_tick *tick) {
     say("spawned%d", rtk_read(tick, Mark)->id);
 }
 
@@ -30,11 +30,11 @@ static void declare(rtk_game *game) {
     rtk_add_type(game, RTK_TYPE(Red));
     rtk_set_audience(game, RTK_TYPE(Secret), RTK_AUDIENCE_SERVER);
     rtk_set_audience(game, RTK_TYPE(Plot), RTK_AUDIENCE_SERVER);
-    RTK_SYSTEM(game, run_server_cues, RTK_ON_SERVER, RTK_WRITE(Health, RTK_BY_HANDLE),
+    RTK_SYSTEM(game, run_server_hooks, RTK_ON_SERVER, RTK_WRITE(Health, RTK_BY_HANDLE),
                RTK_WRITE(Score), RTK_WRITE(Plot));
-    RTK_SYSTEM(game, run_cues);
+    RTK_SYSTEM(game, run_hooks);
     RTK_SYSTEM(game, visit, RTK_READ(Health));
-    RTK_ON(game, rtk_spawned, hear_spawned, RTK_READ(Mark));
+    RTK_ON(game, rtk_spawned, on_spawned, RTK_READ(Mark));
 }
 
 static void spawn_two(rtk_tick *tick) {
@@ -52,9 +52,9 @@ static rtk_match *start_with_two(void) {
 // Returns the settled record.
 static rtk_record on_server(rtk_match *match, tick_fn *function) {
     rtk_record record = next_record(match);
-    cue_on_server_at(record.tick, function);
+    hook_on_server_at(record.tick, function);
     step_with(match, &record);
-    clear_cues();
+    clear_hooks();
     record.patch = rtk_match_patch(match);
     return record;
 }
@@ -96,7 +96,7 @@ static void see_shared_changes(rtk_tick *tick) {
 Test(server_phase, follows_the_shared_phase_and_runs_on_the_server_alone) {
     rtk_match *server = start_match(declare);
     rtk_match *replica = create_replica(server);
-    cue_on_server_at(next_record(server).tick, see_shared_changes);
+    hook_on_server_at(next_record(server).tick, see_shared_changes);
     in_tick(server, spawn_two);
     expect_said("spawned1 spawned2 alive:1");
     in_tick(replica, spawn_two);
@@ -142,7 +142,7 @@ static void destroy_third(rtk_tick *tick) {
     rtk_destroy(tick, third);
 }
 
-Test(server_phase, a_slot_that_it_frees_is_reused_alike_on_a_replica) {
+Test(server_phase, a_slot_that_it_frees_is_reused_identically_on_a_replica) {
     rtk_match *server = start_with_two();
     rtk_match *replica = create_replica(server);
     third = first;
@@ -172,7 +172,7 @@ static void spawn_secret(rtk_tick *tick) {
     cr_expect(rtk_same_entity(rtk_spawn(tick, RTK_VALUE(Secret, 1)), NO_ENTITY));
 }
 
-Test(server_phase, shared_code_that_reaches_for_a_server_row_fails_alike_everywhere) {
+Test(server_phase, shared_code_that_reaches_for_a_server_row_fails_identically_everywhere) {
     rtk_match *server = start_with_two();
     code = 1234;
     on_server(server, keep_secrets);
@@ -182,7 +182,7 @@ Test(server_phase, shared_code_that_reaches_for_a_server_row_fails_alike_everywh
         cr_expect_eq(try_in_tick(server, attempts[i]), RTK_MISUSE);
         cr_expect_eq(try_in_tick(replica, attempts[i]), RTK_MISUSE);
         cr_expect_str_eq(rtk_match_error(server), rtk_match_error(replica));
-        expect_words(rtk_match_error(server), WORDS("run_cues", "Secret", "RTK_ON_SERVER"));
+        expect_words(rtk_match_error(server), WORDS("run_hooks", "Secret", "RTK_ON_SERVER"));
         cr_expect_eq(hash_of(server), hash_of(replica));
     }
     cr_expect_eq(count_with(world_of(server), RTK_TYPE(Secret)), 2);
@@ -202,16 +202,16 @@ static void declare_shared_query(rtk_game *game) {
 
 static void declare_shared_after_server(rtk_game *game) {
     declare(game);
-    RTK_SYSTEM(game, get_secret, RTK_AFTER(run_server_cues));
+    RTK_SYSTEM(game, get_secret, RTK_AFTER(run_server_hooks));
 }
 
 Test(server_phase, shared_code_that_declares_a_server_row_or_follows_server_code_is_refused) {
     expect_refused(declare_shared_filter, "get_secret", "Secret", "audiences", "RTK_ON_SERVER");
     expect_refused(declare_shared_query, "get_secret", "Secret", "audiences", "RTK_ON_SERVER");
-    expect_refused(declare_shared_after_server, "get_secret", "run_server_cues", "system-sides");
+    expect_refused(declare_shared_after_server, "get_secret", "run_server_hooks", "system-sides");
 }
 
-Test(server_phase, a_damaged_patch_is_refused_or_leaves_a_sound_world) {
+Test(server_phase, a_damaged_patch_is_refused_or_leaves_a_valid_world) {
     rtk_match *server = start_with_two();
     rtk_match *replica = create_replica(server);
     const rtk_world *start = world_of(replica);

@@ -35,7 +35,7 @@ static void spawn_subject(rtk_tick *tick) {
 }
 
 static void declare(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     RTK_ON(game, rtk_started, spawn_subject);
     RTK_VIEW(game, watch, RTK_READ(Body), RTK_USES(bodies));
 }
@@ -57,7 +57,7 @@ static void run_until_shoved(void) {
 
 static void correct_with(tick_fn *function) {
     play_together(declare);
-    surprise(function);
+    run_on_server_only(function);
     run_until_shoved();
 }
 
@@ -121,9 +121,9 @@ static void shove_sideways(rtk_tick *tick) {
 
 Test(smoothing, correction_smoothing_adds_a_second_jump_to_what_is_left_of_the_first) {
     play_together(declare);
-    surprise(shove);
+    run_on_server_only(shove);
     run_ticks(2);
-    surprise(shove_sideways);
+    run_on_server_only(shove_sideways);
     for (int i = 0; i < 200 && by_handle.position.y != 10; i++) {
         run_step();
     }

@@ -13,7 +13,7 @@ RTK_COMPONENT(Dice, RTK_FIELD(random));
 RTK_SINGLETON(Deck, RTK_FIELD(random));
 
 static rtk_entity dice[3];
-static uint64_t draws[4];
+static uint64_t samples[4];
 
 static void spawn_dice(rtk_tick *tick) {
     dice[0] = rtk_spawn(tick, RTK_DEFAULT(Dice));
@@ -23,10 +23,10 @@ static void spawn_dice(rtk_tick *tick) {
 }
 
 static void draw(rtk_tick *tick) {
-    draws[0] = rtk_random_bits(rtk_match_random(tick));
-    draws[1] = rtk_random_bits(&rtk_write(tick, Deck)->random);
-    draws[2] = rtk_random_bits(&rtk_edit(tick, dice[0], Dice)->random);
-    draws[3] = rtk_random_bits(&rtk_edit(tick, dice[1], Dice)->random);
+    samples[0] = rtk_random_bits(rtk_match_random(tick));
+    samples[1] = rtk_random_bits(&rtk_write(tick, Deck)->random);
+    samples[2] = rtk_random_bits(&rtk_edit(tick, dice[0], Dice)->random);
+    samples[3] = rtk_random_bits(&rtk_edit(tick, dice[1], Dice)->random);
 }
 
 static void declare_dice(rtk_game *game) {
@@ -40,12 +40,12 @@ static rtk_match *start_dice(uint64_t seed) {
     return create_match((rtk_match_desc){.game = build_game(declare_dice), .seed = seed});
 }
 
-// How many of the next tick's draws equal any of these.
+// How many of the next tick's random numbers equal any of these.
 static int repeats(rtk_match *match, const uint64_t earlier[4]) {
     step(match);
     int count = 0;
     for (int i = 0; i < 16; i++) {
-        count += draws[i / 4] == earlier[i % 4];
+        count += samples[i / 4] == earlier[i % 4];
     }
     return count;
 }
@@ -54,7 +54,7 @@ Test(snapshots, match_random_generators_are_each_seeded_from_the_matchs_seed) {
     uint64_t first[4];
     rtk_match *match = start_dice(1);
     step(match);
-    memcpy(first, draws, sizeof first);
+    memcpy(first, samples, sizeof first);
     cr_expect_eq(get(world_of(match), dice[2], Dice)->random.state, 77);
     cr_expect_eq(repeats(start_dice(1), first), 4);
     cr_expect_eq(repeats(start_dice(2), first), 0);
@@ -66,7 +66,7 @@ Test(snapshots, match_random_generators_roll_back_and_are_saved) {
     const rtk_world *start = world_of(match);
     rtk_match *replica = create_replica(match);
     step(match);
-    memcpy(first, draws, sizeof first);
+    memcpy(first, samples, sizeof first);
     cr_expect_eq(repeats(match, first), 0);
     rtk_match_restore(match, start);
     cr_expect_eq(repeats(match, first), 4);
@@ -86,7 +86,7 @@ static void edit_last(rtk_tick *tick) {
 }
 
 Test(snapshots, share_all_that_did_not_change) {
-    rtk_match *match = start_match(declare_match_stage);
+    rtk_match *match = start_match(declare_blank_match);
     in_tick(match, spawn_crowd);
     step(match);
     world_of(match);
@@ -160,7 +160,7 @@ static rtk_status load_and_play(rtk_match *match, const uint8_t *bytes, size_t s
     return status;
 }
 
-Test(snapshots, a_damaged_save_is_refused_or_sound) {
+Test(snapshots, a_damaged_save_is_refused_or_valid) {
     rtk_match *match = start_match(declare_variety);
     step(match);
     rtk_bytes saved = save(world_of(match));

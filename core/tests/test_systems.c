@@ -1,5 +1,5 @@
 // Which entities a system gets, and the order in which systems run.
-#include "rig/stage.h"
+#include "rig/blank_game.h"
 
 TestSuite(systems, .fini = close_rig);
 
@@ -24,7 +24,7 @@ static void heal_the_red(rtk_tick *tick) {
 }
 
 static void declare_filters(rtk_game *game) {
-    declare_match_stage(game);
+    declare_blank_match(game);
     RTK_SYSTEM(game, heal_the_red, RTK_READ(Mark), RTK_WRITE(Health), RTK_WITH(Red),
                RTK_WITHOUT(Blue));
 }
@@ -58,7 +58,7 @@ static void nest_queries(rtk_tick *tick) {
 }
 
 static void declare_queries(rtk_game *game) {
-    declare_match_stage(game);
+    declare_blank_match(game);
     RTK_SYSTEM(game, nest_queries, RTK_READ(Mark), RTK_WITH(Blue), RTK_USES(colourless),
                RTK_USES(healthless));
 }
@@ -80,7 +80,7 @@ static void edit_then_read(rtk_tick *tick) {
 }
 
 static void declare_edit(rtk_game *game) {
-    declare_match_stage(game);
+    declare_blank_match(game);
     RTK_SYSTEM(game, edit_then_read, RTK_WRITE(Health), RTK_WITH(Blue));
 }
 
@@ -108,7 +108,7 @@ SPEAKER(mike)
 SPEAKER(bravo)
 
 static void declare_plain_order(rtk_game *game) {
-    declare_match_stage(game);
+    declare_blank_match(game);
     RTK_SYSTEM(game, zulu);
     RTK_SYSTEM(game, alpha);
     RTK_SYSTEM(game, mike);
@@ -134,7 +134,7 @@ Test(systems, system_order_is_as_declared_adjusted_by_before_and_after) {
 }
 
 static void declare_handlers(rtk_game *game) {
-    declare_match_stage(game);
+    declare_blank_match(game);
     RTK_ON(game, rtk_started, zulu);
     RTK_ON(game, rtk_started, alpha, RTK_BEFORE(zulu));
 }
@@ -145,7 +145,7 @@ Test(systems, system_order_holds_among_handlers_of_one_event) {
 }
 
 static void declare_cycle(rtk_game *game) {
-    declare_match_stage(game);
+    declare_blank_match(game);
     RTK_SYSTEM(game, zulu, RTK_BEFORE(alpha));
     RTK_SYSTEM(game, alpha);
     RTK_SYSTEM(game, mike, RTK_AFTER(alpha), RTK_BEFORE(zulu));
@@ -174,7 +174,7 @@ static void say_time(rtk_tick *tick) {
 }
 
 static void declare_roster(rtk_game *game) {
-    declare_match_stage(game);
+    declare_blank_match(game);
     RTK_SYSTEM(game, say_time);
     RTK_ON(game, rtk_joined, say_joined);
     RTK_ON(game, rtk_left, say_left);
@@ -197,7 +197,7 @@ static void say_moves(rtk_tick *tick) {
 }
 
 Test(systems, an_absent_player_has_the_default_input_whatever_the_record_holds) {
-    rtk_match *match = start_match(declare_match_stage);
+    rtk_match *match = start_match(declare_blank_match);
     const rtk_game *game = rtk_world_game(world_of(match));
     uint8_t inputs[4 * RTK_MAX_INPUT_BYTES] = {0};
     char problem[RTK_PROBLEM_BYTES];
@@ -207,7 +207,7 @@ Test(systems, an_absent_player_has_the_default_input_whatever_the_record_holds) 
     }
     rtk_record record = next_record(match);
     record.inputs = inputs;
-    cue_at(record.tick, say_moves);
+    hook_at(record.tick, say_moves);
     step_with(match, &record);
     expect_said("3 0");
 }

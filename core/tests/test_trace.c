@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum {
-    PLACES = 3,
+    PLAYERS = 3,
     INPUT_BYTES = 5,
 };
 
@@ -22,7 +22,7 @@ static bool append(void *context, rtk_bytes bytes) {
 }
 
 static rtk_trace_writer *begin(size_t room) {
-    static const rtk_adapter adapter = {sizeof adapter, "duel", .max_players = PLACES,
+    static const rtk_adapter adapter = {sizeof adapter, "duel", .max_players = PLAYERS,
                                         .input_size = INPUT_BYTES};
     written = rt_fixed(file, room);
     rtk_trace_desc desc = {sizeof desc, append, &written, .build = "1.2", .adapter = &adapter};
@@ -43,41 +43,41 @@ static rtk_trace *open_first(size_t size) {
     return trace;
 }
 
-// ---- Steps of every kind, drawn from a seed
+// ---- Steps of every kind, generated from a seed
 
-typedef struct drawn {
+typedef struct sampled {
     rtk_random chance;
     uint32_t machines;
     uint64_t time_us;
-    uint8_t inputs[PLACES * INPUT_BYTES], noise[64];
+    uint8_t inputs[PLAYERS * INPUT_BYTES], noise[64];
     rtk_command commands[2];
     rtk_record record;
     rtk_devices devices;
-} drawn;
+} sampled;
 
-static uint32_t below(drawn *from, uint32_t limit) {
+static uint32_t below(sampled *from, uint32_t limit) {
     return rtk_random_below(&from->chance, limit);
 }
 
-static uint64_t any_number(drawn *from) {
+static uint64_t any_number(sampled *from) {
     uint64_t bits = rtk_random_bits(&from->chance);
     return bits >> below(from, 64);
 }
 
-static rtk_bytes any_bytes(drawn *from) {
+static rtk_bytes any_bytes(sampled *from) {
     uint32_t at = below(from, sizeof from->noise);
     from->noise[at] = (uint8_t)any_number(from);
     return (rtk_bytes){from->noise, below(from, 2) ? 0 : below(from, sizeof from->noise)};
 }
 
-static void draw_record(drawn *from, rtk_step *step) {
+static void draw_record(sampled *from, rtk_step *step) {
     uint32_t at = below(from, sizeof from->inputs);
     from->inputs[at] = (uint8_t)below(from, 2);
     for (int i = 0; i < 2; i++) {
-        from->commands[i].player.number = below(from, PLACES + 1);
+        from->commands[i].player.number = below(from, PLAYERS + 1);
         from->commands[i].encoded = any_bytes(from);
     }
-    from->record = (rtk_record){sizeof(rtk_record), step->tick,     below(from, 1 << PLACES),
+    from->record = (rtk_record){sizeof(rtk_record), step->tick,     below(from, 1 << PLAYERS),
                                 from->inputs,       from->commands, .command_count = 0};
     from->record.command_count = below(from, 3);
     from->record.patch = any_bytes(from);
@@ -87,11 +87,11 @@ static void draw_record(drawn *from, rtk_step *step) {
     step->predicted = below(from, 2);
 }
 
-static void draw_frame(drawn *from, rtk_step *step) {
+static void draw_frame(sampled *from, rtk_step *step) {
     static const float odd_blends[] = {1, 0, -0.0f, 1e-9f, 7};
     step->clock_us = any_number(from);
     step->blend = below(from, 2) ? (float)below(from, 1000000) / 1e6f : odd_blends[below(from, 5)];
-    step->player.number = below(from, PLACES + 1);
+    step->player.number = below(from, PLAYERS + 1);
     step->state = (rtk_state)below(from, 5);
     step->ending = (rtk_ending)below(from, 5);
     from->devices.down[below(from, RTK_KEY_COUNT)] ^= true;
@@ -102,7 +102,7 @@ static void draw_frame(drawn *from, rtk_step *step) {
     step->devices = &from->devices;
 }
 
-static rtk_step draw_step(drawn *from) {
+static rtk_step draw_step(sampled *from) {
     rtk_step step = {.struct_size = sizeof step};
     step.time_us = from->time_us += below(from, 2) ? 0 : any_number(from);
     if (from->machines == 0 || below(from, 50) == 0) {
@@ -134,9 +134,9 @@ static rtk_step draw_step(drawn *from) {
     return step;
 }
 
-static void write_drawn(uint64_t seed, int count, int steps_per_chunk) {
+static void write_sampled(uint64_t seed, int count, int steps_per_chunk) {
     rtk_trace_writer *writer = begin(sizeof file);
-    drawn from = {.chance = rtk_random_seeded(seed)};
+    sampled from = {.chance = rtk_random_seeded(seed)};
     for (int i = 1; i <= count; i++) {
         rtk_step step = draw_step(&from);
         rtk_trace_set_time(writer, step.time_us);
@@ -158,7 +158,7 @@ static bool same_bytes(rtk_bytes a, rtk_bytes b) {
 
 static bool same_record(const rtk_record *a, const rtk_record *b) {
     bool same = SAME(tick) && SAME(players) && SAME(command_count) && SAME(version) &&
-                memcmp(a->inputs, b->inputs, (size_t)PLACES * INPUT_BYTES) == 0 &&
+                memcmp(a->inputs, b->inputs, (size_t)PLAYERS * INPUT_BYTES) == 0 &&
                 same_bytes(a->patch, b->patch) && same_bytes(a->restricted, b->restricted);
     for (uint32_t i = 0; same && i < a->command_count; i++) {
         same =
@@ -180,8 +180,8 @@ static bool same_step(const rtk_step *a, const rtk_step *b) {
 }
 
 // Returns how many steps the trace has, which must be the seed's first ones.
-static uint64_t expect_drawn(const rtk_trace *trace, uint64_t seed) {
-    drawn from = {.chance = rtk_random_seeded(seed)};
+static uint64_t expect_sampled(const rtk_trace *trace, uint64_t seed) {
+    sampled from = {.chance = rtk_random_seeded(seed)};
     rtk_trace_cursor *cursor = rtk_trace_cursor_create(trace);
     uint64_t count = 0;
     for (const rtk_step *read; (read = rtk_trace_next(cursor)); count++) {
@@ -196,10 +196,10 @@ static uint64_t expect_drawn(const rtk_trace *trace, uint64_t seed) {
 
 Test(trace, gives_back_every_step_as_it_was_written) {
     for (uint64_t seed = 0; seed < 20; seed++) {
-        write_drawn(seed, 3000, 1000);
+        write_sampled(seed, 3000, 1000);
         rtk_trace *trace = open_first(written.size);
         cr_assert(trace, "%s", problem);
-        cr_expect_eq(expect_drawn(trace, seed), 3000);
+        cr_expect_eq(expect_sampled(trace, seed), 3000);
         cr_expect(rtk_trace_get_info(trace)->whole);
         cr_expect_str_eq(rtk_trace_get_info(trace)->build, "1.2");
         cr_expect(same_bytes(rtk_trace_find_chunk(trace, "mine"),
@@ -209,14 +209,14 @@ Test(trace, gives_back_every_step_as_it_was_written) {
 }
 
 Test(trace, opens_as_far_as_it_goes_when_cut_at_any_byte) {
-    write_drawn(1, 60, 10);
+    write_sampled(1, 60, 10);
     uint64_t count = 0;
     bool has_opened = false;
     for (size_t size = 0; size < written.size; size++) {
         rtk_trace *trace = open_first(size);
         cr_assert(trace || (!has_opened && strstr(problem, size ? "cut off" : "empty")));
         if (trace) {
-            uint64_t more = expect_drawn(trace, 1);
+            uint64_t more = expect_sampled(trace, 1);
             cr_assert(more == count || more == count + 10);
             cr_assert_not(rtk_trace_get_info(trace)->whole);
             count = more;
@@ -228,7 +228,7 @@ Test(trace, opens_as_far_as_it_goes_when_cut_at_any_byte) {
 }
 
 Test(trace, is_refused_if_any_byte_is_damaged) {
-    write_drawn(2, 40, 10);
+    write_sampled(2, 40, 10);
     for (size_t at = 0; at < written.size; at++) {
         file[at] ^= (uint8_t)(1 << at % 8);
         cr_assert_null(open_first(written.size), "byte %zu", at);
@@ -245,10 +245,10 @@ static void append_chunk(const char *kind, const uint8_t *body, size_t size) {
 }
 
 Test(trace, survives_nonsense_that_has_the_right_checksums) {
-    drawn from = {.chance = rtk_random_seeded(3)};
+    sampled from = {.chance = rtk_random_seeded(3)};
     int refused = 0;
     for (int round = 0; round < 2000; round++) {
-        write_drawn(4, 8, 100);
+        write_sampled(4, 8, 100);
         uint8_t body[200] = {8, 100}; // the first step's index, and how many follow
         for (size_t i = round % 2 ? 2 : 0; i < sizeof body; i++) {
             body[i] = (uint8_t)any_number(&from);
@@ -262,19 +262,19 @@ Test(trace, survives_nonsense_that_has_the_right_checksums) {
 }
 
 Test(trace, skips_chunks_of_kinds_that_it_does_not_know) {
-    write_drawn(5, 30, 100);
+    write_sampled(5, 30, 100);
     written.size -= RT_CHUNK_HEAD_BYTES + RT_CHUNK_TAIL_BYTES;
     append_chunk("NEW!", (const uint8_t *)"anything", 8);
     append_chunk("DONE", NULL, 0);
     rtk_trace *trace = open_first(written.size);
     cr_assert(trace && rtk_trace_get_info(trace)->whole);
-    cr_expect_eq(expect_drawn(trace, 5), 30);
+    cr_expect_eq(expect_sampled(trace, 5), 30);
     rtk_trace_close(trace);
 }
 
 // If this fails, the format has changed, and traces that users have kept no longer open.
 Test(trace, keeps_the_bytes_of_version_1) {
-    write_drawn(6, 3000, 5000);
+    write_sampled(6, 3000, 5000);
     cr_expect_eq(rt_hash(file, written.size), UINT64_C(0x8ece10e5e2f96f3b), "%#llx",
                  (unsigned long long)rt_hash(file, written.size));
 }

@@ -1,4 +1,5 @@
-// Views and queries that read the confirmed world, while the client hears nothing of the server.
+// Views and queries that read the confirmed world, while the client receives nothing from the
+// server.
 #include "rig/kinds.h"
 #include "rig/network.h"
 
@@ -14,7 +15,7 @@ static void spawn_two(rtk_tick *tick) {
 }
 
 static void declare_cast(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     rtk_add_type(game, RTK_TYPE(Bag));
     RTK_ON(game, rtk_started, spawn_two);
 }

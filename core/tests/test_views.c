@@ -39,7 +39,7 @@ static void red(rtk_frame *frame) {
 }
 
 static void declare_presence(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     rtk_set_audience(game, RTK_TYPE(Plot), RTK_AUDIENCE_SERVER);
     RTK_VIEW(game, scoreboard, RTK_READ(Score));
     RTK_VIEW(game, red, RTK_READ(Mark), RTK_WITH(Red), RTK_WITHOUT(Blue));
@@ -67,7 +67,7 @@ static void theirs(rtk_frame *frame) {
 }
 
 static void declare_ownership(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     RTK_VIEW(game, mine, RTK_READ(Mark), RTK_WITH_OWNERSHIP);
     RTK_VIEW(game, theirs, RTK_READ(Mark), RTK_WITHOUT_OWNERSHIP);
 }
@@ -115,7 +115,7 @@ static void look_around(rtk_frame *frame) {
 }
 
 static void declare_queries(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     RTK_VIEW(game, age, RTK_WRITE(Health, RTK_LOCAL));
     RTK_VIEW(game, look_around, RTK_READ(Mark), RTK_WITH(Blue), RTK_USES(not_blue),
              RTK_USES(local_health));
@@ -140,17 +140,17 @@ static void write_to_rows(rtk_frame *frame) {
     }
 }
 
-static void declare_cue_with_query(rtk_game *game) {
-    declare_match_stage(game);
+static void declare_hook_with_query(rtk_game *game) {
+    declare_blank_match(game);
     rtk_add_type(game, RTK_TYPE(Glow));
-    RTK_VIEW(game, run_frame_cue, RTK_USES(not_blue));
+    RTK_VIEW(game, run_frame_hook, RTK_USES(not_blue));
 }
 
 Test(views, view_queries_give_read_only_rows_without_local_fields) {
-    Node *node = play_alone(declare_cue_with_query);
+    Node *node = play_alone(declare_hook_with_query);
     predict(spawn_cast);
     cr_expect_eq(try_in_frame(node, write_to_rows), RTK_MISUSE);
-    expect_words(rtk_machine_error(node->machine), WORDS("run_frame_cue", "view-queries"));
+    expect_words(rtk_machine_error(node->machine), WORDS("run_frame_hook", "view-queries"));
 }
 
 static const rtk_quat UNTURNED = {0, 0, 0, 1};
@@ -177,7 +177,7 @@ static void draw_dot(rtk_frame *frame) {
 }
 
 static void declare_drawing(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     RTK_VIEW(game, draw_dot, RTK_WITH(Blue));
 }
 
@@ -220,7 +220,7 @@ static void draw_with_label(rtk_frame *frame) {
 }
 
 static void declare_labels(rtk_game *game) {
-    declare_stage(game);
+    declare_blank_game(game);
     RTK_VIEW(game, draw_with_label, RTK_WITH(Red));
 }
 
@@ -239,7 +239,7 @@ static void draw_broken_mesh(rtk_frame *frame) {
 }
 
 Test(views, draw_list_refuses_a_mesh_with_an_index_past_its_vertices) {
-    Node *node = launch(declare_stage);
+    Node *node = launch(declare_blank_game);
     cr_expect_eq(try_in_frame(node, draw_broken_mesh), RTK_MISUSE);
     cr_expect_null(rtk_machine_shape(node->machine, 0));
 }

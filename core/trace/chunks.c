@@ -1,5 +1,5 @@
-// Writes and reads chunks. The head has a check of its own, or a damaged size would look like a
-// cut.
+// Writes and reads chunks. The header has its own checksum, or a damaged size would look like a
+// truncated file.
 #include "trace/chunks.h"
 
 #include "world/hash.h"

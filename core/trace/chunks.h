@@ -6,7 +6,7 @@
 
 #include <retick/trace.h>
 
-// As in PNG, the signature shows whether the file was taken for text on its way.
+// As in PNG, the signature shows whether the file was corrupted by a transfer in text mode.
 #define RT_TRACE_SIGNATURE "\x89RTK\r\n\x1a\n"
 
 enum {
@@ -36,7 +36,7 @@ static inline bool rt_chunk_is(const rt_trace_chunk *chunk, const char *kind) {
     return memcmp(chunk->kind, kind, RT_KIND_BYTES) == 0;
 }
 
-// Text is closed by a zero, so that a reader can leave it where it lies. NULL is written as "".
+// Text is zero-terminated, so that a reader needn't copy it. NULL is written as "".
 void rt_put_text(rt_buffer *out, const char *text);
 const char *rt_get_text(rt_reader *in);
 

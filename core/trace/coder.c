@@ -91,10 +91,10 @@ uint64_t rt_code_number(rt_coder *coder, rt_number_odds *odds, uint64_t value) {
     return top << rest | rt_code_raw(coder, rest, value);
 }
 
-uint64_t rt_code_near(rt_coder *coder, rt_number_odds *odds, uint64_t guess, uint64_t value) {
-    uint64_t distance = value - guess;
+uint64_t rt_code_near(rt_coder *coder, rt_number_odds *odds, uint64_t expected, uint64_t value) {
+    uint64_t distance = value - expected;
     uint64_t folded = rt_code_number(coder, odds, distance << 1 ^ (0 - (distance >> 63)));
-    return guess + (folded >> 1 ^ (0 - (folded & 1)));
+    return expected + (folded >> 1 ^ (0 - (folded & 1)));
 }
 
 uint32_t rt_code_below(rt_coder *coder, rt_number_odds *odds, uint64_t limit, uint64_t value) {

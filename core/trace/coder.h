@@ -28,8 +28,8 @@ bool rt_code_bit(rt_coder *coder, rt_odds *odds, bool bit);
 uint32_t rt_code_symbol(rt_coder *coder, rt_odds *odds, unsigned bits, uint32_t symbol);
 uint64_t rt_code_raw(rt_coder *coder, unsigned bits, uint64_t value);
 uint64_t rt_code_number(rt_coder *coder, rt_number_odds *odds, uint64_t value);
-// Cheap if the value is near the guess, on either side. Both wrap.
-uint64_t rt_code_near(rt_coder *coder, rt_number_odds *odds, uint64_t guess, uint64_t value);
+// Cheap if the value is near the expected one, on either side. Both wrap.
+uint64_t rt_code_near(rt_coder *coder, rt_number_odds *odds, uint64_t expected, uint64_t value);
 // Fails the coder, and gives 0, unless the number is below the limit.
 uint32_t rt_code_below(rt_coder *coder, rt_number_odds *odds, uint64_t limit, uint64_t value);
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 enum {
-    MOST_PATH_BYTES = 1023,
+    MAX_PATH_BYTES = 1023,
     NEW_ENTITY = 1 << 0,
     HOLDS_ENTITY = 1 << 1,
     HOLDS_TEXT = 1 << 2,
@@ -13,7 +13,7 @@ enum {
 typedef struct field_writer {
     rt_buffer *out;
     rtk_entity entity;
-    char path[MOST_PATH_BYTES + 1];
+    char path[MAX_PATH_BYTES + 1];
 } field_writer;
 
 static void put_entity(rt_buffer *out, rtk_entity entity) {
@@ -100,7 +100,7 @@ static rtk_scalar get_scalar(rt_reader *in, uint64_t flags) {
 
 bool rt_get_fields(rt_reader in, bool (*each)(void *context, const rtk_difference *field),
                    void *context) {
-    char path[MOST_PATH_BYTES + 1] = "";
+    char path[MAX_PATH_BYTES + 1] = "";
     rtk_difference field = {.field = path};
     while (in.left && !in.failed) {
         uint64_t flags = rt_get_uint(&in, 1);

@@ -1,4 +1,4 @@
-// Does to a game what a machine did, with the same calls and notes, as a trace's steps say.
+// Replays a trace's steps on a game, with the same calls and notes as the recorded machine made.
 #include "local/local.h"
 #include "match/authority.h"
 #include "world/bytes.h"
@@ -102,7 +102,7 @@ static void end_side(played_side *side) {
     begin_with(side, 0, NULL);
     rtk_match_destroy(side->match);
     side->match = NULL;
-    // Local code counts on having worlds until it has heard that the match is over.
+    // Local code counts on having worlds until it is told that the match is over.
     if (side->playback->local && side->notifier.side == RTK_SIDE_CLIENT) {
         rt_local_end_match(side->playback->local);
     }
@@ -375,7 +375,7 @@ static rtk_status run_frame(rtk_playback *self, const rtk_step *step) {
 
 static rtk_status take_step(rtk_playback *self, const rtk_step *step) {
     played_side *side = &self->sides[step->side == RTK_SIDE_CLIENT];
-    // Settled worlds go only now, so that the caller has had a look at each of them.
+    // Settled worlds are dropped only now, so that the caller can inspect each of them first.
     forget_before(side, side->settled - 1);
     switch (step->kind) {
     case RTK_STEP_LAUNCH: return launch(self, step);
@@ -392,7 +392,7 @@ static rtk_status take_step(rtk_playback *self, const rtk_step *step) {
     case RTK_STEP_QUIT: quit(self); break;
     case RTK_STEP_WIND_UP:
         if (self->local) {
-            rt_local_wind_up(self->local);
+            rt_local_tear_down(self->local);
         }
     }
     return RTK_OK;
@@ -414,7 +414,7 @@ rtk_status rtk_playback_step(rtk_playback *self, const rtk_step *given) {
     }
     rtk_status status = take_step(self, &step);
     if (is_exhausted(self)) {
-        rt_errors_clear(&self->errors); // or the step would get the blame
+        rt_errors_clear(&self->errors); // so that the step isn't reported as invalid
         return out_of_memory(self);
     }
     return status;

@@ -39,7 +39,7 @@ uint64_t rtk_trace_note_kinds(void) {
 }
 
 static void note_frame(rtk_trace_writer *self, uint32_t machine, const rtk_note *note) {
-    // A frame that winds a match up is noted twice. Winding up again then does nothing.
+    // A frame that tears a match down is noted twice. The second teardown does nothing.
     bool is_new = note->frame->number != self->machines[machine].frame_number;
     self->machines[machine].frame_number = note->frame->number;
     record(self, machine, is_new ? RTK_STEP_FRAME : RTK_STEP_WIND_UP,

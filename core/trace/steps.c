@@ -4,19 +4,19 @@
 enum {
     BLEND_PARTS = 1000000,
     // The likeliest bit still takes 1/190 of a bit, which bounds what a chunk can claim to hold.
-    MOST_BYTES_PER_CODED_BYTE = 256,
-    MOST_COMMANDS = RTK_MAX_PLAYERS * RTK_MAX_COMMANDS_PER_TICK + RTK_MAX_PENDING_COMMANDS,
+    MAX_BYTES_PER_CODED_BYTE = 256,
+    MAX_COMMANDS = RTK_MAX_PLAYERS * RTK_MAX_COMMANDS_PER_TICK + RTK_MAX_PENDING_COMMANDS,
 };
 
 static size_t roster_bytes(const rt_step_codec *self) {
-    return (size_t)self->places * self->input_size;
+    return (size_t)self->max_players * self->input_size;
 }
 
 rt_step_codec *rt_step_codec_create(rt_memory *memory, const rtk_trace_info *info) {
     rt_step_codec *self = rt_alloc(memory, sizeof *self);
     if (self) {
         self->memory = self->arena.memory = memory;
-        self->places = info->max_players;
+        self->max_players = info->max_players;
         self->input_size = info->input_size;
         self->tick_rate = info->tick_rate;
         self->recent_inputs = rt_alloc(memory, RT_RECENT * roster_bytes(self) + 1);
@@ -48,7 +48,7 @@ void rt_step_codec_destroy(rt_step_codec *self) {
 static rtk_bytes code_bytes(rt_step_codec *self, rt_number_odds *odds, uint64_t most,
                             rtk_bytes bytes) {
     rt_coder *coder = &self->coder;
-    uint64_t room = coder->out ? most : ((uint64_t)coder->in.left + 4) * MOST_BYTES_PER_CODED_BYTE;
+    uint64_t room = coder->out ? most : ((uint64_t)coder->in.left + 4) * MAX_BYTES_PER_CODED_BYTE;
     size_t size = rt_code_below(coder, odds, (room < most ? room : most) + 1, bytes.size);
     uint8_t *read = coder->out || !size ? NULL : rt_arena_alloc(&self->arena, size + 1);
     if (!size || (!coder->out && !read)) {
@@ -76,19 +76,19 @@ static const char *code_text(rt_step_codec *self, uint64_t most, const char *tex
 
 // ---- Ticks
 
-static uint8_t *recent_input(const rt_step_codec *self, uint32_t place, uint32_t serial) {
+static uint8_t *recent_input(const rt_step_codec *self, uint32_t player_slot, uint32_t serial) {
     return self->recent_inputs +
-           ((size_t)place * RT_RECENT + serial % RT_RECENT) * self->input_size;
+           ((size_t)player_slot * RT_RECENT + serial % RT_RECENT) * self->input_size;
 }
 
-// Machines, and reruns, go through a place's inputs in the order in which they first came.
-static bool find_recent(const rt_step_codec *self, uint32_t place, const uint8_t *input,
+// Other machines, and reruns of a tick, use a player's inputs in the order of their first use.
+static bool find_recent(const rt_step_codec *self, uint32_t player_slot, const uint8_t *input,
                         uint32_t *serial) {
     uint32_t held = *serial;
     for (uint32_t i = 1; i <= RT_RECENT; i++) {
         *serial = i % 2 ? held + (i + 1) / 2 : held - i / 2;
-        if (self->newest_serials[place] - *serial < RT_RECENT / 2 &&
-            memcmp(recent_input(self, place, *serial), input, self->input_size) == 0) {
+        if (self->newest_serials[player_slot] - *serial < RT_RECENT / 2 &&
+            memcmp(recent_input(self, player_slot, *serial), input, self->input_size) == 0) {
             return true;
         }
     }
@@ -96,26 +96,27 @@ static bool find_recent(const rt_step_codec *self, uint32_t place, const uint8_t
 }
 
 static void code_input(rt_step_codec *self, const rtk_step *step, rt_traced_side *side,
-                       uint32_t place, const uint8_t *input) {
+                       uint32_t player_slot, const uint8_t *input) {
     rt_coder *coder = &self->coder;
-    uint8_t *held = side->inputs + (size_t)place * self->input_size;
-    uint32_t serial = side->serials[place];
-    bool is_new = input && !find_recent(self, place, input, &serial);
+    uint8_t *held = side->inputs + (size_t)player_slot * self->input_size;
+    uint32_t serial = side->serials[player_slot];
+    bool is_new = input && !find_recent(self, player_slot, input, &serial);
     rt_odds *odds = &self->odds.new_input[step->side == RTK_SIDE_CLIENT][step->predicted];
     if (rt_code_bit(coder, odds, is_new)) {
-        serial = ++self->newest_serials[place];
+        serial = ++self->newest_serials[player_slot];
         for (uint32_t i = 0; i < self->input_size; i++) {
             uint8_t byte = input ? input[i] : 0;
             if (rt_code_bit(coder, &self->odds.input_byte[i], byte != held[i])) {
                 held[i] = (uint8_t)rt_code_symbol(coder, self->odds.byte, 8, byte);
             }
         }
-        memcpy(recent_input(self, place, serial), held, self->input_size);
+        memcpy(recent_input(self, player_slot, serial), held, self->input_size);
     } else {
-        serial = (uint32_t)rt_code_near(coder, &self->odds.serial, side->serials[place], serial);
-        memcpy(held, recent_input(self, place, serial), self->input_size);
+        serial =
+            (uint32_t)rt_code_near(coder, &self->odds.serial, side->serials[player_slot], serial);
+        memcpy(held, recent_input(self, player_slot, serial), self->input_size);
     }
-    side->serials[place] = serial;
+    side->serials[player_slot] = serial;
 }
 
 static void code_inputs(rt_step_codec *self, const rtk_step *step, rt_traced_side *side,
@@ -124,11 +125,11 @@ static void code_inputs(rt_step_codec *self, const rtk_step *step, rt_traced_sid
     if (!rt_code_bit(&self->coder, &self->odds.any_input[self->kind][step->predicted], any)) {
         return;
     }
-    for (uint32_t place = 0; place < self->places; place++) {
-        size_t at = (size_t)place * self->input_size;
+    for (uint32_t player_slot = 0; player_slot < self->max_players; player_slot++) {
+        size_t at = (size_t)player_slot * self->input_size;
         bool changed = inputs && memcmp(inputs + at, side->inputs + at, self->input_size) != 0;
-        if (rt_code_bit(&self->coder, &self->odds.input[place], changed)) {
-            code_input(self, step, side, place, inputs ? inputs + at : NULL);
+        if (rt_code_bit(&self->coder, &self->odds.input[player_slot], changed)) {
+            code_input(self, step, side, player_slot, inputs ? inputs + at : NULL);
         }
     }
 }
@@ -136,12 +137,12 @@ static void code_inputs(rt_step_codec *self, const rtk_step *step, rt_traced_sid
 static void code_commands(rt_step_codec *self, rtk_record *record) {
     rt_coder *coder = &self->coder;
     uint32_t count =
-        rt_code_below(coder, &self->odds.commands, MOST_COMMANDS + 1, record->command_count);
+        rt_code_below(coder, &self->odds.commands, MAX_COMMANDS + 1, record->command_count);
     rtk_command *coded = count ? rt_arena_alloc(&self->arena, count * sizeof *coded) : NULL;
     for (uint32_t i = 0; coded && i < count && !coder->failed; i++) {
         rtk_command given = record->commands ? record->commands[i] : (rtk_command){0};
         coded[i].player.number =
-            rt_code_below(coder, &self->odds.other, self->places + 1, given.player.number);
+            rt_code_below(coder, &self->odds.other, self->max_players + 1, given.player.number);
         coded[i].encoded =
             code_bytes(self, &self->odds.other, RTK_MAX_COMMAND_BYTES, given.encoded);
     }
@@ -159,7 +160,7 @@ static void code_record(rt_step_codec *self, rtk_step *step, rt_traced_side *sid
     step->predicted = self->predicted =
         rt_code_bit(coder, &self->odds.predicted[self->kind][self->predicted], step->predicted);
     if (rt_code_bit(coder, &self->odds.roster, record.players != side->players)) {
-        side->players = rt_code_raw(coder, self->places, record.players);
+        side->players = rt_code_raw(coder, self->max_players, record.players);
     }
     code_inputs(self, step, side, record.inputs);
     code_commands(self, &record);
@@ -198,11 +199,12 @@ static void code_match_step(rt_step_codec *self, rtk_step *step, rt_traced_machi
         rt_code_bit(coder, &machine->is_client[step->kind], step->side == RTK_SIDE_CLIENT);
     step->side = is_client ? RTK_SIDE_CLIENT : RTK_SIDE_SERVER;
     rt_traced_side *side = rt_side_of(machine, step->side);
-    uint32_t guess = step->kind == RTK_STEP_TICK      ? side->tick + 1
-                     : step->kind == RTK_STEP_RESTORE ? side->settled
-                                                      : side->settled + 1;
-    uint64_t distance = (uint64_t)(int64_t)rtk_ticks_after(step->tick, guess);
-    step->tick = guess + (uint32_t)rt_code_near(coder, &self->odds.tick[step->kind], 0, distance);
+    uint32_t expected = step->kind == RTK_STEP_TICK      ? side->tick + 1
+                        : step->kind == RTK_STEP_RESTORE ? side->settled
+                                                         : side->settled + 1;
+    uint64_t distance = (uint64_t)(int64_t)rtk_ticks_after(step->tick, expected);
+    step->tick =
+        expected + (uint32_t)rt_code_near(coder, &self->odds.tick[step->kind], 0, distance);
     switch (step->kind) {
     case RTK_STEP_START:
         step->seed = rt_code_raw(coder, 64, step->seed);
@@ -241,7 +243,7 @@ static float code_float(rt_coder *coder, float value) {
     return value;
 }
 
-// A client's blend is a whole number of millionths, which go round at about the tick rate.
+// A client's blend is a whole number of millionths, which wrap at about the tick rate.
 static float code_blend(rt_step_codec *self, rt_traced_machine *machine, uint64_t passed_us,
                         float blend) {
     enum {
@@ -254,13 +256,13 @@ static float code_blend(rt_step_codec *self, rt_traced_machine *machine, uint64_
     uint32_t form = bits_of((float)parts / (float)BLEND_PARTS) == bits_of(blend) ? IN_PARTS
                     : bits_of(blend) == bits_of(1)                               ? WHOLE
                                                                                  : AS_FLOAT;
-    uint64_t guess = (machine->blend_parts + passed_us * self->tick_rate) % BLEND_PARTS;
-    machine->blend_parts = (uint32_t)guess;
+    uint64_t expected = (machine->blend_parts + passed_us * self->tick_rate) % BLEND_PARTS;
+    machine->blend_parts = (uint32_t)expected;
     form = rt_code_symbol(&self->coder, self->odds.blend_form, 2, form);
     if (form != IN_PARTS) {
         return form == WHOLE ? 1 : code_float(&self->coder, blend);
     }
-    parts = (uint32_t)rt_code_near(&self->coder, &machine->blend, guess, parts);
+    parts = (uint32_t)rt_code_near(&self->coder, &machine->blend, expected, parts);
     machine->blend_parts = parts;
     return (float)parts / (float)BLEND_PARTS;
 }
@@ -296,8 +298,8 @@ static void code_devices(rt_step_codec *self, rtk_devices *held, const rtk_devic
 
 static void code_frame(rt_step_codec *self, rtk_step *step, rt_traced_machine *machine) {
     rt_coder *coder = &self->coder;
-    uint64_t guess_us = machine->frame_clock_us + (step->time_us - machine->frame_time_us);
-    step->clock_us = rt_code_near(coder, &machine->clock, guess_us, step->clock_us);
+    uint64_t expected_us = machine->frame_clock_us + (step->time_us - machine->frame_time_us);
+    step->clock_us = rt_code_near(coder, &machine->clock, expected_us, step->clock_us);
     step->blend = code_blend(self, machine, step->clock_us - machine->frame_clock_us, step->blend);
     machine->frame_clock_us = step->clock_us;
     machine->frame_time_us = step->time_us;
@@ -305,7 +307,8 @@ static void code_frame(rt_step_codec *self, rtk_step *step, rt_traced_machine *m
                     !rtk_same_player(step->player, machine->player) ||
                         step->state != machine->state || step->ending != machine->ending)) {
         rt_number_odds *odds = &self->odds.other;
-        machine->player.number = rt_code_below(coder, odds, self->places + 1, step->player.number);
+        machine->player.number =
+            rt_code_below(coder, odds, self->max_players + 1, step->player.number);
         machine->state = (rtk_state)rt_code_below(coder, odds, 128, step->state);
         machine->ending = (rtk_ending)rt_code_below(coder, odds, 128, step->ending);
     }

@@ -1,4 +1,4 @@
-// How steps are coded: each as its difference from what the steps before it lead one to expect.
+// Codes each step as its difference from the value that the earlier steps predict.
 #ifndef RETICK_TRACE_STEPS_H
 #define RETICK_TRACE_STEPS_H
 
@@ -16,7 +16,7 @@ typedef struct rt_traced_side {
     uint32_t tick, settled, version;
     uint64_t players;
     uint8_t *inputs;
-    uint32_t serials[RTK_MAX_PLAYERS]; // of each input, among its place's recent ones
+    uint32_t serials[RTK_MAX_PLAYERS]; // of each input, among that player's recent ones
 } rt_traced_side;
 
 typedef struct rt_traced_machine {
@@ -41,7 +41,7 @@ typedef struct rt_step_odds {
 
 typedef struct rt_step_codec {
     rt_memory *memory;
-    uint32_t places, input_size, tick_rate;
+    uint32_t max_players, input_size, tick_rate;
     rt_coder coder;
     rt_step_odds odds;
 
@@ -49,7 +49,7 @@ typedef struct rt_step_codec {
     uint32_t machine, machine_count, kind; // of the step before
     bool predicted;
     rt_traced_machine *machines[RTK_TRACE_MAX_MACHINES];
-    uint8_t *recent_inputs; // by place, then by serial in a ring
+    uint8_t *recent_inputs; // by player, then by serial in a ring
     uint32_t newest_serials[RTK_MAX_PLAYERS];
     uint32_t recent_checks[RT_RECENT]; // by tick
 
@@ -62,7 +62,7 @@ typedef struct rt_step_codec {
 rt_step_codec *rt_step_codec_create(rt_memory *memory, const rtk_trace_info *info);
 void rt_step_codec_destroy(rt_step_codec *self);
 // Writes *step or, if the coder reads, fills in a zeroed one. False if it is no valid step, or if
-// memory ran out; the codec is then of no more use.
+// memory ran out; the codec is then unusable.
 bool rt_code_step(rt_step_codec *self, rtk_step *step);
 
 static inline rt_traced_side *rt_side_of(rt_traced_machine *machine, rtk_side side) {

@@ -1,4 +1,4 @@
-// A trace writer's insides.
+// The private state of a trace writer.
 #ifndef RETICK_TRACE_WRITER_H
 #define RETICK_TRACE_WRITER_H
 

@@ -15,7 +15,7 @@ enum {
     IP_AT = 4,
     SCOPE_AT = 20,
     MAPPED_PREFIX_BYTES = 12,
-    MOST_NAME_BYTES = 253,
+    MAX_NAME_BYTES = 253,
 };
 
 #define FAIL(status, ...) (rtk_text_format(problem, RTK_PROBLEM_BYTES, __VA_ARGS__), (status))
@@ -97,7 +97,7 @@ const char *rtk_udp_format_address(const rtk_address *address, char text[RTK_UDP
 // ---- Reading text
 
 typedef struct address_text {
-    char host[MOST_NAME_BYTES + 1];
+    char host[MAX_NAME_BYTES + 1];
     bool has_brackets;
     uint16_t port;
 } address_text;
@@ -120,7 +120,7 @@ static const char *split(const char *text, address_text *parts) {
         return "it must end in a port, as in 127.0.0.1:7777";
     }
     unsigned long number = strtoul(port, NULL, 10);
-    if (number > UINT16_MAX || size > MOST_NAME_BYTES) {
+    if (number > UINT16_MAX || size > MAX_NAME_BYTES) {
         return number > UINT16_MAX ? "ports go up to 65535" : "its name is too long";
     }
     parts->port = (uint16_t)number;
@@ -138,15 +138,15 @@ static rtk_status read_address(const char *text, bool may_look_up, rtk_address *
     text = text ? text : "";
     const char *mistake = split(text, &parts);
     if (mistake) {
-        return FAIL(RTK_BAD_DATA, "\"%.100s\" is no address: %s", text, mistake);
+        return FAIL(RTK_BAD_DATA, "\"%.100s\" is not an address: %s", text, mistake);
     }
     // The system would take "10.1" for 10.0.0.1, and "010.0.0.1" for 8.0.0.1.
     bool is_dotted = !parts.has_brackets && !parts.host[strspn(parts.host, "0123456789.")];
     bool is_name = !parts.has_brackets && !is_dotted;
     if ((is_name && !may_look_up) ||
         (is_dotted && inet_pton(AF_INET, parts.host, &(struct in_addr){0}) != 1)) {
-        return FAIL(RTK_BAD_DATA, "\"%.100s\" is no address: IPv4 takes four numbers from 0 to 255",
-                    text);
+        return FAIL(RTK_BAD_DATA,
+                    "\"%.100s\" is not an address: IPv4 takes four numbers from 0 to 255", text);
     }
     struct addrinfo hints = {.ai_flags = is_name ? 0 : AI_NUMERICHOST,
                              .ai_family = parts.has_brackets ? AF_INET6 : AF_UNSPEC,
@@ -156,7 +156,7 @@ static rtk_status read_address(const char *text, bool may_look_up, rtk_address *
     if (code != 0) {
         return is_name ? FAIL(RTK_NOT_FOUND, "can't look up \"%.100s\": %s", parts.host,
                               gai_strerror(code))
-                       : FAIL(RTK_BAD_DATA, "\"%.100s\" is no address: that isn't IPv6", text);
+                       : FAIL(RTK_BAD_DATA, "\"%.100s\" is not an address: that isn't IPv6", text);
     }
     rt_socket_address system = {.six = {0}};
     memcpy(&system, found->ai_addr, found->ai_addrlen);

@@ -100,7 +100,7 @@ void rtk_udp_send(void *udp, const rtk_address *to, rtk_bytes datagram) {
     if (!size) {
         note_failure(self, "send to", to,
                      rt_family_of(to) == AF_INET6 ? "this socket is for IPv4"
-                                                  : "that is no UDP address");
+                                                  : "that is not a UDP address");
     } else if (sendto(self->info.descriptor, datagram.data, datagram.size, 0, &system.any, size) <
                0) {
         note_failure(self, "send to", to, strerror(errno));

@@ -28,7 +28,7 @@ typedef struct spawn {
 
 typedef struct change {
     change_kind kind;
-    uint32_t depth; // how many handlers, each set off by the last, led to it
+    uint32_t depth; // how many handlers, each triggered by the last, led to it
     rtk_entity entity;
     typed_value value; // a spawn's data is a `spawn`
 } change;
@@ -89,11 +89,11 @@ static rtk_status enqueue(rt_changes *changes, change_kind kind, rtk_entity enti
     if (!has_room(changes)) {
         return RTK_LIMIT;
     }
-    change *place = value.type && !value.data ? NULL : RT_PUSH(changes->queue, change);
-    if (!place) {
+    change *added = value.type && !value.data ? NULL : RT_PUSH(changes->queue, change);
+    if (!added) {
         return RTK_NO_MEMORY;
     }
-    *place = (change){kind, changes->depth, entity, value};
+    *added = (change){kind, changes->depth, entity, value};
     return RTK_OK;
 }
 
@@ -287,7 +287,7 @@ static void apply(rt_changes *changes, const change *next) {
     }
 }
 
-void rt_settle(rt_changes *changes) {
+void rt_apply_changes(rt_changes *changes) {
     const rt_memory *memory = changes->payloads.memory;
     for (uint32_t i = 0; i < RT_COUNT(changes->queue, change) && !memory->exhausted; i++) {
         // A copy, as handlers make the queue grow.

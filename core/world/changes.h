@@ -40,7 +40,7 @@ rtk_status rt_defer_snap(rt_changes *changes, rtk_entity entity);
 rtk_status rt_defer_event(rt_changes *changes, const rtk_entity *target, rtk_value event);
 
 // Applies them in the order they were made, along with all that their handlers add.
-void rt_settle(rt_changes *changes);
+void rt_apply_changes(rt_changes *changes);
 
 // How many are waiting, and a hash of those from the `first` on that is the same on all platforms.
 uint32_t rt_changes_count(const rt_changes *changes);

@@ -24,7 +24,8 @@ bool rt_may_hold_nan(const uint8_t *bytes, size_t size) {
     return overflow >> 31;
 }
 
-// Some integers look like a NaN too, which only sends them the slow way to the same bytes.
+// Some integers look like a NaN too, which only sends them down the slow path, with the same
+// result.
 bool rt_encoded_in_place(const rt_type *type, const void *values, size_t count) {
     return type->flat && !(type->has_float && rt_may_hold_nan(values, count * type->size));
 }

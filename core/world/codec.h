@@ -9,7 +9,8 @@
 // Whether these values' bytes in memory are their encoding already.
 bool rt_encoded_in_place(const rt_type *type, const void *values, size_t count);
 void rt_encode(const rt_type *type, const void *values, size_t count, rt_buffer *out);
-// Whatever the bytes are, the value ends up safe to read. If they are no encoding, `in` has failed.
+// Whatever the bytes are, the value ends up safe to read. If they aren't a valid encoding, `in` has
+// failed.
 void rt_decode(const rt_type *type, rt_reader *in, void *value);
 
 // The same for one field of a value, by its index.

@@ -46,7 +46,8 @@ bool rtk_text_format(char *text, size_t size, const char *format, ...) {
     if (size == 0) {
         return false;
     }
-    // Formatting aside lets text of any usual size be its own argument, as when appending to it.
+    // Formatting into a temporary buffer lets text of any usual size be its own argument, as when
+    // appending to it.
     char aside[4096];
     char *out = size <= sizeof aside ? aside : text;
     va_list arguments;

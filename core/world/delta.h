@@ -8,16 +8,15 @@
 
 // For the columns below `end_column`. Like the next, it writes nothing if nothing changes.
 void rt_write_delta(const rt_store *from, const rt_store *to, uint32_t end_column, rt_buffer *out);
-// Erases some rows of a page and sets others, but for those of `kept` that are equal in both
-// worlds.
+// Erases some rows of a page and sets others, except those of `kept` that are equal in both worlds.
 void rt_write_page_delta(const rt_store *from, const rt_store *to, uint32_t column, uint32_t page,
                          rt_mask erased, rt_mask set, rt_mask kept, rt_buffer *out);
 // Sets one row to a value.
 void rt_write_row_delta(const rt_store *store, uint32_t column, uint32_t slot, const void *value,
                         rt_buffer *out);
 
-// False if the bytes are no delta of these columns; the world is then partly changed, but safe to
-// use.
+// False if the bytes aren't a valid delta of these columns; the world is then partly changed, but
+// safe to use.
 bool rt_apply_delta(rt_store *store, rt_reader in, uint32_t first_column, uint32_t end_column);
 
 #endif

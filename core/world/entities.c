@@ -101,7 +101,7 @@ void rt_erase_entity(rt_store *store, rt_slot_hints *hints, rtk_entity entity) {
         }
     }
     if (entity.generation == UINT32_MAX) {
-        return; // the slot retires: it stays taken, so that no handle ever comes round again
+        return; // the slot retires: it stays taken, so that no handle is ever reused
     }
     uint32_t page = entity.slot / RT_PAGE_ROWS;
     rt_vacant_row *vacant = rt_put_row(store, RT_COLUMN_VACANT, entity.slot);

@@ -6,7 +6,7 @@
 
 uint64_t rt_hash(const void *bytes, size_t size);
 uint64_t rt_hash_seeded(const void *bytes, size_t size, uint64_t seed);
-// Of their little-endian bytes, which it may leave in their place.
+// Hashes the words as little-endian bytes. It may byte-swap them in place.
 uint64_t rt_hash_words(uint64_t *words, size_t count);
 // Folds a number into a hash. The order matters.
 uint64_t rt_hash_fold(uint64_t hash, uint64_t number);

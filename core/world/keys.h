@@ -7,7 +7,7 @@
 bool rt_is_key_kind(rtk_kind kind);
 
 // Negative, zero or positive. Integers and players go by value, entities by their members in turn,
-// and text by unsigned bytes up to its closing zero. The keys needn't be aligned.
+// and text by unsigned bytes up to its terminating zero. The keys needn't be aligned.
 int rt_compare_keys(rtk_kind kind, size_t size, const void *a, const void *b);
 
 // Whether a container with keys of this kind and size can hold the key. The next two need it to.

@@ -4,7 +4,8 @@
 
 #include <retick/base.h>
 
-// A failure sticks here, so inner code only has to survive a NULL, and entry points report it.
+// A failure is remembered here, so inner code only has to survive a NULL, and entry points report
+// it.
 typedef struct rt_memory {
     rtk_allocator allocator;
     bool exhausted;

@@ -2,7 +2,7 @@
 #include "world/pool.h"
 
 enum {
-    MOST_SLAB_BYTES = 1 << 17
+    MAX_SLAB_BYTES = 1 << 17
 };
 
 typedef struct rt_slab {
@@ -17,13 +17,13 @@ static uint64_t block_bytes(uint32_t size_class) {
     return (lines + 1) * RT_LINE_BYTES;
 }
 
-bool rt_pool_refill(rt_pool *pool, rt_shelf *shelf, uint32_t size_class) {
+bool rt_pool_refill(rt_pool *pool, rt_free_list *free_list, uint32_t size_class) {
     uint64_t block = block_bytes(size_class);
     if (block > SIZE_MAX / 2) {
         pool->memory->exhausted = true;
         return false;
     }
-    size_t count = (size_t)1 << shelf->doublings;
+    size_t count = (size_t)1 << free_list->doublings;
     size_t size = RT_LINE_BYTES + count * (size_t)block;
     rt_slab *slab = rt_alloc_raw(pool->memory, size);
     if (!slab) {
@@ -31,16 +31,16 @@ bool rt_pool_refill(rt_pool *pool, rt_shelf *shelf, uint32_t size_class) {
     }
     *slab = (rt_slab){pool->slabs, size};
     pool->slabs = slab;
-    if (!RT_BLOCKS_APART && 2 * count * block <= MOST_SLAB_BYTES) {
-        shelf->doublings++;
+    if (!RT_SEPARATE_BLOCKS && 2 * count * block <= MAX_SLAB_BYTES) {
+        free_list->doublings++;
     }
 
     uint8_t *first = (uint8_t *)(slab + 1);
     first += (0 - (uintptr_t)first) % RT_LINE_BYTES;
     for (size_t i = count; i-- > 0;) {
         void *spare = first + i * block;
-        *(void **)spare = shelf->spare;
-        shelf->spare = spare;
+        *(void **)spare = free_list->spare;
+        free_list->spare = spare;
     }
     ASAN_POISON_MEMORY_REGION(slab + 1, size - sizeof *slab);
     return true;

@@ -14,11 +14,11 @@
 #endif
 #if defined(__SANITIZE_ADDRESS__) || defined(RT_HAS_ASAN)
 #include <sanitizer/asan_interface.h>
-#define RT_BLOCKS_APART 1 // or an overrun would land in the next block, unseen
+#define RT_SEPARATE_BLOCKS 1 // or an overrun would land in the next block, unseen
 #else
 #define ASAN_POISON_MEMORY_REGION(block, size) ((void)(block), (void)(size))
 #define ASAN_UNPOISON_MEMORY_REGION(block, size) ((void)(block), (void)(size))
-#define RT_BLOCKS_APART 0
+#define RT_SEPARATE_BLOCKS 0
 #endif
 
 enum {
@@ -27,16 +27,16 @@ enum {
 };
 
 // The spare blocks of one size class. All zero is empty.
-typedef struct rt_shelf {
+typedef struct rt_free_list {
     void *spare;
     uint32_t doublings;
-} rt_shelf;
+} rt_free_list;
 
 typedef struct rt_pool {
     rt_memory *memory;
     struct rt_slab *slabs;
     size_t taken; // blocks
-    rt_shelf shelves[RT_POOL_CLASSES];
+    rt_free_list free_lists[RT_POOL_CLASSES];
 } rt_pool;
 
 // After a first line for a header, there are four classes to each power of two.
@@ -50,34 +50,35 @@ static inline uint32_t rt_pool_class(size_t size) {
 }
 
 // False if memory ran out.
-bool rt_pool_refill(rt_pool *pool, rt_shelf *shelf, uint32_t size_class);
+bool rt_pool_refill(rt_pool *pool, rt_free_list *free_list, uint32_t size_class);
 
-// Blocks that should lie together can have a shelf of their own. The block is unset.
-static inline void *rt_shelf_take(rt_pool *pool, rt_shelf *shelf, size_t size) {
-    if (!shelf->spare && !rt_pool_refill(pool, shelf, rt_pool_class(size))) {
+// Blocks that should lie together can have a free list of their own. The block is uninitialized.
+static inline void *rt_free_list_take(rt_pool *pool, rt_free_list *free_list, size_t size) {
+    if (!free_list->spare && !rt_pool_refill(pool, free_list, rt_pool_class(size))) {
         return NULL;
     }
-    void *block = shelf->spare;
+    void *block = free_list->spare;
     ASAN_UNPOISON_MEMORY_REGION(block, size);
-    shelf->spare = *(void **)block;
-    rt_prefetch(shelf->spare);
+    free_list->spare = *(void **)block;
+    rt_prefetch(free_list->spare);
     pool->taken++;
     return block;
 }
 
-static inline void rt_shelf_give(rt_pool *pool, rt_shelf *shelf, void *block, size_t size) {
-    *(void **)block = shelf->spare;
-    shelf->spare = block;
+static inline void rt_free_list_give(rt_pool *pool, rt_free_list *free_list, void *block,
+                                     size_t size) {
+    *(void **)block = free_list->spare;
+    free_list->spare = block;
     pool->taken--;
     ASAN_POISON_MEMORY_REGION(block, size);
 }
 
 static inline void *rt_pool_take(rt_pool *pool, size_t size) {
-    return rt_shelf_take(pool, &pool->shelves[rt_pool_class(size)], size);
+    return rt_free_list_take(pool, &pool->free_lists[rt_pool_class(size)], size);
 }
 
 static inline void rt_pool_give(rt_pool *pool, void *block, size_t size) {
-    rt_shelf_give(pool, &pool->shelves[rt_pool_class(size)], block, size);
+    rt_free_list_give(pool, &pool->free_lists[rt_pool_class(size)], block, size);
 }
 
 // Frees nothing while any block is out, so that a lost reference still shows as a leak.

@@ -22,7 +22,8 @@ uint32_t rtk_random_below(rtk_random *random, uint32_t limit) {
     if (limit == 0) {
         return 0;
     }
-    // Scaling 32 bits to the limit favours some results by one draw each: those are drawn again.
+    // Scaling 32 bits to the limit favours some results slightly. Rejection sampling removes that
+    // bias.
     uint64_t scaled;
     do {
         scaled = (rtk_random_bits(random) >> 32) * limit;

@@ -127,8 +127,8 @@ static rt_type *add_new(rt_schema *schema, const rtk_type *desc, uint32_t depth)
     rtk_set_defaults(desc, defaults);
     rt_round_value(type, defaults);
     type->index = rt_schema_count(schema);
-    rt_type **place = RT_PUSH(schema->types, rt_type *);
-    return place ? (*place = type) : NULL;
+    rt_type **added = RT_PUSH(schema->types, rt_type *);
+    return added ? (*added = type) : NULL;
 }
 
 static rt_type *add_nested(rt_schema *schema, const rtk_type *desc, uint32_t depth) {
@@ -145,7 +145,7 @@ static rt_type *add_nested(rt_schema *schema, const rtk_type *desc, uint32_t dep
             return known;
         }
         rt_fail(schema->errors, RTK_REFUSED,
-                "two different types are named %s, and a type is known by its name (rule "
+                "two different types are named %s, and types are identified by name (rule "
                 "field-types). Rename yours; the names in <retick/builtins.h> are taken",
                 desc->name);
         return NULL;
@@ -163,11 +163,12 @@ rt_type *rt_schema_add_to_match(rt_schema *schema, const rtk_type *desc) {
         return type;
     }
     if (type->local_only_field) {
-        rt_fail(schema->errors, RTK_REFUSED,
-                "%s.%s holds something of one machine, but %s is part of the match (rule "
-                "match-cannot-see-local). Move the field into RTK_LOCAL_FIELDS, or use the type "
-                "with RTK_LOCAL alone",
-                type->name, type->local_only_field, type->name);
+        rt_fail(
+            schema->errors, RTK_REFUSED,
+            "%s.%s holds a value that is local to one machine, but %s is part of the match (rule "
+            "match-cannot-see-local). Move the field into RTK_LOCAL_FIELDS, or use the type "
+            "with RTK_LOCAL alone",
+            type->name, type->local_only_field, type->name);
         return NULL;
     }
     type->info.in_match = true;

@@ -65,7 +65,7 @@ typedef struct rt_schema {
 void rt_schema_init(rt_schema *schema, rt_memory *memory, rt_errors *errors);
 void rt_schema_free(rt_schema *schema);
 
-// Adds a type and those it stands on, or finds it. NULL if it was refused or memory ran out.
+// Adds a type and those it depends on, or finds it. NULL if it was refused or memory ran out.
 rt_type *rt_schema_add(rt_schema *schema, const rtk_type *desc);
 // The same for a type that the match has.
 rt_type *rt_schema_add_to_match(rt_schema *schema, const rtk_type *desc);

@@ -1,4 +1,4 @@
-// Keys, tokens and seeds that follow from a secret without giving it away.
+// Keys, tokens and seeds that are derived from a secret without revealing it.
 #include "world/secrets.h"
 
 #include "world/bytes.h"

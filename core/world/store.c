@@ -17,12 +17,12 @@ void rt_storage_init(rt_storage *storage, rt_memory *memory, const rt_schema *sc
                             .space = space,
                             .columns = &schema->columns[space],
                             .scratch = rt_growing(memory),
-                            .shelves = rt_growing(memory)};
+                            .free_lists = rt_growing(memory)};
 }
 
 void rt_storage_free(rt_storage *storage) {
     rt_buffer_free(&storage->scratch);
-    rt_buffer_free(&storage->shelves);
+    rt_buffer_free(&storage->free_lists);
     rt_pool_free(&storage->pool);
 }
 
@@ -36,31 +36,32 @@ static size_t page_bytes(uint32_t capacity, size_t row_size) {
 
 // A system goes through several columns at once. With the large pages of each kept together, the
 // processor sees a plain stream for each, and fetches ahead. NULL if memory ran out.
-static inline rt_shelf *shelf_for(rt_storage *storage, uint32_t column, uint32_t capacity,
-                                  size_t size) {
+static inline rt_free_list *free_list_for(rt_storage *storage, uint32_t column, uint32_t capacity,
+                                          size_t size) {
     uint32_t index = column;
     if (storage->write_check) {
         index = column * (rt_highest_bit(RT_PAGE_ROWS) + 1) + rt_highest_bit(capacity);
     } else if (capacity < RT_PAGE_ROWS || column < RT_FIRST_GAME_COLUMN) {
-        return &storage->pool.shelves[rt_pool_class(size)];
+        return &storage->pool.free_lists[rt_pool_class(size)];
     }
-    return index < RT_COUNT(storage->shelves, rt_shelf) ||
-                   rt_buffer_reach(&storage->shelves, (index + 1) * sizeof(rt_shelf))
-               ? &RT_ITEMS(storage->shelves, rt_shelf)[index]
+    return index < RT_COUNT(storage->free_lists, rt_free_list) ||
+                   rt_buffer_reach(&storage->free_lists, (index + 1) * sizeof(rt_free_list))
+               ? &RT_ITEMS(storage->free_lists, rt_free_list)[index]
                : NULL;
 }
 
-static void release(rt_storage *storage, rt_shared *part, level at, uint32_t column) {
-    if (--part->references > 0) {
+static void release(rt_storage *storage, rt_shared *shared, level at, uint32_t column) {
+    if (--shared->references > 0) {
         return;
     }
     if (at == PAGE) {
-        size_t size = page_bytes(part->capacity, storage->columns->types[column]->size);
-        rt_shelf_give(&storage->pool, shelf_for(storage, column, part->capacity, size), part, size);
+        size_t size = page_bytes(shared->capacity, storage->columns->types[column]->size);
+        rt_free_list_give(&storage->pool, free_list_for(storage, column, shared->capacity, size),
+                          shared, size);
         return;
     }
-    rt_node *node = (rt_node *)part;
-    for (uint32_t i = 0; i < part->capacity; i++) {
+    rt_node *node = (rt_node *)shared;
+    for (uint32_t i = 0; i < shared->capacity; i++) {
         rt_shared *child = node->children[i];
         if (child && child->references > 1) {
             child->references--;
@@ -68,7 +69,7 @@ static void release(rt_storage *storage, rt_shared *part, level at, uint32_t col
             release(storage, child, at - 1, at == ROOT ? i : column);
         }
     }
-    rt_pool_give(&storage->pool, node, node_bytes(part->capacity));
+    rt_pool_give(&storage->pool, node, node_bytes(shared->capacity));
 }
 
 rt_store rt_store_share(const rt_store *store) {
@@ -114,7 +115,7 @@ static rt_node *copy_node(rt_storage *storage, rt_node *old, uint32_t capacity) 
     return node;
 }
 
-// Returns a node that stands in for `old`, is this world's own and has room for `capacity`.
+// Returns a replacement for `old` that isn't shared with other worlds and has room for `capacity`.
 static inline rt_node *own_node(rt_storage *storage, rt_node *old, uint32_t capacity) {
     if (!old || old->shared.references > 1 || old->shared.capacity < capacity) {
         return copy_node(storage, old, capacity);
@@ -133,7 +134,7 @@ static inline rt_node *own_child(rt_storage *storage, rt_node *parent, uint32_t 
     return child;
 }
 
-// The branch that a slot's page hangs on, made this world's own. NULL if memory ran out.
+// Unshares and returns the branch that holds a slot's page. NULL if memory ran out.
 static inline rt_node *own_branch(rt_store *store, uint32_t column, uint32_t slot) {
     rt_storage *storage = store->storage;
     uint32_t page = slot / RT_PAGE_ROWS;
@@ -145,21 +146,21 @@ static inline rt_node *own_branch(rt_store *store, uint32_t column, uint32_t slo
     return own_child(storage, branches, page / RT_BRANCH_PAGES, page % RT_BRANCH_PAGES + 1);
 }
 
-static uint32_t place_in_branch(uint32_t slot) {
+static uint32_t index_in_branch(uint32_t slot) {
     return slot / RT_PAGE_ROWS % RT_BRANCH_PAGES;
 }
 
 // Pages grow by doubling, so a small world or a singleton copies and holds only what it uses.
-static rt_page *copy_page(rt_storage *storage, rt_shared **place, uint32_t column, uint32_t row) {
-    rt_page *old = (rt_page *)*place;
+static rt_page *copy_page(rt_storage *storage, rt_shared **link, uint32_t column, uint32_t row) {
+    rt_page *old = (rt_page *)*link;
     uint32_t capacity = old ? old->shared.capacity : 1;
     while (capacity <= row) {
         capacity *= 2;
     }
     size_t row_size = storage->columns->types[column]->size;
     size_t size = page_bytes(capacity, row_size);
-    rt_shelf *shelf = shelf_for(storage, column, capacity, size);
-    rt_page *page = shelf ? rt_shelf_take(&storage->pool, shelf, size) : NULL;
+    rt_free_list *free_list = free_list_for(storage, column, capacity, size);
+    rt_page *page = free_list ? rt_free_list_take(&storage->pool, free_list, size) : NULL;
     if (!page) {
         return NULL;
     }
@@ -169,7 +170,7 @@ static rt_page *copy_page(rt_storage *storage, rt_shared **place, uint32_t colum
         memcpy(page->rows, old->rows, rt_mask_end(&old->present) * row_size);
         release(storage, &old->shared, PAGE, column);
     }
-    *place = &page->shared;
+    *link = &page->shared;
     return page;
 }
 
@@ -177,11 +178,11 @@ static inline rt_page *own_page(rt_store *store, rt_node *branch, uint32_t colum
     if (!branch) {
         return NULL;
     }
-    rt_shared **place = &branch->children[place_in_branch(slot)];
-    rt_page *old = (rt_page *)*place;
+    rt_shared **link = &branch->children[index_in_branch(slot)];
+    rt_page *old = (rt_page *)*link;
     uint32_t row = slot % RT_PAGE_ROWS;
     if (!old || old->shared.references > 1 || row >= old->shared.capacity) {
-        return copy_page(store->storage, place, column, row);
+        return copy_page(store->storage, link, column, row);
     }
     old->shared.hashed = false;
     return old;
@@ -213,9 +214,9 @@ void *rt_edit_row(rt_store *store, uint32_t column, uint32_t slot) {
     return page->rows + slot % RT_PAGE_ROWS * rt_row_size(store, column);
 }
 
-void *rt_edit_shared_page_at(rt_store *store, rt_shared **place, uint32_t column) {
-    copy_page(store->storage, place, column, 0);
-    return ((rt_page *)*place)->rows;
+void *rt_edit_shared_page_at(rt_store *store, rt_shared **link, uint32_t column) {
+    copy_page(store->storage, link, column, 0);
+    return ((rt_page *)*link)->rows;
 }
 
 void *rt_put_row(rt_store *store, uint32_t column, uint32_t slot) {
@@ -228,7 +229,7 @@ void *rt_put_row(rt_store *store, uint32_t column, uint32_t slot) {
     uint8_t *row = page->rows + slot % RT_PAGE_ROWS * row_size;
     if (!rt_mask_has(&page->present, slot % RT_PAGE_ROWS)) {
         rt_mask_set(&page->present, slot % RT_PAGE_ROWS);
-        branch->full |= (uint32_t)rt_mask_all(&page->present) << place_in_branch(slot);
+        branch->full |= (uint32_t)rt_mask_all(&page->present) << index_in_branch(slot);
         memset(row, 0, row_size);
     }
     return row;
@@ -239,18 +240,18 @@ void rt_erase_row(rt_store *store, uint32_t column, uint32_t slot) {
     if (!branch) {
         return;
     }
-    rt_shared **place = &branch->children[place_in_branch(slot)];
-    rt_mask rest = ((rt_page *)*place)->present;
+    rt_shared **link = &branch->children[index_in_branch(slot)];
+    rt_mask rest = ((rt_page *)*link)->present;
     rt_mask_clear(&rest, slot % RT_PAGE_ROWS);
     if (!rt_mask_any(&rest)) {
-        release(store->storage, *place, PAGE, column);
-        *place = NULL;
+        release(store->storage, *link, PAGE, column);
+        *link = NULL;
         return;
     }
     rt_page *page = own_page(store, branch, column, slot);
     if (page) {
         page->present = rest;
-        branch->full &= ~(UINT32_C(1) << place_in_branch(slot));
+        branch->full &= ~(UINT32_C(1) << index_in_branch(slot));
     }
 }
 

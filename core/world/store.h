@@ -50,9 +50,9 @@ typedef struct rt_storage {
     rt_space space;
     const rt_columns *columns;
     rt_buffer scratch;
-    rt_buffer
-        shelves; // rt_shelf: one for each column or, with the next, for each of its page sizes
-    // Or NULL. With one, a page's memory is only reused for its own column, so that a stale
+    // rt_free_list: one for each column or, with a write check, for each of its page sizes.
+    rt_buffer free_lists;
+    // May be NULL. With one, a page's memory is only reused for its own column, so that a stale
     // pointer into it keeps its type.
     struct rt_write_check *write_check;
 } rt_storage;
@@ -115,16 +115,16 @@ static inline const void *rt_row(const rt_store *store, uint32_t column, uint32_
     return page->rows + slot % RT_PAGE_ROWS * rt_row_size(store, column);
 }
 
-// A row to change, or NULL if it is absent. The whole page is then this world's own. When memory
-// has run out the match is over anyway, so the shared row is returned for game code to finish on.
+// A row to change, or NULL if it is absent. The whole page is then unshared. When memory has run
+// out the match is over anyway, so the shared row is returned for game code to finish on.
 void *rt_edit_row(rt_store *store, uint32_t column, uint32_t slot);
-// A short cut to the rows of a page, by its place in a branch that rt_edit_row has made this
-// world's own since the world was last shared or hashed.
-void *rt_edit_shared_page_at(rt_store *store, rt_shared **place, uint32_t column);
-static inline void *rt_edit_page_at(rt_store *store, rt_shared **place, uint32_t column) {
-    rt_page *page = (rt_page *)*place;
+// A shortcut to the rows of a page, by its link in a branch that rt_edit_row has unshared since the
+// world was last shared or hashed.
+void *rt_edit_shared_page_at(rt_store *store, rt_shared **link, uint32_t column);
+static inline void *rt_edit_page_at(rt_store *store, rt_shared **link, uint32_t column) {
+    rt_page *page = (rt_page *)*link;
     if (page->shared.references > 1) {
-        return rt_edit_shared_page_at(store, place, column);
+        return rt_edit_shared_page_at(store, link, column);
     }
     page->shared.hashed = false;
     return page->rows;

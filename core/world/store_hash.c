@@ -1,5 +1,5 @@
 // A world's hash, from the cached hashes of all that hasn't changed. It depends on content alone:
-// absent rows, spare capacity and empty nodes leave no mark.
+// absent rows, spare capacity and empty nodes don't affect it.
 #include "world/codec.h"
 #include "world/hash.h"
 #include "world/store.h"

@@ -53,7 +53,7 @@ rtk_status rt_type_analyse(rt_type *type, rt_errors *errors);
 uint32_t rt_item_count(const rtk_field *field, const void *at);
 // The floats in one value of a kind: 0 unless it is a float, a vector or a quaternion.
 uint32_t rt_float_count(rtk_kind kind);
-// The length of the text in a char array, which may lack its closing zero.
+// The length of the text in a char array, which may lack its terminating zero.
 size_t rt_text_length(const void *text, size_t size);
 // Finds word number `index` of a field's names. False if there aren't that many.
 bool rt_value_name(const char *names, uint64_t index, const char **word, size_t *size);

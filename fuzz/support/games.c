@@ -1,4 +1,4 @@
-// Builds the games, reseals their worlds, and records and plays their traces.
+// Builds the games, fixes their worlds' hashes, and records and plays their traces.
 #include "support/games.h"
 
 #include "match/ecs.h"
@@ -25,14 +25,14 @@ const rtk_game *full_game(Flavour flavour, uint32_t version) {
     return *game;
 }
 
-Party *open_party(Flavour flavour) {
-    static Party party;
-    memset(&party, 0, offsetof(Party, letters));
-    party.letter_count = 0;
-    party.flavour = flavour;
-    party.game = full_game(flavour, 1);
-    party.allocator = bounded_allocator;
-    return &party;
+Testbed *open_testbed(Flavour flavour) {
+    static Testbed testbed;
+    memset(&testbed, 0, offsetof(Testbed, queue));
+    testbed.queued_count = 0;
+    testbed.flavour = flavour;
+    testbed.game = full_game(flavour, 1);
+    testbed.allocator = bounded_allocator;
+    return &testbed;
 }
 
 rtk_match *open_replica(const rtk_game *game) {
@@ -47,7 +47,7 @@ static void store_word(uint8_t *at, uint64_t word) {
     rt_put_uint(&out, word, 8);
 }
 
-static void reseal_ecs_world(const rtk_game *game, uint8_t *saved, size_t size) {
+static void fix_ecs_world_hash(const rtk_game *game, uint8_t *saved, size_t size) {
     rt_memory memory = {.allocator = bounded_allocator};
     rt_storage storage;
     rt_storage_init(&storage, &memory, &game->schema, RT_MATCH);
@@ -59,7 +59,7 @@ static void reseal_ecs_world(const rtk_game *game, uint8_t *saved, size_t size) 
     rt_storage_free(&storage);
 }
 
-static void reseal_adapted_world(uint8_t *saved, size_t size) {
+static void fix_adapter_world_hash(uint8_t *saved, size_t size) {
     rt_reader in = rt_reading(saved, size);
     rt_get_bytes(&in, ADAPTER_PLAYERS_AT);
     rt_get_varint(&in);
@@ -67,15 +67,15 @@ static void reseal_adapted_world(uint8_t *saved, size_t size) {
     store_word(saved + size - 8, rt_hash(saved, size - 8) + (elapsed > LONGEST_HISTORY_TICKS));
 }
 
-void reseal_world(const rtk_game *game, uint8_t *saved, size_t size) {
+void fix_world_hash(const rtk_game *game, uint8_t *saved, size_t size) {
     if (size < DELTA_AT) {
         return;
     }
     store_word(saved, game->info.schema);
     if (game->info.adapter) {
-        reseal_adapted_world(saved, size);
+        fix_adapter_world_hash(saved, size);
     } else {
-        reseal_ecs_world(game, saved, size);
+        fix_ecs_world_hash(game, saved, size);
     }
 }
 
@@ -107,17 +107,17 @@ rtk_trace_writer *open_writer(const rtk_game *game, rt_buffer *file) {
 
 rt_buffer record_match(Flavour flavour, void (*annotate)(rtk_trace_writer *writer)) {
     rt_buffer file = rt_growing(&plain_memory);
-    Party *party = open_party(flavour);
-    party->writer = open_writer(party->game, &file);
-    REQUIRE(party_play(party, full_game(flavour, 2)), "the match fell short: %s",
-            rtk_status_name(party->status));
-    rtk_trace_write_world(party->writer, "3",
-                          rtk_machine_world(party->guests[2].machine, RTK_WORLD_PRESENTED));
-    party_close(party);
+    Testbed *testbed = open_testbed(flavour);
+    testbed->writer = open_writer(testbed->game, &file);
+    REQUIRE(testbed_play(testbed, full_game(flavour, 2)), "the match fell short: %s",
+            rtk_status_name(testbed->status));
+    rtk_trace_write_world(testbed->writer, "3",
+                          rtk_machine_world(testbed->members[2].machine, RTK_WORLD_PRESENTED));
+    testbed_close(testbed);
     if (annotate) {
-        annotate(party->writer);
+        annotate(testbed->writer);
     }
-    REQUIRE(rtk_trace_writer_close(party->writer) == RTK_OK, "the trace is not whole");
+    REQUIRE(rtk_trace_writer_close(testbed->writer) == RTK_OK, "the trace is not whole");
     return file;
 }
 

@@ -2,21 +2,21 @@
 #ifndef RETICK_FUZZ_GAMES_H
 #define RETICK_FUZZ_GAMES_H
 
-#include "rig/party.h"
+#include "rig/testbed.h"
 #include "support/target.h"
 
 // Version 1 or 2, built once and kept.
 const rtk_game *full_game(Flavour flavour, uint32_t version);
-// A party that has no guests yet. There is one, as it is large.
-Party *open_party(Flavour flavour);
+// A testbed that has no machines yet. There is only one, as it is large.
+Testbed *open_testbed(Flavour flavour);
 rtk_match *open_replica(const rtk_game *game);
 
 // Gives a saved world the schema and the hash that its loader wants, in place.
-void reseal_world(const rtk_game *game, uint8_t *saved, size_t size);
+void fix_world_hash(const rtk_game *game, uint8_t *saved, size_t size);
 // Formats a field, as a report would. For rtk_world_each_field and the like.
 bool format_field(void *context, const rtk_difference *field);
 
-// Records a whole match of the party. `annotate`, unless NULL, adds chunks at the end.
+// Records a whole match on the testbed. `annotate`, unless NULL, adds chunks at the end.
 rt_buffer record_match(Flavour flavour, void (*annotate)(rtk_trace_writer *writer));
 // A writer that appends to the buffer.
 rtk_trace_writer *open_writer(const rtk_game *game, rt_buffer *file);

@@ -14,20 +14,20 @@
 
 enum {
     SEPARATOR_BYTES = sizeof SEPARATOR - 1,
-    MOST_HELD_BYTES = 64 << 20,
-    MOST_GOALS = 32
+    MAX_HELD_BYTES = 64 << 20,
+    MAX_GOALS = 32
 };
 
 int LLVMFuzzerInitialize(int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most_size);
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most_size, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
 
 rt_memory plain_memory;
 static size_t held_bytes;
 static const char *seed_folder;
 static long cpu_seconds;
-static bool counts_goals, has_reached[MOST_GOALS];
+static bool counts_goals, has_reached[MAX_GOALS];
 
 void fail(const char *format, ...) {
     va_list arguments;
@@ -47,7 +47,7 @@ void reach_if(bool reached, const char *goal) {
     while (goals[index] && strcmp(goals[index], goal) != 0) {
         index++;
     }
-    if (goals[index] && index < MOST_GOALS) {
+    if (goals[index] && index < MAX_GOALS) {
         has_reached[index] = true;
     }
 }
@@ -55,7 +55,7 @@ void reach_if(bool reached, const char *goal) {
 static void require_goals(void) {
     bool all = true;
     for (size_t i = 0; goals[i]; i++) {
-        if (i >= MOST_GOALS || !has_reached[i]) {
+        if (i >= MAX_GOALS || !has_reached[i]) {
             fprintf(stderr, "No input reached the goal \"%s\". Make the seeds again.\n", goals[i]);
             all = false;
         }
@@ -67,7 +67,7 @@ static void require_goals(void) {
 
 static void *allocate(void *context, size_t size) {
     (void)context;
-    REQUIRE(size <= MOST_HELD_BYTES - held_bytes, "%zu bytes were asked for, on top of %zu", size,
+    REQUIRE(size <= MAX_HELD_BYTES - held_bytes, "%zu bytes were asked for, on top of %zu", size,
             held_bytes);
     held_bytes += size;
     return malloc(size);
@@ -108,20 +108,20 @@ void put_piece(rt_buffer *out, unsigned first, rtk_bytes bytes) {
     rt_put_bytes(out, bytes.data, bytes.size);
 }
 
-// Where the first separator after some random place starts, or the end.
+// Where the first separator after a random offset starts, or the end.
 static size_t pick_border(rtk_bytes input, rtk_random *random) {
     size_t at = rtk_random_below(random, (uint32_t)input.size + 1);
     return at + piece_size((rtk_bytes){input.data + at, input.size - at});
 }
 
 // Now and then it drops a whole piece, repeats one elsewhere, or makes a short one up.
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most_size, unsigned seed) {
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
     rtk_random random = rtk_random_seeded(seed);
     rtk_bytes input = {data, size};
     size_t start = pick_border(input, &random);
     uint32_t choice = rtk_random_below(&random, 12);
     if (start == size || choice > 2) {
-        return LLVMFuzzerMutate(data, size, most_size);
+        return LLVMFuzzerMutate(data, size, max_size);
     }
     size_t length = 1 + piece_size((rtk_bytes){data + start + 1, size - start - 1});
     if (choice == 0) {
@@ -132,8 +132,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most_size, uns
     rt_store_uint(made_up + SEPARATOR_BYTES, rtk_random_bits(&random), 4);
     rtk_bytes piece =
         choice == 1 ? (rtk_bytes){data + start, length} : (rtk_bytes){made_up, sizeof made_up};
-    if (size + piece.size > most_size) {
-        return LLVMFuzzerMutate(data, size, most_size);
+    if (size + piece.size > max_size) {
+        return LLVMFuzzerMutate(data, size, max_size);
     }
     uint8_t *copy = exact_copy(piece);
     size_t to = pick_border(input, &random);
@@ -190,7 +190,7 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static uint32_t runs;
     if (cpu_seconds && ++runs % 64 == 0 && clock() / CLOCKS_PER_SEC >= cpu_seconds) {
-        raise(SIGUSR1); // libFuzzer's request to end in good order
+        raise(SIGUSR1); // libFuzzer's request to exit cleanly
     }
     if (size) {
         run_input(data[0], rt_reading(data + 1, size - 1));

@@ -15,7 +15,7 @@
 void run_input(uint8_t choice, rt_reader in);
 // Makes the seed corpus, with save_seed.
 void write_seeds(void);
-// What the seeds must get to between them, or they have gone stale. It ends with NULL.
+// The goals that the seeds must reach between them, or they are stale. It ends with NULL.
 extern const char *const goals[];
 
 // ---- Checks

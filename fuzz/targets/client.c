@@ -1,32 +1,33 @@
-// Datagrams into a client, from an impostor that serves it and from the voters that it names.
+// Datagrams into a client, from a fake peer that serves it and from the voters that it names.
 // Worlds and records get the hashes that let them in, from a replica that neither predicts nor
 // rolls back. The client must agree with that replica, and may go on to host the world that it was
 // given.
-#include "support/impostor.h"
+#include "support/fake_peer.h"
 
 #include "machine/machine.h"
 
 enum {
-    ACT_TELL = IMPOSTOR_ACTS, // kind, body: a message that is given its hash, and sent at once
-    ACT_WAIT,                 // ticks; past 127, silent steps of a quarter of a second
-    ACT_BALLOT,               // its fields, from the address that the book has for its place
-    ACT_PLAY,                 // which of `play`'s deeds, and a number for it
-    ACTS,
+    OP_HASHED_MESSAGE =
+        SHARED_OP_COUNT, // kind, body: a message that is given its hash, and sent at once
+    OP_WAIT,             // ticks; past 127, silent steps of a quarter of a second
+    OP_BALLOT, // its fields, from the address that the membership list has for its player slot
+    OP_PLAY,   // which of `play`'s API calls, and a number for it
+    OP_COUNT,
 
-    MOST_STEPS = 64,
+    MAX_STEPS = 64,
     LONG_STEP_US = 250000,
     SPECTATOR = 0x80, // in the input's first byte
     SERVER_ADDRESS = 10,
 };
 
-typedef enum deed {
+typedef enum api_call {
     HOLD_INPUT,
     SEND_COMMAND,
     FETCH_WORLD,
     ROLL_BACK,
     RELOAD,
-    DEEDS
-} deed;
+    API_CALL_COUNT
+} api_call;
 
 const char *const goals[] = {"a world",
                              "a confirmed tick",
@@ -42,9 +43,9 @@ const char *const goals[] = {"a world",
                              "a reconnection",
                              NULL};
 
-static Party *party;
+static Testbed *testbed;
 static rtk_machine *machine;
-static impostor server;
+static fake_peer server;
 static uint32_t steps;
 
 // The replica's world is the client's confirmed one.
@@ -54,7 +55,7 @@ static bool is_check_true; // of the record that the client is about to take
 
 static void route(const rtk_address *to, rtk_bytes datagram) {
     if (rt_same_address(to, &server.address)) {
-        impostor_hear(&server, datagram);
+        fake_peer_receive(&server, datagram);
     }
 }
 
@@ -69,8 +70,8 @@ static const rtk_world *run_replica(const rtk_record *record) {
     return rtk_match_snapshot(replica);
 }
 
-static void watch(Guest *guest, const rtk_note *note) {
-    (void)guest;
+static void watch(TestMachine *member, const rtk_note *note) {
+    (void)member;
     if (note->side != RTK_SIDE_CLIENT) {
         return;
     }
@@ -113,8 +114,8 @@ static bool stamp_record(uint8_t *body, size_t size, rt_roster *roster) {
 }
 
 static void update(uint64_t passed_us) {
-    REQUIRE(party_step(party, passed_us), "an update or a frame gave %s: %s",
-            rtk_status_name(party->status), rtk_machine_error(machine));
+    REQUIRE(testbed_step(testbed, passed_us), "an update or a frame gave %s: %s",
+            rtk_status_name(testbed->status), rtk_machine_error(machine));
 }
 
 // As a server does, it says when the client's datagrams came.
@@ -123,191 +124,193 @@ static void flush(void) {
     rt_buffer extra = rt_fixed(storage, sizeof storage);
     uint32_t tick = rtk_machine_get_info(machine)->confirmed_tick + 2;
     rt_put_uint(&extra, (uint64_t)tick * RT_ARRIVAL_STEPS, RT_ARRIVAL_BYTES);
-    rt_put_uint(&extra, (uint64_t)(server.link.newest_heard - RT_BEFORE_FIRST_SEQUENCE), 1);
-    impostor_flush(&server, replicated ? contents_of(&extra) : (rtk_bytes){0});
+    rt_put_uint(&extra, (uint64_t)(server.link.newest_received - RT_BEFORE_FIRST_SEQUENCE), 1);
+    fake_peer_flush(&server, replicated ? contents_of(&extra) : (rtk_bytes){0});
 }
 
-static void tell(uint32_t kind, rtk_bytes given) {
+static void send_hashed(uint32_t kind, rtk_bytes given) {
     const rt_client *client = machine->client;
     uint8_t *body = exact_copy(given);
     rt_roster roster;
-    rt_roster_init(&roster, &plain_memory, party->game);
+    rt_roster_init(&roster, &plain_memory, testbed->game);
     rt_roster_copy(&roster, &client->prediction.settled);
     if (kind == RT_WORLD) {
         rt_reader in = rt_reading(body, given.size);
         rt_read_roster(&in, &roster);
-        reseal_world(party->game, body + given.size - in.left, in.left);
+        fix_world_hash(testbed->game, body + given.size - in.left, in.left);
     }
-    // With other bytes on their way, some other record may be the next.
+    // With other bytes in transit, some other record may be the next.
     bool is_next = client->link.in.taken == rt_outbound_end(&server.link.out) &&
                    client->link.in.taken == client->link.in.received &&
-                   !client->link.in.islands.size;
+                   !client->link.in.sack_ranges.size;
     is_check_true = kind == RT_RECORD && stamp_record(body, given.size, &roster) && is_next;
-    impostor_write(&server, kind, (rtk_bytes){body, given.size});
+    fake_peer_write(&server, kind, (rtk_bytes){body, given.size});
     flush();
-    REQUIRE(rtk_machine_update(machine, party->now_us) == RTK_OK, "an update failed");
+    REQUIRE(rtk_machine_update(machine, testbed->now_us) == RTK_OK, "an update failed");
     is_check_true = false;
     rt_roster_free(&roster, &plain_memory);
     free(body);
 }
 
 static void wait_steps(uint8_t length) {
-    for (int i = 0; i <= length % 16 && steps < MOST_STEPS; i++, steps++) {
+    for (int i = 0; i <= length % 16 && steps < MAX_STEPS; i++, steps++) {
         update(length > 127 ? LONG_STEP_US : TICK_US);
         if (length <= 127) {
-            impostor_challenge(&server);
+            fake_peer_challenge(&server);
             flush();
         }
     }
 }
 
 static void send_ballot(rt_reader piece) {
-    const rt_book *book = &machine->client->book;
+    const rt_membership *membership = &machine->client->membership;
     uint8_t ballot[] = {RT_BALLOT, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
     for (size_t i = 1; i < sizeof ballot; i++) {
         ballot[i] = get_byte(&piece);
     }
-    uint8_t place = ballot[5] % RTK_MAX_PLAYERS;
-    impostor voter = {party, book->addresses[place], .ballot_key = server.ballot_key};
-    impostor_act_on(&voter, ACT_SEALED, rt_reading(ballot, sizeof ballot));
+    uint8_t player_slot = ballot[5] % RTK_MAX_PLAYERS;
+    fake_peer voter = {testbed, membership->addresses[player_slot],
+                       .ballot_key = server.ballot_key};
+    fake_peer_run(&voter, OP_CHECKSUMMED, rt_reading(ballot, sizeof ballot));
 }
 
-static void play(deed what, uint8_t number) {
-    const void *input = full_game_input(party->flavour, number);
+static void play(api_call what, uint8_t number) {
+    const void *input = full_game_input(testbed->flavour, number);
     if (what == HOLD_INPUT) {
         rtk_machine_set_input(machine, input);
     } else if (what == SEND_COMMAND) {
         rtk_machine_send(machine, full_game_command(number));
     } else if (what == FETCH_WORLD) {
         rtk_machine_fetch_world(machine);
-    } else if (what == ROLL_BACK && steps++ < MOST_STEPS) {
+    } else if (what == ROLL_BACK && steps++ < MAX_STEPS) {
         rtk_machine_roll_back(machine, 1 + number % 4, (rtk_player){0}, input);
-    } else if (what == RELOAD && machine->desc.game == party->game) {
-        rtk_machine_hot_reload(machine, full_game(party->flavour, 2));
-        rtk_match_add_version(replica, full_game(party->flavour, 2));
+    } else if (what == RELOAD && machine->desc.game == testbed->game) {
+        rtk_machine_hot_reload(machine, full_game(testbed->flavour, 2));
+        rtk_match_add_version(replica, full_game(testbed->flavour, 2));
     }
 }
 
-static void act_on(rt_reader piece) {
-    unsigned act = get_byte(&piece) % ACTS;
-    server.ballot_key = machine->client->book.key ? machine->client->book.key : server.ballot_key;
-    if (act < IMPOSTOR_ACTS) {
-        impostor_act_on(&server, (impostor_act)act, piece);
-    } else if (act == ACT_BALLOT) {
+static void run_op(rt_reader piece) {
+    unsigned op = get_byte(&piece) % OP_COUNT;
+    server.ballot_key =
+        machine->client->membership.key ? machine->client->membership.key : server.ballot_key;
+    if (op < SHARED_OP_COUNT) {
+        fake_peer_run(&server, (peer_op)op, piece);
+    } else if (op == OP_BALLOT) {
         send_ballot(piece);
     } else {
         uint8_t first = get_byte(&piece);
-        if (act == ACT_TELL) {
-            tell(first % RT_MESSAGE_KINDS, rest_of(piece));
-        } else if (act == ACT_WAIT) {
+        if (op == OP_HASHED_MESSAGE) {
+            send_hashed(first % RT_MESSAGE_KINDS, rest_of(piece));
+        } else if (op == OP_WAIT) {
             wait_steps(first);
         } else {
-            play((deed)(first % DEEDS), get_byte(&piece));
+            play((api_call)(first % API_CALL_COUNT), get_byte(&piece));
         }
     }
 }
 
 void run_input(uint8_t choice, rt_reader in) {
-    party = open_party((Flavour)((choice & ~SPECTATOR) % FLAVOURS));
-    party->watch = watch;
-    party->stray = route;
-    server = (impostor){party, .address = {{SERVER_ADDRESS}}};
-    replica = open_replica(party->game);
-    machine = party_add(party, false, server.address);
+    testbed = open_testbed((Flavour)((choice & ~SPECTATOR) % FLAVOURS));
+    testbed->watch = watch;
+    testbed->stray = route;
+    server = (fake_peer){testbed, .address = {{SERVER_ADDRESS}}};
+    replica = open_replica(testbed->game);
+    machine = testbed_add(testbed, false, server.address);
     rtk_machine_join(machine, &(rtk_join_desc){sizeof(rtk_join_desc), .window_ticks = 8,
                                                .spectator = choice & SPECTATOR});
     steps = 0;
     for (rt_reader piece; machine->client && next_piece(&in, &piece);) {
-        act_on(piece);
+        run_op(piece);
     }
     update(TICK_US);
     const rtk_machine_info *info = rtk_machine_get_info(machine);
     reach_if(info->hosting && info->state == RTK_PLAYING, "a won election");
     reach_if(!info->hosting && !rt_same_address(&info->server, &server.address), "a new leader");
     reach_if(info->reconnects, "a reconnection");
-    party_close(party);
+    testbed_close(testbed);
     replicate(NULL);
     rtk_match_destroy(replica);
-    impostor_close(&server);
+    fake_peer_close(&server);
 }
 
-// ---- Seeds: what a real server tells a player, who is the second of three.
+// ---- Seeds: what a real server sends a player, who is the second of three.
 
 static void copy_messages(rt_buffer *seed) {
     for (rt_message message; rt_inbound_peek(&server.link.in, &message);) {
-        put_piece(seed, ACT_TELL, BYTES((uint8_t)message.kind));
+        put_piece(seed, OP_HASHED_MESSAGE, BYTES((uint8_t)message.kind));
         append_to_buffer(seed, rest_of(message.body));
         rt_inbound_take(&server.link.in, &message);
     }
-    put_piece(seed, ACT_WAIT, BYTES(0));
+    put_piece(seed, OP_WAIT, BYTES(0));
 }
 
 static void send_commands(rt_buffer *seed, rtk_machine *other, uint32_t number) {
     uint8_t body[4 + RTK_MAX_COMMAND_BYTES] = {0};
     size_t size;
     char problem[RTK_PROBLEM_BYTES];
-    rtk_encode_command(party->game, full_game_command(number), body + 4, &size, problem);
-    impostor_write(&server, RT_COMMAND, (rtk_bytes){body, 4 + size});
-    put_piece(seed, ACT_PLAY, BYTES(SEND_COMMAND, (uint8_t)number));
-    put_piece(seed, ACT_WAIT, BYTES(0));
+    rtk_encode_command(testbed->game, full_game_command(number), body + 4, &size, problem);
+    fake_peer_write(&server, RT_COMMAND, (rtk_bytes){body, 4 + size});
+    put_piece(seed, OP_PLAY, BYTES(SEND_COMMAND, (uint8_t)number));
+    put_piece(seed, OP_WAIT, BYTES(0));
     rtk_machine_send(other, full_game_command(number + 1));
 }
 
 // Both players send commands from the tenth tick on, each another of the game's.
-static rt_buffer overhear(Flavour flavour, bool spectator, uint32_t ticks) {
+static rt_buffer capture(Flavour flavour, bool spectator, uint32_t ticks) {
     rt_buffer seed = rt_growing(&plain_memory);
-    party = open_party(flavour);
-    party->stray = route;
-    server = (impostor){party, .address = {{SERVER_ADDRESS}}};
-    rtk_machine_host(party_add(party, true, (rtk_address){{0}}),
+    testbed = open_testbed(flavour);
+    testbed->stray = route;
+    server = (fake_peer){testbed, .address = {{SERVER_ADDRESS}}};
+    rtk_machine_host(testbed_add(testbed, true, (rtk_address){{0}}),
                      &(rtk_hosting_desc){sizeof(rtk_hosting_desc), .dedicated = true});
-    rtk_machine *other = party_add(party, true, (rtk_address){{0}});
+    rtk_machine *other = testbed_add(testbed, true, (rtk_address){{0}});
     rtk_machine_join(other, NULL);
     for (int i = 0; i < 5; i++) {
-        party_step(party, 0);
+        testbed_step(testbed, 0);
     }
-    impostor_join(&server, 1, spectator);
-    impostor_write(&server, RT_READY, (rtk_bytes){0});
-    put_piece(&seed, ACT_WAIT, BYTES(1));
+    fake_peer_join(&server, 1, spectator);
+    fake_peer_write(&server, RT_READY, (rtk_bytes){0});
+    put_piece(&seed, OP_WAIT, BYTES(1));
     for (uint32_t tick = 1; tick <= ticks; tick++) {
         rtk_machine_set_input(other, full_game_input(flavour, tick / 4));
         if (is_on_the_ecs(flavour) && !spectator && tick >= 10 && tick % 4 == 2) {
             send_commands(&seed, other, (tick - 10) / 2);
         }
-        impostor_flush(&server, (rtk_bytes){0});
-        party_step(party, TICK_US);
+        fake_peer_flush(&server, (rtk_bytes){0});
+        testbed_step(testbed, TICK_US);
         copy_messages(&seed);
     }
-    party_close(party);
-    impostor_close(&server);
+    testbed_close(testbed);
+    fake_peer_close(&server);
     return seed;
 }
 
 static void write_election_seed(const char *name, uint8_t winner, bool leads) {
-    rt_buffer seed = overhear(WITH_MIGRATION, false, 9);
+    rt_buffer seed = capture(WITH_MIGRATION, false, 9);
     put_handshake(&seed, RT_SERVER_CLOSE, (rt_handshake){.ending = RTK_ENDED_CLOSED});
-    put_piece(&seed, ACT_WAIT, BYTES(0));
+    put_piece(&seed, OP_WAIT, BYTES(0));
     for (int i = 0; i < 2; i++) {
-        put_piece(&seed, ACT_BALLOT, BYTES(0, 0, 0, 0, 0, leads ? 20 : 1, 0, 0, 0, winner, leads));
-        put_piece(&seed, ACT_WAIT, BYTES(7));
+        put_piece(&seed, OP_BALLOT, BYTES(0, 0, 0, 0, 0, leads ? 20 : 1, 0, 0, 0, winner, leads));
+        put_piece(&seed, OP_WAIT, BYTES(7));
     }
     save_seed(name, WITH_MIGRATION, &seed);
 }
 
 void write_seeds(void) {
-    rt_buffer seed = overhear(WITH_SECRETS, false, 22);
+    rt_buffer seed = capture(WITH_SECRETS, false, 22);
     save_seed("player-ecs", WITH_SECRETS, &seed);
-    seed = overhear(WITH_SECRETS, true, 9);
-    put_piece(&seed, ACT_PLAY, BYTES(RELOAD, 0));
-    put_piece(&seed, ACT_PLAY, BYTES(ROLL_BACK, 1));
+    seed = capture(WITH_SECRETS, true, 9);
+    put_piece(&seed, OP_PLAY, BYTES(RELOAD, 0));
+    put_piece(&seed, OP_PLAY, BYTES(ROLL_BACK, 1));
     save_seed("spectator-ecs", WITH_SECRETS | SPECTATOR, &seed);
-    seed = overhear(ADAPTED, false, 8);
-    put_piece(&seed, ACT_PLAY, BYTES(FETCH_WORLD, 0));
-    put_rough_traffic(&seed, RT_RECORD, ACT_WAIT);
+    seed = capture(ADAPTED, false, 8);
+    put_piece(&seed, OP_PLAY, BYTES(FETCH_WORLD, 0));
+    put_rough_traffic(&seed, RT_RECORD, OP_WAIT);
     save_seed("adapter-with-losses", ADAPTED, &seed);
-    seed = overhear(ADAPTED_WITH_LOCAL_SAVES, false, 8);
+    seed = capture(ADAPTED_WITH_LOCAL_SAVES, false, 8);
     put_handshake(&seed, RT_SERVER_CLOSE, (rt_handshake){.ending = RTK_ENDED_TIMEOUT});
-    put_piece(&seed, ACT_WAIT, BYTES(2));
+    put_piece(&seed, OP_WAIT, BYTES(2));
     save_seed("local-saves-and-timeout", ADAPTED_WITH_LOCAL_SAVES, &seed);
     write_election_seed("election-won", 2, false);
     write_election_seed("election-lost", 1, true);

@@ -9,28 +9,28 @@ typedef enum operation {
     SPAWN = CHANGES, // count, healthy
     SPAWN_IN,        // scene (2), healthy
     END_TICK,
-    KEEP,     // which of the kept moments the present one replaces
+    KEEP,     // which of the checkpoints the current state replaces
     GO_BACK,  // which of them
     TRANSFER, // the replica gets the world afresh, as bytes
     OPERATIONS
 } operation;
 
 enum {
-    MOMENTS = 3,
-    MOST_TICKS = 24,
-    MOST_CHANGES = 3000
+    CHECKPOINTS = 3,
+    MAX_TICKS = 24,
+    MAX_CHANGES = 3000
 };
 
 const char *const goals[] = {"several pages", "a reused slot", "a patch",
                              "a rollback",    "a transfer",    NULL};
 
-typedef struct moment {
+typedef struct checkpoint {
     Model model;
     const rtk_world *world, *replicated;
     uint64_t hash;
-} moment;
+} checkpoint;
 
-static moment moments[MOMENTS];
+static checkpoint checkpoints[CHECKPOINTS];
 static rtk_match *match, *replica;
 static rt_reader script; // at the tick's first change
 static uint32_t changes_left;
@@ -119,7 +119,7 @@ static void transfer(void) {
 }
 
 // Whatever has happened since, a snapshot is still what it was.
-static void let_go(moment *kept) {
+static void let_go(checkpoint *kept) {
     if (kept->world) {
         check(kept->world, &kept->model);
         REQUIRE(rtk_world_hash(kept->world) == kept->hash, "a snapshot's hash has changed");
@@ -131,7 +131,8 @@ static void let_go(moment *kept) {
 
 static void operate(rt_reader *in) {
     unsigned what = get_byte(in) % OPERATIONS;
-    moment *kept = what == KEEP || what == GO_BACK ? &moments[get_byte(in) % MOMENTS] : NULL;
+    checkpoint *kept =
+        what == KEEP || what == GO_BACK ? &checkpoints[get_byte(in) % CHECKPOINTS] : NULL;
     if (what == KEEP) {
         let_go(kept);
         model_copy(&kept->model, &model);
@@ -160,15 +161,15 @@ void run_input(uint8_t choice, rt_reader in) {
     replica = open_replica(*game);
     model_script = make_changes;
     model.count = 0;
-    changes_left = MOST_CHANGES;
+    changes_left = MAX_CHANGES;
     transfer();
-    for (int i = 0; in.left && i < MOST_TICKS; i++) {
+    for (int i = 0; in.left && i < MAX_TICKS; i++) {
         run_tick(&in);
         operate(&in);
     }
     transfer();
-    for (size_t i = 0; i < MOMENTS; i++) {
-        let_go(&moments[i]);
+    for (size_t i = 0; i < CHECKPOINTS; i++) {
+        let_go(&checkpoints[i]);
     }
     rtk_match_destroy(match);
     rtk_match_destroy(replica);

@@ -1,25 +1,25 @@
-// Datagrams into a server, from two impostors, while an honest client plays on it. The game must
+// Datagrams into a server, from two fake peers, while an honest client plays on it. The game must
 // see only valid inputs and commands, and the honest client must notice nothing.
-#include "support/impostor.h"
+#include "support/fake_peer.h"
 
 #include "match/game.h"
 
 enum {
-    ACT_JOIN = IMPOSTOR_ACTS, // token, spectator
-    ACT_WAIT,                 // ticks; past 127, steps of a quarter of a second
-    ACT_SWITCH,               // to the other impostor
-    ACT_RELOAD,               // the honest machines swap in version 2
-    ACTS,
+    OP_JOIN = SHARED_OP_COUNT, // token, spectator
+    OP_WAIT,                   // ticks; past 127, steps of a quarter of a second
+    OP_SWITCH,                 // to the other fake peer
+    OP_RELOAD,                 // the honest machines swap in version 2
+    OP_COUNT,
 
-    MOST_STEPS = 64,
+    MAX_STEPS = 64,
     LONG_STEP_US = 250000,
     SERVER_TIMEOUT_US = 1000000,
     HONEST_TOKEN = 1000,
     DEDICATED = 0x80, // in the input's first byte
 };
 
-const char *const goals[] = {"an impostor's input",
-                             "an impostor's command",
+const char *const goals[] = {"a fake peer's input",
+                             "a fake peer's command",
                              "a command for the server alone",
                              "a dropped input or command",
                              "a forged datagram",
@@ -28,132 +28,133 @@ const char *const goals[] = {"an impostor's input",
                              "a playing honest client",
                              NULL};
 
-static Party *party;
-static impostor impostors[2];
-static impostor *current;
+static Testbed *testbed;
+static fake_peer fake_peers[2];
+static fake_peer *current;
 static uint32_t steps;
 static bool has_reloaded;
 
 static void route(const rtk_address *to, rtk_bytes datagram) {
-    for (impostor *each = impostors; each < impostors + COUNT(impostors); each++) {
+    for (fake_peer *each = fake_peers; each < fake_peers + COUNT(fake_peers); each++) {
         if (rt_same_address(to, &each->address)) {
-            impostor_hear(each, datagram);
+            fake_peer_receive(each, datagram);
         }
     }
 }
 
-static void watch(Guest *guest, const rtk_note *note) {
+static void watch(TestMachine *member, const rtk_note *note) {
     REQUIRE(note->kind != RTK_NOTE_ERROR && note->kind != RTK_NOTE_INVARIANT, "%s", note->text);
     REQUIRE(note->kind != RTK_NOTE_DESYNC, "an honest client desynced at tick %u", note->tick);
     reach_if(note->kind == RTK_NOTE_WARNING, "a dropped input or command");
-    reach_if(note->kind == RTK_NOTE_COMMAND_RUN && guest != party->guests, "an impostor's command");
+    reach_if(note->kind == RTK_NOTE_COMMAND_RUN && member != testbed->members,
+             "a fake peer's command");
     reach_if(note->kind == RTK_NOTE_COMMAND_RUN && note->restricted,
              "a command for the server alone");
     if (note->kind == RTK_NOTE_CONFIRMED) {
-        const rtk_game *game = party->game;
-        for (size_t place = 0; place < FULL_GAME_PLAYERS; place++) {
-            const uint8_t *input = note->record->inputs + place * game->info.input_size;
-            reach_if(*input != *game->default_input, "an impostor's input");
+        const rtk_game *game = testbed->game;
+        for (size_t player_slot = 0; player_slot < FULL_GAME_PLAYERS; player_slot++) {
+            const uint8_t *input = note->record->inputs + player_slot * game->info.input_size;
+            reach_if(*input != *game->default_input, "a fake peer's input");
         }
         reach_if(note->record->version == 2, "a new version");
     }
 }
 
 static void wait_steps(uint8_t length) {
-    for (int i = 0; i <= length % 16 && steps < MOST_STEPS; i++, steps++) {
-        REQUIRE(party_step(party, length > 127 ? LONG_STEP_US : TICK_US), "an update gave %s",
-                rtk_status_name(party->status));
+    for (int i = 0; i <= length % 16 && steps < MAX_STEPS; i++, steps++) {
+        REQUIRE(testbed_step(testbed, length > 127 ? LONG_STEP_US : TICK_US), "an update gave %s",
+                rtk_status_name(testbed->status));
         if (length <= 127) {
-            impostor_flush(current, (rtk_bytes){0});
+            fake_peer_flush(current, (rtk_bytes){0});
         }
     }
 }
 
 static void set_up(uint8_t choice) {
-    party = open_party((Flavour)((choice & ~DEDICATED) % FLAVOURS));
-    party->watch = watch;
-    party->stray = route;
-    bool dedicated = choice & DEDICATED || !is_on_the_ecs(party->flavour);
-    rtk_machine_host(party_add(party, dedicated, (rtk_address){{0}}),
+    testbed = open_testbed((Flavour)((choice & ~DEDICATED) % FLAVOURS));
+    testbed->watch = watch;
+    testbed->stray = route;
+    bool dedicated = choice & DEDICATED || !is_on_the_ecs(testbed->flavour);
+    rtk_machine_host(testbed_add(testbed, dedicated, (rtk_address){{0}}),
                      &(rtk_hosting_desc){sizeof(rtk_hosting_desc), .dedicated = dedicated,
                                          .first_tick = UINT32_MAX - 20,
                                          .timeout_us = SERVER_TIMEOUT_US,
                                          .first_command = UINT16_MAX - 2});
-    rtk_machine_join(party_add(party, true, (rtk_address){{0}}),
+    rtk_machine_join(testbed_add(testbed, true, (rtk_address){{0}}),
                      &(rtk_join_desc){sizeof(rtk_join_desc), .token = HONEST_TOKEN});
-    for (size_t i = 0; i < COUNT(impostors); i++) {
-        impostors[i] = (impostor){party, .address = {{(uint8_t)(10 + i)}}};
+    for (size_t i = 0; i < COUNT(fake_peers); i++) {
+        fake_peers[i] = (fake_peer){testbed, .address = {{(uint8_t)(10 + i)}}};
     }
-    current = impostors;
+    current = fake_peers;
     has_reloaded = false;
-    // The honest client gets its place first, in less than a tick.
+    // The honest client gets its player slot first, in less than a tick.
     for (int i = 0; i < 5; i++) {
-        party_step(party, 0);
+        testbed_step(testbed, 0);
     }
     steps = 0;
 }
 
 static void reload(void) {
-    for (size_t i = 0; is_on_the_ecs(party->flavour) && !has_reloaded && i < 2; i++) {
-        rtk_machine_hot_reload(party->guests[i].machine, full_game(party->flavour, 2));
+    for (size_t i = 0; is_on_the_ecs(testbed->flavour) && !has_reloaded && i < 2; i++) {
+        rtk_machine_hot_reload(testbed->members[i].machine, full_game(testbed->flavour, 2));
     }
     has_reloaded = true;
 }
 
-static void act_on(rt_reader piece) {
-    unsigned act = get_byte(&piece) % ACTS;
-    size_t heard_before = current->bytes_heard;
-    if (act < IMPOSTOR_ACTS) {
-        impostor_act_on(current, (impostor_act)act, piece);
-    } else if (act == ACT_JOIN) {
+static void run_op(rt_reader piece) {
+    unsigned op = get_byte(&piece) % OP_COUNT;
+    size_t received_before = current->bytes_received;
+    if (op < SHARED_OP_COUNT) {
+        fake_peer_run(current, (peer_op)op, piece);
+    } else if (op == OP_JOIN) {
         uint8_t token = get_byte(&piece);
-        impostor_join(current, token, get_byte(&piece) & 1);
-    } else if (act == ACT_WAIT) {
+        fake_peer_join(current, token, get_byte(&piece) & 1);
+    } else if (op == OP_WAIT) {
         wait_steps(get_byte(&piece));
-    } else if (act == ACT_SWITCH) {
-        current = &impostors[current == impostors];
+    } else if (op == OP_SWITCH) {
+        current = &fake_peers[current == fake_peers];
     } else {
         reload();
     }
     // Or a forged sender's address would turn the server on a third party.
-    REQUIRE((act != ACT_SEALED && act != ACT_UNSEALED) ||
-                current->bytes_heard - heard_before <= piece.left + RT_CHECKSUM_BYTES,
+    REQUIRE((op != OP_CHECKSUMMED && op != OP_RAW) ||
+                current->bytes_received - received_before <= piece.left + RT_CHECKSUM_BYTES,
             "an answer is larger than the datagram that asked for it");
 }
 
 void run_input(uint8_t choice, rt_reader in) {
     set_up(choice);
     for (rt_reader piece; next_piece(&in, &piece);) {
-        act_on(piece);
+        run_op(piece);
     }
     steps = 0;
     wait_steps(1);
-    const rtk_machine_info *honest = rtk_machine_get_info(party->guests[1].machine);
+    const rtk_machine_info *honest = rtk_machine_get_info(testbed->members[1].machine);
     REQUIRE(honest->ending == RTK_NOT_ENDED && honest->reconnects == 0,
             "the honest client lost its connection: %s", rtk_ending_text(honest->ending));
     reach_if(honest->state == RTK_PLAYING, "a playing honest client");
-    const rtk_world *world = rtk_machine_world(party->guests[0].machine, RTK_WORLD_SERVER);
-    reach_if(party->now_us > SERVER_TIMEOUT_US && impostors[0].link.key &&
+    const rtk_world *world = rtk_machine_world(testbed->members[0].machine, RTK_WORLD_SERVER);
+    reach_if(testbed->now_us > SERVER_TIMEOUT_US && fake_peers[0].link.key &&
                  rtk_world_players(world) == 1,
              "a timeout");
-    party_close(party);
-    impostor_close(&impostors[0]);
-    impostor_close(&impostors[1]);
+    testbed_close(testbed);
+    fake_peer_close(&fake_peers[0]);
+    fake_peer_close(&fake_peers[1]);
 }
 
 // ---- Seeds
 
 static rt_buffer joined_seed(bool spectator) {
     rt_buffer seed = rt_growing(&plain_memory);
-    put_piece(&seed, ACT_JOIN, BYTES(1, spectator));
-    put_piece(&seed, ACT_MESSAGE, BYTES(RT_READY));
-    put_piece(&seed, ACT_WAIT, BYTES(2));
+    put_piece(&seed, OP_JOIN, BYTES(1, spectator));
+    put_piece(&seed, OP_MESSAGE, BYTES(RT_READY));
+    put_piece(&seed, OP_WAIT, BYTES(2));
     return seed;
 }
 
 static void put_inputs(rt_buffer *seed, Flavour flavour) {
     const rtk_game *game = full_game(flavour, 1);
-    put_piece(seed, ACT_FLUSH, (rtk_bytes){0});
+    put_piece(seed, OP_FLUSH, (rtk_bytes){0});
     rt_put_uint(seed, UINT32_MAX - 12, 2);
     for (uint32_t run = 1; run <= 2; run++) {
         uint8_t input[RTK_MAX_INPUT_BYTES];
@@ -163,7 +164,7 @@ static void put_inputs(rt_buffer *seed, Flavour flavour) {
         rt_put_uint(seed, 4, 1);
         rt_put_bytes(seed, input, game->info.input_size);
     }
-    put_piece(seed, ACT_WAIT, BYTES(5));
+    put_piece(seed, OP_WAIT, BYTES(5));
 }
 
 static void put_command(rt_buffer *seed, rtk_value command) {
@@ -173,7 +174,7 @@ static void put_command(rt_buffer *seed, rtk_value command) {
     REQUIRE(rtk_encode_command(full_game(WITH_SECRETS, 1), command, encoded, &size, problem) ==
                 RTK_OK,
             "%s", problem);
-    put_piece(seed, ACT_MESSAGE, BYTES(RT_COMMAND));
+    put_piece(seed, OP_MESSAGE, BYTES(RT_COMMAND));
     rt_put_uint(seed, UINT32_MAX - 16, 4);
     rt_put_bytes(seed, encoded, size);
 }
@@ -185,7 +186,7 @@ static void write_command_seeds(void) {
             i < FULL_GAME_COMMANDS ? full_game_command(i) : (rtk_value){write, NULL};
         rt_buffer seed = joined_seed(false);
         put_command(&seed, command);
-        put_piece(&seed, ACT_WAIT, BYTES(2));
+        put_piece(&seed, OP_WAIT, BYTES(2));
         char name[32];
         rtk_text_set(name, "command-%s", command.type->name);
         save_seed(name, i % 2 ? DEDICATED : WITH_SECRETS, &seed);
@@ -195,28 +196,28 @@ static void write_command_seeds(void) {
 static void write_connection_seeds(void) {
     rt_buffer seed = joined_seed(true);
     put_command(&seed, full_game_command(0));
-    put_piece(&seed, ACT_MESSAGE, BYTES(RT_REPAIR));
-    put_rough_traffic(&seed, RT_COMMAND, ACT_WAIT);
+    put_piece(&seed, OP_MESSAGE, BYTES(RT_REPAIR));
+    put_rough_traffic(&seed, RT_COMMAND, OP_WAIT);
     save_seed("spectator-with-losses", DEDICATED, &seed);
 
     seed = joined_seed(false);
-    put_piece(&seed, ACT_RELOAD, (rtk_bytes){0});
-    put_piece(&seed, ACT_MESSAGE, BYTES(RT_HAS_VERSION, 2, 0, 0, 0));
-    put_piece(&seed, ACT_WAIT, BYTES(4));
-    put_piece(&seed, ACT_SWITCH, (rtk_bytes){0});
-    put_piece(&seed, ACT_JOIN, BYTES(1, 0));
+    put_piece(&seed, OP_RELOAD, (rtk_bytes){0});
+    put_piece(&seed, OP_MESSAGE, BYTES(RT_HAS_VERSION, 2, 0, 0, 0));
+    put_piece(&seed, OP_WAIT, BYTES(4));
+    put_piece(&seed, OP_SWITCH, (rtk_bytes){0});
+    put_piece(&seed, OP_JOIN, BYTES(1, 0));
     put_handshake(&seed, RT_CLIENT_CLOSE, (rt_handshake){.ending = RTK_ENDED_LEFT});
     save_seed("reload-and-move", WITH_MIGRATION, &seed);
 
     seed = joined_seed(false);
-    put_piece(&seed, ACT_WAIT, BYTES(128 + 5));
+    put_piece(&seed, OP_WAIT, BYTES(128 + 5));
     save_seed("timeout", ADAPTED, &seed);
 
     seed = rt_growing(&plain_memory);
     uint64_t schema = full_game(ADAPTED, 1)->info.schema;
     put_handshake(&seed, RT_HELLO, (rt_handshake){RT_PROTOCOL, schema, .nonce = 7});
     put_handshake(&seed, RT_JOIN, (rt_handshake){.nonce = 7, .token = 3});
-    put_handshake(&seed, RT_BALLOT, (rt_handshake){.place = 1});
+    put_handshake(&seed, RT_BALLOT, (rt_handshake){.player_slot = 1});
     save_seed("handshake", ADAPTED, &seed);
 }
 

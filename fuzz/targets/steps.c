@@ -4,8 +4,8 @@
 #include "support/games.h"
 
 enum {
-    MOST_STEPS = 400,
-    MOST_COMMANDS = 8,
+    MAX_STEPS = 400,
+    MAX_COMMANDS = 8,
     MACHINES = 4,
     STEP_KINDS = RTK_STEP_PIPELINE + 1
 };
@@ -21,7 +21,7 @@ typedef struct step_coder {
 
     // What a step that was read points to.
     rtk_record record;
-    rtk_command commands[MOST_COMMANDS];
+    rtk_command commands[MAX_COMMANDS];
     uint8_t inputs[FULL_GAME_PLAYERS * RTK_MAX_INPUT_BYTES];
     rtk_devices devices;
     char name[RTK_MAX_PIPELINE_NAME_BYTES + 1];
@@ -69,7 +69,7 @@ static void code_world(step_coder *self, rtk_step *step) {
     if (!self->out) {
         free(self->world);
         step->world.data = self->world = exact_copy(step->world);
-        reseal_world(self->game, self->world, step->world.size);
+        fix_world_hash(self->game, self->world, step->world.size);
     }
 }
 
@@ -82,7 +82,7 @@ static void code_record(step_coder *self, rtk_step *step) {
         uint8_t byte = (uint8_t)code_number(self, self->out ? record.inputs[i] : 0, 1);
         self->inputs[i] = byte;
     }
-    record.command_count = (uint32_t)code_number(self, record.command_count, 1) % MOST_COMMANDS;
+    record.command_count = (uint32_t)code_number(self, record.command_count, 1) % MAX_COMMANDS;
     for (uint32_t i = 0; i < record.command_count; i++) {
         rtk_command command = self->out ? record.commands[i] : (rtk_command){0};
         CODE(command.player.number, 1);
@@ -185,7 +185,7 @@ void run_input(uint8_t choice, rt_reader in) {
     rtk_trace_writer *writer = open_writer(game, &file);
     step_coder reading = {.game = game};
     step_coder writing = {.out = &written, .game = game};
-    for (int i = 0; i < MOST_STEPS && next_piece(&in, &reading.in); i++) {
+    for (int i = 0; i < MAX_STEPS && next_piece(&in, &reading.in); i++) {
         rtk_step step = {sizeof step, .kind = (rtk_step_kind)(get_byte(&reading.in) % STEP_KINDS)};
         code_step(&reading, &step);
         rtk_trace_write_step(writer, &step);
@@ -206,11 +206,11 @@ void run_input(uint8_t choice, rt_reader in) {
     rt_buffer_free(&read);
 }
 
-static void write_seed(const char *name, Flavour flavour, uint32_t machine, size_t most_bytes) {
+static void write_seed(const char *name, Flavour flavour, uint32_t machine, size_t max_bytes) {
     rt_buffer file = record_match(flavour, NULL);
     rtk_trace *trace = open_written(&file);
     rt_buffer seed = pieces_of(trace, full_game(flavour, 1), machine);
-    seed.size = seed.size < most_bytes ? seed.size : most_bytes;
+    seed.size = seed.size < max_bytes ? seed.size : max_bytes;
     save_seed(name, flavour, &seed);
     rtk_trace_close(trace);
     rt_buffer_free(&file);

@@ -1,5 +1,5 @@
-// Trace files, chunk by chunk, with their checksums made good. One that opens must give all that it
-// promises, play or fail in good order, and have facts of its run that survive being written again.
+// Trace files, chunk by chunk, with their checksums corrected. One that opens must give all that it
+// promises, play or fail cleanly, and have facts of its run that survive being written again.
 #include "support/games.h"
 
 #include "cluster/run_metadata.h"

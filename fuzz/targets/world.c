@@ -1,5 +1,5 @@
-// Saved worlds, of the ECS and of adapters, with their hashes made good. One that loads must
-// survive being saved and loaded again, and must run alike before and after that.
+// Saved worlds, of the ECS and of adapters, with their hashes corrected. One that loads must
+// survive being saved and loaded again, and must run identically before and after that.
 #include "support/games.h"
 
 enum {
@@ -73,7 +73,7 @@ void run_input(uint8_t choice, rt_reader in) {
     const rtk_game *game = full_game(flavour, 1);
     uint8_t *bytes = exact_copy(rest_of(in));
     if (!(choice & AS_IT_IS)) {
-        reseal_world(game, bytes, in.left);
+        fix_world_hash(game, bytes, in.left);
     }
     rtk_match *match = open_replica(game);
     const rtk_world *world;
@@ -95,8 +95,8 @@ void run_input(uint8_t choice, rt_reader in) {
 static rt_buffer kept;
 static uint32_t kept_tick;
 
-static void keep_world(Guest *guest, const rtk_note *note) {
-    (void)guest;
+static void keep_world(TestMachine *member, const rtk_note *note) {
+    (void)member;
     if (note->kind == RTK_NOTE_CONFIRMED && note->side == RTK_SIDE_SERVER &&
         note->tick == kept_tick) {
         kept = save_all(note->world);
@@ -104,11 +104,11 @@ static void keep_world(Guest *guest, const rtk_note *note) {
 }
 
 static void write_seed(const char *name, Flavour flavour, uint32_t tick) {
-    Party *party = open_party(flavour);
-    party->watch = keep_world;
+    Testbed *testbed = open_testbed(flavour);
+    testbed->watch = keep_world;
     kept_tick = tick;
-    party_play(party, full_game(flavour, 2));
-    party_close(party);
+    testbed_play(testbed, full_game(flavour, 2));
+    testbed_close(testbed);
     REQUIRE(kept.size, "the match never got to tick %u", tick);
     save_seed(name, flavour, &kept);
 }

@@ -135,7 +135,7 @@ static uint64_t digest_of(journey trip) {
     return digest;
 }
 
-Test(chance, other_traffic_never_changes_the_fates_in_a_direction) {
+Test(chance, other_traffic_never_changes_what_happens_in_a_direction) {
     cr_expect_eq(digest_of((journey){.seed = 5, .to = 1}),
                  digest_of((journey){.seed = 5, .to = 1, .other_traffic = true}));
 }

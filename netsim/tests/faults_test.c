@@ -107,7 +107,7 @@ static void note_letter(void *context, const rtk_netsim_packet *packet) {
     *(*end)++ = (char)packet->data[0];
 }
 
-Test(faults, packets_in_flight_can_be_seen_and_picked_off) {
+Test(faults, packets_in_flight_can_be_inspected_and_dropped) {
     rtk_netsim *net = network_with("delay 10ms", 1);
     uint8_t letter = 'b';
     send_letters(net, "abcbd");

@@ -1,4 +1,4 @@
-// Tests the tap, the books, memory and misuse, on whole networks.
+// Tests the tap, the statistics, memory and misuse, on whole networks.
 #include "support.h"
 
 #include <stdio.h>
@@ -40,7 +40,7 @@ static rtk_netsim_status observe(observer *seen, const char *link_text, rtk_nets
     return rtk_netsim_create(&desc, &seen->net);
 }
 
-static void tell_story(void *context, const rtk_netsim_event *event) {
+static void log_event(void *context, const rtk_netsim_event *event) {
     observer *seen = context;
     size_t length = strlen(seen->story);
     snprintf(seen->story + length, sizeof seen->story - length, "%d #%d %s, ",
@@ -49,9 +49,9 @@ static void tell_story(void *context, const rtk_netsim_event *event) {
                                             : rtk_netsim_event_name(event->kind));
 }
 
-Test(network, the_tap_tells_each_fate_and_why) {
+Test(network, the_tap_reports_each_event_and_its_reason) {
     observer seen = {0};
-    REQUIRE_OK(observe(&seen, "delay 5ms duplicate 100% corrupt 100% limit 1", tell_story, 1));
+    REQUIRE_OK(observe(&seen, "delay 5ms duplicate 100% corrupt 100% limit 1", log_event, 1));
     send_text(seen.net, 0, 1, "a");
     REQUIRE_OK(rtk_netsim_advance(seen.net, 9 * MS));
     set_link(seen.net, 0, 1, "mtu 29 loss 100%");
@@ -86,7 +86,7 @@ Test(network, the_tap_tells_each_fate_and_why) {
     rtk_netsim_destroy(seen.net);
 }
 
-static void keep_books(void *context, const rtk_netsim_event *event) {
+static void track_packets(void *context, const rtk_netsim_event *event) {
     observer *seen = context;
     REQUIRE(event->time_us >= seen->last_time_us);
     REQUIRE(event->kind != RTK_NETSIM_DELIVERED || event->packet->due_us == event->time_us);
@@ -127,9 +127,9 @@ static rtk_netsim_status act_at_random(rtk_netsim *net, uint64_t random) {
 
 // Retries a call that runs out of memory. Returns a digest of all that was received.
 static uint64_t run_at_random(observer *seen, int steps) {
-    if (observe(seen, "terrible duplicate 50%", keep_books, 0) == RTK_NETSIM_NO_MEMORY) {
+    if (observe(seen, "terrible duplicate 50%", track_packets, 0) == RTK_NETSIM_NO_MEMORY) {
         REQUIRE(seen->net == NULL);
-        REQUIRE_OK(observe(seen, "terrible duplicate 50%", keep_books, 0));
+        REQUIRE_OK(observe(seen, "terrible duplicate 50%", track_packets, 0));
     }
     uint64_t random = 1;
     uint64_t digest = 0;

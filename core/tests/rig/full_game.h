@@ -1,6 +1,6 @@
 // Games that between them put every kind of data on the wire: one on the ECS, with a server phase
-// and either audiences or migration, and an adapter with either kind of saves. They call nothing
-// of Criterion, so the fuzz targets use them too, and no value in a world makes them overflow.
+// and either audiences or migration, and an adapter with either kind of saves. They don't use
+// Criterion, so the fuzz targets use them too, and no value in a world makes them overflow.
 #ifndef RETICK_TESTS_FULL_GAME_H
 #define RETICK_TESTS_FULL_GAME_H
 
@@ -26,7 +26,8 @@ static inline bool is_on_the_ecs(Flavour flavour) {
 // As rtk_game_build. The ECS game's versions from 1 on are rebuilds of each other.
 rtk_status build_full_game(Flavour flavour, uint32_t version, rtk_allocator allocator,
                            rtk_game **game);
-// A valid input for any flavour, and a valid command for the ECS. Each is good until the next call.
+// A valid input for any flavour, and a valid command for the ECS. Each is valid until the next
+// call.
 const void *full_game_input(Flavour flavour, uint32_t number);
 rtk_value full_game_command(uint32_t number);
 

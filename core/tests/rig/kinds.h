@@ -2,7 +2,7 @@
 #ifndef RETICK_TESTS_KINDS_H
 #define RETICK_TESTS_KINDS_H
 
-#include "rig/stage.h"
+#include "rig/blank_game.h"
 
 typedef struct {
     uint8_t small;

@@ -8,7 +8,7 @@ uint64_t visit_digest;
 tick_fn *model_script;
 
 void model_spawn(rtk_tick *tick, bool healthy, Row *scene) {
-    if (model.count == MOST_ROWS) {
+    if (model.count == MAX_ROWS) {
         return;
     }
     int32_t id = (int32_t)model.count++;

@@ -1,12 +1,12 @@
-// A naive model of a world, and changes that are made to both at once. It calls nothing of
-// Criterion, so the fuzz targets use it too.
+// A naive model of a world, and changes that are made to both at once. It doesn't use Criterion, so
+// the fuzz targets use it too.
 #ifndef RETICK_TESTS_MODEL_H
 #define RETICK_TESTS_MODEL_H
 
-#include "rig/stage.h"
+#include "rig/blank_game.h"
 
 enum {
-    MOST_ROWS = 6000
+    MAX_ROWS = 6000
 };
 
 typedef struct Row {
@@ -20,7 +20,7 @@ typedef struct Row {
 typedef struct Model {
     uint32_t count;
     bool misjudged; // rtk_alive has disagreed with a row
-    Row rows[MOST_ROWS];
+    Row rows[MAX_ROWS];
 } Model;
 
 typedef enum Change {
@@ -46,7 +46,7 @@ void model_spawn(rtk_tick *tick, bool healthy, Row *scene);
 void model_change(rtk_tick *tick, Row *row, Change change, int32_t points);
 
 void model_copy(Model *to, const Model *from);
-// How the world differs from the model, or NULL. The text is good until the next call.
+// How the world differs from the model, or NULL. The text is valid until the next call.
 const char *model_mismatch(const rtk_world *world, const Model *expected);
 
 #endif

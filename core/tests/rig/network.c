@@ -61,7 +61,7 @@ void reset_network(void) {
     }
     queued = 0;
     now_us = START_US;
-    clear_cues();
+    clear_hooks();
 }
 
 static void close_network(void *unused) {
@@ -191,21 +191,21 @@ static uint32_t first_tick_nobody_ran(void) {
 void predict(tick_fn *function) {
     uint32_t tick = first_tick_nobody_ran();
     Node *node = &nodes[node_count - 1];
-    cue_at(tick, function);
+    hook_at(tick, function);
     for (int i = 0; i < 1000 && info(node)->predicted_tick < tick; i++) {
         run_step();
     }
     cr_assert_geq(info(node)->predicted_tick, tick);
 }
 
-void surprise(tick_fn *function) {
-    cue_on_server_at(first_tick_nobody_ran(), function);
+void run_on_server_only(tick_fn *function) {
+    hook_on_server_at(first_tick_nobody_ran(), function);
 }
 
 rtk_status try_in_frame(Node *node, frame_fn *function) {
-    frame_cue = function;
+    frame_hook = function;
     rtk_status status = rtk_machine_frame(node->machine, now_us);
-    cr_assert_null(frame_cue, "the cue never ran");
+    cr_assert_null(frame_hook, "the cue never ran");
     return status;
 }
 

@@ -2,7 +2,7 @@
 #ifndef RETICK_TESTS_NETWORK_H
 #define RETICK_TESTS_NETWORK_H
 
-#include "rig/stage.h"
+#include "rig/blank_game.h"
 
 enum {
     STEP_US = TICK_US / 4,
@@ -43,13 +43,13 @@ Node *add_player(declare_fn *declare);
 
 void run_step(void);
 void run_ticks(uint32_t ticks);
-// Long enough for the client to see confirmed whatever was cued.
+// Long enough for the client to see the effects of all hooks confirmed.
 void settle(void);
 
-// Cues a function, and runs until the last machine made has predicted its tick.
+// Adds a hook, and runs until the last machine made has predicted its tick.
 void predict(tick_fn *function);
-// Cues a function in the server phase, where no client can foresee it.
-void surprise(tick_fn *function);
+// Adds a hook in the server phase, where no client can predict it.
+void run_on_server_only(tick_fn *function);
 
 // One frame at the present time.
 void run_frame(Node *node);

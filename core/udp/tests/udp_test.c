@@ -47,7 +47,7 @@ Test(addresses, none_is_one_that_the_runtime_reserves) {
     cr_expect_str_eq(rtk_udp_format_address(&ones, text), "none");
 }
 
-Test(addresses, bad_text_is_told_what_is_wrong) {
+Test(addresses, bad_text_gets_a_reason) {
     static const char *const cases[][2] = {
         {NULL, "end in a port"},
         {"127.0.0.1", "end in a port"},
@@ -150,5 +150,5 @@ Test(sockets, what_cannot_be_sent_is_counted_and_explained) {
     rtk_udp_send(client, &(rtk_address){{0}}, (rtk_bytes){(const uint8_t *)"x", 1});
     const rtk_udp_info *info = rtk_udp_get_info(client);
     cr_expect_eq(info->failures, 1);
-    cr_expect_str_eq(info->error, "can't send to none: that is no UDP address");
+    cr_expect_str_eq(info->error, "can't send to none: that is not a UDP address");
 }

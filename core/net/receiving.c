@@ -1,14 +1,14 @@
-// What the server takes from a client. Nothing reaches game code unchecked, and a client that
-// sends too much only makes its own stream wait.
+// Handles the inputs and commands that the server receives. Nothing reaches game code unchecked,
+// and a client that sends too much only makes its own stream wait.
 #include "net/peer.h"
 
 #include <stdio.h>
 
 static void warn(rt_server *server, const rt_peer *peer, const char *what, const char *problem) {
     char text[RTK_PROBLEM_BYTES + 64];
-    snprintf(text, sizeof text, "player %u's %s was dropped: %s", (unsigned)peer->place + 1, what,
-             problem);
-    RT_NOTE(&server->notifier, RTK_NOTE_WARNING, .text = text, .player = {peer->place + 1});
+    snprintf(text, sizeof text, "player %u's %s was dropped: %s", (unsigned)peer->player_slot + 1,
+             what, problem);
+    RT_NOTE(&server->notifier, RTK_NOTE_WARNING, .text = text, .player = {peer->player_slot + 1});
 }
 
 static bool is_wanted(const rt_server *server, const rt_peer *peer, uint32_t tick) {
@@ -17,7 +17,7 @@ static bool is_wanted(const rt_server *server, const rt_peer *peer, uint32_t tic
                      : rtk_ticks_after(tick, peer->input_tick) > 0;
 }
 
-// An input that is too late for its tick is still the best guess for the next.
+// An input that is too late for its tick is still the best prediction for the next.
 static void keep_input(rt_server *server, rt_peer *peer, uint32_t tick, const uint8_t *input) {
     uint32_t index = RT_INPUT_RING;
     if (rtk_ticks_after(tick, server->world->tick) > 0) {
@@ -33,7 +33,7 @@ static void keep_input(rt_server *server, rt_peer *peer, uint32_t tick, const ui
 void rt_take_inputs(rt_server *server, rt_peer *peer, rt_reader in) {
     const rtk_game_info *game = &server->endpoint.game->info;
     uint32_t tick = (uint32_t)rt_expand(rt_get_uint(&in, 2), 16, server->world->tick);
-    for (uint32_t ticks_left = RT_INPUT_RING; peer->place < game->max_players && in.left;) {
+    for (uint32_t ticks_left = RT_INPUT_RING; peer->player_slot < game->max_players && in.left;) {
         uint32_t length = (uint32_t)rt_get_uint(&in, 1);
         const uint8_t *input = rt_get_bytes(&in, game->input_size);
         if (in.failed || length > ticks_left) {
@@ -63,7 +63,7 @@ const uint8_t *rt_input_for_tick(rt_server *server, rt_peer *peer, uint32_t tick
         peer->input_tick = tick;
         memcpy(latest, rt_peer_input(server, peer, tick % RT_INPUT_RING),
                server->endpoint.game->info.input_size);
-    } else if (rt_roster_has(&server->settled, peer->place)) {
+    } else if (rt_roster_has(&server->settled, peer->player_slot)) {
         server->endpoint.info->late_inputs++;
     }
     return latest;
@@ -73,12 +73,12 @@ const uint8_t *rt_input_for_tick(rt_server *server, rt_peer *peer, uint32_t tick
 static bool take_command(rt_server *server, rt_peer *peer, uint32_t tick, rt_reader body,
                          bool *past_shared) {
     int32_t early = rtk_ticks_after((uint32_t)rt_get_uint(&body, 4), tick);
-    bool plays = peer->place < server->endpoint.game->info.max_players;
-    if (plays && (!rt_roster_has(&server->next, peer->place) ||
+    bool plays = peer->player_slot < server->endpoint.game->info.max_players;
+    if (plays && (!rt_roster_has(&server->next, peer->player_slot) ||
                   (early > 0 && early <= RTK_MAX_WINDOW_TICKS + 1))) {
         return false;
     }
-    rtk_command command = {{peer->place + 1}, {body.at, body.left}};
+    rtk_command command = {{peer->player_slot + 1}, {body.at, body.left}};
     if (!rt_keeps_order(server->match, command.encoded, past_shared)) {
         return false;
     }

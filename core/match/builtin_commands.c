@@ -8,29 +8,30 @@
 #include <stdio.h>
 #include <string.h>
 
-RTK_DEFINE_TYPE(rt_control_order, "rtk_give_control", RTK_ROLE_COMMAND, NULL, RTK_FIELD(player),
+RTK_DEFINE_TYPE(rt_control_command, "rtk_give_control", RTK_ROLE_COMMAND, NULL, RTK_FIELD(player),
                 RTK_FIELD(entity));
-RTK_DEFINE_TYPE(rt_roles_order, "rtk_set_roles", RTK_ROLE_COMMAND, NULL, RTK_FIELD(player),
+RTK_DEFINE_TYPE(rt_roles_command, "rtk_set_roles", RTK_ROLE_COMMAND, NULL, RTK_FIELD(player),
                 RTK_FIELD(roles));
-RTK_DEFINE_TYPE(rt_pipeline_order, "rtk_run_pipeline", RTK_ROLE_COMMAND, NULL, RTK_FIELD(name));
+RTK_DEFINE_TYPE(rt_pipeline_command, "rtk_run_pipeline", RTK_ROLE_COMMAND, NULL, RTK_FIELD(name));
 
 static void give_control(rtk_tick *tick) {
-    const rt_control_order *order = rtk_read(tick, rt_control_order);
-    rtk_give_control(tick, order->player, order->entity);
+    const rt_control_command *command = rtk_read(tick, rt_control_command);
+    rtk_give_control(tick, command->player, command->entity);
 }
 
 static void set_roles(rtk_tick *tick) {
-    const rt_roles_order *order = rtk_read(tick, rt_roles_order);
-    rtk_set_roles(tick, order->player, order->roles);
+    const rt_roles_command *command = rtk_read(tick, rt_roles_command);
+    rtk_set_roles(tick, command->player, command->roles);
 }
 
 static void run_pipeline(rtk_tick *tick) {
     rt_ecs *ecs = ((rt_call *)tick)->ecs;
-    uint32_t pipeline = rt_find_pipeline(ecs->match.game, rtk_read(tick, rt_pipeline_order)->name);
+    uint32_t pipeline =
+        rt_find_pipeline(ecs->match.game, rtk_read(tick, rt_pipeline_command)->name);
     ecs->pipelines |= pipeline ? UINT64_C(1) << (pipeline - 1) : 0;
 }
 
-static const rt_type *order_type(rtk_game *game, const rtk_type *desc) {
+static const rt_type *add_internal_command(rtk_game *game, const rtk_type *desc) {
     rt_type *type = rt_schema_add_to_match(&game->schema, desc);
     if (type) {
         type->info.internal = true;
@@ -38,16 +39,16 @@ static const rt_type *order_type(rtk_game *game, const rtk_type *desc) {
     return type;
 }
 
-void rt_declare_orders(rtk_game *game, bool has_pipelines) {
+void rt_declare_builtin_commands(rtk_game *game, bool has_pipelines) {
     if (game->info.has_server_phase) {
-        game->builtins.control_order = order_type(game, RTK_TYPE(rt_control_order));
-        game->builtins.roles_order = order_type(game, RTK_TYPE(rt_roles_order));
-        RTK_ON(game, rt_control_order, give_control, RTK_ON_SERVER);
-        RTK_ON(game, rt_roles_order, set_roles, RTK_ON_SERVER);
+        game->builtins.control_command = add_internal_command(game, RTK_TYPE(rt_control_command));
+        game->builtins.roles_command = add_internal_command(game, RTK_TYPE(rt_roles_command));
+        RTK_ON(game, rt_control_command, give_control, RTK_ON_SERVER);
+        RTK_ON(game, rt_roles_command, set_roles, RTK_ON_SERVER);
     }
     if (has_pipelines) {
-        game->builtins.pipeline_order = order_type(game, RTK_TYPE(rt_pipeline_order));
-        RTK_ON(game, rt_pipeline_order, run_pipeline);
+        game->builtins.pipeline_command = add_internal_command(game, RTK_TYPE(rt_pipeline_command));
+        RTK_ON(game, rt_pipeline_command, run_pipeline);
     }
 }
 
@@ -82,7 +83,7 @@ static void write_owned(rtk_tick *tick) {
     const rtk_entity *entity = rtk_tick_read(tick, &write->command);
     const rtk_owner *owner = rtk_get(tick, *entity, rtk_owner);
     if (tick->sender.number && !(owner && rtk_same_player(owner->player, tick->sender))) {
-        // An entity can be destroyed while an honest write is on its way.
+        // An entity can be destroyed while a legitimate write is in transit.
         if (rtk_alive(tick, *entity)) {
             warn_once(((rt_call *)tick)->ecs, tick->sender, write->component);
         }

@@ -8,7 +8,7 @@
             &(local)->after_correction, &(local)->across_correction, NULL                          \
     }
 
-void rt_sight_init(rt_local *local) {
+void rt_interpolation_init(rt_local *local) {
     rt_memory *memory = rt_local_memory(local);
     const rt_columns *columns = &local->game->schema.columns[RT_MATCH];
     local->motions = rt_alloc(memory, columns->count * sizeof(rt_motion));
@@ -32,7 +32,7 @@ static void replace(const rtk_world **kept, const rtk_world *world) {
     *kept = world;
 }
 
-void rt_sight_forget_match(rt_local *local) {
+void rt_interpolation_forget_match(rt_local *local) {
     replace(&local->corrected, NULL);
     replace(&local->corrected_previous, NULL);
     replace(&local->verified_from, NULL);
@@ -41,10 +41,10 @@ void rt_sight_forget_match(rt_local *local) {
     }
 }
 
-void rt_sight_free(rt_local *local) {
+void rt_interpolation_free(rt_local *local) {
     rt_memory *memory = rt_local_memory(local);
     uint32_t count = local->predicted.columns->count;
-    rt_sight_forget_match(local);
+    rt_interpolation_forget_match(local);
     rt_blender *blenders[] = EACH_BLENDER(local);
     for (rt_blender **blender = blenders; *blender; blender++) {
         rt_blender_free(*blender, memory);
@@ -56,7 +56,7 @@ void rt_sight_free(rt_local *local) {
     rt_free(memory, local->offsets, count * sizeof(rt_idmap));
 }
 
-void rt_sight_note(rt_local *local, const rtk_note *note) {
+void rt_interpolation_note(rt_local *local, const rtk_note *note) {
     const rtk_world *presented = local->shown.presented;
     bool makes_world = note->kind == RTK_NOTE_TICK_END || note->kind == RTK_NOTE_WORLD;
     if (!makes_world || !local->smooths || !presented) {
@@ -81,7 +81,7 @@ static void keep_corrections(rt_local *local, const rt_presentation *before) {
                        &local->across_correction);
 }
 
-// Verified values set out from the confirmed world that was shown last, at the match's own pace.
+// Verified values are blended from the last confirmed world that was shown, at the tick rate.
 static float advance_verified(rt_local *local, const rt_presentation *before) {
     if (local->shown.confirmed != before->confirmed) {
         replace(&local->verified_from, before->confirmed);
@@ -96,7 +96,7 @@ static float advance_verified(rt_local *local, const rt_presentation *before) {
     return span > 0 ? local->verified_ticks / span : 1;
 }
 
-void rt_sight_begin_frame(rt_local *local, const rt_presentation *before) {
+void rt_interpolation_begin_frame(rt_local *local, const rt_presentation *before) {
     const rt_presentation *shown = &local->shown;
     if (local->corrected) {
         keep_corrections(local, before);

@@ -1,11 +1,11 @@
-// What tests can make a client do at will: roll back, run a sync test, and fetch the world.
+// Lets tests force a client to roll back, run a sync test, and fetch the world.
 #include "machine/machine.h"
 
-static rtk_status need_world(rtk_machine *machine, const char *deed) {
+static rtk_status need_world(rtk_machine *machine, const char *action) {
     rt_errors *errors = rt_machine_errors(machine);
     return machine->client && machine->client->prediction.confirmed
                ? RTK_OK
-               : rt_fail(errors, RTK_MISUSE, "only a client that has a world can %s", deed);
+               : rt_fail(errors, RTK_MISUSE, "only a client that has a world can %s", action);
 }
 
 rtk_status rtk_machine_roll_back(rtk_machine *machine, uint32_t ticks, rtk_player player,
@@ -25,8 +25,8 @@ rtk_status rtk_machine_roll_back(rtk_machine *machine, uint32_t ticks, rtk_playe
     if (status != RTK_OK) {
         return rt_fail(&machine->errors, status, "%s", problem);
     }
-    uint64_t places = player.number ? UINT64_C(1) << (player.number - 1) : UINT64_MAX;
-    return rt_mispredict(&machine->client->prediction, ticks, places,
+    uint64_t player_slots = player.number ? UINT64_C(1) << (player.number - 1) : UINT64_MAX;
+    return rt_mispredict(&machine->client->prediction, ticks, player_slots,
                          input ? encoded : game->default_input)
                ? RTK_OK
                : rt_fail(&machine->errors, RTK_NO_MEMORY, "out of memory");

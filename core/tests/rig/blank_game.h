@@ -1,7 +1,7 @@
-// A game that does nothing by itself. Tests add their own code to it, and cue functions to run in
-// a given tick or in the next frame.
-#ifndef RETICK_TESTS_STAGE_H
-#define RETICK_TESTS_STAGE_H
+// A game that does nothing by itself. Tests add their own code to it, and hooks, which are
+// functions that run in a given tick or in the next frame.
+#ifndef RETICK_TESTS_BLANK_GAME_H
+#define RETICK_TESTS_BLANK_GAME_H
 
 #include "rig/rig.h"
 
@@ -60,25 +60,26 @@ RTK_LOCAL_EVENT(Ping, RTK_FIELD(value));
 typedef void tick_fn(rtk_tick *tick);
 typedef void frame_fn(rtk_frame *frame);
 
-// The match's half of the stage, and the whole. Cued match code may edit Mark, Health and Score.
-void declare_match_stage(rtk_game *game);
-void declare_stage(rtk_game *game);
+// The first declares only the match's half of the game. A tick's hook may edit Mark, Health and
+// Score.
+void declare_blank_match(rtk_game *game);
+void declare_blank_game(rtk_game *game);
 
-// The system and the view that run cues, for games that declare them with terms of their own.
-void run_cues(rtk_tick *tick);
-void run_server_cues(rtk_tick *tick);
-void run_frame_cue(rtk_frame *frame);
+// The system and the view that run hooks, for games that declare them with terms of their own.
+void run_hooks(rtk_tick *tick);
+void run_server_hooks(rtk_tick *tick);
+void run_frame_hook(rtk_frame *frame);
 
 // The function runs whenever any match runs that tick, replays included.
-void cue_at(uint32_t tick, tick_fn *function);
-void cue_on_server_at(uint32_t tick, tick_fn *function);
-void clear_cues(void);
-// Runs one tick with the function in it, and forgets the cue.
+void hook_at(uint32_t tick, tick_fn *function);
+void hook_on_server_at(uint32_t tick, tick_fn *function);
+void clear_hooks(void);
+// Runs one tick with the function in it, and removes the hook.
 rtk_status try_in_tick(rtk_match *match, tick_fn *function);
 void in_tick(rtk_match *match, tick_fn *function);
 
 // Runs in the next frame of any machine, which clears it.
-extern frame_fn *frame_cue;
+extern frame_fn *frame_hook;
 
 // The entity with that Mark, or no entity.
 rtk_entity marked(const rtk_world *world, int32_t id);

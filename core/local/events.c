@@ -1,85 +1,86 @@
-// The match's events on their way to local handlers. A tick's events are copied as it runs, and
-// replaced when it runs again. A frame hands on those that its handlers haven't heard, and once
-// the tick is confirmed it calls the verified handlers, tells the fates, and drops the tick.
+// Queues the match's events for local handlers. A tick's events are copied as it runs, and replaced
+// when it runs again. Each frame delivers the events that a handler hasn't received yet. Once the
+// tick is confirmed, the frame calls the verified handlers, delivers the fates, and drops the tick.
 #include "local/call.h"
 
 #include "world/codec.h"
 #include "world/hash.h"
 
-// A host that runs no frames for this many eventful ticks gets a gap in their place.
+// If this many ticks with events pass without a frame, they are replaced by a Gap.
 enum {
-    MOST_WAITING_TICKS = 16384
+    MAX_WAITING_TICKS = 16384
 };
 
-// One event for one handler. After it come its data and, if it matched, the handler's copies.
+// One event for one handler. It is followed by the event's data and, if it matched, copies of the
+// values that the handler reads.
 typedef struct occurrence {
     _Alignas(16) size_t size;
     const rt_code *handler;
     bool matched; // the handler's terms, just after the event
-    uint64_t likeness;
+    uint64_t content_hash;
     uint64_t id;
     rtk_entity target;
 } occurrence;
 
-typedef struct eventful_tick {
+typedef struct tick_events {
     uint32_t tick;
     bool fresh;   // run again since a frame last looked
     bool skipped; // it will never be confirmed here
     bool starts_gap;
     uint32_t gap_end;
-    rt_buffer latest, heard;
-} eventful_tick;
+    rt_buffer latest, delivered;
+} tick_events;
 
-// Of the alike events of one tick, for one handler.
+// Counts the identical events of one tick, for one handler.
 typedef struct tally {
     rtk_entity key;
-    uint32_t heard;
+    uint32_t delivered;
     uint64_t pass;
     uint32_t occurred, matched; // in that pass over the tick's latest events
 } tally;
 
-void rt_hearing_init(rt_local *local) {
+void rt_event_queue_init(rt_local *local) {
     rt_memory *memory = rt_local_memory(local);
-    local->hearing = (rt_hearing){.ticks = rt_growing(memory),
-                                  .spare_ticks = rt_growing(memory),
-                                  .tallies = rt_idmap_of(memory, sizeof(tally)),
-                                  .encoded = rt_growing(memory)};
+    local->event_queue = (rt_event_queue){.ticks = rt_growing(memory),
+                                          .spare_ticks = rt_growing(memory),
+                                          .tallies = rt_idmap_of(memory, sizeof(tally)),
+                                          .encoded = rt_growing(memory)};
 }
 
-static void free_tick(eventful_tick *tick) {
+static void free_tick(tick_events *tick) {
     rt_buffer_free(&tick->latest);
-    rt_buffer_free(&tick->heard);
+    rt_buffer_free(&tick->delivered);
 }
 
 static void free_ticks(rt_buffer *ticks) {
-    for (uint32_t i = 0; i < RT_COUNT(*ticks, eventful_tick); i++) {
-        free_tick(&RT_ITEMS(*ticks, eventful_tick)[i]);
+    for (uint32_t i = 0; i < RT_COUNT(*ticks, tick_events); i++) {
+        free_tick(&RT_ITEMS(*ticks, tick_events)[i]);
     }
     rt_buffer_free(ticks);
 }
 
-void rt_hearing_free(rt_local *local) {
-    free_ticks(&local->hearing.ticks);
-    free_ticks(&local->hearing.spare_ticks);
-    rt_idmap_free(&local->hearing.tallies);
-    rt_buffer_free(&local->hearing.encoded);
+void rt_event_queue_free(rt_local *local) {
+    free_ticks(&local->event_queue.ticks);
+    free_ticks(&local->event_queue.spare_ticks);
+    rt_idmap_free(&local->event_queue.tallies);
+    rt_buffer_free(&local->event_queue.encoded);
 }
 
-// Its buffers serve a later tick, so that a steady match allocates nothing.
-static void retire(rt_hearing *self, eventful_tick *tick) {
-    eventful_tick *spare = RT_PUSH(self->spare_ticks, eventful_tick);
+// Keeps the buffers for a later tick, so that a match in a steady state allocates nothing.
+static void retire(rt_event_queue *self, tick_events *tick) {
+    tick_events *spare = RT_PUSH(self->spare_ticks, tick_events);
     if (spare) {
-        *spare = (eventful_tick){.latest = tick->latest, .heard = tick->heard};
-        spare->latest.size = spare->heard.size = 0;
+        *spare = (tick_events){.latest = tick->latest, .delivered = tick->delivered};
+        spare->latest.size = spare->delivered.size = 0;
     } else {
         free_tick(tick);
     }
 }
 
 // Finds or adds the tick, keeping them in order. NULL if memory ran out.
-static eventful_tick *entry_for(rt_hearing *self, uint32_t tick) {
-    eventful_tick *ticks = RT_ITEMS(self->ticks, eventful_tick);
-    uint32_t index = RT_COUNT(self->ticks, eventful_tick);
+static tick_events *entry_for(rt_event_queue *self, uint32_t tick) {
+    tick_events *ticks = RT_ITEMS(self->ticks, tick_events);
+    uint32_t index = RT_COUNT(self->ticks, tick_events);
     if (self->latest_index < index && ticks[self->latest_index].tick == tick) {
         return &ticks[self->latest_index];
     }
@@ -87,15 +88,15 @@ static eventful_tick *entry_for(rt_hearing *self, uint32_t tick) {
         index--;
     }
     self->latest_index = index;
-    if (index < RT_COUNT(self->ticks, eventful_tick) && ticks[index].tick == tick) {
+    if (index < RT_COUNT(self->ticks, tick_events) && ticks[index].tick == tick) {
         return &ticks[index];
     }
-    eventful_tick *added = rt_buffer_open(&self->ticks, index * sizeof *added, sizeof *added);
+    tick_events *added = rt_buffer_open(&self->ticks, index * sizeof *added, sizeof *added);
     if (!added) {
         return NULL;
     }
-    *added = (eventful_tick){.latest = rt_growing(self->ticks.memory),
-                             .heard = rt_growing(self->ticks.memory)};
+    *added = (tick_events){.latest = rt_growing(self->ticks.memory),
+                           .delivered = rt_growing(self->ticks.memory)};
     if (self->spare_ticks.size) {
         self->spare_ticks.size -= sizeof *added;
         memcpy(added, self->spare_ticks.data + self->spare_ticks.size, sizeof *added);
@@ -139,10 +140,10 @@ static void copy_for_handler(rt_buffer *out, occurrence event, const rtk_note *n
 }
 
 static void copy_event(rt_local *local, const rtk_note *note) {
-    rt_hearing *self = &local->hearing;
+    rt_event_queue *self = &local->event_queue;
     const rt_type *type = rt_schema_find(&local->game->schema, note->type);
     rt_code_list handlers = rt_code_for(local->game, RT_LOCAL, type);
-    eventful_tick *tick = handlers.count && !note->restricted ? entry_for(self, note->tick) : NULL;
+    tick_events *tick = handlers.count && !note->restricted ? entry_for(self, note->tick) : NULL;
     if (!tick) {
         return;
     }
@@ -150,38 +151,39 @@ static void copy_event(rt_local *local, const rtk_note *note) {
     self->encoded.size = 0;
     rt_put_bytes(&self->encoded, &note->entity, sizeof note->entity);
     rt_encode(type, note->data, 1, &self->encoded);
-    occurrence event = {.likeness = rt_hash(self->encoded.data, self->encoded.size),
+    occurrence event = {.content_hash = rt_hash(self->encoded.data, self->encoded.size),
                         .id = ++self->events,
                         .target = note->entity};
     for (uint32_t i = 0; i < handlers.count; i++) {
         event.handler = handlers.items[i];
-        bool was_heard = self->has_heard_ahead &&
-                         rtk_ticks_after(note->tick, self->heard_until) <= 0 &&
-                         !event.handler->once_verified;
-        if (!event.handler->marked_local && !was_heard) {
+        bool was_delivered = self->has_delivered_ahead &&
+                             rtk_ticks_after(note->tick, self->delivered_until) <= 0 &&
+                             !event.handler->once_verified;
+        if (!event.handler->marked_local && !was_delivered) {
             copy_for_handler(&tick->latest, event, note);
         }
     }
 }
 
-static void undo_after(rt_hearing *self, uint32_t tick) {
-    eventful_tick *ticks = RT_ITEMS(self->ticks, eventful_tick);
-    for (uint32_t i = RT_COUNT(self->ticks, eventful_tick);
+static void undo_after(rt_event_queue *self, uint32_t tick) {
+    tick_events *ticks = RT_ITEMS(self->ticks, tick_events);
+    for (uint32_t i = RT_COUNT(self->ticks, tick_events);
          i-- > 0 && rtk_ticks_after(ticks[i].tick, tick) > 0;) {
         ticks[i].latest.size = 0;
     }
 }
 
-// Only what has been heard of these ticks stays, for its fate to be told as unknown.
-static void skip(rt_hearing *self, uint32_t first, uint32_t last) {
-    eventful_tick *ticks = RT_ITEMS(self->ticks, eventful_tick);
+// Of these ticks, keeps only the events that were delivered, whose fate will be reported as
+// unknown.
+static void skip(rt_event_queue *self, uint32_t first, uint32_t last) {
+    tick_events *ticks = RT_ITEMS(self->ticks, tick_events);
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < RT_COUNT(self->ticks, eventful_tick); i++) {
+    for (uint32_t i = 0; i < RT_COUNT(self->ticks, tick_events); i++) {
         if (ticks[i].tick - first <= last - first) {
             ticks[i].skipped = true;
             ticks[i].starts_gap = false;
             ticks[i].latest.size = 0;
-            if (ticks[i].heard.size == 0) {
+            if (ticks[i].delivered.size == 0) {
                 free_tick(&ticks[i]);
                 continue;
             }
@@ -191,17 +193,17 @@ static void skip(rt_hearing *self, uint32_t first, uint32_t last) {
     self->ticks.size = kept * sizeof *ticks;
 }
 
-static void open_gap(rt_hearing *self, uint32_t first, uint32_t last) {
+static void open_gap(rt_event_queue *self, uint32_t first, uint32_t last) {
     skip(self, first, last);
-    eventful_tick *start = entry_for(self, first);
+    tick_events *start = entry_for(self, first);
     if (start) {
         start->skipped = start->starts_gap = true;
         start->gap_end = last;
     }
 }
 
-void rt_hearing_note(rt_local *local, const rtk_note *note) {
-    rt_hearing *self = &local->hearing;
+void rt_event_queue_note(rt_local *local, const rtk_note *note) {
+    rt_event_queue *self = &local->event_queue;
     if (note->kind == RTK_NOTE_EVENT) {
         copy_event(local, note);
     } else if (note->kind == RTK_NOTE_ROLLBACK) {
@@ -215,17 +217,17 @@ void rt_hearing_note(rt_local *local, const rtk_note *note) {
         self->confirmed_tick = note->tick;
     } else if (note->kind == RTK_NOTE_CONFIRMED) {
         self->confirmed_tick = note->tick;
-        self->has_heard_ahead &= rtk_ticks_after(self->heard_until, note->tick) > 0;
-        if (RT_COUNT(self->ticks, eventful_tick) > MOST_WAITING_TICKS) {
-            open_gap(self, RT_ITEMS(self->ticks, eventful_tick)->tick, note->tick);
+        self->has_delivered_ahead &= rtk_ticks_after(self->delivered_until, note->tick) > 0;
+        if (RT_COUNT(self->ticks, tick_events) > MAX_WAITING_TICKS) {
+            open_gap(self, RT_ITEMS(self->ticks, tick_events)->tick, note->tick);
         }
     }
 }
 
-void rt_hearing_end_match(rt_local *local) {
-    rt_hearing *self = &local->hearing;
+void rt_event_queue_end_match(rt_local *local) {
+    rt_event_queue *self = &local->event_queue;
     skip(self, self->confirmed_tick + 1, self->confirmed_tick + RTK_MAX_WINDOW_TICKS + 1);
-    self->in_match = self->has_heard_ahead = false;
+    self->in_match = self->has_delivered_ahead = false;
 }
 
 static occurrence *next_in(const rt_buffer *events, occurrence *event) {
@@ -234,8 +236,8 @@ static occurrence *next_in(const rt_buffer *events, occurrence *event) {
 }
 
 static rtk_entity key_of(uint32_t tick, const occurrence *event) {
-    return (rtk_entity){tick, event->handler->declaration.index, (uint32_t)event->likeness,
-                        (uint32_t)(event->likeness >> 32)};
+    return (rtk_entity){tick, event->handler->declaration.index, (uint32_t)event->content_hash,
+                        (uint32_t)(event->content_hash >> 32)};
 }
 
 static void call_handler(rt_local *local, uint32_t tick, const occurrence *event, rtk_fate fate) {
@@ -249,26 +251,27 @@ static void call_handler(rt_local *local, uint32_t tick, const occurrence *event
     rt_run_local(&call);
 }
 
-// Counts the event in this pass, and says whether that makes one more than the handler has heard.
-static bool is_news(rt_hearing *self, eventful_tick *tick, const occurrence *event) {
+// Counts the event in this pass, and returns whether the handler has yet to receive this
+// occurrence.
+static bool is_undelivered(rt_event_queue *self, tick_events *tick, const occurrence *event) {
     rtk_entity key = key_of(tick->tick, event);
-    tally *alike =
+    tally *counts =
         event->matched ? rt_idmap_add(&self->tallies, key) : rt_idmap_find(&self->tallies, key);
-    if (!alike) {
+    if (!counts) {
         return false;
     }
-    if (alike->pass != self->passes) {
-        *alike = (tally){key, alike->heard, .pass = self->passes};
+    if (counts->pass != self->passes) {
+        *counts = (tally){key, counts->delivered, .pass = self->passes};
     }
-    alike->occurred++;
-    alike->matched += event->matched;
-    if (alike->matched <= alike->heard) {
+    counts->occurred++;
+    counts->matched += event->matched;
+    if (counts->matched <= counts->delivered) {
         return false;
     }
-    alike->heard++;
-    // Without a fate to tell, the head is enough to find the tally again.
+    counts->delivered++;
+    // If the handler wants no fate, the header is enough to find the tally again.
     size_t size = event->handler->with_fate ? event->size : sizeof *event;
-    occurrence *kept = rt_buffer_add(&tick->heard, size);
+    occurrence *kept = rt_buffer_add(&tick->delivered, size);
     if (kept) {
         memcpy(kept, event, size);
         kept->size = size;
@@ -276,14 +279,14 @@ static bool is_news(rt_hearing *self, eventful_tick *tick, const occurrence *eve
     return true;
 }
 
-static void tell_fates(rt_local *local, eventful_tick *tick) {
-    rt_hearing *self = &local->hearing;
-    for (occurrence *event = NULL; (event = next_in(&tick->heard, event));) {
+static void deliver_fates(rt_local *local, tick_events *tick) {
+    rt_event_queue *self = &local->event_queue;
+    for (occurrence *event = NULL; (event = next_in(&tick->delivered, event));) {
         rtk_entity key = key_of(tick->tick, event);
-        tally *alike = rt_idmap_find(&self->tallies, key);
-        bool happened = alike->pass == self->passes && alike->occurred > 0;
-        alike->occurred -= happened;
-        if (--alike->heard == 0) {
+        tally *counts = rt_idmap_find(&self->tallies, key);
+        bool happened = counts->pass == self->passes && counts->occurred > 0;
+        counts->occurred -= happened;
+        if (--counts->delivered == 0) {
             rt_idmap_remove(&self->tallies, key);
         }
         if (event->handler->with_fate) {
@@ -295,9 +298,9 @@ static void tell_fates(rt_local *local, eventful_tick *tick) {
     }
 }
 
-// True once the tick is done with.
-static bool hear_tick(rt_local *local, eventful_tick *tick) {
-    rt_hearing *self = &local->hearing;
+// Returns true if the tick can be dropped.
+static bool deliver_tick(rt_local *local, tick_events *tick) {
+    rt_event_queue *self = &local->event_queue;
     bool settled = tick->skipped || rtk_ticks_after(tick->tick, self->confirmed_tick) <= 0;
     if (!settled && !tick->fresh) {
         return false;
@@ -309,22 +312,22 @@ static bool hear_tick(rt_local *local, eventful_tick *tick) {
                                &(rtk_gap){tick->tick, tick->gap_end});
     }
     for (occurrence *event = NULL; (event = next_in(&tick->latest, event));) {
-        if (event->handler->once_verified ? settled : is_news(self, tick, event)) {
+        if (event->handler->once_verified ? settled : is_undelivered(self, tick, event)) {
             call_handler(local, tick->tick, event, RTK_HEARD);
         }
     }
     if (settled) {
-        tell_fates(local, tick);
+        deliver_fates(local, tick);
     }
     return settled;
 }
 
 void rt_run_event_handlers(rt_local *local) {
-    rt_hearing *self = &local->hearing;
-    eventful_tick *ticks = RT_ITEMS(self->ticks, eventful_tick);
+    rt_event_queue *self = &local->event_queue;
+    tick_events *ticks = RT_ITEMS(self->ticks, tick_events);
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < RT_COUNT(self->ticks, eventful_tick); i++) {
-        if (hear_tick(local, &ticks[i])) {
+    for (uint32_t i = 0; i < RT_COUNT(self->ticks, tick_events); i++) {
+        if (deliver_tick(local, &ticks[i])) {
             retire(self, &ticks[i]);
         } else {
             ticks[kept++] = ticks[i];

@@ -1,0 +1,24 @@
+// The membership list, which a host sends to its clients so that they can elect a new host. It has
+// the players' addresses and two sets of voters, and a winner needs a majority of both sets. The
+// host moves from (a, b) to (b, c) only when all its clients have (a, b), so any two clients share
+// a set.
+#ifndef RETICK_NET_MEMBERSHIP_H
+#define RETICK_NET_MEMBERSHIP_H
+
+#include "net/wire.h"
+
+typedef struct rt_membership {
+    uint64_t key; // keys the checksums of ballots; 0 if there is no list
+    uint32_t epoch;
+    uint64_t voters[2];
+    uint64_t listed; // the player slots with an address and a ticket, except the host's
+    rtk_address addresses[RTK_MAX_PLAYERS];
+    uint64_t tickets[RTK_MAX_PLAYERS];
+} rt_membership;
+
+void rt_write_membership(const rt_membership *membership, rt_buffer *out);
+bool rt_read_membership(rt_reader in, uint32_t max_players, rt_membership *membership);
+
+bool rt_is_majority(const rt_membership *membership, uint64_t player_slots);
+
+#endif

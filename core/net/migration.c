@@ -1,0 +1,99 @@
+// The server's side of host migration: sending the membership list, and taking a match over.
+#include "net/peer.h"
+
+static bool all_have_membership(const rt_server *server) {
+    for (uint32_t i = 0; i < server->peer_end; i++) {
+        const rt_peer *peer = server->peers[i];
+        if (rt_is_connected(peer) &&
+            (peer->wants_membership || peer->link.out.acknowledged < peer->membership_ends_at)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// True if that changed anything.
+static bool update_membership(rt_server *server) {
+    rt_membership *membership = &server->membership;
+    rtk_address own = rt_own_address();
+    uint64_t players = 0;
+    bool changed = false;
+    for (uint32_t player_slot = 0; player_slot < server->endpoint.game->info.max_players;
+         player_slot++) {
+        const rt_peer *peer = server->peers[player_slot];
+        if (!peer || !rt_roster_has(&server->settled, player_slot) ||
+            rt_same_address(&peer->link.peer, &own)) {
+            continue;
+        }
+        players |= UINT64_C(1) << player_slot;
+        changed |= membership->tickets[player_slot] != peer->ticket ||
+                   !rt_same_address(&membership->addresses[player_slot], &peer->link.peer);
+        membership->tickets[player_slot] = peer->ticket;
+        membership->addresses[player_slot] = peer->link.peer;
+    }
+    if ((membership->voters[0] != membership->voters[1] || membership->voters[1] != players) &&
+        all_have_membership(server)) {
+        membership->voters[0] = membership->voters[1];
+        membership->voters[1] = players;
+        changed = true;
+    }
+    uint64_t listed = players | membership->voters[0] | membership->voters[1];
+    changed |= listed != membership->listed;
+    membership->listed = listed;
+    return changed;
+}
+
+void rt_send_membership(rt_server *server) {
+    bool changed = update_membership(server);
+    server->message.size = 0;
+    for (uint32_t i = 0; i < server->peer_end; i++) {
+        rt_peer *peer = server->peers[i];
+        if (rt_is_connected(peer) && (changed || peer->wants_membership)) {
+            if (server->message.size == 0) {
+                rt_write_membership(&server->membership, &server->message);
+            }
+            peer->membership_ends_at =
+                rt_outbound_write(&peer->link.out, RT_MEMBERSHIP, rt_bytes_of(&server->message));
+            peer->wants_membership = false;
+        }
+    }
+}
+
+void rt_inherit_players(rt_server *server, const rt_inheritance *from) {
+    const rt_membership *membership = from->membership;
+    rt_roster_copy(&server->settled, from->roster);
+    server->settled.players = server->world->players;
+    rt_roster_copy(&server->next, &server->settled);
+    server->wanted_version = server->settled.version;
+    uint64_t expected = server->settled.players & membership->listed;
+    for (uint64_t left = expected; left; left &= left - 1) {
+        uint32_t player_slot = rt_lowest_bit(left);
+        rt_peer *peer = rt_peer_create(server, player_slot, membership->tickets[player_slot],
+                                       rt_roster_input(from->roster, player_slot));
+        if (peer) {
+            peer->state = RT_PEER_EXPECTED;
+            peer->commands_taken = from->roster->commands_taken[player_slot];
+            peer->link.peer = player_slot == from->player_slot ? rt_own_address()
+                                                               : membership->addresses[player_slot];
+        }
+    }
+    server->membership.voters[0] = server->membership.voters[1] =
+        expected & ~(UINT64_C(1) << from->player_slot);
+    server->leader_ballot = (rt_handshake){.key = membership->key,
+                                           .epoch = membership->epoch,
+                                           .player_slot = from->player_slot,
+                                           .tick = server->world->tick,
+                                           .vote = from->player_slot + 1,
+                                           .leading = 1};
+}
+
+bool rt_answer_ballot(const rt_server *server, const rtk_address *from, rtk_bytes datagram,
+                      const rt_handshake *ballot) {
+    const rt_handshake *answer = &server->leader_ballot;
+    if (!answer->leading || ballot->leading || ballot->epoch != answer->epoch ||
+        !rt_has_valid_checksum(datagram, answer->key)) {
+        return false;
+    }
+    rt_send_handshake(&server->endpoint.transport, from, RT_BALLOT, answer);
+    return true;
+}
