@@ -1,4 +1,5 @@
--- Directs the game `puppets`, so that a scenario can say what a client guesses and what is real.
+-- Directs the game `puppets`, so that a scenario can say what a client predicts and what really
+-- happens.
 --
 -- A play is cues with commas between them, such as "spawn hero 5, +4 ring hero, +8 destroy hero".
 -- Each has a verb from games/puppets/types.h, and may have a tick, a puppet's name and a value.
@@ -16,7 +17,7 @@ local function parse(play)
   return cues
 end
 
--- Joins `fast`, who sits beside the server, and `slow`, who hears of everything 15 ticks late.
+-- Joins `fast`, who sits beside the server, and `slow`, who receives everything 15 ticks late.
 -- Given a frame rate, `slow` keeps to it exactly.
 function Stage.open(sim, frame_rate)
   local stage = setmetatable({ sim = sim, take = 0, read_up_to = 0 }, Stage)
@@ -36,7 +37,7 @@ function Stage:finish()
   self.sim:settle()
 end
 
--- Has a play start, and returns at once. `slow` can't foresee it, and so hears of it late.
+-- Has a play start, and returns at once. `slow` can't predict it, and so learns of it late.
 function Stage:begin(play)
   self.fast:command("Perform", { cues = parse(play) })
 end
@@ -45,16 +46,16 @@ end
 function Stage:set_up(play)
   self:begin(play)
   self:finish()
-  self:heard()
+  self:new_lines()
 end
 
--- Makes `slow` predict `plays.guess` while the server runs `plays.real`, and returns at once.
+-- Makes `slow` predict `plays.predicted` while the server runs `plays.real`, and returns at once.
 -- The play starts on the next tick that `slow` predicts. Which version it is depends on an input of
 -- `fast`, which reaches the server in time for that tick, and `slow` about 15 ticks after it.
 function Stage:begin_mispredicting(plays)
   self.take = self.take + 1
   self.fast:command("Rehearse", {
-    take = self.take, straight = parse(plays.guess), twisted = parse(plays.real),
+    take = self.take, straight = parse(plays.predicted), twisted = parse(plays.real),
   })
   self.sim:settle()
   self.slow:input { start = self.take }
@@ -94,8 +95,8 @@ function Stage.diary(machine, voices, first)
   return lines, #notes
 end
 
--- What `slow` has heard since this was last called.
-function Stage:heard(voices)
+-- The diary lines that `slow` has added since this was last called.
+function Stage:new_lines(voices)
   local lines
   lines, self.read_up_to = Stage.diary(self.slow, voices, self.read_up_to + 1)
   return lines
@@ -122,7 +123,7 @@ function Stage:drawn(view, machine)
   return texts
 end
 
--- Makes `slow` compute a wrong world, and waits until the server's has taken its place.
+-- Makes `slow` compute a wrong world, and waits until the server's has replaced it.
 -- `meanwhile` is called once the fault has been noticed.
 function Stage:desync_and_repair(meanwhile)
   local before = self.slow:info()

@@ -1,4 +1,4 @@
--- Code that runs on the server alone, and what clients guess of it.
+-- Code that runs on the server alone, and how clients predict it.
 local heist = require "../_heist"
 
 scenario("the server's spawns, destroys, values and published events reach everyone", {

@@ -36,7 +36,7 @@ scenario("two matches of one game share nothing", {
   expect.equal(ann:confirmed().Chat.lines, { { from = 1, text = "here" } })
   expect.equal(bob:confirmed().Chat.lines, { { from = 1, text = "there" } })
 
-  -- What is still on its way from the old match must not act on the new one.
+  -- Packets still in transit from the old match must not affect the new one.
   bob.down:set("delay 200ms 150ms duplicate 50%")
   sim:wait("300 ms")
   bob:join { host = sim.server }

@@ -1,4 +1,4 @@
--- How local code hears the match's events while ticks are guessed, undone and run again.
+-- How local code receives the match's events while ticks are predicted, undone and run again.
 local arena = require "../_arena"
 local Stage = require "../_stage"
 
@@ -12,8 +12,8 @@ scenario("an event is heard once, though its tick is run again", {
   game = "puppets", tags = { "heard-once" },
 }, function(sim)
   local stage = open_with_bell_ringers(sim)
-  stage:mispredict { guess = "ring ann 1", real = "ring ann 1" }
-  expect.equal(stage:heard(), { "Bell ann" })
+  stage:mispredict { predicted = "ring ann 1", real = "ring ann 1" }
+  expect.equal(stage:new_lines(), { "Bell ann" })
   expect.reached("rollback")
 end)
 
@@ -21,11 +21,13 @@ scenario("two events alike in one tick are two", {
   game = "puppets", tags = { "heard-once" },
 }, function(sim)
   local stage = open_with_bell_ringers(sim)
-  stage:begin_mispredicting { guess = "ring ann, ring ann", real = "ring ann, ring ann, ring ann" }
+  stage:begin_mispredicting {
+    predicted = "ring ann, ring ann", real = "ring ann, ring ann, ring ann",
+  }
   sim:wait("150 ms")
-  expect.equal(stage:heard(), { "Bell ann", "Bell ann" })
+  expect.equal(stage:new_lines(), { "Bell ann", "Bell ann" })
   stage:finish()
-  expect.equal(stage:heard(), { "Bell ann" })
+  expect.equal(stage:new_lines(), { "Bell ann" })
   expect.reached("rollback")
 end)
 
@@ -35,13 +37,13 @@ for difference, real in pairs(corrections) do
     game = "puppets", tags = { "heard-once", "field-fault" },
   }, function(sim)
     local stage = open_with_bell_ringers(sim)
-    stage:begin_mispredicting { guess = "ring ann 1", real = real }
+    stage:begin_mispredicting { predicted = "ring ann 1", real = real }
     sim:wait("150 ms")
-    expect.equal(stage:heard(), { "Bell ann" })
+    expect.equal(stage:new_lines(), { "Bell ann" })
     stage:wait_for_correction()
-    expect.equal(#stage:heard(), 1)
+    expect.equal(#stage:new_lines(), 1)
     stage:finish()
-    expect.equal(stage:heard(), {})
+    expect.equal(stage:new_lines(), {})
     expect.reached("rollback")
   end)
 end
@@ -50,8 +52,8 @@ scenario("an event for a handle's next holder is another event", {
   game = "puppets", tags = { "heard-once" },
 }, function(sim)
   local stage = Stage.open(sim)
-  stage:mispredict { guess = "spawn ann, +1 ring ann", real = "spawn bob, +1 ring bob" }
-  local heard = stage:heard()
+  stage:mispredict { predicted = "spawn ann, +1 ring ann", real = "spawn bob, +1 ring bob" }
+  local heard = stage:new_lines()
   expect.count(heard, "Bell ann", 1)
   expect.count(heard, "Bell bob", 1)
   expect.reached("handle-reused")
@@ -61,7 +63,7 @@ scenario("a handler gets components as the event's match handlers left them", {
   game = "puppets", tags = { "event-snapshot" },
 }, function(sim)
   local stage = open_with_bell_ringers(sim)
-  -- Bell's match handler adds 1, and the Echo that it sets off adds 10 more.
+  -- Bell's match handler adds 1, and the Echo that it triggers adds 10 more.
   stage:mispredict {
     real = "set ann 100, ring ann, +1 set ann 500, set bob 200, ring bob, +2 destroy bob",
   }
@@ -80,11 +82,11 @@ scenario("a verified handler hears the server's events alone, once they are conf
 }, function(sim)
   local stage = open_with_bell_ringers(sim)
   stage:begin_mispredicting {
-    guess = "ring ann, ring ann, spawn ghost, +1 ring ghost",
+    predicted = "ring ann, ring ann, spawn ghost, +1 ring ghost",
     real = "ring bob, ring ann, +4 spawn hero, +8 ring bob, +12 destroy ann",
   }
   stage:wait_for_correction()
-  expect.equal(stage:heard("verified"), {})
+  expect.equal(stage:new_lines("verified"), {})
 
   local rung
   sim:wait_for(function()
@@ -93,7 +95,7 @@ scenario("a verified handler hears the server's events alone, once they are conf
     return rung
   end)
   stage:finish()
-  expect.equal(stage:heard("verified"), {
+  expect.equal(stage:new_lines("verified"), {
     "Bell bob", "Bell ann", "Shown hero", "Bell bob", "Hidden ann",
   })
   expect.reached("rollback")
@@ -123,7 +125,7 @@ scenario("ticks that a whole world skips give one notice in place of their event
 }, function(sim)
   local stage = open_with_bell_ringers(sim)
   stage:desync_and_repair(function() stage:begin("ring ann, +1 ring ann") end)
-  expect.equal(stage:heard("verified"), { "Gap in ticks" })
+  expect.equal(stage:new_lines("verified"), { "Gap in ticks" })
 
   local gap = stage.slow:journal("Gap")[1].fields
   local missed = stage.fast:journal { handler = "bell_verified" }
@@ -131,24 +133,26 @@ scenario("ticks that a whole world skips give one notice in place of their event
   expect.at_least(gap.last_tick, missed[2].tick)
   stage:begin("ring bob")
   stage:finish()
-  expect.equal(stage:heard("verified"), { "Bell bob" })
+  expect.equal(stage:new_lines("verified"), { "Bell bob" })
 end)
 
 scenario("each predicted event is confirmed or retracted, within the window", {
   game = "puppets", tags = { "effect-retracted" },
 }, function(sim)
   local stage = open_with_bell_ringers(sim)
-  stage:begin_mispredicting { guess = "ring ann 1, ring ann 2", real = "ring ann 1, ring ann 3" }
+  stage:begin_mispredicting {
+    predicted = "ring ann 1, ring ann 2", real = "ring ann 1, ring ann 3",
+  }
   sim:wait("150 ms")
-  expect.equal(stage:heard("fate"), { "heard 1", "heard 2" })
+  expect.equal(stage:new_lines("fate"), { "heard 1", "heard 2" })
 
   sim:wait(stage.slow:info().window_ticks .. " ticks")
-  local fates = stage:heard("fate")
+  local fates = stage:new_lines("fate")
   expect.in_order(fates, "heard 3", "confirmed 3")
   table.sort(fates)
   expect.equal(fates, { "confirmed 1", "confirmed 3", "heard 3", "retracted 2" })
   sim:wait("2 s")
-  expect.equal(stage:heard("fate"), {})
+  expect.equal(stage:new_lines("fate"), {})
   expect.reached("rollback")
 end)
 
@@ -156,9 +160,9 @@ scenario("the fate of an event whose tick falls in a gap is unknown", {
   game = "puppets", tags = { "effect-retracted" },
 }, function(sim)
   local stage = open_with_bell_ringers(sim)
-  stage:begin_mispredicting { guess = "ring ann 1", real = "ring ann 1" }
+  stage:begin_mispredicting { predicted = "ring ann 1", real = "ring ann 1" }
   stage:desync_and_repair()
-  expect.equal(stage:heard("fate"), { "heard 1", "unknown 1" })
+  expect.equal(stage:new_lines("fate"), { "heard 1", "unknown 1" })
 end)
 
 scenario("arena shows a hit at once, and a death only when it is confirmed", {

@@ -24,15 +24,15 @@ scenario("a spawn that is replayed alike is the same entity", {
   game = "puppets", tags = { "handle-reuse-same-spawn", "shown-coalesces", "heard-once" },
 }, function(sim)
   local stage = Stage.open(sim)
-  stage:begin_mispredicting { guess = "spawn hero 5", real = "spawn hero 5" }
+  stage:begin_mispredicting { predicted = "spawn hero 5", real = "spawn hero 5" }
   local guessed = stage:wait_for_puppet("hero")
-  expect.equal(stage:heard(), { "Spawned hero", "Shown hero" })
+  expect.equal(stage:new_lines(), { "Spawned hero", "Shown hero" })
 
   stage:wait_for_correction()
   stage:finish()
   expect.equal(stage:puppet("hero"), guessed)
   expect.equal(stage:puppet("hero").Paint.coats, 1)
-  expect.equal(stage:heard(), {})
+  expect.equal(stage:new_lines(), {})
   expect.reached("same-spawn-replayed")
 end)
 
@@ -40,12 +40,14 @@ scenario("a handle's new holder starts from the defaults", {
   game = "puppets", tags = { "handle-reuse-other-entity" },
 }, function(sim)
   local stage = Stage.open(sim)
-  stage:begin_mispredicting { guess = "spawn rocket 1, +4 ring rocket", real = "spawn bullet 2" }
+  stage:begin_mispredicting {
+    predicted = "spawn rocket 1, +4 ring rocket", real = "spawn bullet 2",
+  }
   local rocket = stage:wait_for_puppet("rocket")
   stage:finish()
 
   expect.equal(stage:puppet("bullet").handle, rocket.handle)
-  expect.equal(stage:heard(), {
+  expect.equal(stage:new_lines(), {
     "Spawned rocket", "Shown rocket", "Bell rocket",
     "Spawned bullet", "Hidden rocket", "Shown bullet", "Forgotten rocket",
   })
@@ -59,8 +61,8 @@ scenario("a handle's first holder isn't forgotten if nothing was written for it"
   game = "puppets", tags = { "handle-reuse-other-entity", "forgotten-once" },
 }, function(sim)
   local stage = Stage.open(sim)
-  stage:mispredict { guess = "spawn_plain rocket", real = "spawn bullet" }
-  expect.equal(stage:heard(), {
+  stage:mispredict { predicted = "spawn_plain rocket", real = "spawn bullet" }
+  expect.equal(stage:new_lines(), {
     "Spawned rocket", "Shown rocket", "Spawned bullet", "Hidden rocket", "Shown bullet",
   })
   expect.reached("handle-reused")
@@ -71,14 +73,15 @@ for difference, real in pairs { ["value"] = "spawn hero 6", ["tick"] = "+1 spawn
     game = "puppets", tags = { "handle-reuse-other-values" },
   }, function(sim)
     local stage = Stage.open(sim)
-    stage:begin_mispredicting { guess = "spawn hero 5", real = real }
+    stage:begin_mispredicting { predicted = "spawn hero 5", real = real }
     local guessed = stage:wait_for_puppet("hero")
-    stage:heard()
+    stage:new_lines()
     stage:finish()
 
     expect.equal(stage:puppet("hero").handle, guessed.handle)
     expect.not_equal(stage:puppet("hero"), guessed)
-    expect.equal(stage:heard(), { "Spawned hero", "Hidden hero", "Shown hero", "Forgotten hero" })
+    expect.equal(stage:new_lines(),
+      { "Spawned hero", "Hidden hero", "Shown hero", "Forgotten hero" })
     expect.equal(stage:note("Shown hero").coats, 0)
     expect.reached("handle-reused")
   end)
@@ -90,13 +93,13 @@ scenario("one frame runs events, Hidden, Shown, Forgotten, views and local event
   local stage = Stage.open(sim)
   stage:set_up("spawn first, spawn second")
   stage:begin_mispredicting {
-    guess = "spawn rocket", real = "spawn bullet, +1 ring second, +2 ring first",
+    predicted = "spawn rocket", real = "spawn bullet, +1 ring second, +2 ring first",
   }
   stage:wait_for_puppet("rocket")
-  stage:heard()
+  stage:new_lines()
   stage:finish()
 
-  expect.equal(stage:heard("predicted late"), {
+  expect.equal(stage:new_lines("predicted late"), {
     "Spawned bullet", "Bell second", "Bell first", "Hidden rocket", "Shown bullet",
     "Forgotten rocket", "view bullet", "Applause bullet",
   })
@@ -108,14 +111,14 @@ scenario("what a handler writes for an entity that is gone is forgotten before t
   game = "puppets", tags = { "frame-order", "event-snapshot", "forgotten-once" },
 }, function(sim)
   local stage = Stage.open(sim)
-  -- The mayfly's whole life is confirmed by the time that `slow` first hears of it.
+  -- The mayfly's whole life is confirmed by the time that `slow` first learns of it.
   stage.slow.down:hold()
   stage:begin("spawn mayfly, +1 ring mayfly, +2 destroy mayfly, spawn witness")
   sim:wait("600 ms")
   stage.slow.down:release()
   stage:finish()
 
-  expect.equal(stage:heard("predicted late"), {
+  expect.equal(stage:new_lines("predicted late"), {
     "Spawned mayfly", "Bell mayfly", "Destroyed mayfly", "Spawned witness", "Shown witness",
     "Forgotten mayfly", "view witness", "Applause witness",
   })
@@ -127,7 +130,7 @@ scenario("a command aimed at a mispredicted entity misses its handle's real hold
   game = "puppets", tags = { "stale-handle" },
 }, function(sim)
   local stage = Stage.open(sim)
-  stage:begin_mispredicting { guess = "spawn rocket", real = "spawn bullet" }
+  stage:begin_mispredicting { predicted = "spawn rocket", real = "spawn bullet" }
   local rocket = stage:wait_for_puppet("rocket")
   stage.slow:command("Poke", { target = rocket })
   stage:finish()

@@ -1,4 +1,4 @@
--- Local fields: when they come to be, what they are kept apart from, and when they are forgotten.
+-- Local fields: when they are created, what they are kept apart from, and when they are forgotten.
 local Stage = require "../_stage"
 
 scenario("machines with different local fields have the same match", {
@@ -6,8 +6,8 @@ scenario("machines with different local fields have the same match", {
 }, function(sim)
   local stage = Stage.open(sim)
   stage:set_up("spawn hero")
-  -- Only `slow` hears this bell. The rollback takes back what it did to the match, not the coat.
-  stage:mispredict { guess = "ring hero" }
+  -- Only `slow` gets this event. The rollback takes back what it did to the match, not the coat.
+  stage:mispredict { predicted = "ring hero" }
   local joiner = sim:join("joiner")
   sim:wait_until_playing()
   sim:settle()
@@ -53,7 +53,7 @@ scenario("each set of local fields is forgotten once, with its own values", {
   local stage = Stage.open(sim)
   stage:set_up("spawn hero 5, spawn_plain bystander, +1 dress hero")
   local play = "destroy hero, destroy bystander"
-  stage:mispredict { guess = play, real = "+3 " .. play }
+  stage:mispredict { predicted = play, real = "+3 " .. play }
   stage.slow:leave()
   sim:wait("200 ms")
 
@@ -87,14 +87,14 @@ for ending, bring_about in pairs(endings) do
     local stage = Stage.open(sim)
     stage:set_up("spawn hero, spawn doomed, +1 dress hero")
     -- It ends while one entity is only predicted, and another only confirmed.
-    stage:begin_mispredicting { guess = "destroy doomed, spawn ghost" }
+    stage:begin_mispredicting { predicted = "destroy doomed, spawn ghost" }
     stage:wait_for_puppet("ghost")
-    stage:heard()
+    stage:new_lines()
     bring_about(stage)
     sim:wait_for(function() return stage.slow:info().ending == ending end, "40 s")
     sim:wait("200 ms")
 
-    local heard = stage:heard()
+    local heard = stage:new_lines()
     for _, name in ipairs { "hero", "ghost", "doomed", "sequins", "curtain" } do
       expect.count(heard, "Forgotten " .. name, 1)
     end
@@ -122,7 +122,7 @@ scenario("a match is wound up before the next begins, though no frame comes betw
   annex:host()
   stage.slow:join { host = annex }
   sim:wait("3100 ms")
-  expect.equal(stage:heard("verified"), { "Bell hero", "Hidden hero" })
+  expect.equal(stage:new_lines("verified"), { "Bell hero", "Hidden hero" })
 end)
 
 scenario("arena gives back every voice that its shots took", {

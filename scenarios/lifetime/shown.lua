@@ -5,12 +5,12 @@ scenario("Shown and Hidden follow each handler's own query", {
   game = "puppets", tags = { "shown-on-availability" },
 }, function(sim)
   local stage = Stage.open(sim)
-  stage:mispredict { guess = "spawn hero", real = "spawn hero" }
-  expect.equal(stage:heard(), { "Spawned hero", "Shown hero" })
+  stage:mispredict { predicted = "spawn hero", real = "spawn hero" }
+  expect.equal(stage:new_lines(), { "Spawned hero", "Shown hero" })
   stage:mispredict { real = "dress hero" }
-  expect.equal(stage:heard(), { "Shown costume" })
+  expect.equal(stage:new_lines(), { "Shown costume" })
   stage:mispredict { real = "+4 undress hero" }
-  expect.equal(stage:heard(), { "Hidden costume", "Forgotten sequins" })
+  expect.equal(stage:new_lines(), { "Hidden costume", "Forgotten sequins" })
   expect.reached("rollback")
 end)
 
@@ -19,7 +19,7 @@ scenario("Hidden reads the values that were last presented", {
 }, function(sim)
   local stage = Stage.open(sim)
   stage:set_up("spawn hero 1")
-  stage:mispredict { guess = "set hero 2", real = "set hero 3, +1 destroy hero" }
+  stage:mispredict { predicted = "set hero 2", real = "set hero 3, +1 destroy hero" }
   expect.equal(stage:note("Destroyed hero").value, 3)
   expect.equal(stage:note("Hidden hero").value, 2)
   expect.reached("rollback")
@@ -30,7 +30,7 @@ scenario("an entity that no frame saw is neither shown nor hidden", {
 }, function(sim)
   local stage = Stage.open(sim)
   stage:mispredict { real = "spawn mayfly, +2 destroy mayfly" }
-  expect.equal(stage:heard(), { "Spawned mayfly", "Destroyed mayfly" })
+  expect.equal(stage:new_lines(), { "Spawned mayfly", "Destroyed mayfly" })
   expect.reached("rollback")
 end)
 
@@ -41,13 +41,13 @@ scenario("only the difference between two frames is heard", {
   stage:set_up("spawn hero")
   -- A correction replays all three ticks between two frames.
   stage:mispredict { real = "dress hero 1, +1 undress hero, +2 dress hero 2" }
-  expect.equal(stage:heard(), { "Shown costume" })
+  expect.equal(stage:new_lines(), { "Shown costume" })
   expect.equal(stage:note("Shown costume").value, 2)
 
   stage:mispredict { real = "undress hero, dress hero 3" }
-  expect.equal(stage:heard(), {})
+  expect.equal(stage:new_lines(), {})
   stage:mispredict {}
-  expect.equal(stage:heard(), {})
+  expect.equal(stage:new_lines(), {})
   expect.reached("rollback")
 end)
 
@@ -70,6 +70,6 @@ scenario("a repair makes up no spawns and no destroys", {
   local stage = Stage.open(sim)
   stage:set_up("spawn stays, spawn goes")
   stage:desync_and_repair(function() stage:begin("destroy goes, spawn comes") end)
-  expect.equal(stage:heard(), { "Hidden goes", "Shown comes", "Forgotten goes" })
+  expect.equal(stage:new_lines(), { "Hidden goes", "Shown comes", "Forgotten goes" })
   expect.equal(stage:puppet("stays").Paint.coats, 1)
 end)

@@ -7,9 +7,9 @@ scenario("a confirmed entity comes back from a mispredicted destroy with its loc
   local stage = Stage.open(sim)
   stage:set_up("spawn hero")
   local hero = stage:puppet("hero")
-  stage:mispredict { guess = "destroy hero" }
+  stage:mispredict { predicted = "destroy hero" }
 
-  expect.equal(stage:heard(), { "Destroyed hero", "Hidden hero", "Shown hero" })
+  expect.equal(stage:new_lines(), { "Destroyed hero", "Hidden hero", "Shown hero" })
   expect.equal(stage:puppet("hero"), hero)
   expect.equal(stage:note("Shown hero").coats, 1)
   expect.reached("destroy-undone")
@@ -19,11 +19,11 @@ scenario("an unconfirmed entity comes back from a mispredicted destroy with fres
   game = "puppets", tags = { "undone-destroy" },
 }, function(sim)
   local stage = Stage.open(sim)
-  stage:begin_mispredicting { guess = "spawn hero, +6 destroy hero", real = "spawn hero" }
+  stage:begin_mispredicting { predicted = "spawn hero, +6 destroy hero", real = "spawn hero" }
   local hero = stage:wait_for_puppet("hero")
   stage:finish()
 
-  expect.equal(stage:heard(), {
+  expect.equal(stage:new_lines(), {
     "Spawned hero", "Shown hero", "Destroyed hero", "Hidden hero", "Forgotten hero", "Shown hero",
   })
   expect.equal(stage:puppet("hero"), hero)
@@ -36,13 +36,13 @@ scenario("local fields outlast a predicted destroy until it is confirmed", {
 }, function(sim)
   local stage = Stage.open(sim)
   stage:set_up("spawn hero")
-  stage:begin_mispredicting { guess = "destroy hero", real = "destroy hero" }
+  stage:begin_mispredicting { predicted = "destroy hero", real = "destroy hero" }
   stage:wait_for_correction()
-  expect.equal(stage:heard(), { "Destroyed hero", "Hidden hero" })
+  expect.equal(stage:new_lines(), { "Destroyed hero", "Hidden hero" })
   expect.equal(stage:puppet("hero", stage.slow:confirmed()).Paint.coats, 1)
 
   stage:finish()
-  expect.equal(stage:heard(), { "Forgotten hero" })
+  expect.equal(stage:new_lines(), { "Forgotten hero" })
   expect.reached("rollback")
 end)
 
@@ -50,10 +50,11 @@ scenario("a spawn that never happened leaves nothing", {
   game = "puppets", tags = { "undone-spawn" },
 }, function(sim)
   local stage = Stage.open(sim)
-  stage:begin_mispredicting { guess = "spawn ghost" }
+  stage:begin_mispredicting { predicted = "spawn ghost" }
   local ghost = stage:wait_for_puppet("ghost")
   stage:finish()
-  expect.equal(stage:heard(), { "Spawned ghost", "Shown ghost", "Hidden ghost", "Forgotten ghost" })
+  expect.equal(stage:new_lines(),
+    { "Spawned ghost", "Shown ghost", "Hidden ghost", "Forgotten ghost" })
   expect.equal(stage.slow:presented():all(), {})
   expect.reached("spawn-undone")
 
@@ -68,12 +69,12 @@ scenario("losing a component forgets its local fields and no others", {
 }, function(sim)
   local stage = Stage.open(sim)
   stage:set_up("spawn hero, +1 dress hero")
-  stage:begin_mispredicting { guess = "undress hero", real = "undress hero" }
+  stage:begin_mispredicting { predicted = "undress hero", real = "undress hero" }
   stage:wait_for_correction()
-  expect.equal(stage:heard(), { "Hidden costume" }, "the confirmed world still has it")
+  expect.equal(stage:new_lines(), { "Hidden costume" }, "the confirmed world still has it")
 
   stage:finish()
-  expect.equal(stage:heard(), { "Forgotten sequins" })
+  expect.equal(stage:new_lines(), { "Forgotten sequins" })
   expect.equal(stage:puppet("hero").Paint.coats, 1)
   stage:set_up("dress hero")
   expect.equal(stage:note("Shown costume").coats, 0)
@@ -85,8 +86,8 @@ scenario("a mispredicted removal keeps the component's local fields", {
 }, function(sim)
   local stage = Stage.open(sim)
   stage:set_up("spawn hero, +1 dress hero")
-  stage:mispredict { guess = "undress hero" }
-  expect.equal(stage:heard(), { "Hidden costume", "Shown costume" })
+  stage:mispredict { predicted = "undress hero" }
+  expect.equal(stage:new_lines(), { "Hidden costume", "Shown costume" })
   expect.equal(stage:note("Shown costume").coats, 1)
   expect.reached("rollback")
 end)
@@ -96,8 +97,8 @@ scenario("a mispredicted addition forgets the component's local fields", {
 }, function(sim)
   local stage = Stage.open(sim)
   stage:set_up("spawn hero")
-  stage:mispredict { guess = "dress hero" }
-  expect.equal(stage:heard(), { "Shown costume", "Hidden costume", "Forgotten sequins" })
+  stage:mispredict { predicted = "dress hero" }
+  expect.equal(stage:new_lines(), { "Shown costume", "Hidden costume", "Forgotten sequins" })
   expect.equal(stage:puppet("hero").Paint.coats, 1)
   expect.reached("rollback")
 end)

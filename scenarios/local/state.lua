@@ -48,12 +48,12 @@ scenario("a reference holds through rollbacks, a repair and the re-adding of all
 }, function(sim)
   local stage = Stage.open(sim)
   stage:set_up("spawn hero")
-  stage:mispredict { guess = "remake hero", real = "+1 remake hero" }
+  stage:mispredict { predicted = "remake hero", real = "+1 remake hero" }
   stage:desync_and_repair()
   expect.equal(stage:drawn("spotlight"), { "hero" })
 
   -- The confirmed world keeps it alive through a mispredicted destroy.
-  stage:mispredict { guess = "destroy hero" }
+  stage:mispredict { predicted = "destroy hero" }
   expect.equal(stage:drawn("spotlight"), { "hero", "hero" })
   stage:set_up("destroy hero")
   expect.equal(stage:drawn("spotlight"), { "(dead)", "(dead)" })
@@ -77,11 +77,11 @@ scenario("a dead reference stays dead, whoever has its handle or its identity", 
   game = "puppets", tags = { "local-refs" },
 }, function(sim)
   local stage = Stage.open(sim)
-  stage:mispredict { guess = "spawn rocket", real = "spawn bullet" }
+  stage:mispredict { predicted = "spawn rocket", real = "spawn bullet" }
   expect.equal(stage:drawn("spotlight"), { "(dead)", "bullet" })
   expect.reached("handle-reused")
 
-  stage:mispredict { guess = "spawn hero, +6 destroy hero", real = "spawn hero" }
+  stage:mispredict { predicted = "spawn hero, +6 destroy hero", real = "spawn hero" }
   expect.equal(stage:drawn("spotlight"), { "(dead)", "(dead)", "bullet", "hero" })
 
   stage.slow:join()
@@ -97,7 +97,7 @@ scenario("containers roll back, and reach a joiner whole", {
   local stage = Stage.open(sim)
   stage:set_up("spawn hero, +1 pack hero 30")
   stage:mispredict {
-    guess = "pack hero 1, +1 pack hero 2, +2 pack hero 3, +3 pack hero 4",
+    predicted = "pack hero 1, +1 pack hero 2, +2 pack hero 3, +3 pack hero 4",
     real = "pack hero 10, +1 pack hero 30",
   }
   local joiner = sim:join("joiner", { link = "mobile" })

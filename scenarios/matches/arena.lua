@@ -32,7 +32,7 @@ for _, players in ipairs { 2, 4, 16 } do
   }, function(sim)
     local link = "delay 125ms 20ms loss 20% reorder 10% duplicate 5%"
     for i = 1, players do
-      -- Frame rates are drawn from the seed. High ones for a whole crowd would only slow the run.
+      -- Frame rates are sampled from the seed. High ones for a whole crowd would only slow the run.
       sim:join("player " .. i, { link = link, frame_rate = i > 3 and 30 or nil })
     end
     sim:wait_until_playing()

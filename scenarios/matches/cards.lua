@@ -72,7 +72,7 @@ scenario("no card is lost when a player leaves on their turn", { game = "cards" 
   local ann, bob = seat_two(sim)
   sim:wait_for(function() return sim:world().Table.turn == ann:player() end)
   sim:wait_for(function() return sim:world().Table.turn == bob:player() end)
-  bob.link:set("lan") -- so that the goodbye arrives
+  bob.link:set("lan") -- so that the disconnect message arrives
   bob:quit()
   sim:wait_for(function() return #sim:world():all("Seat") == 1 end)
   local world = sim:world()

@@ -119,7 +119,7 @@ scenario("an input whose packet is lost comes with the next", {
 }, function(sim)
   local client = sim:join("client", { link = "delay 100ms", frame_rate = 60 })
   sim:wait_until_playing()
-  -- Once the way is shorter, inputs arrive several ticks early until the lead has shrunk.
+  -- Once the delay is shorter, inputs arrive several ticks early until the lead has shrunk.
   client.up:set("delay 10ms")
   sim:wait("150 ms")
   client.up:drop(2)

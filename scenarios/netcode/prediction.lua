@@ -1,4 +1,4 @@
--- What a client guesses, when it rolls back, and what it does at the end of its window.
+-- What a client predicts, when it rolls back, and what it does at the end of its window.
 local Stage = require "../_stage"
 
 local function steps(world, machine)
@@ -73,7 +73,7 @@ scenario("a wrong guess is no desync", {
   game = "puppets", tags = { "prediction-rollback", "hash-equality", "field-fault" },
 }, function(sim)
   local stage = Stage.open(sim)
-  stage:begin_mispredicting { guess = "spawn ghost" }
+  stage:begin_mispredicting { predicted = "spawn ghost" }
   stage:wait_for_puppet("ghost")
   local guessed = stage.slow:predicted()
   sim:wait_for(function() return sim:tick() >= guessed.tick end)
@@ -111,7 +111,7 @@ scenario("a correction that arrives as the window fills is applied", {
   local left, right = sim:join("left", { link = "lan" }), sim:join("right", { link = "lan" })
   local client = sim:join("client", { link = "delay 30ms", window = 16, frame_rate = 60 })
   sim:wait_until_playing()
-  -- The news comes a tick later each time: before the window is full, as it fills, and after.
+  -- The correction comes a tick later each time: before the window is full, as it fills, and after.
   for ticks = 6, 20 do
     sim:settle()
     client.down:hold()
@@ -136,7 +136,7 @@ scenario("a mispredicted roll of the dice is taken back", {
 }, function(sim)
   local stage = Stage.open(sim)
   stage:set_up("spawn ann, spawn bob")
-  stage:begin_mispredicting { guess = "roll ann", real = "+1 roll bob, roll ann" }
+  stage:begin_mispredicting { predicted = "roll ann", real = "+1 roll bob, roll ann" }
   local first_roll = sim:wait_for(function()
     local value = stage:puppet("ann").Puppet.value
     return value ~= 0 and value
@@ -153,7 +153,7 @@ scenario("queries go in one order after a rollback, after joining and on the ser
   local stage = Stage.open(sim)
   stage:set_up("spawn a, spawn b, spawn c, spawn d, +1 dress c, destroy b, +2 spawn e, spawn f")
   stage:mispredict {
-    guess = "destroy a, undress c, +1 spawn x, spawn y",
+    predicted = "destroy a, undress c, +1 spawn x, spawn y",
     real = "destroy d, remake a, +1 dress e, spawn g",
   }
   local joiner = sim:join("joiner")

@@ -52,7 +52,7 @@ scenario("a second desync is reported too, though most packets are lost", {
   expect.equal(stage.slow:presented().Stage.steps, { 0, 0, 0, 0 })
 end)
 
--- Within the prediction window, well beyond it, and so long that the server gives the player up.
+-- Within the prediction window, well beyond it, and so long that the server drops the player.
 for _, duration in ipairs { "500 ms", "8 s", "20 s" } do
   scenario("a client recovers from a stall of " .. duration, {
     game = "arena", tags = { "stall-recovery", "field-fault" },

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Follows the manual's page on adapters, and holds what it quotes to what Retick says.
+# Follows the manual's page on adapters, and checks its quotations against Retick's output.
 # Usage: adapter_manual.sh SOURCE-FOLDER RETICK
 set -euo pipefail
 page=$1/docs/adapting-a-game.md

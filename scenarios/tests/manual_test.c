@@ -1,4 +1,4 @@
-// Holds the manual's pages on writing a game to the sample games that they quote.
+// Checks the manual's pages on writing a game against the sample games that they quote.
 #include <criterion/criterion.h>
 
 #include <glob.h>

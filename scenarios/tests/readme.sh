@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the README's example, and holds the README to what it prints.
+# Runs the README's example, and checks the README against what it prints.
 # Usage: readme.sh SOURCE-FOLDER BUILD-FOLDER
 set -euo pipefail
 readme=$1/README.md

@@ -71,7 +71,9 @@ scenario("a handle's new holder isn't blended from the old one", {
   game = "puppets", tags = { "view-blend", "correction-smoothing" },
 }, function(sim)
   local stage = Stage.open(sim, 144)
-  stage:begin_mispredicting { guess = "spawn rocket, +1 shove rocket 100", real = "spawn bullet" }
+  stage:begin_mispredicting {
+    predicted = "spawn rocket, +1 shove rocket 100", real = "spawn bullet",
+  }
   stage:wait_for_puppet("bullet")
   expect.equal(x_in("predicted", stage.slow, "bullet"), 0)
   expect.reached("handle-reused")
@@ -104,7 +106,7 @@ scenario("verified values snap, and aren't smoothed", {
 }, function(sim)
   local stage = Stage.open(sim, 144)
   stage:set_up("spawn hero")
-  stage:begin_mispredicting { guess = "shove hero -50", real = "jump hero 100, set hero 9" }
+  stage:begin_mispredicting { predicted = "shove hero -50", real = "jump hero 100, set hero 9" }
   sim:wait("1 s", function()
     local shape = stage.slow:drawn { view = "verified" }[1]
     local jumped = shape.position.x ~= 0

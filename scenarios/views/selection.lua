@@ -12,7 +12,9 @@ scenario("a verified read has the confirmed value while a predicted one has the 
     return { predicted = shapes[1].size, verified = shapes[2].size }
   end
   local function bag() return stage.slow:drawn { view = "verified_bag" }[1] end
-  stage:begin_mispredicting { guess = "set hero 2, pack hero 5", real = "set hero 3, pack hero 6" }
+  stage:begin_mispredicting {
+    predicted = "set hero 2, pack hero 5", real = "set hero 3, pack hero 6",
+  }
   sim:wait("150 ms")
   expect.equal(values(), { predicted = 2, verified = 1 })
   stage:wait_for_correction()
@@ -31,7 +33,7 @@ scenario("a view of both worlds takes only entities that are in both", {
   local stage = Stage.open(sim)
   stage:set_up("spawn hero, spawn doomed")
   local play = "destroy doomed, dress hero, +1 spawn newborn"
-  stage:begin_mispredicting { guess = play, real = play }
+  stage:begin_mispredicting { predicted = play, real = play }
   stage:wait_for_puppet("newborn")
   expect.equal(stage:drawn("predicted"), { "hero", "newborn" })
   expect.equal(stage:drawn("verified"), { "doomed", "hero" })

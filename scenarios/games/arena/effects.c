@@ -127,7 +127,7 @@ void declare_effects(rtk_game *game) {
     RTK_LOCAL_ON(game, rtk_hidden, mute_whine, RTK_WITH(Shot), RTK_WRITE(Whine));
     RTK_LOCAL_ON(game, rtk_forgotten, stop_whine, RTK_READ(Whine));
 
-    // A hit shows at once, as a wrong flash does no harm. A death waits for the server's word.
+    // A hit shows at once, as a wrong flash does no harm. A death waits until it is confirmed.
     RTK_LOCAL_ON(game, Hit, show_hit, RTK_READ(Body), RTK_WRITE(Flash));
     RTK_LOCAL_ON(game, Killed, show_death, RTK_READ(Body), RTK_READ(rtk_owner), RTK_ONCE_VERIFIED);
 

@@ -1,4 +1,4 @@
-// The arena's rules, which every machine computes alike.
+// The arena's rules, which every machine computes identically.
 #include "types.h"
 
 enum {

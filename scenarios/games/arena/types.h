@@ -40,7 +40,7 @@ typedef struct {
 RTK_COMPONENT(Body, RTK_FIELD(position, .flags = RTK_POSITION, .teleport = 3),
               RTK_FIELD(heading, .flags = RTK_ROTATION));
 
-// A player's place. It outlasts their fighters and is their scene, so they go when it does.
+// A player's slot. It outlasts their fighters and is their scene, so they go when it does.
 typedef struct {
     rtk_entity fighter;
     uint32_t respawn_ticks, kills, deaths;

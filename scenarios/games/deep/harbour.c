@@ -1,6 +1,6 @@
 // Captains charter ships, and a ferry with its permit can be sent out to sea.
-// The fault: the register of ferries goes by handle. A client that guessed at its own ship, and
-// lost the handle to a rival's ferry, names a ship that never was, and the register vouches for it.
+// The fault: the register of ferries goes by handle. A client that predicted its own ship, and lost
+// the handle to a rival's ferry, names a ship that never was, and the register vouches for it.
 #include <retick/retick.h>
 
 enum {

@@ -32,7 +32,7 @@ typedef struct {
 RTK_COMPONENT(Body, RTK_FIELD(position, .min = -HALF_WIDTH, .max = HALF_WIDTH,
                               .flags = RTK_POSITION, .teleport = 2, .bits = 16));
 
-// A player's place. It outlasts their thieves and is their scene, so they go when it does.
+// A player's slot. It outlasts their thieves and is their scene, so they go when it does.
 typedef struct {
     rtk_entity thief;
     uint32_t respawn_ticks;

@@ -1,5 +1,5 @@
-// Coins drop at random places. The fault: both draws are arguments of one call, and compilers
-// evaluate those in any order. The twin draws them one after the other.
+// Coins drop at random places. The fault: both random calls are arguments of one call, and
+// compilers evaluate those in any order. The twin makes them one after the other.
 #define GAME_NAME "argument-order"
 #include "platform.h"
 

@@ -1,4 +1,4 @@
-// Handles every kind of event that local code can hear, and keeps a diary of what each was given.
+// Handles every kind of event that local code can get, and keeps a diary of what each was given.
 #include "types.h"
 
 #include <string.h>
@@ -25,7 +25,7 @@ typedef struct {
 } Diary;
 RTK_LOCAL_SINGLETON(Diary, RTK_LIST_FIELD(notes, .type = RTK_TYPE(Note)));
 
-// A puppet gets a coat each time that it is shown or its bell is heard.
+// A puppet gets a coat each time that it is shown or it gets a Bell.
 typedef struct {
     char name[NAME_BYTES];
     int32_t value, coats, gloss;

@@ -1,4 +1,4 @@
-// Puppets: a game for putting the runtime in one exact situation, and hearing what it does there.
+// Puppets: a game for putting the runtime in one exact situation, and recording what it does there.
 #include "types.h"
 
 void retick_game(rtk_game *game) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Holds Retick to the zoo's known answers, and prints a line for each game and the totals.
+# Checks Retick against the zoo's known answers, and prints a line for each game and the totals.
 set -euo pipefail
 
 usage() {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Follows the tutorial on an installation: runs its commands as they stand, makes its edits, and
-# holds what it quotes to what was printed.
+# checks its quotations against the output.
 # shellcheck source=sim/package/tests/common.sh
 source "$(dirname "$0")/common.sh"
 install_to "$scratch/prefix"
@@ -39,7 +39,7 @@ check_quotation() {
         echo "The page quotes those last lines, but they weren't printed" >&2
         exit 1
     fi
-    # Retick has a finding with 1, and CTest a failed test with 8.
+    # Retick exits with 1 on a finding, and CTest with 8 on a failed test.
     if [[ $1 == 100%* ]]; then ((status == 0)); else ((status == 1 || status == 8)); fi
     status=0
 }

@@ -1,4 +1,4 @@
-// Players throw dice. The fault: they come from rand, which is seeded alike on all machines but
+// Players throw dice. The fault: they come from rand, which is seeded equally on all machines but
 // doesn't go back with a load.
 #include "zoo.h"
 

@@ -1,4 +1,4 @@
-// Each jump plays a sound, but not when a tick is run again. The fault: the sound's pitch is drawn
+// Each jump plays a sound, but not when a tick is run again. The fault: the sound's pitch comes
 // from the match's generator.
 #include "zoo.h"
 

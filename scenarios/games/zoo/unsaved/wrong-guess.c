@@ -1,5 +1,5 @@
 // Bombs go off half a second after they are dropped. The fault: the list of fuses isn't saved.
-// Running the same inputs again writes the same fuses, so only a wrong guess leaves a trace.
+// Running the same inputs again writes the same fuses, so only a misprediction leaves a trace.
 #include "zoo.h"
 
 enum {

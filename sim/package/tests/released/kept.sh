@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Holds this build to all that was written against a release, or stored by it. Nothing in a
+# Checks this build against all that was written against a release, or stored by it. Nothing in a
 # release's folder may ever change.
 # Usage: kept.sh SOURCE-FOLDER RETICK RELEASE-FOLDER
 set -euo pipefail

@@ -1,4 +1,4 @@
-// Hosts a match for a second of made-up time, on the runtime alone, and fails unless it got on.
+// Hosts a match for a second of simulated time, using only the runtime, and fails unless ticks ran.
 #include <retick/machine.h>
 
 static void drop(void *context, const rtk_address *to, rtk_bytes datagram) {
