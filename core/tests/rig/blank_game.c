@@ -61,7 +61,7 @@ rtk_status try_in_tick(rtk_match *match, tick_fn *function) {
     hook_at(record.tick, function);
     rtk_status status = rtk_match_step(match, &record);
     hook_count--;
-    cr_assert_gt(hooks_run, before, "the cue never ran: %s", rtk_match_error(match));
+    cr_assert_gt(hooks_run, before, "the hook never ran: %s", rtk_match_error(match));
     return status;
 }
 

@@ -205,7 +205,7 @@ void run_on_server_only(tick_fn *function) {
 rtk_status try_in_frame(Node *node, frame_fn *function) {
     frame_hook = function;
     rtk_status status = rtk_machine_frame(node->machine, now_us);
-    cr_assert_null(frame_hook, "the cue never ran");
+    cr_assert_null(frame_hook, "the hook never ran");
     return status;
 }
 
