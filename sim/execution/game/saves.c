@@ -58,31 +58,14 @@ static uint64_t hash_save(void *context, uint32_t tick, rtk_bytes save) {
 
 // ---- Naming
 
-typedef struct offset_search {
-    size_t offset;
-    char *name;
-    byte_range found;
-} offset_search;
-
-static bool holds_offset(void *context, byte_range bytes) {
-    const offset_search *search = context;
-    return search->offset >= bytes.start && search->offset < bytes.end;
-}
-
-static bool take_name(void *context, const layout_field *field) {
-    offset_search *search = context;
-    snprintf(search->name, FIELD_PATH_BYTES, "%s", field->path);
-    search->found = field->bytes;
-    return false;
-}
-
 byte_range save_field_at(const layout *type, size_t offset, char name[FIELD_PATH_BYTES]) {
-    offset_search search = {offset, name, {offset / 4 * 4, offset / 4 * 4 + 4}};
-    snprintf(name, FIELD_PATH_BYTES, "bytes[%zu]", offset);
-    if (type) {
-        layout_walk(type->root, &(layout_visitor){holds_offset, take_name, &search});
+    field_location field;
+    if (type && layout_field_at(type->root, offset, &field)) {
+        memcpy(name, field.path, FIELD_PATH_BYTES);
+        return field.bytes;
     }
-    return search.found;
+    snprintf(name, FIELD_PATH_BYTES, "bytes[%zu]", offset);
+    return (byte_range){offset / 4 * 4, offset / 4 * 4 + 4};
 }
 
 // Lists one save, or the differences of two.

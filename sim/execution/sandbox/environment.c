@@ -1,6 +1,6 @@
-// Draws what sets each machine apart from a run's seed.
-#include "layout.h"
-#include "sandbox.h"
+// Generates each machine's environment from a run's seed.
+#include "sandbox/memory/address_space.h"
+#include "sandbox/sandbox.h"
 
 // As floats these are large enough to count and are no NaN; as integers they have both signs; as
 // pointers they fault. Neighbouring machines differ in the sign and in the lowest bit.

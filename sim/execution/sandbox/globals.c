@@ -1,76 +1,20 @@
-// Hashes, saves, restores and compares the variables of a game.
-#include "machine.h"
-#include "symbols.h"
+// Reads, writes, compares and names the variables of a game.
+#include "debuginfo/declarations.h"
+#include "sandbox/machine/mapping.h"
 
-#include <string.h>
-#include <xxhash.h>
-
-static void add_range(sandbox_image *image, global_range range) {
-    image->globals =
-        sandbox_checked(reallocarray(image->globals, image->global_count + 1, sizeof range));
-    image->globals[image->global_count++] = range;
-    image->globals_size += range.size;
-}
-
-// Leaves out what the loader and coverage counting write to.
-static bool holds_variables(const module *in, const Elf64_Shdr *section) {
-    static const char *const others[] = {".got", ".dynamic", "__sancov", "__llvm_prf", "asan_"};
-    const Elf64_Phdr *relro = module_segment(in, PT_GNU_RELRO);
-    if ((section->sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_TLS)) != (SHF_ALLOC | SHF_WRITE) ||
-        !module_holds(in, section->sh_addr, section->sh_size, PF_W) ||
-        (relro && section->sh_addr - relro->p_vaddr < relro->p_memsz)) {
-        return false;
-    }
-    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
-        if (strncmp(module_section_name(in, section), others[i], strlen(others[i])) == 0) {
-            return false;
-        }
-    }
-    return section->sh_size > 0;
-}
-
-void image_find_globals(sandbox_image *image) {
-    for (module *in = image->modules; in < image->modules + image->module_count; in++) {
-        if (in->is_runtime) {
-            continue;
-        }
-        for (Elf_Scn *each = NULL; (each = elf_nextscn(in->elf, each));) {
-            const Elf64_Shdr *section = elf64_getshdr(each);
-            if (section && holds_variables(in, section)) {
-                add_range(image, (global_range){in, module_section_name(in, section), false,
-                                                section->sh_addr, in->offset + section->sh_addr,
-                                                section->sh_size});
-            }
-        }
-        const Elf64_Phdr *tls = module_segment(in, PT_TLS);
-        if (tls) {
-            add_range(image, (global_range){in, ".tdata", true, 0, in->tls_offset, tls->p_memsz});
-        }
-    }
-}
+#include <stdio.h>
 
 size_t sandbox_globals_size(const sandbox *box) {
     return box->image->globals_size;
-}
-
-uint64_t sandbox_hash_globals(const sandbox *box) {
-    uint64_t hash = 0;
-    machine_peek(box, true);
-    for (size_t i = 0; i < box->image->global_count; i++) {
-        const global_range *range = &box->image->globals[i];
-        hash = XXH3_64bits_withSeed(as_pointer(box->base + range->offset), range->size, hash);
-    }
-    machine_peek(box, false);
-    return hash;
 }
 
 // Copies to `out` if there is one, and else from `in`.
 static void copy_variable(const sandbox *box, const sandbox_variable *variable, char *out,
                           const char *in) {
     size_t start = 0, wanted_end = variable->offset + variable->size;
-    machine_peek(box, true);
-    for (size_t i = 0; i < box->image->global_count; i++) {
-        const global_range *range = &box->image->globals[i];
+    machine_expose(box, true);
+    for (size_t i = 0; i < box->image->globals.count; i++) {
+        const global_range *range = &box->image->globals.items[i];
         size_t from = variable->offset > start ? variable->offset : start;
         size_t to = wanted_end < start + range->size ? wanted_end : start + range->size;
         void *own = as_pointer(box->base + range->offset + from - start);
@@ -81,7 +25,7 @@ static void copy_variable(const sandbox *box, const sandbox_variable *variable, 
         }
         start += range->size;
     }
-    machine_peek(box, false);
+    machine_expose(box, false);
 }
 
 void sandbox_read_variable(const sandbox *box, const sandbox_variable *variable, void *value) {
@@ -96,30 +40,38 @@ void sandbox_save_globals(const sandbox *box, void *snapshot) {
     sandbox_read_variable(box, &(sandbox_variable){.size = box->image->globals_size}, snapshot);
 }
 
-void sandbox_restore_variable(sandbox *box, const void *snapshot,
-                              const sandbox_variable *variable) {
-    sandbox_write_variable(box, variable, (const char *)snapshot + variable->offset);
-}
-
-void sandbox_restore_globals(sandbox *box, const void *snapshot) {
-    sandbox_restore_variable(box, snapshot, &(sandbox_variable){.size = box->image->globals_size});
+static void set_declaration(sandbox_variable *variable, const declaration *source, size_t offset) {
+    variable->name = source->name;
+    variable->file = source->file;
+    variable->line = source->line;
+    if (source->type) {
+        field_location field;
+        layout_field_at(source->type, offset, &field);
+        bool needs_dot = field.certain_length > 0 && field.path[0] != '[';
+        snprintf(variable->member, sizeof variable->member, "%s%.*s", needs_dot ? "." : "",
+                 (int)field.certain_length, field.path);
+    }
 }
 
 // The variable that holds byte `at` of a range, with its offset counted from the range's start.
 static sandbox_variable variable_at(const global_range *range, size_t at, bool wants_source) {
-    sandbox_variable found = {.name = range->section,
+    debug_module *debug = range->owner->debug;
+    variable_symbol symbol =
+        symbols_variable_at(debug, range->address + at, range->is_thread_local);
+    size_t offset = symbol.start > range->address ? symbol.start - range->address : 0;
+    size_t room = range->size - offset;
+    sandbox_variable found = {.name = symbol.name ? symbol.name : range->section,
                               .module = range->owner->name,
-                              .is_thread_local = range->is_thread_local};
-    uint64_t start =
-        symbols_find_variable(range->owner, range->address + at, range->is_thread_local, &found);
-    found.offset = start > range->address ? start - range->address : 0;
-    found.first_difference = at - found.offset;
-    if (wants_source && found.name != range->section) {
-        symbols_find_declaration(range->owner, start, &found);
+                              .is_thread_local = range->is_thread_local,
+                              .offset = offset,
+                              .size = symbol.size < room ? symbol.size : room,
+                              .first_difference = at - offset};
+    type_reader types = {0};
+    declaration source;
+    if (wants_source && symbol.name && declaration_of_variable(debug, symbol, &types, &source)) {
+        set_declaration(&found, &source, found.first_difference);
     }
-    if (found.size > range->size - found.offset) {
-        found.size = range->size - found.offset;
-    }
+    type_reader_free(&types);
     return found;
 }
 
@@ -127,8 +79,8 @@ size_t sandbox_diff_globals(const sandbox *box, const void *before, const void *
                             sandbox_variable *changed, size_t capacity) {
     const uint8_t *old = before, *new = after;
     size_t count = 0, start = 0;
-    for (size_t i = 0; i < box->image->global_count; i++) {
-        const global_range *range = &box->image->globals[i];
+    for (size_t i = 0; i < box->image->globals.count; i++) {
+        const global_range *range = &box->image->globals.items[i];
         for (size_t at = 0; at < range->size;) {
             if (old[start + at] == new[start + at]) {
                 at++;
@@ -145,4 +97,20 @@ size_t sandbox_diff_globals(const sandbox *box, const void *before, const void *
         start += range->size;
     }
     return count;
+}
+
+bool sandbox_name_member(const sandbox *box, size_t size, size_t offset, sandbox_variable *named) {
+    type_reader types = {0};
+    declaration source;
+    size_t count = 0;
+    for (size_t i = 0; i < box->image->module_count && count == 0; i++) {
+        const module *each = &box->image->modules[i];
+        count = each->is_runtime ? 0 : declaration_of_struct(each->debug, size, &types, &source);
+    }
+    if (count == 1) {
+        *named = (sandbox_variable){0};
+        set_declaration(named, &source, offset);
+    }
+    type_reader_free(&types);
+    return count == 1;
 }

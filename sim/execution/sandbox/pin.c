@@ -1,5 +1,5 @@
 // Switches address randomization off for this program, where the system allows it.
-#include "sandbox.h"
+#include "sandbox/sandbox.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 void sandbox_pin_host_addresses(char **argv) {
-    // A system may accept the setting and drop it at exec, so a mark ends the attempt.
+    // A system may accept the setting and drop it at exec, so a variable marks the one attempt.
     static const char mark[] = "RETICK_RESTARTED";
     if (getenv(mark)) {
         unsetenv(mark);

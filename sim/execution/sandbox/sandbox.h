@@ -1,9 +1,15 @@
-// Runs a shared object as many virtual machines in one process, each with a world of its own.
+// Runs a shared object as many virtual machines in one process, isolated from each other.
 //
 // An image is a game, read and linked once. Load it before forking workers: they inherit it.
 // A sandbox is one private copy of the image, with its own globals, heap, stack, clock, random
 // numbers and floating-point mode. All of the game's code must run inside sandbox_call. Use this
 // interface from one thread.
+//
+// This is the only header for other folders. Each subfolder uses only those before it:
+//   memory/   the address space, heaps, and switching and filling stacks
+//   loader/   reads and links a game into an image
+//   machine/  one running copy: its calls, faults, threads and timeout
+//   hooks/    the functions that a game gets in place of the C library's
 #ifndef RETICK_SANDBOX_SANDBOX_H
 #define RETICK_SANDBOX_SANDBOX_H
 
@@ -36,9 +42,9 @@ void sandbox_pin_host_addresses(char **argv);
 sandbox_image *sandbox_image_load(const char *path, char **error);
 // Destroy its sandboxes first. NULL is allowed.
 void sandbox_image_free(sandbox_image *image);
-// Sentences on what the game uses that stays shared or out of reach. NULL past the last.
+// Sentences on what the game uses that a sandbox can't isolate. NULL past the last.
 const char *sandbox_image_hazard(const sandbox_image *image, size_t index);
-// Those, and then one on debug information that can't be read.
+// The hazards, and then a sentence on any debug information that can't be read.
 const char *sandbox_image_warning(const sandbox_image *image, size_t index);
 // Whether the game or one of its own libraries imports this symbol.
 bool sandbox_image_imports(const sandbox_image *image, const char *symbol);
@@ -63,7 +69,8 @@ typedef struct sandbox_float_mode {
     uint16_t x87;
 } sandbox_float_mode;
 
-// All that sets one machine apart. No field affects another's job, so each can be varied alone.
+// Everything that differs between machines. The fields are independent, so each can be varied
+// alone.
 typedef struct sandbox_environment {
     uint32_t slot;         // which address range, below SANDBOX_SLOTS; one live sandbox in each
     uint64_t address_seed; // where the image, heap and stack lie in that range; the shuffle
@@ -78,17 +85,17 @@ typedef struct sandbox_environment {
     size_t heap_limit_bytes; // for the game, and again for sandbox_alloc; at most 4 GiB
 } sandbox_environment;
 
-// The traits of a run's machine number `index`, which is also its slot. Machine 0 has zero fills
-// and an ascending heap, machine 1 other fills and a descending heap, so any run has both. The
-// float mode is the standard one for all.
+// The environment of a run's machine number `index`, which is also its slot. Machine 0 has zero
+// fills and an ascending heap, machine 1 other fills and a descending heap, so any run has both.
+// The float mode is the standard one for all.
 sandbox_environment sandbox_environment_from_seed(uint64_t seed, uint32_t index);
 
 // Maps a fresh copy and runs its constructors. If they fail the sandbox is still returned, and
 // sandbox_last_fault and every call give their fault. Returns NULL and sets *error, which the
-// caller frees, if the traits are invalid, the slot is taken or the system refuses the memory.
+// caller frees, if the environment is invalid, the slot is taken or the system refuses the memory.
 sandbox *sandbox_create(sandbox_image *image, const sandbox_environment *environment, char **error);
-// Like pulling the plug: no destructor runs, and all the machine's memory goes, that of
-// sandbox_alloc too. Not while one of its calls is running. NULL is allowed.
+// No destructor runs, and all the machine's memory is freed, including that from sandbox_alloc.
+// None of its calls may be running. NULL is allowed.
 void sandbox_destroy(sandbox *box);
 const sandbox_environment *sandbox_get_environment(const sandbox *box);
 // Whether the game has started a thread, after which the run may not repeat.
@@ -128,7 +135,7 @@ typedef struct sandbox_fault {
     char refusal[SANDBOX_REFUSAL_BYTES];
 } sandbox_fault;
 
-// Runs function(argument) on the machine's freshly filled stack, with its traits in force.
+// Runs function(argument) on the machine's freshly filled stack, in its environment.
 // Returns NULL, or the fault that cut the call short, which the sandbox owns. A machine that has
 // faulted runs nothing more and returns the same fault.
 //
@@ -140,7 +147,7 @@ const sandbox_fault *sandbox_call(sandbox *box, void (*function)(void *), void *
 // machine's other calls count as the harness's own work, and have no timeout.
 const sandbox_fault *sandbox_call_game(sandbox *box, void (*function)(void *), void *argument);
 const sandbox_fault *sandbox_last_fault(const sandbox *box);
-// Faults a machine whose game broke a promise, for which `subkind` is a literal that never changes.
+// Faults a machine whose game broke a contract. `subkind` is a literal that never changes.
 // Within one of its calls, this doesn't return.
 __attribute__((format(printf, 3, 4))) void sandbox_fail(sandbox *box, const char *subkind,
                                                         const char *format, ...);
@@ -164,7 +171,7 @@ const char *sandbox_output(sandbox *box, uint64_t *dropped_bytes);
 // Adds to that, as if the game had printed it.
 void sandbox_print_line(sandbox *box, const char *text);
 
-// ---- Time, chance and floating point ----
+// ---- Time, random numbers and floating point ----
 
 // Sets virtual time. The game's clocks read this plus the machine's offset.
 void sandbox_set_time(sandbox *box, uint64_t now_us);
@@ -174,7 +181,7 @@ void sandbox_reseed(sandbox *box, uint64_t random_seed);
 // The mode that the game left behind. It lasts from call to call, and never reaches the caller.
 sandbox_float_mode sandbox_get_float_mode(const sandbox *box);
 void sandbox_set_float_mode(sandbox *box, sandbox_float_mode mode);
-// How the mode differs from that of the traits, such as "flush-to-zero is on", or NULL.
+// How the mode differs from that of the environment, such as "flush-to-zero is on", or NULL.
 const char *sandbox_float_mode_change(const sandbox *box);
 
 typedef enum sandbox_source {
@@ -202,17 +209,16 @@ void sandbox_watch_usage(sandbox *box, sandbox_usage_watcher *watcher, void *con
 // addresses thus don't depend on the netcode. Works in and out of calls. NULL past the limit.
 void *sandbox_alloc(sandbox *box, size_t size, size_t alignment);
 void sandbox_free(sandbox *box, void *memory);
-// Lets sandbox_alloc fill all of its region, which is 8 GiB under the default traits. The game's
-// own heap keeps its limit.
+// Lets sandbox_alloc fill all of its region, which is 8 GiB under the default environment. The
+// game's own heap keeps its limit.
 void sandbox_lift_alloc_limit(sandbox *box);
-// The bytes that the game has allocated and not freed.
-size_t sandbox_heap_bytes(const sandbox *box);
 // How the text of sandbox_describe_refusal begins.
 #define SANDBOX_OUT_OF_HEAP "The game ran out of heap memory"
 #define SANDBOX_REQUEST_TOO_LARGE "The game asked for more heap memory than there is"
 // Writes a line or two on the first request that the game's heap was too full for, or else the
-// latest that was too large: its size and place, what was in use, and where most of that was
-// allocated. False if no request was refused. It reads debug information, so not in a call.
+// latest that was too large: its size and source line, what was in use, and where most of that was
+// allocated. False if no request was refused. It reads debug information, so don't use it in a
+// call.
 bool sandbox_describe_refusal(const sandbox *box, char *text, size_t capacity);
 // The size of a live block that the game has allocated, or 0 for any other address. In a call only.
 size_t sandbox_block_bytes(const sandbox *box, const void *memory);
@@ -233,12 +239,12 @@ typedef struct sandbox_owner {
 
 // Whose memory this is. Takes any value, and is only arithmetic.
 sandbox_owner sandbox_owner_of(uintptr_t address);
-// Whether that gives any region at all. Quick enough to ask of every word of a save.
+// Whether the address is in any machine's slot. It is quick enough to use on every word of a save.
 #define SANDBOX_ADDRESS_TOP_BYTE 0x20 // bits 40 to 47 of such an address, less the lowest three
 static inline bool sandbox_is_machine_address(uintptr_t address) {
     return address >> 43 == SANDBOX_ADDRESS_TOP_BYTE >> 3;
 }
-// Whether it lies where images, stacks and the first blocks of heaps are put, for any traits.
+// Whether it lies where images, stacks and the first blocks of heaps are put, in any environment.
 bool sandbox_is_likely_address(uintptr_t address);
 
 typedef struct sandbox_span {
@@ -258,7 +264,7 @@ typedef struct sandbox_regions {
 
 sandbox_regions sandbox_get_regions(const sandbox *box);
 
-// Where a machine with these traits has its code and globals, whether or not there is one.
+// Where a machine with this environment has its code and globals, whether or not there is one.
 sandbox_span sandbox_image_span(const sandbox_image *image, const sandbox_environment *environment);
 // Writes "ships+16", "heap of machine 2" or, for no machine's memory, the number.
 void sandbox_describe_address(uintptr_t address, char *text, size_t capacity);
@@ -267,8 +273,8 @@ bool sandbox_locate(const void *return_address, source_frame *frame);
 
 // Makes the machine's image, heap and stack inaccessible except during its own calls, so that
 // another machine's use of them is a SANDBOX_FAULT_FOREIGN_POINTER. Host code can't touch them
-// outside those calls either, and each call then costs some system calls. What sandbox_alloc gave
-// stays open.
+// outside those calls either, and each call then costs some system calls. Memory from
+// sandbox_alloc stays accessible.
 void sandbox_set_hidden(sandbox *box, bool hidden);
 
 // ---- Globals ----
@@ -276,9 +282,7 @@ void sandbox_set_hidden(sandbox *box, bool hidden);
 // A snapshot holds the globals and thread-locals of the game and its libraries, but not those of
 // the C++ runtime, nor the heap that they point to. It has this many bytes.
 size_t sandbox_globals_size(const sandbox *box);
-uint64_t sandbox_hash_globals(const sandbox *box);
 void sandbox_save_globals(const sandbox *box, void *snapshot);
-void sandbox_restore_globals(sandbox *box, const void *snapshot);
 
 // The strings belong to the image.
 typedef struct sandbox_variable {
@@ -287,7 +291,7 @@ typedef struct sandbox_variable {
     const char *file; // NULL without debug info
     int line;
     bool is_thread_local;
-    size_t offset, size;     // its place in a snapshot
+    size_t offset, size;     // where it lies in a snapshot
     size_t first_difference; // from the variable's start
     char member[96];         // the one that holds that byte, such as ".ships[2].x"; or ""
 } sandbox_variable;
@@ -296,14 +300,12 @@ typedef struct sandbox_variable {
 // first `capacity` of them.
 size_t sandbox_diff_globals(const sandbox *box, const void *before, const void *after,
                             sandbox_variable *changed, size_t capacity);
-// Restores one variable alone, to show by experiment that it is the one that matters.
-void sandbox_restore_variable(sandbox *box, const void *snapshot, const sandbox_variable *variable);
 // These take the variable's own bytes, with no snapshot around them. Only its offset and size
 // count.
 void sandbox_read_variable(const sandbox *box, const sandbox_variable *variable, void *value);
 void sandbox_write_variable(sandbox *box, const sandbox_variable *variable, const void *value);
-// For a block of the heap: sets the name, place and member at `offset` of the game's struct of that
-// size. False if the game has no such struct, or several.
+// For a block of the heap: sets the name, file, line and member at `offset` of the game's struct of
+// that size. False if the game has no such struct, or several.
 bool sandbox_name_member(const sandbox *box, size_t size, size_t offset, sandbox_variable *named);
 
 // ---- Coverage ----
@@ -314,16 +316,17 @@ size_t sandbox_coverage_size(const sandbox_image *image);
 // Adds the machine's counters to counters[i % count], saturating, and zeroes them.
 void sandbox_take_coverage(sandbox *box, uint8_t *counters, size_t count);
 
-// What a fuzzer hears from all machines. None of these may be NULL. All but the last are called on
+// What all machines report to a fuzzer. None of these may be NULL. All but the last are called on
 // the game's stack, perhaps in one of its threads.
 typedef struct sandbox_tracer {
-    // A game with coverage has compared two integers. `place` is the same on all machines.
-    void (*compared)(uint32_t slot, uint64_t place, uint64_t left, uint64_t right,
+    // A game with coverage has compared two integers. `site` is the same on all machines.
+    void (*compared)(uint32_t slot, uint64_t site, uint64_t left, uint64_t right,
                      bool left_is_constant);
     // It has switched on a value. cases[0] is how many follow from cases[2] on.
-    void (*switched)(uint32_t slot, uint64_t place, uint64_t value, const uint64_t *cases);
-    // Any game has compared some text with this, which lies in its image and has no closing zero.
-    void (*sought)(const char *text, size_t size);
+    void (*switched)(uint32_t slot, uint64_t site, uint64_t value, const uint64_t *cases);
+    // Any game has compared some text with this, which lies in its image and has no terminating
+    // zero.
+    void (*compared_text)(const char *text, size_t size);
     void (*destroying)(sandbox *box);
 } sandbox_tracer;
 

@@ -1,17 +1,17 @@
-// libdw reads only ELF, so the DWARF sections of other programs are moved into an ELF file.
+// Copies the DWARF sections of PE and WebAssembly programs into ELF, which is all that libdw reads.
 #include "debuginfo/debug_file.h"
 
 #include "base/files.h"
-#include "world/bytes.h"
 
 #include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    MOST_SECTIONS = 64,
+    MAX_SECTIONS = 64,
     PE_HEADER_OFFSET_AT = 0x3c,
     PE_SYMBOL_BYTES = 18,
     PE_NAME_BYTES = 8,
@@ -22,68 +22,92 @@ typedef struct section {
 } section;
 
 typedef struct section_list {
-    section items[MOST_SECTIONS];
+    section items[MAX_SECTIONS];
     size_t count;
 } section_list;
 
-static void offer(section_list *list, rtk_bytes name, rtk_bytes body) {
+static void add_if_debug_section(section_list *list, rtk_bytes name, rtk_bytes body) {
     static const char prefix[] = ".debug_";
-    if (name.data && body.data && list->count < MOST_SECTIONS && name.size >= sizeof prefix &&
+    if (name.data && body.data && list->count < MAX_SECTIONS && name.size >= sizeof prefix &&
         memcmp(name.data, prefix, sizeof prefix - 1) == 0) {
         list->items[list->count++] = (section){name, body};
     }
 }
 
-static rtk_bytes take(rt_reader *in, uint64_t size) {
-    const uint8_t *data = rt_get_bytes(in, size);
-    return (rtk_bytes){data, data ? size : 0};
+// Takes bytes off the front of `in`. If it has too few, both it and the result are empty.
+static rtk_bytes take(rtk_bytes *in, uint64_t size) {
+    if (!in->data || size > in->size) {
+        return *in = (rtk_bytes){0};
+    }
+    rtk_bytes taken = {in->data, size};
+    *in = (rtk_bytes){in->data + size, in->size - size};
+    return taken;
 }
 
-static rt_reader reading_at(rtk_bytes file, uint64_t offset) {
-    rt_reader in = rt_reading(file.data, file.size);
-    rt_get_bytes(&in, offset);
-    return in;
+// Little-endian, or 0 past the end.
+static uint64_t take_uint(rtk_bytes *in, size_t size) {
+    rtk_bytes bytes = take(in, size);
+    uint64_t value = 0;
+    for (size_t i = 0; i < bytes.size; i++) {
+        value |= (uint64_t)bytes.data[i] << (8 * i);
+    }
+    return value;
+}
+
+static uint64_t take_leb128(rtk_bytes *in) {
+    uint64_t value = 0, byte = 0x80;
+    for (unsigned shift = 0; byte >= 0x80 && shift < 64; shift += 7) {
+        byte = take_uint(in, 1);
+        value |= (byte & 0x7f) << shift;
+    }
+    return value;
+}
+
+static rtk_bytes from_offset(rtk_bytes file, uint64_t offset) {
+    take(&file, offset);
+    return file;
 }
 
 // After the signature and the version, each section is an id, a size and a body. Id 0 has a name.
 static void list_wasm(rtk_bytes file, section_list *list) {
-    for (rt_reader in = reading_at(file, 8); in.left;) {
-        bool is_named = rt_get_uint(&in, 1) == 0;
-        rt_reader body = reading_at(take(&in, rt_get_varint(&in)), 0);
+    for (rtk_bytes in = from_offset(file, 8); in.size;) {
+        bool is_named = take_uint(&in, 1) == 0;
+        rtk_bytes body = take(&in, take_leb128(&in));
         if (is_named) {
-            rtk_bytes name = take(&body, rt_get_varint(&body));
-            offer(list, name, take(&body, body.left));
+            rtk_bytes name = take(&body, take_leb128(&body));
+            add_if_debug_section(list, name, body);
         }
     }
 }
 
 // A long name is "/N", for an offset in the strings that follow the symbols.
 static void list_pe(rtk_bytes file, section_list *list) {
-    rt_reader in = reading_at(file, PE_HEADER_OFFSET_AT);
-    in = reading_at(file, rt_get_uint(&in, 4) + 6); // past the signature and the machine
-    uint64_t count = rt_get_uint(&in, 2);
-    rt_get_bytes(&in, 4); // the time
-    uint64_t strings = rt_get_uint(&in, 4);
-    strings += rt_get_uint(&in, 4) * PE_SYMBOL_BYTES;
-    rt_get_bytes(&in, rt_get_uint(&in, 2) + 2); // the flags and the optional header
-    for (const uint8_t *name; count-- && (name = rt_get_bytes(&in, PE_NAME_BYTES));) {
+    rtk_bytes in = from_offset(file, PE_HEADER_OFFSET_AT);
+    in = from_offset(file, take_uint(&in, 4) + 6); // past the signature and the machine
+    uint64_t count = take_uint(&in, 2);
+    take(&in, 4); // the time
+    uint64_t strings = take_uint(&in, 4);
+    strings += take_uint(&in, 4) * PE_SYMBOL_BYTES;
+    take(&in, take_uint(&in, 2) + 2); // the flags and the optional header
+    for (const uint8_t *name; count-- && (name = take(&in, PE_NAME_BYTES).data);) {
         char digits[PE_NAME_BYTES] = "";
         memcpy(digits, name + 1, PE_NAME_BYTES - 1);
-        uint64_t size = rt_get_uint(&in, 4);
-        rt_get_bytes(&in, 8); // the address, and the size with padding
-        rt_reader body = reading_at(file, rt_get_uint(&in, 4));
-        rt_get_bytes(&in, 16); // relocations, line numbers and flags
-        rt_reader text = reading_at(file, strings + strtoul(digits, NULL, 10));
-        if (*name == '/' && text.left) {
-            offer(list, (rtk_bytes){text.at, strnlen((const char *)text.at, text.left)},
-                  take(&body, size));
+        uint64_t size = take_uint(&in, 4);
+        take(&in, 8); // the address, and the size with padding
+        rtk_bytes body = from_offset(file, take_uint(&in, 4));
+        take(&in, 16); // relocations, line numbers and flags
+        rtk_bytes long_name = from_offset(file, strings + strtoul(digits, NULL, 10));
+        if (*name == '/' && long_name.size) {
+            long_name.size = strnlen((const char *)long_name.data, long_name.size);
+            add_if_debug_section(list, long_name, take(&body, size));
         }
     }
 }
 
-// The header, a segment as libdw wants one, the sections' bodies, their names, and their table.
+// Writes the header, the one segment that libdw requires, and the sections' bodies, names and
+// table.
 static void write_elf(FILE *out, const section_list *list) {
-    Elf64_Shdr table[MOST_SECTIONS + 2] = {{0}};
+    Elf64_Shdr table[MAX_SECTIONS + 2] = {{0}};
     fseek(out, sizeof(Elf64_Ehdr), SEEK_SET);
     const Elf64_Phdr segment = {.p_type = PT_LOAD, .p_memsz = 1, .p_align = 1};
     fwrite(&segment, sizeof segment, 1, out);

@@ -1,104 +1,23 @@
-// Walks the fields of a type, and works out where its padding and its pointers lie.
+// Works out where a type's padding and pointers lie, once for each build of a game.
 #include "debuginfo/layout.h"
 
-#include <stdio.h>
+#include "debuginfo/type_reader.h"
+
+#include <retick/base.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
-    PADDING_GAP_BYTES = 256 // padding that is nearer than this shares a range
+    PADDING_GAP_BYTES = 256 // padding bytes that are closer than this share a range
 };
 
-typedef struct walk {
-    const layout_visitor *visitor;
-    char path[FIELD_PATH_BYTES];
-} walk;
-
-static bool walk_member(walk *self, const data_member *place, size_t path_length);
-
-static bool walk_items(walk *self, const data_type *array, size_t offset, size_t path_length) {
-    const layout_visitor *visitor = self->visitor;
-    for (size_t i = 0; i < array->count; i++) {
-        data_member item = {.type = array->item, .offset = offset + i * array->item->size};
-        byte_range bytes = {item.offset, item.offset + array->item->size};
-        if (visitor->wants && !visitor->wants(visitor->context, bytes)) {
-            continue;
-        }
-        snprintf(self->path + path_length, FIELD_PATH_BYTES - path_length, "[%zu]", i);
-        if (!walk_member(self, &item, strlen(self->path))) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool walk_members(walk *self, const data_type *record, size_t offset, size_t path_length) {
-    for (size_t i = 0; i < record->members.count; i++) {
-        data_member member = record->members.items[i];
-        member.offset += offset;
-        snprintf(self->path + path_length, FIELD_PATH_BYTES - path_length, "%s%s",
-                 member.name && path_length ? "." : "", member.name ? member.name : "");
-        if (!walk_member(self, &member, strlen(self->path))) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool walk_member(walk *self, const data_member *place, size_t path_length) {
-    const layout_visitor *visitor = self->visitor;
-    const data_type *type = place->type;
-    size_t size = place->bit_count ? (place->first_bit + place->bit_count + 7) / 8 : type->size;
-    byte_range bytes = {place->offset, place->offset + size};
-    if (size == 0 || (visitor->wants && !visitor->wants(visitor->context, bytes))) {
-        return true;
-    }
-    switch (type->kind) {
-    case TYPE_ARRAY: return walk_items(self, type, place->offset, path_length);
-    case TYPE_STRUCT:
-    case TYPE_UNION: return walk_members(self, type, place->offset, path_length);
-    default:
-        return visitor->field(visitor->context,
-                              &(layout_field){path_length ? self->path : "state", type, bytes,
-                                              place->first_bit, place->bit_count});
-    }
-}
-
-bool layout_walk(const data_type *root, const layout_visitor *visitor) {
-    walk self = {.visitor = visitor};
-    return walk_member(&self, &(data_member){.type = root}, 0);
-}
-
-const data_member *layout_member_at(const layout *type, size_t offset) {
-    const data_member *found = NULL;
-    for (const data_type *part = type->root; part && offset < part->size;) {
-        const data_type *inner = part->item;
-        offset %= inner ? inner->size : part->size;
-        for (size_t i = 0; !inner && i < part->members.count; i++) {
-            const data_member *member = &part->members.items[i];
-            if (offset - member->offset < member->type->size) {
-                found = member;
-                inner = member->type;
-                offset -= member->offset;
-            }
-        }
-        part = inner;
-    }
-    return found;
-}
-
-static uint8_t bits_in_byte(uint32_t first_bit, uint32_t bit_count, size_t byte) {
-    uint8_t bits = bit_count ? 0 : UINT8_MAX;
-    for (size_t bit = byte * 8; bit_count && bit < byte * 8 + 8; bit++) {
-        if (bit >= first_bit && bit < first_bit + bit_count) {
-            bits |= (uint8_t)(1u << bit % 8);
-        }
-    }
-    return bits;
-}
-
-uint8_t layout_field_bits(const layout_field *field, size_t offset) {
-    return bits_in_byte(field->first_bit, field->bit_count, offset - field->bytes.start);
-}
+typedef struct cached_layout {
+    struct cached_layout *next;
+    char *key;
+    type_reader reader; // owns the types
+    layout type;
+} cached_layout;
 
 static void add_untyped(layout *type, size_t offset, size_t size) {
     byte_range *last = type->untyped.count ? &type->untyped.items[type->untyped.count - 1] : NULL;
@@ -109,34 +28,36 @@ static void add_untyped(layout *type, size_t offset, size_t size) {
     }
 }
 
-// Nothing tells which member of a union is in use, so its pointers are known only by their looks.
-static void survey(layout *type, data_member place, bool in_union) {
-    const data_type *part = place.type;
+// Nothing says which member of a union is in use, so its pointers can only be recognized by value.
+static void classify_bytes(layout *type, data_member member, bool in_union) {
+    const data_type *part = member.type;
     bool holds_bytes = part->kind == TYPE_ARRAY && part->item->size == 1 && part->size >= 8;
-    bool is_wide = part->kind <= TYPE_UNSIGNED && part->size == 8 && !place.bit_count;
+    bool is_wide = part->kind <= TYPE_UNSIGNED && part->size == 8 && !member.bit_count;
     if (!in_union && (part->kind == TYPE_UNION || holds_bytes || is_wide)) {
-        add_untyped(type, place.offset, part->size);
+        add_untyped(type, member.offset, part->size);
     } else if (!in_union && part->kind == TYPE_POINTER) {
-        *ARRAY_PUSH(&type->pointers) = place.offset;
+        *ARRAY_PUSH(&type->pointers) = member.offset;
     }
     for (size_t i = 0; i < part->count && part->size; i++) {
-        survey(type, (data_member){NULL, part->item, place.offset + i * part->item->size, 0, 0},
-               in_union);
+        classify_bytes(type,
+                       (data_member){NULL, part->item, member.offset + i * part->item->size, 0, 0},
+                       in_union);
     }
     for (size_t i = 0; i < part->members.count; i++) {
-        data_member member = part->members.items[i];
-        member.offset += place.offset;
-        survey(type, member, in_union || part->kind == TYPE_UNION);
+        data_member inner = part->members.items[i];
+        inner.offset += member.offset;
+        classify_bytes(type, inner, in_union || part->kind == TYPE_UNION);
     }
-    size_t size = place.bit_count ? (place.first_bit + place.bit_count + 7) / 8 : part->size;
-    for (size_t i = 0; part->kind <= TYPE_POINTER && i < size; i++) {
-        type->used_bits[place.offset + i] |= bits_in_byte(place.first_bit, place.bit_count, i);
+    if (data_type_is_scalar(part)) {
+        byte_range bytes = {member.offset, member.offset + data_member_size(&member)};
+        layout_field field = {NULL, part, bytes, member.first_bit, member.bit_count};
+        for (size_t at = bytes.start; at < bytes.end; at++) {
+            type->used_bits[at] |= layout_field_bits(&field, at);
+        }
     }
 }
 
-void layout_survey(layout *type) {
-    type->used_bits = must_allocate(type->root->size + 1, 1);
-    survey(type, (data_member){.type = type->root}, false);
+static void find_padded_ranges(layout *type) {
     for (size_t at = 0; at < type->root->size; at++) {
         byte_range *last = type->padded.count ? &type->padded.items[type->padded.count - 1] : NULL;
         if (type->used_bits[at] == UINT8_MAX) {
@@ -148,4 +69,64 @@ void layout_survey(layout *type) {
             *ARRAY_PUSH(&type->padded) = (byte_range){at, at + 1};
         }
     }
+}
+
+// The key changes whenever one of the files is rebuilt.
+static char *cache_key(const char *const *files, const char *type_name) {
+    char *key = must_copy(type_name);
+    const char *path;
+    for (size_t i = 0; (path = files[i]); i++) {
+        struct stat file = {0};
+        stat(path, &file);
+        char *longer = must_format("%s\n%s %ld %ld.%ld", key, path, file.st_size,
+                                   file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
+        free(key);
+        key = longer;
+    }
+    return key;
+}
+
+static const data_type *read_named_type(type_reader *reader, const char *const *files,
+                                        const char *name, char **error) {
+    reader->index = type_index_open(files);
+    Dwarf_Die entry;
+    bool is_found = type_index_find(reader->index, name, &entry, error);
+    const data_type *root = is_found ? type_reader_read(reader, entry) : NULL;
+    type_index_close(reader->index);
+    reader->index = NULL;
+    if (root && reader->problem) {
+        *error = must_copy(reader->problem);
+        return NULL;
+    }
+    if (root && root->size > RTK_MAX_SAVE_BYTES) {
+        *error = must_format("the type has %zu bytes, and a save can have at most %d", root->size,
+                             RTK_MAX_SAVE_BYTES);
+        return NULL;
+    }
+    return root;
+}
+
+const layout *layout_find_in(const char *const *files, const char *type_name, char **error) {
+    static cached_layout *cache;
+    char *key = cache_key(files, type_name);
+    for (cached_layout *each = cache; each; each = each->next) {
+        if (strcmp(each->key, key) == 0) {
+            free(key);
+            return &each->type;
+        }
+    }
+    type_reader reader = {0};
+    const data_type *root = read_named_type(&reader, files, type_name, error);
+    if (!root) {
+        type_reader_free(&reader);
+        free(key);
+        return NULL;
+    }
+    cached_layout *added = must_allocate(1, sizeof *added);
+    *added = (cached_layout){cache, key, reader, {.root = root}};
+    cache = added;
+    added->type.used_bits = must_allocate(root->size + 1, 1);
+    classify_bytes(&added->type, (data_member){.type = root}, false);
+    find_padded_ranges(&added->type);
+    return &added->type;
 }

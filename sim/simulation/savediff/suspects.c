@@ -23,6 +23,12 @@ static bool is_flag(uint8_t server, uint8_t own) {
     return (server | own) == 1;
 }
 
+static const data_member *member_at(const layout *type, size_t offset) {
+    field_location field;
+    layout_field_at(type->root, offset, &field);
+    return field.member;
+}
+
 static void survey_start(const tick_saves *saves, const layout *type, start_survey *survey) {
     EACH_DIFFERENCE(at, saves->server_start, saves->own_start) {
         uint8_t server = saves->server_start.data[at], own = saves->own_start.data[at];
@@ -31,7 +37,7 @@ static void survey_start(const tick_saves *saves, const layout *type, start_surv
         survey->balance.counts[own]--;
         survey->settled_count += byte_at(saves->server, at) == byte_at(saves->own, at);
         if (type && is_flag(server, own) && survey->flag_count++ < MOST_FLAGS) {
-            survey->flag_members[survey->flag_count - 1] = layout_member_at(type, at);
+            survey->flag_members[survey->flag_count - 1] = member_at(type, at);
         }
     }
 }
@@ -44,7 +50,7 @@ static bool may_be_moved(const start_survey *survey, const layout *type, size_t 
     if (!type || !is_flag(server, own) || survey->flag_count > MOST_FLAGS) {
         return true;
     }
-    const data_member *member = layout_member_at(type, at);
+    const data_member *member = member_at(type, at);
     for (size_t i = 0; i < survey->flag_count; i++) {
         if (survey->flag_members[i] == member) {
             return true;

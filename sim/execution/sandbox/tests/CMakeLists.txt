@@ -19,8 +19,8 @@ function(sandbox_fixture name)
 endfunction()
 
 retick_add_tests(sandbox
-  SOURCES support.c test_calls.c test_faults.c test_globals.c test_heap.c test_loading.c
-          test_repeat.c test_world.c
+  SOURCES support.c test_calls.c test_environment.c test_faults.c test_globals.c test_heap.c
+          test_loading.c test_repeat.c
   LIBRARIES retick-sandbox m)
 set_target_properties(sandbox-tests PROPERTIES ENABLE_EXPORTS ON)
 target_compile_definitions(sandbox-tests PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}")

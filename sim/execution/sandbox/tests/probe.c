@@ -1,4 +1,4 @@
-// Prints all that a few machines can see of their world, for comparison between processes.
+// Prints all that a few machines can see of their environment, for comparison between processes.
 #include "sandbox/sandbox.h"
 
 #include <stdio.h>

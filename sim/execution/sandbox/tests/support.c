@@ -1,6 +1,8 @@
 // Loads fixtures and calls their entry points.
 #include "support.h"
 
+#include "sandbox/machine/machine.h"
+
 static sandbox_image *images[8];
 static size_t image_count;
 
@@ -51,12 +53,12 @@ static void serve(void *argument) {
 }
 
 static const sandbox_fault *attempt(sandbox *box, const char *entry, long *value) {
-    request call = {(long (*)(long))sandbox_function(box, entry), *value};
-    if (!call.entry) {
+    request wanted = {(long (*)(long))sandbox_function(box, entry), *value};
+    if (!wanted.entry) {
         cr_assert_fail("no entry point %s", entry);
     }
-    const sandbox_fault *fault = sandbox_call(box, serve, &call);
-    *value = call.value;
+    const sandbox_fault *fault = sandbox_call(box, serve, &wanted);
+    *value = wanted.value;
     return fault;
 }
 
@@ -80,4 +82,19 @@ void *run_for_pointer(sandbox *box, const char *entry, long argument) {
 
 int constant(const sandbox *box, const char *name) {
     return *(const int *)sandbox_symbol(box, name);
+}
+
+size_t heap_bytes(const sandbox *box) {
+    return box->game_heap.live_bytes;
+}
+
+uint64_t hash_globals(const sandbox *box) {
+    uint8_t *snapshot = must_allocate(sandbox_globals_size(box), 1);
+    sandbox_save_globals(box, snapshot);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < sandbox_globals_size(box); i++) {
+        hash = hash * 31 + snapshot[i];
+    }
+    free(snapshot);
+    return hash;
 }

@@ -2,7 +2,7 @@
 #ifndef RETICK_SANDBOX_TESTS_SUPPORT_H
 #define RETICK_SANDBOX_TESTS_SUPPORT_H
 
-#include "sandbox/layout.h"
+#include "sandbox/memory/address_space.h"
 #include "sandbox/sandbox.h"
 
 #include <criterion/criterion.h>
@@ -25,5 +25,8 @@ const sandbox_fault *run_to_fault(sandbox *box, const char *entry, long argument
 void *run_for_pointer(sandbox *box, const char *entry, long argument);
 // The value of one of the fixture's int constants.
 int constant(const sandbox *box, const char *name);
+// The bytes that the game has allocated and not freed.
+size_t heap_bytes(const sandbox *box);
+uint64_t hash_globals(const sandbox *box);
 
 #endif

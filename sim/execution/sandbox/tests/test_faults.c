@@ -1,7 +1,7 @@
 // Whatever ends a game's call comes back as a fault that says what happened and where.
 #include "support.h"
 
-#include "sandbox/sanitizer.h"
+#include "sandbox/memory/sanitizer.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -38,7 +38,7 @@ Test(faults, each_failure_has_its_kind_message_and_function) {
         {"terminate_self", 0, SANDBOX_FAULT_SIGNAL, "signal 15"},
         {"smash_stack", 16, SANDBOX_FAULT_ABORT, "overran a buffer"},
         {"free_twice", 0, SANDBOX_FAULT_HEAP, "already freed"},
-        {"overrun_block", 16 + 4, SANDBOX_FAULT_HEAP, "overran"},
+        {"overrun_block", 16 + 4, SANDBOX_FAULT_HEAP, "buffer overflow"},
         {"spin", 0, SANDBOX_FAULT_HANG, "more than 0.05 s"},
         {"deadlock", 0, SANDBOX_FAULT_HANG, "more than 0.05 s"},
     };
@@ -123,15 +123,15 @@ Test(faults, a_hidden_machines_memory_faults_for_others_and_works_for_itself) {
     const long places[] = {run(owner, "allocate", 8), run(owner, "stack_address", 0),
                            (long)sandbox_symbol(owner, "ships") + 16};
     const char *names[] = {"heap of machine 0", "stack of machine 0", "ships+16"};
-    uint64_t hash = sandbox_hash_globals(owner);
+    uint64_t hash = hash_globals(owner);
     for (uint32_t i = 0; i < 3; i++) {
-        sandbox *thief = start(image, 1 + i);
+        sandbox *intruder = start(image, 1 + i);
         sandbox_set_hidden(owner, false);
-        run(thief, "read_at", places[i]);
+        run(intruder, "read_at", places[i]);
         sandbox_set_hidden(owner, true);
-        cr_assert_eq(sandbox_hash_globals(owner), hash);
+        cr_assert_eq(hash_globals(owner), hash);
         run(owner, "read_at", places[i]);
-        const sandbox_fault *fault = run_to_fault(thief, "read_at", places[i]);
+        const sandbox_fault *fault = run_to_fault(intruder, "read_at", places[i]);
         cr_assert_eq(fault->kind, SANDBOX_FAULT_FOREIGN_POINTER);
         cr_assert_eq(fault->address, (uintptr_t)places[i]);
         assert_contains(fault->message, names[i]);

@@ -1,4 +1,4 @@
-// A game's variables can be hashed, saved, restored and named.
+// A game's variables can be saved, restored and named.
 #include "support.h"
 
 SUITE(globals);
@@ -14,16 +14,16 @@ static size_t changes_by(sandbox *box, const char *entry, long argument) {
     return sandbox_diff_globals(box, before, after, changed, 4);
 }
 
-Test(globals, the_hash_follows_variables_alone_and_a_restore_undoes_changes) {
+Test(globals, a_snapshot_holds_only_variables_and_writing_it_back_undoes_changes) {
     sandbox *box = start(load(FIXTURE("tuned")), 1);
     const char *writers[] = {"bump_static", "bump_combo", "bump_depth", "step_engine"};
-    uint64_t hash = sandbox_hash_globals(box);
+    uint64_t hash = hash_globals(box);
     cr_assert_eq(changes_by(box, "chatter", 0) + changes_by(box, "allocate", 8), 0);
     for (size_t i = 0; i < 4; i++) {
         cr_assert_eq(changes_by(box, writers[i], 1), 1);
-        cr_assert_neq(sandbox_hash_globals(box), hash);
-        sandbox_restore_globals(box, before);
-        cr_assert_eq(sandbox_hash_globals(box), hash);
+        cr_assert_neq(hash_globals(box), hash);
+        sandbox_write_variable(box, &(sandbox_variable){.size = sandbox_globals_size(box)}, before);
+        cr_assert_eq(hash_globals(box), hash);
     }
     cr_assert_eq(run(box, "step_engine", 0), 1);
 }
@@ -57,6 +57,16 @@ Test(globals, a_cxx_singleton_is_named_and_the_cxx_library_is_left_out) {
     assert_contains(changed[0].file, "modern.cpp");
 }
 
+Test(globals, the_changed_member_is_named_as_far_as_that_is_certain) {
+    static const char *const members[] = {".grid[1][2].y", ".queue[1].x", ".flags",
+                                          ".either",       ".label",      ".last"};
+    sandbox *box = start(load(FIXTURE("modern")), 0);
+    for (size_t i = 0; i < sizeof members / sizeof *members; i++) {
+        cr_assert_eq(changes_by(box, "change_member", (long)i), 1);
+        cr_assert_str_eq(changed[0].member, members[i]);
+    }
+}
+
 Test(globals, a_stripped_game_gives_the_section) {
     sandbox *box = start(load(FIXTURE("descriptors")), 0);
     cr_assert_eq(changes_by(box, "bump_static", 1), 1);
@@ -68,7 +78,7 @@ Test(globals, one_variable_can_be_restored_alone) {
     sandbox *box = start(load(FIXTURE("game")), 0);
     changes_by(box, "bump_combo", 1);
     run(box, "bump_glob", 1);
-    sandbox_restore_variable(box, before, &changed[0]);
+    sandbox_write_variable(box, &changed[0], before + changed[0].offset);
     cr_assert_eq(run(box, "bump_combo", 0), 100);
     cr_assert_eq(run(box, "bump_glob", 0), 6);
 }

@@ -20,7 +20,7 @@ Test(heap, fresh_and_reused_blocks_hold_the_fill_and_calloc_holds_zero) {
         cr_assert(is_all(block, size, 0));
         run(box, "release", (long)block);
     }
-    cr_assert_eq(sandbox_heap_bytes(box), 0);
+    cr_assert_eq(heap_bytes(box), 0);
 }
 
 Test(heap, realloc_keeps_the_contents_and_fills_the_rest) {
@@ -32,7 +32,7 @@ Test(heap, realloc_keeps_the_contents_and_fills_the_rest) {
         cr_assert(is_all(block, sizes[i], 1));
         cr_assert(is_all(block + sizes[i], 5000 - sizes[i], environment_of(1).heap_fill));
     }
-    cr_assert_eq(sandbox_heap_bytes(box), 10000);
+    cr_assert_eq(heap_bytes(box), 10000);
 }
 
 Test(heap, blocks_come_in_the_machines_order) {

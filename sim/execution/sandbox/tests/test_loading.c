@@ -79,11 +79,11 @@ static void expect_no_machine(sandbox_image *image, sandbox_environment environm
     free(error);
 }
 
-Test(loading, impossible_environment_are_refused) {
+Test(loading, impossible_environments_are_refused) {
     sandbox_image *image = load(FIXTURE("game"));
     start(image, 3);
     expect_no_machine(image, environment_of(3), "slot 3 already");
-    expect_no_machine(image, environment_of(SANDBOX_SLOTS), "room for 256");
+    expect_no_machine(image, environment_of(SANDBOX_SLOTS), "at most 256");
     sandbox_environment greedy = environment_of(0);
     greedy.heap_limit_bytes = 5 * GIB;
     expect_no_machine(image, greedy, "4 GiB");
@@ -128,8 +128,8 @@ Test(loading, a_file_that_is_no_game_is_named_for_what_it_is) {
     expect_refusal(as_file("MZ\x90", 3), "Windows");
     expect_refusal(FIXTURES "/sandbox-probe", "is a program");
     size_t size = read_game();
-    expect_refusal(as_file(bytes, 20), "cut off");
-    expect_refusal(as_file(bytes, size / 2), "cut off");
+    expect_refusal(as_file(bytes, 20), "truncated");
+    expect_refusal(as_file(bytes, size / 2), "truncated");
     memcpy(memmem(bytes, size, "engine.so", 9), "absent.so", 10);
     expect_refusal(as_file(bytes, size), "needs absent.so, which wasn't found");
     bytes[offsetof(Elf64_Ehdr, e_machine)] = (char)EM_AARCH64;
@@ -195,10 +195,10 @@ Test(loading, coverage_counters_are_gathered_and_reset) {
     uint8_t total = 0;
     sandbox_take_coverage(box, &total, 1);
     total = 0;
-    uint64_t hash = sandbox_hash_globals(box);
+    uint64_t hash = hash_globals(box);
     run(box, "stack_address", 0);
     run(box, "stack_address", 0);
-    cr_assert_eq(sandbox_hash_globals(box), hash);
+    cr_assert_eq(hash_globals(box), hash);
     sandbox_take_coverage(box, &total, 1);
     cr_assert_eq(total, 2);
 #endif

@@ -14,7 +14,7 @@ static void probe(const char *game, const char *arguments, char text[static 4096
     cr_assert_eq(pclose(output), 0);
 }
 
-Test(repeat, addresses_time_chance_and_stack_garbage_are_the_same_in_each_process) {
+Test(repeat, addresses_time_randomness_and_stack_garbage_are_the_same_in_each_process) {
 #define ENTRIES                                                                                    \
     " allocate stack_address look_up_glob map_pages hash_unset_locals hash_leftovers roll"         \
     " stack_canary monotonic_ns entropy process_id"

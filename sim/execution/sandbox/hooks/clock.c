@@ -1,0 +1,151 @@
+// Gives a game virtual time for every clock, and lets it sleep without waiting.
+#include "sandbox/hooks/hooks.h"
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/timeb.h>
+#include <sys/times.h>
+#include <time.h>
+#include <unistd.h>
+
+#define SECOND_NS UINT64_C(1000000000)
+#define CALENDAR_START_NS (UINT64_C(1700000000) * SECOND_NS)
+
+void sandbox_set_time(sandbox *box, uint64_t now_us) {
+    machine_clock *clock = &box->clock;
+    uint64_t now_ns = now_us * 1000, shown_ns = clock->now_ns + clock->ahead_ns;
+    // When virtual time advances, the game's clock must not fall back behind the end of a sleep.
+    clock->ahead_ns = now_ns >= clock->now_ns && shown_ns > now_ns ? shown_ns - now_ns : 0;
+    clock->now_ns = now_ns;
+}
+
+static uint64_t peek_ns(const sandbox *box, clockid_t id) {
+    bool is_calendar = id == CLOCK_REALTIME || id == CLOCK_REALTIME_COARSE || id == CLOCK_TAI;
+    return (is_calendar ? CALENDAR_START_NS : 0) + box->environment.clock_offset_us * 1000 +
+           box->clock.now_ns + box->clock.ahead_ns;
+}
+
+static uint64_t read_ns(sandbox *box, clockid_t id) {
+    uint64_t time_ns = peek_ns(box, id);
+    box->clock.ahead_ns += box->environment.clock_step_ns;
+    return time_ns;
+}
+
+static struct timespec to_timespec(uint64_t time_ns) {
+    return (struct timespec){(time_t)(time_ns / SECOND_NS), (long)(time_ns % SECOND_NS)};
+}
+
+static struct timeval to_timeval(uint64_t time_ns) {
+    return (struct timeval){(time_t)(time_ns / SECOND_NS), (long)(time_ns % SECOND_NS / 1000)};
+}
+
+int hook_clock_gettime(clockid_t id, struct timespec *time) {
+    *time = to_timespec(read_ns(USE(CLOCK, "clock_gettime"), id));
+    return 0;
+}
+
+static int hook_timespec_get(struct timespec *time, int base) {
+    *time = to_timespec(read_ns(USE(CLOCK, "timespec_get"), CLOCK_REALTIME));
+    return base;
+}
+
+static int hook_gettimeofday(struct timeval *time, struct timezone *zone) {
+    uint64_t time_ns = read_ns(USE(CLOCK, "gettimeofday"), CLOCK_REALTIME);
+    if (time) {
+        *time = to_timeval(time_ns);
+    }
+    if (zone) {
+        *zone = (struct timezone){0};
+    }
+    return 0;
+}
+
+static time_t hook_time(time_t *copy) {
+    time_t now = to_timespec(read_ns(USE(CLOCK, "time"), CLOCK_REALTIME)).tv_sec;
+    if (copy) {
+        *copy = now;
+    }
+    return now;
+}
+
+static int hook_ftime(struct timeb *time) {
+    struct timeval now = to_timeval(read_ns(USE(CLOCK, "ftime"), CLOCK_REALTIME));
+    *time = (struct timeb){.time = now.tv_sec, .millitm = (unsigned short)(now.tv_usec / 1000)};
+    return 0;
+}
+
+static clock_t hook_clock(void) {
+    return (clock_t)(read_ns(USE(CLOCK, "clock"), CLOCK_MONOTONIC) / 1000);
+}
+
+static clock_t hook_times(struct tms *usage) {
+    clock_t ticks = (clock_t)(read_ns(USE(CLOCK, "times"), CLOCK_MONOTONIC) / (SECOND_NS / 100));
+    if (usage) {
+        *usage = (struct tms){.tms_utime = ticks};
+    }
+    return ticks;
+}
+
+static int hook_getrusage(int who, struct rusage *usage) {
+    (void)who;
+    uint64_t time_ns = read_ns(USE(CLOCK, "getrusage"), CLOCK_MONOTONIC);
+    *usage = (struct rusage){.ru_utime = to_timeval(time_ns)};
+    return 0;
+}
+
+// These two would reach clock_gettime anyway, but the caller would then be the C++ library.
+static uint64_t hook_steady_clock(void) {
+    return read_ns(USE(CLOCK, "std::chrono::steady_clock::now"), CLOCK_MONOTONIC);
+}
+
+static uint64_t hook_system_clock(void) {
+    return read_ns(USE(CLOCK, "std::chrono::system_clock::now"), CLOCK_REALTIME);
+}
+
+static int sleep_ns(uint64_t duration_ns) {
+    sandbox *box = calling_box();
+    if (threads_is_game_thread()) {
+        struct timespec duration = to_timespec(duration_ns);
+        return nanosleep(&duration, NULL);
+    }
+    box->clock.ahead_ns += duration_ns;
+    return box->threads ? sched_yield() : 0;
+}
+
+static int hook_clock_nanosleep(clockid_t id, int flags, const struct timespec *time) {
+    uint64_t time_ns = (uint64_t)time->tv_sec * SECOND_NS + (uint64_t)time->tv_nsec;
+    uint64_t from_ns = flags & TIMER_ABSTIME ? peek_ns(calling_box(), id) : 0;
+    return sleep_ns(time_ns > from_ns ? time_ns - from_ns : 0);
+}
+
+static int hook_nanosleep(const struct timespec *duration) {
+    return hook_clock_nanosleep(CLOCK_MONOTONIC, 0, duration);
+}
+
+static int hook_usleep(useconds_t duration_us) {
+    return sleep_ns((uint64_t)duration_us * 1000);
+}
+
+static int hook_sleep(unsigned duration_s) {
+    return sleep_ns(duration_s * SECOND_NS);
+}
+
+const hook clock_hooks[] = {
+    HOOK("clock_gettime", hook_clock_gettime),
+    HOOK("timespec_get", hook_timespec_get),
+    HOOK("gettimeofday", hook_gettimeofday),
+    HOOK("time", hook_time),
+    HOOK("ftime", hook_ftime),
+    HOOK("clock", hook_clock),
+    HOOK("times", hook_times),
+    HOOK("getrusage", hook_getrusage),
+    HOOK("_ZNSt6chrono3_V212steady_clock3nowEv", hook_steady_clock),
+    HOOK("_ZNSt6chrono3_V212system_clock3nowEv", hook_system_clock),
+    HOOK("clock_nanosleep", hook_clock_nanosleep),
+    HOOK("nanosleep", hook_nanosleep),
+    HOOK("thrd_sleep", hook_nanosleep),
+    HOOK("usleep", hook_usleep),
+    HOOK("sleep", hook_sleep),
+    {0},
+};

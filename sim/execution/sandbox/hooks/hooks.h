@@ -1,0 +1,67 @@
+// The functions that a game gets in place of the system's, each acting for the calling machine.
+#ifndef RETICK_SANDBOX_HOOKS_HOOKS_H
+#define RETICK_SANDBOX_HOOKS_HOOKS_H
+
+#include "sandbox/machine/threads.h"
+
+typedef struct hook {
+    const char *name; // NULL ends a table
+    sandbox_any_function function;
+} hook;
+
+#define HOOK(name, function)                                                                       \
+    { name, (sandbox_any_function)(function) }
+
+extern const hook clock_hooks[], identity_hooks[], loader_hooks[], memory_hooks[], output_hooks[],
+    process_hooks[], random_hooks[], sanitizer_hooks[], signal_hooks[], stack_hooks[],
+    syscall_hooks[], thread_hooks[];
+// This table is empty until there is a tracer.
+const hook *tracing_hooks(void);
+
+// Call these before a machine is destroyed.
+void tracing_notify_destroy(sandbox *box);
+void sanitizer_unregister_globals(sandbox *box);
+
+static inline sandbox *record_use(sandbox_source source, const char *function, const void *caller) {
+    sandbox *box = calling_box();
+    box->usage[source] = (sandbox_usage){box->usage[source].count + 1, function, caller};
+    if (box->usage_watcher) {
+        box->usage_watcher(box->usage_context, source, &box->usage[source]);
+    }
+    return box;
+}
+
+// Counts a use by the hook's caller, and yields the machine.
+#define USE(source, function)                                                                      \
+    record_use(SANDBOX_SOURCE_##source, function, __builtin_return_address(0))
+
+#define PRINTF_LIKE(format_index, first_index)                                                     \
+    __attribute__((format(printf, format_index, first_index)))
+
+#define RETURN_WITH_ARGUMENTS(call)                                                                \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    int length = call;                                                                             \
+    va_end(arguments);                                                                             \
+    return length
+
+// The C library leaves its addresses, which may differ in each process, all over the stack.
+static inline int refill_stack_after(int result) {
+    if (!threads_is_game_thread()) {
+        sandbox_refill_stack();
+    }
+    return result;
+}
+
+// The hook of `syscall` shares these.
+void random_fill(sandbox *box, void *buffer, size_t size);
+int identity_process_id(const sandbox *box);
+int hook_clock_gettime(clockid_t id, struct timespec *time);
+void hook_exit(int status);
+pid_t hook_gettid(void);
+int hook_kill(pid_t process, int number);
+int hook_signal_self(long receiver, int number);
+int hook_tgkill(pid_t process, pid_t thread, int number);
+ssize_t hook_write(int file, const void *bytes, size_t size);
+
+#endif

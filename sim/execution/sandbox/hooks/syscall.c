@@ -1,0 +1,27 @@
+// Sends the system calls that a game makes through `syscall` to the same hooks as their wrappers.
+#include "sandbox/hooks/hooks.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static long hook_syscall(long number, long a, long b, long c, long d, long e, long f) {
+    switch (number) {
+    case SYS_getrandom:
+        random_fill(USE(RANDOM, "getrandom"), as_pointer((uintptr_t)a), (size_t)b);
+        return b;
+    case SYS_getpid: return identity_process_id(USE(IDENTITY, "getpid"));
+    case SYS_gettid: return hook_gettid();
+    case SYS_clock_gettime: return hook_clock_gettime((clockid_t)a, as_pointer((uintptr_t)b));
+    case SYS_write: return hook_write((int)a, as_pointer((uintptr_t)b), (size_t)c);
+    case SYS_kill: return hook_kill((pid_t)a, (int)b);
+    case SYS_tkill: return hook_signal_self(a, (int)b);
+    case SYS_tgkill: return hook_tgkill((pid_t)a, (pid_t)b, (int)c);
+    case SYS_exit_group: hook_exit((int)a); return 0;
+    default: return syscall(number, a, b, c, d, e, f);
+    }
+}
+
+const hook syscall_hooks[] = {
+    HOOK("syscall", hook_syscall),
+    {0},
+};

@@ -1,0 +1,167 @@
+// Enters and leaves a machine, with no system call on the way.
+#include "sandbox/machine/fault.h"
+#include "sandbox/machine/float_mode.h"
+#include "sandbox/machine/mapping.h"
+#include "sandbox/machine/watchdog.h"
+#include "sandbox/memory/sanitizer.h"
+#include "sandbox/memory/switch.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+// A call into a running machine starts a multiple of this below the stack's top.
+#define NESTING_STEP_BYTES (64 * KIB)
+#define MAX_CLEAN_GAP_BYTES (64 * KIB)
+
+static void (*call_watcher)(bool is_in_game);
+
+typedef struct stack_bounds {
+    const void *bottom;
+    size_t size;
+} stack_bounds;
+
+// Tells the address sanitizer which stack is in use, and returns the one before.
+static stack_bounds switch_sanitizer_stack(stack_bounds next) {
+    stack_bounds previous = next;
+#if HAS_ASAN
+    void *fake_stack;
+    __sanitizer_start_switch_fiber(&fake_stack, next.bottom, next.size);
+    __sanitizer_finish_switch_fiber(fake_stack, &previous.bottom, &previous.size);
+#endif
+    return previous;
+}
+
+// A frame that is only partly written leaves a clean gap, which the refill has to see past.
+static stack_fill stack_fill_of(const sandbox *box) {
+    size_t gap = 2 * KIB + box->image->largest_frame_bytes;
+    gap = gap < MAX_CLEAN_GAP_BYTES ? gap : MAX_CLEAN_GAP_BYTES;
+    return (stack_fill){.pattern = box->environment.stack_fill * 0x0101010101010101u,
+                        .floor = box->slot_start + STACK_AT,
+                        .clean_blocks = gap / STACK_BLOCK_BYTES,
+                        .has_avx2 = __builtin_cpu_supports("avx2")};
+}
+
+static uintptr_t free_stack_top(const sandbox *box) {
+    if (box->depth == 0) {
+        return box->stack_top;
+    }
+    size_t used = box->stack_top - box->stack_in_use + 2 * PAGE_BYTES;
+    return box->stack_top - align_up(used, NESTING_STEP_BYTES);
+}
+
+static void run(call *self, void (*function)(void *), void *argument) {
+    sandbox *box = self->box, *caller = running_box;
+    sandbox_float_mode host_mode = float_mode_read();
+    if (caller) {
+        caller->float_mode = host_mode;
+        caller->stack_in_use = (uintptr_t)__builtin_frame_address(0);
+    }
+    uintptr_t top = free_stack_top(box);
+    stack_fill outer_fill = switch_stack_fill;
+    switch_stack_fill = stack_fill_of(box);
+    box->depth++;
+    running_box = box;
+    running_call = self;
+    if (box->timeout_ns && !watchdog_is_armed) {
+        watchdog_arm();
+    }
+    stack_bounds outer_stack =
+        switch_sanitizer_stack((stack_bounds){as_pointer(box->slot_start + STACK_AT), STACK_BYTES});
+    float_mode_write(box->float_mode);
+
+    switch_enter(&self->saved_stack_pointer, function, argument, top);
+
+    box->float_mode = float_mode_read();
+    if (box->has_faulted) {
+        __asm__ volatile("fninit");
+    }
+    float_mode_write(caller ? caller->float_mode : host_mode);
+    switch_sanitizer_stack(outer_stack);
+    running_call = self->outer;
+    running_box = caller;
+    box->depth--;
+    switch_stack_fill = outer_fill;
+}
+
+// Reading debug information takes a while, and no machine's timeout should pay for that.
+static void finish_fault(sandbox *box) {
+    if (box->depth == 0) {
+        UNPOISON(as_pointer(box->slot_start + STACK_AT), STACK_BYTES);
+    }
+    call *outer = running_call;
+    running_call = NULL;
+    fault_describe(box);
+    running_call = outer;
+    if (outer && outer->box->timeout_ns) {
+        watchdog_arm();
+    }
+}
+
+// Calls within the game's own code aren't reported, as an endless loop may make them.
+static void run_watched(call *self, void (*function)(void *), void *argument) {
+    sandbox *box = self->box;
+    call *outer = self->outer;
+    if (box->depth == 0) {
+        box->profile.was_refused_in_call = false;
+    }
+    bool is_watched = call_watcher && (!outer || call_is_harness_work(outer));
+    if (is_watched) {
+        call_watcher(!call_is_harness_work(self));
+    }
+    run(self, function, argument);
+    if (is_watched) {
+        call_watcher(false);
+    }
+}
+
+static const sandbox_fault *make_call(sandbox *box, void (*function)(void *), void *argument,
+                                      bool is_callback) {
+    machine_expose(box, true);
+    call self = {.box = box, .outer = running_call, .is_callback = is_callback};
+    if (!box->has_faulted) {
+        run_watched(&self, function, argument);
+    }
+    if (box->has_faulted && box != running_box) {
+        finish_fault(box);
+    }
+    machine_expose(box, false);
+    if (self.outer && self.outer->box->has_faulted) {
+        switch_leave(&self.outer->saved_stack_pointer);
+    }
+    return sandbox_last_fault(box);
+}
+
+const sandbox_fault *sandbox_call(sandbox *box, void (*function)(void *), void *argument) {
+    return make_call(box, function, argument, false);
+}
+
+const sandbox_fault *sandbox_call_game(sandbox *box, void (*function)(void *), void *argument) {
+    box->has_callbacks = true;
+    return make_call(box, function, argument, true);
+}
+
+static void raise_broken_contract(void *message) {
+    fault_raise(SANDBOX_FAULT_CONTRACT, 0, "%s", (const char *)message);
+}
+
+void sandbox_fail(sandbox *box, const char *subkind, const char *format, ...) {
+    char message[sizeof box->fault->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    box->fault_context.subkind = box->has_faulted ? box->fault_context.subkind : subkind;
+    sandbox_call(box, raise_broken_contract, message);
+}
+
+const sandbox_fault *sandbox_last_fault(const sandbox *box) {
+    return box->fault_context.is_described ? box->fault : NULL;
+}
+
+void sandbox_watch_calls(void (*watcher)(bool is_in_game)) {
+    call_watcher = watcher;
+}
+
+void sandbox_set_timeout(sandbox *box, uint64_t timeout_us) {
+    box->timeout_ns = timeout_us * 1000;
+}

@@ -1,0 +1,10 @@
+// Lets a debugger find the symbols of each machine's copy of the game.
+#ifndef RETICK_SANDBOX_MACHINE_DEBUGGER_H
+#define RETICK_SANDBOX_MACHINE_DEBUGGER_H
+
+#include "sandbox/sandbox.h"
+
+void debugger_register(sandbox *box);
+void debugger_unregister(sandbox *box);
+
+#endif

@@ -1,0 +1,137 @@
+// The state of a sandbox, for the files that implement it.
+#ifndef RETICK_SANDBOX_MACHINE_MACHINE_H
+#define RETICK_SANDBOX_MACHINE_MACHINE_H
+
+#include "sandbox/loader/image.h"
+#include "sandbox/memory/address_space.h"
+#include "sandbox/memory/heap.h"
+
+#include <link.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <ucontext.h>
+
+typedef struct machine_clock {
+    uint64_t now_ns;
+    uint64_t ahead_ns; // gained by sleeping and by reading the clock
+} machine_clock;
+
+typedef struct machine_random {
+    uint64_t entropy;
+    struct random_data rand;
+    int32_t rand_table[32];
+    struct drand48_data rand48;
+} machine_random;
+
+typedef struct machine_output {
+    FILE *streams[3];
+    char *text; // room for twice the bound, so that it is seldom moved
+    size_t size;
+    uint64_t total_bytes;
+} machine_output;
+
+// The game's registers and stack when it faulted.
+typedef struct fault_context {
+    gregset_t registers;
+    uintptr_t stack_low, stack_high;
+    int signal_code;
+    bool is_described;
+    const char *subkind, *assertion; // for the fault, if the code that raises it knows them
+} fault_context;
+
+typedef struct heap_profile {
+    uint64_t total_bytes, next_sample_at; // counted over all allocations
+    uint64_t random;
+    bool was_refused, was_refused_in_call, is_exhausted;
+    size_t refused_bytes, live_bytes; // at that refusal
+} heap_profile;
+
+typedef struct asan_globals {
+    void *entries;
+    size_t count;
+} asan_globals;
+
+struct sandbox {
+    sandbox_image *image; // NULL: the slot is free
+    sandbox_environment environment;
+    uintptr_t slot_start, base, stack_top;
+    uintptr_t stack_in_use; // roughly its stack pointer when it last made a nested call
+    uint64_t timeout_ns;
+    sandbox_float_mode float_mode;
+    unsigned depth; // how many of its calls are running
+    bool is_hidden;
+    bool has_callbacks; // sandbox_call_game has been used
+    atomic_flag lock;   // guards the heap and the output, once it has threads
+    atomic_bool has_faulted;
+
+    heap game_heap, host_heap;
+    heap_profile profile;
+    uintptr_t next_mapping;
+    machine_clock clock;
+    machine_random random;
+    machine_output output;
+    sandbox_usage usage[SANDBOX_SOURCE_COUNT];
+    sandbox_usage_watcher *usage_watcher;
+    void *usage_context;
+    char *next_token;
+    char *env_variables[8];
+    struct sigaction signal_actions[NSIG];
+
+    struct game_thread *threads;
+    ARRAY_OF(asan_globals) asan_tables; // registered with the address sanitizer
+    struct link_map *debugger_entries;
+
+    fault_context fault_context;
+    sandbox_fault *fault;
+};
+
+// One running sandbox_call.
+typedef struct call {
+    volatile uintptr_t saved_stack_pointer; // the caller's; 0 unless the machine's stack is in use
+    sandbox *box;
+    struct call *outer;
+    bool was_sampled;
+    bool was_in_game; // a sample found it in the game's code, or blocked
+    bool is_callback; // from sandbox_call_game
+    uint64_t spent_ns;
+    unsigned grace_ticks; // timer ticks spent waiting for the game's own code to run
+    bool was_stepped;
+} call;
+
+// An adapter's callbacks each get a call of their own. Its other calls copy, hash and
+// compare saves, which may take long through no fault of the game.
+static inline bool call_is_harness_work(const call *running) {
+    return running->box->has_callbacks && !running->is_callback && !running->was_in_game;
+}
+
+extern call *volatile running_call;
+// The machine that this thread works for, or NULL.
+extern _Thread_local __attribute__((tls_model("initial-exec"))) sandbox *running_box;
+
+_Noreturn void machine_abort_stray_call(void);
+
+// For hooks, which only a game's code may call.
+static inline sandbox *calling_box(void) {
+    if (!running_box) {
+        machine_abort_stray_call();
+    }
+    return running_box;
+}
+
+static inline void machine_lock(sandbox *box) {
+    while (box->threads && atomic_flag_test_and_set_explicit(&box->lock, memory_order_acquire)) {
+        __builtin_ia32_pause();
+    }
+}
+
+static inline void machine_unlock(sandbox *box) {
+    atomic_flag_clear_explicit(&box->lock, memory_order_release);
+}
+
+// The sandbox for a slot, whether or not it is in use.
+sandbox *machine_in_slot(uint32_t slot);
+// Whether the address lies in the code or globals of any machine.
+bool machine_is_image_address(uintptr_t address);
+
+#endif

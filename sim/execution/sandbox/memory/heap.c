@@ -1,0 +1,181 @@
+// Divides a region into blocks of fixed size classes, in a chosen order, and reuses freed ones.
+#include "sandbox/memory/heap.h"
+
+#include "sandbox/memory/address_space.h"
+#include "sandbox/memory/fill.h"
+#include "sandbox/memory/sanitizer.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    TAG_LIVE = 0x6b697452,
+    TAG_FREE = 0x65657246,
+    SHUFFLE_BLOCKS = 16,
+    SCRUB_BYTES = 256
+};
+
+// Lies just before the memory that the caller gets.
+typedef struct header {
+    uint32_t tag;
+    uint32_t padding : 31; // from the block's start to here, for alignment
+    uint32_t is_marked : 1;
+    uint64_t word; // the class in the low byte; above it the size, or the next free block
+} header;
+
+// Classes step by 16 bytes up to 128, then by a quarter of each power of two.
+static size_t class_of(size_t size) {
+    if (size <= 128) {
+        return size ? (size - 1) / 16 : 0;
+    }
+    size_t power = 63 - (size_t)__builtin_clzll(size - 1);
+    return 8 + (power - 7) * 4 + (((size - 1) >> (power - 2)) & 3);
+}
+
+static size_t class_bytes(size_t class) {
+    return class < 8 ? (class + 1) * 16 : (5 + class % 4) << (5 + (class - 8) / 4);
+}
+
+static header *header_of(const void *memory) {
+    return as_pointer((uintptr_t)memory - sizeof(header));
+}
+
+bool heap_map(heap *self, uintptr_t start, const sandbox_environment *environment) {
+    // Freed blocks serve only their own class, so the region is larger than the limit.
+    size_t size = align_up(8 * environment->heap_limit_bytes + 16 * MIB, PAGE_BYTES);
+    size = size < HEAP_REGION_BYTES ? size : HEAP_REGION_BYTES;
+    *self = (heap){.start = start,
+                   .end = start + size,
+                   .descends = environment->heap_order == SANDBOX_HEAP_DESCENDING,
+                   .shuffles = environment->heap_order == SANDBOX_HEAP_SHUFFLED,
+                   .random = environment->address_seed ^ (start % SLOT_BYTES),
+                   .limit_bytes = environment->heap_limit_bytes};
+    size_t shift = PAGE_BYTES + align_down(next_random(&self->random) % (4 * MIB), 16);
+    self->low = self->high = self->descends ? self->end - shift : start + shift;
+    if (!fill_map(start, size, 0)) {
+        return false;
+    }
+    madvise(as_pointer(start), size, MADV_NOHUGEPAGE);
+    return true;
+}
+
+void heap_unpoison(heap *self) {
+    UNPOISON(as_pointer(self->low), self->high - self->low);
+}
+
+READS_POISON static void push_free(heap *self, uintptr_t block, size_t class) {
+    header *head = as_pointer(block);
+    head->tag = TAG_FREE;
+    head->padding = head->is_marked = 0;
+    head->word = self->free_blocks[class] << 8 | class;
+    self->free_blocks[class] = block;
+}
+
+static bool carve_blocks(heap *self, size_t class) {
+    size_t stride = sizeof(header) + class_bytes(class);
+    size_t count = !self->shuffles || stride > 256 * KIB ? 1 : SHUFFLE_BLOCKS;
+    size_t size = count * stride;
+    if (size > (self->descends ? self->low - self->start : self->end - self->high)) {
+        return false;
+    }
+    uintptr_t first = self->descends ? self->low - size : self->high;
+    if (self->descends) {
+        self->low -= size;
+    } else {
+        self->high += size;
+    }
+    size_t order[SHUFFLE_BLOCKS] = {0};
+    for (size_t i = 1; i < count; i++) {
+        size_t other = next_random(&self->random) % (i + 1);
+        order[i] = order[other];
+        order[other] = i;
+    }
+    POISON(as_pointer(first), size);
+    for (size_t i = 0; i < count; i++) {
+        push_free(self, first + order[i] * stride, class);
+    }
+    return true;
+}
+
+READS_POISON void *heap_allocate(heap *self, size_t size, size_t alignment, uint8_t fill) {
+    if (size > self->limit_bytes - self->live_bytes || alignment > GIB) {
+        return NULL;
+    }
+    alignment = alignment > 16 ? alignment : 16;
+    size_t class = class_of(size + alignment - 16);
+    if (!self->free_blocks[class] && !carve_blocks(self, class)) {
+        return NULL;
+    }
+    uintptr_t block = self->free_blocks[class];
+    header *head = as_pointer(block);
+    if (head->tag != TAG_FREE || (head->word & 0xff) != class) {
+        self->is_damaged = true;
+        return NULL;
+    }
+    self->free_blocks[class] = head->word >> 8;
+    void *memory = as_pointer(align_up(block + sizeof(header), alignment));
+    head = header_of(memory);
+    head->tag = TAG_LIVE;
+    head->padding = ((uintptr_t)head - block) & INT32_MAX;
+    head->is_marked = false;
+    head->word = size << 8 | class;
+    self->live_bytes += size;
+    UNPOISON(memory, size);
+    fill_memory(memory, size, fill);
+    return memory;
+}
+
+READS_POISON heap_status heap_check(const heap *self, const void *memory) {
+    uintptr_t address = (uintptr_t)memory;
+    if (address % 16 != 0 || address <= self->low || address > self->high) {
+        return HEAP_UNKNOWN;
+    }
+    const header *head = header_of(memory);
+    if (head->tag == TAG_LIVE && (head->word & 0xff) < HEAP_CLASSES) {
+        return HEAP_LIVE;
+    }
+    return head->tag == TAG_FREE ? HEAP_FREED : HEAP_UNKNOWN;
+}
+
+READS_POISON size_t heap_size_of(const void *memory) {
+    return header_of(memory)->word >> 8;
+}
+
+READS_POISON void heap_mark(void *memory) {
+    header_of(memory)->is_marked = true;
+}
+
+READS_POISON bool heap_is_marked(const void *memory) {
+    return header_of(memory)->is_marked;
+}
+
+READS_POISON bool heap_resize_in_place(heap *self, void *memory, size_t size, uint8_t fill) {
+    header *head = header_of(memory);
+    size_t class = head->word & 0xff, old_size = head->word >> 8;
+    if (head->padding != 0 || size > self->limit_bytes - (self->live_bytes - old_size) ||
+        class_of(size) != class) {
+        return false;
+    }
+    head->word = size << 8 | class;
+    self->live_bytes += size - old_size;
+    POISON(memory, align_up(old_size, 16));
+    UNPOISON(memory, size);
+    if (size > old_size) {
+        fill_memory((char *)memory + old_size, size - old_size, fill);
+    }
+    return true;
+}
+
+READS_POISON void heap_free(heap *self, void *memory, uint8_t fill) {
+    header *head = header_of(memory);
+    size_t size = head->word >> 8;
+    if (size >= FILL_BY_MAPPING_BYTES) {
+        fill_memory(memory, size, 0); // gives the pages back
+    }
+    // A use after free then reads something else on each machine.
+    memset(memory, fill, size < SCRUB_BYTES ? size : SCRUB_BYTES);
+    POISON(memory, align_up(size, 16));
+    self->live_bytes -= size;
+    head->tag = TAG_FREE;
+    push_free(self, (uintptr_t)head - head->padding, head->word & 0xff);
+}
