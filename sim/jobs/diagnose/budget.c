@@ -1,8 +1,34 @@
 // Runs an experiment in a subprocess, and charges its time to the diagnosis's budget.
+#include "diagnose/budget.h"
+
 #include "base/subprocess.h"
-#include "diagnose/trial.h"
 
 #include <string.h>
+
+enum {
+    FALLBACK_TIMEOUT_US = 10 * 1000 * 1000, // an experiment may hang where the run didn't
+    LOADING_ALLOWANCE_US = 10 * 1000 * 1000,
+    // Few diagnoses need more experiments than this, so a slow game gets extra time for them.
+    BUDGET_EXPERIMENTS = 64,
+    BUDGET_US = 30 * 1000 * 1000,
+    MOST_BUDGET_US = 120 * 1000 * 1000,
+};
+
+uint64_t budget_call_timeout_us(const saved_run *run) {
+    return run->options.timeout_us ? run->options.timeout_us : FALLBACK_TIMEOUT_US;
+}
+
+diagnosis_budget budget_for(const saved_run *run) {
+    return (diagnosis_budget){.silence_limit_us =
+                                  2 * budget_call_timeout_us(run) + LOADING_ALLOWANCE_US};
+}
+
+bool budget_allows_another(diagnosis_budget *budget) {
+    uint64_t most_us = budget->count < BUDGET_EXPERIMENTS ? MOST_BUDGET_US : BUDGET_US;
+    bool is_over = budget->is_enforced && (budget->was_killed || budget->spent_us >= most_us);
+    budget->is_exhausted |= is_over;
+    return !is_over;
+}
 
 typedef struct experiment_call {
     void (*work)(const void *context, void *result);
@@ -18,7 +44,7 @@ static void run_and_reply(void *context, FILE *reply) {
 }
 
 bool run_in_subprocess(void (*work)(const void *context, void *result), const void *context,
-                       void *result, size_t result_size, trial_budget *budget) {
+                       void *result, size_t result_size, diagnosis_budget *budget) {
     memset(result, 0, result_size);
     const subprocess_desc child = {.run = run_and_reply,
                                    .context =

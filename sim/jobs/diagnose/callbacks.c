@@ -1,59 +1,46 @@
-// Stands between the runtime and an adapter's `save`, `hash` and `describe`, which should change
-// nothing: to see which of them does, to undo that, or to make it happen once more.
+// Wraps an adapter's `save`, `hash` and `describe`, which should change nothing. An experiment can
+// then see which of them changes a variable, undo that change, or make one extra call.
 #include "diagnose/runner.h"
 
 #include <retick/adapter.h>
 #include <stdlib.h>
 #include <string.h>
 
-// Only one run lives at a time.
+// Only one run exists at a time.
 static runner *current;
 static rtk_adapter original;
 static bool is_in_extra_snapshot;
 static size_t saved_bytes;
 
-const char *observer_name(observer one) {
-    return one == OBSERVER_SAVE ? "save" : one == OBSERVER_HASH ? "hash" : "describe";
-}
-
-bool callbacks_is_observer(const char *code) {
-    for (observer one = OBSERVER_SAVE; one & OBSERVERS_ALL; one <<= 1) {
-        if (strcmp(code, observer_name(one)) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-typedef struct observer_call {
-    char outer_code[TRIAL_NAME_BYTES];
+typedef struct callback_call {
+    char outer_code[NAME_TEXT_BYTES];
     char *values; // of the variables whose changes are undone
-} observer_call;
+} callback_call;
 
-// False if the call is to be left out.
-static bool enter(observer_call *call, observer which) {
-    const trial *setup = current->setup;
+// Returns false if the call must be skipped.
+static bool enter(callback_call *call, read_callback which) {
+    const experiment *setup = current->setup;
     if (is_in_extra_snapshot && !(setup->extra_calls & which)) {
         return false;
     }
-    variables_look(current);
+    variables_observe(current);
     memcpy(call->outer_code, current->code, sizeof call->outer_code);
-    FORMAT_INTO(current->code, "%s", observer_name(which));
+    FORMAT_INTO(current->code, "%s", read_callback_name(which));
     bool undoes = is_in_extra_snapshot || !setup->extra_calls;
     call->values = undoes ? variables_read(current, setup->undone, setup->undone_count) : NULL;
     return true;
 }
 
-static void leave(const observer_call *call) {
-    variables_look(current);
+static void leave(const callback_call *call) {
+    variables_observe(current);
     memcpy(current->code, call->outer_code, sizeof current->code);
     variables_write(current, current->setup->undone, current->setup->undone_count, call->values);
     free(call->values);
 }
 
 static size_t watched_save(void *game, void *buffer, size_t capacity) {
-    observer_call call;
-    if (!enter(&call, OBSERVER_SAVE)) {
+    callback_call call;
+    if (!enter(&call, CALLBACK_SAVE)) {
         return saved_bytes; // any other size would make the runtime call the next save twice
     }
     saved_bytes = original.save(game, buffer, capacity);
@@ -62,8 +49,8 @@ static size_t watched_save(void *game, void *buffer, size_t capacity) {
 }
 
 static uint64_t watched_hash(void *game) {
-    observer_call call;
-    if (!enter(&call, OBSERVER_HASH)) {
+    callback_call call;
+    if (!enter(&call, CALLBACK_HASH)) {
         return 0;
     }
     uint64_t hash = original.hash(game);
@@ -72,8 +59,8 @@ static uint64_t watched_hash(void *game) {
 }
 
 static void watched_describe(void *game, rtk_visitor *visitor) {
-    observer_call call;
-    if (enter(&call, OBSERVER_DESCRIBE)) {
+    callback_call call;
+    if (enter(&call, CALLBACK_DESCRIBE)) {
         original.describe(game, visitor);
         leave(&call);
     }
@@ -91,19 +78,19 @@ static void take_extra_snapshot(void) {
     variables_survey(current);
 }
 
-// Before the tick, only a change that outlasts the tick makes a difference.
+// An extra snapshot before the tick matters only if its change outlasts the tick.
 static void advance_with_snapshot(void *game, const void *inputs, uint64_t present) {
-    if (!current->bench->snapshots_after_tick) {
+    if (!current->common->snapshots_after_tick) {
         take_extra_snapshot();
     }
     original.advance(game, inputs, present);
-    if (current->bench->snapshots_after_tick) {
+    if (current->common->snapshots_after_tick) {
         take_extra_snapshot();
     }
 }
 
 void callbacks_open(runner *run, rtk_adapter *adapter) {
-    const trial *setup = run->setup;
+    const experiment *setup = run->setup;
     current = run;
     original = *adapter;
     is_in_extra_snapshot = false;

@@ -1,90 +1,51 @@
-// The order of the experiments.
+// Decides the order of the experiments that search for a cause.
 //
-// Traits come before history. A game that reads a clock or rand usually fails under rollback as
-// well, but saving more state would not mend it, so that is not what its author needs to hear.
-#include "diagnose/inquiry.h"
+// The environment is tried before the history. A game that reads a clock or rand usually fails
+// under rollback as well, but saving more state would not fix it, so that would be misleading
+// advice.
+#include "diagnose/diagnosis.h"
 
 #include <stdlib.h>
 
 enum {
-    SLOW_STEP_MARGIN = 8 // how many times longer than in a plain run a step may take, and not hang
+    SLOW_STEP_MARGIN = 8 // a step that takes this many times longer than in the reference run hangs
 };
 
-__attribute__((format(printf, 3, 0))) static void
-write_line(FILE *out, const char *indent, const char *format, va_list arguments) {
-    char *line = must_vformat(format, arguments);
-    fprintf(out, "\n%s%s", indent, line);
-    free(line);
-}
-
-void explain(const inquiry *self, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    write_line(self->explanation, "", format, arguments);
-    va_end(arguments);
-}
-
-void testify(const inquiry *self, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    write_line(self->evidence, "  ", format, arguments);
-    va_end(arguments);
-}
-
-bool shows_with(const inquiry *self, unsigned factors) {
-    return trial_run(&self->bench, (trial){.live = self->base | factors}, NULL) == TRIAL_SHOWS;
-}
-
-const char *factor_name(factor one) {
-    switch (one) {
-    case FACTOR_HEAP_FILL: return "the contents of uninitialized heap memory";
-    case FACTOR_STACK_FILL: return "the contents of uninitialized stack memory";
-    case FACTOR_CLOCK: return "the clock";
-    case FACTOR_IDENTITY: return "the process id, host name and user";
-    case FACTOR_RANDOM: return "the system's random numbers";
-    case FACTOR_HEAP_ORDER: return "the order of heap blocks";
-    case FACTOR_PLACE: return "the addresses of code and data";
-    case FACTOR_LOADS: return "loading the server's save";
-    case FACTOR_ROLLBACKS: return "rollback";
-    case FACTOR_OTHER_SIDE: return "running a server and a client in one program";
-    case FACTOR_FRAMES: return "running frames";
-    default: return "what the program did before the match";
-    }
-}
-
-// The use of another machine's memory needs no experiment, but where the pointer came from does.
-static void blame_foreign_pointer(inquiry *self) {
+// That the game used another machine's memory is already known. The experiment shows whether the
+// pointer came from a save.
+static void blame_foreign_pointer(diagnosis *self) {
     self->cause = "address";
-    if (trial_run(&self->bench, (trial){.live = FACTORS_ENVIRONMENT}, NULL) == TRIAL_CLEAN) {
+    if (experiment_run(&self->common, (experiment){.factors = FACTORS_ENVIRONMENT}, NULL) ==
+        EXPERIMENT_PASSES) {
         explain(self, "A loaded save holds a pointer into another machine's memory.");
-        testify(self, "original environments, no save loaded: no %s", self->effect);
+        add_evidence(self, "original environments, no save loaded: no %s", self->failure_name);
     }
 }
 
-// Drops each factor that the symptom can do without, the least telling first.
-static unsigned find_needed(const inquiry *self) {
+// Removes each factor that the failure doesn't need, starting with the least informative.
+static unsigned find_needed(const diagnosis *self) {
     unsigned needed = self->present & ~self->base;
-    for (unsigned one = FACTOR_PAST; one; one >>= 1) {
-        if (needed & one && shows_with(self, needed & ~one)) {
+    for (unsigned one = FACTOR_BEFORE_MATCH; one; one >>= 1) {
+        if (needed & one && reproduces_with(self, needed & ~one)) {
             needed &= ~one;
         }
     }
     return needed;
 }
 
-static unsigned find_single_history(const inquiry *self) {
-    for (unsigned one = FACTOR_LOADS; one <= FACTOR_PAST; one <<= 1) {
-        if (one & self->present & ~self->base && shows_with(self, one)) {
+static unsigned find_single_history(const diagnosis *self) {
+    for (unsigned one = FACTOR_LOADS; one <= FACTOR_BEFORE_MATCH; one <<= 1) {
+        if (one & self->present & ~self->base && reproduces_with(self, one)) {
             return one;
         }
     }
     return 0;
 }
 
-static void explain_unrepeatable(const inquiry *self) {
+static void explain_unrepeatable(const diagnosis *self) {
     explain(self, "Two runs differ even with identical inputs, memory contents, addresses, clocks "
                   "and random numbers.");
-    const sandbox_image *image = self->bench.image;
+    const sandbox_image *image = self->common.image;
     for (size_t i = 0; sandbox_image_hazard(image, i); i++) {
         explain(self, "Possible cause: %s.", sandbox_image_hazard(image, i));
     }
@@ -97,78 +58,79 @@ static void explain_unrepeatable(const inquiry *self) {
     }
 }
 
-// In a game that varies by itself, any experiment might seem to show anything.
-static bool is_repeatable(const inquiry *self, const trial_result *real) {
-    trial_result again;
-    trial_run(&self->bench, (trial){.live = self->present}, &again);
-    return trial_was_cut_short(&self->bench) ||
-           (again.verdict == real->verdict && again.suspect_hash == real->suspect_hash);
+// If the game varies between identical runs, no experiment on it can be trusted.
+static bool is_repeatable(const diagnosis *self, const experiment_result *original) {
+    experiment_result again;
+    experiment_run(&self->common, (experiment){.factors = self->present}, &again);
+    return experiment_was_cut_short(&self->common) ||
+           (again.verdict == original->verdict && again.suspect_hash == original->suspect_hash);
 }
 
-static void explain_constant(inquiry *self, const trial_result *plain) {
-    if (self->bench.symptom == FINDING_DESYNC) {
+static void explain_constant(diagnosis *self, const experiment_result *reference) {
+    if (self->common.failure_kind == FINDING_DESYNC) {
         explain_unrepeatable(self);
-    } else if (!blame_any_fill(self, plain) && !(self->base & FACTORS_HISTORY)) {
+    } else if (!blame_any_fill(self, reference) && !(self->base & FACTORS_HISTORY)) {
         explain(self, "The same inputs cause this %s on any machine, even without rollback.",
-                self->effect);
+                self->failure_name);
     }
 }
 
-// A refusal alone proves nothing, as a game may try for a large block and do without.
-static bool blame_heap_limit(inquiry *self, const trial_result *real) {
-    trial setup = {.live = self->present, .has_larger_heap = true};
-    if (!*real->refusal || trial_run(&self->bench, setup, NULL) != TRIAL_CLEAN) {
+// A refused allocation proves nothing alone, as a game may try for a large block and do without it.
+static bool blame_heap_limit(diagnosis *self, const experiment_result *original) {
+    experiment setup = {.factors = self->present, .has_larger_heap = true};
+    if (!*original->refusal || experiment_run(&self->common, setup, NULL) != EXPERIMENT_PASSES) {
         return false;
     }
     self->cause = "out-of-memory";
     if (!self->names_refusal) {
-        explain(self, "%s", real->refusal);
+        explain(self, "%s", original->refusal);
     }
-    testify(self, "original environments, larger heap: no %s", self->effect);
+    add_evidence(self, "original environments, larger heap: no %s", self->failure_name);
     return true;
 }
 
-// A plain run gets the full timeout, and shows how long the step that hung may rightly take.
-static trial_verdict run_plain(inquiry *self, trial_result *plain) {
-    trial_bench *bench = &self->bench;
-    trial_run(bench, (trial){.live = self->base, .has_full_timeout = true}, plain);
-    uint64_t slow_us = SLOW_STEP_MARGIN * plain->last_step_us;
-    if (plain->verdict == TRIAL_CLEAN && bench->hang_timeout_us &&
-        bench->hang_timeout_us < slow_us) {
-        bench->hang_timeout_us = slow_us < trial_timeout_us(bench->run) ? slow_us : 0;
+// The reference run gets the full timeout, and shows how long the step that hung normally takes.
+static experiment_verdict run_reference(diagnosis *self, experiment_result *reference) {
+    experiment_context *common = &self->common;
+    experiment_run(common, (experiment){.factors = self->base, .has_full_timeout = true},
+                   reference);
+    uint64_t slow_us = SLOW_STEP_MARGIN * reference->last_step_us;
+    if (reference->verdict == EXPERIMENT_PASSES && common->hang_timeout_us &&
+        common->hang_timeout_us < slow_us) {
+        common->hang_timeout_us = slow_us < budget_call_timeout_us(common->run) ? slow_us : 0;
     }
-    return plain->verdict;
+    return reference->verdict;
 }
 
-void find_cause(inquiry *self, const trial_result *real) {
-    if (real->used_foreign_pointer) {
+void find_cause(diagnosis *self, const experiment_result *original) {
+    if (original->used_foreign_pointer) {
         blame_foreign_pointer(self);
         return;
     }
-    if (!is_repeatable(self, real)) {
+    if (!is_repeatable(self, original)) {
         explain_unrepeatable(self);
         return;
     }
-    if (blame_heap_limit(self, real)) {
+    if (blame_heap_limit(self, original)) {
         return;
     }
-    trial_result plain;
-    if (run_plain(self, &plain) == TRIAL_SHOWS) {
-        explain_constant(self, &plain);
+    experiment_result reference;
+    if (run_reference(self, &reference) == EXPERIMENT_REPRODUCES) {
+        explain_constant(self, &reference);
         return;
     }
-    if (blame_trait(self, FACTORS_ENVIRONMENT, 0)) {
+    if (blame_environment(self, FACTORS_ENVIRONMENT, 0)) {
         return;
     }
-    unsigned needed = plain.verdict == TRIAL_CLEAN ? find_single_history(self) : 0;
+    unsigned needed = reference.verdict == EXPERIMENT_PASSES ? find_single_history(self) : 0;
     needed = needed ? needed : find_needed(self);
-    if (trial_was_cut_short(&self->bench)) {
+    if (experiment_was_cut_short(&self->common)) {
         return;
     }
     if (needed & FACTORS_ENVIRONMENT) {
         unsigned first = needed & -needed;
-        blame_trait(self, first, needed & ~first);
-    } else if (needed && plain.verdict == TRIAL_CLEAN) {
+        blame_environment(self, first, needed & ~first);
+    } else if (needed && reference.verdict == EXPERIMENT_PASSES) {
         blame_history(self, needed);
     }
 }

@@ -1,5 +1,5 @@
-// Keeps every field after each system of one tick, and finds the first system after which the two
-// runs differ. The runs never live at once, so their worlds can't be compared directly.
+// Records every field after each system of one tick, and finds the first system after which the two
+// runs differ. The runs never exist at the same time, so their worlds can't be compared directly.
 #include "base/digest.h"
 #include "diagnose/runner.h"
 #include "game/ignored.h"
@@ -65,7 +65,7 @@ static void list_fields(const runner *run, const rtk_world *world,
     if (run->setup->only) {
         adapter_each_field(world, each, context);
     } else {
-        ignored_each_field(&run->bench->run->options, world, each, context);
+        ignored_each_field(&run->common->run->options, world, each, context);
     }
 }
 
@@ -79,7 +79,7 @@ typedef struct digesting {
     uint64_t digest;
 } digesting;
 
-// Plain bytes may be padding, which has always differed.
+// Untyped bytes are left out, as they may be padding that has always differed.
 static bool add_to_digest(void *context, const rtk_difference *field) {
     digesting *self = context;
     uint64_t key = key_of(field);
@@ -96,7 +96,7 @@ uint64_t fields_digest(const runner *run, const rtk_world *world) {
 }
 
 static bool is_internal(const rtk_game *game, const char *field) {
-    char type[TRIAL_NAME_BYTES];
+    char type[NAME_TEXT_BYTES];
     FORMAT_INTO(type, "%.*s", (int)strcspn(field, ".["), field);
     const rtk_type_info *info = rtk_game_find_type(game, type);
     return info && info->internal;
@@ -130,7 +130,7 @@ void fields_mark(runner *run, const rtk_world *world, const char *code) {
     *self = (mark){.code = must_copy(code),
                    .game = replay_copy(run->play)->game,
                    .most_fields = most_fields_of(run),
-                   .found_field = run->bench->field};
+                   .found_field = run->common->field};
     *ARRAY_PUSH(&run->marks) = self;
     if (world) {
         list_fields(run, world, keep_field, self);
@@ -151,7 +151,7 @@ typedef struct difference {
 
 typedef ARRAY_OF(difference) differences;
 
-// An adapter's number is given as a float if it fits one, which may hold on one side only.
+// An adapter's number is reported as a float if it fits in one, which may be true on one side only.
 static void widen(rtk_scalar *value, rtk_scalar other) {
     if (value->kind == RTK_KIND_FLOAT && other.kind == RTK_KIND_DOUBLE) {
         value->kind = RTK_KIND_DOUBLE;
@@ -171,7 +171,7 @@ static void add_difference(differences *found, const kept_field *left, const kep
     *ARRAY_PUSH(found) = next;
 }
 
-// In the order of their keys.
+// Returns the differences in the order of their keys.
 static differences compare_marks(const mark *left, const mark *right) {
     differences found = {0};
     for (size_t i = 0, j = 0; i < left->fields.count || j < right->fields.count;) {
@@ -205,7 +205,8 @@ static bool counts(const field_keys *only, const differences *old, uint64_t key)
                       !bsearch(&key, old->items, old->count, sizeof(difference), by_difference_key);
 }
 
-// Leaves out what differed before the tick, such as padding. The most telling come first.
+// Leaves out what differed before the tick, such as padding. The most informative differences come
+// first.
 static differences new_differences(const runner *suspect, const mark *left, const mark *right,
                                    const differences *old) {
     differences found = compare_marks(left, right);
@@ -223,21 +224,21 @@ static differences new_differences(const runner *suspect, const mark *left, cons
 }
 
 static void word(const runner *suspect, const differences *found) {
-    trial_result *result = suspect->result;
-    mismatch_text *words =
-        mismatch_text_begin(suspect->bench->control_name, suspect->bench->suspect_name);
+    experiment_result *result = suspect->result;
+    mismatch_text *text =
+        mismatch_text_begin(suspect->common->control_name, suspect->common->suspect_name);
     bool wants_more = true;
     for (size_t i = 0; i < found->count; i++) {
-        // The runtime's own fields only follow from the game's.
+        // Differences in the runtime's own fields are only consequences of the game's.
         if (wants_more && (found->items[i].rank < 2 || found->items[0].rank == 2)) {
-            wants_more = mismatch_text_add(words, &found->items[i].shown);
+            wants_more = mismatch_text_add(text, &found->items[i].shown);
         }
-        if (i < TRIAL_FIELDS) {
+        if (i < MAX_FIELDS) {
             result->fields.items[result->fields.count++] = found->items[i].key;
         }
     }
     char *field;
-    char *lines = mismatch_text_end(words, &field);
+    char *lines = mismatch_text_end(text, &field);
     FORMAT_INTO(result->values, "%s", lines);
     FORMAT_INTO(result->field, "%s", field);
     free(lines);
@@ -258,11 +259,11 @@ static const char *writer_of(const runner *suspect, size_t position, const mark 
     if (suspect->setup->tick == suspect->first_tick) {
         return suspect->result->is_adapter ? "create" : "";
     }
-    return position == 1 && suspect->marked_interloper ? suspect->marked_interloper : "";
+    return position == 1 && suspect->marked_outside_caller ? suspect->marked_outside_caller : "";
 }
 
-// The first mark is of the tick before, and the last of the tick's end. Those in between line up
-// for as long as both runs call the same code.
+// The first mark is from before the tick, and the last from its end. The marks in between
+// correspond as long as both runs call the same code.
 void fields_conclude(const runner *suspect) {
     const runner *control = suspect->control;
     if (control->marks.count < 2 || suspect->marks.count < 2) {

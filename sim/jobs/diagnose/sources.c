@@ -1,4 +1,5 @@
-// Watches and steers what a game reads from its machine: clocks, chance and the float mode.
+// Observes and controls what a game reads from its machine: clocks, random numbers and the
+// floating-point mode.
 #include "base/digest.h"
 #include "diagnose/runner.h"
 
@@ -6,14 +7,14 @@
 #define VARIED_TIME_US UINT64_C(98765432101)
 
 static void keep_site(const runner *run, sandbox_source source, const sandbox_usage *use) {
-    trial_result *result = run->result;
+    experiment_result *result = run->result;
     uint64_t offset = sandbox_owner_of((uintptr_t)use->caller).offset;
     for (size_t i = 0; i < result->site_count; i++) {
         if (result->sites[i].offset == offset && result->sites[i].source == source) {
             return;
         }
     }
-    if (result->site_count == TRIAL_SITES) {
+    if (result->site_count == MAX_CALL_SITES) {
         return;
     }
     call_site *site = &result->sites[result->site_count++];
@@ -22,7 +23,8 @@ static void keep_site(const runner *run, sandbox_source source, const sandbox_us
     FORMAT_INTO(site->code, "%s", running_code(run));
 }
 
-// Reading debug information is too deep and slow for the game's stack and timeout, so it waits.
+// Reading debug information needs more stack and time than a call into the game has, so it is done
+// between calls.
 static void locate_sites(const runner *run, const void *const *callers, size_t from) {
     for (size_t i = from; i < run->result->site_count; i++) {
         source_frame frame;
@@ -30,16 +32,17 @@ static void locate_sites(const runner *run, const void *const *callers, size_t f
             continue;
         }
         if (*frame.file) {
-            FORMAT_INTO(run->result->sites[i].place, "%s:%d", file_name_of(frame.file), frame.line);
+            FORMAT_INTO(run->result->sites[i].location, "%s:%d", file_name_of(frame.file),
+                        frame.line);
         } else {
-            FORMAT_INTO(run->result->sites[i].place, "in %s",
+            FORMAT_INTO(run->result->sites[i].location, "in %s",
                         *frame.function ? frame.function : frame.module);
         }
     }
 }
 
-// Each reading follows from the tick and from how many came before it, and at the varied site also
-// from which run this is.
+// Each value depends only on the tick and on the number of earlier readings. At the varied call it
+// also depends on which run this is.
 static void vary(runner *run, sandbox_source source, const sandbox_usage *use) {
     uint64_t offset = sandbox_owner_of((uintptr_t)use->caller).offset;
     bool is_varied = run->control && offset == run->setup->varied->offset;
@@ -54,7 +57,7 @@ static void vary(runner *run, sandbox_source source, const sandbox_usage *use) {
     }
 }
 
-static const void *callers[TRIAL_SITES];
+static const void *callers[MAX_CALL_SITES];
 static size_t located_count;
 
 static void note_site(const runner *run, sandbox_source source, const sandbox_usage *use) {
@@ -86,17 +89,17 @@ void sources_open(runner *run) {
         sandbox_watch_usage(run->box, on_use, run);
     }
     run->mode = sandbox_get_environment(run->box)->float_mode;
-    sources_look(run);
+    sources_observe(run);
 }
 
-void sources_look(runner *run) {
+void sources_observe(runner *run) {
     sandbox_float_mode mode = sandbox_get_float_mode(run->box);
     if (mode.mxcsr != run->mode.mxcsr || mode.x87 != run->mode.x87) {
         float_change *change = &run->result->float_changes[run->control != NULL];
-        const char *words = sandbox_float_mode_change(run->box);
+        const char *description = sandbox_float_mode_change(run->box);
         run->mode = mode;
-        if (words) {
-            FORMAT_INTO(change->words, "%s", words);
+        if (description) {
+            FORMAT_INTO(change->description, "%s", description);
             FORMAT_INTO(change->code, "%s", running_code(run));
         }
     }
@@ -110,7 +113,7 @@ static bool is_ticking(const runner *run) {
     return run->is_own && run->step->kind == RTK_STEP_TICK;
 }
 
-void sources_steer(runner *run) {
+void sources_apply(runner *run) {
     if (run->control && run->setup->float_mode && is_ticking(run)) {
         run->mode = *run->setup->float_mode;
         sandbox_set_float_mode(run->box, run->mode);
@@ -118,19 +121,19 @@ void sources_steer(runner *run) {
 }
 
 void sources_before_step(runner *run) {
-    const trial *setup = run->setup;
+    const experiment *setup = run->setup;
     run->uses = 0;
     if (setup->reseed && run->step->kind == RTK_STEP_TICK) {
-        bool is_apart = setup->reseed == RESEED_APART && run->control;
-        sandbox_reseed(run->box, digest_number(run->step->tick, is_apart));
+        bool is_different = setup->reseed == RESEED_DIFFERENTLY && run->control;
+        sandbox_reseed(run->box, digest_number(run->step->tick, is_different));
     }
-    tick_facts *facts = is_ticking(run) ? facts_at(run, run->step->tick) : NULL;
+    tick_state *facts = is_ticking(run) ? tick_state_at(run, run->step->tick) : NULL;
     if (!facts) {
         return;
     }
     if (run->control && setup->copy_float_mode &&
-        facts_at(run->control, run->step->tick)->mode.mxcsr) {
-        run->mode = facts_at(run->control, run->step->tick)->mode;
+        tick_state_at(run->control, run->step->tick)->mode.mxcsr) {
+        run->mode = tick_state_at(run->control, run->step->tick)->mode;
         sandbox_set_float_mode(run->box, run->mode);
     }
     facts->mode = run->mode;

@@ -1,8 +1,8 @@
 // Steps through a game one instruction at a time, and refills the stack whenever a function
 // returns.
 //
-// The sandbox fills the stack only before each callback. An unset variable deeper in may so hold
-// what an earlier function left, such as an address, and never the fill.
+// The sandbox fills the stack only before each callback. So an uninitialized variable in a nested
+// call may hold what an earlier function left there, such as an address, instead of the fill byte.
 #include "diagnose/runner.h"
 
 #include <signal.h>
@@ -12,7 +12,7 @@ enum {
     TRAP_FLAG = 0x100,
     RED_ZONE_BYTES = 128,
     RETURN_OPCODE = 0xc3,
-    // Each instruction costs a signal. Past this many, the rest runs unwiped.
+    // Each instruction costs a signal, so the stack isn't refilled after this many.
     MOST_INSTRUCTIONS = 150 * 1000,
 };
 

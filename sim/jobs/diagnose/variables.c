@@ -1,12 +1,12 @@
-// Finds the variables in which a trial's runs differ, carries some across, and sees who changes
-// one.
+// Finds the variables in which an experiment's runs differ, includes some in snapshots, and finds
+// the code that writes one.
 #include "diagnose/runner.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    NAMED_CHANGERS = 3,
+    NAMED_WRITERS = 3,
     WORD_BYTES = 4,
 };
 
@@ -65,60 +65,60 @@ void variables_write(const runner *run, const global *set, size_t count, const c
     }
 }
 
-// ---- Carrying
+// ---- Including variables in snapshots
 
-static char *read_carried(const runner *run) {
-    return variables_read(run, run->setup->carried, run->setup->carried_count);
+static char *read_snapshotted(const runner *run) {
+    return variables_read(run, run->setup->snapshotted, run->setup->snapshotted_count);
 }
 
-static void write_carried(const runner *run, const char *values) {
-    variables_write(run, run->setup->carried, run->setup->carried_count, values);
+static void write_snapshotted(const runner *run, const char *values) {
+    variables_write(run, run->setup->snapshotted, run->setup->snapshotted_count, values);
 }
 
-static const char *carried_at(const runner *run, uint32_t tick) {
-    const tick_facts *facts = facts_at(run, tick);
-    return facts ? facts->carried : NULL;
+static const char *snapshot_at(const runner *run, uint32_t tick) {
+    const tick_state *facts = tick_state_at(run, tick);
+    return facts ? facts->snapshotted : NULL;
 }
 
-// A rollback gets the run's own values back. The control's would also mend what had gone wrong
-// before, in variables that are saved perfectly well.
+// A rollback restores the run's own earlier values. Using the control's values would also hide
+// earlier divergence in variables that are saved correctly.
 void variables_after_step(runner *run) {
     rtk_step_kind kind = run->step->kind;
     uint32_t tick = run->step->tick;
-    if (!run->setup->carried_count) {
+    if (!run->setup->snapshotted_count) {
         return;
     }
     if (kind == RTK_STEP_RESTORE || kind == RTK_STEP_WORLD) {
-        write_carried(run, carried_at(kind == RTK_STEP_WORLD ? run->control : run, tick));
+        write_snapshotted(run, snapshot_at(kind == RTK_STEP_WORLD ? run->control : run, tick));
     }
-    tick_facts *facts = facts_at(run, tick);
+    tick_state *facts = tick_state_at(run, tick);
     if (kind != RTK_STEP_RESTORE && facts && (run->control || facts->world.data)) {
-        free(facts->carried);
-        facts->carried = read_carried(run);
+        free(facts->snapshotted);
+        facts->snapshotted = read_snapshotted(run);
     }
 }
 
 // No rollback goes past a settled tick, and a variable may be as large as the whole game.
 void variables_settle(runner *run, uint32_t tick) {
-    for (tick_facts *old; (old = facts_at(run, --tick)) && old->carried;) {
-        free(old->carried);
-        old->carried = NULL;
+    for (tick_state *old; (old = tick_state_at(run, --tick)) && old->snapshotted;) {
+        free(old->snapshotted);
+        old->snapshotted = NULL;
     }
 }
 
-static void carry_before_tick(runner *run) {
+static void restore_before_tick(runner *run) {
     if (run->step->kind == RTK_STEP_START && !run->control) {
-        run->carried_at_start = read_carried(run);
+        run->snapshot_at_start = read_snapshotted(run);
     } else if (run->step->kind == RTK_STEP_START) {
-        write_carried(run, run->control->carried_at_start);
-    } else if (run->setup->carry_each_tick) {
-        write_carried(run, carried_at(run, run->step->tick - 1));
+        write_snapshotted(run, run->control->snapshot_at_start);
+    } else if (run->setup->restore_each_tick) {
+        write_snapshotted(run, snapshot_at(run, run->step->tick - 1));
     }
 }
 
-// ---- Who changes one
+// ---- Which code writes a variable
 
-void variables_look(runner *run) {
+void variables_observe(runner *run) {
     if (!run->setup->watched) {
         return;
     }
@@ -128,56 +128,57 @@ void variables_look(runner *run) {
     bool has_changed = run->watched_value && memcmp(value, run->watched_value, size) != 0;
     free(run->watched_value);
     run->watched_value = value;
-    for (size_t i = 0; has_changed && i < run->changers.count; i++) {
-        has_changed = strcmp(run->changers.items[i], running_code(run)) != 0;
+    for (size_t i = 0; has_changed && i < run->writers.count; i++) {
+        has_changed = strcmp(run->writers.items[i], running_code(run)) != 0;
     }
     if (has_changed) {
-        *ARRAY_PUSH(&run->changers) = must_copy(running_code(run));
+        *ARRAY_PUSH(&run->writers) = must_copy(running_code(run));
     }
 }
 
-// Setting a variable up or loading it says little, if other code changes it too.
+// Initializing or loading a variable says little about the cause if other code changes it too.
 static bool is_routine(const char *code) {
     return strcmp(code, "create") == 0 || strcmp(code, "load") == 0 || strcmp(code, "destroy") == 0;
 }
 
-static bool is_telling(const char *code) {
+static bool is_informative(const char *code) {
     return !is_routine(code);
 }
 
 // Writes such as "Steer and frame", and returns how many it names.
-static size_t list_changers(const runner *suspect, bool (*is_wanted)(const char *), char *text) {
-    const char *names[NAMED_CHANGERS];
+static size_t list_writers(const runner *suspect, bool (*is_wanted)(const char *), char *text) {
+    const char *names[NAMED_WRITERS];
     size_t count = 0;
     for (int i = 0; i < 2; i++) {
         const runner *run = i ? suspect : suspect->control;
-        for (size_t j = 0; j < run->changers.count && count < NAMED_CHANGERS; j++) {
-            bool is_new = is_wanted(run->changers.items[j]);
+        for (size_t j = 0; j < run->writers.count && count < NAMED_WRITERS; j++) {
+            bool is_new = is_wanted(run->writers.items[j]);
             for (size_t k = 0; k < count; k++) {
-                is_new = is_new && strcmp(names[k], run->changers.items[j]) != 0;
+                is_new = is_new && strcmp(names[k], run->writers.items[j]) != 0;
             }
-            names[count] = run->changers.items[j];
+            names[count] = run->writers.items[j];
             count += is_new;
         }
     }
     for (size_t i = 0; i < count; i++) {
         size_t used = strlen(text);
         const char *joint = i == 0 ? "" : i + 1 < count ? ", " : " and ";
-        format_into(text + used, TRIAL_NAME_BYTES - used, "%s%s", joint, names[i]);
+        format_into(text + used, NAME_TEXT_BYTES - used, "%s%s", joint, names[i]);
     }
     return count;
 }
 
-static void name_changers(const runner *suspect) {
-    trial_result *result = suspect->result;
-    size_t count = list_changers(suspect, is_telling, result->changers);
-    result->changer_count = count ? count : list_changers(suspect, is_routine, result->changers);
+static void name_writers(const runner *suspect) {
+    experiment_result *result = suspect->result;
+    size_t count = list_writers(suspect, is_informative, result->writers);
+    result->writer_count = count ? count : list_writers(suspect, is_routine, result->writers);
     if (result->is_adapter) {
-        result->observer_count = list_changers(suspect, callbacks_is_observer, result->observers);
+        result->callback_writer_count =
+            list_writers(suspect, is_read_callback, result->callback_writers);
     }
 }
 
-// Two snapshots that differ in one byte get that byte named.
+// The member's name comes from comparing two snapshots that differ only in its byte.
 static void name_member(const runner *suspect) {
     size_t size = sandbox_globals_size(suspect->box);
     char *snapshots = must_allocate(2, size);
@@ -195,19 +196,21 @@ static void name_part(const runner *suspect) {
         sandbox_name_member(suspect->box, size, suspect->setup->watched->offset, &found) &&
         *found.member) {
         FORMAT_INTO(suspect->result->member, "%s%s", found.name, found.member + !*found.name);
-        FORMAT_INTO(suspect->result->struct_place, "%s:%d", file_name_of(found.file), found.line);
+        FORMAT_INTO(suspect->result->struct_location, "%s:%d", file_name_of(found.file),
+                    found.line);
     }
 }
 
-// ---- Which differ
+// ---- Which variables differ
 
-// One variable may hand its value on to another, so earlier ticks are looked at too, ever fewer.
+// One variable may pass its value on to another, so earlier ticks are sampled too, at growing
+// intervals.
 static bool is_sampled(const runner *run, uint32_t tick) {
     uint32_t ago = run->setup->tick - tick;
     return (ago & (ago - 1)) == 0 || tick == run->first_tick + 1;
 }
 
-static void keep_instance(const runner *run, tick_facts *facts) {
+static void keep_instance(const runner *run, tick_state *facts) {
     size_t size;
     const char *instance = instance_of(run, &size);
     size_t *known = &run->result->instance_bytes;
@@ -219,7 +222,7 @@ static void keep_instance(const runner *run, tick_facts *facts) {
 
 void variables_survey(const runner *run) {
     uint32_t tick = run->step->tick;
-    tick_facts *facts = facts_at(run, tick);
+    tick_state *facts = tick_state_at(run, tick);
     if (run->setup->find_globals && facts && is_sampled(run, tick)) {
         facts->globals =
             facts->globals ? facts->globals : must_allocate(sandbox_globals_size(run->box) + 1, 1);
@@ -229,8 +232,8 @@ void variables_survey(const runner *run) {
 }
 
 void variables_before_tick(runner *run) {
-    variables_look(run);
-    carry_before_tick(run);
+    variables_observe(run);
+    restore_before_tick(run);
     variables_survey(run);
 }
 
@@ -240,7 +243,7 @@ static void keep_global(global *kept, size_t *count, const sandbox_variable *fou
             return;
         }
     }
-    if (*count == TRIAL_VARIABLES) {
+    if (*count == MAX_VARIABLES) {
         return;
     }
     kept += (*count)++;
@@ -248,23 +251,23 @@ static void keep_global(global *kept, size_t *count, const sandbox_variable *fou
                      .is_thread_local = found->is_thread_local};
     FORMAT_INTO(kept->name, "%s", found->name);
     if (found->file) {
-        FORMAT_INTO(kept->place, "%s:%d", file_name_of(found->file), found->line);
+        FORMAT_INTO(kept->location, "%s:%d", file_name_of(found->file), found->line);
     } else {
-        FORMAT_INTO(kept->place, "in %s", found->module);
+        FORMAT_INTO(kept->location, "in %s", found->module);
     }
 }
 
-static sandbox_variable differing[TRIAL_VARIABLES];
+static sandbox_variable differing[MAX_VARIABLES];
 
 // Fills `differing`, and returns how many it holds. Either snapshot may be NULL.
 static size_t diff_globals(const runner *run, const void *left, const void *right) {
     size_t count =
-        left && right ? sandbox_diff_globals(run->box, left, right, differing, TRIAL_VARIABLES) : 0;
-    return count < TRIAL_VARIABLES ? count : TRIAL_VARIABLES;
+        left && right ? sandbox_diff_globals(run->box, left, right, differing, MAX_VARIABLES) : 0;
+    return count < MAX_VARIABLES ? count : MAX_VARIABLES;
 }
 
 static void find_globals(const runner *suspect) {
-    trial_result *result = suspect->result;
+    experiment_result *result = suspect->result;
     for (uint32_t i = suspect->tick_count; i-- > 0;) {
         size_t count =
             diff_globals(suspect, suspect->control->ticks[i].globals, suspect->ticks[i].globals);
@@ -280,8 +283,8 @@ static bool holds_number(const char *snapshot, const sandbox_variable *variable,
 }
 
 static void find_raised_flags(const runner *suspect) {
-    const tick_facts *first = facts_at(suspect->control, suspect->first_tick + 1);
-    const tick_facts *last = facts_at(suspect, suspect->setup->tick);
+    const tick_state *first = tick_state_at(suspect->control, suspect->first_tick + 1);
+    const tick_state *last = tick_state_at(suspect, suspect->setup->tick);
     size_t count = first && last ? diff_globals(suspect, first->globals, last->globals) : 0;
     for (const sandbox_variable *each = differing; each < differing + count; each++) {
         if (holds_number(first->globals, each, 0) && holds_number(last->globals, each, 1)) {
@@ -292,8 +295,8 @@ static void find_raised_flags(const runner *suspect) {
 
 static bool word_differs(const runner *suspect, size_t offset, size_t size) {
     for (uint32_t ago = 0; ago < suspect->tick_count; ago = ago ? 2 * ago : 1) {
-        const tick_facts *ours = facts_at(suspect, suspect->setup->tick - ago);
-        const tick_facts *theirs = facts_at(suspect->control, suspect->setup->tick - ago);
+        const tick_state *ours = tick_state_at(suspect, suspect->setup->tick - ago);
+        const tick_state *theirs = tick_state_at(suspect->control, suspect->setup->tick - ago);
         if (ours && ours->instance && theirs->instance &&
             memcmp((char *)ours->instance + offset, (char *)theirs->instance + offset, size) != 0) {
             return true;
@@ -304,14 +307,14 @@ static bool word_differs(const runner *suspect, size_t offset, size_t size) {
 
 // Each part is a run of words that differ.
 static void find_parts(const runner *suspect) {
-    trial_result *result = suspect->result;
+    experiment_result *result = suspect->result;
     global *last = NULL;
     for (size_t at = 0; at < result->instance_bytes; at += WORD_BYTES) {
         size_t left = result->instance_bytes - at, size = left < WORD_BYTES ? left : WORD_BYTES;
         if (!word_differs(suspect, at, size)) {
             continue;
         }
-        if (!last || (last->offset + last->size < at && result->part_count < TRIAL_VARIABLES)) {
+        if (!last || (last->offset + last->size < at && result->part_count < MAX_VARIABLES)) {
             last = &result->parts[result->part_count++];
             *last = (global){at, .is_in_instance = true};
         }
@@ -326,7 +329,7 @@ void variables_conclude(const runner *suspect) {
         find_parts(suspect);
     }
     if (suspect->box && suspect->setup->watched) {
-        name_changers(suspect);
+        name_writers(suspect);
         (suspect->setup->watched->is_in_instance ? name_part : name_member)(suspect);
     }
 }

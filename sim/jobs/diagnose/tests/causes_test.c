@@ -21,7 +21,7 @@ static void finish(void) {
 
 TestSuite(causes, .init = terminal_open, .fini = finish);
 
-static void hunt(const char *game, const char *fault, uint64_t seed) {
+static void run_randomly(const char *game, const char *fault, uint64_t seed) {
     char *path = must_format("%s/%s.so", GAME_FOLDER, game), *error = NULL;
     sandbox_image *image = sandbox_image_load(path, &error);
     cr_assert(image, "%s", error);
@@ -58,7 +58,7 @@ static void expect_cause(const char *game, const char *fault, const char *cause,
                                              "chatter",    "twinkle", "second fault"};
     outcome_clear(&result);
     for (uint64_t seed = 1; seed <= MOST_SEEDS && !result.findings.count; seed++) {
-        hunt(game, fault, seed);
+        run_randomly(game, fault, seed);
     }
     cr_assert_eq(result.findings.count, 1, "%s was never provoked", fault);
     diagnose_outcome(&result);
@@ -249,7 +249,7 @@ Test(causes, a_hang_keeps_its_place_and_gets_its_cause) {
 }
 
 static void expect_warning(const char *game, const char *fault, const char *warning) {
-    hunt(game, fault, 1);
+    run_randomly(game, fault, 1);
     cr_assert_eq(result.findings.count, 0);
     const char *nan = "";
     for (size_t i = 0; i < result.warnings.count; i++) {

@@ -1,6 +1,6 @@
 // The commands diagnose what they find, and an experiment that goes wrong costs only itself.
 #include "cli/tests/terminal.h"
-#include "diagnose/trial.h"
+#include "diagnose/budget.h"
 
 #include <criterion/criterion.h>
 #include <signal.h>
@@ -55,7 +55,7 @@ static void block(const void *context, void *result) {
 }
 
 Test(commands, work_that_dies_or_never_ends_gives_no_result) {
-    trial_budget budget = {.silence_limit_us = 200000};
+    diagnosis_budget budget = {.silence_limit_us = 200000};
     int given = 7, result = 1;
     cr_expect(run_in_subprocess(answer, &given, &result, sizeof result, &budget));
     cr_expect_eq(result, 7);

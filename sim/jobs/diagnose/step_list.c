@@ -1,10 +1,10 @@
 // Copies a machine's steps out of a trace, and sorts them by the factor that each belongs to.
-#include "diagnose/script.h"
+#include "diagnose/step_list.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static const void *keep(script *owner, const void *data, size_t size) {
+static const void *keep(step_list *owner, const void *data, size_t size) {
     if (!data) {
         return NULL;
     }
@@ -13,7 +13,8 @@ static const void *keep(script *owner, const void *data, size_t size) {
     return copy;
 }
 
-static const rtk_record *keep_record(script *owner, const rtk_record *given, size_t input_bytes) {
+static const rtk_record *keep_record(step_list *owner, const rtk_record *given,
+                                     size_t input_bytes) {
     rtk_record record = *given;
     record.inputs = keep(owner, record.inputs, input_bytes);
     record.patch.data = keep(owner, record.patch.data, record.patch.size);
@@ -28,7 +29,7 @@ static const rtk_record *keep_record(script *owner, const rtk_record *given, siz
     return keep(owner, &record, sizeof record);
 }
 
-static void copy_steps(script *self, const rtk_trace *trace, uint64_t last) {
+static void copy_steps(step_list *self, const rtk_trace *trace, uint64_t last) {
     const rtk_trace_info *info = rtk_trace_get_info(trace);
     rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(trace));
     const rtk_devices *devices = NULL;
@@ -62,7 +63,7 @@ static bool begins_match(const rtk_step *step) {
 }
 
 // The position of the present match's first step, or the count of steps if there is no match.
-static size_t find_beginning(const script *self) {
+static size_t find_beginning(const step_list *self) {
     size_t beginning = self->steps.count;
     for (size_t i = self->steps.count; i-- > 0;) {
         const rtk_step *step = &self->steps.items[i].step;
@@ -74,12 +75,12 @@ static size_t find_beginning(const script *self) {
     return beginning;
 }
 
-// Goes backwards, as only later steps tell whether a run of a tick stood.
-static void mark_undone(script *self, size_t beginning) {
+// Goes backwards, as only later steps show whether a tick was rolled back.
+static void mark_undone(step_list *self, size_t beginning) {
     bool is_bounded = false, awaits_settling = false;
     uint32_t bound = 0;
     for (size_t i = self->steps.count; i-- > beginning;) {
-        script_step *each = &self->steps.items[i];
+        listed_step *each = &self->steps.items[i];
         rtk_step_kind kind = each->step.kind;
         if (each->needs == FACTOR_OTHER_SIDE) {
             continue;
@@ -99,16 +100,17 @@ static void mark_undone(script *self, size_t beginning) {
     }
 }
 
-static void sort_steps(script *self) {
+static void sort_steps(step_list *self) {
     size_t beginning = find_beginning(self);
     for (size_t i = self->steps.count; !self->side && i-- > beginning;) {
         self->side = has_side(&self->steps.items[i].step) ? self->steps.items[i].step.side : 0;
     }
     for (size_t i = 0; i < self->steps.count; i++) {
-        script_step *each = &self->steps.items[i];
+        listed_step *each = &self->steps.items[i];
         rtk_step_kind kind = each->step.kind;
         if (i < beginning) {
-            each->needs = kind == RTK_STEP_LAUNCH || kind == RTK_STEP_RELOAD ? 0 : FACTOR_PAST;
+            each->needs =
+                kind == RTK_STEP_LAUNCH || kind == RTK_STEP_RELOAD ? 0 : FACTOR_BEFORE_MATCH;
         } else if (has_side(&each->step) && each->step.side != self->side) {
             each->needs = FACTOR_OTHER_SIDE;
         } else if (kind == RTK_STEP_RESTORE || kind == RTK_STEP_DESYNC) {
@@ -123,17 +125,18 @@ static void sort_steps(script *self) {
     mark_undone(self, beginning);
 }
 
-script script_of_machine(const saved_run *run, uint32_t machine, rtk_side side, uint64_t last) {
-    script self = {.machine = machine, .side = side};
+step_list step_list_of_machine(const saved_run *run, uint32_t machine, rtk_side side,
+                               uint64_t last) {
+    step_list self = {.machine = machine, .side = side};
     copy_steps(&self, run->trace, last);
     sort_steps(&self);
     return self;
 }
 
 // The suspect's latest step that gave it a whole world, or NULL.
-static const rtk_step *latest_beginning(const script *suspect) {
+static const rtk_step *latest_beginning(const step_list *suspect) {
     for (size_t i = suspect->steps.count; i-- > 0;) {
-        const script_step *each = &suspect->steps.items[i];
+        const listed_step *each = &suspect->steps.items[i];
         if (!each->needs && begins_match(&each->step)) {
             return &each->step;
         }
@@ -141,7 +144,8 @@ static const rtk_step *latest_beginning(const script *suspect) {
     return NULL;
 }
 
-// Finds the step at which a server last settled the tick of this world, with its check if any did.
+// Finds the step at which a server last settled this world's tick, preferring one whose hash
+// matches.
 static bool find_source(const saved_run *run, const rtk_step *world, rtk_step *source) {
     rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(run->trace));
     int best = 0;
@@ -175,46 +179,47 @@ static uint64_t find_later_run(const saved_run *run, const rtk_step *from, uint3
     return last;
 }
 
-// Takes the ticks that stood, and the start if the script has none yet.
-static void append_straight(script *plain, const script *from, uint32_t *tick) {
+// Appends the ticks that weren't rolled back, and the match's start if the list has none yet.
+static void append_straight(step_list *reference, const step_list *from, uint32_t *tick) {
     for (size_t i = 0; i < from->steps.count; i++) {
         rtk_step step = from->steps.items[i].step;
-        bool is_next = plain->steps.count ? step.kind == RTK_STEP_TICK && step.tick == *tick + 1
-                                          : step.kind == RTK_STEP_START;
+        bool is_next = reference->steps.count ? step.kind == RTK_STEP_TICK && step.tick == *tick + 1
+                                              : step.kind == RTK_STEP_START;
         bool is_stale =
-            plain->side == RTK_SIDE_CLIENT && step.index < plain->steps.items->step.index;
+            reference->side == RTK_SIDE_CLIENT && step.index < reference->steps.items->step.index;
         if (is_next && !is_stale && !from->steps.items[i].needs) {
-            step.side = plain->side;
+            step.side = reference->side;
             step.predicted = false;
-            ARRAY_PUSH(&plain->steps)->step = step;
+            ARRAY_PUSH(&reference->steps)->step = step;
             *tick = step.tick;
         }
     }
 }
 
-// The plain run stands for the server, so a game that times things must see the server's times.
-static void take_servers_times(script *plain, const saved_run *run, const rtk_step *source) {
+// The reference run represents the server, so a game that reads the clock must see the server's
+// times.
+static void take_servers_times(step_list *reference, const saved_run *run, const rtk_step *source) {
     rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(run->trace));
     size_t done = 0;
-    for (const rtk_step *step; done < plain->steps.count && (step = rtk_trace_next(cursor));) {
+    for (const rtk_step *step; done < reference->steps.count && (step = rtk_trace_next(cursor));) {
         if (step->machine != source->machine || step->index <= source->index) {
             continue;
         }
         if (step->kind == RTK_STEP_LEAVE) {
             break;
         }
-        size_t at = (uint32_t)(step->tick - plain->steps.items[0].step.tick);
+        size_t at = (uint32_t)(step->tick - reference->steps.items[0].step.tick);
         if (step->kind == RTK_STEP_TICK && step->side == RTK_SIDE_SERVER &&
-            at < plain->steps.count) {
-            plain->steps.items[at].step.time_us = step->time_us;
+            at < reference->steps.count) {
+            reference->steps.items[at].step.time_us = step->time_us;
             done = at + 1;
         }
     }
     rtk_trace_cursor_destroy(cursor);
 }
 
-script script_of_plain_run(const saved_run *run, const script *suspect) {
-    script plain = {.machine = suspect->machine, .side = RTK_SIDE_SERVER};
+step_list step_list_of_reference(const saved_run *run, const step_list *suspect) {
+    step_list reference = {.machine = suspect->machine, .side = RTK_SIDE_SERVER};
     const rtk_step *beginning = latest_beginning(suspect);
     rtk_step source;
     uint32_t tick = 0;
@@ -225,29 +230,29 @@ script script_of_plain_run(const saved_run *run, const script *suspect) {
         uint64_t last = rtk_trace_get_info(run->trace)->has_server_phase
                             ? find_later_run(run, &source, suspect->settled_tick)
                             : source.index;
-        script server = script_of_machine(run, source.machine, RTK_SIDE_SERVER, last);
-        append_straight(&plain, &server, &tick);
-        plain.machine = source.machine;
-        plain.owned = server.owned;
+        step_list server = step_list_of_machine(run, source.machine, RTK_SIDE_SERVER, last);
+        append_straight(&reference, &server, &tick);
+        reference.machine = source.machine;
+        reference.owned = server.owned;
         free(server.steps.items);
     } else if (beginning && beginning->kind == RTK_STEP_WORLD) {
         // A client's own trace has no server, so its match starts with the world that it got.
-        plain.side = RTK_SIDE_CLIENT;
-        ARRAY_PUSH(&plain.steps)->step = *beginning;
+        reference.side = RTK_SIDE_CLIENT;
+        ARRAY_PUSH(&reference.steps)->step = *beginning;
         tick = beginning->tick;
     }
-    append_straight(&plain, suspect, &tick);
+    append_straight(&reference, suspect, &tick);
     if (has_server) {
-        take_servers_times(&plain, run, &source);
+        take_servers_times(&reference, run, &source);
     }
-    return plain;
+    return reference;
 }
 
-void script_clear(script *steps) {
+void step_list_clear(step_list *steps) {
     for (size_t i = 0; i < steps->owned.count; i++) {
         free(steps->owned.items[i]);
     }
     free(steps->owned.items);
     free(steps->steps.items);
-    *steps = (script){0};
+    *steps = (step_list){0};
 }

@@ -1,0 +1,79 @@
+// The state of a diagnosis in progress, and the functions that its files share.
+#ifndef RETICK_DIAGNOSE_DIAGNOSIS_H
+#define RETICK_DIAGNOSE_DIAGNOSIS_H
+
+#include "diagnose/experiment.h"
+#include "replay/compare.h"
+
+#include <stdio.h>
+
+typedef struct diagnosis {
+    experiment_context common;
+    replay_divergence *at;
+    unsigned present;         // the factors that the suspect has
+    unsigned base;            // the factors without which its last step wouldn't run
+    const char *failure_name; // "desync", "crash" and so on
+    bool names_refusal;       // the finding already says that an allocation was refused
+
+    const char *cause;            // NULL until one is shown
+    unsigned needed_factors;      // the fewest factors that reproduced the failure
+    char system[NAME_TEXT_BYTES]; // the one that the cause points to, or ""
+    FILE *explanation, *evidence;
+    char *texts[2]; // those streams' buffers
+    size_t text_sizes[2];
+} diagnosis;
+
+// Takes the two runs' steps and environments from the trace. `common` and `at` must be set.
+void diagnosis_set_up(diagnosis *self);
+void diagnosis_open_texts(diagnosis *self);
+// Closes the texts, and puts them into the finding after its opening lines, which may be NULL.
+void diagnosis_write(diagnosis *self, const char *opening, finding *found);
+// Replaces text that a finding owns by a copy of `next`.
+void replace_text(const char **text, const char *next);
+
+// These add a line to the explanation, or to the list of experiments that support it.
+__attribute__((format(printf, 2, 3))) void explain(const diagnosis *self, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void add_evidence(const diagnosis *self, const char *format,
+                                                        ...);
+
+// Whether the failure is reproduced with only these factors and the base ones.
+bool reproduces_with(const diagnosis *self, unsigned factors);
+// Returns text such as "the order of heap blocks".
+const char *factor_name(factor one);
+
+// Does the whole diagnosis, once it is set up.
+void investigate(diagnosis *self, finding *found);
+// Writes the differing values and the system that wrote them. `original` reproduced the desync, and
+// `origin` examined its tick system by system.
+void write_origin(FILE *out, diagnosis *self, const experiment_result *original,
+                  experiment_result *origin, finding *found);
+
+// Searches for the cause. `original` is the experiment that reproduced the failure unchanged.
+void find_cause(diagnosis *self, const experiment_result *original);
+
+// Of the functions below, those that return a bool say whether they found the cause.
+
+// Looks for one factor of the environment that reproduces the failure, `with` these others.
+bool blame_environment(diagnosis *self, unsigned candidates, unsigned with);
+// For a failure on every machine, tests whether it depends on uninitialized memory.
+bool blame_any_fill(diagnosis *self, const experiment_result *reference);
+// Tests whether addresses that neither machine had would change the match.
+bool blame_any_address(diagnosis *self, unsigned history, const experiment_result *failing);
+// Names the calls that read this source, limited to those that matter where that can be shown.
+void explain_sites(diagnosis *self, sandbox_source source, unsigned factors,
+                   const char *consequence);
+
+// Explains which state these parts of the suspect's history leave behind.
+void blame_history(diagnosis *self, unsigned history);
+// Sets the cause "side-effect" and adds its advice, once the callback has been named.
+void conclude_side_effect(diagnosis *self);
+// Tests whether an extra call of `save`, `hash` and `describe` reproduces the failure.
+bool blame_extra_calls(diagnosis *self);
+// The same, for a desync that a replay of the trace doesn't reproduce.
+bool blame_unrecorded_snapshots(diagnosis *self);
+// Names the variables that those calls change, given the tick at which the failure appears.
+bool name_side_effects(diagnosis *self, uint32_t tick);
+// Names the variables whose inclusion in snapshots removes the failure.
+bool blame_globals(diagnosis *self, unsigned history, uint32_t tick);
+
+#endif
