@@ -12,7 +12,7 @@ typedef struct breakpoint {
     uintptr_t code;
 } breakpoint;
 
-// The arguments are used, so that no optimizer drops them or the call.
+// The empty assembly keeps the optimizer from dropping the arguments or the call.
 __attribute__((noinline)) void retick_stop_here(uintptr_t code_start, uintptr_t code_end) {
     __asm__ volatile("" : : "r"(code_start), "r"(code_end));
 }
@@ -49,5 +49,8 @@ char *replay_to_breakpoint(const replay_desc *desc, uint64_t step, const char *s
     }
     replay_step(play);
     replay_close(play);
-    return point.armed ? must_format("the step never got to %s", system) : NULL;
+    return point.armed
+               ? must_format("can't stop before %s, because it didn't run in the failing step",
+                             system)
+               : NULL;
 }

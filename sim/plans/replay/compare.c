@@ -1,7 +1,7 @@
-// Replays all of a trace's machines, and finds the first thing that goes wrong on any of them.
-//
-// Servers go first, and leave their history. Then comes a plain run of each server, and of each
-// machine that has no server in the trace. Clients go last, and are held to one or the other.
+// Replays a trace's machines in passes, and compares the hashes of their worlds.
+// Servers go first. Each records its history and is compared with its reference run. A client is
+// then compared with its server's history, or with its own reference run if the trace has no server
+// for it.
 #include "replay/compare.h"
 
 #include "game/ignored.h"
@@ -21,16 +21,16 @@ typedef struct comparison {
     bool serves[RTK_TRACE_MAX_MACHINES], joins[RTK_TRACE_MAX_MACHINES];
     bool is_peer[RTK_TRACE_MAX_MACHINES], has_servers, has_our_hashes, compares_saves;
 
-    uint64_t end_step; // at which the earliest finding so far came to light
-    bool has_parted;
+    uint64_t end_step; // the step of the earliest finding so far; later steps are skipped
+    bool has_diverged;
     char *error;
 
     uint32_t machine;
-    ARRAY_OF(made_world) worlds; // of this machine's first pass, for its second
+    ARRAY_OF(made_world) worlds; // from this machine's pass, to compare with its reference run
     size_t next_world;
 } comparison;
 
-typedef void step_watcher(comparison *self, replay *play, const rtk_step *step);
+typedef void step_handler(comparison *self, replay *play, const rtk_step *step);
 
 static const char *name_of(const comparison *self, uint32_t machine, bool is_reference) {
     return is_reference ? "reference" : rtk_trace_machine_name(self->run->trace, machine);
@@ -45,7 +45,7 @@ static replay *open_machine(comparison *self, uint32_t machine, bool is_referenc
     return self->error ? NULL : replay_open(&desc, &self->error);
 }
 
-static void take_finding(comparison *self, const replay *play, const rtk_step *step,
+static void keep_finding(comparison *self, const replay *play, const rtk_step *step,
                          bool is_reference) {
     outcome_clear(&self->verdict->result);
     outcome_add_finding(&self->verdict->result, replay_finding(play));
@@ -55,14 +55,14 @@ static void take_finding(comparison *self, const replay *play, const rtk_step *s
                                             .step = step->index,
                                             .other_is_reference = is_reference};
     self->end_step = step->index;
-    self->has_parted = false;
+    self->has_diverged = false;
 }
 
-// As in a run, it counts only while nothing else is found.
+// As in a run, a load that loses state is reported only if there is no other finding.
 static void note_lossy_load(comparison *self, const replay *play, const rtk_step *step) {
     adapter_copy *adapter = replay_copy(play)->adapter;
     finding found;
-    if (adapter && !self->verdict->result.findings.count && !self->has_parted &&
+    if (adapter && !self->verdict->result.findings.count && !self->has_diverged &&
         adapter_lossy_load(adapter, name_of(self, self->machine, false), &found) &&
         !saved_run_expects(self->run, &found, step->time_us)) {
         outcome_add_finding(&self->verdict->result, &found);
@@ -73,7 +73,7 @@ static void note_lossy_load(comparison *self, const replay *play, const rtk_step
     }
 }
 
-static void pass(comparison *self, bool is_reference, step_watcher *watch) {
+static void run_pass(comparison *self, bool is_reference, step_handler *handle) {
     replay *play = open_machine(self, self->machine, is_reference);
     if (!play) {
         return;
@@ -86,14 +86,14 @@ static void pass(comparison *self, bool is_reference, step_watcher *watch) {
          !replay_finding(play) && (next = replay_peek(play)) && next->index < self->end_step;) {
         step = *next;
         if (replay_step(play)) {
-            watch(self, play, &step);
+            handle(self, play, &step);
         }
     }
     if (!self->verdict->missing_build) {
         self->verdict->missing_build = must_copy(replay_missing_build(play));
     }
     if (replay_finding(play) && step.index < self->end_step) {
-        take_finding(self, play, &step, is_reference);
+        keep_finding(self, play, &step, is_reference);
     } else if (replay_error(play)) {
         self->error = must_format("%s: %s", self->run->path, replay_error(play));
     } else {
@@ -102,7 +102,7 @@ static void pass(comparison *self, bool is_reference, step_watcher *watch) {
     replay_close(play);
 }
 
-static void part(comparison *self, const rtk_step *step, replay_divergence at) {
+static void note_divergence(comparison *self, const rtk_step *step, replay_divergence at) {
     finding found = {.kind = FINDING_DESYNC,
                      .check = at.other_is_reference ? "reference" : "hashes",
                      .machine = name_of(self, self->machine, false)};
@@ -112,39 +112,39 @@ static void part(comparison *self, const rtk_step *step, replay_divergence at) {
         at.side = step->side;
         self->verdict->at = at;
         self->end_step = step->index;
-        self->has_parted = true;
+        self->has_diverged = true;
     }
 }
 
 // ---- The passes
 
-static void note_check(comparison *self, const replay *play, const rtk_step *step) {
+static void compare_with_recorded_hash(comparison *self, const replay *play, const rtk_step *step) {
     const rtk_world *world = replay_world(play, step->side, step->tick);
     if (step->has_check && self->has_our_hashes && world) {
         self->verdict->as_recorded &= step->check == (uint32_t)rtk_world_hash(world);
     }
 }
 
-static bool is_compared_with_plain(const comparison *self, const replay *play,
-                                   const rtk_step *step) {
+static bool is_compared_with_reference(const comparison *self, const replay *play,
+                                       const rtk_step *step) {
     return step->side == (self->serves[self->machine] ? RTK_SIDE_SERVER : RTK_SIDE_CLIENT) &&
            (step->kind == RTK_STEP_START ||
             (step->kind == RTK_STEP_TICK && !replay_is_undone(play, step)));
 }
 
-static void keep_hashes(comparison *self, replay *play, const rtk_step *step) {
-    note_check(self, play, step);
-    if (is_compared_with_plain(self, play, step)) {
+static void record_hashes(comparison *self, replay *play, const rtk_step *step) {
+    compare_with_recorded_hash(self, play, step);
+    if (is_compared_with_reference(self, play, step)) {
         *ARRAY_PUSH(&self->worlds) =
             (made_world){step->index, ignored_hash(&self->run->options, replay_latest_world(play))};
     }
 }
 
-static void keep_history(comparison *self, replay *play, const rtk_step *step) {
+static void record_history(comparison *self, replay *play, const rtk_step *step) {
     if (step->side != RTK_SIDE_SERVER) {
         return;
     }
-    keep_hashes(self, play, step);
+    record_hashes(self, play, step);
     if (step->kind == RTK_STEP_START) {
         history_begin_match(self->verdict->history, step);
     } else if (step->kind == RTK_STEP_SETTLE) {
@@ -153,46 +153,47 @@ static void keep_history(comparison *self, replay *play, const rtk_step *step) {
     }
 }
 
-static void hold_to_hashes(comparison *self, replay *play, const rtk_step *step) {
-    if (!is_compared_with_plain(self, play, step) || self->next_world == self->worlds.count) {
+static void compare_with_hashes(comparison *self, replay *play, const rtk_step *step) {
+    if (!is_compared_with_reference(self, play, step) || self->next_world == self->worlds.count) {
         return;
     }
     const made_world *made = &self->worlds.items[self->next_world++];
     if (made->hash != ignored_hash(&self->run->options, replay_latest_world(play))) {
-        part(self, step,
-             (replay_divergence){.step = made->step,
-                                 .other_machine = self->machine,
-                                 .other_side = step->side,
-                                 .other_step = step->index,
-                                 .other_is_reference = true});
+        note_divergence(self, step,
+                        (replay_divergence){.step = made->step,
+                                            .other_machine = self->machine,
+                                            .other_side = step->side,
+                                            .other_step = step->index,
+                                            .other_is_reference = true});
     }
 }
 
-static void hold_to_history(comparison *self, replay *play, const rtk_step *step) {
+static void compare_with_history(comparison *self, replay *play, const rtk_step *step) {
     if (step->side != RTK_SIDE_CLIENT || !step->has_check) {
         return;
     }
-    note_check(self, play, step);
+    compare_with_recorded_hash(self, play, step);
     const settled_match *match = replay_followed(play);
     const settled_tick *settled = history_at(match, step->tick);
     const rtk_world *world = replay_latest_world(play);
     if (settled && world && settled->hash != ignored_hash(&self->run->options, world)) {
-        part(self, step,
-             (replay_divergence){.step = replay_made_by(play, step->side, step->tick),
-                                 .other_machine = match->machine,
-                                 .other_side = RTK_SIDE_SERVER,
-                                 .other_step = settled->step});
+        note_divergence(self, step,
+                        (replay_divergence){.step = replay_made_by(play, step->side, step->tick),
+                                            .other_machine = match->machine,
+                                            .other_side = RTK_SIDE_SERVER,
+                                            .other_step = settled->step});
     }
 }
 
-static void compare_with_plain(comparison *self, step_watcher *keep) {
+static void compare_with_reference(comparison *self, step_handler *record) {
     self->worlds.count = self->next_world = 0;
-    pass(self, false, keep);
-    pass(self, true, hold_to_hashes);
+    run_pass(self, false, record);
+    run_pass(self, true, compare_with_hashes);
 }
 
-// The servers' sandboxes stand by, so that a pointer into one that came in a save can be named.
-static void follow_servers(comparison *self) {
+// The servers' sandboxes stay mapped, so that a pointer into one of them can be identified if it
+// arrives in a save.
+static void compare_with_servers(comparison *self) {
     game_source source = {self->image, &self->run->options, self->run->facts.seed};
     game_copy *servers[RTK_TRACE_MAX_MACHINES] = {0};
     for (uint32_t i = 0; i < RTK_TRACE_MAX_MACHINES && !self->error; i++) {
@@ -201,13 +202,13 @@ static void follow_servers(comparison *self) {
                 game_copy_open_as(&source, &self->run->facts.environment.items[i], &self->error);
         }
     }
-    pass(self, false, hold_to_history);
+    run_pass(self, false, compare_with_history);
     for (uint32_t i = 0; i < RTK_TRACE_MAX_MACHINES; i++) {
         game_copy_close(servers[i]);
     }
 }
 
-static void cast_roles(comparison *self) {
+static void find_roles(comparison *self) {
     rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(self->run->trace));
     for (const rtk_step *step; (step = rtk_trace_next(cursor));) {
         bool starts = step->kind == RTK_STEP_START;
@@ -219,7 +220,7 @@ static void cast_roles(comparison *self) {
     rtk_trace_cursor_destroy(cursor);
 }
 
-// ---- The desync's fields
+// ---- Describing a desync
 
 static const rtk_world *world_made_by(replay *play, uint64_t step) {
     return play && replay_run_to(play, step + 1) ? rtk_world_retain(replay_latest_world(play))
@@ -257,8 +258,9 @@ static void add_desync(comparison *self, const rtk_world *expected, const rtk_wo
     free(field);
 }
 
-// A host's client can differ from its own server. Both worlds then come from one replay, in order.
-static void word_desync(comparison *self) {
+// A host's client can differ from its own server. Both worlds then come from the same replay, so
+// they must be fetched in the order of their steps.
+static void describe_desync(comparison *self) {
     const replay_divergence *at = &self->verdict->at;
     bool is_same = !at->other_is_reference && at->other_machine == at->machine;
     replay *own = open_machine(self, at->machine, false);
@@ -276,22 +278,22 @@ bool replay_compare(const saved_run *run, sandbox_image *image, replay_verdict *
     *verdict = (replay_verdict){.history = history_create(run), .as_recorded = true};
     comparison self = {run, image, verdict, .end_step = UINT64_MAX,
                        .has_our_hashes = strcmp(info->hash, RTK_TRACE_HASH) == 0};
-    cast_roles(&self);
+    find_roles(&self);
     for (self.machine = 0; self.machine < info->machine_count; self.machine++) {
         if (self.serves[self.machine]) {
-            compare_with_plain(&self, keep_history);
+            compare_with_reference(&self, record_history);
         }
     }
     for (self.machine = 0; self.machine < info->machine_count; self.machine++) {
         bool serves = self.serves[self.machine];
         if (!serves && (self.is_peer[self.machine] || !self.has_servers)) {
-            compare_with_plain(&self, keep_hashes);
+            compare_with_reference(&self, record_hashes);
         } else if (!serves || self.joins[self.machine]) {
-            follow_servers(&self);
+            compare_with_servers(&self);
         }
     }
-    if (self.has_parted) {
-        word_desync(&self);
+    if (self.has_diverged) {
+        describe_desync(&self);
     }
     verdict->result.compares_saves = self.compares_saves;
     free(self.worlds.items);

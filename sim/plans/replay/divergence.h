@@ -1,4 +1,4 @@
-// Finds where recorded machines part, from traces alone.
+// Finds where recorded machines diverge, from their traces alone and without loading the game.
 #ifndef RETICK_REPLAY_DIVERGENCE_H
 #define RETICK_REPLAY_DIVERGENCE_H
 
@@ -6,16 +6,16 @@
 
 typedef struct divergence_query {
     const saved_run *left;
-    const saved_run *right; // NULL compares the machines of the one trace
-    const char *machine;    // only this one; or NULL
-    // Optional. Gets each field that differs, if the traces hold both worlds.
+    const saved_run *right; // NULL to compare the machines within `left`
+    const char *machine;    // the only machine to compare, or NULL for all
+    // Optional. It is called for each field that differs, if the traces store both worlds.
     bool (*each)(void *context, const rtk_difference *difference);
     void *context;
 } divergence_query;
 
 // Adds the earliest desync, if there is one, to *result, and sets how many settled ticks could be
-// compared. With no desync, returns NULL only if it saw all that there was to compare. Otherwise
-// the caller frees the reason.
+// compared. If there is no desync but the comparison was incomplete, returns the reason, which the
+// caller frees. Otherwise returns NULL.
 char *divergence_find(const divergence_query *query, outcome *result, uint64_t *compared_ticks);
 
 #endif

@@ -22,27 +22,28 @@ static int compare_ticks(const void *a, const void *b) {
 }
 
 replay_history *history_create(const saved_run *run) {
-    replay_history *past = must_allocate(1, sizeof *past);
-    past->options = &run->options;
+    replay_history *history = must_allocate(1, sizeof *history);
+    history->options = &run->options;
     rtk_trace_cursor *cursor = must_have(rtk_trace_cursor_create(run->trace));
     for (const rtk_step *step; (step = rtk_trace_next(cursor));) {
         if (step->world.size) {
-            *ARRAY_PUSH(&past->sent_ticks) = step->tick;
+            *ARRAY_PUSH(&history->sent_ticks) = step->tick;
         }
     }
     rtk_trace_cursor_destroy(cursor);
-    if (past->sent_ticks.count) {
-        qsort(past->sent_ticks.items, past->sent_ticks.count, sizeof(uint32_t), compare_ticks);
+    if (history->sent_ticks.count) {
+        qsort(history->sent_ticks.items, history->sent_ticks.count, sizeof(uint32_t),
+              compare_ticks);
     }
-    return past;
+    return history;
 }
 
-void history_destroy(replay_history *past) {
-    if (!past) {
+void history_destroy(replay_history *history) {
+    if (!history) {
         return;
     }
-    for (size_t i = 0; i < past->matches.count; i++) {
-        settled_match *match = past->matches.items[i];
+    for (size_t i = 0; i < history->matches.count; i++) {
+        settled_match *match = history->matches.items[i];
         for (size_t tick = 0; tick < match->ticks.count; tick++) {
             free((void *)match->ticks.items[tick].patch.data);
             free((void *)match->ticks.items[tick].saved.data);
@@ -50,23 +51,23 @@ void history_destroy(replay_history *past) {
         free(match->ticks.items);
         free(match);
     }
-    free(past->matches.items);
-    free(past->sent_ticks.items);
-    free(past);
+    free(history->matches.items);
+    free(history->sent_ticks.items);
+    free(history);
 }
 
-void history_begin_match(replay_history *past, const rtk_step *start) {
+void history_begin_match(replay_history *history, const rtk_step *start) {
     settled_match *match = must_allocate(1, sizeof *match);
     *match = (settled_match){
         .machine = start->machine, .first_tick = start->tick, .start_step = start->index};
-    *ARRAY_PUSH(&past->matches) = match;
+    *ARRAY_PUSH(&history->matches) = match;
 }
 
 static void append(void *stream, rtk_bytes bytes) {
     write_to_stream(stream, bytes);
 }
 
-static rtk_bytes save(const rtk_world *world) {
+static rtk_bytes save_world(const rtk_world *world) {
     char *bytes;
     size_t size;
     FILE *stream = must_have(open_memstream(&bytes, &size));
@@ -75,25 +76,25 @@ static rtk_bytes save(const rtk_world *world) {
     return (rtk_bytes){(uint8_t *)bytes, size};
 }
 
-void history_add(replay_history *past, const rtk_step *settle, uint64_t made_by,
+void history_add(replay_history *history, const rtk_step *settle, uint64_t made_by,
                  const rtk_world *world, rtk_bytes patch) {
     settled_match *match =
-        past->matches.count ? past->matches.items[past->matches.count - 1] : NULL;
+        history->matches.count ? history->matches.items[history->matches.count - 1] : NULL;
     if (!match || settle->tick - match->first_tick != match->ticks.count) {
         return;
     }
     settled_tick *tick = ARRAY_PUSH(&match->ticks);
     *tick =
-        (settled_tick){made_by, ignored_hash(past->options, world), settle->check, .patch = {0}};
+        (settled_tick){made_by, ignored_hash(history->options, world), settle->check, .patch = {0}};
     match->has_changed |= settle->check != (uint32_t)rtk_world_hash(world);
     if (patch.size) {
         tick->patch.data = memcpy(must_allocate(1, patch.size), patch.data, patch.size);
         tick->patch.size = patch.size;
     }
-    if (past->sent_ticks.count &&
-        bsearch(&settle->tick, past->sent_ticks.items, past->sent_ticks.count, sizeof(uint32_t),
-                compare_ticks)) {
-        tick->saved = save(world);
+    if (history->sent_ticks.count &&
+        bsearch(&settle->tick, history->sent_ticks.items, history->sent_ticks.count,
+                sizeof(uint32_t), compare_ticks)) {
+        tick->saved = save_world(world);
     }
 }
 
@@ -103,23 +104,23 @@ const settled_tick *history_at(const settled_match *match, uint32_t tick) {
                : NULL;
 }
 
-static bool had(const settled_match *match, const rtk_step *step) {
+static bool contains_step(const settled_match *match, const rtk_step *step) {
     const settled_tick *tick = history_at(match, step->tick);
     return tick && tick->recorded_check == step->check && tick->step < step->index;
 }
 
-const settled_match *history_find(const replay_history *past, const settled_match *likely,
+const settled_match *history_find(const replay_history *history, const settled_match *current,
                                   const rtk_step *step) {
-    if (!past || (step->kind != RTK_STEP_WORLD && had(likely, step))) {
-        return likely;
+    if (!history || (step->kind != RTK_STEP_WORLD && contains_step(current, step))) {
+        return current;
     }
-    // A host that was given up may have run on through the same ticks as its successor.
+    // A host that its clients abandoned may have kept running the same ticks as its successor.
     const settled_match *newest = NULL;
-    for (size_t i = 0; i < past->matches.count; i++) {
-        const settled_match *match = past->matches.items[i];
-        if (had(match, step) && (!newest || match->start_step > newest->start_step)) {
+    for (size_t i = 0; i < history->matches.count; i++) {
+        const settled_match *match = history->matches.items[i];
+        if (contains_step(match, step) && (!newest || match->start_step > newest->start_step)) {
             newest = match;
         }
     }
-    return newest ? newest : likely;
+    return newest ? newest : current;
 }

@@ -1,5 +1,7 @@
-// Makes a trace of a log of inputs. A log has no rollbacks or frames, and a game's faults mostly
-// need them to show, so the machine is given some: the ticks that stand are still the log's.
+// Writes the steps of a machine that plays an input log.
+//
+// A log has no rollbacks or frames, but most bugs need them to appear, so this adds some. The
+// settled ticks still have the log's inputs.
 #include "replay/import.h"
 
 #include "base/files.h"
@@ -20,15 +22,15 @@ typedef struct importer {
     const input_log *log;
     const rtk_game_info *game;
     rtk_trace_writer *writer;
-    rtk_random chance;
+    rtk_random random;
     uint8_t absent_input[RTK_MAX_INPUT_BYTES];
     uint8_t inputs[RTK_MAX_PLAYERS * RTK_MAX_INPUT_BYTES];
 } importer;
 
 static char *advance(importer *self, const log_row *row) {
     size_t size = self->game->input_size;
-    for (size_t place = 0; place < self->game->max_players; place++) {
-        memcpy(self->inputs + place * size, self->absent_input, size);
+    for (size_t slot = 0; slot < self->game->max_players; slot++) {
+        memcpy(self->inputs + slot * size, self->absent_input, size);
     }
     uint64_t present;
     char *error = input_log_decode(self->log, row, self->game->input_size, self->inputs, &present);
@@ -36,11 +38,11 @@ static char *advance(importer *self, const log_row *row) {
     return error;
 }
 
-// The wrong guess is a row from earlier in the log, so it is one that the game can take.
+// The mispredicted inputs come from an earlier row of the log, so the game is sure to accept them.
 static void mispredict(importer *self, size_t row, uint32_t from_tick) {
     const log_row *wrong =
-        &self->log->rows.items[rtk_random_below(&self->chance, (uint32_t)row + 1)];
-    for (uint32_t left = 1 + rtk_random_below(&self->chance, DEEPEST_ROLLBACK); left > 0; left--) {
+        &self->log->rows.items[rtk_random_below(&self->random, (uint32_t)row + 1)];
+    for (uint32_t left = 1 + rtk_random_below(&self->random, DEEPEST_ROLLBACK); left > 0; left--) {
         free(advance(self, wrong));
     }
     rtk_trace_load(self->writer, 0, from_tick);
@@ -55,7 +57,7 @@ static char *write_ticks(importer *self, uint64_t seed) {
     for (uint32_t tick = 1; !error && tick <= rows[count - 1].tick; tick++) {
         row += row + 1 < count && rows[row + 1].tick == tick;
         rtk_trace_set_time(self->writer, tick * UINT64_C(1000000) / self->game->tick_rate);
-        if (rtk_random_below(&self->chance, TICKS_PER_ROLLBACK) == 0) {
+        if (rtk_random_below(&self->random, TICKS_PER_ROLLBACK) == 0) {
             mispredict(self, row, tick - 1);
         }
         error = advance(self, &rows[row]);
@@ -66,17 +68,17 @@ static char *write_ticks(importer *self, uint64_t seed) {
     return error;
 }
 
-static void write_facts(rtk_trace_writer *writer, const game_copy *copy) {
-    run_metadata facts = run_metadata_collect(copy);
-    run_metadata_write(writer, &facts);
-    run_metadata_clear(&facts);
+static void write_metadata(rtk_trace_writer *writer, const game_copy *copy) {
+    run_metadata metadata = run_metadata_collect(copy);
+    run_metadata_write(writer, &metadata);
+    run_metadata_clear(&metadata);
 }
 
 static char *write_trace(const input_log *log, const game_copy *copy, const char *path) {
     importer *self = must_allocate(1, sizeof *self);
     self->log = log;
     self->game = rtk_game_get_info(copy->game);
-    self->chance = rtk_random_seeded(copy->source->seed);
+    self->random = rtk_random_seeded(copy->source->seed);
     if (self->game->input) {
         char problem[RTK_PROBLEM_BYTES];
         rtk_encode_input(copy->game,
@@ -88,7 +90,7 @@ static char *write_trace(const input_log *log, const game_copy *copy, const char
     FILE *stream = must_have(open_memstream(&bytes, &size));
     self->writer = recording_make_writer(copy, stream);
     char *error = write_ticks(self, log->has_seed ? log->seed : copy->source->seed);
-    write_facts(self->writer, copy);
+    write_metadata(self->writer, copy);
     rtk_trace_writer_close(self->writer);
     fclose(stream);
     error = error ? error : save_whole_file(path, (rtk_bytes){(uint8_t *)bytes, size});
@@ -104,8 +106,8 @@ static char *import_for(const input_log *log, const game_source *source, const c
         problem =
             must_format("the game can't be loaded: %s", sandbox_last_fault(copy->box)->message);
     } else if (copy && log->players > rtk_game_get_info(copy->game)->max_players) {
-        problem = must_format("it has inputs of %u players, and the game takes %u", log->players,
-                              rtk_game_get_info(copy->game)->max_players);
+        problem = must_format("the log has inputs for %u players, but the game allows at most %u",
+                              log->players, rtk_game_get_info(copy->game)->max_players);
     } else if (copy) {
         game_copy_check_settings(copy, &problem);
     }
@@ -120,10 +122,10 @@ char *input_log_import(const input_log *log, const run_options *options, const c
     char *error = NULL;
     char *game = game_resolve(options->game, NULL, &error);
     sandbox_image *image = game ? sandbox_image_load(game, &error) : NULL;
-    run_options seated = *options;
-    seated.players = log->players;
+    run_options with_players = *options;
+    with_players.players = log->players;
     if (image) {
-        error = import_for(log, &(game_source){image, &seated, options->seed}, trace_path);
+        error = import_for(log, &(game_source){image, &with_players, options->seed}, trace_path);
     }
     sandbox_image_free(image);
     free(game);

@@ -1,4 +1,5 @@
-// A plain text log of a match's inputs, as docs/replay-and-shrink.md describes it.
+// Reads a plain text log of a match's inputs, in the format that docs/replay-and-shrink.md
+// describes.
 #ifndef RETICK_REPLAY_INPUT_LOG_H
 #define RETICK_REPLAY_INPUT_LOG_H
 
@@ -13,7 +14,7 @@ enum {
 typedef struct log_row {
     uint32_t tick; // from 1
     int line;
-    char *cells; // each player's, closed by a zero, one after another
+    char *cells; // one for each player, each ending in a zero byte
 } log_row;
 
 typedef struct input_log {
@@ -25,12 +26,13 @@ typedef struct input_log {
     ARRAY_OF(log_row) rows;
 } input_log;
 
-// These return NULL, or an error for the caller to free, as "FILE:LINE: cause" where it has a line.
+// These return NULL, or an error that the caller frees, usually in the form "FILE:LINE: cause".
 
-// Borrows the path. Clear the log in any case.
+// Borrows the path. The caller clears the log even after an error.
 char *input_log_read(const char *path, input_log *log);
 void input_log_clear(input_log *log);
-// Fills in the inputs of a row's present players, of input_size bytes each, and says who they are.
+// Writes input_size bytes for each player who is present in the row, and sets their bits in
+// *present.
 char *input_log_decode(const input_log *log, const log_row *row, uint32_t input_size,
                        uint8_t *inputs, uint64_t *present);
 

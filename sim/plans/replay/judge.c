@@ -1,4 +1,4 @@
-// What retick replay does with a trace, beside comparing its machines.
+// Looks for a finding in a trace's steps, then in an adapter's saves, and then in its plan.
 #include "replay/judge.h"
 
 #include "cluster/cluster.h"
@@ -13,13 +13,13 @@ static bool same_text(const char *a, const char *b) {
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-typedef struct judging {
+typedef struct judge_context {
     saved_run *run;
     sandbox_image *image;
     replay_verdict *verdict;
-} judging;
+} judge_context;
 
-static bool compare_with(const judging *self, const run_options *options, char **error) {
+static bool compare_with(const judge_context *self, const run_options *options, char **error) {
     replay_verdict *verdict = self->verdict;
     replay_verdict_clear(verdict);
     self->run->options = *options;
@@ -32,17 +32,17 @@ static bool compare_with(const judging *self, const run_options *options, char *
 }
 
 static bool attempt(void *context, const run_options *options, outcome *result, char **error) {
-    const judging *self = context;
+    const judge_context *self = context;
     const outcome *compared = &self->verdict->result;
-    // The verdict that counts must outlast the attempt that only records.
+    // An attempt that only records saves must not overwrite the real verdict.
     replay_verdict unused = {0};
-    judging recording = {&(saved_run){0}, self->image, &unused};
+    judge_context recording = {&(saved_run){0}, self->image, &unused};
     *recording.run = *self->run;
     self = save_recorder_is_recording(options->recorder) ? &recording : self;
     bool is_played = compare_with(self, options, error);
     if (is_played && self->verdict->is_adapter &&
         (self == &recording || (!compared->compares_saves && !compared->findings.count))) {
-        paired_saves_show(self->run, self->image, self->verdict->history);
+        paired_saves_compare(self->run, self->image, self->verdict->history);
     }
     self->run->options.recorder = NULL;
     self->run->options.save_changers = NULL;
@@ -54,7 +54,7 @@ static bool attempt(void *context, const run_options *options, outcome *result, 
     return is_played;
 }
 
-static bool judge_afresh(judging *self, const run_options *recorded, char **error) {
+static bool judge_saves(judge_context *self, const run_options *recorded, char **error) {
     outcome result = {0};
     bool is_valid = savediff_run(attempt, self, recorded, &result, error);
     for (size_t i = 0; i < result.warnings.count; i++) {
@@ -64,21 +64,23 @@ static bool judge_afresh(judging *self, const run_options *recorded, char **erro
     return is_valid;
 }
 
-static bool is_same_build(const judging *self) {
+static bool is_same_build(const judge_context *self) {
     char *build = build_id_of(self->image);
     bool is_same = strcmp(build, rtk_trace_get_info(self->run->trace)->build) == 0;
     free(build);
     return is_same;
 }
 
-// The steps end where a difference began, and only the plan goes on to where it affects play. If
-// the steps show the same field, that finding is taken, since it can be diagnosed.
-static bool judge_plan(judging *self, const run_options *recorded, bool *by_plan, char **error) {
-    outcome again = {0};
-    bool is_valid = cluster_run_plan(self->image, recorded, &self->run->facts.steps, &again, error);
-    const finding *found = again.findings.items;
+// The recorded steps end where a difference began, and only the plan continues until it affects
+// play. If the steps show a difference in the same field, their finding is preferred, because it
+// can be diagnosed.
+static bool judge_plan(judge_context *self, const run_options *recorded, bool *by_plan,
+                       char **error) {
+    outcome rerun = {0};
+    bool is_valid = cluster_run_plan(self->image, recorded, &self->run->facts.steps, &rerun, error);
+    const finding *found = rerun.findings.items;
     outcome *result = &self->verdict->result;
-    if (again.findings.count && same_failure(&self->run->facts.found, found, SAME_KIND)) {
+    if (rerun.findings.count && same_failure(&self->run->facts.found, found, SAME_KIND)) {
         is_valid = !self->verdict->is_adapter || compare_with(self, recorded, error);
         *by_plan =
             !result->findings.count || !same_text(result->findings.items->field, found->field);
@@ -87,23 +89,24 @@ static bool judge_plan(judging *self, const run_options *recorded, bool *by_plan
         outcome_clear(result);
         outcome_add_finding(result, found);
     }
-    outcome_clear(&again);
+    outcome_clear(&rerun);
     return is_valid;
 }
 
-// What the run found harmless holds for its own build, and another's saves may be laid out anew.
+// The differences that the recorded run found harmless are valid only for its own build, because
+// another build may lay out its saves differently.
 bool judge_trace(saved_run *run, sandbox_image *image, replay_verdict *verdict, bool *by_plan,
                  char **error) {
     const run_options recorded = run->options;
     const run_metadata *facts = &run->facts;
-    judging self = {run, image, verdict};
+    judge_context self = {run, image, verdict};
     *by_plan = false;
     if (!compare_with(&self, &recorded, error)) {
         return false;
     }
     bool as_recorded = verdict->as_recorded;
     bool recurs = verdict->result.findings.count && facts->has_finding && is_same_build(&self);
-    if (verdict->is_adapter && !recurs && !judge_afresh(&self, &recorded, error)) {
+    if (verdict->is_adapter && !recurs && !judge_saves(&self, &recorded, error)) {
         return false;
     }
     verdict->as_recorded = as_recorded;

@@ -1,5 +1,5 @@
-// Keeps a plain run of a match at the same tick as a machine that follows it, so that their saves
-// can be compared with no record of them.
+// Keeps a reference run at the same tick as a replayed machine, so that their saves can be compared
+// without storing them.
 #include "replay/paired_saves.h"
 
 #include "savediff/save_recorder.h"
@@ -8,17 +8,17 @@
 
 typedef struct pairing {
     replay_desc desc;
-    save_recorder *watching;
-    uintptr_t match; // a number for each plain run
-    replay *plain;
+    save_recorder *recorder;
+    uintptr_t match; // a number for each reference run
+    replay *reference;
     uint64_t start_step;
-    const rtk_world *world; // the plain run's latest
+    const rtk_world *world; // the reference run's latest
 } pairing;
 
-static replay *open_machine(const pairing *self, uint32_t machine, bool plain) {
+static replay *open_machine(const pairing *self, uint32_t machine, bool is_reference) {
     replay_desc desc = self->desc;
     desc.machine = machine;
-    desc.is_reference = plain;
+    desc.is_reference = is_reference;
     char *error = NULL;
     replay *play = replay_open(&desc, &error); // replay_compare has reported any error
     free(error);
@@ -30,41 +30,41 @@ static bool begins_match(const rtk_step *step) {
 }
 
 static void follow_match(pairing *self, uint32_t machine, uint64_t start_step) {
-    if (!self->plain || self->start_step != start_step) {
-        replay_close(self->plain);
-        self->plain = open_machine(self, machine, true);
+    if (!self->reference || self->start_step != start_step) {
+        replay_close(self->reference);
+        self->reference = open_machine(self, machine, true);
         self->start_step = start_step;
         self->world = NULL;
         self->match++;
     }
 }
 
-// False if the plain run's match ends before that tick.
-static bool run_plain_to(pairing *self, uint32_t tick) {
+// False if the reference run's match ends before that tick.
+static bool run_reference_to(pairing *self, uint32_t tick) {
     while (!self->world || rtk_ticks_after(tick, rtk_world_tick(self->world)) > 0) {
-        const rtk_step *next = self->plain ? replay_peek(self->plain) : NULL;
+        const rtk_step *next = self->reference ? replay_peek(self->reference) : NULL;
         if (!next || (next->index > self->start_step &&
                       (begins_match(next) || next->kind == RTK_STEP_LEAVE))) {
             return false;
         }
         rtk_step step = *next;
-        if (!replay_step(self->plain)) {
-            replay_close(self->plain);
-            self->plain = NULL;
+        if (!replay_step(self->reference)) {
+            replay_close(self->reference);
+            self->reference = NULL;
             self->world = NULL;
         } else if (step.index >= self->start_step &&
                    (begins_match(&step) || step.kind == RTK_STEP_TICK)) {
-            self->world = replay_latest_world(self->plain);
-            save_recorder_settle(self->watching,
-                                 &(settled_world){self->match, replay_copy(self->plain)->adapter,
-                                                  self->world, step.record,
-                                                  step.kind == RTK_STEP_WORLD, step.time_us});
+            self->world = replay_latest_world(self->reference);
+            save_recorder_settle(
+                self->recorder,
+                &(settled_world){self->match, replay_copy(self->reference)->adapter, self->world,
+                                 step.record, step.kind == RTK_STEP_WORLD, step.time_us});
         }
     }
     return rtk_world_tick(self->world) == tick;
 }
 
-// Whether the step leaves a world that must equal the plain run's.
+// Whether the step leaves a world that must equal the reference run's.
 static bool follow_step(pairing *self, uint32_t machine, replay *play, const rtk_step *step) {
     const settled_match *followed = replay_followed(play);
     if (followed) {
@@ -78,27 +78,28 @@ static bool follow_step(pairing *self, uint32_t machine, replay *play, const rtk
            (step->kind == RTK_STEP_TICK && !replay_is_undone(play, step));
 }
 
-static void show_machine(pairing *self, uint32_t machine) {
+static void compare_machine(pairing *self, uint32_t machine) {
     replay *play = open_machine(self, machine, false);
     for (const rtk_step *next; play && (next = replay_peek(play));) {
         rtk_step step = *next;
         if (replay_step(play) && follow_step(self, machine, play, &step) &&
-            replay_latest_world(play) && run_plain_to(self, step.tick)) {
-            save_recorder_confirm(self->watching,
+            replay_latest_world(play) && run_reference_to(self, step.tick)) {
+            save_recorder_confirm(self->recorder,
                                   &(confirmed_world){self->match, replay_copy(play)->adapter,
-                                                     replay_copy(self->plain)->adapter,
+                                                     replay_copy(self->reference)->adapter,
                                                      replay_latest_world(play), self->world});
         }
     }
-    replay_close(self->plain);
-    self->plain = NULL;
+    replay_close(self->reference);
+    self->reference = NULL;
     replay_close(play);
 }
 
-void paired_saves_show(const saved_run *run, sandbox_image *image, const replay_history *history) {
-    pairing self = {{run, image, .history = history}, .watching = run->options.recorder};
+void paired_saves_compare(const saved_run *run, sandbox_image *image,
+                          const replay_history *history) {
+    pairing self = {{run, image, .history = history}, .recorder = run->options.recorder};
     for (uint32_t i = 0; i < rtk_trace_get_info(run->trace)->machine_count; i++) {
-        show_machine(&self, i);
+        compare_machine(&self, i);
     }
-    save_recorder_judge(self.watching, image, &run->options);
+    save_recorder_judge(self.recorder, image, &run->options);
 }

@@ -29,26 +29,26 @@ static game_copy *open_in_free_slot(const game_source *source, sandbox_environme
 }
 
 rebuilds *rebuilds_open(const saved_run *run, const game_copy *host) {
-    rebuilds *later = must_allocate(1, sizeof *later + run->rebuilds.count * sizeof(rebuild));
-    later->count = run->rebuilds.count;
-    for (size_t i = 0; i < later->count; i++) {
-        rebuild *build = &later->builds[i];
+    rebuilds *set = must_allocate(1, sizeof *set + run->rebuilds.count * sizeof(rebuild));
+    set->count = run->rebuilds.count;
+    for (size_t i = 0; i < set->count; i++) {
+        rebuild *build = &set->builds[i];
         build->source = (game_source){run->rebuilds.items[i], &run->options, run->facts.seed};
         build->copy = open_in_free_slot(&build->source, *sandbox_get_environment(host->box));
     }
-    return later;
+    return set;
 }
 
-void rebuilds_close(rebuilds *later) {
-    for (size_t i = 0; later && i < later->count; i++) {
-        game_copy_close(later->builds[i].copy);
+void rebuilds_close(rebuilds *set) {
+    for (size_t i = 0; set && i < set->count; i++) {
+        game_copy_close(set->builds[i].copy);
     }
-    free(later);
+    free(set);
 }
 
-const rtk_game *rebuilds_take(rebuilds *later, uint32_t version) {
+const rtk_game *rebuilds_take(rebuilds *set, uint32_t version) {
     const rtk_game *last = NULL;
-    for (rebuild *build = later->builds; build < later->builds + later->count; build++) {
+    for (rebuild *build = set->builds; build < set->builds + set->count; build++) {
         const rtk_game *game = build->copy ? build->copy->game : NULL;
         if (game && rtk_game_get_info(game)->version == version) {
             last = game;

@@ -7,11 +7,8 @@
 #include "game/game_copy.h"
 #include "game/slots.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define UNRECORDED_TIMEOUT_US UINT64_C(10000000)
@@ -88,12 +85,13 @@ char *saved_run_describe_cut(const saved_run *run) {
         }
     }
     rtk_trace_cursor_destroy(cursor);
-    return has_tick ? must_format("%s is cut off, so nothing after tick %u could be seen",
+    return has_tick ? must_format("%s is cut off, so nothing after tick %u could be checked",
                                   run->path, last_tick)
-                    : must_format("%s is cut off before its first settled tick", run->path);
+                    : must_format("%s is cut off before its first confirmed tick", run->path);
 }
 
-// A trace from another computer names a path that this one may lack, for a game that is bundled.
+// The path in a trace from another computer may not exist here, so this falls back to a bundled
+// game with the same name.
 static char *find_game(const saved_run *run, const char *game, char **error) {
     const char *recorded = run->facts.game;
     if (game || (recorded && access(recorded, F_OK) == 0)) {
@@ -104,38 +102,44 @@ static char *find_game(const saved_run *run, const char *game, char **error) {
     char *path = *name && !strpbrk(name, "/.") ? game_resolve(name, NULL, &unknown) : NULL;
     free(unknown);
     if (!path) {
-        *error = recorded ? must_format("%s: its game, %s, isn't there: pass --game GAME",
-                                        run->path, recorded)
-                          : must_format("%s: it doesn't say where its game, \"%s\", is: pass "
-                                        "--game GAME",
-                                        run->path, name);
+        *error =
+            recorded
+                ? must_format("%s: can't find its game, %s: pass --game GAME", run->path, recorded)
+                : must_format("%s: the trace doesn't record the path of its game, \"%s\": pass "
+                              "--game GAME",
+                              run->path, name);
     }
     return path;
 }
 
-// Returns why the trace doesn't fit the game, and sets *refusal if that can't be built at all.
-static char *misfit(const saved_run *run, const game_source *source, char **refusal) {
+// Returns why the trace doesn't fit the game, or NULL. Sets *open_error if the game can't be
+// opened.
+static char *find_incompatibility(const saved_run *run, const game_source *source,
+                                  char **open_error) {
     char problem[RTK_PROBLEM_BYTES];
-    game_copy *copy = game_copy_open_as(source, &run->facts.reference_environment, refusal);
+    game_copy *copy = game_copy_open_as(source, &run->facts.reference_environment, open_error);
     bool fits = !copy || !copy->game || rtk_trace_get_info(run->trace)->step_count == 0 ||
                 rtk_trace_fits(run->trace, copy->game, problem);
     game_copy_close(copy);
     return fits ? NULL : must_copy(problem);
 }
 
-static char *check_fit(const saved_run *run, sandbox_image *image) {
-    char *refusals[2] = {0};
-    char *problem = misfit(run, &(game_source){image, &run->options, run->facts.seed}, refusals);
-    if (refusals[0]) {
-        // If it refuses the run's players or ignored fields, that may be as it is another game.
+static char *check_compatibility(const saved_run *run, sandbox_image *image) {
+    char *open_errors[2] = {0};
+    char *problem = find_incompatibility(run, &(game_source){image, &run->options, run->facts.seed},
+                                         open_errors);
+    if (open_errors[0]) {
+        // If it rejects the run's players or ignored fields, the real cause may be that it is a
+        // different game, which is the more useful error.
         run_options bare = {.timeout_us = run->options.timeout_us};
-        problem = misfit(run, &(game_source){image, &bare, run->facts.seed}, refusals + 1);
+        problem = find_incompatibility(run, &(game_source){image, &bare, run->facts.seed},
+                                       open_errors + 1);
     }
-    const char *cause = problem ? problem : refusals[0];
+    const char *cause = problem ? problem : open_errors[0];
     char *error = cause ? must_format("%s: %s", run->path, cause) : NULL;
     free(problem);
-    free(refusals[0]);
-    free(refusals[1]);
+    free(open_errors[0]);
+    free(open_errors[1]);
     return error;
 }
 
@@ -143,7 +147,7 @@ sandbox_image *saved_run_load_game(const saved_run *run, const char *game, char 
     char *path = find_game(run, game, error);
     sandbox_image *image = path ? sandbox_image_load(path, error) : NULL;
     free(path);
-    char *problem = image ? check_fit(run, image) : NULL;
+    char *problem = image ? check_compatibility(run, image) : NULL;
     if (problem) {
         *error = problem;
         sandbox_image_free(image);

@@ -1,4 +1,4 @@
-// A trace as the harness reads it: the steps, and what is known of the run that made them.
+// Opens a trace together with the metadata of the run that recorded it.
 #ifndef RETICK_REPLAY_SAVED_RUN_H
 #define RETICK_REPLAY_SAVED_RUN_H
 
@@ -8,37 +8,39 @@
 
 #include <retick/trace.h>
 
-// It owns all that it points to.
+// It owns everything that it points to.
 typedef struct saved_run {
     char *path;
     rtk_bytes file;
     rtk_trace *trace;
     run_metadata facts;
-    // What the run was given, for cluster_run_plan. It records nothing.
+    // The run's original options, for cluster_run_plan. Recording is turned off.
     run_options options;
     ARRAY_OF(sandbox_image *) rebuilds; // for machines that were hot reloaded
 } saved_run;
 
 // Wherever a function takes `char **error`, it sets that on failure, and the caller frees it.
 
-// NULL if the file is unreadable, no trace, damaged or too new. The error names the file.
+// Returns NULL if the file is unreadable, damaged, too new or not a trace. The error names the
+// file.
 saved_run *saved_run_open(const char *path, char **error);
 // NULL is allowed.
 void saved_run_close(saved_run *run);
-// NULL for a whole trace. Otherwise says where it ends, for the caller to free.
+// Returns NULL for a complete trace, or else a message that says where it ends. The caller frees
+// it.
 char *saved_run_describe_cut(const saved_run *run);
-// Loads `game`, a path or a bundled game's name, or for NULL the game that the run had, and makes
-// sure that the trace fits it. The caller frees the image.
+// Loads a game and checks that it is compatible with the trace. `game` is a path, the name of a
+// bundled game, or NULL for the recorded game. The caller frees the image.
 sandbox_image *saved_run_load_game(const saved_run *run, const char *game, char **error);
-// Loads a build that the run's machines swapped in. Returns NULL, or what is wrong with it.
+// Loads a build that the run's machines hot reloaded. Returns NULL or an error.
 char *saved_run_add_rebuild(saved_run *run, const char *game);
-// Whether the run's plan meant it to have such a finding at this time.
+// Whether the run's plan expects such a finding at this time.
 bool saved_run_expects(const saved_run *run, const finding *found, uint64_t time_us);
-// Gives the game this setting, whose text is borrowed, in place of any that the run had.
+// Adds or overrides one of the game's settings. It borrows the text.
 void saved_run_set(saved_run *run, game_setting setting);
-// NULL if the trace has such a machine, or else an error that names the nearest.
+// Returns NULL if the trace has this machine, or else an error that suggests the closest name.
 char *saved_run_check_machine(const saved_run *run, const char *name);
-// The number of the machine's last start, or -1.
+// Returns the machine's number, or -1. A machine that restarted has several, and this is the last.
 int saved_run_find_machine(const saved_run *run, const char *name);
 
 #endif

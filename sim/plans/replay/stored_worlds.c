@@ -1,4 +1,4 @@
-// Compares two worlds that are known only as lists of fields.
+// Pairs up the fields of two stored worlds by name, and reports those that differ.
 #include "replay/stored_worlds.h"
 
 #include "base/memory.h"
@@ -10,18 +10,18 @@
 typedef struct stored_field {
     rtk_entity entity;
     char *path;
-    size_t place; // in its world, which tells apart fields that a game gave one name
+    size_t index; // within its world; it distinguishes fields that have the same name
     rtk_scalar value;
-    const struct stored_field *twin;
+    const struct stored_field *counterpart;
 } stored_field;
 
 typedef ARRAY_OF(stored_field) field_list;
 
 static bool keep_field(void *context, const rtk_difference *field) {
     field_list *fields = context;
-    size_t place = fields->count;
-    *ARRAY_PUSH(fields) =
-        (stored_field){field->entity, must_copy(field->field), place, field->left, .twin = NULL};
+    size_t index = fields->count;
+    *ARRAY_PUSH(fields) = (stored_field){field->entity, must_copy(field->field), index, field->left,
+                                         .counterpart = NULL};
     return true;
 }
 
@@ -29,7 +29,8 @@ static uint64_t owner_of(const stored_field *field) {
     return field->entity.generation ? field->entity.slot + UINT64_C(1) : 0;
 }
 
-// Entities pair by slot, so that one which was spawned with another value is named by that value.
+// Entities are paired by slot and not by identity, so that a difference in a spawn value is
+// reported as a difference in that field.
 static int compare_names(const stored_field *a, const stored_field *b) {
     int order = (owner_of(a) > owner_of(b)) - (owner_of(a) < owner_of(b));
     return order ? order : strcmp(a->path, b->path);
@@ -39,7 +40,7 @@ static int compare_fields(const void *left, const void *right) {
     const stored_field *a = *(const stored_field *const *)left;
     const stored_field *b = *(const stored_field *const *)right;
     int order = compare_names(a, b);
-    return order ? order : (a->place > b->place) - (a->place < b->place);
+    return order ? order : (a->index > b->index) - (a->index < b->index);
 }
 
 static stored_field **sorted(const field_list *fields) {
@@ -57,8 +58,8 @@ static void pair_up(const field_list *left, const field_list *right) {
     for (stored_field **a = lefts, **b = rights; *a && *b;) {
         int order = compare_names(*a, *b);
         if (order == 0) {
-            (*a)->twin = *b;
-            (*b)->twin = *a;
+            (*a)->counterpart = *b;
+            (*b)->counterpart = *a;
         }
         a += order <= 0;
         b += order >= 0;
@@ -85,8 +86,9 @@ void stored_worlds_diff(const rtk_trace *left, uint32_t left_world, const rtk_tr
     for (int side = 0; side < 2; side++) {
         for (size_t i = 0; i < sides[side].count; i++) {
             const stored_field *field = &sides[side].items[i];
-            rtk_scalar other = field->twin ? field->twin->value : (rtk_scalar){0};
-            if (wanted && (!field->twin || (side == 0 && !same_value(field->value, other)))) {
+            rtk_scalar other = field->counterpart ? field->counterpart->value : (rtk_scalar){0};
+            if (wanted &&
+                (!field->counterpart || (side == 0 && !same_value(field->value, other)))) {
                 wanted = each(context, &(rtk_difference){field->entity, field->path,
                                                          side ? other : field->value,
                                                          side ? field->value : other});

@@ -49,14 +49,14 @@ ParameterizedTest(faulty_game *with, replay, repeats_the_finding_and_sees_it_gon
     expect_mention("retick replay a.rtk --set fault=none", 0, "is gone");
 }
 
-Test(replay, is_what_a_failure_says_to_type) {
+Test(replay, is_the_command_that_a_failure_suggests) {
     find_fault("tally", "global");
     expect_mention("eval \"$(jq -r .findings[0].reproduce found.json)\"", 1,
                    "recurs in the build that recorded it");
 }
 
 // With "other", every hash after tick 6 differs, as do the server's patches and a joiner's world.
-Test(replay, holds_a_changed_game_to_its_own_server_and_not_to_the_recorded_hashes) {
+Test(replay, compares_a_changed_game_with_its_own_server_and_not_with_the_recorded_hashes) {
     given_file("late.lua", "scenario('late', { game = './tally.so' }, function(sim)\n"
                            "  sim:join('early', { link = 'delay 50ms' })\n"
                            "  sim:wait('2s')\n"
@@ -85,7 +85,7 @@ Test(replay, takes_a_folder_as_a_suite_and_goes_on_past_a_bad_file) {
     expect_mention("mkdir none; retick replay none", 2, "there are no traces");
 }
 
-Test(replay, says_why_a_file_or_a_game_will_not_do) {
+Test(replay, says_why_a_file_or_a_game_is_unusable) {
     find_fault("tally", "global");
     expect_mention("retick replay a.rtk --game ./counters.so", 2,
                    "a.rtk: the trace is of the game \"tally\", and not of \"counters\"");
@@ -136,7 +136,7 @@ Test(replay, prints_the_state_of_any_machine_at_any_tick) {
                    "\"server\" at tick 42:\n    Tally.ticks = 42\n");
     expect_output("retick replay a.rtk --tick 0 --json | jq -c '.traces[0].state.fields[0]'", 1,
                   "{\"field\":\"Tally.ticks\",\"value\":\"0\"}\n");
-    expect_mention("retick replay a.rtk --tick 5000", 2, "has no world at tick 5000");
+    expect_mention("retick replay a.rtk --tick 5000", 2, "has no state at tick 5000");
     expect_mention("retick replay a.rtk --tick 1 --machine sever", 2, "did you mean \"server\"");
 }
 
@@ -207,11 +207,11 @@ Test(replay, diff_does_not_pass_ticks_that_it_could_not_compare) {
                   0, "");
     expect_mention("retick diff long.rtk long.rtk", 0, "no difference");
     expect_mention("retick diff long.rtk", 2, "nothing was compared");
-    expect_mention("retick diff short.rtk long.rtk", 2, "in long.rtk has 3 settled ticks that");
-    expect_mention("retick diff long.rtk short.rtk", 2, "in long.rtk has 3 settled ticks that");
+    expect_mention("retick diff short.rtk long.rtk", 2, "in long.rtk has 3 confirmed ticks that");
+    expect_mention("retick diff long.rtk short.rtk", 2, "in long.rtk has 3 confirmed ticks that");
 }
 
-Test(replay, diff_finds_where_two_builds_part) {
+Test(replay, diff_finds_where_two_builds_diverge) {
     expect_output(
         "for fault in none other; do retick check ./tally.so --ticks 50 --seed 1 --record "
         "--set fault=$fault --out $fault >/dev/null; done",
@@ -220,7 +220,7 @@ Test(replay, diff_finds_where_two_builds_part) {
     expect_mention("retick diff none/traces/* none/traces/*", 0, "no difference in");
     expect_mention("retick diff none/traces/* other/traces/*", 1, "desync at tick 7:");
     expect_mention("./own-netcode own.rtk none 0; retick diff none/traces/* own.rtk", 2,
-                   "is of the game \"tally\", and own.rtk of \"counters\"");
+                   "was recorded with the game \"tally\", but own.rtk with \"counters\"");
 }
 
 // ---- A game with its own netcode
@@ -235,13 +235,13 @@ Test(replay, finds_the_fault_in_one_peers_own_trace) {
                   1, "[100,\"tainted\",\"unsaved-state\"]\n");
 }
 
-Test(replay, diff_tells_other_inputs_from_other_checksums) {
+Test(replay, diff_distinguishes_different_inputs_from_different_checksums) {
     expect_output("./own-netcode a.rtk none 1; ./own-netcode b.rtk none 2; "
                   "./own-netcode c.rtk global 1",
                   0, "");
     expect_mention("retick diff a.rtk b.rtk", 1,
                    "desync at tick 50: \"me in b.rtk\" differs from \"me in a.rtk\"\n"
-                   "    they settled the tick with different inputs:\n"
+                   "    they ran this tick with different inputs:\n"
                    "      me in a.rtk  01:00 00:00 - -\n"
                    "      me in b.rtk  02:00 00:00 - -\n");
     expect_mention("retick diff a.rtk c.rtk", 1, "desync at tick 100:");

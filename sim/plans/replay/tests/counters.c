@@ -9,12 +9,12 @@ typedef struct state {
 } state;
 
 static state game;
-static uint32_t places;
+static uint32_t slot_count;
 static rtk_host *host;
 
 static void *create(const rtk_setup *setup) {
     host = setup->host;
-    places = setup->players;
+    slot_count = setup->players;
     fault = rtk_host_option(host, "fault", "none");
     game = (state){.pointer = has("pointer") ? &calls : NULL};
     if (has("create")) {
@@ -25,8 +25,8 @@ static void *create(const rtk_setup *setup) {
 
 static void advance(void *instance, const void *inputs, uint64_t present) {
     (void)instance;
-    for (uint32_t place = 0; place < places; place++) {
-        game.sums[place] += present >> place & 1 ? ((const uint16_t *)inputs)[place] : 0;
+    for (uint32_t slot = 0; slot < slot_count; slot++) {
+        game.sums[slot] += present >> slot & 1 ? ((const uint16_t *)inputs)[slot] : 0;
     }
     rtk_host_phase(host, "taint");
     game.tainted = taint(++game.tick) + (game.pointer ? *game.pointer == 0 : 0);
@@ -51,9 +51,9 @@ static bool load(void *instance, const void *buffer, size_t size) {
 static void describe(void *instance, rtk_visitor *visitor) {
     (void)instance;
     rtk_visit_int(visitor, "tainted", game.tainted);
-    for (uint32_t place = 0; place < places; place++) {
-        rtk_visit_enter(visitor, "players", (int)place);
-        rtk_visit_int(visitor, "sum", game.sums[place]);
+    for (uint32_t slot = 0; slot < slot_count; slot++) {
+        rtk_visit_enter(visitor, "players", (int)slot);
+        rtk_visit_int(visitor, "sum", game.sums[slot]);
         rtk_visit_leave(visitor);
     }
 }

@@ -132,9 +132,9 @@ static saved_run *record_four_players(uint32_t seconds, uint32_t frame_rate) {
         plan_add(&steps, &link);
         plan_add(&steps, &(action){.kind = ACTION_JOIN, .machine = names[i]});
     }
-    rtk_random chance = rtk_random_seeded(1);
+    rtk_random random = rtk_random_seeded(1);
     for (uint32_t i = 0; i < seconds * 24; i++) {
-        uint64_t bits = rtk_random_bits(&chance);
+        uint64_t bits = rtk_random_bits(&random);
         int8_t input[] = {(int8_t)(bits % 3 - 1), (int8_t)(bits / 3 % 3 - 1), (int8_t)(bits >> 32),
                           (int8_t)(bits / 9 % 3)};
         plan_add(&steps, &(action){i * UINT64_C(1000000) / 24, ACTION_INPUT, names[i % 4],
@@ -178,13 +178,13 @@ static step_counts count_steps(replay_desc desc) {
 Test(fidelity, leaving_out_frames_or_rollbacks_keeps_the_settled_ticks) {
     saved_run *run = record_four_players(2, 60);
     step_counts all = count_steps((replay_desc){run, image, .machine = 1});
-    step_counts unseen = count_steps((replay_desc){run, image, 1, .no_frames = true});
+    step_counts frameless = count_steps((replay_desc){run, image, 1, .no_frames = true});
     step_counts straight = count_steps((replay_desc){run, image, 1, .no_rollbacks = true});
     cr_expect(all.of_kind[RTK_STEP_FRAME] && all.of_kind[RTK_STEP_RESTORE]);
-    cr_expect(!unseen.of_kind[RTK_STEP_FRAME] && !straight.of_kind[RTK_STEP_RESTORE]);
-    cr_expect_eq(unseen.of_kind[RTK_STEP_TICK], all.of_kind[RTK_STEP_TICK]);
+    cr_expect(!frameless.of_kind[RTK_STEP_FRAME] && !straight.of_kind[RTK_STEP_RESTORE]);
+    cr_expect_eq(frameless.of_kind[RTK_STEP_TICK], all.of_kind[RTK_STEP_TICK]);
     cr_expect_eq(straight.of_kind[RTK_STEP_FRAME], all.of_kind[RTK_STEP_FRAME]);
-    cr_expect_eq(unseen.settled_hashes, all.settled_hashes);
+    cr_expect_eq(frameless.settled_hashes, all.settled_hashes);
     cr_expect_eq(straight.settled_hashes, all.settled_hashes);
     saved_run_close(run);
 }

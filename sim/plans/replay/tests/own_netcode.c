@@ -1,6 +1,6 @@
 // A program with rollback of its own, which records as the manual shows:
 //     own-netcode FILE FAULT INPUT
-// It guesses that nobody presses anything, and then learns that player 0 held INPUT.
+// It predicts that nobody presses anything, and then learns that player 0 held INPUT.
 #include <retick/adapter.h>
 #include <retick/trace.h>
 #include <stdio.h>

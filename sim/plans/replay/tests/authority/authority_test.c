@@ -17,7 +17,7 @@ TestSuite(authority, .init = terminal_open, .fini = terminal_close);
 
 // What a trace holds, and what came of playing it.
 typedef struct contents {
-    recorded_plan seen;
+    machine_digests digests;
     rtk_status status;
     char error[RTK_PROBLEM_BYTES];
     uint64_t secret_seed;
@@ -27,7 +27,7 @@ typedef struct contents {
 
 static void take_note(void *context, const rtk_note *note) {
     contents *held = context;
-    save_recorder_note(&held->seen, note);
+    digest_note(&held->digests, note);
     held->bids_run += note->kind == RTK_NOTE_COMMAND_RUN && note->side == RTK_SIDE_SERVER &&
                       strcmp(note->type->name, "Bid") == 0;
 }
@@ -96,8 +96,8 @@ static contents play(uint32_t machine, const rtk_game *game, bool has_rebuild) {
 static contents expect_faithful(uint32_t machine) {
     contents held = play(machine, vault(1, 1), true);
     cr_expect_eq(held.status, RTK_OK, "%s", held.error);
-    cr_expect_eq(held.seen.worlds, machines[machine].seen.worlds, "machine %u", machine);
-    cr_expect_eq(held.seen.views, machines[machine].seen.views, "machine %u", machine);
+    cr_expect_eq(held.digests.worlds, machines[machine].digests.worlds, "machine %u", machine);
+    cr_expect_eq(held.digests.views, machines[machine].digests.views, "machine %u", machine);
     return held;
 }
 
@@ -160,13 +160,13 @@ Test(authority, a_server_that_took_over_starts_from_the_world_that_it_inherited)
     shipped_start(SECRET_SEED);
     machines[0].is_cut_off = true;
     shipped_run(400);
-    uint32_t heir = info_of(1)->hosting ? 1 : 2;
-    cr_assert(info_of(heir)->hosting && info_of(3 - heir)->epoch == 1);
+    uint32_t successor = info_of(1)->hosting ? 1 : 2;
+    cr_assert(info_of(successor)->hosting && info_of(3 - successor)->epoch == 1);
     shipped_finish();
-    contents held = expect_faithful(heir);
+    contents held = expect_faithful(successor);
     cr_expect(held.starts == 1 && held.epoch == 1 && held.inherited_bytes > 0);
     cr_expect(held.secret_seed != 0 && held.secret_seed != SECRET_SEED && held.bids_run > 0);
-    cr_expect_eq(expect_faithful(3 - heir).secret_seed, 0);
+    cr_expect_eq(expect_faithful(3 - successor).secret_seed, 0);
     expect_clean_replays("--set migrates=1");
     expect_mention(REPLAY "vault-changed.so --set migrates=1 all.rtk", 0, "on other states");
 }
@@ -195,15 +195,16 @@ Test(authority, without_them_it_plays_up_to_the_first_tick_of_the_new_version) {
     contents held = play(0, vault(1, 1), false);
     uint32_t tick = held.first_tick_of_version_2;
     cr_expect_eq(held.status, RTK_NOT_FOUND);
-    cr_expect(tick > 70 && held.seen.confirmed_tick == tick - 1);
-    char *said = must_format("was played up to tick %u: tick %u runs version 2", tick - 1, tick);
+    cr_expect(tick > 70 && held.digests.confirmed_tick == tick - 1);
+    char *said =
+        must_format("was replayed only up to tick %u: tick %u runs version 2", tick - 1, tick);
     expect_mention(REPLAY "vault.so a.rtk", 2, said);
     free(said);
 }
 
 Test(authority, a_fix_may_give_the_game_another_version) {
     record_a_match();
-    cr_expect_eq(play(0, vault(3, 1), false).seen.worlds, machines[0].seen.worlds);
+    cr_expect_eq(play(0, vault(3, 1), false).digests.worlds, machines[0].digests.worlds);
 }
 
 Test(authority, a_desync_is_diagnosed_although_the_client_lacks_some_commands) {

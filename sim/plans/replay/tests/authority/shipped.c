@@ -34,17 +34,18 @@ static void mix(void *digest, rtk_bytes bytes) {
     }
 }
 
-void save_recorder_note(void *context, const rtk_note *note) {
-    recorded_plan *seen = context;
+void digest_note(void *context, const rtk_note *note) {
+    machine_digests *digests = context;
     cr_expect_neq(note->kind, RTK_NOTE_ERROR, "%s", note->text);
     cr_expect(note->kind != RTK_NOTE_DESYNC || strcmp(vault_option, "leak") == 0,
               "a desync at tick %u", note->tick);
     if (note->kind == RTK_NOTE_TICK_END || note->kind == RTK_NOTE_WORLD) {
-        rtk_world_save_all(note->world, mix, &seen->worlds);
+        rtk_world_save_all(note->world, mix, &digests->worlds);
     } else if (note->kind == RTK_NOTE_VIEW_BEGIN) {
-        mix(&seen->views, (rtk_bytes){(const uint8_t *)note->code->name, strlen(note->code->name)});
+        mix(&digests->views,
+            (rtk_bytes){(const uint8_t *)note->code->name, strlen(note->code->name)});
     } else if (note->kind == RTK_NOTE_CONFIRMED) {
-        seen->confirmed_tick = note->tick;
+        digests->confirmed_tick = note->tick;
     }
 }
 
@@ -70,7 +71,7 @@ static void take_note(void *context, const rtk_note *note) {
     shipped *self = context;
     rtk_trace_note(self->writer, 0, note);
     rtk_trace_note(all.writer, (uint32_t)(self - machines), note);
-    save_recorder_note(&self->seen, note);
+    digest_note(&self->digests, note);
 }
 
 static rtk_address address_of(size_t machine) {

@@ -9,18 +9,18 @@ enum {
     SHIPPED_MACHINES = 3
 };
 
-// Sums up every world that a machine made, restricted rows included, and every view that it ran.
-typedef struct recorded_plan {
+// Digests of every world that a machine made, restricted rows included, and every view that it ran.
+typedef struct machine_digests {
     uint64_t worlds, views;
     uint32_t confirmed_tick;
-} recorded_plan;
-// The context is a `witnessed`.
-void save_recorder_note(void *context, const rtk_note *note);
+} machine_digests;
+// The context is a machine_digests.
+void digest_note(void *context, const rtk_note *note);
 
 typedef struct shipped {
     rtk_machine *machine;
     bool is_cut_off;
-    recorded_plan seen;
+    machine_digests digests;
     // It writes both NAME.rtk and its part of all.rtk.
     rtk_trace_writer *writer;
     FILE *file;
