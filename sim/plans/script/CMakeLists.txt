@@ -12,6 +12,8 @@ if(NOT LUA_FOUND)
 endif()
 
 retick_folder_library(retick-cluster PkgConfig::LUA)
+file(GLOB native_sources CONFIGURE_DEPENDS native/*.c)
+target_sources(retick-script PRIVATE ${native_sources})
 
 file(GLOB lua_modules lua/*.lua)
 set_source_files_properties(modules.c PROPERTIES

@@ -1,7 +1,7 @@
 // Runs Lua within limits on memory, instructions and processor time.
-//
-// A limit ends the call by a jump over Lua, since a script's pcall would swallow an error. Such a
-// state isn't fit for lua_close, so its blocks are kept on a list and freed from there.
+// Reaching a limit ends the call with a longjmp out of Lua, because a script's pcall would swallow
+// an error. That leaves the state unfit for lua_close, so its memory blocks are kept on a list and
+// freed directly.
 #include "script/interpreter.h"
 
 #include "base/memory.h"
@@ -17,7 +17,7 @@
 
 enum {
     HOOK_INSTRUCTIONS = 1000,
-    FRAMES_SEARCHED = 400, // getting to each costs as much as its depth
+    FRAMES_SEARCHED = 400, // finding a frame takes time proportional to its depth
     CALLERS_SHOWN = 8,
     NAMES_LISTED = 12,
 };
@@ -34,15 +34,15 @@ typedef enum halt {
 
 struct interpreter {
     lua_State *state;
-    lua_State *thread; // calls run here, so that an error leaves their frames to be read
-    void *host;
+    lua_State *thread; // calls run here, so that their frames can still be read after an error
+    void *context;
     interpreter_limits limits;
     block blocks;
     size_t used_bytes;
     uint64_t instructions;
     sigjmp_buf exit;
     halt halted;
-    ending refusal; // the latest; the script may have caught it
+    call_result refusal; // the latest; the script may have caught it
 };
 
 static interpreter *interpreter_of(lua_State *L) {
@@ -99,40 +99,40 @@ static void interrupt(void *context) {
     jump_out(context, HALT_PROCESSOR_TIME);
 }
 
-void ending_clear(ending *end) {
-    free(end->message);
-    free(end->file);
-    free(end->callers);
-    free(end->location);
-    *end = (ending){0};
+void call_result_clear(call_result *call) {
+    free(call->message);
+    free(call->file);
+    free(call->callers);
+    free(call->location);
+    *call = (call_result){0};
 }
 
 // Lua starts a message with a shortened path and a line, perhaps those of our own Lua code.
-static void drop_place(char *message, const lua_Debug *frame) {
-    char *place = must_format("%s:%d: ", frame->short_src, frame->currentline);
-    size_t length = strlen(place);
-    if (message && strncmp(message, place, length) == 0) {
+static void strip_position(char *message, const lua_Debug *frame) {
+    char *prefix = must_format("%s:%d: ", frame->short_src, frame->currentline);
+    size_t length = strlen(prefix);
+    if (message && strncmp(message, prefix, length) == 0) {
         memmove(message, message + length, strlen(message + length) + 1);
     }
-    free(place);
+    free(prefix);
 }
 
-static void locate(lua_State *L, ending *end) {
+static void locate(lua_State *L, call_result *call) {
     lua_Debug frame;
     int callers = 0;
     for (int level = 0; level < FRAMES_SEARCHED && lua_getstack(L, level, &frame); level++) {
         lua_getinfo(L, "Sl", &frame);
-        drop_place(end->message, &frame);
+        strip_position(call->message, &frame);
         if (frame.source[0] != '@') {
             continue;
         }
-        if (!end->file) {
-            end->file = must_copy(frame.source + 1);
-            end->line = frame.currentline;
+        if (!call->file) {
+            call->file = must_copy(frame.source + 1);
+            call->line = frame.currentline;
         } else if (callers++ < CALLERS_SHOWN) {
-            char *before = end->callers;
-            end->callers = must_format("%s%scalled from %s:%d", before ? before : "",
-                                       before ? "\n" : "", frame.source + 1, frame.currentline);
+            char *before = call->callers;
+            call->callers = must_format("%s%scalled from %s:%d", before ? before : "",
+                                        before ? "\n" : "", frame.source + 1, frame.currentline);
             free(before);
         }
     }
@@ -141,7 +141,7 @@ static void locate(lua_State *L, ending *end) {
 static const char refusal_key = 0;
 
 _Noreturn static void raise_refusal(lua_State *L) {
-    const ending *refusal = &interpreter_of(L)->refusal;
+    const call_result *refusal = &interpreter_of(L)->refusal;
     lua_settop(L, 0);
     lua_pushfstring(L, "%s:%d: %s", refusal->file ? refusal->file : "?", refusal->line,
                     refusal->message);
@@ -152,17 +152,17 @@ _Noreturn static void raise_refusal(lua_State *L) {
 }
 
 void refuse_with(lua_State *L, char *message) {
-    ending *refusal = &interpreter_of(L)->refusal;
-    ending_clear(refusal);
-    *refusal = (ending){.kind = ENDING_BAD_INPUT, .message = message};
+    call_result *refusal = &interpreter_of(L)->refusal;
+    call_result_clear(refusal);
+    *refusal = (call_result){.kind = CALL_BAD_INPUT, .message = message};
     locate(L, refusal);
     raise_refusal(L);
 }
 
 void refuse_at(lua_State *L, const char *file, int line, const char *message) {
-    ending *refusal = &interpreter_of(L)->refusal;
-    ending_clear(refusal);
-    *refusal = (ending){ENDING_BAD_INPUT, must_copy(message), must_copy(file), .line = line};
+    call_result *refusal = &interpreter_of(L)->refusal;
+    call_result_clear(refusal);
+    *refusal = (call_result){CALL_BAD_INPUT, must_copy(message), must_copy(file), .line = line};
     raise_refusal(L);
 }
 
@@ -184,7 +184,7 @@ void refuse_unknown(lua_State *L, const char *what, const char *name, int names)
         known[i] = lua_tostring(L, -1);
         lua_pop(L, 1);
     }
-    // A guess that is far off helps less than the choices do.
+    // A list of the choices is more useful than a suggestion that is far off.
     const char *nearest = suggest_nearest(name, known, count);
     bool listed = count > 1 && count <= NAMES_LISTED && suggest_is_far(name, nearest);
     luaL_Buffer choices;
@@ -200,48 +200,49 @@ void refuse_unknown(lua_State *L, const char *what, const char *name, int names)
     refuse_with(L, message);
 }
 
-static ending describe_halt(const interpreter *lua) {
-    ending end = {.kind = lua->halted == HALT_STOPPED ? ENDING_STOPPED : ENDING_BAD_INPUT};
+static call_result describe_halt(const interpreter *lua) {
+    call_result call = {.kind = lua->halted == HALT_STOPPED ? CALL_STOPPED : CALL_BAD_INPUT};
     if (lua->halted == HALT_INSTRUCTIONS) {
-        end.message = must_format("the script ran its limit of %" PRIu64 " instructions without "
-                                  "letting time pass; is this loop endless?",
-                                  lua->limits.instructions);
+        call.message =
+            must_format("the script reached its limit of %" PRIu64 " instructions without "
+                        "waiting; is this an infinite loop?",
+                        lua->limits.instructions);
     } else if (lua->halted == HALT_PROCESSOR_TIME) {
-        end.message = must_format("the script computed for its limit of %g s without letting time "
-                                  "pass; does a pattern here backtrack?",
-                                  lua->limits.processor_ms / 1000.0);
+        call.message = must_format("the script reached its limit of %g s of processor time without "
+                                   "waiting; is a string pattern backtracking here?",
+                                   lua->limits.processor_ms / 1000.0);
     }
-    locate(lua->thread, &end);
-    end.location = end.kind == ENDING_STOPPED ? statement_location(lua->thread) : NULL;
-    return end;
+    locate(lua->thread, &call);
+    call.location = call.kind == CALL_STOPPED ? statement_location(lua->thread) : NULL;
+    return call;
 }
 
-static ending describe_error(interpreter *lua, int status) {
+static call_result describe_error(interpreter *lua, int status) {
     lua_State *L = lua->thread;
-    ending end = {.kind = ENDING_ERROR};
+    call_result call = {.kind = CALL_ERROR};
     const char *text = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : NULL;
     lua_rawgetp(lua->state, LUA_REGISTRYINDEX, &refusal_key);
     const char *refused = lua_tostring(lua->state, -1);
-    // A script that catches a refusal and raises it again may put its own place in front.
+    // A script that catches a refusal and raises it again may prefix its own file and line.
     if (text && refused && strstr(text, refused)) {
-        end = lua->refusal;
-        lua->refusal = (ending){0};
-        return end;
+        call = lua->refusal;
+        lua->refusal = (call_result){0};
+        return call;
     }
     if (status == LUA_ERRMEM) {
-        end.kind = ENDING_BAD_INPUT;
-        end.message = must_format("the script needs more than its limit of %zu MiB of memory",
-                                  lua->limits.memory_bytes >> 20);
+        call.kind = CALL_BAD_INPUT;
+        call.message = must_format("the script needs more than its limit of %zu MiB of memory",
+                                   lua->limits.memory_bytes >> 20);
     } else {
-        end.message = text ? must_copy(text)
-                           : must_format("error() was called with a %s", luaL_typename(L, -1));
-        end.location = statement_location(L);
+        call.message = text ? must_copy(text)
+                            : must_format("error() was called with a %s", luaL_typename(L, -1));
+        call.location = statement_location(L);
     }
-    locate(L, &end);
-    return end;
+    locate(L, &call);
+    return call;
 }
 
-ending interpreter_call(interpreter *lua, lua_CFunction function) {
+call_result interpreter_call(interpreter *lua, lua_CFunction function) {
     if (sigsetjmp(lua->exit, 1) != 0) {
         watchdog_stop();
         return describe_halt(lua);
@@ -253,17 +254,17 @@ ending interpreter_call(interpreter *lua, lua_CFunction function) {
     int results = 0;
     int status = lua_resume(lua->thread, lua->state, 0, &results);
     watchdog_stop();
-    return status == LUA_OK ? (ending){.kind = ENDING_RETURNED} : describe_error(lua, status);
+    return status == LUA_OK ? (call_result){.kind = CALL_RETURNED} : describe_error(lua, status);
 }
 
-interpreter *interpreter_create(const interpreter_limits *limits, void *host) {
+interpreter *interpreter_create(const interpreter_limits *limits, void *context) {
     static const luaL_Reg libraries[] = {
         {LUA_GNAME, luaopen_base},       {LUA_STRLIBNAME, luaopen_string},
         {LUA_TABLIBNAME, luaopen_table}, {LUA_MATHLIBNAME, luaopen_math},
         {LUA_UTF8LIBNAME, luaopen_utf8},
     };
     interpreter *lua = must_allocate(1, sizeof *lua);
-    lua->host = host;
+    lua->context = context;
     lua->limits = *limits;
     lua->blocks = (block){&lua->blocks, &lua->blocks};
     lua->state = must_have(lua_newstate(reallocate, lua));
@@ -283,17 +284,17 @@ void interpreter_destroy(interpreter *lua) {
         next = next->next;
         free(freed);
     }
-    ending_clear(&lua->refusal);
+    call_result_clear(&lua->refusal);
     free(lua);
 }
 
-void *interpreter_host(lua_State *L) {
-    return interpreter_of(L)->host;
+void *interpreter_context(lua_State *L) {
+    return interpreter_of(L)->context;
 }
 
-void interpreter_refill(lua_State *L) {
+void interpreter_reset_limits(lua_State *L) {
     interpreter_of(L)->instructions = 0;
-    watchdog_refill();
+    watchdog_reset();
 }
 
 void interpreter_stop(lua_State *L) {

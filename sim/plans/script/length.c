@@ -1,4 +1,4 @@
-// Computes the repeatable length, and puts it in the place of Lua's own.
+// Computes a deterministic length for tables, and substitutes it for Lua's own.
 //
 // Lua has no hook for `#` on a plain table, so `#x` is loaded as `true^x`, and booleans get a __pow
 // that measures its right side. `^` binds more tightly than `#` and groups to the right, so the
@@ -10,7 +10,8 @@
 #include <string.h>
 
 enum {
-    LONGEST_HOLE = 8 // is looked across, so that { 1, nil, 3 } has the length that people expect
+    // Holes up to this long are skipped, so that { 1, nil, 3 } has the length that people expect.
+    LONGEST_HOLE = 8
 };
 
 // ---- Measuring
@@ -21,7 +22,7 @@ static bool has_item(lua_State *L, int table, lua_Integer index) {
     return found;
 }
 
-// An index from `low` on that has an item, or is 0, and whose successor has none.
+// Finds a border at or after `low`: an index that is 0 or has an item, while the next has none.
 static lua_Integer find_border(lua_State *L, int table, lua_Integer low) {
     lua_Integer step = 1;
     for (; step <= LUA_MAXINTEGER / 4 - low && has_item(L, table, low + step); step *= 2) {
@@ -76,7 +77,8 @@ static int push_upvalue(lua_State *L) {
     return 1;
 }
 
-// Calls a function of the table library. Where Lua's length isn't ours, it gets a proxy that has.
+// Calls a function of the table library. If Lua's length differs from ours, the function gets a
+// proxy table that reports ours.
 static int call_with_length(lua_State *L) {
     lua_Integer length = is_plain_table(L, 1) ? table_length(L, 1) : -1;
     if (length >= 0 && (lua_Unsigned)length != lua_rawlen(L, 1)) {
@@ -114,7 +116,7 @@ void length_install(lua_State *L) {
 
 // ---- Source text. Each of these returns the end of what starts at `at`.
 
-// For anything but a long bracket, such as [==[ ... ]==], that is `at` itself.
+// Skips a long bracket, such as [==[ ... ]==]. Returns `at` for anything else.
 static const char *skip_long_bracket(const char *at, const char *end) {
     const char *body = at + 1;
     while (body < end && *body == '=') {
@@ -133,7 +135,7 @@ static const char *skip_long_bracket(const char *at, const char *end) {
     return end;
 }
 
-// A string, a comment, or else one byte.
+// Skips a string, a comment, or else one byte.
 static const char *skip_piece(const char *at, const char *end) {
     const char *next = at + 1;
     if (*at == '"' || *at == '\'') {

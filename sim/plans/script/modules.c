@@ -1,7 +1,9 @@
 // Builds the Lua code of the API into the program, and loads it on demand.
-#include "script/length.h"
-#include "script/native.h"
+#include "script/modules.h"
 
+#include "script/length.h"
+
+#include <stdbool.h>
 #include <string.h>
 
 #define MODULES(X)                                                                                 \
@@ -14,9 +16,9 @@
     X(journal)                                                                                     \
     X(link)                                                                                        \
     X(machine)                                                                                     \
+    X(requirements)                                                                                \
     X(scenarios)                                                                                   \
     X(show)                                                                                        \
-    X(situation)                                                                                   \
     X(sim)                                                                                         \
     X(world)
 
@@ -41,7 +43,8 @@ static int open_module(lua_State *L) {
     const char *name = lua_tostring(L, 1);
     for (size_t i = 0; i < sizeof modules / sizeof modules[0]; i++) {
         if (strcmp(modules[i].name, name) == 0) {
-            // Only scripts have names that start with "@": that is how errors find their place.
+            // Errors are reported at the innermost chunk whose name starts with "@", so only the
+            // user's scripts may have such names.
             const char *chunk = lua_pushfstring(L, "=retick.%s", name);
             const char *source = modules[i].source;
             if (length_load(L, source, strlen(source), chunk) != LUA_OK) {
@@ -63,20 +66,14 @@ static int require_module(lua_State *L) {
     return 1;
 }
 
-static int open_native(lua_State *L) {
-    lua_newtable(L);
-    luaL_setfuncs(L, support_functions, 0);
-    luaL_setfuncs(L, action_functions, 0);
-    luaL_setfuncs(L, reading_functions, 0);
-    luaL_setfuncs(L, schema_functions, 0);
-    luaL_setfuncs(L, run_functions, 0);
-    luaL_setfuncs(L, observer_functions, 0);
-    return 1;
-}
-
-void modules_open(lua_State *L) {
+void modules_open(lua_State *L, const luaL_Reg *const *natives) {
     length_install(L);
     lua_register(L, "require", require_module);
-    luaL_requiref(L, "native", open_native, false);
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+    lua_newtable(L);
+    for (; *natives; natives++) {
+        luaL_setfuncs(L, *natives, 0);
+    }
+    lua_setfield(L, -2, "native");
     lua_pop(L, 1);
 }

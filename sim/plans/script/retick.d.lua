@@ -7,52 +7,52 @@
 ---Link settings in the language of tc netem, such as "delay 80ms 20ms loss 2%", or a preset.
 ---@alias LinkSettings string
 
----What to look for. A table matches a table that has all it names, to any depth; a function
----matches what it returns true for; anything else matches what it equals. For a journal entry,
----`{ "Shown", rocket }` is short for `{ event = "Shown", entity = rocket }`, and "Shown" for
----`{ event = "Shown" }`.
+---Describes the values to look for. A table matches any table that has all of its fields, to any
+---depth. A function matches the values for which it returns true. Anything else matches an equal
+---value. For a journal entry, `{ "Shown", rocket }` is short for
+---`{ event = "Shown", entity = rocket }`, and "Shown" for `{ event = "Shown" }`.
 ---@alias Pattern any
 
----A game's value, by field name. Vectors are `{ x =, y = }`, an integer with `names` is its name,
----a player is a number (0 is nobody), an entity is an Entity (false is none). Arrays, lists and
----sets are sequences, a map is a table (an entity's key is its `id`), and a grid is
----`{ width =, height =, [y] = { [x] = } }`, from 1. In what a script writes, fields left out have
----their defaults, a vector may be `{ 1, 0 }` a Machine stands for its player and an `id` for its
----entity.
+---A game's value, by field name. Vectors are `{ x =, y = }`, an integer with `names` is its name, a
+---player is a number (0 is nobody), an entity is an Entity (false is none). Arrays, lists and sets
+---are sequences, a map is a table (an entity's key is its `id`), and a grid is
+---`{ width =, height =, [y] = { [x] = } }`, from 1. When a script writes a value, omitted fields
+---have their defaults, a vector may be `{ 1, 0 }`, a Machine stands for its player, and an `id`
+---stands for its entity.
 ---@alias Fields table<string, any>
 
 ---@class ScenarioOptions
----@field game? string A game's name, or a shared object's path from this file's folder.
----@field tags? string[] What `--tag` selects by.
----@field settings? table<string, string|number|boolean> The game's options; `--set` wins over them.
----@field seed? integer The seed that it takes for seed 1, the default. Other seeds count on from it.
----@field players? integer For an adapter's game: the places in its match. By default, its most.
+---@field game? string A game's name, or the path of a shared object relative to this file's folder.
+---@field tags? string[] Labels for selecting scenarios with `--tag`.
+---@field settings? table<string, string|number|boolean> The game's settings. `--set` overrides them.
+---@field seed? integer The seed to use in place of seed 1, which is the default. Other seeds are offset by the same amount.
+---@field players? integer The number of player slots, for an adapter game. Default: the game's maximum.
 ---@field ignore? string[] Fields that comparisons between machines leave out.
 ---@field server? ServerOptions
 ---@field allow_disconnects? boolean|string[] The machines that may fail to join or be disconnected, or true for all.
----@field requires? Requirements What the run must get to by its end, or else it fails.
+---@field requires? Requirements What must have happened by the end of the run, or else it fails.
 
 ---@class Requirements
----@field clients? string[] Machines that receive the match's state.
----@field commands? string[] Commands that run.
----@field systems? string[] Systems, handlers and views that run.
----@field states? string[] States that are reached. See `Sim:reached`.
+---@field clients? string[] Machines that must receive the match's state.
+---@field commands? string[] Commands that must run.
+---@field systems? string[] Systems, handlers and views that must run.
+---@field states? string[] States that must be reached. See `Sim:reached`.
 
----What isn't given is drawn from the seed.
+---Omitted options are generated from the seed.
 ---@class PaceOptions
----@field frame_rate? integer Frames a second; for a dedicated server, updates.
----@field steady? boolean All frames are equally long. Otherwise they differ by up to a quarter.
+---@field frame_rate? integer Frames per second, or updates per second for a dedicated server.
+---@field steady? boolean Makes all frames equally long. Otherwise they vary by up to a quarter.
 ---@field drift? number How much faster its clock runs: 0.01 is 1% fast, -0.01 is 1% slow.
 
 ---@class HostOptions
 ---@field first_tick? integer The match's first tick; it may be just below 2^32.
----@field first_command? integer What players' commands are numbered after; they wrap after 65535.
----@field secret_seed? integer For restricted generators: drawn from the seed, as it is for 0.
----@field timeout? Duration The silence after which a player leaves the match: 10 s.
+---@field first_command? integer Players' commands are numbered from the one after this. Numbers wrap after 65535.
+---@field secret_seed? integer The seed of restricted random generators. If it is omitted or 0, it is generated from the run's seed.
+---@field timeout? Duration How long a player may be silent before being dropped from the match. Default: 10 s.
 
 ---@class ServerOptions: HostOptions, PaceOptions
----@field plays? boolean The server is a player's own host, with frames and local state.
----@field clock? integer What its clock reads at the start, in microseconds: -1000 wraps in 1 ms.
+---@field plays? boolean Makes it a listen server, which also has a player, frames and local state.
+---@field clock? integer The initial value of its clock, in microseconds. With -1000, the clock wraps after 1 ms.
 
 ---Declares a scenario, at the top level of a file or in a loop there. Names are unique in a file.
 ---@param name string
@@ -66,25 +66,25 @@ function scenario(name, options, body) end
 ---One run: a server, the machines that the script adds, the network and virtual time. Time moves
 ---only in `wait`, `wait_for`, `wait_until_playing` and `settle`.
 ---@class Sim
----@field seed integer The run's seed, which `math.random` starts from too.
+---@field seed integer The run's seed, which also seeds `math.random`.
 ---@field server Machine The server, called "server", which is up when the scenario starts.
 local Sim = {}
 
 ---@class JoinOptions
----@field spectator? boolean Watch, and take no place.
----@field window? integer How many ticks it predicts beyond the confirmed one: 64.
----@field sync_test? integer For a spectator: before each settled tick, it runs so many ticks ahead and loads its save again. From 0 (off) to 8.
----@field timeout? Duration The silence after which it gives up: 30 s.
----@field host? Machine Whose match to join: the server's.
+---@field spectator? boolean Watches the match without taking a player slot.
+---@field window? integer How many ticks it may predict beyond the confirmed one. Default: 64.
+---@field sync_test? integer Makes a spectator run this many ticks ahead and reload its save before each confirmed tick. From 0 (off) to 8.
+---@field timeout? Duration How long the server may be silent before the machine gives up. Default: 30 s.
+---@field host? Machine The machine whose match to join. Default: the server.
 
 ---@class MachineOptions: PaceOptions
----@field link? LinkSettings For each direction; a perfect link.
----@field up? LinkSettings For what it sends, in place of `link`.
----@field down? LinkSettings For what it receives, in place of `link`.
----@field clock? integer What its clock reads at the start, in microseconds: -1000 wraps in 1 ms.
+---@field link? LinkSettings The settings for both directions. Default: a perfect link.
+---@field up? LinkSettings Overrides `link` for the packets that it sends.
+---@field down? LinkSettings Overrides `link` for the packets that it receives.
+---@field clock? integer The initial value of its clock, in microseconds. With -1000, the clock wraps after 1 ms.
 
 ---@class StartOptions: MachineOptions
----@field dedicated? boolean It has no frames and no local state, and can host as a further server.
+---@field dedicated? boolean Gives it no frames and no local state, so that it can act as another dedicated server.
 
 ---@class MachineAndJoinOptions: MachineOptions, JoinOptions
 
@@ -94,69 +94,70 @@ local Sim = {}
 ---@return Machine
 function Sim:start(name, options) end
 
----Starts a machine and has it ask to join. It is playing some round trips later.
+---Starts a machine and makes it join the match. It is playing a few round trips later.
 ---@param name string
 ---@param options? MachineAndJoinOptions
 ---@return Machine
 function Sim:join(name, options) end
 
----All the machines but the server, in the order they were started.
+---Returns all the machines except the server, in the order they were started.
 ---@return Machine[]
 function Sim:machines() end
 
----Lets time pass. Frames are counted on the slowest machine.
+---Advances time. Frames are counted on the slowest machine.
 ---@param duration Duration
 ---@param each? fun() Called after each step of any machine.
 function Sim:wait(duration, each) end
 
----Lets time pass until the condition, which is asked now and after each step of any machine,
----returns something true. Returns that. The run fails if the time runs out.
+---Advances time until the condition returns a truthy value, and returns that value. The condition
+---is called at once and after each step of any machine. The run fails on a timeout.
 ---@generic T
 ---@param condition fun(): T?
----@param timeout? Duration 10 s
----@param what? string What is being waited for, for the failure's message.
+---@param timeout? Duration Default: 10 s.
+---@param what? string A description of the condition, for the failure message.
 ---@return T
 function Sim:wait_for(condition, timeout, what) end
 
 ---Waits until each machine that has asked to join is playing and has run a frame of the match.
----@param timeout? Duration 30 s
+---@param timeout? Duration Default: 30 s.
 function Sim:wait_until_playing(timeout) end
 
----Waits until all that was sent so far, inputs and commands, has been confirmed and presented on
----each machine in the match. It repairs nothing. Inputs stay as they are, a bot's too.
----@param timeout? Duration 30 s
+---Waits until all inputs and commands sent so far have been confirmed and presented on every
+---machine in the match. It doesn't repair links. Inputs don't change meanwhile, even a bot's.
+---@param timeout? Duration Default: 30 s.
 function Sim:settle(timeout) end
 
----Seconds of virtual time since the run began.
+---Returns the seconds of virtual time since the run began.
 ---@return number
 function Sim:now() end
 
----Who hosts the server's match: `server`, its latest successor or nil. `tick` and `world` are its.
+---Returns the match's current host: `server`, its successor after a host migration, or nil. `tick`
+---and `world` read from this machine.
 ---@return Machine?
 function Sim:host() end
 
----Does `hot_reload` on each machine that runs, the server first.
+---Calls `hot_reload` on every running machine, starting with the server.
 ---@param options? BuildOptions
 function Sim:hot_reload(options) end
 
----The newest tick that the server has settled.
+---Returns the newest tick that the server has finalized.
 ---@return integer
 function Sim:tick() end
 
----The server's world, with what only the server has.
+---Returns the server's world, including the state that only the server has.
 ---@return World
 function Sim:world() end
 
----This point in all machines' journals, for `journal { since = mark }`.
+---Marks the current position in all machines' journals, for `journal { since = mark }`.
 ---@return Mark
 function Sim:mark() end
 
----How often the run has got to a state: one of the harness's, or one that the game names.
+---Returns how often the run has reached a state, which is either built in or named by the game.
 ---@param state string
 ---@return integer
 function Sim:reached(state) end
 
----An entity that is in no world, and another at each call.
+---Returns an entity that exists in no world. Each call returns a different one.
 ---@return Entity
 function Sim:unknown_entity() end
 
@@ -164,63 +165,64 @@ function Sim:unknown_entity() end
 
 ---------------------------------------------------------------------------------------------------
 
----One program with its own copy of the game. Once it has crashed or quit it has `name`, its
----links, `info`, `journal` and `restart`.
+---One program with its own copy of the game. After it has crashed or quit, only `name`, its links,
+---`info`, `journal` and `restart` can be used.
 ---@class Machine
 ---@field name string
----@field link Link Both directions, between it and all the machines so far.
----@field up Link What it sends.
----@field down Link What it receives.
+---@field link Link Both directions between it and all the machines started so far.
+---@field up Link The direction in which it sends.
+---@field down Link The direction in which it receives.
 local Machine = {}
 
----Asks to join as a newcomer, and leaves the match that it is in.
+---Leaves its current match, if any, and joins as a new player.
 ---@param options? JoinOptions
 function Machine:join(options) end
 
----Hosts a match of its own, and leaves the one that it is in.
+---Leaves its current match, if any, and hosts a new one.
 ---@param options? HostOptions
 function Machine:host(options) end
 
----Joins as it last did, with its token, to get its place back.
----@param options? { host: Machine } Where the match is now, after a migration.
+---Joins again with the same options and its token, to get its player slot back.
+---@param options? { host: Machine } The new host, after a host migration.
 function Machine:rejoin(options) end
 
----Leaves the match and goes on running. The server closes the match.
+---Leaves the match and keeps running. If the machine is the server, this closes the match.
 function Machine:leave() end
 
----Freezes it from now, for that long. It returns at once.
+---Freezes the machine for this long, starting now. The call returns at once.
 ---@param duration Duration
 function Machine:stall(duration) end
 
----Stops its frames for that long, while its ticks and packets go on. It returns at once.
+---Stops its frames for this long, while its ticks and packets continue. The call returns at once.
 ---@param duration Duration
 function Machine:stall_frames(duration) end
 
----Changes its frame rate or its drift. What isn't given stays.
+---Changes its frame rate or its drift. Omitted options keep their values.
 ---@param options PaceOptions
 function Machine:pace(options) end
 
----Plants a desync: flips a bit in what its match code writes, until it notices. See
----`expect.finding`.
----@param type? string The component or singleton; any.
+---Injects a desync, by flipping a bit in what its match code writes until the machine detects it.
+---See `expect.finding`.
+---@param type? string The component or singleton to corrupt. Default: any.
 function Machine:corrupt(type) end
 
----Forces a rollback: it guesses further ticks with a wrong input, goes back to its confirmed world
----and predicts again.
----@param ticks integer How many wrong ticks: 1 to 240.
----@param fields? Fields The wrong input: the defaults.
----@param player? integer The number of the player who holds it: everyone.
+---Forces a rollback. The machine predicts extra ticks with a wrong input, restores its confirmed
+---world, and predicts again.
+---@param ticks integer How many ticks to mispredict, from 1 to 240.
+---@param fields? Fields The wrong input. Default: the input type's defaults.
+---@param player? integer The number of the player who gets the wrong input. Default: all players.
 function Machine:roll_back(ticks, fields, player) end
 
 ---Asks the server for the whole world, which it loads over its own a round trip later.
 function Machine:fetch_world() end
 
 ---@class BuildOptions
----@field game? string Another shared object, named as in ScenarioOptions: the scenario's own.
----@field settings? table<string, string|number|boolean> Options that override the run's.
+---@field game? string The build to load, named as in ScenarioOptions. Default: the scenario's game.
+---@field settings? table<string, string|number|boolean> Settings that override the run's.
 
 ---Swaps in another build of the game, which has fresh globals. Its local code changes at once, and
----its match code when the server moves to the build's `version`. `restart` goes back to the first.
+---its match code when the server moves to the build's `version`. `restart` returns to the original
+---build.
 ---@param options? BuildOptions
 function Machine:hot_reload(options) end
 
@@ -228,40 +230,42 @@ function Machine:hot_reload(options) end
 ---@param name string
 function Machine:run_pipeline(name) end
 
----Sends a command whose sender is nobody, in the match that it hosts.
+---Sends a command that comes from no player, in the match that it hosts.
 ---@param name string
 ---@param fields? Fields
 function Machine:server_command(name, fields) end
 
----Gives a player control of an entity or of none, from two ticks on in the match that it hosts.
+---Gives a player control of an entity, or of none, in the match that it hosts. This takes effect
+---two ticks later.
 ---@param player Machine|integer
 ---@param entity Entity|string|false
 function Machine:give_control(player, entity) end
 
 ---Replaces a player's roles, from the next tick of the match that it hosts.
 ---@param player Machine|integer
----@param roles integer A mask.
+---@param roles integer A bit mask.
 function Machine:set_roles(player, roles) end
 
----Ends the program in good order.
+---Shuts the program down cleanly.
 function Machine:quit() end
 
----Pulls its plug: it says no goodbye, and runs no Hidden or Forgotten.
+---Kills the program. It doesn't notify other machines, and runs no Hidden or Forgotten handlers.
 function Machine:crash() end
 
 ---@class RestartOptions: PaceOptions
----@field clock? integer What its clock reads at the start, in microseconds.
----@field same_draws? boolean It draws as from its first start: clock, pace, tokens and seeds. With that on all machines, and links that leave nothing to chance, the same script sends the same bytes again.
+---@field clock? integer The initial value of its clock, in microseconds.
+---@field same_draws? boolean Reuses the random values of its first start: clock, pace, tokens and seeds. If all machines do this and no link is random, the same script sends the same bytes again.
 
----Starts it afresh after `crash` or `quit`, outside any match. `rejoin` still has its token.
----@param options? RestartOptions In place of all that it had.
+---Starts it again after `crash` or `quit`, outside any match. `rejoin` still has its token.
+---@param options? RestartOptions These replace all its previous options.
 function Machine:restart(options) end
 
----Lets time pass, with frames counted on this machine.
+---Advances time, with frames counted on this machine.
 ---@param duration Duration
 function Machine:wait(duration) end
 
----Holds this input until the next call. `{}` is the defaults; nil goes back to the game's sampler.
+---Holds this input until the next call. `{}` is the default input, and nil returns control to the
+---game's input sampler.
 ---@param fields? Fields
 function Machine:input(fields) end
 
@@ -271,17 +275,17 @@ function Machine:input(fields) end
 function Machine:command(name, fields) end
 
 ---@class BotOptions
----@field every? Duration The mean time for which it holds an input: 200 ms.
----@field input? table<string, any> Fields not to draw at random: a value, or a function of the machine.
----@field commands? string[]|boolean Which commands it sends, with random fields; true is all. None.
----@field command_every? Duration The mean time between commands: 1 s.
+---@field every? Duration The mean time for which it holds an input. Default: 200 ms.
+---@field input? table<string, any> Fields that shouldn't be random. Each is a value, or a function that takes the machine and returns one.
+---@field commands? string[]|boolean The commands that it sends, with random fields, or true for all. Default: none.
+---@field command_every? Duration The mean time between commands. Default: 1 s.
 
----Hands the machine to a bot, which draws inputs and commands from the seed and the game's field
----tables, within each field's range. `false` stops it and leaves the default input.
+---Starts a bot, which generates inputs and commands from the seed, within the range of each field.
+---`false` stops the bot and restores the default input.
 ---@param options? BotOptions|false
 function Machine:bot(options) end
 
----Presses a key and lets it go. A key is a character ("w"), or "space", "enter", "escape", "tab",
+---Presses and releases a key. A key is a character ("w"), or "space", "enter", "escape", "tab",
 ---"backspace", "delete", "left", "right", "up", "down", "shift", "control", "alt", "f1" to "f12",
 ---"pointer", "pointer_right", "pointer_middle" or "pad0" to "pad63".
 ---@param key string
@@ -291,7 +295,7 @@ function Machine:press(key) end
 ---@param key string
 function Machine:key_down(key) end
 
----Lets a key go.
+---Releases a key.
 ---@param key string
 function Machine:key_up(key) end
 
@@ -309,23 +313,23 @@ function Machine:axis(axis, value) end
 ---@param text string
 function Machine:type(text) end
 
----The match at the newest tick that it knows to be settled, or nil if it has none.
+---Returns its world at the newest confirmed tick, or nil if it has none.
 ---@return World
 function Machine:confirmed() end
 
----Its guess beyond that, or nil if it has none.
+---Returns its predicted world, or nil if it has none.
 ---@return World
 function Machine:predicted() end
 
----The predicted world as its latest frame saw it, unblended, or nil if it has none.
+---Returns the predicted world that its latest frame used, before interpolation, or nil.
 ---@return World
 function Machine:presented() end
 
----Its local entities and local singletons.
+---Returns its local entities and local singletons.
 ---@return World
 function Machine:local_world() end
 
----Its player's number; 0 for a spectator and outside a match.
+---Returns its player's number, or 0 if it is a spectator or outside a match.
 ---@return integer
 function Machine:player() end
 
@@ -335,19 +339,19 @@ function Machine:player() end
 ---@field hosting boolean
 ---@field player integer
 ---@field epoch integer How many hosts its match has had before the present one.
----@field version integer Of the match code that its confirmed tick ran.
+---@field version integer The version of the match code that ran its confirmed tick.
 ---@field confirmed_tick integer
 ---@field predicted_tick integer
 ---@field window_ticks integer
 ---@field pending_commands integer
 ---@field round_trip_us integer
 ---@field frames integer
----@field ticks_run integer Replays included.
+---@field ticks_run integer This includes ticks that ran again after a rollback.
 ---@field rollbacks integer
 ---@field ticks_undone integer
 ---@field deepest_rollback integer
 ---@field window_waits integer Updates that found the prediction window full.
----@field clock_jumps integer Times that its clock was set, and not stretched.
+---@field clock_jumps integer How often its clock was set instead of being adjusted gradually.
 ---@field desyncs integer
 ---@field worlds_received integer
 ---@field reconnects integer
@@ -357,7 +361,7 @@ function Machine:player() end
 ---@field datagrams_received integer
 ---@field datagrams_dropped integer
 
----Its state, and its counters since it started.
+---Returns its state, and its counters since it started.
 ---@return Info
 function Machine:info() end
 
@@ -372,9 +376,9 @@ function Machine:info() end
 ---@field size number A radius, a line's width, a text's height or a mesh's scale.
 ---@field rotation { x: number, y: number, z: number, w: number }
 ---@field text string|false
----@field triangles integer Of a mesh.
+---@field triangles integer The number of triangles in a mesh.
 
----What its latest frame drew, in order: all, or the shapes that match.
+---Returns the shapes that its latest frame drew, in order, optionally filtered by a pattern.
 ---@param pattern? Pattern
 ---@return Shape[]
 function Machine:drawn(pattern) end
@@ -384,45 +388,45 @@ function Machine:drawn(pattern) end
 ---@field rotation { x: number, y: number, z: number, w: number }
 ---@field height number
 
----The camera of its latest frame, or nil if no view set one.
+---Returns the camera of its latest frame, or nil if no view set one.
 ---@return Camera?
 function Machine:camera() end
 
----One call of a local handler. An event that the game has no local handler for leaves none, and
----one with two handlers leaves two.
+---One call of a local handler. An event without a local handler leaves no entry, and an event with
+---two handlers leaves two.
 ---@class Entry
 ---@field event string "Shown", "Hidden", "Forgotten", "Spawned", "Gap", or any of the game's.
----@field entity Entity|false Its target, by identity alone.
+---@field entity Entity|false The event's target. Use `world:get` to read its components.
 ---@field handler string
----@field fields Fields The event's own; for Forgotten, the local fields that are released.
----@field fate "heard"|"confirmed"|"retracted"|"unknown" All but "heard" are a fate's notice.
----@field verified boolean The handler hears only what is confirmed.
----@field tick integer Of a match event, or else the one presented.
+---@field fields Fields The event's fields or, for Forgotten, the local fields that are being released.
+---@field fate "heard"|"confirmed"|"retracted"|"unknown" This is "heard" for the event itself. The other values report what became of a predicted event.
+---@field verified boolean Whether the handler receives only confirmed events.
+---@field tick integer The tick of a match event, or else the presented tick.
 ---@field frame integer
 
----What its local handlers have heard, oldest first: all, or the entries that match. The pattern
----may also have `since`, a Mark: `journal { "Shown", rocket, since = mark }`.
+---Returns the calls of its local handlers, oldest first, optionally filtered by a pattern. The
+---pattern may also have `since`, a Mark: `journal { "Shown", rocket, since = mark }`.
 ---@param pattern? Pattern
 ---@return Entry[]
 function Machine:journal(pattern) end
 
 ---@class Block
----@field entity Entity|false What it controls, by identity alone.
----@field groups string[] Those that the block carried, in the order they were declared.
----@field last_command integer The 16-bit number of its last command that the tick took.
+---@field entity Entity|false The entity that the player controls. Use `world:get` to read its components.
+---@field groups string[] The groups that the block carried, in the order they were declared.
+---@field last_command integer The 16-bit number of the player's last command that had run by that tick.
 ---@field tick integer
 
----The blocks of owner state that it has applied, oldest first. The pattern may have `since`.
+---Returns the blocks of owner state that it applied, oldest first. The pattern may have `since`.
 ---@param pattern? Pattern
 ---@return Block[]
 function Machine:self_blocks(pattern) end
 
 ---@class Warning
 ---@field text string
----@field player integer Whom it is about, or 0.
+---@field player integer The player that it concerns, or 0.
 ---@field tick integer
 
----What its runtime has warned of, oldest first: all, or what matches. The pattern may have `since`.
+---Returns its runtime's warnings, oldest first. The optional pattern may have `since`.
 ---@param pattern? Pattern
 ---@return Warning[]
 function Machine:warnings(pattern) end
@@ -437,21 +441,21 @@ local Link = {}
 ---@param settings LinkSettings
 function Link:set(settings) end
 
----Loses what is in flight, and all that is sent until `repair`.
+---Drops the packets in flight, and all that are sent until `repair`.
 function Link:partition() end
 
 ---Ends a partition.
 function Link:repair() end
 
----Keeps back what is in flight, and all that is sent until `release`.
+---Holds back the packets in flight, and all that are sent until `release`.
 function Link:hold() end
 
 ---Ends a hold: overdue packets arrive at once.
 function Link:release() end
 
----Loses packets in a row.
----@param count? integer 1
----@param first? integer Which to start with: 1, the next that is sent.
+---Drops consecutive packets.
+---@param count? integer Default: 1.
+---@param first? integer The first packet to drop. Default: 1, which is the next one sent.
 function Link:drop(count, first) end
 
 ---@class LinkStats
@@ -465,11 +469,11 @@ function Link:drop(count, first) end
 ---@field sent_bytes integer
 ---@field delivered_bytes integer
 
----Counts of its packets since the run began.
+---Returns its packet counts since the run began.
 ---@return LinkStats
 function Link:stats() end
 
----Sums up the bytes of all that was sent into it since its machine last started, lost or not.
+---Returns a hash of all the bytes sent into it since its machine last started, including lost ones.
 ---@return integer
 function Link:digest() end
 
@@ -480,46 +484,48 @@ function Link:digest() end
 ---that the machine doesn't hold are nil too, and a client's `world.Self` says what it controls.
 ---@class World
 ---@field tick integer
----@field hash integer Of public state. Two worlds are equal if their ticks and hashes are.
----@field players integer[] Who is in the match.
+---@field hash integer The hash of the public state. Two worlds are equal if their ticks and hashes are.
+---@field players integer[] The players in the match.
 ---@field [string] Fields?
 local World = {}
 
----For an adapter's game: the value at a path such as "ships[0].x". An enum or a pointer is text.
+---Returns the value at a path such as "ships[0].x", for an adapter game. Enums and pointers are
+---returned as strings.
 ---@param path string
 ---@return number|boolean|string
 function World:field(path) end
 
----The first entity, by slot, that has the component, with fields that match; or nil.
+---Returns the first entity, by slot, that has the component with matching fields, or nil.
 ---@param component string
 ---@param fields? Pattern
 ---@return Entity?
 function World:find(component, fields) end
 
----All such entities by slot, or with no component every entity.
+---Returns all such entities in order of slot, or every entity if no component is given.
 ---@param component? string
 ---@param fields? Pattern
 ---@return Entity[]
 function World:all(component, fields) end
 
----Whichever entity has this handle here, or nil.
+---Returns the entity that has this handle in this world, or nil.
 ---@param handle integer
 ---@return Entity?
 function World:at(handle) end
 
----That same entity, by identity, as it is here; or nil.
+---Returns the same entity, by identity, as it is in this world, or nil.
 ---@param entity Entity
 ---@return Entity?
 function World:get(entity) end
 
----A player's Self, with `entity` and `roles`. A client's world has its own alone, and else nil.
+---Returns a player's Self, with `entity` and `roles`. A client's world returns nil for other
+---players.
 ---@param player Machine|integer
 ---@return Fields?
 function World:seat(player) end
 
 ---An entity as one snapshot has it. `==` compares identity, across snapshots and machines.
----Components are read by name, as in `rocket.Shot.kind`, and are nil if absent; so are local fields,
----which are nil until the machine has written them. One from a journal or a shape has no
+---Components are read by name, as in `rocket.Shot.kind`, and are nil if absent; so are local
+---fields, which are nil until the machine has written them. One from a journal or a shape has no
 ---components: look it up with `world:get`.
 ---@class Entity
 ---@field id string Its identity as text, for use as a table's key.
@@ -531,88 +537,88 @@ function World:seat(player) end
 
 ---------------------------------------------------------------------------------------------------
 
----An expectation that doesn't hold ends the run with a finding. `note` goes into its message.
+---An expectation that fails ends the run with a finding. `note` is added to its message.
 expect = {}
 
----Equal, to any depth. Numbers are exact: for floats see `near`.
+---Expects deep equality. Numbers must match exactly, so use `near` for floats.
 ---@param note? string
 function expect.equal(actual, expected, note) end
 
----Different somewhere.
+---Expects the values to differ somewhere.
 ---@param note? string
 function expect.not_equal(actual, other, note) end
 
----Like `equal`, but each number may be off by the tolerance.
----@param tolerance? number 0.0001
+---Works like `equal`, but each number may differ by up to the tolerance.
+---@param tolerance? number Default: 0.0001.
 ---@param note? string
 function expect.near(actual, expected, tolerance, note) end
 
----Neither nil nor false. Returns the value.
+---Expects a value other than nil or false, and returns it.
 ---@generic T
 ---@param actual T?
 ---@param note? string
 ---@return T
 function expect.truthy(actual, note) end
 
----Nil or false.
+---Expects nil or false.
 ---@param note? string
 function expect.falsy(actual, note) end
 
----A number that is no less than the bound.
+---Expects a number that is no less than the bound.
 ---@param actual number
 ---@param bound number
 ---@param note? string
 function expect.at_least(actual, bound, note) end
 
----A number that is no more than the bound.
+---Expects a number that is no more than the bound.
 ---@param actual number
 ---@param bound number
 ---@param note? string
 function expect.at_most(actual, bound, note) end
 
----The value matches the pattern.
+---Expects the value to match the pattern.
 ---@param pattern Pattern
 ---@param note? string
 function expect.matches(actual, pattern, note) end
 
----Some item of a list matches, and is returned; or text has this text in it.
+---Expects a list to have a matching item, which it returns, or a string to contain a substring.
 ---@param actual any[]|string
 ---@param pattern Pattern
 ---@param note? string
 function expect.contains(actual, pattern, note) end
 
----Exactly this many items of a list match.
+---Expects exactly this many items of a list to match.
 ---@param list any[]
 ---@param pattern Pattern
 ---@param count integer
 ---@param note? string
 function expect.count(list, pattern, count, note) end
 
----Items match the patterns in this order, with any others between them.
+---Expects items to match the patterns in this order. Other items may come between them.
 ---@param list any[]
 ---@param ... Pattern
 function expect.in_order(list, ...) end
 
----The world has such an entity, which is returned.
+---Expects the world to have a matching entity, and returns it.
 ---@param world World?
----@param components table<string, Pattern|false> For each component, what its fields match; false if it must be absent.
----@param nth? integer Which of those that match, in order of spawning: 1.
+---@param components table<string, Pattern|false> A pattern for each component's fields, or false if the component must be absent.
+---@param nth? integer Which match to return, in order of spawning. Default: 1.
 ---@return Entity
 function expect.entity(world, components, nth) end
 
----The run has got to this state by now. See `Sim:reached`.
+---Expects the run to have reached this state by now. See `Sim:reached`.
 ---@param state string
----@param times? integer At least this often: 1.
+---@param times? integer The minimum number of times. Default: 1.
 function expect.reached(state, times) end
 
 ---@class FindingPattern
----@field kind? "desync"|"crash"|"hang"|"invariant" "desync", or "invariant" for a check that finds none.
----@field check? "hashes"|"reference"|"lifecycle"|"ledger"|"liveness"|"audience"|"reach"|"runtime"|"game" The last two are misuse of the C API, and an `rtk_require`.
+---@field kind? "desync"|"crash"|"hang"|"invariant" Default: "desync", or "invariant" if `check` names one that doesn't find desyncs.
+---@field check? "hashes"|"reference"|"lifecycle"|"ledger"|"liveness"|"audience"|"reach"|"runtime"|"game" The check "runtime" is misuse of the C API, and "game" is a failed `rtk_require`.
 ---@field machine? Machine|string
 ---@field field? string Such as "Body.position.x".
----@field message? string Text that its message has in it.
+---@field message? string Text that its message must contain.
 
----Says that the scenario plants a fault. Findings that match, from here on, don't fail or end the
----run; it fails if it ends without one.
+---Declares that the scenario causes a finding on purpose. From here on, matching findings don't
+---fail or end the run. The run fails if it ends without one.
 ---@param pattern FindingPattern
 function expect.finding(pattern) end

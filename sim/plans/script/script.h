@@ -30,16 +30,16 @@ bool script_list(const char *file, scenario_list *scenarios, char **error);
 
 typedef ARRAY_OF(char *) name_list;
 
-// What a run got to, in the terms of the scenario option `requires`. It owns its text.
+// What happened in a run, in the terms of the scenario option `requires`. It owns its text.
 typedef struct script_activity {
     name_list clients;  // that received the match's state
     name_list commands; // that ran on any machine
-    name_list systems;  // the same, with handlers and views
+    name_list systems;  // that ran on any machine, including handlers and views
 } script_activity;
 
 typedef struct script_request {
     const char *file, *name;
-    bool has_final_seed;       // one that a run had, so the scenario's own isn't added to it
+    bool has_final_seed; // the seed comes from a recorded run, so the scenario's `seed` isn't added
     script_activity *activity; // NULL, or an empty one to fill in
 } script_request;
 
@@ -47,7 +47,7 @@ typedef struct script_request {
 // caller clears in either case. A failed expectation, a crash or a failed check is a finding, and
 // returns true. Bad input, such as a misspelt field or link setting or a game that won't load,
 // returns false and sets *error as above; the program then exits with status 2.
-bool script_run_request(script_request asked, const run_options *options, outcome *result,
+bool script_run_request(script_request request, const run_options *options, outcome *result,
                         char **error);
 
 static inline bool script_run(const char *file, const char *name, const run_options *options,

@@ -1,4 +1,4 @@
-// Reads the lines at which a script's functions stand.
+// Reads and normalizes the source lines that a script's functions are executing.
 #include "script/statement.h"
 
 #include "base/memory.h"
@@ -12,8 +12,7 @@ enum {
     FRAMES_SEARCHED = 64
 };
 
-// Like Lua, this takes CR, LF or the two together for the end of a line. NULL at the end of the
-// file.
+// Like Lua, this accepts CR, LF or both as a line ending. Returns NULL at the end of the file.
 static char *read_line(FILE *file) {
     int byte = getc(file);
     if (byte == EOF) {
@@ -32,7 +31,7 @@ static char *read_line(FILE *file) {
 }
 
 // Drops what doesn't change the meaning: blanks, a comment and a byte order mark.
-static void reduce(char *line) {
+static void normalize(char *line) {
     char *end = line, quote = 0;
     const char *at = line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
     for (; *at && (quote || strncmp(at, "--", 2) != 0); at++) {
@@ -56,7 +55,7 @@ static void write_statement(FILE *out, const lua_Debug *frame) {
         if (++number < frame->linedefined) {
             free(line);
         } else {
-            reduce(line);
+            normalize(line);
             *ARRAY_PUSH(&lines) = line;
         }
     }

@@ -1,13 +1,13 @@
-// Names a place in a script by what is written there, so that edits elsewhere don't change the
-// name.
+// Identifies a statement by its text, so that a finding's id survives edits elsewhere in the
+// script.
 #ifndef RETICK_SCRIPT_STATEMENT_H
 #define RETICK_SCRIPT_STATEMENT_H
 
 #include <lua.h>
 
-// For each running function of the script, innermost first: the text of its present line, less
-// blanks and comments, and how many lines before it in that function read the same. Returns NULL if
-// none is running. The caller frees it.
+// Returns a line for each running function of the script, innermost first. It has the text of the
+// function's current line without blanks and comments, and the number of identical earlier lines in
+// that function. Returns NULL if none is running. The caller frees it.
 char *statement_location(lua_State *L);
 
 #endif

@@ -1,6 +1,9 @@
 // Turns a game's values into Lua tables.
 #include "script/values.h"
 
+#include "script/tables.h"
+#include "values/fields.h"
+
 #include <string.h>
 
 void push_vector(lua_State *L, const void *floats, uint32_t count) {
@@ -20,7 +23,7 @@ void push_entity(lua_State *L, rtk_entity entity, bool local, int entity_maker) 
         return;
     }
     lua_pushvalue(L, entity_maker);
-    push_entity_id(L, entity, local);
+    lua_pushstring(L, format_entity_id(entity, local).text);
     lua_call(L, 1, 1);
 }
 
@@ -54,7 +57,7 @@ static void push_real(lua_State *L, rtk_kind kind, const uint8_t *at) {
     lua_pushnumber(L, wide);
 }
 
-// `field` is NULL for a map's key, which the field's options aren't about.
+// `field` is NULL for a map's key, to which the field's options don't apply.
 static void push_item(lua_State *L, const rtk_field *field, rtk_items items, const uint8_t *at,
                       int entity_maker) {
     switch (items.kind) {
@@ -100,11 +103,11 @@ static void push_sequence(lua_State *L, const rtk_field *field, const uint8_t *c
     }
 }
 
-// A faulty game can leave any count behind.
-static uint32_t load_count(const uint8_t *at, uint32_t most) {
+// The count is clamped, because a buggy game can leave any value there.
+static uint32_t load_count(const uint8_t *at, uint32_t limit) {
     uint32_t count = 0;
     memcpy(&count, at, sizeof count);
-    return count < most ? count : most;
+    return count < limit ? count : limit;
 }
 
 static void push_map(lua_State *L, const rtk_field *field, const uint8_t *map, int entity_maker) {
@@ -113,7 +116,8 @@ static void push_map(lua_State *L, const rtk_field *field, const uint8_t *map, i
     for (uint32_t i = 0; i < load_count(map, field->capacity); i++) {
         const uint8_t *key = map + keys.offset + (size_t)i * keys.size;
         if (keys.kind == RTK_KIND_ENTITY || keys.kind == RTK_KIND_LOCAL_ENTITY) {
-            push_entity_id(L, load_entity(key, keys), keys.kind == RTK_KIND_LOCAL_ENTITY);
+            bool is_local = keys.kind == RTK_KIND_LOCAL_ENTITY;
+            lua_pushstring(L, format_entity_id(load_entity(key, keys), is_local).text);
         } else {
             push_item(L, NULL, keys, key, entity_maker);
         }
@@ -149,7 +153,7 @@ static void push_field(lua_State *L, const rtk_field *field, const uint8_t *at, 
 }
 
 void push_value(lua_State *L, const rtk_type *type, const void *value, int entity_maker) {
-    const rtk_type_info *info = type_info(cluster_game(host_of(L)->sim), type);
+    const rtk_type_info *info = type_info(game_of(L), type);
     luaL_checkstack(L, 10, NULL);
     lua_newtable(L);
     for (uint32_t i = 0; info && value && i < info->field_count; i++) {

@@ -1,6 +1,10 @@
 // Turns Lua tables into a game's values, and says which field is wrong when one is.
 #include "script/values.h"
 
+#include "script/modules.h"
+#include "script/tables.h"
+#include "values/fields.h"
+
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -8,7 +12,7 @@
 // Each function here takes the Lua value on top of the stack, and may leave more above it.
 typedef struct writer {
     lua_State *L;
-    // A pattern is only checked: it may hold functions, and ask for what inputs can't hold.
+    // A pattern is only validated. It may contain functions, and values that are out of range.
     bool pattern;
 } writer;
 
@@ -22,7 +26,7 @@ _Noreturn static void refuse_value(lua_State *L, const char *path, const char *w
 }
 
 // Entities and machines are tables too, but aren't made of fields.
-static void want_table(lua_State *L, const char *path, const char *wanted) {
+static void require_table(lua_State *L, const char *path, const char *wanted) {
     int top = lua_gettop(L);
     if (!lua_istable(L, top) || luaL_getmetafield(L, top, "__object") != LUA_TNIL) {
         lua_settop(L, top);
@@ -30,7 +34,7 @@ static void want_table(lua_State *L, const char *path, const char *wanted) {
     }
 }
 
-static bool is_test(const writer *w) {
+static bool is_predicate(const writer *w) {
     return w->pattern && lua_isfunction(w->L, -1);
 }
 
@@ -74,7 +78,7 @@ static void write_integer(const writer *w, const rtk_field *field, rtk_items ite
     size_t size = 0;
     const char *name = value_name(field, (uint64_t)value, &size);
     if (w->pattern && name) {
-        refuse(L, "%s is read by name: write \"%.*s\" for %lld", path, (int)size, name, value);
+        refuse(L, "%s is compared by name: write \"%.*s\" for %lld", path, (int)size, name, value);
     }
     store_integer(at, items.size, (uint64_t)value);
     bool is_signed = items.kind == RTK_KIND_INT;
@@ -110,7 +114,7 @@ static void write_vector(const writer *w, const rtk_field *field, uint32_t count
                          const char *path) {
     static const char axes[] = "xyzw";
     lua_State *L = w->L;
-    want_table(L, path, "a vector such as { x = 1, y = 0 }");
+    require_table(L, path, "a vector such as { x = 1, y = 0 }");
     int table = lua_gettop(L);
     push_sorted_keys(L, table);
     for (lua_Integer i = 1; lua_rawgeti(L, table + 1, i) != LUA_TNIL; i++) {
@@ -119,14 +123,14 @@ static void write_vector(const writer *w, const rtk_field *field, uint32_t count
             axis = (lua_Integer)strcspn(axes, lua_tostring(L, -1));
         }
         if (axis < 0 || axis >= count) {
-            refuse(L, "%s has no part \"%s\"; it has %.*s", path, luaL_tolstring(L, -1, NULL),
+            refuse(L, "%s has no axis \"%s\"; it has %.*s", path, luaL_tolstring(L, -1, NULL),
                    (int)count * 3 - 2, "x, y, z, w");
         }
-        const char *part = lua_pushfstring(L, "%s.%c", path, axes[axis]);
+        const char *axis_path = lua_pushfstring(L, "%s.%c", path, axes[axis]);
         lua_pushvalue(L, -2);
         lua_rawget(L, table);
-        if (!is_test(w)) {
-            write_real(w, field, RTK_KIND_FLOAT, at + (size_t)axis * sizeof(float), part);
+        if (!is_predicate(w)) {
+            write_real(w, field, RTK_KIND_FLOAT, at + (size_t)axis * sizeof(float), axis_path);
         }
         lua_settop(L, table + 1);
     }
@@ -139,9 +143,9 @@ static void write_entity(lua_State *L, uint8_t *at, const char *path) {
         luaL_callmeta(L, top, "__id");
         if (lua_type(L, -1) != LUA_TSTRING || !parse_entity_id(lua_tostring(L, -1), &entity)) {
             lua_settop(L, top);
-            refuse_value(L, path, "an entity of the match, or false");
+            refuse_value(L, path, "a match entity or false");
         }
-        observer_note_id_used(host_of(L), entity);
+        literal_ids_note_use(&context_of(L)->monitor.ids, entity);
     }
     memcpy(at, &entity, sizeof entity);
 }
@@ -159,11 +163,11 @@ static void write_text(lua_State *L, uint32_t capacity, uint8_t *at, const char 
     memcpy(at, text, size + 1);
 }
 
-// `field` is NULL for a map's key, which the field's options aren't about.
+// `field` is NULL for a map's key, to which the field's options don't apply.
 static void write_item(const writer *w, const rtk_field *field, rtk_items items, uint8_t *at,
                        const char *path) {
     lua_State *L = w->L;
-    if (is_test(w)) {
+    if (is_predicate(w)) {
         return;
     }
     switch (items.kind) {
@@ -207,8 +211,7 @@ static uint8_t *element(const rtk_field *field, uint8_t *container, size_t index
 
 static void reset_element(lua_State *L, const rtk_field *field, uint8_t *at) {
     if (field->values.kind == RTK_KIND_STRUCT) {
-        memcpy(at, type_info(cluster_game(host_of(L)->sim), field->type)->defaults,
-               field->values.size);
+        memcpy(at, type_info(game_of(L), field->type)->defaults, field->values.size);
     } else {
         memset(at, 0, field->values.size);
     }
@@ -218,7 +221,7 @@ static void reset_element(lua_State *L, const rtk_field *field, uint8_t *at) {
 static uint32_t write_sequence(const writer *w, const rtk_field *field, uint8_t *first,
                                uint32_t capacity, const char *path) {
     lua_State *L = w->L;
-    want_table(L, path, "a list");
+    require_table(L, path, "a list");
     int table = lua_gettop(L);
     push_sorted_keys(L, table);
     lua_Integer index = 0;
@@ -255,7 +258,7 @@ static void write_set(const writer *w, const rtk_field *field, uint8_t *set, con
 
 static void write_map(const writer *w, const rtk_field *field, uint8_t *map, const char *path) {
     lua_State *L = w->L;
-    want_table(L, path, "a table");
+    require_table(L, path, "a table");
     int table = lua_gettop(L);
     push_sorted_keys(L, table);
     uint8_t *key = lua_newuserdatauv(L, field->keys.size, 0);
@@ -277,10 +280,11 @@ static void write_map(const writer *w, const rtk_field *field, uint8_t *map, con
     }
 }
 
-// A grid's size is that of its rows. The `width` and `height` of one that was read may stay in.
+// A grid's size comes from its rows. Any `width` and `height`, as in a grid that was read, are
+// ignored.
 static void write_grid(const writer *w, const rtk_field *field, uint8_t *grid, const char *path) {
     lua_State *L = w->L;
-    want_table(L, path, "a list of rows");
+    require_table(L, path, "a list of rows");
     int table = lua_gettop(L);
     uint32_t size[2] = {0, 0};
     memset(grid, 0, field->size);
@@ -291,9 +295,9 @@ static void write_grid(const writer *w, const rtk_field *field, uint8_t *grid, c
         }
         const char *row = lua_pushfstring(L, "%s[%d]", path, (int)size[1] + 1);
         lua_pushvalue(L, -2);
-        uint32_t width = is_test(w) ? 0
-                                    : write_sequence(w, field, element(field, grid, used),
-                                                     field->capacity - used, row);
+        uint32_t width = is_predicate(w) ? 0
+                                         : write_sequence(w, field, element(field, grid, used),
+                                                          field->capacity - used, row);
         if (size[1] > 0 && width != size[0] && !w->pattern) {
             refuse(L, "%s has %u cells, but the rows above it have %u", row, width, size[0]);
         }
@@ -304,7 +308,7 @@ static void write_grid(const writer *w, const rtk_field *field, uint8_t *grid, c
 }
 
 static void write_field(const writer *w, const rtk_field *field, uint8_t *at, const char *path) {
-    if (is_test(w)) {
+    if (is_predicate(w)) {
         return;
     }
     switch (field->form) {
@@ -338,9 +342,9 @@ static const rtk_field *find_field(lua_State *L, const rtk_type_info *info, cons
 
 static void write_struct(const writer *w, const rtk_type *type, uint8_t *at, const char *path) {
     lua_State *L = w->L;
-    const rtk_type_info *info = type_info(cluster_game(host_of(L)->sim), type);
+    const rtk_type_info *info = type_info(game_of(L), type);
     luaL_checkstack(L, 32, NULL);
-    want_table(L, path, "a table of fields by name");
+    require_table(L, path, "a table of fields by name");
     int table = lua_gettop(L);
     push_sorted_keys(L, table);
     for (lua_Integer i = 1; lua_rawgeti(L, table + 1, i) != LUA_TNIL; i++) {
@@ -369,7 +373,7 @@ void check_pattern(lua_State *L, int index, const rtk_type *type) {
     uint8_t *scratch = lua_newuserdatauv(L, type->size, 0);
     lua_pushvalue(L, index);
     const writer w = {L, true};
-    if (!is_test(&w)) {
+    if (!is_predicate(&w)) {
         write_struct(&w, type, scratch, type->name);
     }
     lua_settop(L, top);

@@ -32,7 +32,7 @@ static void sample(int signal) {
     if (watch.paused) {
         return;
     }
-    // This limit gives a better message than the pool's would, so keep the pool waiting.
+    // This limit gives a better message than the supervisor's timeout, so keep that from expiring.
     heartbeat();
     watch.samples++;
     if (watch.samples >= watch.limit_samples + GRACE_SAMPLES) {
@@ -47,7 +47,7 @@ void watchdog_start(uint32_t limit_ms, void (*interrupt)(void *context), void *c
     watch.samples = 0;
     watch.paused = false;
 
-    // On a game's own stack, the handler would change what its unset variables hold.
+    // If the handler ran on a game's stack, it would change the game's uninitialized variables.
     struct sigaction action = {.sa_handler = sample, .sa_flags = SA_ONSTACK | SA_RESTART};
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = timer_signal()};
     event._sigev_un._tid = gettid();
@@ -66,7 +66,7 @@ void watchdog_stop(void) {
     sigaction(timer_signal(), &watch.previous, NULL);
 }
 
-void watchdog_refill(void) {
+void watchdog_reset(void) {
     watch.samples = 0;
 }
 

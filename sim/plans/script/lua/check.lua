@@ -1,4 +1,4 @@
--- Checks what a script passes to the API, and makes the objects that the API hands out.
+-- Validates what a script passes to the API, and makes the objects that the API returns.
 local native = require "native"
 local show = require "show"
 
@@ -36,7 +36,7 @@ function check.class_of(value)
   return type(meta) == "table" and rawget(meta, "__object") or nil
 end
 
--- A checker takes a value and what to call it, and returns the value as we use it.
+-- A checker takes a value and its name for error messages, and returns the normalized value.
 
 function check.wrong(value, what, wanted)
   check.refuse("%s must be %s, not %s", what, wanted, show(value))
@@ -59,7 +59,7 @@ function check.text(value, what)
   if type(value) ~= "string" or value:find("\0", 1, true) then
     check.wrong(value, what, "text")
   elseif not utf8.len(value) then
-    check.wrong(value, what, "UTF-8 (is the file saved as that?)")
+    check.wrong(value, what, "UTF-8 (is the file saved as UTF-8?)")
   end
   return value
 end
@@ -123,7 +123,7 @@ function check.list(checker)
   end
 end
 
--- A game's options, as text.
+-- Converts a game's settings to strings.
 function check.settings(value, what)
   local texts = {}
   for _, key in ipairs(native.sorted_keys(check.table(value, what))) do
@@ -143,7 +143,7 @@ function check.optional(checker, value, what, default)
   return checker(value, what)
 end
 
--- Takes tables that each give a checker for some options. No options at all are fine too.
+-- Makes a checker for an options table, which may be nil, from tables of checkers by option name.
 function check.options(kind, ...)
   local checkers = {}
   for _, group in ipairs { ... } do
@@ -155,7 +155,7 @@ function check.options(kind, ...)
     local given, options = check.optional(check.table, value, kind .. " options", {}), {}
     for _, name in ipairs(native.sorted_keys(given)) do
       if type(name) ~= "string" then
-        check.refuse("%s options go by name, but %s has none", kind, show(given[name]))
+        check.refuse("%s options must be named, but %s has no name", kind, show(given[name]))
       end
       local checker = checkers[name] or check.unknown(kind .. " option", name, checkers)
       options[name] = checker(given[name], name)
@@ -164,7 +164,7 @@ function check.options(kind, ...)
   end
 end
 
--- Makes a table refuse to be asked for what it lacks.
+-- Makes a table raise an error when a missing key is read.
 function check.strict(what, fields)
   return setmetatable(fields, {
     __index = function(_, name) check.unknown(what, name, fields) end,
@@ -173,7 +173,7 @@ end
 
 -- Returns a function that makes an object from its public fields and its private state, and one
 -- that gives an object's state. Methods get that state in place of the object. `class.lookup`
--- answers for further names, or refuses them.
+-- resolves any other name, or refuses it.
 function check.class(name, methods, class)
   local states = setmetatable({}, { __mode = "k" })
   local exported = {}

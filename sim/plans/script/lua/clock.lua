@@ -1,12 +1,12 @@
--- Virtual time: durations, timers and the loop that every wait goes through.
+-- Handles virtual time: durations, timers and the loop behind every wait.
 local native = require "native"
 local check = require "check"
 
 local SECOND_US = 1000000
-local MOST_HOURS = 24
-local MOST_US = MOST_HOURS * 3600 * SECOND_US
+local MAX_HOURS = 24
+local MAX_US = MAX_HOURS * 3600 * SECOND_US
 
--- `actions` counts those that can change a world there and then.
+-- `actions` counts the actions that can change a world immediately, and so invalidate snapshots.
 local clock = { actions = 0 }
 
 function clock.apply(action)
@@ -16,8 +16,8 @@ function clock.apply(action)
   return native.apply(action)
 end
 
--- Returns a whole number of ticks or frames and which of the two it is, or else nil.
-local function counted(text, what)
+-- Returns the count and the unit of a duration in ticks or frames, or nil for other units.
+local function parse_count(text, what)
   if type(text) ~= "string" then
     check.wrong(text, what, 'text with a unit, such as "100 ms" or "10 ticks"')
   end
@@ -30,25 +30,25 @@ local function counted(text, what)
 end
 
 -- Checks a duration now, and returns a function that gives microseconds once the game is loaded.
-function clock.later(text, what)
-  local count, unit = counted(text, what)
+function clock.lazy_duration(text, what)
+  local count, unit = parse_count(text, what)
   if unit == "frame" then
-    check.refuse("%s can't be in frames; only wait counts those", what)
+    check.refuse("%s can't be in frames; only wait accepts frames", what)
   elseif unit == "tick" then
     return function()
-      return math.min(math.ceil(count * (SECOND_US / native.schema().tick_rate)), MOST_US + 1)
+      return math.min(math.ceil(count * (SECOND_US / native.schema().tick_rate)), MAX_US + 1)
     end
   end
   local duration_us, problem = native.parse_duration(check.text(text, what))
   if not duration_us then
-    check.refuse('%s is "%s": %s (ticks can be counted too, and in wait, frames)', what, text,
+    check.refuse('%s is "%s": %s (ticks are a unit too, and wait also accepts frames)', what, text,
       problem)
   end
   return function() return duration_us end
 end
 
 function clock.duration(text, what)
-  return clock.later(text, what)()
+  return clock.lazy_duration(text, what)()
 end
 
 function clock.positive(text, what)
@@ -83,13 +83,13 @@ local function fire_timers(now_us)
 end
 
 local function deadline_after(duration_us)
-  if native.now_us() + duration_us > MOST_US then
-    check.refuse("a run can't go on past %d hours of virtual time", MOST_HOURS)
+  if native.now_us() + duration_us > MAX_US then
+    check.refuse("a run can't go on past %d hours of virtual time", MAX_HOURS)
   end
   return native.now_us() + duration_us
 end
 
--- Lets time pass until `done`, which is asked after each step, returns something true.
+-- Advances time until `done`, which is called after each step, returns a truthy value.
 function clock.advance(duration_us, done)
   local deadline_us = deadline_after(duration_us)
   local move = done and native.step or native.run_until
@@ -105,7 +105,7 @@ function clock.advance(duration_us, done)
   end
 end
 
--- The same for the waits that the cluster does in one go. Returns nil, or what is still missing.
+-- Runs a wait that the cluster implements. Returns nil, or what it was still waiting for.
 function clock.await(wait, limit_us)
   deadline_after(limit_us)
   return wait(limit_us)
@@ -130,14 +130,14 @@ local function wait_frames(count, nodes, each)
     end
     return true
   end
-  if count > 0 and not clock.advance(MOST_US - native.now_us(), done) then
+  if count > 0 and not clock.advance(MAX_US - native.now_us(), done) then
     deadline_after(1)
   end
 end
 
 -- Frames are counted on each of `nodes`.
 function clock.wait(duration, nodes, each)
-  local count, unit = counted(duration, "the time to wait")
+  local count, unit = parse_count(duration, "the time to wait")
   if unit == "frame" then
     wait_frames(count, nodes, each)
   else

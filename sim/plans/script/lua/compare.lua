@@ -1,9 +1,9 @@
--- Deep equality and patterns.
+-- Compares values deeply, and matches them against patterns.
 local native = require "native"
 local check = require "check"
 local show = require "show"
 
-local MOST_DEPTH = 100
+local MAX_DEPTH = 100
 local AXES = { "x", "y", "z", "w" }
 
 local compare = {}
@@ -18,7 +18,7 @@ local function has_meta(value, key, wanted)
 end
 
 -- Lets a machine stand for its player, and { 1, 0 } for a vector.
-local function spell_out(expected, actual)
+local function expand_shorthand(expected, actual)
   if type(actual) == "number" and check.class_of(expected) == "machine" then
     return expected:player()
   elseif is_plain(expected) and rawget(expected, 1) and has_meta(actual, "__name", "vector") then
@@ -36,17 +36,17 @@ local function step_text(key)
     or "[" .. show(key) .. "]"
 end
 
-local function same_number(actual, expected, how)
+local function same_number(actual, expected, options)
   return actual == expected or (actual ~= actual and expected ~= expected)
-    or (how.tolerance and math.abs(actual + 0.0 - expected) <= how.tolerance)
-    or (how.partial and math.type(actual) == "float" and actual == native.to_float(expected))
+    or (options.tolerance and math.abs(actual + 0.0 - expected) <= options.tolerance)
+    or (options.partial and math.type(actual) == "float" and actual == native.to_float(expected))
 end
 
 local differ
 
-local function differ_in(keys, actual, expected, how, depth)
+local function differ_in(keys, actual, expected, options, depth)
   for _, key in ipairs(keys) do
-    local found = differ(actual[key], rawget(expected, key), how, depth + 1)
+    local found = differ(actual[key], rawget(expected, key), options, depth + 1)
     if found then
       found[#found + 1] = key
       return found
@@ -55,22 +55,22 @@ local function differ_in(keys, actual, expected, how, depth)
 end
 
 -- Returns nil, or the first difference as its `actual`, `expected` and keys, innermost first.
-function differ(actual, expected, how, depth)
-  if depth > MOST_DEPTH then
-    check.refuse("can't compare tables nested over %d deep; does one contain itself?", MOST_DEPTH)
+function differ(actual, expected, options, depth)
+  if depth > MAX_DEPTH then
+    check.refuse("can't compare tables nested over %d deep; does one contain itself?", MAX_DEPTH)
   end
-  expected = spell_out(expected, actual)
+  expected = expand_shorthand(expected, actual)
   local same
-  if how.partial and type(expected) == "function" then
+  if options.partial and type(expected) == "function" then
     same = expected(actual)
   elseif type(actual) == "number" and type(expected) == "number" then
-    same = same_number(actual, expected, how)
+    same = same_number(actual, expected, options)
   elseif rawequal(actual, expected) or not is_plain(expected) or type(actual) ~= "table" then
     same = actual == expected
-  elseif how.partial then
-    return differ_in(native.sorted_keys(expected), actual, expected, how, depth)
+  elseif options.partial then
+    return differ_in(native.sorted_keys(expected), actual, expected, options, depth)
   elseif is_plain(actual) then
-    local found = differ_in(native.sorted_keys(expected), actual, expected, how, depth)
+    local found = differ_in(native.sorted_keys(expected), actual, expected, options, depth)
     for _, key in ipairs(found and {} or native.sorted_keys(actual)) do
       if rawget(expected, key) == nil then
         return { key, actual = actual[key] }
@@ -81,7 +81,7 @@ function differ(actual, expected, how, depth)
   return not same and { actual = actual, expected = expected } or nil
 end
 
--- Such as "spares[2].level".
+-- Formats the path to a difference, such as "spares[2].level".
 function compare.path(found)
   local path = ""
   for _, key in ipairs(found) do
@@ -100,8 +100,8 @@ function compare.mismatch(actual, pattern)
   return differ(actual, pattern, PARTIAL, 0)
 end
 
--- Returns a test for the pattern. Conditions try one on many items after every step, so the test
--- sorts keys once and settles the plain cases itself.
+-- Returns a predicate for the pattern. A wait's condition may apply it to many items after every
+-- step, so it sorts the keys once and has a fast path for simple values.
 function compare.matcher(pattern)
   if type(pattern) == "function" then
     return pattern
@@ -124,11 +124,11 @@ function compare.matcher(pattern)
   end
 end
 
--- A list of ours knows which patterns make sense for its items, even while it is empty.
-local pattern_readers = setmetatable({}, { __mode = "k" })
+-- Each list that the API returns has a validator for patterns, which works even if it is empty.
+local pattern_validators = setmetatable({}, { __mode = "k" })
 
-function compare.typed_list(list, read_pattern)
-  pattern_readers[list] = read_pattern
+function compare.typed_list(list, validate)
+  pattern_validators[list] = validate
   return list
 end
 
@@ -136,8 +136,8 @@ function compare.pattern_for(list, pattern)
   if pattern == nil then
     check.refuse("the pattern is nil")
   end
-  local read_pattern = pattern_readers[list]
-  return read_pattern and type(pattern) ~= "function" and read_pattern(pattern) or pattern
+  local validate = pattern_validators[list]
+  return validate and type(pattern) ~= "function" and validate(pattern) or pattern
 end
 
 function compare.filter(list, pattern)
@@ -150,11 +150,11 @@ function compare.filter(list, pattern)
       kept[#kept + 1] = item
     end
   end
-  return compare.typed_list(kept, pattern_readers[list])
+  return compare.typed_list(kept, pattern_validators[list])
 end
 
--- For options that a pattern may also give as a function, or as anything at all.
-function compare.or_test(checker)
+-- These check a pattern's fields: the first also allows a function, and the second allows anything.
+function compare.or_function(checker)
   return function(value, what)
     return type(value) == "function" and value or checker(value, what)
   end

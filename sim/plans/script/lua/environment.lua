@@ -1,22 +1,22 @@
--- The globals that a script sees: Lua's own, less all that could differ between two runs.
+-- Builds the globals that a script sees: Lua's own, minus anything nondeterministic.
 local native = require "native"
 local check = require "check"
 local show = require "show"
 
-local ABSENT = {
-  io = "scenarios can't touch files",
-  os = "scenarios can't touch the system; sim:now() gives the time",
-  debug = "scenarios can't look into the interpreter",
-  package = "require loads helpers from beside the scenario's file",
+local UNAVAILABLE = {
+  io = "scenarios can't access files",
+  os = "scenarios can't access the operating system; sim:now() gives the time",
+  debug = "scenarios can't inspect the interpreter",
+  package = "require loads helpers from the scenario's folder",
   load = "use require to load a helper",
   loadfile = "use require to load a helper",
   dofile = "use require to load a helper",
-  collectgarbage = "when memory is collected must not show",
+  collectgarbage = "garbage collection isn't deterministic",
   coroutine = "use sim:wait(duration, each) or a bot to act as time passes",
   warn = "use print",
 }
 
--- Order
+-- Iteration and sorting
 
 local function sorted_pairs(map)
   local meta = getmetatable(map)
@@ -37,7 +37,7 @@ local function sorted_pairs(map)
   end
 end
 
--- Each table's keys in order, kept from one call of next to the one after.
+-- Caches each table's sorted keys between calls of next.
 local walks = setmetatable({}, { __mode = "k" })
 
 local function sorted_next(map, key)
@@ -62,7 +62,7 @@ local function ascending(a, b)
   return a < b
 end
 
--- Lua's own sort picks pivots by the clock, which shows in ties and in what it compares.
+-- Lua's own sort picks pivots by the clock, which affects ties and the order of comparisons.
 local function merge_sort(list, before)
   before = before or ascending
   local count, width = #list, 1
@@ -122,13 +122,13 @@ local function numbered_format(format, ...)
   return raw_format(format, table.unpack(values, 1, values.n))
 end
 
--- The collector
+-- Garbage collection
 
 local metatables = setmetatable({}, { __mode = "k" })
 
 local function check_metatable(meta)
   if rawget(meta, "__gc") ~= nil or rawget(meta, "__mode") ~= nil then
-    check.refuse("scenarios have no __gc or __mode: when memory is collected must not show")
+    check.refuse("scenarios can't use __gc or __mode: garbage collection isn't deterministic")
   end
 end
 
@@ -140,7 +140,7 @@ local function plain_setmetatable(value, meta)
   return setmetatable(value, meta)
 end
 
--- The rest
+-- Random numbers, printing and helpers
 
 local function seed_random(seed, ...)
   return math.randomseed(check.integer(math.mininteger)(seed, "math.randomseed's seed"), ...)
@@ -162,7 +162,7 @@ local function helper_loader(folder, globals)
       path = path:gsub("%.", "/")
     end
     if not ("/" .. path):find("/_[^/]*$") then
-      check.refuse('can\'t require "%s": the name of a helper\'s file starts with "_"', name)
+      check.refuse('can\'t require "%s": a helper\'s file name must start with "_"', name)
     elseif loading[path] then
       check.refuse('the helper "%s" requires itself', name)
     elseif loaded[path] == nil then
@@ -189,7 +189,7 @@ end
 
 local environment = {}
 
--- `api` has the further globals.
+-- `api` holds the globals that Retick adds.
 function environment.make(file, api)
   local globals = {
     _VERSION = _VERSION, assert = assert, error = error, getmetatable = getmetatable,
@@ -214,8 +214,8 @@ function environment.make(file, api)
 
   return setmetatable(globals, {
     __index = function(_, name)
-      if ABSENT[name] then
-        check.refuse("there is no %s here: %s", name, ABSENT[name])
+      if UNAVAILABLE[name] then
+        check.refuse("%s isn't available: %s", name, UNAVAILABLE[name])
       end
       check.unknown("global", name, globals)
     end,

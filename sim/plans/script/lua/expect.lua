@@ -1,17 +1,17 @@
--- Expectations. One that doesn't hold ends the run, with what was expected and what was there.
+-- Implements `expect`. A failed expectation ends the run, showing the expected and actual values.
 local native = require "native"
 local check = require "check"
 local compare = require "compare"
 local show = require "show"
 local sims = require "sim"
-local situation = require "situation"
+local requirements = require "requirements"
 local world = require "world"
 
-local MOST_LINES = 20
+local MAX_LINES = 20
 
 local running = false
 
--- The note, or a subject in its place, goes into the finding's id.
+-- The subject, or else the note, becomes part of the finding's id. The message doesn't.
 local function fail(message, note, detail, subject)
   note = type(note) == "string" and note or nil
   native.fail(note and note .. ": " .. message or message, detail, subject or note)
@@ -21,7 +21,7 @@ local function fail_with(expected, actual, note, detail, subject)
   fail(("expected %s, but got %s"):format(expected, show(actual)), note, detail, subject)
 end
 
-local function fail_on_difference(found, actual, expected, wording, note)
+local function fail_on_difference(found, actual, expected, template, note)
   if not found then
     return
   end
@@ -34,7 +34,7 @@ local function fail_on_difference(found, actual, expected, wording, note)
   if type(found.expected) == "number" and found.actual == native.to_float(found.expected) then
     lines[#lines + 1] = "A float field holds the nearest 32-bit value: use expect.near."
   end
-  fail_with(wording:format(show(found.expected)), found.actual, note,
+  fail_with(template:format(show(found.expected)), found.actual, note,
     lines[1] and table.concat(lines, "\n"), subject)
 end
 
@@ -53,16 +53,16 @@ end
 local function listing(list, prefer)
   local shown = {}
   for i, item in ipairs(list) do
-    if #list <= MOST_LINES or prefer(item) then
+    if #list <= MAX_LINES or prefer(item) then
       shown[#shown + 1] = i
     end
   end
   if #shown == 0 then
-    for i = math.max(1, #list - MOST_LINES + 1), #list do
+    for i = math.max(1, #list - MAX_LINES + 1), #list do
       shown[#shown + 1] = i
     end
   end
-  local count = math.min(#shown, MOST_LINES)
+  local count = math.min(#shown, MAX_LINES)
   local lines = {
     #list == 0 and "the list is empty"
       or count == #list and "the list is:" or ("%d of the list's %d items:"):format(count, #list),
@@ -85,7 +85,7 @@ local function number(value, what)
   return is_number(value) and value or check.wrong(value, what, "a number")
 end
 
--- What was read may be nil because of the game, which is a finding and not the script's fault.
+-- The game may be the reason that the list is nil, so this is a finding and not bad input.
 local function require_list(list)
   if type(list) ~= "table" or check.class_of(list) then
     fail_with("a list", list)
@@ -100,7 +100,7 @@ end
 
 function expect.not_equal(actual, other, note)
   if not compare.difference(actual, other) then
-    fail_with("anything else", actual, note)
+    fail_with("a different value", actual, note)
   end
 end
 
@@ -111,7 +111,7 @@ function expect.near(actual, expected, tolerance, note)
 end
 
 function expect.truthy(actual, note)
-  return actual or fail_with("something true", actual, note)
+  return actual or fail_with("a truthy value", actual, note)
 end
 
 function expect.falsy(actual, note)
@@ -153,7 +153,7 @@ function expect.contains(actual, pattern, note)
       return item
     end
   end
-  fail(("expected an item like %s, but there is none"):format(show(pattern)), note,
+  fail(("expected an item matching %s, but there is none"):format(show(pattern)), note,
     listing(actual, matches))
 end
 
@@ -163,7 +163,8 @@ function expect.count(list, pattern, count, note)
   local matches = matcher(list, pattern)
   local found = #compare.filter(list, matches)
   if found ~= count then
-    fail(("expected %d like %s, but got %d"):format(count, show(pattern), found), note,
+    local items = count == 1 and "1 item" or count .. " items"
+    fail(("expected %s matching %s, but got %d"):format(items, show(pattern), found), note,
       listing(list, matches))
   end
 end
@@ -174,15 +175,15 @@ function expect.in_order(list, ...)
   for i = 1, math.max(patterns.n, 1) do
     matchers[i] = matcher(list, patterns[i])
   end
-  local due = 1
+  local position = 1
   for _, item in ipairs(list) do
-    if matchers[due] and matchers[due](item) then
-      due = due + 1
+    if matchers[position] and matchers[position](item) then
+      position = position + 1
     end
   end
-  if matchers[due] then
-    local after = due > 1 and " after " .. show(patterns[due - 1]) or ""
-    fail(("expected %s%s, but there is none"):format(show(patterns[due]), after), nil,
+  if matchers[position] then
+    local after = position > 1 and " after " .. show(patterns[position - 1]) or ""
+    fail(("expected %s%s, but there is none"):format(show(patterns[position]), after), nil,
       listing(list, function(item)
         for _, matches in ipairs(matchers) do
           if matches(item) then
@@ -197,11 +198,12 @@ function expect.entity(within, pattern, nth)
   check.table(pattern, "the entity's pattern")
   nth = check.optional(check.integer(1), nth, "the entity's number in order of spawning", 1)
   if within == nil then
-    situation.fail("there is no world in which to find an entity like " .. show(pattern))
+    requirements.fail("there is no world to search for an entity matching " .. show(pattern))
   end
-  local found = world.by_age(check.object("world")(within, "where the entity is"), pattern)
-  return found[nth] or situation.fail(("it needs entity number %d like %s, but there %s %d")
-    :format(nth, show(pattern), #found == 1 and "is" or "are", #found))
+  local found = world.by_age(check.object("world")(within, "the world to search"), pattern)
+  local needed = nth == 1 and "an entity" or nth .. " entities"
+  return found[nth] or requirements.fail(("it needs %s matching %s, but there %s %d")
+    :format(needed, show(pattern), #found == 1 and "is" or "are", #found))
 end
 
 function expect.reached(state, times)
@@ -209,9 +211,9 @@ function expect.reached(state, times)
   local count = sims.reached(state)
   native.require_state(state)
   if count < times then
-    fail(('expected the run to have reached "%s"%s, but it %s'):format(state,
+    fail(('expected the run to have reached the state "%s"%s, but %s'):format(state,
       times > 1 and (" %d times"):format(times) or "",
-      count == 0 and "never did" or ("did only %d"):format(count)), nil, nil, state)
+      count == 0 and "it never did" or "the count is " .. count), nil, nil, state)
   end
 end
 
@@ -228,32 +230,32 @@ local finding_options = check.options("finding", {
   message = check.text,
 })
 
-local planted = {}
+local expected_findings = {}
 
 function expect.finding(given)
   local pattern = finding_options(check.table(given, "the finding"))
   local is_desync = not pattern.check or pattern.check == "hashes" or pattern.check == "reference"
   pattern.kind = pattern.kind or is_desync and "desync" or "invariant"
   native.expect_finding(pattern.kind, pattern.check, pattern.machine)
-  planted[#planted + 1] = pattern
+  expected_findings[#expected_findings + 1] = pattern
 end
 
--- The cluster has seen to kind, check and machine. The rest is ours to compare.
-local function check_planted(findings)
-  for _, pattern in ipairs(planted) do
+-- The cluster has matched kind, check and machine. This compares the remaining fields.
+local function check_expected_findings(findings)
+  for _, pattern in ipairs(expected_findings) do
     local wanted = {}
     for key, value in next, pattern do
       wanted[key] = key ~= "message" and value
         or function(message) return message:find(value, 1, true) end
     end
     if #compare.filter(findings, wanted) == 0 then
-      fail(("expected a finding like %s, but there is none"):format(show(pattern)), nil,
+      fail(("expected a finding matching %s, but there is none"):format(show(pattern)), nil,
         listing(findings, function() return true end), show(pattern))
     end
   end
 end
 
--- Where each comparison takes its note. A number there is most likely out of place.
+-- The position of each comparison's note. A number there is probably a misplaced argument.
 local NOTE_POSITIONS = {
   equal = 3, not_equal = 3, near = 4, at_least = 3, at_most = 3, matches = 3, contains = 3,
   count = 4,
@@ -264,11 +266,11 @@ for name, expectation in next, expect do
   local position = NOTE_POSITIONS[name]
   exported[name] = native.export(function(...)
     if not running then
-      check.refuse("expect.%s belongs in a scenario's function", name)
+      check.refuse("expect.%s can only be called in a scenario's function", name)
     elseif rawequal((...), exported) then
       check.refuse("call expect.%s with a dot, not a colon", name)
     elseif position and select("#", ...) < 2 then
-      check.refuse("expect.%s takes the actual value, and then what it should be", name)
+      check.refuse("expect.%s takes the actual value, and then the expected one", name)
     elseif position then
       check.optional(check.text, (select(position, ...)), "the note of expect." .. name)
     end
@@ -279,5 +281,5 @@ end
 return {
   api = check.strict("expectation", exported),
   begin = function() running = true end,
-  check_planted = check_planted,
+  check_expected_findings = check_expected_findings,
 }

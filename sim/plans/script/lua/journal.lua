@@ -1,11 +1,11 @@
--- What a machine heard and drew, as lists whose patterns are checked against the game.
+-- Lists the events that a machine handled and the shapes that it drew, filtered by patterns.
 local native = require "native"
 local check = require "check"
 local compare = require "compare"
 local show = require "show"
 local world = require "world"
 
-local anything, or_test = compare.anything, compare.or_test
+local anything, or_function = compare.anything, compare.or_function
 
 local journal = {}
 
@@ -17,16 +17,16 @@ local function local_code_name(value, what)
   return names[value] and value or check.unknown(what, value, names)
 end
 
--- Asking for what no handler hears would always find nothing, and so prove nothing.
-local function heard_event(value)
-  local heard = {}
+-- A search for an event that has no handler would always find nothing, and so prove nothing.
+local function handled_event(value)
+  local handled = {}
   for _, code in ipairs(world.schema().local_code) do
-    heard[code.on] = true
+    handled[code.on] = true
   end
-  if not heard[value] and world.types("event")[value] then
-    check.refuse("no journal can have %s, as the game has no local handler for it", value)
+  if not handled[value] and world.types("event")[value] then
+    check.refuse("%s is never in a journal, because the game has no local handler for it", value)
   end
-  return value and heard[value] and value or check.unknown("event", value, heard)
+  return value and handled[value] and value or check.unknown("event", value, handled)
 end
 
 local function entity_or_none(value, what)
@@ -46,20 +46,20 @@ function journal.mark(nodes)
 end
 
 local entry_options = check.options("journal pattern", {
-  event = or_test(heard_event),
-  entity = or_test(entity_or_none),
-  handler = or_test(local_code_name),
-  fields = or_test(check.table),
-  fate = or_test(check.one_of { "heard", "confirmed", "retracted", "unknown" }),
-  verified = or_test(check.boolean),
-  tick = or_test(check.integer(0)),
-  frame = or_test(check.integer(0)),
+  event = or_function(handled_event),
+  entity = or_function(entity_or_none),
+  handler = or_function(local_code_name),
+  fields = or_function(check.table),
+  fate = or_function(check.one_of { "heard", "confirmed", "retracted", "unknown" }),
+  verified = or_function(check.boolean),
+  tick = or_function(check.integer(0)),
+  frame = or_function(check.integer(0)),
   since = check.object("mark"),
 })
 
 local SHORT_FORM = { "event", "entity" }
 
-local function spell_out(pattern)
+local function expand_shorthand(pattern)
   if type(pattern) == "string" then
     pattern = { pattern }
   end
@@ -70,7 +70,7 @@ local function spell_out(pattern)
   return entry_options(named)
 end
 
--- Without an event that says which type the fields are of, they must fit one of those in question.
+-- If the pattern's event doesn't determine the type, the fields must fit one of the possible types.
 local function check_fields(pattern)
   local candidates = pattern.event == "Forgotten"
       and world.types("component's fields", "singleton's fields")
@@ -84,11 +84,12 @@ local function check_fields(pattern)
       return
     end
   end
-  check.refuse("the fields %s fit none of %s", show(pattern.fields), table.concat(names, ", "))
+  check.refuse("the fields %s don't match any of the types %s", show(pattern.fields),
+    table.concat(names, ", "))
 end
 
 -- Entries have fields of different types, so a name that one lacks is only a mismatch.
-local function fields_test(pattern)
+local function fields_matcher(pattern)
   local matches = compare.matcher(pattern)
   return function(fields)
     for key in next, pattern do
@@ -101,17 +102,17 @@ local function fields_test(pattern)
 end
 
 local function entry_pattern(pattern)
-  local named = spell_out(pattern)
+  local named = expand_shorthand(pattern)
   if named.since then
-    check.refuse("since belongs in machine:journal { since = mark }")
+    check.refuse("since can only be used as in machine:journal { since = mark }")
   elseif type(named.fields) == "table" then
     check_fields(named)
-    named.fields = fields_test(named.fields)
+    named.fields = fields_matcher(named.fields)
   end
   return named
 end
 
--- The numbers of the first entry to read, and of the one after the last.
+-- Returns the numbers of the first entry to read, and of the one after the last.
 local function span(machine, since)
   local first, stop = native.journal_span(machine.node)
   local from = since and mark_state(since)[machine.node] or 0
@@ -125,25 +126,25 @@ end
 function journal.read(machine, pattern)
   local since
   if pattern ~= nil and type(pattern) ~= "function" then
-    pattern = spell_out(pattern)
+    pattern = expand_shorthand(pattern)
     since, pattern.since = pattern.since, nil
   end
   local from, stop = span(machine, since)
-  -- Conditions read the same stretch again and again, so the latest is kept and only extended.
-  if machine.heard_from ~= from then
-    machine.heard, machine.heard_from, machine.heard_stop = {}, from, from
+  -- A wait's condition reads the same range repeatedly, so the latest range is cached and extended.
+  if machine.cached_from ~= from then
+    machine.cached, machine.cached_from, machine.cached_stop = {}, from, from
   end
-  local heard = machine.heard
-  for number = machine.heard_stop, stop - 1 do
-    heard[#heard + 1] = native.journal_entry(machine.node, number, world.bare_entity) or nil
+  local cached = machine.cached
+  for number = machine.cached_stop, stop - 1 do
+    cached[#cached + 1] = native.journal_entry(machine.node, number, world.bare_entity) or nil
   end
-  machine.heard_stop = stop
-  local entries = pattern and heard or table.move(heard, 1, #heard, 1, {})
+  machine.cached_stop = stop
+  local entries = pattern and cached or table.move(cached, 1, #cached, 1, {})
   return compare.filter(compare.typed_list(entries, entry_pattern), pattern)
 end
 
--- Makes a function that lists one sort of entry that no handler made.
-local function lister(kind, read, fields)
+-- Makes a function that lists one kind of entry that doesn't come from a handler.
+local function entry_reader(kind, read, fields)
   local item_pattern = check.options(kind .. " pattern", fields)
   local list_pattern = check.options(kind .. " pattern", fields, { since = check.object("mark") })
   return function(machine, pattern)
@@ -160,31 +161,31 @@ local function lister(kind, read, fields)
   end
 end
 
-journal.self_blocks = lister("block", native.self_block, {
-  entity = or_test(entity_or_none),
-  groups = or_test(check.list(check.name)),
-  last_command = or_test(check.integer(0, 0xffff)),
-  tick = or_test(check.integer(0)),
+journal.self_blocks = entry_reader("block", native.self_block, {
+  entity = or_function(entity_or_none),
+  groups = or_function(check.list(check.name)),
+  last_command = or_function(check.integer(0, 0xffff)),
+  tick = or_function(check.integer(0)),
 })
 
-journal.warnings = lister("warning", native.warning, {
-  text = or_test(check.text),
-  player = or_test(check.integer(0, 64)),
-  tick = or_test(check.integer(0)),
+journal.warnings = entry_reader("warning", native.warning, {
+  text = or_function(check.text),
+  player = or_function(check.integer(0, 64)),
+  tick = or_function(check.integer(0)),
 })
 
 local shape_pattern = check.options("shape pattern", {
-  kind = or_test(check.one_of { "circle", "rect", "line", "text", "mesh" }),
-  view = or_test(local_code_name),
-  entity = or_test(entity_or_none),
-  on_screen = or_test(check.boolean),
-  color = or_test(check.integer(0, 0xffffffff)),
+  kind = or_function(check.one_of { "circle", "rect", "line", "text", "mesh" }),
+  view = or_function(local_code_name),
+  entity = or_function(entity_or_none),
+  on_screen = or_function(check.boolean),
+  color = or_function(check.integer(0, 0xffffffff)),
   position = anything,
   extent = anything,
   size = anything,
   rotation = anything,
   text = anything,
-  triangles = or_test(check.integer(0)),
+  triangles = or_function(check.integer(0)),
 })
 
 function journal.drawn(machine, pattern)

@@ -1,4 +1,4 @@
--- The network between one machine and all the others, in one direction or both.
+-- Implements Link: the network between one machine and all the others, in one direction or both.
 local native = require "native"
 local check = require "check"
 local clock = require "clock"

@@ -1,4 +1,4 @@
--- A machine as scripts see it: what they can make it do, and what they can read from it.
+-- Implements Machine, through which scripts control a machine and read its state.
 local native = require "native"
 local bot = require "bot"
 local check = require "check"
@@ -45,7 +45,7 @@ machines.HOST = {
   first_tick = check.integer(0, 0xffffffff),
   first_command = check.integer(0, 0xffff),
   secret_seed = check.integer(math.mininteger),
-  timeout = clock.later,
+  timeout = clock.lazy_duration,
 }
 machines.JOIN = {
   spectator = check.boolean,
@@ -68,11 +68,15 @@ local function apply(machine, action)
   return clock.apply(action)
 end
 
+local function input_type()
+  return world.schema().input or check.refuse("the game has no input type")
+end
+
 local Machine = {}
 
--- Its life
+-- Lifecycle
 
-local function power_on(machine)
+local function start_program(machine)
   local options = machine.options
   machine.node = apply(machine, {
     kind = "start", headless = machine.headless, frame_rate = options.frame_rate,
@@ -82,7 +86,7 @@ local function power_on(machine)
   machine.last_info = nil
 end
 
-local function power_off(machine, kind, state)
+local function stop_program(machine, kind, state)
   local info = native.info(machine.node)
   apply(machine, { kind = kind })
   info.state, info.hosting = state, false
@@ -129,16 +133,16 @@ function Machine.leave(machine)
 end
 
 function Machine.quit(machine)
-  power_off(machine, "quit", "quit")
+  stop_program(machine, "quit", "quit")
 end
 
 function Machine.crash(machine)
-  power_off(machine, "crash", "crashed")
+  stop_program(machine, "crash", "crashed")
 end
 
 function Machine.restart(machine, pace)
   machine.options = pace == nil and machine.options or restart_options(pace)
-  power_on(machine)
+  start_program(machine)
 end
 
 function Machine.stall(machine, duration)
@@ -173,10 +177,10 @@ function Machine.corrupt(machine, name)
 end
 
 function Machine.roll_back(machine, ticks, fields, player)
-  local input = fields ~= nil and (world.schema().input or check.refuse("the game has no input"))
+  local input = fields ~= nil and input_type()
   apply(machine, {
     kind = "roll-back",
-    ticks = check.integer(1, 240)(ticks, "the number of wrong ticks"),
+    ticks = check.integer(1, 240)(ticks, "the number of mispredicted ticks"),
     player = check.optional(check.integer(1, 64), player, "the player's number"),
     data = input and native.encode(input, fields) or nil,
   })
@@ -203,10 +207,10 @@ function Machine.wait(machine, duration)
   clock.wait(duration, { machine.node })
 end
 
--- Its player
+-- Player input
 
 function Machine.input(machine, fields)
-  local input = world.schema().input or check.refuse("the game has no input")
+  local input = input_type()
   apply(machine, { kind = "input", data = fields ~= nil and native.encode(input, fields) or nil })
 end
 
@@ -252,16 +256,16 @@ function Machine.axis(machine, axis, value)
 end
 
 function Machine.type(machine, text)
-  apply(machine, { kind = "type", text = check.text(text, "what is typed") })
+  apply(machine, { kind = "type", text = check.text(text, "the text to type") })
 end
 
--- Its server
+-- Server actions
 
 Machine.server_command = command_sender("server-command")
 
 function Machine.give_control(machine, player, entity)
   local id = (entity == false or type(entity) == "string") and entity
-    or entity ~= false and check.object("entity")(entity, "what is controlled").id
+    or entity ~= false and check.object("entity")(entity, "the entity to control").id
   apply(machine, {
     kind = "give-control", player = world.player_number(player), entity = id or nil,
   })
@@ -274,26 +278,26 @@ function Machine.set_roles(machine, player, roles)
   })
 end
 
--- What it holds
+-- Reading state
 
--- Most steps are another machine's, so a snapshot is used for as long as it is true.
+-- Most steps belong to other machines, so a snapshot is cached until its world changes.
 function machines.world(machine, which)
-  local stamp = clock.actions .. native.stamp(machine.node, which)
-  local kept = machine.worlds[which]
-  if not kept or kept.stamp ~= stamp then
-    kept = { stamp = stamp, world = world.snapshot(machine, which) }
-    machine.worlds[which] = kept
+  local key = clock.actions .. native.snapshot_key(machine.node, which)
+  local cached = machine.worlds[which]
+  if not cached or cached.key ~= key then
+    cached = { key = key, world = world.snapshot(machine, which) }
+    machine.worlds[which] = cached
   end
-  if not kept.world then
+  if not cached.world then
     native.note_output_read(machine.node)
   end
-  return kept.world
+  return cached.world
 end
 
 local function with_frames(what, read)
   return function(machine, ...)
     if machine.headless then
-      check.refuse("a dedicated server has no %s; sim:world() is its match", what)
+      check.refuse("a dedicated server has no %s; use sim:world() to read its match", what)
     end
     native.note_output_read(machine.node)
     return read(machine, ...)
@@ -335,7 +339,7 @@ local make_machine = check.class("machine", Machine, {
 -- Returns the machine's private state, whose `object` is what scripts get.
 function machines.start(name, options, seed, headless)
   local machine = { name = name, options = options, seed = seed, headless = headless, worlds = {} }
-  power_on(machine)
+  start_program(machine)
   local object = make_machine({
     name = name,
     link = make_link(machine, true, true),

@@ -4,9 +4,9 @@ local check = require "check"
 local environment = require "environment"
 local expect = require "expect"
 local sims = require "sim"
-local situation = require "situation"
+local requirements = require "requirements"
 
-local MOST_SCENARIOS = 100000
+local MAX_SCENARIOS = 100000
 
 local scenario_options = check.options("scenario", {
   game = check.name,
@@ -16,7 +16,7 @@ local scenario_options = check.options("scenario", {
   players = check.integer(1, 64),
   ignore = check.list(check.name),
   server = sims.server_options,
-  requires = situation.options,
+  requires = requirements.options,
   allow_disconnects = function(value, what)
     return type(value) == "boolean" and value
       or value and check.set(check.list(check.name)(value, what))
@@ -30,8 +30,8 @@ local function scenario(name, options, body)
     check.refuse("a scenario can't be declared while another runs")
   elseif declared[check.name(name, "a scenario's name")] then
     check.refuse('line %d already declares a scenario called "%s"', declared[name].line, name)
-  elseif count == MOST_SCENARIOS then
-    check.refuse("a file can declare at most %d scenarios", MOST_SCENARIOS)
+  elseif count == MAX_SCENARIOS then
+    check.refuse("a file can declare at most %d scenarios", MAX_SCENARIOS)
   elseif body == nil and type(options) == "function" then
     options, body = nil, options
   end
@@ -64,8 +64,8 @@ function scenarios.run(name, seed, is_final_seed)
   expect.begin()
   chosen.body(sim)
   environment.check_metatables()
-  expect.check_planted(native.finish())
-  situation.check(chosen.requires or {})
+  expect.check_expected_findings(native.finish())
+  requirements.check(chosen.requires or {})
 end
 
 return scenarios

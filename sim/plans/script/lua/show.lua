@@ -1,7 +1,7 @@
 -- Writes any value on one line, for messages, the same way in every run.
 local native = require "native"
 
-local MOST_ITEMS, MOST_DEPTH, MOST_TEXT_BYTES = 12, 4, 200
+local MAX_ITEMS, MAX_DEPTH, MAX_TEXT_BYTES = 12, 4, 200
 local ESCAPES = { ["\n"] = "\\n", ["\t"] = "\\t", ["\r"] = "\\r", ['"'] = '\\"', ["\\"] = "\\\\" }
 
 local function show_number(number)
@@ -22,8 +22,8 @@ end
 local function show_text(text)
   local valid = utf8.len(text)
   local cut = ""
-  if #text > MOST_TEXT_BYTES then
-    local stop = valid and utf8.offset(text, 0, MOST_TEXT_BYTES) or MOST_TEXT_BYTES
+  if #text > MAX_TEXT_BYTES then
+    local stop = valid and utf8.offset(text, 0, MAX_TEXT_BYTES) or MAX_TEXT_BYTES
     text, cut = text:sub(1, stop - 1), "..."
   end
   local escaped = text:gsub(valid and '[%c"\\]' or '[%c"\\\128-\255]', function(byte)
@@ -44,7 +44,7 @@ local function show_table(value, depth)
   end
   local parts, position = {}, 1
   for i, key in ipairs(native.sorted_keys(plain)) do
-    if i > MOST_ITEMS or depth == MOST_DEPTH then
+    if i > MAX_ITEMS or depth == MAX_DEPTH then
       break
     end
     local label = ""

@@ -1,4 +1,4 @@
--- The run as scripts see it: its machines, its time and its server.
+-- Implements Sim, which gives scripts the run's machines, time and server.
 local native = require "native"
 local check = require "check"
 local clock = require "clock"
@@ -42,7 +42,7 @@ local function add_machine(sim, name, options, headless)
   return machine
 end
 
-local function fail_to_wait(sim, timeout, what)
+local function fail_with_timeout(sim, timeout, what)
   local lines = {}
   for i, machine in ipairs(sim.all) do
     local info = machine.object:info()
@@ -50,7 +50,8 @@ local function fail_to_wait(sim, timeout, what)
       .. (info.state == "playing" and ", with tick " .. info.confirmed_tick .. " confirmed" or "")
       .. (info.ending and " (its match ended: " .. info.ending .. ")" or "")
   end
-  native.fail(("waited %s in vain for %s"):format(timeout, what), table.concat(lines, "\n"))
+  native.fail(("timed out after %s waiting for %s"):format(timeout, what),
+    table.concat(lines, "\n"))
 end
 
 local Sim = {}
@@ -76,29 +77,30 @@ function Sim.machines(sim)
 end
 
 function Sim.wait(sim, duration, each)
-  clock.wait(duration, sim.nodes, check.optional(check.callable, each, "what to call each step"))
+  check.optional(check.callable, each, "the function to call after each step")
+  clock.wait(duration, sim.nodes, each)
 end
 
 function Sim.wait_for(sim, condition, timeout, what)
   check.callable(condition, "the condition")
   timeout = timeout == nil and "10 s" or timeout
-  what = check.optional(check.name, what, "what is waited for", "the condition")
+  what = check.optional(check.name, what, "the description of the wait", "the condition")
   local limit_us = clock.duration(timeout, "the timeout")
-  return condition() or clock.advance(limit_us, condition) or fail_to_wait(sim, timeout, what)
+  return condition() or clock.advance(limit_us, condition) or fail_with_timeout(sim, timeout, what)
 end
 
-local function awaiting(wait, what)
+local function blocking_method(wait, what)
   return function(sim, timeout)
     timeout = timeout == nil and "30 s" or timeout
-    local missing = clock.await(wait, clock.duration(timeout, "the timeout"))
-    if missing then
-      fail_to_wait(sim, timeout, what .. ": " .. missing)
+    local pending = clock.await(wait, clock.duration(timeout, "the timeout"))
+    if pending then
+      fail_with_timeout(sim, timeout, what .. ": " .. pending)
     end
   end
 end
 
-Sim.wait_until_playing = awaiting(native.wait_until_playing, "all to be playing")
-Sim.settle = awaiting(native.settle, "the match to settle")
+Sim.wait_until_playing = blocking_method(native.wait_until_playing, "all machines to be playing")
+Sim.settle = blocking_method(native.settle, "the match to settle")
 
 function Sim.now()
   return native.now_us() / 1e6
@@ -124,7 +126,7 @@ end
 
 function Sim.tick(sim)
   local host = host_of(sim) or sim.all[1]
-  return native.tick(host.node, "server") or check.refuse("the server hosts no match now")
+  return native.tick(host.node, "server") or check.refuse("the server isn't hosting a match")
 end
 
 function Sim.world(sim)

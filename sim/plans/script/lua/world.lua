@@ -1,4 +1,4 @@
--- Snapshots of worlds, and the entities in them. Values stay bytes until they are asked for.
+-- Implements World and Entity on snapshots, whose values are decoded only when they are read.
 local native = require "native"
 local check = require "check"
 local compare = require "compare"
@@ -41,7 +41,7 @@ local function entity_in(snapshot, id)
   return make_entity({}, { id = id, snapshot = snapshot })
 end
 
--- An entity by identity alone, from a journal or a shape.
+-- Makes an entity that belongs to no snapshot, for a journal entry or a shape.
 function world.bare_entity(id)
   return entity_in(nil, id)
 end
@@ -78,7 +78,7 @@ local function entity_field(entity, key)
     return snapshot.ids[slot] == entity.id and decode(snapshot, key, snapshot.values[key][slot])
       or nil
   elseif is_single(key) then
-    check.refuse("%s is a singleton's: read it as world.%s", key, key)
+    check.refuse("%s belongs to a singleton: read it as world.%s", key, key)
   elseif not ENTITY_FIELDS[key] then
     check.unknown("component", key, world.types("component", "component's fields"), ENTITY_FIELDS)
   end
@@ -124,8 +124,8 @@ local function searched_value(snapshot, component, slot)
   return column[slot]
 end
 
-local function search(snapshot, component, fields, most)
-  if component ~= nil or fields ~= nil or most then
+local function search(snapshot, component, fields, limit)
+  if component ~= nil or fields ~= nil or limit then
     check_component(component)
   end
   local matches
@@ -138,7 +138,7 @@ local function search(snapshot, component, fields, most)
     if (not column or column[slot])
       and (not matches or matches(searched_value(snapshot, component, slot))) then
       found[#found + 1] = entity_in(snapshot, snapshot.ids[slot])
-      if #found == most then
+      if #found == limit then
         break
       end
     end
@@ -166,12 +166,12 @@ function World.get(snapshot, entity)
   if entity == false then
     return nil
   end
-  local id = entity_state(check.object("entity")(entity, "what world:get looks up")).id
+  local id = entity_state(check.object("entity")(entity, "the argument of world:get")).id
   return snapshot.ids[slot_of(id)] == id and entity_in(snapshot, id) or nil
 end
 
 function World.field(snapshot, path)
-  local fields = snapshot.fields or check.refuse("only an adapter's world has fields by path")
+  local fields = snapshot.fields or check.refuse("world:field works only for adapter games")
   local value = fields[check.name(path, "the field's path")]
   if value == nil then
     check.unknown("field", path, fields)
@@ -185,7 +185,7 @@ function world.player_number(player)
     return check.integer(1, 64)(player, "the player")
   end
   return player:player() > 0 and player:player()
-    or check.refuse('"%s" has no player now', player.name)
+    or check.refuse('"%s" is not a player in a match now', player.name)
 end
 
 function World.seat(snapshot, player)
@@ -244,8 +244,8 @@ local function has_components(snapshot, slot, names, pattern)
   return true
 end
 
--- The entities that match, from the oldest. The pattern gives each component's fields, or false for
--- one that they must lack.
+-- Returns the matching entities, oldest first. The pattern gives each component's fields, or false
+-- for a component that must be absent.
 function world.by_age(object, pattern)
   local snapshot, names, found = world_state(object), native.sorted_keys(pattern), {}
   for _, name in ipairs(names) do

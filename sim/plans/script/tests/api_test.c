@@ -11,7 +11,7 @@ Test(api, values_go_to_the_game_and_come_back) {
     cr_expect(expect_file_passes(SCRIPT_FOLDER "/tests/values.lua") > 0);
 }
 
-Test(api, machines_do_as_they_are_told) {
+Test(api, scripts_control_machines) {
     cr_expect(expect_file_passes(SCRIPT_FOLDER "/tests/machines.lua") > 0);
 }
 

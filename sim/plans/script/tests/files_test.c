@@ -58,7 +58,7 @@ Test(files, bad_declarations_name_their_line_and_cause) {
     expect_error("scenario('caf\xe9', print)", "must be UTF-8");
     expect_error("\nscenaro('a', print)",
                  "a.lua:2: unknown global \"scenaro\"; did you mean \"sce");
-    expect_error("expect.equal(1, 1)", "belongs in a scenario's function");
+    expect_error("expect.equal(1, 1)", "can only be called in a scenario's function");
     expect_error("local a\nlocal b = a.c", "a.lua:2: attempt to index a nil value");
     expect_error("\n\nif then", "a.lua:3: unexpected symbol near 'then'");
     expect_error("\x1bLuaT", "a.lua:1: attempt to load a binary chunk");
@@ -124,7 +124,7 @@ Test(files, helpers_are_not_scenarios) {
     expect_error("require '_loop'", "_loop.lua:2: the helper \"_loop\" requires itself");
     expect_error("require '_broken'", "_broken.lua:3: ");
     expect_error("\nrequire '_absent'", "a.lua:2: cannot open _absent.lua");
-    expect_error("require 'plain'", "starts with \"_\"");
+    expect_error("require 'plain'", "must start with \"_\"");
 }
 
 Test(files, the_command_line_wins_over_a_scenarios_settings) {

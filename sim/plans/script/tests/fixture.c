@@ -102,13 +102,13 @@ static int last_line(const char *body) {
 
 void expect_refused(const char *body, const char *cause) {
     const report *ran = run_body(body, 1);
-    char *place = must_format("test.lua:%d: ", last_line(body));
-    cr_expect(ran->error && strncmp(ran->error, place, strlen(place)) == 0, "%s: %s", body,
+    char *prefix = must_format("test.lua:%d: ", last_line(body));
+    cr_expect(ran->error && strncmp(ran->error, prefix, strlen(prefix)) == 0, "%s: %s", body,
               ran->error   ? ran->error
               : ran->first ? ran->first->message
                            : "it passed");
     EXPECT_HAS(ran->error, cause);
-    free(place);
+    free(prefix);
 }
 
 const finding *expect_fails(const char *body, const char *message) {

@@ -33,7 +33,7 @@ const report *run_body(const char *body, uint64_t seed);
 size_t expect_file_passes(const char *file);
 
 void expect_passes(const char *body);
-// These expect the place to be the body's last line.
+// These expect the reported position to be the body's last line.
 void expect_refused(const char *body, const char *cause);
 const finding *expect_fails(const char *body, const char *message);
 

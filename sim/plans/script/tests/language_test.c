@@ -1,4 +1,4 @@
-// Lua itself: what is made repeatable, what is taken away, and the limits.
+// Lua itself: what is made deterministic, what is removed, and the limits.
 #include "fixture.h"
 
 #include "script/interpreter.h"
@@ -18,8 +18,8 @@ Test(language, pairs_and_next_go_in_order_of_key) {
                   "  for key in walk(copy) do copy[key], copy.b, seen = nil, nil, seen .. key end\n"
                   "  expect.equal({ seen, next(copy) }, { 'ac' })\n"
                   "end");
-    expect_refused("for _ in pairs { [{}] = 1 } do end", "have no order that repeats");
-    expect_refused("next { [print] = 1 }", "have no order that repeats");
+    expect_refused("for _ in pairs { [{}] = 1 } do end", "has no deterministic order");
+    expect_refused("next { [print] = 1 }", "has no deterministic order");
 }
 
 Test(language, sort_is_stable) {
@@ -78,16 +78,16 @@ Test(language, no_address_shows) {
 }
 
 Test(language, the_system_and_the_collector_are_out_of_reach) {
-    expect_refused("io.open('x')", "there is no io here");
+    expect_refused("io.open('x')", "io isn't available");
     expect_refused("os.time()", "sim:now()");
-    expect_refused("load('return 1')", "there is no load here");
+    expect_refused("load('return 1')", "load isn't available");
     expect_refused("string.dump(print)", "unknown name in string \"dump\"");
-    expect_refused("collectgarbage('count')", "there is no collectgarbage here");
-    expect_refused("setmetatable({}, { __gc = print })", "no __gc or __mode");
-    expect_refused("setmetatable({}, { __mode = 'v' })", "no __gc or __mode");
+    expect_refused("collectgarbage('count')", "collectgarbage isn't available");
+    expect_refused("setmetatable({}, { __gc = print })", "can't use __gc or __mode");
+    expect_refused("setmetatable({}, { __mode = 'v' })", "can't use __gc or __mode");
     expect_refused("math.randomseed()", "must be a whole number");
     const report *ran = run_body("meta = {} setmetatable({}, meta) meta.__mode = 'k'", 1);
-    EXPECT_HAS(ran->error, "no __gc or __mode");
+    EXPECT_HAS(ran->error, "can't use __gc or __mode");
 }
 
 static char *random_numbers(uint64_t seed) {
@@ -118,7 +118,7 @@ Test(language, one_seed_gives_one_digest) {
     cr_expect_eq(run_body(body, 3)->result.digest, first);
 }
 
-Test(language, looking_on_changes_nothing) {
+Test(language, reading_state_changes_nothing) {
     uint64_t unwatched = run_body("play():bot() sim:wait('1 s')", 3)->result.digest;
     const report *watched = run_body("local ann = play() ann:bot() sim:wait('1 s', function()\n"
                                      "  ann:predicted() ann:presented() ann:local_world()\n"
@@ -145,28 +145,28 @@ static int run_limited_source(lua_State *L) {
     return 0;
 }
 
-static int refill(lua_State *L) {
-    interpreter_refill(L);
+static int reset_limits(lua_State *L) {
+    interpreter_reset_limits(L);
     return 0;
 }
 
-static int add_refill(lua_State *L) {
-    lua_register(L, "refill", refill);
+static int add_reset_limits(lua_State *L) {
+    lua_register(L, "reset_limits", reset_limits);
     return 0;
 }
 
 // With limits small enough to get to quickly. NULL expects the source to run to its end.
 static void expect_limit(const char *source, const char *message) {
     interpreter *lua = interpreter_create(&(interpreter_limits){4 << 20, 1000000, 200}, NULL);
-    interpreter_call(lua, add_refill);
+    interpreter_call(lua, add_reset_limits);
     limited_source = source;
-    ending end = interpreter_call(lua, run_limited_source);
-    cr_expect_eq(end.kind, message ? ENDING_BAD_INPUT : ENDING_RETURNED, "%s", source);
+    call_result call = interpreter_call(lua, run_limited_source);
+    cr_expect_eq(call.kind, message ? CALL_BAD_INPUT : CALL_RETURNED, "%s", source);
     if (message) {
-        EXPECT_HAS(end.message, message);
-        cr_expect_eq(end.line, 2, "%s", source);
+        EXPECT_HAS(call.message, message);
+        cr_expect_eq(call.line, 2, "%s", source);
     }
-    ending_clear(&end);
+    call_result_clear(&call);
     interpreter_destroy(lua);
 }
 
@@ -175,7 +175,7 @@ Test(language, no_handler_swallows_the_instruction_limit) {
                  "1000000 instructions");
     expect_limit("\nlocal _ <close> = setmetatable({}, { __close = function() ::a:: goto a end })",
                  "1000000 instructions");
-    expect_limit("for _ = 1, 9 do refill() for _ = 1, 500000 do end end", NULL);
+    expect_limit("for _ = 1, 9 do reset_limits() for _ = 1, 500000 do end end", NULL);
 }
 
 Test(language, a_long_library_call_is_cut_short) {

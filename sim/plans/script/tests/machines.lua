@@ -94,7 +94,7 @@ scenario("a stall stops all, or frames alone", PROBE, function(sim)
   end
 end)
 
-scenario("a machine that crashed gets its place back", {
+scenario("a machine that crashed gets its player slot back", {
   game = "probe", server = { first_tick = 0xfffffff0, timeout = "1 s" },
 }, function(sim)
   expect.equal(sim:tick(), 0xfffffff0)

@@ -1,4 +1,4 @@
-// What a script is told when it is wrong, and when the game is.
+// The messages for mistakes in a script, and for failures of the game.
 #include "fixture.h"
 
 TestSuite(messages, .init = enter_folder, .fini = leave_folder);
@@ -59,7 +59,7 @@ Test(messages, a_value_that_does_not_fit_names_its_field) {
     static const example examples[] = {
         {"sim:start('a'):input { lean = 4 }", "Controls.lean is 4, outside its range of -3 to 3"},
         {"sim:start('a'):input { move = { 0, 1.5 } }", "Controls.move.y is 1.5, outside"},
-        {"sim:start('a'):input { move = { z = 0 } }", "Controls.move has no part \"z\""},
+        {"sim:start('a'):input { move = { z = 0 } }", "Controls.move has no axis \"z\""},
         {"sim:start('a'):input { 1 }", "Controls takes a table of fields by name, not { 1 }"},
         {PUT("small = 128"), "Put.sample.small is 128, which doesn't fit its 8 signed bits"},
         {PUT("trio = { 1, -1 }"), "trio[2] is -1, which doesn't fit its 16 unsigned bits"},
@@ -69,7 +69,7 @@ Test(messages, a_value_that_does_not_fit_names_its_field) {
         {PUT("narrow = 1e39"), "takes a finite number"},
         {PUT("wide = 0 / 0"), "takes a finite number, not nan"},
         {PUT("text = '0123456789'"), "holds at most 9 bytes of text, not 10"},
-        {PUT("target = sim"), "takes an entity of the match, or false, not the sim"},
+        {PUT("target = sim"), "takes a match entity or false, not the sim"},
         {PUT("spares = { {}, {}, {}, {} }"), "spares holds at most 3 items"},
         {PUT("seen = { [2] = 1 }"), "takes a list, numbered from 1"},
         {PUT("moods = { 'calm' }"), "a key of Put.sample.moods takes text, not 1"},
@@ -94,7 +94,7 @@ Test(messages, misuse_says_what_to_do) {
         {"sim:wait(100)", "must be text with a unit"},
         {"sim:wait('1.5 ticks')", "whole ticks"},
         {"sim:wait('3 frames')", "a dedicated server or a stopped machine runs none"},
-        {"sim.server:stall('3 frames')", "only wait counts those"},
+        {"sim.server:stall('3 frames')", "only wait accepts frames"},
         {"sim:join('a', 'lan')", "machine options must be a table"},
         {"sim:join('a', { drift = 1 })", "drift must be a number from -0.5 to 0.5, not 1"},
         {"sim:join('a', { window = 0 })", "window must be at least 1"},
@@ -122,11 +122,11 @@ Test(messages, each_expectation_can_fail) {
          "at a[2].b: expected 3, but got 2"},
         {"expect.equal({ 1, 2 }, { 1 })", "at [2]: expected nil, but got 2"},
         {"expect.equal({ 1 }, { 1, 2 })", "at [2]: expected 2, but got nil"},
-        {"expect.not_equal({ 'a' }, { 'a' })", "expected anything else, but got { \"a\" }"},
+        {"expect.not_equal({ 'a' }, { 'a' })", "expected a different value, but got { \"a\" }"},
         {"expect.near({ x = 1.2 }, { x = 1 }, 0.1)",
          "at x: expected 1 give or take 0.1, but got 1.2"},
         {"expect.near(0 / 0, 1)", "but got nan"},
-        {"expect.truthy(false)", "expected something true, but got false"},
+        {"expect.truthy(false)", "expected a truthy value, but got false"},
         {"expect.falsy(0)", "expected nil or false, but got 0"},
         {"expect.at_least(1, 2)", "expected at least 2, but got 1"},
         {"expect.at_least(nil, 2)", "but got nil"},
@@ -134,13 +134,13 @@ Test(messages, each_expectation_can_fail) {
         {"expect.at_most(3, 2)", "expected at most 2, but got 3"},
         {"expect.matches({ a = 1, b = 2 }, { b = 3 })", "at b: expected a match for 3, but got 2"},
         {"expect.contains('a.c', 'abc')", "expected text with \"abc\" in it"},
-        {"expect.contains({ 1 }, 2)", "expected an item like 2, but there is none"},
+        {"expect.contains({ 1 }, 2)", "expected an item matching 2, but there is none"},
         {"expect.contains(nil, 2)", "expected a list, but got nil"},
-        {"expect.count({ 1, 1 }, 1, 1)", "expected 1 like 1, but got 2"},
+        {"expect.count({ 1, 1 }, 1, 1)", "expected 1 item matching 1, but got 2"},
         {"expect.in_order({ 'a', 'b' }, 'b', 'a')",
          "expected \"a\" after \"b\", but there is none"},
-        {"expect.reached('stored')", "to have reached \"stored\", but it never did"},
-        {"sim:wait_for(function() end, '50 ms', 'luck')", "waited 50 ms in vain for luck"},
+        {"expect.reached('stored')", "to have reached the state \"stored\", but it never did"},
+        {"sim:wait_for(function() end, '50 ms', 'luck')", "timed out after 50 ms waiting for luck"},
         {"sim:join('a').link:partition() sim:wait_until_playing('1 s')", "\"a\" is still"},
         {"pcall(expect.equal, 1, 2)", "expected 2, but got 1"},
         {"local _ = sim:world():find('Pawn').Pawn", "attempt to index a nil value"},
@@ -182,13 +182,13 @@ Test(messages, a_fault_of_the_game_ends_the_script_at_its_line) {
 
 #define CORRUPT "play():corrupt('Store')\nsim:wait('1 s')"
 
-Test(messages, a_planted_fault_must_come_and_must_match) {
+Test(messages, an_expected_finding_must_occur_and_must_match) {
     cr_expect_eq(expect_fails(CORRUPT, "ann")->kind, FINDING_DESYNC);
     expect_passes("expect.finding { machine = 'ann' } " CORRUPT);
     cr_expect_eq(expect_fails("expect.finding { machine = 'bob' } " CORRUPT, "ann")->kind,
                  FINDING_DESYNC);
     const report *ran = run_body("expect.finding { field = 'Pawn.lean' } " CORRUPT, 1);
     cr_assert(ran->first);
-    EXPECT_HAS(ran->first->message, "expected a finding like");
+    EXPECT_HAS(ran->first->message, "expected a finding matching");
     cr_expect(run_body("expect.finding { kind = 'crash' }", 1)->first);
 }

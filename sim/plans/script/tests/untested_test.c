@@ -22,20 +22,20 @@ static void expect_verdict(const char *options, const char *body, const char *me
               said ? said : "it passed");
 }
 
-Test(untested, a_client_that_never_gets_in_fails_the_scenario) {
-    const char *message = "\"bob\" never got into the match";
+Test(untested, a_client_that_never_joins_fails_the_scenario) {
+    const char *message = "\"bob\" never joined the match";
     expect_verdict("", BOB_CUT_OFF "sim:wait('2 s')", message);
     expect_verdict("", BOB_CUT_OFF "bob:info() sim:wait('2 s') bob:quit()", message);
     expect_verdict("", "sim:join('bob', { link = 'loss 100%' }) sim:wait('3 s')", message);
     expect_verdict("", "for i = 1, 4 do sim:join('p' .. i) end sim:wait_until_playing()",
-                   "never got into the match");
+                   "never joined the match");
     expect_verdict("", "sim:join('bob', { link = 'delay 100ms' })", NULL);
 }
 
 Test(untested, a_run_in_which_nobody_plays_says_why) {
     const report *ran = run_body(BOB_CUT_OFF "sim:wait('2 s')", 1);
     cr_assert(ran->first);
-    EXPECT_HAS(ran->first->detail, "\"bob\" never got into the match");
+    EXPECT_HAS(ran->first->detail, "\"bob\" never joined the match");
 }
 
 Test(untested, a_client_that_is_disconnected_fails_the_scenario) {
@@ -43,7 +43,7 @@ Test(untested, a_client_that_is_disconnected_fails_the_scenario) {
     expect_verdict("allow_disconnects = { 'ann' }", BOB_TIMES_OUT, "\"bob\" was disconnected");
 }
 
-Test(untested, a_script_may_expect_that_or_say_that_it_means_it) {
+Test(untested, a_script_may_check_for_a_disconnect_or_allow_it) {
     expect_verdict("allow_disconnects = { 'bob' }", BOB_TIMES_OUT, NULL);
     expect_verdict("allow_disconnects = true", BOB_CUT_OFF "sim:wait('2 s')", NULL);
     expect_verdict("", BOB_CUT_OFF "sim:wait('2 s') expect.equal(bob:info().ending, 'timeout')",

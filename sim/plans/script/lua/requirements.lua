@@ -1,10 +1,10 @@
--- The scenario option `requires`: what a run must get to, or else it no longer tests its subject.
+-- Implements the scenario option `requires`: what must happen for a run to test its subject.
 local native = require "native"
 local check = require "check"
 
 local names = check.list(check.name)
 
--- In the order of cause and effect, so that a failure names the first thing that went missing.
+-- These go from cause to effect, so that a failure names the first thing that went missing.
 local KINDS = {
   { "clients", 'the machine "%s" never received the match\'s state' },
   { "commands", 'the command "%s" never ran' },
@@ -12,17 +12,17 @@ local KINDS = {
   { "states", 'the run never reached the state "%s"' },
 }
 
-local situation = {}
+local requirements = {}
 
-situation.options = check.options("requires",
+requirements.options = check.options("requires",
   { clients = names, commands = names, systems = names, states = names })
 
-function situation.fail(what)
+function requirements.fail(what)
   native.fail("the scenario no longer reaches the situation that it tests: " .. what,
-    "This doesn't show a fault in the game. Update the scenario to fit the game as it is now.")
+    "This is not evidence of a bug in the game. Update the scenario to match the current game.")
 end
 
-function situation.check(required)
+function requirements.check(required)
   local activity = native.activity()
   activity.states = setmetatable({}, {
     __index = function(_, state) return native.reached(state) > 0 end,
@@ -30,10 +30,10 @@ function situation.check(required)
   for _, kind in ipairs(KINDS) do
     for _, name in ipairs(required[kind[1]] or {}) do
       if not activity[kind[1]][name] then
-        situation.fail(kind[2]:format(name))
+        requirements.fail(kind[2]:format(name))
       end
     end
   end
 end
 
-return situation
+return requirements

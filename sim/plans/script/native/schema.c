@@ -1,12 +1,9 @@
-// The native functions that tell Lua what the game declares.
+// Native functions that describe the game's types, and encode and decode their values.
+#include "script/native/native.h"
 #include "script/values.h"
+#include "values/sample.h"
 
-#include <stdio.h>
 #include <string.h>
-
-static const rtk_game *game_of(lua_State *L) {
-    return cluster_game(host_of(L)->sim);
-}
 
 static const char *role_name(const rtk_type *type) {
     switch (type->role) {
@@ -102,45 +99,10 @@ static int native_check_pattern(lua_State *L) {
     return 0;
 }
 
-static bool file_has_string(const char *path, const char *text) {
-    FILE *file = fopen(path, "rb");
-    char *piece = NULL;
-    size_t capacity = 0, size = strlen(text) + 1;
-    bool found = false;
-    for (ssize_t got = 0; file && !found && (got = getdelim(&piece, &capacity, 0, file)) > 0;) {
-        // Linkers let a string share the end of a longer one.
-        found = (size_t)got >= size && memcmp(piece + (size_t)got - size, text, size) == 0;
-    }
-    free(piece);
-    if (file) {
-        fclose(file);
-    }
-    return found;
-}
-
-// check_state(state). A game doesn't declare the states that it can reach, but its files have their
-// names, which tells a misspelt state from one that is still to come.
-static int native_check_state(lua_State *L) {
-    const script_host *host = host_of(L);
-    const char *state = luaL_checkstring(L, 1), *name = NULL;
-    lua_newtable(L);
-    for (size_t i = 0; (name = cluster_state_name(host->sim, i)); i++) {
-        if (strcmp(name, state) == 0) {
-            return 0;
-        }
-        lua_pushstring(L, name);
-        append(L);
-    }
-    for (size_t i = 0; *state && (name = sandbox_image_file(host->image, i)); i++) {
-        if (file_has_string(name, state)) {
-            return 0;
-        }
-    }
-    refuse_unknown(L, "state", state, -1);
-}
-
-const luaL_Reg schema_functions[] = {
-    {"schema", native_schema},           {"decode", native_decode},
-    {"encode", native_encode},           {"check_pattern", native_check_pattern},
-    {"check_state", native_check_state}, {NULL, NULL},
+const luaL_Reg native_schema_functions[] = {
+    {"schema", native_schema},
+    {"decode", native_decode},
+    {"encode", native_encode},
+    {"check_pattern", native_check_pattern},
+    {NULL, NULL},
 };

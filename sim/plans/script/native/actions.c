@@ -1,14 +1,11 @@
-// The native functions that act on the cluster and move its time.
-#include "script/values.h"
+// Native functions that convert tables to actions and apply them to the cluster.
+#include "script/native/native.h"
 #include "script/watchdog.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// The limits on a script start afresh each time that this much virtual time has passed.
-#define REFILL_US UINT64_C(100000)
-
-// An action comes as a table, whose fields the Lua side has checked. One left out is zero.
+// An action arrives as a table whose fields the Lua code has checked. A missing field is zero.
 static lua_Integer integer_field(lua_State *L, const char *name) {
     lua_getfield(L, 1, name);
     lua_Integer value = lua_tointeger(L, -1);
@@ -52,7 +49,7 @@ static void parse_link(lua_State *L, const char *text, rtk_netsim_link *link) {
     rtk_netsim_error error;
     link->struct_size = sizeof *link;
     if (!rtk_netsim_parse_link(text, link, &error)) {
-        refuse(L, "in the link \"%s\": %s", text, error.message);
+        refuse(L, "in the link settings \"%s\": %s", text, error.message);
     }
 }
 
@@ -65,9 +62,9 @@ static rtk_self seat_fields(lua_State *L) {
                      .player = {(uint32_t)integer_field(L, "player")}};
     const char *id = text_field(L, "entity", NULL);
     if (id && !parse_entity_id(id, &seat.entity)) {
-        refuse(L, "\"%s\" isn't the id of an entity of the match", id);
+        refuse(L, "\"%s\" isn't the id of a match entity", id);
     }
-    observer_note_id_used(host_of(L), seat.entity);
+    literal_ids_note_use(&context_of(L)->monitor.ids, seat.entity);
     return seat;
 }
 
@@ -125,24 +122,6 @@ static void read_details(lua_State *L, action *step) {
     }
 }
 
-// The game's time isn't the script's: the sandbox has a limit of its own for it.
-static cluster *enter_cluster(lua_State *L) {
-    watchdog_pause();
-    return host_of(L)->sim;
-}
-
-static void leave_cluster(lua_State *L) {
-    script_host *host = host_of(L);
-    watchdog_resume();
-    if (cluster_failed(host->sim)) {
-        interpreter_stop(L);
-    }
-    if (cluster_now_us(host->sim) - host->refilled_us >= REFILL_US) {
-        host->refilled_us = cluster_now_us(host->sim);
-        interpreter_refill(L);
-    }
-}
-
 // apply(action) returns its machine's node.
 static int native_apply(lua_State *L) {
     action step = {0};
@@ -164,9 +143,9 @@ static int native_apply(lua_State *L) {
         watchdog_resume();
         refuse_with(L, error);
     }
-    observer_update(host_of(L));
+    monitor_update(&context_of(L)->monitor);
     leave_cluster(L);
-    lua_pushinteger(L, cluster_find(host_of(L)->sim, step.machine, NULL)->node);
+    lua_pushinteger(L, cluster_find(context_of(L)->sim, step.machine, NULL)->node);
     return 1;
 }
 
@@ -179,7 +158,7 @@ static int native_check_link(lua_State *L) {
 // find_game(name) returns the path of its shared object.
 static int native_find_game(lua_State *L) {
     char *error = NULL;
-    char *path = game_resolve(luaL_checkstring(L, 1), host_of(L)->file, &error);
+    char *path = game_resolve(luaL_checkstring(L, 1), context_of(L)->file, &error);
     if (!path) {
         refuse_with(L, error);
     }
@@ -188,97 +167,9 @@ static int native_find_game(lua_State *L) {
     return 1;
 }
 
-static int native_now_us(lua_State *L) {
-    lua_pushinteger(L, (lua_Integer)cluster_now_us(host_of(L)->sim));
-    return 1;
-}
-
-static bool move_time(lua_State *L, bool (*move)(cluster *sim, uint64_t time_us)) {
-    uint64_t time_us = (uint64_t)luaL_checkinteger(L, 1);
-    bool done = move(enter_cluster(L), time_us);
-    leave_cluster(L);
-    return done;
-}
-
-// step(until_us) and run_until(until_us)
-static int native_step(lua_State *L) {
-    move_time(L, cluster_step);
-    return 0;
-}
-
-static int native_run_until(lua_State *L) {
-    move_time(L, cluster_run_until);
-    return 0;
-}
-
-// wait_until_playing(limit_us) and settle(limit_us) return nil, or what is still missing.
-static int push_missing(lua_State *L, bool done) {
-    lua_pushstring(L, done ? NULL : cluster_waiting_for(host_of(L)->sim));
-    return 1;
-}
-
-static int native_wait_until_playing(lua_State *L) {
-    return push_missing(L, move_time(L, cluster_wait_until_playing));
-}
-
-static int native_settle(lua_State *L) {
-    return push_missing(L, move_time(L, cluster_settle));
-}
-
-// reached(state) returns how often.
-static int native_reached(lua_State *L) {
-    lua_pushinteger(L, (lua_Integer)cluster_reached(host_of(L)->sim, luaL_checkstring(L, 1)));
-    return 1;
-}
-
-// require_state(state) records it in the plan.
-static int native_require_state(lua_State *L) {
-    cluster_require(host_of(L)->sim, luaL_checkstring(L, 1));
-    return 0;
-}
-
-// expect_finding(kind, check, machine)
-static int native_expect_finding(lua_State *L) {
-    expected_finding expected = {.check = lua_tostring(L, 2), .machine = lua_tostring(L, 3)};
-    while (expected.kind + 1 < FINDING_KIND_COUNT &&
-           strcmp(finding_kind_name(expected.kind), luaL_checkstring(L, 1)) != 0) {
-        expected.kind++;
-    }
-    cluster_expect(host_of(L)->sim, &expected);
-    return 0;
-}
-
-// finish() winds the run down, and returns the findings that were expected.
-static int native_finish(lua_State *L) {
-    enter_cluster(L);
-    observer_finish_run(host_of(L));
-    leave_cluster(L);
-    const finding *found = NULL;
-    lua_newtable(L);
-    for (size_t i = 0; (found = cluster_expected_finding(host_of(L)->sim, i)); i++) {
-        lua_newtable(L);
-        set_text(L, "kind", finding_kind_name(found->kind));
-        set_text(L, "check", found->check);
-        set_text(L, "machine", found->machine);
-        set_text(L, "field", found->field);
-        set_text(L, "message", found->message);
-        append(L);
-    }
-    return 1;
-}
-
-const luaL_Reg action_functions[] = {
+const luaL_Reg native_actions_functions[] = {
     {"apply", native_apply},
     {"check_link", native_check_link},
     {"find_game", native_find_game},
-    {"now_us", native_now_us},
-    {"step", native_step},
-    {"run_until", native_run_until},
-    {"wait_until_playing", native_wait_until_playing},
-    {"settle", native_settle},
-    {"reached", native_reached},
-    {"require_state", native_require_state},
-    {"expect_finding", native_expect_finding},
-    {"finish", native_finish},
     {NULL, NULL},
 };

@@ -1,9 +1,9 @@
-// Follows each machine into and out of matches, and words the finding for one that is missing.
-#include "script/attendance.h"
+// Tracks each machine as it joins and leaves matches, and reports one that is missing.
+#include "script/membership.h"
 
 #include <stdlib.h>
 
-// A join that the script cuts off sooner than this had no time, and isn't held against it.
+// If the script ends an attempt to join sooner than this, the attempt doesn't count as a failure.
 #define JOIN_GRACE_US UINT64_C(2000000)
 
 typedef enum absence {
@@ -13,10 +13,10 @@ typedef enum absence {
     ABSENCE_DISCONNECTED,
 } absence;
 
-struct attendee {
+struct tracked_machine {
     rtk_state state;
     bool hosting, has_tried;
-    // Of its latest attempt to join:
+    // These describe its latest attempt to join.
     uint64_t joining_since_us;
     bool has_played, lost_its_host;
 
@@ -26,28 +26,28 @@ struct attendee {
     bool noticed, allowed;
 };
 
-static void end_attempt(const attendance *all, attendee *machine, rtk_ending ending,
+static void end_attempt(const membership *members, tracked_machine *machine, rtk_ending ending,
                         uint64_t now_us) {
-    bool was_asked_for =
+    bool was_requested =
         ending == RTK_NOT_ENDED || ending == RTK_ENDED_LEFT || ending == RTK_ENDED_CLOSED;
-    if (machine->has_played && (was_asked_for || machine->lost_its_host)) {
+    if (machine->has_played && (was_requested || machine->lost_its_host)) {
         return;
     }
-    bool was_brief = was_asked_for && now_us - machine->joining_since_us < JOIN_GRACE_US;
+    bool was_brief = was_requested && now_us - machine->joining_since_us < JOIN_GRACE_US;
     if (was_brief && machine->absent) {
         return;
     }
     machine->absent = machine->has_played ? ABSENCE_DISCONNECTED
                       : was_brief         ? ABSENCE_BRIEF_JOIN
                                           : ABSENCE_NEVER_JOINED;
-    machine->ending = was_asked_for ? RTK_NOT_ENDED : ending;
+    machine->ending = was_requested ? RTK_NOT_ENDED : ending;
     machine->absent_since_us = now_us;
-    // A script that saw it connecting doesn't know that this then failed.
-    machine->noticed &= machine->has_played || was_asked_for || all->winding_down;
+    // A script that saw it connecting hasn't seen that the attempt then failed.
+    machine->noticed &= machine->has_played || was_requested || members->is_finishing;
 }
 
-static void change_state(attendance *all, attendee *machine, const rtk_machine_info *info,
-                         uint64_t now_us) {
+static void change_state(membership *members, tracked_machine *machine,
+                         const rtk_machine_info *info, uint64_t now_us) {
     if (machine->state == RTK_IDLE) {
         machine->has_tried = true;
         machine->joining_since_us = now_us;
@@ -55,62 +55,64 @@ static void change_state(attendance *all, attendee *machine, const rtk_machine_i
     }
     machine->state = info->state;
     if (info->state == RTK_IDLE) {
-        end_attempt(all, machine, info->ending, now_us);
+        end_attempt(members, machine, info->ending, now_us);
     } else if (info->state == RTK_PLAYING) {
-        all->anyone_played = machine->has_played = true;
-        // Getting in only once the faults have stopped doesn't make up for a long absence.
-        if (!all->winding_down || machine->absent != ABSENCE_NEVER_JOINED || machine->ending) {
+        members->anyone_played = machine->has_played = true;
+        // Joining only after the faults have stopped doesn't make up for a long absence.
+        if (!members->is_finishing || machine->absent != ABSENCE_NEVER_JOINED || machine->ending) {
             machine->absent = ABSENCE_NONE;
             machine->noticed = false;
         }
     }
 }
 
-void attendance_update(attendance *all, const cluster *sim) {
-    const cluster_machine *shown;
-    for (size_t node = 0; (shown = cluster_machine_at(sim, node)); node++) {
-        attendee *machine =
-            node < all->machines.count ? &all->machines.items[node] : ARRAY_PUSH(&all->machines);
+void membership_update(membership *members, const cluster *sim) {
+    const cluster_machine *current;
+    for (size_t node = 0; (current = cluster_machine_at(sim, node)); node++) {
+        tracked_machine *machine = node < members->machines.count ? &members->machines.items[node]
+                                                                  : ARRAY_PUSH(&members->machines);
         static const rtk_machine_info off = {0};
-        const rtk_machine_info *info = shown->runtime ? rtk_machine_get_info(shown->runtime) : &off;
-        // Only the script or the game can stop a host, and its clients may then rightly be lost.
-        for (size_t i = 0; machine->hosting && !info->hosting && i < all->machines.count; i++) {
-            all->machines.items[i].lost_its_host = true;
+        const rtk_machine_info *info =
+            current->runtime ? rtk_machine_get_info(current->runtime) : &off;
+        // Only the script or the game can stop a host, so its clients are then expected to
+        // disconnect.
+        for (size_t i = 0; machine->hosting && !info->hosting && i < members->machines.count; i++) {
+            members->machines.items[i].lost_its_host = true;
         }
         machine->hosting = info->hosting;
-        info = info->hosting && shown->headless ? &off : info;
+        info = info->hosting && current->headless ? &off : info;
         if (info->state != machine->state) {
-            change_state(all, machine, info, cluster_now_us(sim));
+            change_state(members, machine, info, cluster_now_us(sim));
         }
     }
 }
 
-void attendance_note_state_read(attendance *all, size_t node) {
-    attendee *machine = &all->machines.items[node];
+void membership_note_state_read(membership *members, size_t node) {
+    tracked_machine *machine = &members->machines.items[node];
     machine->noticed |= machine->state != RTK_PLAYING;
 }
 
-void attendance_note_output_read(attendance *all, size_t node) {
-    attendee *machine = &all->machines.items[node];
+void membership_note_output_read(membership *members, size_t node) {
+    tracked_machine *machine = &members->machines.items[node];
     machine->noticed |= machine->state == RTK_IDLE;
 }
 
 // The server may have dropped a player whose machine has yet to learn of that.
-void attendance_note_roster_read(attendance *all, const cluster *sim) {
+void membership_note_roster_read(membership *members, const cluster *sim) {
     const cluster_machine *host = cluster_host(sim);
     const rtk_world *world =
         host && host->runtime ? rtk_machine_world(host->runtime, RTK_WORLD_SERVER) : NULL;
-    for (size_t node = 0; node < all->machines.count; node++) {
+    for (size_t node = 0; node < members->machines.count; node++) {
         rtk_machine *runtime = cluster_machine_at(sim, node)->runtime;
         uint32_t player = runtime ? rtk_machine_get_info(runtime)->player.number : 0;
-        attendance_note_state_read(all, node);
-        all->machines.items[node].noticed |=
+        membership_note_state_read(members, node);
+        members->machines.items[node].noticed |=
             world && player && !(rtk_world_players(world) >> (player - 1) & 1);
     }
 }
 
-void attendance_allow(attendance *all, size_t node) {
-    all->machines.items[node].allowed = true;
+void membership_allow(membership *members, size_t node) {
+    members->machines.items[node].allowed = true;
 }
 
 static void report(outcome *result, finding found, char *message, char *detail) {
@@ -123,13 +125,13 @@ static void report(outcome *result, finding found, char *message, char *detail) 
     free(detail);
 }
 
-void attendance_end_script(attendance *all, const cluster *sim, outcome *result) {
+void membership_end_script(membership *members, const cluster *sim, outcome *result) {
     uint64_t now_us = cluster_now_us(sim);
     uint32_t tried = 0;
     const char *waiting = NULL;
-    all->winding_down = true;
-    for (size_t node = 0; node < all->machines.count; node++) {
-        attendee *machine = &all->machines.items[node];
+    members->is_finishing = true;
+    for (size_t node = 0; node < members->machines.count; node++) {
+        tracked_machine *machine = &members->machines.items[node];
         tried += machine->has_tried;
         if (machine->state == RTK_IDLE || machine->has_played) {
             continue;
@@ -138,12 +140,12 @@ void attendance_end_script(attendance *all, const cluster *sim, outcome *result)
             waiting = cluster_machine_at(sim, node)->name;
         }
         if (now_us - machine->joining_since_us >= JOIN_GRACE_US) {
-            end_attempt(all, machine, RTK_NOT_ENDED, now_us);
+            end_attempt(members, machine, RTK_NOT_ENDED, now_us);
         }
     }
-    // The wind-down would wait for that machine in vain, and then blame the netcode.
+    // Otherwise cluster_finish would time out waiting for that machine, and blame the netcode.
     uint32_t needed = rtk_game_get_info(cluster_game(sim))->min_players;
-    if (waiting && !all->anyone_played && tried < needed) {
+    if (waiting && !members->anyone_played && tried < needed) {
         report(result, (finding){.code = "match-never-started", .machine = waiting},
                must_format("the match never started, so nothing was tested: \"%s\" waited for %u "
                            "players, and only %u joined",
@@ -152,29 +154,30 @@ void attendance_end_script(attendance *all, const cluster *sim, outcome *result)
     }
 }
 
-static const char *cause_of(const attendee *machine) {
+static const char *cause_of(const tracked_machine *machine) {
     return machine->ending ? rtk_ending_text(machine->ending) : "it was still trying to join";
 }
 
-static void report_absence(const attendee *machine, const char *name, outcome *result) {
+static void report_absence(const tracked_machine *machine, const char *name, outcome *result) {
     bool never_joined = machine->absent != ABSENCE_DISCONNECTED;
     report(result,
            (finding){.code = never_joined ? "client-never-joined" : "client-disconnected",
                      .subject = name, // the script's own name for it, whatever the seed
                      .machine = name},
            never_joined
-               ? must_format("\"%s\" never got into the match, so it was not tested", name)
+               ? must_format("\"%s\" never joined the match, so it was not tested", name)
                : must_format("\"%s\" was disconnected, and was not tested from then on", name),
            must_format("At %.1f s: %s.\n"
-                       "If the scenario means this to happen, have it check the machine's "
+                       "If this is intended, make the scenario check the machine's "
                        "info().state,\nor give it the option allow_disconnects = { \"%s\" }.",
                        (double)machine->absent_since_us / 1e6, cause_of(machine), name));
 }
 
-void attendance_end_run(const attendance *all, const cluster *sim, outcome *result) {
-    for (size_t node = 0; node < all->machines.count; node++) {
-        const attendee *machine = &all->machines.items[node];
-        bool matters = machine->absent > (all->anyone_played ? ABSENCE_BRIEF_JOIN : ABSENCE_NONE);
+void membership_end_run(const membership *members, const cluster *sim, outcome *result) {
+    for (size_t node = 0; node < members->machines.count; node++) {
+        const tracked_machine *machine = &members->machines.items[node];
+        bool matters =
+            machine->absent > (members->anyone_played ? ABSENCE_BRIEF_JOIN : ABSENCE_NONE);
         if (matters && !machine->noticed && !machine->allowed) {
             report_absence(machine, cluster_machine_at(sim, node)->name, result);
             return;
@@ -182,20 +185,20 @@ void attendance_end_run(const attendance *all, const cluster *sim, outcome *resu
     }
 }
 
-void attendance_explain(const attendance *all, const cluster *sim, finding *found) {
+void membership_explain(const membership *members, const cluster *sim, finding *found) {
     bool is_unexplained = found->kind == FINDING_EXPECTATION && !found->detail;
-    for (size_t node = 0; is_unexplained && !all->anyone_played && node < all->machines.count;
-         node++) {
-        const attendee *machine = &all->machines.items[node];
+    for (size_t node = 0;
+         is_unexplained && !members->anyone_played && node < members->machines.count; node++) {
+        const tracked_machine *machine = &members->machines.items[node];
         if (machine->absent) {
-            found->detail = must_format("\"%s\" never got into the match: %s",
+            found->detail = must_format("\"%s\" never joined the match: %s",
                                         cluster_machine_at(sim, node)->name, cause_of(machine));
             return;
         }
     }
 }
 
-void attendance_clear(attendance *all) {
-    free(all->machines.items);
-    *all = (attendance){0};
+void membership_clear(membership *members) {
+    free(members->machines.items);
+    *members = (membership){0};
 }

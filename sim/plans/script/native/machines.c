@@ -1,0 +1,197 @@
+// Native functions that copy out a machine's counters, link statistics and latest frame.
+#include "base/digest.h"
+#include "script/native/native.h"
+#include "script/values.h"
+#include "values/players.h"
+
+// ---- Counters
+
+#define INFO_NUMBERS(X)                                                                            \
+    X(confirmed_tick)                                                                              \
+    X(epoch)                                                                                       \
+    X(version)                                                                                     \
+    X(predicted_tick)                                                                              \
+    X(window_ticks)                                                                                \
+    X(pending_commands)                                                                            \
+    X(round_trip_us)                                                                               \
+    X(ticks_run)                                                                                   \
+    X(rollbacks)                                                                                   \
+    X(ticks_undone)                                                                                \
+    X(deepest_rollback)                                                                            \
+    X(window_waits)                                                                                \
+    X(clock_jumps)                                                                                 \
+    X(desyncs)                                                                                     \
+    X(worlds_received)                                                                             \
+    X(reconnects)                                                                                  \
+    X(late_inputs)                                                                                 \
+    X(datagrams_sent)                                                                              \
+    X(bytes_sent)                                                                                  \
+    X(datagrams_received)                                                                          \
+    X(datagrams_dropped)
+
+static const char *ending_name(rtk_ending end) {
+    switch (end) {
+    case RTK_NOT_ENDED: break;
+    case RTK_ENDED_LEFT: return "left";
+    case RTK_ENDED_CLOSED: return "closed";
+    case RTK_ENDED_TIMEOUT: return "timeout";
+    case RTK_ENDED_FULL: return "full";
+    case RTK_ENDED_OTHER_PROTOCOL: return "other-protocol";
+    case RTK_ENDED_OTHER_SCHEMA: return "other-schema";
+    case RTK_ENDED_BAD_DATA: return "bad-data";
+    case RTK_ENDED_NO_MEMORY: return "no-memory";
+    case RTK_ENDED_OTHER_VERSION: return "other-version";
+    case RTK_ENDED_LEFT_BEHIND: return "left-behind";
+    }
+    return NULL;
+}
+
+// info(node) returns a record, or nil if the machine isn't running.
+static int native_info(lua_State *L) {
+    const cluster_machine *machine = machine_at(L, 1);
+    if (!machine->runtime) {
+        return 0;
+    }
+    const rtk_machine_info *info = rtk_machine_get_info(machine->runtime);
+    lua_createtable(L, 0, 24);
+    set_text(L, "state", rtk_state_name(info->state));
+    set_text(L, "ending", ending_name(info->ending));
+    set_boolean(L, "hosting", info->hosting);
+    set_integer(L, "player", info->player.number);
+    set_integer(L, "frames", (lua_Integer)machine->frames);
+#define X(name) set_integer(L, #name, (lua_Integer)info->name);
+    INFO_NUMBERS(X)
+#undef X
+    make_record(L, "info");
+    return 1;
+}
+
+// can_send_command(node) returns whether a bot may send a command from that machine now.
+static int native_can_send_command(lua_State *L) {
+    rtk_machine *runtime = machine_at(L, 1)->runtime;
+    lua_pushboolean(L, runtime && player_can_send_command(rtk_machine_get_info(runtime)));
+    return 1;
+}
+
+// frames(node) returns how many it has run, or nil if it runs none.
+static int native_frames(lua_State *L) {
+    const cluster_machine *machine = machine_at(L, 1);
+    if (!machine->runtime || machine->headless) {
+        return 0;
+    }
+    lua_pushinteger(L, (lua_Integer)machine->frames);
+    return 1;
+}
+
+// host() returns the node that hosts the server's match now, or nil.
+static int native_host(lua_State *L) {
+    const cluster_machine *host = cluster_host(context_of(L)->sim);
+    if (host) {
+        lua_pushinteger(L, host->node);
+    }
+    return host != NULL;
+}
+
+// frame_rate(node)
+static int native_frame_rate(lua_State *L) {
+    lua_pushinteger(L, machine_at(L, 1)->frame_rate);
+    return 1;
+}
+
+#define LINK_NUMBERS(X)                                                                            \
+    X(sent)                                                                                        \
+    X(delivered)                                                                                   \
+    X(lost) X(in_flight) X(duplicated) X(corrupted) X(reordered) X(sent_bytes) X(delivered_bytes)
+
+static void add_stats(rtk_netsim_stats *sum, const rtk_netsim_stats *stats) {
+#define X(name) sum->name += stats ? stats->name : 0;
+    LINK_NUMBERS(X)
+#undef X
+}
+
+// link_stats(node, outgoing, incoming) returns a record.
+static int native_link_stats(lua_State *L) {
+    const cluster *sim = context_of(L)->sim;
+    const rtk_netsim *net = cluster_network(sim);
+    uint32_t node = machine_at(L, 1)->node;
+    rtk_netsim_stats sum = {0};
+    for (uint32_t peer = 0; cluster_machine_at(sim, peer); peer++) {
+        add_stats(&sum, lua_toboolean(L, 2) ? rtk_netsim_get_stats(net, node, peer) : NULL);
+        add_stats(&sum, lua_toboolean(L, 3) ? rtk_netsim_get_stats(net, peer, node) : NULL);
+    }
+    lua_newtable(L);
+#define X(name) set_integer(L, #name, (lua_Integer)sum.name);
+    LINK_NUMBERS(X)
+#undef X
+    make_record(L, "stats");
+    return 1;
+}
+
+// link_digest(node, outgoing, incoming)
+static int native_link_digest(lua_State *L) {
+    const cluster_machine *machine = machine_at(L, 1);
+    uint64_t digest = digest_number(lua_toboolean(L, 2) ? machine->sent_digest : 0,
+                                    lua_toboolean(L, 3) ? machine->incoming_digest : 0);
+    lua_pushinteger(L, (lua_Integer)digest);
+    return 1;
+}
+
+// ---- The latest frame
+
+static void set_vector(lua_State *L, const char *name, const void *floats, uint32_t count) {
+    push_vector(L, floats, count);
+    lua_setfield(L, -2, name);
+}
+
+// shapes(node, entity_maker) returns a list of records.
+static int native_shapes(lua_State *L) {
+    static const char *const kinds[] = {"circle", "rect", "line", "text", "mesh"};
+    const rtk_machine *runtime = runtime_at(L, 1);
+    const rtk_shape *shape = NULL;
+    lua_newtable(L);
+    for (uint32_t i = 0; (shape = rtk_machine_shape(runtime, i)); i++) {
+        lua_createtable(L, 0, 11);
+        set_text(L, "kind", kinds[shape->kind - RTK_SHAPE_CIRCLE]);
+        set_text(L, "view", shape->view);
+        push_entity(L, shape->entity, false, 2);
+        lua_setfield(L, -2, "entity");
+        set_boolean(L, "on_screen", shape->on_screen);
+        set_integer(L, "color", shape->color);
+        set_vector(L, "position", &shape->position, 3);
+        set_vector(L, "extent", &shape->extent, 2);
+        set_number(L, "size", shape->size);
+        set_vector(L, "rotation", &shape->rotation, 4);
+        set_text(L, "text", shape->kind == RTK_SHAPE_TEXT ? shape->text : NULL);
+        set_integer(L, "triangles", shape->mesh.index_count / 3);
+        make_record(L, "shape");
+        append(L);
+    }
+    return 1;
+}
+
+// camera(node) returns a record, or nil.
+static int native_camera(lua_State *L) {
+    const rtk_camera *camera = rtk_machine_camera(runtime_at(L, 1));
+    if (!camera || camera->height == 0) {
+        return 0;
+    }
+    lua_newtable(L);
+    set_vector(L, "position", &camera->position, 3);
+    set_vector(L, "rotation", &camera->rotation, 4);
+    set_number(L, "height", camera->height);
+    make_record(L, "camera");
+    return 1;
+}
+
+const luaL_Reg native_machines_functions[] = {
+    {"info", native_info},
+    {"can_send_command", native_can_send_command},
+    {"frames", native_frames},
+    {"host", native_host},
+    {"frame_rate", native_frame_rate},
+    {"link_stats", native_link_stats},
+    {"link_digest", native_link_digest},
+    {"shapes", native_shapes},
+    {"camera", native_camera},
+    {NULL, NULL},
+};
