@@ -8,6 +8,10 @@ const rtk_type_info *type_info(const rtk_game *game, const rtk_type *type) {
     return rtk_game_find_type(game, type->name);
 }
 
+bool is_game_component(const rtk_type_info *info) {
+    return info->type->role == RTK_ROLE_COMPONENT && info->in_match && !info->internal;
+}
+
 uint32_t kind_floats(rtk_kind kind) {
     switch (kind) {
     case RTK_KIND_VEC2: return 2;

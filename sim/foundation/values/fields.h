@@ -10,6 +10,8 @@
 
 // The game's own record of a type that any copy of the game declared.
 const rtk_type_info *type_info(const rtk_game *game, const rtk_type *type);
+// Whether the type is one of the game's own match components, as opposed to one of the runtime's.
+bool is_game_component(const rtk_type_info *info);
 // How many floats a vector or a quaternion has; 0 for other kinds.
 uint32_t kind_floats(rtk_kind kind);
 // The name of an integer's value, not closed by a zero, or NULL.

@@ -1,7 +1,7 @@
 // Keeps a record for each place where the game compares integers.
 //
-// libFuzzer's own value profile rewards every new distance, which floods a corpus that is fed a few
-// hundred runs a second. Only a nearer one counts here.
+// libFuzzer's own value profile rewards every new distance, which floods the corpus at a few
+// hundred runs a second. Here only a smaller distance counts.
 #include "fuzz/comparisons.h"
 
 #include "fuzz/field_values.h"
@@ -15,15 +15,15 @@ enum {
     KEPT_OPERANDS = 8,
     EXACT_DISTANCES = 16,
     NOT_YET = UINT8_MAX,
-    MOST_FEEDS = 64, // of a run's last dials
+    MOST_SOURCES = 64, // only a run's last field values are considered
     MOST_VOTES = 8,
-    WORDS = 512,
-    WORD_BYTES = 65,
+    STRINGS = 512,
+    STRING_BYTES = 65,
 };
 
 typedef struct operands {
     uint64_t values[KEPT_OPERANDS];
-    uint32_t added;  // ever, of which the latest are kept
+    uint32_t added;  // in all; only the latest are kept
     uint64_t latest; // in this run, leaving out 0 and 1, which would match anything
 } operands;
 
@@ -34,24 +34,24 @@ typedef struct site {
     uint32_t next_case;
     operands sides[2];
     bool has_constant; // on the first side
-    float fed;         // about the share of recent runs in which an operand was a dial's value
-    const field_desc *feeder; // the one that it mostly was
+    float input_share; // the share of recent runs in which an operand was a field value
+    const field_desc *source_field; // the field that it usually was, by majority vote
     uint8_t votes;
 } site;
 
 static site sites[SITES];
-// A game's threads may race here, which can lose a note but never leave the bounds.
+// A game's threads may race here. That can lose a comparison, but never goes out of bounds.
 static uint16_t touched[SITES], listed[SITES];
-static atomic_size_t touched_count, listed_count, word_count;
-static char words[WORDS][WORD_BYTES];
-static uint16_t listed_words[WORDS];
+static atomic_size_t touched_count, listed_count, string_count;
+static char strings[STRINGS][STRING_BYTES];
+static uint16_t listed_strings[STRINGS];
 
 static size_t bounded(size_t count, size_t most) {
     return count < most ? count : most;
 }
 
-static site *touch(uint64_t place) {
-    uint16_t index = (uint16_t)(place * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SITE_BITS));
+static site *touch(uint64_t location) {
+    uint16_t index = (uint16_t)(location * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SITE_BITS));
     site *at = &sites[index];
     if (!at->is_touched) {
         at->is_touched = true;
@@ -78,13 +78,14 @@ static void keep(operands *side, uint64_t value) {
     side->values[side->added++ % KEPT_OPERANDS] = value;
 }
 
-// A client's guesses may come near to what never happens, so only the first server measures.
-void comparisons_record(uint32_t slot, uint64_t place, uint64_t left, uint64_t right,
+// A client's predictions can come close to states that never happen, so only the first server is
+// measured.
+void comparisons_record(uint32_t slot, uint64_t location, uint64_t left, uint64_t right,
                         bool left_is_constant) {
     if (slot != 0) {
         return;
     }
-    site *at = touch(place);
+    site *at = touch(location);
     uint64_t distance = (int64_t)left < (int64_t)right ? right - left : left - right;
     uint8_t level = (uint8_t)(distance < EXACT_DISTANCES
                                   ? distance
@@ -95,10 +96,10 @@ void comparisons_record(uint32_t slot, uint64_t place, uint64_t left, uint64_t r
     keep(&at->sides[1], right);
 }
 
-void comparisons_record_switch(uint32_t slot, uint64_t place, uint64_t value,
+void comparisons_record_switch(uint32_t slot, uint64_t location, uint64_t value,
                                const uint64_t *cases) {
     if (slot == 0 && cases[0] > 0) {
-        site *at = touch(place);
+        site *at = touch(location);
         keep(&at->sides[0], cases[2 + at->next_case++ % cases[0]]);
         keep(&at->sides[1], value);
         at->has_constant = true;
@@ -107,17 +108,17 @@ void comparisons_record_switch(uint32_t slot, uint64_t place, uint64_t value,
 
 void comparisons_record_text(const char *text, size_t size) {
     uint32_t hash = 0;
-    size = bounded(size, WORD_BYTES - 1);
+    size = bounded(size, STRING_BYTES - 1);
     for (size_t i = 0; i < size; i++) {
         hash = hash * 31 + (uint8_t)text[i];
     }
-    char *word = words[hash % WORDS];
+    char *string = strings[hash % STRINGS];
     if (size > 0) {
-        if (!*word) {
-            listed_words[word_count++ % WORDS] = hash % WORDS;
+        if (!*string) {
+            listed_strings[string_count++ % STRINGS] = hash % STRINGS;
         }
-        memcpy(word, text, size);
-        word[size] = '\0';
+        memcpy(string, text, size);
+        string[size] = '\0';
     }
 }
 
@@ -146,20 +147,22 @@ void comparisons_end_run(uint8_t *counters, void (*superseded)(uint8_t *counter)
     }
 }
 
-typedef struct feed {
+typedef struct operand_source {
     const field_desc *field;
     uint64_t value, mask;
-} feed;
+} operand_source;
 
-static size_t list_feeds(const input_grammar *game, const move_list *played, feed *feeds) {
+static size_t list_sources(const input_grammar *grammar, const move_list *played,
+                           operand_source *sources) {
     size_t count = 0;
     for (const move *step = played->moves + played->count; step > played->moves;) {
-        const type_layout *layout = grammar_move_layout(game, --step);
-        for (size_t i = 0; layout && i < step->value_count && count < MOST_FEEDS; i++) {
+        const type_layout *layout = grammar_move_layout(grammar, --step);
+        for (size_t i = 0; layout && i < step->value_count && count < MOST_SOURCES; i++) {
             const field_desc *field = layout_field(layout, step->values[i].key);
             if (field && field->kind == FIELD_INTEGER) {
-                feeds[count++] = (feed){field, field_integer(field, step->values[i].value),
-                                        UINT64_MAX >> (64 - 8 * field->size)};
+                sources[count++] =
+                    (operand_source){field, field_integer(field, step->values[i].value),
+                                     UINT64_MAX >> (64 - 8 * field->size)};
             }
         }
     }
@@ -167,45 +170,48 @@ static size_t list_feeds(const input_grammar *game, const move_list *played, fee
 }
 
 // The operand may have been widened with or without its sign.
-static bool was_fed(const operands *side, const feed *from) {
+static bool came_from(const operands *side, const operand_source *from) {
     uint64_t high = side->latest & ~from->mask;
     return side->latest && ((side->latest ^ from->value) & from->mask) == 0 &&
            (high == 0 || high == ~from->mask);
 }
 
-static void vote(site *at, const field_desc *feeder) {
-    at->fed += ((feeder ? 1.0F : 0.0F) - at->fed) / (float)bounded(at->runs + 1, 32);
-    if (feeder && (feeder == at->feeder || at->votes == 0)) {
-        at->feeder = feeder;
+static void vote(site *at, const field_desc *source_field) {
+    at->input_share +=
+        ((source_field ? 1.0F : 0.0F) - at->input_share) / (float)bounded(at->runs + 1, 32);
+    if (source_field && (source_field == at->source_field || at->votes == 0)) {
+        at->source_field = source_field;
         at->votes = (uint8_t)bounded(at->votes + 1U, MOST_VOTES);
-    } else if (feeder) {
+    } else if (source_field) {
         at->votes--;
     }
 }
 
-void comparisons_learn(const input_grammar *game, const move_list *played) {
-    feed feeds[MOST_FEEDS];
-    size_t count = list_feeds(game, played, feeds);
+void comparisons_learn(const input_grammar *grammar, const move_list *played) {
+    operand_source sources[MOST_SOURCES];
+    size_t count = list_sources(grammar, played, sources);
     for (size_t i = 0; i < bounded(touched_count, SITES); i++) {
         site *at = &sites[touched[i]];
-        const field_desc *feeder = NULL;
-        for (const feed *from = feeds; from < feeds + count && !feeder; from++) {
-            if (was_fed(&at->sides[1], from) || (!at->has_constant && was_fed(at->sides, from))) {
-                feeder = from->field;
+        const field_desc *source_field = NULL;
+        for (const operand_source *from = sources; from < sources + count && !source_field;
+             from++) {
+            if (came_from(&at->sides[1], from) ||
+                (!at->has_constant && came_from(at->sides, from))) {
+                source_field = from->field;
             }
         }
-        vote(at, feeder);
+        vote(at, source_field);
     }
 }
 
-// The side with fewer values is the constant, or the table, that the other is held against.
+// The side with fewer values is the constant, or the table, that the other is compared with.
 static const operands *steadier_side(const site *at) {
     return &at->sides[!at->has_constant && at->sides[1].added < at->sides[0].added];
 }
 
 static double weight_of(const site *at, const field_desc *field) {
-    double weight = (at->fed * at->fed + 0.01) / (at->runs + 1.0);
-    weight *= at->feeder == field ? 8 : 1;
+    double weight = (at->input_share * at->input_share + 0.01) / (at->runs + 1.0);
+    weight *= at->source_field == field ? 8 : 1;
     return weight * (at->has_constant || steadier_side(at)->added <= KEPT_OPERANDS ? 8 : 1);
 }
 
@@ -228,7 +234,7 @@ bool comparisons_suggest_number(const field_desc *field, rtk_random *random, uin
     return true;
 }
 
-const char *comparisons_suggest_word(rtk_random *random) {
-    uint32_t count = (uint32_t)bounded(word_count, WORDS);
-    return count ? words[listed_words[rtk_random_below(random, count)]] : NULL;
+const char *comparisons_suggest_string(rtk_random *random) {
+    uint32_t count = (uint32_t)bounded(string_count, STRINGS);
+    return count ? strings[listed_strings[rtk_random_below(random, count)]] : NULL;
 }

@@ -1,8 +1,9 @@
-// Gathers a game's edges from its machines, and adds the states and handlers that any game has.
+// Collects the edges that a game's machines took, the states that they reached and the handlers
+// that they called.
 //
-// The server runs each tick once, so how often it took an edge says something about the match. The
-// others' counts mostly tell of the network. But an edge that one of them took more often than the
-// server is local code, a wrong guess or a replay, and that is where desyncs begin.
+// The server runs each tick once, so its count for an edge says something about the match. The
+// clients' counts mostly reflect the network. But an edge that a client took more often than the
+// server belongs to local code, a misprediction or a rollback, and that is where desyncs begin.
 #include "fuzz/coverage.h"
 
 #include "base/digest.h"
@@ -13,18 +14,18 @@
 #include <string.h>
 
 enum {
-    MANY_TIMES = 8, // more is no different
+    MANY_TIMES = 8, // higher counts are treated alike
     STATE_COUNTERS = 8192,
     CODE_COUNTERS = 1024,
 
-    STATES_AT = 8, // the first counter is the search's own
+    STATES_AT = 8, // the first counter belongs to the worker
     CODE_AT = STATES_AT + STATE_COUNTERS,
     DISTANCES_AT = CODE_AT + CODE_COUNTERS,
-    EDGES_AT = DISTANCES_AT + DISTANCE_COUNTERS, // the server's, and then the others'
+    EDGES_AT = DISTANCES_AT + DISTANCE_COUNTERS, // the server's, and then the clients'
 };
 
 static coverage all;
-static uint8_t *on_server, *most_on_others, *scratch;
+static uint8_t *on_server, *most_on_clients, *scratch;
 static uint8_t calls[CODE_COUNTERS];
 static void (*on_superseded)(size_t counter);
 
@@ -39,7 +40,7 @@ static void take_edges(sandbox *box) {
     memset(scratch, 0, all.edge_count);
     sandbox_take_coverage(box, scratch, all.edge_count);
     for (size_t i = 0; i < all.edge_count; i++) {
-        most_on_others[i] = scratch[i] > most_on_others[i] ? scratch[i] : most_on_others[i];
+        most_on_clients[i] = scratch[i] > most_on_clients[i] ? scratch[i] : most_on_clients[i];
     }
 }
 
@@ -53,8 +54,8 @@ sandbox_image *coverage_open(const char *game_path, coverage *opened, char **err
     all.count = EDGES_AT + 2 * all.edge_count;
     all.counters = must_allocate(all.count, 1);
     on_server = must_allocate(3 * all.edge_count + 1, 1);
-    most_on_others = on_server + all.edge_count;
-    scratch = most_on_others + all.edge_count;
+    most_on_clients = on_server + all.edge_count;
+    scratch = most_on_clients + all.edge_count;
     *opened = all;
     return image;
 }
@@ -76,7 +77,7 @@ void coverage_on_start(cluster *sim) {
     }
 }
 
-// The game's own counters wrap at 256.
+// The game's own counters wrap at 256, so the server's are collected on every tick.
 void coverage_on_tick(cluster *sim) {
     const cluster_machine *server = cluster_machine_at(sim, 0);
     sandbox *box = sandbox_owner_of((uintptr_t)server->runtime).box;
@@ -87,13 +88,14 @@ void coverage_on_tick(cluster *sim) {
 
 void coverage_mark_edges(uint8_t *edges) {
     for (size_t i = 0; i < all.edge_count; i++) {
-        if ((on_server[i] || most_on_others[i]) && !edges[i]) {
+        if ((on_server[i] || most_on_clients[i]) && !edges[i]) {
             edges[i] = 1;
         }
     }
 }
 
-// libFuzzer tells 1, 2, 3, 4, 8, 16, 32 and 128 apart. Most built-in counts just grow with a run.
+// libFuzzer distinguishes the counts 1, 2, 3, 4, 8, 16, 32 and 128. Most built-in counts just grow
+// with the length of a run, so they get only two levels.
 static uint8_t rate_state(const reach_count *state) {
     if (reach_is_built_in(state->name)) {
         return state->count < MANY_TIMES ? 1 : 2;
@@ -119,6 +121,6 @@ void coverage_count(const outcome *result, void (*superseded)(size_t counter)) {
     uint8_t *edges = all.counters + EDGES_AT;
     for (size_t i = 0; i < all.edge_count; i++) {
         edges[i] = on_server[i] < MANY_TIMES ? on_server[i] : MANY_TIMES;
-        edges[all.edge_count + i] = most_on_others[i] > on_server[i] && on_server[i] < MANY_TIMES;
+        edges[all.edge_count + i] = most_on_clients[i] > on_server[i] && on_server[i] < MANY_TIMES;
     }
 }

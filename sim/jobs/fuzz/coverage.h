@@ -1,23 +1,23 @@
-// Turns what a run did into counters that guide the search. A process has one such set.
+// Turns what a run did into the counters that guide the search. The state is global to the process.
 #ifndef RETICK_FUZZ_COVERAGE_H
 #define RETICK_FUZZ_COVERAGE_H
 
 #include "cluster/cluster.h"
 
 enum {
-    MOST_EDGES = 1 << 20 // a larger game's share counters
+    MOST_EDGES = 1 << 20 // in a larger game, edges share counters
 };
 
 typedef struct coverage {
     uint8_t *counters;
     size_t count;
-    size_t edge_count; // of the game's own code; 0 if it wasn't built for this
+    size_t edge_count; // in the game's code; 0 if it wasn't built with coverage
 } coverage;
 
 // Loads the game so that it reports its comparisons. Fails as sandbox_image_load does.
 sandbox_image *coverage_open(const char *game_path, coverage *opened, char **error);
 
-// For a performance.
+// The callbacks for a move_run_desc.
 void coverage_on_start(cluster *sim);
 void coverage_on_tick(cluster *sim);
 

@@ -1,6 +1,8 @@
 // Remembers the entities of a run, and chooses among them.
 #include "fuzz/entity_pool.h"
 
+#include "values/fields.h"
+
 #include <retick/builtins.h>
 #include <stdlib.h>
 
@@ -9,42 +11,38 @@ enum {
     RECENTLY_SEEN = 32,
 };
 
-// Machines that disagree about a slot would have its holders noted again on each tick.
-static bool was_just_seen(const entity_pool *all, rtk_entity entity) {
-    for (size_t i = all->seen.count; i > 0 && all->seen.count - i < RECENTLY_SEEN; i--) {
-        if (rtk_same_entity(all->seen.items[i - 1], entity)) {
+// Without this, machines that disagree about a slot would add its entities again on every tick.
+static bool was_just_seen(const entity_pool *pool, rtk_entity entity) {
+    for (size_t i = pool->seen.count; i > 0 && pool->seen.count - i < RECENTLY_SEEN; i--) {
+        if (rtk_same_entity(pool->seen.items[i - 1], entity)) {
             return true;
         }
     }
     return false;
 }
 
-void entity_pool_scan(entity_pool *all, const rtk_world *world) {
+void entity_pool_scan(entity_pool *pool, const rtk_world *world) {
     rtk_entity entity = {0};
-    while (all->seen.count < MOST_SEEN && rtk_world_next(world, NULL, &entity)) {
-        while (all->by_slot.count <= entity.slot) {
-            *ARRAY_PUSH(&all->by_slot) = (rtk_entity){0};
+    while (pool->seen.count < MOST_SEEN && rtk_world_next(world, NULL, &entity)) {
+        while (pool->by_slot.count <= entity.slot) {
+            *ARRAY_PUSH(&pool->by_slot) = (rtk_entity){0};
         }
-        if (!rtk_same_entity(all->by_slot.items[entity.slot], entity) &&
-            !was_just_seen(all, entity)) {
-            *ARRAY_PUSH(&all->seen) = entity;
+        if (!rtk_same_entity(pool->by_slot.items[entity.slot], entity) &&
+            !was_just_seen(pool, entity)) {
+            *ARRAY_PUSH(&pool->seen) = entity;
         }
-        all->by_slot.items[entity.slot] = entity;
+        pool->by_slot.items[entity.slot] = entity;
     }
-}
-
-static bool is_component(const rtk_type_info *info) {
-    return info->type->role == RTK_ROLE_COMPONENT && info->in_match && !info->internal;
 }
 
 static const rtk_type *nth_component(const rtk_game *game, uint32_t index) {
     uint32_t count = 0;
     const rtk_type_info *info;
     for (uint32_t i = 0; (info = rtk_game_type(game, i)); i++) {
-        count += is_component(info);
+        count += is_game_component(info);
     }
     for (uint32_t i = 0, passed = 0; (info = rtk_game_type(game, i)); i++) {
-        if (is_component(info) && count > 0 && passed++ == index % count) {
+        if (is_game_component(info) && count > 0 && passed++ == index % count) {
             return info->type;
         }
     }
@@ -70,45 +68,46 @@ static void list_live(const rtk_world *world, const rtk_type *with, const rtk_pl
     }
 }
 
-static void list_stale(const entity_pool *all, const rtk_world *world, target_kind sort,
+static void list_stale(const entity_pool *pool, const rtk_world *world, target_kind kind,
                        entity_list *found) {
-    for (size_t i = 0; i < all->seen.count; i++) {
-        rtk_entity old = all->seen.items[i], now = rtk_world_at(world, old.slot);
+    for (size_t i = 0; i < pool->seen.count; i++) {
+        rtk_entity old = pool->seen.items[i], now = rtk_world_at(world, old.slot);
         if (!rtk_same_entity(old, now) &&
-            (sort == TARGET_GONE ||
-             (sort == TARGET_REPLACED ? now.generation != 0 : now.generation == old.generation))) {
+            (kind == TARGET_GONE ||
+             (kind == TARGET_REPLACED ? now.generation != 0 : now.generation == old.generation))) {
             *ARRAY_PUSH(found) = old;
         }
     }
 }
 
-rtk_entity entity_pool_choose(entity_pool *all, const rtk_world *world, rtk_player sender,
-                              uint64_t way) {
-    target_kind sort = (target_kind)((way & 0xff) % TARGET_KIND_COUNT);
-    if (!world || sort == TARGET_NONE) {
+rtk_entity entity_pool_choose(entity_pool *pool, const rtk_world *world, rtk_player sender,
+                              uint64_t selector) {
+    target_kind kind = (target_kind)((selector & 0xff) % TARGET_KIND_COUNT);
+    if (!world || kind == TARGET_NONE) {
         return (rtk_entity){0};
     }
     entity_list found = {0};
-    if (sort > TARGET_NAMED) {
-        list_stale(all, world, sort, &found);
-    } else if (sort < TARGET_NAMED) {
-        const rtk_type *with =
-            sort == TARGET_WITH ? nth_component(rtk_world_game(world), way >> 16 & 0xff) : NULL;
-        list_live(world, with, sort == TARGET_OWN ? &sender : NULL, &found);
+    if (kind > TARGET_NAMED) {
+        list_stale(pool, world, kind, &found);
+    } else if (kind < TARGET_NAMED) {
+        const rtk_type *with = kind == TARGET_WITH
+                                   ? nth_component(rtk_world_game(world), selector >> 16 & 0xff)
+                                   : NULL;
+        list_live(world, with, kind == TARGET_OWN ? &sender : NULL, &found);
     }
-    const entity_list *from = sort == TARGET_NAMED ? &all->named : &found;
+    const entity_list *from = kind == TARGET_NAMED ? &pool->named : &found;
     rtk_entity chosen = {0};
     if (from->count) {
-        chosen = from->items[from->count - 1 - (way >> 8 & 0xff) % from->count];
-        *ARRAY_PUSH(&all->named) = chosen;
+        chosen = from->items[from->count - 1 - (selector >> 8 & 0xff) % from->count];
+        *ARRAY_PUSH(&pool->named) = chosen;
     }
     free(found.items);
     return chosen;
 }
 
-void entity_pool_clear(entity_pool *all) {
-    free(all->seen.items);
-    free(all->named.items);
-    free(all->by_slot.items);
-    *all = (entity_pool){0};
+void entity_pool_clear(entity_pool *pool) {
+    free(pool->seen.items);
+    free(pool->named.items);
+    free(pool->by_slot.items);
+    *pool = (entity_pool){0};
 }

@@ -1,5 +1,6 @@
-// The entities that moves can name. A dial can't hold an identity, which the slightest change to a
-// run would spoil, so it holds a way to choose one: sort:1 index:1 component:1, from the low byte.
+// The entities that moves can refer to. The slightest change to a run would invalidate an entity's
+// identity, so a move holds a selector instead. Its bytes, from the lowest, are a target_kind, an
+// index and a component.
 #ifndef RETICK_FUZZ_ENTITY_POOL_H
 #define RETICK_FUZZ_ENTITY_POOL_H
 
@@ -7,16 +8,16 @@
 
 #include <retick/inspect.h>
 
-// Each counts from the newest entity of its sort, and gives no entity if there is none.
+// The index counts from the newest entity of the kind. If there is none, no entity is selected.
 typedef enum target_kind {
     TARGET_NONE,
-    TARGET_LIVE,     // in the sender's predicted world
-    TARGET_WITH,     // the same, with a component
-    TARGET_OWN,      // the same, and the sender's own
-    TARGET_NAMED,    // an earlier move named it
-    TARGET_GONE,     // some machine saw it, and the sender doesn't now
-    TARGET_REPLACED, // the same, and another has its slot
-    TARGET_UNDONE,   // the same, and another has its very handle
+    TARGET_LIVE,          // in the sender's predicted world
+    TARGET_WITH,          // live, and has the selector's component
+    TARGET_OWN,           // live, and owned by the sender
+    TARGET_NAMED,         // an earlier move referred to it
+    TARGET_GONE,          // some machine has had it, but the sender doesn't now
+    TARGET_REPLACED,      // gone, and another entity has its slot
+    TARGET_HANDLE_REUSED, // gone, and another entity has its whole handle, as after a rollback
     TARGET_KIND_COUNT
 } target_kind;
 
@@ -25,12 +26,13 @@ typedef ARRAY_OF(rtk_entity) entity_list;
 // All zero is empty.
 typedef struct entity_pool {
     entity_list seen, named;
-    entity_list by_slot; // the latest that was seen in each
+    entity_list by_slot; // the entity last seen in each slot
 } entity_pool;
 
-void entity_pool_scan(entity_pool *all, const rtk_world *world);
-rtk_entity entity_pool_choose(entity_pool *all, const rtk_world *world, rtk_player sender,
-                              uint64_t way);
-void entity_pool_clear(entity_pool *all);
+// Adds the entities of a world to those that have been seen.
+void entity_pool_scan(entity_pool *pool, const rtk_world *world);
+rtk_entity entity_pool_choose(entity_pool *pool, const rtk_world *world, rtk_player sender,
+                              uint64_t selector);
+void entity_pool_clear(entity_pool *pool);
 
 #endif

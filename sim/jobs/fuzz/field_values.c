@@ -1,4 +1,4 @@
-// Brings any value of a dial into its field's range, and leaves alone one that is in it.
+// Maps each stored value into its field's range. A value that is already in range is unchanged.
 #include "fuzz/field_values.h"
 
 #include "values/fields.h"
@@ -52,11 +52,11 @@ static bool is_first_for(const move *step, const type_layout *layout, size_t ind
 static void sample_whole_field(const type_layout *layout, const field_desc *field,
                                const value_sender *sender, uint64_t seed, uint8_t *value) {
     const rtk_type *type = rtk_game_find_type(sender->game, layout->name)->type;
-    uint8_t *drawn = memcpy(must_allocate(layout->size, 1), layout->defaults, layout->size);
+    uint8_t *sampled = memcpy(must_allocate(layout->size, 1), layout->defaults, layout->size);
     rtk_random random = rtk_random_seeded(seed);
-    sample_value(sender->game, type, sender->world, &random, drawn);
-    memcpy(value + field->offset, drawn + field->offset, field->size);
-    free(drawn);
+    sample_value(sender->game, type, sender->world, &random, sampled);
+    memcpy(value + field->offset, sampled + field->offset, field->size);
+    free(sampled);
 }
 
 void field_values_apply(const move *step, const type_layout *layout, const value_sender *sender,

@@ -20,7 +20,7 @@ enum {
 
 typedef struct layout_builder {
     const rtk_game *game;
-    input_grammar *all;
+    input_grammar *grammar;
     type_layout *layout;
 } layout_builder;
 
@@ -39,7 +39,7 @@ static void add_field(const layout_builder *self, uint64_t path, field_desc adde
             added.key++;
         }
         *ARRAY_PUSH(&self->layout->fields) = added;
-        self->all->has_entity_fields |= added.kind == FIELD_ENTITY;
+        self->grammar->has_entity_fields |= added.kind == FIELD_ENTITY;
     }
 }
 
@@ -90,7 +90,7 @@ static void add_item(const layout_builder *self, const rtk_field *field, uint64_
     case RTK_KIND_INT:
     case RTK_KIND_UINT: add_field(self, path, integer_field(field, at)); return;
     case RTK_KIND_PLAYER:
-        add_field(self, path, count_field(at, size, self->all->most_players));
+        add_field(self, path, count_field(at, size, self->grammar->most_players));
         return;
     case RTK_KIND_DOUBLE: add_field(self, path, real_field(field, at, size)); return;
     case RTK_KIND_FLOAT:
@@ -145,26 +145,27 @@ static void build_layout(const layout_builder *self, const rtk_type_info *info) 
     }
 }
 
-static char *describe_game(const rtk_game *game, input_grammar *all) {
-    const rtk_game_info *about = rtk_game_get_info(game);
-    all->allowed_faults = run_limits_allowed_faults(&all->limits, about);
-    all->least_players = game_least_players(about);
-    all->most_players = about->max_players;
-    all->is_adapter = about->adapter != NULL;
-    all->has_bot = game_has_own_bot(game);
-    all->fixed_roster = about->fixed_roster;
-    all->sees_devices = devices_reach_game(game);
-    all->has_sampler = about->has_sampler;
-    if (about->input) {
-        build_layout(&(layout_builder){game, all, &all->input}, type_info(game, about->input));
+static char *describe_game(const rtk_game *game, input_grammar *grammar) {
+    const rtk_game_info *game_info = rtk_game_get_info(game);
+    grammar->allowed_faults = run_limits_allowed_faults(&grammar->limits, game_info);
+    grammar->least_players = game_least_players(game_info);
+    grammar->most_players = game_info->max_players;
+    grammar->is_adapter = game_info->adapter != NULL;
+    grammar->has_bot = game_has_own_bot(game);
+    grammar->fixed_roster = game_info->fixed_roster;
+    grammar->sees_devices = devices_reach_game(game);
+    grammar->has_sampler = game_info->has_sampler;
+    if (game_info->input) {
+        build_layout(&(layout_builder){game, grammar, &grammar->input},
+                     type_info(game, game_info->input));
     }
     const rtk_type_info *info;
     for (uint32_t i = 0; (info = rtk_game_type(game, i)); i++) {
         if (is_player_command(info)) {
-            build_layout(&(layout_builder){game, all, ARRAY_PUSH(&all->commands)}, info);
+            build_layout(&(layout_builder){game, grammar, ARRAY_PUSH(&grammar->commands)}, info);
         }
     }
-    return run_limits_check(&all->limits, about);
+    return run_limits_check(&grammar->limits, game_info);
 }
 
 char *grammar_build(const game_source *source, const run_limits *limits, input_grammar *built) {
@@ -184,16 +185,16 @@ static void clear_layout(type_layout *layout) {
     free(layout->fields.items);
 }
 
-void grammar_clear(input_grammar *all) {
-    clear_layout(&all->input);
-    for (size_t i = 0; i < all->commands.count; i++) {
-        clear_layout(&all->commands.items[i]);
+void grammar_clear(input_grammar *grammar) {
+    clear_layout(&grammar->input);
+    for (size_t i = 0; i < grammar->commands.count; i++) {
+        clear_layout(&grammar->commands.items[i]);
     }
-    free(all->commands.items);
-    *all = (input_grammar){0};
+    free(grammar->commands.items);
+    *grammar = (input_grammar){0};
 }
 
-bool grammar_has_move(const input_grammar *all, move_kind kind) {
+bool grammar_has_move(const input_grammar *grammar, move_kind kind) {
     static const injected_fault faults[MOVE_KIND_COUNT] = {
         [MOVE_PARTITION] = FAULT_PARTITION, [MOVE_STALL] = FAULT_STALL,
         [MOVE_PACE] = FAULT_PACE,           [MOVE_FETCH_WORLD] = FAULT_FETCH_WORLD,
@@ -207,28 +208,29 @@ bool grammar_has_move(const input_grammar *all, move_kind kind) {
     case MOVE_ROLL_BACK:
     case MOVE_LINK: return true;
     case MOVE_INPUT:
-    case MOVE_RELEASE: return all->input.size > 0 && !all->has_bot; // not all bytes may be valid
-    case MOVE_COMMAND: return all->commands.count > 0;
-    case MOVE_BOT: return all->has_bot && all->input.size > 0;
-    case MOVE_DEVICES: return all->sees_devices;
-    case MOVE_SAMPLER: return all->has_sampler;
-    default: return has_fault(all->allowed_faults, faults[kind]);
+    case MOVE_RELEASE:
+        return grammar->input.size > 0 && !grammar->has_bot; // the game may reject some bytes
+    case MOVE_COMMAND: return grammar->commands.count > 0;
+    case MOVE_BOT: return grammar->has_bot && grammar->input.size > 0;
+    case MOVE_DEVICES: return grammar->sees_devices;
+    case MOVE_SAMPLER: return grammar->has_sampler;
+    default: return has_fault(grammar->allowed_faults, faults[kind]);
     }
 }
 
-const type_layout *grammar_move_layout(const input_grammar *all, const move *step) {
+const type_layout *grammar_move_layout(const input_grammar *grammar, const move *step) {
     if (step->kind == MOVE_INPUT || step->kind == MOVE_RELEASE || step->kind == MOVE_ROLL_BACK) {
-        return grammar_has_move(all, MOVE_INPUT) ? &all->input : NULL;
+        return grammar_has_move(grammar, MOVE_INPUT) ? &grammar->input : NULL;
     }
-    if (step->kind != MOVE_COMMAND || all->commands.count == 0) {
+    if (step->kind != MOVE_COMMAND || grammar->commands.count == 0) {
         return NULL;
     }
-    for (size_t i = 0; i < all->commands.count; i++) {
-        if (all->commands.items[i].key == step->subject) {
-            return &all->commands.items[i];
+    for (size_t i = 0; i < grammar->commands.count; i++) {
+        if (grammar->commands.items[i].key == step->subject) {
+            return &grammar->commands.items[i];
         }
     }
-    return &all->commands.items[step->subject % all->commands.count];
+    return &grammar->commands.items[step->subject % grammar->commands.count];
 }
 
 const field_desc *layout_field(const type_layout *layout, uint16_t key) {

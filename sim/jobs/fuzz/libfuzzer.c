@@ -21,11 +21,11 @@ typedef int test_function(const uint8_t *bytes, size_t size);
 static int (*run_driver)(int *argc, char ***argv, test_function *test);
 static void (*add_counters)(uint8_t *start, uint8_t *end);
 static const libfuzzer_desc *search;
-static jmp_buf way_out;
+static jmp_buf exit_point;
 
 // Empties `words`. *output gets what the command printed, for the caller to free.
-static bool run_program(shell_command *words, char **output) {
-    char *line = shell_finish(words);
+static bool run_program(shell_command *arguments, char **output) {
+    char *line = shell_finish(arguments);
     char *merged = must_format("exec 2>&1; %s", line);
     FILE *program = popen(merged, "re");
     size_t capacity = 0;
@@ -45,11 +45,11 @@ static char *find_archive(const char *clang, char **path) {
     static const char *const names[] = {"libclang_rt.fuzzer_no_main-x86_64.a",
                                         "libclang_rt.fuzzer_no_main.a"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        shell_command words = {0};
-        shell_add(&words, "%s", clang);
-        shell_add(&words, "-print-file-name=%s", names[i]);
+        shell_command arguments = {0};
+        shell_add(&arguments, "%s", clang);
+        shell_add(&arguments, "-print-file-name=%s", names[i]);
         free(*path);
-        if (!run_program(&words, path)) {
+        if (!run_program(&arguments, path)) {
             return must_format("fuzzing needs clang, and \"%s\" can't be run.\n" INSTALL_ADVICE,
                                clang);
         }
@@ -62,7 +62,7 @@ static char *find_archive(const char *clang, char **path) {
 }
 
 static char *link_library(const char *clang, const char *archive, const char *path) {
-    shell_command words = {0};
+    shell_command arguments = {0};
     const char *const parts[] = {clang,
                                  "-shared",
                                  "-Wl,-Bsymbolic,--whole-archive",
@@ -73,17 +73,17 @@ static char *link_library(const char *clang, const char *archive, const char *pa
                                  "-o",
                                  path};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
-        shell_add(&words, "%s", parts[i]);
+        shell_add(&arguments, "%s", parts[i]);
     }
     char *output;
-    char *problem = run_program(&words, &output)
+    char *problem = run_program(&arguments, &output)
                         ? NULL
                         : must_format("can't link libFuzzer:\n%s\n" INSTALL_ADVICE, output);
     free(output);
     return problem;
 }
 
-// Games don't see it: their comparisons go to the sandbox's tracer.
+// The library is local, so that a game's comparisons go to the sandbox's tracer and not to it.
 static char *open_library(const char *path) {
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     void *driver = library ? dlsym(library, "LLVMFuzzerRunDriver") : NULL;
@@ -121,32 +121,32 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, uns
 // The driver never returns, and would report an exit as a crash.
 static int test(const uint8_t *bytes, size_t size) {
     if (!search->test(bytes, size)) {
-        longjmp(way_out, 1);
+        longjmp(exit_point, 1);
     }
     return 0;
 }
 
 void libfuzzer_search(const libfuzzer_desc *desc) {
-    // The sandbox catches crashes and hangs, and the pool all else.
+    // libFuzzer's handlers are off: the sandbox catches crashes and hangs, and the parent the rest.
     static const char *const fixed[] = {
         "retick",          "-verbosity=0",    "-timeout=0",     "-report_slow_units=1000000",
         "-rss_limit_mb=0", "-detect_leaks=0", "-handle_segv=0", "-handle_bus=0",
         "-handle_abrt=0",  "-handle_ill=0",   "-handle_fpe=0",  "-handle_int=0",
         "-handle_term=0",  "-handle_xfsz=0",  "-handle_usr1=0", "-handle_usr2=0",
         "-len_control=0",  "-mutate_depth=1", "-print_funcs=0", "-purge_allocator_interval=-1"};
-    static shell_command words;
+    static shell_command arguments;
     for (size_t i = 0; i < sizeof fixed / sizeof *fixed; i++) {
-        shell_add(&words, "%s", fixed[i]);
+        shell_add(&arguments, "%s", fixed[i]);
     }
-    shell_add(&words, "-seed=%u", desc->seed % INT32_MAX + 1); // 0 would be the time of day
-    shell_add(&words, "-max_len=%zu", desc->most_bytes);
-    shell_add(&words, "-reload=%d", desc->shares_corpus);
-    shell_add(&words, "%s%s", *desc->corpus == '-' ? "./" : "", desc->corpus);
+    shell_add(&arguments, "-seed=%u", desc->seed % INT32_MAX + 1); // 0 would be the time of day
+    shell_add(&arguments, "-max_len=%zu", desc->most_bytes);
+    shell_add(&arguments, "-reload=%d", desc->shares_corpus);
+    shell_add(&arguments, "%s%s", *desc->corpus == '-' ? "./" : "", desc->corpus);
     search = desc;
     add_counters(desc->counters, desc->counters + desc->counter_count);
-    if (!setjmp(way_out)) {
-        int count = (int)words.count;
-        char **arguments = words.items;
-        run_driver(&count, &arguments, test);
+    if (!setjmp(exit_point)) {
+        int count = (int)arguments.count;
+        char **argv = arguments.items;
+        run_driver(&count, &argv, test);
     }
 }

@@ -1,4 +1,4 @@
-// libFuzzer, taken from the clang that is installed now, so that no build of Retick depends on it.
+// Loads libFuzzer at run time from the installed clang, so that building Retick doesn't need it.
 #ifndef RETICK_FUZZ_LIBFUZZER_H
 #define RETICK_FUZZ_LIBFUZZER_H
 
@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Links it into a library in `folder`, loads that for good, and removes the file. Call it before
+// Links it into a library in `folder`, loads that permanently, and removes the file. Call it before
 // forking. Returns NULL, or what to install, for the caller to free.
 char *libfuzzer_load(const char *folder);
 
@@ -23,7 +23,7 @@ typedef struct libfuzzer_desc {
     size_t (*mutate)(uint8_t *bytes, size_t size, size_t capacity, unsigned seed);
 } libfuzzer_desc;
 
-// Only once in a process, which must then end by _exit.
+// Call it only once in a process, which must then end with _exit.
 void libfuzzer_search(const libfuzzer_desc *desc);
 
 #endif

@@ -1,11 +1,12 @@
-// What a fuzzer's bytes mean: an opening and a list of moves. Every byte string is one.
+// The format of a fuzz input: an opening, which sets the match up, and a list of moves. Every byte
+// string is valid.
 //
-// Corpora are kept, so the layout and the numbers here must not change. All is little-endian, and
-// what is missing at the end reads as zero.
+// Users keep their corpora, so this layout and these numbers must not change. Numbers are
+// little-endian, and bytes that are missing at the end read as zero.
 //
 //     opening  seed:4 players:1 latecomers:1 delay:1 flags:1
-//     move     kind:1 machine:1 wait_ticks:1 dial_count:1 subject:4 dial...
-//     dial     key:2 value:8
+//     move     kind:1 machine:1 wait_ticks:1 value_count:1 subject:4 value...
+//     value    key:2 value:8
 #ifndef RETICK_FUZZ_MOVES_H
 #define RETICK_FUZZ_MOVES_H
 
@@ -15,17 +16,17 @@
 
 typedef enum move_kind {
     MOVE_WAIT,
-    MOVE_INPUT,     // dials: the controls that change
-    MOVE_RELEASE,   // the same, after letting go of all
-    MOVE_COMMAND,   // subject: its key. dials: the fields that aren't at their defaults
+    MOVE_INPUT,     // values: the controls that change
+    MOVE_RELEASE,   // the same, after releasing all controls
+    MOVE_COMMAND,   // subject: its key. values: the fields that aren't at their defaults
     MOVE_BOT,       // an adapter's `bot` makes the input. subject: its random number
-    MOVE_ROLL_BACK, // dials: the wrong input. For this and the rest, `subject` seeds the details
+    MOVE_ROLL_BACK, // values: the wrong input. From here on, `subject` seeds the details
     MOVE_LINK,
     MOVE_PARTITION,
     MOVE_STALL,
     MOVE_PACE,
     MOVE_FETCH_WORLD,
-    MOVE_JOIN, // someone who has left comes back, or else a newcomer arrives
+    MOVE_JOIN, // a machine that has left comes back, or else a new player joins
     MOVE_SPECTATE,
     MOVE_LEAVE,
     MOVE_CRASH,
@@ -40,7 +41,7 @@ typedef enum move_kind {
 enum {
     OPENING_SERVER_PLAYS = 1 << 0,
     OPENING_UNEVEN_FRAMES = 1 << 1,
-    OPENING_SHORT_TIMEOUT = 1 << 2, // the server soon gives a silent client up
+    OPENING_SHORT_TIMEOUT = 1 << 2, // the server soon drops a silent client
     OPENING_WRAPS = 1 << 3,
     OPENING_FLAG_COUNT = 4,
 
@@ -49,7 +50,8 @@ enum {
     MOST_MOVE_LIST_BYTES = 16384,
 };
 
-// One field of an input or a command, by the hash of its path, which outlasts changes to the game.
+// The value of one field of an input or a command. The key is a hash of the field's path, so that
+// it survives changes to the game.
 typedef struct field_value {
     uint16_t key;
     uint64_t value;
@@ -57,7 +59,7 @@ typedef struct field_value {
 
 typedef struct move {
     uint8_t kind, machine;
-    uint8_t wait_ticks; // after it
+    uint8_t wait_ticks; // after the move
     uint8_t value_count;
     uint32_t subject;
     field_value values[MOST_FIELD_VALUES];

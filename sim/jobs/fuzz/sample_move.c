@@ -1,4 +1,4 @@
-// Draws values that favour a field's edges and what the game compares with.
+// Samples values, favouring the limits of a field and the values that the game compares it with.
 #include "fuzz/sample_move.h"
 
 #include "fuzz/comparisons.h"
@@ -14,7 +14,7 @@ enum {
     LONGEST_TEXT_BYTES = 128,
 };
 
-// ---- Dials
+// ---- Field values
 
 static void add_value(move *step, const field_desc *field, uint64_t value) {
     if (step->value_count < MOST_FIELD_VALUES) {
@@ -22,7 +22,7 @@ static void add_value(move *step, const field_desc *field, uint64_t value) {
     }
 }
 
-// Returns what the last of them held, or 0.
+// Removes the move's values for a field. Returns the last of them, or 0.
 static uint64_t remove_values(move *step, const type_layout *layout, const field_desc *field) {
     uint64_t held = 0;
     uint8_t kept = 0;
@@ -92,20 +92,20 @@ static double sample_real(const field_desc *field, double held, rtk_random *rand
 }
 
 static uint64_t sample_target(rtk_random *random) {
-    static const uint8_t sorts[] = {TARGET_NONE,  TARGET_LIVE, TARGET_LIVE,     TARGET_LIVE,
-                                    TARGET_WITH,  TARGET_WITH, TARGET_OWN,      TARGET_OWN,
-                                    TARGET_NAMED, TARGET_GONE, TARGET_REPLACED, TARGET_UNDONE};
+    static const uint8_t kinds[] = {
+        TARGET_NONE, TARGET_LIVE, TARGET_LIVE,  TARGET_LIVE, TARGET_WITH,     TARGET_WITH,
+        TARGET_OWN,  TARGET_OWN,  TARGET_NAMED, TARGET_GONE, TARGET_REPLACED, TARGET_HANDLE_REUSED};
     static const uint32_t most_indices[] = {0, 0, 3, 255};
-    uint64_t sort = PICK(random, sorts);
+    uint64_t kind = PICK(random, kinds);
     uint32_t most = PICK(random, most_indices);
     uint64_t index = random_between(random, 0, most);
-    return sort | index << 8 | (uint64_t)random_between(random, 0, 255) << 16;
+    return kind | index << 8 | (uint64_t)random_between(random, 0, 255) << 16;
 }
 
 static void sample_text(move *step, const field_desc *field, rtk_random *random) {
     static const char *const awkward[] = {" ", "%s%n", "\"'\\", "\n", "-1", "\x80\x81\x82"};
     char text[LONGEST_TEXT_BYTES + 2 * sizeof(uint64_t)] = "";
-    const char *word = one_in(random, 2) ? comparisons_suggest_word(random) : NULL;
+    const char *word = one_in(random, 2) ? comparisons_suggest_string(random) : NULL;
     word = word ? word : one_in(random, 4) ? PICK(random, awkward) : "";
     size_t size = (size_t)(stpcpy(text, word) - text);
     size_t wanted =
@@ -153,13 +153,13 @@ static bool sample_wide_number(move *step, const type_layout *layout, rtk_random
     return true;
 }
 
-void resample_move_detail(const input_grammar *game, move *step, rtk_random *random) {
-    const type_layout *layout = grammar_move_layout(game, step);
+void resample_move_detail(const input_grammar *grammar, move *step, rtk_random *random) {
+    const type_layout *layout = grammar_move_layout(grammar, step);
     uint32_t count = layout ? (uint32_t)layout->fields.count : 0;
     if (!count || (step->kind == MOVE_ROLL_BACK && one_in(random, 2))) {
         step->subject =
             step->kind == MOVE_COMMAND ? step->subject : (uint32_t)rtk_random_bits(random);
-    } else if (!game->is_adapter || !one_in(random, 6) ||
+    } else if (!grammar->is_adapter || !one_in(random, 6) ||
                !sample_wide_number(step, layout, random)) {
         sample_field(step, layout, &layout->fields.items[rtk_random_below(random, count)], random);
     }
@@ -173,7 +173,7 @@ uint8_t sample_wait(rtk_random *random) {
     return (uint8_t)(one_in(random, 8) ? 0 : random_between(random, 1, most));
 }
 
-static move_kind sample_kind(const input_grammar *game, rtk_random *random) {
+static move_kind sample_kind(const input_grammar *grammar, rtk_random *random) {
     static const uint8_t weights[MOVE_KIND_COUNT] = {
         [MOVE_WAIT] = 2,         [MOVE_INPUT] = 24,    [MOVE_RELEASE] = 8,     [MOVE_COMMAND] = 56,
         [MOVE_BOT] = 32,         [MOVE_ROLL_BACK] = 5, [MOVE_LINK] = 2,        [MOVE_PARTITION] = 1,
@@ -183,30 +183,30 @@ static move_kind sample_kind(const input_grammar *game, rtk_random *random) {
     };
     move_kind chosen = MOVE_WAIT;
     for (uint32_t kind = 0, total = 0; kind < MOVE_KIND_COUNT; kind++) {
-        total += grammar_has_move(game, kind) ? weights[kind] : 0;
-        if (grammar_has_move(game, kind) && rtk_random_below(random, total) < weights[kind]) {
+        total += grammar_has_move(grammar, kind) ? weights[kind] : 0;
+        if (grammar_has_move(grammar, kind) && rtk_random_below(random, total) < weights[kind]) {
             chosen = kind;
         }
     }
     return chosen;
 }
 
-move sample_move(const input_grammar *game, rtk_random *random) {
-    move step = {.kind = (uint8_t)sample_kind(game, random)};
+move sample_move(const input_grammar *grammar, rtk_random *random) {
+    move step = {.kind = (uint8_t)sample_kind(grammar, random)};
     step.machine = (uint8_t)rtk_random_below(random, one_in(random, 4) ? RTK_MAX_PLAYERS : 2);
     step.wait_ticks = sample_wait(random);
     step.subject = (uint32_t)rtk_random_bits(random);
     if (step.kind == MOVE_WAIT) {
         step.wait_ticks = (uint8_t)random_between(random, 1, one_in(random, 4) ? UINT8_MAX : 30);
     } else if (step.kind == MOVE_COMMAND) {
-        step.subject = game->commands.items[step.subject % game->commands.count].key;
+        step.subject = grammar->commands.items[step.subject % grammar->commands.count].key;
     }
-    const type_layout *layout = grammar_move_layout(game, &step);
+    const type_layout *layout = grammar_move_layout(grammar, &step);
     uint32_t count = layout ? (uint32_t)layout->fields.count : 0;
     if (count && step.kind != MOVE_COMMAND && !one_in(random, 3)) {
         // People mostly change one control at a time.
         if (step.kind != MOVE_RELEASE || !one_in(random, 3)) {
-            resample_move_detail(game, &step, random);
+            resample_move_detail(grammar, &step, random);
         }
         return step;
     }

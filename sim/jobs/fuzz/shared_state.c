@@ -1,4 +1,4 @@
-// Keeps the sums of a search where they outlive any worker.
+// Keeps a search's totals in shared memory, where they survive the death of a worker.
 #include "fuzz/shared_state.h"
 
 #include <stdio.h>
@@ -35,32 +35,32 @@ void hash_ring_add(hash_ring *set, uint64_t hash) {
 }
 
 // Most runs name the same states in the same order, so the search starts at `likely`.
-static void add_state(worker_slot *own, const reach_count *state, size_t likely) {
-    size_t count = bounded(own->state_count, WORKER_SLOT_STATES);
+static void add_state(worker_slot *slot, const reach_count *state, size_t likely) {
+    size_t count = bounded(slot->state_count, WORKER_SLOT_STATES);
     for (size_t i = 0; i < count; i++) {
         size_t at = (likely + i) % count;
-        if (strncmp(own->states[at].name, state->name, WORKER_SLOT_NAME_BYTES - 1) == 0) {
-            own->states[at].count += state->count;
+        if (strncmp(slot->states[at].name, state->name, WORKER_SLOT_NAME_BYTES - 1) == 0) {
+            slot->states[at].count += state->count;
             return;
         }
     }
     if (count < WORKER_SLOT_STATES) {
-        snprintf(own->states[count].name, WORKER_SLOT_NAME_BYTES, "%s", state->name);
-        own->states[count].count = state->count;
-        own->state_count++;
+        snprintf(slot->states[count].name, WORKER_SLOT_NAME_BYTES, "%s", state->name);
+        slot->states[count].count = state->count;
+        slot->state_count++;
     }
 }
 
-static void add_warning(worker_slot *own, const char *warning) {
-    size_t count = bounded(own->warning_count, WORKER_SLOT_WARNINGS);
+static void add_warning(worker_slot *slot, const char *warning) {
+    size_t count = bounded(slot->warning_count, WORKER_SLOT_WARNINGS);
     for (size_t i = 0; i < count; i++) {
-        if (strncmp(own->warnings[i], warning, WORKER_SLOT_TEXT_BYTES - 1) == 0) {
+        if (strncmp(slot->warnings[i], warning, WORKER_SLOT_TEXT_BYTES - 1) == 0) {
             return;
         }
     }
     if (count < WORKER_SLOT_WARNINGS) {
-        snprintf(own->warnings[count], WORKER_SLOT_TEXT_BYTES, "%s", warning);
-        own->warning_count++;
+        snprintf(slot->warnings[count], WORKER_SLOT_TEXT_BYTES, "%s", warning);
+        slot->warning_count++;
     }
 }
 
@@ -74,14 +74,14 @@ static void add_figures(run_figures *sum, const run_figures *more) {
     sum->rollback_depth_max = deepest;
 }
 
-void worker_slot_add_run(worker_slot *own, const outcome *result) {
-    own->digest += result->digest;
-    add_figures(&own->figures, &result->figures);
+void worker_slot_add_run(worker_slot *slot, const outcome *result) {
+    slot->digest += result->digest;
+    add_figures(&slot->figures, &result->figures);
     for (size_t i = 0; i < result->reached.count; i++) {
-        add_state(own, &result->reached.items[i], i);
+        add_state(slot, &result->reached.items[i], i);
     }
     for (size_t i = 0; i < result->warnings.count; i++) {
-        add_warning(own, result->warnings.items[i]);
+        add_warning(slot, result->warnings.items[i]);
     }
 }
 

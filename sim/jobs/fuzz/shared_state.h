@@ -1,5 +1,5 @@
-// The memory that the searching processes share with the one that started them. A game may have
-// damaged it, so the parent bounds all that it reads there.
+// The memory that the fuzz workers share with their parent process. A game may have corrupted it,
+// so the parent bounds everything that it reads there.
 #ifndef RETICK_FUZZ_SHARED_STATE_H
 #define RETICK_FUZZ_SHARED_STATE_H
 
@@ -16,24 +16,24 @@ enum {
     WORKER_SLOT_NAME_BYTES = 120,
 };
 
-// Only the parent adds to one. When it is full, the oldest go.
+// A set of hashes that forgets its oldest when it is full. Only the parent adds to it.
 typedef struct hash_ring {
     atomic_size_t count;
     uint64_t hashes[HASH_RING_CAPACITY];
 } hash_ring;
 
-// One worker's, and its successors'.
+// The state of one worker. A replacement for the worker takes the slot over.
 typedef struct worker_slot {
     size_t size;
-    uint8_t bytes[MOST_MOVE_LIST_BYTES]; // of its latest run
+    uint8_t bytes[MOST_MOVE_LIST_BYTES]; // the input of the latest run
     atomic_bool is_running;
-    // That run has a finding that isn't known, and the worker waits for the parent to clear this.
+    // Set when that run has a new finding. The worker waits until the parent clears it.
     atomic_bool awaits_triage;
-    uint64_t symptom;
+    uint64_t signature;
     finding_kind kind;
     char message[WORKER_SLOT_TEXT_BYTES];
 
-    // Sums over its runs.
+    // Totals over the slot's runs.
     uint64_t digest;
     run_figures figures;
     size_t state_count, warning_count;
@@ -46,10 +46,9 @@ typedef struct worker_slot {
 
 typedef struct fuzz_shared {
     atomic_uint_fast64_t runs_started, runs, failed_runs;
-    atomic_bool uses_short_timeout; // a hang is known, and meeting it again shouldn't take the
-                                    // whole timeout
-    hash_ring known;                // symptoms that have been dealt with
-    hash_ring blocked;              // hashes of bytes that must not be played again
+    atomic_bool uses_short_timeout; // set once a hang is known, so that repeats cost little
+    hash_ring known;                // failure signatures that have been triaged
+    hash_ring blocked;              // hashes of inputs that must not be run again
     atomic_bool has_input_effect;   // in any run so far
     bool is_adapter;
     size_t edge_count;
@@ -57,17 +56,17 @@ typedef struct fuzz_shared {
     worker_slot slots[];
 } fuzz_shared;
 
-// All zero. It lasts through forks.
+// The memory starts as all zero, and stays shared across forks.
 fuzz_shared *fuzz_shared_create(size_t slot_count);
 void fuzz_shared_destroy(fuzz_shared *shared, size_t slot_count);
 
 bool hash_ring_has(const hash_ring *set, uint64_t hash);
 void hash_ring_add(hash_ring *set, uint64_t hash);
 
-void worker_slot_add_run(worker_slot *own, const outcome *result);
-// Adds the desks' sums to the outcome.
+void worker_slot_add_run(worker_slot *slot, const outcome *result);
+// Adds the totals of all slots to the outcome.
 void fuzz_shared_add_totals(const fuzz_shared *shared, size_t slot_count, outcome *total);
-// How many of the game's edges some run took, of how many.
+// Returns how many of the game's edges some run has taken, and sets *all to how many it has.
 size_t fuzz_shared_count_edges(const fuzz_shared *shared, size_t *all);
 
 #endif

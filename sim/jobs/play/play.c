@@ -1,5 +1,5 @@
-// A host's loop as a shipped game has it, but with the game in a sandbox: so a crash is a finding,
-// and a replay can give the game the same clock, heap and random numbers.
+// Runs a machine's main loop as a shipped game would, but with the game in a sandbox. A crash is
+// then a finding, and a replay can give the game the same clock, heap and random numbers.
 #include "play/play.h"
 
 #include "base/digest.h"
@@ -19,11 +19,11 @@ enum {
     LONGEST_SLEEP_US = 4000,
     FRAME_US = 16667,
     FLUSH_US = 1000000,
-    GOODBYE_US = 150000,
+    DISCONNECT_US = 150000,
     STATUS_BYTES = 256,
     BOT_HOLD_MS = 100,
     BOT_COMMAND_MS = 800,
-    // The trace then shows the repair, and gives a fault that depends on chance more than one try.
+    // The trace then shows the recovery, and a bug that depends on chance gets more than one try.
     TICKS_AFTER_DESYNC = 60,
 };
 
@@ -37,7 +37,7 @@ typedef struct session {
     uint32_t bot_player; // the player whose number seeded the bot
     rtk_machine *machine;
     rtk_trace_writer *writer;
-    run_metadata facts;
+    run_metadata metadata;
     uint64_t entropy, start_us, now_us, frame_due_us, flush_due_us;
     rtk_status status;
     bool has_played, is_bot_acting;
@@ -76,7 +76,7 @@ static void report_note(session *self, const rtk_note *note) {
     char *message = is_desync ? must_format("\"%s\" differs from its server", name)
                               : must_format("\"%s\": %s", name, note->text);
     char *detail = is_desync
-                       ? must_format("the hashes end in %08x here and %08x there",
+                       ? must_format("its state hash ends in %08x, and the server's in %08x",
                                      (uint32_t)rtk_world_hash(note->world), note->record->check)
                        : NULL;
     report(self, &(finding){.kind = is_desync ? FINDING_DESYNC : FINDING_INVARIANT,
@@ -97,28 +97,28 @@ static void report_note(session *self, const rtk_note *note) {
     free(detail);
 }
 
-static void tell_roster(session *self, const rtk_note *note) {
+static void report_roster_changes(session *self, const rtk_note *note) {
     for (uint64_t left = self->players ^ note->record->players; left; left &= left - 1) {
-        int place = __builtin_ctzll(left);
-        report_status(self, "player %d %s at tick %u", place + 1,
-                      self->players >> place & 1 ? "left" : "joined", note->tick);
+        int index = __builtin_ctzll(left);
+        report_status(self, "player %d %s at tick %u", index + 1,
+                      self->players >> index & 1 ? "left" : "joined", note->tick);
     }
     self->players = note->record->players;
 }
 
-static void take_note(void *context, const rtk_note *note) {
+static void handle_note(void *context, const rtk_note *note) {
     session *self = context;
     rtk_trace_note(self->writer, 0, note);
     if (self->follower) {
         follower_handle_note(self->follower, note, self->now_us);
     }
-    // A guess may break a rule that the real tick keeps.
-    bool complains = (note->kind == RTK_NOTE_ERROR || note->kind == RTK_NOTE_INVARIANT) &&
-                     !note->predicted && !self->is_bot_acting;
-    if ((complains || note->kind == RTK_NOTE_DESYNC) && !first_finding(self)) {
+    // A predicted tick may break a rule that the confirmed tick keeps.
+    bool is_error = (note->kind == RTK_NOTE_ERROR || note->kind == RTK_NOTE_INVARIANT) &&
+                    !note->predicted && !self->is_bot_acting;
+    if ((is_error || note->kind == RTK_NOTE_DESYNC) && !first_finding(self)) {
         report_note(self, note);
     } else if (note->kind == RTK_NOTE_CONFIRMED && note->side == RTK_SIDE_SERVER) {
-        tell_roster(self, note);
+        report_roster_changes(self, note);
     } else if (note->kind == RTK_NOTE_CALL_END || note->kind == RTK_NOTE_VIEW_END) {
         self->running = NULL;
     } else if (note->kind == RTK_NOTE_CALL_BEGIN || note->kind == RTK_NOTE_VIEW_BEGIN) {
@@ -134,13 +134,13 @@ static bool is_headless(const session *self) {
     return !self->desc->server && (self->desc->dedicated || self->copy->adapter);
 }
 
-static void enter(void *argument) {
+static void start_machine(void *argument) {
     session *self = argument;
     const play_desc *given = self->desc;
     rtk_machine_desc desc = {.struct_size = sizeof desc,
                              .game = self->copy->game,
                              .allocator = self->copy->allocator,
-                             .observer = {take_note, self, UINT64_MAX},
+                             .observer = {handle_note, self, UINT64_MAX},
                              .entropy = self->entropy,
                              .now_us = self->now_us,
                              .send = rtk_udp_send,
@@ -150,11 +150,11 @@ static void enter(void *argument) {
     self->status = rtk_machine_create(&desc, &self->machine);
     if (self->status == RTK_OK && given->server) {
         rtk_join_desc join = {sizeof join, *given->server, given->spectator,
-                              .timeout_us = given->silence_us};
+                              .timeout_us = given->peer_timeout_us};
         self->status = rtk_machine_join(self->machine, &join);
     } else if (self->status == RTK_OK) {
         rtk_hosting_desc host = {sizeof host, given->source.seed, desc.headless,
-                                 .timeout_us = given->silence_us};
+                                 .timeout_us = given->peer_timeout_us};
         self->status = rtk_machine_host(self->machine, &host);
     }
 }
@@ -183,7 +183,7 @@ static void run_bot(session *self) {
     self->is_bot_acting = false;
 }
 
-static void go_round(void *argument) {
+static void update_machine(void *argument) {
     session *self = argument;
     rtk_udp_pump(self->desc->udp, self->machine, self->now_us);
     self->status = rtk_machine_update(self->machine, self->now_us);
@@ -217,7 +217,7 @@ static void report_fault(session *self) {
     game_copy_report_fault(self->copy, found, report, self);
 }
 
-// False once the machine is of no more use.
+// Returns false once the machine has faulted or failed.
 static bool call(session *self, void (*function)(void *)) {
     self->now_us = wall_clock_us() - self->start_us;
     sandbox_set_time(self->copy->box, self->now_us);
@@ -234,24 +234,24 @@ static bool call(session *self, void (*function)(void *)) {
 
 // ---- The loop
 
-static void take_stock(session *self) {
-    play_report *stock = self->report;
+static void update_report(session *self) {
+    play_report *summary = self->report;
     const rtk_machine_info *info = rtk_machine_get_info(self->machine);
-    if (info->state != stock->info.state && self->desc->server && info->state != RTK_IDLE) {
+    if (info->state != summary->info.state && self->desc->server && info->state != RTK_IDLE) {
         report_status(self,
                       info->state == RTK_PLAYING && info->player.number ? "%s as player %u" : "%s",
                       rtk_state_name(info->state), info->player.number);
     }
-    rtk_player player = info->player.number ? info->player : stock->info.player;
-    stock->info = *info;
-    stock->info.player = player;
+    rtk_player player = info->player.number ? info->player : summary->info.player;
+    summary->info = *info;
+    summary->info.player = player;
     if (info->state == RTK_PLAYING && !self->has_played) {
         self->has_played = true;
         self->first_tick = info->confirmed_tick;
     }
     const rtk_world *world = rtk_machine_world(self->machine, RTK_WORLD_CONFIRMED);
-    stock->hash = world ? rtk_world_hash(world) : stock->hash;
-    stock->ticks = self->has_played ? info->confirmed_tick - self->first_tick : 0;
+    summary->hash = world ? rtk_world_hash(world) : summary->hash;
+    summary->ticks = self->has_played ? info->confirmed_tick - self->first_tick : 0;
 }
 
 static bool is_over(const session *self) {
@@ -268,7 +268,7 @@ static bool is_over(const session *self) {
            (desc->most_time_us && self->now_us >= desc->most_time_us);
 }
 
-static void flush_now_and_then(session *self) {
+static void flush_if_due(session *self) {
     if (self->now_us >= self->flush_due_us) {
         self->flush_due_us = self->now_us + FLUSH_US;
         rtk_trace_flush(self->writer);
@@ -276,8 +276,8 @@ static void flush_now_and_then(session *self) {
     }
 }
 
-// Why a client that wasn't stopped never played, or lost its match; or NULL.
-static char *word_failure(const session *self) {
+// Returns why a client never played or lost its match, or NULL if it did neither or was stopped.
+static char *describe_connection_failure(const session *self) {
     const play_desc *desc = self->desc;
     const rtk_machine_info *info = &self->report->info;
     bool ended_well = info->ending == RTK_NOT_ENDED || info->ending == RTK_ENDED_LEFT ||
@@ -286,51 +286,53 @@ static char *word_failure(const session *self) {
         return NULL;
     }
     char address[RTK_UDP_ADDRESS_BYTES];
-    const char *why = info->ending                    ? rtk_ending_text(info->ending)
-                      : info->state == RTK_CONNECTING ? rtk_ending_text(RTK_ENDED_TIMEOUT)
-                                                      : "the time was up before play began";
+    const char *why = info->ending ? rtk_ending_text(info->ending)
+                      : info->state == RTK_CONNECTING
+                          ? rtk_ending_text(RTK_ENDED_TIMEOUT)
+                          : "the time limit was reached before the match began";
     const char *hint = info->ending == RTK_ENDED_OTHER_SCHEMA
-                           ? "Give both the same game, --set and --players"
+                           ? "Give the server and the client the same game, --set and --players"
                            : rtk_udp_get_info(desc->udp)->error;
     return must_format("%s %s: %s%s%s", self->has_played ? "lost the match at" : "can't join",
                        rtk_udp_format_address(desc->server, address), why, *hint ? ". " : "", hint);
 }
 
 static void play(session *self) {
-    bool is_usable = call(self, enter);
+    bool is_usable = call(self, start_machine);
     if (is_usable && !self->desc->server) {
         char address[RTK_UDP_ADDRESS_BYTES];
         report_status(self, "listening on %s",
                       rtk_udp_format_address(&rtk_udp_get_info(self->desc->udp)->local, address));
     }
-    while (is_usable && (is_usable = call(self, go_round))) {
-        take_stock(self);
+    while (is_usable && (is_usable = call(self, update_machine))) {
+        update_report(self);
         if (is_over(self)) {
             break;
         }
-        flush_now_and_then(self);
+        flush_if_due(self);
         rtk_udp_wait(self->desc->udp, LONGEST_SLEEP_US);
     }
     is_usable = is_usable && call(self, leave);
-    for (uint64_t end_us = self->now_us + GOODBYE_US; is_usable && self->now_us < end_us;) {
+    for (uint64_t end_us = self->now_us + DISCONNECT_US; is_usable && self->now_us < end_us;) {
         rtk_udp_wait(self->desc->udp, LONGEST_SLEEP_US);
-        is_usable = call(self, go_round);
+        is_usable = call(self, update_machine);
     }
     if (is_usable && call(self, quit)) {
-        self->error = word_failure(self);
+        self->error = describe_connection_failure(self);
     }
 }
 
-// ---- Around it
+// ---- Setup and recording
 
-// The facts come first, so that a trace that is cut off still names its game.
+// The metadata comes first, so that a truncated trace still names its game.
 static void record_and_play(session *self, uint64_t environment_seed) {
     const play_desc *desc = self->desc;
     self->writer = recording_make_writer(self->copy, desc->trace);
-    self->facts = run_metadata_collect(self->copy);
-    self->facts.reference_environment = sandbox_environment_from_seed(environment_seed, SLOT_SPARE);
-    *ARRAY_PUSH(&self->facts.environment) = *sandbox_get_environment(self->copy->box);
-    run_metadata_write(self->writer, &self->facts);
+    self->metadata = run_metadata_collect(self->copy);
+    self->metadata.reference_environment =
+        sandbox_environment_from_seed(environment_seed, SLOT_SPARE);
+    *ARRAY_PUSH(&self->metadata.environment) = *sandbox_get_environment(self->copy->box);
+    run_metadata_write(self->writer, &self->metadata);
     self->start_us = wall_clock_us();
     if (self->copy->game) {
         play(self);
@@ -338,11 +340,11 @@ static void record_and_play(session *self, uint64_t environment_seed) {
         report_fault(self);
     }
     if (first_finding(self)) {
-        self->facts.has_finding = true;
-        self->facts.found = *first_finding(self);
-        run_metadata_write(self->writer, &self->facts);
+        self->metadata.has_finding = true;
+        self->metadata.found = *first_finding(self);
+        run_metadata_write(self->writer, &self->metadata);
     }
-    run_metadata_clear(&self->facts);
+    run_metadata_clear(&self->metadata);
     rtk_status status = rtk_trace_writer_close(self->writer);
     if ((fflush(desc->trace) != 0 || ferror(desc->trace) || status != RTK_OK) && !self->error) {
         self->error = must_format("can't write all of %s: %s", desc->trace_path,
@@ -358,20 +360,23 @@ static void add_warnings(const session *self) {
     }
     const sandbox_fault *fault = self->follower ? follower_fault(self->follower) : NULL;
     if (fault) {
-        outcome_warn(result, "the bot stopped, as its copy of the game failed: %s", fault->message);
+        outcome_warn(result,
+                     "the input stopped changing, because the copy of the game that runs the "
+                     "adapter's `bot` failed: %s",
+                     fault->message);
     }
 }
 
 char *play_match(const play_desc *desc, play_report *report) {
     *report = (play_report){.ticks = 0};
-    uint64_t drawn[3];
-    if (getentropy(drawn, sizeof drawn) != 0) {
+    uint64_t entropy[3];
+    if (getentropy(entropy, sizeof entropy) != 0) {
         return must_format("can't get random numbers: %s", strerror(errno));
     }
-    session self = {desc, report, .entropy = drawn[0]};
-    // Processes differ as the machines of a simulated run do, of which the first is the server.
+    session self = {desc, report, .entropy = entropy[0]};
+    // Each process gets its own environment, as simulated machines do. Slot 0 is the server's.
     sandbox_environment environment = sandbox_environment_from_seed(
-        drawn[1], desc->server ? 1 + (uint32_t)(drawn[2] % (SLOT_BOT_MATCH - 1)) : 0);
+        entropy[1], desc->server ? 1 + (uint32_t)(entropy[2] % (SLOT_BOT_MATCH - 1)) : 0);
     self.copy = game_copy_open_as(&desc->source, &environment, &self.error);
     if (self.copy && self.copy->game && game_copy_check_settings(self.copy, &self.error) &&
         !is_headless(&self)) {
@@ -380,7 +385,7 @@ char *play_match(const play_desc *desc, play_report *report) {
         self.bot_config = bot_config_make(game, self.follower, BOT_HOLD_MS, BOT_COMMAND_MS);
     }
     if (self.copy && !self.error) {
-        record_and_play(&self, drawn[1]);
+        record_and_play(&self, entropy[1]);
         add_warnings(&self);
     }
     bot_clear(&self.bot);

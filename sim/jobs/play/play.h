@@ -16,7 +16,7 @@ typedef struct play_desc {
     bool dedicated, spectator;
     // Each is 0 for none. Ticks count from the one at which this machine began to play.
     uint64_t most_ticks, most_time_us;
-    uint64_t silence_us; // after which a peer is given up; 0 for the runtime's default
+    uint64_t peer_timeout_us; // after which a silent peer is dropped; 0 for the runtime's default
     const volatile sig_atomic_t *stop;
     FILE *trace;
     const char *trace_path;
@@ -28,7 +28,7 @@ typedef struct play_desc {
 typedef struct play_report {
     outcome result;        // with the first finding, if there was one
     rtk_machine_info info; // as the match ended
-    uint64_t ticks, hash;  // how many it played; the hash of the confirmed world
+    uint64_t ticks, hash;  // the ticks played, and the hash of the confirmed world
 } play_report;
 
 // Plays until a limit, a stop, a finding or the end of the match. Returns NULL, or why it couldn't

@@ -54,30 +54,30 @@ static entity_lookups list_named(const rtk_game *game, const plan *steps) {
 typedef struct description {
     const rtk_world *world;
     rtk_entity entity;
-    entity_list alike; // those that match what has been written so far
+    entity_list matches; // those that match what has been written so far
     FILE *out;
     bool is_open;
 } description;
 
-static bool is_alike(const description *d, rtk_entity other, const rtk_type *type,
-                     const rtk_field *field) {
+static bool matches_entity(const description *d, rtk_entity other, const rtk_type *type,
+                           const rtk_field *field) {
     const uint8_t *own = rtk_world_get(d->world, d->entity, type);
     const uint8_t *its = rtk_world_get(d->world, other, type);
     return own && its && field ? !memcmp(own + field->offset, its + field->offset, field->size)
                                : !own == !its;
 }
 
-// Keeps those that agree with the entity in having the component, or in this field of it. False if
-// they all do.
+// Keeps the entities that agree with this one in having the component, or in this field of it.
+// False if that removes none.
 static bool narrow(description *d, const rtk_type *type, const rtk_field *field) {
-    size_t before = d->alike.count;
-    d->alike.count = 0;
+    size_t before = d->matches.count;
+    d->matches.count = 0;
     for (size_t i = 0; i < before; i++) {
-        if (is_alike(d, d->alike.items[i], type, field)) {
-            d->alike.items[d->alike.count++] = d->alike.items[i];
+        if (matches_entity(d, d->matches.items[i], type, field)) {
+            d->matches.items[d->matches.count++] = d->matches.items[i];
         }
     }
-    return d->alike.count < before;
+    return d->matches.count < before;
 }
 
 static void write_key(FILE *out, bool *is_open, const char *name) {
@@ -86,7 +86,7 @@ static void write_key(FILE *out, bool *is_open, const char *name) {
     lua_write_key(out, name);
 }
 
-// Numbers are a matter of balance. Only a player, or a value with a name, says what an entity is.
+// Plain numbers change whenever the game is tuned, so only players and named values are used.
 static void write_component(description *d, const rtk_type_info *info, const uint8_t *value) {
     bool is_open = false;
     bool is_owner = strcmp(info->type->name, RTK_TYPE(rtk_owner)->name) == 0;
@@ -113,25 +113,21 @@ static void write_component(description *d, const rtk_type_info *info, const uin
     fputs(is_open ? " }" : "{}", d->out);
 }
 
-static bool is_component(const rtk_type_info *info) {
-    return info->type->role == RTK_ROLE_COMPONENT && info->in_match && !info->internal;
-}
-
-// All the components that it has, and of the rest only what sets it apart from others.
+// Writes all the components that the entity has, and the absent ones that distinguish it.
 static void write_pattern(description *d) {
     const rtk_game *game = rtk_world_game(d->world);
     const rtk_type_info *info;
     for (uint32_t i = 0; (info = rtk_game_type(game, i)); i++) {
-        if (is_component(info) && rtk_world_get(d->world, d->entity, info->type)) {
+        if (is_game_component(info) && rtk_world_get(d->world, d->entity, info->type)) {
             narrow(d, info->type, NULL);
         }
     }
     for (uint32_t i = 0; (info = rtk_game_type(game, i)); i++) {
         const uint8_t *value =
-            is_component(info) ? rtk_world_get(d->world, d->entity, info->type) : NULL;
+            is_game_component(info) ? rtk_world_get(d->world, d->entity, info->type) : NULL;
         if (value) {
             write_component(d, info, value);
-        } else if (is_component(info) && narrow(d, info->type, NULL)) {
+        } else if (is_game_component(info) && narrow(d, info->type, NULL)) {
             write_key(d->out, &d->is_open, info->type->name);
             fputs("false", d->out);
         }
@@ -148,22 +144,22 @@ static void describe(entity_lookup *lookup, machine_world in) {
     description d = {in.world, lookup->entity,
                      .out = must_have(open_memstream(&lookup->pattern, &size))};
     for (rtk_entity each = {0}; rtk_world_next(in.world, NULL, &each);) {
-        *ARRAY_PUSH(&d.alike) = each;
+        *ARRAY_PUSH(&d.matches) = each;
     }
     write_pattern(&d);
     fclose(d.out);
     lookup->nth = 1;
-    for (size_t i = 0; i < d.alike.count; i++) {
-        int32_t later = rtk_ticks_after(d.entity.born, d.alike.items[i].born);
-        lookup->nth += later > 0 || (later == 0 && d.alike.items[i].slot < d.entity.slot);
+    for (size_t i = 0; i < d.matches.count; i++) {
+        int32_t later = rtk_ticks_after(d.entity.born, d.matches.items[i].born);
+        lookup->nth += later > 0 || (later == 0 && d.matches.items[i].slot < d.entity.slot);
     }
-    free(d.alike.items);
+    free(d.matches.items);
 }
 
 // ---- When to look
 
-// The best moment is just before an action, and as near to the first use as can be. An entity that
-// came and went between two actions is looked up as it appears.
+// The best moment is just before an action, and as close to the first use as possible. An entity
+// that exists only between two actions is looked up when it appears.
 static void look(entity_lookups *lookups, const cluster *sim, size_t next_action, bool at_action) {
     for (size_t i = 0; i < lookups->count && !cluster_failed(sim); i++) {
         entity_lookup *lookup = &lookups->items[i];
@@ -221,41 +217,41 @@ void entity_lookups_clear(entity_lookups *lookups) {
     *lookups = (entity_lookups){0};
 }
 
-// ---- Entities that are named too soon, or never come
+// ---- Entities that are referred to before they exist
 
-typedef struct birth_watch {
+typedef struct spawn_watch {
     const cluster *sim;
     entity_lookups unseen;
     bool has_stepped;
-    uint64_t unborn;
-} birth_watch;
+    uint64_t early_references;
+} spawn_watch;
 
 static uint64_t bit_of(rtk_entity entity) {
     return UINT64_C(1) << digest_bytes(0, &entity, sizeof entity) % 64;
 }
 
 // The actions at time 0 come before any step, so the first step stands for them.
-static void watch_births(void *context) {
-    birth_watch *watch = context;
+static void watch_spawns(void *context) {
+    spawn_watch *watch = context;
     for (size_t i = watch->unseen.count; i-- > 0 && !cluster_failed(watch->sim);) {
         entity_lookup *lookup = &watch->unseen.items[i];
         if (cluster_find_entity(watch->sim, lookup->entity).world) {
             bool is_late = watch->has_stepped && cluster_now_us(watch->sim) > lookup->at_us;
-            watch->unborn |= is_late ? bit_of(lookup->entity) : 0;
+            watch->early_references |= is_late ? bit_of(lookup->entity) : 0;
             *lookup = watch->unseen.items[--watch->unseen.count];
         }
     }
     watch->has_stepped = true;
 }
 
-uint64_t play_and_find_unborn(cluster *sim, const plan *steps, bool *applied) {
-    birth_watch watch = {sim, list_named(cluster_game(sim), steps), false, 0};
-    cluster_add_observer(sim, (cluster_observer){.stepped = watch_births, .context = &watch});
+uint64_t play_and_find_early_references(cluster *sim, const plan *steps, bool *applied) {
+    spawn_watch watch = {sim, list_named(cluster_game(sim), steps), false, 0};
+    cluster_add_observer(sim, (cluster_observer){.stepped = watch_spawns, .context = &watch});
     cluster_play(sim, steps, applied);
     cluster_remove_observer(sim, &watch);
     for (size_t i = 0; i < watch.unseen.count; i++) {
-        watch.unborn |= bit_of(watch.unseen.items[i].entity);
+        watch.early_references |= bit_of(watch.unseen.items[i].entity);
     }
     entity_lookups_clear(&watch.unseen);
-    return watch.unborn;
+    return watch.early_references;
 }

@@ -1,5 +1,6 @@
-// Works out how a script can find each entity that a plan names, by what the entity is. Its id
-// won't do, as that changes with the tick and the values that it is spawned with.
+// Works out how a script can find each entity that a plan refers to, by the entity's components.
+// Its id would be fragile, because that depends on the tick and the values that it was spawned
+// with.
 #ifndef RETICK_SHRINK_ENTITY_LOOKUP_H
 #define RETICK_SHRINK_ENTITY_LOOKUP_H
 
@@ -23,9 +24,9 @@ typedef ARRAY_OF(entity_lookup) entity_lookups;
 entity_lookups entity_lookups_make(cluster *sim, const plan *steps);
 void entity_lookups_clear(entity_lookups *lookups);
 
-// As cluster_play. Returns a bit, chosen by its hash, for each entity that an action named before
-// any world had it.
-uint64_t play_and_find_unborn(cluster *sim, const plan *steps, bool *applied);
+// Plays the plan as cluster_play does. Returns a set of bits, one chosen by the hash of each entity
+// that an action referred to before any world had it.
+uint64_t play_and_find_early_references(cluster *sim, const plan *steps, bool *applied);
 
 // The type of the action's data, if it takes an input or a command that the game has; or NULL.
 const rtk_type_info *action_data_type(const rtk_game *game, const action *step);

@@ -1,4 +1,4 @@
-// The inverse of how scripts' tables are read into a game's values.
+// Writes values as Lua source. This is the inverse of how scripts' tables are read.
 #include "shrink/lua_text.h"
 
 #include "values/fields.h"
@@ -67,8 +67,8 @@ static void end_table(const writer *w, bool is_open) {
     fputs(is_open ? " }" : "{}", w->out);
 }
 
-// The fewest digits that give the same bits. A script's number is a double, which has to be within
-// the field's range before it is narrowed.
+// Writes the fewest digits that give the same bits. A script's number is a double, which must be
+// within the field's range before it is narrowed.
 static void write_real(const writer *w, const rtk_field *field, double value, bool is_float) {
     char text[32];
     bool fits = false;
@@ -134,8 +134,8 @@ static void write_entity(const writer *w, const uint8_t *at, bool is_key) {
 static void write_struct(const writer *w, const rtk_type *type, const uint8_t *at,
                          const uint8_t *before);
 
-// `field` is NULL for a map's key. `before` is what the script finds there, or NULL for a fresh
-// one.
+// `field` is NULL for a map's key. `before` is the value that the script will overwrite, or NULL if
+// the item is new.
 static void write_item(const writer *w, const rtk_field *field, rtk_items items, const uint8_t *at,
                        const uint8_t *before) {
     double wide;

@@ -17,10 +17,10 @@ void lua_write_key(FILE *out, const char *name);
 // The entities that a script names, each as `entities[N]` from 1. Writing one that is new adds it.
 typedef ARRAY_OF(rtk_entity) entity_list;
 
-// Its name, or false.
+// Writes the entity's name, or `false` for no entity.
 void lua_write_entity(FILE *out, entity_list *named, rtk_entity entity);
-// A table that a script's `input` or `command` reads as this value. It also gives the fields that
-// have their defaults, as the game may change those.
+// Writes a table that a script's `input` or `command` reads as this value. It includes the fields
+// that have their defaults, because the game may change those.
 void lua_write_value(FILE *out, entity_list *named, const rtk_game *game, const rtk_type *type,
                      const void *value);
 

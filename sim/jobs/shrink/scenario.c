@@ -1,10 +1,10 @@
-// Says each action of a plan as a script would have.
+// Writes each action of a plan as the call that a script would make.
 #include "shrink/scenario.h"
 
 #include "game/mask.h"
 #include "generate/random.h"
-#include "shrink/edits.h"
 #include "shrink/lua_text.h"
+#include "shrink/plan_shape.h"
 
 #include <inttypes.h>
 #include <retick/devices.h>
@@ -20,7 +20,7 @@ typedef struct writer {
     entity_list named;
     uint64_t now_us;
     bool joining;       // since the last wait
-    const char *opener; // of the table of options in hand, until it has one
+    const char *opener; // the text that opens the current table; NULL once that is written
 } writer;
 
 // ---- Machines
@@ -353,7 +353,7 @@ static void write_actions(writer *w) {
     size_t found = 0;
     fputs(entities->count ? "  local entities = {}\n" : "", w->out);
     const plan *steps = w->steps;
-    for (size_t i = 2, length; i < steps->actions.count; i += length) {
+    for (size_t i = FIXED_ACTIONS, length; i < steps->actions.count; i += length) {
         const action *step = &steps->actions.items[i];
         bool is_new = next_mention(steps, step->machine, 0) == i;
         length = is_new ? plan_group_length(steps, i) : 1;
@@ -392,7 +392,7 @@ static void write_expectations(writer *w) {
     }
 }
 
-// The plan may well lose clients on purpose. Those that matter are among the requirements.
+// The plan may lose clients on purpose. Those that must stay are listed in the requirements.
 static void write_requirements(writer *w) {
     fputs("  allow_disconnects = true,\n  requires = ", w->out);
     w->opener = "{ ";
@@ -411,11 +411,12 @@ static void write_requirements(writer *w) {
 static void write_header(writer *w) {
     const run_options *options = w->desc->options;
     const action *server = w->steps->actions.items;
-    fputs(
-        "-- Cut down from a failing run by retick shrink. The checks that watch every run fail it\n"
-        "-- for as long as the game has the fault. It also fails if it no longer gets to all that\n"
-        "-- `requires` lists.\nscenario(",
-        w->out);
+    fputs("-- Written by retick shrink from a failing run. The built-in checks fail this scenario "
+          "for as\n"
+          "-- long as the game has the bug. It also fails if the run no longer reaches everything "
+          "that\n"
+          "-- `requires` lists.\nscenario(",
+          w->out);
     lua_write_string(w->out, w->desc->name);
     fputs(", {\n  game = ", w->out);
     lua_write_string(w->out, w->desc->game_name);

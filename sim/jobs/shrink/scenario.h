@@ -9,13 +9,13 @@
 #include <retick/inspect.h>
 #include <stdio.h>
 
-// How the script gets from a join to what follows. Only the last repeats the plan exactly, but the
-// others still make sense after a change to how long joining takes.
+// How the script waits after a join. Only the last way repeats the plan exactly, but the others
+// keep working if the time that joining takes changes.
 typedef enum join_wait {
     JOIN_WAIT_UNTIL_PLAYING,
-    JOIN_WAIT_UNTIL_PLAYING_AND_ON,
+    JOIN_WAIT_UNTIL_PLAYING_AND_PLANNED,
     JOIN_WAIT_AS_PLANNED, // but the last wait is still rounded up
-    JOIN_WAIT_EXACTLY,    // for a finding that comes as the run winds down
+    JOIN_WAIT_EXACTLY,    // for a finding that comes while the machines converge at the end
     JOIN_WAIT_COUNT
 } join_wait;
 
@@ -34,7 +34,7 @@ typedef struct scenario_desc {
     const plan *steps;          // one that shrink_plan has left, or that a cluster has recorded
     join_wait waits;
     const entity_lookups *entities; // of this plan
-    // They take one line, however many there are, so that adding them moves no other.
+    // These are written on one line, so that adding them changes no line numbers.
     const requirement *required;
     size_t required_count;
 } scenario_desc;

@@ -11,21 +11,22 @@
 #include "savediff/save_recorder.h"
 #include "shrink/edits.h"
 #include "shrink/entity_lookup.h"
+#include "shrink/plan_shape.h"
 
 #include <retick/adapter.h>
 #include <stdlib.h>
 #include <string.h>
 
-// With less going on, the same fault may take a little longer to show.
+// With fewer actions, the same bug may take a little longer to show.
 #define GRACE_US (500 * MILLISECOND_US)
-#define SEQUEL_US (10000 * MILLISECOND_US)
+#define EXTENSION_US (10000 * MILLISECOND_US)
 #define PLAN_SHAPE "only a run that begins by starting a server and hosting on it can be shrunk"
 
 typedef struct candidate {
     plan steps;
     size_t edit;
     bool fails, compares_saves;
-    uint64_t unborn; // see play_and_find_unborn
+    uint64_t early_references; // see play_and_find_early_references
     uint64_t failed_us;
     bool *applied; // for each action
 } candidate;
@@ -37,25 +38,25 @@ typedef struct shrinker {
     edit_context from; // of the best plan
     ARRAY_OF(candidate) batch;
     shrink_result result;
-    uint64_t unborn; // in the best plan
-    // What a worker has told of the game.
-    uint32_t least_players; // with which a match starts
-    uint32_t least_places;  // of a fixed roster; 0 for other games
+    uint64_t early_references; // in the best plan
+    // Facts about the game, which a worker reports because the parent never loads it.
+    uint32_t least_players;     // with which a match starts
+    uint32_t least_roster_size; // of a fixed roster; 0 for other games
     ARRAY_OF(value_part) parts;
 } shrinker;
 
-static uint32_t places_for(const shrinker *self, const plan *steps) {
-    if (!self->least_places) {
+static uint32_t roster_size(const shrinker *self, const plan *steps) {
+    if (!self->least_roster_size) {
         return self->desc->options->players;
     }
     uint32_t players = plan_count_players(steps);
-    players = players > self->least_places ? players : self->least_places;
+    players = players > self->least_roster_size ? players : self->least_roster_size;
     return players < self->least_players ? players : self->least_players;
 }
 
 static bool has_players(const shrinker *self, const plan *steps) {
-    return plan_has_players(steps,
-                            self->least_places ? places_for(self, steps) : self->least_players);
+    return plan_has_players(steps, self->least_roster_size ? roster_size(self, steps)
+                                                           : self->least_players);
 }
 
 static void run_jobs(shrinker *self, size_t count, void (*work)(void *, uint64_t, FILE *),
@@ -114,7 +115,7 @@ static void describe_game(void *context, uint64_t job, FILE *reply) {
 typedef struct trial {
     sandbox_image *image;
     const candidate *tried;
-    uint64_t unborn;
+    uint64_t early_references;
 } trial;
 
 static bool attempt(void *context, const run_options *options, outcome *result, char **error) {
@@ -123,7 +124,8 @@ static bool attempt(void *context, const run_options *options, outcome *result, 
     if (!sim) {
         return false;
     }
-    run->unborn = play_and_find_unborn(sim, &run->tried->steps, run->tried->applied);
+    run->early_references =
+        play_and_find_early_references(sim, &run->tried->steps, run->tried->applied);
     cluster_destroy(sim);
     return true;
 }
@@ -134,7 +136,7 @@ static void try_candidate(void *context, uint64_t job, FILE *reply) {
     const candidate *tried = &self->batch.items[job];
     run_options options = *desc->options;
     options.seed = tried->steps.seed;
-    options.players = places_for(self, &tried->steps);
+    options.players = roster_size(self, &tried->steps);
     outcome result = {0};
     char *error = NULL;
     trial run = {sandbox_image_load(desc->game_path, &error), tried, 0};
@@ -144,7 +146,7 @@ static void try_candidate(void *context, uint64_t job, FILE *reply) {
     reply_write_number(
         reply, fails && (!desc->confirm || desc->confirm(desc->context, &options, &tried->steps)));
     reply_write_number(reply, result.compares_saves);
-    reply_write_number(reply, run.unborn);
+    reply_write_number(reply, run.early_references);
     reply_write_number(reply, result.figures.duration_us);
     for (size_t i = 0; i < tried->steps.actions.count; i++) {
         reply_write_number(reply, tried->applied[i]);
@@ -155,7 +157,7 @@ static void try_candidate(void *context, uint64_t job, FILE *reply) {
 
 // ---- In the parent
 
-static void take_description(void *context, const job_result *job) {
+static void receive_description(void *context, const job_result *job) {
     shrinker *self = context;
     if (job->end != JOB_RETURNED) {
         self->result.error = must_format("the process that loaded the game %s", job->reason);
@@ -164,7 +166,7 @@ static void take_description(void *context, const job_result *job) {
     reply_reader reader = {.at = job->reply, .left = job->reply_size};
     self->result.error = must_copy(reply_read_text(&reader));
     self->least_players = (uint32_t)reply_read_number(&reader);
-    self->least_places = (uint32_t)reply_read_number(&reader);
+    self->least_roster_size = (uint32_t)reply_read_number(&reader);
     for (uint64_t size; (size = reply_read_number(&reader)) && size <= reader.left;) {
         value_part *part = ARRAY_PUSH(&self->parts);
         uint8_t *defaults = must_allocate(size, 1);
@@ -177,15 +179,15 @@ static void take_description(void *context, const job_result *job) {
     }
 }
 
-static void take_verdict(void *context, const job_result *job) {
+static void receive_verdict(void *context, const job_result *job) {
     shrinker *self = context;
     candidate *tried = &self->batch.items[job->job];
     reply_reader reader = {.at = job->reply, .left = job->reply_size};
     tried->fails = job->end == JOB_RETURNED && reply_read_number(&reader);
     tried->compares_saves = reply_read_number(&reader);
-    tried->unborn = reply_read_number(&reader);
+    tried->early_references = reply_read_number(&reader);
     // A script couldn't find an entity that has yet to be spawned.
-    tried->fails &= !(tried->unborn & ~self->unborn);
+    tried->fails &= !(tried->early_references & ~self->early_references);
     tried->failed_us = reply_read_number(&reader);
     for (size_t i = 0; i < tried->steps.actions.count; i++) {
         tried->applied[i] = reply_read_number(&reader);
@@ -207,7 +209,7 @@ static void clear_batch(shrinker *self) {
     self->batch.count = 0;
 }
 
-static bool made_no_sense(const void *context, const action *step, size_t index) {
+static bool was_skipped(const void *context, const action *step, size_t index) {
     const candidate *tried = context;
     return !tried->applied[index] && step->at_us < tried->failed_us;
 }
@@ -217,7 +219,7 @@ static bool comes_too_late(const void *failed_us, const action *step, size_t ind
     return step->at_us > *(const uint64_t *)failed_us;
 }
 
-// The players who would come after the failure are there for the game to pass once it is mended.
+// Players who join after the failure are kept if the game needs them to pass once it is fixed.
 static bool is_late_and_no_player(const void *failed_us, const action *step, size_t index) {
     return step->kind > ACTION_JOIN && comes_too_late(failed_us, step, index);
 }
@@ -225,7 +227,7 @@ static bool is_late_and_no_player(const void *failed_us, const action *step, siz
 static plan cut_at_failure(const shrinker *self, uint64_t failed_us) {
     plan steps = plan_copy(self->best);
     plan_remove_if(&steps, comes_too_late, &failed_us);
-    if (!has_players(self, &steps) || places_for(self, &steps) != places_for(self, self->best)) {
+    if (!has_players(self, &steps) || roster_size(self, &steps) != roster_size(self, self->best)) {
         plan_clear(&steps);
         steps = plan_copy(self->best);
         plan_remove_if(&steps, is_late_and_no_player, &failed_us);
@@ -236,17 +238,17 @@ static plan cut_at_failure(const shrinker *self, uint64_t failed_us) {
     return steps;
 }
 
-// Bytes that differ in a save are a finding only if they go on to affect play, so that what follows
+// Bytes that differ in a save are a finding only if they later affect play, so the actions after
 // the failure may be needed too.
 static void drop_what_follows(shrinker *self, uint64_t failed_us, bool compares_saves) {
     plan steps = cut_at_failure(self, failed_us);
     if (compares_saves) {
         add_candidate(self, plan_copy(&steps), 0);
-        run_jobs(self, 1, try_candidate, take_verdict);
-        self->from.has_sequel = !self->batch.items[0].fails;
+        run_jobs(self, 1, try_candidate, receive_verdict);
+        self->from.runs_past_failure = !self->batch.items[0].fails;
         clear_batch(self);
     }
-    if (self->from.has_sequel) {
+    if (self->from.runs_past_failure) {
         plan_clear(&steps);
     } else {
         plan_clear(self->best);
@@ -256,11 +258,11 @@ static void drop_what_follows(shrinker *self, uint64_t failed_us, bool compares_
 
 // Returns the number of the first edit that was adopted, or SIZE_MAX.
 static size_t run_batch(shrinker *self) {
-    run_jobs(self, self->batch.count, try_candidate, take_verdict);
+    run_jobs(self, self->batch.count, try_candidate, receive_verdict);
     candidate adopted = {.edit = SIZE_MAX};
     for (size_t i = 0; i < self->batch.count && !adopted.fails; i++) {
         candidate *tried = &self->batch.items[i];
-        plan_remove_if(&tried->steps, made_no_sense, tried);
+        plan_remove_if(&tried->steps, was_skipped, tried);
         if (tried->fails && has_players(self, &tried->steps)) {
             adopted = *tried;
             tried->steps = *self->best;
@@ -269,24 +271,25 @@ static size_t run_batch(shrinker *self) {
     }
     clear_batch(self);
     if (adopted.fails) {
-        self->unborn = adopted.unborn;
+        self->early_references = adopted.early_references;
         drop_what_follows(self, adopted.failed_us, adopted.compares_saves);
     }
     return adopted.edit;
 }
 
-static bool may_go_on(const shrinker *self) {
+static bool may_continue(const shrinker *self) {
     return !self->result.signal && !self->result.error && wall_clock_us() < self->deadline_us;
 }
 
 // False if no edit of the pass could be kept.
 static bool run_pass(shrinker *self, const edit_pass *pass) {
     bool any = false;
-    for (size_t edit = 0, count; edit < (count = pass->count(&self->from)) && may_go_on(self);) {
-        for (; edit < count && self->batch.count < self->desc->workers && may_go_on(self); edit++) {
+    for (size_t edit = 0, count; edit < (count = pass->count(&self->from)) && may_continue(self);) {
+        for (; edit < count && self->batch.count < self->desc->workers && may_continue(self);
+             edit++) {
             plan steps = plan_copy(self->best);
             if (pass->apply(&self->from, edit, &steps) && has_players(self, &steps)) {
-                uint64_t end_us = steps.end_us + (self->from.has_sequel ? 0 : GRACE_US);
+                uint64_t end_us = steps.end_us + (self->from.runs_past_failure ? 0 : GRACE_US);
                 steps.end_us = end_us < self->longest_us ? end_us : self->longest_us;
                 add_candidate(self, steps, edit);
             } else {
@@ -300,7 +303,7 @@ static bool run_pass(shrinker *self, const edit_pass *pass) {
     return any;
 }
 
-// A run that failed early may not have got to its players.
+// A run that failed early may have ended before all of its players joined.
 static void add_missing_players(plan *steps, uint32_t least_players) {
     for (uint32_t i = 1; i <= RTK_MAX_PLAYERS && !plan_has_players(steps, least_players); i++) {
         char *name = must_format("player%u", i);
@@ -316,10 +319,10 @@ static void add_missing_players(plan *steps, uint32_t least_players) {
     }
 }
 
-// A trace's plan ends at its finding, so the players do again what they did.
-static void add_sequel(plan *steps) {
+// A trace's plan ends at its finding, so this extends it by repeating the players' inputs.
+static void extend_past_failure(plan *steps) {
     uint64_t period_us = (steps->end_us / GRACE_US + 1) * GRACE_US;
-    steps->end_us = period_us + SEQUEL_US;
+    steps->end_us = period_us + EXTENSION_US;
     for (size_t i = 0; i < steps->actions.count; i++) {
         action again = steps->actions.items[i];
         again.at_us += period_us;
@@ -329,8 +332,8 @@ static void add_sequel(plan *steps) {
     }
 }
 
-// What the plan required is dropped, as the smaller plan no longer sets out to reach it.
-static void try_whole_plan(shrinker *self, bool with_sequel) {
+// The plan's required states are dropped, because a smaller plan needn't reach them.
+static void try_whole_plan(shrinker *self, bool is_extended) {
     plan steps = plan_copy(self->best);
     while (steps.required_states.count > 0) {
         free(steps.required_states.items[--steps.required_states.count]);
@@ -339,8 +342,8 @@ static void try_whole_plan(shrinker *self, bool with_sequel) {
         steps.expected.items[i].from_us = 0;
     }
     add_missing_players(&steps, self->least_players);
-    if (with_sequel) {
-        add_sequel(&steps);
+    if (is_extended) {
+        extend_past_failure(&steps);
     }
     self->longest_us = steps.end_us + GRACE_US;
     add_candidate(self, steps, 0);
@@ -358,23 +361,23 @@ shrink_result shrink_plan(const shrink_desc *desc, plan *steps) {
     if (!has_shape(steps)) {
         return (shrink_result){.error = must_copy(PLAN_SHAPE)};
     }
-    shrinker self = {desc, steps, .unborn = UINT64_MAX,
+    shrinker self = {desc, steps, .early_references = UINT64_MAX,
                      .deadline_us =
                          desc->budget_us ? wall_clock_us() + desc->budget_us : UINT64_MAX};
-    run_jobs(&self, 1, describe_game, take_description);
+    run_jobs(&self, 1, describe_game, receive_description);
     self.from = (edit_context){steps, self.parts.items, self.parts.count, false};
     for (int i = 0; i < 2 && !self.result.recurs && !self.result.error && !self.result.signal;
          i++) {
         try_whole_plan(&self, i == 1);
     }
-    for (bool any = self.result.recurs; any && may_go_on(&self);) {
+    for (bool any = self.result.recurs; any && may_continue(&self);) {
         any = false;
         for (const edit_pass *pass = edit_passes; pass->count; pass++) {
             any |= run_pass(&self, pass);
         }
-        self.result.finished = !any && may_go_on(&self);
+        self.result.finished = !any && may_continue(&self);
     }
-    self.result.players = places_for(&self, steps);
+    self.result.players = roster_size(&self, steps);
     for (size_t i = 0; i < self.parts.count; i++) {
         free((char *)self.parts.items[i].command);
         free((void *)self.parts.items[i].defaults);

@@ -1,4 +1,4 @@
-// Cuts a failing plan down for as long as it shows the same fault.
+// Shrinks a failing plan for as long as it keeps failing in the same way.
 #ifndef RETICK_SHRINK_SHRINK_H
 #define RETICK_SHRINK_SHRINK_H
 
@@ -12,15 +12,15 @@ typedef struct shrink_desc {
     size_t workers;
     uint64_t budget_us; // of wall-clock time; 0 for no limit
     uint64_t silence_limit_us;
-    // Optional. Asked in the worker about each plan that has a like finding, which then counts only
-    // if this agrees.
+    // Optional. Called in the worker for each plan that has the same failure. The plan counts as
+    // failing only if this returns true.
     bool (*confirm)(void *context, const run_options *options, const plan *steps);
     void *context;
 } shrink_desc;
 
 typedef struct shrink_result {
-    bool recurs;   // or else the plan didn't have the finding to begin with, and is as it was
-    bool finished; // no edit is left that keeps it; or else the budget ran out
+    bool recurs;   // false if the original plan didn't fail again; it is then unchanged
+    bool finished; // false if the budget ran out first
     uint64_t runs;
     uint32_t players; // for the plan's run_options: a fixed roster shrinks with its machines
     int signal;       // that interrupted it; the caller should raise it

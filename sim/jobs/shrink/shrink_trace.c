@@ -8,7 +8,7 @@
 #include "game/mask.h"
 #include "model/failure_signature.h"
 #include "model/outcome_reply.h"
-#include "shrink/edits.h"
+#include "shrink/plan_shape.h"
 #include "shrink/shrink.h"
 #include "shrink/shrunk_scenario.h"
 
@@ -17,7 +17,7 @@
 #include <string.h>
 #include <unistd.h>
 
-// A call that hangs for ever hangs for this long too, and the scenario gets the whole timeout.
+// A shorter timeout makes a hang quicker to shrink. The scenario still gets the full timeout.
 #define HANG_TIMEOUT_US UINT64_C(500000)
 
 typedef struct job {
@@ -49,7 +49,7 @@ static void diagnose_original(void *context, uint64_t number, FILE *reply) {
     free(error);
 }
 
-static void take_diagnosis(void *context, const job_result *done) {
+static void receive_diagnosis(void *context, const job_result *done) {
     job *self = context;
     self->out.error = done->end == JOB_RETURNED
                           ? must_copy(reply_read_outcome(done, &self->out.diagnosed))
@@ -62,7 +62,7 @@ static void find_game(job *self) {
                                          .silence_limit_us = self->request->silence_limit_us,
                                          .context = self,
                                          .work = diagnose_original,
-                                         .in_order = take_diagnosis});
+                                         .in_order = receive_diagnosis});
     self->out.signal = end.signal;
     self->out.error = end.error ? end.error : self->out.error;
     if (!self->out.error && !self->out.signal) {
@@ -81,7 +81,8 @@ static char *choose_path(job *self) {
                          : must_format("%s/scenarios/%.*s.lua", request->out_dir,
                                        (int)(dot ? (size_t)(dot - name) : strlen(name)), name);
     if (request->scenario_path && access(self->out.path, F_OK) == 0) {
-        return must_format("%s is there already, and --write replaces no file", self->out.path);
+        return must_format("%s already exists, and --write never overwrites a file",
+                           self->out.path);
     }
     return make_parent_folders(self->out.path);
 }
@@ -107,19 +108,21 @@ static char *check_trace(const saved_run *original) {
     const run_metadata *facts = &original->facts;
     char *cut = facts->has_plan && facts->has_finding ? NULL : saved_run_describe_cut(original);
     if (cut) {
-        char *error =
-            must_format("%s. Its plan and finding were at its end, so it can't be shrunk", cut);
+        char *error = must_format("%s. The list of actions and the failure are stored at the end "
+                                  "of a trace, so it can't be shrunk",
+                                  cut);
         free(cut);
         return error;
     }
     if (!facts->has_plan) {
-        return must_format("%s holds no plan, so there are no actions to remove. Only the whole "
-                           "trace of a run that Retick made has one",
+        return must_format("%s has no list of actions, so it can't be shrunk. Only complete traces "
+                           "from retick run, check or fuzz have one",
                            original->path);
     }
     if (facts->has_finding && facts->found.kind == FINDING_EXPECTATION) {
-        return must_format("%s failed an expectation, which any shorter run would fail too or "
-                           "never get to. Only what the checks find can be shrunk",
+        return must_format("%s can't be shrunk, because its failure is an unmet expectation, which "
+                           "a shorter run would also fail or never reach. Only desyncs, crashes, "
+                           "hangs and broken invariants can be shrunk",
                            original->path);
     }
     return NULL;
@@ -150,20 +153,21 @@ static bool has_same_cause(void *context, const run_options *given, const plan *
     return same;
 }
 
-static void shrink_and_write(job *self, bool minds_cause) {
+static void shrink_and_write(job *self, bool checks_cause) {
     const finding *found = &self->out.original->facts.found;
     uint64_t silence_limit_us = self->request->silence_limit_us;
-    run_options hasty = self->options;
-    if (found->kind == FINDING_HANG && (!hasty.timeout_us || hasty.timeout_us > HANG_TIMEOUT_US)) {
-        hasty.timeout_us = HANG_TIMEOUT_US;
+    run_options quick_options = self->options;
+    if (found->kind == FINDING_HANG &&
+        (!quick_options.timeout_us || quick_options.timeout_us > HANG_TIMEOUT_US)) {
+        quick_options.timeout_us = HANG_TIMEOUT_US;
     }
     uint64_t runs_before = self->shrunk.runs;
     plan_clear(&self->steps);
     self->steps = plan_copy(&self->out.original->facts.steps);
     self->shrunk =
-        shrink_plan(&(shrink_desc){self->game_path, &hasty, found, self->request->workers,
+        shrink_plan(&(shrink_desc){self->game_path, &quick_options, found, self->request->workers,
                                    self->request->budget_us, silence_limit_us,
-                                   minds_cause ? has_same_cause : NULL, self},
+                                   checks_cause ? has_same_cause : NULL, self},
                     &self->steps);
     self->shrunk.runs += runs_before;
     run_options options = self->options;
@@ -184,8 +188,8 @@ static bool lacks_scenario(const job *self) {
            !self->out.signal;
 }
 
-// The rest are bytes that the original run found to be harmless, and each run finds its own.
-static void keep_users_ignored(job *self) {
+// The other entries are bytes that the original run found to be harmless. Each run finds its own.
+static void keep_user_ignores(job *self) {
     for (size_t i = 0; i < self->options.ignored_count; i++) {
         if (!mask_entry_is_found(self->options.ignored[i])) {
             *ARRAY_PUSH(&self->ignored_fields) = self->options.ignored[i];
@@ -204,7 +208,7 @@ static void shrink_finding(job *self) {
     find_game(self);
     if (self->game_path && !(self->out.error = choose_path(self))) {
         self->out.name = name_scenario(self);
-        keep_users_ignored(self);
+        keep_user_ignores(self);
         // A diagnosis takes many runs, and the cause seldom changes.
         shrink_and_write(self, false);
     }
@@ -212,9 +216,8 @@ static void shrink_finding(job *self) {
         shrink_and_write(self, true);
     }
     if (lacks_scenario(self)) {
-        self->out.error =
-            must_copy("the run was cut down, but no script that says the same has its "
-                      "finding, so none was written");
+        self->out.error = must_copy("the run was shrunk, but the Lua scenario made from it doesn't "
+                                    "reproduce the failure, so none was written");
     }
 }
 

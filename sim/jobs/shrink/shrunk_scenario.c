@@ -1,5 +1,5 @@
-// Tries the ways to word a plan, from the sturdiest to the most exact, until one fails as it
-// should.
+// Tries each way to write a plan as a scenario, from the most robust to the most exact, until one
+// reproduces the failure.
 #include "shrink/shrunk_scenario.h"
 
 #include "base/reply.h"
@@ -108,8 +108,8 @@ static bool has_name(const name_list *names, const char *name) {
     return false;
 }
 
-// Requires what the failing run got to, as far as a fix leaves that as it is. States that depend on
-// the game's rules, such as its own, are left out: the fault itself may be what leads to them.
+// Makes the scenario require what the failing run reached, as far as a fix wouldn't change that.
+// States that depend on the game's rules are left out, because the bug itself may lead to them.
 static char *add_requirements(const attempt *self, entity_lookups *entities, const outcome *result,
                               const script_activity *ran) {
     static const char *const lasting[] = {"rollback",      "late-join",  "reconnect",
@@ -140,7 +140,7 @@ static void write_and_run(void *context, uint64_t job, FILE *reply) {
     script_activity ran = {0};
     char *error = load_and_write(self, &entities, NULL, 0);
     if (!error) {
-        // All else has to come from the file.
+        // Everything else must come from the file.
         run_options options = {.seed = 1,
                                .timeout_us = desc->options->timeout_us,
                                .out_dir = desc->options->out_dir,
@@ -150,7 +150,7 @@ static void write_and_run(void *context, uint64_t job, FILE *reply) {
                            &result, &error);
         diagnose_outcome(&result);
         if (self->waits != JOIN_WAIT_EXACTLY) {
-            free(error); // after another wait, an action may make no sense
+            free(error); // with a different wait, an action may have become impossible
             error = NULL;
         }
     }
@@ -164,7 +164,7 @@ static void write_and_run(void *context, uint64_t job, FILE *reply) {
     free(error);
 }
 
-static void take_outcome(void *context, const job_result *job) {
+static void receive_outcome(void *context, const job_result *job) {
     attempt *self = context;
     self->error = must_copy(reply_read_outcome(job, self->result));
 }
@@ -178,7 +178,7 @@ pool_end shrunk_scenario_write(const shrunk_scenario *desc, outcome *result) {
                                     .silence_limit_us = desc->silence_limit_us,
                                     .context = &self,
                                     .work = write_and_run,
-                                    .in_order = take_outcome});
+                                    .in_order = receive_outcome});
         end.error = end.error ? end.error : self.error;
         if (!end.error && reproduces_failure(result, desc->found)) {
             return end;

@@ -1,4 +1,4 @@
-// Puts a shrunk plan into a scenario file, and shows by running it that it fails.
+// Writes a shrunk plan to a scenario file, and runs the file to verify that it fails.
 #ifndef RETICK_SHRINK_SHRUNK_SCENARIO_H
 #define RETICK_SHRINK_SHRUNK_SCENARIO_H
 
@@ -15,8 +15,8 @@ typedef struct shrunk_scenario {
     uint64_t silence_limit_us;
 } shrunk_scenario;
 
-// Leaves the file, and fills the empty *result from its run, only if that has the same finding. A
-// cause that was known must be the same too.
+// Keeps the file, and fills the empty *result from its run, only if that run has the same failure.
+// If the cause was known, it must be the same too.
 pool_end shrunk_scenario_write(const shrunk_scenario *desc, outcome *result);
 
 #endif

@@ -22,8 +22,8 @@ typedef struct device_user {
 
 // Whether the game has local code or a sampler, which alone can see the devices.
 bool devices_reach_game(const rtk_game *game);
-// Whether the machine runs and has devices. The host of the match is left alone, as a key that made
-// it leave would end the match for all.
+// Whether the machine is running and has devices. The host is excluded, because a key that made it
+// leave would end the match for everyone.
 bool devices_are_usable(const cluster *sim, const cluster_machine *machine);
 
 // A person presses a few keys again and again, which is how combinations and repeats come up.

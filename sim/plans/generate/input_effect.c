@@ -1,4 +1,4 @@
-// Replays a match on plain machines with other inputs, and compares where they end up.
+// Replays a match with other inputs, and compares the final states.
 #include "generate/input_effect.h"
 
 #include "base/byte_buffer.h"
@@ -12,18 +12,18 @@
 
 enum {
     FIRST_LENGTH_TICKS = 30,
-    // A game may store its latest inputs though it ignores them, so all replays end with none: for
-    // long enough to empty a latch, and then for long enough to empty a history.
+    // A game may store inputs that it ignores, so every replay ends with idle ticks: first enough
+    // to clear a latch, and then enough to clear a history.
     SHORT_IDLE_TICKS = 3,
     LONG_IDLE_TICKS = 128,
     SHIFT_TICKS = 7,
     LATCHED_FORMS = 4, // of each input, such as held, previous, pressed and released
 };
 
-typedef struct kept_tick {
+typedef struct recorded_tick {
     uint64_t players;
     size_t first_command, end_command;
-} kept_tick;
+} recorded_tick;
 
 struct input_effect {
     cluster *sim;
@@ -31,19 +31,20 @@ struct input_effect {
     bool has_match, is_over;
     rtk_match_desc desc;
     size_t input_bytes; // of one tick
-    ARRAY_OF(kept_tick) ticks;
+    ARRAY_OF(recorded_tick) ticks;
     byte_buffer inputs;
     ARRAY_OF(rtk_command) commands;
 };
 
-static void keep_tick(input_effect *self, const rtk_record *record) {
+static void record_tick(input_effect *self, const rtk_record *record) {
     size_t first_command = self->commands.count;
     for (uint32_t i = 0; i < record->command_count; i++) {
         rtk_bytes encoded = record->commands[i].encoded;
         encoded.data = memcpy(must_allocate(1, encoded.size), encoded.data, encoded.size);
         *ARRAY_PUSH(&self->commands) = (rtk_command){record->commands[i].player, encoded};
     }
-    *ARRAY_PUSH(&self->ticks) = (kept_tick){record->players, first_command, self->commands.count};
+    *ARRAY_PUSH(&self->ticks) =
+        (recorded_tick){record->players, first_command, self->commands.count};
     byte_buffer_resize(&self->inputs, self->ticks.count * self->input_bytes);
     if (self->input_bytes) {
         memcpy(self->inputs.data + self->inputs.size - self->input_bytes, record->inputs,
@@ -51,7 +52,7 @@ static void keep_tick(input_effect *self, const rtk_record *record) {
     }
 }
 
-static void take_note(void *context, const cluster_machine *machine, const rtk_note *note) {
+static void record_note(void *context, const cluster_machine *machine, const rtk_note *note) {
     input_effect *self = context;
     if (!is_from_first_server(machine, note)) {
         return;
@@ -64,7 +65,7 @@ static void take_note(void *context, const cluster_machine *machine, const rtk_n
         self->desc = (rtk_match_desc){sizeof self->desc, .seed = note->number,
                                       .first_tick = note->tick, .secret_seed = note->secret_seed};
     } else if (note->kind == RTK_NOTE_CONFIRMED && !self->is_over) {
-        keep_tick(self, note->record);
+        record_tick(self, note->record);
     }
 }
 
@@ -73,7 +74,7 @@ input_effect *input_effect_watch(cluster *sim, const game_source *source) {
     input_effect *self = must_allocate(1, sizeof *self);
     *self =
         (input_effect){sim, *source, .input_bytes = (size_t)game->max_players * game->input_size};
-    cluster_add_observer(sim, (cluster_observer){.note = take_note, .context = self});
+    cluster_add_observer(sim, (cluster_observer){.note = record_note, .context = self});
     return self;
 }
 
@@ -93,50 +94,51 @@ void input_effect_destroy(input_effect *effect) {
 
 // ---- Replaying
 
-// Only inputs that the players really made are tried, as a game needn't take any others.
+// Only inputs that the players really made are tried, because a game may reject any others.
 typedef enum variant {
     AS_PLAYED,
     NO_PLAY,      // nobody presses anything or sends a command
     SHIFTED_PLAY, // each input comes a little earlier
 } variant;
 
-// An adapter's save, or a digest of the fields on the ECS.
+// Each state is an adapter game's save, or a digest of an ECS game's fields.
 typedef struct end_states {
     byte_buffer at_start, at_once, soon, late;
-    uint64_t signs; // a digest of the events emitted and the states reached
+    uint64_t events; // a digest of the events emitted and the states reached
 } end_states;
 
-typedef struct trial {
+typedef struct variant_replay {
     const input_effect *recorded;
     game_copy *copy;
     rtk_match *match;
     variant inputs;
     size_t length_ticks, age;
     byte_buffer *state;
-    uint64_t signs;
-} trial;
+    uint64_t events;
+} variant_replay;
 
-static void note_sign(void *context, const rtk_note *note) {
-    trial *self = context;
+static void digest_event(void *context, const rtk_note *note) {
+    variant_replay *self = context;
     const char *name = note->kind == RTK_NOTE_EVENT ? note->type->name : note->text;
-    self->signs = digest_number(digest_text(self->signs, name), note->tick);
+    self->events = digest_number(digest_text(self->events, name), note->tick);
 }
 
 static void begin(void *argument) {
-    trial *self = argument;
+    variant_replay *self = argument;
     rtk_match_desc desc = self->recorded->desc;
     desc.game = self->copy->game;
     desc.allocator = self->copy->allocator;
-    desc.observer = (rtk_observer){note_sign, self,
+    desc.observer = (rtk_observer){digest_event, self,
                                    RTK_NOTE_BIT(RTK_NOTE_EVENT) | RTK_NOTE_BIT(RTK_NOTE_REACHED)};
     rtk_match_create(&desc, &self->match);
 }
 
 static void step(void *argument) {
-    trial *self = argument;
+    variant_replay *self = argument;
     const input_effect *recorded = self->recorded;
     bool is_idle = self->age >= self->length_ticks;
-    const kept_tick *tick = &recorded->ticks.items[is_idle ? self->length_ticks - 1 : self->age];
+    const recorded_tick *tick =
+        &recorded->ticks.items[is_idle ? self->length_ticks - 1 : self->age];
     rtk_record record = {sizeof record, recorded->desc.first_tick + (uint32_t)self->age + 1,
                          .players = tick->players};
     if (!is_idle && self->inputs != NO_PLAY) {
@@ -158,9 +160,9 @@ static bool digest_field(void *context, const rtk_difference *field) {
     return true;
 }
 
-// A game's own hash isn't asked, as it may leave out what the players change.
+// The game's own hash isn't used, because it may leave out what the players change.
 static void read_state(void *argument) {
-    trial *self = argument;
+    variant_replay *self = argument;
     const rtk_world *world = rtk_match_snapshot(self->match);
     if (world && self->copy->adapter) {
         byte_buffer_set(self->state, rtk_world_adapter_bytes(world));
@@ -174,7 +176,7 @@ static void read_state(void *argument) {
 }
 
 // The state stays empty if the game faults, which is an effect too.
-static void run_to(trial *self, size_t age, byte_buffer *state) {
+static void run_to(variant_replay *self, size_t age, byte_buffer *state) {
     sandbox *box = self->copy->box;
     uint32_t tick_rate = rtk_game_get_info(cluster_game(self->recorded->sim))->tick_rate;
     for (; self->age < age && !sandbox_last_fault(box); self->age++) {
@@ -186,11 +188,11 @@ static void run_to(trial *self, size_t age, byte_buffer *state) {
     sandbox_call(box, read_state, self);
 }
 
-// All trials have the same traits and times, so that nothing but the inputs can set two apart.
+// All replays have the same environment and times, so that only the inputs can make them differ.
 static end_states play(const input_effect *recorded, variant inputs, size_t length_ticks) {
     char *error = NULL;
-    trial self = {recorded, game_copy_open(&recorded->source, SLOT_INPUT_EFFECT, &error),
-                  .inputs = inputs, .length_ticks = length_ticks};
+    variant_replay self = {recorded, game_copy_open(&recorded->source, SLOT_INPUT_EFFECT, &error),
+                           .inputs = inputs, .length_ticks = length_ticks};
     free(error);
     end_states states = {0};
     if (self.copy && !sandbox_call(self.copy->box, begin, &self) && self.match) {
@@ -199,7 +201,7 @@ static end_states play(const input_effect *recorded, variant inputs, size_t leng
         run_to(&self, length_ticks + SHORT_IDLE_TICKS, &states.soon);
         run_to(&self, length_ticks + LONG_IDLE_TICKS, &states.late);
     }
-    states.signs = self.signs;
+    states.events = self.events;
     game_copy_close(self.copy);
     return states;
 }
@@ -234,7 +236,7 @@ static size_t count_beyond_inputs(const input_effect *recorded, size_t length_ti
 // An effect that fades still counts, unless it is only a latch or a history of the inputs.
 static bool end_differently(const input_effect *recorded, size_t length_ticks,
                             const end_states *left, const end_states *right) {
-    if (left->signs != right->signs || differ(left->late, right->late)) {
+    if (left->events != right->events || differ(left->late, right->late)) {
         return true;
     }
     if (!rtk_game_get_info(cluster_game(recorded->sim))->adapter) {
@@ -259,7 +261,8 @@ static bool has_effect(const input_effect *recorded, size_t length_ticks) {
     return has_effect;
 }
 
-// Short replays come first. They cost less, and a later round may wipe out what an earlier one did.
+// Short replays come first. They cost less, and a later round of the game may erase the effects of
+// an earlier one.
 bool input_effect_is_lasting(const input_effect *effect) {
     size_t count = effect->ticks.count;
     for (size_t length = FIRST_LENGTH_TICKS; length < count; length *= 2) {
@@ -272,9 +275,9 @@ bool input_effect_is_lasting(const input_effect *effect) {
 
 #define UNTESTED_CODE "state-never-changed"
 #define UNTESTED_DETAIL(menu_advice)                                                               \
-    "the match ends in the same state when it is played again with other inputs\n"                 \
-    "if it waits at a menu, " menu_advice "\n"                                                     \
-    "if it has a long introduction, play more --ticks\n"                                           \
+    "replaying the match with other inputs gives the same final state\n"                           \
+    "if the game waits at a menu, " menu_advice "\n"                                               \
+    "if it has a long introduction, raise --ticks\n"                                               \
     "if it is meant to run by itself, declare no input"
 
 finding input_effect_finding(bool is_adapter) {
@@ -282,10 +285,9 @@ finding input_effect_finding(bool is_adapter) {
         .kind = FINDING_EXPECTATION,
         .check = "reach",
         .code = UNTESTED_CODE,
-        .message =
-            "nothing that the players did had a lasting effect on the game, so it wasn't tested",
-        .detail = is_adapter ? UNTESTED_DETAIL("give the adapter a `bot` that gets past that")
-                             : UNTESTED_DETAIL("give the game an option that starts past that")};
+        .message = "the players' inputs had no lasting effect on the game, so it wasn't tested",
+        .detail = is_adapter ? UNTESTED_DETAIL("give the adapter a `bot` that gets past the menu")
+                             : UNTESTED_DETAIL("give the game an option that skips the menu")};
 }
 
 bool is_input_effect_finding(const finding *found) {

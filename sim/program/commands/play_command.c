@@ -189,7 +189,7 @@ static int play(const arguments *given) {
                             .spectator = given->spectate,
                             .most_ticks = given->ticks,
                             .most_time_us = given->play_time_us,
-                            .silence_us = given->silence_us,
+                            .peer_timeout_us = given->silence_us,
                             .stop = &caught_signal,
                             .on_status = print_status,
                             .context = given->json ? stderr : stdout};

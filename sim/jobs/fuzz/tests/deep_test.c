@@ -15,7 +15,7 @@ TestSuite(deep, .init = open_terminal, .fini = terminal_close);
 #define FUZZ "retick fuzz -j 1 --runs 40000 "
 
 // The scenario must fail on the game, and pass on its healthy twin.
-static void expect_fall(const char *game, const char *finding) {
+static void expect_found(const char *game, const char *finding) {
     setenv("GAME", game, 1);
     expect_output(FUZZ "$DEEP/$GAME.so --findings 1 --json | jq -r '(.findings[] | "
                        "[.kind, .cause, .system] | join(\" \")), .edges_covered > 10'",
@@ -25,15 +25,15 @@ static void expect_fall(const char *game, const char *finding) {
 }
 
 Test(deep, finds_a_desync_behind_four_commands) {
-    expect_fall("forge", "desync unsaved-state grind\ntrue\n");
+    expect_found("forge", "desync unsaved-state grind\ntrue\n");
 }
 
 Test(deep, finds_a_desync_behind_four_inputs) {
-    expect_fall("dojo", "desync unsaved-state advance\ntrue\n");
+    expect_found("dojo", "desync unsaved-state advance\ntrue\n");
 }
 
 Test(deep, finds_a_crash_on_a_reused_handle) {
-    expect_fall("harbour", "crash  sail\ntrue\n");
+    expect_found("harbour", "crash  sail\ntrue\n");
 }
 
 Test(deep, goes_on_past_each_kind_of_finding_and_keeps_one_entry_for_each) {
@@ -62,7 +62,7 @@ Test(deep, the_corpus_carries_a_finding_over_to_a_changed_game) {
                    1, "abort");
 }
 
-Test(deep, tries_the_words_that_a_game_compares_with) {
+Test(deep, tries_the_strings_that_a_game_compares_with) {
     expect_output(
         "retick fuzz $T -j 1 --runs 300 --json | jq '.reached | .password > 0, .treasure'", 0,
         "true\n0\n");

@@ -1,4 +1,4 @@
-// What the search takes for progress, and for one fault.
+// What the search counts as progress, and where it spends its effort.
 #include "fuzz/comparisons.h"
 #include "fuzz/favoured.h"
 
@@ -27,18 +27,18 @@ Test(comparisons, count_only_on_the_server_and_when_as_near_as_ever) {
     cr_assert(counts(0, 9) && superseded_count == 1 && !counts(0, 5));
 }
 
-Test(comparisons, suggest_what_a_field_was_held_against) {
+Test(comparisons, suggest_what_a_field_was_compared_with) {
     field_desc field = {.key = 7, .kind = FIELD_INTEGER, .size = 2, .span = UINT16_MAX};
-    const input_grammar game = {.input = {.size = 2, .fields = {&field, 1, 1}}};
+    const input_grammar grammar = {.input = {.size = 2, .fields = {&field, 1, 1}}};
     static move_list played = {.count = 1, .moves = {{MOVE_INPUT, .value_count = 1}}};
     for (uint64_t value = 100; value < 200; value++) {
         played.moves[0].values[0] = (field_value){7, value};
         comparisons_begin_run();
         comparisons_record(0, 1, value, 4711, false);
-        for (uint64_t place = 2; place < 50; place++) {
-            comparisons_record(0, place, place, value + 1000, true);
+        for (uint64_t location = 2; location < 50; location++) {
+            comparisons_record(0, location, location, value + 1000, true);
         }
-        comparisons_learn(&game, &played);
+        comparisons_learn(&grammar, &played);
     }
     rtk_random random = rtk_random_seeded(1);
     int hits = 0;
@@ -48,7 +48,7 @@ Test(comparisons, suggest_what_a_field_was_held_against) {
     cr_assert_gt(hits, 80);
 }
 
-Test(favoured_corpus, the_cheapest_way_to_the_rarest_counter_is_drawn_most) {
+Test(favoured_corpus, samples_the_cheapest_entry_for_the_rarest_counter_most) {
     favoured_corpus all = favoured_create(20);
     uint8_t counters[20] = {[3] = 1};
     for (int i = 0; i < 1000; i++) {

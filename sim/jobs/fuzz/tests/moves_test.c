@@ -1,4 +1,4 @@
-// What bytes come to when they are played.
+// How bytes are decoded into moves, and what those do when they are played.
 #include "fuzz/entity_pool.h"
 #include "fuzz/mutate.h"
 #include "fuzz/run_moves.h"
@@ -40,8 +40,8 @@ static void keep_plan(cluster *sim) {
 static void play(void) {
     char *error = NULL;
     outcome_clear(&result);
-    const move_run_desc asked = {image, &game, &list, .on_tick = keep_plan};
-    cr_assert(run_moves(&asked, &options, &result, &error), "%s", error);
+    const move_run_desc run_desc = {image, &game, &list, .on_tick = keep_plan};
+    cr_assert(run_moves(&run_desc, &options, &result, &error), "%s", error);
     cr_assert_eq(result.findings.count, 0, "%s", result.findings.items[0].message);
 }
 
@@ -53,7 +53,7 @@ static const type_layout *layout_named(const char *name) {
     return layout;
 }
 
-// With a value for each of its first fields.
+// Adds a command with values for its first fields.
 static void add_command(const char *name, uint8_t count, const uint64_t *values) {
     const type_layout *layout = layout_named(name);
     move *step = &list.moves[list.count++];
@@ -67,7 +67,7 @@ static void sample_list(rtk_random *random) {
     uint8_t bytes[2048];
     size_t size = rtk_random_below(random, sizeof bytes);
     for (size_t i = 0; i < size; i++) {
-        // Small numbers make short waits and few dials, and so many moves.
+        // Small numbers give short waits and few field values, and therefore many moves.
         bytes[i] = (uint8_t)rtk_random_below(random, one_in(random, 8) ? 256 : MOVE_KIND_COUNT);
     }
     move_list_read(&list, bytes, size);
@@ -89,7 +89,7 @@ Test(moves, any_bytes_are_a_run_that_a_healthy_game_passes) {
     }
 }
 
-Test(moves, the_runtime_takes_every_command_that_dials_make) {
+Test(moves, the_runtime_accepts_every_command_that_field_values_make) {
     open_game(TEST_GAME("orders"), (run_limits){0});
     rtk_random random = rtk_random_seeded(2);
     const type_layout *layout = layout_named("Parcel");
@@ -146,14 +146,14 @@ Test(moves, mean_the_same_after_commands_and_fields_are_added_and_moved) {
 Test(moves, name_entities_that_are_live_gone_or_replaced) {
     open_game(TEST_GAME("orders"), (run_limits){0});
     add_command("Make", 0, NULL);
-    add_command("Take", 1, (uint64_t[]){TARGET_GONE}); // nothing is yet
+    add_command("Take", 1, (uint64_t[]){TARGET_GONE}); // nothing is gone yet
     add_command("Take", 1, (uint64_t[]){TARGET_LIVE});
-    add_command("Take", 1, (uint64_t[]){TARGET_REPLACED}); // nor that
+    add_command("Take", 1, (uint64_t[]){TARGET_REPLACED}); // nothing is replaced yet
     add_command("Take", 1, (uint64_t[]){TARGET_GONE});
     add_command("Make", 0, NULL);
     add_command("Take", 1, (uint64_t[]){TARGET_REPLACED});
     add_command("Take", 1, (uint64_t[]){TARGET_NAMED});
-    add_command("Take", 1, (uint64_t[]){TARGET_UNDONE}); // no guess was wrong
+    add_command("Take", 1, (uint64_t[]){TARGET_HANDLE_REUSED}); // nothing was mispredicted
     play();
     cr_assert_eq(outcome_reach_count(&result, "live-target"), 1);
     cr_assert_eq(outcome_reach_count(&result, "stale-target"), 3);
@@ -168,7 +168,7 @@ static bool has_action(action_kind kind) {
     return false;
 }
 
-Test(moves, make_the_faults_that_they_name_unless_those_are_barred) {
+Test(moves, inject_their_faults_unless_those_are_disabled) {
     static const struct {
         move_kind move;
         action_kind action;
@@ -180,11 +180,11 @@ Test(moves, make_the_faults_that_they_name_unless_those_are_barred) {
     for (size_t i = 0; i < RTK_COUNT_(pairs); i++) {
         list.moves[list.count++] = (move){(uint8_t)pairs[i].move, .machine = 1, .wait_ticks = 20};
     }
-    for (int barred = 0; barred < 2; barred++) {
-        open_game(VAULT_GAME, (run_limits){.disabled_faults = barred ? UINT32_MAX : 0});
+    for (int disabled = 0; disabled < 2; disabled++) {
+        open_game(VAULT_GAME, (run_limits){.disabled_faults = disabled ? UINT32_MAX : 0});
         play();
         for (size_t i = 0; i < RTK_COUNT_(pairs); i++) {
-            cr_expect_eq(has_action(pairs[i].action), !barred, "move %d", pairs[i].move);
+            cr_expect_eq(has_action(pairs[i].action), !disabled, "move %d", pairs[i].move);
         }
     }
 }

@@ -71,7 +71,7 @@ Test(play, a_client_ends_well_when_the_server_closes_the_match) {
 Test(play, a_refusal_says_why) {
     expect_mention(
         SCRIPT("serve retick play pong" PATIENT "retick play arena --join $address" PATIENT), 2,
-        ": the server runs a game with another schema. Give both the same game");
+        ": the server runs a game with another schema. Give the server and the client");
 }
 
 Test(play, a_server_that_never_answers_is_given_up) {

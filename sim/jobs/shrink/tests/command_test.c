@@ -11,7 +11,7 @@ static void open_terminal(void) {
 
 TestSuite(shrink, .init = open_terminal, .fini = terminal_close);
 
-// Prints the verdicts on the faulty game and on its twin, and then whether the scenario is small.
+// Prints the verdicts on the game with and without its bug, and then whether the scenario is small.
 #define CUT(check)                                                                                 \
     "retick check " check " --seeds 2 >log; trace=$(ls -S retick-out/traces/* | head -1);"         \
     "retick shrink $trace --write cut.lua --json >json; echo $?;"                                  \
@@ -19,11 +19,11 @@ TestSuite(shrink, .init = open_terminal, .fini = terminal_close);
     "sql \"select j->>'actions' <= 4 and j->>'ticks' <= 120 and j->>'finished' "                   \
     "from (select cast(readfile('json') as text) j)\""
 
-Test(shrink, leaves_a_small_scenario_that_fails_with_the_fault_and_passes_without) {
+Test(shrink, leaves_a_small_scenario_that_fails_with_the_bug_and_passes_without) {
     expect_output(CUT("$G/orders.so --set fault=static"), 0, "1\n1\n0\n1\n");
 }
 
-Test(shrink, keeps_a_player_for_a_fault_that_needs_none) {
+Test(shrink, keeps_a_player_for_a_bug_that_needs_none) {
     expect_output(CUT("$G/orders.so --set fault=rand"), 0, "1\n1\n0\n1\n");
 }
 
@@ -81,7 +81,7 @@ Test(shrink, keeps_a_users_text_as_text) {
 Test(shrink, writes_the_same_whatever_the_jobs_and_replaces_no_file) {
     expect_mention("retick check $G/orders.so --set fault=static --seed 2 >log; for j in 1 3 3; do "
                    "retick shrink retick-out/traces/check* -j $j --write $j.lua; done",
-                   2, "3.lua is there already");
+                   2, "3.lua already exists");
     expect_output("cmp 1.lua 3.lua", 0, "");
 }
 
@@ -98,7 +98,7 @@ Test(shrink, says_when_there_is_nothing_to_shrink) {
     expect_mention("echo hello >a.rtk; retick shrink a.rtk", 2, "a.rtk");
 }
 
-Test(shrink, has_a_manual_whose_scenario_fails_with_the_fault_alone) {
+Test(shrink, has_a_manual_whose_scenario_fails_with_the_bug) {
     expect_output("mkdir s; cp $G/solo.so game.so; sed -n '/^```lua/,/^```/{/```/!p}' "
                   "$SOURCE/docs/replay-and-shrink.md >s/peak.lua;"
                   "for f in wrong-guess ''; do retick run s --set fault=$f >log; echo $?; done",

@@ -232,13 +232,13 @@ void triage_desk(campaign *self, worker_slot *from, const job_result *death) {
     fuzz_shared *shared = self->search.shared;
     rtk_bytes moves = {from->bytes, from->size % (MOST_MOVE_LIST_BYTES + 1)};
     uint64_t hash = digest_bytes(0, moves.data, moves.size);
-    if (death || !hash_ring_has(&shared->known, from->symptom)) {
+    if (death || !hash_ring_has(&shared->known, from->signature)) {
         // In the corpus, it is the first thing that the next search finds, if it is still there.
         char *file = must_format("%s/found-%016" PRIx64, self->search.corpus, hash);
         tally_add_error(&self->counted, save_whole_file(file, moves));
         bool is_real = triage_moves(self, moves, file, NULL);
         if (is_real && !death) {
-            hash_ring_add(&shared->known, from->symptom);
+            hash_ring_add(&shared->known, from->signature);
             shared->uses_short_timeout =
                 shared->uses_short_timeout || (from->kind == FINDING_HANG && !self->has_slow_calls);
         } else {
