@@ -99,7 +99,7 @@ static void write_facts(rtk_trace_writer *writer) {
     facts.found = (finding){.kind = FINDING_DESYNC, .message = "they differ", .machine = "a"};
     *ARRAY_PUSH(&facts.settings) = (game_setting){"level", "2"};
     *ARRAY_PUSH(&facts.ignored) = "camera";
-    ARRAY_PUSH(&facts.traits)->slot = 1;
+    ARRAY_PUSH(&facts.environment)->slot = 1;
     for (action_kind kind = 0; kind < ACTION_KIND_COUNT; kind++) {
         action step = {.at_us = kind, .kind = kind, .machine = "a"};
         if (kind == ACTION_COMMAND) {

@@ -240,6 +240,6 @@ describe('the page', () => {
       new RegExp(`leaves out ${(5000 - shown).toLocaleString('en-US')} findings`));
     const id = await browser.run(() => page.findings.find((found) => !page.timelines[found.timeline]).id);
     await browser.open(page, { hash: `#finding-${id}` });
-    assert.match(await text(`#finding-${id} .inside`), /no room in the page.*retick report retick-out/);
+    assert.match(await text(`#finding-${id} .inside`), /left out to keep the page small.*retick report retick-out/);
   });
 });
