@@ -47,11 +47,10 @@ add_fuzz_target(world RUNS 3000)
 add_fuzz_target(steps RUNS 1000)
 add_fuzz_target(model RUNS 1000)
 
-# These two take single files of the harness, whose libraries would bring all the rest of it.
+# From the harness's upper layers these two take single files, to avoid building all the rest.
 add_fuzz_target(trace RUNS 1000
-  SOURCES ${sim}/foundation/model/plan.c ${sim}/simulation/cluster/run_metadata.c
-  LIBRARIES retick-netsim retick-base)
+  SOURCES ${sim}/simulation/cluster/run_metadata.c
+  LIBRARIES retick-netsim retick-model)
 add_fuzz_target(text RUNS 30000
-  SOURCES ${sim}/foundation/debuginfo/layout.c ${sim}/execution/game/mask.c
-          ${sim}/plans/replay/input_log.c
-  LIBRARIES retick-netsim retick-base retick-udp)
+  SOURCES ${sim}/execution/game/mask.c ${sim}/plans/replay/cells.c ${sim}/plans/replay/input_log.c
+  LIBRARIES retick-netsim retick-debuginfo retick-udp)

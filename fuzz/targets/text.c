@@ -124,7 +124,7 @@ static void parse_mask(const char *text) {
 
 static rtk_bytes log_file;
 
-// In place of the harness's own, so that nothing touches the disk.
+// In player of the harness's own, so that nothing touches the disk.
 char *read_whole_file(const char *path, rtk_bytes *bytes) {
     (void)path;
     uint8_t *data = must_allocate(log_file.size + 1, 1);
@@ -135,10 +135,10 @@ char *read_whole_file(const char *path, rtk_bytes *bytes) {
 static void print_row(FILE *out, uint32_t tick, const input_log *log, uint32_t input_size,
                       const uint8_t *inputs, uint64_t present) {
     fprintf(out, "%" PRIu32, tick);
-    for (uint32_t place = 0; place < log->players; place++) {
-        fputs(present >> place & 1 ? (input_size == 1 ? ",0x" : ",") : ",-", out);
-        for (uint32_t i = 0; present >> place & 1 && i < input_size; i++) {
-            fprintf(out, "%s%02x", i ? ":" : "", inputs[place * input_size + i]);
+    for (uint32_t player = 0; player < log->players; player++) {
+        fputs(present >> player & 1 ? (input_size == 1 ? ",0x" : ",") : ",-", out);
+        for (uint32_t i = 0; present >> player & 1 && i < input_size; i++) {
+            fprintf(out, "%s%02x", i ? ":" : "", inputs[player * input_size + i]);
         }
     }
     fputs("\r\n", out);
