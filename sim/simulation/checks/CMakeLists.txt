@@ -1,6 +1,6 @@
-retick_folder_library(retick-savediff)
+retick_folder_library(retick-game)
 
-# The checks are tested on real runs, so their tests stand on the cluster.
+# The checks are tested on real runs, so their tests use the cluster.
 if(RETICK_TESTS)
   foreach(version 1 2)
     add_library(vault-${version}-game MODULE tests/vault.c)
@@ -11,13 +11,14 @@ if(RETICK_TESTS)
     retick_strict(vault-${version}-game)
   endforeach()
 
-  retick_add_tests(checks SOURCES tests/authority_test.c tests/checks_test.c LIBRARIES cluster-rig)
+  retick_add_tests(checks
+    SOURCES tests/authority_test.c tests/checks_test.c tests/intercept.c
+    LIBRARIES cluster-rig)
+  target_link_options(checks-tests PRIVATE LINKER:--wrap=checks_note)
   add_dependencies(checks-tests vault-1-game)
   target_compile_definitions(checks-tests PRIVATE VAULT_GAME="$<TARGET_FILE:vault-1-game>")
   retick_host_games(checks-tests)
-endif()
 
-if(RETICK_TESTS)
   add_library(pointers-game MODULE tests/pointers.c)
   set_target_properties(pointers-game PROPERTIES PREFIX "" OUTPUT_NAME pointers)
   target_include_directories(pointers-game PRIVATE ${PROJECT_SOURCE_DIR}/core/include)

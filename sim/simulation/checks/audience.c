@@ -1,45 +1,44 @@
 // The Audience check: in each world that a client confirms or receives, it holds exactly the
 // restricted rows that the server's world of that tick entitles it to, with the server's values.
-// It asks the rules of every row afresh, and shares nothing with the runtime.
+// It evaluates the rules for every row itself, and shares no code with the runtime.
 //
-// Controller-only rows may stay as they were on a tick without a block of owner state; that they
-// catch up is for liveness.c. It doesn't look at predicted ticks, nor at a client that is so far
-// behind that the server's world is no longer kept.
-#include "checks/codes.h"
-#include "checks/internal.h"
+// Controller-only rows may keep their old values on a tick without a block of owner state, and
+// liveness.c checks that they catch up. It doesn't look at predicted ticks, nor at a client that is
+// so far behind that the server's world is no longer kept.
+#include "checks/report.h"
 #include "game/mismatch.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-// A client's world, until the call is over and says whose it is.
-typedef struct pending_view {
+// A client's world, kept until the call returns, since only then is the client's player known.
+typedef struct pending_world {
     const checked_machine *host;
-    const rtk_world *held, *truth;
+    const rtk_world *client, *server;
     bool is_fresh; // it came whole, or with a block of owner state
-} pending_view;
+} pending_world;
 
 typedef struct audiences {
     ARRAY_OF(const rtk_type_info *) restricted;
-    ARRAY_OF(pending_view) pending;
+    ARRAY_OF(pending_world) pending;
     const rtk_world *before; // the one checked last
-    bool had_block, trails;
+    bool had_block, lags;
 } audiences;
 
-// One world under examination.
-typedef struct view {
+// The context for checking one world.
+typedef struct world_check {
     checked_machine *machine;
-    const pending_view *worlds;
-    rtk_self seat; // all zero for one who isn't in the match
+    const pending_world *worlds;
+    rtk_self seat; // all zero for a client that isn't a player
     const rtk_type_info *info;
     ARRAY_OF(rtk_entity) viewers;
-} view;
+} world_check;
 
 // ---- The rules
 
-static const rtk_field *field_marked(const view *seen, const rtk_type *type, uint32_t flag) {
-    const rtk_type_info *info = rtk_game_find_type(seen->machine->copy->game, type->name);
+static const rtk_field *field_marked(const world_check *self, const rtk_type *type, uint32_t flag) {
+    const rtk_type_info *info = rtk_game_find_type(self->machine->copy->game, type->name);
     for (uint32_t i = 0; i < info->field_count; i++) {
         if (info->fields[i].flags & flag) {
             return &info->fields[i];
@@ -48,32 +47,33 @@ static const rtk_field *field_marked(const view *seen, const rtk_type *type, uin
     return NULL;
 }
 
-static bool is_owned(const view *seen, rtk_entity entity) {
-    const rtk_owner *owner = rtk_world_get(seen->worlds->truth, entity, RTK_TYPE(rtk_owner));
-    return owner && rtk_same_player(owner->player, seen->seat.player);
+static bool is_owned(const world_check *self, rtk_entity entity) {
+    const rtk_owner *owner = rtk_world_get(self->worlds->server, entity, RTK_TYPE(rtk_owner));
+    return owner && rtk_same_player(owner->player, self->seat.player);
 }
 
-// Returns how many coordinates it has; none without a place.
-static size_t cell_of(const view *seen, rtk_entity entity, const rtk_type *type, double cell[3]) {
-    const uint8_t *row = rtk_world_get(seen->worlds->truth, entity, type);
-    const rtk_field *place = field_marked(seen, type, RTK_POSITION);
+// Finds an entity's grid cell. Returns the number of coordinates, which is 0 without a position.
+static size_t cell_of(const world_check *self, rtk_entity entity, const rtk_type *type,
+                      double cell[3]) {
+    const uint8_t *row = rtk_world_get(self->worlds->server, entity, type);
+    const rtk_field *position = field_marked(self, type, RTK_POSITION);
     size_t count = 0;
-    for (; row && count < 3 && count < place->values.size / sizeof(float); count++) {
+    for (; row && count < 3 && count < position->values.size / sizeof(float); count++) {
         float coordinate;
-        memcpy(&coordinate, row + place->offset + count * sizeof coordinate, sizeof coordinate);
-        double whole = floor((double)coordinate / seen->info->restriction->cell_size);
+        memcpy(&coordinate, row + position->offset + count * sizeof coordinate, sizeof coordinate);
+        double whole = floor((double)coordinate / self->info->restriction->cell_size);
         cell[count] = isnan(whole) ? 0 : fmin(fmax(whole, INT32_MIN), INT32_MAX);
     }
     return count;
 }
 
-static bool is_near(const view *seen, rtk_entity entity) {
-    const rtk_audience_desc *rule = seen->info->restriction;
+static bool is_near(const world_check *self, rtk_entity entity) {
+    const rtk_audience_desc *rule = self->info->restriction;
     double here[3];
-    size_t count = cell_of(seen, entity, rule->position, here);
-    for (size_t i = 0; count && i < seen->viewers.count; i++) {
+    size_t count = cell_of(self, entity, rule->position, here);
+    for (size_t i = 0; count && i < self->viewers.count; i++) {
         double there[3];
-        size_t their_count = cell_of(seen, seen->viewers.items[i], rule->viewer, there);
+        size_t their_count = cell_of(self, self->viewers.items[i], rule->viewer, there);
         bool touches = their_count > 0;
         for (size_t axis = 0; axis < count && axis < their_count; axis++) {
             touches = touches && fabs(here[axis] - there[axis]) <= 1;
@@ -85,146 +85,147 @@ static bool is_near(const view *seen, rtk_entity entity) {
     return false;
 }
 
-static uint64_t roles_for(const view *seen, const uint8_t *row) {
-    uint64_t roles = seen->info->restriction->roles;
-    const rtk_field *own = roles ? NULL : field_marked(seen, seen->info->type, RTK_ROLES);
+static uint64_t roles_for(const world_check *self, const uint8_t *row) {
+    uint64_t roles = self->info->restriction->roles;
+    const rtk_field *own = roles ? NULL : field_marked(self, self->info->type, RTK_ROLES);
     if (own) {
         memcpy(&roles, row + own->offset, own->size);
     }
     return roles;
 }
 
-static bool is_entitled(const view *seen, rtk_entity entity, const void *row) {
-    if (!seen->seat.player.number) {
+static bool is_entitled(const world_check *self, rtk_entity entity, const void *row) {
+    if (!self->seat.player.number) {
         return false;
     }
-    switch (seen->info->audience) {
-    case RTK_AUDIENCE_OWNER: return is_owned(seen, entity);
-    case RTK_AUDIENCE_ROLE: return (roles_for(seen, row) & seen->seat.roles) != 0;
-    case RTK_AUDIENCE_NEAR: return is_near(seen, entity);
-    case RTK_AUDIENCE_CONTROLLER: return rtk_same_entity(entity, seen->seat.entity);
+    switch (self->info->audience) {
+    case RTK_AUDIENCE_OWNER: return is_owned(self, entity);
+    case RTK_AUDIENCE_ROLE: return (roles_for(self, row) & self->seat.roles) != 0;
+    case RTK_AUDIENCE_NEAR: return is_near(self, entity);
+    case RTK_AUDIENCE_CONTROLLER: return rtk_same_entity(entity, self->seat.entity);
     default: return false;
     }
 }
 
-static void list_viewers(view *seen) {
-    seen->viewers.count = 0;
-    const rtk_type *place = seen->info->restriction->viewer;
-    for (rtk_entity entity = {0}; rtk_world_next(seen->worlds->truth, place, &entity);) {
-        if (is_owned(seen, entity) || rtk_same_entity(entity, seen->seat.entity)) {
-            *ARRAY_PUSH(&seen->viewers) = entity;
+static void list_viewers(world_check *self) {
+    self->viewers.count = 0;
+    const rtk_type *position = self->info->restriction->viewer;
+    for (rtk_entity entity = {0}; rtk_world_next(self->worlds->server, position, &entity);) {
+        if (is_owned(self, entity) || rtk_same_entity(entity, self->seat.entity)) {
+            *ARRAY_PUSH(&self->viewers) = entity;
         }
     }
 }
 
-// ---- Holding a client to them
+// ---- Comparing a client's world with them
 
-static bool stop_at_once(void *context, const rtk_difference *difference) {
+static bool stop_at_first(void *context, const rtk_difference *difference) {
     (void)context, (void)difference;
     return false;
 }
 
-static bool is_same(const view *seen, const rtk_type *type, const void *a, const void *b) {
+static bool is_same(const world_check *self, const rtk_type *type, const void *a, const void *b) {
     if (!a || !b) {
         return a == b;
     }
     return memcmp(a, b, type->size) == 0 ||
-           !rtk_value_diff(seen->machine->copy->game, type, a, b, stop_at_once, NULL);
+           !rtk_value_diff(self->machine->copy->game, type, a, b, stop_at_first, NULL);
 }
 
-static void fail(const view *seen, const rtk_type *type, rtk_entity entity, const void *due,
-                 const void *held) {
-    finding found = broken_at("audience", rtk_world_tick(seen->worlds->held));
-    entity_text whose = entity_name(entity);
-    if (!due || !held) {
-        check_fail(seen->machine,
-                   with_code(found, held ? "audience-exceeded" : "audience-missed",
+static void report_row(const world_check *self, const rtk_type *type, rtk_entity entity,
+                       const void *expected, const void *client) {
+    uint32_t tick = rtk_world_tick(self->worlds->client);
+    entity_text name = entity_name(entity);
+    if (!expected || !client) {
+        check_fail(self->machine,
+                   violation("audience", tick, client ? "audience-exceeded" : "audience-missed",
                              SUBJECT(type->name, entity_subject(entity))),
-                   "%s the %s of %s, though it is%s in its audience", held ? "holds" : "lacks",
-                   type->name, whose.text, held ? "n't" : "");
+                   "%s the restricted %s of %s, which it is%s allowed to see",
+                   client ? "received" : "is missing", type->name, name.text, client ? " not" : "");
         return;
     }
-    mismatch_text *words = mismatch_text_begin(seen->worlds->host->name, seen->machine->name);
-    rtk_value_diff(seen->machine->copy->game, type, due, held, mismatch_text_add, words);
+    mismatch_text *text = mismatch_text_begin(self->worlds->host->name, self->machine->name);
+    rtk_value_diff(self->machine->copy->game, type, expected, client, mismatch_text_add, text);
     char *field;
-    char *detail = mismatch_text_end(words, &field);
+    char *detail = mismatch_text_end(text, &field);
+    const char *host = self->worlds->host->name;
+    subject_text subject =
+        join_subject((const char *[]){type->name, entity_subject(entity), host, NULL});
+    finding found = violation("audience", tick, "audience-values-differ", subject.text);
     found.field = field;
     found.detail = detail;
-    check_fail(seen->machine,
-               with_code(found, "audience-values-differ",
-                         SUBJECT(type->name, entity_subject(entity), seen->worlds->host->name)),
-               "holds the %s of %s with other values than \"%s\"", type->name, whose.text,
-               seen->worlds->host->name);
+    check_fail(self->machine, found, "has different values than \"%s\" in the restricted %s of %s",
+               host, type->name, name.text);
     free(field);
     free(detail);
 }
 
-static bool may_trail(const view *seen, rtk_entity entity, const void *held) {
-    const rtk_world *before = seen->machine->audiences->before;
+static bool may_lag(const world_check *self, rtk_entity entity, const void *client) {
+    const rtk_world *before = self->machine->audiences->before;
     const rtk_self *was =
         before ? rtk_world_get(before, (rtk_entity){0}, RTK_TYPE(rtk_self)) : NULL;
-    return seen->info->audience == RTK_AUDIENCE_CONTROLLER && !seen->worlds->is_fresh && was &&
-           rtk_same_entity(was->entity, entity) && rtk_same_entity(seen->seat.entity, entity) &&
-           is_same(seen, seen->info->type, rtk_world_get(before, entity, seen->info->type), held);
+    return self->info->audience == RTK_AUDIENCE_CONTROLLER && !self->worlds->is_fresh && was &&
+           rtk_same_entity(was->entity, entity) && rtk_same_entity(self->seat.entity, entity) &&
+           is_same(self, self->info->type, rtk_world_get(before, entity, self->info->type), client);
 }
 
-static void check_row(const view *seen, rtk_entity entity) {
-    audiences *model = seen->machine->audiences;
-    const rtk_type *type = seen->info->type;
-    const void *row = rtk_world_get(seen->worlds->truth, entity, type);
-    const void *due = row && is_entitled(seen, entity, row) ? row : NULL;
-    const void *held = rtk_world_get(seen->worlds->held, entity, type);
-    if (is_same(seen, type, due, held)) {
-        if (row && model->before && !seen->worlds->is_fresh) {
+static void check_row(const world_check *self, rtk_entity entity) {
+    audiences *model = self->machine->audiences;
+    const rtk_type *type = self->info->type;
+    const void *row = rtk_world_get(self->worlds->server, entity, type);
+    const void *expected = row && is_entitled(self, entity, row) ? row : NULL;
+    const void *client = rtk_world_get(self->worlds->client, entity, type);
+    if (is_same(self, type, expected, client)) {
+        if (row && model->before && !self->worlds->is_fresh) {
             bool had = rtk_world_get(model->before, entity, type) != NULL;
-            seen->machine->all->reached[REACH_ROW_REVEALED] += held && !had;
-            seen->machine->all->reached[REACH_ROW_CONCEALED] += !held && had;
+            self->machine->all->reached[REACH_ROW_REVEALED] += client && !had;
+            self->machine->all->reached[REACH_ROW_CONCEALED] += !client && had;
         }
-    } else if (may_trail(seen, entity, held)) {
-        model->trails = true;
+    } else if (may_lag(self, entity, client)) {
+        model->lags = true;
     } else {
-        fail(seen, type, entity, due, held);
+        report_row(self, type, entity, expected, client);
     }
 }
 
-static void check_type(view *seen) {
-    const pending_view *worlds = seen->worlds;
-    const rtk_type *type = seen->info->type;
+static void check_type(world_check *self) {
+    const pending_world *worlds = self->worlds;
+    const rtk_type *type = self->info->type;
     if (type->role == RTK_ROLE_SINGLETON) {
-        check_row(seen, (rtk_entity){0});
+        check_row(self, (rtk_entity){0});
         return;
     }
-    if (seen->info->audience == RTK_AUDIENCE_NEAR) {
-        list_viewers(seen);
+    if (self->info->audience == RTK_AUDIENCE_NEAR) {
+        list_viewers(self);
     }
-    for (rtk_entity entity = {0}; rtk_world_next(worlds->truth, type, &entity);) {
-        check_row(seen, entity);
+    for (rtk_entity entity = {0}; rtk_world_next(worlds->server, type, &entity);) {
+        check_row(self, entity);
     }
-    for (rtk_entity entity = {0}; rtk_world_next(worlds->held, type, &entity);) {
-        if (!rtk_world_get(worlds->truth, entity, type)) {
-            check_row(seen, entity);
+    for (rtk_entity entity = {0}; rtk_world_next(worlds->client, type, &entity);) {
+        if (!rtk_world_get(worlds->server, entity, type)) {
+            check_row(self, entity);
         }
     }
 }
 
-static void check_view(checked_machine *machine, const pending_view *worlds) {
+static void check_world(checked_machine *machine, const pending_world *worlds) {
     audiences *model = machine->audiences;
-    view seen = {machine, worlds, .info = NULL};
+    world_check self = {machine, worlds, .info = NULL};
     uint32_t player = machine->info.player.number;
-    if (player && rtk_world_players(worlds->truth) >> (player - 1) & 1) {
-        seen.seat = rtk_world_seat(worlds->truth, machine->info.player);
+    if (player && rtk_world_players(worlds->server) >> (player - 1) & 1) {
+        self.seat = rtk_world_seat(worlds->server, machine->info.player);
     }
-    const rtk_self *own = rtk_world_get(worlds->held, (rtk_entity){0}, RTK_TYPE(rtk_self));
-    if (!is_same(&seen, RTK_TYPE(rtk_self), &seen.seat, own)) {
-        fail(&seen, RTK_TYPE(rtk_self), (rtk_entity){0}, &seen.seat, own);
+    const rtk_self *own = rtk_world_get(worlds->client, (rtk_entity){0}, RTK_TYPE(rtk_self));
+    if (!is_same(&self, RTK_TYPE(rtk_self), &self.seat, own)) {
+        report_row(&self, RTK_TYPE(rtk_self), (rtk_entity){0}, &self.seat, own);
     }
-    model->trails = false;
+    model->lags = false;
     for (size_t i = 0; i < model->restricted.count; i++) {
-        seen.info = model->restricted.items[i];
-        check_type(&seen);
+        self.info = model->restricted.items[i];
+        check_type(&self);
     }
-    machine->all->reached[REACH_SELF_TRAILED] += model->trails;
-    free(seen.viewers.items);
+    machine->all->reached[REACH_SELF_TRAILED] += model->lags;
+    free(self.viewers.items);
 }
 
 // ---- Notes
@@ -239,48 +240,48 @@ void audiences_note(checked_machine *machine, const rtk_note *note) {
         return;
     }
     const checked_match *match = machine->joined;
-    const rtk_world *truth = match ? hashes_world_at(match, note->tick) : NULL;
-    // Where public state differs, the Hashes check has spoken.
-    truth = truth && hashes_had(match, note->world) ? truth : NULL;
-    *ARRAY_PUSH(&model->pending) = (pending_view){
-        .host = truth ? match->host : machine,
-        .held = rtk_world_retain(note->world),
-        .truth = rtk_world_retain(truth),
+    const rtk_world *server = match ? hashes_world_at(match, note->tick) : NULL;
+    // If public state differs, the Hashes check has already reported that.
+    server = server && hashes_server_had(match, note->world) ? server : NULL;
+    *ARRAY_PUSH(&model->pending) = (pending_world){
+        .host = server ? match->host : machine,
+        .client = rtk_world_retain(note->world),
+        .server = rtk_world_retain(server),
         .is_fresh = model->had_block || note->kind == RTK_NOTE_WORLD,
     };
     model->had_block = false;
 }
 
-static void go_through_pending(checked_machine *machine, bool checks_them) {
+static void flush_pending(checked_machine *machine, bool should_check) {
     audiences *model = machine->audiences;
     for (size_t i = 0; i < model->pending.count; i++) {
-        pending_view *worlds = &model->pending.items[i];
-        if (checks_them && worlds->truth) {
-            check_view(machine, worlds);
+        pending_world *worlds = &model->pending.items[i];
+        if (should_check && worlds->server) {
+            check_world(machine, worlds);
         }
-        keep_world(machine, &model->before, checks_them ? worlds->held : NULL);
-        keep_world(machine, &worlds->held, NULL);
-        keep_world(worlds->host, &worlds->truth, NULL);
+        keep_world(machine, &model->before, should_check ? worlds->client : NULL);
+        keep_world(machine, &worlds->client, NULL);
+        keep_world(worlds->host, &worlds->server, NULL);
     }
     model->pending.count = 0;
 }
 
 void audiences_returned(checked_machine *machine) {
     if (machine->audiences) {
-        go_through_pending(machine, true);
+        flush_pending(machine, true);
     }
 }
 
 void audiences_left_match(checked_machine *machine) {
     if (machine->audiences) {
-        go_through_pending(machine, false);
+        flush_pending(machine, false);
         keep_world(machine, &machine->audiences->before, NULL);
-        machine->audiences->trails = machine->audiences->had_block = false;
+        machine->audiences->lags = machine->audiences->had_block = false;
     }
 }
 
-bool audiences_trail(const checked_machine *machine) {
-    return machine->audiences && machine->audiences->trails;
+bool audiences_lag(const checked_machine *machine) {
+    return machine->audiences && machine->audiences->lags;
 }
 
 audiences *audiences_create(const rtk_game *game) {

@@ -1,34 +1,7 @@
-// Keeps track of which machine follows which match, and hands each note to the checks that use it.
-#include "checks/internal.h"
+// Tracks which machine is in which match, and passes each note to the checks that use it.
+#include "checks/report.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-
-void check_fail(const checked_machine *machine, finding found, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *rest = must_vformat(format, arguments);
-    va_end(arguments);
-    char *message = must_format("\"%s\"%s%s", machine->name, *rest == ':' ? "" : " ", rest);
-    found.machine = machine->name;
-    found.message = message;
-    machine->all->desc.report(machine->all->desc.context, &found);
-    free(message);
-    free(rest);
-}
-
-finding broken_at(const char *check, uint32_t tick) {
-    return (finding){.kind = FINDING_INVARIANT, .check = check, .has_tick = true, .tick = tick};
-}
-
-void keep_world(const checked_machine *owner, const rtk_world **kept, const rtk_world *world) {
-    const rtk_world *before = *kept;
-    *kept = rtk_world_retain(world);
-    // After a fault the runtime's memory can't be trusted, and it goes with the sandbox anyway.
-    if (before && !sandbox_last_fault(owner->copy->box)) {
-        rtk_world_release(before);
-    }
-}
 
 checks *checks_create(const checks_desc *desc) {
     checks *all = must_allocate(1, sizeof *all);
@@ -53,7 +26,7 @@ checked_machine *checks_add_machine(checks *all, const char *name, game_copy *co
         .commands = commands_create(),
         .events = events_create(),
         .liveness = liveness_create(),
-        .replays = replays_create(),
+        .reach_history = reach_create(),
     };
     *ARRAY_PUSH(&machine->builds) = copy;
     machine->lifecycle = lifecycle_create(machine);
@@ -120,7 +93,7 @@ static void note_on_client(checked_machine *machine, const rtk_note *note) {
         events_note(machine, note);
     }
     if (note->kind == RTK_NOTE_WORLD) {
-        epochs_place_client(machine, note->world);
+        epochs_assign_client(machine, note->world);
         hashes_check_world(machine, machine->joined, note->world);
     }
     if (all_checks) {
@@ -131,16 +104,17 @@ static void note_on_client(checked_machine *machine, const rtk_note *note) {
     }
 }
 
-// A guess may well break a rule that the real tick keeps; if it doesn't, the server says so.
-static void note_complaint(const checked_machine *machine, const rtk_note *note) {
+// Predicted ticks are skipped, because a misprediction may break a rule that the real tick keeps.
+// If the real tick breaks it too, the server reports that.
+static void report_error_note(const checked_machine *machine, const rtk_note *note) {
     if (note->predicted && note->side != RTK_SIDE_LOCAL) {
         return;
     }
-    finding found = broken_at(note->kind == RTK_NOTE_ERROR ? "runtime" : "game", note->tick);
+    finding found = note->kind == RTK_NOTE_ERROR
+                        ? violation("runtime", note->tick, "runtime-error", note->text)
+                        : violation("game", note->tick, "game-invariant", note->text);
     found.has_tick = note->side != RTK_SIDE_LOCAL || machine->joined;
     found.system = note->code ? note->code->name : NULL;
-    found.code = note->kind == RTK_NOTE_ERROR ? "runtime-error" : "game-invariant";
-    found.subject = note->text;
     found.location = found.system;
     if (note->kind == RTK_NOTE_INVARIANT && found.system) {
         check_fail(machine, found, "in %s: %s", found.system, note->text);
@@ -155,7 +129,7 @@ void checks_begin_reload(checked_machine *machine, game_copy *rebuilt) {
     machine->next_build = rebuilt;
 }
 
-// By now the old code must have wound up, as if its program had ended.
+// By now the old local code must have shut down, as if its program had ended.
 static void change_build(checked_machine *machine) {
     lifecycle_ended(machine);
     lifecycle_free(machine);
@@ -177,7 +151,7 @@ void checks_end_reload(checked_machine *machine, bool accepted) {
     machine->next_build = NULL;
 }
 
-// ---- What the checks are told
+// ---- Input from the cluster
 
 static void note_for_hashes(checked_machine *machine, const rtk_note *note) {
     bool has_hash = note->kind == RTK_NOTE_WORLD || note->kind == RTK_NOTE_CONFIRMED ||
@@ -219,7 +193,7 @@ void checks_note(checked_machine *machine, const rtk_note *note) {
     case RTK_NOTE_ACQUIRED:
     case RTK_NOTE_RELEASED: resources_note(machine, note); break;
     case RTK_NOTE_ERROR:
-    case RTK_NOTE_INVARIANT: note_complaint(machine, note); break;
+    case RTK_NOTE_INVARIANT: report_error_note(machine, note); break;
     case RTK_NOTE_RELOAD: change_build(machine); break;
     case RTK_NOTE_STATE:
         if (note->number == RTK_IDLE) {
@@ -228,7 +202,7 @@ void checks_note(checked_machine *machine, const rtk_note *note) {
         }
         break;
     default:
-        // To keep an adapter's live world takes a save, which the other machines wouldn't make.
+        // Retaining an adapter's live world would call `save`, which would change the run.
         if (note->kind != RTK_NOTE_TICK_END || !machine->copy->adapter) {
             reach_note(machine, note);
         }
@@ -241,12 +215,12 @@ void checks_note(checked_machine *machine, const rtk_note *note) {
     }
 }
 
-void checks_datagram(checked_machine *machine, checked_machine *to, size_t size_bytes) {
-    machine->talks_to = to;
+void checks_datagram_sent(checked_machine *machine, checked_machine *to, size_t size_bytes) {
+    machine->last_recipient = to;
     liveness_datagram(machine, size_bytes);
 }
 
-void checks_returned(checked_machine *machine, const rtk_machine_info *info, bool looped) {
+void checks_call_returned(checked_machine *machine, const rtk_machine_info *info, bool looped) {
     if (machine->all->only_hashes) {
         machine->info = *info;
         return;
@@ -258,23 +232,23 @@ void checks_returned(checked_machine *machine, const rtk_machine_info *info, boo
     liveness_returned(machine, looped);
 }
 
-void checks_ended(checked_machine *machine, bool in_order) {
+void checks_machine_stopped(checked_machine *machine, bool cleanly) {
     machine->running = false;
-    machine->crashed = !in_order;
+    machine->crashed = !cleanly;
     end_hosted_match(machine);
     commands_abandon(machine);
-    if (in_order) {
+    if (cleanly) {
         leave_joined_match(machine);
         lifecycle_ended(machine);
         resources_ended(machine);
     }
     audiences_free(machine);
     lifecycle_free(machine);
-    replays_free(machine);
+    reach_free(machine);
 }
 
-void checks_close(checks *all) {
-    reach_close(all);
+void checks_finish(checks *all) {
+    reach_finish(all);
     for (size_t i = 0; i < all->matches.count; i++) {
         hashes_free(all->matches.items[i]);
     }
@@ -290,7 +264,7 @@ void checks_close(checks *all) {
                        (finding){.kind = FINDING_INVARIANT,
                                  .check = "ledger",
                                  .code = "runtime-memory-leaked"},
-                       "was destroyed, but the runtime still holds %zu bytes for it",
+                       "shut down, but the runtime never freed %zu bytes of its memory",
                        machine->copy->held_bytes);
         }
     }
@@ -311,7 +285,7 @@ void checks_destroy(checks *all) {
         checked_machine *machine = all->machines.items[i];
         audiences_free(machine);
         lifecycle_free(machine);
-        replays_free(machine);
+        reach_free(machine);
         nans_end(machine);
         commands_free(machine);
         events_free(machine);

@@ -1,5 +1,5 @@
-// The checks that watch every run. They know only what the runtime tells any observer, and what
-// <retick/inspect.h> shows. docs/built-in-checks.md says what each of them holds a run to.
+// The checks that apply to every run. They use only the runtime's public observer and
+// <retick/inspect.h>. docs/built-in-checks.md says what each of them requires.
 #ifndef RETICK_CHECKS_CHECKS_H
 #define RETICK_CHECKS_CHECKS_H
 
@@ -9,7 +9,7 @@
 #include <retick/netsim.h>
 
 typedef struct checks checks;
-// One machine, from its start to its end. A restart is another.
+// One machine, from its start to its end. A restart makes a new one.
 typedef struct checked_machine checked_machine;
 
 enum {
@@ -17,13 +17,27 @@ enum {
     CHECKS_ELECTION_S = 30, // is added for a game with host migration: a client's default timeout
 };
 
+// A world that is final: the server has settled it, or another copy of the game has confirmed it.
+typedef struct checked_world {
+    uintptr_t match_id; // differs between matches, and between the epochs of one
+    const game_copy *copy, *server_copy;
+    const rtk_world *world;
+    const rtk_record *record;      // only for a settled world, and NULL for a match's first
+    const rtk_world *server_world; // only for a confirmed world, and NULL if it is no longer kept
+} checked_world;
+
+// All callbacks are required.
 typedef struct checks_desc {
     game_copy *spare; // a copy that has run nothing, in the last slot; for the first reference run
+    outcome *warnings;
     void (*report)(void *context, const finding *found);
+    // Gets the two sides of a desync that was just reported. The second world may be NULL.
+    void (*on_desync)(void *context, const char *const names[2], const rtk_world *const worlds[2]);
+    // Gets each of a server's worlds, in order.
+    void (*on_settled)(void *context, const checked_world *settled);
+    // Gets each world that a client confirms or a reference run computes.
+    void (*on_confirmed)(void *context, const checked_world *confirmed);
     void *context;
-    // Optional: the two sides of a desync that was just reported. The second world may be NULL.
-    void (*parted)(void *context, const char *const names[2], const rtk_world *const worlds[2]);
-    outcome *warned; // gets the warnings
 } checks_desc;
 
 checks *checks_create(const checks_desc *desc);
@@ -32,7 +46,7 @@ void checks_destroy(checks *all);
 
 void checks_keep_only_hashes(checks *all);
 
-// ---- What the checks must be told
+// ---- Input from the cluster
 
 // Before the machine is made. The checks own the result, and borrow the name and the copy.
 checked_machine *checks_add_machine(checks *all, const char *name, game_copy *copy, bool headless);
@@ -40,30 +54,31 @@ void checks_set_time(checks *all, uint64_t now_us);
 // Each note, of all kinds.
 void checks_note(checked_machine *machine, const rtk_note *note);
 // Its clock, before each turn of its loop.
-void checks_clock(checked_machine *machine, uint64_t clock_us);
-// What no note tells: after it has begun to host, and after it has sent a command as the server.
-void checks_number_commands(checked_machine *machine, uint16_t first_command);
-void checks_server_sent(checked_machine *machine, const rtk_type *command);
+void checks_set_clock(checked_machine *machine, uint64_t clock_us);
+// No note has these two. Call them after it starts to host, and after it sends a server command.
+void checks_set_first_command(checked_machine *machine, uint16_t first_command);
+void checks_server_sent_command(checked_machine *machine, const rtk_type *command);
 // Around rtk_machine_hot_reload. The checks borrow the copy, unless it was refused.
 void checks_begin_reload(checked_machine *machine, game_copy *rebuilt);
 void checks_end_reload(checked_machine *machine, bool accepted);
 // `to` is NULL if no machine ever ran at that address.
-void checks_datagram(checked_machine *machine, checked_machine *to, size_t size_bytes);
-void checks_packet(checks *all, const rtk_netsim_event *event);
-// After each call into the machine. `looped`: that call updated it and ran a frame.
-void checks_returned(checked_machine *machine, const rtk_machine_info *info, bool looped);
-// `in_order`: rtk_machine_destroy has returned. Otherwise it crashed.
-void checks_ended(checked_machine *machine, bool in_order);
+void checks_datagram_sent(checked_machine *machine, checked_machine *to, size_t size_bytes);
+void checks_network_event(checks *all, const rtk_netsim_event *event);
+// After each call into the machine. `looped` means that the call updated it and ran a frame.
+void checks_call_returned(checked_machine *machine, const rtk_machine_info *info, bool looped);
+// `cleanly` means that rtk_machine_destroy has returned. Otherwise the machine crashed.
+void checks_machine_stopped(checked_machine *machine, bool cleanly);
 // After the last machine has ended: fails a run that played nothing, or that leaked.
-void checks_close(checks *all);
+void checks_finish(checks *all);
 
-// Who hosts the latest match that this machine began, in its newest epoch that goes on; or NULL.
+// Returns the current host of the latest match that this machine began, or NULL if that is over.
 const char *checks_latest_host(const checks *all, const char *first_host);
 
-// ---- Convergence. What these return is NULL, or says what lags and is good until the next call.
+// ---- Convergence. Returned text says what is still awaited, and is valid until the next call.
+// NULL means that nothing is.
 
 const char *checks_not_playing(checks *all);
-// Takes stock of all that has been done, for checks_unsettled to wait on.
+// Marks the inputs and commands so far as those that checks_unsettled waits for.
 void checks_begin_settling(checks *all);
 const char *checks_unsettled(checks *all);
 // The same once the faults have stopped. True when there is no more to wait for: all have

@@ -8,7 +8,7 @@ bool same_type(const rtk_type *a, const rtk_type *b) {
     return a == b || (a && b && strcmp(a->name, b->name) == 0);
 }
 
-static handler_sort sort_of(const rtk_declaration *code) {
+static handler_kind kind_of(const rtk_declaration *code) {
     if (!code->local) {
         return HANDLER_NONE;
     }
@@ -26,13 +26,13 @@ static handler_sort sort_of(const rtk_declaration *code) {
                                                           : HANDLER_LOCAL;
 }
 
-handler_sort handler_sort_of_call(const rtk_note *note) {
-    handler_sort sort = sort_of(note->code);
+handler_kind handler_kind_of_call(const rtk_note *note) {
+    handler_kind kind = kind_of(note->code);
     bool for_local_entity = note->local || note->local_entity.slot || note->local_entity.generation;
-    return sort == HANDLER_EVENT && for_local_entity ? HANDLER_LOCAL : sort;
+    return kind == HANDLER_EVENT && for_local_entity ? HANDLER_LOCAL : kind;
 }
 
-static bool says(const rtk_declaration *code, rtk_op op) {
+static bool has_term(const rtk_declaration *code, rtk_op op) {
     for (const rtk_term *term = code->terms; term && term->op != RTK_OP_END; term++) {
         if (term->op == op) {
             return true;
@@ -58,7 +58,7 @@ bool handler_is_verified(const rtk_declaration *code) {
             all = all && (term->flags & RTK_VERIFIED);
         }
     }
-    return says(code, RTK_OP_ONCE_VERIFIED) || (any && all);
+    return has_term(code, RTK_OP_ONCE_VERIFIED) || (any && all);
 }
 
 const rtk_type *handler_fields(const rtk_declaration *code) {
@@ -70,21 +70,22 @@ const rtk_type *handler_fields(const rtk_declaration *code) {
     return NULL;
 }
 
-static void read_term(handler *read, const rtk_game *game, const rtk_term *term) {
-    if (term->type && (term->flags & RTK_LOCAL) && read->sort == HANDLER_EVENT && selects(term)) {
-        read->sort = HANDLER_LOCAL;
+static void read_term(handler *summary, const rtk_game *game, const rtk_term *term) {
+    if (term->type && (term->flags & RTK_LOCAL) && summary->kind == HANDLER_EVENT &&
+        selects(term)) {
+        summary->kind = HANDLER_LOCAL;
     }
     const rtk_type *named = term->type && term->type->host ? term->type->host : term->type;
     const rtk_type_info *info = named ? rtk_game_find_type(game, named->name) : NULL;
     if (info && named->role == RTK_ROLE_SINGLETON && info->audience != RTK_AUDIENCE_ALL &&
         (term->op == RTK_OP_READ || term->op == RTK_OP_WRITE)) {
-        *ARRAY_PUSH(&read->singletons) = info->type;
+        *ARRAY_PUSH(&summary->singletons) = info->type;
     }
     if (info && selects(term)) {
-        *ARRAY_PUSH(&read->needs) = (handler_need){
+        *ARRAY_PUSH(&summary->needs) = (handler_need){
             .component = info->type,
             .absent = term->op == RTK_OP_WITHOUT,
-            .verified = read->verified || (term->flags & RTK_VERIFIED),
+            .verified = summary->verified || (term->flags & RTK_VERIFIED),
         };
     }
 }
@@ -93,14 +94,14 @@ handler_list handlers_read(const rtk_game *game) {
     handler_list handlers = {0};
     const rtk_declaration *code;
     for (uint32_t i = 0; (code = rtk_game_declaration(game, i)); i++) {
-        handler *read = ARRAY_PUSH(&handlers);
-        read->code = code;
-        read->sort = sort_of(code);
-        read->verified = handler_is_verified(code);
-        read->fields = handler_fields(code);
-        read->with_fate = says(code, RTK_OP_WITH_FATE);
+        handler *summary = ARRAY_PUSH(&handlers);
+        summary->code = code;
+        summary->kind = kind_of(code);
+        summary->verified = handler_is_verified(code);
+        summary->fields = handler_fields(code);
+        summary->with_fate = has_term(code, RTK_OP_WITH_FATE);
         for (const rtk_term *term = code->terms; term && term->op != RTK_OP_END; term++) {
-            read_term(read, game, term);
+            read_term(summary, game, term);
         }
     }
     return handlers;

@@ -1,4 +1,4 @@
-// What a game's local handlers ask to hear, as the checks read it from their declarations.
+// A summary of each local handler's declaration, for the checks' models.
 #ifndef RETICK_CHECKS_HANDLERS_H
 #define RETICK_CHECKS_HANDLERS_H
 
@@ -6,8 +6,8 @@
 
 #include <retick/inspect.h>
 
-// In the order that a frame runs them in.
-typedef enum handler_sort {
+// These are in the order in which a frame runs them.
+typedef enum handler_kind {
     HANDLER_NONE, // match code
     HANDLER_EVENT,
     HANDLER_GAP,
@@ -17,7 +17,7 @@ typedef enum handler_sort {
     HANDLER_FORGOTTEN,
     HANDLER_VIEW,
     HANDLER_LOCAL, // of a local event, or of a local entity's
-} handler_sort;
+} handler_kind;
 
 // A component that an entity must have, or must lack.
 typedef struct handler_need {
@@ -27,7 +27,7 @@ typedef struct handler_need {
 
 typedef struct handler {
     const rtk_declaration *code;
-    handler_sort sort;
+    handler_kind kind;
     bool verified, with_fate;
     const rtk_type *fields;
     ARRAY_OF(handler_need) needs;
@@ -43,8 +43,8 @@ typedef struct handler_list {
 handler_list handlers_read(const rtk_game *game);
 void handlers_free(handler_list *handlers);
 
-// The sort of the call that a note is about, which for Spawned and Destroyed depends on the entity.
-handler_sort handler_sort_of_call(const rtk_note *note);
+// The kind of the call that a note is about, which for Spawned and Destroyed depends on the entity.
+handler_kind handler_kind_of_call(const rtk_note *note);
 bool handler_is_verified(const rtk_declaration *code);
 // The local fields that it names, or NULL.
 const rtk_type *handler_fields(const rtk_declaration *code);

@@ -3,9 +3,7 @@
 //
 // It doesn't look at predicted ticks, nor at anything that isn't public. It can name the field
 // only while the client is at most KEPT_WORLDS ticks behind, and compare only within KEPT_HASHES.
-#include "checks/codes.h"
-#include "checks/internal.h"
-#include "savediff/save_recorder.h"
+#include "checks/report.h"
 
 #include <stdlib.h>
 
@@ -22,7 +20,7 @@ typedef struct history {
     uint64_t oldest_world;
 } history;
 
-// How many ticks ago the server settled this one; negative if it is yet to.
+// How many ticks ago the server settled this one; negative if it hasn't yet.
 static int64_t ticks_ago(const checked_match *match, uint32_t tick) {
     return rtk_ticks_after(match->tick, tick);
 }
@@ -35,12 +33,12 @@ static const uint64_t *hash_at(const checked_match *match, uint32_t tick) {
     return &match->history->hashes.items[(match->age_ticks - (uint64_t)ago) % KEPT_HASHES];
 }
 
-bool hashes_had(const checked_match *match, const rtk_world *world) {
+bool hashes_server_had(const checked_match *match, const rtk_world *world) {
     const uint64_t *hash = hash_at(match, rtk_world_tick(world));
     return hash && *hash == rtk_world_hash(world);
 }
 
-// How many ticks back some client may yet need the server's world.
+// How many ticks back some client may still need the server's world.
 static uint64_t ticks_needed(const checked_match *match) {
     const checks *all = match->host->all;
     int64_t needed = 0;
@@ -91,7 +89,7 @@ static void report(const checked_machine *machine, const checked_match *match,
         .expected_hash = hash ? *hash : 0,
         .actual = world,
     };
-    mismatch_report(machine, &worlds);
+    report_desync(machine, &worlds);
 }
 
 void hashes_check_world(checked_machine *machine, const checked_match *match,
@@ -99,34 +97,35 @@ void hashes_check_world(checked_machine *machine, const checked_match *match,
     uint32_t tick = rtk_world_tick(world);
     if (!match || ticks_ago(match, tick) < 0 ||
         (uint64_t)ticks_ago(match, tick) > match->age_ticks) {
-        check_fail(machine, with_code(broken_at("hashes", tick), "unsettled-tick-confirmed", NULL),
-                   "confirmed a tick that no server settled");
-    } else if (hash_at(match, tick) && !hashes_had(match, world)) {
+        check_fail(machine, violation("hashes", tick, "unsettled-tick-confirmed", NULL),
+                   "confirmed a tick that no server has finalized");
+    } else if (hash_at(match, tick) && !hashes_server_had(match, world)) {
         report(machine, match, world);
     }
 }
 
-void hashes_show_witness(const checked_match *match, const game_copy *copy,
-                         const rtk_world *world) {
-    save_recorder_confirm(copy->source->options->recorder,
-                          &(confirmed_world){(uintptr_t)match, copy->adapter,
-                                             match->host->copy->adapter, world,
-                                             hashes_world_at(match, rtk_world_tick(world))});
+void hashes_publish_confirmed(const checked_match *match, const game_copy *copy,
+                              const rtk_world *world) {
+    const checks_desc *desc = &match->host->all->desc;
+    desc->on_confirmed(
+        desc->context,
+        &(checked_world){(uintptr_t)match, copy, match->host->copy, world,
+                         .server_world = hashes_world_at(match, rtk_world_tick(world))});
 }
 
 void hashes_note(checked_machine *machine, const rtk_note *note) {
     if (note->side == RTK_SIDE_SERVER) {
         if (note->kind == RTK_NOTE_WORLD || note->kind == RTK_NOTE_CONFIRMED) {
             remember(machine->hosted, note->world);
-            save_recorder_settle(machine->copy->source->options->recorder,
-                                 &(settled_world){(uintptr_t)machine->hosted,
-                                                  machine->copy->adapter, note->world, note->record,
-                                                  .now_us = machine->all->now_us});
+            const checks_desc *desc = &machine->all->desc;
+            desc->on_settled(desc->context,
+                             &(checked_world){(uintptr_t)machine->hosted, machine->copy,
+                                              machine->copy, note->world, .record = note->record});
         }
     } else if (note->kind == RTK_NOTE_CONFIRMED) {
         hashes_check_world(machine, machine->joined, note->world);
         if (machine->joined) {
-            hashes_show_witness(machine->joined, machine->copy, note->world);
+            hashes_publish_confirmed(machine->joined, machine->copy, note->world);
         }
     } else if (note->kind == RTK_NOTE_DESYNC && machine->joined) {
         report(machine, machine->joined, note->world);

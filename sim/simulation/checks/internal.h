@@ -1,4 +1,4 @@
-// What the checks share: who follows which match, how to report, and each check's entry points.
+// The state that the checks share, and each check's entry points.
 #ifndef RETICK_CHECKS_INTERNAL_H
 #define RETICK_CHECKS_INTERNAL_H
 
@@ -51,7 +51,7 @@ typedef enum reach_state {
     REACH_STATE_COUNT
 } reach_state;
 
-// One epoch of a match, as its server has noted it.
+// One epoch of a match, according to its server's notes.
 typedef struct checked_match {
     checked_machine *host;
     bool over;
@@ -59,15 +59,15 @@ typedef struct checked_match {
     uint64_t age_ticks, players;
     uint32_t epoch, version;
     const struct checked_match *before; // the epoch that it took over from, or NULL
-    rtk_player host_player;             // in that one
+    rtk_player host_player;             // the host's player in that epoch
     uint64_t left_players;
     uint32_t left_ticks[RTK_MAX_PLAYERS]; // when each of those first left
     rtk_self seats[RTK_MAX_PLAYERS];
     uint16_t first_command;
     uint32_t commands_run[RTK_MAX_PLAYERS]; // since each player last joined
     uint64_t wrapped_players;               // whose commands' numbers have wrapped
-    bool has_horizon; // the tick that all must show for it to count as settled
-    uint32_t horizon;
+    bool has_settle_tick;                   // whether settle_tick is set
+    uint32_t settle_tick; // all machines must present it before the match counts as settled
     struct history *history;
     struct reference *reference;
     struct server_events *events;
@@ -83,8 +83,8 @@ struct checked_machine {
     handler_list handlers;
     uint64_t clock_us;
     bool headless, running, crashed;
-    rtk_machine_info info;     // as the latest call left it
-    checked_machine *talks_to; // where its latest datagram went
+    rtk_machine_info info;           // as the latest call left it
+    checked_machine *last_recipient; // where its latest datagram went
 
     // Each check sees a note before these take it into account.
     checked_match *hosted; // the latest
@@ -97,7 +97,7 @@ struct checked_machine {
     struct events *events;
     void *resources;
     struct liveness *liveness;
-    struct replays *replays;
+    struct reach_history *reach_history;
     struct nans *nans;
 };
 
@@ -115,66 +115,74 @@ struct checks {
     ARRAY_OF(reach_count) game_states;
 };
 
-// Reports `found` with a message that opens with the machine's name in quotes.
-__attribute__((format(printf, 3, 4))) void check_fail(const checked_machine *machine, finding found,
-                                                      const char *format, ...);
-// The start of a finding of kind invariant, at a tick.
-finding broken_at(const char *check, uint32_t tick);
+// Retains `world`, which may be NULL, in *kept, and releases the one that was there. Both belong to
+// `owner`.
+static inline void keep_world(const checked_machine *owner, const rtk_world **kept,
+                              const rtk_world *world) {
+    const rtk_world *before = *kept;
+    *kept = rtk_world_retain(world);
+    // After a fault the runtime's memory can't be trusted, and it is freed with the sandbox anyway.
+    if (before && !sandbox_last_fault(owner->copy->box)) {
+        rtk_world_release(before);
+    }
+}
 
-// Keeps `world`, or NULL, in *kept, and lets go of the one that was there. Both are `owner`'s.
-void keep_world(const checked_machine *owner, const rtk_world **kept, const rtk_world *world);
-
-// Reports that two worlds differ, with the first fields that do. `expected` may be NULL.
-typedef struct mismatch {
-    const char *check;
-    const char *expected_name;
-    const rtk_world *expected, *actual;
-    uint64_t expected_hash;
-} mismatch;
-// False if they differ only in ignored fields, which is not reported.
-bool mismatch_report(const checked_machine *machine, const mismatch *worlds);
+// ---- hashes.c
 
 void hashes_note(checked_machine *machine, const rtk_note *note);
 void hashes_check_world(checked_machine *machine, const checked_match *match,
                         const rtk_world *world);
-// For a world that a client has confirmed, or that a reference run has made.
-void hashes_show_witness(const checked_match *match, const game_copy *copy, const rtk_world *world);
-bool hashes_had(const checked_match *match, const rtk_world *world);
+// Passes a client's or a reference run's world to checks_desc.on_confirmed.
+void hashes_publish_confirmed(const checked_match *match, const game_copy *copy,
+                              const rtk_world *world);
+bool hashes_server_had(const checked_match *match, const rtk_world *world);
 // The server's world of that tick, or NULL if it isn't kept.
 const rtk_world *hashes_world_at(const checked_match *match, uint32_t tick);
 void hashes_free(checked_match *match);
 
+// ---- epochs.c
+
 // The server's notes, before the match takes them into account.
 void epochs_note(checked_machine *host, const rtk_note *note);
 // Works out which match and epoch a client's whole world is from, and sets `joined`.
-void epochs_place_client(checked_machine *machine, const rtk_world *world);
-// The newest that goes on, of this epoch and those after it; or NULL.
+void epochs_assign_client(checked_machine *machine, const rtk_world *world);
+// Returns the newest epoch that isn't over, among this one and its successors, or NULL.
 const checked_match *epochs_latest(const checked_match *match);
+
+// ---- audience.c
 
 void audiences_note(checked_machine *machine, const rtk_note *note);
 void audiences_returned(checked_machine *machine);
 void audiences_left_match(checked_machine *machine);
 // Whether its controller-only rows were behind the server's at its confirmed tick.
-bool audiences_trail(const checked_machine *machine);
+bool audiences_lag(const checked_machine *machine);
 // NULL for a game with no server phase.
 struct audiences *audiences_create(const rtk_game *game);
 void audiences_free(checked_machine *machine);
 
+// ---- reference.c
+
 void reference_note(checked_machine *machine, const rtk_note *note);
 void reference_free(checked_match *match);
+
+// ---- nans.c
 
 void nans_call(checked_machine *machine, const rtk_note *note);
 void nans_note(checked_machine *machine, const rtk_note *note);
 void nans_end(checked_machine *machine);
+
+// ---- lifecycle.c
 
 void lifecycle_note(checked_machine *machine, const rtk_note *note);
 void lifecycle_ended(checked_machine *machine);
 struct lifecycle *lifecycle_create(const checked_machine *machine);
 void lifecycle_free(checked_machine *machine);
 
+// ---- ledger_commands.c
+
 void commands_note(checked_machine *machine, const rtk_note *note);
 void commands_returned(checked_machine *machine);
-// It follows its match into a later epoch, which has none of the ticks after `last_kept`.
+// Call this when the machine moves to a later epoch, which lacks the ticks after `last_kept`.
 void commands_migrate(checked_machine *machine, const checked_match *to, uint32_t last_kept);
 void commands_abandon(checked_machine *machine);
 uint64_t commands_sent(const checked_machine *machine);
@@ -183,36 +191,46 @@ const rtk_type *commands_waiting(const checked_machine *machine, uint64_t sent);
 struct commands *commands_create(void);
 void commands_free(checked_machine *machine);
 
+// ---- ledger_events.c
+
 void events_note(checked_machine *machine, const rtk_note *note);
 void events_left_match(checked_machine *machine);
-// Its local code has been replaced.
+// Call this when a hot reload has replaced the machine's local code.
 void events_reloaded(checked_machine *machine);
 struct events *events_create(void);
 void events_free(checked_machine *machine);
 
+// ---- ledger_server_events.c
+
 void server_events_note(checked_machine *machine, const rtk_note *note);
-// What tells an event from others of its tick; 0 if it is restricted, or if no local handler of the
-// run's own build takes its type.
+// Returns a hash of an event. It is 0 if the event is restricted, or if no local handler of the
+// run's own build handles its type.
 uint64_t event_signature(const checked_machine *machine, const rtk_note *note);
 void server_events_compare(checked_machine *machine, uint32_t tick, const uint64_t *signatures,
                            size_t count);
 void server_events_free(checked_match *match);
 
+// ---- ledger_resources.c
+
 void resources_note(checked_machine *machine, const rtk_note *note);
 void resources_ended(checked_machine *machine);
 void resources_free(checked_machine *machine);
+
+// ---- liveness.c
 
 void liveness_note(checked_machine *machine, const rtk_note *note);
 void liveness_datagram(checked_machine *machine, size_t size_bytes);
 void liveness_returned(checked_machine *machine, bool looped);
 struct liveness *liveness_create(void);
 
+// ---- reach.c
+
 void reach_note(checked_machine *machine, const rtk_note *note);
 // Before the match takes the server's settled tick into account.
 void reach_settled(checked_match *match, const rtk_note *note);
 void reach_returned(checked_machine *machine, const rtk_machine_info *info);
-void reach_close(checks *all);
-struct replays *replays_create(void);
-void replays_free(checked_machine *machine);
+void reach_finish(checks *all);
+struct reach_history *reach_create(void);
+void reach_free(checked_machine *machine);
 
 #endif

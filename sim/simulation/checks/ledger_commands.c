@@ -1,13 +1,12 @@
 // The Ledger check, for commands: the server runs each one that was sent exactly once, unchanged,
 // in its sender's order and as that sender's.
 //
-// One that was on its way when its sender lost its place may run once or never, and its order isn't
-// checked. One whose tick is lost with its host must run again in the next epoch. The server's own
-// are known by their type alone. That the others run at all is found once the faults have stopped:
-// see liveness.c.
+// A command that was in transit when its sender lost its player slot may run once or never, and its
+// order isn't checked. A command whose tick is lost with its host must run again in the next epoch.
+// The server's own commands are identified only by their type. liveness.c checks that every command
+// has run once the faults have stopped.
 #include "base/digest.h"
-#include "checks/codes.h"
-#include "checks/internal.h"
+#include "checks/report.h"
 #include "values/value_digest.h"
 
 #include <stdlib.h>
@@ -20,7 +19,7 @@ enum {
 typedef struct sent_command {
     uint64_t number, digest;
     const rtk_type *type;
-    const checked_match *match; // NULL until the sender has a place
+    const checked_match *match; // NULL until the sender has a player slot
     rtk_player player;
     uint32_t tick; // once it has run
 } sent_command;
@@ -44,19 +43,19 @@ static void remove_at(command_list *list, size_t index) {
             (list->count - index) * sizeof *list->items);
 }
 
-static void allow_once(commands *book, sent_command command) {
-    if (book->abandoned.count == KEPT_ABANDONED) {
-        remove_at(&book->abandoned, 0);
+static void allow_once(commands *ledger, sent_command command) {
+    if (ledger->abandoned.count == KEPT_ABANDONED) {
+        remove_at(&ledger->abandoned, 0);
     }
-    *ARRAY_PUSH(&book->abandoned) = command;
+    *ARRAY_PUSH(&ledger->abandoned) = command;
 }
 
-static void abandon(commands *book, size_t index) {
-    allow_once(book, book->waiting.items[index]);
-    remove_at(&book->waiting, index);
+static void abandon(commands *ledger, size_t index) {
+    allow_once(ledger, ledger->waiting.items[index]);
+    remove_at(&ledger->waiting, index);
 }
 
-// A machine that hosts can get its place and run a command within one call.
+// A machine that hosts can get its player slot and run a command within one call.
 static bool is_from(const checked_machine *sender, const sent_command *command,
                     const checked_machine *server, rtk_player player) {
     return command->match
@@ -88,10 +87,9 @@ static void note_own_run(const checked_machine *server, const rtk_note *note) {
         }
     }
     if (!rtk_game_find_type(server->game, note->type->name)->internal) {
-        check_fail(
-            server,
-            with_code(broken_at("ledger", note->tick), "own-command-repeated", note->type->name),
-            "ran a command %s of its own again, or one never sent", note->type->name);
+        check_fail(server,
+                   violation("ledger", note->tick, "own-command-repeated", note->type->name),
+                   "ran the server command %s twice, or without having sent it", note->type->name);
     }
 }
 
@@ -105,16 +103,17 @@ static void count_run(checked_match *match, rtk_player player) {
 }
 
 static void take_first(const checked_machine *sender, uint32_t tick) {
-    commands *book = sender->commands;
+    commands *ledger = sender->commands;
     if (rtk_game_get_info(sender->game)->host_migration) {
-        book->waiting.items[0].tick = tick;
-        *ARRAY_PUSH(&book->unconfirmed) = book->waiting.items[0];
+        ledger->waiting.items[0].tick = tick;
+        *ARRAY_PUSH(&ledger->unconfirmed) = ledger->waiting.items[0];
     }
-    remove_at(&book->waiting, 0);
+    remove_at(&ledger->waiting, 0);
 }
 
-// One that was cut off may not know yet that its place has gone to another, who may send the same.
-static bool heard_later(const checked_machine *a, const checked_machine *b) {
+// A sender that was cut off may not know yet that another has its player slot. If both have sent
+// the same command, it is credited to the one that is further ahead.
+static bool is_further_ahead(const checked_machine *a, const checked_machine *b) {
     return rtk_ticks_after(a->confirmed_tick, b->confirmed_tick) > 0;
 }
 
@@ -126,7 +125,7 @@ static void note_run(const checked_machine *server, const rtk_note *note) {
     }
     count_run(server->hosted, note->player);
     uint64_t digest = digest_of(note);
-    const checked_machine *passed_over = NULL, *holder = NULL;
+    const checked_machine *skipped = NULL, *matched = NULL;
     for (size_t m = 0; m < server->all->machines.count; m++) {
         const checked_machine *sender = server->all->machines.items[m];
         command_list *list = &sender->commands->waiting;
@@ -134,56 +133,56 @@ static void note_run(const checked_machine *server, const rtk_note *note) {
             continue;
         }
         if (list->items[0].digest != digest) {
-            passed_over = sender;
-        } else if (!holder || heard_later(sender, holder)) {
-            holder = sender;
+            skipped = sender;
+        } else if (!matched || is_further_ahead(sender, matched)) {
+            matched = sender;
         }
     }
-    if (holder) {
-        take_first(holder, note->tick);
+    if (matched) {
+        take_first(matched, note->tick);
         return;
     }
     if (take_abandoned(server, note->player, digest)) {
         return;
     }
-    finding found = broken_at("ledger", note->tick);
-    if (passed_over) {
-        const char *due = passed_over->commands->waiting.items[0].type->name;
+    if (skipped) {
+        const char *expected = skipped->commands->waiting.items[0].type->name;
         check_fail(server,
-                   with_code(found, "command-out-of-order",
-                             SUBJECT(note->type->name, passed_over->name, due)),
-                   "ran a command %s that isn't the next from \"%s\", a %s", note->type->name,
-                   passed_over->name, due);
+                   violation("ledger", note->tick, "command-out-of-order",
+                             SUBJECT(note->type->name, skipped->name, expected)),
+                   "ran command %s out of order or with changed values: the next command that "
+                   "\"%s\" sent is of type %s",
+                   note->type->name, skipped->name, expected);
     } else {
-        check_fail(server, with_code(found, "command-repeated", note->type->name),
-                   "ran a command %s from player %u again, or one never sent", note->type->name,
-                   note->player.number);
+        check_fail(server, violation("ledger", note->tick, "command-repeated", note->type->name),
+                   "ran command %s from player %u twice, or the player never sent it",
+                   note->type->name, note->player.number);
     }
 }
 
 void commands_note(checked_machine *machine, const rtk_note *note) {
-    commands *book = machine->commands;
+    commands *ledger = machine->commands;
     if (note->kind == RTK_NOTE_COMMAND_SENT) {
-        book->sent = note->number;
-        *ARRAY_PUSH(&book->waiting) =
+        ledger->sent = note->number;
+        *ARRAY_PUSH(&ledger->waiting) =
             (sent_command){.number = note->number, .digest = digest_of(note), .type = note->type};
         commands_returned(machine);
     } else if (note->kind == RTK_NOTE_COMMAND_LOST) {
-        for (size_t i = 0; i < book->waiting.count; i++) {
-            if (book->waiting.items[i].number == note->number) {
-                abandon(book, i);
+        for (size_t i = 0; i < ledger->waiting.count; i++) {
+            if (ledger->waiting.items[i].number == note->number) {
+                abandon(ledger, i);
                 break;
             }
         }
-        while (book->unconfirmed.count && book->unconfirmed.items[0].number <= note->number) {
-            remove_at(&book->unconfirmed, 0);
+        while (ledger->unconfirmed.count && ledger->unconfirmed.items[0].number <= note->number) {
+            remove_at(&ledger->unconfirmed, 0);
         }
     } else if (note->side == RTK_SIDE_SERVER) {
         note_run(machine, note);
     }
 }
 
-// A command is from whatever place its sender has while it waits.
+// A waiting command belongs to whichever player slot its sender has now.
 void commands_returned(checked_machine *machine) {
     command_list *list = &machine->commands->waiting;
     for (size_t i = 0; machine->joined && machine->info.player.number && i < list->count; i++) {
@@ -197,31 +196,31 @@ void commands_returned(checked_machine *machine) {
 }
 
 void commands_migrate(checked_machine *machine, const checked_match *to, uint32_t last_kept) {
-    commands *book = machine->commands;
-    command_list due = {0};
-    for (size_t i = 0; i < book->unconfirmed.count; i++) {
-        if (rtk_ticks_after(book->unconfirmed.items[i].tick, last_kept) > 0) {
-            *ARRAY_PUSH(&due) = book->unconfirmed.items[i];
+    commands *ledger = machine->commands;
+    command_list expected = {0};
+    for (size_t i = 0; i < ledger->unconfirmed.count; i++) {
+        if (rtk_ticks_after(ledger->unconfirmed.items[i].tick, last_kept) > 0) {
+            *ARRAY_PUSH(&expected) = ledger->unconfirmed.items[i];
         }
     }
-    for (size_t i = 0; i < book->waiting.count; i++) {
-        allow_once(book, book->waiting.items[i]); // an old host that goes on may yet get it
-        *ARRAY_PUSH(&due) = book->waiting.items[i];
+    for (size_t i = 0; i < ledger->waiting.count; i++) {
+        allow_once(ledger, ledger->waiting.items[i]); // the old host may still receive it
+        *ARRAY_PUSH(&expected) = ledger->waiting.items[i];
     }
-    for (size_t i = 0; i < due.count; i++) {
-        due.items[i].match = to;
+    for (size_t i = 0; i < expected.count; i++) {
+        expected.items[i].match = to;
     }
-    machine->all->reached[REACH_COMMAND_CARRIED_OVER] += due.count;
-    free(book->waiting.items);
-    book->waiting = due;
-    book->unconfirmed.count = 0;
+    machine->all->reached[REACH_COMMAND_CARRIED_OVER] += expected.count;
+    free(ledger->waiting.items);
+    ledger->waiting = expected;
+    ledger->unconfirmed.count = 0;
 }
 
-void checks_server_sent(checked_machine *machine, const rtk_type *command) {
+void checks_server_sent_command(checked_machine *machine, const rtk_type *command) {
     *ARRAY_PUSH(&machine->commands->own) = (sent_command){.type = command};
 }
 
-void checks_number_commands(checked_machine *machine, uint16_t first_command) {
+void checks_set_first_command(checked_machine *machine, uint16_t first_command) {
     if (machine->hosted) {
         machine->hosted->first_command = first_command;
     }
@@ -239,8 +238,8 @@ uint64_t commands_sent(const checked_machine *machine) {
 }
 
 const rtk_type *commands_waiting(const checked_machine *machine, uint64_t sent) {
-    const commands *book = machine->commands;
-    const command_list *list = book->own.count ? &book->own : &book->waiting;
+    const commands *ledger = machine->commands;
+    const command_list *list = ledger->own.count ? &ledger->own : &ledger->waiting;
     return list->count && list->items[0].number <= sent ? list->items[0].type : NULL;
 }
 

@@ -1,13 +1,12 @@
-// The Ledger check, for what local handlers hear. A predicted handler hears each event of the ticks
-// that stand at a frame, once, and no other. One that asks is then told one fate, the true one.
-// Verified handlers hear the confirmed ticks' events, and each gap, once and in order.
+// The Ledger check, for the events that local handlers receive. A predicted handler receives each
+// event of the ticks that are current at a frame exactly once. If it asks, it then receives the
+// event's correct fate once. Verified handlers receive the events of confirmed ticks, and each gap,
+// once and in order.
 //
-// The components that a handler is given aren't checked. Nor is what a frame hears of confirmed
-// ticks when more than MOST_UNHEARD_TICKS with events have waited for it: the runtime may drop
-// those.
+// The components that a handler is given aren't checked. Nor are the events of confirmed ticks once
+// more than MAX_UNHANDLED_TICKS with events have waited for a frame, as the runtime may drop those.
 #include "base/digest.h"
-#include "checks/codes.h"
-#include "checks/internal.h"
+#include "checks/report.h"
 #include "values/value_digest.h"
 
 #include <search.h>
@@ -15,82 +14,83 @@
 #include <string.h>
 
 enum {
-    MOST_UNHEARD_TICKS = 16384
+    MAX_UNHANDLED_TICKS = 16384
 };
 
-// One event as one handler would hear it. Events that are alike have equal sounds.
-typedef struct sound {
+// Identifies an event for one handler. Identical events in a tick have equal keys.
+typedef struct event_key {
     const handler *code;
     uint32_t tick;
     rtk_entity entity;
     uint64_t value; // a digest
-} sound;
+} event_key;
 
-typedef ARRAY_OF(sound) sound_list;
+typedef ARRAY_OF(event_key) key_list;
 
-typedef struct tally {
-    sound what;
-    uint32_t happened; // in the latest run of the tick, unless that was undone
-    uint32_t standing; // of those, how many met the handler's terms
-    uint32_t heard, confirmed, retracted;
+// How often the event with one key was emitted and received.
+typedef struct event_count {
+    event_key key;
+    uint32_t emitted;  // in the latest run of the tick, unless that was undone
+    uint32_t matching; // of those, how many met the handler's terms
+    uint32_t received, confirmed, retracted;
     bool late;              // the tick had been presented without it
-    ARRAY_OF(uint64_t) ids; // of those that were heard and await their fate
-} tally;
+    ARRAY_OF(uint64_t) ids; // of those that were received and await their fate
+} event_count;
 
-typedef enum page_state {
-    PAGE_PREDICTED,
-    PAGE_CONFIRMED,
-    PAGE_UNKNOWN, // it fell in a gap, or the match ended
-} page_state;
+typedef enum tick_state {
+    TICK_PREDICTED,
+    TICK_CONFIRMED,
+    TICK_UNKNOWN, // it fell in a gap, or the match ended
+} tick_state;
 
 // A tick that had events.
-typedef struct page {
+typedef struct tick_events {
     uint32_t tick;
-    page_state state;
-    bool changed; // since the last frame
-    bool stands;  // its latest run hasn't been undone
-    void *index;  // a search tree of the tallies
-    ARRAY_OF(tally *) tallies;
-    sound_list verified;           // of the latest run, like the next
+    tick_state state;
+    bool changed;    // since the last frame
+    bool is_current; // its latest run hasn't been undone
+    void *index;     // a search tree of the counts
+    ARRAY_OF(event_count *) counts;
+    key_list verified;             // of the latest run, like the next
     ARRAY_OF(uint64_t) signatures; // of its events
-} page;
+} tick_events;
 
-// All of one match.
-typedef struct book {
-    ARRAY_OF(page *) pages; // by tick
-    sound_list verified;    // what is yet to be heard, from `next` on
+// The events of one match.
+typedef struct match_events {
+    ARRAY_OF(tick_events *) ticks; // by tick
+    key_list verified;             // from `next` on, they are yet to be received
     size_t next;
-} book;
+} match_events;
 
 typedef struct events {
-    book current, ended;
-    bool winding_up; // the frame has no match, so what it hears is of the one that ended
+    match_events current, ended;
+    bool shutting_down; // the frame has no match, so its events are from the one that ended
     bool presented;
     uint32_t presented_tick;
-    // After a hot reload, the ticks that the old code was presented aren't news to the new.
-    bool has_heard_ahead;
-    uint32_t heard_until;
+    // After a hot reload, the new code doesn't receive the events of ticks presented to the old.
+    bool skips_old_ticks;
+    uint32_t last_old_tick;
 } events;
 
-#define EVENT_SUBJECT(what)                                                                        \
-    (what)->code->code->on->name, entity_subject((what)->entity), (what)->code->code->name
-#define FAIL(machine, what, fault, ...)                                                            \
-    check_fail(machine, with_code(failure(what), fault, SUBJECT(EVENT_SUBJECT(what))), __VA_ARGS__)
+#define EVENT_SUBJECT(key)                                                                         \
+    (key)->code->code->on->name, entity_subject((key)->entity), (key)->code->code->name
+#define FAIL(machine, key, fault, ...)                                                             \
+    check_fail(machine, failure(key, fault, SUBJECT(EVENT_SUBJECT(key))), __VA_ARGS__)
 
-static finding failure(const sound *what) {
-    finding found = broken_at("ledger", what->tick);
-    found.system = what->code->code->name;
+static finding failure(const event_key *key, const char *code, const char *subject) {
+    finding found = violation("ledger", key->tick, code, subject);
+    found.system = key->code->code->name;
     return found;
 }
 
-// Such as: Hit for entity 3 (spawned at tick 7) in on_hit.
-#define SOUND_FORMAT "%s for %s in %s"
-#define SOUND_WORDS(what)                                                                          \
-    (what)->code->code->on->name, entity_name((what)->entity).text, (what)->code->code->name
+// For example: event Hit for entity 3 (spawned at tick 7) in handler on_hit.
+#define EVENT_FORMAT "event %s for %s in handler %s"
+#define EVENT_ARGUMENTS(key)                                                                       \
+    (key)->code->code->on->name, entity_name((key)->entity).text, (key)->code->code->name
 
-static int compare_sounds(const void *a, const void *b) {
-    const sound *left = a;
-    const sound *right = b;
+static int compare_keys(const void *a, const void *b) {
+    const event_key *left = a;
+    const event_key *right = b;
     if (left->value != right->value) {
         return left->value < right->value ? -1 : 1;
     }
@@ -101,14 +101,14 @@ static int compare_sounds(const void *a, const void *b) {
                                      : entity_compare(left->entity, right->entity);
 }
 
-// ---- Pages
+// ---- Ticks with events
 
-// The index of the first page whose tick is this one or later.
-static size_t page_index(const book *match, uint32_t tick) {
+// The index of the first entry for this tick or a later one.
+static size_t tick_index(const match_events *match, uint32_t tick) {
     size_t low = 0;
-    for (size_t high = match->pages.count; low < high;) {
+    for (size_t high = match->ticks.count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (rtk_ticks_after(match->pages.items[middle]->tick, tick) < 0) {
+        if (rtk_ticks_after(match->ticks.items[middle]->tick, tick) < 0) {
             low = middle + 1;
         } else {
             high = middle;
@@ -117,48 +117,48 @@ static size_t page_index(const book *match, uint32_t tick) {
     return low;
 }
 
-static page *find_page(const book *match, uint32_t tick) {
-    size_t at = page_index(match, tick);
-    return at < match->pages.count && match->pages.items[at]->tick == tick ? match->pages.items[at]
+static tick_events *find_tick(const match_events *match, uint32_t tick) {
+    size_t at = tick_index(match, tick);
+    return at < match->ticks.count && match->ticks.items[at]->tick == tick ? match->ticks.items[at]
                                                                            : NULL;
 }
 
-static page *open_page(book *match, uint32_t tick) {
-    page *found = find_page(match, tick);
+static tick_events *find_or_add_tick(match_events *match, uint32_t tick) {
+    tick_events *found = find_tick(match, tick);
     if (!found) {
-        size_t at = page_index(match, tick);
-        *ARRAY_PUSH(&match->pages) = NULL;
-        memmove(match->pages.items + at + 1, match->pages.items + at,
-                (match->pages.count - 1 - at) * sizeof(page *));
-        found = match->pages.items[at] = must_allocate(1, sizeof *found);
+        size_t at = tick_index(match, tick);
+        *ARRAY_PUSH(&match->ticks) = NULL;
+        memmove(match->ticks.items + at + 1, match->ticks.items + at,
+                (match->ticks.count - 1 - at) * sizeof(tick_events *));
+        found = match->ticks.items[at] = must_allocate(1, sizeof *found);
         found->tick = tick;
     }
     return found;
 }
 
-static void free_tally(void *count) {
-    free(((tally *)count)->ids.items);
+static void free_count(void *count) {
+    free(((event_count *)count)->ids.items);
     free(count);
 }
 
-static void free_page(page *tick) {
-    tdestroy(tick->index, free_tally);
-    free(tick->tallies.items);
+static void free_tick(tick_events *tick) {
+    tdestroy(tick->index, free_count);
+    free(tick->counts.items);
     free(tick->verified.items);
     free(tick->signatures.items);
     free(tick);
 }
 
-static void clear_book(book *match) {
-    for (size_t i = 0; i < match->pages.count; i++) {
-        free_page(match->pages.items[i]);
+static void clear_match(match_events *match) {
+    for (size_t i = 0; i < match->ticks.count; i++) {
+        free_tick(match->ticks.items[i]);
     }
-    free(match->pages.items);
+    free(match->ticks.items);
     free(match->verified.items);
-    *match = (book){0};
+    *match = (match_events){0};
 }
 
-// ---- What the ticks did
+// ---- Emitted events
 
 static bool meets_terms(const handler *code, const rtk_note *note) {
     for (size_t i = 0; i < code->needs.count; i++) {
@@ -176,19 +176,20 @@ static bool meets_terms(const handler *code, const rtk_note *note) {
     return true;
 }
 
-static void count_sound(checked_machine *machine, page *tick, const sound *what, bool meets) {
+static void count_emitted(checked_machine *machine, tick_events *tick, const event_key *key,
+                          bool meets) {
     const events *ledger = machine->events;
-    tally **found = tfind(what, &tick->index, compare_sounds);
-    tally *count = found ? *found : must_allocate(1, sizeof *count);
+    event_count **found = tfind(key, &tick->index, compare_keys);
+    event_count *count = found ? *found : must_allocate(1, sizeof *count);
     if (!found) {
-        count->what = *what;
-        must_have(tsearch(count, &tick->index, compare_sounds));
-        *ARRAY_PUSH(&tick->tallies) = count;
+        count->key = *key;
+        must_have(tsearch(count, &tick->index, compare_keys));
+        *ARRAY_PUSH(&tick->counts) = count;
     }
-    count->happened++;
-    count->standing += meets;
+    count->emitted++;
+    count->matching += meets;
     count->late = ledger->presented && rtk_ticks_after(ledger->presented_tick, tick->tick) >= 0;
-    machine->all->reached[REACH_EVENT_REPLAYED] += meets && count->standing <= count->heard;
+    machine->all->reached[REACH_EVENT_REPLAYED] += meets && count->matching <= count->received;
     tick->changed = true;
 }
 
@@ -198,135 +199,137 @@ static void note_event(checked_machine *machine, const rtk_note *note) {
     if (note->restricted || (!signature && machine->builds.count == 1)) {
         return;
     }
-    page *tick = open_page(&ledger->current, note->tick);
-    tick->stands = true;
+    tick_events *tick = find_or_add_tick(&ledger->current, note->tick);
+    tick->is_current = true;
     if (signature) {
         *ARRAY_PUSH(&tick->signatures) = signature;
     }
-    bool is_news = !ledger->has_heard_ahead || rtk_ticks_after(note->tick, ledger->heard_until) > 0;
-    sound what = {NULL, note->tick, note->entity, digest_value(0, note->type, note->data)};
+    bool is_new =
+        !ledger->skips_old_ticks || rtk_ticks_after(note->tick, ledger->last_old_tick) > 0;
+    event_key key = {NULL, note->tick, note->entity, digest_value(0, note->type, note->data)};
     for (size_t i = 0; !machine->headless && i < machine->handlers.count; i++) {
-        what.code = &machine->handlers.items[i];
-        if (what.code->sort != HANDLER_EVENT || !same_type(what.code->code->on, note->type)) {
+        key.code = &machine->handlers.items[i];
+        if (key.code->kind != HANDLER_EVENT || !same_type(key.code->code->on, note->type)) {
             continue;
         }
-        bool meets = meets_terms(what.code, note);
-        if (!what.code->verified && is_news) {
-            count_sound(machine, tick, &what, meets);
-        } else if (what.code->verified && meets) {
-            *ARRAY_PUSH(&tick->verified) = what;
+        bool meets = meets_terms(key.code, note);
+        if (!key.code->verified && is_new) {
+            count_emitted(machine, tick, &key, meets);
+        } else if (key.code->verified && meets) {
+            *ARRAY_PUSH(&tick->verified) = key;
         }
     }
 }
 
-static void undo_from(book *match, uint32_t first_tick) {
-    for (size_t at = page_index(match, first_tick); at < match->pages.count; at++) {
-        page *tick = match->pages.items[at];
-        for (size_t i = 0; tick->stands && i < tick->tallies.count; i++) {
-            tick->tallies.items[i]->happened = tick->tallies.items[i]->standing = 0;
+static void undo_from(match_events *match, uint32_t first_tick) {
+    for (size_t at = tick_index(match, first_tick); at < match->ticks.count; at++) {
+        tick_events *tick = match->ticks.items[at];
+        for (size_t i = 0; tick->is_current && i < tick->counts.count; i++) {
+            tick->counts.items[i]->emitted = tick->counts.items[i]->matching = 0;
         }
         tick->verified.count = tick->signatures.count = 0;
-        tick->stands = false;
+        tick->is_current = false;
     }
 }
 
 static void note_confirmed(checked_machine *machine, uint32_t number) {
-    book *match = &machine->events->current;
-    page *tick = find_page(match, number);
-    machine->events->has_heard_ahead &= rtk_ticks_after(machine->events->heard_until, number) > 0;
+    match_events *match = &machine->events->current;
+    tick_events *tick = find_tick(match, number);
+    machine->events->skips_old_ticks &= rtk_ticks_after(machine->events->last_old_tick, number) > 0;
     server_events_compare(machine, number, tick ? tick->signatures.items : NULL,
                           tick ? tick->signatures.count : 0);
     if (!tick) {
         return;
     }
-    tick->state = PAGE_CONFIRMED;
+    tick->state = TICK_CONFIRMED;
     tick->changed = true;
     for (size_t i = 0; i < tick->verified.count; i++) {
         *ARRAY_PUSH(&match->verified) = tick->verified.items[i];
     }
     if (machine->headless) {
-        match->pages.count--; // no frame will come to close it, and it is the first
-        memmove(match->pages.items, match->pages.items + 1, match->pages.count * sizeof(page *));
-        free_page(tick);
+        match->ticks.count--; // it is the first, and no frame will come to remove it
+        memmove(match->ticks.items, match->ticks.items + 1,
+                match->ticks.count * sizeof(tick_events *));
+        free_tick(tick);
     }
 }
 
-static void give_up_on(book *match, size_t page_count) {
-    for (size_t i = 0; i < page_count; i++) {
-        if (match->pages.items[i]->state == PAGE_PREDICTED) {
-            match->pages.items[i]->state = PAGE_UNKNOWN;
-            match->pages.items[i]->changed = true;
+static void mark_unknown(match_events *match, size_t tick_count) {
+    for (size_t i = 0; i < tick_count; i++) {
+        if (match->ticks.items[i]->state == TICK_PREDICTED) {
+            match->ticks.items[i]->state = TICK_UNKNOWN;
+            match->ticks.items[i]->changed = true;
         }
     }
 }
 
 static void note_world(checked_machine *machine, uint32_t tick) {
-    book *match = &machine->events->current;
+    match_events *match = &machine->events->current;
     undo_from(match, tick + 1);
-    give_up_on(match, page_index(match, tick + 1));
+    mark_unknown(match, tick_index(match, tick + 1));
     if (machine->headless) {
-        clear_book(match);
+        clear_match(match);
     } else if (machine->joined && rtk_ticks_after(tick, machine->confirmed_tick) > 0) {
         rtk_gap gap = {machine->confirmed_tick + 1, tick};
         for (size_t i = 0; i < machine->handlers.count; i++) {
             const handler *code = &machine->handlers.items[i];
-            if (code->sort == HANDLER_GAP) {
-                *ARRAY_PUSH(&match->verified) = (sound){
+            if (code->kind == HANDLER_GAP) {
+                *ARRAY_PUSH(&match->verified) = (event_key){
                     .code = code, .tick = tick, .value = digest_value(0, RTK_TYPE(rtk_gap), &gap)};
             }
         }
     }
 }
 
-static void set_book_aside(events *ledger) {
-    clear_book(&ledger->ended);
+static void end_current_match(events *ledger) {
+    clear_match(&ledger->ended);
     ledger->ended = ledger->current;
-    ledger->current = (book){0};
-    give_up_on(&ledger->ended, ledger->ended.pages.count);
+    ledger->current = (match_events){0};
+    mark_unknown(&ledger->ended, ledger->ended.ticks.count);
 }
 
 void events_left_match(checked_machine *machine) {
     if (machine->joined) {
-        set_book_aside(machine->events);
+        end_current_match(machine->events);
     }
-    machine->events->presented = machine->events->has_heard_ahead = false;
+    machine->events->presented = machine->events->skips_old_ticks = false;
 }
 
-// The old code's wind-up has been audited. The ticks that are still guesses are run again.
+// The old code's shutdown has already been checked, and the predicted ticks will run again.
 void events_reloaded(checked_machine *machine) {
     events *ledger = machine->events;
     if (!machine->headless) {
-        clear_book(&ledger->current);
-        clear_book(&ledger->ended);
-        ledger->has_heard_ahead = ledger->presented;
-        ledger->heard_until = ledger->presented_tick;
+        clear_match(&ledger->current);
+        clear_match(&ledger->ended);
+        ledger->skips_old_ticks = ledger->presented;
+        ledger->last_old_tick = ledger->presented_tick;
     }
 }
 
-// ---- What the handlers heard
+// ---- Received events
 
-static void hear_verified(checked_machine *machine, book *match, sound *what) {
-    const sound *due =
+static void check_verified_call(checked_machine *machine, match_events *match, event_key *key) {
+    const event_key *expected =
         match->next < match->verified.count ? &match->verified.items[match->next] : NULL;
-    if (due && what->code->sort == HANDLER_GAP) {
-        what->tick = due->tick; // its value says which ticks it is about
+    if (expected && key->code->kind == HANDLER_GAP) {
+        key->tick = expected->tick; // its value says which ticks it is about
     }
-    if (due && compare_sounds(due, what) == 0) {
+    if (expected && compare_keys(expected, key) == 0) {
         match->next++;
-    } else if (due) {
+    } else if (expected) {
         check_fail(machine,
-                   with_code(failure(what), "event-out-of-order",
-                             SUBJECT(EVENT_SUBJECT(what), EVENT_SUBJECT(due))),
-                   "heard " SOUND_FORMAT ", when the next to come was " SOUND_FORMAT " of tick %u",
-                   SOUND_WORDS(what), SOUND_WORDS(due), due->tick);
+                   failure(key, "event-out-of-order",
+                           SUBJECT(EVENT_SUBJECT(key), EVENT_SUBJECT(expected))),
+                   "received " EVENT_FORMAT " out of order: expected " EVENT_FORMAT " from tick %u",
+                   EVENT_ARGUMENTS(key), EVENT_ARGUMENTS(expected), expected->tick);
     } else {
-        FAIL(machine, what, "event-repeated",
-             "heard " SOUND_FORMAT " again, or without the server having had it",
-             SOUND_WORDS(what));
+        FAIL(machine, key, "event-repeated",
+             "received " EVENT_FORMAT " twice, or the server never emitted it",
+             EVENT_ARGUMENTS(key));
     }
 }
 
-static bool take_id(tally *count, uint64_t id) {
+static bool take_id(event_count *count, uint64_t id) {
     for (size_t i = 0; i < count->ids.count; i++) {
         if (count->ids.items[i] == id) {
             count->ids.items[i] = count->ids.items[--count->ids.count];
@@ -336,108 +339,112 @@ static bool take_id(tally *count, uint64_t id) {
     return false;
 }
 
-static bool is_true_fate(const page *tick, tally *count, uint32_t fate) {
-    if (tick->state != PAGE_CONFIRMED) {
-        return tick->state == PAGE_UNKNOWN && fate == RTK_UNKNOWN;
+static bool is_correct_fate(const tick_events *tick, event_count *count, uint32_t fate) {
+    if (tick->state != TICK_CONFIRMED) {
+        return tick->state == TICK_UNKNOWN && fate == RTK_UNKNOWN;
     }
     if (fate == RTK_CONFIRMED) {
-        return ++count->confirmed <= count->happened;
+        return ++count->confirmed <= count->emitted;
     }
-    return fate == RTK_RETRACTED && ++count->retracted + count->happened <= count->heard;
+    return fate == RTK_RETRACTED && ++count->retracted + count->emitted <= count->received;
 }
 
-static void hear_predicted(checked_machine *machine, book *match, const sound *what,
-                           const rtk_note *note) {
-    static const char *const fates[] = {"heard", "confirmed", "retracted", "unknown"};
+static void check_predicted_call(checked_machine *machine, match_events *match,
+                                 const event_key *key, const rtk_note *note) {
+    static const char *const fates[] = {"new", "confirmed", "retracted", "unknown"};
     static const char *const wrong_fate_codes[] = {"fate-wrong-handled", "fate-wrong-confirmed",
                                                    "fate-wrong-retracted", "fate-wrong-unknown"};
-    page *tick = find_page(match, what->tick);
-    tally **found = tick ? tfind(what, &tick->index, compare_sounds) : NULL;
-    tally *count = found ? *found : NULL;
+    tick_events *tick = find_tick(match, key->tick);
+    event_count **found = tick ? tfind(key, &tick->index, compare_keys) : NULL;
+    event_count *count = found ? *found : NULL;
     if (note->fate != RTK_HEARD) {
         if (!count || !take_id(count, note->number)) {
-            FAIL(machine, what, "fate-unexpected",
-                 "was told a fate of " SOUND_FORMAT " that it wasn't waiting for",
-                 SOUND_WORDS(what));
-        } else if (!is_true_fate(tick, count, note->fate)) {
-            FAIL(machine, what, wrong_fate_codes[note->fate % 4],
-                 "was wrongly told that " SOUND_FORMAT " is %s", SOUND_WORDS(what),
-                 fates[note->fate % 4]);
+            FAIL(machine, key, "fate-unexpected",
+                 "received a confirmation or retraction of " EVENT_FORMAT
+                 " twice, or before the event itself",
+                 EVENT_ARGUMENTS(key));
+        } else if (!is_correct_fate(tick, count, note->fate)) {
+            FAIL(machine, key, wrong_fate_codes[note->fate % 4],
+                 "received the wrong outcome for the predicted " EVENT_FORMAT
+                 ": it was reported as %s",
+                 EVENT_ARGUMENTS(key), fates[note->fate % 4]);
         }
-    } else if (!count || count->heard >= count->standing) {
-        FAIL(machine, what, "event-too-often", "heard " SOUND_FORMAT " more often than it happened",
-             SOUND_WORDS(what));
+    } else if (!count || count->received >= count->matching) {
+        FAIL(machine, key, "event-too-often",
+             "received " EVENT_FORMAT " more times than it was emitted", EVENT_ARGUMENTS(key));
     } else {
-        count->heard++;
+        count->received++;
         machine->all->reached[REACH_EVENT_HEARD_LATE] += count->late;
-        if (what->code->with_fate) {
+        if (key->code->with_fate) {
             *ARRAY_PUSH(&count->ids) = note->number;
         }
     }
 }
 
-static bool overflowed(const book *match) {
-    return match->pages.count > MOST_UNHEARD_TICKS;
+static bool overflowed(const match_events *match) {
+    return match->ticks.count > MAX_UNHANDLED_TICKS;
 }
 
 static void note_call(checked_machine *machine, const rtk_note *note) {
     const handler *code = &machine->handlers.items[note->code->index];
-    if (code->sort != HANDLER_GAP &&
-        (code->sort != HANDLER_EVENT || handler_sort_of_call(note) != HANDLER_EVENT)) {
+    if (code->kind != HANDLER_GAP &&
+        (code->kind != HANDLER_EVENT || handler_kind_of_call(note) != HANDLER_EVENT)) {
         return;
     }
     events *ledger = machine->events;
-    book *match = ledger->winding_up ? &ledger->ended : &ledger->current;
-    const page *tick = find_page(match, note->tick);
+    match_events *match = ledger->shutting_down ? &ledger->ended : &ledger->current;
+    const tick_events *tick = find_tick(match, note->tick);
     if (overflowed(match) &&
-        (code->sort == HANDLER_GAP || !tick || tick->state != PAGE_PREDICTED)) {
+        (code->kind == HANDLER_GAP || !tick || tick->state != TICK_PREDICTED)) {
         return;
     }
-    sound what = {code, note->tick, note->entity, digest_value(0, code->code->on, note->data)};
-    if (code->verified || code->sort == HANDLER_GAP) {
-        hear_verified(machine, match, &what);
+    event_key key = {code, note->tick, note->entity, digest_value(0, code->code->on, note->data)};
+    if (code->verified || code->kind == HANDLER_GAP) {
+        check_verified_call(machine, match, &key);
     } else {
-        hear_predicted(machine, match, &what, note);
+        check_predicted_call(machine, match, &key, note);
     }
 }
 
-static void audit_page(checked_machine *machine, page *tick) {
+static void check_tick_received(checked_machine *machine, tick_events *tick) {
     uint64_t *reached = machine->all->reached;
-    for (size_t i = 0; tick->changed && i < tick->tallies.count; i++) {
-        const tally *count = tick->tallies.items[i];
-        if (tick->state != PAGE_UNKNOWN && count->heard < count->standing) {
-            FAIL(machine, &count->what, "event-missed", "should have heard " SOUND_FORMAT,
-                 SOUND_WORDS(&count->what));
+    for (size_t i = 0; tick->changed && i < tick->counts.count; i++) {
+        const event_count *count = tick->counts.items[i];
+        if (tick->state != TICK_UNKNOWN && count->received < count->matching) {
+            FAIL(machine, &count->key, "event-missed", "never received " EVENT_FORMAT,
+                 EVENT_ARGUMENTS(&count->key));
         }
-        if (tick->state != PAGE_PREDICTED && count->ids.count) {
-            FAIL(machine, &count->what, "fate-missed",
-                 "should have been told the fate of " SOUND_FORMAT, SOUND_WORDS(&count->what));
+        if (tick->state != TICK_PREDICTED && count->ids.count) {
+            FAIL(machine, &count->key, "fate-missed",
+                 "never received a confirmation or retraction of the predicted " EVENT_FORMAT,
+                 EVENT_ARGUMENTS(&count->key));
         }
         reached[REACH_EVENT_RETRACTED] +=
-            tick->state == PAGE_CONFIRMED && count->heard > count->happened;
-        reached[REACH_EVENT_UNKNOWN] += tick->state == PAGE_UNKNOWN && count->heard;
+            tick->state == TICK_CONFIRMED && count->received > count->emitted;
+        reached[REACH_EVENT_UNKNOWN] += tick->state == TICK_UNKNOWN && count->received;
     }
     tick->changed = false;
 }
 
-static void audit(checked_machine *machine, book *match) {
-    bool excused = overflowed(match);
+static void check_all_received(checked_machine *machine, match_events *match) {
+    bool may_drop = overflowed(match);
     size_t kept = 0;
-    for (size_t i = 0; i < match->pages.count; i++) {
-        page *tick = match->pages.items[i];
-        if (!excused || tick->state == PAGE_PREDICTED) {
-            audit_page(machine, tick);
+    for (size_t i = 0; i < match->ticks.count; i++) {
+        tick_events *tick = match->ticks.items[i];
+        if (!may_drop || tick->state == TICK_PREDICTED) {
+            check_tick_received(machine, tick);
         }
-        if (tick->state == PAGE_PREDICTED) {
-            match->pages.items[kept++] = tick;
+        if (tick->state == TICK_PREDICTED) {
+            match->ticks.items[kept++] = tick;
         } else {
-            free_page(tick);
+            free_tick(tick);
         }
     }
-    match->pages.count = kept;
-    if (!excused && match->next < match->verified.count) {
-        const sound *due = &match->verified.items[match->next];
-        FAIL(machine, due, "event-missed", "should have heard " SOUND_FORMAT, SOUND_WORDS(due));
+    match->ticks.count = kept;
+    if (!may_drop && match->next < match->verified.count) {
+        const event_key *expected = &match->verified.items[match->next];
+        FAIL(machine, expected, "event-missed", "never received " EVENT_FORMAT,
+             EVENT_ARGUMENTS(expected));
     }
     match->next = match->verified.count = 0;
 }
@@ -452,9 +459,9 @@ void events_note(checked_machine *machine, const rtk_note *note) {
     case RTK_NOTE_WORLD: note_world(machine, note->tick); break;
     case RTK_NOTE_CALL_BEGIN: note_call(machine, note); break;
     case RTK_NOTE_FRAME_BEGIN:
-        ledger->winding_up = !note->world;
+        ledger->shutting_down = !note->world;
         if (machine->next_build && machine->joined) {
-            set_book_aside(ledger);
+            end_current_match(ledger);
         }
         if (note->world) {
             ledger->presented = true;
@@ -462,9 +469,9 @@ void events_note(checked_machine *machine, const rtk_note *note) {
         }
         break;
     case RTK_NOTE_FRAME_END:
-        audit(machine, &ledger->ended);
-        if (!ledger->winding_up) {
-            audit(machine, &ledger->current);
+        check_all_received(machine, &ledger->ended);
+        if (!ledger->shutting_down) {
+            check_all_received(machine, &ledger->current);
         }
         break;
     default: break;
@@ -476,7 +483,7 @@ events *events_create(void) {
 }
 
 void events_free(checked_machine *machine) {
-    clear_book(&machine->events->current);
-    clear_book(&machine->events->ended);
+    clear_match(&machine->events->current);
+    clear_match(&machine->events->ended);
     free(machine->events);
 }

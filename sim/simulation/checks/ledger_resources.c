@@ -1,10 +1,9 @@
-// The Ledger check, for resources: local code releases each as often as it acquired it, never ahead
-// of that, and before its program ends.
+// The Ledger check, for resources: local code releases each as often as it acquired it, never
+// before acquiring it, and before its program ends.
 //
-// It knows only what the game says with rtk_acquired and rtk_released. A machine that crashes owes
-// nothing.
-#include "checks/codes.h"
-#include "checks/internal.h"
+// It knows only what the game reports with rtk_acquired and rtk_released. Nothing is required of a
+// machine that crashes.
+#include "checks/report.h"
 
 #include <inttypes.h>
 #include <search.h>
@@ -41,22 +40,22 @@ void resources_note(checked_machine *machine, const rtk_note *note) {
         }
         held->held++;
     } else if (!held) {
-        check_fail(machine,
-                   with_code(broken_at("ledger", note->tick), "resource-not-held", key.name),
-                   "released %s %" PRIu64 ", which it doesn't hold", key.name, key.id);
+        check_fail(machine, violation("ledger", note->tick, "resource-not-held", key.name),
+                   "released the resource %s %" PRIu64 " twice, or without having acquired it",
+                   key.name, key.id);
     } else if (--held->held == 0) {
         tdelete(held, &machine->resources, compare);
         free_resource(held);
     }
 }
 
-typedef struct leftovers {
+typedef struct leaks {
     const resource *first;
     uint64_t count;
-} leftovers;
+} leaks;
 
-static void count_leftover(const void *node, VISIT visit, void *context) {
-    leftovers *left = context;
+static void count_leak(const void *node, VISIT visit, void *context) {
+    leaks *left = context;
     const resource *held = *(resource *const *)node;
     if (visit == postorder || visit == leaf) {
         left->first = left->first ? left->first : held;
@@ -65,14 +64,13 @@ static void count_leftover(const void *node, VISIT visit, void *context) {
 }
 
 void resources_ended(checked_machine *machine) {
-    leftovers left = {0};
-    twalk_r(machine->resources, count_leftover, &left);
+    leaks left = {0};
+    twalk_r(machine->resources, count_leak, &left);
     if (left.first) {
-        check_fail(
-            machine,
-            with_code(broken_at("ledger", left.first->tick), "resource-leaked", left.first->name),
-            "acquired %s %" PRIu64 " and never released it (%" PRIu64 " left in all)",
-            left.first->name, left.first->id, left.count);
+        check_fail(machine,
+                   violation("ledger", left.first->tick, "resource-leaked", left.first->name),
+                   "acquired %s %" PRIu64 " and never released it (%" PRIu64 " leaked in total)",
+                   left.first->name, left.first->id, left.count);
     }
 }
 

@@ -1,11 +1,10 @@
-// The Ledger check, for the events of confirmed ticks: a client had the server's, in the same
-// order. Hashes can't show that, as an event may leave no mark on the world.
+// The Ledger check, for the events of confirmed ticks: a client emits the same events as the
+// server, in the same order. Hashes can't show that, because an event may not change the world.
 //
-// It covers the types of event that some local handler takes, while the client is less than
+// It covers the types of event that some local handler receives, while the client is less than
 // KEPT_TICKS behind. Restricted events don't count, as they reach no client.
 #include "base/digest.h"
-#include "checks/codes.h"
-#include "checks/internal.h"
+#include "checks/report.h"
 #include "values/value_digest.h"
 
 #include <stdlib.h>
@@ -24,7 +23,7 @@ uint64_t event_signature(const checked_machine *machine, const rtk_note *note) {
     const handler_list *handlers = &machine->all->first_handlers;
     for (size_t i = 0; !note->restricted && i < handlers->count; i++) {
         const handler *code = &handlers->items[i];
-        if (code->sort == HANDLER_EVENT && same_type(code->code->on, note->type)) {
+        if (code->kind == HANDLER_EVENT && same_type(code->code->on, note->type)) {
             uint64_t digest = digest_entity(digest_text(0, note->type->name), note->entity);
             return digest_value(digest, note->type, note->data) | 1;
         }
@@ -60,12 +59,13 @@ void server_events_compare(checked_machine *machine, uint32_t tick, const uint64
         matched += list->items[i] == signatures[matched];
     }
     if (matched < count || list->count != count) {
-        finding found = broken_at("ledger", tick);
+        finding found = violation("ledger", tick, "events-differ", match->host->name);
         found.kind = FINDING_DESYNC;
         found.cause = "unknown";
-        check_fail(machine, with_code(found, "events-differ", match->host->name),
-                   "has the world of \"%s\", but other events: %zu against %zu", match->host->name,
-                   count, list->count);
+        check_fail(machine, found,
+                   "has the same state as \"%s\", but emitted different events (%zu here, %zu on "
+                   "the server)",
+                   match->host->name, count, list->count);
     }
 }
 

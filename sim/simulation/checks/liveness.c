@@ -3,34 +3,34 @@
 // machine plays, its input and commands have reached the server, and it has confirmed and presented
 // a tick that the server settled after that. Scripts wait for the same when they settle.
 //
-// It asks nothing of a machine whose server is gone with no successor, nor of one that gives up and
-// leaves its match.
+// It requires nothing of a machine whose server is gone with no successor, nor of one that gives up
+// and leaves its match.
 #include "base/digest.h"
-#include "checks/codes.h"
-#include "checks/internal.h"
+#include "checks/report.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 enum {
-    GUESSES = 256 // more than any prediction window
+    KEPT_PREDICTIONS = 256 // more than any prediction window
 };
 
-typedef struct guess {
+typedef struct prediction {
     uint32_t tick;
-    uint64_t input; // a digest of the machine's own; 0 if there is no guess
-} guess;
+    uint64_t input; // a digest of the machine's own; 0 if there is no prediction
+} prediction;
 
 typedef struct liveness {
-    guess guesses[GUESSES];
+    prediction predictions[KEPT_PREDICTIONS];
     const checked_match *shown_match;
     uint32_t shown_tick; // the confirmed one, in the latest frame
 
-    // While it settles, each of these follows on the one before.
-    bool has_looped, has_stock, input_arrived;
-    const checked_match *stock_match;
-    uint32_t stock_tick; // the last that it had predicted when stock was taken
-    uint64_t stock_commands;
+    // While the machine settles, these three become true in order. The baseline marks the inputs
+    // and commands that must reach the server.
+    bool has_looped, has_baseline, input_arrived;
+    const checked_match *baseline_match;
+    uint32_t baseline_tick; // the last that it had predicted when the baseline was taken
+    uint64_t baseline_commands;
 } liveness;
 
 liveness *liveness_create(void) {
@@ -42,7 +42,8 @@ void liveness_datagram(checked_machine *machine, size_t size_bytes) {
         check_fail(
             machine,
             (finding){.kind = FINDING_INVARIANT, .check = "liveness", .code = "datagram-too-large"},
-            "sent a datagram of %zu bytes; the most is %d", size_bytes, RTK_MAX_DATAGRAM_BYTES);
+            "sent a datagram of %zu bytes, which is over the limit of %d", size_bytes,
+            RTK_MAX_DATAGRAM_BYTES);
     }
 }
 
@@ -57,17 +58,17 @@ static uint64_t own_input(const checked_machine *machine, const rtk_record *reco
 // Its input has arrived once the server has run a new tick with the input that it had predicted.
 static void follow_input(checked_machine *machine, const rtk_note *note) {
     liveness *state = machine->liveness;
-    if (!state->has_stock || state->input_arrived ||
-        rtk_ticks_after(note->tick, state->stock_tick) <= 0) {
+    if (!state->has_baseline || state->input_arrived ||
+        rtk_ticks_after(note->tick, state->baseline_tick) <= 0) {
         return;
     }
-    guess *guessed = &state->guesses[note->tick % GUESSES];
-    bool known = guessed->input && guessed->tick == note->tick;
+    prediction *predicted_input = &state->predictions[note->tick % KEPT_PREDICTIONS];
+    bool known = predicted_input->input && predicted_input->tick == note->tick;
     if (note->kind != RTK_NOTE_TICK_BEGIN) {
-        state->input_arrived = known ? guessed->input == own_input(machine, note->record)
+        state->input_arrived = known ? predicted_input->input == own_input(machine, note->record)
                                      : machine->joined == machine->hosted;
     } else if (note->predicted && !known) {
-        *guessed = (guess){note->tick, own_input(machine, note->record)};
+        *predicted_input = (prediction){note->tick, own_input(machine, note->record)};
     }
 }
 
@@ -85,40 +86,41 @@ void liveness_note(checked_machine *machine, const rtk_note *note) {
         int32_t step = rtk_ticks_after(note->tick, machine->confirmed_tick);
         if (note->kind == RTK_NOTE_CONFIRMED ? step != 1 : step < 0) {
             check_fail(machine,
-                       with_code(broken_at("liveness", note->tick),
+                       violation("liveness", note->tick,
                                  step > 0 ? "confirmed-tick-skipped" : "confirmed-tick-went-back",
                                  NULL),
-                       "moved its confirmed tick from %u %s %u", machine->confirmed_tick,
-                       step > 0 ? "straight to" : "back to", note->tick);
+                       "%s: its confirmed tick went from %u to %u",
+                       step > 0 ? "skipped ticks" : "confirmed a tick again",
+                       machine->confirmed_tick, note->tick);
         }
     }
 }
 
-// Stock is taken after a frame, since local code may answer a key with a command or a join.
+// The baseline is taken after a frame, since local code may turn a key into a command or a join.
 void liveness_returned(checked_machine *machine, bool looped) {
     liveness *state = machine->liveness;
     state->has_looped |= looped;
     if (state->has_looped && machine->info.state == RTK_PLAYING &&
-        (!state->has_stock || state->stock_match != machine->joined)) {
+        (!state->has_baseline || state->baseline_match != machine->joined)) {
         *state = (liveness){
             .shown_match = state->shown_match,
             .shown_tick = state->shown_tick,
             .has_looped = true,
-            .has_stock = true,
+            .has_baseline = true,
             .input_arrived = !machine->info.player.number,
-            .stock_match = machine->joined,
-            .stock_tick = machine->info.predicted_tick,
-            .stock_commands = commands_sent(machine),
+            .baseline_match = machine->joined,
+            .baseline_tick = machine->info.predicted_tick,
+            .baseline_commands = commands_sent(machine),
         };
     }
 }
 
-// ---- Who lags
+// ---- Finding a machine that lags
 
 typedef struct lag {
-    const checked_machine *machine; // NULL: nobody
+    const checked_machine *machine; // NULL if no machine lags
     const char *check, *code, *subject;
-    char what[160];
+    char text[160];
 } lag;
 
 __attribute__((format(printf, 3, 4))) static lag lags(const checked_machine *machine,
@@ -126,10 +128,10 @@ __attribute__((format(printf, 3, 4))) static lag lags(const checked_machine *mac
     lag found = {.machine = machine, .check = "liveness", .code = code};
     va_list arguments;
     va_start(arguments, format);
-    char *what = must_vformat(format, arguments);
+    char *text = must_vformat(format, arguments);
     va_end(arguments);
-    snprintf(found.what, sizeof found.what, "%s", what);
-    free(what);
+    snprintf(found.text, sizeof found.text, "%s", text);
+    free(text);
     return found;
 }
 
@@ -140,11 +142,11 @@ static lag not_playing(const checked_machine *machine) {
     return found;
 }
 
-static const char *put_in_words(checks *all, lag found) {
+static const char *describe_lag(checks *all, lag found) {
     if (!found.machine) {
         return NULL;
     }
-    snprintf(all->lagging, sizeof all->lagging, "\"%s\" %s", found.machine->name, found.what);
+    snprintf(all->lagging, sizeof all->lagging, "\"%s\" %s", found.machine->name, found.text);
     return all->lagging;
 }
 
@@ -152,25 +154,25 @@ static bool migrates(const checked_machine *machine) {
     return rtk_game_get_info(machine->game)->host_migration;
 }
 
-// `patient`: also wait for it to learn that its server has left, or isn't there.
-static bool is_awaited(const checked_machine *machine, bool patient) {
+// With `strict`, a machine is also awaited until it notices that its server is gone.
+static bool is_awaited(const checked_machine *machine, bool strict) {
     if (!machine->running) {
         return false;
     }
     if (machine->joined) {
         const checked_match *match = machine->joined;
         return !match->over || epochs_latest(match) ||
-               (patient && (!match->host->crashed || migrates(machine)));
+               (strict && (!match->host->crashed || migrates(machine)));
     }
-    const checked_machine *server = machine->info.hosting ? machine : machine->talks_to;
-    return patient || machine->info.state == RTK_IDLE || !server ||
+    const checked_machine *server = machine->info.hosting ? machine : machine->last_recipient;
+    return strict || machine->info.state == RTK_IDLE || !server ||
            (server->hosted && !server->hosted->over);
 }
 
-static lag yet_to_deliver(const checked_machine *machine) {
+static lag delivery_lag(const checked_machine *machine) {
     const liveness *state = machine->liveness;
     if (!state->has_looped) {
-        return lags(machine, "no-frame-run", "has yet to run a frame");
+        return lags(machine, "no-frame-run", "hasn't run a frame");
     }
     if (machine->info.state == RTK_IDLE) {
         return (lag){0};
@@ -179,15 +181,15 @@ static lag yet_to_deliver(const checked_machine *machine) {
         return not_playing(machine);
     }
     if (machine->joined && machine->joined->over) {
-        return lags(machine, "match-end-missed", "hasn't learnt that its match is over");
+        return lags(machine, "match-end-missed", "hasn't noticed that its match is over");
     }
     if (!state->input_arrived) {
-        return lags(machine, "input-not-confirmed", "hasn't had its input confirmed");
+        return lags(machine, "input-not-confirmed", "hasn't had its input confirmed by the server");
     }
-    const rtk_type *command = commands_waiting(machine, state->stock_commands);
+    const rtk_type *command = commands_waiting(machine, state->baseline_commands);
     if (command) {
-        lag found =
-            lags(machine, "command-not-run", "sent a command %s that hasn't run", command->name);
+        lag found = lags(machine, "command-not-run", "sent a command %s that the server hasn't run",
+                         command->name);
         found.check = "ledger";
         found.subject = command->name;
         return found;
@@ -195,8 +197,8 @@ static lag yet_to_deliver(const checked_machine *machine) {
     return (lag){0};
 }
 
-// A player that crashed keeps its place until the server's timeout, and isn't waited for.
-static lag yet_to_see_off(const checked_match *match) {
+// A player that crashed keeps its player slot until the server's timeout, and isn't waited for.
+static lag departure_lag(const checked_match *match) {
     const checks *all = match->host->all;
     uint64_t absent = match->over ? 0 : match->players;
     for (size_t i = 0; i < all->machines.count; i++) {
@@ -205,62 +207,65 @@ static lag yet_to_see_off(const checked_match *match) {
             absent &= ~(UINT64_C(1) << (machine->info.player.number - 1));
         }
     }
-    return absent ? lags(match->host, "departure-missed", "hasn't learnt that player %d left",
+    return absent ? lags(match->host, "departure-missed", "hasn't noticed that player %d left",
                          __builtin_ctzll(absent) + 1)
                   : (lag){0};
 }
 
-static lag yet_to_show(const checked_machine *machine) {
+static lag presentation_lag(const checked_machine *machine) {
     checked_match *match = machine->joined ? machine->joined : machine->hosted;
     if (!match || match->over) {
         return (lag){0};
     }
-    if (!match->has_horizon) {
-        match->has_horizon = true;
-        match->horizon = match->tick + 1;
+    if (!match->has_settle_tick) {
+        match->has_settle_tick = true;
+        match->settle_tick = match->tick + 1;
     }
     uint32_t tick = machine->joined ? machine->confirmed_tick : match->tick;
-    if (rtk_ticks_after(tick, match->horizon) < 0) {
-        return lags(machine, "confirmation-behind", "has confirmed only tick %u, and not yet %u",
-                    tick, match->horizon);
+    if (rtk_ticks_after(tick, match->settle_tick) < 0) {
+        return lags(machine, "confirmation-behind",
+                    "is behind the server: it has confirmed tick %u, but not tick %u", tick,
+                    match->settle_tick);
     }
     const liveness *state = machine->liveness;
     if (machine->joined && !machine->headless &&
-        (state->shown_match != match || rtk_ticks_after(state->shown_tick, match->horizon) < 0)) {
-        return lags(machine, "presentation-behind", "hasn't presented tick %u as confirmed",
-                    match->horizon);
+        (state->shown_match != match ||
+         rtk_ticks_after(state->shown_tick, match->settle_tick) < 0)) {
+        return lags(machine, "presentation-behind",
+                    "hasn't shown a frame since it confirmed tick %u", match->settle_tick);
     }
-    if (audiences_trail(machine)) {
+    if (audiences_lag(machine)) {
         lag found =
-            lags(machine, "owner-state-behind", "holds owner state that is behind the server's");
+            lags(machine, "owner-state-behind",
+                 "has outdated values in the fields that only the controlling player receives");
         found.check = "audience";
         return found;
     }
     return (lag){0};
 }
 
-static lag first_lag(const checks *all, bool patient) {
+static lag first_lag(const checks *all, bool strict) {
     lag found = {0};
     for (size_t i = 0; !found.machine && i < all->machines.count; i++) {
-        if (is_awaited(all->machines.items[i], patient)) {
-            found = yet_to_deliver(all->machines.items[i]);
+        if (is_awaited(all->machines.items[i], strict)) {
+            found = delivery_lag(all->machines.items[i]);
         }
     }
-    for (size_t i = 0; patient && !found.machine && i < all->matches.count; i++) {
-        found = yet_to_see_off(all->matches.items[i]);
+    for (size_t i = 0; strict && !found.machine && i < all->matches.count; i++) {
+        found = departure_lag(all->matches.items[i]);
     }
     for (size_t i = 0; found.machine && i < all->matches.count; i++) {
-        all->matches.items[i]->has_horizon = false;
+        all->matches.items[i]->has_settle_tick = false;
     }
     for (size_t i = 0; !found.machine && i < all->machines.count; i++) {
-        if (is_awaited(all->machines.items[i], patient)) {
-            found = yet_to_show(all->machines.items[i]);
+        if (is_awaited(all->machines.items[i], strict)) {
+            found = presentation_lag(all->machines.items[i]);
         }
     }
     return found;
 }
 
-static lag yet_to_play(const checked_machine *machine) {
+static lag joining_lag(const checked_machine *machine) {
     rtk_state state = machine->info.state;
     if (!machine->running || state == RTK_IDLE) {
         return (lag){0};
@@ -278,20 +283,20 @@ static lag yet_to_play(const checked_machine *machine) {
 const char *checks_not_playing(checks *all) {
     lag found = {0};
     for (size_t i = 0; !found.machine && i < all->machines.count; i++) {
-        found = yet_to_play(all->machines.items[i]);
+        found = joining_lag(all->machines.items[i]);
     }
-    return put_in_words(all, found);
+    return describe_lag(all, found);
 }
 
 void checks_begin_settling(checks *all) {
     for (size_t i = 0; i < all->machines.count; i++) {
         liveness *state = all->machines.items[i]->liveness;
-        state->has_looped = state->has_stock = false;
+        state->has_looped = state->has_baseline = false;
     }
 }
 
 const char *checks_unsettled(checks *all) {
-    return put_in_words(all, first_lag(all, true));
+    return describe_lag(all, first_lag(all, true));
 }
 
 void checks_begin_converging(checks *all) {
@@ -299,7 +304,7 @@ void checks_begin_converging(checks *all) {
     all->converging_since_us = all->now_us;
 }
 
-static bool may_yet_elect(const checks *all) {
+static bool election_is_pending(const checks *all) {
     for (size_t i = 0; i < all->machines.count; i++) {
         const checked_machine *machine = all->machines.items[i];
         if (machine->running && machine->joined && machine->joined->over && migrates(machine)) {
@@ -313,9 +318,9 @@ bool checks_converged(checks *all) {
     lag found = first_lag(all, false);
     uint64_t waited_s = (all->now_us - all->converging_since_us) / 1000000;
     if (!found.machine) {
-        return waited_s >= CHECKS_LIVENESS_BOUND_S || !may_yet_elect(all);
+        return waited_s >= CHECKS_LIVENESS_BOUND_S || !election_is_pending(all);
     }
-    // A split vote holds its voters up until their timeout.
+    // A split vote blocks the voters until their timeout.
     unsigned bound_s = CHECKS_LIVENESS_BOUND_S + (migrates(found.machine) ? CHECKS_ELECTION_S : 0);
     if (waited_s < bound_s) {
         return false;
@@ -325,6 +330,6 @@ bool checks_converged(checks *all) {
                          .check = found.check,
                          .code = found.code,
                          .subject = found.subject},
-               "%s, %u seconds after the faults stopped", found.what, bound_s);
+               "%s, %u seconds after the injected faults stopped", found.text, bound_s);
     return true;
 }

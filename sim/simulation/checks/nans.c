@@ -16,7 +16,7 @@ enum {
 
 typedef struct nans {
     bool warned;
-    bool was_invalid; // the flag as the game had it, which it gets back
+    bool was_invalid; // the game's value of the flag, which is restored after each call
     char *suspect;    // the first code of this tick to raise the flag
     char *system;     // the first after which the live world had a NaN
     const rtk_world *unsearched[SEARCH_EVERY_TICKS];
@@ -24,7 +24,6 @@ typedef struct nans {
 } nans;
 
 static bool keep_nan(void *context, const rtk_difference *field) {
-
     *(char **)context = is_entity(field->entity)
                             ? must_format("%s of %s", field->field, entity_name(field->entity).text)
                             : must_copy(field->field);
@@ -51,7 +50,7 @@ void nans_call(checked_machine *machine, const rtk_note *note) {
     }
     if (status & FE_INVALID) {
         self->suspect = self->suspect ? self->suspect : must_copy(note->code->name);
-        // Looking into an adapter's live world would be a call that the other machines don't make.
+        // Reading an adapter's live world would call into the game, which would change the run.
         if (!self->system && !rtk_game_get_info(machine->copy->game)->adapter) {
             char *field = find_nan(note->world);
             self->system = field ? must_copy(note->code->name) : NULL;
@@ -63,7 +62,7 @@ void nans_call(checked_machine *machine, const rtk_note *note) {
 
 static void warn(const checked_machine *machine, const rtk_world *world, const char *field,
                  const char *system) {
-    outcome_warn(machine->all->desc.warned, "a NaN entered the match at tick %u: %s, %s%s",
+    outcome_warn(machine->all->desc.warnings, "a NaN entered the match at tick %u: %s, %s%s",
                  rtk_world_tick(world), field, system ? "computed in " : "assigned or copied",
                  system ? system : "");
     machine->nans->warned = true;

@@ -2,12 +2,12 @@
 // It fails a run in which no player played a tick, and one that misses a state that was required.
 //
 // A game's own states count on the server and in frames, and not in a client's ticks, which may be
-// guesses or replays. What a rollback did to entities is seen by comparing the last tick that it
+// predicted or rerun. What a rollback did to entities is seen by comparing the last tick that it
 // undid with that tick's replay, so an entity that came and went in between isn't counted.
 #include "checks/reach.h"
 
 #include "base/suggest.h"
-#include "checks/internal.h"
+#include "checks/report.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +17,7 @@ enum {
     MAX_GAME_STATES = 4096,
 };
 
-typedef struct replays {
+typedef struct reach_history {
     const rtk_world *newest;
     const rtk_world *undone;       // the newest before a rollback, until its tick has been replayed
     const rtk_world *restored;     // by that rollback
@@ -25,8 +25,8 @@ typedef struct replays {
     size_t freed_count;
     uint32_t played_epoch;
     bool desynced;
-    bool began_after_play; // others were playing by the time it set out to join
-} replays;
+    bool began_after_play; // others were playing when it began to join
+} reach_history;
 
 static const char *const built_in[REACH_STATE_COUNT] = {
 #define X(id, name) name,
@@ -45,7 +45,7 @@ typedef struct comparison {
 
 static void follow_undone_spawn(void *context, rtk_entity before) {
     const comparison *compared = context;
-    replays *seen = compared->machine->replays;
+    reach_history *history = compared->machine->reach_history;
     uint64_t *reached = compared->machine->all->reached;
     rtk_entity now = rtk_world_at(compared->replayed, before.slot);
     if (rtk_same_entity(now, before)) {
@@ -55,65 +55,65 @@ static void follow_undone_spawn(void *context, rtk_entity before) {
     reached[REACH_SPAWN_UNDONE]++;
     if (same_handle(now, before)) {
         reached[REACH_HANDLE_REUSED]++;
-    } else if (seen->freed_count < KEPT_UNDONE) {
-        seen->freed[seen->freed_count++] = before;
+    } else if (history->freed_count < KEPT_UNDONE) {
+        history->freed[history->freed_count++] = before;
     }
 }
 
 static void count_survivor(void *context, rtk_entity now) {
     checked_machine *machine = context;
     machine->all->reached[REACH_DESTROY_UNDONE] +=
-        rtk_same_entity(now, rtk_world_at(machine->replays->restored, now.slot));
+        rtk_same_entity(now, rtk_world_at(machine->reach_history->restored, now.slot));
 }
 
 static void forget_rollback(checked_machine *machine) {
-    keep_world(machine, &machine->replays->undone, NULL);
-    keep_world(machine, &machine->replays->restored, NULL);
+    keep_world(machine, &machine->reach_history->undone, NULL);
+    keep_world(machine, &machine->reach_history->restored, NULL);
 }
 
 static void compare_with_replay(checked_machine *machine, const rtk_world *replayed) {
-    const replays *seen = machine->replays;
-    rtk_world_each_only_in(seen->undone, seen->restored, follow_undone_spawn,
+    const reach_history *history = machine->reach_history;
+    rtk_world_each_only_in(history->undone, history->restored, follow_undone_spawn,
                            &(comparison){machine, replayed});
-    rtk_world_each_only_in(replayed, seen->undone, count_survivor, machine);
+    rtk_world_each_only_in(replayed, history->undone, count_survivor, machine);
 }
 
 static void watch_freed_handles(checked_machine *machine, const rtk_world *world) {
-    replays *seen = machine->replays;
-    for (size_t i = seen->freed_count; i-- > 0;) {
-        rtk_entity freed = seen->freed[i];
+    reach_history *history = machine->reach_history;
+    for (size_t i = history->freed_count; i-- > 0;) {
+        rtk_entity freed = history->freed[i];
         rtk_entity now = rtk_world_at(world, freed.slot);
         machine->all->reached[REACH_HANDLE_REUSED] +=
             same_handle(now, freed) && !rtk_same_entity(now, freed);
         if (is_entity(now) && now.generation >= freed.generation) {
-            seen->freed[i] = seen->freed[--seen->freed_count];
+            history->freed[i] = history->freed[--history->freed_count];
         }
     }
 }
 
 static void note_tick(checked_machine *machine, const rtk_world *world) {
-    replays *seen = machine->replays;
-    if (seen->undone && rtk_world_tick(seen->undone) == rtk_world_tick(world)) {
+    reach_history *history = machine->reach_history;
+    if (history->undone && rtk_world_tick(history->undone) == rtk_world_tick(world)) {
         compare_with_replay(machine, world);
         forget_rollback(machine);
     }
-    if (!seen->undone) {
+    if (!history->undone) {
         watch_freed_handles(machine, world);
     }
-    keep_world(machine, &seen->newest, world);
+    keep_world(machine, &history->newest, world);
 }
 
 static void note_world(checked_machine *machine, const rtk_world *world) {
-    replays *seen = machine->replays;
+    reach_history *history = machine->reach_history;
     uint64_t *reached = machine->all->reached;
     if (machine->joined) {
-        reached[REACH_REPAIR] += seen->desynced;
+        reached[REACH_REPAIR] += history->desynced;
         reached[REACH_GAP] += rtk_ticks_after(rtk_world_tick(world), machine->confirmed_tick) > 0;
     }
     forget_rollback(machine);
-    keep_world(machine, &seen->newest, NULL);
-    seen->freed_count = 0;
-    seen->desynced = false;
+    keep_world(machine, &history->newest, NULL);
+    history->freed_count = 0;
+    history->desynced = false;
 }
 
 static reach_count *find_game_state(const checks *all, const char *name) {
@@ -130,7 +130,8 @@ static void count_game_state(checked_machine *machine, uint32_t tick, const char
     checks *all = machine->all;
     reach_count *state = find_game_state(all, name);
     if (!state && all->game_states.count == MAX_GAME_STATES) {
-        check_fail(machine, broken_at("reach", tick),
+        // This finding has no code, so its id depends on the words of its message.
+        check_fail(machine, violation("reach", tick, NULL, NULL),
                    "reached \"%s\", but a game can name at most %d states", name, MAX_GAME_STATES);
         return;
     }
@@ -149,7 +150,7 @@ static void add_hoped_states(checked_machine *machine, uint32_t tick) {
 }
 
 void reach_note(checked_machine *machine, const rtk_note *note) {
-    replays *seen = machine->replays;
+    reach_history *history = machine->reach_history;
     uint64_t *reached = machine->all->reached;
     if (note->side != RTK_SIDE_CLIENT) {
         if (note->kind == RTK_NOTE_REACHED) {
@@ -162,14 +163,14 @@ void reach_note(checked_machine *machine, const rtk_note *note) {
         note_tick(machine, note->world);
     } else if (note->kind == RTK_NOTE_ROLLBACK) {
         reached[REACH_ROLLBACK]++;
-        if (!seen->undone) {
-            keep_world(machine, &seen->undone, seen->newest);
-            keep_world(machine, &seen->restored, note->world);
+        if (!history->undone) {
+            keep_world(machine, &history->undone, history->newest);
+            keep_world(machine, &history->restored, note->world);
         }
     } else if (note->kind == RTK_NOTE_WORLD) {
         note_world(machine, note->world);
     } else if (note->kind == RTK_NOTE_DESYNC) {
-        seen->desynced = true;
+        history->desynced = true;
     }
 }
 
@@ -179,20 +180,20 @@ void reach_settled(checked_match *match, const rtk_note *note) {
     reached[REACH_TICK_WRAPPED] += note->tick == 0;
     reached[REACH_VERSION_CHANGED] += match->age_ticks && match->version != note->record->version;
     match->version = note->record->version;
-    for (uint32_t place = 0; place < game->max_players; place++) {
-        bool plays = note->record->players >> place & 1;
-        match->commands_run[place] = plays ? match->commands_run[place] : 0;
+    for (uint32_t slot = 0; slot < game->max_players; slot++) {
+        bool plays = note->record->players >> slot & 1;
+        match->commands_run[slot] = plays ? match->commands_run[slot] : 0;
         if (game->has_server_phase) {
-            rtk_self seat = rtk_world_seat(note->world, (rtk_player){place + 1});
-            rtk_self was = match->seats[place];
+            rtk_self seat = rtk_world_seat(note->world, (rtk_player){slot + 1});
+            rtk_self was = match->seats[slot];
             reached[REACH_CONTROL_CHANGED] += plays && !rtk_same_entity(seat.entity, was.entity);
             reached[REACH_ROLES_CHANGED] += plays && seat.roles != was.roles;
-            match->seats[place] = seat;
+            match->seats[slot] = seat;
         }
     }
 }
 
-void checks_clock(checked_machine *machine, uint64_t clock_us) {
+void checks_set_clock(checked_machine *machine, uint64_t clock_us) {
     machine->all->reached[REACH_CLOCK_WRAPPED] += clock_us < machine->clock_us;
     machine->clock_us = clock_us;
 }
@@ -204,23 +205,23 @@ void reach_returned(checked_machine *machine, const rtk_machine_info *info) {
     reached[REACH_LATE_INPUT] += info->late_inputs - before->late_inputs;
     reached[REACH_CLOCK_JUMP] += info->clock_jumps - before->clock_jumps;
     if (before->state == RTK_RECONNECTING && info->state == RTK_PLAYING) {
-        reached[REACH_RECONNECT] += info->epoch == machine->replays->played_epoch;
+        reached[REACH_RECONNECT] += info->epoch == machine->reach_history->played_epoch;
     }
     if (info->state == RTK_PLAYING) {
-        machine->replays->played_epoch = info->epoch;
+        machine->reach_history->played_epoch = info->epoch;
     }
     reached[REACH_LEFT_BEHIND] +=
         info->ending == RTK_ENDED_LEFT_BEHIND && info->ending != before->ending;
     if (machine->joined && info->state == RTK_PLAYING &&
         (before->state == RTK_CONNECTING || before->state == RTK_LOADING)) {
-        reached[REACH_LATE_JOIN] += machine->replays->began_after_play;
+        reached[REACH_LATE_JOIN] += machine->reach_history->began_after_play;
     }
     if (before->state == RTK_IDLE && info->state != RTK_IDLE) {
-        machine->replays->began_after_play = reached[REACH_TICK_PLAYED] > 0 && !info->hosting;
+        machine->reach_history->began_after_play = reached[REACH_TICK_PLAYED] > 0 && !info->hosting;
     }
 }
 
-void checks_packet(checks *all, const rtk_netsim_event *event) {
+void checks_network_event(checks *all, const rtk_netsim_event *event) {
     all->reached[REACH_PACKET_LOST] += event->kind == RTK_NETSIM_LOST;
     if (event->kind == RTK_NETSIM_DELIVERED) {
         all->reached[REACH_PACKET_DUPLICATED] += event->packet->duplicate;
@@ -277,29 +278,29 @@ void checks_require(checks *all, const char *state) {
     }
     const char *nearest = suggest_nearest(state, names, count);
     char *message = must_format("the run never reached \"%s\"", state);
-    char *hint = must_format("the nearest name that it knows is \"%s\"", nearest);
+    char *hint = must_format("the closest known state is \"%s\"", nearest);
     fail(all, "state-not-reached", state, message, strcmp(nearest, state) != 0 ? hint : NULL);
     free(hint);
     free(message);
     free(names);
 }
 
-void reach_close(checks *all) {
+void reach_finish(checks *all) {
     if (!all->reached[REACH_TICK_PLAYED]) {
-        fail(all, "no-tick-played", NULL, "no player played a tick, so the run shows nothing",
+        fail(all, "no-tick-played", NULL, "no player played a tick, so the run tested nothing",
              NULL);
     }
 }
 
-replays *replays_create(void) {
-    return must_allocate(1, sizeof(replays));
+reach_history *reach_create(void) {
+    return must_allocate(1, sizeof(reach_history));
 }
 
-void replays_free(checked_machine *machine) {
-    if (machine->replays) {
-        keep_world(machine, &machine->replays->newest, NULL);
+void reach_free(checked_machine *machine) {
+    if (machine->reach_history) {
+        keep_world(machine, &machine->reach_history->newest, NULL);
         forget_rollback(machine);
-        free(machine->replays);
-        machine->replays = NULL;
+        free(machine->reach_history);
+        machine->reach_history = NULL;
     }
 }

@@ -1,4 +1,4 @@
-// Tells the states that every run counts from those that a game names.
+// Distinguishes the built-in reached states from those that a game names.
 #ifndef RETICK_CHECKS_REACH_H
 #define RETICK_CHECKS_REACH_H
 

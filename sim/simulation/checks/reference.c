@@ -1,11 +1,10 @@
 // The Reference check: the server's worlds equal those of a plain match, in a sandbox of its own,
 // that is given the same seed and records, and never sends, restores or shows anything.
 //
-// It trusts the records: whether they hold what the players did is for the Ledger and for scripts.
+// It trusts the records: the Ledger check and scenarios verify that they hold what players did.
 // It compares public state alone, and takes the first world of a later epoch as given.
 // It stops following a match at the first difference.
-#include "checks/codes.h"
-#include "checks/internal.h"
+#include "checks/report.h"
 #include "game/slots.h"
 
 #include <stdio.h>
@@ -43,7 +42,7 @@ static void advance(void *argument) {
         if (run->new_version) {
             rtk_match_add_version(run->match, run->new_version);
         }
-        // If the tick fails, the server's did too and has said so, or else the worlds differ.
+        // If this fails, either the server has reported the same failure or the worlds will differ.
         rtk_match_step(run->match, run->note->record);
     }
     run->world = run->match ? rtk_match_snapshot(run->match) : NULL;
@@ -67,7 +66,9 @@ static game_copy *open_copy(const checked_machine *host, const game_source *sour
         check_fail(
             host,
             (finding){.kind = FINDING_INVARIANT, .check = name, .code = "reference-not-started"},
-            "hosts a match that can't be given a reference run: %s", error);
+            "hosts a match whose reference run (a second simulation, for comparison) couldn't "
+            "start: %s",
+            error);
         free(error);
     }
     return copy;
@@ -104,35 +105,36 @@ static const rtk_game *open_version(const checked_machine *host, reference *run,
     return NULL;
 }
 
-static bool agrees(const checked_machine *host, reference *run, const rtk_note *note) {
+static bool step_and_compare(const checked_machine *host, reference *run, const rtk_note *note) {
     const checks *all = host->all;
     run->note = note;
     sandbox_set_time(run->copy->box, all->now_us);
     if (sandbox_call(run->copy->box, advance, run)) {
-        finding found = broken_at(name, note->tick);
+        finding found = violation(name, note->tick, NULL, NULL);
         found.machine = name;
         game_copy_report_fault(run->copy, found, all->desc.report, all->desc.context);
         return false;
     }
     if (!run->world) {
-        check_fail(host, with_code(broken_at(name, note->tick), "reference-out-of-memory", NULL),
-                   "has a reference run that is out of memory");
+        check_fail(host, violation(name, note->tick, "reference-out-of-memory", NULL),
+                   "hosts a match whose reference run (a second simulation, for comparison) ran "
+                   "out of memory");
         return false;
     }
-    hashes_show_witness(host->hosted, run->copy, run->world);
+    hashes_publish_confirmed(host->hosted, run->copy, run->world);
     mismatch worlds = {.check = name,
                        .expected_name = name,
                        .expected = run->world,
                        .expected_hash = rtk_world_hash(run->world),
                        .actual = note->world};
-    return worlds.expected_hash == rtk_world_hash(note->world) || !mismatch_report(host, &worlds);
+    return worlds.expected_hash == rtk_world_hash(note->world) || !report_desync(host, &worlds);
 }
 
 static void write_bytes(void *out, rtk_bytes bytes) {
     fwrite(bytes.data, 1, bytes.size, out);
 }
 
-static bool begins(const checked_machine *host, reference *run, const rtk_note *note) {
+static bool start_and_compare(const checked_machine *host, reference *run, const rtk_note *note) {
     char *saved;
     size_t size;
     FILE *out = must_have(open_memstream(&saved, &size));
@@ -141,7 +143,7 @@ static bool begins(const checked_machine *host, reference *run, const rtk_note *
     }
     fclose(out);
     run->inherited = (rtk_bytes){size ? (uint8_t *)saved : NULL, size};
-    bool agreed = agrees(host, run, note);
+    bool agreed = step_and_compare(host, run, note);
     free(saved);
     return agreed;
 }
@@ -155,19 +157,19 @@ void reference_note(checked_machine *machine, const rtk_note *note) {
         if (copy) {
             match->reference = must_allocate(1, sizeof *match->reference);
             *match->reference = (reference){.copy = copy, .first_build = latest};
-            agreed = begins(machine, match->reference, note);
+            agreed = start_and_compare(machine, match->reference, note);
         }
     } else if (note->kind == RTK_NOTE_CONFIRMED && match->reference) {
         reference *run = match->reference;
         run->new_version = open_version(machine, run, note->record->version);
-        agreed = agrees(machine, run, note);
+        agreed = step_and_compare(machine, run, note);
     }
     if (!agreed) {
         reference_free(match);
     }
 }
 
-// The match and its world go with their sandbox.
+// The match and its world are freed with their sandbox.
 void reference_free(checked_match *match) {
     reference *run = match->reference;
     if (!run) {

@@ -12,7 +12,7 @@ if(RETICK_TESTS)
   target_link_libraries(cluster-rig PUBLIC retick-cluster PkgConfig::CRITERION)
 
   retick_add_tests(cluster
-    SOURCES tests/actions_test.c tests/cluster_test.c tests/histories_test.c
+    SOURCES tests/actions_test.c tests/cluster_test.c tests/histories_test.c tests/machine_test.c
     LIBRARIES cluster-rig)
   target_compile_definitions(cluster-tests PRIVATE
     HISTORIES=$<IF:$<BOOL:${RETICK_SANITIZE}>,100,1000>)

@@ -1,6 +1,5 @@
-// Makes and destroys a cluster, takes its findings, and answers questions about it.
+// Creates and destroys a cluster, connects its parts, and writes the outcome of its run.
 #include "base/digest.h"
-#include "base/suggest.h"
 #include "cluster/internal.h"
 #include "game/slots.h"
 #include "savediff/save_recorder.h"
@@ -9,18 +8,34 @@
 #include <string.h>
 
 enum {
-    MOST_STORED_SAVE_BYTES = 1 << 20 // a trace takes several bytes for each field of a world
+    MAX_STORED_SAVE_BYTES = 1 << 20 // a trace takes several bytes for each field of a world
 };
 
-static void keep_worlds(void *context, const char *const names[2],
-                        const rtk_world *const worlds[2]) {
+// Puts both sides of the desync that failed the run into its trace.
+static void record_desync(void *context, const char *const names[2],
+                          const rtk_world *const worlds[2]) {
     cluster *sim = context;
-    for (int i = 0; i < 2 && worlds[i] && cluster_failed(sim) && !sim->has_kept_worlds; i++) {
-        if (rtk_world_adapter_bytes(worlds[i]).size <= MOST_STORED_SAVE_BYTES) {
+    for (int i = 0; i < 2 && worlds[i] && cluster_failed(sim) && !sim->has_recorded_desync; i++) {
+        if (rtk_world_adapter_bytes(worlds[i]).size <= MAX_STORED_SAVE_BYTES) {
             rtk_trace_write_world(recording_writer(sim->record), names[i], worlds[i]);
         }
     }
-    sim->has_kept_worlds = cluster_failed(sim);
+    sim->has_recorded_desync = cluster_failed(sim);
+}
+
+static void record_settled_world(void *context, const checked_world *settled) {
+    const cluster *sim = context;
+    save_recorder_settle(sim->source.options->recorder,
+                         &(settled_world){settled->match_id, settled->copy->adapter, settled->world,
+                                          settled->record, .now_us = sim->now_us});
+}
+
+static void record_confirmed_world(void *context, const checked_world *confirmed) {
+    const cluster *sim = context;
+    save_recorder_confirm(sim->source.options->recorder,
+                          &(confirmed_world){confirmed->match_id, confirmed->copy->adapter,
+                                             confirmed->server_copy->adapter, confirmed->world,
+                                             confirmed->server_world});
 }
 
 cluster *cluster_create(sandbox_image *image, const run_options *options, outcome *result,
@@ -36,8 +51,13 @@ cluster *cluster_create(sandbox_image *image, const run_options *options, outcom
         return NULL;
     }
     sim->record = recording_begin(sim->spare);
-    sim->checks = checks_create(
-        &(checks_desc){sim->spare, cluster_report, sim, .parted = keep_worlds, .warned = result});
+    sim->checks = checks_create(&(checks_desc){.spare = sim->spare,
+                                               .warnings = result,
+                                               .report = cluster_report,
+                                               .on_desync = record_desync,
+                                               .on_settled = record_settled_world,
+                                               .on_confirmed = record_confirmed_world,
+                                               .context = sim});
     const char *warning;
     for (size_t i = 0; (warning = sandbox_image_warning(image, i)); i++) {
         outcome_warn(result, "%s", warning);
@@ -49,78 +69,11 @@ cluster *cluster_create(sandbox_image *image, const run_options *options, outcom
     return sim;
 }
 
-// ---- Findings
-
-bool cluster_failed(const cluster *sim) {
-    return sim->result->findings.count > 0;
-}
-
-void cluster_report(void *context, const finding *found) {
-    cluster *sim = context;
-    bool is_expected = false;
-    for (size_t i = 0; i < sim->came.count; i++) {
-        if (expected_finding_covers(&sim->recorded.expected.items[i], found, sim->now_us)) {
-            is_expected = true;
-            if (!sim->came.items[i]) {
-                sim->came.items[i] = true;
-                outcome_add_finding(&sim->expected, found);
-            }
-        }
-    }
-    if (is_expected && found->kind == FINDING_DESYNC) {
-        save_recorder_note_expected_desync(sim->source.options->recorder);
-    }
-    // What comes after the first finding is mostly its consequence.
-    if (!is_expected && !cluster_failed(sim)) {
-        outcome_add_finding(sim->result, found);
-    }
-}
-
-void cluster_expect(cluster *sim, const expected_finding *expected) {
-    expected_finding timed = *expected;
-    timed.from_us = timed.from_us > sim->now_us ? timed.from_us : sim->now_us;
-    plan_expect(&sim->recorded, &timed);
-    *ARRAY_PUSH(&sim->came) = false;
-}
-
-void cluster_require(cluster *sim, const char *state) {
-    plan_require(&sim->recorded, state);
-}
-
 void cluster_check_only_hashes(cluster *sim) {
     checks_keep_only_hashes(sim->checks);
 }
 
-const finding *cluster_expected_finding(const cluster *sim, size_t index) {
-    return index < sim->expected.findings.count ? &sim->expected.findings.items[index] : NULL;
-}
-
-// ---- Looking on
-
-member *cluster_member(const cluster *sim, const char *name, char **error) {
-    for (size_t i = 0; i < sim->members.count; i++) {
-        if (strcmp(sim->members.items[i]->shown.name, name) == 0) {
-            return sim->members.items[i];
-        }
-    }
-    if (error) {
-        const char *names[CLUSTER_MAX_STARTS] = {0};
-        for (size_t i = 0; i < sim->members.count; i++) {
-            names[i] = sim->members.items[i]->shown.name;
-        }
-        *error = suggest_name("machine", name, names, sim->members.count);
-    }
-    return NULL;
-}
-
-const cluster_machine *cluster_find(const cluster *sim, const char *name, char **error) {
-    const member *machine = cluster_member(sim, name, error);
-    return machine ? &machine->shown : NULL;
-}
-
-const cluster_machine *cluster_machine_at(const cluster *sim, size_t node) {
-    return node < sim->members.count ? &sim->members.items[node]->shown : NULL;
-}
+// ---- Queries
 
 size_t cluster_held_bytes(const cluster *sim) {
     size_t held = 0;
@@ -128,12 +81,6 @@ size_t cluster_held_bytes(const cluster *sim) {
         held += sim->copies.items[i]->held_bytes;
     }
     return held;
-}
-
-const cluster_machine *cluster_host(const cluster *sim) {
-    const char *name = sim->members.count ? sim->members.items[0]->shown.name : NULL;
-    name = name ? checks_latest_host(sim->checks, name) : NULL;
-    return name ? cluster_find(sim, name, NULL) : NULL;
 }
 
 uint64_t cluster_now_us(const cluster *sim) {
@@ -162,27 +109,28 @@ const char *cluster_state_name(const cluster *sim, size_t index) {
 
 uint64_t cluster_digest(const cluster *sim) {
     uint64_t digest = sim->wire_digest;
-    for (size_t i = 0; i < sim->members.count; i++) {
-        digest = digest_number(digest, journal_digest(sim->members.items[i]->log));
+    for (size_t i = 0; i < sim->nodes.count; i++) {
+        digest = digest_number(digest, journal_digest(sim->nodes.items[i]->log));
     }
     return digest;
 }
 
-// ---- The end
+// ---- The outcome
 
-// What the machine of that name printed or, if there is none, what each of them did. Or NULL.
+// Returns the output of the named machine, or of all if none has that name. NULL if it is empty.
 static char *output_of(const cluster *sim, const char *name) {
-    const member *only = name ? cluster_member(sim, name, NULL) : NULL;
+    const cluster_node *only = name ? nodes_find(sim, name, NULL) : NULL;
     char *text;
     size_t size;
     FILE *out = must_have(open_memstream(&text, &size));
-    for (size_t i = 0; i < sim->members.count; i++) {
-        const member *machine = sim->members.items[i];
-        const char *printed = sandbox_output(machine->copy->box, NULL);
-        if (machine == only) {
+    for (size_t i = 0; i < sim->nodes.count; i++) {
+        const cluster_node *node = sim->nodes.items[i];
+        const machine_ops *ops = node->machine->ops;
+        const char *printed = ops->output ? ops->output(node->machine) : "";
+        if (node == only) {
             fputs(printed, out);
         } else if (!only && *printed) {
-            fprintf(out, "on \"%s\":\n%s%s", machine->shown.name, printed,
+            fprintf(out, "on \"%s\":\n%s%s", node->view.name, printed,
                     printed[strlen(printed) - 1] == '\n' ? "" : "\n");
         }
     }
@@ -194,14 +142,15 @@ static char *output_of(const cluster *sim, const char *name) {
     return text;
 }
 
-static void warn_of_copies(const cluster *sim) {
+static void collect_warnings(const cluster *sim) {
     for (size_t i = 0; i < sim->copies.count; i++) {
         const game_copy *copy = sim->copies.items[i];
         if (copy->adapter) {
             adapter_warn(copy->adapter, sim->result);
         }
         if (sandbox_has_threads(copy->box)) {
-            outcome_warn(sim->result, "the game started a thread, so this run may not repeat");
+            outcome_warn(sim->result,
+                         "the game started a thread, so this run may not be reproducible");
         }
     }
 }
@@ -211,8 +160,9 @@ static void write_outcome(const cluster *sim) {
     const rtk_netsim_stats *traffic = rtk_netsim_get_total_stats(sim->net);
     result->digest = cluster_digest(sim);
     result->compares_saves = sim->spare->adapter && adapter_compares_saves(sim->spare->adapter);
-    warn_of_copies(sim);
+    collect_warnings(sim);
     result->figures = sim->figures;
+    result->figures.machines = sim->nodes.count;
     result->figures.duration_us = sim->now_us;
     result->figures.packets_sent = traffic->sent;
     result->figures.packets_delivered = traffic->delivered;
@@ -250,26 +200,24 @@ void cluster_destroy(cluster *sim) {
     recording_end(sim->record, plan_for_trace(sim), sim->result);
     checks_destroy(sim->checks);
     network_close(sim);
-    for (size_t i = 0; i < sim->members.count; i++) {
-        journal_destroy(sim->members.items[i]->log);
-        free((char *)sim->members.items[i]->shown.name);
-        free(sim->members.items[i]);
+    while (sim->nodes.count) {
+        nodes_remove_last(sim);
     }
     for (size_t i = 0; i < sim->copies.count; i++) {
         game_copy_close(sim->copies.items[i]);
     }
     for (size_t i = 0; i < sim->builds.count; i++) {
-        build_free(sim->builds.items[i]);
+        reload_build_free(sim->builds.items[i]);
     }
     free(sim->builds.items);
     game_copy_close(sim->spare);
     save_recorder_judge(sim->source.options->recorder, sim->source.image, sim->source.options);
     plan_clear(&sim->recorded);
     outcome_clear(&sim->expected);
-    free(sim->came.items);
+    free(sim->expectation_met.items);
     free(sim->observers.items);
     free(sim->drops.items);
     free(sim->copies.items);
-    free(sim->members.items);
+    free(sim->nodes.items);
     free(sim);
 }

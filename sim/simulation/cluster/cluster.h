@@ -5,8 +5,8 @@
 //     START "slow", LINK "slow", JOIN "slow"
 //     cluster_wait_until_playing, further actions and steps, cluster_finish
 //
-// The first finding that wasn't expected stops the run: time then stands still, and all can still
-// be read. One cluster at a time can live in a process.
+// The first unexpected finding stops the run. Time then no longer advances, but everything can
+// still be read. A process can have only one cluster at a time.
 #ifndef RETICK_CLUSTER_CLUSTER_H
 #define RETICK_CLUSTER_CLUSTER_H
 
@@ -27,8 +27,8 @@ enum {
     CLUSTER_MAX_STARTS = SLOT_FIRST_REFERENCE // machines, counting each again when it restarts
 };
 
-// Wherever a function takes `char **error`, failing means bad input. It then sets *error to the
-// cause, without a file or line, and the caller frees that.
+// A function that takes `char **error` fails only on bad input. It then sets *error to the cause,
+// without a file or line, for the caller to free.
 
 // Takes the seed, settings, timeout and pcap path from `options`. It borrows all three arguments
 // until it is destroyed, and adds to *result as it goes. NULL: the game has no retick_game, is
@@ -36,15 +36,15 @@ enum {
 // crashes while it is declared gives a cluster that has failed, and whose cluster_game is NULL.
 cluster *cluster_create(sandbox_image *image, const run_options *options, outcome *result,
                         char **error);
-// Without cluster_finish it just pulls the plugs. In either case it writes the digest, figures and
-// reached states to the outcome. NULL is allowed.
+// Writes the digest, figures and reached states to the outcome, and frees the cluster. Machines
+// that are still running are discarded without being stopped. NULL is allowed.
 void cluster_destroy(cluster *sim);
 
-// Applies an action now, whatever its at_us, and records it. False if it makes no sense, such as
-// an unknown machine, a value out of range or a command outside a match: then nothing has changed.
-// Once the run has failed, it does nothing and returns true.
+// Applies an action now, whatever its at_us, and records it. Returns false if it is invalid, such
+// as an unknown machine, a value out of range or a command outside a match: then nothing has
+// changed. Once the run has failed, it does nothing and returns true.
 bool cluster_apply(cluster *sim, const action *step, char **error);
-// From now on such findings don't stop the run, and cluster_finish fails it if none came.
+// From now on such findings don't stop the run, and cluster_finish fails it if none occurred.
 void cluster_expect(cluster *sim, const expected_finding *expected);
 // cluster_finish fails the run if this state wasn't reached.
 void cluster_require(cluster *sim, const char *state);
@@ -66,41 +66,42 @@ bool cluster_run_until(cluster *sim, uint64_t until_us);
 // These step until their condition holds, for at most limit_us. False: the run has failed, or
 // else time ran out and cluster_waiting_for says what for, such as: "slow" is still connecting.
 
-// Every running machine that is in a match, or on its way in, plays and has shown a frame of it.
+// Waits until each machine that is in a match, or joining one, plays and has shown a frame of it.
 bool cluster_wait_until_playing(cluster *sim, uint64_t limit_us);
-// All that was done so far (inputs, keys, commands, joins, leaves) has been settled by the server,
+// Waits until every input, key, command, join and leave so far has been settled by the server,
 // and confirmed and presented by all its clients.
 bool cluster_settle(cluster *sim, uint64_t limit_us);
 const char *cluster_waiting_for(const cluster *sim);
 
-// Winds the run down: the faults stop, all must converge, the machines quit and the checks close
-// their books. Only journals, counts and digests are left to read. False if the run has failed.
+// Ends the run. The faults stop, the machines must converge, they quit, and the final checks run.
+// Only journals, counts and digests can be read afterwards. Returns false if the run has failed.
 bool cluster_finish(cluster *sim);
 
-// Runs a whole plan, with its own seed, and finishes. An action that makes no sense at its time is
-// skipped with a warning, so that any part of a plan is a plan. Fails as cluster_create does.
+// Runs a whole plan, with its own seed, and finishes. An action that is invalid at its time is
+// skipped with a warning, so that any subset of a plan can run. Fails as cluster_create does.
 bool cluster_run_plan(sandbox_image *image, const run_options *options, const plan *steps,
                       outcome *result, char **error);
 // The same on a fresh cluster that has the plan's seed. `applied` is NULL, or gets a flag for each
 // action.
 void cluster_play(cluster *sim, const plan *steps, bool *applied);
 
-// ---- Looking on
+// ---- Queries. To follow a run as it goes, see observer.h.
 
-// The cluster owns it, and it stays at one address.
+// What can be read of a machine. The cluster owns it, and it stays at one address.
 typedef struct cluster_machine {
     const char *name;
-    uint32_t node; // its place in the cluster, and on the network
+    uint32_t node; // its index in the cluster, and its node on the network
     bool headless;
-    // NULL unless it is running. Only for reading: rtk_machine_world, rtk_machine_get_info,
-    // rtk_machine_local_fields, rtk_machine_shape and rtk_machine_camera.
+    // NULL unless Retick's runtime is running on it. It is only for reading, with
+    // rtk_machine_world, rtk_machine_get_info, rtk_machine_local_fields, rtk_machine_shape and
+    // rtk_machine_camera.
     rtk_machine *runtime;
     const rtk_game *game; // its own copy
     uint64_t frames;
     uint32_t frame_rate;
     int32_t drift_ppm;
     uint64_t sent_digest, incoming_digest; // of all datagrams from it, and to it, since its start
-    const journal *log;                    // goes on through restarts
+    const journal *log;                    // continues through restarts
 } cluster_machine;
 
 // NULL past the last.
@@ -132,10 +133,11 @@ machine_world cluster_find_entity(const cluster *sim, rtk_entity entity);
 uint64_t cluster_reached(const cluster *sim, const char *state);
 // The name of each built-in state and of each that the game has reached, then NULL.
 const char *cluster_state_name(const cluster *sim, size_t index);
-// The first finding that met each expectation, in the order they came, then NULL.
+// The first finding that met each expectation, in order of occurrence, then NULL.
 const finding *cluster_expected_finding(const cluster *sim, size_t index);
 
-// All that has happened so far: confirmed hashes, packets' bytes and fates, and journals.
+// A hash of everything that has happened so far: confirmed hashes, packets' bytes and fates, and
+// journals.
 uint64_t cluster_digest(const cluster *sim);
 
 #endif

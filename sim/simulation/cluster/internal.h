@@ -1,118 +1,101 @@
-// The insides of a cluster, shared by its files.
+// The state of a cluster, and the functions that its files share.
 #ifndef RETICK_CLUSTER_INTERNAL_H
 #define RETICK_CLUSTER_INTERNAL_H
 
 #include "checks/checks.h"
 #include "cluster/observer.h"
 #include "cluster/recording.h"
+#include "model/machine.h"
 
 #include <stdio.h>
 
 #define SECOND_US UINT64_C(1000000)
 
-typedef struct corruption {
-    bool armed, done_this_tick;
-    const rtk_type *type;    // NULL means any
-    const rtk_world *before; // the world that the running tick started from
-} corruption;
-
-// A machine. What belongs to one start of its program is set anew at the next.
-typedef struct member {
-    cluster_machine shown;
+// A named position on the network. It lasts through its machine's restarts.
+typedef struct cluster_node {
+    cluster_machine view; // what users of the cluster see
     cluster *sim;
+    simulated_machine *machine;
     journal *log;
-    game_copy *copy;
-    checked_machine *checked;
-    uint32_t traced;   // its number in the trace
-    rtk_random chance; // its own, so that no machine's draws depend on another's
-    uint64_t token;    // the latest that it had
+    bool has_packets; // some are waiting for it in the network
+} cluster_node;
 
-    bool steady;
-    uint64_t next_loop_us, stalled_until_us, no_frames_until_us;
-    uint64_t clock_us, clock_set_us; // its clock read the first at the true time of the second
-
-    const char *running_code; // for the report of a fault
-    bool in_tick;
-    uint32_t running_tick;
-    bool asking; // an error that the runtime notes now is the action's, and not the game's
-    corruption corrupt;
-} member;
-
-// What a hot reload swaps in.
-typedef struct build build;
-
-// Packets to lose, by their numbers in one direction.
-typedef struct chosen_drop {
+// Packets to drop, by their sequence numbers in one direction.
+typedef struct drop_range {
     uint32_t from, to;
     uint64_t first, last;
-} chosen_drop;
-
-// For tests of the checks: stands between the machines and checks_note.
-typedef void note_filter(void *context, const cluster_machine *machine, checked_machine *checked,
-                         const rtk_note *note);
+} drop_range;
 
 struct cluster {
     game_source source;
-    outcome *result;
-    plan recorded;
-    recording *record; // or NULL
-    bool has_kept_worlds;
-    game_copy *spare;
-    ARRAY_OF(game_copy *) copies; // one for each start, and kept, as journals point into them
-    ARRAY_OF(build *) builds;
-    ARRAY_OF(member *) members;
+    game_copy *spare;             // no machine runs it; the first reference run does
+    ARRAY_OF(game_copy *) copies; // one for each start and reload, as journals point into them
+    ARRAY_OF(struct reload_build *) builds;
+    ARRAY_OF(cluster_node *) nodes;
     checks *checks;
+    ARRAY_OF(cluster_observer) observers;
+
     rtk_netsim *net;
-    ARRAY_OF(chosen_drop) drops;
-    FILE *capture;
-    uint64_t now_us, wire_digest;
-    run_figures figures;
+    ARRAY_OF(drop_range) drops;
+    FILE *capture; // or NULL
+
+    uint64_t now_us;
     bool finished;
     const char *waiting_for;
-    outcome expected;    // the first finding for each expectation
-    ARRAY_OF(bool) came; // for each expectation
-    ARRAY_OF(cluster_observer) observers;
-    note_filter *filter;
-    void *filter_context;
+
+    plan recorded;
+    recording *record; // or NULL
+    bool has_recorded_desync;
+    uint64_t wire_digest; // of packets and confirmed hashes, which local code can't change
+    run_figures figures;
+    outcome *result;
+    outcome expected;               // the first finding for each expectation
+    ARRAY_OF(bool) expectation_met; // for each expectation
 };
 
-// Adds a finding to the outcome, unless it was expected or the run has failed already.
+// ---- findings.c
+
+// Adds a finding to the outcome, unless it was expected or the run has failed already. The context
+// is the cluster.
 void cluster_report(void *context, const finding *found);
-member *cluster_member(const cluster *sim, const char *name, char **error);
+// Fails the run if a required state wasn't reached or an expected finding didn't occur.
+void cluster_check_expectations(cluster *sim);
+
+// ---- nodes.c
+
+// Adds a node, which takes over a machine that isn't running yet.
+cluster_node *nodes_add(cluster *sim, const char *name, simulated_machine *machine);
+void nodes_remove_last(cluster *sim);
+// As cluster_find.
+cluster_node *nodes_find(const cluster *sim, const char *name, char **error);
+
+// ---- observer.c
 
 void observers_notify_step(const cluster *sim);
 void observers_notify_packet(const cluster *sim, const rtk_netsim_event *event);
 void observers_notify_note(const cluster *sim, const cluster_machine *machine,
                            const rtk_note *note);
 
-// These return what is wrong with the action, for the caller to free, or else NULL.
-char *member_start(cluster *sim, const action *step, uint32_t default_server);
-char *network_apply(cluster *sim, const member *machine, const member *peer, const action *step);
-
-// Runs function(argument) in the machine's sandbox. False if it faulted, which ends the machine.
-bool member_call(member *machine, void (*function)(void *), void *argument);
-// One turn of its loop, which is due now.
-void member_loop(member *machine);
-void member_stop(member *machine, bool in_order);
-void member_set_pace(member *machine, action_pace pace);
-void member_set_drift(member *machine, int32_t drift_ppm);
-void member_stall(member *machine, uint64_t duration_us, bool frames_only);
-
-// Adds the action's build, and a copy of it, to the cluster's. Returns what is wrong, or NULL.
-char *build_open(cluster *sim, const action *step, game_copy **copy);
-// Takes that back.
-void build_close_latest(cluster *sim);
-void build_free(build *made);
+// ---- network.c
 
 bool network_open(cluster *sim, char **error);
 void network_close(cluster *sim);
-// Ends all faults: every link gets a short, plain delay.
-void network_calm(cluster *sim);
-rtk_address network_address(uint32_t node);
-// For rtk_machine_desc, with the member as context.
-void network_send(void *context, const rtk_address *to, rtk_bytes datagram);
+// Implements machine_services.send. The context is the sender's node.
+void network_send(void *context, uint32_t to_node, rtk_bytes packet);
+// Gives the node's waiting packets to its machine, or discards them if that isn't running.
+void network_deliver(cluster_node *node);
+// Applies a network fault. Returns what is wrong with the action, for the caller to free, or NULL.
+char *network_apply(cluster *sim, uint32_t node, uint32_t peer, const action *step);
+// Gives every link a short, constant delay, and ends all partitions, holds and drops.
+void network_end_faults(cluster *sim);
 
-void corruption_note(member *machine, const rtk_note *note);
-void corruption_end(member *machine);
+// ---- reload_builds.c
+
+// Loads the build that a hot reload names, and opens a copy of it. The cluster owns both. Returns
+// what is wrong, for the caller to free, or NULL.
+char *reload_build_open(cluster *sim, const action *step, game_copy **copy);
+// Undoes the latest reload_build_open.
+void reload_build_close_latest(cluster *sim);
+void reload_build_free(struct reload_build *build);
 
 #endif

@@ -75,14 +75,14 @@ static void add(journal *log, journal_entry entry) {
     if (log->ring.count < JOURNAL_KEPT_ENTRIES) {
         *ARRAY_PUSH(&log->ring) = (journal_entry){0};
     }
-    journal_entry *place = &log->ring.items[log->end++ % JOURNAL_KEPT_ENTRIES];
-    free((void *)place->data);
-    free((char *)place->text);
-    *place = entry;
+    journal_entry *slot = &log->ring.items[log->end++ % JOURNAL_KEPT_ENTRIES];
+    free((void *)slot->data);
+    free((char *)slot->text);
+    *slot = entry;
 }
 
 static void add_call(journal *log, journal_entry entry, const rtk_note *note) {
-    switch (handler_sort_of_call(note)) {
+    switch (handler_kind_of_call(note)) {
     case HANDLER_SHOWN: entry.kind = JOURNAL_SHOWN; break;
     case HANDLER_HIDDEN: entry.kind = JOURNAL_HIDDEN; break;
     case HANDLER_FORGOTTEN: entry.kind = JOURNAL_FORGOTTEN; break;
@@ -100,7 +100,7 @@ static void add_call(journal *log, journal_entry entry, const rtk_note *note) {
 }
 
 void journal_note(journal *log, uint64_t now_us, uint64_t frame, const rtk_note *note) {
-    // These are most of all notes, and an entry is large to set up.
+    // Most notes are of these kinds, so returning before the entry is set up saves time.
     if (note->kind == RTK_NOTE_VIEW_BEGIN || note->kind == RTK_NOTE_VIEW_END ||
         note->kind == RTK_NOTE_CALL_END) {
         return;

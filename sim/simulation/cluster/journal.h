@@ -1,4 +1,5 @@
-// A machine's journal: what its local code heard, and what befell its match, in order.
+// A machine's journal: a log of its local handlers' calls and of changes to its match, which
+// scenarios and reports query after the fact.
 #ifndef RETICK_CLUSTER_JOURNAL_H
 #define RETICK_CLUSTER_JOURNAL_H
 
@@ -47,7 +48,7 @@ typedef struct journal journal;
 // Entries are numbered from 0. Those from journal_first up to journal_end are still kept.
 uint64_t journal_first(const journal *log);
 uint64_t journal_end(const journal *log);
-// NULL if it isn't kept. Good until the cluster next changes.
+// NULL if it isn't kept. Valid until the cluster next changes.
 const journal_entry *journal_at(const journal *log, uint64_t index);
 // "Shown", "Rollback" and so on.
 const char *journal_kind_name(journal_kind kind);
@@ -56,7 +57,7 @@ const char *journal_kind_name(journal_kind kind);
 journal *journal_create(void);
 void journal_destroy(journal *log);
 void journal_note(journal *log, uint64_t now_us, uint64_t frame, const rtk_note *note);
-// Sums up all entries ever made.
+// A hash of all entries, including those that are no longer kept.
 uint64_t journal_digest(const journal *log);
 
 #endif

@@ -1,4 +1,4 @@
-// A run's trace on its way from the machines' notes to a file.
+// Buffers a run's trace in memory, and chooses the name of its file.
 #include "cluster/recording.h"
 
 #include "base/digest.h"
@@ -26,7 +26,7 @@ struct recording {
     FILE *stream;
     char *bytes;
     size_t size;
-    run_metadata facts;
+    run_metadata metadata;
 };
 
 rtk_trace_writer *recording_make_writer(const game_copy *copy, FILE *stream) {
@@ -52,11 +52,11 @@ recording *recording_begin(const game_copy *reference) {
     }
     recording *record = must_allocate(1, sizeof *record);
     record->source = reference->source;
-    record->facts = run_metadata_collect(reference);
+    record->metadata = run_metadata_collect(reference);
     record->stream = must_have(open_memstream(&record->bytes, &record->size));
     record->writer = recording_make_writer(reference, record->stream);
     run_metadata_write(record->writer,
-                       &record->facts); // for a copy that is cut off before the final ones
+                       &record->metadata); // in case the trace is truncated
     return record;
 }
 
@@ -67,7 +67,7 @@ rtk_trace_writer *recording_writer(const recording *record) {
 uint32_t recording_add_machine(recording *record, const char *name, const game_copy *copy,
                                const rtk_machine_desc *desc) {
     if (record) {
-        *ARRAY_PUSH(&record->facts.environment) = *sandbox_get_environment(copy->box);
+        *ARRAY_PUSH(&record->metadata.environment) = *sandbox_get_environment(copy->box);
     }
     return rtk_trace_add_machine(recording_writer(record), name, desc);
 }
@@ -87,26 +87,26 @@ static char *path_for(const recording *record, const char *folder) {
     if (size && stem[size - 1] != '-') {
         stem[size] = '-';
     }
-    uint64_t digest = digest_text(digest_text(0, options->name), basename(record->facts.game));
+    uint64_t digest = digest_text(digest_text(0, options->name), basename(record->metadata.game));
     digest = digest_text(digest, options->scenario_file ? options->scenario_file : "");
     for (size_t i = 0; i < options->setting_count; i++) {
         digest =
             digest_text(digest_text(digest, options->settings[i].key), options->settings[i].value);
     }
     return must_format("%s/%s%06x-%" PRIu64 ".rtk", folder, stem, (unsigned)(digest & 0xffffff),
-                       record->facts.seed);
+                       record->metadata.seed);
 }
 
-static void write_facts(recording *record, const plan *steps, const outcome *result) {
+static void write_metadata(recording *record, const plan *steps, const outcome *result) {
     const run_options *options = record->source->options;
-    run_metadata *facts = &record->facts;
+    run_metadata *metadata = &record->metadata;
     char *script = options->scenario_file ? realpath(options->scenario_file, NULL) : NULL;
-    facts->scenario_file = script;
-    facts->has_plan = steps != NULL;
-    facts->steps = steps ? *steps : (plan){0};
-    facts->has_finding = result->findings.count > 0;
-    facts->found = facts->has_finding ? result->findings.items[0] : (finding){0};
-    run_metadata_write(record->writer, facts);
+    metadata->scenario_file = script;
+    metadata->has_plan = steps != NULL;
+    metadata->steps = steps ? *steps : (plan){0};
+    metadata->has_finding = result->findings.count > 0;
+    metadata->found = metadata->has_finding ? result->findings.items[0] : (finding){0};
+    run_metadata_write(record->writer, metadata);
     free(script);
 }
 
@@ -139,17 +139,17 @@ void recording_end(recording *record, const plan *steps, outcome *result) {
     }
     bool wanted = result->findings.count > 0 || record->source->options->record;
     if (wanted) {
-        write_facts(record, steps, result);
+        write_metadata(record, steps, result);
     }
     rtk_status status = rtk_trace_writer_close(record->writer);
     fclose(record->stream);
     if (wanted && status != RTK_OK) {
-        outcome_warn(result, "the run has no trace: its recording ended with \"%s\"",
+        outcome_warn(result, "the run has no trace: recording failed with \"%s\"",
                      rtk_status_name(status));
     } else if (wanted) {
         save(record, result);
     }
-    run_metadata_clear(&record->facts);
+    run_metadata_clear(&record->metadata);
     free(record->bytes);
     free(record);
 }

@@ -1,4 +1,4 @@
-// Records a run in memory, outside every sandbox, and saves it as a trace if that is called for.
+// Records a run in memory, outside every sandbox, and saves it as a trace if it is needed.
 #ifndef RETICK_CLUSTER_RECORDING_H
 #define RETICK_CLUSTER_RECORDING_H
 
@@ -10,10 +10,9 @@
 
 typedef struct recording recording;
 
-// NULL, which all the calls accept, if the run's options don't ask for traces. It borrows the
-// source of the copy, which is the one for the reference run.
+// Returns NULL if the run's options don't ask for traces, and the other functions accept that.
+// `reference` is the copy for the reference run, whose source is borrowed.
 recording *recording_begin(const game_copy *reference);
-// NULL for NULL.
 rtk_trace_writer *recording_writer(const recording *record);
 // As rtk_trace_add_machine.
 uint32_t recording_add_machine(recording *record, const char *name, const game_copy *copy,

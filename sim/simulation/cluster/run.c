@@ -1,27 +1,43 @@
-// Moves a cluster through virtual time: single steps, waits, the wind-down, and whole plans.
+// The time loop: single steps through virtual time, waits, and the end of a run.
 #include "base/heartbeat.h"
 #include "cluster/internal.h"
-#include "savediff/save_recorder.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
+static uint64_t earlier(uint64_t a_us, uint64_t b_us) {
+    return a_us < b_us ? a_us : b_us;
+}
 
-enum {
-    CALM_FRAME_RATE = 30,
-    CALM_DRIFT_PPM = 10000,
-};
+// The next time at which a running machine may have work. A packet that was sent without delay, to
+// a machine that had already had its turn, wakes that machine a microsecond later.
+static uint64_t next_wake_us(const cluster_node *node) {
+    const cluster *sim = node->sim;
+    if (!node->machine->wakes_on_packet) {
+        return node->machine->wake_us;
+    }
+    return earlier(node->machine->wake_us,
+                   node->has_packets ? sim->now_us + 1 : rtk_netsim_next_delivery_us(sim->net));
+}
 
-// All that is due at one time runs in one step, so that no action can come in between, and a time
-// is all that a plan needs to place an action.
+static void run_if_due(cluster_node *node, uint64_t now_us) {
+    simulated_machine *machine = node->machine;
+    bool is_due = machine->wake_us <= now_us || (machine->wakes_on_packet && node->has_packets);
+    if (machine->running && is_due) {
+        network_deliver(node);
+        if (machine->running) {
+            machine->ops->run_until(machine, now_us);
+        }
+    }
+}
+
+// Everything that is due at one time runs in one step. No action can come in between, so a time is
+// all that a plan needs to order an action against the machines' work.
 bool cluster_step(cluster *sim, uint64_t until_us) {
     if (cluster_failed(sim)) {
         return false;
     }
-    uint64_t next_us = until_us < PLAN_MAX_TIME_US ? until_us : PLAN_MAX_TIME_US;
-    for (size_t i = 0; i < sim->members.count; i++) {
-        const member *machine = sim->members.items[i];
-        if (machine->shown.runtime && machine->next_loop_us < next_us) {
-            next_us = machine->next_loop_us;
+    uint64_t next_us = earlier(until_us, PLAN_MAX_TIME_US);
+    for (size_t i = 0; i < sim->nodes.count; i++) {
+        if (sim->nodes.items[i]->machine->running) {
+            next_us = earlier(next_us, next_wake_us(sim->nodes.items[i]));
         }
     }
     if (next_us <= sim->now_us) {
@@ -33,11 +49,8 @@ bool cluster_step(cluster *sim, uint64_t until_us) {
     rtk_trace_set_time(recording_writer(sim->record), next_us);
     checks_set_time(sim->checks, next_us);
     rtk_netsim_advance(sim->net, next_us);
-    for (size_t i = 0; i < sim->members.count && !cluster_failed(sim); i++) {
-        member *machine = sim->members.items[i];
-        if (machine->shown.runtime && machine->next_loop_us == next_us) {
-            member_loop(machine);
-        }
+    for (size_t i = 0; i < sim->nodes.count && !cluster_failed(sim); i++) {
+        run_if_due(sim->nodes.items[i], next_us);
     }
     observers_notify_step(sim);
     return !cluster_failed(sim);
@@ -74,60 +87,17 @@ const char *cluster_waiting_for(const cluster *sim) {
     return sim->waiting_for ? sim->waiting_for : "";
 }
 
-static void calm(member *machine) {
-    corruption_end(machine);
-    member_stall(machine, 0, true);
-    member_stall(machine, 0, false);
-    if (machine->shown.frame_rate < CALM_FRAME_RATE) {
-        member_set_pace(machine, (action_pace){CALM_FRAME_RATE, machine->steady});
-    }
-    if (abs(machine->shown.drift_ppm) > CALM_DRIFT_PPM) {
-        member_set_drift(machine, 0);
-    }
-}
-
 static void converge(cluster *sim) {
-    network_calm(sim);
-    for (size_t i = 0; i < sim->members.count; i++) {
-        if (sim->members.items[i]->shown.runtime) {
-            calm(sim->members.items[i]);
+    network_end_faults(sim);
+    for (size_t i = 0; i < sim->nodes.count; i++) {
+        simulated_machine *machine = sim->nodes.items[i]->machine;
+        if (machine->running && machine->ops->end_faults) {
+            machine->ops->end_faults(machine);
         }
     }
     checks_begin_converging(sim->checks);
     while (!checks_converged(sim->checks) && has_time(sim, UINT64_MAX) &&
            cluster_step(sim, sim->now_us + SECOND_US)) {
-    }
-}
-
-static void require_what_was_promised(cluster *sim) {
-    for (size_t i = 0; i < sim->recorded.required_states.count; i++) {
-        checks_require(sim->checks, sim->recorded.required_states.items[i]);
-    }
-    for (size_t i = 0; i < sim->came.count && !cluster_failed(sim); i++) {
-        const expected_finding *expected = &sim->recorded.expected.items[i];
-        if (sim->came.items[i]) {
-            continue;
-        }
-        char *message =
-            must_format("the expected %s%s%s%s%s%s never came", finding_kind_name(expected->kind),
-                        expected->check ? " from the check " : "",
-                        expected->check ? expected->check : "", expected->machine ? " on \"" : "",
-                        expected->machine ? expected->machine : "", expected->machine ? "\"" : "");
-        static const char *const codes[2][2] = {
-            {"expected-finding-missing", "expected-finding-missing-on"},
-            {"expected-check-missing", "expected-check-missing-on"}};
-        char *subject =
-            must_format("%s%s%s%s%s", finding_kind_name(expected->kind),
-                        expected->check ? "\n" : "", expected->check ? expected->check : "",
-                        expected->machine ? "\n" : "", expected->machine ? expected->machine : "");
-        outcome_add_finding(
-            sim->result,
-            &(finding){.kind = FINDING_EXPECTATION,
-                       .code = codes[expected->check != NULL][expected->machine != NULL],
-                       .subject = subject,
-                       .message = message});
-        free(subject);
-        free(message);
     }
 }
 
@@ -137,60 +107,15 @@ bool cluster_finish(cluster *sim) {
     }
     sim->finished = true;
     converge(sim);
-    for (size_t i = sim->members.count; i-- > 0 && !cluster_failed(sim);) {
-        if (sim->members.items[i]->shown.runtime) {
-            member_stop(sim->members.items[i], true);
+    for (size_t i = sim->nodes.count; i-- > 0 && !cluster_failed(sim);) {
+        simulated_machine *machine = sim->nodes.items[i]->machine;
+        if (machine->running) {
+            machine->ops->stop(machine, true);
         }
     }
     if (!cluster_failed(sim)) {
-        checks_close(sim->checks);
-        require_what_was_promised(sim);
+        checks_finish(sim->checks);
+        cluster_check_expectations(sim);
     }
     return !cluster_failed(sim);
-}
-
-void cluster_play(cluster *sim, const plan *steps, bool *applied) {
-    for (size_t i = 0; i < steps->required_states.count; i++) {
-        cluster_require(sim, steps->required_states.items[i]);
-    }
-    for (size_t i = 0; i < steps->expected.count; i++) {
-        cluster_expect(sim, &steps->expected.items[i]);
-    }
-    for (size_t i = 0; i < steps->actions.count; i++) {
-        const action *step = &steps->actions.items[i];
-        char *problem = NULL;
-        bool done = cluster_run_until(sim, step->at_us) && cluster_apply(sim, step, &problem);
-        if (problem) {
-            outcome_warn(sim->result, "the plan's action %zu was skipped: %s", i + 1, problem);
-            free(problem);
-        }
-        if (applied) {
-            applied[i] = done;
-        }
-    }
-    cluster_run_until(sim, steps->end_us);
-    cluster_finish(sim);
-}
-
-typedef struct planned_run {
-    sandbox_image *image;
-    const plan *steps;
-} planned_run;
-
-static bool attempt_plan(void *context, const run_options *options, outcome *result, char **error) {
-    const planned_run *run = context;
-    cluster *sim = cluster_create(run->image, options, result, error);
-    if (!sim) {
-        return false;
-    }
-    cluster_play(sim, run->steps, NULL);
-    cluster_destroy(sim);
-    return true;
-}
-
-bool cluster_run_plan(sandbox_image *image, const run_options *options, const plan *steps,
-                      outcome *result, char **error) {
-    run_options seeded = *options;
-    seeded.seed = steps->seed;
-    return savediff_run(attempt_plan, &(planned_run){image, steps}, &seeded, result, error);
 }

@@ -1,4 +1,4 @@
-// Packs and unpacks the facts of a run. Each function does both, so the two can't drift apart.
+// Serializes a run's metadata. Each function both writes and reads, so the two can't disagree.
 #include "cluster/run_metadata.h"
 
 #include <stdio.h>
@@ -48,7 +48,8 @@ static uint64_t pack_number(packer *self, uint64_t number) {
     return result;
 }
 
-#define NUMBER(place) ((place) = (__typeof__(place))pack_number(self, (uint64_t)(place)))
+#define NUMBER(variable)                                                                           \
+    ((variable) = (__typeof__(variable))pack_number(self, (uint64_t)(variable)))
 
 static void pack_float(packer *self, float *value) {
     uint32_t bits;
@@ -65,7 +66,7 @@ static const void *pack_bytes(packer *self, const void *bytes, size_t *size) {
     return self->out ? bytes : take(self, *size);
 }
 
-// 0 is no text, 1 a new one, and 2 the first that was new.
+// The code is 0 for NULL, 1 for a new text that follows, or N + 2 for the Nth earlier text.
 static const char *pack_text(packer *self, const char *text) {
     size_t code = text != NULL;
     for (size_t i = 0; code == 1 && i < self->text_count; i++) {
@@ -85,7 +86,7 @@ static const char *pack_text(packer *self, const char *text) {
     return self->failed ? NULL : text;
 }
 
-static const char *pack_needed_text(packer *self, const char *text) {
+static const char *pack_required_text(packer *self, const char *text) {
     text = pack_text(self, text);
     self->failed |= !text;
     return text ? text : "";
@@ -93,7 +94,7 @@ static const char *pack_needed_text(packer *self, const char *text) {
 
 // Kinds go by name, so that their numbers are free to change.
 static finding_kind pack_finding_kind(packer *self, finding_kind kind) {
-    const char *name = pack_needed_text(self, finding_kind_name(kind));
+    const char *name = pack_required_text(self, finding_kind_name(kind));
     for (kind = 0; kind < FINDING_KIND_COUNT; kind++) {
         if (strcmp(finding_kind_name(kind), name) == 0) {
             return kind;
@@ -122,49 +123,50 @@ static void pack_environment(packer *self, sandbox_environment *environment) {
         environment->float_mode.mxcsr > UINT16_MAX; // the processor refuses the other bits
 }
 
-static void pack_run(packer *self, run_metadata *facts) {
-    NUMBER(facts->seed);
-    NUMBER(facts->timeout_us);
-    facts->game = pack_text(self, facts->game);
-    facts->scenario = pack_text(self, facts->scenario);
-    facts->scenario_file = pack_text(self, facts->scenario_file);
-    uint64_t count = pack_number(self, facts->settings.count);
+static void pack_run(packer *self, run_metadata *metadata) {
+    NUMBER(metadata->seed);
+    NUMBER(metadata->timeout_us);
+    metadata->game = pack_text(self, metadata->game);
+    metadata->scenario = pack_text(self, metadata->scenario);
+    metadata->scenario_file = pack_text(self, metadata->scenario_file);
+    uint64_t count = pack_number(self, metadata->settings.count);
     for (size_t i = 0; i < count && !self->failed; i++) {
         game_setting *setting =
-            self->out ? &facts->settings.items[i] : ARRAY_PUSH(&facts->settings);
-        setting->key = pack_needed_text(self, setting->key);
-        setting->value = pack_needed_text(self, setting->value);
+            self->out ? &metadata->settings.items[i] : ARRAY_PUSH(&metadata->settings);
+        setting->key = pack_required_text(self, setting->key);
+        setting->value = pack_required_text(self, setting->value);
     }
-    count = pack_number(self, facts->ignored.count);
+    count = pack_number(self, metadata->ignored.count);
     for (size_t i = 0; i < count && !self->failed; i++) {
-        const char **entry = self->out ? &facts->ignored.items[i] : ARRAY_PUSH(&facts->ignored);
-        *entry = pack_needed_text(self, *entry);
+        const char **entry =
+            self->out ? &metadata->ignored.items[i] : ARRAY_PUSH(&metadata->ignored);
+        *entry = pack_required_text(self, *entry);
     }
-    pack_environment(self, &facts->reference_environment);
-    count = pack_number(self, facts->environment.count);
+    pack_environment(self, &metadata->reference_environment);
+    count = pack_number(self, metadata->environment.count);
     for (size_t i = 0; i < count && !self->failed; i++) {
-        pack_environment(self, self->out ? &facts->environment.items[i]
-                                         : ARRAY_PUSH(&facts->environment));
+        pack_environment(self, self->out ? &metadata->environment.items[i]
+                                         : ARRAY_PUSH(&metadata->environment));
     }
-    self->failed |= facts->seed > INT64_MAX;
+    self->failed |= metadata->seed > INT64_MAX;
 }
 
-static void pack_finding(packer *self, run_metadata *facts) {
-    finding *found = &facts->found;
+static void pack_finding(packer *self, run_metadata *metadata) {
+    finding *found = &metadata->found;
     found->kind = pack_finding_kind(self, found->kind);
     NUMBER(found->has_tick);
     NUMBER(found->tick);
-    found->message = pack_needed_text(self, found->message);
+    found->message = pack_required_text(self, found->message);
     const char **texts[] = {&found->check,  &found->machine, &found->field,
                             &found->system, &found->cause,   &found->detail};
     for (size_t i = 0; i < RTK_COUNT_(texts); i++) {
         *texts[i] = pack_text(self, *texts[i]);
     }
-    facts->has_finding = true;
+    metadata->has_finding = true;
 }
 
-static void pack_finding_code(packer *self, run_metadata *facts) {
-    finding *found = &facts->found;
+static void pack_finding_code(packer *self, run_metadata *metadata) {
+    finding *found = &metadata->found;
     found->code = pack_text(self, found->code);
     found->subject = pack_text(self, found->subject);
     found->location = pack_text(self, found->location);
@@ -238,7 +240,7 @@ static void pack_arguments(packer *self, action *step) {
         NUMBER(step->seat.entity.born), NUMBER(step->seat.entity.digest);
         break;
     case ACTION_SET_ROLES: NUMBER(step->seat.player.number), NUMBER(step->seat.roles); break;
-    // These are listed so that the compiler speaks up when a kind is added.
+    // These are listed so that the compiler warns when a kind is added.
     case ACTION_LEAVE:
     case ACTION_QUIT:
     case ACTION_CRASH:
@@ -260,26 +262,26 @@ static void pack_arguments(packer *self, action *step) {
 
 // False for a kind that only a later version knows.
 static bool pack_action(packer *self, action *step, uint64_t before_us) {
-    const char *name = pack_needed_text(self, action_kind_name(step->kind));
+    const char *name = pack_required_text(self, action_kind_name(step->kind));
     for (step->kind = 0; strcmp(action_kind_name(step->kind), name) != 0;) {
         if (++step->kind == ACTION_KIND_COUNT) {
             return false;
         }
     }
     step->at_us = before_us + pack_number(self, step->at_us - before_us);
-    step->machine = pack_needed_text(self, step->machine);
+    step->machine = pack_required_text(self, step->machine);
     uint64_t has = pack_number(self, (step->peer ? HAS_PEER : 0) | (step->text ? HAS_TEXT : 0) |
                                          (step->data ? HAS_DATA : 0) | step->ways << 3);
     step->ways = (action_ways)(has >> 3);
-    step->peer = has & HAS_PEER ? pack_needed_text(self, step->peer) : NULL;
-    step->text = has & HAS_TEXT ? pack_needed_text(self, step->text) : NULL;
+    step->peer = has & HAS_PEER ? pack_required_text(self, step->peer) : NULL;
+    step->text = has & HAS_TEXT ? pack_required_text(self, step->text) : NULL;
     step->data = has & HAS_DATA ? pack_bytes(self, step->data, &step->data_size) : NULL;
     pack_arguments(self, step);
     self->failed |= has >> 3 > ACTION_INCOMING || step->at_us > PLAN_MAX_TIME_US;
     return true;
 }
 
-static void pack_promises(packer *self, plan *steps) {
+static void pack_expectations(packer *self, plan *steps) {
     uint64_t count = pack_number(self, steps->expected.count);
     for (size_t i = 0; i < count && !self->failed; i++) {
         expected_finding expected = self->out ? steps->expected.items[i] : (expected_finding){0};
@@ -293,43 +295,44 @@ static void pack_promises(packer *self, plan *steps) {
     }
     count = pack_number(self, steps->required_states.count);
     for (size_t i = 0; i < count && !self->failed; i++) {
-        const char *state = pack_needed_text(self, self->out ? steps->required_states.items[i] : 0);
+        const char *state =
+            pack_required_text(self, self->out ? steps->required_states.items[i] : 0);
         if (!self->out) {
             plan_require(steps, state);
         }
     }
 }
 
-static void pack_plan(packer *self, run_metadata *facts) {
-    plan *steps = &facts->steps;
+static void pack_plan(packer *self, run_metadata *metadata) {
+    plan *steps = &metadata->steps;
     NUMBER(steps->seed);
     NUMBER(steps->end_us);
-    pack_promises(self, steps);
+    pack_expectations(self, steps);
     uint64_t count = pack_number(self, steps->actions.count);
     uint64_t before_us = 0;
-    facts->has_plan = true;
-    for (size_t i = 0; i < count && facts->has_plan && !self->failed; i++) {
+    metadata->has_plan = true;
+    for (size_t i = 0; i < count && metadata->has_plan && !self->failed; i++) {
         action step = self->out ? steps->actions.items[i] : (action){0};
-        facts->has_plan = pack_action(self, &step, before_us);
+        metadata->has_plan = pack_action(self, &step, before_us);
         before_us = step.at_us;
-        if (!self->out && facts->has_plan && !self->failed) {
+        if (!self->out && metadata->has_plan && !self->failed) {
             plan_add(steps, &step);
         }
     }
     self->failed |= steps->end_us > PLAN_MAX_TIME_US;
 }
 
-// ---- All of them
+// ---- The chunks
 
 static const struct {
     const char *kind;
-    void (*pack)(packer *self, run_metadata *facts);
+    void (*pack)(packer *self, run_metadata *metadata);
 } chunks[] = {
     {"run ", pack_run}, {"plan", pack_plan}, {"find", pack_finding}, {"code", pack_finding_code}};
 
-void run_metadata_write(rtk_trace_writer *writer, const run_metadata *facts) {
-    const bool has[] = {true, facts->has_plan, facts->has_finding, facts->has_finding};
-    run_metadata copy = *facts;
+void run_metadata_write(rtk_trace_writer *writer, const run_metadata *metadata) {
+    const bool has[] = {true, metadata->has_plan, metadata->has_finding, metadata->has_finding};
+    run_metadata copy = *metadata;
     for (size_t i = 0; i < RTK_COUNT_(chunks); i++) {
         if (has[i]) {
             char *bytes;
@@ -343,11 +346,11 @@ void run_metadata_write(rtk_trace_writer *writer, const run_metadata *facts) {
     }
 }
 
-const char *run_metadata_read(const rtk_trace *trace, run_metadata *facts) {
+const char *run_metadata_read(const rtk_trace *trace, run_metadata *metadata) {
     for (size_t i = 0; i < RTK_COUNT_(chunks); i++) {
         packer self = {.in = rtk_trace_find_chunk(trace, chunks[i].kind)};
         if (self.in.data) {
-            chunks[i].pack(&self, facts);
+            chunks[i].pack(&self, metadata);
         }
         if (self.failed) {
             return chunks[i].kind;
@@ -356,8 +359,8 @@ const char *run_metadata_read(const rtk_trace *trace, run_metadata *facts) {
     return NULL;
 }
 
-void run_metadata_clear(run_metadata *facts) {
-    free(facts->settings.items);
-    free(facts->ignored.items);
-    free(facts->environment.items);
+void run_metadata_clear(run_metadata *metadata) {
+    free(metadata->settings.items);
+    free(metadata->ignored.items);
+    free(metadata->environment.items);
 }

@@ -22,17 +22,17 @@ typedef struct run_metadata {
     finding found;
 } run_metadata;
 
-// What is known before a run, from the copy that its reference will use. It borrows their text.
+// Collects what is known before a run, from the reference run's copy. The text is borrowed.
 run_metadata run_metadata_collect(const game_copy *reference);
-// Frees their lists, but not the plan.
-void run_metadata_clear(run_metadata *facts);
+// Frees its lists, but not the plan.
+void run_metadata_clear(run_metadata *metadata);
 
-void run_metadata_write(rtk_trace_writer *writer, const run_metadata *facts);
-// Adds what the trace has to *facts, whose text then lies in the trace's bytes, but for the plan's.
+void run_metadata_write(rtk_trace_writer *writer, const run_metadata *metadata);
+// Adds the trace's chunks to *metadata. All text but the plan's points into the trace's bytes.
 // Returns NULL, or the kind of a chunk that is malformed.
-const char *run_metadata_read(const rtk_trace *trace, run_metadata *facts);
+const char *run_metadata_read(const rtk_trace *trace, run_metadata *metadata);
 
-// Tells one build of a game from another: a hash of its files. The caller frees it.
+// Identifies a build of a game by a hash of its files. The caller frees the result.
 char *build_id_of(const sandbox_image *image);
 
 #endif

@@ -1,4 +1,4 @@
-// What is known of a run and of its game's build before it starts.
+// Collects the metadata that is known before a run starts.
 #include "cluster/run_metadata.h"
 
 #include "base/digest.h"
@@ -9,18 +9,18 @@
 run_metadata run_metadata_collect(const game_copy *reference) {
     const game_source *source = reference->source;
     const run_options *options = source->options;
-    run_metadata facts = {.seed = source->seed,
-                          .timeout_us = options->timeout_us,
-                          .game = sandbox_image_file(source->image, 0),
-                          .scenario = options->name,
-                          .reference_environment = *sandbox_get_environment(reference->box)};
+    run_metadata metadata = {.seed = source->seed,
+                             .timeout_us = options->timeout_us,
+                             .game = sandbox_image_file(source->image, 0),
+                             .scenario = options->name,
+                             .reference_environment = *sandbox_get_environment(reference->box)};
     for (size_t i = 0; i < options->setting_count; i++) {
-        *ARRAY_PUSH(&facts.settings) = options->settings[i];
+        *ARRAY_PUSH(&metadata.settings) = options->settings[i];
     }
     for (size_t i = 0; i < options->ignored_count; i++) {
-        *ARRAY_PUSH(&facts.ignored) = options->ignored[i];
+        *ARRAY_PUSH(&metadata.ignored) = options->ignored[i];
     }
-    return facts;
+    return metadata;
 }
 
 char *build_id_of(const sandbox_image *image) {

@@ -27,8 +27,8 @@ static bool hash_file(const char *path, uint64_t *hash) {
     return is_read;
 }
 
-// It is one step, since another job may want the name at the same moment. Network file systems lack
-// the first way, and some others the second.
+// This must be atomic, because another job may want the name at the same moment. Network file
+// systems lack RENAME_NOREPLACE, and some others lack hard links.
 static bool move_if_free(const char *from, const char *to) {
     return renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0 ||
            (errno != EEXIST && link(from, to) == 0 && unlink(from) == 0);

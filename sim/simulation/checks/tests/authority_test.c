@@ -1,6 +1,7 @@
 // The checks of secrets, epochs and hot reloads fail when they should. The runtime is healthy, so
 // each test tampers with what the checks are shown.
-#include "checks/internal.h"
+#include "checks/tests/intercept.h"
+#include "cluster/sandboxed_machine.h"
 #include "cluster/tests/rig.h"
 
 static sandbox_image *vault;
@@ -20,21 +21,19 @@ typedef struct tampering {
     bool (*change)(checked_machine *checked, const rtk_note *note);
 } tampering;
 
-static void pass_on(void *context, const cluster_machine *machine, checked_machine *checked,
-                    const rtk_note *note) {
+static void intercept(void *context, checked_machine *checked, const rtk_note *note) {
     const tampering *how = context;
     bool fits = note->kind == how->kind && note->side == how->side &&
-                (!how->machine || strcmp(machine->name, how->machine) == 0);
+                (!how->machine || strcmp(checked->name, how->machine) == 0);
     if (!fits || how->change(checked, note)) {
-        checks_note(checked, note);
+        forward_note(checked, note);
     }
 }
 
 static void tamper(tampering how) {
     static tampering kept;
     kept = how;
-    sim->filter = pass_on;
-    sim->filter_context = &kept;
+    intercept_notes(intercept, &kept);
 }
 
 static bool omit(checked_machine *checked, const rtk_note *note) {
@@ -43,13 +42,14 @@ static bool omit(checked_machine *checked, const rtk_note *note) {
 }
 
 static bool repeat(checked_machine *checked, const rtk_note *note) {
-    checks_note(checked, note);
+    forward_note(checked, note);
     return true;
 }
 
 // "ann" is player 1, and "bob" player 2.
 static void open_vault(const char *key, const char *value) {
     char *error = NULL;
+    intercept_notes(NULL, NULL);
     rig_configure(1, key, value);
     vault = vault ? vault : sandbox_image_load(VAULT_GAME, &error);
     sim = vault ? cluster_create(vault, &options, &result, &error) : NULL;
@@ -79,24 +79,25 @@ static void *first_row(const rtk_world *world, const char *name) {
     return (void *)rtk_world_get(world, entity, type);
 }
 
-static const char *spoilt_type;
-static uint8_t spoilt_byte;
+static const char *corrupted_type;
+static uint8_t corrupted_byte;
 
-static bool spoil_own_row(checked_machine *checked, const rtk_note *note) {
+static bool corrupt_own_row(checked_machine *checked, const rtk_note *note) {
     (void)checked;
-    *(uint8_t *)first_row(note->world, spoilt_type) ^= spoilt_byte;
+    *(uint8_t *)first_row(note->world, corrupted_type) ^= corrupted_byte;
     return true;
 }
 
 static bool set_servers_row(checked_machine *checked, const rtk_note *note) {
-    *(uint8_t *)first_row(hashes_world_at(checked->joined, note->tick), spoilt_type) = spoilt_byte;
+    *(uint8_t *)first_row(hashes_world_at(checked->joined, note->tick), corrupted_type) =
+        corrupted_byte;
     return true;
 }
 
-static void spoil(bool (*change)(checked_machine *, const rtk_note *), const char *type,
-                  uint8_t byte) {
-    spoilt_type = type;
-    spoilt_byte = byte;
+static void corrupt(bool (*change)(checked_machine *, const rtk_note *), const char *type,
+                    uint8_t byte) {
+    corrupted_type = type;
+    corrupted_byte = byte;
     tamper((tampering){"ann", RTK_NOTE_CONFIRMED, RTK_SIDE_CLIENT, change});
 }
 
@@ -104,16 +105,16 @@ Test(authority, audience_fails_a_row_that_a_client_may_not_see) {
     open_vault(NULL, NULL);
     ACT(SET_ROLES, "server", .seat = {.player = {1}, .roles = 6});
     rig_wait(SECOND_US);
-    spoil(set_servers_row, "Badge", 8);
-    expect_failure("audience", "\"ann\" holds the Badge of entity");
+    corrupt(set_servers_row, "Badge", 8);
+    expect_failure("audience", "\"ann\" received the restricted Badge of entity");
 }
 
 Test(authority, audience_fails_a_row_that_a_client_lacks) {
     open_vault(NULL, NULL);
     ACT(SET_ROLES, "server", .seat = {.player = {1}, .roles = 8});
     rig_wait(SECOND_US);
-    spoil(set_servers_row, "Badge", 8);
-    expect_failure("audience", "\"ann\" lacks the Badge of entity");
+    corrupt(set_servers_row, "Badge", 8);
+    expect_failure("audience", "\"ann\" is missing the restricted Badge of entity");
 }
 
 Test(authority, audience_names_the_field_whose_value_is_wrong) {
@@ -123,24 +124,25 @@ Test(authority, audience_names_the_field_whose_value_is_wrong) {
                                             {"Self", "Self.entity"}};
     for (size_t i = 0; i < RTK_COUNT_(fields); i++) {
         open_vault(NULL, NULL);
-        spoil(spoil_own_row, fields[i][0], 1);
-        expect_failure("audience", "with other values than \"server\"");
+        corrupt(corrupt_own_row, fields[i][0], 1);
+        expect_failure("audience", "has different values than \"server\"");
         cr_expect_str_eq(result.findings.items[0].field, fields[i][1]);
     }
 }
 
-Test(authority, audience_lets_owner_state_trail_but_not_for_ever) {
+Test(authority, audience_lets_owner_state_lag_but_not_for_ever) {
     open_vault("stirs", "0");
-    spoil(set_servers_row, "Vitals", 9);
+    corrupt(set_servers_row, "Vitals", 9);
     rig_wait(SECOND_US);
     ASSERT_PASSED();
     cr_expect_gt(cluster_reached(sim, "self-trailed"), 0);
-    expect_failure("audience", "\"ann\" holds owner state that is behind");
+    expect_failure("audience", "\"ann\" has outdated values");
 }
 
 Test(authority, audience_is_off_in_a_game_with_no_secrets) {
     open_vault("secrets", "0");
-    cr_expect_null(cluster_member(sim, "ann", NULL)->checked->audiences);
+    const sandboxed_machine *ann = (sandboxed_machine *)nodes_find(sim, "ann", NULL)->machine;
+    cr_expect_null(ann->checked->audiences);
 }
 
 // ---- The other checks, with a server phase
@@ -150,30 +152,30 @@ static bool omit_control(checked_machine *checked, const rtk_note *note) {
     return !same_type(note->code->on, RTK_TYPE(rtk_control));
 }
 
-Test(authority, lifecycle_fails_a_change_of_control_that_isnt_heard) {
+Test(authority, lifecycle_fails_a_change_of_control_that_isnt_received) {
     open_vault(NULL, NULL);
     tamper((tampering){"ann", RTK_NOTE_CALL_BEGIN, RTK_SIDE_LOCAL, omit_control});
     ACT(GIVE_CONTROL, "server", .seat.player = {1});
-    expect_failure("lifecycle", "should have heard Control");
+    expect_failure("lifecycle", "never received Control");
 }
 
 Test(authority, ledger_holds_the_servers_own_commands_to_running_once) {
     open_vault(NULL, NULL);
     tamper((tampering){"server", RTK_NOTE_COMMAND_RUN, RTK_SIDE_SERVER, repeat});
     ACT(SERVER_COMMAND, "server", .text = "Add", .data = &(uint32_t){1}, .data_size = 4);
-    expect_failure("ledger", "of its own again");
+    expect_failure("ledger", "ran the server command Add twice");
 
     open_vault(NULL, NULL);
     tamper((tampering){"server", RTK_NOTE_COMMAND_RUN, RTK_SIDE_SERVER, omit});
     ACT(SERVER_COMMAND, "server", .text = "Add", .data = &(uint32_t){1}, .data_size = 4);
-    expect_failure("ledger", "sent a command Add that hasn't run");
+    expect_failure("ledger", "sent a command Add that the server hasn't run");
 }
 
 Test(authority, ledger_fails_a_published_event_that_a_client_misses) {
     open_vault(NULL, NULL);
     tamper((tampering){"server", RTK_NOTE_EVENT, RTK_SIDE_SERVER, repeat});
     rig_wait(SECOND_US);
-    rig_expect_failure(FINDING_DESYNC, "ledger", "but other events");
+    rig_expect_failure(FINDING_DESYNC, "ledger", "emitted different events");
 }
 
 // ---- Epochs
@@ -201,7 +203,7 @@ Test(authority, the_checks_wait_for_a_successor_and_follow_it) {
 Test(authority, an_epoch_has_one_successor) {
     lose_the_host();
     tamper((tampering){NULL, RTK_NOTE_WORLD, RTK_SIDE_SERVER, repeat});
-    expect_failure("liveness", "had done already");
+    expect_failure("liveness", "the match has two hosts");
 }
 
 Test(authority, those_whom_the_host_has_dropped_may_have_a_successor_of_their_own) {
@@ -222,11 +224,11 @@ Test(authority, those_whom_the_host_has_dropped_may_have_a_successor_of_their_ow
 Test(authority, a_command_whose_tick_was_lost_runs_once_more) {
     lose_the_host();
     tamper((tampering){NULL, RTK_NOTE_COMMAND_RUN, RTK_SIDE_SERVER, omit});
-    expect_failure("ledger", "\"bob\" sent a command Add that hasn't run");
+    expect_failure("ledger", "\"bob\" sent a command Add that the server hasn't run");
 
     lose_the_host();
     tamper((tampering){NULL, RTK_NOTE_COMMAND_RUN, RTK_SIDE_SERVER, repeat});
-    expect_failure("ledger", "again, or one never sent");
+    expect_failure("ledger", "twice, or the player never sent it");
 }
 
 static bool claim_a_later_tick(checked_machine *checked, const rtk_note *note) {
@@ -238,7 +240,7 @@ static bool claim_a_later_tick(checked_machine *checked, const rtk_note *note) {
 Test(authority, one_who_is_ahead_of_the_successor_may_not_follow_it) {
     lose_the_host();
     tamper((tampering){"bob", RTK_NOTE_WORLD, RTK_SIDE_CLIENT, claim_a_later_tick});
-    expect_failure("liveness", "yet followed");
+    expect_failure("liveness", "lost confirmed ticks");
 }
 
 // ---- Hot reloads
@@ -252,12 +254,12 @@ Test(authority, new_local_code_must_be_shown_all_again) {
     open_vault(NULL, NULL);
     tamper((tampering){"ann", RTK_NOTE_CALL_BEGIN, RTK_SIDE_LOCAL, omit_shown});
     ACT(HOT_RELOAD, "ann");
-    expect_failure("lifecycle", "should have heard Shown");
+    expect_failure("lifecycle", "never received Shown");
 }
 
-Test(authority, old_local_code_must_be_wound_up) {
+Test(authority, old_local_code_must_shut_down) {
     open_vault(NULL, NULL);
     tamper((tampering){"ann", RTK_NOTE_FIELDS_RELEASED, RTK_SIDE_LOCAL, omit});
     ACT(HOT_RELOAD, "ann");
-    expect_failure("lifecycle", "should have forgotten the Voice");
+    expect_failure("lifecycle", "never released the local fields Voice");
 }

@@ -3,12 +3,12 @@
 
 #include <stdlib.h>
 
-static void open_duel(void) {
+static void open_match(void) {
     rig_open(5, NULL, NULL);
-    rig_duel();
+    rig_start_match();
 }
 
-TestSuite(actions, .init = open_duel, .fini = rig_clear);
+TestSuite(actions, .init = open_match, .fini = rig_clear);
 
 static void settle(void) {
     bool settled = cluster_settle(sim, 15 * SECOND_US);
@@ -29,11 +29,11 @@ static void expect_refusal(action step, const char *words) {
     free(error);
 }
 
-Test(actions, that_make_no_sense_are_refused_and_not_recorded) {
+Test(actions, that_are_invalid_are_refused_and_not_recorded) {
     ACT(START, "idle");
     ACT(QUIT, "fast");
     expect_refusal((action){.kind = ACTION_LEAVE, .machine = "slwo"}, "did you mean \"slow\"");
-    expect_refusal((action){.kind = ACTION_START, .machine = "slow"}, "running already");
+    expect_refusal((action){.kind = ACTION_START, .machine = "slow"}, "already running");
     expect_refusal((action){.kind = ACTION_START, .machine = ""}, "1 to 64 bytes");
     expect_refusal((action){.kind = ACTION_LEAVE, .machine = "fast"}, "isn't running");
     expect_refusal((action){.kind = ACTION_JOIN, .machine = "idle", .join.rejoin = true},
@@ -43,7 +43,7 @@ Test(actions, that_make_no_sense_are_refused_and_not_recorded) {
                    "\"Order\"");
     expect_refusal((action){.kind = ACTION_CORRUPT, .machine = "slow", .text = "Bod"}, "\"Body\"");
     expect_refusal((action){.kind = ACTION_INPUT, .machine = "slow", .data = "", .data_size = 1},
-                   "3 bytes, not 1");
+                   "3 bytes in size, but the action has 1");
     expect_refusal((action){.kind = ACTION_KEY, .machine = "slow", .key.code = 999}, "up to 255");
     expect_refusal((action){.kind = ACTION_HOLD, .machine = "slow", .peer = "slow"}, "itself");
     expect_refusal((action){.kind = ACTION_DROP, .machine = "slow"}, "at least one");
@@ -115,14 +115,14 @@ Test(actions, a_player_can_host_a_second_match_that_is_checked_like_the_first) {
     ACT(JOIN, "watcher", .join.spectator = true);
     settle();
     cr_expect(rig_info("fast")->hosting && rig_info("watcher")->player.number == 0);
-    rig_brawl();
+    rig_play_all_moves();
     ACT(CORRUPT, "watcher");
     rig_wait(SECOND_US);
     rig_expect_failure(FINDING_DESYNC, "hashes", "\"watcher\" differs from \"fast\"");
 }
 
-Test(actions, a_machine_that_crashed_can_start_again_and_get_its_place_back) {
-    uint32_t place = rig_info("slow")->player.number;
+Test(actions, a_machine_that_crashed_can_start_again_and_get_its_player_slot_back) {
+    uint32_t slot = rig_info("slow")->player.number;
     rig_order("slow", CHAOS_SPAWN, 0, 0);
     ACT(CRASH, "slow");
     cr_expect_null(rig_machine("slow")->runtime);
@@ -130,7 +130,7 @@ Test(actions, a_machine_that_crashed_can_start_again_and_get_its_place_back) {
     ACT(START, "slow");
     ACT(JOIN, "slow", .join.rejoin = true);
     settle();
-    cr_expect_eq(rig_info("slow")->player.number, place);
+    cr_expect_eq(rig_info("slow")->player.number, slot);
     finish();
 }
 
@@ -140,7 +140,7 @@ Test(actions, a_run_can_finish_after_its_server_crashed) {
     finish();
 }
 
-Test(actions, a_stall_stops_frames_and_unless_told_otherwise_updates_too) {
+Test(actions, a_stall_stops_frames_and_by_default_updates_too) {
     ACT(STALL, "slow", .stall.duration_us = SECOND_US);
     ACT(STALL, "fast", .stall = {SECOND_US, .frames_only = true});
     uint64_t frames = rig_machine("slow")->frames + rig_machine("fast")->frames;

@@ -15,10 +15,10 @@ enum {
     FAULT_TICK = 40,
 };
 
-RTK_INPUT(Controls, RTK_FIELD(deed), RTK_FIELD(target), RTK_FIELD(value));
+RTK_INPUT(Controls, RTK_FIELD(move), RTK_FIELD(target), RTK_FIELD(value));
 
 typedef Controls Deed;
-RTK_STRUCT(Deed, RTK_FIELD(deed), RTK_FIELD(target), RTK_FIELD(value));
+RTK_STRUCT(Deed, RTK_FIELD(move), RTK_FIELD(target), RTK_FIELD(value));
 RTK_COMMAND(Order, RTK_FIELD(what, .type = RTK_TYPE(Deed)));
 
 typedef struct {
@@ -63,7 +63,7 @@ static bool faulty(const char *name) {
 
 // ---- The match
 
-static void do_deed(rtk_tick *tick, Deed what) {
+static void do_move(rtk_tick *tick, Deed what) {
     rtk_entity all[MOST_THINGS] = {{0}};
     uint32_t count = 0;
     for (rtk_rows rows = rtk_each(tick, &things); rtk_next(&rows);) {
@@ -73,18 +73,18 @@ static void do_deed(rtk_tick *tick, Deed what) {
     }
     rtk_value body = RTK_VALUE(Body, .position = {10, 0}, .value = what.value);
     rtk_value ping = RTK_VALUE(Ping, what.value);
-    if (what.deed == CHAOS_SPAWN && count < MOST_THINGS) {
+    if (what.move == CHAOS_SPAWN && count < MOST_THINGS) {
         rtk_spawn(tick, RTK_DEFAULT(Thing), body);
-    } else if (what.deed == CHAOS_SPAWN_MARKED && count < MOST_THINGS) {
+    } else if (what.move == CHAOS_SPAWN_MARKED && count < MOST_THINGS) {
         rtk_spawn(tick, RTK_DEFAULT(Thing), body, RTK_DEFAULT(Mark));
-    } else if (what.deed == CHAOS_ANNOUNCE) {
+    } else if (what.move == CHAOS_ANNOUNCE) {
         rtk_announce(tick, ping);
     }
     if (count == 0) {
         return;
     }
     rtk_entity target = all[what.target % count];
-    switch (what.deed) {
+    switch (what.move) {
     case CHAOS_DESTROY: rtk_destroy(tick, target); break;
     case CHAOS_MARK: rtk_add(tick, target, RTK_DEFAULT(Mark)); break;
     case CHAOS_UNMARK: rtk_remove(tick, target, Mark); break;
@@ -110,8 +110,8 @@ static void obey_inputs(rtk_tick *tick) {
     for (uint32_t i = 0; i < PLAYERS; i++) {
         const Controls *input = rtk_input(tick, (rtk_player){i + 1}, Controls);
         if (memcmp(input, &table->held[i], sizeof *input) != 0 ||
-            (input->deed && tick->elapsed % REPEAT_TICKS == i)) {
-            do_deed(tick, *input);
+            (input->move && tick->elapsed % REPEAT_TICKS == i)) {
+            do_move(tick, *input);
         }
         table->held[i] = *input;
     }
@@ -119,7 +119,7 @@ static void obey_inputs(rtk_tick *tick) {
 
 static void obey_order(rtk_tick *tick) {
     rtk_reach(tick, "ordered");
-    do_deed(tick, rtk_read(tick, Order)->what);
+    do_move(tick, rtk_read(tick, Order)->what);
 }
 
 static void drift(rtk_tick *tick) {
@@ -132,8 +132,8 @@ static void drift(rtk_tick *tick) {
 static void sweep(rtk_tick *tick) {
     if (tick->elapsed % 11 == 0) {
         rtk_random *random = rtk_match_random(tick);
-        uint8_t deed = (uint8_t)rtk_random_below(random, CHAOS_DEED_COUNT);
-        do_deed(tick, (Deed){deed, (uint8_t)rtk_random_below(random, MOST_THINGS), 0});
+        uint8_t move = (uint8_t)rtk_random_below(random, CHAOS_MOVE_COUNT);
+        do_move(tick, (Deed){move, (uint8_t)rtk_random_below(random, MOST_THINGS), 0});
     }
 }
 

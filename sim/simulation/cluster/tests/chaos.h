@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-typedef enum chaos_deed {
+typedef enum chaos_move {
     CHAOS_REST,
     CHAOS_SPAWN,
     CHAOS_SPAWN_MARKED,
@@ -15,16 +15,16 @@ typedef enum chaos_deed {
     CHAOS_REMOVE_BODY,
     CHAOS_PING, // twice over while the number of entities is odd
     CHAOS_ANNOUNCE,
-    CHAOS_DEED_COUNT
-} chaos_deed;
+    CHAOS_MOVE_COUNT
+} chaos_move;
 
-// The deed is done when the input changes, and now and then while it is held, so that a wrong guess
+// The move is done when the input changes, and now and then while it is held, so that a wrong guess
 // does things too. `target` picks one of the entities that there are.
 typedef struct Controls {
-    uint8_t deed, target, value;
+    uint8_t move, target, value;
 } Controls;
 
-// Does a deed once.
+// Does a move once.
 typedef struct Order {
     Controls what;
 } Order;

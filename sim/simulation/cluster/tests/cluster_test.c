@@ -6,11 +6,11 @@
 
 TestSuite(cluster, .fini = rig_clear);
 
-static void play_a_stormy_match(void) {
-    rig_duel();
+static void play_a_match_with_faults(void) {
+    rig_start_match();
     ACT(DROP, "slow", .drop = {2, 3});
     ACT(STALL, "fast", .stall.duration_us = 200 * MS);
-    rig_brawl();
+    rig_play_all_moves();
     cr_assert(cluster_settle(sim, 5 * SECOND_US), "%s", rig_finding_text());
     ACT(START, "late");
     ACT(KEY, "late", .key = {'j', true});
@@ -24,7 +24,7 @@ static void play_a_stormy_match(void) {
 
 Test(cluster, a_recorded_plan_repeats_its_run) {
     rig_open(7, NULL, NULL);
-    play_a_stormy_match();
+    play_a_match_with_faults();
     cluster_finish(sim);
     plan steps = plan_copy(cluster_plan(sim));
     rig_close();
@@ -46,7 +46,7 @@ Test(cluster, a_recorded_plan_repeats_its_run) {
     plan_clear(&steps);
 }
 
-Test(cluster, a_plan_skips_an_action_that_makes_no_sense) {
+Test(cluster, a_plan_skips_an_invalid_action) {
     plan steps = {.end_us = SECOND_US};
     plan_add(&steps, &(action){.kind = ACTION_START, .machine = "alone"});
     plan_add(&steps, &(action){.kind = ACTION_CRASH, .machine = "removed"});
@@ -63,8 +63,8 @@ Test(cluster, local_code_changes_neither_hashes_nor_packets) {
     uint64_t whole[2];
     for (int i = 0; i < 2; i++) {
         rig_open(3, "local_code", i ? "1" : "0");
-        rig_duel();
-        rig_brawl();
+        rig_start_match();
+        rig_play_all_moves();
         cluster_finish(sim);
         ASSERT_PASSED();
         wire[i] = sim->wire_digest;
@@ -74,15 +74,15 @@ Test(cluster, local_code_changes_neither_hashes_nor_packets) {
     cr_expect_neq(whole[0], whole[1]);
 }
 
-Test(cluster, figures_and_the_capture_tell_of_the_same_packets) {
+Test(cluster, figures_and_the_capture_count_the_same_packets) {
     char path[] = "/tmp/retick-capture-XXXXXX";
     int file = mkstemp(path);
     rig_configure(1, NULL, NULL);
     options.pcap_path = path;
     sim = cluster_create(chaos_image(), &options, &result, NULL);
     unlink(path);
-    rig_duel();
-    rig_brawl();
+    rig_start_match();
+    rig_play_all_moves();
     cluster_finish(sim);
     uint64_t rollbacks = cluster_reached(sim, "rollback");
     rig_close();
@@ -120,8 +120,8 @@ static void play_with_fault(const char *fault) {
     rig_configure(1, "fault", fault);
     options.timeout_us = strcmp(fault, "hang") == 0 ? 300 * MS : 0;
     sim = cluster_create(chaos_image(), &options, &result, NULL);
-    rig_duel();
-    rig_brawl();
+    rig_start_match();
+    rig_play_all_moves();
     cr_expect_not(cluster_finish(sim));
     rig_close();
 }
@@ -144,7 +144,7 @@ Test(cluster, a_hang_is_a_finding) {
     rig_expect_failure(FINDING_HANG, "", "in misbehave");
 }
 
-Test(cluster, a_failed_requirement_counts_on_the_server_and_not_in_a_guess) {
+Test(cluster, a_failed_requirement_counts_on_the_server_and_not_in_a_prediction) {
     play_with_fault("require");
     rig_expect_failure(FINDING_INVARIANT, "game", "\"server\" in misbehave: the count is 40");
 }
@@ -156,20 +156,20 @@ Test(cluster, misuse_of_the_runtime_is_a_finding) {
 
 Test(cluster, an_expected_desync_is_repaired_and_the_run_goes_on) {
     rig_open(1, NULL, NULL);
-    rig_duel();
+    rig_start_match();
     cluster_expect(sim, &(expected_finding){.kind = FINDING_DESYNC, .machine = "slow"});
     cluster_require(sim, "repair");
     ACT(CORRUPT, "slow", .text = "Table");
-    rig_brawl();
+    rig_play_all_moves();
     cluster_finish(sim);
     ASSERT_PASSED();
-    cr_expect_str_eq(cluster_expected_finding(sim, 0)->field, "Table.held[0].deed");
+    cr_expect_str_eq(cluster_expected_finding(sim, 0)->field, "Table.held[0].move");
     cr_expect_null(cluster_expected_finding(sim, 1));
 }
 
 Test(cluster, a_desync_in_a_tick_that_was_never_predicted_is_repaired_too) {
     rig_open(1, NULL, NULL);
-    rig_duel();
+    rig_start_match();
     cluster_settle(sim, SECOND_US);
     cluster_expect(sim, &(expected_finding){.kind = FINDING_DESYNC, .machine = "slow"});
     ACT(STALL, "slow", .stall.duration_us = SECOND_US);
@@ -183,20 +183,20 @@ Test(cluster, a_desync_in_a_tick_that_was_never_predicted_is_repaired_too) {
 
 Test(cluster, an_expectation_covers_only_its_machine) {
     rig_open(1, NULL, NULL);
-    rig_duel();
+    rig_start_match();
     cluster_expect(sim, &(expected_finding){.kind = FINDING_DESYNC, .machine = "fast"});
     ACT(CORRUPT, "slow");
-    rig_brawl();
+    rig_play_all_moves();
     rig_expect_failure(FINDING_DESYNC, "hashes", "\"slow\" differs");
     uint64_t stopped_us = cluster_now_us(sim);
     cr_expect_not(cluster_step(sim, UINT64_MAX));
     cr_expect_eq(cluster_now_us(sim), stopped_us);
 }
 
-Test(cluster, an_expected_finding_that_never_comes_fails_the_run) {
+Test(cluster, an_expected_finding_that_never_occurs_fails_the_run) {
     rig_open(1, NULL, NULL);
-    rig_duel();
+    rig_start_match();
     cluster_expect(sim, &(expected_finding){.kind = FINDING_DESYNC, .machine = "slow"});
     cluster_finish(sim);
-    rig_expect_failure(FINDING_EXPECTATION, "", "the expected desync on \"slow\" never came");
+    rig_expect_failure(FINDING_EXPECTATION, "", "the expected desync on \"slow\" never occurred");
 }

@@ -1,4 +1,4 @@
-// Random histories of the chaos game, held against the checks' models.
+// Random histories of the chaos game, compared with the checks' models.
 #include "cluster/tests/rig.h"
 
 #include <stdlib.h>
@@ -6,13 +6,13 @@
 TestSuite(histories, .fini = rig_clear);
 
 static const char *const names[] = {"ann", "bob", "cy"};
-static rtk_random chance;
+static rtk_random generator;
 
 static uint32_t below(uint32_t limit) {
-    return rtk_random_below(&chance, limit);
+    return rtk_random_below(&generator, limit);
 }
 
-static rtk_netsim_link draw_link(void) {
+static rtk_netsim_link sample_link(void) {
     rtk_netsim_link link = {.struct_size = sizeof link, .delay_us = (5 + below(70)) * MS};
     if (below(2)) {
         link.jitter_us = link.delay_us / 2;
@@ -22,19 +22,19 @@ static rtk_netsim_link draw_link(void) {
     return link;
 }
 
-static action_pace draw_pace(void) {
+static action_pace sample_pace(void) {
     static const uint32_t rates[] = {5, 12, 25, 30, 45, 60, 90};
     return (action_pace){.frame_rate = rates[below(RTK_COUNT_(rates))]};
 }
 
-// An action may come at a time when it makes no sense, such as a command outside a match.
+// An action may come at a time when it is invalid, such as a command outside a match.
 static void try_to(action step) {
     char *error = NULL;
     cluster_apply(sim, &step, &error);
     free(error);
 }
 
-static action draw_upset(const char *name) {
+static action sample_fault(const char *name) {
     action step = {.machine = name};
     switch (below(12)) {
     case 0:
@@ -49,7 +49,7 @@ static action draw_upset(const char *name) {
         break;
     case 6:
         step.kind = ACTION_FRAME_RATE;
-        step.pace = draw_pace();
+        step.pace = sample_pace();
         break;
     case 7: step.kind = below(2) ? ACTION_HOLD : ACTION_PARTITION; break;
     case 8: step.kind = below(2) ? ACTION_RELEASE : ACTION_REPAIR; break;
@@ -66,7 +66,8 @@ static action draw_upset(const char *name) {
 static void start_history(uint32_t players) {
     bool dedicated = below(4);
     uint32_t first_tick = below(4) ? 0 : UINT32_MAX - below(60);
-    uint64_t timeout_us = below(3) ? 0 : 300 * MS; // short enough for a stall to lose the place
+    uint64_t timeout_us =
+        below(3) ? 0 : 300 * MS; // short enough for a stall to lose the player slot
     ACT(START, "server", .start = {.headless = dedicated, .pace.frame_rate = 60});
     ACT(HOST, "server", .host = {.first_tick = first_tick, .timeout_us = timeout_us});
     for (uint32_t i = 0; i < players; i++) {
@@ -75,21 +76,21 @@ static void start_history(uint32_t players) {
     }
     cluster_wait_until_playing(sim, SECOND_US);
     for (uint32_t i = 0; i < players; i++) {
-        ACT(LINK, names[i], .link = draw_link());
-        ACT(FRAME_RATE, names[i], .pace = draw_pace());
+        ACT(LINK, names[i], .link = sample_link());
+        ACT(FRAME_RATE, names[i], .pace = sample_pace());
     }
 }
 
 static void play_turn(uint32_t players) {
     const char *name = names[below(players)];
-    Order order = {{(uint8_t)below(CHAOS_DEED_COUNT), (uint8_t)below(4), (uint8_t)below(3)}};
+    Order order = {{(uint8_t)below(CHAOS_MOVE_COUNT), (uint8_t)below(4), (uint8_t)below(3)}};
     action step = {
         .kind = ACTION_INPUT, .machine = name, .data = &order, .data_size = sizeof order};
     if (below(5) == 0) {
         step.kind = ACTION_COMMAND;
         step.text = "Order";
     } else if (below(10) == 0) {
-        step = draw_upset(name);
+        step = sample_fault(name);
     } else if (below(6) == 0 && !rig_machine("server")->headless) {
         step.machine = "server";
     }
@@ -101,7 +102,7 @@ static void play_turn(uint32_t players) {
 }
 
 static void play_history(uint64_t seed, outcome *totals) {
-    chance = rtk_random_seeded(seed);
+    generator = rtk_random_seeded(seed);
     rig_open(seed, "server_code", below(3) ? "0" : "1");
     uint32_t players = 2 + !below(4);
     start_history(players);
@@ -109,11 +110,11 @@ static void play_history(uint64_t seed, outcome *totals) {
         play_turn(players);
     }
     if (below(10) == 0) {
-        rig_wait(below(3) * SECOND_US); // time for the faults to take their toll
+        rig_wait(below(3) * SECOND_US); // time for the faults to have an effect
     }
     cluster_finish(sim);
     rig_close();
-    // A desync that was planted just before the faults stopped may never take root.
+    // A desync that was injected just before the faults stopped may never occur.
     if (result.findings.count && !strstr(result.findings.items[0].message, "expected desync")) {
         cr_assert_fail("%s", rig_finding_text());
     }

@@ -1,4 +1,4 @@
-// The verbs that the tests of the cluster and of the checks share.
+// The helpers that the tests of the cluster and of the checks share.
 #include "cluster/tests/rig.h"
 
 cluster *sim;
@@ -71,13 +71,13 @@ void rig_join(const char *name, const char *link) {
     ACT(JOIN, name);
 }
 
-void rig_input(const char *name, chaos_deed deed, int target, int value) {
-    Controls input = {(uint8_t)deed, (uint8_t)target, (uint8_t)value};
+void rig_input(const char *name, chaos_move move, int target, int value) {
+    Controls input = {(uint8_t)move, (uint8_t)target, (uint8_t)value};
     ACT(INPUT, name, .data = &input, .data_size = sizeof input);
 }
 
-void rig_order(const char *name, chaos_deed deed, int target, int value) {
-    Order order = {{(uint8_t)deed, (uint8_t)target, (uint8_t)value}};
+void rig_order(const char *name, chaos_move move, int target, int value) {
+    Order order = {{(uint8_t)move, (uint8_t)target, (uint8_t)value}};
     ACT(COMMAND, name, .text = "Order", .data = &order, .data_size = sizeof order);
 }
 
@@ -85,7 +85,7 @@ void rig_wait(uint64_t duration_us) {
     cluster_run_until(sim, cluster_now_us(sim) + duration_us);
 }
 
-void rig_duel(void) {
+void rig_start_match(void) {
     rig_serve();
     rig_join("slow", "delay 100ms");
     rig_join("fast", "delay 10ms 2ms loss 1%");
@@ -93,10 +93,10 @@ void rig_duel(void) {
     cr_assert(playing || cluster_failed(sim), "%s", cluster_waiting_for(sim));
 }
 
-void rig_brawl(void) {
-    for (int turn = 0; turn < 3 * CHAOS_DEED_COUNT; turn++) {
-        rig_input("slow", (chaos_deed)(turn % CHAOS_DEED_COUNT), turn, turn % 3);
-        rig_input("fast", (chaos_deed)(turn * 7 % CHAOS_DEED_COUNT), turn / 2, turn % 4);
+void rig_play_all_moves(void) {
+    for (int turn = 0; turn < 3 * CHAOS_MOVE_COUNT; turn++) {
+        rig_input("slow", (chaos_move)(turn % CHAOS_MOVE_COUNT), turn, turn % 3);
+        rig_input("fast", (chaos_move)(turn * 7 % CHAOS_MOVE_COUNT), turn / 2, turn % 4);
         if (turn % 4 == 0) {
             rig_order("slow", CHAOS_PING, turn, turn);
             rig_order("slow", CHAOS_SPAWN_MARKED, 0, turn);

@@ -1,4 +1,4 @@
-// A cluster that plays the chaos game, with short verbs for tests. There is one at a time.
+// A cluster that plays the chaos game, with short helpers for tests. There is one at a time.
 #ifndef RETICK_CLUSTER_TESTS_RIG_H
 #define RETICK_CLUSTER_TESTS_RIG_H
 
@@ -23,7 +23,7 @@ void rig_close(void);
 // Frees all; for a suite's .fini.
 void rig_clear(void);
 
-// Applies an action, which must make sense.
+// Applies an action, which must be valid.
 #define ACT(kind_, machine_, ...)                                                                  \
     rig_act(&(action){.kind = ACTION_##kind_, .machine = machine_, __VA_ARGS__})
 void rig_act(const action *step);
@@ -32,18 +32,18 @@ rtk_netsim_link rig_link(const char *text);
 // Starts the dedicated server, "server".
 void rig_serve(void);
 void rig_join(const char *name, const char *link);
-void rig_input(const char *name, chaos_deed deed, int target, int value);
-void rig_order(const char *name, chaos_deed deed, int target, int value);
+void rig_input(const char *name, chaos_move move, int target, int value);
+void rig_order(const char *name, chaos_move move, int target, int value);
 void rig_wait(uint64_t duration_us);
 // A server with the players "slow" and "fast", who are playing.
-void rig_duel(void);
-// Both players do every deed in turn, so that each mispredicts the other.
-void rig_brawl(void);
+void rig_start_match(void);
+// Both players make every move in turn, so that each mispredicts the other.
+void rig_play_all_moves(void);
 
 const cluster_machine *rig_machine(const char *name);
 const rtk_machine_info *rig_info(const char *name);
 
-// The run's finding in full, or "no finding". Good until the next call.
+// The run's finding in full, or "no finding". Valid until the next call.
 const char *rig_finding_text(void);
 #define ASSERT_PASSED() cr_assert_eq(result.findings.count, 0, "%s", rig_finding_text())
 // The run must have failed in this way, with these words in its finding.
