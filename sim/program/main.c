@@ -73,7 +73,7 @@ static int dispatch(int argc, char **argv) {
     return status;
 }
 
-// Were a standard stream closed, the next file opened would take its place and be printed into.
+// If a standard stream were closed, the next file opened would get its descriptor and its output.
 static void fill_standard_streams(void) {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
         if (fcntl(stream, F_GETFD) < 0) {
@@ -92,7 +92,7 @@ int main(int argc, char **argv) {
         status = EXIT_BAD_INPUT;
     }
     if (status > EXIT_SIGNAL_BASE) {
-        // A shell breaks off its loop only if the program dies of the signal.
+        // A shell leaves its loop only if the program is killed by the signal.
         raise(status - EXIT_SIGNAL_BASE);
     }
     return status;

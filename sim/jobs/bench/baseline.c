@@ -1,4 +1,4 @@
-// Whole-state saving, as well as it can be done.
+// An optimized implementation of rollback that saves the whole state.
 #include "bench/baseline.h"
 
 #include "base/memory.h"

@@ -13,7 +13,7 @@ typedef struct baseline {
     swarm_kind kind;
     uint32_t count;
     uint64_t tick;
-    uint64_t hashes; // a sum of all, so that none is computed in vain
+    uint64_t hashes; // their sum, so that the compiler can't drop them
     size_t size_bytes;
     // One block, which starts with the positions.
     Position *positions;

@@ -134,25 +134,25 @@ static swarm_match lossy_match(uint32_t entities, uint32_t players) {
     return (swarm_match){.entities = entities, .players = players, .link = "delay 50ms loss 5%"};
 }
 
-figure measure_match(workload asked) {
-    swarm_match match = lossy_match(asked.entities, 4);
+figure measure_match(workload load) {
+    swarm_match match = lossy_match(load.entities, 4);
     swarm_start(&match);
-    baseline *flat = baseline_create(SWARM_DENSE, asked.entities, true);
+    baseline *flat = baseline_create(SWARM_DENSE, load.entities, true);
     race_result rates = race(&(race_desc){.ours = {play_tick, &match},
                                           .theirs = {baseline_roll_back, flat},
-                                          .rounds = asked.is_trial ? 1 : 11,
-                                          .round_s = asked.is_trial ? 0 : 0.1});
+                                          .rounds = load.is_trial ? 1 : 11,
+                                          .round_s = load.is_trial ? 0 : 0.1});
     baseline_destroy(flat);
     swarm_finish(&match);
     return (figure){rates.ratio, must_format("%.0f ticks against %.0f steps a second", rates.ours,
                                              rates.theirs)};
 }
 
-figure measure_bandwidth(workload asked) {
-    swarm_match match = {.entities = asked.entities, .players = 4, .link = "delay 100ms"};
+figure measure_bandwidth(workload load) {
+    swarm_match match = {.entities = load.entities, .players = 4, .link = "delay 100ms"};
     swarm_start(&match);
     rtk_netsim_stats before = *rtk_netsim_get_total_stats(cluster_network(match.sim));
-    uint64_t ticks = (uint64_t)(asked.is_trial ? 5 : 60) * TICK_RATE;
+    uint64_t ticks = (uint64_t)(load.is_trial ? 5 : 60) * TICK_RATE;
     play_ticks(&match, ticks);
     rtk_netsim_stats after = *rtk_netsim_get_total_stats(cluster_network(match.sim));
     swarm_finish(&match);
@@ -175,25 +175,25 @@ static void play_whole(void *context) {
     swarm_finish(&match);
 }
 
-static figure compare_matches(workload asked, whole_match small, whole_match large) {
+static figure compare_matches(workload load, whole_match small, whole_match large) {
     race_result rates = race(&(race_desc){.ours = {play_whole, &small},
                                           .theirs = {play_whole, &large},
-                                          .rounds = asked.is_trial ? 1 : 3});
+                                          .rounds = load.is_trial ? 1 : 3});
     return (figure){rates.ratio,
                     must_format("%.0f and %.0f ms", 1e3 / rates.ours, 1e3 / rates.theirs)};
 }
 
-figure measure_tick_growth(workload asked) {
-    swarm_match setup = lossy_match(asked.entities, 4);
-    uint64_t ticks = asked.is_trial ? TICK_RATE : 60 * TICK_RATE;
-    return compare_matches(asked, (whole_match){setup, ticks}, (whole_match){setup, 10 * ticks});
+figure measure_tick_growth(workload load) {
+    swarm_match setup = lossy_match(load.entities, 4);
+    uint64_t ticks = load.is_trial ? TICK_RATE : 60 * TICK_RATE;
+    return compare_matches(load, (whole_match){setup, ticks}, (whole_match){setup, 10 * ticks});
 }
 
-figure measure_player_growth(workload asked) {
-    uint32_t players = asked.is_trial ? 2 : 8;
-    uint64_t ticks = asked.is_trial ? TICK_RATE : 10 * TICK_RATE;
-    return compare_matches(asked, (whole_match){lossy_match(asked.entities, players), ticks},
-                           (whole_match){lossy_match(asked.entities, 8 * players), ticks});
+figure measure_player_growth(workload load) {
+    uint32_t players = load.is_trial ? 2 : 8;
+    uint64_t ticks = load.is_trial ? TICK_RATE : 10 * TICK_RATE;
+    return compare_matches(load, (whole_match){lossy_match(load.entities, players), ticks},
+                           (whole_match){lossy_match(load.entities, 8 * players), ticks});
 }
 
 static double resident_mb(void) {
@@ -206,9 +206,9 @@ static double resident_mb(void) {
     return (double)(strtol(rest, NULL, 10) * sysconf(_SC_PAGESIZE)) / 1e6;
 }
 
-figure measure_hour_memory(workload asked) {
-    swarm_match match = lossy_match(asked.entities, 4);
-    uint64_t third = asked.is_trial ? TICK_RATE : 20 * 60 * TICK_RATE;
+figure measure_hour_memory(workload load) {
+    swarm_match match = lossy_match(load.entities, 4);
+    uint64_t third = load.is_trial ? TICK_RATE : 20 * 60 * TICK_RATE;
     swarm_start(&match);
     play_ticks(&match, third);
     double early_mb = (double)cluster_held_bytes(match.sim) / 1e6, early_process_mb = resident_mb();
@@ -250,8 +250,8 @@ static void play_arena(void *context) {
 }
 
 // What `retick check arena --players 4 --faults delay,loss` plays on its second seed.
-static plan arena_plan(sandbox_image *image, workload asked) {
-    run_limits limits = {.players = 4, .ticks = asked.is_trial ? TICK_RATE : ARENA_TICKS};
+static plan arena_plan(sandbox_image *image, workload load) {
+    run_limits limits = {.players = 4, .ticks = load.is_trial ? TICK_RATE : ARENA_TICKS};
     free(run_limits_read_faults("delay,loss", &limits.disabled_faults));
     outcome result = {0};
     plan made = {0};
@@ -265,16 +265,16 @@ static plan arena_plan(sandbox_image *image, workload asked) {
 }
 
 // Gives runs a second, and the match seconds of each.
-static race_result race_arena(workload asked, bool against_hashes, double *match_s) {
+static race_result race_arena(workload load, bool against_hashes, double *match_s) {
     sandbox_image *image = load_game(ARENA_GAME);
-    plan steps = arena_plan(image, asked);
+    plan steps = arena_plan(image, load);
     arena_match checked = {.image = image, .steps = &steps};
     arena_match bare = {.image = image, .steps = &steps, .hashes_only = true};
     race_result rates = race(&(race_desc){.ours = {play_arena, &checked},
                                           .theirs = {against_hashes ? play_arena : NULL, &bare},
-                                          .rounds = asked.is_trial ? 1 : 7});
+                                          .rounds = load.is_trial ? 1 : 7});
     if (against_hashes && checked.digest != bare.digest) {
-        bench_fail("arena played another match without the checks");
+        bench_fail("arena played a different match without the checks");
     }
     *match_s = (double)steps.actions.items[steps.actions.count - 1].at_us / SECOND_US;
     plan_clear(&steps);
@@ -282,15 +282,15 @@ static race_result race_arena(workload asked, bool against_hashes, double *match
     return rates;
 }
 
-figure measure_checks_overhead(workload asked) {
+figure measure_checks_overhead(workload load) {
     double match_s;
-    race_result rates = race_arena(asked, true, &match_s);
+    race_result rates = race_arena(load, true, &match_s);
     return (figure){1 / rates.ratio,
                     must_format("%.0f ms against %.0f ms", 1e3 / rates.ours, 1e3 / rates.theirs)};
 }
 
-figure measure_arena_speed(workload asked) {
+figure measure_arena_speed(workload load) {
     double match_s;
-    race_result rates = race_arena(asked, false, &match_s);
+    race_result rates = race_arena(load, false, &match_s);
     return (figure){rates.ours * match_s, must_copy("match seconds in a processor second")};
 }

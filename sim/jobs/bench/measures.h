@@ -11,18 +11,18 @@ typedef struct workload {
     bool is_trial; // a little of everything, only to show that it runs
 } workload;
 
-// `detail` is for people, and for the caller to free.
+// `detail` is a description for people, which the caller frees.
 typedef struct figure {
     double value;
     char *detail;
 } figure;
 
-typedef figure measure(workload asked);
+typedef figure measure(workload load);
 
 // A race with the usual rounds for steps of under a few milliseconds.
-static inline race_result race_briefly(workload asked, rival ours, rival theirs) {
+static inline race_result race_briefly(workload load, contender ours, contender theirs) {
     return race(
-        &(race_desc){ours, theirs, asked.is_trial ? 1 : 15, asked.is_trial ? 0 : 0.04, false});
+        &(race_desc){ours, theirs, load.is_trial ? 1 : 15, load.is_trial ? 0 : 0.04, false});
 }
 
 // worlds.c: a match with no network.

@@ -11,26 +11,26 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-typedef struct hunt {
+typedef struct check_run {
     const char *game, *seeds, *jobs;
     double most_mb; // of its largest process
-} hunt;
+} check_run;
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
     return remove(path);
 }
 
-static void run_hunt(void *context) {
-    hunt *asked = context;
+static void run_check(void *context) {
+    check_run *check = context;
     char out[] = P_tmpdir "/retick-bench-XXXXXX";
     const char *words[] = {RETICK_PROGRAM,
                            "check",
-                           asked->game,
+                           check->game,
                            "--seeds",
-                           asked->seeds,
+                           check->seeds,
                            "-j",
-                           asked->jobs,
+                           check->jobs,
                            "--out",
                            must_have(mkdtemp(out)),
                            NULL};
@@ -45,32 +45,32 @@ static void run_hunt(void *context) {
     }
     posix_spawn_file_actions_destroy(&quiet);
     if (status != 0) {
-        bench_fail("%s check %s failed; its results are in %s", words[0], asked->game, out);
+        bench_fail("%s check %s failed; its results are in %s", words[0], check->game, out);
     }
     nftw(out, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-    asked->most_mb = (double)used.ru_maxrss / 1e3;
+    check->most_mb = (double)used.ru_maxrss / 1e3;
 }
 
-static race_result race_hunts(workload asked, hunt *ours, hunt *theirs) {
-    return race(&(race_desc){.ours = {run_hunt, ours},
-                             .theirs = {run_hunt, theirs},
-                             .rounds = asked.is_trial ? 1 : 3,
+static race_result race_checks(workload load, check_run *ours, check_run *theirs) {
+    return race(&(race_desc){.ours = {run_check, ours},
+                             .theirs = {run_check, theirs},
+                             .rounds = load.is_trial ? 1 : 3,
                              .wall_clock = true});
 }
 
-figure measure_workers(workload asked) {
-    const char *seeds = asked.is_trial ? "2" : "100";
+figure measure_workers(workload load) {
+    const char *seeds = load.is_trial ? "2" : "100";
     race_result rates =
-        race_hunts(asked, &(hunt){"pong", seeds, "2", 0}, &(hunt){"pong", seeds, "1", 0});
+        race_checks(load, &(check_run){"pong", seeds, "2", 0}, &(check_run){"pong", seeds, "1", 0});
     double count = strtod(seeds, NULL);
     return (figure){rates.ratio, must_format("%.0f against %.0f seeds of pong a second",
                                              rates.ours * count, rates.theirs * count)};
 }
 
-figure measure_seed_growth(workload asked) {
-    hunt few = {"pong", asked.is_trial ? "1" : "100", "2", 0};
-    hunt many = {"pong", asked.is_trial ? "10" : "1000", "2", 0};
-    race_result rates = race_hunts(asked, &few, &many);
+figure measure_seed_growth(workload load) {
+    check_run few = {"pong", load.is_trial ? "1" : "100", "2", 0};
+    check_run many = {"pong", load.is_trial ? "10" : "1000", "2", 0};
+    race_result rates = race_checks(load, &few, &many);
     return (figure){rates.ratio, must_format("%.1f and %.1f s, in %.0f and %.0f MB", 1 / rates.ours,
                                              1 / rates.theirs, few.most_mb, many.most_mb)};
 }

@@ -26,11 +26,11 @@ void swarm_first_values(uint32_t index, Position *position, Velocity *velocity, 
 }
 
 // Both axes alike and with no branch, so that the compiler vectorizes it.
-static void move_along(float *restrict places, float *restrict speeds, size_t count) {
+static void move_along(float *restrict positions, float *restrict speeds, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        float place = places[i] + speeds[i] * TICK_S;
-        places[i] = place;
-        speeds[i] = __builtin_fabsf(place) > EDGE ? -speeds[i] : speeds[i];
+        float position = positions[i] + speeds[i] * TICK_S;
+        positions[i] = position;
+        speeds[i] = __builtin_fabsf(position) > EDGE ? -speeds[i] : speeds[i];
     }
 }
 

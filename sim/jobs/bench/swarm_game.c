@@ -7,7 +7,7 @@ RTK_TAG(Moving);
 
 typedef struct {
     uint32_t count, kind;
-    uint32_t inputs; // a sum of all so far, so that a wrong guess changes the match
+    uint32_t inputs; // their sum so far, so that a misprediction changes the match
 } Swarm;
 RTK_SINGLETON(Swarm, RTK_FIELD(count), RTK_FIELD(kind), RTK_FIELD(inputs));
 
@@ -59,8 +59,8 @@ static void replace(rtk_tick *tick) {
 
 static void sum_inputs(rtk_tick *tick) {
     Swarm *swarm = rtk_write(tick, Swarm);
-    for (uint32_t place = 0; place < RTK_MAX_PLAYERS && tick->players >> place; place++) {
-        swarm->inputs += rtk_input(tick, (rtk_player){place + 1}, Controls)->buttons;
+    for (uint32_t slot = 0; slot < RTK_MAX_PLAYERS && tick->players >> slot; slot++) {
+        swarm->inputs += rtk_input(tick, (rtk_player){slot + 1}, Controls)->buttons;
     }
 }
 

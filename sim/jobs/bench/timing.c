@@ -1,4 +1,4 @@
-// Rounds, clocks and medians.
+// Measures rates in rounds, and takes their medians.
 #include "bench/timing.h"
 
 #include "base/memory.h"
@@ -8,7 +8,7 @@
 #include <time.h>
 
 enum {
-    MOST_ROUNDS = 31
+    MAX_ROUNDS = 31
 };
 
 void bench_fail(const char *format, ...) {
@@ -26,7 +26,7 @@ static double now_s(bool wall_clock) {
 }
 
 // Reading the clock is a system call, so the batches between readings grow.
-static double steps_a_second(rival side, double round_s, bool wall_clock) {
+static double steps_a_second(contender side, double round_s, bool wall_clock) {
     double start_s = now_s(wall_clock), passed_s;
     long steps = 0;
     do {
@@ -48,8 +48,8 @@ static double median(double *numbers, int count) {
 }
 
 race_result race(const race_desc *desc) {
-    double ours[MOST_ROUNDS], theirs[MOST_ROUNDS], ratios[MOST_ROUNDS];
-    int rounds = desc->rounds < MOST_ROUNDS ? desc->rounds : MOST_ROUNDS;
+    double ours[MAX_ROUNDS], theirs[MAX_ROUNDS], ratios[MAX_ROUNDS];
+    int rounds = desc->rounds < MAX_ROUNDS ? desc->rounds : MAX_ROUNDS;
     for (int i = 0; i < rounds; i++) {
         ours[i] = steps_a_second(desc->ours, desc->round_s, desc->wall_clock);
         theirs[i] =

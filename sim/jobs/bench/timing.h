@@ -1,16 +1,16 @@
-// Times rivals in interleaved rounds, so that a busy or throttled machine slows them alike.
+// Times two contenders in interleaved rounds, so that a busy or throttled machine slows them alike.
 #ifndef RETICK_BENCH_TIMING_H
 #define RETICK_BENCH_TIMING_H
 
 #include <stdbool.h>
 
-typedef struct rival {
+typedef struct contender {
     void (*step)(void *context);
     void *context;
-} rival;
+} contender;
 
 typedef struct race_desc {
-    rival ours, theirs; // theirs may be empty
+    contender ours, theirs; // theirs may be empty
     int rounds;
     double round_s;  // each side takes steps for this long in a round, and at least one
     bool wall_clock; // instead of this process's processor time

@@ -51,10 +51,10 @@ static void paged_tick(void *context) {
 static void run_and_save(paged *ours, uint32_t ticks, uint32_t kept) {
     for (uint32_t i = 0; i < ticks; i++) {
         paged_tick(ours);
-        const rtk_world **place = &ours->saved[ours->tick % kept];
-        rtk_world_release(*place);
-        *place = rtk_match_snapshot(ours->match);
-        ours->hashes += rtk_world_hash(*place);
+        const rtk_world **slot = &ours->saved[ours->tick % kept];
+        rtk_world_release(*slot);
+        *slot = rtk_match_snapshot(ours->match);
+        ours->hashes += rtk_world_hash(*slot);
     }
 }
 
@@ -69,10 +69,10 @@ static void paged_roll_back(void *context) {
     run_and_save(ours, ROLLBACK_TICKS, KEPT_TICKS);
 }
 
-static paged *paged_create(workload asked, bool saves) {
+static paged *paged_create(workload load, bool saves) {
     paged *ours = must_allocate(1, sizeof *ours);
-    ours->entities = must_format("%u", asked.entities);
-    ours->kind = must_format("%d", (int)asked.kind);
+    ours->entities = must_format("%u", load.entities);
+    ours->kind = must_format("%d", (int)load.kind);
     rtk_build_desc build = {
         .struct_size = sizeof build, .declare = retick_game, .option = option, .context = ours};
     if (rtk_game_build(&build, &ours->game) != RTK_OK) {
@@ -126,26 +126,26 @@ static void require_same_end(paged *ours, baseline *flat) {
     baseline_destroy(flat);
 }
 
-static figure against_baseline(workload asked, bool saves) {
-    paged *ours = paged_create(asked, saves);
-    baseline *flat = baseline_create(asked.kind, asked.entities, saves);
-    race_result rates = race_briefly(asked, (rival){saves ? paged_roll_back : paged_tick, ours},
-                                     (rival){saves ? baseline_roll_back : baseline_tick, flat});
+static figure against_baseline(workload load, bool saves) {
+    paged *ours = paged_create(load, saves);
+    baseline *flat = baseline_create(load.kind, load.entities, saves);
+    race_result rates = race_briefly(load, (contender){saves ? paged_roll_back : paged_tick, ours},
+                                     (contender){saves ? baseline_roll_back : baseline_tick, flat});
     require_same_end(ours, flat);
     return (figure){rates.ratio, must_format("%.0f against %.0f %s a second", rates.ours,
                                              rates.theirs, saves ? "steps" : "ticks")};
 }
 
-figure measure_rollback(workload asked) {
-    return against_baseline(asked, true);
+figure measure_rollback(workload load) {
+    return against_baseline(load, true);
 }
 
-figure measure_iteration(workload asked) {
-    return against_baseline(asked, false);
+figure measure_iteration(workload load) {
+    return against_baseline(load, false);
 }
 
-figure measure_history_memory(workload asked) {
-    paged *ours = paged_create(asked, false);
+figure measure_history_memory(workload load) {
+    paged *ours = paged_create(load, false);
     paged_tick(ours);
     double one_mb = (double)ours->held_bytes / 1e6;
     run_and_save(ours, 4 * HISTORY_TICKS, HISTORY_TICKS);
@@ -154,8 +154,8 @@ figure measure_history_memory(workload asked) {
     return (figure){all_mb / one_mb, must_format("%.2f MB against %.2f MB", all_mb, one_mb)};
 }
 
-figure measure_allocations(workload asked) {
-    paged *ours = paged_create(asked, true);
+figure measure_allocations(workload load) {
+    paged *ours = paged_create(load, true);
     paged_roll_back(ours);
     paged_roll_back(ours);
     size_t before = ours->allocations;
@@ -169,23 +169,23 @@ figure measure_allocations(workload asked) {
                     must_format("%zu in %d ticks", made, steps * ROLLBACK_TICKS)};
 }
 
-figure measure_churn(workload asked) {
-    paged *ours = paged_create(asked, false);
-    race_result rates = race_briefly(asked, (rival){paged_tick, ours}, (rival){0});
+figure measure_churn(workload load) {
+    paged *ours = paged_create(load, false);
+    race_result rates = race_briefly(load, (contender){paged_tick, ours}, (contender){0});
     paged_destroy(ours);
-    return (figure){1e9 / rates.ours / swarm_active(asked.kind, asked.entities),
+    return (figure){1e9 / rates.ours / swarm_active(load.kind, load.entities),
                     must_copy("nanoseconds for one destroy and one spawn")};
 }
 
-static workload tenfold(workload asked) {
-    asked.entities *= 10;
-    return asked;
+static workload tenfold(workload load) {
+    load.entities *= 10;
+    return load;
 }
 
-figure measure_entity_growth(workload asked) {
-    paged *small = paged_create(asked, true), *large = paged_create(tenfold(asked), true);
-    race_result rates =
-        race_briefly(asked, (rival){paged_roll_back, small}, (rival){paged_roll_back, large});
+figure measure_entity_growth(workload load) {
+    paged *small = paged_create(load, true), *large = paged_create(tenfold(load), true);
+    race_result rates = race_briefly(load, (contender){paged_roll_back, small},
+                                     (contender){paged_roll_back, large});
     figure growth = {rates.ratio,
                      must_format("%.0f and %.0f steps a second, in %.0f and %.0f MB", rates.ours,
                                  rates.theirs, (double)small->held_bytes / 1e6,
@@ -195,15 +195,15 @@ figure measure_entity_growth(workload asked) {
     return growth;
 }
 
-static void spawn_a_world(void *asked) {
-    paged_destroy(paged_create(*(workload *)asked, false));
+static void spawn_a_world(void *load) {
+    paged_destroy(paged_create(*(workload *)load, false));
 }
 
-figure measure_spawn_growth(workload asked) {
-    workload larger = tenfold(asked);
-    race_result rates = race(&(race_desc){.ours = {spawn_a_world, &asked},
+figure measure_spawn_growth(workload load) {
+    workload larger = tenfold(load);
+    race_result rates = race(&(race_desc){.ours = {spawn_a_world, &load},
                                           .theirs = {spawn_a_world, &larger},
-                                          .rounds = asked.is_trial ? 1 : 3});
+                                          .rounds = load.is_trial ? 1 : 3});
     return (figure){rates.ratio, must_format("%.0f and %.0f ms to spawn and free a world",
                                              1e3 / rates.ours, 1e3 / rates.theirs)};
 }

@@ -137,7 +137,7 @@ static word_list runtime_command(const matrix_game *game, const target *platform
     return words;
 }
 
-// Its name sums up the compiler, the command and every file that is read.
+// The folder's name has a digest of the compiler, the command and every file that is read.
 static char *runtime_folder(const matrix_game *game, const target *platform) {
     word_list words = runtime_command(game, platform);
     words_add_all(&words, &platform->environment);
@@ -216,7 +216,7 @@ char *build_replayer(const matrix_game *game, const target *platform) {
 }
 
 static char *try_toolchain(const matrix_game *game, const target *platform, bool is_cxx) {
-    // Matches are played side by side, and each may come here.
+    // Matches are played in parallel, and each may run this probe.
     char *name = must_format("probe-%d", getpid());
     char *program = path_for(game, platform, name);
     word_list words = compiler(platform, is_cxx);

@@ -1,5 +1,5 @@
-// Goes through two results' moments in step, to the first tick that ends differently, and names
-// the code from which on they stayed apart.
+// Walks the checkpoints of two results in step, up to the first tick that ends differently, and
+// names the call after which they stayed different.
 #include "matrix/compare.h"
 
 #include "base/digest.h"
@@ -35,7 +35,7 @@ typedef struct comparison {
     bool is_unclear, has_changing_hash;
     uint32_t unclear_tick;
     bool serves[RTK_TRACE_MAX_MACHINES];
-    size_t diverged_machines; // by their hashes, and not yet met among the moments
+    size_t diverged_machines; // whose hashes differ, and whose checkpoints haven't been reached yet
     char *server_warning;     // unless its client differs too
 } comparison;
 
@@ -157,7 +157,7 @@ static void clear_summary(mismatch_summary *summary) {
     *summary = (mismatch_summary){0};
 }
 
-// ---- Moments
+// ---- Checkpoints
 
 static void step(side *self) {
     self->now = rtk_replayer_read_checkpoint(&self->in);
@@ -206,11 +206,12 @@ static bool walk_tick(comparison *self, mismatch_summary *summary) {
 
 static const char *explain(const comparison *self, const mismatch_summary *summary) {
     if (strcmp(summary->field, "hash") == 0 && self->game->is_adapter) {
-        return "\nNo field that can be compared differs. The game's `hash` may take in raw bytes, "
+        return "\nNo field that can be compared differs. The game's `hash` may cover raw bytes, "
                "whose\norder and layout depend on the platform.";
     }
     return strncmp(summary->field, "bytes[", 6) == 0 && self->comparer
-               ? "\nThese bytes have no type. With a state_type or `describe`, fields are named."
+               ? "\nThese bytes have no type. Give the adapter a state_type or `describe` to see "
+                 "field names."
                : "";
 }
 
@@ -220,12 +221,12 @@ static void report(comparison *self, mismatch_summary *summary) {
     const char *system = summary->system;
     if (self->serves[sides[0].now.machine] && !self->game->is_adapter) {
         free(self->server_warning);
-        self->server_warning = must_format(
-            "a server on %s computes another %s than one on %s, from tick %u on%s%s. Its "
-            "clients are sent the outcome and stay in sync, but its traces won't replay "
-            "on the other",
-            sides[1].given->name, summary->field, sides[0].given->name, sides[0].now.tick,
-            system ? ", in " : "", system ? system : "");
+        self->server_warning =
+            must_format("a server on %s computes a different %s than one on %s, from tick %u "
+                        "on%s%s. Clients receive the server's values and stay in sync, but traces "
+                        "from one platform won't replay on the other",
+                        sides[1].given->name, summary->field, sides[0].given->name,
+                        sides[0].now.tick, system ? ", in " : "", system ? system : "");
         return;
     }
     char *message =
@@ -248,7 +249,7 @@ static void report(comparison *self, mismatch_summary *summary) {
     free(detail);
 }
 
-// False if the two have moments of other ticks.
+// Returns false if the two have checkpoints for different ticks.
 static bool walk_checkpoints(comparison *self) {
     side *sides = self->sides;
     while (sides[0].in.rest.size && sides[1].in.rest.size) {
@@ -312,7 +313,7 @@ char *compare_results(const matrix_game *game, const compared_result given[2], o
         *each = (side){.given = &given[i]};
         each->in = open_checkpoints(given[i].run, &each->header);
         if (each->in.failed || !rtk_replayer_read_config(given[i].run->trace, &self.config)) {
-            return must_format("%s is no result of a replayer", given[i].run->path);
+            return must_format("%s is not a result that a replayer wrote", given[i].run->path);
         }
     }
     rtk_replayer_method method = self.sides[0].header.method;

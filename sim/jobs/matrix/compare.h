@@ -11,8 +11,8 @@ typedef struct compared_result {
     const char *program; // that made it; or NULL
 } compared_result;
 
-// Whether the replayer met a hash that the match didn't have. The other side must then be the
-// baseline's result of playing this very result, or else it lacks that tick's moments.
+// Whether the replayer computed a hash that differs from the match's. If so, compare it with the
+// baseline's replay of this same result, since only that has checkpoints for the tick.
 bool compare_has_diverged(const saved_run *run);
 // Adds the first difference to *result, as a finding without a cause or a trace, and sets its
 // ticks and digest. Returns NULL, or why the two can't be compared, for the caller to free.

@@ -57,7 +57,8 @@ static char *list_runtime(matrix_game *game) {
     return error;
 }
 
-// Alone in a folder, so that a cross compiler meets no other header of this system.
+// The header gets a folder of its own, so that a cross compiler sees no other header of this
+// system.
 static char *copy_xxhash(const char *folder) {
     char *path = must_format("%s/xxhash/xxhash.h", folder);
     char *problem = copy_file(XXHASH_HEADER, path);

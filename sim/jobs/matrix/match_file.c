@@ -1,5 +1,5 @@
-// Writes each timeline as a machine that only runs ticks. On the ECS it is followed by a client of
-// it, which is handed the first world and what the server phase did, as a real one is.
+// Writes each recorded match as a machine that only runs ticks. On the ECS it is followed by a
+// client of it, which is handed the first world and what the server phase did, as a real one is.
 #include "matrix/match_file.h"
 
 #include "base/files.h"
@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A copy of the game that runs one timeline.
+// A copy of the game that runs one recorded match.
 typedef struct runner {
     game_copy *copy;
     const recorded_match *recorded;
@@ -29,7 +29,7 @@ typedef struct match_writer {
     uint32_t machine_count;
     mask ignored;
     byte_buffer left_out;
-    byte_buffer last_mask; // of the latest moment in that
+    byte_buffer last_mask; // of the latest checkpoint in left_out
 } match_writer;
 
 static void run_in_sandbox(void *context) {
@@ -51,7 +51,7 @@ static void run_in_sandbox(void *context) {
     self->world = rtk_match_snapshot(self->match);
 }
 
-// Runs up to the world after so many ticks, from the one before it.
+// Advances by one step, to the world after `count` ticks.
 static char *run_to(runner *self, size_t count) {
     rtk_record record = count ? self->recorded->ticks.items[count - 1] : (rtk_record){0};
     record.version = 0;
@@ -185,8 +185,8 @@ static void write_marks(match_writer *self, const runner pair[2]) {
     free(marks);
 }
 
-// The two machines have other fills, addresses and clocks. The match has passed its checks, so what
-// that changes in a save is garbage or a pointer.
+// The two machines have different environments. The match has passed its checks, so any byte that
+// differs between their saves is garbage or a pointer.
 static char *find_unstable_bytes(match_writer *self, const recorded_match *recorded) {
     char *error = NULL;
     runner pair[2] = {{.recorded = recorded}, {.recorded = recorded}};

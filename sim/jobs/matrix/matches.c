@@ -23,7 +23,7 @@ void matrix_load_game(const matrix_setup *setup, task_result *task) {
     const game_source source = {image, &setup->options, setup->options.seed};
     game_copy *copy = image ? game_copy_open(&source, SLOT_STANDALONE, &task->error) : NULL;
     if (copy && !copy->game) {
-        task->error = must_format("the game fails while it is declared: %s",
+        task->error = must_format("the game fails while declaring its types and systems: %s",
                                   sandbox_last_fault(copy->box)->message);
     } else if (copy && game_copy_check_settings(copy, &task->error)) {
         task->name = must_copy(rtk_game_get_info(copy->game)->name);
@@ -58,8 +58,8 @@ static saved_run *record_bots(const matrix_setup *setup, uint64_t number, sandbo
     return run;
 }
 
-// A game that doesn't agree with itself differs on any other platform too, through no fault of
-// that.
+// A game that desyncs on a single platform would differ on all others too, and they aren't to
+// blame.
 static void check_on_one_platform(saved_run *run, sandbox_image *image, task_result *task) {
     replay_verdict verdict = {0};
     if (replay_compare(run, image, &verdict, &task->error) && verdict.result.findings.count) {

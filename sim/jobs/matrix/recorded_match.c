@@ -54,7 +54,7 @@ static void add_tick(recorded_match *recorded, const rtk_trace_info *info, rtk_r
     *ARRAY_PUSH(&recorded->ticks) = record;
 }
 
-// False once the timeline can't go on.
+// Returns false once the match can't be extended.
 static bool extend(recorded_match *recorded, const saved_run *run, const rtk_step *step,
                    outcome *warnings) {
     size_t count = step->tick - recorded->first.tick;
@@ -66,7 +66,7 @@ static bool extend(recorded_match *recorded, const saved_run *run, const rtk_ste
             return false;
         }
         add_tick(recorded, rtk_trace_get_info(run->trace), *step->record);
-        // A server guesses nothing, so even a tick that it never finished is one of the match.
+        // A server predicts nothing, so even a tick that it never finished belongs to the match.
         recorded->settled_count = step->side == RTK_SIDE_SERVER ? count : recorded->settled_count;
     } else if (step->kind == RTK_STEP_SETTLE || step->kind == RTK_STEP_DESYNC) {
         recorded->settled_count = count > recorded->settled_count && count <= recorded->ticks.count

@@ -1,4 +1,4 @@
-// The ticks of a trace that stood, with no rollbacks, frames or netcode.
+// The settled ticks of a trace, without its rollbacks, frames or netcode.
 #ifndef RETICK_MATRIX_RECORDED_MATCH_H
 #define RETICK_MATRIX_RECORDED_MATCH_H
 

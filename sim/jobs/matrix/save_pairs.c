@@ -6,15 +6,15 @@
 #include <string.h>
 
 enum {
-    MOST_NAMED_FIELDS = 8
+    MAX_NAMED_FIELDS = 8
 };
 
 static const char *const reasons[OMISSION_COUNT] = {
     "they are pointers",
-    "they at times hold garbage or addresses, even on one platform",
+    "they sometimes hold garbage or addresses, even on one platform",
     "they are unions that some target lays out differently",
     "they are numbers wider than 64 bits",
-    "some target has other members there",
+    "some target has different members there",
 };
 
 typedef struct walk {
@@ -25,7 +25,7 @@ typedef struct walk {
 static void pair_up(walk *self, const char *path, const data_member members[SIDES]);
 
 void omissions_add(omissions *omitted, omission why, const char *path) {
-    if (omitted->names[why].warnings.count > MOST_NAMED_FIELDS) {
+    if (omitted->names[why].warnings.count > MAX_NAMED_FIELDS) {
         return;
     }
     char *name = must_copy(*path ? path : "state"), *end = name;
@@ -66,7 +66,7 @@ static const data_member *counterpart(const data_type *other, const data_type *r
         earlier += !record->members.items[i].name;
     }
     for (size_t i = 0; i < other->members.count; i++) {
-        // Most often it has the same place.
+        // It usually has the same index.
         const data_member *member =
             &other->members.items[name ? (index + i) % other->members.count : i];
         if (name ? member->name && strcmp(member->name, name) == 0
@@ -165,7 +165,7 @@ static void warn(const outcome *names, omission why, outcome *warnings) {
     size_t size;
     FILE *out = must_have(open_memstream(&text, &size));
     for (size_t i = 0; i < names->warnings.count; i++) {
-        fprintf(out, i ? ", %s" : "%s", i < MOST_NAMED_FIELDS ? names->warnings.items[i] : "...");
+        fprintf(out, i ? ", %s" : "%s", i < MAX_NAMED_FIELDS ? names->warnings.items[i] : "...");
     }
     fclose(out);
     outcome_warn(warnings, "these fields aren't compared, as %s: %s", reasons[why], text);

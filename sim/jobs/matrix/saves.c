@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The terms' mask, as of some tick.
+// The configuration's mask as of some tick.
 typedef struct mask_cursor {
     rtk_replayer_reader later;
     byte_buffer bits;
@@ -24,7 +24,7 @@ struct save_comparer {
     bool has_compared;
     char *advice;
     omissions omitted;
-    mask_cursor left_out[2]; // at the end of the tick, and at its start for a moment within it
+    mask_cursor left_out[2]; // at the end of the tick, and at its start for a checkpoint within it
 };
 
 typedef struct comparison {
@@ -65,8 +65,8 @@ static void pair_fields(save_comparer *self) {
     self->pairs = save_pairs_make(&pairing);
     self->typed_bytes[0] = pairing.roots[0]->size;
     self->typed_bytes[1] = pairing.roots[1]->size;
-    self->advice =
-        must_copy("they lie past the end of its state_type. Give the adapter `describe`");
+    self->advice = must_copy(
+        "the differing bytes lie past the end of the state_type. Give the adapter `describe`");
 }
 
 save_comparer *save_comparer_create(const save_comparer_desc *desc) {
@@ -254,7 +254,7 @@ static void compare_pair(comparison *self, const save_pair *pair) {
     }
 }
 
-// Returns whether bytes differ that nobody can be blamed for.
+// Returns whether untyped bytes differ in a way that may be only a matter of layout.
 static bool compare_rest(comparison *self) {
     static const data_type byte = {.kind = TYPE_UNSIGNED, .size = 1};
     const size_t *starts = self->comparer->typed_bytes;

@@ -23,9 +23,9 @@ typedef enum save_verdict {
 
 // Borrows all that `desc` points to.
 save_comparer *save_comparer_create(const save_comparer_desc *desc);
-// Warns of what was left out, unless `warnings` is NULL. A NULL judge is allowed.
+// Warns of what was left out, unless `warnings` is NULL. It accepts a NULL comparer.
 void save_comparer_destroy(save_comparer *self, outcome *warnings);
-// Says which moment the saves that follow are of. Moments must come in their order.
+// Sets the checkpoint that the following saves belong to. Checkpoints must come in order.
 void save_comparer_move_to(save_comparer *self, const rtk_replayer_checkpoint *checkpoint);
 // Calls back for each difference, unless `each` is NULL.
 save_verdict save_comparer_compare(save_comparer *comparer, const rtk_bytes saves[2],
@@ -33,7 +33,7 @@ save_verdict save_comparer_compare(save_comparer *comparer, const rtk_bytes save
                                    void *context);
 // Whether any comparison so far had a value to look at.
 bool save_comparer_has_compared(const save_comparer *self);
-// What would settle an unclear verdict. The judge owns it.
+// Returns advice on how to resolve an unclear verdict. The comparer owns it.
 const char *save_comparer_advice(const save_comparer *self);
 
 #endif

@@ -233,7 +233,7 @@ void matrix_compare_result(const matrix_setup *setup, uint64_t number, const cha
     target_run self = {setup, number, task, *device ? device : "device", program};
     if (!rtk_trace_find_chunk(run->trace, RTK_REPLAYER_CONFIG_CHUNK).data ||
         strcmp(device, BASELINE_MARK) == 0) {
-        task->error = must_format("%s is no result: --result takes what the replayer wrote on "
+        task->error = must_format("%s is not a result: --result takes what the replayer wrote on "
                                   "the device",
                                   path);
     } else {

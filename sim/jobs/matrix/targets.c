@@ -11,9 +11,9 @@
 #include <string.h>
 
 enum {
-    MOST_TARGETS = 256,
-    MOST_NAME_BYTES = 64,
-    MOST_FILE_BYTES = 1 << 20,
+    MAX_TARGETS = 256,
+    MAX_NAME_BYTES = 64,
+    MAX_FILE_BYTES = 1 << 20,
 };
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -55,7 +55,7 @@ static target *named(const target_list *targets, const char *name) {
 const target *targets_find(const target_list *targets, const char *name, char **error) {
     const target *found = named(targets, name);
     if (!found) {
-        const char *names[MOST_TARGETS] = {0};
+        const char *names[MAX_TARGETS] = {0};
         for (size_t i = 0; i < targets->count; i++) {
             names[i] = targets->items[i].name;
         }
@@ -118,18 +118,18 @@ static char *begin_target(reading *self, char *line) {
     }
     *close = '\0';
     const char *name = trimmed(line + 1);
-    bool is_plain = isalnum((unsigned char)*name) && strlen(name) <= MOST_NAME_BYTES;
+    bool is_plain = isalnum((unsigned char)*name) && strlen(name) <= MAX_NAME_BYTES;
     for (const char *at = name; *at; at++) {
         is_plain &= isalnum((unsigned char)*at) || strchr("._+-", *at);
     }
     if (!is_plain) {
         return must_format("a target's name is up to %d letters, digits and ._+-, and starts with "
                            "a letter or a digit",
-                           MOST_NAME_BYTES);
+                           MAX_NAME_BYTES);
     }
     self->open = named(self->targets, name);
-    if (!self->open && self->targets->count == MOST_TARGETS) {
-        return must_format("there may be at most %d targets", MOST_TARGETS);
+    if (!self->open && self->targets->count == MAX_TARGETS) {
+        return must_format("there may be at most %d targets", MAX_TARGETS);
     }
     if (!self->open) {
         self->open = ARRAY_PUSH(self->targets);
@@ -218,7 +218,7 @@ static int take_key(void *context, const char *section, const char *key, const c
 static char *read_text(reading *self, const char *path, char *text) {
     // An indented line is a line of its own, ";" may be part of a value, and any line fits.
     ini_allow_multiline = ini_allow_inline_comments = ini_use_stack = false;
-    ini_max_line = ini_initial_alloc = MOST_FILE_BYTES + 1;
+    ini_max_line = ini_initial_alloc = MAX_FILE_BYTES + 1;
     ini_stop_on_first_error = true;
     self->rest = text + (strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
     if (ini_parse_stream(next_line, self, take_key, self) != 0 && !self->mistake) {
@@ -235,8 +235,8 @@ char *targets_read(target_list *targets, const char *path, target_folders folder
     rtk_bytes file;
     char *error = read_whole_file(path, &file);
     char *text = (char *)file.data;
-    if (!error && file.size > MOST_FILE_BYTES) {
-        error = must_format("%s: it is past the limit of 1 MiB", path);
+    if (!error && file.size > MAX_FILE_BYTES) {
+        error = must_format("%s: the file is larger than the limit of 1 MiB", path);
     } else if (!error && strlen(text) != file.size) {
         error = must_format("%s: it holds zero bytes, as UTF-16 does: save it as UTF-8", path);
     } else if (!error) {

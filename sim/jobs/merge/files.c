@@ -13,15 +13,15 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef enum place {
-    PLACE_FREE,
-    PLACE_HOLDS_IT,
-    PLACE_TAKEN,
-} place;
+typedef enum target_state {
+    TARGET_MISSING,
+    TARGET_IDENTICAL,
+    TARGET_DIFFERENT,
+} target_state;
 
-static place look_at(const char *path, rtk_bytes bytes) {
+static target_state compare_target(const char *path, rtk_bytes bytes) {
     if (access(path, F_OK) != 0) {
-        return PLACE_FREE;
+        return TARGET_MISSING;
     }
     rtk_bytes there;
     char *error = read_whole_file(path, &there);
@@ -29,12 +29,12 @@ static place look_at(const char *path, rtk_bytes bytes) {
         !error && there.size == bytes.size && memcmp(there.data, bytes.data, bytes.size) == 0;
     free(error);
     free((void *)there.data);
-    return same ? PLACE_HOLDS_IT : PLACE_TAKEN;
+    return same ? TARGET_IDENTICAL : TARGET_DIFFERENT;
 }
 
 // A shrunk scenario names its game from its own folder. If that path leads to the game from the old
 // folder and not from the new one, it is made absolute.
-static void keep_game_in_reach(rtk_bytes *script, const char *from, const char *to) {
+static void fix_game_path(rtk_bytes *script, const char *from, const char *to) {
     const char *text = (const char *)script->data, *start = strstr(text, "game = \".");
     if (!start) {
         return;
@@ -45,9 +45,9 @@ static void keep_game_in_reach(rtk_bytes *script, const char *from, const char *
     char *new_way = must_format("%s/%.*s", to, length, start);
     char *game = realpath(old_way, NULL);
     if (game && start[length] == '"' && !strpbrk(game, "\"\\\r\n") && access(new_way, F_OK) != 0) {
-        char *mended = must_format("%.*s%s%s", (int)(start - text), text, game, start + length);
+        char *fixed = must_format("%.*s%s%s", (int)(start - text), text, game, start + length);
         free((void *)script->data);
-        *script = (rtk_bytes){(const uint8_t *)mended, strlen(mended)};
+        *script = (rtk_bytes){(const uint8_t *)fixed, strlen(fixed)};
     }
     free(game);
     free(new_way);
@@ -61,14 +61,14 @@ static char *copy_file(const char *from, const char *to, const char *name, json_
     char *error = read_whole_file(source, &bytes);
     error = error ? error : make_parent_folders(path);
     if (!error && strcmp(suffix, ".lua") == 0) {
-        keep_game_in_reach(&bytes, from, to);
+        fix_game_path(&bytes, from, to);
     }
-    if (!error && look_at(path, bytes) == PLACE_TAKEN) {
+    if (!error && compare_target(path, bytes) == TARGET_DIFFERENT) {
         free(path);
         path = must_format("%s/%.*s-%016llx%s", to, (int)(suffix - name), name,
                            (unsigned long long)digest_bytes(0, bytes.data, bytes.size), suffix);
     }
-    if (!error && look_at(path, bytes) != PLACE_HOLDS_IT) {
+    if (!error && compare_target(path, bytes) != TARGET_IDENTICAL) {
         error = save_whole_file(path, bytes);
     }
     json_t *key = json_text(name);

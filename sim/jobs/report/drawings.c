@@ -8,9 +8,9 @@
 #include <string.h>
 
 enum {
-    MOST_SHAPES = 300,         // in a frame, counting each triangle of a mesh
-    MOST_KEPT_SHAPES = 100000, // which is more than a page has room for
-    MOST_TEXT_BYTES = 120,
+    MAX_SHAPES = 300,         // in a frame, counting each triangle of a mesh
+    MAX_KEPT_SHAPES = 100000, // which is more than a page has room for
+    MAX_TEXT_BYTES = 120,
     ON_SCREEN = 8, // added to a shape's kind
 };
 
@@ -34,10 +34,10 @@ static json_t *begin_shape(timeline *self, json_t *frame, const rtk_shape *shape
 }
 
 static bool has_room(timeline *self, const json_t *frame) {
-    bool is_full = json_array_size(frame) > MOST_SHAPES;
+    bool is_full = json_array_size(frame) > MAX_SHAPES;
     if (is_full && !self->has_cut_frames) {
         self->has_cut_frames = true;
-        timeline_note(self, "A drawing has only the first %d shapes of its frame", MOST_SHAPES);
+        timeline_note(self, "A drawing has only the first %d shapes of its frame", MAX_SHAPES);
     }
     return !is_full;
 }
@@ -66,7 +66,7 @@ static void add_shape(timeline *self, json_t *frame, const rtk_shape *shape) {
         add_number(packed, shape->size);
     }
     if (shape->kind == RTK_SHAPE_TEXT) {
-        char *start = must_have(strndup(shape->text, MOST_TEXT_BYTES));
+        char *start = must_have(strndup(shape->text, MAX_TEXT_BYTES));
         json_array_append_new(packed, json_text(start));
         free(start);
     }
@@ -89,20 +89,20 @@ static json_t *drawing_of(timeline *self, const rtk_machine *machine) {
 }
 
 // A frame moves on to the next column that is kept, and there replaces any earlier one.
-static void place(timeline *self, lane *shown, size_t column, json_t *frame) {
+static void store_frame(timeline *self, lane *shown, size_t column, json_t *frame) {
     json_t **kept =
-        &shown->moments[column + (self->column_count - 1 - column) % self->frame_stride].frame;
+        &shown->cells[column + (self->column_count - 1 - column) % self->frame_stride].frame;
     self->kept_shapes += json_array_size(frame) - json_array_size(*kept);
     json_decref(*kept);
     *kept = frame;
 }
 
-static void thin_out(timeline *self) {
+static void halve_frame_rate(timeline *self) {
     self->frame_stride *= 2;
     for (lane *shown = self->lanes; shown < self->lanes + self->lane_count; shown++) {
         for (size_t back = self->frame_stride / 2; back < self->column_count;
              back += self->frame_stride) {
-            json_t **dropped = &shown->moments[self->column_count - 1 - back].frame;
+            json_t **dropped = &shown->cells[self->column_count - 1 - back].frame;
             self->kept_shapes -= json_array_size(*dropped);
             json_decref(*dropped);
             *dropped = NULL;
@@ -111,9 +111,9 @@ static void thin_out(timeline *self) {
 }
 
 void drawings_keep(timeline *self, lane *shown, size_t column, const rtk_machine *machine) {
-    place(self, shown, column, drawing_of(self, machine));
-    if (self->kept_shapes > MOST_KEPT_SHAPES) {
-        thin_out(self);
+    store_frame(self, shown, column, drawing_of(self, machine));
+    if (self->kept_shapes > MAX_KEPT_SHAPES) {
+        halve_frame_rate(self);
     }
 }
 
@@ -123,15 +123,15 @@ static json_t *pack_frame(size_t column, const json_t *frame, const json_t *befo
     size_t next = 0;
     for (size_t i = 0; i < json_array_size(frame); i++) {
         json_t *item = json_array_get(frame, i);
-        // Shapes keep their order, so a twin is near the last one.
-        size_t twin = next;
-        while (twin < next + 8 && !json_equal(item, json_array_get(before, twin))) {
-            twin++;
+        // Shapes keep their order, so an equal shape is near the previous match.
+        size_t match_index = next;
+        while (match_index < next + 8 && !json_equal(item, json_array_get(before, match_index))) {
+            match_index++;
         }
-        bool is_found = twin < next + 8;
+        bool is_found = match_index < next + 8;
         json_array_append_new(packed,
-                              is_found ? json_integer((json_int_t)twin) : json_incref(item));
-        next = is_found ? twin + 1 : next + (next + 4 < i);
+                              is_found ? json_integer((json_int_t)match_index) : json_incref(item));
+        next = is_found ? match_index + 1 : next + (next + 4 < i);
     }
     return packed;
 }
@@ -140,7 +140,7 @@ json_t *drawings_pack(const timeline *self, const lane *shown, size_t stride) {
     json_t *frames = json_array();
     const json_t *latest = NULL, *before = NULL;
     for (size_t column = 0; column < self->column_count; column++) {
-        latest = shown->moments[column].frame ? shown->moments[column].frame : latest;
+        latest = shown->cells[column].frame ? shown->cells[column].frame : latest;
         if ((self->column_count - 1 - column) % stride == 0 && latest &&
             !json_equal(latest, before)) {
             json_array_append_new(frames, pack_frame(column, latest, before));

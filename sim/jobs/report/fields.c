@@ -10,21 +10,21 @@
 #include <string.h>
 
 enum {
-    MOST_DIFFERENCES = 40,
+    MAX_DIFFERENCES = 40,
     FOLLOWED_FIELDS = 3,
     FOLLOWED_MACHINES = 5,
     FOLLOWED_TICKS = 600,
     SURVEYED_FIELDS = 2000,
-    MOST_VALUE_BYTES = 80,
+    MAX_VALUE_BYTES = 80,
 };
 
 static json_t *short_value(rtk_scalar value) {
-    char text[MOST_VALUE_BYTES];
+    char text[MAX_VALUE_BYTES];
     rtk_scalar_format(value, text, sizeof text);
     return json_text(text);
 }
 
-// ---- Where they part
+// ---- Where they diverge
 
 typedef struct listing {
     json_t *rows;
@@ -34,7 +34,7 @@ typedef struct listing {
 
 static bool list_difference(void *context, const rtk_difference *difference) {
     listing *list = context;
-    if (!mask_covers(&list->ignored, difference->field) && list->count++ < MOST_DIFFERENCES) {
+    if (!mask_covers(&list->ignored, difference->field) && list->count++ < MAX_DIFFERENCES) {
         json_t *row = json_field(difference);
         json_object_set_new(
             row, "values",
@@ -88,7 +88,7 @@ static bool is_within(uint32_t last_tick, const rtk_step *step) {
     return step->side && step->kind <= RTK_STEP_TICK && last_tick - step->tick < FOLLOWED_TICKS;
 }
 
-static void choose_liveliest(const replay_desc *desc, uint32_t last_tick, json_t *names) {
+static void choose_most_changing(const replay_desc *desc, uint32_t last_tick, json_t *names) {
     survey *seen = must_allocate(1, sizeof *seen);
     char *error = NULL;
     replay *play = replay_open(desc, &error);
@@ -205,9 +205,9 @@ static void follow(const replay_desc *desc, const char *name, json_t *followed) 
     }
     bool has_failed = failed && strcmp(failed, name) == 0;
     for (int i = 0; i < 2; i++) {
-        int32_t guessed_ticks = rtk_ticks_after(last_tick, sides[i].settled_tick);
-        if (i == 1 && guessed_ticks > 0 && !has_failed) {
-            forget(&sides[i], 0, (uint32_t)guessed_ticks);
+        int32_t predicted_ticks = rtk_ticks_after(last_tick, sides[i].settled_tick);
+        if (i == 1 && predicted_ticks > 0 && !has_failed) {
+            forget(&sides[i], 0, (uint32_t)predicted_ticks);
         }
         if (sides[i].is_used && (i == 0 || !sides[0].is_used || has_failed)) {
             bool is_second = i == 1 && sides[0].is_used;
@@ -256,7 +256,7 @@ json_t *fields_over_time(timeline *self, sandbox_image *image, const json_t *dif
         json_array_append(names, json_array_get(rows, i));
     }
     if (!json_array_size(names) && !self->has_drawings && self->lane_count) {
-        choose_liveliest(&desc, last_tick, names);
+        choose_most_changing(&desc, last_tick, names);
     }
     if (!json_array_size(names)) {
         json_decref(names);

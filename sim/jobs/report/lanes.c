@@ -10,7 +10,7 @@
 enum {
     SECOND_US = 1000000,
     SHORTEST_COLUMN_US = 10000,
-    MOST_ACTIONS = 400,
+    MAX_ACTIONS = 400,
 };
 
 static void measure_span(timeline *self) {
@@ -54,7 +54,7 @@ static void choose_lanes(timeline *self) {
         wanted = wanted && strcmp(wanted, name) == 0 ? NULL : wanted;
         if (self->lane_count + (wanted != NULL) < TIMELINE_MAX_LANES) {
             self->lanes[self->lane_count].name = name;
-            self->lanes[self->lane_count++].heard = json_array();
+            self->lanes[self->lane_count++].lifecycle_events = json_array();
         } else {
             left_out += saved_run_find_machine(run, name) == (int)i;
         }
@@ -68,21 +68,21 @@ static void choose_lanes(timeline *self) {
 // ---- Steps
 
 typedef struct progress {
-    size_t column;   // the moments up to this one are filled in
+    size_t column;   // the cells up to this column are filled in
     bool has_client; // a host that plays shows the ticks of its client
 } progress;
 
-static moment *advance_to(lane *shown, progress *done, size_t column) {
+static lane_cell *advance_to(lane *shown, progress *done, size_t column) {
     for (; done->column < column; done->column++) {
-        const moment *last = &shown->moments[done->column];
-        shown->moments[done->column + 1] = (moment){.confirmed_tick = last->confirmed_tick,
-                                                    .predicted_tick = last->predicted_tick,
-                                                    .state = last->state};
+        const lane_cell *last = &shown->cells[done->column];
+        shown->cells[done->column + 1] = (lane_cell){.confirmed_tick = last->confirmed_tick,
+                                                     .predicted_tick = last->predicted_tick,
+                                                     .state = last->state};
     }
-    return &shown->moments[done->column];
+    return &shown->cells[done->column];
 }
 
-static void take_step(moment *now, progress *done, const rtk_step *step, bool is_shown) {
+static void take_step(lane_cell *now, progress *done, const rtk_step *step, bool is_shown) {
     if (step->kind == RTK_STEP_LAUNCH || step->kind == RTK_STEP_LEAVE ||
         step->kind == RTK_STEP_QUIT) {
         now->state = 0;
@@ -152,7 +152,7 @@ static unsigned ways_undone(const action *first, const action *later) {
     }
     bool is_reverse =
         is_or_any(first->machine, later->peer) && is_or_any(first->peer, later->machine);
-    // To mend the link of one client says nothing of another that was cut off from all.
+    // Repairing one client's link doesn't affect another client that was cut off from everyone.
     bool is_apt = first->peer || later->peer;
     return is_reverse && is_apt ? (ways & 1) << 1 | ways >> 1 : 0;
 }
@@ -189,7 +189,7 @@ static void mark_fault(timeline *self, lane *shown, const action *step) {
         return;
     }
     for (size_t i = timeline_column(self, step->at_us); i <= timeline_column(self, end_us); i++) {
-        shown->moments[i].state = bit ? shown->moments[i].state | bit : 0;
+        shown->cells[i].state = bit ? shown->cells[i].state | bit : 0;
     }
 }
 
@@ -207,7 +207,7 @@ static void read_plan(timeline *self) {
         if (is_play || step->at_us < self->start_us) {
             continue;
         }
-        if (json_array_size(self->actions) == MOST_ACTIONS) {
+        if (json_array_size(self->actions) == MAX_ACTIONS) {
             left_out++;
             continue;
         }

@@ -10,13 +10,13 @@
 #include <unistd.h>
 
 enum {
-    MOST_TIMELINES = 48,
+    MAX_TIMELINES = 48,
     LEAST_TIMELINE_BYTES = 150000,
-    MOST_TIMELINE_BYTES = 700000,
+    MAX_TIMELINE_BYTES = 700000,
     SPARE_BYTES = 50000, // for what each addition takes beside its value
 };
 
-// A stored path starts from the folder that the run was made in, which this may not be.
+// A stored path is relative to the folder in which the run was made, which may not be this one.
 static char *find_trace(const char *out_dir, const char *stored) {
     char *beside = stored ? must_format("%s/traces/%s", out_dir, basename(stored)) : NULL;
     if (!beside || access(beside, F_OK) == 0) {
@@ -79,7 +79,7 @@ static void add_trace(builder *self, json_t *row, char *path) {
     if (reserve_room(self, text)) {
         json_object_set(row, "trace_word", text);
     }
-    if (!json_object_get(self->numbers, real_path) && self->wanted.count < MOST_TIMELINES) {
+    if (!json_object_get(self->numbers, real_path) && self->wanted.count < MAX_TIMELINES) {
         json_object_set_new_nocheck(self->numbers, real_path,
                                     json_integer((json_int_t)self->wanted.count));
         ARRAY_PUSH(&self->wanted)->path = must_copy(path);
@@ -133,8 +133,9 @@ static void take_timeline(void *context, const job_result *done) {
     }
     if (!wanted->timeline_json) {
         free(wanted->no_game_reason);
-        wanted->no_game_reason = must_format("the process that played it %s",
-                                             done->reason ? done->reason : "replied with nonsense");
+        wanted->no_game_reason =
+            must_format("the process that played it %s",
+                        done->reason ? done->reason : "sent an unreadable reply");
     }
 }
 
@@ -147,15 +148,15 @@ static bool lacks_any(const builder *self) {
     return false;
 }
 
-// A game that brings its worker down gets a second one, which leaves the game out.
+// If a game kills its worker, a second attempt builds the timeline without the game.
 static pool_end build_timelines(builder *self) {
     for (size_t i = 0; i < self->wanted.count && !self->request->loads_games; i++) {
         self->wanted.items[i].no_game_reason = must_copy("the report was made with --no-games");
     }
     size_t share = (HTML_MAX_BYTES - self->used_bytes) / (self->wanted.count + 1);
-    self->share_bytes = share < LEAST_TIMELINE_BYTES  ? LEAST_TIMELINE_BYTES
-                        : share > MOST_TIMELINE_BYTES ? MOST_TIMELINE_BYTES
-                                                      : share;
+    self->share_bytes = share < LEAST_TIMELINE_BYTES ? LEAST_TIMELINE_BYTES
+                        : share > MAX_TIMELINE_BYTES ? MAX_TIMELINE_BYTES
+                                                     : share;
     pool_end end = {0};
     for (int round = 0; round < 2 && lacks_any(self) && !end.signal && !end.error; round++) {
         end = pool_run(&(pool_desc){.job_count = self->wanted.count,

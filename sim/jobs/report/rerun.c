@@ -30,23 +30,23 @@ static watched *machine_at(rerun *self, uint32_t node) {
     return machine;
 }
 
-static moment *moment_of(rerun *self, uint32_t node, uint64_t time_us) {
+static lane_cell *cell_at(rerun *self, uint32_t node, uint64_t time_us) {
     lane *shown = machine_at(self, node)->shown;
     bool is_within = time_us >= self->line->start_us && time_us <= self->line->end_us;
-    return shown && is_within ? &shown->moments[timeline_column(self->line, time_us)] : NULL;
+    return shown && is_within ? &shown->cells[timeline_column(self->line, time_us)] : NULL;
 }
 
 // A loss shows on the lane of the client, whichever way the packet went.
 static void count_packet(void *context, const rtk_netsim_event *event) {
     rerun *self = context;
     const rtk_netsim_packet *packet = event->packet;
-    moment *sender = moment_of(self, packet->from, event->time_us);
+    lane_cell *sender = cell_at(self, packet->from, event->time_us);
     if (event->kind == RTK_NETSIM_SENT && sender) {
         sender->sent_bytes += (uint32_t)packet->size_bytes;
     } else if (event->kind == RTK_NETSIM_LOST) {
-        moment *loser = sender && !(sender->state & LANE_SERVING)
-                            ? sender
-                            : moment_of(self, packet->to, event->time_us);
+        lane_cell *loser = sender && !(sender->state & LANE_SERVING)
+                               ? sender
+                               : cell_at(self, packet->to, event->time_us);
         if (loser) {
             loser->lost_packets++;
         }
@@ -54,7 +54,7 @@ static void count_packet(void *context, const rtk_netsim_event *event) {
 }
 
 // An entry is a column, a kind, a count, and the entity and the handler of the first.
-static void hear(rerun *self, watched *machine, const journal_entry *entry) {
+static void add_lifecycle_event(rerun *self, watched *machine, const journal_entry *entry) {
     json_int_t column = (json_int_t)timeline_column(self->line, entry->time_us);
     json_t **latest = &machine->latest[entry->kind];
     if (*latest && json_integer_value(json_array_get(*latest, 0)) == column) {
@@ -64,21 +64,21 @@ static void hear(rerun *self, watched *machine, const journal_entry *entry) {
     }
     *latest = json_pack("[IsiIo]", column, journal_kind_name(entry->kind), 1,
                         (json_int_t)entry->entity.slot, json_text(entry->handler));
-    json_array_append_new(machine->shown->heard, *latest);
+    json_array_append_new(machine->shown->lifecycle_events, *latest);
 }
 
 static void look_at(rerun *self, const cluster_machine *seen) {
     watched *machine = machine_at(self, seen->node);
-    moment *now = moment_of(self, seen->node, cluster_now_us(self->sim));
+    lane_cell *now = cell_at(self, seen->node, cluster_now_us(self->sim));
     for (; now && machine->next_entry < journal_end(seen->log); machine->next_entry++) {
         const journal_entry *entry = journal_at(seen->log, machine->next_entry);
         if (entry && entry->kind <= JOURNAL_FORGOTTEN) {
-            hear(self, machine, entry);
+            add_lifecycle_event(self, machine, entry);
         }
     }
     machine->next_entry = journal_end(seen->log);
     if (now && seen->runtime && seen->frames != machine->frames) {
-        drawings_keep(self->line, machine->shown, (size_t)(now - machine->shown->moments),
+        drawings_keep(self->line, machine->shown, (size_t)(now - machine->shown->cells),
                       seen->runtime);
     }
     machine->frames = seen->frames;
@@ -104,7 +104,8 @@ static void compare_tick(void *context, const cluster_machine *machine, const rt
 bool rerun_watch(timeline *line, sandbox_image *image) {
     const saved_run *run = line->run;
     if (!run->facts.has_plan) {
-        timeline_note(line, "The trace holds no plan to run again, so it has no packets, lifecycle "
+        timeline_note(line, "The trace holds no plan (the list of a run's actions) to run again, "
+                            "so it has no packets, lifecycle "
                             "events or drawings");
         return false;
     }
@@ -120,10 +121,10 @@ bool rerun_watch(timeline *line, sandbox_image *image) {
         cluster_destroy(self.sim);
     }
     if (error) {
-        timeline_note(line, "The run couldn't be made again for its packets and drawings: %s",
+        timeline_note(line, "The run couldn't be repeated to collect its packets and drawings: %s",
                       error);
     } else if (line->has_settled && !self.is_same) {
-        timeline_note(line, "Made again, the run went another way than the trace. Its packets, "
+        timeline_note(line, "When it was repeated, the run diverged from the trace. Its packets, "
                             "lifecycle events and drawings are those of the second run");
     }
     outcome_clear(&result);

@@ -22,18 +22,18 @@ typedef enum lane_state {
 } lane_state;
 
 // What a machine did in a column, and where it stood at its end.
-typedef struct moment {
+typedef struct lane_cell {
     uint32_t confirmed_tick, predicted_tick;
     uint32_t state; // lane_state bits
     uint32_t rollbacks, rollback_depth;
     uint32_t lost_packets, sent_bytes;
     json_t *frame; // the last that it drew; or NULL
-} moment;
+} lane_cell;
 
 typedef struct lane {
     const char *name;
-    moment moments[TIMELINE_MAX_COLUMNS];
-    json_t *heard; // Shown, Hidden and Forgotten
+    lane_cell cells[TIMELINE_MAX_COLUMNS];
+    json_t *lifecycle_events; // Shown, Hidden and Forgotten
 } lane;
 
 typedef struct timeline {
@@ -45,7 +45,7 @@ typedef struct timeline {
     json_t *actions; // of the plan
     json_t *palette; // of the drawings: each colour's number, by its digits
     bool has_drawings, has_cut_frames;
-    size_t frame_stride, kept_shapes; // frames are kept in one of so many columns
+    size_t frame_stride, kept_shapes; // one column in every frame_stride keeps a frame
     // The last tick that the first machine settled, by which a second run is known to be the same.
     uint32_t last_tick, last_check;
     uint64_t last_settled_us;

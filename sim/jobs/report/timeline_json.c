@@ -1,4 +1,4 @@
-// Makes a trace's timeline from all that can be had, and packs it into its share of the page.
+// Assembles a trace's timeline, and packs it into its share of the page.
 #include "report/timeline_json.h"
 
 #include "base/json.h"
@@ -13,14 +13,14 @@
 #include <string.h>
 
 enum {
-    MOST_RERUN_STEPS = 2000000
+    MAX_RERUN_STEPS = 2000000
 };
 
 // Only the build that made the trace draws what its machines drew.
 static sandbox_image *load_game(timeline *self, const timeline_desc *desc) {
     const rtk_trace_info *info = rtk_trace_get_info(self->run->trace);
-    char *reason = must_copy(
-        info->step_count > MOST_RERUN_STEPS ? "the run is too long to make again" : desc->no_game);
+    char *reason = must_copy(info->step_count > MAX_RERUN_STEPS ? "the run is too long to repeat"
+                                                                : desc->no_game);
     sandbox_image *image = reason ? NULL : saved_run_load_game(self->run, desc->game, &reason);
     char *build = image ? build_id_of(image) : NULL;
     if (build && strcmp(build, info->build) != 0) {
@@ -29,10 +29,10 @@ static sandbox_image *load_game(timeline *self, const timeline_desc *desc) {
         image = NULL;
     }
     if (reason) {
-        timeline_note(self,
-                      "This is what the trace alone gives, without packets, lifecycle events or "
-                      "drawings: %s",
-                      reason);
+        timeline_note(
+            self,
+            "Only the trace's own data is shown, without packets, lifecycle events or drawings: %s",
+            reason);
     }
     free(reason);
     free(build);
@@ -42,11 +42,12 @@ static sandbox_image *load_game(timeline *self, const timeline_desc *desc) {
 static json_t *pack_lane(const timeline *self, const lane *shown) {
     static const char *const names[] = {"advance", "lead", "state", "rollbacks",
                                         "depth",   "lost", "sent"};
-    json_t *packed = json_pack("{s:o,s:O}", "name", json_text(shown->name), "heard", shown->heard);
+    json_t *packed =
+        json_pack("{s:o,s:O}", "name", json_text(shown->name), "heard", shown->lifecycle_events);
     for (size_t series = 0; series < RTK_COUNT_(names); series++) {
         json_t *numbers = json_array();
         uint32_t tick_before = 0;
-        for (const moment *at = shown->moments; at < shown->moments + self->column_count; at++) {
+        for (const lane_cell *at = shown->cells; at < shown->cells + self->column_count; at++) {
             const uint32_t values[RTK_COUNT_(names)] = {at->confirmed_tick - tick_before,
                                                         at->predicted_tick - at->confirmed_tick,
                                                         at->state,
@@ -111,9 +112,9 @@ static json_t *pack(timeline *self, bool has_rerun) {
 static void destroy(timeline *self) {
     for (size_t i = 0; i < self->lane_count; i++) {
         for (size_t column = 0; column < self->column_count; column++) {
-            json_decref(self->lanes[i].moments[column].frame);
+            json_decref(self->lanes[i].cells[column].frame);
         }
-        json_decref(self->lanes[i].heard);
+        json_decref(self->lanes[i].lifecycle_events);
     }
     json_decref(self->notes);
     json_decref(self->actions);

@@ -1,4 +1,4 @@
-// Opens a trace with the command line's game and settings, judges it, and sums that up.
+// Opens a trace with the requested game and settings, replays it, and summarizes the verdict.
 #include "reproduce/reproduce.h"
 
 #include "base/digest.h"
@@ -22,8 +22,8 @@ typedef struct job {
     saved_run *run;
     sandbox_image *image;
     replay_verdict verdict;
-    bool has_step; // the finding came in the steps, and not from the plan or the script
-    char *unseen;  // why a replay with no finding is no pass; or NULL
+    bool has_step;      // the finding came in the steps, and not from the plan or the script
+    char *inconclusive; // why a replay without a finding isn't a pass; or NULL
 } job;
 
 static char *check_settings(const job *self) {
@@ -58,7 +58,7 @@ static char *open_job(job *self) {
 }
 
 static void close_job(job *self) {
-    free(self->unseen);
+    free(self->inconclusive);
     replay_verdict_clear(&self->verdict);
     sandbox_image_free(self->image);
     saved_run_close(self->run);
@@ -68,10 +68,11 @@ static void close_job(job *self) {
 static char *run_script(job *self) {
     const run_metadata *facts = &self->run->facts;
     if (access(facts->scenario_file, R_OK) != 0) {
-        return must_format("%s: its finding is an expectation of the scenario \"%s\" in %s, which "
-                           "isn't there. To repeat it, use retick run on that file, with "
-                           "--seed %" PRIu64,
-                           self->run->path, facts->scenario, facts->scenario_file, facts->seed);
+        return must_format(
+            "%s: its finding is a failed expectation of the scenario \"%s\" in %s, and that file "
+            "is missing. To repeat it, use retick run on that file, with "
+            "--seed %" PRIu64,
+            self->run->path, facts->scenario, facts->scenario_file, facts->seed);
     }
     run_options options = self->run->options;
     options.game = sandbox_image_file(self->image, 0);
@@ -82,10 +83,10 @@ static char *run_script(job *self) {
     return error;
 }
 
-static char *find_unseen(const job *self) {
+static char *explain_inconclusive(const job *self) {
     char *cut = saved_run_describe_cut(self->run);
     if (cut) {
-        char *text = must_format("%s. The part that is there has no finding", cut);
+        char *text = must_format("%s. The recorded part has no finding", cut);
         free(cut);
         return text;
     }
@@ -117,7 +118,7 @@ static char *judge(job *self) {
         input_effect_run_plan(self->image, &self->run->options, &facts->steps, result, &error);
     }
     if (!error && !result->findings.count) {
-        self->unseen = find_unseen(self);
+        self->inconclusive = explain_inconclusive(self);
     }
     return error;
 }
@@ -156,7 +157,7 @@ static char *add_state(const job *self, json_t *summary) {
     return error;
 }
 
-static char *word_recorded(const finding *recorded) {
+static char *describe_recorded(const finding *recorded) {
     const char *kind = finding_kind_name(recorded->kind);
     return recorded->has_tick ? must_format("%s at tick %" PRIu64, kind, recorded->tick)
                               : must_copy(kind);
@@ -171,17 +172,18 @@ static void add_verdict(const job *self, json_t *summary) {
     bool fails = result->findings.count > 0;
     bool recurs = fails && facts->has_finding &&
                   same_failure(&facts->found, result->findings.items, SAME_KIND);
-    char *recorded = word_recorded(&facts->found);
+    char *recorded = describe_recorded(&facts->found);
     const char *in = same_build ? "the build that recorded it" : "this build of the game";
-    char *message = self->unseen ? must_copy("the replay can't tell whether the game has a fault")
-                    : recurs     ? must_format("the recorded %s recurs in %s", recorded, in)
-                    : !facts->has_finding ? must_copy(fails ? "the trace held no finding"
-                                                            : "it plays with no finding")
-                    : fails ? must_format("the trace held another finding: %s", recorded)
+    char *message = self->inconclusive ? must_copy("the replay is inconclusive")
+                    : recurs           ? must_format("the recorded %s recurs in %s", recorded, in)
+                    : !facts->has_finding
+                        ? must_copy(fails ? "this finding is new: the recorded run had none"
+                                          : "the trace replays without a finding")
+                    : fails ? must_format("the recorded run had a different finding: %s", recorded)
                             : must_format("the recorded %s is gone in %s", recorded, in);
     json_object_update_new(summary,
                            json_pack("{s:s,s:o,s:b,s:b}", "verdict",
-                                     self->unseen         ? "incomplete"
+                                     self->inconclusive   ? "incomplete"
                                      : recurs             ? "recurs"
                                      : fails              ? "new"
                                      : facts->has_finding ? "gone"
@@ -200,7 +202,10 @@ static void finish_outcome(job *self) {
         outcome_warn(result, "%s is cut off, and was played as far as it goes", run->path);
     }
     if (!result->findings.count && !run->facts.has_finding && !self->verdict.as_recorded) {
-        outcome_warn(result, "its machines agree, but on other states than %s recorded", run->path);
+        outcome_warn(
+            result,
+            "the machines agree with each other, but their states differ from those recorded in %s",
+            run->path);
     }
     result->digest = digest_bytes(0, run->file.data, run->file.size);
     for (size_t i = 0; i < result->findings.count; i++) {
@@ -228,7 +233,7 @@ char *reproduce_trace(const reproduce_request *request, outcome *result, json_t 
         finish_outcome(&self);
         *result = self.verdict.result;
         self.verdict.result = (outcome){0};
-        error = must_copy(self.unseen);
+        error = must_copy(self.inconclusive);
     }
     close_job(&self);
     return error;
@@ -242,8 +247,9 @@ char *reproduce_and_stop(const reproduce_request *request,
     char *error = open_job(&self);
     error = error || !self.run ? error : judge(&self);
     if (!error && !self.has_step) {
-        error = must_format("%s: there is nowhere to stop, as none of its steps fails",
-                            request->trace_path);
+        error =
+            must_format("%s: there is nowhere to stop, because none of the recorded steps fails",
+                        request->trace_path);
     } else if (!error) {
         const finding *found = self.verdict.result.findings.items;
         const replay_divergence *at = &self.verdict.at;

@@ -2,6 +2,7 @@
 #include "suite/known.h"
 
 #include "base/json.h"
+#include "suite/records.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -28,7 +29,7 @@ struct known_list {
     json_t *accepted; // by scenario: an array of {id, note, cause}
 };
 
-// Skips blanks, non-breaking spaces and byte order marks, and cuts blanks off the end.
+// Skips leading blanks, non-breaking spaces and byte order marks, and cuts blanks off the end.
 static char *trim(char *text) {
     for (size_t skip = 1; skip; text += skip) {
         skip = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3
@@ -82,7 +83,7 @@ static const char *cause_in_note(const char *note) {
     return comma ? cause_at(comma + 1 + strspn(comma + 1, " \t")) : NULL;
 }
 
-// A desync's id is that of its field, so only the cause shows that a second fault has reached it.
+// A desync's id is that of its field, so only the cause distinguishes two bugs in the same field.
 static bool fits_cause(const json_t *entry, const char *cause) {
     const char *listed = json_get_text(entry, "cause");
     return !listed || !cause_at(cause) || strcmp(listed, cause) == 0;
@@ -165,11 +166,11 @@ static char *read_file(const char *path, FILE *file, json_t *entries, file_form 
     char *text = must_allocate(FILE_BYTES + 2, 1);
     size_t size = fread(text, 1, FILE_BYTES + 1, file);
     *form = (file_form){size, strstr(text, "\r\n") != NULL, size && text[size - 1] != '\n'};
-    char *error = ferror(file)        ? must_format("can't read %s: %s", path, strerror(errno))
-                  : size > FILE_BYTES ? must_format("%s: it is past the limit of 16 MiB", path)
-                  : strlen(text) < size
-                      ? must_format("%s: it is UTF-16, or no text at all. Save it as UTF-8", path)
-                      : read_lines(path, text, entries);
+    char *error =
+        ferror(file)          ? must_format("can't read %s: %s", path, strerror(errno))
+        : size > FILE_BYTES   ? must_format("%s: the file is larger than the limit of 16 MiB", path)
+        : strlen(text) < size ? must_format("%s: it is UTF-16 or binary. Save it as UTF-8", path)
+                              : read_lines(path, text, entries);
     free(text);
     return error;
 }
@@ -187,7 +188,7 @@ known_list *known_open(const char *path, bool accepts_all, char **error) {
     } else {
         *error =
             must_format("can't %s %s: %s%s", accepts_all ? "write" : "read", path, strerror(errno),
-                        !accepts_all && errno == ENOENT ? ". --add-known makes it" : "");
+                        !accepts_all && errno == ENOENT ? ". Pass --add-known to create it" : "");
     }
     if (*error) {
         known_close(list);
@@ -216,26 +217,21 @@ const char *known_note(const known_list *list, const char *stable_id, const char
 }
 
 static void accept_finding(known_list *list, const char *scenario, const finding_record *found) {
-
-    bool has_cause = found->cause && strcmp(found->cause, "unknown") != 0;
-    char *words = must_format("%s%s%s%s%s", found->kind, found->field ? " in " : ": ",
-                              found->field ? found->field : found->message, has_cause ? ", " : "",
-                              has_cause ? found->cause : "");
-    char *note = one_line(words);
+    char *title = record_finding_title(found);
+    char *note = one_line(title);
     json_t *entry = json_pack("{s:s,s:s,s:s*}", "id", found->stable_id, "note", note, "cause",
                               cause_in_note(note));
     append_under(list->accepted, scenario, json_incref(entry));
     append_under(list->added, found->stable_id, entry);
     free(note);
-    free(words);
+    free(title);
 }
 
 void known_see(known_list *list, const run_record *run) {
     if (!list) {
         return;
     }
-    char *name = must_format("%s%s%s", run->scenario, run->target ? " on " : "",
-                             run->target ? run->target : "");
+    char *name = record_run_name(run);
     char *scenario = one_line(name);
     for (size_t i = 0; i < run->finding_count; i++) {
         const finding_record *found = &run->findings[i];
@@ -250,7 +246,7 @@ void known_see(known_list *list, const run_record *run) {
             }
         }
     }
-    // A run that a new finding cut short may not have got as far as the known one.
+    // A run that a new finding ended early may not have reached the known one.
     run_outcome end = run_outcome_of(run);
     if (end == RUN_PASSED || end == RUN_KNOWN) {
         json_int_t runs = json_integer_value(json_object_get(list->tested, lower(scenario)));
@@ -273,7 +269,7 @@ static void note_if_stale(const known_list *list, const char *id, const json_t *
                                          runs == 1 ? "" : "s", scenario)
                            : must_copy("");
     *ARRAY_PUSH(notes) =
-        must_format("%s:%d: the known finding %s didn't show%s. If it is fixed, remove the line",
+        must_format("%s:%d: the known finding %s didn't occur%s. If it is fixed, remove the line",
                     list->path, (int)json_integer_value(json_object_get(entry, "line")), id, where);
     free(where);
 }

@@ -1,4 +1,4 @@
-// The file of known findings, and what one command sees of them.
+// The file of known findings, and which of them a command's runs have encountered.
 #ifndef RETICK_SUITE_KNOWN_H
 #define RETICK_SUITE_KNOWN_H
 
@@ -16,10 +16,11 @@ known_list *known_open(const char *path, bool accepts_all, char **error);
 // All the calls below take NULL for a list in which nothing is known.
 
 void known_close(known_list *list);
-// What the list says of a finding, which may be empty, or NULL if the finding isn't known.
-// A line for a desync that names one cause doesn't list a desync with another. `cause` may be NULL.
+// Returns the finding's note, which may be empty, or NULL if the finding isn't known.
+// A line for a desync that names one cause doesn't match a desync with another cause. `cause` may
+// be NULL.
 const char *known_note(const known_list *list, const char *stable_id, const char *cause);
-// Takes note that a run was made, and of its findings.
+// Records a run and its findings.
 void known_see(known_list *list, const run_record *run);
 // Adds a note, which the caller frees, for each entry that the runs could have shown and didn't.
 void known_find_stale(const known_list *list, note_list *notes);

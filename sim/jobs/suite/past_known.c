@@ -45,7 +45,7 @@ static char *without_indices(const char *field) {
     return pattern;
 }
 
-// False if that changes nothing.
+// Takes over `entry`. Returns false if it was already ignored.
 static bool ignore(search *self, char *entry) {
     for (size_t i = 0; i < self->ignored.count; i++) {
         if (strcmp(self->ignored.items[i], entry) == 0) {
@@ -71,19 +71,20 @@ static bool has_finding(const search *self, const outcome *result, const finding
     return has;
 }
 
-// A hunt says this once all that changes is ignored.
-static bool is_for_lack_of_fields(const finding *found) {
+// A randomized run reports this once every field that changes is ignored.
+static bool is_due_to_ignored_fields(const finding *found) {
     return found->code && strcmp(found->code, "state-never-changed") == 0;
 }
 
 // The digest stays that of the first attempt. Figures and states are those of the longest.
-static void take_over(const search *self, outcome *result, outcome *later) {
+static void merge_later_outcome(const search *self, outcome *result, outcome *later) {
     for (size_t i = 0; i < later->findings.count; i++) {
         finding found = later->findings.items[i];
-        char *detail = must_format("%s%sfound past a known desync, which it may follow from",
-                                   found.detail ? found.detail : "", found.detail ? "\n" : "");
+        char *detail =
+            must_format("%s%sfound after a known desync, so it may be a consequence of that",
+                        found.detail ? found.detail : "", found.detail ? "\n" : "");
         found.detail = detail;
-        if (!is_for_lack_of_fields(&found) && !has_finding(self, result, &found)) {
+        if (!is_due_to_ignored_fields(&found) && !has_finding(self, result, &found)) {
             outcome_add_finding(result, &found);
         }
         free(detail);
@@ -102,22 +103,21 @@ static void take_over(const search *self, outcome *result, outcome *later) {
     }
 }
 
-// Sets *is_over if the run got to its end. False if there is no way past the last finding.
+// Returns false if there is no way past the last finding. Sets *is_over if the run reached its end.
 static bool go_past(search *self, outcome *result, int number, bool *is_over) {
     const finding *found = &result->findings.items[result->findings.count - 1];
     if (number == ATTEMPTS_MAX || found->kind != FINDING_DESYNC || !self->compared_field ||
         !ignore(self, without_indices(self->compared_field))) {
         return false;
     }
-
     self->options.pcap_path = NULL;
     outcome later = {0};
     char *error = NULL;
     attempt_and_diagnose(self, &later, &error);
     bool went = !error;
     if (went) {
-        take_over(self, result, &later);
-        *is_over = later.findings.count == 0 || is_for_lack_of_fields(later.findings.items);
+        merge_later_outcome(self, result, &later);
+        *is_over = later.findings.count == 0 || is_due_to_ignored_fields(later.findings.items);
     }
     outcome_clear(&later);
     free(error);

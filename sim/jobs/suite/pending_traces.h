@@ -1,4 +1,4 @@
-// Holds the traces of runs that were made ahead of their turn, until it is known that they count.
+// Holds the traces of speculative runs until it is known whether those runs count.
 #ifndef RETICK_SUITE_PENDING_TRACES_H
 #define RETICK_SUITE_PENDING_TRACES_H
 

@@ -5,10 +5,22 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+
+char *record_run_name(const run_record *run) {
+    return run->target ? must_format("%s on %s", run->scenario, run->target)
+                       : must_copy(run->scenario);
+}
+
+char *record_finding_title(const finding_record *found) {
+    bool has_cause = found->cause && *found->cause && strcmp(found->cause, "unknown") != 0;
+    return must_format("%s%s%s%s%s", found->kind, found->field ? " in " : ": ",
+                       found->field ? found->field : found->message, has_cause ? ", " : "",
+                       has_cause ? found->cause : "");
+}
 
 char *record_stable_id(const run_record *run, const finding *found) {
-    char *name = run->target ? must_format("%s on %s", run->scenario, run->target)
-                             : must_copy(run->scenario);
+    char *name = record_run_name(run);
     char *id = must_format("%016" PRIx64, finding_stable_id(name, found));
     free(name);
     return id;

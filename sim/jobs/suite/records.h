@@ -15,4 +15,11 @@ char *record_stable_id(const run_record *run, const finding *found);
 void record_outcome(run_record *run, const outcome *result);
 void record_release(run_record *run);
 
+// The caller frees the results of these two.
+
+// Returns "SCENARIO", or "SCENARIO on TARGET".
+char *record_run_name(const run_record *run);
+// Returns a short description such as "desync in Body.x, clock", which is the same for every seed.
+char *record_finding_title(const finding_record *found);
+
 #endif

@@ -139,8 +139,8 @@ static char *explain_no_match(const scenario_list *all, scenario_test *test, con
     return message;
 }
 
-// Drops each scenario that passes the test with none of the texts. A text that no scenario at all
-// passes with is a mistake, even if the others select some.
+// Drops each scenario that matches none of the texts. A text that matches no scenario is an error,
+// even if other texts match some.
 static char *narrow(const scenario_list *all, scenario_test *test, const text_list *texts,
                     bool *dropped) {
     bool *matched = must_allocate(all->count, sizeof *matched);

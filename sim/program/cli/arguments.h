@@ -21,14 +21,14 @@ typedef enum option_group {
     OPTIONS_REPLAY = 1 << 3,
     OPTIONS_DIFF = 1 << 4,
     OPTIONS_IMPORT = 1 << 5,
-    OPTIONS_RANDOM_RUN = 1 << 8, // narrow what a seed draws
-    OPTIONS_SHRINK = 1 << 9,
-    OPTIONS_PLAY = 1 << 12,
+    OPTIONS_RANDOM_RUN = 1 << 6, // restrict what a seed generates
+    OPTIONS_SHRINK = 1 << 7,
+    OPTIONS_PLAY = 1 << 8,
 } option_group;
 
 typedef ARRAY_OF(option_row) option_list;
 
-// The text is borrowed from argv, but for the settings' keys.
+// All text except the settings' keys is borrowed from argv.
 typedef struct arguments {
     int argc;
     char **argv;
@@ -47,7 +47,7 @@ typedef struct arguments {
     uint64_t play_time_us, silence_us;
     bool dedicated, spectate;
     bool chooses_seeds; // --seed or --seeds was given
-    bool stores_runs;   // as the command says, once its arguments are found to be right
+    bool stores_runs;   // copied from the command once the arguments are known to be valid
     bool json, help, record, add_known;
 } arguments;
 

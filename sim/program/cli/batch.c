@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-// These choose runs, say how hard to work at them, or say where results go. A run stores its game.
+// These don't change what a run does: they select runs, limit the effort or say where results go.
+// --game is here because each run stores its game separately.
 static const char *const neutral_options[] = {
     "--filter", "--tag",  "--scenario", "--game",    "--seed", "--seeds", "--shard",
     "--jobs",   "-j",     "--timeout",  "--time",    "--runs", "--out",   "--junit",
@@ -44,7 +45,8 @@ uint64_t batch_id(const arguments *given, const scenario_list *scenarios) {
     uint64_t id = digest_text(digest_text(0, given->argv[1]), variant);
     free(variant);
     id = digest_number(digest_number(id, given->seed), given->seeds);
-    // A search that may stop early is another job than one that asks for as many seeds.
+    // A search that may stop early is a different job from one that asks for the same number of
+    // seeds.
     if (!given->chooses_seeds && given->seeds > 1) {
         id = digest_text(id, "search");
     }

@@ -1,4 +1,5 @@
-// Tells from a command line which invocations do the same job, and which runs are the same runs.
+// Derives from a command line which job an invocation belongs to, and which variant of a run it
+// makes.
 #ifndef RETICK_CLI_BATCH_H
 #define RETICK_CLI_BATCH_H
 

@@ -1,4 +1,4 @@
-// Ends a command that can't begin.
+// Reports why a command can't start.
 #include "cli/command.h"
 
 #include "cli/console.h"

@@ -12,12 +12,12 @@ typedef struct command {
     const char *details;
     unsigned option_groups;
     const option_row *options; // its own, ending with an empty row; or NULL
-    bool stores_runs;          // always, in the database of --out
+    bool stores_runs;          // whether it always stores runs in the database in --out
     // Returns the exit status. With --json it prints one document, whatever happens.
     int (*run)(const arguments *given);
 } command;
 
-// For a command that can't begin: reports `message`, also in the files for CI, frees it, and
+// Reports why a command can't start, on the console and in the files for CI. Frees `message` and
 // returns EXIT_BAD_INPUT.
 int command_refuse(const arguments *given, char *message);
 

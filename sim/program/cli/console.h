@@ -23,7 +23,7 @@ __attribute__((format(printf, 3, 4))) void console_verdict(FILE *out, verdict ki
 
 // Redraws the progress line, if standard error is a terminal. The functions above erase it.
 void console_show_progress(uint64_t done, uint64_t total, uint64_t failed);
-// The same with any short line, and whether that shows at all.
+// The same for any short line. console_is_live returns whether such lines are shown.
 void console_show_status(const char *line);
 bool console_is_live(void);
 void console_erase_progress(void);

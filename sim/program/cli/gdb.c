@@ -10,8 +10,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-// The fault comes once on the way to finding it, and the sandbox must get that signal. From the
-// breakpoint, single steps lead out of the runtime and into the game.
+// The crash happens once while it is being located, and the sandbox must receive that signal. From
+// the breakpoint, single steps lead out of the runtime and into the game.
 static const char gdb_commands[] = "set pagination off\n"
                                    "handle all nostop noprint pass\n"
                                    "break *retick_stop_here\n"

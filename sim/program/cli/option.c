@@ -120,11 +120,11 @@ char *option_read_path(const char *text, void *target) {
     return *text && strncmp(text, "--", 2) != 0 ? NULL : must_copy("a path");
 }
 
-// With its value forgotten, such an option would take the scenario after it and overwrite that.
+// If its value were forgotten, such an option would overwrite the scenario file that follows it.
 char *option_read_output_file(const char *text, void *target) {
     const char *dot = strrchr(text, '.');
     bool precious = dot && (strcasecmp(dot, ".lua") == 0 || strcasecmp(dot, ".db") == 0);
-    return precious ? must_copy("a file to write, and no script or database")
+    return precious ? must_copy("an output file that isn't a .lua script or a .db database")
                     : option_read_path(text, target);
 }
 

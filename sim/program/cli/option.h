@@ -29,7 +29,7 @@ typedef struct option_row {
     option_reader *read;
     size_t member; // where in `arguments` the value goes
     const char *help;
-    void *variable; // or where else, for an option that only one command has
+    void *variable; // or its address, for an option that only one command has
 } option_row;
 
 option_reader option_read_flag;    // bool

@@ -1,4 +1,4 @@
-// Sets up the output files, and turns outcomes into the records that the reports take.
+// Opens the output files, stores runs, and writes the reports for CI.
 #include "cli/results.h"
 
 #include "base/files.h"
@@ -85,12 +85,12 @@ static void release(results *opened) {
     *opened = (results){0};
 }
 
-static char *database_path_in(const char *out) {
-    return must_format("%s%sresults.db", out, out[strlen(out) - 1] == '/' ? "" : "/");
+char *results_file_path(const char *out, const char *name) {
+    return must_format("%s%s%s", out, out[strlen(out) - 1] == '/' ? "" : "/", name);
 }
 
 static char *open_database(results *opened, const char *out) {
-    opened->database_path = database_path_in(out);
+    opened->database_path = results_file_path(out, RESULTS_DATABASE);
     char *error = make_parent_folders(opened->database_path);
     if (error) {
         return error;
@@ -170,7 +170,7 @@ char *results_end_plan(results *opened) {
                : must_copy(failure.message);
 }
 
-// Only all of a job's runs can tell that a known finding is gone.
+// A known finding can be called stale only after all of a job's runs.
 static char *review_known(results *opened, bool is_whole) {
     if (is_whole && opened->given->shard.count == 1) {
         known_find_stale(opened->known, &opened->notes);
@@ -211,7 +211,7 @@ static char *end_invocation(results *opened, int status, uint64_t digest) {
 }
 
 int results_finish(results *opened, tally *counted, int interrupting_signal) {
-    tally_add_error(counted, review_known(opened, !interrupting_signal && !counted->broke));
+    tally_add_error(counted, review_known(opened, !interrupting_signal && !counted->has_error));
     for (size_t i = 0; i < opened->notes.count; i++) {
         tally_add_note(counted, opened->notes.items[i]);
     }
@@ -223,7 +223,8 @@ int results_finish(results *opened, tally *counted, int interrupting_signal) {
 }
 
 void results_add_refusal(const arguments *given) {
-    results opened = {.given = given, .database_path = database_path_in(given->out)};
+    results opened = {.given = given,
+                      .database_path = results_file_path(given->out, RESULTS_DATABASE)};
     report_error ignored;
     if (access(opened.database_path, F_OK) == 0) {
         opened.database = store_open(opened.database_path, REFUSAL_LOCK_WAIT_MS, &ignored);

@@ -11,6 +11,8 @@
 
 #include <reports/store.h>
 
+#define RESULTS_DATABASE "results.db"
+
 typedef struct results {
     char *database_path;
     store *database;
@@ -22,6 +24,9 @@ typedef struct results {
     const scenario_list *scenarios;
     uint64_t runs_planned;
 } results;
+
+// Returns the path of a file in the output folder, for the caller to free.
+char *results_file_path(const char *out, const char *name);
 
 // These return NULL, or an error for the caller to free.
 
@@ -41,8 +46,8 @@ char *results_end_plan(results *opened);
 // Records how the invocation ended, writes the files for CI, and releases everything. Errors and
 // notes go to the tally, which is still to be ended. Returns the exit status.
 int results_finish(results *opened, tally *counted, int interrupting_signal);
-// Notes that the command couldn't begin, if there is a database, whose earlier runs would otherwise
-// pass for this command's.
+// Records in the database, if there is one, that the command couldn't start. Otherwise its earlier
+// runs could be mistaken for this command's.
 void results_add_refusal(const arguments *given);
 // Stores the scenario at shrunk.path, whose text it reads, in the database of the folder `out`.
 char *results_add_shrunk(const char *out, shrunk_record shrunk);

@@ -1,7 +1,8 @@
-// Groups a hunt's findings, so that one fault on a thousand seeds is a few lines of a log.
+// Groups findings, so that one bug on a thousand seeds takes only a few lines of a log.
 #include "cli/seed_summary.h"
 
 #include "checks/reach.h"
+#include "suite/records.h"
 
 #include <inttypes.h>
 #include <reports/text.h>
@@ -18,35 +19,31 @@ typedef struct finding_group {
     uint64_t count, seeds[LISTED_SEEDS];
 } finding_group;
 
-static finding_group *find_group(seed_summary *log, const finding_record *found) {
+static finding_group *find_group(seed_summary *summary, const finding_record *found) {
     const char *cause = found->cause ? found->cause : "";
 
-    for (size_t i = 0; i < log->groups.count; i++) {
-        finding_group *group = &log->groups.items[i];
+    for (size_t i = 0; i < summary->groups.count; i++) {
+        finding_group *group = &summary->groups.items[i];
         if (strcmp(group->id, found->stable_id) == 0 && strcmp(group->cause, cause) == 0) {
             return group;
         }
     }
-    bool has_cause = *cause && strcmp(cause, "unknown") != 0;
-    finding_group *added = ARRAY_PUSH(&log->groups);
+    finding_group *added = ARRAY_PUSH(&summary->groups);
     *added = (finding_group){must_copy(found->stable_id), must_copy(cause),
-                             .title = must_format("%s%s%s%s%s", found->kind,
-                                                  found->field ? " in " : ": ",
-                                                  found->field ? found->field : found->message,
-                                                  has_cause ? ", " : "", has_cause ? cause : "")};
+                             .title = record_finding_title(found)};
     return added;
 }
 
-bool seed_summary_add(seed_summary *log, const run_record *run) {
+bool seed_summary_add(seed_summary *summary, const run_record *run) {
     for (size_t i = 0; i < run->reached_count; i++) {
-        outcome_reach(&log->reached, run->reached[i].name, run->reached[i].count);
+        outcome_reach(&summary->reached, run->reached[i].name, run->reached[i].count);
     }
     bool is_new = false;
     for (size_t i = 0; i < run->finding_count; i++) {
         if (run->findings[i].known) {
             continue;
         }
-        finding_group *group = find_group(log, &run->findings[i]);
+        finding_group *group = find_group(summary, &run->findings[i]);
         is_new |= group->count == 0;
         if (group->count < LISTED_SEEDS) {
             group->seeds[group->count] = run->seed;
@@ -94,17 +91,17 @@ static void print_never_reached(const outcome *reached, FILE *out) {
     }
 }
 
-void seed_summary_print(const seed_summary *log, FILE *out) {
-    for (size_t i = 0; i < log->groups.count; i++) {
-        print_group(&log->groups.items[i], out);
+void seed_summary_print(const seed_summary *summary, FILE *out) {
+    for (size_t i = 0; i < summary->groups.count; i++) {
+        print_group(&summary->groups.items[i], out);
     }
-    print_reached(&log->reached, out);
-    print_never_reached(&log->reached, out);
+    print_reached(&summary->reached, out);
+    print_never_reached(&summary->reached, out);
 }
 
-void seed_summary_add_reached(const seed_summary *log, json_t *reached) {
-    for (size_t i = 0; i < log->reached.reached.count; i++) {
-        const reach_count *state = &log->reached.reached.items[i];
+void seed_summary_add_reached(const seed_summary *summary, json_t *reached) {
+    for (size_t i = 0; i < summary->reached.reached.count; i++) {
+        const reach_count *state = &summary->reached.reached.items[i];
         char *name = must_have(text_clean(state->name));
         json_int_t before = json_integer_value(json_object_get(reached, name));
         json_object_set_new(reached, name, json_integer(before + (json_int_t)state->count));
@@ -112,13 +109,13 @@ void seed_summary_add_reached(const seed_summary *log, json_t *reached) {
     }
 }
 
-void seed_summary_clear(seed_summary *log) {
-    for (size_t i = 0; i < log->groups.count; i++) {
-        free(log->groups.items[i].id);
-        free(log->groups.items[i].cause);
-        free(log->groups.items[i].title);
+void seed_summary_clear(seed_summary *summary) {
+    for (size_t i = 0; i < summary->groups.count; i++) {
+        free(summary->groups.items[i].id);
+        free(summary->groups.items[i].cause);
+        free(summary->groups.items[i].title);
     }
-    free(log->groups.items);
-    outcome_clear(&log->reached);
-    *log = (seed_summary){0};
+    free(summary->groups.items);
+    outcome_clear(&summary->reached);
+    *summary = (seed_summary){0};
 }

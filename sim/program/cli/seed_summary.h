@@ -1,4 +1,5 @@
-// Sums up the seeds of one hunt: which of them had the same finding, and which states they reached.
+// Summarizes a game's randomized runs: which seeds had the same finding, and which states they
+// reached.
 #ifndef RETICK_CLI_SEED_SUMMARY_H
 #define RETICK_CLI_SEED_SUMMARY_H
 
@@ -12,10 +13,10 @@ typedef struct seed_summary {
 } seed_summary;
 
 // True if the run has a finding of a kind that no run before it had.
-bool seed_summary_add(seed_summary *log, const run_record *run);
-void seed_summary_print(const seed_summary *log, FILE *out);
+bool seed_summary_add(seed_summary *summary, const run_record *run);
+void seed_summary_print(const seed_summary *summary, FILE *out);
 // Adds the counts of states to the members of a JSON object.
-void seed_summary_add_reached(const seed_summary *log, json_t *reached);
-void seed_summary_clear(seed_summary *log);
+void seed_summary_add_reached(const seed_summary *summary, json_t *reached);
+void seed_summary_clear(seed_summary *summary);
 
 #endif

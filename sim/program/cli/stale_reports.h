@@ -1,10 +1,11 @@
-// Keeps the results of an earlier command from passing for those of one that couldn't begin.
+// Prevents an earlier command's results from being mistaken for those of one that couldn't start.
 #ifndef RETICK_CLI_STALE_REPORTS_H
 #define RETICK_CLI_STALE_REPORTS_H
 
 #include "cli/arguments.h"
 
-// Neither reports a failure of its own, as the command either fails already or will meet it again.
+// Neither function reports errors, because the command is already failing or will hit the same
+// error later.
 
 // Empties an earlier JUnit file, in case the command is killed before it writes its own.
 void stale_reports_clear(const arguments *given);

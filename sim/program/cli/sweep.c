@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 typedef enum search_end {
-    SEARCH_GOES_ON,
+    SEARCH_RUNNING,
     SEARCH_FOUND,
     SEARCH_NO_VERDICT,
     SEARCH_OUT_OF_TIME,
@@ -38,14 +38,15 @@ typedef struct sweep {
     uint64_t job_count;
     results stored;
     char *store_error;
-    uint64_t finished_count, failed_count; // ahead of the tally, which waits for its order
+    uint64_t finished_count,
+        failed_count; // these can be ahead of the tally, which counts runs in order
     tally counted;
     const scenario_info *printing;
-    search present;
+    search current;
     char *pending_folder; // where runs save their traces if the sweep stops early; or NULL
 } sweep;
 
-// Runs are numbered by scenario, then seed, and dealt to the shards in turn.
+// Runs are numbered by scenario, then seed, and assigned to the shards round-robin.
 static uint64_t run_number(const arguments *given, uint64_t job) {
     return job * given->shard.count + given->shard.index - 1;
 }
@@ -63,13 +64,13 @@ static uint64_t seed_of(const sweep *self, uint64_t job) {
     return self->given->seed + run_number(self->given, job) % self->given->seeds;
 }
 
-typedef struct played {
+typedef struct attempt_context {
     const sweep *owner;
     const scenario_info *scenario;
-} played;
+} attempt_context;
 
 static bool attempt(void *context, const run_options *options, outcome *result, char **error) {
-    const played *run = context;
+    const attempt_context *run = context;
     return run->owner->desc->play(run->owner->given, run->scenario, options, result, error);
 }
 
@@ -81,13 +82,13 @@ static void play(void *context, uint64_t job, FILE *reply) {
     options.seed = seed_of(self, job);
     options.pcap_path = given->pcap;
     options.name = scenario->name;
-    options.scenario_file = self->desc->is_hunt ? NULL : scenario->file;
+    options.scenario_file = self->desc->is_randomized ? NULL : scenario->file;
     options.record = given->record;
     options.out_dir = self->pending_folder ? self->pending_folder : given->out;
     outcome result = {0};
     char *error = NULL;
-    play_past_known(self->stored.known, attempt, &(played){self, scenario}, &options, &result,
-                    &error);
+    play_past_known(self->stored.known, attempt, &(attempt_context){self, scenario}, &options,
+                    &result, &error);
     reply_write_outcome(reply, &result, error);
     outcome_clear(&result);
     free(error);
@@ -103,7 +104,7 @@ static char *command_to_repeat(const sweep *self, const scenario_info *scenario,
     return shell_finish(&words);
 }
 
-// Lends `use` the record of a finished job.
+// Builds the record of a finished job, passes it to `use`, and releases it.
 static void with_record(sweep *self, const job_result *job,
                         void (*use)(sweep *, const run_record *)) {
     const scenario_info *scenario = scenario_of(self, job->job);
@@ -179,7 +180,7 @@ static void print(void *context, const job_result *job) {
     sweep *self = context;
     const scenario_info *scenario = scenario_of(self, job->job);
     if (scenario != self->printing) {
-        end_scenario(self); // an interrupt took its last run
+        end_scenario(self); // its last run was interrupted
     }
     self->printing = scenario;
     with_record(self, job, tally_run);
@@ -218,37 +219,37 @@ static pool_end play_every_run(sweep *self) {
 // An empty reply says that the time was up. A run that has begun is never cut short.
 static void play_in_time(void *context, uint64_t job, FILE *reply) {
     const sweep *self = context;
-    if (job == 0 || !self->desc->time_us || wall_clock_us() < self->present.deadline_us) {
-        play(context, self->present.first_job + job, reply);
+    if (job == 0 || !self->desc->time_us || wall_clock_us() < self->current.deadline_us) {
+        play(context, self->current.first_job + job, reply);
     }
 }
 
 static void count_run(sweep *self, const run_record *run) {
     store_run(self, run);
     tally_run(self, run);
-    self->present.run_count++;
-    self->present.end = run->error                          ? SEARCH_NO_VERDICT
+    self->current.run_count++;
+    self->current.end = run->error                          ? SEARCH_NO_VERDICT
                         : run_outcome_of(run) == RUN_FAILED ? SEARCH_FOUND
-                                                            : SEARCH_GOES_ON;
+                                                            : SEARCH_RUNNING;
 }
 
 static void take_run(void *context, const job_result *job) {
     sweep *self = context;
-    if (self->present.end == SEARCH_GOES_ON && job->end == JOB_RETURNED && job->reply_size == 0) {
-        self->present.end = SEARCH_OUT_OF_TIME;
+    if (self->current.end == SEARCH_RUNNING && job->end == JOB_RETURNED && job->reply_size == 0) {
+        self->current.end = SEARCH_OUT_OF_TIME;
     }
-    if (self->present.end == SEARCH_GOES_ON) {
+    if (self->current.end == SEARCH_RUNNING) {
         job_result numbered = *job;
-        numbered.job += self->present.first_job;
+        numbered.job += self->current.first_job;
         with_record(self, &numbered, count_run);
         show_progress(self);
         fflush(stdout);
     }
 }
 
-static bool goes_on(void *context) {
+static bool may_continue(void *context) {
     const sweep *self = context;
-    return self->present.end == SEARCH_GOES_ON && !self->store_error;
+    return self->current.end == SEARCH_RUNNING && !self->store_error;
 }
 
 static void report_search(sweep *self, const scenario_info *scenario) {
@@ -261,7 +262,7 @@ static void report_search(sweep *self, const scenario_info *scenario) {
         [SEARCH_OUT_OF_SEEDS] = {"seeds", "found nothing new"},
         [SEARCH_INTERRUPTED] = {"interrupt", "was interrupted"},
     };
-    const search *ended = &self->present;
+    const search *ended = &self->current;
     tally_end_scenario(&self->counted, scenario->name);
     json_array_append_new(json_object_get(self->counted.extra, "tried"),
                           json_pack("{s:o,s:o,s:I,s:s}", "scenario", json_text(scenario->name),
@@ -276,16 +277,16 @@ static void report_search(sweep *self, const scenario_info *scenario) {
 }
 
 static pool_end search_scenario(sweep *self, size_t index) {
-    self->present = (search){.first_job = count_jobs(self->given, index),
+    self->current = (search){.first_job = count_jobs(self->given, index),
                              .deadline_us = wall_clock_us() + self->desc->time_us};
-    pool_desc pool = pool_for(self, count_jobs(self->given, index + 1) - self->present.first_job);
+    pool_desc pool = pool_for(self, count_jobs(self->given, index + 1) - self->current.first_job);
     pool.work = play_in_time;
     pool.in_order = take_run;
-    pool.meanwhile = goes_on;
+    pool.meanwhile = may_continue;
     pool_end end = pool_run(&pool);
-    if (self->present.end == SEARCH_GOES_ON) {
-        self->present.end =
-            self->present.run_count == pool.job_count ? SEARCH_OUT_OF_SEEDS : SEARCH_INTERRUPTED;
+    if (self->current.end == SEARCH_RUNNING) {
+        self->current.end =
+            self->current.run_count == pool.job_count ? SEARCH_OUT_OF_SEEDS : SEARCH_INTERRUPTED;
     }
     report_search(self, &self->desc->scenarios->items[index]);
     return end;
@@ -308,7 +309,7 @@ static pool_end search_each_scenario(sweep *self) {
     return end;
 }
 
-// ---- The whole
+// ---- The command
 
 static char *prepare(sweep *self) {
     const arguments *given = self->given;
@@ -322,7 +323,7 @@ static char *prepare(sweep *self) {
 }
 
 static int play_all(sweep *self) {
-    tally_begin(&self->counted, self->given->json, self->desc->is_hunt);
+    tally_begin(&self->counted, self->given->json, self->desc->is_randomized);
     show_progress(self);
     pool_end end = self->desc->stops_early ? search_each_scenario(self) : play_every_run(self);
     tally_add_error(&self->counted, end.error);

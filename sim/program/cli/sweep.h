@@ -14,10 +14,10 @@ typedef struct sweep_desc {
                  outcome *result, char **error);
     // Adds the command's name, and what makes it select just this scenario.
     void (*select)(const arguments *given, const scenario_info *scenario, shell_command *words);
-    bool is_hunt; // print each different finding once, and the states that were reached
+    bool is_randomized; // print each different finding once, and the states that were reached
     // Stop each scenario at its first new finding or run without a verdict, and say how far it got.
     bool stops_early;
-    uint64_t time_us; // if it stops early: start no run of a scenario after so long; 0 for no limit
+    uint64_t time_us; // with stops_early, the time limit for starting a scenario's runs; 0 for none
 } sweep_desc;
 
 // Returns the exit status.

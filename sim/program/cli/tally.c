@@ -1,8 +1,9 @@
-// Decides what of each run is worth printing, and sums up.
+// Decides how much of each run to print, and prints the totals.
 #include "cli/tally.h"
 
 #include "cli/console.h"
 #include "cli/exit_status.h"
+#include "suite/records.h"
 
 #include <inttypes.h>
 #include <reports/text.h>
@@ -10,7 +11,7 @@
 #include <string.h>
 
 enum {
-    // One fault on a thousand seeds shouldn't bury the rest of a log.
+    // One bug on a thousand seeds shouldn't bury the rest of a log.
     FULL_FAILURES_PER_SCENARIO = 3,
     WARNINGS_MAX = 100,
 };
@@ -28,8 +29,9 @@ static void count_run(run_counts *counts, const run_record *run) {
     ++*counters[run_outcome_of(run)];
 }
 
-void tally_begin(tally *counted, bool as_json, bool is_hunt) {
-    *counted = (tally){.as_json = as_json, .reached = is_hunt ? must_have(json_object()) : NULL};
+void tally_begin(tally *counted, bool as_json, bool is_randomized) {
+    *counted =
+        (tally){.as_json = as_json, .reached = is_randomized ? must_have(json_object()) : NULL};
     if (as_json) {
         json_report_begin(&counted->json);
     }
@@ -48,8 +50,9 @@ static void add_warnings(tally *counted, const run_record *run) {
 }
 
 static void print_run(FILE *out, verdict kind, const run_record *run, bool brief) {
-    console_verdict(out, kind, "%s%s%s  seed %" PRIu64, run->scenario, run->target ? " on " : "",
-                    run->target ? run->target : "", run->seed);
+    char *name = record_run_name(run);
+    console_verdict(out, kind, "%s  seed %" PRIu64, name, run->seed);
+    free(name);
     text_write_failure(out, run, brief);
 }
 
@@ -58,7 +61,7 @@ void tally_add_run(tally *counted, const run_record *run) {
     count_run(&counted->scenario, run);
     counted->digest += run->digest;
     add_warnings(counted, run);
-    bool is_news = !counted->reached || seed_summary_add(&counted->hunt, run);
+    bool is_new = !counted->reached || seed_summary_add(&counted->seeds, run);
     if (run->error && counted->scenario.errors == 1) {
         print_run(stderr, VERDICT_ERROR, run, false);
         if (counted->as_json) {
@@ -69,24 +72,24 @@ void tally_add_run(tally *counted, const run_record *run) {
         json_report_add_findings(&counted->json, run);
     } else if (run_outcome_of(run) == RUN_KNOWN && counted->scenario.known == 1) {
         print_run(stdout, VERDICT_KNOWN, run, true);
-    } else if (run_outcome_of(run) == RUN_FAILED && is_news) {
+    } else if (run_outcome_of(run) == RUN_FAILED && is_new) {
         print_run(stdout, VERDICT_FAIL, run,
-                  (counted->reached ? counted->hunt.groups.count : counted->scenario.failed) >
+                  (counted->reached ? counted->seeds.groups.count : counted->scenario.failed) >
                       FULL_FAILURES_PER_SCENARIO);
     }
 }
 
-static void end_hunt(tally *counted, const char *name) {
+static void end_seed_summary(tally *counted, const char *name) {
     if (counted->as_json) {
-        seed_summary_add_reached(&counted->hunt, counted->reached);
+        seed_summary_add_reached(&counted->seeds, counted->reached);
     } else {
         if (counted->scenario.failed) {
             console_verdict(stdout, VERDICT_FAIL, "%s  %" PRIu64 " of %" PRIu64 " seeds", name,
                             counted->scenario.failed, total(&counted->scenario));
         }
-        seed_summary_print(&counted->hunt, stdout);
+        seed_summary_print(&counted->seeds, stdout);
     }
-    seed_summary_clear(&counted->hunt);
+    seed_summary_clear(&counted->seeds);
 }
 
 void tally_end_scenario(tally *counted, const char *name) {
@@ -95,14 +98,14 @@ void tally_end_scenario(tally *counted, const char *name) {
         console_verdict(stdout, VERDICT_OK, runs == 1 ? "%s" : "%s  %" PRIu64 " seeds", name, runs);
     }
     if (counted->reached) {
-        end_hunt(counted, name);
+        end_seed_summary(counted, name);
     }
     counted->scenario = (run_counts){0};
 }
 
 void tally_add_error(tally *counted, char *message) {
     if (message) {
-        counted->broke = true;
+        counted->has_error = true;
         for (size_t i = 0; i < counted->problems.count; i++) {
             if (strcmp(counted->problems.items[i], message) == 0) {
                 free(message);
@@ -128,7 +131,7 @@ int tally_exit_status(const tally *counted, int interrupting_signal) {
     if (interrupting_signal) {
         return EXIT_SIGNAL_BASE + interrupting_signal;
     }
-    if (counted->broke || counted->all.errors) {
+    if (counted->has_error || counted->all.errors) {
         return EXIT_BAD_INPUT;
     }
     return counted->all.failed ? EXIT_FINDING : EXIT_NOTHING_FOUND;

@@ -16,16 +16,16 @@ typedef struct tally {
     json_report json;
     run_counts all, scenario;
     uint64_t digest;
-    bool broke;         // something other than a run went wrong
+    bool has_error;     // something other than a run went wrong
     note_list problems; // what it was
     outcome warnings;   // each different one, up to a limit
-    seed_summary hunt;  // of the present scenario
-    json_t *reached;    // of all hunts; NULL for other runs
-    json_t *traces;     // for a replay, which sets it: an entry for each
-    json_t *extra;      // or NULL: an object of more members for the document, which is taken over
+    seed_summary seeds; // of the current scenario
+    json_t *reached;    // over all randomized runs; NULL for other runs
+    json_t *traces;     // set by the replay command: an entry for each trace
+    json_t *extra;      // more members for the document, or NULL; the tally releases it
 } tally;
 
-void tally_begin(tally *counted, bool as_json, bool is_hunt);
+void tally_begin(tally *counted, bool as_json, bool is_randomized);
 // Give the runs in order, and call tally_end_scenario after the last run of each scenario.
 void tally_add_run(tally *counted, const run_record *run);
 void tally_end_scenario(tally *counted, const char *name);

@@ -1,4 +1,4 @@
-// retick check: hunts for faults in a game, with no script.
+// retick check: looks for bugs in a game with randomized runs.
 #include "cli/repeat.h"
 #include "cli/sweep.h"
 #include "commands/commands.h"
@@ -27,7 +27,7 @@ static bool play(const arguments *given, const scenario_info *scenario, const ru
     return valid;
 }
 
-static void select_hunt(const arguments *given, const scenario_info *scenario,
+static void select_game(const arguments *given, const scenario_info *scenario,
                         shell_command *words) {
     shell_add(words, "check");
     shell_add_path(words, scenario->game);
@@ -39,7 +39,7 @@ static char *check_usage(const arguments *given) {
         given->paths.count == 0 ? "name the game: retick check GAME"
         : given->game           ? "--game doesn't apply here: write retick check GAME"
         : given->chooses_seeds && time_us != TIME_NOT_GIVEN
-            ? "--time goes with neither --seed nor --seeds, whose runs are always all made"
+            ? "--time can't be combined with --seed or --seeds, which always run every seed"
             : NULL);
 }
 
@@ -48,38 +48,38 @@ static int run_seeds(const arguments *given, const scenario_list *games) {
     bool searches = !given->chooses_seeds && !given->pcap;
     arguments chosen = *given;
     chosen.seeds = searches ? DEFAULT_SEEDS : given->seeds;
-    return sweep_run(
-        &(sweep_desc){&chosen, games, play, select_hunt, .is_hunt = true, .stops_early = searches,
-                      .time_us = time_us == TIME_NOT_GIVEN ? DEFAULT_TIME_US : time_us});
+    return sweep_run(&(sweep_desc){
+        &chosen, games, play, select_game, .is_randomized = true, .stops_early = searches,
+        .time_us = time_us == TIME_NOT_GIVEN ? DEFAULT_TIME_US : time_us});
 }
 
 static int check(const arguments *given) {
-    scenario_list hunts = {0};
+    scenario_list games = {0};
     run_limits limits;
     char *error = check_usage(given);
     error = error ? error : arguments_read_limits(given, &limits);
     for (size_t i = 0; !error && i < given->paths.count; i++) {
         const char *game = given->paths.items[i];
         free(game_resolve(game, NULL, &error));
-        // With no folder in it, findings keep their ids wherever the game was built.
+        // The name has no folder, so that findings keep their ids wherever the game was built.
         char *name = game_short_name(game);
-        *ARRAY_PUSH(&hunts) = (scenario_info){.name = must_format("check %s", name),
+        *ARRAY_PUSH(&games) = (scenario_info){.name = must_format("check %s", name),
                                               .file = must_copy(game),
                                               .game = must_copy(game)};
         free(name);
     }
-    int status = error ? command_refuse(given, error) : run_seeds(given, &hunts);
-    scenario_list_clear(&hunts);
+    int status = error ? command_refuse(given, error) : run_seeds(given, &games);
+    scenario_list_clear(&games);
     return status;
 }
 
 static const option_row options[] = {
-    {.name = "--seed", .help = "run just this seed, or begin --seeds with it"},
-    {.name = "--seeds", .help = "run exactly so many seeds, whatever they find"},
+    {.name = "--seed", .help = "run only this seed, or start --seeds from it"},
+    {.name = "--seeds", .help = "run exactly N seeds, even after a finding"},
     {.name = "--time",
      .value = "SECONDS",
      .read = option_read_duration,
-     .help = "with neither: start no run after so long (default 60; 0 for never)",
+     .help = "the time limit without --seed or --seeds (default 60; 0 for none)",
      .variable = &time_us},
     {0},
 };
@@ -87,10 +87,10 @@ static const option_row options[] = {
 const command check_command = {
     .name = "check",
     .operands = "GAME...",
-    .summary = "Hunt for faults with bots, random faults and forced rollbacks",
+    .summary = "Find bugs with bots, network faults and forced rollbacks",
     .details =
-        "GAME is a shared object's path, or a game's name. Each seed gives another\n"
-        "setting. With neither --seed nor --seeds, each game runs on up to 100 seeds, until\n"
+        "GAME is a shared object's path, or a game's name. Each seed gives a different\n"
+        "match. Without --seed or --seeds, each game runs on up to 100 seeds, until\n"
         "the first new finding or for about a minute. The faults are:"
         "\n "
 #define X(id, name) " " name

@@ -1,4 +1,4 @@
-// retick diff: shows where two machines, or two traces, part. It loads no game.
+// retick diff: shows where two machines or two traces diverge. It loads no game.
 #include "cli/console.h"
 #include "cli/json_output.h"
 #include "commands/commands.h"
@@ -91,10 +91,10 @@ static int diff(const arguments *given) {
 const command diff_command = {
     .name = "diff",
     .operands = "TRACE [TRACE]",
-    .summary = "Show where two machines or two traces part, without the game",
+    .summary = "Show where two machines or traces diverge, without the game",
     .details =
         "With one trace, each client is compared with its server. With two, each machine of\n"
-        "the second is compared with its namesake in the first, or else with the server.\n"
+        "the second is compared with the same machine in the first, or else with the server.\n"
         "Exits with 1 if they differ, and with 2 if some of it could not be compared.",
     .option_groups = OPTIONS_DIFF,
     .run = diff,

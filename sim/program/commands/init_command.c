@@ -108,12 +108,12 @@ static const option_row options[] = {
      .value = "c|c++",
      .read = read_language,
      .variable = &chosen.is_cpp,
-     .help = "of the game (default c)"},
+     .help = "the game's language (default c)"},
     {.name = "--name",
      .value = "NAME",
      .read = read_name,
      .variable = &chosen.name,
-     .help = "of the game (default: the folder's)"},
+     .help = "the game's name (default: the folder's name)"},
     {0},
 };
 

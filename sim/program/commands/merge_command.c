@@ -1,4 +1,4 @@
-// retick merge: gathers the results of shards, and gives the verdict on them all.
+// retick merge: combines the results of shards into one verdict.
 #include "cli/results.h"
 #include "commands/commands.h"
 #include "merge/sources.h"
@@ -23,7 +23,7 @@ static void report_failure(merger *self, bool ok, const report_error *failure) {
     tally_add_error(&self->counted, ok ? NULL : must_copy(failure->message));
 }
 
-// Returns the signal that broke it off, or 0.
+// Returns the signal that interrupted it, or 0.
 static int add_sources(merger *self) {
     sigset_t endings, before;
     sigemptyset(&endings);
@@ -53,11 +53,11 @@ static void report_gap(void *context, const shard_gap *gap) {
                        ? must_format("shard %" PRIu64 " of %" PRIu64, gap->first, gap->shard_count)
                        : must_format("shards %" PRIu64 " to %" PRIu64 " of %" PRIu64, gap->first,
                                      gap->last, gap->shard_count);
-    const char *fate = gap->unfinished           ? "didn't finish:"
-                       : gap->first == gap->last ? "is missing, beside:"
-                                                 : "are missing, beside:";
+    const char *problem = gap->unfinished           ? "didn't finish:"
+                          : gap->first == gap->last ? "is missing from this job:"
+                                                    : "are missing from this job:";
     tally_add_error(&self->counted,
-                    must_format("%s %s %s%s%.12s%s", shards, fate, gap->command_line,
+                    must_format("%s %s %s%s%.12s%s", shards, problem, gap->command_line,
                                 gap->git_commit ? " (commit " : "",
                                 gap->git_commit ? gap->git_commit : "",
                                 gap->git_commit ? ")" : ""));
@@ -102,7 +102,7 @@ static void judge(merger *self) {
               store_read_runs(database, STORE_GATHERED, count_run, self, &failure);
     end_scenario(self);
     report_failure(self, ok && merge_read_gaps(database, report_gap, self, &failure), &failure);
-    if (ok && !self->run_count && !self->counted.broke) {
+    if (ok && !self->run_count && !self->counted.has_error) {
         tally_add_error(&self->counted, must_copy("these databases hold no runs"));
     }
     if (conflicts) {
@@ -168,7 +168,7 @@ static const option_row options[] = {
 const command merge_command = {
     .name = "merge",
     .operands = "DIR...",
-    .summary = "Gather the results of shards, and judge them as a whole",
+    .summary = "Combine the results of shards into one verdict",
     .details = "Folders are searched for results.db, and the traces and scenarios beside it come\n"
                "along. Merging again adds nothing twice. The status is 2 if a shard is missing.",
     .options = options,

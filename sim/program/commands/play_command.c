@@ -46,8 +46,7 @@ typedef struct match {
 static char *check_usage(const arguments *given) {
     const char *mistake = given->paths.count != 1 ? "name one game: retick play GAME"
                           : given->join && (given->host || given->dedicated)
-                              ? "--join goes with neither --host nor "
-                                "--dedicated"
+                              ? "--join can't be combined with --host or --dedicated"
                           : given->spectate && !given->join ? "--spectate needs --join ADDRESS"
                                                             : NULL;
     if (!mistake && given->machine &&
@@ -152,11 +151,7 @@ static void print_text(const match *self, const play_report *report, const run_r
 }
 
 static int conclude(const match *self, const play_report *report, const char *error) {
-    shell_command words = {0};
-    shell_add(&words, "%s", self->given->argv[0]);
-    shell_add(&words, "replay");
-    shell_add(&words, "%s", self->trace_path);
-    char *reproduce = shell_finish(&words);
+    char *reproduce = shell_replay(self->given->argv[0], self->trace_path);
     run_record run = {.file = "",
                       .scenario = self->title,
                       .seed = self->options.seed,

@@ -141,7 +141,7 @@ static char *prepare(replays *self) {
                      : must_format("there are no traces (*.rtk) in %s", given->paths.items[0]);
     }
     if ((given->gdb || given->stop) && (self->files.count > 1 || given->json)) {
-        return must_copy("--gdb and --stop take one trace, and no --json");
+        return must_copy("--gdb and --stop need a single trace, and can't be combined with --json");
     }
     if (given->machine && !given->tick.is_given) {
         return must_copy("--machine says whose state to print, so it needs --tick N");

@@ -19,7 +19,7 @@
 
 enum {
     LOCK_WAIT_MS = 10000,
-    MOST_NAMED_TRACES = 16,
+    MAX_NAMED_TRACES = 16,
 };
 
 static uint64_t shrink_time_us = 10000000;
@@ -33,15 +33,15 @@ typedef struct job {
     pool_end end;
 } job;
 
-static bool goes_on(const job *self) {
+static bool may_continue(const job *self) {
     return !self->end.error && !self->end.signal;
 }
 
 static char *check_input(const job *self) {
     const arguments *given = self->given;
-    if (given->paths.count > MOST_NAMED_TRACES) {
+    if (given->paths.count > MAX_NAMED_TRACES) {
         return must_format("name at most %d traces, as a page has no room for more",
-                           MOST_NAMED_TRACES);
+                           MAX_NAMED_TRACES);
     }
     char *error = NULL;
     for (size_t i = 0; !error && i < given->paths.count; i++) {
@@ -97,16 +97,16 @@ static void save(job *self) {
 static void make_page(job *self) {
     const arguments *given = self->given;
     read_results(self);
-    if (goes_on(self) && shrink_time_us && !loads_no_games) {
+    if (may_continue(self) && shrink_time_us && !loads_no_games) {
         file_list traces = {0};
         page_list_unshrunk_traces(self->page, given->out, &traces);
         self->end = shrink_and_store_all(given, &traces, shrink_time_us, &self->shrunk);
         file_list_clear(&traces);
     }
-    if (goes_on(self) && self->shrunk) {
+    if (may_continue(self) && self->shrunk) {
         read_results(self);
     }
-    if (goes_on(self)) {
+    if (may_continue(self)) {
         add_program(self);
         self->end = page_add_timelines(
             self->page, &(timelines_request){
@@ -118,7 +118,7 @@ static void make_page(job *self) {
                             .workers = given->jobs,
                             .silence_limit_us = arguments_silence_limit_us(given)});
     }
-    if (goes_on(self)) {
+    if (may_continue(self)) {
         save(self);
     }
 }
@@ -128,7 +128,8 @@ static json_int_t total(const job *self, const char *name) {
     return json_integer_value(json_object_get(summary, name));
 }
 
-// Says why the stored results are no pass, whatever their runs found. The caller frees the texts.
+// Lists the reasons why the stored results can't count as a pass, whatever their runs found. The
+// caller frees the texts.
 static note_list find_problems(const job *self) {
     note_list problems = {0};
     size_t index;
@@ -136,7 +137,7 @@ static note_list find_problems(const job *self) {
     json_array_foreach(json_object_get(self->page, "batches"), index, batch) {
         json_int_t shards = json_integer_value(json_object_get(batch, "shard_count"));
         json_int_t complete = json_integer_value(json_object_get(batch, "complete_shards"));
-        const char *command_line = json_string_value(json_object_get(batch, "command_line"));
+        const char *command_line = json_get_text(batch, "command_line");
         if (complete < shards) {
             *ARRAY_PUSH(&problems) =
                 shards > 1 ? must_format("only %lld of %lld shards of this job are complete: %s",
@@ -165,7 +166,7 @@ static json_t *report_problems(const job *self) {
     return errors;
 }
 
-static int sum_up(const job *self) {
+static int summarize(const job *self) {
     json_t *errors = report_problems(self);
     bool has_verdict =
         json_array_size(errors) == 0 && !total(self, "unfinished") && !total(self, "error");
@@ -201,19 +202,18 @@ static int sum_up(const job *self) {
 }
 
 static int report(const arguments *given) {
-    const char *slash = given->out[strlen(given->out) - 1] == '/' ? "" : "/";
     job self = {.given = given,
-                .database_path = must_format("%s%sresults.db", given->out, slash),
-                .page_path = must_format("%s%sreport.html", given->out, slash)};
+                .database_path = results_file_path(given->out, RESULTS_DATABASE),
+                .page_path = results_file_path(given->out, "report.html")};
     unlink(self.page_path); // an earlier page must not stay if this one can't be made
     self.end.error = check_input(&self);
-    if (goes_on(&self)) {
+    if (may_continue(&self)) {
         make_page(&self);
     }
     if (self.end.signal && !self.end.error) {
         self.end.error = must_copy("interrupted");
     }
-    int status = self.end.error ? command_refuse(given, self.end.error) : sum_up(&self);
+    int status = self.end.error ? command_refuse(given, self.end.error) : summarize(&self);
     json_decref(self.page);
     free(self.database_path);
     free(self.page_path);
@@ -225,12 +225,12 @@ static const option_row options[] = {
     {.name = "--time",
      .value = "SECONDS",
      .read = option_read_duration,
-     .help = "for shrinking findings that have no scenario (default 10; 0 for none)",
+     .help = "time to shrink findings that have no scenario (default 10; 0 for none)",
      .variable = &shrink_time_us},
-    {.name = "--game", .help = "where the traces' game is now: a path, or a bundled one's name"},
+    {.name = "--game", .help = "use this game for the traces: a path, or a bundled game's name"},
     {.name = "--no-games",
      .read = option_read_flag,
-     .help = "load no game: shrink nothing, and show what traces alone give",
+     .help = "load no game: don't shrink, and show only what the traces hold",
      .variable = &loads_no_games},
     {.name = "--jobs"},
     {.name = "--timeout"},

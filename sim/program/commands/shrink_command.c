@@ -28,7 +28,7 @@ static void print_text(const shrunk_trace *shrunk, const run_record *run) {
     if (!run->finding_count) {
         console_verdict(stdout, VERDICT_OK, "%s: %s", shrunk->original->path,
                         shrunk->original->facts.has_finding
-                            ? "its plan no longer gives that finding"
+                            ? "the recorded actions no longer cause the finding"
                             : "the run had no finding, so there is nothing to shrink");
         return;
     }
@@ -39,7 +39,7 @@ static void print_text(const shrunk_trace *shrunk, const run_record *run) {
     printf("\n%zu of %zu actions left, and %" PRIu64 " tick%s, after %" PRIu64
            " runs%s\nscenario: ",
            actions, shrunk->original_actions, ticks, ticks == 1 ? "" : "s", shrunk->runs,
-           shrunk->finished ? "" : "; more --time might cut more");
+           shrunk->finished ? "" : "; a longer --time might shrink it further");
     text_write_lines(stdout, 0, shrunk->path);
 }
 
@@ -74,7 +74,7 @@ static int shrink(const arguments *given) {
 const command shrink_command = {
     .name = "shrink",
     .operands = "TRACE",
-    .summary = "Cut a failing run down, and write it as a scenario",
+    .summary = "Reduce a failing run to a short scenario",
     .details = "The status is 1 if the finding recurs and the scenario was written, and 0 if it\n"
                "is gone or there was none.",
     .option_groups = OPTIONS_SHRINK,

@@ -5,7 +5,7 @@ set -uo pipefail
 # shellcheck source=sim/jobs/matrix/tests/support.sh
 source "$(dirname "$0")/support.sh"
 rm -rf device recorded log.rtk
-place='.findings[] | .kind, .cause, .tick, .system, .field'
+location='.findings[] | .kind, .cause, .tick, .system, .field'
 statuses='.matrix[].status'
 
 cargo() {
@@ -16,22 +16,22 @@ farm() {
     matrix "$fixtures/farm.c" --ticks 60 --faults none --target clang-O0 "$@"
 }
 
-the_system_that_wrote_or_asked_is_named() {
+the_system_that_wrote_or_requested_a_change_is_named() {
     farm --set fault=write
-    expect 1 "$place" "desync platform 40 grow Plant.height"
+    expect 1 "$location" "desync platform 40 grow Plant.height"
     farm --set fault=event
-    expect 1 "$place" "desync platform 40 tend Plant.height"
+    expect 1 "$location" "desync platform 40 tend Plant.height"
     farm --set fault=add
-    expect 1 "$place" "desync platform 40 tend Ripe"
+    expect 1 "$location" "desync platform 40 tend Ripe"
     farm --set fault=spawn
-    expect 1 "$place" "desync platform 40 scatter Plant.height" .findings[].detail "*O0    5*O0  6*"
+    expect 1 "$location" "desync platform 40 scatter Plant.height" .findings[].detail "*O0    5*O0  6*"
 }
 
 code_that_only_the_server_runs_is_a_warning() {
     farm --set fault=server
-    expect 0 .warnings "a server on clang-O0 computes another Market.price *tick 40 on, in haggle*"
+    expect 0 .warnings "a server on clang-O0 computes a different Market.price *tick 40 on, in haggle*"
     farm --set fault=start
-    expect 0 .warnings "*another Plant.height *tick 0 on, in sow*"
+    expect 0 .warnings "*a different Plant.height *tick 0 on, in sow*"
 }
 
 another_schema_is_a_finding() {
@@ -43,7 +43,7 @@ ignored_fields_hide_no_others() {
     farm --set fault=shine --ignore Plant.shine
     expect 0 "$statuses" "passed passed"
     farm --set fault=write --ignore Plant.shine
-    expect 1 "$place" "desync platform 40 grow Plant.height"
+    expect 1 "$location" "desync platform 40 grow Plant.height"
     cargo --target s390x --set fault=camera --ignore camera
     expect 0 "$statuses" "passed passed"
     cargo --target s390x --set fault=item --ignore camera
@@ -57,18 +57,18 @@ saves_are_read_by_value_and_what_is_left_out_is_said() {
     cargo --target aarch64 --set fault=union
     expect 1 .findings[].field either.word
     cargo --target s390x --set fault=slot
-    expect 1 "$place" "desync platform 40 advance unused[1]" .warnings "*garbage*: unused[]*"
+    expect 1 "$location" "desync platform 40 advance unused[1]" .warnings "*garbage*: unused[]*"
 }
 
 hash_and_describe_hide_no_typed_field() {
     cargo --target s390x --set fault=long -- -DCOMPARED=.describe=describe
-    expect 1 "$place" "desync platform 40 advance debt"
+    expect 1 "$location" "desync platform 40 advance debt"
     cargo --target s390x --set fault=long -- '-DCOMPARED=.hash=hash,.state_type="Cargo"'
-    expect 1 "$place" "desync platform 40 advance debt"
+    expect 1 "$location" "desync platform 40 advance debt"
     cargo --target s390x --set fault=item -- '-DCOMPARED=.hash=hash,.state_type="Cargo"'
-    expect 1 "$place" "desync platform 40 advance crates[1][2]"
+    expect 1 "$location" "desync platform 40 advance crates[1][2]"
     cargo --target s390x --set fault=item -- '-DCOMPARED=.describe=describe,.state_type="Cargo"'
-    expect 1 "$place" "desync platform 40 advance crates[1][2]"
+    expect 1 "$location" "desync platform 40 advance crates[1][2]"
     cargo --target s390x -- '-DCOMPARED=.hash=hash,.describe=describe,.state_type="Cargo"'
     expect 0 "$statuses" "passed passed"
     cargo --target s390x -- -DCOMPARED=.hash=hash
@@ -79,14 +79,14 @@ a_hash_that_never_changes_proves_nothing() {
     cargo --target s390x --set fault=item -- -DCOMPARED=.hash=stub
     expect 2 "$statuses" "passed error" .errors[].message "s390x can't be compared*"
     cargo --target s390x --set fault=long -- -DCOMPARED=.hash=stub,.describe=describe
-    expect 1 "$place" "desync platform 40 advance debt"
+    expect 1 "$location" "desync platform 40 advance debt"
 }
 
 bytes_without_a_type_are_blamed_only_between_like_platforms() {
     cargo --target clang-O0,s390x -- -DCOMPARED=
     expect 2 "$statuses" "passed passed error" .errors[].message "s390x can't be compared*state_type*"
     cargo --target clang-O0 --set fault=long -- -DCOMPARED=
-    expect 1 "$place" "desync platform 40 advance bytes[8]"
+    expect 1 "$location" "desync platform 40 advance bytes[8]"
 }
 
 a_game_that_fails_alone_is_not_blamed_on_a_platform() {
@@ -108,7 +108,7 @@ a_replayer_that_never_ends_its_match_fails() {
 c_and_cxx_get_their_own_flags() {
     matrix "$fixtures/fleet.cpp" "$fixtures/fleet_turn.c" --ticks 60 --target clang-O0 \
         -- -std=c++20 -std=c11 -Werror -l m
-    expect 1 "$place" "desync platform 40 advance ships[2].heading"
+    expect 1 "$location" "desync platform 40 advance ships[2].heading"
 }
 
 a_finding_is_stored_and_its_command_repeats_it() {
@@ -167,7 +167,7 @@ a_device_brings_its_results_back() {
     matrix "$fixtures/cargo.c" --result device/cut.rtk
     expect 1 .findings[].kind crash
     matrix "$fixtures/cargo.c" --result device/matches/1.rtk
-    expect 2 .errors[].message "*is no result*"
+    expect 2 .errors[].message "*is not a result*"
     cargo --export device
     expect 2 .errors[].message "*new or empty folder*"
 }
@@ -202,7 +202,7 @@ traces_of_scenarios_and_of_logs_are_played() {
     expect 2 .errors[].message '*of the game "plain-char", and not of "pong"'
 }
 
-bad_input_is_refused_with_its_place() {
+bad_input_is_refused_with_its_line() {
     local text message
     while IFS='|' read -r text message; do
         printf '%b' "$text" >bad.ini

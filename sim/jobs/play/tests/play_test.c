@@ -90,7 +90,7 @@ Test(play, bad_usage_is_refused_and_leaves_no_trace) {
                           "retick play pong --host $address"),
                    2, "Address already in use");
     expect_mention("retick play pong --join 127.0.0.1", 2, "it must end in a port");
-    expect_mention("retick play pong --join 1 --dedicated", 2, "--join goes with neither");
+    expect_mention("retick play pong --join 1 --dedicated", 2, "--join can't be combined with");
     expect_mention("retick play pong --set sped=1 --json", 2, "sped");
     expect_mention("retick play", 2, "name one game");
     expect_output("find retick-out -type f", 0, "");

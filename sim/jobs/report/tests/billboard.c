@@ -1,5 +1,5 @@
-// A game whose drawing can be told in advance: a ball that is as far along as the match is old.
-// Its options `caption` and `confetti` add a text and so many shapes.
+// A game whose drawing is predictable: a ball that is as far along as the match is old.
+// Its options `caption` and `confetti` add a text and a number of shapes.
 #include <retick/retick.h>
 #include <stdlib.h>
 #include <unistd.h>

@@ -108,7 +108,7 @@ Test(report, shrinks_a_finding_once_and_keeps_the_scenario) {
     expect_mention(DATA(".findings[0].shrunk_text"), 0, "scenario(");
 }
 
-Test(report, follows_an_adapters_fields_up_to_the_tick_where_they_part) {
+Test(report, follows_an_adapters_fields_up_to_the_tick_where_they_diverge) {
     expect_output("retick check ./static-counter.so >log; " REPORT("")
                       TIMELINE(".finding.machine as $bad | .fields | [.names[0].field, (.tracks | "
                                "map(select(.machine == \"server\" or .machine == $bad).values[0] | "

@@ -88,7 +88,7 @@ Test(shrink, writes_the_same_whatever_the_jobs_and_replaces_no_file) {
 Test(shrink, writes_what_it_has_when_time_runs_out) {
     expect_mention("retick check $G/orders.so --set fault=static --seed 2 >log;"
                    "retick shrink retick-out/traces/check* --time 1us",
-                   1, "more --time might cut more");
+                   1, "a longer --time might shrink it further");
 }
 
 Test(shrink, says_when_there_is_nothing_to_shrink) {

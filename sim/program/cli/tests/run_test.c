@@ -92,7 +92,7 @@ Test(run, a_worker_that_is_killed_blames_no_game_and_costs_its_own_run_only) {
     expect_mention("cat log", 0, "the run has no verdict, because its worker process was killed");
 }
 
-Test(run, bad_input_in_a_run_exits_2_and_is_told_once_on_standard_error) {
+Test(run, bad_input_in_a_run_exits_2_and_is_reported_once_on_standard_error) {
     given_file("scenarios/0.lua", "misspell|typo\n");
     expect_output("retick run --seeds 3 2>&1 >/dev/null", 2,
                   "ERROR typo  seed 1\n  scenarios/0.lua:3: unknown field\n"

@@ -1,13 +1,13 @@
-// retick fuzz: hunts for faults in a game, guided by what the runs cover.
+// retick fuzz: looks for bugs in a game, guided by what the runs cover.
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/reply.h"
 #include "base/wall_clock.h"
 #include "commands/commands.h"
-#include "commands/fuzz/campaign.h"
+#include "commands/fuzz/progress.h"
+#include "commands/fuzz/triage.h"
 #include "fuzz/libfuzzer.h"
 #include "generate/input_effect.h"
-#include "replay/saved_run.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -17,48 +17,48 @@
 #define DEFAULT_SEARCH_US UINT64_C(60000000)
 #define NOT_GIVEN UINT64_MAX
 
-static uint64_t time_us = NOT_GIVEN, most_runs = NOT_GIVEN, most_findings = 100;
+static uint64_t time_us = NOT_GIVEN, most_runs = NOT_GIVEN, max_findings = 100;
 static const char *moves_file;
 
-typedef struct shift {
+typedef struct generation {
     campaign *owner;
     uint64_t number;
-    worker_slot *broken; // whose worker died in a run
-    job_result death;    // only its reason
-} shift;
+    worker_slot *crashed; // the slot of a worker that died in a run
+    job_result death;     // only its reason
+} generation;
 
-static bool may_go_on(const campaign *self) {
-    return !self->signal && !self->counted.broke && self->counted.all.failed < most_findings;
+static bool may_continue(const campaign *self) {
+    return !self->signal && !self->counted.has_error && self->counted.all.failed < max_findings;
 }
 
 static void search(void *context, uint64_t job, FILE *reply) {
-    const shift *now = context;
+    const generation *now = context;
     const fuzz_desc *desc = &now->owner->search;
     reply_write_text(reply,
                      fuzz_worker_run(desc, job, digest_number(desc->options.seed, now->number)));
 }
 
 static bool end_worker(void *context, const job_result *job) {
-    shift *now = context;
+    generation *now = context;
     campaign *self = now->owner;
     worker_slot *own = &self->search.shared->slots[job->job];
     char *error = NULL;
     if (job->end == JOB_RETURNED) {
         error = must_copy(reply_read_text(&(reply_reader){job->reply, .left = job->reply_size}));
     } else if (!own->is_running) {
-        error = must_format("the process that searched %s\n%s", job->reason, job->output);
-    } else if (!now->broken) {
-        now->broken = own;
+        error = must_format("a fuzzing worker %s\n%s", job->reason, job->output);
+    } else if (!now->crashed) {
+        now->crashed = own;
         now->death.reason = must_copy(job->reason);
         self->search.shared->runs++;
         self->search.shared->failed_runs++;
     }
-    if (self->counted.broke) {
-        free(error); // each worker meets the same bad input
+    if (self->counted.has_error) {
+        free(error); // every worker reports the same bad input
     } else {
         tally_add_error(&self->counted, error);
     }
-    return !now->broken && may_go_on(self);
+    return !now->crashed && may_continue(self);
 }
 
 static void ignore_worker(void *context, const job_result *job) {
@@ -67,24 +67,24 @@ static void ignore_worker(void *context, const job_result *job) {
 }
 
 static bool serve_workers(void *context) {
-    campaign *self = ((shift *)context)->owner;
-    for (size_t i = 0; i < self->search.workers && may_go_on(self); i++) {
+    campaign *self = ((generation *)context)->owner;
+    for (size_t i = 0; i < self->search.workers && may_continue(self); i++) {
         worker_slot *own = &self->search.shared->slots[i];
         if (own->awaits_triage) {
-            triage_desk(self, own, NULL);
+            triage_worker(self, own, NULL);
         }
     }
     progress_show(self);
-    return may_go_on(self) && !self->must_restart;
+    return may_continue(self) && !self->must_restart;
 }
 
-// The workers of one shift go on to the end, unless one dies or can't be trusted. The next takes
-// the corpus up where they left it.
-static void run_shifts(campaign *self) {
+// A generation of workers runs to the end, unless one of them dies or becomes unreliable. The next
+// generation then continues from the same corpus.
+static void run_generations(campaign *self) {
     const fuzz_desc *desc = &self->search;
     self->must_restart = true;
-    for (uint64_t number = 0; self->must_restart && may_go_on(self); number++) {
-        shift now = {self, .number = number};
+    for (uint64_t number = 0; self->must_restart && may_continue(self); number++) {
+        generation now = {self, .number = number};
         self->must_restart = false;
         for (size_t i = 0; i < desc->workers; i++) {
             desc->shared->slots[i].is_running = desc->shared->slots[i].awaits_triage = false;
@@ -96,8 +96,8 @@ static void run_shifts(campaign *self) {
         self->signal = end.signal ? end.signal : self->signal;
         tally_add_error(&self->counted, end.error);
         serve_workers(&now);
-        if (now.broken && may_go_on(self)) {
-            triage_desk(self, now.broken, &now.death);
+        if (now.crashed && may_continue(self)) {
+            triage_worker(self, now.crashed, &now.death);
             self->must_restart = true;
         }
         free(now.death.reason);
@@ -113,10 +113,10 @@ static void run_campaign(campaign *self, rtk_bytes moves) {
                             : most_runs == NOT_GIVEN ? DEFAULT_SEARCH_US
                                                      : 0;
         self->search.deadline_us = limit_us ? self->started_us + limit_us : UINT64_MAX;
-        run_shifts(self);
+        run_generations(self);
         fuzz_shared_add_totals(self->search.shared, self->search.workers, &total);
     }
-    if (self->faults.count == 0 && !self->counted.broke && total.reached.count > 0) {
+    if (self->signatures.count == 0 && !self->counted.has_error && total.reached.count > 0) {
         const fuzz_shared *shared = self->search.shared;
         if (!moves_file && !shared->has_input_effect && !self->signal) {
             finding untested = input_effect_finding(shared->is_adapter);
@@ -129,7 +129,7 @@ static void run_campaign(campaign *self, rtk_bytes moves) {
     for (size_t i = 0; i < total.warnings.count; i++) {
         campaign_warn(self, must_copy(total.warnings.items[i]));
     }
-    progress_sum_up(self, &total);
+    progress_summarize(self, &total);
     outcome_clear(&total);
 }
 
@@ -147,7 +147,7 @@ static int run_and_report(campaign *self, rtk_bytes moves) {
     free(database_path);
     json_decref(self->scenarios);
     fuzz_shared_destroy(self->search.shared, self->search.workers);
-    free(self->faults.items);
+    free(self->signatures.items);
     return status;
 }
 
@@ -190,17 +190,17 @@ static int fuzz(const arguments *given) {
 
 static const option_row options[] = {
     {"--time", .value = "SECONDS", .read = option_read_duration, .variable = &time_us,
-     .help = "search for so long (default 60, unless --runs is given; 0 for ever)"},
+     .help = "the time limit (default 60, unless --runs is given; 0 for none)"},
     {"--runs", .value = "N", .read = option_read_count, .variable = &most_runs,
-     .help = "stop after so many runs"},
-    {"--findings", .value = "N", .read = option_read_count, .variable = &most_findings,
-     .help = "stop after so many new findings (default 100)"},
+     .help = "stop after N runs"},
+    {"--findings", .value = "N", .read = option_read_count, .variable = &max_findings,
+     .help = "stop after N new findings (default 100)"},
     {"--moves", .value = "FILE", .read = option_read_path, .variable = &moves_file,
-     .help = "only play this file of a corpus"},
-    {.name = "--seed", .help = "for the search (default 1)"},
+     .help = "play only this corpus file, without searching"},
+    {.name = "--seed", .help = "the seed for the search (default 1)"},
     {.name = "--jobs", .help = "processes that search (default: one for each processor)"},
     {.name = "--players"},
-    {.name = "--ticks", .help = "the most that a run's moves take (default 3600)"},
+    {.name = "--ticks", .help = "the maximum length of a run's moves (default 3600)"},
     {.name = "--faults"},
     {.name = "--set"},
     {.name = "--ignore"},
@@ -216,7 +216,7 @@ static const option_row options[] = {
 const command fuzz_command = {
     .name = "fuzz",
     .operands = "GAME",
-    .summary = "Hunt for deep faults, guided by coverage",
+    .summary = "Find deep bugs with coverage-guided fuzzing",
     .details =
         "It needs clang's libFuzzer, and does best on a game that clang has built with\n"
         "-fsanitize=fuzzer-no-link. Each different finding is diagnosed and shrunk, and the\n"

@@ -1,7 +1,8 @@
-// Tells how a search is going, and what it came to.
+// Prints the progress line and the final figures of a search.
+#include "commands/fuzz/progress.h"
+
 #include "base/wall_clock.h"
 #include "cli/console.h"
-#include "commands/fuzz/campaign.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -16,12 +17,12 @@ enum {
     LIVE_COLUMNS = 79
 };
 
-typedef struct standing {
+typedef struct fuzz_figures {
     double seconds;
     uint64_t runs, failed_runs;
     size_t edges_taken, edges, corpus_files;
-    size_t states_reached, states;
-} standing;
+    size_t states_reached;
+} fuzz_figures;
 
 static size_t count_files(const char *path) {
     size_t count = 0;
@@ -35,11 +36,10 @@ static size_t count_files(const char *path) {
     return count;
 }
 
-static standing take_stock(const campaign *self, const outcome *total) {
+static fuzz_figures read_figures(const campaign *self, const outcome *total) {
     const fuzz_shared *shared = self->search.shared;
-    standing now = {(double)(wall_clock_us() - self->started_us) / SECOND_US, shared->runs,
-                    shared->failed_runs, .corpus_files = count_files(self->search.corpus),
-                    .states = total->reached.count};
+    fuzz_figures now = {(double)(wall_clock_us() - self->started_us) / SECOND_US, shared->runs,
+                        shared->failed_runs, .corpus_files = count_files(self->search.corpus)};
     now.edges_taken = fuzz_shared_count_edges(shared, &now.edges);
     for (size_t i = 0; i < total->reached.count; i++) {
         now.states_reached += total->reached.items[i].count > 0;
@@ -47,18 +47,18 @@ static standing take_stock(const campaign *self, const outcome *total) {
     return now;
 }
 
-static char *describe(const campaign *self, const standing *now) {
+static char *describe(const campaign *self, const fuzz_figures *now) {
     char *edges = now->edges ? must_format("%zu/%zu edges, ", now->edges_taken, now->edges) : NULL;
     char *line =
         must_format("%.0f s: %" PRIu64 " runs, %.0f/s, %zu finding%s, %s%zu states, corpus %zu",
-                    now->seconds, now->runs, (double)now->runs / now->seconds, self->faults.count,
-                    self->faults.count == 1 ? "" : "s", edges ? edges : "", now->states_reached,
-                    now->corpus_files);
+                    now->seconds, now->runs, (double)now->runs / now->seconds,
+                    self->signatures.count, self->signatures.count == 1 ? "" : "s",
+                    edges ? edges : "", now->states_reached, now->corpus_files);
     free(edges);
     return line;
 }
 
-// A log gets a line after 10 seconds, and ever fewer from then on.
+// A log file gets a line after 10 seconds, and then at doubling intervals.
 void progress_show(campaign *self) {
     uint64_t passed_us = wall_clock_us() - self->started_us;
     bool is_live = console_is_live() && !(self->given->json && isatty(STDOUT_FILENO));
@@ -69,7 +69,7 @@ void progress_show(campaign *self) {
     self->next_progress_us = passed_us + (is_live ? SECOND_US / 2 : passed_us);
     outcome total = {0};
     fuzz_shared_add_totals(self->search.shared, self->search.workers, &total);
-    standing now = take_stock(self, &total);
+    fuzz_figures now = read_figures(self, &total);
     char *line = describe(self, &now);
     if (is_live) {
         line[strnlen(line, LIVE_COLUMNS)] = '\0'; // one that wraps can't be redrawn
@@ -81,7 +81,7 @@ void progress_show(campaign *self) {
     outcome_clear(&total);
 }
 
-static void add_to_json(campaign *self, const standing *now, const outcome *total) {
+static void add_to_json(campaign *self, const fuzz_figures *now, const outcome *total) {
     json_t *reached = json_object();
     seed_summary_add_reached(&(seed_summary){.reached = *total}, reached);
     self->counted.extra =
@@ -92,8 +92,8 @@ static void add_to_json(campaign *self, const standing *now, const outcome *tota
                   "reached", reached, "shrunk", self->scenarios);
 }
 
-void progress_sum_up(campaign *self, const outcome *total) {
-    standing now = take_stock(self, total);
+void progress_summarize(campaign *self, const outcome *total) {
+    fuzz_figures now = read_figures(self, total);
     if (self->given->json) {
         add_to_json(self, &now, total);
         return;
@@ -103,7 +103,7 @@ void progress_sum_up(campaign *self, const outcome *total) {
     }
     console_erase_progress();
     char *line = describe(self, &now);
-    printf("%s  %s\n", self->faults.count ? "\n" : "", line);
+    printf("%s  %s\n", self->signatures.count ? "\n" : "", line);
     free(line);
     if (2 * now.failed_runs > now.runs) {
         printf("  %" PRIu64 " of the runs ended early in a finding, which may hide others\n",

@@ -1,14 +1,13 @@
-// Takes a worker's finding down the path that all findings go, once for each fault.
+// Repeats a worker's failing run in a fresh process, and then diagnoses, stores and shrinks it.
+#include "commands/fuzz/triage.h"
+
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/reply.h"
 #include "base/shell.h"
 #include "cli/console.h"
-#include "cli/repeat.h"
 #include "cli/shrink_and_store.h"
-#include "cluster/recording.h"
 #include "cluster/trace_file.h"
-#include "commands/fuzz/campaign.h"
 #include "diagnose/diagnose.h"
 #include "fuzz/run_moves.h"
 #include "model/failure_signature.h"
@@ -22,62 +21,19 @@
 
 #define SHRINK_TIME_US UINT64_C(30000000)
 
-typedef struct trial {
+typedef struct confirmation {
     const campaign *owner;
     rtk_bytes moves;
     outcome result;
     char *error;
     uint64_t wall_time_us;
-} trial;
-
-// ---- Rows
-
-char *campaign_command_line(const campaign *self, const char *file) {
-    const arguments *given = self->given;
-    const char *game = given->paths.items[0];
-    shell_command words = {0};
-    shell_add(&words, "%s", given->argv[0]);
-    shell_add(&words, "fuzz");
-    shell_add_path(&words, game);
-    shell_add_option(&words, file ? "--moves" : "--seed",
-                     file ? must_copy(file) : must_format("%" PRIu64, given->seed));
-    repeat_add_limits(given, &words);
-    repeat_add_run_options(given, &words);
-    return shell_finish(&words);
-}
-
-bool campaign_add_run(campaign *self, const outcome *result, const char *reproduce,
-                      uint64_t wall_time_us) {
-    run_record run = {.file = self->given->paths.items[0],
-                      .scenario = self->name,
-                      .seed = self->given->seed,
-                      .game = self->given->paths.items[0],
-                      .reproduce = reproduce,
-                      .wall_time_us = wall_time_us};
-    record_outcome(&run, result);
-    tally_add_error(&self->counted, results_add(&self->stored, &run));
-    tally_add_run(&self->counted, &run);
-    tally_end_scenario(&self->counted, self->name);
-    bool fails = run_outcome_of(&run) == RUN_FAILED;
-    record_release(&run);
-    fflush(stdout);
-    return fails;
-}
-
-void campaign_warn(campaign *self, char *message) {
-    size_t before = self->counted.warnings.warnings.count;
-    outcome_warn(&self->counted.warnings, "%s", message);
-    if (self->counted.warnings.warnings.count > before && !self->given->json) {
-        console_verdict(stdout, VERDICT_WARNING, "%s: %s", self->name, message);
-    }
-    free(message);
-}
+} confirmation;
 
 // ---- Confirming
 
-static void play_again(void *context, uint64_t job, FILE *reply) {
+static void confirm_in_worker(void *context, uint64_t job, FILE *reply) {
     (void)job;
-    const trial *again = context;
+    const confirmation *again = context;
     const fuzz_desc *search = &again->owner->search;
     run_options options = search->options;
     options.name = again->owner->name;
@@ -101,27 +57,27 @@ static void play_again(void *context, uint64_t job, FILE *reply) {
 }
 
 static void take_outcome(void *context, const job_result *job) {
-    trial *again = context;
+    confirmation *again = context;
     again->error = must_copy(reply_read_outcome(job, &again->result));
     again->wall_time_us = job->wall_time_us;
 }
 
 // Returns whether it was new.
-static bool add_fault(campaign *self, uint64_t fault) {
-    for (size_t i = 0; i < self->faults.count; i++) {
-        if (self->faults.items[i] == fault) {
+static bool add_signature(campaign *self, uint64_t signature) {
+    for (size_t i = 0; i < self->signatures.count; i++) {
+        if (self->signatures.items[i] == signature) {
             return false;
         }
     }
-    *ARRAY_PUSH(&self->faults) = fault;
+    *ARRAY_PUSH(&self->signatures) = signature;
     return true;
 }
 
 // A trace's name ends in its seed, which most of a corpus has in common.
-static void name_trace(outcome *result, uint64_t fault) {
+static void name_trace(outcome *result, uint64_t signature) {
     const char *seed = result->trace ? strrchr(result->trace, '-') : NULL;
     char *wanted = seed ? must_format("%.*s-%08" PRIx32 ".rtk", (int)(seed - result->trace),
-                                      result->trace, (uint32_t)fault)
+                                      result->trace, (uint32_t)signature)
                         : NULL;
     char *path = wanted ? trace_file_move(result->trace, wanted) : NULL;
     free(wanted);
@@ -138,7 +94,7 @@ static void name_trace(outcome *result, uint64_t fault) {
 
 // ---- Shrinking
 
-static void tell_of_scenario(campaign *self, const finding *found, const shrunk_trace *shrunk) {
+static void report_scenario(campaign *self, const finding *found, const shrunk_trace *shrunk) {
     if (self->given->json) {
         char *id = record_stable_id(&(run_record){.scenario = self->name}, found);
         json_array_append_new(self->scenarios, json_pack("{s:s,s:o,s:o,s:I}", "id", id, "trace",
@@ -154,23 +110,22 @@ static void tell_of_scenario(campaign *self, const finding *found, const shrunk_
     fflush(stdout);
 }
 
-// The other workers go on meanwhile, so this takes the place of the one that waits.
+// The other workers keep running, so this uses only the processor of the worker that is waiting.
 static void shrink(campaign *self, const finding *found) {
     const char *trace = found->trace;
     console_show_status("shrinking");
     shrunk_trace shrunk = shrink_and_store(self->given, trace, 1, SHRINK_TIME_US);
     self->signal = shrunk.signal;
     if (shrunk_trace_is_written(&shrunk)) {
-        tell_of_scenario(self, found, &shrunk);
+        report_scenario(self, found, &shrunk);
     } else if (!shrunk.signal) {
-        campaign_warn(self,
-                      must_format("%s wasn't shrunk: %s", trace,
-                                  shrunk.error ? shrunk.error : "its finding didn't come again"));
+        campaign_warn(self, must_format("%s wasn't shrunk: %s", trace,
+                                        shrunk.error ? shrunk.error : "its finding didn't recur"));
     }
     shrunk_trace_clear(&shrunk);
 }
 
-static void report(campaign *self, trial *again, const char *file) {
+static void report(campaign *self, confirmation *again, const char *file) {
     const finding *found = again->result.findings.items;
     name_trace(&again->result, failure_signature(found, SAME_ROOT_CAUSE));
     bool can_replay = found->trace && found->kind != FINDING_EXPECTATION;
@@ -183,20 +138,20 @@ static void report(campaign *self, trial *again, const char *file) {
 }
 
 bool triage_moves(campaign *self, rtk_bytes moves, const char *file, outcome *passed) {
-    trial again = {.owner = self, .moves = moves};
+    confirmation again = {.owner = self, .moves = moves};
     pool_end end =
         pool_run(&(pool_desc){.job_count = 1,
                               .workers = 1,
                               .silence_limit_us = arguments_silence_limit_us(self->given),
                               .context = &again,
-                              .work = play_again,
+                              .work = confirm_in_worker,
                               .in_order = take_outcome});
     self->signal = end.signal;
     tally_add_error(&self->counted, end.error);
     bool has_finding = again.result.findings.count > 0 && !again.error;
     tally_add_error(&self->counted, again.error);
     if (has_finding &&
-        add_fault(self, failure_signature(again.result.findings.items, SAME_ROOT_CAUSE))) {
+        add_signature(self, failure_signature(again.result.findings.items, SAME_ROOT_CAUSE))) {
         report(self, &again, file);
     } else if (has_finding && again.result.trace) {
         unlink(again.result.trace);
@@ -210,7 +165,7 @@ bool triage_moves(campaign *self, rtk_bytes moves, const char *file, outcome *pa
 
 // ---- Workers
 
-static void give_up_on(campaign *self, const worker_slot *from, const job_result *death) {
+static void handle_unconfirmed(campaign *self, const worker_slot *from, const job_result *death) {
     fuzz_shared *shared = self->search.shared;
     if (!death && from->kind == FINDING_HANG && shared->uses_short_timeout) {
         shared->uses_short_timeout = false;
@@ -219,21 +174,23 @@ static void give_up_on(campaign *self, const worker_slot *from, const job_result
     }
     self->must_restart = true;
     campaign_warn(
-        self, must_copy("a run failed among others in one process, and passed in a fresh one, so "
-                        "it isn't counted. Does the game use threads, or leave files open?"));
+        self,
+        must_copy("a run failed in a process that had made other runs, but passed in a fresh "
+                  "process, so it isn't counted. Does the game use threads, or leave files open?"));
     if (self->counted.warnings.warnings.count < WORKER_SLOT_WARNINGS) {
-        campaign_warn(
-            self, death ? must_format("its process %s", death->reason)
-                        : must_format("it had this: %.*s", WORKER_SLOT_TEXT_BYTES, from->message));
+        campaign_warn(self, death ? must_format("the process of that run %s", death->reason)
+                                  : must_format("the finding of that run was: %.*s",
+                                                WORKER_SLOT_TEXT_BYTES, from->message));
     }
 }
 
-void triage_desk(campaign *self, worker_slot *from, const job_result *death) {
+void triage_worker(campaign *self, worker_slot *from, const job_result *death) {
     fuzz_shared *shared = self->search.shared;
     rtk_bytes moves = {from->bytes, from->size % (MOST_MOVE_LIST_BYTES + 1)};
     uint64_t hash = digest_bytes(0, moves.data, moves.size);
     if (death || !hash_ring_has(&shared->known, from->signature)) {
-        // In the corpus, it is the first thing that the next search finds, if it is still there.
+        // The file goes into the corpus, so that the next search finds the bug at once if it isn't
+        // fixed.
         char *file = must_format("%s/found-%016" PRIx64, self->search.corpus, hash);
         tally_add_error(&self->counted, save_whole_file(file, moves));
         bool is_real = triage_moves(self, moves, file, NULL);
@@ -244,9 +201,9 @@ void triage_desk(campaign *self, worker_slot *from, const job_result *death) {
         } else {
             hash_ring_add(&shared->blocked, hash);
         }
-        if (!is_real && !self->signal && !self->counted.broke) {
+        if (!is_real && !self->signal && !self->counted.has_error) {
             unlink(file);
-            give_up_on(self, from, death);
+            handle_unconfirmed(self, from, death);
         }
         free(file);
     }

@@ -1,5 +1,5 @@
-// The stages of a matrix: the game for the harness, the baseline, the matches, the other targets'
-// builds, and their runs. Each match on each target is stored as a run.
+// Runs a matrix in steps: it builds the game and the baseline, makes the matches, and then builds
+// and runs the other targets. Each match on each target is stored as a run.
 #include "commands/matrix/matrix.h"
 
 #include "cli/command.h"
@@ -41,7 +41,7 @@ static void show_progress(uint64_t done, uint64_t total) {
 
 // Returns false if the matrix can't continue.
 static bool run_tasks(matrix *self, task_batch desc) {
-    if (self->signal || self->counted.broke) {
+    if (self->signal || self->counted.has_error) {
         return false;
     }
     const arguments *given = self->request->given;
@@ -52,10 +52,10 @@ static bool run_tasks(matrix *self, task_batch desc) {
     pool_end end = task_batch_run(&desc);
     self->signal = end.signal;
     tally_add_error(&self->counted, end.error);
-    return !self->signal && !self->counted.broke;
+    return !self->signal && !self->counted.has_error;
 }
 
-// A build that ended its worker has only a finding to show for it.
+// If a build killed its worker, the result has a finding instead of an error.
 static char *take_error(task_result *task) {
     char *error = task->error;
     task->error = NULL;
@@ -111,11 +111,11 @@ static void add_cell(matrix *self, run_record run, const task_result *task) {
     run.error = run.error ? run.error : task->error;
     run.note = task->skipped ? task->skipped : run.note;
     run.skipped |= task->skipped != NULL;
-    char *refusal = task->skipped && self->request->fails_on_skip
-                        ? must_format("%s was skipped: %s", run.target, task->skipped)
-                        : NULL;
-    if (refusal) {
-        run.error = refusal;
+    char *skip_error = task->skipped && self->request->fails_on_skip
+                           ? must_format("%s was skipped: %s", run.target, task->skipped)
+                           : NULL;
+    if (skip_error) {
+        run.error = skip_error;
         run.skipped = false;
     }
     run.trace = task->result.trace ? task->result.trace : run.trace;
@@ -127,10 +127,10 @@ static void add_cell(matrix *self, run_record run, const task_result *task) {
     table_add(self->cells, &run, task->result.figures.ticks);
     record_release(&run);
     free(reproduce);
-    free(refusal);
+    free(skip_error);
 }
 
-static run_record cell_of(const matrix *self, uint64_t number, const target *platform) {
+static run_record record_for(const matrix *self, uint64_t number, const target *platform) {
     const matrix_request *request = self->request;
     return (run_record){.file = request->traces.count ? request->traces.items[number]
                                                       : request->repeat.items[2],
@@ -187,7 +187,7 @@ static void take_match(void *context, uint64_t job, task_result *task, uint64_t 
     bool is_valid = !task->error && !task->skipped && !task->result.findings.count;
     self->matches[job] = (match){task->seed, must_copy(task->result.trace), is_valid};
     self->valid_count += is_valid;
-    run_record run = cell_of(self, job, self->setup->baseline);
+    run_record run = record_for(self, job, self->setup->baseline);
     run.toolchain = self->baseline.name;
     run.note = "baseline";
     run.wall_time_us = wall_time_us;
@@ -206,7 +206,8 @@ static void export_matches(matrix *self) {
         free(to);
     }
     if (!error && !self->request->given->json) {
-        console_verdict(stdout, VERDICT_OK, "exported: %s/README.md says how to go on", folder);
+        console_verdict(stdout, VERDICT_OK, "exported: see %s/README.md for the next steps",
+                        folder);
     }
     tally_add_error(&self->counted, error);
 }
@@ -238,12 +239,12 @@ static void play(void *context, uint64_t job, task_result *task) {
 static void take_play(void *context, uint64_t job, task_result *task, uint64_t wall_time_us) {
     matrix *self = context;
     uint64_t number = job % self->match_count, which = job / self->match_count;
-    run_record run = cell_of(self, number, self->request->targets.items[which]);
+    run_record run = record_for(self, number, self->request->targets.items[which]);
     run.toolchain = self->builds[which].name;
     run.wall_time_us = wall_time_us;
     if (!self->matches[number].is_valid && !task->error) {
         run.skipped = true;
-        run.note = "the match fails before any other platform is involved";
+        run.note = "the match already fails on the baseline platform alone";
     }
     if (number == 0) {
         self->counted.scenario = (run_counts){0}; // each target's first failures are shown in full
@@ -293,7 +294,7 @@ static void take_result(void *context, uint64_t job, task_result *task, uint64_t
              task);
 }
 
-// ---- The whole
+// ---- The command
 
 static void finish_targets(const matrix *self) {
     const matrix_request *request = self->request;

@@ -8,7 +8,7 @@
 typedef struct matrix_request {
     const arguments *given;
     matrix_setup setup;
-    ARRAY_OF(const target *) targets; // but for the baseline
+    ARRAY_OF(const target *) targets; // except the baseline
     file_list traces;                 // none: bots play
     file_list results;                // brought back from devices; there are no targets then
     const char *program;              // that made those; or NULL

@@ -16,7 +16,7 @@
 #define DEFAULT_BASELINE "gcc-O0"
 
 enum {
-    MOST_SEEDS = 100000
+    MAX_SEEDS = 100000
 };
 
 static struct {
@@ -111,8 +111,9 @@ static char *check_choices(const arguments *given, const matrix_request *request
     if (request->results.count &&
         (request->traces.count || chosen.targets.count || chosen.export || asks_for_bots ||
          given->settings.count || given->ignored.count)) {
-        return must_copy("a result holds its match and its settings, so --result takes no traces, "
-                         "targets, --export or options for bots or the game");
+        return must_copy(
+            "--result can't be combined with traces, --target, --export, or options for the bots "
+            "or the game, because a result already holds its match and settings");
     }
     if (request->traces.count && asks_for_bots) {
         return must_copy("--seed, --seeds, --players, --ticks and --faults are for the bots, who "
@@ -121,13 +122,13 @@ static char *check_choices(const arguments *given, const matrix_request *request
     if (chosen.program && (!request->results.count || access(chosen.program, R_OK) != 0)) {
         return request->results.count
                    ? must_format("can't read %s: %s", chosen.program, strerror(errno))
-                   : must_copy("--program goes with --result");
+                   : must_copy("--program needs --result");
     }
     if (chosen.export && has_files(chosen.export)) {
         return must_format("--export takes a new or empty folder, and %s has files", chosen.export);
     }
-    return given->seeds > MOST_SEEDS ? must_format("a matrix takes up to %d seeds", MOST_SEEDS)
-                                     : NULL;
+    return given->seeds > MAX_SEEDS ? must_format("a matrix takes up to %d seeds", MAX_SEEDS)
+                                    : NULL;
 }
 
 static void add_target(matrix_request *request, const target *platform) {
@@ -217,7 +218,7 @@ static int run(const arguments *given) {
 
 static const option_row options[] = {
     {"--target", .value = "NAMES", option_read_another, .variable = &chosen.targets,
-     .help = "only these, such as aarch64,wasm32 (default: all)"},
+     .help = "only these targets, such as aarch64,wasm32 (default: all)"},
     {"--targets", .value = "FILE", option_read_another, .variable = &chosen.target_files,
      .help = "add the targets of this file"},
     {"--baseline", .value = "NAME", option_read_text, .variable = &chosen.baseline,
@@ -227,15 +228,15 @@ static const option_row options[] = {
     {"--export", .value = "DIR", option_read_path, .variable = &chosen.export,
      .help = "write the matches and the replayer's sources, for a device"},
     {"--result", .value = "PATH", option_read_another, .variable = &chosen.results,
-     .help = "compare what the replayer wrote there: a file or a folder"},
+     .help = "compare results from a device: a file or a folder"},
     {"--program", .value = "FILE", option_read_path, .variable = &chosen.program,
-     .help = "that replayer, for the layout of an adapter's state_type"},
+     .help = "the device's replayer, for the layout of an adapter's state_type"},
     {.name = "--seed"},
     {.name = "--seeds", .help = "how many matches the bots play (default 1)"},
     {.name = "--set"},
     {.name = "--ignore"},
     {.name = "--jobs"},
-    {.name = "--timeout", .help = "for one tick on a target (default 10; 0 for none)"},
+    {.name = "--timeout", .help = "the limit for one tick on a target (default 10; 0 for none)"},
     {.name = "--out"},
     {.name = "--junit"},
     {.name = "--summary"},

@@ -1,4 +1,4 @@
-// Sums up each target's matches by the worst of them.
+// Summarizes each target by its worst match.
 #include "commands/matrix/table.h"
 
 #include "base/memory.h"
@@ -12,11 +12,11 @@
 static const char *const statuses[] = {"skipped", "passed", "error", "differs"};
 
 static const char *text_of(const json_t *cell, const char *key) {
-    const char *text = json_string_value(json_object_get(cell, key));
+    const char *text = json_get_text(cell, key);
     return text ? text : "";
 }
 
-static char *sum_up(const finding_record *found) {
+static char *summarize(const finding_record *found) {
     return found->field
                ? must_format("tick %" PRIu64 ", %s%s%s", found->tick, found->field,
                              found->system ? " in " : "", found->system ? found->system : "")
@@ -29,7 +29,7 @@ void table_add(json_t *cells, const run_record *run, uint64_t ticks) {
                          : run->skipped       ? "skipped"
                                               : "passed";
     char *note = run->error           ? must_have(strndup(run->error, strcspn(run->error, "\n")))
-                 : run->finding_count ? sum_up(run->findings)
+                 : run->finding_count ? summarize(run->findings)
                                       : must_copy(run->note);
     json_array_append_new(cells, json_pack("{s:o,s:o,s:o,s:s,s:I,s:o*,s:o*}", "target",
                                            json_text(run->target), "file", json_text(run->file),

@@ -6,7 +6,7 @@
 
 // Adds a run that has its target to `cells`, a JSON array.
 void table_add(json_t *cells, const run_record *run, uint64_t ticks);
-// Whether some target but the baseline passed or differed.
+// Whether some target other than the baseline passed or differed.
 bool table_has_comparison(const json_t *cells, const char *baseline);
 void table_print(const json_t *cells, const char *baseline);
 

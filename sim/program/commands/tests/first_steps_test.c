@@ -38,6 +38,6 @@ Test(first_steps, a_replay_prints_the_secrets_that_the_machine_holds) {
                   "entity 1  Hand.cards.count\n");
 }
 
-Test(first_steps, a_hunt_warns_of_nothing_that_only_its_bots_do) {
+Test(first_steps, check_warns_of_nothing_that_only_its_bots_do) {
     expect_output("retick check heist --seeds 2 --json | jq -c .warnings", 0, "[]\n");
 }

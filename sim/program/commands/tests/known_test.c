@@ -59,7 +59,7 @@ Test(known, a_stale_entry_is_pointed_out_only_by_runs_that_could_have_shown_it) 
     expect_output("printf '[STEERS]\\n%s\\n[elsewhere]\\n%016d\\n' $(<id) 1 >known;"
                   "retick run --known known | grep ^warn | sed s/$(<id)/ID/",
                   0,
-                  "warn  known:2: the known finding ID didn't show in 1 run of \"STEERS\". If it "
+                  "warn  known:2: the known finding ID didn't occur in 1 run of \"STEERS\". If it "
                   "is fixed, remove the line\n");
     expect_output("for words in '--seeds 2' '--filter joins' '--shard 2/2'; do retick run --known "
                   "known $words; done | grep -c 'remove the line'",

@@ -144,7 +144,7 @@ Test(merge, one_that_is_cut_off_anywhere_can_be_repeated) {
 }
 
 // The pipe holds the merge in its first source until the signal has been sent.
-Test(merge, an_interrupt_ends_it_after_the_source_in_hand) {
+Test(merge, an_interrupt_ends_it_after_the_current_source) {
     expect_output(
         "sh shards.sh '1/2 2/2'; mkdir shards/1/traces; mkfifo shards/1/traces/a.rtk;"
         "retick merge shards --json >out & exec 3>shards/1/traces/a.rtk; kill $!; exec 3>&-;"

@@ -41,7 +41,7 @@ Test(seeds, chosen_seeds_are_run_exactly) {
     expect_output(CHECK "--seed 1" TRIED ";" CHECK "--pcap p.pcap" TRIED ";" CHECK
                         "--seeds 2 --set fault=dust" TRIED,
                   1, "[1,0,0,0]\n[1,0,0,0]\n[0,2,0,0]\n");
-    expect_mention(CHECK "--seeds 2 --time 5", 2, "--time goes with neither");
+    expect_mention(CHECK "--seeds 2 --time 5", 2, "--time can't be combined with");
 }
 
 Test(seeds, a_replay_keeps_every_digit_of_a_seed) {
