@@ -111,13 +111,9 @@ static bool list_field(void *context, const rtk_difference *difference) {
 }
 
 static bool find_world(const side *self, uint32_t *index) {
-    const rtk_trace_world *world;
-    for (*index = 0; (world = rtk_trace_get_world(self->given->run->trace, *index)); ++*index) {
-        if (world->tick == self->now.tick && strcmp(world->machine, self->now.world) == 0) {
-            return true;
-        }
-    }
-    return false;
+    int found = stored_worlds_find(self->given->run->trace, self->now.world, self->now.tick);
+    *index = (uint32_t)found;
+    return found >= 0;
 }
 
 static void list_fields(comparison *self, listing *list) {

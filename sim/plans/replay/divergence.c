@@ -13,16 +13,6 @@
 
 // ---- Describing a desync
 
-static int find_world(const saved_run *run, const char *machine, uint32_t tick) {
-    const rtk_trace_world *world;
-    for (uint32_t i = 0; (world = rtk_trace_get_world(run->trace, i)); i++) {
-        if (world->tick == tick && strcmp(world->machine, machine) == 0) {
-            return (int)i;
-        }
-    }
-    return -1;
-}
-
 typedef struct field_sink {
     const divergence_query *query;
     mismatch_text *text;
@@ -92,7 +82,8 @@ static void add_desync(const divergence_query *query, const desync *earliest, ou
         names[i] = needs_path
                        ? must_format("%s in %s", earliest->machines[i], earliest->runs[i]->path)
                        : must_copy(earliest->machines[i]);
-        worlds[i] = find_world(earliest->runs[i], earliest->machines[i], earliest->tick);
+        worlds[i] =
+            stored_worlds_find(earliest->runs[i]->trace, earliest->machines[i], earliest->tick);
     }
     field_sink sink = {query, mismatch_text_begin(names[0], names[1])};
     if (worlds[0] >= 0 && worlds[1] >= 0) {

@@ -2,6 +2,7 @@
 #include "replay/replay.h"
 
 #include "base/heartbeat.h"
+#include "checks/error_note.h"
 #include "replay/rebuilds.h"
 #include "replay/tick_runs.h"
 
@@ -132,29 +133,14 @@ static void report_fault(replay *play) {
     game_copy_report_fault(play->copy, found, report, play);
 }
 
-static void report_violation(replay *play, const rtk_note *note) {
-    bool is_local = note->side == RTK_SIDE_LOCAL;
+static void report_error_note(replay *play, const rtk_note *note) {
     // A misprediction may break a rule that the real tick keeps. A peer has no server, so its
     // predicted ticks are real unless they are rolled back.
-    if (!is_local && note->predicted &&
+    if (note->side != RTK_SIDE_LOCAL && note->predicted &&
         (play->followed || !play->current || replay_is_undone(play, play->current))) {
         return;
     }
-    finding found = {.kind = FINDING_INVARIANT,
-                     .check = note->kind == RTK_NOTE_ERROR ? "runtime" : "game",
-                     .has_tick = !is_local || replay_latest_world(play),
-                     .tick = note->tick,
-                     .machine = play->name,
-                     .system = note->code ? note->code->name : NULL,
-                     .code = note->kind == RTK_NOTE_ERROR ? "runtime-error" : "game-invariant",
-                     .subject = note->text};
-    found.location = found.system;
-    char *message = note->kind == RTK_NOTE_INVARIANT && found.system
-                        ? must_format("\"%s\" in %s: %s", play->name, found.system, note->text)
-                        : must_format("\"%s\": %s", play->name, note->text);
-    found.message = message;
-    report(play, &found);
-    free(message);
+    error_note_report(note, play->name, replay_latest_world(play), report, play);
 }
 
 static void handle_note(void *context, const rtk_note *note) {
@@ -167,7 +153,7 @@ static void handle_note(void *context, const rtk_note *note) {
     } else if (note->kind == RTK_NOTE_CALL_END || note->kind == RTK_NOTE_VIEW_END) {
         play->running_code = NULL;
     } else if (note->kind == RTK_NOTE_ERROR || note->kind == RTK_NOTE_INVARIANT) {
-        report_violation(play, note);
+        report_error_note(play, note);
     }
     if (play->desc.observer.note) {
         play->desc.observer.note(play->desc.observer.context, note);

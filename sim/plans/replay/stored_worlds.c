@@ -7,6 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+int stored_worlds_find(const rtk_trace *trace, const char *machine, uint32_t tick) {
+    const rtk_trace_world *world;
+    for (uint32_t i = 0; (world = rtk_trace_get_world(trace, i)); i++) {
+        if (world->tick == tick && strcmp(world->machine, machine) == 0) {
+            return (int)i;
+        }
+    }
+    return -1;
+}
+
 typedef struct stored_field {
     rtk_entity entity;
     char *path;

@@ -88,11 +88,10 @@ const command check_command = {
     .name = "check",
     .operands = "GAME...",
     .summary = "Find bugs with bots, network faults and forced rollbacks",
-    .details =
-        "GAME is a shared object's path, or a game's name. Each seed gives a different\n"
-        "match. Without --seed or --seeds, each game runs on up to 100 seeds, until\n"
-        "the first new finding or for about a minute. The faults are:"
-        "\n "
+    .details = "GAME is a shared object's path, or a game's name. Each seed gives a different\n"
+               "match. Without --seed or --seeds, each game runs on up to 100 seeds, until\n"
+               "the first new finding or for about a minute. The faults are:"
+               "\n "
 #define X(id, name) " " name
     INJECTED_FAULTS(X),
 #undef X

@@ -1,4 +1,5 @@
 // Tracks which machine is in which match, and passes each note to the checks that use it.
+#include "checks/error_note.h"
 #include "checks/report.h"
 
 #include <stdlib.h>
@@ -107,19 +108,9 @@ static void note_on_client(checked_machine *machine, const rtk_note *note) {
 // Predicted ticks are skipped, because a misprediction may break a rule that the real tick keeps.
 // If the real tick breaks it too, the server reports that.
 static void report_error_note(const checked_machine *machine, const rtk_note *note) {
-    if (note->predicted && note->side != RTK_SIDE_LOCAL) {
-        return;
-    }
-    finding found = note->kind == RTK_NOTE_ERROR
-                        ? violation("runtime", note->tick, "runtime-error", note->text)
-                        : violation("game", note->tick, "game-invariant", note->text);
-    found.has_tick = note->side != RTK_SIDE_LOCAL || machine->joined;
-    found.system = note->code ? note->code->name : NULL;
-    found.location = found.system;
-    if (note->kind == RTK_NOTE_INVARIANT && found.system) {
-        check_fail(machine, found, "in %s: %s", found.system, note->text);
-    } else {
-        check_fail(machine, found, ": %s", note->text);
+    if (!note->predicted || note->side == RTK_SIDE_LOCAL) {
+        const checks_desc *desc = &machine->all->desc;
+        error_note_report(note, machine->name, machine->joined, desc->report, desc->context);
     }
 }
 
