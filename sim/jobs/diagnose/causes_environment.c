@@ -108,7 +108,7 @@ static void explain_factor(diagnosis *self, unsigned varied, unsigned factors) {
 // The environment of a third machine, whose uninitialized memory isn't zero.
 static sandbox_environment other_machine(const diagnosis *self, uint32_t number) {
     sandbox_environment environment =
-        sandbox_environment_from_seed(self->common.run->facts.seed + 1, number);
+        sandbox_environment_from_seed(self->common.run->metadata.seed + 1, number);
     environment.slot = self->common.suspect_environment.slot;
     return environment;
 }

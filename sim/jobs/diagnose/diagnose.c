@@ -31,7 +31,7 @@ static uint64_t short_timeout_us(const saved_run *run, const finding *found) {
 
 static void diagnose_within(const saved_run *run, sandbox_image *image, replay_divergence *at,
                             finding *found, diagnosis_budget *budget) {
-    if (!is_about_game_code(found) || at->machine >= run->facts.environment.count) {
+    if (!is_about_game_code(found) || at->machine >= run->metadata.environment.count) {
         return;
     }
     diagnosis self = {{run, image, found->kind, .field = found->field, .budget = budget,
@@ -122,7 +122,7 @@ static void diagnose_unrepeated(const saved_run *run, sandbox_image *image, find
         at.machine++;
     }
     diagnosis self = {{run, image, found->kind, .budget = budget}, .at = &at};
-    if (found->machine && at.machine < run->facts.environment.count) {
+    if (found->machine && at.machine < run->metadata.environment.count) {
         diagnosis_set_up(&self);
     }
     diagnosis_open_texts(&self);

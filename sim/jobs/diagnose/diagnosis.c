@@ -38,22 +38,22 @@ void diagnosis_set_up(diagnosis *self) {
                                                             [FINDING_INVARIANT] = "failure"};
     const replay_divergence *at = self->at;
     experiment_context *common = &self->common;
-    const run_metadata *facts = &common->run->facts;
+    const run_metadata *metadata = &common->run->metadata;
     bool is_desync = common->failure_kind == FINDING_DESYNC;
     common->suspect = step_list_of_machine(common->run, at->machine, at->side, at->step);
     common->suspect.settled_tick = is_desync ? at->tick : common->suspect.settled_tick;
     common->control = step_list_of_reference(common->run, &common->suspect);
-    common->control_environment = facts->environment.items[common->control.machine];
-    common->suspect_environment = facts->environment.items[at->machine];
+    common->control_environment = metadata->environment.items[common->control.machine];
+    common->suspect_environment = metadata->environment.items[at->machine];
     common->control_name = rtk_trace_machine_name(common->run->trace, common->control.machine);
     common->suspect_name = rtk_trace_machine_name(common->run->trace, at->machine);
     self->failure_name = effects[common->failure_kind];
     self->present = factors_of(&common->suspect);
     if (at->other_is_reference && is_desync) {
-        common->control_environment = facts->reference_environment;
+        common->control_environment = metadata->reference_environment;
         common->control_name = "reference";
     } else if (at->other_is_reference) {
-        common->suspect_environment = facts->reference_environment;
+        common->suspect_environment = metadata->reference_environment;
         common->suspect_name = "reference";
         self->present = FACTORS_ENVIRONMENT;
     }

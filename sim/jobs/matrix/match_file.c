@@ -208,22 +208,22 @@ static char *find_unstable_bytes(match_writer *self, const recorded_match *recor
 // ---- The file
 
 static void write_config(match_writer *self, const saved_run *run) {
-    run_metadata facts = {.seed = run->facts.seed,
-                          .timeout_us = run->facts.timeout_us,
-                          .game = sandbox_image_file(self->source.image, 0),
-                          .scenario = run->facts.scenario,
-                          .reference_environment = run->facts.reference_environment};
+    run_metadata metadata = {.seed = run->metadata.seed,
+                             .timeout_us = run->metadata.timeout_us,
+                             .game = sandbox_image_file(self->source.image, 0),
+                             .scenario = run->metadata.scenario,
+                             .reference_environment = run->metadata.reference_environment};
     byte_buffer settings = {0}, ignored = {0};
     for (size_t i = 0; i < run->options.setting_count; i++) {
         append_text(&settings, run->options.settings[i].key);
         append_text(&settings, run->options.settings[i].value);
-        *ARRAY_PUSH(&facts.settings) = run->options.settings[i];
+        *ARRAY_PUSH(&metadata.settings) = run->options.settings[i];
     }
     for (size_t i = 0; i < run->options.ignored_count; i++) {
         const char *entry = run->options.ignored[i];
         if (!mask_entry_is_found(entry)) {
             append_text(&ignored, entry);
-            *ARRAY_PUSH(&facts.ignored) = entry;
+            *ARRAY_PUSH(&metadata.ignored) = entry;
         }
     }
     byte_buffer chunk = {0};
@@ -231,8 +231,8 @@ static void write_config(match_writer *self, const saved_run *run) {
         buffer_sink(&chunk),
         &(rtk_replayer_config){bytes_of(settings), bytes_of(ignored), bytes_of(self->left_out)});
     rtk_trace_write_chunk(self->writer, RTK_REPLAYER_CONFIG_CHUNK, bytes_of(chunk));
-    run_metadata_write(self->writer, &facts);
-    run_metadata_clear(&facts);
+    run_metadata_write(self->writer, &metadata);
+    run_metadata_clear(&metadata);
     free(settings.data);
     free(ignored.data);
     free(chunk.data);
@@ -257,7 +257,7 @@ static char *write_matches(match_writer *self, const recorded_match_list *matche
 
 char *match_file_write(const saved_run *run, sandbox_image *image, const char *path,
                        outcome *warnings) {
-    match_writer self = {.source = {image, &run->options, run->facts.seed}};
+    match_writer self = {.source = {image, &run->options, run->metadata.seed}};
     char *problem = NULL;
     game_copy *copy = game_copy_open(&self.source, SLOT_STANDALONE + 2, &problem);
     if (!copy) {

@@ -79,16 +79,16 @@ static saved_run *take_trace(const matrix_setup *setup, const char *path, sandbo
     if (!run) {
         return NULL;
     }
-    task->seed = run->facts.seed;
+    task->seed = run->metadata.seed;
     task->result.trace = must_copy(path);
     for (size_t i = 0; i < given->setting_count; i++) {
         saved_run_set(run, given->settings[i]);
     }
     for (size_t i = 0; i < given->ignored_count; i++) {
-        *ARRAY_PUSH(&run->facts.ignored) = given->ignored[i];
+        *ARRAY_PUSH(&run->metadata.ignored) = given->ignored[i];
     }
-    run->options.ignored = run->facts.ignored.items;
-    run->options.ignored_count = run->facts.ignored.count;
+    run->options.ignored = run->metadata.ignored.items;
+    run->options.ignored_count = run->metadata.ignored.count;
     run->options.timeout_us = given->timeout_us;
     *image = saved_run_load_game(run, setup->game.module, &task->error);
     // A replayer's result was checked when its match was made.

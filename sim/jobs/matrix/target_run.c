@@ -89,7 +89,7 @@ static void keep_trace(const target_run *self, const saved_run *run, const char 
     *strrchr(side, '.') = '\0';
     char *path = must_format(
         "%s/traces/%s-%08x-%" PRIu64 ".rtk", self->setup->options.out_dir, basename(side),
-        (unsigned)digest_bytes(0, run->file.data, run->file.size), run->facts.seed);
+        (unsigned)digest_bytes(0, run->file.data, run->file.size), run->metadata.seed);
     self->task->error = self->task->error ? self->task->error : copy_file(run->path, path);
     finding *found = result->findings.items;
     found->cause = found->kind == FINDING_DESYNC ? must_copy(cause) : NULL;
@@ -228,7 +228,7 @@ void matrix_compare_result(const matrix_setup *setup, uint64_t number, const cha
     if (!run) {
         return;
     }
-    task->seed = run->facts.seed;
+    task->seed = run->metadata.seed;
     const char *device = rtk_trace_get_info(run->trace)->build;
     target_run self = {setup, number, task, *device ? device : "device", program};
     if (!rtk_trace_find_chunk(run->trace, RTK_REPLAYER_CONFIG_CHUNK).data ||

@@ -195,7 +195,7 @@ static json_t *pack_track(const track *own) {
 
 static void follow(const replay_desc *desc, const char *name, json_t *followed) {
     uint32_t last_tick = (uint32_t)json_integer_value(json_object_get(followed, "last_tick"));
-    const char *failed = desc->run->facts.found.machine;
+    const char *failed = desc->run->metadata.found.machine;
     track *sides = must_allocate(2, sizeof *sides);
     sides[0].names = sides[1].names = json_object_get(followed, "names");
     char *error = NULL;
@@ -225,7 +225,7 @@ static void follow(const replay_desc *desc, const char *name, json_t *followed) 
 static void follow_machines(timeline *self, replay_desc desc, const json_t *differing,
                             json_t *followed) {
     const saved_run *run = self->run;
-    const lane *failed = timeline_lane(self, run->facts.found.machine);
+    const lane *failed = timeline_lane(self, run->metadata.found.machine);
     const char *expected =
         json_string_value(json_array_get(json_object_get(differing, "machines"), 0));
     for (size_t i = 0; i < self->lane_count; i++) {
@@ -247,7 +247,7 @@ static void follow_machines(timeline *self, replay_desc desc, const json_t *diff
 }
 
 json_t *fields_over_time(timeline *self, sandbox_image *image, const json_t *differing) {
-    const finding *found = &self->run->facts.found;
+    const finding *found = &self->run->metadata.found;
     uint32_t last_tick = found->has_tick ? (uint32_t)found->tick : self->last_tick;
     replay_desc desc = {.run = self->run, .image = image};
     json_t *names = json_array();

@@ -43,7 +43,7 @@ static void measure_span(timeline *self) {
 // The machine of the finding has a lane, however many came before it.
 static void choose_lanes(timeline *self) {
     const saved_run *run = self->run;
-    const char *wanted = run->facts.has_finding ? run->facts.found.machine : NULL;
+    const char *wanted = run->metadata.has_finding ? run->metadata.found.machine : NULL;
     wanted = wanted && saved_run_find_machine(run, wanted) >= 0 ? wanted : NULL;
     int left_out = 0;
     const char *name;
@@ -184,7 +184,8 @@ static void mark_fault(timeline *self, lane *shown, const action *step) {
                    : step->kind == ACTION_HOLD    ? LANE_HELD
                    : step->kind == ACTION_STALL   ? LANE_STALLED
                                                   : 0;
-    uint64_t end_us = bit || step->kind == ACTION_CRASH ? end_of(&self->run->facts.steps, step) : 0;
+    uint64_t end_us =
+        bit || step->kind == ACTION_CRASH ? end_of(&self->run->metadata.steps, step) : 0;
     if (end_us <= self->start_us || end_us <= step->at_us) {
         return;
     }
@@ -194,7 +195,7 @@ static void mark_fault(timeline *self, lane *shown, const action *step) {
 }
 
 static void read_plan(timeline *self) {
-    const plan *steps = &self->run->facts.steps;
+    const plan *steps = &self->run->metadata.steps;
     size_t left_out = 0;
     for (size_t i = steps->actions.count; i-- > 0;) {
         const action *step = &steps->actions.items[i];

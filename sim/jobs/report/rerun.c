@@ -103,20 +103,20 @@ static void compare_tick(void *context, const cluster_machine *machine, const rt
 
 bool rerun_watch(timeline *line, sandbox_image *image) {
     const saved_run *run = line->run;
-    if (!run->facts.has_plan) {
+    if (!run->metadata.has_plan) {
         timeline_note(line, "The trace holds no plan (the list of a run's actions) to run again, "
                             "so it has no packets, lifecycle "
                             "events or drawings");
         return false;
     }
     run_options options = run->options;
-    options.seed = run->facts.steps.seed;
+    options.seed = run->metadata.steps.seed;
     outcome result = {0};
     char *error = NULL;
     rerun self = {.line = line, .sim = cluster_create(image, &options, &result, &error)};
     if (self.sim) {
         cluster_add_observer(self.sim, (cluster_observer){look, count_packet, compare_tick, &self});
-        cluster_play(self.sim, &run->facts.steps, NULL);
+        cluster_play(self.sim, &run->metadata.steps, NULL);
         look(&self);
         cluster_destroy(self.sim);
     }

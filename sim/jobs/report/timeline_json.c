@@ -63,9 +63,9 @@ static json_t *pack_lane(const timeline *self, const lane *shown) {
     return packed;
 }
 
-static json_t *pack_finding(const run_metadata *facts) {
-    const finding *found = &facts->found;
-    return !facts->has_finding
+static json_t *pack_finding(const run_metadata *metadata) {
+    const finding *found = &metadata->found;
+    return !metadata->has_finding
                ? NULL
                : json_pack("{s:s,s:o*,s:o*,s:o*}", "kind", finding_kind_name(found->kind),
                            "message", json_text(found->message), "machine",
@@ -95,7 +95,7 @@ static void add_drawings(timeline *self, json_t *packed, size_t budget_bytes) {
 }
 
 static json_t *pack(timeline *self, bool has_rerun) {
-    const run_metadata *facts = &self->run->facts;
+    const run_metadata *metadata = &self->run->metadata;
     const rtk_trace_info *info = rtk_trace_get_info(self->run->trace);
     json_t *lanes = json_array();
     for (size_t i = 0; i < self->lane_count; i++) {
@@ -103,10 +103,10 @@ static json_t *pack(timeline *self, bool has_rerun) {
     }
     return must_have(json_pack(
         "{s:o*,s:o*,s:I,s:I,s:I,s:b,s:o*,s:o,s:O,s:O,s:O}", "game", json_text(info->game),
-        "scenario", json_text(facts->scenario), "start_us", (json_int_t)self->start_us, "column_us",
-        (json_int_t)self->column_us, "columns", (json_int_t)self->column_count, "rerun", has_rerun,
-        "finding", pack_finding(facts), "lanes", lanes, "actions", self->actions, "palette",
-        self->palette, "notes", self->notes));
+        "scenario", json_text(metadata->scenario), "start_us", (json_int_t)self->start_us,
+        "column_us", (json_int_t)self->column_us, "columns", (json_int_t)self->column_count,
+        "rerun", has_rerun, "finding", pack_finding(metadata), "lanes", lanes, "actions",
+        self->actions, "palette", self->palette, "notes", self->notes));
 }
 
 static void destroy(timeline *self) {

@@ -28,7 +28,7 @@ typedef struct job {
 
 static char *check_settings(const job *self) {
     char *error = NULL;
-    game_source source = {self->image, &self->run->options, self->run->facts.seed};
+    game_source source = {self->image, &self->run->options, self->run->metadata.seed};
     game_copy *copy = game_copy_open(&source, SLOT_STANDALONE, &error);
     if (copy && copy->game) {
         game_copy_check_settings(copy, &error);
@@ -66,20 +66,20 @@ static void close_job(job *self) {
 
 // Only its script knows what it expected.
 static char *run_script(job *self) {
-    const run_metadata *facts = &self->run->facts;
-    if (access(facts->scenario_file, R_OK) != 0) {
+    const run_metadata *metadata = &self->run->metadata;
+    if (access(metadata->scenario_file, R_OK) != 0) {
         return must_format(
             "%s: its finding is a failed expectation of the scenario \"%s\" in %s, and that file "
             "is missing. To repeat it, use retick run on that file, with "
             "--seed %" PRIu64,
-            self->run->path, facts->scenario, facts->scenario_file, facts->seed);
+            self->run->path, metadata->scenario, metadata->scenario_file, metadata->seed);
     }
     run_options options = self->run->options;
     options.game = sandbox_image_file(self->image, 0);
     char *error = NULL;
     script_run_request(
-        (script_request){facts->scenario_file, facts->scenario, .has_final_seed = true}, &options,
-        &self->verdict.result, &error);
+        (script_request){metadata->scenario_file, metadata->scenario, .has_final_seed = true},
+        &options, &self->verdict.result, &error);
     return error;
 }
 
@@ -98,11 +98,11 @@ static char *explain_inconclusive(const job *self) {
 }
 
 static char *judge(job *self) {
-    const run_metadata *facts = &self->run->facts;
+    const run_metadata *metadata = &self->run->metadata;
     outcome *result = &self->verdict.result;
     char *error = NULL;
-    if (facts->has_finding && facts->found.kind == FINDING_EXPECTATION && facts->scenario &&
-        facts->scenario_file) {
+    if (metadata->has_finding && metadata->found.kind == FINDING_EXPECTATION &&
+        metadata->scenario && metadata->scenario_file) {
         replay_compare(self->run, self->image, &self->verdict, &error);
         outcome_clear(result);
         return error ? error : run_script(self);
@@ -113,9 +113,9 @@ static char *judge(job *self) {
         self->has_step = true;
         diagnose_at(self->run, self->image, &self->verdict.at, result->findings.items);
     }
-    if (!error && !result->findings.count && facts->has_plan &&
-        is_input_effect_finding(&facts->found)) {
-        input_effect_run_plan(self->image, &self->run->options, &facts->steps, result, &error);
+    if (!error && !result->findings.count && metadata->has_plan &&
+        is_input_effect_finding(&metadata->found)) {
+        input_effect_run_plan(self->image, &self->run->options, &metadata->steps, result, &error);
     }
     if (!error && !result->findings.count) {
         self->inconclusive = explain_inconclusive(self);
@@ -164,30 +164,30 @@ static char *describe_recorded(const finding *recorded) {
 }
 
 static void add_verdict(const job *self, json_t *summary) {
-    const run_metadata *facts = &self->run->facts;
+    const run_metadata *metadata = &self->run->metadata;
     const rtk_trace_info *info = rtk_trace_get_info(self->run->trace);
     const outcome *result = &self->verdict.result;
     char *build = build_id_of(self->image);
     bool same_build = strcmp(build, info->build) == 0;
     bool fails = result->findings.count > 0;
-    bool recurs = fails && facts->has_finding &&
-                  same_failure(&facts->found, result->findings.items, SAME_KIND);
-    char *recorded = describe_recorded(&facts->found);
+    bool recurs = fails && metadata->has_finding &&
+                  same_failure(&metadata->found, result->findings.items, SAME_KIND);
+    char *recorded = describe_recorded(&metadata->found);
     const char *in = same_build ? "the build that recorded it" : "this build of the game";
     char *message = self->inconclusive ? must_copy("the replay is inconclusive")
                     : recurs           ? must_format("the recorded %s recurs in %s", recorded, in)
-                    : !facts->has_finding
+                    : !metadata->has_finding
                         ? must_copy(fails ? "this finding is new: the recorded run had none"
                                           : "the trace replays without a finding")
                     : fails ? must_format("the recorded run had a different finding: %s", recorded)
                             : must_format("the recorded %s is gone in %s", recorded, in);
     json_object_update_new(summary,
                            json_pack("{s:s,s:o,s:b,s:b}", "verdict",
-                                     self->inconclusive   ? "incomplete"
-                                     : recurs             ? "recurs"
-                                     : fails              ? "new"
-                                     : facts->has_finding ? "gone"
-                                                          : "clean",
+                                     self->inconclusive      ? "incomplete"
+                                     : recurs                ? "recurs"
+                                     : fails                 ? "new"
+                                     : metadata->has_finding ? "gone"
+                                                             : "clean",
                                      "message", json_text(message), "same_build", same_build,
                                      "as_recorded", self->verdict.as_recorded));
     free(message);
@@ -201,7 +201,7 @@ static void finish_outcome(job *self) {
     if (!rtk_trace_get_info(run->trace)->whole && result->findings.count) {
         outcome_warn(result, "%s is cut off, and was played as far as it goes", run->path);
     }
-    if (!result->findings.count && !run->facts.has_finding && !self->verdict.as_recorded) {
+    if (!result->findings.count && !run->metadata.has_finding && !self->verdict.as_recorded) {
         outcome_warn(
             result,
             "the machines agree with each other, but their states differ from those recorded in %s",
@@ -222,8 +222,8 @@ char *reproduce_trace(const reproduce_request *request, outcome *result, json_t 
     char *error = open_job(&self);
     if (self.run) {
         json_object_update_new(summary, json_pack("{s:o*,s:o,s:b}", "scenario",
-                                                  json_text(self.run->facts.scenario), "seed",
-                                                  json_seed(self.run->facts.seed), "whole",
+                                                  json_text(self.run->metadata.scenario), "seed",
+                                                  json_seed(self.run->metadata.seed), "whole",
                                                   rtk_trace_get_info(self.run->trace)->whole));
     }
     error = error || !self.run ? error : judge(&self);

@@ -38,7 +38,7 @@ static void diagnose_original(void *context, uint64_t number, FILE *reply) {
     const job *self = context;
     char *error = NULL;
     outcome result = {0};
-    outcome_add_finding(&result, &self->out.original->facts.found);
+    outcome_add_finding(&result, &self->out.original->metadata.found);
     sandbox_image *image = saved_run_load_game(self->out.original, self->request->game, &error);
     if (image) {
         diagnose(self->out.original, image, result.findings.items);
@@ -67,7 +67,7 @@ static void find_game(job *self) {
     self->out.error = end.error ? end.error : self->out.error;
     if (!self->out.error && !self->out.signal) {
         const char *game =
-            self->request->game ? self->request->game : self->out.original->facts.game;
+            self->request->game ? self->request->game : self->out.original->metadata.game;
         self->game_path = game_resolve(game, NULL, &self->out.error);
     }
 }
@@ -105,8 +105,9 @@ static char *name_scenario(const job *self) {
 }
 
 static char *check_trace(const saved_run *original) {
-    const run_metadata *facts = &original->facts;
-    char *cut = facts->has_plan && facts->has_finding ? NULL : saved_run_describe_cut(original);
+    const run_metadata *metadata = &original->metadata;
+    char *cut =
+        metadata->has_plan && metadata->has_finding ? NULL : saved_run_describe_cut(original);
     if (cut) {
         char *error = must_format("%s. The list of actions and the failure are stored at the end "
                                   "of a trace, so it can't be shrunk",
@@ -114,12 +115,12 @@ static char *check_trace(const saved_run *original) {
         free(cut);
         return error;
     }
-    if (!facts->has_plan) {
+    if (!metadata->has_plan) {
         return must_format("%s has no list of actions, so it can't be shrunk. Only complete traces "
                            "from retick run, check or fuzz have one",
                            original->path);
     }
-    if (facts->has_finding && facts->found.kind == FINDING_EXPECTATION) {
+    if (metadata->has_finding && metadata->found.kind == FINDING_EXPECTATION) {
         return must_format("%s can't be shrunk, because its failure is an unmet expectation, which "
                            "a shorter run would also fail or never reach. Only desyncs, crashes, "
                            "hangs and broken invariants can be shrunk",
@@ -154,7 +155,7 @@ static bool has_same_cause(void *context, const run_options *given, const plan *
 }
 
 static void shrink_and_write(job *self, bool checks_cause) {
-    const finding *found = &self->out.original->facts.found;
+    const finding *found = &self->out.original->metadata.found;
     uint64_t silence_limit_us = self->request->silence_limit_us;
     run_options quick_options = self->options;
     if (found->kind == FINDING_HANG &&
@@ -163,7 +164,7 @@ static void shrink_and_write(job *self, bool checks_cause) {
     }
     uint64_t runs_before = self->shrunk.runs;
     plan_clear(&self->steps);
-    self->steps = plan_copy(&self->out.original->facts.steps);
+    self->steps = plan_copy(&self->out.original->metadata.steps);
     self->shrunk =
         shrink_plan(&(shrink_desc){self->game_path, &quick_options, found, self->request->workers,
                                    self->request->budget_us, silence_limit_us,
@@ -226,12 +227,12 @@ shrunk_trace shrink_trace(const shrink_request *request) {
     shrunk_trace *out = &self.out;
     out->original = saved_run_open(request->trace_path, &out->error);
     if (out->original && !(out->error = check_trace(out->original)) &&
-        out->original->facts.has_finding) {
+        out->original->metadata.has_finding) {
         shrink_finding(&self);
     }
     if (shrunk_trace_is_written(out)) {
         out->actions = plan_count_actions(&self.steps);
-        out->original_actions = plan_count_actions(&out->original->facts.steps);
+        out->original_actions = plan_count_actions(&out->original->metadata.steps);
         out->runs = self.shrunk.runs;
         out->finished = self.shrunk.finished;
     }

@@ -194,12 +194,12 @@ static void compare_with_reference(comparison *self, step_handler *record) {
 // The servers' sandboxes stay mapped, so that a pointer into one of them can be identified if it
 // arrives in a save.
 static void compare_with_servers(comparison *self) {
-    game_source source = {self->image, &self->run->options, self->run->facts.seed};
+    game_source source = {self->image, &self->run->options, self->run->metadata.seed};
     game_copy *servers[RTK_TRACE_MAX_MACHINES] = {0};
     for (uint32_t i = 0; i < RTK_TRACE_MAX_MACHINES && !self->error; i++) {
         if (self->serves[i] && i != self->machine) {
             servers[i] =
-                game_copy_open_as(&source, &self->run->facts.environment.items[i], &self->error);
+                game_copy_open_as(&source, &self->run->metadata.environment.items[i], &self->error);
         }
     }
     run_pass(self, false, compare_with_history);

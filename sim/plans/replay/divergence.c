@@ -165,7 +165,7 @@ static char *describe_uncompared(const tick_log *log, const log_comparison *foun
 static char *explain_incomplete(const divergence_query *query, uint64_t compared_ticks,
                                 char *uncompared) {
     const saved_run *left = query->left, *right = query->right;
-    const finding *recorded = !right && left->facts.has_finding ? &left->facts.found : NULL;
+    const finding *recorded = !right && left->metadata.has_finding ? &left->metadata.found : NULL;
     bool is_on_other_machine = recorded && query->machine && recorded->machine &&
                                strcmp(recorded->machine, query->machine) != 0;
     char *reason = saved_run_describe_cut(left);

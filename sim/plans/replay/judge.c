@@ -77,10 +77,11 @@ static bool is_same_build(const judge_context *self) {
 static bool judge_plan(judge_context *self, const run_options *recorded, bool *by_plan,
                        char **error) {
     outcome rerun = {0};
-    bool is_valid = cluster_run_plan(self->image, recorded, &self->run->facts.steps, &rerun, error);
+    bool is_valid =
+        cluster_run_plan(self->image, recorded, &self->run->metadata.steps, &rerun, error);
     const finding *found = rerun.findings.items;
     outcome *result = &self->verdict->result;
-    if (rerun.findings.count && same_failure(&self->run->facts.found, found, SAME_KIND)) {
+    if (rerun.findings.count && same_failure(&self->run->metadata.found, found, SAME_KIND)) {
         is_valid = !self->verdict->is_adapter || compare_with(self, recorded, error);
         *by_plan =
             !result->findings.count || !same_text(result->findings.items->field, found->field);
@@ -98,18 +99,18 @@ static bool judge_plan(judge_context *self, const run_options *recorded, bool *b
 bool judge_trace(saved_run *run, sandbox_image *image, replay_verdict *verdict, bool *by_plan,
                  char **error) {
     const run_options recorded = run->options;
-    const run_metadata *facts = &run->facts;
+    const run_metadata *metadata = &run->metadata;
     judge_context self = {run, image, verdict};
     *by_plan = false;
     if (!compare_with(&self, &recorded, error)) {
         return false;
     }
     bool as_recorded = verdict->as_recorded;
-    bool recurs = verdict->result.findings.count && facts->has_finding && is_same_build(&self);
+    bool recurs = verdict->result.findings.count && metadata->has_finding && is_same_build(&self);
     if (verdict->is_adapter && !recurs && !judge_saves(&self, &recorded, error)) {
         return false;
     }
     verdict->as_recorded = as_recorded;
-    return verdict->result.findings.count || !facts->has_finding || !facts->has_plan ||
+    return verdict->result.findings.count || !metadata->has_finding || !metadata->has_plan ||
            judge_plan(&self, &recorded, by_plan, error);
 }

@@ -118,8 +118,8 @@ static const target *find_missed(const reachability *self, const finding *record
 
 char *reachability_check(const saved_run *run, sandbox_image *image,
                          const replay_verdict *verdict) {
-    const finding *recorded = &run->facts.found;
-    if (!run->facts.has_finding) {
+    const finding *recorded = &run->metadata.found;
+    if (!run->metadata.has_finding) {
         return NULL;
     }
     reachability self = {.system = recorded->system};

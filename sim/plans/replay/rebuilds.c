@@ -33,7 +33,7 @@ rebuilds *rebuilds_open(const saved_run *run, const game_copy *host) {
     set->count = run->rebuilds.count;
     for (size_t i = 0; i < set->count; i++) {
         rebuild *build = &set->builds[i];
-        build->source = (game_source){run->rebuilds.items[i], &run->options, run->facts.seed};
+        build->source = (game_source){run->rebuilds.items[i], &run->options, run->metadata.seed};
         build->copy = open_in_free_slot(&build->source, *sandbox_get_environment(host->box));
     }
     return set;

@@ -243,10 +243,10 @@ replay *replay_open(const replay_desc *desc, char **error) {
     play->desc.no_frames |= desc->is_reference;
     play->desc.no_rollbacks |= desc->is_reference;
     play->name = desc->is_reference ? "reference" : name;
-    play->source = (game_source){desc->image, &run->options, run->facts.seed};
+    play->source = (game_source){desc->image, &run->options, run->metadata.seed};
     const sandbox_environment *original = desc->is_reference
-                                              ? &run->facts.reference_environment
-                                              : &run->facts.environment.items[desc->machine];
+                                              ? &run->metadata.reference_environment
+                                              : &run->metadata.environment.items[desc->machine];
     play->copy =
         game_copy_open_as(&play->source, desc->environment ? desc->environment : original, error);
     if (!play->copy) {

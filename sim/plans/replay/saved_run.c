@@ -18,27 +18,29 @@ static char *read_trace(saved_run *run) {
     if (rtk_trace_open(run->file, (rtk_allocator){0}, &run->trace, problem) != RTK_OK) {
         return must_format("%s: %s", run->path, problem);
     }
-    run_metadata *facts = &run->facts;
-    *facts = (run_metadata){.seed = 1,
-                            .timeout_us = UNRECORDED_TIMEOUT_US,
-                            .reference_environment = sandbox_environment_from_seed(1, SLOT_SPARE)};
-    const char *malformed = run_metadata_read(run->trace, facts);
+    run_metadata *metadata = &run->metadata;
+    *metadata =
+        (run_metadata){.seed = 1,
+                       .timeout_us = UNRECORDED_TIMEOUT_US,
+                       .reference_environment = sandbox_environment_from_seed(1, SLOT_SPARE)};
+    const char *malformed = run_metadata_read(run->trace, metadata);
     if (malformed) {
         return must_format("%s: the trace is damaged: its chunk \"%s\" is malformed", run->path,
                            malformed);
     }
     const rtk_trace_info *info = rtk_trace_get_info(run->trace);
-    for (size_t i = facts->environment.count; i < info->machine_count; i++) {
-        *ARRAY_PUSH(&facts->environment) = sandbox_environment_from_seed(facts->seed, (uint32_t)i);
+    for (size_t i = metadata->environment.count; i < info->machine_count; i++) {
+        *ARRAY_PUSH(&metadata->environment) =
+            sandbox_environment_from_seed(metadata->seed, (uint32_t)i);
     }
-    facts->found.trace = run->path;
-    run->options = (run_options){.seed = facts->seed,
-                                 .settings = facts->settings.items,
-                                 .setting_count = facts->settings.count,
-                                 .timeout_us = facts->timeout_us,
+    metadata->found.trace = run->path;
+    run->options = (run_options){.seed = metadata->seed,
+                                 .settings = metadata->settings.items,
+                                 .setting_count = metadata->settings.count,
+                                 .timeout_us = metadata->timeout_us,
                                  .players = info->step_count ? info->max_players : 0,
-                                 .ignored = facts->ignored.items,
-                                 .ignored_count = facts->ignored.count};
+                                 .ignored = metadata->ignored.items,
+                                 .ignored_count = metadata->ignored.count};
     return NULL;
 }
 
@@ -57,8 +59,8 @@ saved_run *saved_run_open(const char *path, char **error) {
 
 void saved_run_close(saved_run *run) {
     if (run) {
-        plan_clear(&run->facts.steps);
-        run_metadata_clear(&run->facts);
+        plan_clear(&run->metadata.steps);
+        run_metadata_clear(&run->metadata);
         for (size_t i = 0; i < run->rebuilds.count; i++) {
             sandbox_image_free(run->rebuilds.items[i]);
         }
@@ -93,7 +95,7 @@ char *saved_run_describe_cut(const saved_run *run) {
 // The path in a trace from another computer may not exist here, so this falls back to a bundled
 // game with the same name.
 static char *find_game(const saved_run *run, const char *game, char **error) {
-    const char *recorded = run->facts.game;
+    const char *recorded = run->metadata.game;
     if (game || (recorded && access(recorded, F_OK) == 0)) {
         return game_resolve(game ? game : recorded, NULL, error);
     }
@@ -117,7 +119,7 @@ static char *find_game(const saved_run *run, const char *game, char **error) {
 static char *find_incompatibility(const saved_run *run, const game_source *source,
                                   char **open_error) {
     char problem[RTK_PROBLEM_BYTES];
-    game_copy *copy = game_copy_open_as(source, &run->facts.reference_environment, open_error);
+    game_copy *copy = game_copy_open_as(source, &run->metadata.reference_environment, open_error);
     bool fits = !copy || !copy->game || rtk_trace_get_info(run->trace)->step_count == 0 ||
                 rtk_trace_fits(run->trace, copy->game, problem);
     game_copy_close(copy);
@@ -126,13 +128,13 @@ static char *find_incompatibility(const saved_run *run, const game_source *sourc
 
 static char *check_compatibility(const saved_run *run, sandbox_image *image) {
     char *open_errors[2] = {0};
-    char *problem = find_incompatibility(run, &(game_source){image, &run->options, run->facts.seed},
-                                         open_errors);
+    char *problem = find_incompatibility(
+        run, &(game_source){image, &run->options, run->metadata.seed}, open_errors);
     if (open_errors[0]) {
         // If it rejects the run's players or ignored fields, the real cause may be that it is a
         // different game, which is the more useful error.
         run_options bare = {.timeout_us = run->options.timeout_us};
-        problem = find_incompatibility(run, &(game_source){image, &bare, run->facts.seed},
+        problem = find_incompatibility(run, &(game_source){image, &bare, run->metadata.seed},
                                        open_errors + 1);
     }
     const char *cause = problem ? problem : open_errors[0];
@@ -184,20 +186,21 @@ char *saved_run_check_machine(const saved_run *run, const char *name) {
 }
 
 void saved_run_set(saved_run *run, game_setting setting) {
-    run_metadata *facts = &run->facts;
+    run_metadata *metadata = &run->metadata;
     size_t at = 0;
-    while (at < facts->settings.count && strcmp(facts->settings.items[at].key, setting.key) != 0) {
+    while (at < metadata->settings.count &&
+           strcmp(metadata->settings.items[at].key, setting.key) != 0) {
         at++;
     }
-    *(at < facts->settings.count ? &facts->settings.items[at] : ARRAY_PUSH(&facts->settings)) =
-        setting;
-    run->options.settings = facts->settings.items;
-    run->options.setting_count = facts->settings.count;
+    *(at < metadata->settings.count ? &metadata->settings.items[at]
+                                    : ARRAY_PUSH(&metadata->settings)) = setting;
+    run->options.settings = metadata->settings.items;
+    run->options.setting_count = metadata->settings.count;
 }
 
 bool saved_run_expects(const saved_run *run, const finding *found, uint64_t time_us) {
-    for (size_t i = 0; i < run->facts.steps.expected.count; i++) {
-        if (expected_finding_covers(&run->facts.steps.expected.items[i], found, time_us)) {
+    for (size_t i = 0; i < run->metadata.steps.expected.count; i++) {
+        if (expected_finding_covers(&run->metadata.steps.expected.items[i], found, time_us)) {
             return true;
         }
     }

@@ -13,7 +13,7 @@ typedef struct saved_run {
     char *path;
     rtk_bytes file;
     rtk_trace *trace;
-    run_metadata facts;
+    run_metadata metadata;
     // The run's original options, for cluster_run_plan. Recording is turned off.
     run_options options;
     ARRAY_OF(sandbox_image *) rebuilds; // for machines that were hot reloaded

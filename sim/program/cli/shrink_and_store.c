@@ -9,7 +9,8 @@
 
 static char *store_scenario(const char *out, const shrunk_trace *shrunk) {
     const saved_run *original = shrunk->original;
-    const char *scenario = original->facts.scenario ? original->facts.scenario : original->path;
+    const char *scenario =
+        original->metadata.scenario ? original->metadata.scenario : original->path;
     char *id =
         record_stable_id(&(run_record){.scenario = scenario}, shrunk->diagnosed.findings.items);
     char *error =

@@ -52,9 +52,9 @@ static int compare(const arguments *given, saved_run *const runs[2]) {
             outcome_warn(&result, "%s is cut off, and was read as far as it goes", runs[i]->path);
         }
     }
-    const run_metadata *facts = &runs[0]->facts;
-    run_record run = {.scenario = facts->scenario ? facts->scenario : runs[0]->path,
-                      .seed = facts->seed};
+    const run_metadata *metadata = &runs[0]->metadata;
+    run_record run = {.scenario = metadata->scenario ? metadata->scenario : runs[0]->path,
+                      .seed = metadata->seed};
     record_outcome(&run, &result);
     int status = result.findings.count ? EXIT_FINDING : EXIT_NOTHING_FOUND;
     if (error && compared_ticks) {

@@ -27,7 +27,7 @@ static void print_json(const shrunk_trace *shrunk, const run_record *run) {
 static void print_text(const shrunk_trace *shrunk, const run_record *run) {
     if (!run->finding_count) {
         console_verdict(stdout, VERDICT_OK, "%s: %s", shrunk->original->path,
-                        shrunk->original->facts.has_finding
+                        shrunk->original->metadata.has_finding
                             ? "the recorded actions no longer cause the finding"
                             : "the run had no finding, so there is nothing to shrink");
         return;

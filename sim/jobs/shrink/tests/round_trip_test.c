@@ -57,7 +57,7 @@ static uint64_t digest_of_stored_plan(sandbox_image *image, run_options options,
     globfree(&found);
     options.record = false;
     options.out_dir = NULL;
-    uint64_t digest = digest_of_plan(image, &options, &run->facts.steps);
+    uint64_t digest = digest_of_plan(image, &options, &run->metadata.steps);
     saved_run_close(run);
     return digest;
 }

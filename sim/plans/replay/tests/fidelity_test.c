@@ -48,9 +48,9 @@ static saved_run *take_trace(outcome *result) {
 static void sum_note(void *context, const rtk_note *note) {
     uint64_t *sum = context;
     if (note->kind == RTK_NOTE_CALL_BEGIN || note->kind == RTK_NOTE_VIEW_BEGIN) {
-        uint64_t facts[] = {note->code->index, note->side, note->tick,   note->predicted,
-                            note->entity.slot, note->fate, note->number, note->local_entity.slot};
-        *sum = digest_bytes(*sum, facts, sizeof facts);
+        uint64_t values[] = {note->code->index, note->side, note->tick,   note->predicted,
+                             note->entity.slot, note->fate, note->number, note->local_entity.slot};
+        *sum = digest_bytes(*sum, values, sizeof values);
     } else if (note->kind == RTK_NOTE_FRAME_BEGIN) {
         const rtk_devices *devices = note->frame->devices;
         *sum = digest_bytes(*sum, devices, offsetof(rtk_devices, typed));
@@ -72,7 +72,7 @@ static uint64_t run_again(const saved_run *run, uint64_t *sums) {
     outcome result = {0};
     cluster *sim = cluster_create(image, &run->options, &result, &error);
     cluster_add_observer(sim, (cluster_observer){.note = sum_live_note, .context = sums});
-    const plan *steps = &run->facts.steps;
+    const plan *steps = &run->metadata.steps;
     for (size_t i = 0; i < steps->actions.count; i++) {
         cluster_run_until(sim, steps->actions.items[i].at_us);
         cr_assert(cluster_apply(sim, &steps->actions.items[i], &error), "%s", error);

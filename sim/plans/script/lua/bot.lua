@@ -1,4 +1,4 @@
--- Bots: timers that give a machine random inputs and commands.
+-- Implements bots, which are timers that give a machine random inputs and commands.
 local native = require "native"
 local check = require "check"
 local clock = require "clock"
@@ -65,7 +65,7 @@ local function repeat_at_random(machine, options, mean_us, act)
       end
     end,
   }
-  -- At once, so that a mistake in the options is reported at their line.
+  -- The timer fires at once, so that a mistake in the options is reported at their line.
   timer:fire(timer.due_us)
   clock.add_timer(timer)
   table.insert(machine.timers, timer)
