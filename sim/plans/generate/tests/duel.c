@@ -48,7 +48,7 @@ static void advance(void *instance, const void *inputs, uint64_t present) {
     for (uint32_t player = 0; player < PLAYERS; player++) {
         now->total += present >> player & 1 ? held[player] & 0xff : 0;
     }
-    // To replay the same inputs leaves the peak as it was. Only a wrong guess can raise it.
+    // Replaying the same inputs leaves the peak unchanged. Only a misprediction can raise it.
     uint32_t *peak = faulty(self, "wrong-guess") ? &self->unsaved_peak : &now->peak;
     *peak = (held[0] & 0xff) > *peak ? held[0] & 0xff : *peak;
     now->peak = now->ticks > 1 && (held[0] & 0xff) == 0 ? *peak : now->peak;
