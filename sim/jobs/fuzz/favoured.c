@@ -23,15 +23,6 @@ void favoured_drop(favoured_corpus *corpus, size_t counter) {
     }
 }
 
-void favoured_clear(favoured_corpus *corpus) {
-    for (size_t i = 0; i < corpus->reached.count; i++) {
-        favoured_drop(corpus, corpus->reached.items[i]);
-    }
-    free(corpus->reached.items);
-    free(corpus->by_counter);
-    *corpus = (favoured_corpus){0};
-}
-
 // Most counters are zero, so this skips them a word at a time.
 static size_t next_set(const uint8_t *counters, size_t count, size_t at) {
     for (uint64_t word; at + sizeof word <= count; at += sizeof word) {

@@ -23,8 +23,8 @@ typedef struct favoured_corpus {
     ARRAY_OF(size_t) reached; // the counters that have, or had, an entry
 } favoured_corpus;
 
+// It is never freed, as it lasts as long as its worker process.
 favoured_corpus favoured_create(size_t counter_count);
-void favoured_clear(favoured_corpus *corpus);
 
 // Offers the input of a run that passed.
 void favoured_offer(favoured_corpus *corpus, const uint8_t *counters, const uint8_t *bytes,
