@@ -11,9 +11,9 @@ typedef struct {
 RTK_INPUT(Pad, RTK_FIELD(step, .min = -1, .max = 1), RTK_FIELD(rings));
 
 typedef struct {
-    rtk_vec2 place;
+    rtk_vec2 position;
 } Pawn;
-RTK_COMPONENT(Pawn, RTK_FIELD(place, .flags = RTK_POSITION));
+RTK_COMPONENT(Pawn, RTK_FIELD(position, .flags = RTK_POSITION));
 
 typedef struct {
     uint32_t value;
@@ -60,7 +60,7 @@ static void unseat(rtk_tick *tick) {
 static void walk(rtk_tick *tick) {
     for (uint32_t i = 0; i < tick->count; i++) {
         const Pad *pad = rtk_input(tick, rtk_read(tick, rtk_owner)[i].player, Pad);
-        rtk_write(tick, Pawn)[i].place.x += (float)pad->step * speed;
+        rtk_write(tick, Pawn)[i].position.x += (float)pad->step * speed;
         if (pad->rings && tick->number % 4 == 0) {
             rtk_emit(tick, tick->entities[i], RTK_VALUE(Rang, tick->number));
         }
@@ -121,7 +121,7 @@ static void stash(rtk_tick *tick) {
 
 // ---- Local code, which needs only to be called
 
-static void hear(rtk_frame *frame) {
+static void handle(rtk_frame *frame) {
     (void)frame;
 }
 
@@ -129,10 +129,10 @@ static void speak(rtk_frame *frame) {
     rtk_write(frame, Voice)->value++;
 }
 
-#define HEAR(game, Event, name, ...)                                                               \
+#define HANDLER(game, Event, name, ...)                                                            \
     do {                                                                                           \
         static const rtk_term terms[] = {__VA_ARGS__, RTK_END_};                                   \
-        rtk_add_view(game, &(rtk_view_desc){sizeof(rtk_view_desc), name, hear, RTK_TYPE(Event),    \
+        rtk_add_view(game, &(rtk_view_desc){sizeof(rtk_view_desc), name, handle, RTK_TYPE(Event),  \
                                             terms, NULL});                                         \
     } while (0)
 
@@ -157,13 +157,13 @@ static void declare_secrets(rtk_game *game) {
     RTK_SYSTEM(game, draw, RTK_ON_SERVER, RTK_IN_PIPELINE("draw"), RTK_WRITE(Drawn));
 
     RTK_LOCAL_ON(game, rtk_shown, speak, RTK_WRITE(Voice));
-    RTK_LOCAL_ON(game, rtk_control, hear);
-    HEAR(game, rtk_hidden, "scent_lost", RTK_WITH(Scent));
-    HEAR(game, rtk_shown, "no_badge", RTK_WITH(Pawn), RTK_WITHOUT(Badge));
-    HEAR(game, rtk_shown, "ordered", RTK_WITH(Pawn), RTK_READ(Orders));
-    HEAR(game, Rang, "rang_nearby", RTK_READ(Scent), RTK_WITH_FATE);
-    HEAR(game, Alarm, "alarm", RTK_READ(Pawn));
-    HEAR(game, Alarm, "alarm_with_orders", RTK_READ(Orders), RTK_ONCE_VERIFIED);
+    RTK_LOCAL_ON(game, rtk_control, handle);
+    HANDLER(game, rtk_hidden, "scent_lost", RTK_WITH(Scent));
+    HANDLER(game, rtk_shown, "no_badge", RTK_WITH(Pawn), RTK_WITHOUT(Badge));
+    HANDLER(game, rtk_shown, "ordered", RTK_WITH(Pawn), RTK_READ(Orders));
+    HANDLER(game, Rang, "rang_nearby", RTK_READ(Scent), RTK_WITH_FATE);
+    HANDLER(game, Alarm, "alarm", RTK_READ(Pawn));
+    HANDLER(game, Alarm, "alarm_with_orders", RTK_READ(Orders), RTK_ONCE_VERIFIED);
 }
 
 void retick_game(rtk_game *game) {
@@ -179,11 +179,11 @@ void retick_game(rtk_game *game) {
     RTK_SYSTEM(game, walk, RTK_WRITE(Pawn), RTK_READ(rtk_owner));
     RTK_SYSTEM(game, reset, RTK_IN_PIPELINE("reset"), RTK_WRITE(Tally));
     if (rtk_number_option(game, "sounds", 1) != 0) {
-        HEAR(game, Rang, "rang", RTK_WITH_FATE);
-        HEAR(game, Rang, "rang_for_sure", RTK_ONCE_VERIFIED);
+        HANDLER(game, Rang, "rang", RTK_WITH_FATE);
+        HANDLER(game, Rang, "rang_for_sure", RTK_ONCE_VERIFIED);
     }
-    HEAR(game, rtk_shown, "pawn_shown", RTK_WITH(Pawn));
-    HEAR(game, rtk_hidden, "pawn_hidden", RTK_WITH(Pawn));
+    HANDLER(game, rtk_shown, "pawn_shown", RTK_WITH(Pawn));
+    HANDLER(game, rtk_hidden, "pawn_hidden", RTK_WITH(Pawn));
     if (has_secrets) {
         declare_secrets(game);
     }

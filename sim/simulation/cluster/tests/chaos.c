@@ -1,5 +1,5 @@
 // A game in which players spawn, destroy, change and ping entities at will, while local code
-// listens in every way it can. Its option "fault" switches on one mistake.
+// has a handler of every kind. Its option "fault" switches on one mistake.
 #include "chaos.h"
 
 #include <retick/retick.h>
@@ -17,9 +17,9 @@ enum {
 
 RTK_INPUT(Controls, RTK_FIELD(move), RTK_FIELD(target), RTK_FIELD(value));
 
-typedef Controls Deed;
-RTK_STRUCT(Deed, RTK_FIELD(move), RTK_FIELD(target), RTK_FIELD(value));
-RTK_COMMAND(Order, RTK_FIELD(what, .type = RTK_TYPE(Deed)));
+typedef Controls Move;
+RTK_STRUCT(Move, RTK_FIELD(move), RTK_FIELD(target), RTK_FIELD(value));
+RTK_COMMAND(Order, RTK_FIELD(what, .type = RTK_TYPE(Move)));
 
 typedef struct {
     rtk_vec2 position;
@@ -30,10 +30,10 @@ RTK_TAG(Thing);
 RTK_TAG(Mark);
 
 typedef struct {
-    Deed held[PLAYERS];
+    Move held[PLAYERS];
     uint32_t count;
 } Table;
-RTK_SINGLETON(Table, RTK_ARRAY_FIELD(held, .type = RTK_TYPE(Deed)), RTK_FIELD(count));
+RTK_SINGLETON(Table, RTK_ARRAY_FIELD(held, .type = RTK_TYPE(Move)), RTK_FIELD(count));
 
 typedef struct {
     uint32_t value;
@@ -63,7 +63,7 @@ static bool faulty(const char *name) {
 
 // ---- The match
 
-static void do_move(rtk_tick *tick, Deed what) {
+static void do_move(rtk_tick *tick, Move what) {
     rtk_entity all[MOST_THINGS] = {{0}};
     uint32_t count = 0;
     for (rtk_rows rows = rtk_each(tick, &things); rtk_next(&rows);) {
@@ -133,7 +133,7 @@ static void sweep(rtk_tick *tick) {
     if (tick->elapsed % 11 == 0) {
         rtk_random *random = rtk_match_random(tick);
         uint8_t move = (uint8_t)rtk_random_below(random, CHAOS_MOVE_COUNT);
-        do_move(tick, (Deed){move, (uint8_t)rtk_random_below(random, MOST_THINGS), 0});
+        do_move(tick, (Move){move, (uint8_t)rtk_random_below(random, MOST_THINGS), 0});
     }
 }
 

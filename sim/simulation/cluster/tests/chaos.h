@@ -18,13 +18,13 @@ typedef enum chaos_move {
     CHAOS_MOVE_COUNT
 } chaos_move;
 
-// The move is done when the input changes, and now and then while it is held, so that a wrong guess
-// does things too. `target` picks one of the entities that there are.
+// The move is made when the input changes, and now and then while it is held, so that a
+// misprediction has effects too. `target` picks one of the existing entities.
 typedef struct Controls {
     uint8_t move, target, value;
 } Controls;
 
-// Does a move once.
+// Makes a move once.
 typedef struct Order {
     Controls what;
 } Order;
