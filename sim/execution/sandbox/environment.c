@@ -2,8 +2,9 @@
 #include "sandbox/memory/address_space.h"
 #include "sandbox/sandbox.h"
 
-// As floats these are large enough to count and are no NaN; as integers they have both signs; as
-// pointers they fault. Neighbouring machines differ in the sign and in the lowest bit.
+// As floats, these bytes are large enough to matter and are never NaN. As integers they have both
+// signs, and as pointers they fault. Neighbouring machines differ in the sign and in the lowest
+// bit.
 static uint8_t fill_byte(uint64_t rotation, uint32_t index) {
     if (index == 0) {
         return 0;

@@ -31,7 +31,8 @@ enum {
 
 // Call first in main. Starts the program again without address randomization, unless that is off
 // already or the system refuses. Machines' own addresses repeat either way; this also pins those
-// of the C library, which a faulty game can find in a function pointer or an unset variable.
+// of the C library, which a faulty game can find in a function pointer or an uninitialized
+// variable.
 void sandbox_pin_host_addresses(char **argv);
 
 // ---- Images ----
@@ -69,14 +70,13 @@ typedef struct sandbox_float_mode {
     uint16_t x87;
 } sandbox_float_mode;
 
-// Everything that differs between machines. The fields are independent, so each can be varied
-// alone.
+// Everything that differs between machines. Each field can be varied independently.
 typedef struct sandbox_environment {
     uint32_t slot;         // which address range, below SANDBOX_SLOTS; one live sandbox in each
-    uint64_t address_seed; // where the image, heap and stack lie in that range; the shuffle
+    uint64_t address_seed; // places the image, heap and stack in that range, and shuffles the heap
     sandbox_heap_order heap_order;
     uint8_t heap_fill;  // what malloc's memory holds
-    uint8_t stack_fill; // what unset local variables hold
+    uint8_t stack_fill; // what uninitialized local variables hold
     uint64_t clock_offset_us;
     uint32_t clock_step_ns; // each reading moves the clock on, so that a busy wait ends
     uint64_t random_seed;   // getrandom and random_device; rand and drand48 until seeded
@@ -217,8 +217,7 @@ void sandbox_lift_alloc_limit(sandbox *box);
 #define SANDBOX_REQUEST_TOO_LARGE "The game asked for more heap memory than there is"
 // Writes a line or two on the first request that the game's heap was too full for, or else the
 // latest that was too large: its size and source line, what was in use, and where most of that was
-// allocated. False if no request was refused. It reads debug information, so don't use it in a
-// call.
+// allocated. False if no request was refused. It is slow, so use it only outside calls.
 bool sandbox_describe_refusal(const sandbox *box, char *text, size_t capacity);
 // The size of a live block that the game has allocated, or 0 for any other address. In a call only.
 size_t sandbox_block_bytes(const sandbox *box, const void *memory);
@@ -324,8 +323,7 @@ typedef struct sandbox_tracer {
                      bool left_is_constant);
     // It has switched on a value. cases[0] is how many follow from cases[2] on.
     void (*switched)(uint32_t slot, uint64_t site, uint64_t value, const uint64_t *cases);
-    // Any game has compared some text with this, which lies in its image and has no terminating
-    // zero.
+    // Any game has compared some text with this, which lies in its image and is not terminated.
     void (*compared_text)(const char *text, size_t size);
     void (*destroying)(sandbox *box);
 } sandbox_tracer;

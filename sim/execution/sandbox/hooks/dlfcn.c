@@ -88,7 +88,7 @@ static int hook_dlclose(void *handle) {
     return handle == calling_box() ? 0 : dlclose(handle);
 }
 
-const hook loader_hooks[] = {
+const hook dlfcn_hooks[] = {
     HOOK("__tls_get_addr", hook_tls_get_addr),
     HOOK("_dl_find_object", hook_dl_find_object),
     HOOK("dl_iterate_phdr", hook_dl_iterate_phdr),

@@ -12,9 +12,9 @@ typedef struct hook {
 #define HOOK(name, function)                                                                       \
     { name, (sandbox_any_function)(function) }
 
-extern const hook clock_hooks[], identity_hooks[], loader_hooks[], memory_hooks[], output_hooks[],
+extern const hook clock_hooks[], identity_hooks[], dlfcn_hooks[], malloc_hooks[], stdio_hooks[],
     process_hooks[], random_hooks[], sanitizer_hooks[], signal_hooks[], stack_hooks[],
-    syscall_hooks[], thread_hooks[];
+    syscall_hooks[], pthread_hooks[];
 // This table is empty until there is a tracer.
 const hook *tracing_hooks(void);
 

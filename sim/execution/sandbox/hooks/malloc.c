@@ -233,7 +233,7 @@ size_t sandbox_block_bytes(const sandbox *box, const void *memory) {
     return heap_check(&box->game_heap, memory) == HEAP_LIVE ? heap_size_of(memory) : 0;
 }
 
-const hook memory_hooks[] = {
+const hook malloc_hooks[] = {
     HOOK("malloc", hook_malloc),
     HOOK("calloc", hook_calloc),
     HOOK("realloc", hook_realloc),

@@ -12,7 +12,7 @@ static int hook_pthread_key_create(pthread_key_t *key) {
     return pthread_key_create(key, NULL);
 }
 
-const hook thread_hooks[] = {
+const hook pthread_hooks[] = {
     HOOK("pthread_create", threads_create),
     HOOK("thrd_create", hook_thrd_create),
     HOOK("pthread_key_create", hook_pthread_key_create),

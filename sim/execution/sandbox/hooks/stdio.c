@@ -162,7 +162,7 @@ static void hook_setlinebuf(FILE *stream) {
     hook_setvbuf(stream, NULL, _IOLBF, 0);
 }
 
-const hook output_hooks[] = {
+const hook stdio_hooks[] = {
     HOOK("printf", hook_printf),
     HOOK("__printf_chk", hook_printf_chk),
     HOOK("vprintf", hook_vprintf),

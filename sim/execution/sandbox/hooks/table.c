@@ -9,9 +9,9 @@ static uintptr_t find_hook(const char *name) {
     if (strcmp(name, "__sancov_lowest_stack") == 0) {
         return (uintptr_t)&lowest_stack;
     }
-    const hook *const tables[] = {clock_hooks,    identity_hooks, loader_hooks,  memory_hooks,
-                                  output_hooks,   process_hooks,  random_hooks,  sanitizer_hooks,
-                                  signal_hooks,   stack_hooks,    syscall_hooks, thread_hooks,
+    const hook *const tables[] = {clock_hooks,    identity_hooks, dlfcn_hooks,   malloc_hooks,
+                                  stdio_hooks,    process_hooks,  random_hooks,  sanitizer_hooks,
+                                  signal_hooks,   stack_hooks,    syscall_hooks, pthread_hooks,
                                   tracing_hooks()};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         for (const hook *each = tables[i]; each->name; each++) {

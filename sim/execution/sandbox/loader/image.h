@@ -23,7 +23,7 @@ typedef enum fixup_kind {
     FIXUP_ABSOLUTE,
     FIXUP_IMAGE,    // the image's address
     FIXUP_THREAD,   // the image's address less the thread pointer
-    FIXUP_INDIRECT, // the image's address, which gives a function that is called for the word
+    FIXUP_INDIRECT, // the image's address; the sum is an IFUNC resolver, which returns the word
 } fixup_kind;
 
 typedef struct fixup {

@@ -164,8 +164,8 @@ static target resolve(linker *self, const elf_export *wanted) {
     return (target){FIXUP_ABSOLUTE, address};
 }
 
-// An ECS game calls the runtime all the time, so its unset variables would hold what the runtime
-// left on the stack, which is much the same on all machines.
+// An ECS game calls the runtime all the time, so its uninitialized variables would hold what the
+// runtime left on the stack, which is much the same on all machines.
 static bool needs_refill_after(const char *name) {
     static const char *const variadic[] = {"rtk_draw_text", "rtk_require", "rtk_text_format"};
     for (size_t i = 0; i < sizeof variadic / sizeof *variadic; i++) {

@@ -27,7 +27,7 @@ static const char *const address_sanitizers[] = {"libasan.so.", "libclang_rt.asa
 static const char *const runtimes[] = {"libstdc++.so.", "libgcc_s.so.",  "libc++.so.",
                                        "libc++abi.so.", "libunwind.so.", NULL};
 
-// Whether the name is that of a library which isn't copied; if so, it is loaded for the process.
+// Returns whether all machines share this library, and if so loads it for the process.
 static bool share_library(const char *name) {
     if (has_prefix(name, address_sanitizers)) {
         return true;
@@ -40,7 +40,7 @@ static bool share_library(const char *name) {
     return true;
 }
 
-// Gives the index of the module, which is opened unless the image has it already.
+// Opens the module unless the image has it already, and sets *index.
 static bool add_module(sandbox_image *image, const char *path, size_t *index, char **error) {
     char *absolute = realpath(path, NULL);
     for (*index = 0; *index < image->module_count; ++*index) {

@@ -16,7 +16,7 @@ typedef struct walk {
     const greg_t *registers;
     bool called_bad_pointer;
     uintptr_t stack_low, stack_high;
-    const uint8_t *stack; // what lies, or lay, at stack_low
+    const uint8_t *stack; // the contents from stack_low on, which may be a copy
     source_frame *frames;
     size_t count, capacity, steps;
 } walk;

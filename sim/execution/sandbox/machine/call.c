@@ -97,7 +97,7 @@ static void finish_fault(sandbox *box) {
     }
 }
 
-// Calls within the game's own code aren't reported, as an endless loop may make them.
+// Calls made from the game's own code aren't reported, or an endless loop would look like progress.
 static void run_watched(call *self, void (*function)(void *), void *argument) {
     sandbox *box = self->box;
     call *outer = self->outer;

@@ -1,4 +1,4 @@
-// Keeps the table of machines and the one that is running, and answers simple questions on them.
+// Keeps the table of machines, knows which one is running, and says which one owns an address.
 #include "sandbox/machine/machine.h"
 
 #include <stdio.h>

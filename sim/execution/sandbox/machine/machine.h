@@ -99,8 +99,8 @@ typedef struct call {
     bool was_stepped;
 } call;
 
-// An adapter's callbacks each get a call of their own. Its other calls copy, hash and
-// compare saves, which may take long through no fault of the game.
+// An adapter's callbacks each get a call of their own. Its other calls copy, hash and compare
+// saves, which may take long through no fault of the game.
 static inline bool call_is_harness_work(const call *running) {
     return running->box->has_callbacks && !running->is_callback && !running->was_in_game;
 }

@@ -34,7 +34,7 @@ void signals_call_handler(const struct sigaction *action, siginfo_t *info, void 
 }
 
 // Emulators and snapshot trackers protect their own pages, and carry on from the fault. Any other
-// fault is a crash, of which a game's crash handler would only destroy the evidence.
+// fault is a crash, and a game's crash handler would only destroy the evidence.
 static bool offer_to_game(sandbox *box, siginfo_t *info, ucontext_t *context) {
     if (info->si_signo != SIGSEGV || info->si_code != SEGV_ACCERR ||
         !is_function(&box->signal_actions[SIGSEGV])) {

@@ -21,7 +21,7 @@ FUNCTION(switch_enter, ".cfi_undefined rip\n"
                        "movabs $0x5d3c9a71e4b6f200, %rax; mov %rax, %fs:0x28\n"
                        "call sandbox_refill_stack\n"
                        "mov %rdx, %rdi; mov %rsi, %r11\n"
-                       // Functions push these, and a game's unset variable may lie where they did.
+                       // Functions push these, where an uninitialized variable may lie later.
                        "mov switch_stack_fill(%rip), %rax\n"
                        ".irp r, rbx, rcx, rdx, rsi, r8, r9, r10, r12, r13, r14, r15\n"
                        "mov %rax, %\\r\n"
