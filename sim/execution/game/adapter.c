@@ -136,14 +136,11 @@ void adapter_close(adapter_copy *copy) {
         return;
     }
     copies[sandbox_get_environment(copy->box)->slot] = NULL;
-    for (size_t i = 0; i < copy->asked.count; i++) {
-        free(copy->asked.items[i]);
-    }
+    string_list_clear(&copy->asked);
     mask_clear(&copy->ignored);
     tracker_destroy(copy->tracker);
     free(copy->tracked.data);
     free(copy->undelivered.data);
-    free((void *)copy->asked.items);
     free(copy->foreign.items);
     free(copy->path_lengths.items);
     free(copy->compared.data);
@@ -204,12 +201,7 @@ bool adapter_create_alone(adapter_copy *copy, uint64_t seed) {
 
 // A game may ask for an option long after `create`, so it is enough that it holds the name.
 static bool may_use_option(const adapter_copy *copy, const char *key) {
-    for (size_t i = 0; i < copy->asked.count; i++) {
-        if (strcmp(copy->asked.items[i], key) == 0) {
-            return true;
-        }
-    }
-    return sandbox_image_has_constant(copy->image, key);
+    return string_list_has(&copy->asked, key) || sandbox_image_has_constant(copy->image, key);
 }
 
 bool adapter_try_start(adapter_copy *copy, char **error) {

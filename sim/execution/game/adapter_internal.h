@@ -51,7 +51,7 @@ struct adapter_copy {
     mask ignored;
     const char *unlocated; // an ignored field that `describe` may have, and the save has not
     bool lists_masked;
-    ARRAY_OF(char *) asked; // the options that the game asked for
+    string_list asked; // the options that the game asked for
 
     rtk_host *host; // the runtime's; NULL in an experiment
     void *instance;

@@ -33,19 +33,12 @@ static void release_counted(void *context, void *block, size_t size) {
 }
 
 bool game_copy_asked_for(const game_copy *copy, const char *key) {
-    for (size_t i = 0; i < copy->asked.count; i++) {
-        if (strcmp(copy->asked.items[i], key) == 0) {
-            return true;
-        }
-    }
-    return false;
+    return string_list_has(&copy->asked, key);
 }
 
 static const char *option(void *context, const char *key) {
     game_copy *copy = context;
-    if (!game_copy_asked_for(copy, key)) {
-        *ARRAY_PUSH(&copy->asked) = must_copy(key);
-    }
+    string_list_add_once(&copy->asked, key);
     const run_options *options = copy->source->options;
     for (size_t i = 0; i < options->setting_count; i++) {
         if (strcmp(options->settings[i].key, key) == 0) {
@@ -139,10 +132,7 @@ void game_copy_close(game_copy *copy) {
     if (!copy) {
         return;
     }
-    for (size_t i = 0; i < copy->asked.count; i++) {
-        free(copy->asked.items[i]);
-    }
-    free(copy->asked.items);
+    string_list_clear(&copy->asked);
     adapter_close(copy->adapter);
     sandbox_destroy(copy->box);
     free(copy);

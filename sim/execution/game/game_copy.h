@@ -23,7 +23,7 @@ typedef struct game_copy {
     rtk_game *game;          // NULL if the game faulted while it was declared
     rtk_allocator allocator; // for a machine or a match, on the sandbox's heap
     size_t held_bytes;       // what that allocator has handed out and not got back
-    ARRAY_OF(char *) asked;  // the options that the game asked for
+    string_list asked;       // the options that the game asked for
 } game_copy;
 
 // The source must outlive the copy. NULL, with *error set for the caller to free, if the game has

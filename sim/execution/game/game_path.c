@@ -1,6 +1,6 @@
 // Turns a game's name or path into the shared object to load.
-#include "base/memory.h"
 #include "base/own_files.h"
+#include "base/string_list.h"
 #include "base/suggest.h"
 #include "model/options.h"
 
@@ -31,19 +31,10 @@ static char *path_beside(const char *file, const char *path) {
     return joined;
 }
 
-typedef ARRAY_OF(char *) text_array;
-
-static void free_texts(text_array *texts) {
-    for (size_t i = 0; i < texts->count; i++) {
-        free(texts->items[i]);
-    }
-    free(texts->items);
-}
-
 // A user's game hides an installed sample of the same name. A program in a build tree takes the
 // games that were built with it, though another build lies in build/.
-static text_array game_folders(void) {
-    text_array folders = {0};
+static string_list game_folders(void) {
+    string_list folders = {0};
     char *list = must_copy(getenv("RETICK_GAME_PATH"));
     for (char *rest = list, *folder; (folder = strsep(&rest, ":"));) {
         if (*folder) {
@@ -57,7 +48,7 @@ static text_array game_folders(void) {
     return folders;
 }
 
-static void add_games_in(const char *folder, text_array *names) {
+static void add_games_in(const char *folder, string_list *names) {
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_game, alphasort);
     for (int i = 0; i < count; i++) {
@@ -67,8 +58,8 @@ static void add_games_in(const char *folder, text_array *names) {
     free(entries);
 }
 
-static char *unknown_game(const text_array *folders, const char *game) {
-    text_array names = {0};
+static char *unknown_game(const string_list *folders, const char *game) {
+    string_list names = {0};
     for (size_t i = 0; i < folders->count; i++) {
         add_games_in(folders->items[i], &names);
     }
@@ -76,13 +67,13 @@ static char *unknown_game(const text_array *folders, const char *game) {
     char *message = must_format("%s (names are looked up in $RETICK_GAME_PATH, " PROJECT_GAMES
                                 " and the bundled games; or give a path, like ./%s" SUFFIX ")",
                                 suggestion, game);
-    free_texts(&names);
+    string_list_clear(&names);
     free(suggestion);
     return message;
 }
 
 static char *resolve_name(const char *game, char **error) {
-    text_array folders = game_folders();
+    string_list folders = game_folders();
     char *found = NULL;
     for (size_t i = 0; i < folders.count && !found; i++) {
         char *path = must_format("%s/%s" SUFFIX, folders.items[i], game);
@@ -92,7 +83,7 @@ static char *resolve_name(const char *game, char **error) {
     if (!found) {
         *error = unknown_game(&folders, game);
     }
-    free_texts(&folders);
+    string_list_clear(&folders);
     return found;
 }
 

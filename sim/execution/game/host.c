@@ -24,19 +24,10 @@ static void clean_stack(void) {
         clean_stack();                                                                             \
     } while (0)
 
-static void remember_option(adapter_copy *copy, const char *key) {
-    for (size_t i = 0; i < copy->asked.count; i++) {
-        if (strcmp(copy->asked.items[i], key) == 0) {
-            return;
-        }
-    }
-    *ARRAY_PUSH(&copy->asked) = must_copy(key);
-}
-
 static const char *host_option(rtk_host *host, const char *key) {
     (void)host;
     adapter_copy *copy = caller();
-    remember_option(copy, key);
+    string_list_add_once(&copy->asked, key);
     const char *value = copy->desk->settings;
     size_t i = 0;
     for (; i < copy->options->setting_count && strcmp(copy->options->settings[i].key, key) != 0;

@@ -2,13 +2,12 @@
 #include "game/ignored.h"
 
 #include "base/digest.h"
+#include "base/string_list.h"
 #include "base/suggest.h"
 #include "game/mask.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-typedef ARRAY_OF(char *) name_list;
 
 typedef struct filter {
     mask ignored;
@@ -67,7 +66,7 @@ uint64_t ignored_hash(const run_options *options, const rtk_world *world) {
 }
 
 // Lists `path`, which it takes over, and all within it, without indices.
-static void list_names(name_list *names, const rtk_game *game, const rtk_type *type, char *path) {
+static void list_names(string_list *names, const rtk_game *game, const rtk_type *type, char *path) {
     *ARRAY_PUSH(names) = path;
     const rtk_type_info *info = type ? rtk_game_find_type(game, type->name) : NULL;
     for (uint32_t i = 0; info && i < info->field_count; i++) {
@@ -81,7 +80,7 @@ static void list_names(name_list *names, const rtk_game *game, const rtk_type *t
     }
 }
 
-static bool is_listed(const name_list *names, const char *entry) {
+static bool is_listed(const string_list *names, const char *entry) {
     char *bare = must_allocate(strlen(entry) + 1, 1);
     bool in_index = false;
     for (char *end = bare; *entry; entry++) {
@@ -90,16 +89,13 @@ static bool is_listed(const name_list *names, const char *entry) {
         }
         in_index = *entry == '[' || (in_index && *entry != ']');
     }
-    bool listed = false;
-    for (size_t i = 0; i < names->count; i++) {
-        listed |= strcmp(names->items[i], bare) == 0;
-    }
+    bool listed = string_list_has(names, bare);
     free(bare);
     return listed;
 }
 
 char *ignored_check_names(const run_options *options, const rtk_game *game) {
-    name_list names = {0};
+    string_list names = {0};
     const rtk_type_info *info;
     for (uint32_t i = 0; options->ignored_count && (info = rtk_game_type(game, i)); i++) {
         if (info->in_match && !info->internal &&
@@ -114,9 +110,6 @@ char *ignored_check_names(const run_options *options, const rtk_game *game) {
                                    (const char *const *)names.items, names.count);
         }
     }
-    for (size_t i = 0; i < names.count; i++) {
-        free(names.items[i]);
-    }
-    free((void *)names.items);
+    string_list_clear(&names);
     return problem;
 }

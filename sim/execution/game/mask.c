@@ -1,6 +1,7 @@
 // Reads the entries of a mask, and applies it to saves and to paths.
 #include "game/mask.h"
 
+#include "base/string_list.h"
 #include "base/suggest.h"
 
 #include <ctype.h>
@@ -84,7 +85,7 @@ typedef struct field_search {
     mask *target;
     const char *pattern;
     bool found;
-    ARRAY_OF(char *) names;
+    string_list names;
 } field_search;
 
 static bool add_if_covered(void *context, const layout_field *field) {
@@ -127,10 +128,7 @@ static char *add_fields(mask *self, const char *pattern, const layout *type) {
     layout_walk(type->root, &(layout_visitor){.field = list_names, .context = &search});
     char *problem =
         suggest_name("field", pattern, (const char *const *)search.names.items, search.names.count);
-    for (size_t i = 0; i < search.names.count; i++) {
-        free(search.names.items[i]);
-    }
-    free((void *)search.names.items);
+    string_list_clear(&search.names);
     return problem;
 }
 

@@ -2,10 +2,9 @@
 #ifndef RETICK_BASE_DISCOVER_H
 #define RETICK_BASE_DISCOVER_H
 
-#include "base/memory.h"
+#include "base/string_list.h"
 
-// It owns the text.
-typedef ARRAY_OF(char *) file_list;
+typedef string_list file_list;
 
 // Appends each file once: a named file as it is, and a folder's files with this suffix in byte
 // order, leaving out names that start with "_" or ".". Returns NULL, or an error for the caller to

@@ -21,14 +21,6 @@ void words_add_all(word_list *words, const word_list *more) {
     }
 }
 
-void words_clear(word_list *words) {
-    for (size_t i = 0; i < words->count; i++) {
-        free(words->items[i]);
-    }
-    free(words->items);
-    *words = (word_list){0};
-}
-
 char *words_join(const word_list *words) {
     char *text;
     size_t size;
@@ -86,7 +78,7 @@ process_end process_run(word_list *words, process_desc desc) {
     }
     end.output = without_final_newlines(ended.output ? ended.output : "");
     subprocess_result_clear(&ended);
-    words_clear(words);
+    string_list_clear(words);
     return end;
 }
 

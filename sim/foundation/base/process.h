@@ -11,7 +11,6 @@
 typedef shell_command word_list;
 
 void words_add_all(word_list *words, const word_list *more);
-void words_clear(word_list *words);
 // With spaces between, for the caller to free.
 char *words_join(const word_list *words);
 

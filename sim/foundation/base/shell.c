@@ -55,11 +55,9 @@ char *shell_finish(shell_command *words) {
     for (size_t i = 0; i < words->count; i++) {
         fputs(i ? " " : "", out);
         write_word(out, words->items[i]);
-        free(words->items[i]);
     }
     fclose(out);
-    free(words->items);
-    *words = (shell_command){0};
+    string_list_clear(words);
     return must_have(line);
 }
 

@@ -2,10 +2,10 @@
 #ifndef RETICK_BASE_SHELL_H
 #define RETICK_BASE_SHELL_H
 
-#include "base/memory.h"
+#include "base/string_list.h"
 
 // All zero is empty.
-typedef ARRAY_OF(char *) shell_command;
+typedef string_list shell_command;
 
 __attribute__((format(printf, 2, 3))) void shell_add(shell_command *words, const char *format, ...);
 // Takes over `value`.

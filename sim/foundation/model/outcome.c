@@ -30,13 +30,8 @@ void outcome_warn(outcome *result, const char *format, ...) {
     va_start(arguments, format);
     char *text = must_vformat(format, arguments);
     va_end(arguments);
-    for (size_t i = 0; i < result->warnings.count; i++) {
-        if (strcmp(result->warnings.items[i], text) == 0) {
-            free(text);
-            return;
-        }
-    }
-    *ARRAY_PUSH(&result->warnings) = text;
+    string_list_add_once(&result->warnings, text);
+    free(text);
 }
 
 static reach_count *find_reached(const outcome *result, const char *name) {
@@ -79,14 +74,11 @@ void outcome_clear(outcome *result) {
         FINDING_TEXTS(X)
 #undef X
     }
-    for (size_t i = 0; i < result->warnings.count; i++) {
-        free(result->warnings.items[i]);
-    }
+    string_list_clear(&result->warnings);
     for (size_t i = 0; i < result->reached.count; i++) {
         free(result->reached.items[i].name);
     }
     free(result->findings.items);
-    free(result->warnings.items);
     free(result->reached.items);
     free(result->trace);
     free(result->output);

@@ -2,7 +2,7 @@
 #ifndef RETICK_MODEL_OUTCOME_H
 #define RETICK_MODEL_OUTCOME_H
 
-#include "base/memory.h"
+#include "base/string_list.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -80,7 +80,7 @@ typedef struct reach_count {
 // All zero is an empty outcome. It owns all its text. A run passes if it has no finding.
 typedef struct outcome {
     ARRAY_OF(finding) findings;
-    ARRAY_OF(char *) warnings;
+    string_list warnings;
     ARRAY_OF(reach_count) reached; // in order of first mention
     // Sums up all that happened. It must not depend on paths, addresses or the compiler.
     uint64_t digest;

@@ -64,12 +64,9 @@ void plan_clear(plan *steps) {
         free((char *)steps->expected.items[i].check);
         free((char *)steps->expected.items[i].machine);
     }
-    for (size_t i = 0; i < steps->required_states.count; i++) {
-        free(steps->required_states.items[i]);
-    }
+    string_list_clear(&steps->required_states);
     free(steps->actions.items);
     free(steps->expected.items);
-    free(steps->required_states.items);
     *steps = (plan){0};
 }
 

@@ -152,7 +152,7 @@ typedef struct plan {
     uint64_t seed;
     ARRAY_OF(action) actions; // by time, and then in the order they apply
     ARRAY_OF(expected_finding) expected;
-    ARRAY_OF(char *) required_states;
+    string_list required_states;
     uint64_t end_us; // when the faults stop and the run winds down
 } plan;
 

@@ -106,7 +106,7 @@ char *build_module(const matrix_game *game) {
     shell_add(&host.link_flags, "-shared");
     word_list objects = {0};
     char *problem = build_game(game, &host, game->module, &objects);
-    words_clear(&objects);
+    string_list_clear(&objects);
     target_clear(&host);
     return with_heading("the game doesn't build", "", problem);
 }
@@ -210,7 +210,7 @@ char *build_replayer(const matrix_game *game, const target *platform) {
     char *problem = check_languages(game, platform);
     problem = problem ? problem : build_runtime(game, platform, &objects);
     problem = problem ? problem : build_game(game, platform, program, &objects);
-    words_clear(&objects);
+    string_list_clear(&objects);
     free(program);
     return with_heading("the game doesn't build for ", platform->name, problem);
 }
@@ -262,7 +262,7 @@ char *build_probe(const matrix_game *game, const target *platform) {
     int line_bytes = (int)strcspn(problem, "\r\n");
     char *note = *text ? must_format("%s (%.*s)", text, line_bytes, problem)
                        : must_format("%.*s", line_bytes, problem);
-    words_clear(&advice);
+    string_list_clear(&advice);
     free(text);
     free(problem);
     return note;
@@ -278,6 +278,6 @@ char *build_describe(const matrix_game *game, const target *platform) {
     words_add_all(&words, &platform->flags);
     words_add_all(&words, game->is_adapter ? &(word_list){0} : &platform->float_flags);
     char *text = words_join(&words);
-    words_clear(&words);
+    string_list_clear(&words);
     return text;
 }

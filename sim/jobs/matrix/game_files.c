@@ -97,8 +97,8 @@ char *matrix_game_prepare(matrix_game *game, const char *out) {
 }
 
 void matrix_game_clear(matrix_game *game) {
-    words_clear(&game->sources);
-    words_clear(&game->flags);
+    string_list_clear(&game->sources);
+    string_list_clear(&game->flags);
     for (size_t i = 0; i < game->runtime.count; i++) {
         free(game->runtime.items[i]);
     }

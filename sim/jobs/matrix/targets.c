@@ -31,7 +31,7 @@ typedef struct reading {
 
 void target_clear(target *platform) {
     free(platform->name);
-#define X(key) words_clear(&platform->key);
+#define X(key) string_list_clear(&platform->key);
     TARGET_KEYS(X)
 #undef X
 }
@@ -149,7 +149,7 @@ static char *inherit(reading *self, const word_list *value) {
     const target *model = targets_find(self->targets, value->items[0], &error);
     if (model && model != self->open) {
 #define X(key)                                                                                     \
-    words_clear(&self->open->key);                                                                 \
+    string_list_clear(&self->open->key);                                                           \
     words_add_all(&self->open->key, &model->key);
         TARGET_KEYS(X)
 #undef X
@@ -176,7 +176,7 @@ static char *assign(reading *self, const char *key, const word_list *value) {
         if (!members[i]) {
             return inherit(self, value);
         }
-        words_clear(members[i]);
+        string_list_clear(members[i]);
         words_add_all(members[i], value);
         return NULL;
     }
@@ -211,7 +211,7 @@ static int take_key(void *context, const char *section, const char *key, const c
     self->mistake = split(text, self->folders, &value);
     self->mistake = self->mistake ? self->mistake : assign(self, key, &value);
     self->has_keys = true;
-    words_clear(&value);
+    string_list_clear(&value);
     return !self->mistake;
 }
 

@@ -25,7 +25,7 @@ static bool next_range(byte_buffer all, uint8_t marks, byte_range *range) {
     return range->start != SIZE_MAX;
 }
 
-static void add_ranges(const save_verdict *verdict, uint8_t marks, entry_list *entries) {
+static void add_ranges(const save_verdict *verdict, uint8_t marks, string_list *entries) {
     byte_range range = {0};
     for (bool more = next_range(verdict->marks, marks, &range); more;) {
         size_t size;
@@ -46,7 +46,7 @@ static void add_ranges(const save_verdict *verdict, uint8_t marks, entry_list *e
 }
 
 // Leaves out all but the guilty field, whatever the saves' sizes.
-static void add_all_but_guilty(const save_verdict *verdict, entry_list *entries) {
+static void add_all_but_guilty(const save_verdict *verdict, string_list *entries) {
     const int end = RTK_MAX_SAVE_BYTES;
     if (verdict->judgement == SAVES_HARMLESS) {
         *ARRAY_PUSH(entries) = must_format(MASK_HARMLESS " bytes[0..%d]", end);
@@ -66,7 +66,7 @@ static void add_all_but_guilty(const save_verdict *verdict, entry_list *entries)
     }
 }
 
-void verdict_add_mask(const save_verdict *verdict, entry_list *entries) {
+void verdict_add_mask(const save_verdict *verdict, string_list *entries) {
     size_t range_count = 0;
     for (byte_range range = {0}; next_range(verdict->marks, MARK_HARMLESS, &range);) {
         range_count++;
@@ -92,7 +92,7 @@ static void generalize(char *path) {
 }
 
 // Names the first field or stretch of bytes in the range, unless it has been. Returns its end.
-static size_t name_once(const layout *type, byte_range range, entry_list *names) {
+static size_t name_once(const layout *type, byte_range range, string_list *names) {
     char name[FIELD_PATH_BYTES];
     if (type && range.start < type->root->size) {
         range.end = save_field_at(type, range.start, name).end;
@@ -101,17 +101,12 @@ static size_t name_once(const layout *type, byte_range range, entry_list *names)
         snprintf(name, sizeof name, range.end - range.start > 1 ? "bytes[%zu..%zu]" : "bytes[%zu]",
                  range.start, range.end - 1);
     }
-    for (size_t i = 0; i < names->count; i++) {
-        if (strcmp(names->items[i], name) == 0) {
-            return range.end;
-        }
-    }
-    *ARRAY_PUSH(names) = must_copy(name);
+    string_list_add_once(names, name);
     return range.end;
 }
 
 char *verdict_name_harmless(const save_verdict *verdict) {
-    entry_list names = {0};
+    string_list names = {0};
     size_t field_count = 0;
     for (byte_range range = {0}; next_range(verdict->marks, MARK_HARMLESS, &range);) {
         while (range.start < range.end && names.count <= MOST_NAMES &&
@@ -124,9 +119,8 @@ char *verdict_name_harmless(const save_verdict *verdict) {
         char *longer = must_format("%s%s%s", list ? list : "", list ? ", " : "",
                                    i < MOST_NAMES ? names.items[i] : "and more");
         free(list);
-        free(names.items[i]);
         list = longer;
     }
-    free((void *)names.items);
+    string_list_clear(&names);
     return list;
 }

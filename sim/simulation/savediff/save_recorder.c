@@ -79,7 +79,7 @@ typedef struct attempts {
     run_attempt *attempt;
     void *context;
     const run_options *options;
-    entry_list entries; // the user's ignored fields, and then those that were found
+    string_list entries; // the user's ignored fields, and then those that were found
     size_t given_count;
     outcome *result;
     char **error;

@@ -36,9 +36,8 @@ save_verdict verdict_reach(save_recording *recording, sandbox_image *image,
                            const run_options *options);
 
 // harmless.c
-typedef ARRAY_OF(char *) entry_list;
 // Adds the entries of a mask that leaves the harmless bytes out. The caller frees them.
-void verdict_add_mask(const save_verdict *verdict, entry_list *entries);
+void verdict_add_mask(const save_verdict *verdict, string_list *entries);
 // Such as "shots[].x, camera", for the caller to free; or NULL if no byte is harmless.
 char *verdict_name_harmless(const save_verdict *verdict);
 

@@ -209,7 +209,7 @@ static int run(const arguments *given) {
     close(lock);
     targets_clear(&known);
     matrix_game_clear(&request.setup.game);
-    words_clear(&request.repeat);
+    string_list_clear(&request.repeat);
     file_list_clear(&request.traces);
     file_list_clear(&request.results);
     free((void *)request.targets.items);
