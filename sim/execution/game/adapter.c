@@ -12,18 +12,12 @@ enum {
     KNOWN_FLAGS = RTK_FIXED_ROSTER | RTK_LOCAL_SAVES,
 };
 
-static adapter_copy *copies[SANDBOX_SLOTS];
-
-adapter_copy *adapter_in(const sandbox *box) {
-    return box ? copies[sandbox_get_environment(box)->slot] : NULL;
-}
-
 bool adapter_is_in(const sandbox *box) {
     return sandbox_function(box, "retick_adapter") != NULL;
 }
 
 typedef struct entry_call {
-    desk *desk;
+    game_arguments *arguments;
     bool has_adapter;
     char name[NAME_BYTES], state_type[NAME_BYTES];
 } entry_call;
@@ -34,7 +28,7 @@ static void enter(void *argument) {
     const rtk_adapter *theirs =
         ((const rtk_adapter *(*)(void))sandbox_function(sandbox_current(), "retick_adapter"))();
     call->has_adapter = theirs != NULL;
-    rtk_adapter *ours = &call->desk->game;
+    rtk_adapter *ours = &call->arguments->game;
     if (theirs) {
         memcpy(ours, theirs,
                theirs->struct_size < sizeof *ours ? theirs->struct_size : sizeof *ours);
@@ -43,12 +37,13 @@ static void enter(void *argument) {
     snprintf(call->state_type, NAME_BYTES, "%s", ours->state_type ? ours->state_type : "");
 }
 
-static desk *make_desk(sandbox *box, const run_options *options) {
-    size_t size = sizeof(desk);
+static game_arguments *make_arguments(sandbox *box, const run_options *options) {
+    size_t size = sizeof(game_arguments);
     for (size_t i = 0; i < options->setting_count; i++) {
         size += strlen(options->settings[i].value) + 1;
     }
-    desk *made = memset(must_have(sandbox_alloc(box, size, _Alignof(desk))), 0, size);
+    game_arguments *made =
+        memset(must_have(sandbox_alloc(box, size, _Alignof(game_arguments))), 0, size);
     char *next = made->settings;
     for (size_t i = 0; i < options->setting_count; i++) {
         next = stpcpy(next, options->settings[i].value) + 1;
@@ -65,12 +60,12 @@ static char *with_subject(const char *subject, const char *name, char *problem) 
 // With `describe`, an entry names a described field, and the same field of the save if it can.
 static char *read_entry(adapter_copy *copy, const char *entry) {
     char *problem = mask_add(&copy->ignored, entry, copy->layout);
-    if (!copy->desk->game.describe || mask_entry_is_found(entry)) {
+    if (!copy->arguments->game.describe || mask_entry_is_automatic(entry)) {
         return problem;
     }
     bool is_in_save = !problem;
     free(problem);
-    copy->unlocated = is_in_save ? copy->unlocated : entry;
+    copy->describe_only_field = is_in_save ? copy->describe_only_field : entry;
     problem = mask_add_described(&copy->ignored, entry);
     copy->ignored.paths.items[copy->ignored.paths.count - 1].has_covered = is_in_save;
     return problem;
@@ -79,7 +74,7 @@ static char *read_entry(adapter_copy *copy, const char *entry) {
 static char *read_ignored(adapter_copy *copy) {
     for (size_t i = 0; i < copy->options->ignored_count; i++) {
         const char *entry = copy->options->ignored[i];
-        char *problem = mask_passed_over(&entry, 1) ? NULL : read_entry(copy, entry);
+        char *problem = mask_bypassed_callback(&entry, 1) ? NULL : read_entry(copy, entry);
         if (problem) {
             return with_subject("can't ignore", entry, problem);
         }
@@ -89,7 +84,7 @@ static char *read_ignored(adapter_copy *copy) {
 
 // Returns what is wrong with the adapter, or NULL. The runtime checks the rest.
 static char *take_adapter(adapter_copy *copy, const entry_call *call) {
-    const rtk_adapter *game = &copy->desk->game;
+    const rtk_adapter *game = &copy->arguments->game;
     if (!call->has_adapter) {
         return must_copy("the game's retick_adapter returned NULL");
     }
@@ -117,11 +112,11 @@ adapter_copy *adapter_open(sandbox_image *image, sandbox *box, const run_options
         .image = image,
         .box = box,
         .options = options,
-        .desk = make_desk(box, options),
+        .arguments = make_arguments(box, options),
         .tracker = options->save_changers ? tracker_create(options->save_changers) : NULL};
     sandbox_lift_alloc_limit(box); // the runtime keeps many saves, which is not the game's doing
-    copies[sandbox_get_environment(box)->slot] = copy;
-    entry_call call = {.desk = copy->desk};
+    adapter_register(box, copy);
+    entry_call call = {.arguments = copy->arguments};
     bool faulted = sandbox_call(box, enter, &call) != NULL;
     *error = faulted ? NULL : take_adapter(copy, &call);
     if (faulted || *error) {
@@ -135,7 +130,7 @@ void adapter_close(adapter_copy *copy) {
     if (!copy) {
         return;
     }
-    copies[sandbox_get_environment(copy->box)->slot] = NULL;
+    adapter_register(copy->box, NULL);
     string_list_clear(&copy->asked);
     mask_clear(&copy->ignored);
     tracker_destroy(copy->tracker);
@@ -144,7 +139,7 @@ void adapter_close(adapter_copy *copy) {
     free(copy->foreign.items);
     free(copy->path_lengths.items);
     free(copy->compared.data);
-    free(copy->blame);
+    free(copy->fault_message);
     free(copy->lossy.field);
     free(copy->lossy.message);
     free(copy->lossy.detail);
@@ -158,6 +153,15 @@ void adapter_prepare_build(adapter_copy *copy, rtk_build_desc *desc) {
     desc->players = copy->options->players;
     desc->save_reader = &save_reader;
     desc->save_reader_context = copy;
+}
+
+adapter_info adapter_get_info(const adapter_copy *copy) {
+    return (adapter_info){.environment = sandbox_get_environment(copy->box),
+                          .layout = copy->layout,
+                          .match_seed = copy->arguments->setup.seed,
+                          .uses_hash = copy->wrapper.hash != NULL,
+                          .uses_describe = copy->wrapper.describe != NULL,
+                          .describe_only_field = copy->describe_only_field};
 }
 
 void *adapter_instance(const adapter_copy *copy) {
@@ -190,10 +194,10 @@ void adapter_warn(const adapter_copy *copy, outcome *result) {
 
 static void run_create(void *argument) {
     const rtk_setup *setup = argument;
-    adapter_in(sandbox_current())->wrapper.create(setup);
+    running_adapter()->wrapper.create(setup);
 }
 
-bool adapter_create_alone(adapter_copy *copy, uint64_t seed) {
+bool adapter_create_standalone(adapter_copy *copy, uint64_t seed) {
     uint32_t players = copy->options->players;
     rtk_setup setup = {sizeof setup, seed, players ? players : copy->wrapper.max_players, NULL};
     return !sandbox_call(copy->box, run_create, &setup) && copy->is_alive;
@@ -205,7 +209,7 @@ static bool may_use_option(const adapter_copy *copy, const char *key) {
 }
 
 bool adapter_try_start(adapter_copy *copy, char **error) {
-    bool started = adapter_create_alone(copy, copy->options->seed);
+    bool started = adapter_create_standalone(copy, copy->options->seed);
     if (sandbox_last_fault(copy->box)) {
         return true;
     }

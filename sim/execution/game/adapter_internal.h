@@ -1,4 +1,4 @@
-// The insides of a wrapped copy of a game, shared by the files of this part.
+// The state of a wrapped adapter game, and the functions that only this folder uses.
 #ifndef RETICK_GAME_ADAPTER_INTERNAL_H
 #define RETICK_GAME_ADAPTER_INTERNAL_H
 
@@ -18,16 +18,16 @@ typedef struct callback {
     float dt;
 } callback;
 
-// All that the game is handed, or may find traces of on its stack. It is the first thing allocated
-// in the sandbox, so its address doesn't depend on what the netcode does.
-typedef struct desk {
+// Everything whose address the game is given, or may find on its stack. It is the first thing
+// allocated in the sandbox, so its address doesn't depend on what the netcode does.
+typedef struct game_arguments {
     callback call;
     rtk_adapter game; // the game's own, with missing fields zero
     rtk_setup setup;
     _Alignas(64) uint8_t inputs[RTK_MAX_PLAYERS * RTK_MAX_INPUT_BYTES];
     _Alignas(64) uint8_t bot_input[RTK_MAX_INPUT_BYTES];
     char settings[]; // their values, one after another
-} desk;
+} game_arguments;
 
 // A pointer into another machine that came in a save.
 typedef struct foreign_pointer {
@@ -44,29 +44,29 @@ struct adapter_copy {
     sandbox_image *image;
     sandbox *box;
     const run_options *options;
-    desk *desk;
+    game_arguments *arguments;
     rtk_adapter wrapper;
     char *name;
     const layout *layout; // NULL without a state_type
     mask ignored;
-    const char *unlocated; // an ignored field that `describe` may have, and the save has not
-    bool lists_masked;
-    string_list asked; // the options that the game asked for
+    const char *describe_only_field; // an ignored field that can't be located in a save
+    bool lists_masked;               // during adapter_each_field
+    string_list asked;               // the options that the game asked for
 
-    rtk_host *host; // the runtime's; NULL in an experiment
+    rtk_host *host; // the runtime's; NULL for a standalone instance
     void *instance;
     bool is_alive;
     size_t save_capacity;
     byte_buffer undelivered; // a save that the caller had no room for, and will ask for again
     ARRAY_OF(foreign_pointer) foreign;
-    byte_buffer compared;
-    bool is_hidden;
-    char blamed_field[FIELD_PATH_BYTES];
-    char *blame;
+    byte_buffer compared; // scratch space for hashing
+    bool is_hidden;       // other machines fault if they touch its memory
+    char fault_field[FIELD_PATH_BYTES];
+    char *fault_message;
     bool has_short_save;
     lossy_load lossy;
 
-    save_tracker *tracker; // only while a witness records
+    save_tracker *tracker; // only while the save recorder records
     byte_buffer tracked;
 
     rtk_visitor *visitor; // the runtime's, during `describe`
@@ -75,17 +75,20 @@ struct adapter_copy {
     char path[FIELD_PATH_BYTES];
 };
 
-// open.c: the copy that lives in this sandbox, or NULL.
+// adapter_registry.c
+// The copy that lives in this sandbox, or NULL.
 adapter_copy *adapter_in(const sandbox *box);
-// Creates an instance that no runtime is behind. False if the game faults or refuses.
-bool adapter_create_alone(adapter_copy *copy, uint64_t seed);
+// `copy` is NULL when the sandbox no longer has one.
+void adapter_register(const sandbox *box, adapter_copy *copy);
+
+static inline adapter_copy *running_adapter(void) {
+    return adapter_in(sandbox_current());
+}
 
 // wrapper.c
 void wrapper_fill(adapter_copy *copy);
-// The save is empty if the game faults.
-void wrapper_save(adapter_copy *copy, byte_buffer *out);
 
-// host.c. These two serve all machines, so a game may keep them in its save.
+// host.c and visitor.c. All machines share these, so a game may keep their addresses in its save.
 extern rtk_host shared_host;
 extern rtk_visitor shared_visitor;
 
@@ -98,19 +101,16 @@ void pointers_note_instance(const adapter_copy *copy, size_t block_bytes);
 // Replaces each pointer in a save by a token that is equal on healthy machines.
 void pointers_to_tokens(const adapter_copy *copy, byte_buffer *save);
 bool is_pointer_token(uint64_t word);
-// This copy's own pointer for a token, or 0 if the token doesn't tell.
+// This copy's own pointer for a token, or 0 if the token doesn't determine one.
 uintptr_t pointer_of_token(const adapter_copy *copy, uint64_t token);
 void pointer_token_text(const adapter_copy *copy, uint64_t token, char *text, size_t capacity);
 // Makes any machine that a save points into inaccessible to the others.
 void pointers_hide_foreign(adapter_copy *copy, rtk_bytes save);
 
-// saves.c
-// A save without padding, and with tokens for pointers.
+// saves.c: like save_canonical, but keeps the ignored bytes.
 void save_portable(const adapter_copy *copy, rtk_bytes save, byte_buffer *out);
-// A save as it is compared: the same, without the ignored bytes.
-void save_canonical(const adapter_copy *copy, uint32_t tick, rtk_bytes save, byte_buffer *out);
-// The name of the field that holds a byte, and its extent.
-byte_range save_field_at(const layout *type, size_t offset, char name[FIELD_PATH_BYTES]);
+
+// save_reader.c
 extern const rtk_save_reader save_reader;
 
 #endif

@@ -131,14 +131,14 @@ static char *check_padding(const table_gaps *gaps, sandbox *box) {
 
 // ---- Types
 
-typedef struct survey {
+typedef struct table_check {
     const sandbox_image *image;
     sandbox *box;
     const rtk_game *game;
     ARRAY_OF(const rtk_type_info *) types; // those of the match, and the structs within them
-} survey;
+} table_check;
 
-static void add_type(survey *self, const rtk_type_info *info) {
+static void add_type(table_check *self, const rtk_type_info *info) {
     for (size_t i = 0; i < self->types.count; i++) {
         if (self->types.items[i] == info) {
             return;
@@ -153,7 +153,7 @@ static void add_type(survey *self, const rtk_type_info *info) {
 }
 
 // Differs for another table, or for another build of the game.
-static uint64_t key_of(const survey *self, const table_gaps *gaps) {
+static uint64_t key_of(const table_check *self, const table_gaps *gaps) {
     struct stat file = {0};
     stat(sandbox_image_file(self->image, 0), &file);
     const uint64_t facts[] = {file.st_dev, file.st_ino, (uint64_t)file.st_mtim.tv_sec,
@@ -164,7 +164,7 @@ static uint64_t key_of(const survey *self, const table_gaps *gaps) {
 }
 
 // Reading debug information is slow, and each run builds many copies of its game.
-static char *check_gaps(const survey *self, const table_gaps *gaps) {
+static char *check_gaps(const table_check *self, const table_gaps *gaps) {
     static ARRAY_OF(uint64_t) passed;
     uint64_t key = key_of(self, gaps);
     for (size_t i = 0; i < passed.count; i++) {
@@ -181,7 +181,7 @@ static char *check_gaps(const survey *self, const table_gaps *gaps) {
 }
 
 char *field_tables_check(const sandbox_image *image, sandbox *box, const rtk_game *game) {
-    survey self = {image, box, .game = game};
+    table_check self = {image, box, .game = game};
     const rtk_type_info *info;
     for (uint32_t i = 0; (info = rtk_game_type(game, i)); i++) {
         if (info->in_match && !info->internal) {

@@ -1,7 +1,9 @@
-// Lists the files of a game's image for the reader of debug information.
+// Looks up a game's types in its debug information, and their fields by offset.
 #include "game/game_layout.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 const layout *layout_find(const sandbox_image *image, const char *type_name, char **error) {
     ARRAY_OF(const char *) files = {0};
@@ -12,4 +14,14 @@ const layout *layout_find(const sandbox_image *image, const char *type_name, cha
     const layout *type = layout_find_in(files.items, type_name, error);
     free((void *)files.items);
     return type;
+}
+
+byte_range save_field_at(const layout *type, size_t offset, char name[FIELD_PATH_BYTES]) {
+    field_location field;
+    if (type && layout_field_at(type->root, offset, &field)) {
+        memcpy(name, field.path, FIELD_PATH_BYTES);
+        return field.bytes;
+    }
+    snprintf(name, FIELD_PATH_BYTES, "bytes[%zu]", offset);
+    return (byte_range){offset / 4 * 4, offset / 4 * 4 + 4};
 }

@@ -1,8 +1,9 @@
 // Turns a game's name or path into the shared object to load.
+#include "game/game_path.h"
+
 #include "base/own_files.h"
 #include "base/string_list.h"
 #include "base/suggest.h"
-#include "model/options.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -115,7 +116,6 @@ char *game_resolve_for_run(const run_options *options, const char *scenario_game
 char *game_short_name(const char *game) {
     const char *slash = strrchr(game, '/');
     const char *name = slash ? slash + 1 : game;
-    size_t length = strlen(name);
-    bool has_suffix = length > 3 && strcmp(name + length - 3, ".so") == 0;
-    return must_have(strndup(name, length - (has_suffix ? 3 : 0)));
+    bool is_file = has_suffix(name) && strcmp(name, SUFFIX) != 0;
+    return must_have(strndup(name, strlen(name) - (is_file ? strlen(SUFFIX) : 0)));
 }

@@ -24,7 +24,7 @@ static mask mask_of(const run_options *options, const rtk_world *world) {
     return ignored;
 }
 
-static bool pass_on(void *context, const rtk_difference *difference) {
+static bool forward_unless_ignored(void *context, const rtk_difference *difference) {
     const filter *self = context;
     return mask_covers(&self->ignored, difference->field) || self->each(self->context, difference);
 }
@@ -32,14 +32,14 @@ static bool pass_on(void *context, const rtk_difference *difference) {
 void ignored_diff(const run_options *options, const rtk_world *left, const rtk_world *right,
                   bool (*each)(void *context, const rtk_difference *difference), void *context) {
     filter self = {mask_of(options, left), each, context};
-    rtk_world_diff(left, right, pass_on, &self);
+    rtk_world_diff(left, right, forward_unless_ignored, &self);
     mask_clear(&self.ignored);
 }
 
 void ignored_each_field(const run_options *options, const rtk_world *world,
                         bool (*each)(void *context, const rtk_difference *field), void *context) {
     filter self = {mask_of(options, world), each, context};
-    rtk_world_each_field(world, pass_on, &self);
+    rtk_world_each_field(world, forward_unless_ignored, &self);
     mask_clear(&self.ignored);
 }
 
@@ -57,7 +57,7 @@ uint64_t ignored_hash(const run_options *options, const rtk_world *world) {
     uint64_t hash = 0;
     filter self = {mask_of(options, world), add_to_hash, &hash};
     if (self.ignored.paths.count) {
-        rtk_world_each_field(world, pass_on, &self);
+        rtk_world_each_field(world, forward_unless_ignored, &self);
     } else {
         hash = rtk_world_hash(world);
     }

@@ -132,7 +132,7 @@ static char *add_fields(mask *self, const char *pattern, const layout *type) {
     return problem;
 }
 
-const char *mask_passed_over(const char *const *entries, size_t count) {
+const char *mask_bypassed_callback(const char *const *entries, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (strcmp(entries[i], MASK_SAVES_FOR_DESCRIBE) == 0) {
             return "describe";
@@ -145,13 +145,13 @@ const char *mask_passed_over(const char *const *entries, size_t count) {
     return NULL;
 }
 
-bool mask_entry_is_found(const char *entry) {
-    return mask_passed_over(&entry, 1) || skip(&entry, MASK_HARMLESS " bytes[");
+bool mask_entry_is_automatic(const char *entry) {
+    return mask_bypassed_callback(&entry, 1) || skip(&entry, MASK_HARMLESS " bytes[");
 }
 
 char *mask_add(mask *self, const char *entry, const layout *type) {
     char *bare = without_spaces(entry);
-    const char *rest = bare + (mask_entry_is_found(entry) ? strlen(MASK_HARMLESS) : 0);
+    const char *rest = bare + (mask_entry_is_automatic(entry) ? strlen(MASK_HARMLESS) : 0);
     size_t count = self->ranges.count;
     char *problem = NULL;
     if (!skip(&rest, "bytes[") || !add_ranges(self, rest)) {

@@ -35,10 +35,10 @@ typedef struct mask {
 #define MASK_DESCRIBE_FOR_HASH "describe instead of hash"
 
 // Whether the entry was found by experiment, as opposed to given by a user.
-bool mask_entry_is_found(const char *entry);
+bool mask_entry_is_automatic(const char *entry);
 
 // "hash" or "describe", if one of the entries passes that callback over; or NULL.
-const char *mask_passed_over(const char *const *entries, size_t count);
+const char *mask_bypassed_callback(const char *const *entries, size_t count);
 
 // Adds an entry for a game that is compared by its saves, of a type or else NULL. Returns what is
 // wrong with the entry, for the caller to free, or NULL.

@@ -34,7 +34,7 @@ static bool is_real(rtk_scalar value) {
 }
 
 // How many steps there are from one float to the other, counting both zeros as one value.
-static uint64_t ulps_apart(rtk_scalar a, rtk_scalar b) {
+static uint64_t ulps_between(rtk_scalar a, rtk_scalar b) {
     uint64_t sign = UINT64_C(1) << (a.kind == RTK_KIND_FLOAT ? 31 : 63);
     uint64_t left = a.bits & (sign - 1);
     uint64_t right = b.bits & (sign - 1);
@@ -44,49 +44,49 @@ static uint64_t ulps_apart(rtk_scalar a, rtk_scalar b) {
     return left > right ? left - right : right - left;
 }
 
-static void write_values(const mismatch_text *words, const rtk_scalar values[2]) {
+static void write_values(const mismatch_text *self, const rtk_scalar values[2]) {
     char text[2][VALUE_BYTES];
     for (int i = 0; i < 2; i++) {
         rtk_scalar_format(values[i], text[i], sizeof text[i]);
     }
-    int name_width = larger(strlen(words->names[0]), strlen(words->names[1]));
+    int name_width = larger(strlen(self->names[0]), strlen(self->names[1]));
     int value_width = larger(strlen(text[0]), strlen(text[1]));
     for (int i = 0; i < 2; i++) {
-        fprintf(words->out, "\n  %-*s  %-*s", name_width, words->names[i],
+        fprintf(self->out, "\n  %-*s  %-*s", name_width, self->names[i],
                 is_real(values[i]) ? value_width : 0, text[i]);
         if (is_real(values[i])) {
-            fprintf(words->out, "  0x%0*" PRIx64, values[i].kind == RTK_KIND_FLOAT ? 8 : 16,
+            fprintf(self->out, "  0x%0*" PRIx64, values[i].kind == RTK_KIND_FLOAT ? 8 : 16,
                     values[i].bits);
         }
     }
     if (is_real(values[0]) && values[0].kind == values[1].kind && isfinite(values[0].real) &&
         isfinite(values[1].real)) {
-        uint64_t ulps = ulps_apart(values[0], values[1]);
-        fprintf(words->out, "   %" PRIu64 " ulp%s", ulps, ulps == 1 ? "" : "s");
+        uint64_t ulps = ulps_between(values[0], values[1]);
+        fprintf(self->out, "   %" PRIu64 " ulp%s", ulps, ulps == 1 ? "" : "s");
     }
 }
 
 bool mismatch_text_add(void *context, const rtk_difference *difference) {
-    mismatch_text *words = context;
-    if (words->count == 0) {
-        words->first_field = must_copy(difference->field);
+    mismatch_text *self = context;
+    if (self->count == 0) {
+        self->first_field = must_copy(difference->field);
     }
-    if (words->count < SHOWN_DIFFERENCES) {
-        fputs(words->count ? "\n" : "", words->out);
+    if (self->count < SHOWN_DIFFERENCES) {
+        fputs(self->count ? "\n" : "", self->out);
         if (is_entity(difference->entity)) {
-            fprintf(words->out, "%s  ", entity_name(difference->entity).text);
+            fprintf(self->out, "%s  ", entity_name(difference->entity).text);
         }
-        fputs(difference->field, words->out);
-        write_values(words, (rtk_scalar[]){difference->left, difference->right});
+        fputs(difference->field, self->out);
+        write_values(self, (rtk_scalar[]){difference->left, difference->right});
     }
-    return ++words->count < COUNTED_DIFFERENCES;
+    return ++self->count < COUNTED_DIFFERENCES;
 }
 
-char *mismatch_words(const run_options *options, const char *expected_name, const char *name) {
-    const char *passed_over = mask_passed_over(options->ignored, options->ignored_count);
-    if (passed_over) {
+char *mismatch_message(const run_options *options, const char *expected_name, const char *name) {
+    const char *bypassed = mask_bypassed_callback(options->ignored, options->ignored_count);
+    if (bypassed) {
         return must_format("differs from \"%s\" in state that the game's `%s` leaves out",
-                           expected_name, passed_over);
+                           expected_name, bypassed);
     }
     return strcmp(expected_name, name) == 0 ? must_copy("differs from its own server")
                                             : must_format("differs from \"%s\"", expected_name);
@@ -97,24 +97,23 @@ const char *mismatch_code(const char *expected_name, const char *name) {
 }
 
 mismatch_text *mismatch_text_begin(const char *left, const char *right) {
-    mismatch_text *words = must_allocate(1, sizeof *words);
-    words->out = must_have(open_memstream(&words->lines, &words->size));
+    mismatch_text *self = must_allocate(1, sizeof *self);
+    self->out = must_have(open_memstream(&self->lines, &self->size));
     bool is_own_host = strcmp(left, right) == 0;
-    words->names[0] = is_own_host ? "serving" : left;
-    words->names[1] = is_own_host ? "playing" : right;
-    return words;
+    self->names[0] = is_own_host ? "serving" : left;
+    self->names[1] = is_own_host ? "playing" : right;
+    return self;
 }
 
-char *mismatch_text_end(mismatch_text *words, char **first_field) {
-    if (words->count > SHOWN_DIFFERENCES) {
-        fprintf(words->out, "\nand %s%d more",
-                words->count < COUNTED_DIFFERENCES ? "" : "at least ",
-                words->count - SHOWN_DIFFERENCES);
+char *mismatch_text_end(mismatch_text *self, char **first_field) {
+    if (self->count > SHOWN_DIFFERENCES) {
+        fprintf(self->out, "\nand %s%d more", self->count < COUNTED_DIFFERENCES ? "" : "at least ",
+                self->count - SHOWN_DIFFERENCES);
     }
-    fclose(words->out);
-    char *lines = words->count ? must_copy(words->lines) : NULL;
-    *first_field = words->first_field;
-    free(words->lines);
-    free(words);
+    fclose(self->out);
+    char *lines = self->count ? must_copy(self->lines) : NULL;
+    *first_field = self->first_field;
+    free(self->lines);
+    free(self);
     return lines;
 }

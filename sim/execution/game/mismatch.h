@@ -9,7 +9,7 @@
 typedef struct mismatch_text mismatch_text;
 
 // What follows the machine's name in the finding's message. The caller frees it.
-char *mismatch_words(const run_options *options, const char *expected_name, const char *name);
+char *mismatch_message(const run_options *options, const char *expected_name, const char *name);
 // The code of such a finding, whose subject is `expected_name`.
 const char *mismatch_code(const char *expected_name, const char *name);
 

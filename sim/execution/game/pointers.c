@@ -1,5 +1,6 @@
 // The pointers in a save: how they are compared, and why another machine's don't work.
 #include "game/adapter_internal.h"
+#include "game/game_layout.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,9 +68,9 @@ static uint64_t token_of(const adapter_copy *copy, uint64_t word, bool is_typed)
                : word;
 }
 
-static void replace(const adapter_copy *copy, uint8_t *place, bool is_typed) {
-    uint64_t token = token_of(copy, word_at(place), is_typed);
-    memcpy(place, &token, sizeof token);
+static void replace(const adapter_copy *copy, uint8_t *bytes, bool is_typed) {
+    uint64_t token = token_of(copy, word_at(bytes), is_typed);
+    memcpy(bytes, &token, sizeof token);
 }
 
 // Moves on past blocks in which no pointer begins, by steps that keep the alignment. The loop has a
@@ -177,10 +178,10 @@ void adapter_explain_fault(adapter_copy *copy, finding *found) {
         }
     }
     if (nearest) {
-        save_field_at(copy->layout, nearest->offset, copy->blamed_field);
-        found->field = copy->blamed_field;
-        free(copy->blame);
-        found->message = copy->blame =
+        save_field_at(copy->layout, nearest->offset, copy->fault_field);
+        found->field = copy->fault_field;
+        free(copy->fault_message);
+        found->message = copy->fault_message =
             must_format("%s. The pointer came in a save, as %s", found->message, found->field);
     }
 }

@@ -1,22 +1,10 @@
-// Compares saves and names what is in them, by the state's type or else by offset.
+// Converts saves to the form in which they are compared, and edits them through that form.
+#include "game/saves.h"
+
 #include "game/adapter_internal.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
-
-enum {
-    VALUE_TEXT_BYTES = 240
-};
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
-static size_t typed_bytes(const adapter_copy *copy) {
-    return copy->layout ? copy->layout->root->size : 0;
-}
 
 static void drop_padding(uint8_t *save, const uint8_t *used_bits, size_t size) {
     size_t at = 0;
@@ -35,8 +23,8 @@ void save_portable(const adapter_copy *copy, rtk_bytes save, byte_buffer *out) {
     for (size_t i = 0; type && i < type->padded.count; i++) {
         byte_range range = type->padded.items[i];
         if (range.start < out->size) {
-            drop_padding(out->data + range.start, type->used_bits + range.start,
-                         smaller(out->size, range.end) - range.start);
+            size_t end = range.end < out->size ? range.end : out->size;
+            drop_padding(out->data + range.start, type->used_bits + range.start, end - range.start);
         }
     }
     pointers_to_tokens(copy, out);
@@ -47,190 +35,55 @@ void save_canonical(const adapter_copy *copy, uint32_t tick, rtk_bytes save, byt
     out->size = mask_apply(&copy->ignored, tick, out->data, out->size);
 }
 
-static uint64_t hash_save(void *context, uint32_t tick, rtk_bytes save) {
-    adapter_copy *copy = context;
-    if (copy->tracker) {
-        return 0;
-    }
-    save_canonical(copy, tick, save, &copy->compared);
-    return XXH3_64bits(copy->compared.data, copy->compared.size);
-}
-
-// ---- Naming
-
-byte_range save_field_at(const layout *type, size_t offset, char name[FIELD_PATH_BYTES]) {
-    field_location field;
-    if (type && layout_field_at(type->root, offset, &field)) {
-        memcpy(name, field.path, FIELD_PATH_BYTES);
-        return field.bytes;
-    }
-    snprintf(name, FIELD_PATH_BYTES, "bytes[%zu]", offset);
-    return (byte_range){offset / 4 * 4, offset / 4 * 4 + 4};
-}
-
-// Lists one save, or the differences of two.
-typedef struct listing {
-    const adapter_copy *copy;
-    size_t sides;
-    byte_buffer shown[2];
-    byte_buffer compared[2]; // of one save, the bits that aren't masked
-    bool (*each)(void *context, const rtk_difference *difference);
-    void *context;
-    bool has_listed;
-} listing;
-
-static uint64_t read_bits(const layout_field *field, const uint8_t *save) {
-    uint32_t count = field->bit_count ? field->bit_count : (uint32_t)field->type->size * 8;
-    uint64_t bits = 0;
-    for (uint32_t i = 0; i < 64; i++) {
-        uint32_t bit = field->first_bit + (i < count ? i : count - 1);
-        if (i < count || field->type->kind == TYPE_SIGNED) {
-            bits |= (uint64_t)(save[field->bytes.start + bit / 8] >> bit % 8 & 1) << i;
+// The start of the token that this byte is part of, or SIZE_MAX.
+static size_t token_around(byte_buffer save, size_t at) {
+    for (size_t back = 0; back < sizeof(uint64_t) && back <= at; back++) {
+        size_t start = at - back;
+        if (start + sizeof(uint64_t) <= save.size && is_pointer_token(word_at(save.data + start))) {
+            return start;
         }
     }
-    return bits;
+    return SIZE_MAX;
 }
 
-static rtk_scalar read_float(uint64_t bits, size_t size) {
-    float narrow;
-    double wide;
-    memcpy(&narrow, &bits, sizeof narrow);
-    memcpy(&wide, &bits, sizeof wide);
-    return size == sizeof narrow ? (rtk_scalar){RTK_KIND_FLOAT, bits, .real = narrow}
-                                 : (rtk_scalar){RTK_KIND_DOUBLE, bits, .real = wide};
-}
-
-static rtk_scalar read_value(const adapter_copy *copy, const layout_field *field, byte_buffer save,
-                             char text[VALUE_TEXT_BYTES]) {
-    const data_type *type = field->type;
-    if (field->bytes.end > save.size) {
-        return (rtk_scalar){0};
+// A pointer is replaced as a whole, by one to the same object in this copy. A pointer into the heap
+// has no such counterpart, and stays as it is.
+void save_flip_bits(const adapter_copy *copy, uint32_t tick, byte_buffer *save, byte_buffer flips,
+                    size_t end_offset) {
+    byte_buffer usual = {0}, flipped = {0};
+    save_canonical(copy, tick, bytes_of(*save), &usual);
+    byte_buffer_set(&flipped, bytes_of(usual));
+    for (size_t at = next_nonzero(flips, 0); at < usual.size; at = next_nonzero(flips, at + 1)) {
+        flipped.data[at] ^= flips.data[at];
     }
-    rtk_scalar value = {type->kind == TYPE_SIGNED ? RTK_KIND_INT : RTK_KIND_UINT,
-                        .bits = read_bits(field, save.data)};
-    if (type->kind == TYPE_FLOAT) {
-        return read_float(value.bits, type->size);
-    }
-    if (type->kind == TYPE_BOOL && value.bits <= 1) {
-        value.kind = RTK_KIND_BOOL;
-    } else if (is_pointer_token(value.bits)) {
-        pointer_token_text(copy, value.bits, text, VALUE_TEXT_BYTES);
-        value.text = text;
-    } else if (type->kind == TYPE_POINTER) {
-        snprintf(text, VALUE_TEXT_BYTES, value.bits ? "0x%lx" : "null", value.bits);
-        value.text = text;
-    }
-    for (size_t i = 0; i < type->constants.count && !value.text; i++) {
-        if (type->constants.items[i].value == value.bits) {
-            value.text = type->constants.items[i].name;
+    for (size_t at = next_difference(usual, flipped, 0); at < end_offset;
+         at = next_difference(usual, flipped, at + 1)) {
+        size_t start = token_around(flipped, at);
+        start = start == SIZE_MAX ? token_around(usual, at) : start;
+        if (start == SIZE_MAX) {
+            save->data[at] ^= flips.data[at];
+            continue;
+        }
+        uint64_t word = word_at(flipped.data + start);
+        uint64_t own = is_pointer_token(word) ? pointer_of_token(copy, word) : word;
+        if (own || !word) {
+            memcpy(save->data + start, &own, sizeof own);
         }
     }
-    value.text_size = value.text ? strlen(value.text) : 0;
-    return value;
+    free(usual.data);
+    free(flipped.data);
 }
 
-static bool has_news(void *context, byte_range bytes) {
-    const listing *list = context;
-    size_t left = smaller(bytes.end, list->compared[0].size);
-    size_t right = smaller(bytes.end, list->compared[1].size);
-    if (left <= bytes.start && right <= bytes.start) {
-        return false;
+bool save_before_tick(const adapter_copy *copy, const rtk_world *world, byte_buffer *out) {
+    const byte_buffer *start =
+        tracker_tick_start(copy->tracker, rtk_world_adapter_bytes(world).data);
+    if (start) {
+        byte_buffer_set(out, bytes_of(*start));
+        out->size = mask_apply(&copy->ignored, rtk_world_tick(world) - 1, out->data, out->size);
     }
-    return list->sides == 1 || left != right ||
-           memcmp(list->compared[0].data + bytes.start, list->compared[1].data + bytes.start,
-                  left - bytes.start) != 0;
+    return start != NULL;
 }
 
-// A field of one save is listed if none of it is masked, and one of two if it differs.
-static bool is_listed(const listing *list, const layout_field *field) {
-    const byte_buffer *saves = list->compared;
-    bool in_left = field->bytes.end <= saves[0].size, in_right = field->bytes.end <= saves[1].size;
-    if (list->sides == 2 && in_left != in_right) {
-        return true;
-    }
-    for (size_t at = field->bytes.start; in_left && at < field->bytes.end; at++) {
-        int other = list->sides == 2 ? saves[1].data[at] : UINT8_MAX;
-        if ((saves[0].data[at] ^ other) & layout_field_bits(field, at)) {
-            return list->sides == 2;
-        }
-    }
-    return in_left && list->sides == 1;
+bool save_byte_was_not_loaded(const adapter_copy *copy, size_t offset) {
+    return tracker_was_not_loaded(copy->tracker, offset);
 }
-
-static bool list_field(void *context, const layout_field *field) {
-    listing *list = context;
-    char texts[2][VALUE_TEXT_BYTES];
-    if (!is_listed(list, field)) {
-        return true;
-    }
-    list->has_listed = true;
-    return list->each(list->context,
-                      &(rtk_difference){
-                          .field = field->path,
-                          .left = read_value(list->copy, field, list->shown[0], texts[0]),
-                          .right = read_value(list->copy, field, list->shown[1], texts[1]),
-                      });
-}
-
-static bool has_token_at(byte_buffer save, size_t at) {
-    return at + sizeof(uint64_t) <= save.size && is_pointer_token(word_at(save.data + at));
-}
-
-static void list_bytes(listing *list, size_t at) {
-    static const data_type byte = {.kind = TYPE_UNSIGNED, .size = 1};
-    static const data_type pointer = {.kind = TYPE_POINTER, .size = sizeof(uint64_t)};
-    while (at < list->compared[0].size || at < list->compared[1].size) {
-        bool is_pointer = has_token_at(list->shown[0], at) || has_token_at(list->shown[1], at);
-        char path[FIELD_PATH_BYTES];
-        layout_field field = {.path = path, .type = is_pointer ? &pointer : &byte};
-        field.bytes = (byte_range){at, at + field.type->size};
-        if (has_news(list, field.bytes)) {
-            snprintf(path, sizeof path, "bytes[%zu]", at);
-            if (!list_field(list, &field)) {
-                return;
-            }
-        }
-        at = field.bytes.end;
-    }
-}
-
-static bool list_saves(void *context, uint32_t tick, const rtk_bytes *saves, size_t count,
-                       bool (*each)(void *context, const rtk_difference *difference),
-                       void *each_context) {
-    const adapter_copy *copy = context;
-    listing list = {.copy = copy, .sides = count, .each = each, .context = each_context};
-    for (size_t i = 0; i < count; i++) {
-        save_portable(copy, saves[i], &list.shown[i]);
-        save_canonical(copy, tick, saves[i], &list.compared[i]);
-    }
-    if (count == 1) {
-        byte_buffer *shown_bits = &list.compared[0];
-        byte_buffer_resize(shown_bits, saves[0].size);
-        memset(shown_bits->data, UINT8_MAX, shown_bits->size);
-        shown_bits->size = mask_apply(copy->lists_masked ? &(mask){0} : &copy->ignored, tick,
-                                      shown_bits->data, shown_bits->size);
-    }
-    if (!copy->layout ||
-        layout_walk(copy->layout->root, &(layout_visitor){has_news, list_field, &list})) {
-        list_bytes(&list, typed_bytes(copy));
-    }
-    for (size_t i = 0; i < count; i++) {
-        free(list.shown[i].data);
-        free(list.compared[i].data);
-    }
-    return list.has_listed;
-}
-
-void adapter_each_field(const rtk_world *world,
-                        bool (*each)(void *context, const rtk_difference *field), void *context) {
-    adapter_copy *copy = rtk_world_adapter_instance(world);
-    if (copy) {
-        copy->lists_masked = true;
-    }
-    rtk_world_each_field(world, each, context);
-    if (copy) {
-        copy->lists_masked = false;
-    }
-}
-
-const rtk_save_reader save_reader = {sizeof save_reader, hash_save, list_saves, loads_compare};

@@ -7,45 +7,45 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define EXCHANGE_AT ((void *)0x1fff00000000) // NOLINT(performance-no-int-to-ptr)
+#define SAVE_BUFFER_ADDRESS ((void *)0x1fff00000000) // NOLINT(performance-no-int-to-ptr)
 enum {
-    WATCHED_BYTES = 256 // past the end of a save
+    GUARD_BYTES = 256 // past the end of a save
 };
 
 // Where all machines' saves are written and loaded from. It is zero whenever it is handed out.
 static struct {
     uint8_t *bytes;
     size_t used;
-} exchange;
+} save_buffer;
 
 // The caller overwrites the first `filled` bytes.
-static uint8_t *clean_exchange(size_t size, size_t filled) {
-    if (!exchange.bytes) {
+static uint8_t *clean_save_buffer(size_t size, size_t filled) {
+    if (!save_buffer.bytes) {
         void *mapped =
-            mmap(EXCHANGE_AT, (size_t)RTK_MAX_SAVE_BYTES + WATCHED_BYTES, PROT_READ | PROT_WRITE,
-                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        exchange.bytes = must_have(mapped == MAP_FAILED ? NULL : mapped);
+            mmap(SAVE_BUFFER_ADDRESS, (size_t)RTK_MAX_SAVE_BYTES + GUARD_BYTES,
+                 PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        save_buffer.bytes = must_have(mapped == MAP_FAILED ? NULL : mapped);
     }
-    if (exchange.used > filled) {
-        memset(exchange.bytes + filled, 0, exchange.used - filled);
+    if (save_buffer.used > filled) {
+        memset(save_buffer.bytes + filled, 0, save_buffer.used - filled);
     }
-    exchange.used = size;
-    return exchange.bytes;
+    save_buffer.used = size;
+    return save_buffer.bytes;
 }
 
 // A phase's observer may save the game from within `advance`, so the outer call is put back.
 static callback call_game(adapter_copy *copy, void (*run)(void *), callback call) {
-    callback outer = copy->desk->call;
-    call.game = &copy->desk->game;
+    callback outer = copy->arguments->call;
+    call.game = &copy->arguments->game;
     call.instance = copy->instance;
-    copy->desk->call = call;
-    bool faulted = sandbox_call_game(copy->box, run, &copy->desk->call) != NULL;
-    call = faulted ? (callback){0} : copy->desk->call;
-    copy->desk->call = outer;
+    copy->arguments->call = call;
+    bool faulted = sandbox_call_game(copy->box, run, &copy->arguments->call) != NULL;
+    call = faulted ? (callback){0} : copy->arguments->call;
+    copy->arguments->call = outer;
     return call;
 }
 
-static size_t save_to_exchange(adapter_copy *copy);
+static size_t save_to_buffer(adapter_copy *copy);
 
 static void track_save(adapter_copy *copy, rtk_bytes save, const void *kept_at) {
     if (copy->tracker) {
@@ -57,8 +57,8 @@ static void track_save(adapter_copy *copy, rtk_bytes save, const void *kept_at) 
 // A tracker must see what the calls since the last save have changed.
 static void before_call(adapter_copy *copy, tracked_call next) {
     if (copy->tracker && tracker_needs_save(copy->tracker, next)) {
-        size_t size = save_to_exchange(copy);
-        track_save(copy, (rtk_bytes){exchange.bytes, size}, NULL);
+        size_t size = save_to_buffer(copy);
+        track_save(copy, (rtk_bytes){save_buffer.bytes, size}, NULL);
     }
 }
 
@@ -75,10 +75,10 @@ static void run_create(void *argument) {
 }
 
 static void *wrapped_create(const rtk_setup *setup) {
-    adapter_copy *copy = adapter_in(sandbox_current());
+    adapter_copy *copy = running_adapter();
     copy->host = setup->host;
-    copy->desk->setup = (rtk_setup){sizeof *setup, setup->seed, setup->players, &shared_host};
-    callback call = call_game(copy, run_create, (callback){.buffer = &copy->desk->setup});
+    copy->arguments->setup = (rtk_setup){sizeof *setup, setup->seed, setup->players, &shared_host};
+    callback call = call_game(copy, run_create, (callback){.buffer = &copy->arguments->setup});
     copy->instance = call.instance;
     pointers_note_instance(copy, call.size);
     copy->is_alive = call.instance != NULL;
@@ -93,7 +93,7 @@ static void run_destroy(void *argument) {
 
 static void wrapped_destroy(void *game) {
     adapter_copy *copy = game;
-    if (copy->desk->game.destroy) {
+    if (copy->arguments->game.destroy) {
         call_game(copy, run_destroy, (callback){0});
     }
     copy->is_alive = false;
@@ -108,14 +108,19 @@ static void wrapped_advance(void *game, const void *inputs, uint64_t present) {
     adapter_copy *copy = game;
     before_call(copy, TRACKED_ADVANCE);
     size_t size = copy->wrapper.input_size;
-    memset(copy->desk->inputs, 0, size * copy->wrapper.max_players);
-    for (size_t place = 0; size && place < copy->wrapper.max_players; place++) {
-        if (present >> place & 1) {
-            memcpy(copy->desk->inputs + place * size, (const uint8_t *)inputs + place * size, size);
+    memset(copy->arguments->inputs, 0, size * copy->wrapper.max_players);
+    for (size_t player = 0; size && player < copy->wrapper.max_players; player++) {
+        if (present >> player & 1) {
+            memcpy(copy->arguments->inputs + player * size, (const uint8_t *)inputs + player * size,
+                   size);
         }
     }
-    call_game(copy, run_advance, (callback){.buffer = copy->desk->inputs, .bits = present});
+    call_game(copy, run_advance, (callback){.buffer = copy->arguments->inputs, .bits = present});
     after_call(copy, TRACKED_ADVANCE);
+}
+
+void adapter_advance(adapter_copy *copy, const void *inputs, uint64_t present) {
+    wrapped_advance(copy, inputs, present);
 }
 
 static void run_save(void *argument) {
@@ -124,21 +129,21 @@ static void run_save(void *argument) {
 }
 
 // Returns the size that the game asks for.
-static size_t offer_room(adapter_copy *copy, size_t room) {
-    uint8_t *bytes = clean_exchange(room + WATCHED_BYTES, 0);
-    size_t size = call_game(copy, run_save, (callback){.buffer = bytes, .size = room}).size;
+static size_t try_save(adapter_copy *copy, size_t capacity) {
+    uint8_t *bytes = clean_save_buffer(capacity + GUARD_BYTES, 0);
+    size_t size = call_game(copy, run_save, (callback){.buffer = bytes, .size = capacity}).size;
     if (size > RTK_MAX_SAVE_BYTES) {
         sandbox_fail(copy->box, "save-too-large", "`save` asks for %zu bytes, and the limit is %d",
                      size, RTK_MAX_SAVE_BYTES);
         return 0;
     }
-    exchange.used = (size > room ? size : room) + WATCHED_BYTES;
-    for (size_t at = room; at < exchange.used; at++) {
+    save_buffer.used = (size > capacity ? size : capacity) + GUARD_BYTES;
+    for (size_t at = capacity; at < save_buffer.used; at++) {
         if (bytes[at]) {
             sandbox_fail(copy->box, "save-overran",
                          "`save` wrote to byte %zu of a buffer of %zu bytes, and returned %zu. It "
                          "must return the size that it needs, and write only if that fits",
-                         at, room, size);
+                         at, capacity, size);
             return 0;
         }
     }
@@ -146,11 +151,11 @@ static size_t offer_room(adapter_copy *copy, size_t room) {
 }
 
 // Returns the size, or 0 if the game has faulted.
-static size_t save_to_exchange(adapter_copy *copy) {
-    size_t size = offer_room(copy, copy->save_capacity);
+static size_t save_to_buffer(adapter_copy *copy) {
+    size_t size = try_save(copy, copy->save_capacity);
     if (size > copy->save_capacity) {
         copy->save_capacity = size;
-        size = offer_room(copy, size);
+        size = try_save(copy, size);
     }
     if (size > copy->save_capacity) {
         sandbox_fail(copy->box, "save-size-changed",
@@ -168,14 +173,14 @@ static size_t save_to_exchange(adapter_copy *copy) {
     return size;
 }
 
-// A `save` may have side effects, so a caller that needs more room doesn't make the game save
+// A `save` may have side effects, so a caller that needs a larger buffer doesn't make the game save
 // twice.
 static size_t wrapped_save(void *game, void *buffer, size_t capacity) {
     adapter_copy *copy = game;
     rtk_bytes save = bytes_of(copy->undelivered);
     if (!save.size) {
-        save.size = save_to_exchange(copy);
-        save.data = exchange.bytes;
+        save.size = save_to_buffer(copy);
+        save.data = save_buffer.bytes;
     }
     if (save.size > capacity && !copy->undelivered.size) {
         byte_buffer_set(&copy->undelivered, save);
@@ -188,12 +193,12 @@ static size_t wrapped_save(void *game, void *buffer, size_t capacity) {
     return save.size;
 }
 
-void wrapper_save(adapter_copy *copy, byte_buffer *out) {
-    size_t room;
+void adapter_save(adapter_copy *copy, byte_buffer *out) {
+    size_t capacity;
     do {
-        room = out->size;
-        byte_buffer_resize(out, wrapped_save(copy, out->data, room));
-    } while (out->size > room);
+        capacity = out->size;
+        byte_buffer_resize(out, wrapped_save(copy, out->data, capacity));
+    } while (out->size > capacity);
 }
 
 static void run_load(void *argument) {
@@ -207,9 +212,9 @@ static bool wrapped_load(void *game, const void *buffer, size_t size) {
     if (!(copy->wrapper.flags & RTK_LOCAL_SAVES)) {
         pointers_hide_foreign(copy, (rtk_bytes){buffer, size});
     }
-    uint8_t *bytes = memcpy(clean_exchange(size, size), buffer, size);
+    uint8_t *bytes = memcpy(clean_save_buffer(size, size), buffer, size);
     bool loaded = call_game(copy, run_load, (callback){.buffer = bytes, .size = size}).bits;
-    clean_exchange(0, 0);
+    clean_save_buffer(0, 0);
     if (copy->tracker) {
         save_portable(copy, (rtk_bytes){buffer, size}, &copy->tracked);
     }
@@ -223,6 +228,10 @@ static bool wrapped_load(void *game, const void *buffer, size_t size) {
                          : ". If it takes only its own instance's saves, set RTK_LOCAL_SAVES");
     }
     return loaded;
+}
+
+void adapter_load(adapter_copy *copy, rtk_bytes save) {
+    wrapped_load(copy, save.data, save.size);
 }
 
 static void run_hash(void *argument) {
@@ -265,7 +274,7 @@ static void run_bot(void *argument) {
 
 static void wrapped_bot(void *game, int player, uint64_t random, void *input) {
     adapter_copy *copy = game;
-    uint8_t *made = memset(copy->desk->bot_input, 0, sizeof copy->desk->bot_input);
+    uint8_t *made = memset(copy->arguments->bot_input, 0, sizeof copy->arguments->bot_input);
     call_game(copy, run_bot, (callback){.buffer = made, .bits = random, .player = player});
     if (copy->wrapper.input_size) {
         memcpy(input, made, copy->wrapper.input_size);
@@ -292,7 +301,7 @@ static bool has_entry(const run_options *options, const char *entry) {
 // A missing callback stays missing, for the runtime to refuse. No field can be taken out of the
 // game's own hash, so that isn't used once any is ignored.
 void wrapper_fill(adapter_copy *copy) {
-    const rtk_adapter *game = &copy->desk->game;
+    const rtk_adapter *game = &copy->arguments->game;
     bool uses_saves = has_entry(copy->options, MASK_SAVES_FOR_HASH) ||
                       has_entry(copy->options, MASK_SAVES_FOR_DESCRIBE);
     uint32_t least = game->min_players > 2 ? game->min_players : 2;

@@ -88,7 +88,7 @@ typedef struct outcome {
     char *output;        // what was printed, in a run with no finding; or NULL
     char *trace;         // the path of the run's trace, if one was saved
     bool compares_saves; // so that a desync may be one of harmless bytes: see
-                         // savediff/save_recorder.h
+                         // savediff/savediff.h
 } outcome;
 
 // "desync", "crash" and so on.

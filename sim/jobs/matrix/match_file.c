@@ -221,7 +221,7 @@ static void write_config(match_writer *self, const saved_run *run) {
     }
     for (size_t i = 0; i < run->options.ignored_count; i++) {
         const char *entry = run->options.ignored[i];
-        if (!mask_entry_is_found(entry)) {
+        if (!mask_entry_is_automatic(entry)) {
             append_text(&ignored, entry);
             *ARRAY_PUSH(&metadata.ignored) = entry;
         }
@@ -268,7 +268,7 @@ char *match_file_write(const saved_run *run, sandbox_image *image, const char *p
     FILE *stream = must_have(open_memstream(&bytes, &size));
     self.writer = recording_make_writer(copy, stream);
     for (size_t i = 0; i < run->options.ignored_count; i++) {
-        if (!mask_entry_is_found(run->options.ignored[i])) {
+        if (!mask_entry_is_automatic(run->options.ignored[i])) {
             // With no type it takes only bytes. Fields are matched by name, later.
             free(mask_add(&self.ignored, run->options.ignored[i], NULL));
         }

@@ -426,7 +426,7 @@ static void write_header(writer *w) {
     }
     size_t written = 0;
     for (size_t i = 0; i < options->ignored_count; i++) {
-        if (!mask_entry_is_found(options->ignored[i])) {
+        if (!mask_entry_is_automatic(options->ignored[i])) {
             fputs(written++ ? ", " : "  ignore = { ", w->out);
             lua_write_string(w->out, options->ignored[i]);
         }

@@ -8,7 +8,7 @@
 #include "game/slots.h"
 #include "generate/random.h"
 #include "model/failure_signature.h"
-#include "savediff/save_recorder.h"
+#include "savediff/savediff.h"
 #include "shrink/edits.h"
 #include "shrink/entity_lookup.h"
 #include "shrink/plan_shape.h"

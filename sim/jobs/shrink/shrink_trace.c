@@ -5,6 +5,7 @@
 #include "base/reply.h"
 #include "cluster/cluster.h"
 #include "diagnose/diagnose.h"
+#include "game/game_path.h"
 #include "game/mask.h"
 #include "model/failure_signature.h"
 #include "model/outcome_reply.h"
@@ -192,7 +193,7 @@ static bool lacks_scenario(const job *self) {
 // The other entries are bytes that the original run found to be harmless. Each run finds its own.
 static void keep_user_ignores(job *self) {
     for (size_t i = 0; i < self->options.ignored_count; i++) {
-        if (!mask_entry_is_found(self->options.ignored[i])) {
+        if (!mask_entry_is_automatic(self->options.ignored[i])) {
             *ARRAY_PUSH(&self->ignored_fields) = self->options.ignored[i];
         }
     }

@@ -5,6 +5,7 @@
 #include "base/reply.h"
 #include "cluster/cluster.h"
 #include "diagnose/diagnose.h"
+#include "game/game_path.h"
 #include "model/failure_signature.h"
 #include "model/outcome_reply.h"
 #include "script/script.h"

@@ -2,6 +2,7 @@
 #include "suite/past_known.h"
 
 #include "diagnose/diagnose.h"
+#include "savediff/savediff.h"
 #include "suite/records.h"
 
 #include <stdlib.h>

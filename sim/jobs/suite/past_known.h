@@ -2,7 +2,7 @@
 #ifndef RETICK_SUITE_PAST_KNOWN_H
 #define RETICK_SUITE_PAST_KNOWN_H
 
-#include "savediff/save_recorder.h"
+#include "savediff/savediff.h"
 #include "suite/known.h"
 
 // Makes and diagnoses a run. While it ends in a known desync, makes it again with that field left

@@ -4,6 +4,7 @@
 #include "cluster/observer.h"
 #include "generate/input_effect.h"
 #include "savediff/save_recorder.h"
+#include "savediff/savediff.h"
 
 #include <stdlib.h>
 

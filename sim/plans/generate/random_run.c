@@ -7,7 +7,7 @@
 #include "generate/input_effect.h"
 #include "generate/machines.h"
 #include "generate/schedule.h"
-#include "savediff/save_recorder.h"
+#include "savediff/savediff.h"
 
 #include <string.h>
 

@@ -237,7 +237,7 @@ static void add_desync(comparison *self, const rtk_world *expected, const rtk_wo
     }
     char *field;
     char *detail = mismatch_text_end(text, &field);
-    char *differs = mismatch_words(&self->run->options, names[0], names[1]);
+    char *differs = mismatch_message(&self->run->options, names[0], names[1]);
     char *message = must_format("\"%s\" %s", names[1], differs);
     free(differs);
     outcome_clear(&self->verdict->result);

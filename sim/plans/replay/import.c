@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "cluster/recording.h"
 #include "cluster/run_metadata.h"
+#include "game/game_path.h"
 #include "game/slots.h"
 
 #include <stdio.h>

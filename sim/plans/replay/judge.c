@@ -5,6 +5,7 @@
 #include "model/failure_signature.h"
 #include "replay/paired_saves.h"
 #include "savediff/save_recorder.h"
+#include "savediff/savediff.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "cluster/run_metadata.h"
 #include "game/game_copy.h"
+#include "game/game_path.h"
 #include "game/slots.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Loads a scenario file, runs one of its scenarios, and turns the result into findings or an error.
 #include "script/script.h"
 
-#include "savediff/save_recorder.h"
+#include "savediff/savediff.h"
 #include "script/modules.h"
 #include "script/native/native.h"
 

@@ -2,6 +2,7 @@
 #include "cli/repeat.h"
 #include "cli/sweep.h"
 #include "commands/commands.h"
+#include "game/game_path.h"
 #include "generate/random_run.h"
 
 #include <inttypes.h>

@@ -4,6 +4,7 @@
 #include "cli/console.h"
 #include "cli/json_output.h"
 #include "commands/commands.h"
+#include "game/game_path.h"
 #include "play/play.h"
 #include "suite/records.h"
 

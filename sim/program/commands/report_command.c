@@ -7,6 +7,7 @@
 #include "cli/shrink_and_store.h"
 #include "cli/version.h"
 #include "commands/commands.h"
+#include "game/game_path.h"
 #include "replay/saved_run.h"
 #include "report/page_traces.h"
 

@@ -1,6 +1,7 @@
 // retick run: plays each selected scenario on each seed.
 #include "cli/sweep.h"
 #include "commands/commands.h"
+#include "game/game_path.h"
 
 static bool play(const arguments *given, const scenario_info *scenario, const run_options *options,
                  outcome *result, char **error) {

@@ -66,7 +66,7 @@ bool report_desync(const checked_machine *machine, const mismatch *worlds) {
     found.field = field;
     found.cause = "unknown";
     found.detail = detail;
-    char *differs = mismatch_words(options, worlds->expected_name, machine->name);
+    char *differs = mismatch_message(options, worlds->expected_name, machine->name);
     check_fail(machine, found, "%s", differs);
     free(differs);
     const checks_desc *desc = &machine->all->desc;

@@ -1,6 +1,6 @@
 // Runs a whole plan on a cluster.
 #include "cluster/internal.h"
-#include "savediff/save_recorder.h"
+#include "savediff/savediff.h"
 
 #include <stdlib.h>
 

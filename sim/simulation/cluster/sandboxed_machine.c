@@ -2,7 +2,7 @@
 #include "cluster/sandboxed_machine.h"
 
 #include "base/digest.h"
-#include "savediff/save_recorder.h"
+#include "savediff/savediff.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,6 @@
 // Puts a verdict's harmless bytes into words: as the entries of a mask, and as names for people.
+#include "game/game_layout.h"
+#include "game/mask.h"
 #include "savediff/verdict.h"
 
 #include <stdio.h>

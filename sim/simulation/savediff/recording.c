@@ -15,17 +15,18 @@ static recorded_match *find_match(const save_recording *recording, uintptr_t ide
 
 static recorded_match *add_match(save_recording *recording, const settled_world *settled) {
     const rtk_game_info *game = rtk_game_get_info(rtk_world_game(settled->world));
+    adapter_info server = adapter_get_info(settled->copy);
     recorded_match *match = ARRAY_PUSH(&recording->matches);
     *match = (recorded_match){.identity = settled->match,
-                              .seed = settled->copy->desk->setup.seed,
+                              .seed = server.match_seed,
                               .first_tick = rtk_world_tick(settled->world),
-                              .environment = *sandbox_get_environment(settled->copy->box),
+                              .environment = *server.environment,
                               .input_bytes = (size_t)game->max_players * game->input_size,
                               .first_hash = rtk_world_hash(settled->world)};
     if (settled->was_loaded) {
         byte_buffer_set(&match->first_save, rtk_world_adapter_bytes(settled->world));
     }
-    recording->layout = settled->copy->layout;
+    recording->layout = server.layout;
     return match;
 }
 
@@ -84,16 +85,6 @@ static void realign(byte_buffer *own, byte_buffer server) {
     }
 }
 
-static bool read_start(const adapter_copy *copy, const rtk_world *world, byte_buffer *out) {
-    const byte_buffer *start =
-        tracker_tick_start(copy->tracker, rtk_world_adapter_bytes(world).data);
-    if (start) {
-        byte_buffer_set(out, bytes_of(*start));
-        out->size = mask_apply(&copy->ignored, rtk_world_tick(world) - 1, out->data, out->size);
-    }
-    return start != NULL;
-}
-
 static void compare(save_recording *self, recorded_match *match, follower *machine, size_t age,
                     const confirmed_world *confirmed) {
     uint32_t tick = rtk_world_tick(confirmed->world);
@@ -105,9 +96,11 @@ static void compare(save_recording *self, recorded_match *match, follower *machi
         next_difference(self->server, self->own, 0) == SIZE_MAX) {
         return;
     }
-    tick_saves saves = {.copy = confirmed->copy, .changed_size = is_resized && age == 0};
-    if (read_start(confirmed->server_copy, confirmed->server_world, &self->server_start) &&
-        read_start(confirmed->copy, confirmed->world, &self->own_start)) {
+    tick_saves saves = {.copy = confirmed->copy,
+                        .environment = adapter_get_info(confirmed->copy).environment,
+                        .changed_size = is_resized && age == 0};
+    if (save_before_tick(confirmed->server_copy, confirmed->server_world, &self->server_start) &&
+        save_before_tick(confirmed->copy, confirmed->world, &self->own_start)) {
         saves.changed_size = is_resized && self->own_start.size == self->server_start.size;
         is_resized |= self->own_start.size != self->server_start.size;
         realign(&self->own_start, self->server_start);

@@ -2,7 +2,8 @@
 #ifndef RETICK_SAVEDIFF_RECORDING_H
 #define RETICK_SAVEDIFF_RECORDING_H
 
-#include "game/adapter_internal.h"
+#include "debuginfo/layout.h"
+#include "game/saves.h"
 #include "savediff/delta_log.h"
 #include "savediff/save_recorder.h"
 
@@ -98,6 +99,7 @@ typedef struct tick_saves {
     byte_buffer server, own;
     byte_buffer server_start, own_start; // empty if they aren't known
     const adapter_copy *copy;
+    const sandbox_environment *environment; // the follower's
     bool is_resized, changed_size;
 } tick_saves;
 

@@ -4,10 +4,9 @@
 #include "base/heartbeat.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static bool is_well(const replica *self) {
-    return self->copy && self->copy->is_alive && !sandbox_last_fault(self->box);
+    return self->copy && adapter_instance(self->copy) && !sandbox_last_fault(self->box);
 }
 
 static void set_time(const replica *self) {
@@ -25,8 +24,8 @@ replica replica_open(const experiment *setup, const sandbox_environment *environ
     free(error);
     if (self.copy) {
         set_time(&self);
-        if (adapter_create_alone(self.copy, match->seed) && match->first_save.size) {
-            self.copy->wrapper.load(self.copy, match->first_save.data, match->first_save.size);
+        if (adapter_create_standalone(self.copy, match->seed) && match->first_save.size) {
+            adapter_load(self.copy, bytes_of(match->first_save));
         }
     }
     return self;
@@ -46,9 +45,8 @@ bool replica_run_to(replica *self, size_t age) {
         self->age++;
         set_time(self);
         if (!self->skips_ticks) {
-            self->copy->wrapper.advance(self->copy,
-                                        match->inputs.data + self->age * match->input_bytes,
-                                        match->ticks.items[self->age].players);
+            adapter_advance(self->copy, match->inputs.data + self->age * match->input_bytes,
+                            match->ticks.items[self->age].players);
         }
     }
     return is_well(self);
@@ -60,47 +58,10 @@ static uint32_t tick_of(const replica *self) {
 
 bool replica_save(replica *self) {
     if (is_well(self)) {
-        wrapper_save(self->copy, &self->saved);
+        adapter_save(self->copy, &self->saved);
         save_canonical(self->copy, tick_of(self), bytes_of(self->saved), &self->compared);
     }
     return is_well(self);
-}
-
-// The start of the token that this byte is part of, or SIZE_MAX.
-static size_t token_around(byte_buffer save, size_t at) {
-    for (size_t back = 0; back < sizeof(uint64_t) && back <= at; back++) {
-        size_t start = at - back;
-        if (start + sizeof(uint64_t) <= save.size && is_pointer_token(word_at(save.data + start))) {
-            return start;
-        }
-    }
-    return SIZE_MAX;
-}
-
-// A pointer changes as a whole, into one to the same place here. One into the heap can't.
-static void apply_flips(replica *self, byte_buffer *save, byte_buffer flips, size_t end_offset) {
-    byte_buffer usual = {0}, flipped = {0};
-    save_canonical(self->copy, tick_of(self), bytes_of(*save), &usual);
-    byte_buffer_set(&flipped, bytes_of(usual));
-    for (size_t at = next_nonzero(flips, 0); at < usual.size; at = next_nonzero(flips, at + 1)) {
-        flipped.data[at] ^= flips.data[at];
-    }
-    for (size_t at = next_difference(usual, flipped, 0); at < end_offset;
-         at = next_difference(usual, flipped, at + 1)) {
-        size_t start = token_around(flipped, at);
-        start = start == SIZE_MAX ? token_around(usual, at) : start;
-        if (start == SIZE_MAX) {
-            save->data[at] ^= flips.data[at];
-            continue;
-        }
-        uint64_t word = word_at(flipped.data + start);
-        uint64_t own = is_pointer_token(word) ? pointer_of_token(self->copy, word) : word;
-        if (own || !word) {
-            memcpy(save->data + start, &own, sizeof own);
-        }
-    }
-    free(usual.data);
-    free(flipped.data);
 }
 
 bool replica_load(replica *self, size_t age, byte_buffer save, byte_buffer flips,
@@ -113,9 +74,9 @@ bool replica_load(replica *self, size_t age, byte_buffer save, byte_buffer flips
     byte_buffer altered = {0};
     byte_buffer_set(&altered, bytes_of(save));
     if (flips.size) {
-        apply_flips(self, &altered, flips, end_offset);
+        save_flip_bits(self->copy, tick_of(self), &altered, flips, end_offset);
     }
-    self->copy->wrapper.load(self->copy, altered.data, altered.size);
+    adapter_load(self->copy, bytes_of(altered));
     free(altered.data);
     return is_well(self);
 }

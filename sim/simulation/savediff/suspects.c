@@ -60,7 +60,7 @@ static bool may_be_moved(const start_survey *survey, const layout *type, size_t 
 }
 
 static bool holds_fills(const tick_saves *saves, const sandbox_environment *server, size_t at) {
-    const sandbox_environment *own = sandbox_get_environment(saves->copy->box);
+    const sandbox_environment *own = saves->environment;
     uint8_t left = byte_at(saves->server, at), right = byte_at(saves->own, at);
     return at < saves->server.size && ((left == server->heap_fill && right == own->heap_fill) ||
                                        (left == server->stack_fill && right == own->stack_fill));
@@ -86,7 +86,7 @@ static bool find_reason(const follower *machine, size_t age, const tick_saves *s
         *reason = SUSPECT_WRITTEN;
         return true;
     }
-    bool was_not_loaded = tracker_was_not_loaded(saves->copy->tracker, at);
+    bool was_not_loaded = save_byte_was_not_loaded(saves->copy, at);
     *reason = was_not_loaded ? SUSPECT_NOT_LOADED : SUSPECT_UNSEEN;
     return !saves->is_resized && !byte_at(machine->differences.latest, at) &&
            (was_not_loaded || machine->has_missed_ticks || !saves->own_start.data);

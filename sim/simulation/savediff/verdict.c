@@ -1,6 +1,8 @@
 // Runs the experiments on a recording's suspects. The first that none of them clears is a desync.
 #include "savediff/verdict.h"
 
+#include "game/game_layout.h"
+#include "game/save_tracker.h"
 #include "savediff/experiments.h"
 
 #include <stdlib.h>

@@ -177,7 +177,7 @@ static void assert_replays(const char *fixture, const char *quirk, bool has_mask
     const finding *found = assert_found(FINDING_DESYNC);
     saved_run *run = saved_run_open(found->trace, &error);
     cr_assert(run, "%s", error);
-    cr_assert_eq(run->options.ignored_count && mask_entry_is_found(run->options.ignored[0]),
+    cr_assert_eq(run->options.ignored_count && mask_entry_is_automatic(run->options.ignored[0]),
                  has_mask);
     sandbox_image *image = rig_load(fixture);
     replay_verdict verdict;

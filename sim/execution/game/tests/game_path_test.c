@@ -1,4 +1,5 @@
 // How a game's name or path is resolved.
+#include "game/game_path.h"
 #include "model/options.h"
 
 #include <criterion/criterion.h>

@@ -1,4 +1,5 @@
 // Native functions that convert tables to actions and apply them to the cluster.
+#include "game/game_path.h"
 #include "script/native/native.h"
 #include "script/watchdog.h"
 

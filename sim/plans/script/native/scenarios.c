@@ -1,4 +1,5 @@
 // Native functions that declare a scenario, and begin and finish its run.
+#include "game/game_path.h"
 #include "script/native/native.h"
 #include "script/watchdog.h"
 

@@ -7,6 +7,7 @@
 #include "commands/fuzz/progress.h"
 #include "commands/fuzz/triage.h"
 #include "fuzz/libfuzzer.h"
+#include "game/game_path.h"
 #include "generate/input_effect.h"
 
 #include <errno.h>

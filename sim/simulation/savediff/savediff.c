@@ -1,0 +1,191 @@
+// Makes a run's attempts: as the game compares itself, with its saves recorded, and with a mask.
+#include "savediff/savediff.h"
+
+#include "game/mask.h"
+#include "savediff/save_recorder_internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct attempts {
+    save_recorder recorder;
+    run_attempt *attempt;
+    void *context;
+    const run_options *options;
+    string_list entries; // the user's ignored fields, and then the automatic ones
+    size_t given_count;
+    outcome *result;
+    char **error;
+} attempts;
+
+static run_options options_of(attempts *self) {
+    run_options options = *self->options;
+    options.ignored = (const char *const *)self->entries.items;
+    options.ignored_count = self->entries.count;
+    options.recorder = &self->recorder;
+    return options;
+}
+
+static void drop_automatic_entries(attempts *self) {
+    while (self->entries.count > self->given_count) {
+        free(self->entries.items[--self->entries.count]);
+    }
+}
+
+void savediff_discard(outcome *result) {
+    if (result->trace) {
+        unlink(result->trace);
+    }
+    outcome_clear(result);
+}
+
+static bool make_attempt(attempts *self) {
+    savediff_discard(self->result);
+    self->recorder.had_expected_desync = false;
+    run_options options = options_of(self);
+    return self->attempt(self->context, &options, self->result, self->error);
+}
+
+static void record(attempts *self) {
+    run_options options = options_of(self);
+    options.name = options.pcap_path = NULL;
+    options.save_changers = &self->recorder.recording.changers;
+    outcome unused = {0};
+    char *error = NULL;
+    self->recorder.is_recording = true;
+    self->attempt(self->context, &options, &unused, &error);
+    self->recorder.is_recording = false;
+    recording_clear(&self->recorder.recording);
+    outcome_clear(&unused);
+    free(error);
+}
+
+static const finding *first_finding(const outcome *result) {
+    return result->findings.count ? result->findings.items : NULL;
+}
+
+static bool is_difference(const finding *found) {
+    return found && found->kind == FINDING_DESYNC && found->check &&
+           (strcmp(found->check, "hashes") == 0 || strcmp(found->check, "reference") == 0);
+}
+
+static void warn_about_harmless_bytes(const attempts *self) {
+    const save_verdict *verdict = &self->recorder.verdict;
+    char *names = verdict_name_harmless(verdict);
+    if (names) {
+        outcome_warn(self->result, "saves differ between machines in bytes that %s: %s",
+                     verdict->judgement == SAVES_HARMLESS ? "never affected play"
+                                                          : "were left out of comparisons",
+                     names);
+    }
+    free(names);
+}
+
+static bool give_up(attempts *self, const char *obstacle) {
+    char *names = verdict_name_harmless(&self->recorder.verdict);
+    savediff_discard(self->result);
+    *self->error = must_format(
+        "Retick can't decide whether this run has a desync. The machines' saves differ%s%s, and "
+        "%s. Keep what is no part of the match out of the save, or leave it out with --ignore",
+        names ? " in " : "", names ? names : "", obstacle ? obstacle : "the run didn't repeat");
+    free(names);
+    return false;
+}
+
+// A mask may pass a run only if the experiments have cleared all of it.
+static bool run_with_mask(attempts *self) {
+    verdict_add_mask(&self->recorder.verdict, &self->entries);
+    if (!make_attempt(self)) {
+        return false;
+    }
+    if (self->recorder.verdict.judgement == SAVES_DESYNC && !first_finding(self->result) &&
+        !self->recorder.had_expected_desync) {
+        return give_up(self, NULL);
+    }
+    warn_about_harmless_bytes(self);
+    return true;
+}
+
+// For a game that is compared by its saves, and whose first attempt stopped where they differ.
+static bool judge_difference(attempts *self) {
+    const save_verdict *verdict = &self->recorder.verdict;
+    record(self);
+    if (verdict->judgement == SAVES_UNDECIDED) {
+        return give_up(self, verdict->obstacle);
+    }
+    if (verdict->is_hidden) {
+        return run_with_mask(self);
+    }
+    return !self->options->recorded_plan || make_attempt(self); // for a trace with that plan
+}
+
+// `describe` has better names than bytes, but may show a harmless difference first.
+static bool is_shown_by_describe(attempts *self) {
+    *ARRAY_PUSH(&self->entries) = must_copy(MASK_DESCRIBE_FOR_HASH);
+    bool is_valid = make_attempt(self);
+    drop_automatic_entries(self);
+    free(*self->error);
+    *self->error = NULL;
+    const finding *found = first_finding(self->result);
+    return is_valid && is_difference(found) && found->tick == self->recorder.verdict.tick;
+}
+
+// For a game whose own checksum agreed on all machines while its saves didn't.
+static bool judge_unchecked_difference(attempts *self) {
+    const save_recorder *seen = &self->recorder;
+    if (seen->describe_only_field) {
+        outcome_warn(self->result,
+                     "the saves differ, but only `describe` was compared, as no state_type says "
+                     "where the ignored field \"%s\" is in a save",
+                     seen->describe_only_field);
+        return true;
+    }
+    record(self);
+    if (seen->verdict.judgement == SAVES_UNDECIDED) {
+        return give_up(self, seen->verdict.obstacle);
+    }
+    if (seen->verdict.judgement == SAVES_HARMLESS) {
+        return true;
+    }
+    if (seen->has_hash && seen->has_describe && !seen->verdict.layout &&
+        is_shown_by_describe(self)) {
+        return true;
+    }
+    *ARRAY_PUSH(&self->entries) =
+        must_copy(seen->has_hash ? MASK_SAVES_FOR_HASH : MASK_SAVES_FOR_DESCRIBE);
+    return run_with_mask(self);
+}
+
+bool savediff_run(run_attempt *attempt, void *context, const run_options *options, outcome *result,
+                  char **error) {
+    attempts self = {.attempt = attempt,
+                     .context = context,
+                     .options = options,
+                     .result = result,
+                     .error = error};
+    for (size_t i = 0; i < options->ignored_count; i++) {
+        if (!mask_entry_is_automatic(options->ignored[i])) {
+            *ARRAY_PUSH(&self.entries) = must_copy(options->ignored[i]);
+        }
+    }
+    self.given_count = self.entries.count;
+    bool is_valid = make_attempt(&self);
+    const finding *found = first_finding(result);
+    if (is_valid && result->compares_saves && is_difference(found)) {
+        is_valid = judge_difference(&self);
+    } else if (is_valid && self.recorder.saves_differ && !self.recorder.had_expected_desync &&
+               (!found || found->kind == FINDING_EXPECTATION)) {
+        is_valid = judge_unchecked_difference(&self);
+    }
+    found = first_finding(result);
+    if (is_valid && found && found->code && strcmp(found->code, SAVES_OUT_OF_MEMORY) == 0) {
+        savediff_discard(result);
+        *error = must_copy("Retick can't finish this run: the saves that one machine must keep for "
+                           "rollbacks take more than its 8 GiB. Make the save smaller");
+        is_valid = false;
+    }
+    string_list_clear(&self.entries);
+    save_recorder_clear(&self.recorder);
+    return is_valid;
+}
