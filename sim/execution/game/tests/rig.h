@@ -1,6 +1,6 @@
 // Plays a fixture through a fixed plan: a server, and two players who mispredict each other.
-#ifndef RETICK_ADAPTER_TESTS_RIG_H
-#define RETICK_ADAPTER_TESTS_RIG_H
+#ifndef RETICK_GAME_TESTS_RIG_H
+#define RETICK_GAME_TESTS_RIG_H
 
 #include "cluster/cluster.h"
 

@@ -1,0 +1,11 @@
+adapter_tests(savediff comparing_test.c verdicts_test.c ${TERMINAL})
+add_dependencies(savediff-tests retick)
+add_test(NAME savediff-large-saves COMMAND savediff-tests --filter verdicts/large_saves_*)
+set_tests_properties(savediff-large-saves PROPERTIES LABELS "long;once" ENVIRONMENT LARGE_SAVE=16)
+
+adapter_fixture(colony colony.c -O1)
+adapter_fixture(colony-stub colony.c -O1 -DHASH=0)
+adapter_fixture(colony-hashed colony.c -O1 "-DHASH=game->food")
+adapter_fixture(colony-memory colony.c -O1 -DMEMORY_BYTES=4096 -DDESCRIBES)
+adapter_fixture(colony-1-mib colony.c -O1 -DMEMORY_BYTES=0x100000)
+adapter_fixture(colony-16-mib colony.c -O1 -DMEMORY_BYTES=0x1000000)
