@@ -140,7 +140,7 @@ Test(authority, a_clients_trace_holds_its_own_restricted_rows_and_no_other_secre
 
 Test(authority, a_changed_game_replays_with_no_false_alarm) {
     record_a_match();
-    expect_mention(REPLAY "vault-changed.so all.rtk", 0, "on other states than all.rtk recorded");
+    expect_mention(REPLAY "vault-changed.so all.rtk", 0, "differ from those recorded in all.rtk");
 }
 
 Test(authority, a_client_that_reconnects_gets_its_restricted_rows_again) {
@@ -168,7 +168,8 @@ Test(authority, a_server_that_took_over_starts_from_the_world_that_it_inherited)
     cr_expect(held.secret_seed != 0 && held.secret_seed != SECRET_SEED && held.bids_run > 0);
     cr_expect_eq(expect_faithful(3 - successor).secret_seed, 0);
     expect_clean_replays("--set migrates=1");
-    expect_mention(REPLAY "vault-changed.so --set migrates=1 all.rtk", 0, "on other states");
+    expect_mention(REPLAY "vault-changed.so --set migrates=1 all.rtk", 0,
+                   "differ from those recorded");
 }
 
 static void record_a_hot_reload(void) {
