@@ -71,7 +71,7 @@ Test(deep, tries_the_strings_that_a_game_compares_with) {
 Test(deep, blames_no_run_for_what_earlier_ones_left_in_the_process) {
     expect_output("retick fuzz $T -j 1 --runs 60 --set faults=leak --json | "
                   "jq -r '.runs, (.failed_runs | . > 0 and . < 10), .failed, .warnings[0][:25]'",
-                  0, "60\ntrue\n0\na run failed among others\n");
+                  0, "60\ntrue\n0\na run failed in a process\n");
 }
 
 Test(deep, the_manual_starts_a_search_with_coverage) {

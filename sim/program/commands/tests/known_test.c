@@ -48,9 +48,9 @@ Test(known, a_mistake_names_its_line_and_nothing_runs) {
     expect_mention("echo '[steers' >known; retick run --known known", 2,
                    "known:1: a scenario's name");
     expect_mention("iconv -t utf-16 id >known; retick run --known known", 2, "Save it as UTF-8");
-    expect_mention("retick run --known /dev/zero", 2, "past the limit of 16 MiB");
+    expect_mention("retick run --known /dev/zero", 2, "larger than the limit of 16 MiB");
     expect_mention("retick run --known scenarios", 2, "Is a directory");
-    expect_mention("retick run --known nowhere", 2, "--add-known makes it");
+    expect_mention("retick run --known nowhere", 2, "Pass --add-known to create it");
     expect_mention("retick run --add-known", 2, "--known FILE");
     expect_output("test -e retick-out", 1, "");
 }

@@ -54,7 +54,7 @@ Test(merge, the_reports_cover_all_shards) {
 
 Test(merge, missing_shards_are_named_and_no_report_passes) {
     expect_output("sh shards.sh '3/6 5/6'; retick merge shards --junit j.xml --summary s.md "
-                  "2>&1 >/dev/null | cut -d, -f1",
+                  "2>&1 >/dev/null | sed 's, from this job: .*,,'",
                   2,
                   "retick: shards 1 to 2 of 6 are missing\nretick: shard 4 of 6 is missing\n"
                   "retick: shard 6 of 6 is missing\n");
