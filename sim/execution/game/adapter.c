@@ -179,12 +179,14 @@ bool adapter_compares_saves(const adapter_copy *copy) {
 
 void adapter_warn(const adapter_copy *copy, outcome *result) {
     if (copy->has_short_save) {
-        outcome_warn(result, "a save is smaller than the state_type, which must be the type of the "
-                             "saved bytes: fields may be named wrongly");
+        outcome_warn(
+            result,
+            "a save is smaller than the adapter's state_type, so findings may name the wrong "
+            "fields. The state_type must be the type of the bytes that `save` writes");
     }
     for (size_t i = 0; copy->visitor && i < copy->ignored.paths.count; i++) {
         if (!copy->ignored.paths.items[i].has_covered) {
-            outcome_warn(result, "the game never described the ignored field \"%s\"",
+            outcome_warn(result, "the game's `describe` never reported the ignored field \"%s\"",
                          copy->ignored.paths.items[i].pattern);
         }
     }

@@ -37,7 +37,7 @@ bool adapter_lossy_load(adapter_copy *copy, const char *machine, finding *found)
     }
     free(load->message);
     load->message =
-        must_format("\"%s\" loaded a save, and didn't get back what was saved", machine);
+        must_format("on \"%s\", `load` didn't restore the state that `save` wrote", machine);
     *found = (finding){.kind = FINDING_DESYNC,
                        .has_tick = true,
                        .tick = load->tick,

@@ -157,8 +157,8 @@ char *mask_add(mask *self, const char *entry, const layout *type) {
     if (!skip(&rest, "bytes[") || !add_ranges(self, rest)) {
         self->ranges.count = count;
         problem = type ? add_fields(self, bare, type)
-                       : must_copy("without a state_type or `describe`, the game's fields are "
-                                   "ranges of its save, such as bytes[8..11]");
+                       : must_copy("the adapter has no state_type or `describe`, so give a byte "
+                                   "range of the save, such as bytes[8..11]");
     }
     free(bare);
     return problem;
@@ -167,7 +167,7 @@ char *mask_add(mask *self, const char *entry, const layout *type) {
 char *mask_add_described(mask *self, const char *entry) {
     char *bare = without_spaces(entry);
     ARRAY_PUSH(&self->paths)->pattern = bare;
-    return *bare ? NULL : must_copy("it names no field");
+    return *bare ? NULL : must_copy("the field name is empty");
 }
 
 void mask_clear(mask *self) {

@@ -88,8 +88,9 @@ char *mismatch_message(const run_options *options, const char *expected_name, co
         return must_format("differs from \"%s\" in state that the game's `%s` leaves out",
                            expected_name, bypassed);
     }
-    return strcmp(expected_name, name) == 0 ? must_copy("differs from its own server")
-                                            : must_format("differs from \"%s\"", expected_name);
+    return strcmp(expected_name, name) == 0
+               ? must_copy("differs, as a client, from the server that it hosts")
+               : must_format("differs from \"%s\"", expected_name);
 }
 
 const char *mismatch_code(const char *expected_name, const char *name) {
@@ -100,8 +101,8 @@ mismatch_text *mismatch_text_begin(const char *left, const char *right) {
     mismatch_text *self = must_allocate(1, sizeof *self);
     self->out = must_have(open_memstream(&self->lines, &self->size));
     bool is_own_host = strcmp(left, right) == 0;
-    self->names[0] = is_own_host ? "serving" : left;
-    self->names[1] = is_own_host ? "playing" : right;
+    self->names[0] = is_own_host ? "as server" : left;
+    self->names[1] = is_own_host ? "as client" : right;
     return self;
 }
 

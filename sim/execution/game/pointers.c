@@ -182,6 +182,7 @@ void adapter_explain_fault(adapter_copy *copy, finding *found) {
         found->field = copy->fault_field;
         free(copy->fault_message);
         found->message = copy->fault_message =
-            must_format("%s. The pointer came in a save, as %s", found->message, found->field);
+            must_format("%s. The pointer was loaded from another machine's save, in the field %s",
+                        found->message, found->field);
     }
 }

@@ -32,7 +32,7 @@ static char *explain_loss(const subprocess_result *ended, const char *reason) {
                            is_sigkill ? ", as happens when the computer runs out of memory" : "");
     }
     const char *own_error = find_harness_error(ended->output);
-    return own_error ? must_format("met an error in Retick's own code: %.*s",
+    return own_error ? must_format("hit an error in Retick's own code: %.*s",
                                    (int)strcspn(own_error, "\n"), own_error)
                      : NULL;
 }

@@ -75,8 +75,9 @@ static void warn_about_harmless_bytes(const attempts *self) {
     char *names = verdict_name_harmless(verdict);
     if (names) {
         outcome_warn(self->result, "saves differ between machines in bytes that %s: %s",
-                     verdict->judgement == SAVES_HARMLESS ? "never affected play"
-                                                          : "were left out of comparisons",
+                     verdict->judgement == SAVES_HARMLESS
+                         ? "never affected play"
+                         : "were ignored, as they didn't cause the desync",
                      names);
     }
     free(names);
@@ -87,8 +88,9 @@ static bool give_up(attempts *self, const char *obstacle) {
     savediff_discard(self->result);
     *self->error = must_format(
         "Retick can't decide whether this run has a desync. The machines' saves differ%s%s, and "
-        "%s. Keep what is no part of the match out of the save, or leave it out with --ignore",
-        names ? " in " : "", names ? names : "", obstacle ? obstacle : "the run didn't repeat");
+        "%s. Keep data that isn't match state out of the save, or exclude it with --ignore",
+        names ? " in " : "", names ? names : "",
+        obstacle ? obstacle : "the run behaved differently when it was repeated");
     free(names);
     return false;
 }
@@ -135,10 +137,11 @@ static bool is_shown_by_describe(attempts *self) {
 static bool judge_unchecked_difference(attempts *self) {
     const save_recorder *seen = &self->recorder;
     if (seen->describe_only_field) {
-        outcome_warn(self->result,
-                     "the saves differ, but only `describe` was compared, as no state_type says "
-                     "where the ignored field \"%s\" is in a save",
-                     seen->describe_only_field);
+        outcome_warn(
+            self->result,
+            "saves differ between machines, but only the output of `describe` was compared: the "
+            "adapter has no state_type, so the ignored field \"%s\" can't be located in a save",
+            seen->describe_only_field);
         return true;
     }
     record(self);

@@ -243,9 +243,10 @@ save_verdict verdict_reach(save_recording *recording, sandbox_image *image,
         }
     }
     if (self.has_failed) {
-        verdict.obstacle = "the game failed when the match was played again with another clock";
+        verdict.obstacle = "the game failed when Retick replayed the match with a different clock "
+                           "to test those bytes";
     } else if (recording->is_cut_short && !first.match) {
-        verdict.obstacle = "too many bytes differ in each tick to keep track of them";
+        verdict.obstacle = "too many bytes differ in each tick for Retick to record them";
     } else {
         verdict.judgement = first.match ? SAVES_DESYNC : SAVES_HARMLESS;
     }

@@ -104,7 +104,7 @@ Test(comparing, garbage_hides_no_fault_not_even_in_the_slots_that_held_it) {
     const finding *found = assert_found(FINDING_DESYNC);
     assert_has(found->field, "shots[");
     cr_assert(found->tick > LATE_TICK && found->tick < LATE_TICK + 30);
-    assert_warned("were left out of comparisons");
+    assert_warned("were ignored, as they didn't cause the desync");
 }
 
 Test(comparing, an_ignored_field_is_left_out_and_no_other) {
@@ -136,7 +136,7 @@ Test(comparing, described_fields_are_ignored_by_path_or_prefix) {
     rig_ignore("rover");
     rig_play("described", "camera");
     assert_desync("rovers[0].view", 1, 40);
-    assert_warned("never described the ignored field \"rover\"");
+    assert_warned("never reported the ignored field \"rover\"");
 }
 
 Test(comparing, an_ignored_field_that_makes_no_sense_is_refused) {
