@@ -1,4 +1,4 @@
-// Takes a game's adapter out of its sandbox, checks what it says, and tries whether it starts.
+// Reads a game's adapter from its sandbox, validates it, and checks that the game starts.
 #include "base/suggest.h"
 #include "game/adapter_internal.h"
 #include "game/game_layout.h"
@@ -22,19 +22,19 @@ typedef struct entry_call {
     char name[NAME_BYTES], state_type[NAME_BYTES];
 } entry_call;
 
-// All is read within the call, where a bad pointer is the game's fault and not the harness's end.
+// Everything is read within the call, so that a bad pointer crashes the game and not the harness.
 static void enter(void *argument) {
     entry_call *call = argument;
-    const rtk_adapter *theirs =
+    const rtk_adapter *original =
         ((const rtk_adapter *(*)(void))sandbox_function(sandbox_current(), "retick_adapter"))();
-    call->has_adapter = theirs != NULL;
-    rtk_adapter *ours = &call->arguments->game;
-    if (theirs) {
-        memcpy(ours, theirs,
-               theirs->struct_size < sizeof *ours ? theirs->struct_size : sizeof *ours);
+    call->has_adapter = original != NULL;
+    rtk_adapter *own_copy = &call->arguments->game;
+    if (original) {
+        memcpy(own_copy, original,
+               original->struct_size < sizeof *own_copy ? original->struct_size : sizeof *own_copy);
     }
-    snprintf(call->name, NAME_BYTES, "%s", ours->name ? ours->name : "");
-    snprintf(call->state_type, NAME_BYTES, "%s", ours->state_type ? ours->state_type : "");
+    snprintf(call->name, NAME_BYTES, "%s", own_copy->name ? own_copy->name : "");
+    snprintf(call->state_type, NAME_BYTES, "%s", own_copy->state_type ? own_copy->state_type : "");
 }
 
 static game_arguments *make_arguments(sandbox *box, const run_options *options) {
@@ -205,7 +205,7 @@ bool adapter_create_standalone(adapter_copy *copy, uint64_t seed) {
     return !sandbox_call(copy->box, run_create, &setup) && copy->is_alive;
 }
 
-// A game may ask for an option long after `create`, so it is enough that it holds the name.
+// A game may ask for an option long after `create`, so it is enough that its binary has the name.
 static bool may_use_option(const adapter_copy *copy, const char *key) {
     return string_list_has(&copy->asked, key) || sandbox_image_has_constant(copy->image, key);
 }

@@ -1,4 +1,4 @@
-// Identifies a crash or a hang by its sort, and by the names of the functions that it happened in.
+// Identifies a crash or a hang by its type, and by the names of the functions that it happened in.
 #include "game/fault_identity.h"
 
 #include "base/memory.h"

@@ -1,5 +1,4 @@
-// Says what tells one crash or hang from another, in terms that survive unrelated edits of the
-// game.
+// Identifies a crash or a hang, in terms that survive unrelated edits of the game.
 #ifndef RETICK_GAME_FAULT_IDENTITY_H
 #define RETICK_GAME_FAULT_IDENTITY_H
 

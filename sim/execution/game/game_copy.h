@@ -1,4 +1,4 @@
-// A game built in a sandbox of its own: what each machine, and each reference run, stands on.
+// Builds a game in a sandbox of its own. Each machine and each reference run has such a copy.
 #ifndef RETICK_GAME_GAME_COPY_H
 #define RETICK_GAME_GAME_COPY_H
 
@@ -27,12 +27,13 @@ typedef struct game_copy {
 } game_copy;
 
 // The source must outlive the copy. NULL, with *error set for the caller to free, if the game has
-// no entry point or is refused. A fault is no failure: sandbox_last_fault then has it.
+// no entry point or is refused. If the game faults, the copy is still returned, and
+// sandbox_last_fault has the fault.
 game_copy *game_copy_open(const game_source *source, uint32_t slot, char **error);
-// The same with these traits, in place of those that the seed gives a slot.
+// The same with this environment, instead of the one that the seed gives a slot.
 game_copy *game_copy_open_as(const game_source *source, const sandbox_environment *environment,
                              char **error);
-// Takes all that was allocated in the sandbox with it. NULL is allowed.
+// Also frees everything that was allocated in the sandbox. NULL is allowed.
 void game_copy_close(game_copy *copy);
 
 bool game_copy_asked_for(const game_copy *copy, const char *key);

@@ -1,4 +1,4 @@
-// Leaves fields out of comparisons. An adapter's worlds have had them taken out already.
+// Leaves fields out of comparisons. An adapter game's worlds already lack them.
 #include "game/ignored.h"
 
 #include "base/digest.h"

@@ -1,5 +1,5 @@
-// The fields that a run ignores, for a game on the ECS. Its own hash covers them all the same, so
-// its clients still find each such desync, and ask for the server's world.
+// Leaves a run's ignored fields out of comparisons, for an ECS game. The runtime's own hash still
+// covers them, so clients still detect such a desync and request the server's world.
 #ifndef RETICK_GAME_IGNORED_H
 #define RETICK_GAME_IGNORED_H
 

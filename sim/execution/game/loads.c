@@ -1,4 +1,4 @@
-// Notices a load that doesn't give back what was saved, by the game's own hash or description.
+// Notices a load that doesn't restore what was saved, by the game's own hash or description.
 #include "game/adapter_internal.h"
 
 #include <stdlib.h>

@@ -1,11 +1,11 @@
-// What comparisons leave out. Each entry is text, so that a trace can store it:
+// A mask lists what comparisons leave out. Each entry is text, so that a trace can store it:
 //
 //     camera                        a field, with all that is within it
 //     ships[].trail                 the same in each item; [*] does as well
 //     bytes[8..11,40]               bytes of the save, both ends included
 //     bytes[8..11] until tick 83    only up to and including that tick
-//     harmless bytes[8..11]         the same, but found by experiment, and good for one run alone
-//     saves instead of hash         also found by experiment: the game's checksum misses a desync
+//     harmless bytes[8..11]         the same, but added automatically, and valid for one run only
+//     saves instead of hash         also automatic: the game's checksum misses a desync
 #ifndef RETICK_GAME_MASK_H
 #define RETICK_GAME_MASK_H
 
@@ -34,13 +34,13 @@ typedef struct mask {
 #define MASK_SAVES_FOR_DESCRIBE "saves instead of describe"
 #define MASK_DESCRIBE_FOR_HASH "describe instead of hash"
 
-// Whether the entry was found by experiment, as opposed to given by a user.
+// Whether savediff added the entry, as opposed to a user.
 bool mask_entry_is_automatic(const char *entry);
 
-// "hash" or "describe", if one of the entries passes that callback over; or NULL.
+// "hash" or "describe", if one of the entries bypasses that callback; or NULL.
 const char *mask_bypassed_callback(const char *const *entries, size_t count);
 
-// Adds an entry for a game that is compared by its saves, of a type or else NULL. Returns what is
+// Adds an entry for a game that is compared by its saves. `type` may be NULL. Returns what is
 // wrong with the entry, for the caller to free, or NULL.
 char *mask_add(mask *self, const char *entry, const layout *type);
 // The same for a game that is compared by `describe`.

@@ -1,4 +1,4 @@
-// Words a desync: the first fields in which two worlds differ, with both values side by side.
+// Describes a desync: the first fields in which two worlds differ, with both values side by side.
 #include "game/mismatch.h"
 
 #include "game/mask.h"

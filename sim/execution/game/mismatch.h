@@ -1,4 +1,4 @@
-// Words the differences between two worlds: the first few fields, with both values side by side.
+// Describes how two worlds differ: the first few fields, with both values side by side.
 #ifndef RETICK_GAME_MISMATCH_H
 #define RETICK_GAME_MISMATCH_H
 

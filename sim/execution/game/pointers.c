@@ -1,4 +1,5 @@
-// The pointers in a save: how they are compared, and why another machine's don't work.
+// Finds the pointers in a save, to compare them across machines and to catch the use of a foreign
+// one.
 #include "game/adapter_internal.h"
 #include "game/game_layout.h"
 
@@ -44,8 +45,8 @@ bool is_pointer_token(uint64_t word) {
     return word >> MARK_SHIFT == TOKEN_MARK;
 }
 
-// Blocks come in another order on each machine, so only the instance's own can be told apart. A
-// machine that isn't there, as in a replay of another, is taken to be as the seed would make it.
+// Blocks come in another order on each machine, so only the instance's block can be identified.
+// An absent machine, as in a replay of a different one, is assumed to have its default environment.
 static uint64_t token_of(const adapter_copy *copy, uint64_t word, bool is_typed) {
     sandbox_owner owner = sandbox_owner_of(word);
     if (owner.region == SANDBOX_REGION_NONE) {
@@ -137,8 +138,8 @@ void pointer_token_text(const adapter_copy *copy, uint64_t token, char *text, si
     }
 }
 
-// Hiding makes each call into that machine dearer, so it waits until a pointer has travelled. A
-// number that only looks like one costs time, and nothing else.
+// Hiding a machine slows each call into it, so it waits until one of its pointers has reached
+// another machine. A number that only looks like such a pointer costs time, and nothing else.
 void pointers_hide_foreign(adapter_copy *copy, rtk_bytes save) {
     uint32_t own_slot = sandbox_get_environment(copy->box)->slot;
     bool is_first = true;

@@ -1,5 +1,4 @@
-// Compares each of a machine's saves with the one before, and keeps the save that each tick began
-// at.
+// Compares each of a machine's saves with the one before, and keeps the one from before each tick.
 #include "game/save_tracker.h"
 
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-// Follows one machine's saves while a run is recorded, to tell which callback changed which byte.
+// Follows one machine's saves while a run is recorded, to see which callback changed which byte.
 #ifndef RETICK_GAME_SAVE_TRACKER_H
 #define RETICK_GAME_SAVE_TRACKER_H
 
@@ -25,7 +25,7 @@ save_tracker *tracker_create(byte_buffer *changers);
 // NULL is allowed.
 void tracker_destroy(save_tracker *tracker);
 
-// Whether it must be shown a save before the game makes this call.
+// Whether it needs a save before the game makes this call.
 bool tracker_needs_save(const save_tracker *tracker, tracked_call next);
 // After the call. `loaded` is the save that a load was given.
 void tracker_note_call(save_tracker *tracker, tracked_call call, byte_buffer loaded);

@@ -1,5 +1,5 @@
-// The adapter that the runtime sees. Each callback of the game runs in a call of its own, with
-// buffers whose addresses and contents are the same whatever the netcode did before.
+// Implements the adapter that the runtime sees. Each callback of the game runs in a call of its
+// own, with buffers whose addresses and contents are the same whatever the netcode did before.
 #include "game/adapter_internal.h"
 
 #include <stdio.h>
@@ -9,7 +9,7 @@
 
 #define SAVE_BUFFER_ADDRESS ((void *)0x1fff00000000) // NOLINT(performance-no-int-to-ptr)
 enum {
-    GUARD_BYTES = 256 // past the end of a save
+    GUARD_BYTES = 256 // past the end of a save, checked for overruns
 };
 
 // Where all machines' saves are written and loaded from. It is zero whenever it is handed out.

@@ -1,4 +1,4 @@
-// Mixes things into digests.
+// Mixes numbers, bytes and text into digests, with xxHash.
 #include "base/digest.h"
 
 #include <string.h>

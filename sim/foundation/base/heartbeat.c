@@ -1,4 +1,4 @@
-// Sets the flags, in memory shared with a watcher, that show a process to be alive.
+// Sets the flags, in memory shared with the supervisor, that show a process to be alive.
 #include "base/heartbeat.h"
 
 static heartbeat_flags *connected;

@@ -9,7 +9,7 @@
 void *must_have(void *allocated) {
     if (!allocated) {
         fputs("retick: out of memory\n", stderr);
-        _exit(2); // within a call into a game, abort would be taken for the game's
+        _exit(2); // abort() would look like a crash of the game that is running
     }
     return allocated;
 }

@@ -1,5 +1,4 @@
-// Allocation for the harness, which has nothing better to do without memory than to say so and
-// stop.
+// Allocation and growable arrays for the harness, which exits with an error if memory runs out.
 #ifndef RETICK_BASE_MEMORY_H
 #define RETICK_BASE_MEMORY_H
 

@@ -1,4 +1,4 @@
-// Finds the files that come with Retick, by where the running program lies.
+// Finds the files that come with Retick, relative to the running program.
 #include "base/own_files.h"
 
 #include "base/layout.h"
@@ -13,7 +13,7 @@
 // A relative path starts from the program's folder.
 static const struct {
     const char *built, *installed;
-} places[] = {
+} folders[] = {
     [OWN_PROGRAMS] = {".", "."},
     [OWN_GAMES] = {"games", INSTALLED_GAMES},
     [OWN_HEADERS] = {SOURCE_TREE "/core/include", INSTALLED_HEADERS},
@@ -54,5 +54,6 @@ bool own_files_are_installed(void) {
 }
 
 char *own_folder(own_files files) {
-    return from_program(own_files_are_installed() ? places[files].installed : places[files].built);
+    return from_program(own_files_are_installed() ? folders[files].installed
+                                                  : folders[files].built);
 }

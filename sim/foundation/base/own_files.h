@@ -13,7 +13,7 @@ typedef enum own_files {
     OWN_PACKAGE,     // retick-config.cmake
 } own_files;
 
-// Whether the running program lies in an installation, and not in a build tree.
+// Whether the running program is installed, and not in a build tree.
 bool own_files_are_installed(void);
 // The folder's absolute path, which the caller frees. A partial installation may lack the folder.
 char *own_folder(own_files files);

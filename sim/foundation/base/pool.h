@@ -18,11 +18,11 @@ typedef struct pool_desc {
     void *context;
     // Called in the worker, which has a copy of the caller's memory but none of its open files.
     void (*work)(void *context, uint64_t job, FILE *reply);
-    // Optional. Called as soon as a job ends: the place to save it. False stops the pool.
+    // Optional. Called as soon as a job ends, to save its result. False stops the pool.
     bool (*finished)(void *context, const job_result *result);
-    // Called later for the same jobs, by rising number: the place to print.
+    // Called later for the same jobs, in order of their numbers, to print their results.
     void (*in_order)(void *context, const job_result *result);
-    // Optional. Called some twenty times a second while jobs run. It may take its time, and run a
+    // Optional. Called about twenty times a second while jobs run. It may be slow, and may run a
     // pool of its own. False stops the pool.
     bool (*meanwhile)(void *context);
 } pool_desc;

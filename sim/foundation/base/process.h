@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// It owns its words, and shell_add adds one.
+// The arguments of a program. Use shell_add to add one.
 typedef shell_command word_list;
 
 void words_add_all(word_list *words, const word_list *more);
@@ -15,7 +15,7 @@ void words_add_all(word_list *words, const word_list *more);
 char *words_join(const word_list *words);
 
 typedef struct process_desc {
-    const word_list *environment; // more of it, as KEY=VALUE; or NULL
+    const word_list *environment; // extra variables, as KEY=VALUE; or NULL
     // The process is killed as hung once this file has stopped growing for so long.
     const char *watched;
     uint64_t silence_us;

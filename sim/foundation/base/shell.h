@@ -1,4 +1,4 @@
-// Commands for people to paste into a shell.
+// Builds command lines for people to paste into a shell.
 #ifndef RETICK_BASE_SHELL_H
 #define RETICK_BASE_SHELL_H
 

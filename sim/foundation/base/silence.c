@@ -11,7 +11,7 @@
 #include <time.h>
 
 enum {
-    // A longer gap between samples means that the watcher itself was held up.
+    // A longer gap between samples means that the supervisor itself was held up.
     MOST_GAP_US = 100 * 1000,
     // The harness's own work grows with the game's state, and the game's timeout is no measure of
     // it. It gets this many times the limit, which still ends an endless loop.

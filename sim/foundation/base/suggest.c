@@ -1,4 +1,4 @@
-// Words the message for a misspelt name.
+// Builds the message for a misspelt name.
 #include "base/suggest.h"
 
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-// The words that the id of each sort of finding from Retick 1.0 is hashed from.
+// Gives the words from which ids are hashed, for the types of finding that Retick 1.0 had.
 #ifndef RETICK_MODEL_ID_WORDS_H
 #define RETICK_MODEL_ID_WORDS_H
 

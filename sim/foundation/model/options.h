@@ -26,15 +26,15 @@ typedef struct run_options {
     const char *scenario_file; // the script that has the scenario of that name; or NULL
     bool record;
 
-    // All but the ignored fields is for games with an adapter.
-    uint32_t players;           // places in the match; 0 for as many as the game allows
+    // Except for the ignored fields, the rest applies only to adapter games.
+    uint32_t players;           // player slots; 0 for as many as the game allows
     const char *const *ignored; // what comparisons leave out: see game/mask.h
     size_t ignored_count;
-    struct save_recorder *recorder; // is shown each machine's saves: see savediff/save_recorder.h
+    struct save_recorder *recorder; // see savediff/save_recorder.h
     // While the recorder records: which callbacks change each byte. See game/save_tracker.h.
     struct byte_buffer *save_changers;
-    // Gets the plan of a run with a witness, which goes on past a difference to where that affects
-    // play. A later run's trace holds this plan in place of its own.
+    // Receives the plan of the recorded attempt, which continues past a difference in the saves to
+    // where it affects play. The trace of a later attempt holds this plan instead of its own.
     struct plan *recorded_plan;
 } run_options;
 

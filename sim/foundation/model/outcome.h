@@ -25,8 +25,8 @@ typedef enum finding_kind {
 // Users list findings as known by their ids (model/failure_signature.h), so an id must stay the
 // same for one bug and differ between two. It is made of the kind, field, code, subject and
 // location, and never of the message, which is free to change. Wherever a finding is raised:
-//   - set `code` to a literal that no other sort of fault has, and never rename it;
-//   - set `subject` and `location` if two faults of one game could otherwise share the code;
+//   - set `code` to a literal that no other type of failure has, and never rename it;
+//   - set `subject` and `location` if two bugs in one game could otherwise share the code;
 //   - keep out of both whatever varies with the seed or with unrelated edits: machines' names,
 //     ticks, values, addresses, line numbers and paths.
 // A finding that has a `field` is identified by the field, in place of those three.
@@ -45,12 +45,12 @@ typedef struct finding {
     const char *file;    // the script, and the line in it
     int line;
     const char *output;   // what the game printed
-    const char *code;     // the sort of fault: "resource-leaked"
+    const char *code;     // the type of failure: "resource-leaked"
     const char *subject;  // the game's own names or words for what it concerns, one to a line
     const char *location; // where in the game or the script it happened: a function's name
 } finding;
 
-// Each figure's name is promised in the database and the JSON. All are sums over the machines of a
+// These names are part of the database and JSON formats. All are sums over the machines of a
 // run, except ticks (settled by the server), duration_us (virtual time) and the greatest depth.
 #define RUN_FIGURES(X)                                                                             \
     X(ticks)                                                                                       \
@@ -85,10 +85,10 @@ typedef struct outcome {
     // Sums up all that happened. It must not depend on paths, addresses or the compiler.
     uint64_t digest;
     run_figures figures;
-    char *output;        // what was printed, in a run with no finding; or NULL
-    char *trace;         // the path of the run's trace, if one was saved
-    bool compares_saves; // so that a desync may be one of harmless bytes: see
-                         // savediff/savediff.h
+    char *output; // what was printed, in a run with no finding; or NULL
+    char *trace;  // the path of the run's trace, if one was saved
+    // A desync may then be a difference in harmless bytes: see savediff/savediff.h.
+    bool compares_saves;
 } outcome;
 
 // "desync", "crash" and so on.

@@ -8,8 +8,8 @@
 // `error` is the bad input that stopped the run, or NULL.
 void reply_write_outcome(FILE *reply, const outcome *result, const char *error);
 // Fills the empty *result from a job that ends with reply_write_outcome. A worker that died,
-// stalled or replied nonsense becomes a finding, and its output goes to findings that have none.
-// One that was lost becomes an error. Returns the run's error, which the job owns, or NULL.
+// stalled or sent a damaged reply becomes a finding, and its output goes to findings that have
+// none. One that was lost becomes an error. Returns the run's error, which the job owns, or NULL.
 const char *reply_read_outcome(const job_result *job, outcome *result);
 
 #endif

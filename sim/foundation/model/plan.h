@@ -16,8 +16,8 @@ typedef enum action_kind {
     ACTION_HOST,  // host. A headless machine is a dedicated server; any other also plays
     ACTION_JOIN,  // join. peer: NULL means its default server
     ACTION_LEAVE, // the program goes on, in no match
-    ACTION_QUIT,  // the program ends in good order
-    ACTION_CRASH, // the program ends without a word
+    ACTION_QUIT,  // the program shuts down cleanly
+    ACTION_CRASH, // the program ends without notifying anyone
 
     ACTION_INPUT,   // data: the game's input struct, held until the next. NULL: back to the sampler
     ACTION_COMMAND, // text: the type's name. data: its struct; NULL means the defaults
@@ -53,7 +53,7 @@ typedef enum action_kind {
 
     ACTION_RUN_PIPELINE, // text: its name
     // text: the other build's shared object; NULL means the run's. data: settings that override the
-    // run's, as a key, its value, the next key and so on, each closed by a zero
+    // run's, as a key, its value, the next key and so on, each ending in a zero
     ACTION_HOT_RELOAD,
     ACTION_KIND_COUNT
 } action_kind;
@@ -74,7 +74,7 @@ enum {
 
 // How often a machine's loop runs: it takes its datagrams, updates, and runs a frame.
 typedef struct action_pace {
-    uint32_t frame_rate; // a second; 0 means drawn from the seed
+    uint32_t frame_rate; // per second; 0 means sampled from the seed
     bool steady;         // without this, frames differ in length by up to a quarter
 } action_pace;
 
@@ -92,16 +92,16 @@ typedef struct action {
         struct {
             bool headless;
             action_pace pace;
-            bool has_drift, has_clock; // without them, both are drawn from the seed
+            bool has_drift, has_clock; // without them, both are sampled from the seed
             int32_t drift_ppm;
             uint64_t clock_us; // what its clock reads now
-            bool same_draws;   // it draws what it drew from its first start on
+            bool same_draws;   // it repeats the random choices of its first start
         } start;
         struct {
-            uint64_t seed; // 0 means drawn from the plan's
+            uint64_t seed; // 0 means sampled from the plan's
             uint32_t first_tick;
             uint64_t timeout_us;
-            uint64_t secret_seed; // 0 means drawn too
+            uint64_t secret_seed; // 0 means sampled too
             uint16_t first_command;
         } host;
         struct {

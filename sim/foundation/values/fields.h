@@ -1,4 +1,4 @@
-// A game's values as their field tables lay them out.
+// Reads and writes a game's values, as their field tables lay them out.
 #ifndef RETICK_VALUES_FIELDS_H
 #define RETICK_VALUES_FIELDS_H
 
@@ -14,7 +14,7 @@ const rtk_type_info *type_info(const rtk_game *game, const rtk_type *type);
 bool is_game_component(const rtk_type_info *info);
 // How many floats a vector or a quaternion has; 0 for other kinds.
 uint32_t kind_floats(rtk_kind kind);
-// The name of an integer's value, not closed by a zero, or NULL.
+// The name of an integer's value, or NULL. It has *size bytes and no terminating zero.
 const char *value_name(const rtk_field *field, uint64_t value, size_t *size);
 uint64_t value_name_count(const rtk_field *field);
 // Integers of `size` bytes at any alignment. Loading extends the sign of an RTK_KIND_INT.

@@ -1,4 +1,4 @@
-// Random inputs and commands, for bots.
+// Samples random inputs and commands, for bots.
 #ifndef RETICK_VALUES_SAMPLE_H
 #define RETICK_VALUES_SAMPLE_H
 

@@ -1,4 +1,4 @@
-// The experiments that load a save with some bytes altered, and see what the game makes of it.
+// Runs the experiments that load a save with some bytes altered, and observe the game's response.
 #include "savediff/experiments.h"
 
 #include <stdlib.h>
@@ -64,7 +64,8 @@ static bool may_be_moved(const suspect *each) {
 }
 
 // The same two values may differ elsewhere by chance, so the tick is run with the follower's start.
-// Where that can't be done, because `load` refuses or skips those bytes, the values have to do.
+// Where that can't be done, because `load` refuses or skips those bytes, equal values are taken as
+// proof.
 static void try_moves(tick_trial *trial, const experiment *setup, const suspect_tick *tick,
                       byte_buffer flips) {
     bool was_skipped[UINT8_MAX + 1] = {0};
@@ -160,24 +161,24 @@ static bool try_loading(replica *machine, byte_buffer before, byte_buffer watche
             byte_buffer_mark(&flips, at, flip);
         }
     }
-    bool is_well = true;
+    bool is_healthy = true;
     if (flips.size) {
         byte_buffer_set(&saved, bytes_of(machine->saved));
-        is_well =
+        is_healthy =
             replica_load(machine, machine->age, saved, flips, SIZE_MAX) && replica_save(machine);
         EACH_NONZERO(at, flips) {
             watched.data[at] |=
                 byte_at(machine->compared, at) == byte_at(before, at) ? RESTORED : 0;
         }
-        is_well = is_well && replica_load(machine, machine->age, saved, no_flips, 0) &&
-                  replica_save(machine);
+        is_healthy = is_healthy && replica_load(machine, machine->age, saved, no_flips, 0) &&
+                     replica_save(machine);
     }
     free(flips.data);
     free(saved.data);
-    return is_well;
+    return is_healthy;
 }
 
-void clear_unused_slots(const experiment *setup) {
+void clear_unused_bytes(const experiment *setup) {
     byte_buffer watched = {0}, before = {0};
     for (size_t i = 0; i < setup->suspect_count; i++) {
         const suspect *each = suspect_at(setup, i);
@@ -189,17 +190,17 @@ void clear_unused_slots(const experiment *setup) {
         return;
     }
     replica machine = open_like_server(setup);
-    bool is_well = replica_save(&machine);
-    for (size_t age = 1; is_well && age < setup->match->ticks.count; age++) {
+    bool is_healthy = replica_save(&machine);
+    for (size_t age = 1; is_healthy && age < setup->match->ticks.count; age++) {
         byte_buffer_set(&before, bytes_of(machine.compared));
-        is_well = replica_run_to(&machine, age) && replica_save(&machine) &&
-                  try_loading(&machine, before, watched);
+        is_healthy = replica_run_to(&machine, age) && replica_save(&machine) &&
+                     try_loading(&machine, before, watched);
     }
     replica_close(&machine);
     for (size_t i = 0; i < setup->suspect_count; i++) {
         suspect *each = suspect_at(setup, i);
         uint8_t seen = each->reason == SUSPECT_WRITTEN ? 0 : byte_at(watched, each->offset);
-        bool is_restored = each->reason == SUSPECT_NOT_LOADED && (seen & RESTORED || !is_well);
+        bool is_restored = each->reason == SUSPECT_NOT_LOADED && (seen & RESTORED || !is_healthy);
         each->is_cleared |= seen && (!(seen & WRITTEN) || is_restored);
     }
     free(watched.data);

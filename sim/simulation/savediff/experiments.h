@@ -1,10 +1,11 @@
-// The experiments that clear suspects, and the one that traces a desync back to where it began.
+// Declares the experiments on suspects, which are differing bytes that may be a desync. To clear a
+// suspect is to show that it is harmless.
 #ifndef RETICK_SAVEDIFF_EXPERIMENTS_H
 #define RETICK_SAVEDIFF_EXPERIMENTS_H
 
 #include "savediff/replica.h"
 
-// The first two return the first age at which a replica failed to answer, or SIZE_MAX.
+// The first two return the first age that a replica failed to reach, or SIZE_MAX.
 
 // memory_copies.c: clears copies of unset memory and of addresses, and what only `save` writes.
 size_t clear_memory_copies(const experiment *setup, bool *reads_clock);
@@ -12,10 +13,10 @@ size_t clear_memory_copies(const experiment *setup, bool *reads_clock);
 size_t clear_timestamps(const experiment *setup);
 
 // altered_saves.c
-// Clears bytes that a tick only moved, along with the slot that they lie in.
+// Clears bytes that a tick only moved, such as the unset part of an array's item.
 void clear_moved_bytes(const experiment *setup);
 // Clears bytes that no tick writes, or that a load restores whenever a tick has just written them.
-void clear_unused_slots(const experiment *setup);
+void clear_unused_bytes(const experiment *setup);
 // Whether `save` computes these suspects from `other_offset`, or `load` checks them against it.
 bool is_checksum(const experiment *setup, const suspect_tick *tick, byte_range bytes,
                  size_t other_offset);

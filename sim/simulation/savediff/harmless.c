@@ -1,4 +1,4 @@
-// Puts a verdict's harmless bytes into words: as the entries of a mask, and as names for people.
+// Formats a verdict's harmless bytes: as the entries of a mask, and as field names for a warning.
 #include "game/game_layout.h"
 #include "game/mask.h"
 #include "savediff/verdict.h"
@@ -40,17 +40,17 @@ static void add_ranges(const save_verdict *verdict, uint8_t marks, string_list *
             more = next_range(verdict->marks, marks, &range);
         }
         fputc(']', out);
-        if (marks & MARK_GUILTY) {
+        if (marks & MARK_DESYNC) {
             fprintf(out, " until tick %u", verdict->tick - 1);
         }
         fclose(out);
     }
 }
 
-// Leaves out all but the guilty field, whatever the saves' sizes.
-static void add_all_but_guilty(const save_verdict *verdict, string_list *entries) {
+// Leaves out all but the field of the desync, whatever the saves' sizes.
+static void add_all_but_desync(const save_verdict *verdict, string_list *entries) {
     const int end = RTK_MAX_SAVE_BYTES;
-    if (verdict->judgement == SAVES_HARMLESS) {
+    if (verdict->kind == SAVES_HARMLESS) {
         *ARRAY_PUSH(entries) = must_format(MASK_HARMLESS " bytes[0..%d]", end);
         return;
     }
@@ -74,16 +74,16 @@ void verdict_add_mask(const save_verdict *verdict, string_list *entries) {
         range_count++;
     }
     if (verdict->is_unaligned || range_count > MOST_RANGES) {
-        add_all_but_guilty(verdict, entries);
+        add_all_but_desync(verdict, entries);
         return;
     }
     add_ranges(verdict, MARK_HARMLESS, entries);
     if (verdict->has_earlier_ticks) {
-        add_ranges(verdict, MARK_HARMLESS | MARK_GUILTY, entries);
+        add_ranges(verdict, MARK_HARMLESS | MARK_DESYNC, entries);
     }
 }
 
-// Takes the indices out, so that all the slots of an array are named once.
+// Takes the indices out, so that all the items of an array are named once.
 static void generalize(char *path) {
     char *end = path;
     for (const char *at = path; *at; at++) {

@@ -1,5 +1,5 @@
-// Tells a copy of unset memory or of an address from a value that was computed from one. Replicas
-// get other fills and addresses, and a copy must follow those exactly, bit for bit.
+// Distinguishes a copy of uninitialized memory or of an address from a value computed from one.
+// Replicas get different fills and addresses, and a copy must follow those bit for bit.
 #include "game/save_tracker.h"
 #include "game/slots.h"
 #include "savediff/experiments.h"

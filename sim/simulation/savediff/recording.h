@@ -1,4 +1,6 @@
-// What is recorded of a run whose saves differ: its inputs, and the differences alone.
+// Records a run whose saves differ: its inputs, and only the differences between its saves.
+//
+// An age is a number of ticks since the start of the match.
 #ifndef RETICK_SAVEDIFF_RECORDING_H
 #define RETICK_SAVEDIFF_RECORDING_H
 
@@ -17,17 +19,17 @@ enum {
     BYTE_REWRITTEN = 1 << 1, // the server's tick has just given it a value that the follower lacks
 };
 
-typedef enum suspicion {
+typedef enum suspect_reason {
     SUSPECT_WRITTEN,    // by a tick, or by `create`, to another value than on the server
     SUSPECT_NOT_LOADED, // it began to differ as a load left it alone
     SUSPECT_UNSEEN,     // it began to differ in ticks that couldn't be compared
-} suspicion;
+} suspect_reason;
 
 // A differing byte that is a desync unless an experiment clears it.
 typedef struct suspect {
     uint32_t offset;       // in the server's save
     uint8_t flip;          // the bits that differ
-    uint8_t reason;        // a suspicion
+    uint8_t reason;        // a suspect_reason
     bool may_be_moved;     // the same two values differed elsewhere before the tick
     bool may_be_reordered; // each side has the other's value at another differing byte
     bool is_cleared;
@@ -37,7 +39,7 @@ typedef struct suspect {
 typedef struct suspect_tick {
     size_t follower, age, order;
     size_t first, end;   // its suspects
-    ptrdiff_t unmatched; // how many new differences are no mere change of order
+    ptrdiff_t unmatched; // how many new differences a change of order can't explain
     bool has_start;      // the follower's log of starts has this age
     bool changed_size;   // the saves had one size before the tick, and have two after it
 } suspect_tick;
@@ -49,7 +51,7 @@ typedef struct value_balance {
 
 // A machine that is compared with the server: a client, or the reference run.
 typedef struct follower {
-    const adapter_copy *copy; // only to know it by
+    const adapter_copy *copy; // only compared, never dereferenced
     delta_log differences;    // has no entry while the saves are equal
     delta_log starts;         // the bits that differed before each tick that has suspects
     value_balance balance;
@@ -81,7 +83,7 @@ typedef struct recorded_match {
 typedef struct save_recording {
     ARRAY_OF(recorded_match) matches;
     const layout *layout;
-    byte_buffer changers; // see tracker.h
+    byte_buffer changers; // see game/save_tracker.h
     size_t comparison_count, logged_bytes, suspect_count;
     bool is_cut_short;
     bool is_unaligned; // some saves differed in size or went uncompared, so offsets can't mask them

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-static bool is_well(const replica *self) {
+static bool is_healthy(const replica *self) {
     return self->copy && adapter_instance(self->copy) && !sandbox_last_fault(self->box);
 }
 
@@ -40,7 +40,7 @@ void replica_close(replica *self) {
 
 bool replica_run_to(replica *self, size_t age) {
     const recorded_match *match = self->match;
-    while (self->age < age && is_well(self)) {
+    while (self->age < age && is_healthy(self)) {
         heartbeat();
         self->age++;
         set_time(self);
@@ -49,7 +49,7 @@ bool replica_run_to(replica *self, size_t age) {
                             match->ticks.items[self->age].players);
         }
     }
-    return is_well(self);
+    return is_healthy(self);
 }
 
 static uint32_t tick_of(const replica *self) {
@@ -57,16 +57,16 @@ static uint32_t tick_of(const replica *self) {
 }
 
 bool replica_save(replica *self) {
-    if (is_well(self)) {
+    if (is_healthy(self)) {
         adapter_save(self->copy, &self->saved);
         save_canonical(self->copy, tick_of(self), bytes_of(self->saved), &self->compared);
     }
-    return is_well(self);
+    return is_healthy(self);
 }
 
 bool replica_load(replica *self, size_t age, byte_buffer save, byte_buffer flips,
                   size_t end_offset) {
-    if (!is_well(self)) {
+    if (!is_healthy(self)) {
         return false;
     }
     heartbeat();
@@ -78,7 +78,7 @@ bool replica_load(replica *self, size_t age, byte_buffer save, byte_buffer flips
     }
     adapter_load(self->copy, bytes_of(altered));
     free(altered.data);
-    return is_well(self);
+    return is_healthy(self);
 }
 
 sample *replica_sample(replica *self, const experiment *setup, size_t *reached_age) {

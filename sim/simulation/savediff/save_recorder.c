@@ -54,7 +54,7 @@ void save_recorder_note_expected_desync(save_recorder *self) {
 
 void save_recorder_judge(save_recorder *self, sandbox_image *image, const run_options *options) {
     if (save_recorder_is_recording(self)) {
-        self->verdict = verdict_reach(&self->recording, image, options);
+        self->verdict = verdict_decide(&self->recording, image, options);
     }
 }
 

@@ -8,7 +8,7 @@
 typedef struct save_recorder save_recorder;
 
 typedef struct settled_world {
-    uintptr_t match; // any number that tells matches apart
+    uintptr_t match; // any number that is unique to the match
     const adapter_copy *copy;
     const rtk_world *world;
     const rtk_record *record; // NULL for the match's first world
@@ -29,7 +29,7 @@ void save_recorder_settle(save_recorder *self, const settled_world *settled);
 void save_recorder_confirm(save_recorder *self, const confirmed_world *confirmed);
 // The run had a desync that its scenario expected.
 void save_recorder_note_expected_desync(save_recorder *self);
-// Makes the experiments, once the run's sandboxes are gone.
+// Runs the experiments. Call it once the run's sandboxes are gone.
 void save_recorder_judge(save_recorder *self, sandbox_image *image, const run_options *options);
 
 // Whether this is the attempt in which all saves count as equal.

@@ -75,7 +75,7 @@ static void warn_about_harmless_bytes(const attempts *self) {
     char *names = verdict_name_harmless(verdict);
     if (names) {
         outcome_warn(self->result, "saves differ between machines in bytes that %s: %s",
-                     verdict->judgement == SAVES_HARMLESS
+                     verdict->kind == SAVES_HARMLESS
                          ? "never affected play"
                          : "were ignored, as they didn't cause the desync",
                      names);
@@ -83,25 +83,25 @@ static void warn_about_harmless_bytes(const attempts *self) {
     free(names);
 }
 
-static bool give_up(attempts *self, const char *obstacle) {
+static bool give_up(attempts *self, const char *undecided_reason) {
     char *names = verdict_name_harmless(&self->recorder.verdict);
     savediff_discard(self->result);
     *self->error = must_format(
         "Retick can't decide whether this run has a desync. The machines' saves differ%s%s, and "
         "%s. Keep data that isn't match state out of the save, or exclude it with --ignore",
         names ? " in " : "", names ? names : "",
-        obstacle ? obstacle : "the run behaved differently when it was repeated");
+        undecided_reason ? undecided_reason : "the run behaved differently when it was repeated");
     free(names);
     return false;
 }
 
-// A mask may pass a run only if the experiments have cleared all of it.
+// If the experiments found a desync, the masked attempt must show it too.
 static bool run_with_mask(attempts *self) {
     verdict_add_mask(&self->recorder.verdict, &self->entries);
     if (!make_attempt(self)) {
         return false;
     }
-    if (self->recorder.verdict.judgement == SAVES_DESYNC && !first_finding(self->result) &&
+    if (self->recorder.verdict.kind == SAVES_DESYNC && !first_finding(self->result) &&
         !self->recorder.had_expected_desync) {
         return give_up(self, NULL);
     }
@@ -113,10 +113,10 @@ static bool run_with_mask(attempts *self) {
 static bool judge_difference(attempts *self) {
     const save_verdict *verdict = &self->recorder.verdict;
     record(self);
-    if (verdict->judgement == SAVES_UNDECIDED) {
-        return give_up(self, verdict->obstacle);
+    if (verdict->kind == SAVES_UNDECIDED) {
+        return give_up(self, verdict->undecided_reason);
     }
-    if (verdict->is_hidden) {
+    if (verdict->needs_mask) {
         return run_with_mask(self);
     }
     return !self->options->recorded_plan || make_attempt(self); // for a trace with that plan
@@ -145,10 +145,10 @@ static bool judge_unchecked_difference(attempts *self) {
         return true;
     }
     record(self);
-    if (seen->verdict.judgement == SAVES_UNDECIDED) {
-        return give_up(self, seen->verdict.obstacle);
+    if (seen->verdict.kind == SAVES_UNDECIDED) {
+        return give_up(self, seen->verdict.undecided_reason);
     }
-    if (seen->verdict.judgement == SAVES_HARMLESS) {
+    if (seen->verdict.kind == SAVES_HARMLESS) {
         return true;
     }
     if (seen->has_hash && seen->has_describe && !seen->verdict.layout &&

@@ -12,7 +12,7 @@
 // One whole run, which must go the same way each time. It starts from an empty outcome.
 typedef bool run_attempt(void *context, const run_options *options, outcome *result, char **error);
 
-// Makes as many attempts as that takes, which is one for most runs. *result must be empty. No
+// Makes as many attempts as it needs, which is one for most runs. *result must be empty. No
 // sandbox may be alive. Bytes that an earlier run found harmless are judged afresh. It fails as an
 // attempt does, and also if the experiments can't decide.
 bool savediff_run(run_attempt *attempt, void *context, const run_options *options, outcome *result,

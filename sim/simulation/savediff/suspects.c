@@ -1,5 +1,5 @@
-// Sorts the bytes in which one follower's save differs from the server's. Those that no tick wrote,
-// such as a camera that frames move, are only logged. The rest become suspects.
+// Classifies the bytes in which one follower's save differs from the server's. Those that no tick
+// wrote, such as a camera that frames move, are only logged. The rest become suspects.
 #include "savediff/recording.h"
 
 #include <stdlib.h>
@@ -10,14 +10,15 @@ enum {
 };
 
 // What differed before the tick.
-typedef struct start_survey {
+typedef struct start_summary {
     uint8_t pairs[VALUES * VALUES / 8]; // a bit for each server's value with each follower's
     value_balance balance;
-    size_t settled_count; // bytes that differ no more
-    // Any flag looks like a copy of any other, so the type has to tell.
+    size_t settled_count; // bytes that no longer differ
+    // Any flag looks like a copy of any other, so only their member of the type can distinguish
+    // them.
     const data_member *flag_members[MOST_FLAGS];
     size_t flag_count;
-} start_survey;
+} start_summary;
 
 static bool is_flag(uint8_t server, uint8_t own) {
     return (server | own) == 1;
@@ -29,30 +30,30 @@ static const data_member *member_at(const layout *type, size_t offset) {
     return field.member;
 }
 
-static void survey_start(const tick_saves *saves, const layout *type, start_survey *survey) {
+static void summarize_start(const tick_saves *saves, const layout *type, start_summary *summary) {
     EACH_DIFFERENCE(at, saves->server_start, saves->own_start) {
         uint8_t server = saves->server_start.data[at], own = saves->own_start.data[at];
-        survey->pairs[(server * VALUES + own) / 8] |= (uint8_t)(1u << own % 8);
-        survey->balance.counts[server]++;
-        survey->balance.counts[own]--;
-        survey->settled_count += byte_at(saves->server, at) == byte_at(saves->own, at);
-        if (type && is_flag(server, own) && survey->flag_count++ < MOST_FLAGS) {
-            survey->flag_members[survey->flag_count - 1] = member_at(type, at);
+        summary->pairs[(server * VALUES + own) / 8] |= (uint8_t)(1u << own % 8);
+        summary->balance.counts[server]++;
+        summary->balance.counts[own]--;
+        summary->settled_count += byte_at(saves->server, at) == byte_at(saves->own, at);
+        if (type && is_flag(server, own) && summary->flag_count++ < MOST_FLAGS) {
+            summary->flag_members[summary->flag_count - 1] = member_at(type, at);
         }
     }
 }
 
-static bool may_be_moved(const start_survey *survey, const layout *type, size_t at, uint8_t server,
-                         uint8_t own) {
-    if (!(survey->pairs[(server * VALUES + own) / 8] >> own % 8 & 1)) {
+static bool may_be_moved(const start_summary *summary, const layout *type, size_t at,
+                         uint8_t server, uint8_t own) {
+    if (!(summary->pairs[(server * VALUES + own) / 8] >> own % 8 & 1)) {
         return false;
     }
-    if (!type || !is_flag(server, own) || survey->flag_count > MOST_FLAGS) {
+    if (!type || !is_flag(server, own) || summary->flag_count > MOST_FLAGS) {
         return true;
     }
     const data_member *member = member_at(type, at);
-    for (size_t i = 0; i < survey->flag_count; i++) {
-        if (survey->flag_members[i] == member) {
+    for (size_t i = 0; i < summary->flag_count; i++) {
+        if (summary->flag_members[i] == member) {
             return true;
         }
     }
@@ -77,9 +78,9 @@ static bool was_written(byte_buffer save, byte_buffer start, size_t at, uint8_t 
     return start.data && (save.data[at] ^ byte_at(start, at)) & flip;
 }
 
-// False for a byte that is no suspect.
+// Returns false if the byte isn't a suspect.
 static bool find_reason(const follower *machine, size_t age, const tick_saves *saves, size_t at,
-                        suspicion *reason) {
+                        suspect_reason *reason) {
     uint8_t flip = saves->server.data[at] ^ saves->own.data[at];
     if (age == 0 || was_written(saves->server, saves->server_start, at, flip) ||
         was_written(saves->own, saves->own_start, at, flip)) {
@@ -107,22 +108,22 @@ static void log_start(save_recording *self, follower *machine, const tick_saves 
 
 // A save may list a hash table's items in another order on each machine. A tick that only does
 // that leaves the balance of values as it was.
-static void weigh_order(recorded_match *match, follower *machine, const tick_saves *saves,
-                        const start_survey *survey, suspect_tick *tick) {
+static void check_reordering(recorded_match *match, follower *machine, const tick_saves *saves,
+                             const start_summary *summary, suspect_tick *tick) {
     size_t on_server[VALUES] = {0}, on_follower[VALUES] = {0};
     EACH_DIFFERENCE(at, saves->server, saves->own) {
         on_server[saves->server.data[at]]++;
         on_follower[saves->own.data[at]]++;
     }
     const value_balance *before =
-        saves->own_start.data && !machine->has_missed_ticks ? &survey->balance : &machine->balance;
+        saves->own_start.data && !machine->has_missed_ticks ? &summary->balance : &machine->balance;
     ptrdiff_t moved = 0;
     for (size_t value = 0; value < VALUES; value++) {
         ptrdiff_t now = (ptrdiff_t)on_server[value] - (ptrdiff_t)on_follower[value];
         moved += labs(now - before->counts[value]);
         machine->balance.counts[value] = now;
     }
-    tick->unmatched += moved / 2 - (ptrdiff_t)survey->settled_count;
+    tick->unmatched += moved / 2 - (ptrdiff_t)summary->settled_count;
     for (size_t i = tick->first; i < tick->end; i++) {
         suspect *each = &match->suspects.items[i];
         each->may_be_reordered = on_follower[saves->server.data[each->offset]] &&
@@ -132,8 +133,8 @@ static void weigh_order(recorded_match *match, follower *machine, const tick_sav
 
 void suspects_find(save_recording *recording, recorded_match *match, follower *machine, size_t age,
                    const tick_saves *saves) {
-    start_survey survey = {0};
-    survey_start(saves, recording->layout, &survey);
+    start_summary summary = {0};
+    summarize_start(saves, recording->layout, &summary);
     suspect_tick tick = {(size_t)(machine - match->followers.items), age,
                          recording->comparison_count, match->suspects.count,
                          .changed_size = saves->changed_size};
@@ -145,7 +146,7 @@ void suspects_find(save_recording *recording, recorded_match *match, follower *m
         bool is_rewritten = was_written(saves->server, saves->server_start, at, flip);
         states->data[at] = BYTE_DIFFERS | (is_rewritten ? BYTE_REWRITTEN : 0);
         machine->differs = true;
-        suspicion reason;
+        suspect_reason reason;
         if (!find_reason(machine, age, saves, at, &reason)) {
             continue;
         }
@@ -154,14 +155,14 @@ void suspects_find(save_recording *recording, recorded_match *match, follower *m
         } else if (recording->suspect_count++ < MOST_SUSPECTS) {
             *ARRAY_PUSH(&match->suspects) = (suspect){
                 (uint32_t)at, flip, (uint8_t)reason,
-                .may_be_moved = may_be_moved(&survey, recording->layout, at, server, own)};
+                .may_be_moved = may_be_moved(&summary, recording->layout, at, server, own)};
         } else {
             recording->is_cut_short = true;
         }
     }
     recording->logged_bytes += delta_log_add(&machine->differences, age, tick.order, *states);
     tick.end = match->suspects.count;
-    weigh_order(match, machine, saves, &survey, &tick);
+    check_reordering(match, machine, saves, &summary, &tick);
     if (tick.end > tick.first || tick.changed_size) {
         log_start(recording, machine, saves, &tick);
         *ARRAY_PUSH(&match->suspect_ticks) = tick;

@@ -1,5 +1,6 @@
-// Tells a stored time from a value that was decided by one. On a replica whose clock is set ahead,
-// a timestamp is ahead by just that much. On one whose code seems half as fast, a duration doubles.
+// Distinguishes a stored time from a value that depends on one. On a replica whose clock is set
+// ahead, a timestamp is ahead by just that much. On one that seems half as fast, a duration
+// doubles.
 #include "savediff/experiments.h"
 
 #include <ctype.h>

@@ -21,14 +21,14 @@ typedef struct culprit {
     size_t offset; // SIZE_MAX if it is the size that differs
 } culprit;
 
-typedef struct judge {
+typedef struct culprit_search {
     experiment setup;
-    byte_buffer checksums; // 1 for each byte of one
+    byte_buffer checksums; // 1 for each byte of the save that is part of a checksum
     size_t checksum_trials;
     bool has_failed; // a replica couldn't play as far as the culprit
-} judge;
+} culprit_search;
 
-static bool has_suspects_left(const experiment *setup) {
+static bool has_uncleared_suspects(const experiment *setup) {
     for (size_t i = 0; i < setup->suspect_count; i++) {
         if (!setup->match->suspects.items[i].is_cleared) {
             return true;
@@ -37,8 +37,8 @@ static bool has_suspects_left(const experiment *setup) {
     return false;
 }
 
-// What frames change is theirs if no tick wrote it, or if the game's checksum leaves it out.
-static void clear_what_frames_own(const experiment *setup) {
+// A byte that frames change is local state if no tick wrote it, or if the game's checksum omits it.
+static void clear_frame_state(const experiment *setup) {
     for (size_t i = 0; i < setup->suspect_count; i++) {
         suspect *each = &setup->match->suspects.items[i];
         each->is_cleared |= byte_at(setup->recording->changers, each->offset) & CHANGED_BY_FRAME &&
@@ -65,32 +65,32 @@ static void clear_reordered(const experiment *setup) {
 static size_t clear_suspects(const experiment *setup) {
     size_t reached_age = SIZE_MAX;
     bool reads_clock = false;
-    clear_what_frames_own(setup);
-    if (has_suspects_left(setup)) {
+    clear_frame_state(setup);
+    if (has_uncleared_suspects(setup)) {
         reached_age = clear_memory_copies(setup, &reads_clock);
     }
-    if (reads_clock && has_suspects_left(setup)) {
+    if (reads_clock && has_uncleared_suspects(setup)) {
         size_t age = clear_timestamps(setup);
         reached_age = age < reached_age ? age : reached_age;
     }
     clear_reordered(setup);
     clear_moved_bytes(setup);
-    clear_unused_slots(setup);
+    clear_unused_bytes(setup);
     return reached_age;
 }
 
 // ---- The culprit
 
-static bool is_left(const judge *self, const suspect *each) {
+static bool is_uncleared(const culprit_search *self, const suspect *each) {
     return !each->is_cleared && !byte_at(self->checksums, each->offset);
 }
 
-// From the first of the tick's suspects that is left to the last. Empty if there is none.
-static byte_range extent_left(const judge *self, const suspect_tick *tick) {
+// The range from the tick's first uncleared suspect to its last. Empty if there is none.
+static byte_range uncleared_extent(const culprit_search *self, const suspect_tick *tick) {
     byte_range bytes = {0};
     for (size_t i = tick->first; i < tick->end; i++) {
         const suspect *each = &self->setup.match->suspects.items[i];
-        if (is_left(self, each)) {
+        if (is_uncleared(self, each)) {
             bytes = (byte_range){bytes.end ? bytes.start : each->offset, each->offset + 1};
         }
     }
@@ -98,7 +98,7 @@ static byte_range extent_left(const judge *self, const suspect_tick *tick) {
 }
 
 // A checksum in the save differs whenever a harmless byte that it covers does.
-static bool clear_checksum(judge *self, const suspect_tick *tick, byte_range bytes) {
+static bool clear_checksum(culprit_search *self, const suspect_tick *tick, byte_range bytes) {
     if (bytes.end - bytes.start > MOST_CHECKSUM_BYTES ||
         self->checksum_trials++ >= MOST_CHECKSUM_TRIALS) {
         return false;
@@ -143,7 +143,7 @@ static int by_age(const void *a, const void *b) {
                                    : (left > right) - (left < right);
 }
 
-static culprit find_culprit_among(judge *self, size_t tick_count) {
+static culprit find_culprit_among(culprit_search *self, size_t tick_count) {
     experiment *setup = &self->setup;
     const suspect_tick *ticks = setup->match->suspect_ticks.items;
     for (size_t i = 0; i < tick_count; i++) {
@@ -155,7 +155,7 @@ static culprit find_culprit_among(judge *self, size_t tick_count) {
     size_t reached_age = clear_suspects(setup);
     for (const suspect_tick *tick = ticks; tick < ticks + tick_count; tick++) {
         culprit found = {setup->match, tick, tick->age, tick->order, SIZE_MAX};
-        byte_range left = extent_left(self, tick);
+        byte_range left = uncleared_extent(self, tick);
         if (left.end && !clear_checksum(self, tick, left)) {
             self->has_failed |= tick->age >= reached_age;
             found.offset = left.start;
@@ -169,7 +169,7 @@ static culprit find_culprit_among(judge *self, size_t tick_count) {
     return (culprit){0};
 }
 
-static culprit find_culprit(judge *self, recorded_match *match) {
+static culprit find_culprit(culprit_search *self, recorded_match *match) {
     size_t count = match->suspect_ticks.count;
     self->setup.match = match;
     self->setup.by_age = must_allocate(count + 1, sizeof(const suspect_tick *));
@@ -186,7 +186,7 @@ static culprit find_culprit(judge *self, recorded_match *match) {
 
 // ---- Marking bytes
 
-static void mark_guilty(const judge *self, culprit first, save_verdict *verdict) {
+static void mark_desync(const culprit_search *self, culprit first, save_verdict *verdict) {
     char name[FIELD_PATH_BYTES];
     verdict->tick = first.match->first_tick + (uint32_t)first.age;
     verdict->has_earlier_ticks = first.age > 0;
@@ -195,12 +195,12 @@ static void mark_guilty(const judge *self, culprit first, save_verdict *verdict)
     }
     verdict->field = save_field_at(verdict->layout, first.offset, name);
     for (size_t at = verdict->field.start; at < verdict->field.end; at++) {
-        byte_buffer_mark(&verdict->marks, at, MARK_GUILTY);
+        byte_buffer_mark(&verdict->marks, at, MARK_DESYNC);
     }
     for (size_t i = first.tick ? first.tick->first : 0; first.tick && i < first.tick->end; i++) {
         const suspect *each = &first.match->suspects.items[i];
-        if (is_left(self, each)) {
-            byte_buffer_mark(&verdict->marks, each->offset, MARK_GUILTY);
+        if (is_uncleared(self, each)) {
+            byte_buffer_mark(&verdict->marks, each->offset, MARK_DESYNC);
         }
     }
 }
@@ -211,8 +211,8 @@ static void mark_harmless(const delta_log *log, size_t last_order, save_verdict 
         bool is_before = log->entries.items[i].order < last_order;
         byte_buffer differing = delta_cursor_seek(&cursor, log->entries.items[i].age);
         EACH_NONZERO(at, differing) {
-            if (is_before || !(byte_at(verdict->marks, at) & MARK_GUILTY)) {
-                verdict->is_hidden |= is_before || at < verdict->field.start;
+            if (is_before || !(byte_at(verdict->marks, at) & MARK_DESYNC)) {
+                verdict->needs_mask |= is_before || at < verdict->field.start;
                 byte_buffer_mark(&verdict->marks, at, MARK_HARMLESS);
             }
         }
@@ -220,21 +220,21 @@ static void mark_harmless(const delta_log *log, size_t last_order, save_verdict 
     free(cursor.now.data);
 }
 
-save_verdict verdict_reach(save_recording *recording, sandbox_image *image,
-                           const run_options *options) {
-    judge self = {.setup = {image, *options, .recording = recording}};
+save_verdict verdict_decide(save_recording *recording, sandbox_image *image,
+                            const run_options *options) {
+    culprit_search self = {.setup = {image, *options, .recording = recording}};
     self.setup.options.recorder = NULL;
     self.setup.options.save_changers = NULL;
     save_verdict verdict = {.layout = recording->layout,
                             .is_unaligned = recording->is_unaligned,
-                            .is_hidden = recording->is_unaligned};
+                            .needs_mask = recording->is_unaligned};
     culprit first = {.order = SIZE_MAX};
     for (size_t i = 0; i < recording->matches.count; i++) {
         culprit found = find_culprit(&self, &recording->matches.items[i]);
         first = found.match && found.order < first.order ? found : first;
     }
     if (first.match) {
-        mark_guilty(&self, first, &verdict);
+        mark_desync(&self, first, &verdict);
     }
     for (size_t i = 0; i < recording->matches.count; i++) {
         const recorded_match *match = &recording->matches.items[i];
@@ -243,12 +243,13 @@ save_verdict verdict_reach(save_recording *recording, sandbox_image *image,
         }
     }
     if (self.has_failed) {
-        verdict.obstacle = "the game failed when Retick replayed the match with a different clock "
-                           "to test those bytes";
+        verdict.undecided_reason =
+            "the game failed when Retick replayed the match with a different clock "
+            "to test those bytes";
     } else if (recording->is_cut_short && !first.match) {
-        verdict.obstacle = "too many bytes differ in each tick for Retick to record them";
+        verdict.undecided_reason = "too many bytes differ in each tick for Retick to record them";
     } else {
-        verdict.judgement = first.match ? SAVES_DESYNC : SAVES_HARMLESS;
+        verdict.kind = first.match ? SAVES_DESYNC : SAVES_HARMLESS;
     }
     free(self.checksums.data);
     return verdict;

@@ -1,25 +1,25 @@
-// Whether the differences in a recorded run affect play, and which bytes to leave out to show it.
+// Decides whether the differences in a recorded run affect play, and which bytes are harmless.
 #ifndef RETICK_SAVEDIFF_VERDICT_H
 #define RETICK_SAVEDIFF_VERDICT_H
 
 #include "savediff/recording.h"
 
-typedef enum save_judgement {
+typedef enum verdict_kind {
     SAVES_UNDECIDED,
     SAVES_HARMLESS,
     SAVES_DESYNC,
-} save_judgement;
+} verdict_kind;
 
 // What is known of each byte of the save.
 enum {
     MARK_HARMLESS = 1, // it has differed, to no effect
-    MARK_GUILTY = 2,   // it must be compared from the desync's tick on
+    MARK_DESYNC = 2,   // it must be compared from the desync's tick on
 };
 
 // All zero is undecided; free(verdict.marks.data) releases it.
 typedef struct save_verdict {
-    save_judgement judgement;
-    const char *obstacle; // why it is undecided
+    verdict_kind kind;
+    const char *undecided_reason;
     byte_buffer marks;
     const layout *layout;
     bool is_unaligned; // as in the recording
@@ -28,12 +28,12 @@ typedef struct save_verdict {
     byte_range field; // empty if the saves differ in size
     uint32_t tick;
     bool has_earlier_ticks;
-    bool is_hidden; // a plain comparison would report some harmless byte before it
+    bool needs_mask; // a plain comparison would report some harmless byte before it
 } save_verdict;
 
 // verdict.c. No sandbox may be alive.
-save_verdict verdict_reach(save_recording *recording, sandbox_image *image,
-                           const run_options *options);
+save_verdict verdict_decide(save_recording *recording, sandbox_image *image,
+                            const run_options *options);
 
 // harmless.c
 // Adds the entries of a mask that leaves the harmless bytes out. The caller frees them.

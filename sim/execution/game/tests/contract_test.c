@@ -1,4 +1,4 @@
-// What a user is told of an adapter that breaks its contract, and what the harness gets from one.
+// The errors and findings for an adapter that breaks its contract.
 #include "game/game_copy.h"
 #include "game/tests/rig.h"
 
@@ -6,7 +6,7 @@
 
 TestSuite(contract, .fini = rig_clear);
 
-Test(contract, an_adapter_that_makes_no_sense_is_refused) {
+Test(contract, an_invalid_adapter_is_refused) {
     static const char *const cases[][2] = {
         {"no-load", "the adapter has no `load`"},
         {"no-size", ".struct_size = sizeof(rtk_adapter)"},

@@ -16,7 +16,7 @@ typedef struct shared_state {
 
 static shared_state *shared;
 static char transcript[3 * JOB_OUTPUT_BYTES];
-static uint64_t handed_on_count;
+static uint64_t delivered_count;
 
 static void share_state(void) {
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -35,7 +35,7 @@ static void transcribe(void *context, const job_result *result) {
     size_t used = strlen(transcript);
     snprintf(transcript + used, sizeof transcript - used, "%d %s%s|", (int)result->job,
              result->end == JOB_RETURNED ? result->reply : result->reason, result->output);
-    handed_on_count++;
+    delivered_count++;
 }
 
 static pool_desc jobs(uint64_t count, size_t workers, void (*work)(void *, uint64_t, FILE *)) {
@@ -72,7 +72,7 @@ static void first_ends_last(void *context, uint64_t job, FILE *reply) {
     fprintf(reply, "call %d", ++calls);
 }
 
-Test(pool, results_are_saved_at_once_but_handed_on_in_order_and_share_no_state) {
+Test(pool, results_are_saved_at_once_but_delivered_in_order_and_share_no_state) {
     expect_transcript(jobs(4, 2, first_ends_last), "0 call 1|1 call 1|2 call 1|3 call 1|");
 }
 
@@ -133,7 +133,7 @@ Test(pool, no_job_starts_more_than_a_window_ahead) {
     pool_desc desc = jobs(POOL_WINDOW_JOBS + 5, 3, holds_the_window);
     pool_run(&desc);
     cr_assert(strncmp(transcript, "0 1|1 |2 |", 10) == 0, "%.20s", transcript);
-    cr_assert_eq(handed_on_count, POOL_WINDOW_JOBS + 5);
+    cr_assert_eq(delivered_count, POOL_WINDOW_JOBS + 5);
 }
 
 static void signals_the_pool(void *context, uint64_t job, FILE *reply) {
@@ -196,5 +196,5 @@ Test(pool, a_failure_to_save_stops_the_pool) {
     pool_desc desc = jobs(100, 1, ends_badly);
     desc.finished = refuse;
     pool_run(&desc);
-    cr_assert_eq(handed_on_count, 1);
+    cr_assert_eq(delivered_count, 1);
 }

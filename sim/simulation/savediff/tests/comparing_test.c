@@ -139,7 +139,7 @@ Test(comparing, described_fields_are_ignored_by_path_or_prefix) {
     assert_warned("never reported the ignored field \"rover\"");
 }
 
-Test(comparing, an_ignored_field_that_makes_no_sense_is_refused) {
+Test(comparing, an_invalid_ignored_field_is_refused) {
     rig_ignore("winer");
     rig_play("typed", NULL);
     assert_has(refusal, "did you mean \"winner\"?");

@@ -36,7 +36,7 @@ Test(verdicts, a_stub_or_partial_checksum_hides_nothing) {
     expect_output(FIELDS_OF("colony-memory", "by-rand"), 1, IN_ALL_SEEDS("winner"));
 }
 
-Test(verdicts, a_replay_looks_behind_the_checksum_too) {
+Test(verdicts, a_replay_also_finds_what_the_checksum_misses) {
     expect_output(
         CHECK("colony-stub", "by-rand") " >log; for game in colony-stub colony-hashed; do"
                                         " retick replay retick-out/traces/*-1.rtk --game " FIXTURES
