@@ -12,4 +12,4 @@ configure_file(layout.h.in base/layout.h @ONLY ESCAPE_QUOTES)
 retick_folder_library(retick-core retick-netsim retick-reports PkgConfig::JANSSON PkgConfig::XXHASH)
 target_include_directories(retick-base PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
-retick_add_tests(base SOURCES tests/pool_test.c LIBRARIES retick-base)
+retick_add_tests(base SOURCES tests/pool_test.c tests/subprocess_test.c LIBRARIES retick-base)
