@@ -7,12 +7,17 @@ FNR == NR { public[$1] = 1; next }
 $2 == "U" { users[$3] = users[$3] " " $1; next }
 $2 ~ /^[BDRT]$/ { definer[$3] = $1; is_function[$3] = $2 == "T" }
 
+# The harness has no public symbols, though a public header may contain the same word.
+function is_public(name) {
+    return name in public && library_of(definer[name]) != "sim"
+}
+
 function check_use(file, name, source) {
     source = definer[name]
     if (library_of(file) != library_of(source)) {
-        if (!(name in public)) complain(file, name " is private to " library_of(source))
+        if (!is_public(name)) complain(file, name " is private to " library_of(source))
     } else if (!may_use(folder_of(file), folder_of(source))) {
-        if (!(name in public)) {
+        if (!is_public(name)) {
             complain(file, folder_of(file) " may not use " name " of " folder_of(source))
         }
     } else if (library_of(file) == "sim" && !((file, source) in reason)) {
@@ -44,7 +49,7 @@ END {
         if (name ~ entry_points) continue
         count = split(name in users ? users[name] : "", files, " ")
         for (i = 1; i <= count; i++) check_use(files[i], name)
-        if (count == 0 && is_function[name] && !(name in public)) {
+        if (count == 0 && is_function[name] && !is_public(name)) {
             complain(definer[name], "no other file of the product calls " name \
                      ": delete it, or make it static")
         }

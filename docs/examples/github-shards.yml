@@ -8,7 +8,7 @@ permissions:
   contents: read
 
 env:
-  PACKAGES: cmake pkg-config libxxhash-dev liblua5.4-dev libsqlite3-dev libjansson-dev libxml2-dev libdw-dev libinih-dev
+  PACKAGES: cmake pkg-config libxxhash-dev liblua5.4-dev libsqlite3-dev libjansson-dev libxml2-dev libdw-dev
 
 jobs:
   build:

@@ -132,7 +132,7 @@ verify_all() {
             unfit=$((unfit + 1))
         fi
     done
-    ((unfit == 0)) || fail "$unfit of $# need mending; docs/testing.md says how"
+    ((unfit == 0)) || fail "$unfit of $# must be updated; docs/testing.md says how"
     echo "All $# mutants apply"
 }
 

@@ -71,7 +71,7 @@ expect 1 'desync harmless' '^SURVIVED +harmless +It is harmless' '1 survived, 0 
 expect 2 '' "^ERROR +stale +it doesn't apply" "^ERROR +garbled +it doesn't compile" \
     '^ERROR +vague +a hunk fits several places' '^ERROR +breakdown .* status 2 and no finding' \
     '^ERROR +lawless +no-such-rule is neither' '^caught +subtle' '1 survived, 5 in error'
-expect 2 --verify "stale.patch: it doesn't apply" '3 of 8 need mending'
+expect 2 --verify "stale.patch: it doesn't apply" '3 of 8 must be updated'
 expect 0 '--verify desync' 'All 1 mutants apply'
 expect 2 absent 'no mutant is called "absent"'
 cmp core/toy original

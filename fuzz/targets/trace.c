@@ -1,5 +1,5 @@
 // Trace files, chunk by chunk, with their checksums corrected. One that opens must give all that it
-// promises, play or fail cleanly, and have facts of its run that survive being written again.
+// promises, play or fail cleanly, and have metadata that survives being written again.
 #include "support/games.h"
 
 #include "cluster/run_metadata.h"
@@ -39,19 +39,19 @@ static void read_all(const rtk_trace *trace) {
     reach_if(!info->whole, "a cut-off trace");
 }
 
-// Writes the trace's facts into an empty trace. Gives nothing if they are malformed.
+// Writes the trace's metadata into an empty trace. Gives nothing if it is malformed.
 static rt_buffer copy_facts(const rtk_trace *trace) {
     rt_buffer file = rt_growing(&plain_memory);
-    run_metadata facts = {0};
-    if (!run_metadata_read(trace, &facts)) {
+    run_metadata metadata = {0};
+    if (!run_metadata_read(trace, &metadata)) {
         rtk_trace_writer *writer = open_writer(full_game(ADAPTED, 1), &file);
-        run_metadata_write(writer, &facts);
+        run_metadata_write(writer, &metadata);
         rtk_trace_writer_close(writer);
-        reach_if(facts.has_plan && facts.steps.actions.count == ACTION_KIND_COUNT, "a plan");
-        reach_if(facts.has_finding, "a finding");
+        reach_if(metadata.has_plan && metadata.steps.actions.count == ACTION_KIND_COUNT, "a plan");
+        reach_if(metadata.has_finding, "a finding");
     }
-    plan_clear(&facts.steps);
-    run_metadata_clear(&facts);
+    plan_clear(&metadata.steps);
+    run_metadata_clear(&metadata);
     return file;
 }
 
@@ -61,7 +61,7 @@ static void check_facts(const rtk_trace *trace) {
         rtk_trace *copy = try_to_open(contents_of(&first));
         rt_buffer second = copy_facts(copy);
         REQUIRE(equal_bytes(contents_of(&first), contents_of(&second)),
-                "a run's facts change when they are written and read");
+                "a run's metadata changes when it is written and read");
         rtk_trace_close(copy);
         rt_buffer_free(&second);
     }
@@ -95,24 +95,24 @@ void run_input(uint8_t choice, rt_reader in) {
 // ---- Seeds
 
 static void write_facts(rtk_trace_writer *writer) {
-    run_metadata facts = {.seed = 7, .game = "full.so", .has_plan = true, .has_finding = true};
-    facts.found = (finding){.kind = FINDING_DESYNC, .message = "they differ", .machine = "a"};
-    *ARRAY_PUSH(&facts.settings) = (game_setting){"level", "2"};
-    *ARRAY_PUSH(&facts.ignored) = "camera";
-    ARRAY_PUSH(&facts.environment)->slot = 1;
+    run_metadata metadata = {.seed = 7, .game = "full.so", .has_plan = true, .has_finding = true};
+    metadata.found = (finding){.kind = FINDING_DESYNC, .message = "they differ", .machine = "a"};
+    *ARRAY_PUSH(&metadata.settings) = (game_setting){"level", "2"};
+    *ARRAY_PUSH(&metadata.ignored) = "camera";
+    ARRAY_PUSH(&metadata.environment)->slot = 1;
     for (action_kind kind = 0; kind < ACTION_KIND_COUNT; kind++) {
         action step = {.at_us = kind, .kind = kind, .machine = "a"};
         if (kind == ACTION_COMMAND) {
             step.peer = step.text = step.data = "Heal";
             step.data_size = 2;
         }
-        plan_add(&facts.steps, &step);
+        plan_add(&metadata.steps, &step);
     }
-    plan_expect(&facts.steps, &(expected_finding){FINDING_DESYNC, .machine = "a"});
-    plan_require(&facts.steps, "won");
-    run_metadata_write(writer, &facts);
-    plan_clear(&facts.steps);
-    run_metadata_clear(&facts);
+    plan_expect(&metadata.steps, &(expected_finding){FINDING_DESYNC, .machine = "a"});
+    plan_require(&metadata.steps, "won");
+    run_metadata_write(writer, &metadata);
+    plan_clear(&metadata.steps);
+    run_metadata_clear(&metadata);
 }
 
 // Keeps the first chunk of each of these kinds.
@@ -136,7 +136,7 @@ void write_seeds(void) {
     write_seed("ecs-steps", WITH_SECRETS, "GAMESTEP");
     write_seed("ecs-world", WITH_SECRETS, "GAMEWRLDDONE");
     write_seed("adapter-steps", ADAPTED, "GAMESTEPWRLDDONE");
-    write_seed("facts", ADAPTED, "GAMErun planfindDONE");
+    write_seed("metadata", ADAPTED, "GAMErun planfindDONE");
     rt_buffer file = record_match(ADAPTED_WITH_LOCAL_SAVES, NULL);
     save_seed("whole-file", ADAPTED_WITH_LOCAL_SAVES | AS_IT_IS, &file);
 }

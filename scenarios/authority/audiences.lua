@@ -48,9 +48,9 @@ scenario("loot that comes into sight is shown, and not spawned", {
   heist.place(sim, loot, heist.FAR_AWAY)
   sim:settle()
   expect.equal(ann:drawn { view = "draw_loot" }, {})
-  local heard = ann:journal { entity = loot }
-  expect.matches(heard, { { event = "Shown" }, { event = "Hidden" } })
-  expect.equal(#heard, 2)
+  local received = ann:journal { entity = loot }
+  expect.matches(received, { { event = "Shown" }, { event = "Hidden" } })
+  expect.equal(#received, 2)
 end)
 
 scenario("a guard who is out of sight for one tick is there afterwards, and set up", {

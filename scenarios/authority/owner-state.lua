@@ -90,9 +90,9 @@ scenario("a spectator, and a player whose thief dies, hear once that they contro
   sim:settle()
 
   expect.not_equal(second, first)
-  local heard = ann:journal { "Control", since = mark }
-  expect.equal(#heard, 2)
-  expect.matches(heard, { { fields = { entity = false } }, { fields = { entity = second } } })
+  local received = ann:journal { "Control", since = mark }
+  expect.equal(#received, 2)
+  expect.matches(received, { { fields = { entity = false } }, { fields = { entity = second } } })
   expect.equal(#spectator:journal { "Control" }, 1)
   expect.equal(spectator:local_world().Hud.news, "Player 1 died")
 end)

@@ -62,7 +62,7 @@ scenario("a pilot guesses the drone's flight from their own input, and the serve
   sim:wait_for(function() return drone(ann:confirmed()).y < -5 end)
   expect.at_least(drone(ann:predicted()).x - drone(ann:confirmed()).x, 1)
   expect.equal(drone(ann:predicted()).y, drone(ann:confirmed()).y, "she knows of no other pilot")
-  expect.equal(drone(cat:predicted()), drone(cat:confirmed()), "he has nothing to guess from")
+  expect.equal(drone(cat:predicted()), drone(cat:confirmed()), "he has nothing to predict from")
 
   ann:input {}
   bob:input {}

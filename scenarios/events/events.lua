@@ -53,9 +53,9 @@ scenario("an event for a handle's next holder is another event", {
 }, function(sim)
   local stage = Stage.open(sim)
   stage:mispredict { predicted = "spawn ann, +1 ring ann", real = "spawn bob, +1 ring bob" }
-  local heard = stage:new_lines()
-  expect.count(heard, "Bell ann", 1)
-  expect.count(heard, "Bell bob", 1)
+  local received = stage:new_lines()
+  expect.count(received, "Bell ann", 1)
+  expect.count(received, "Bell bob", 1)
   expect.reached("handle-reused")
 end)
 

@@ -25,12 +25,12 @@ scenario("a spawn that is replayed alike is the same entity", {
 }, function(sim)
   local stage = Stage.open(sim)
   stage:begin_mispredicting { predicted = "spawn hero 5", real = "spawn hero 5" }
-  local guessed = stage:wait_for_puppet("hero")
+  local predicted = stage:wait_for_puppet("hero")
   expect.equal(stage:new_lines(), { "Spawned hero", "Shown hero" })
 
   stage:wait_for_correction()
   stage:finish()
-  expect.equal(stage:puppet("hero"), guessed)
+  expect.equal(stage:puppet("hero"), predicted)
   expect.equal(stage:puppet("hero").Paint.coats, 1)
   expect.equal(stage:new_lines(), {})
   expect.reached("same-spawn-replayed")
@@ -74,12 +74,12 @@ for difference, real in pairs { ["value"] = "spawn hero 6", ["tick"] = "+1 spawn
   }, function(sim)
     local stage = Stage.open(sim)
     stage:begin_mispredicting { predicted = "spawn hero 5", real = real }
-    local guessed = stage:wait_for_puppet("hero")
+    local predicted = stage:wait_for_puppet("hero")
     stage:new_lines()
     stage:finish()
 
-    expect.equal(stage:puppet("hero").handle, guessed.handle)
-    expect.not_equal(stage:puppet("hero"), guessed)
+    expect.equal(stage:puppet("hero").handle, predicted.handle)
+    expect.not_equal(stage:puppet("hero"), predicted)
     expect.equal(stage:new_lines(),
       { "Spawned hero", "Hidden hero", "Shown hero", "Forgotten hero" })
     expect.equal(stage:note("Shown hero").coats, 0)

@@ -17,9 +17,9 @@ scenario("machines with different local fields have the same match", {
   expect.equal(stage:puppet("hero", stage.fast:presented()).Paint.coats, 1)
   expect.equal(stage:puppet("hero", joiner:presented()).Paint.coats, 1)
   expect.equal(stage:puppet("hero", sim:world()).Paint, nil)
-  local guessed = stage.slow:predicted()
-  sim:wait_for(function() return sim:tick() == guessed.tick end)
-  expect.equal(sim:world().hash, guessed.hash)
+  local predicted = stage.slow:predicted()
+  sim:wait_for(function() return sim:tick() == predicted.tick end)
+  expect.equal(sim:world().hash, predicted.hash)
   expect.reached("rollback")
 end)
 
@@ -94,17 +94,17 @@ for ending, bring_about in pairs(endings) do
     sim:wait_for(function() return stage.slow:info().ending == ending end, "40 s")
     sim:wait("200 ms")
 
-    local heard = stage:new_lines()
+    local received = stage:new_lines()
     for _, name in ipairs { "hero", "ghost", "doomed", "sequins", "curtain" } do
-      expect.count(heard, "Forgotten " .. name, 1)
+      expect.count(received, "Forgotten " .. name, 1)
     end
-    expect.in_order(heard, "Hidden ghost", "Forgotten ghost")
+    expect.in_order(received, "Hidden ghost", "Forgotten ghost")
     for _, hidden in ipairs { "Hidden hero", "Hidden costume" } do
       for _, forgotten in ipairs { "Forgotten hero", "Forgotten sequins", "Forgotten curtain" } do
-        expect.in_order(heard, hidden, forgotten)
+        expect.in_order(received, hidden, forgotten)
       end
     end
-    expect.count(heard, "Destroyed hero", 0)
+    expect.count(received, "Destroyed hero", 0)
   end)
 end
 

@@ -75,8 +75,8 @@ scenario("a wrong guess is no desync", {
   local stage = Stage.open(sim)
   stage:begin_mispredicting { predicted = "spawn ghost" }
   stage:wait_for_puppet("ghost")
-  local guessed = stage.slow:predicted()
-  sim:wait_for(function() return sim:tick() >= guessed.tick end)
+  local predicted = stage.slow:predicted()
+  sim:wait_for(function() return sim:tick() >= predicted.tick end)
   expect.equal(sim:world():all("Puppet"), {})
   stage:finish()
   expect.matches(stage.slow:info(), { desyncs = 0, worlds_received = 1 })

@@ -94,7 +94,7 @@ function laneMarks(track, reachTicks) {
     columnPath('lost', lane.lost, (lost, at) => lost && `M${at + 0.5} ${LANE_HEIGHT}v-5`),
     dots('action', track.actions.map(([at]) => at), LANE_MIDDLE),
     ...LIFECYCLE.map((kind, row) => dots(kind.toLowerCase(),
-      lane.heard.filter((entry) => entry[1] === kind).map(([at]) => at), 4 + row * 4)),
+      lane.events.filter((entry) => entry[1] === kind).map(([at]) => at), 4 + row * 4)),
   ];
 }
 
@@ -109,7 +109,7 @@ function happenings({ lane, actions }, column) {
     ...FAULTS.filter(([bit]) => lane.state[column] & bit).map(([, name]) => name),
     lane.rollbacks[column] && `rolled back ${count(lane.depth[column], 'tick')}`,
     lane.lost[column] && `lost ${count(lane.lost[column], 'packet')}`,
-    ...lane.heard.filter(([at]) => at === column).map(([, kind, times, entity, handler]) =>
+    ...lane.events.filter(([at]) => at === column).map(([, kind, times, entity, handler]) =>
       `${kind} entity ${entity} (${handler})${times > 1 ? ` and ${times - 1} more` : ''}`),
   ].filter(Boolean).join(', ');
 }
@@ -161,7 +161,7 @@ function laneRows(line, tracks) {
   const reachTicks = Math.max(2, reaches[Math.floor(reaches.length * 0.95)] ?? 0);
   const rows = tracks.map((track) => {
     const { lane } = track;
-    const isPlain = !lane.lead.some(Boolean) && !lane.heard.length;
+    const isPlain = !lane.lead.some(Boolean) && !lane.events.length;
     return laneRow(`${isPlain ? 'low' : ''} ${track.isBad ? 'bad' : ''}`, lane.name,
       laneMarks(track, reachTicks), (at) => (!(lane.state[at] & IN_MATCH) ? 'not in a match'
         : isPlain ? `tick ${track.confirmed[at]}`
@@ -190,7 +190,7 @@ function laneLegend(line) {
     }
   }
   for (const kind of LIFECYCLE) {
-    if (line.lanes.some((lane) => lane.heard.some((entry) => entry[1] === kind))) {
+    if (line.lanes.some((lane) => lane.events.some((entry) => entry[1] === kind))) {
       keys.push([`dot ${kind.toLowerCase()}`, kind]);
     }
   }

@@ -97,7 +97,7 @@
  * @property {number[]} lost
  * @property {number[]} sent
  * @property {[column: number, kind: string, count: number, entity: number,
- *   handler: string][]} heard
+ *   handler: string][]} events
  * @property {[column: number, ...items: (Shape | number)[]][]} [frames]
  */
 

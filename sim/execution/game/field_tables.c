@@ -156,10 +156,10 @@ static void add_type(table_check *self, const rtk_type_info *info) {
 static uint64_t key_of(const table_check *self, const table_gaps *gaps) {
     struct stat file = {0};
     stat(sandbox_image_file(self->image, 0), &file);
-    const uint64_t facts[] = {file.st_dev, file.st_ino, (uint64_t)file.st_mtim.tv_sec,
+    const uint64_t parts[] = {file.st_dev, file.st_ino, (uint64_t)file.st_mtim.tv_sec,
                               (uint64_t)file.st_mtim.tv_nsec};
     const rtk_type *type = gaps->info->type;
-    return digest_bytes(digest_bytes(digest_text(0, type->name), facts, sizeof facts), gaps->is_gap,
+    return digest_bytes(digest_bytes(digest_text(0, type->name), parts, sizeof parts), gaps->is_gap,
                         type->size);
 }
 

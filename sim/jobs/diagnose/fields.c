@@ -41,9 +41,9 @@ static uint64_t digest_of(rtk_scalar value) {
     if (value.kind == RTK_KIND_TEXT) {
         return digest_bytes(0, value.text, value.text_size);
     }
-    uint64_t facts[] = {value.kind, is_real(value) && isnan(value.real) ? UINT64_MAX : value.bits,
+    uint64_t parts[] = {value.kind, is_real(value) && isnan(value.real) ? UINT64_MAX : value.bits,
                         value.entity.slot, value.entity.generation};
-    return digest_bytes(0, facts, sizeof facts);
+    return digest_bytes(0, parts, sizeof parts);
 }
 
 static bool is_byte(const char *field) {

@@ -168,27 +168,27 @@ void playback_request_worlds(const runner *control) {
     }
 }
 
-static void keep_for_suspect(const runner *run, tick_state *facts, const rtk_world *world) {
+static void keep_for_suspect(const runner *run, tick_state *state, const rtk_world *world) {
     rtk_bytes patch = replay_patch(run->play);
     if (patch.size) {
-        facts->patch =
+        state->patch =
             (rtk_bytes){memcpy(must_allocate(patch.size, 1), patch.data, patch.size), patch.size};
     }
-    if (facts->world.data) {
+    if (state->world.data) {
         char *saved;
         size_t size;
         FILE *stream = must_have(open_memstream(&saved, &size));
         rtk_world_save(world, write_bytes, stream);
         fclose(stream);
-        facts->world = (rtk_bytes){(const uint8_t *)saved, size};
-        run->result->loaded_pointers |= holds_pointers(facts->world, run->box);
+        state->world = (rtk_bytes){(const uint8_t *)saved, size};
+        run->result->loaded_pointers |= holds_pointers(state->world, run->box);
     }
 }
 
 static void after_own_step(runner *run) {
     const rtk_step *step = run->step;
     const rtk_world *world = replay_world(run->play, run->side, step->tick);
-    tick_state *facts = tick_state_at(run, step->tick);
+    tick_state *state = tick_state_at(run, step->tick);
     if (step->kind == RTK_STEP_WORLD) {
         memset(run->ticks, 0, run->tick_count * sizeof *run->ticks);
     }
@@ -196,20 +196,20 @@ static void after_own_step(runner *run) {
         run->outside_caller = "load";
     }
     variables_after_step(run);
-    if (!facts || !world || (step->kind != RTK_STEP_START && step->kind != RTK_STEP_TICK)) {
+    if (!state || !world || (step->kind != RTK_STEP_START && step->kind != RTK_STEP_TICK)) {
         return;
     }
-    facts->is_known = true;
-    facts->hash = ignored_hash(&run->common->run->options, world);
+    state->is_known = true;
+    state->hash = ignored_hash(&run->common->run->options, world);
     if (run->setup->find_earlier && (run->result->has_own_hash || run->setup->only)) {
-        facts->digest = fields_digest(run, world);
+        state->digest = fields_digest(run, world);
     }
     if (run->setup->find_writer && watches_tick(run)) {
         fields_mark(run, world, NULL);
     }
     run->outside_caller = NULL;
     if (!run->control) {
-        keep_for_suspect(run, facts, world);
+        keep_for_suspect(run, state, world);
     }
 }
 

@@ -127,8 +127,8 @@ void sources_before_step(runner *run) {
         bool is_different = setup->reseed == RESEED_DIFFERENTLY && run->control;
         sandbox_reseed(run->box, digest_number(run->step->tick, is_different));
     }
-    tick_state *facts = is_ticking(run) ? tick_state_at(run, run->step->tick) : NULL;
-    if (!facts) {
+    tick_state *state = is_ticking(run) ? tick_state_at(run, run->step->tick) : NULL;
+    if (!state) {
         return;
     }
     if (run->control && setup->copy_float_mode &&
@@ -136,5 +136,5 @@ void sources_before_step(runner *run) {
         run->mode = tick_state_at(run->control, run->step->tick)->mode;
         sandbox_set_float_mode(run->box, run->mode);
     }
-    facts->mode = run->mode;
+    state->mode = run->mode;
 }

@@ -76,8 +76,8 @@ static void write_snapshotted(const runner *run, const char *values) {
 }
 
 static const char *snapshot_at(const runner *run, uint32_t tick) {
-    const tick_state *facts = tick_state_at(run, tick);
-    return facts ? facts->snapshotted : NULL;
+    const tick_state *state = tick_state_at(run, tick);
+    return state ? state->snapshotted : NULL;
 }
 
 // A rollback restores the run's own earlier values. Using the control's values would also hide
@@ -91,10 +91,10 @@ void variables_after_step(runner *run) {
     if (kind == RTK_STEP_RESTORE || kind == RTK_STEP_WORLD) {
         write_snapshotted(run, snapshot_at(kind == RTK_STEP_WORLD ? run->control : run, tick));
     }
-    tick_state *facts = tick_state_at(run, tick);
-    if (kind != RTK_STEP_RESTORE && facts && (run->control || facts->world.data)) {
-        free(facts->snapshotted);
-        facts->snapshotted = read_snapshotted(run);
+    tick_state *state = tick_state_at(run, tick);
+    if (kind != RTK_STEP_RESTORE && state && (run->control || state->world.data)) {
+        free(state->snapshotted);
+        state->snapshotted = read_snapshotted(run);
     }
 }
 
@@ -210,24 +210,24 @@ static bool is_sampled(const runner *run, uint32_t tick) {
     return (ago & (ago - 1)) == 0 || tick == run->first_tick + 1;
 }
 
-static void keep_instance(const runner *run, tick_state *facts) {
+static void keep_instance(const runner *run, tick_state *state) {
     size_t size;
     const char *instance = instance_of(run, &size);
     size_t *known = &run->result->instance_bytes;
     *known = *known ? *known : size;
-    free(facts->instance);
-    facts->instance =
+    free(state->instance);
+    state->instance =
         instance && size == *known ? memcpy(must_allocate(size, 1), instance, size) : NULL;
 }
 
 void variables_survey(const runner *run) {
     uint32_t tick = run->step->tick;
-    tick_state *facts = tick_state_at(run, tick);
-    if (run->setup->find_globals && facts && is_sampled(run, tick)) {
-        facts->globals =
-            facts->globals ? facts->globals : must_allocate(sandbox_globals_size(run->box) + 1, 1);
-        sandbox_save_globals(run->box, facts->globals);
-        keep_instance(run, facts);
+    tick_state *state = tick_state_at(run, tick);
+    if (run->setup->find_globals && state && is_sampled(run, tick)) {
+        state->globals =
+            state->globals ? state->globals : must_allocate(sandbox_globals_size(run->box) + 1, 1);
+        sandbox_save_globals(run->box, state->globals);
+        keep_instance(run, state);
     }
 }
 

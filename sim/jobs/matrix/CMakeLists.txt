@@ -1,5 +1,4 @@
-pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
-retick_folder_library(retick-diagnose retick-generate PkgConfig::INIH)
+retick_folder_library(retick-diagnose retick-generate)
 target_compile_definitions(retick-matrix PRIVATE XXHASH_HEADER="${XXHASH_INCLUDE_DIR}/xxhash.h")
 
 if(RETICK_TESTS)

@@ -1,11 +1,13 @@
 // Reads targets files: a [name], and then lines of KEY = WORDS.
+//
+// inih can't read these. As upstream builds it, it cuts lines at 200 bytes, ends a value at " ;",
+// joins indented lines and doesn't report a section that has no keys.
 #include "matrix/targets.h"
 
 #include "base/files.h"
 #include "base/suggest.h"
 
 #include <ctype.h>
-#include <ini.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,8 +27,6 @@ typedef struct reading {
     target *open;
     int line, open_line;
     bool has_keys;
-    char *rest; // of the text
-    char *mistake;
 } reading;
 
 void target_clear(target *platform) {
@@ -183,49 +183,36 @@ static char *assign(reading *self, const char *key, const word_list *value) {
     return suggest_name("key", key, keys, RTK_COUNT_(keys));
 }
 
-// Gives inih the next line. Headings are handled here, because inih doesn't report a section that
-// has no keys, and cuts names at 49 bytes.
-static char *next_line(char *buffer, int size, void *context) {
-    reading *self = context;
-    char *line = strsep(&self->rest, "\n");
-    if (!line) {
+static char *read_line(reading *self, char *line) {
+    line = trimmed(line);
+    if (!*line || *line == '#' || *line == ';') {
         return NULL;
     }
-    self->line++;
-    snprintf(buffer, (size_t)size, "%s", line);
-    line += strspn(line, BLANKS);
     if (*line == '[') {
-        self->mistake = end_target(self);
-        self->mistake = self->mistake ? self->mistake : begin_target(self, line);
+        char *mistake = end_target(self);
+        return mistake ? mistake : begin_target(self, line);
     }
-    return self->mistake ? NULL : buffer;
-}
-
-static int take_key(void *context, const char *section, const char *key, const char *text) {
-    (void)section;
-    reading *self = context;
-    if (!self->open) {
-        return false;
+    const char *key = trimmed(strsep(&line, "="));
+    if (!self->open || !line) {
+        return must_copy(self->open ? "expected KEY = VALUE"
+                                    : "expected a target's name, such as [riscv64]");
     }
     word_list value = {0};
-    self->mistake = split(text, self->folders, &value);
-    self->mistake = self->mistake ? self->mistake : assign(self, key, &value);
+    char *mistake = split(line, self->folders, &value);
+    mistake = mistake ? mistake : assign(self, key, &value);
     self->has_keys = true;
     string_list_clear(&value);
-    return !self->mistake;
+    return mistake;
 }
 
 static char *read_text(reading *self, const char *path, char *text) {
-    // An indented line is a line of its own, ";" may be part of a value, and any line fits.
-    ini_allow_multiline = ini_allow_inline_comments = ini_use_stack = false;
-    ini_max_line = ini_initial_alloc = MAX_FILE_BYTES + 1;
-    ini_stop_on_first_error = true;
-    self->rest = text + (strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
-    if (ini_parse_stream(next_line, self, take_key, self) != 0 && !self->mistake) {
-        self->mistake = must_copy(self->open ? "expected KEY = VALUE"
-                                             : "expected a target's name, such as [riscv64]");
+    char *mistake = NULL;
+    text += strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    while (text && !mistake) {
+        self->line++;
+        mistake = read_line(self, strsep(&text, "\n"));
     }
-    char *mistake = self->mistake ? self->mistake : end_target(self);
+    mistake = mistake ? mistake : end_target(self);
     char *error = mistake ? must_format("%s:%d: %s", path, self->line, mistake) : NULL;
     free(mistake);
     return error;

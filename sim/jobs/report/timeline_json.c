@@ -43,7 +43,7 @@ static json_t *pack_lane(const timeline *self, const lane *shown) {
     static const char *const names[] = {"advance", "lead", "state", "rollbacks",
                                         "depth",   "lost", "sent"};
     json_t *packed =
-        json_pack("{s:o,s:O}", "name", json_text(shown->name), "heard", shown->lifecycle_events);
+        json_pack("{s:o,s:O}", "name", json_text(shown->name), "events", shown->lifecycle_events);
     for (size_t series = 0; series < RTK_COUNT_(names); series++) {
         json_t *numbers = json_array();
         uint32_t tick_before = 0;

@@ -20,7 +20,7 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install -y --no-install-recommends cmake pkg-config libxxhash-dev \
-            liblua5.4-dev libsqlite3-dev libjansson-dev libxml2-dev libdw-dev libinih-dev
+            liblua5.4-dev libsqlite3-dev libjansson-dev libxml2-dev libdw-dev
 
       - id: cache
         uses: actions/cache@v4

@@ -5,7 +5,8 @@ set -uo pipefail
 # shellcheck source=sim/jobs/matrix/tests/support.sh
 source "$(dirname "$0")/support.sh"
 export MATRIX_TEST_FOLDER
-mapfile -t targets < <(sed -n '/^\[gcc-O0\]/d; s/^\[\(.*\)\]$/\1/p' "$tests/../replayer/targets.ini")
+built_in=$tests/../../../../core/replayer/targets.ini
+mapfile -t targets < <(sed -n '/^\[gcc-O0\]/d; s/^\[\(.*\)\]$/\1/p' "$built_in")
 "$tests/platforms.sh" "$retick" "${targets[@]}" || failures=1
 
 matrix --fail-on-skip "$fixtures/fleet.cpp" "$fixtures/fleet_turn.c" --ticks 60 -- -std=c++20

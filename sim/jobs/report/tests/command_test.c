@@ -55,7 +55,7 @@ Test(report, gives_a_timeline_the_rollbacks_and_packets_that_the_run_counted) {
                   0, "");
     expect_output(TIMELINE("[.rerun, .notes, (.lanes | map(.lost | add > 0))]"), 0,
                   "[true,[],[false,true,false]]\n");
-    expect_output(TIMELINE(".lanes[1].heard | map(.[1], .[4])"), 0,
+    expect_output(TIMELINE(".lanes[1].events | map(.[1], .[4])"), 0,
                   "[\"Shown\",\"light\",\"Hidden\",\"notice\",\"Forgotten\",\"put_out\"]\n");
 }
 
