@@ -153,9 +153,9 @@ for _, build in ipairs { { settings = { version = 2 } }, { game = "vault-2" } } 
     expect.equal(sim:reached("version-changed"), 1)
     sim.server:quit()
     sim:settle()
-    local tick, x = sim:tick(), pawn_of(sim:world(), ann).Pawn.place.x
+    local tick, x = sim:tick(), pawn_of(sim:world(), ann).Pawn.position.x
     sim:wait("10 ticks")
-    expect.equal(pawn_of(sim:world(), ann).Pawn.place.x - x, (sim:tick() - tick) * 0.5)
+    expect.equal(pawn_of(sim:world(), ann).Pawn.position.x - x, (sim:tick() - tick) * 0.5)
   end)
 end
 
