@@ -94,9 +94,11 @@ void rt_encode_field(const rt_type *type, uint32_t index, const void *value, rt_
     const uint8_t *at = (const uint8_t *)value + field->offset;
     uint32_t count = rt_item_count(field, at);
     if (field->form == RTK_FORM_GRID) {
-        uint64_t width = count ? rt_load_uint(at, 4) : 0;
-        rt_put_varint(out, width);
-        rt_put_varint(out, width ? count / width : 0);
+        // A grid with no cells keeps its other side, which a game can read. One that claims more
+        // cells than it has is empty.
+        uint64_t width = rt_load_uint(at, 4), height = rt_load_uint(at + 4, 4);
+        rt_put_varint(out, width * height == count ? width : 0);
+        rt_put_varint(out, width * height == count ? height : 0);
     } else if (field->form > RTK_FORM_ARRAY) {
         rt_put_varint(out, count);
     }
@@ -166,12 +168,13 @@ static void decode_packed(const rtk_field *field, uint8_t *at, uint32_t count, r
 void rt_decode_field(const rt_type *type, uint32_t index, rt_reader *in, void *value) {
     const rtk_field *field = &type->info.fields[index];
     uint8_t *at = memset((uint8_t *)value + field->offset, 0, field->size);
-    if (field->form > RTK_FORM_ARRAY) {
-        uint32_t first = rt_get_below(in, (uint64_t)field->capacity + 1);
-        rt_store_uint(at, first, 4);
-        if (field->form == RTK_FORM_GRID) {
-            rt_store_uint(at + 4, rt_get_below(in, first ? field->capacity / first + 1 : 1), 4);
-        }
+    if (field->form == RTK_FORM_GRID) {
+        uint32_t width = rt_get_below(in, (uint64_t)UINT32_MAX + 1);
+        uint64_t max_height = width ? field->capacity / width : UINT32_MAX;
+        rt_store_uint(at, width, 4);
+        rt_store_uint(at + 4, rt_get_below(in, max_height + 1), 4);
+    } else if (field->form > RTK_FORM_ARRAY) {
+        rt_store_uint(at, rt_get_below(in, (uint64_t)field->capacity + 1), 4);
     }
     uint32_t count = rt_item_count(field, at);
     if (field->form == RTK_FORM_MAP) {

@@ -69,7 +69,9 @@ static bool check_leaf(rt_walk *walk, const rt_leaf *leaf) {
 static bool check_container(rt_walk *walk, const rtk_field *field, const uint8_t *at) {
     uint64_t claimed = rt_load_uint(at, 4);
     if (field->form == RTK_FORM_GRID) {
-        claimed *= rt_load_uint(at + 4, 4);
+        // Neither side of an empty grid may be longer than the capacity either.
+        uint64_t height = rt_load_uint(at + 4, 4);
+        claimed = claimed && height ? claimed * height : claimed + height;
     }
     if (claimed > field->capacity) {
         return reject(walk, "holds more than its %u items", (unsigned)field->capacity);
