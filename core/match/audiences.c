@@ -35,6 +35,13 @@ static bool is_owned(const visibility *self, uint32_t slot) {
     return owner && rtk_same_player(owner->player, self->self.player);
 }
 
+// The coordinate below, itself or the one above, for `side` 0 to 2. The grid's ends don't touch.
+static uint32_t neighbour(uint32_t coordinate, uint32_t side) {
+    bool is_outside =
+        (side == 0 && coordinate == (uint32_t)INT32_MIN) || (side == 2 && coordinate == INT32_MAX);
+    return is_outside ? coordinate : coordinate + side - 1;
+}
+
 // Adds the cells around a viewer. Returns what its own cell adds to their digest.
 static uint64_t add_cells_around(const visibility *self, uint32_t slot) {
     rt_idmap *cells = &self->viewer->cells;
@@ -48,9 +55,9 @@ static uint64_t add_cells_around(const visibility *self, uint32_t slot) {
     }
     uint32_t count = self->dimensions == 1 ? 3 : self->dimensions == 2 ? 9 : 27;
     for (uint32_t i = 0; i < count; i++) {
-        rt_idmap_add(cells, (rtk_entity){home.slot + i % 3 - 1,
-                                         count > 3 ? home.generation + i / 3 % 3 - 1 : 0,
-                                         count > 9 ? home.born + i / 9 - 1 : 0, 0});
+        rt_idmap_add(cells, (rtk_entity){neighbour(home.slot, i % 3),
+                                         count > 3 ? neighbour(home.generation, i / 3 % 3) : 0,
+                                         count > 9 ? neighbour(home.born, i / 9) : 0, 0});
     }
     return rt_hash(&home, sizeof home);
 }
