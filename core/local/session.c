@@ -7,9 +7,10 @@ rtk_status rtk_send(rtk_frame *frame, rtk_value command) {
     rt_local *local = rt_local_of(frame);
     rt_errors held = {.status = RTK_OK};
     rtk_status status = local->commands.send(local->commands.context, command, &held);
-    // A spectator can press a key, and so can a player who is still joining. The game isn't at
-    // fault.
-    bool is_playing = frame->player.number && frame->state == RTK_PLAYING;
+    // A spectator can press a key, so can a player who is still joining, and handlers still run
+    // after a match has ended. The game isn't at fault.
+    bool is_playing = frame->player.number && frame->state == RTK_PLAYING &&
+                      local->shown.presented && !local->match_ended;
     if (held.status != RTK_OK && (is_playing || status != RTK_MISUSE)) {
         rt_fail(rt_local_errors(local), held.status, "%s", held.message);
     }
