@@ -1,5 +1,6 @@
 // The player-facing half of a machine: frames, devices, input, commands and the presented worlds.
 #include "machine/machine.h"
+#include "world/quantize.h"
 
 #include "world/utf8.h"
 
@@ -69,6 +70,20 @@ rtk_status rtk_machine_set_input(rtk_machine *machine, const void *input) {
     return RTK_OK;
 }
 
+// The note has the value that the command will run with, so its quantized fields are rounded.
+static void note_command_sent(rtk_machine *machine, const rt_type *type, const void *value) {
+    rt_notifier *notifier = &machine->client->prediction.notifier;
+    rt_buffer rounded = rt_growing(&machine->memory);
+    if (type->has_quantized && rt_wants(notifier, RTK_NOTE_COMMAND_SENT) &&
+        rt_buffer_reach(&rounded, type->size)) {
+        value = memcpy(rounded.data, value, type->size);
+        rt_round_value(type, rounded.data);
+    }
+    RT_NOTE(notifier, RTK_NOTE_COMMAND_SENT, .type = type->info.type, .data = value,
+            .player = rt_client_player(machine->client), .number = machine->commands_sent);
+    rt_buffer_free(&rounded);
+}
+
 rtk_status rt_machine_send_command(void *context, rtk_value command, rt_errors *errors) {
     rtk_machine *machine = context;
     const rtk_game *game = machine->desc.game;
@@ -90,9 +105,7 @@ rtk_status rt_machine_send_command(void *context, rtk_value command, rt_errors *
                             errors);
     if (status == RTK_OK) {
         machine->commands_sent++;
-        RT_NOTE(&machine->client->prediction.notifier, RTK_NOTE_COMMAND_SENT,
-                .type = type->info.type, .data = command.data ? command.data : type->info.defaults,
-                .player = rt_client_player(machine->client), .number = machine->commands_sent);
+        note_command_sent(machine, type, command.data ? command.data : type->info.defaults);
     }
     return status;
 }
