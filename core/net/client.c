@@ -184,7 +184,8 @@ static bool apply_verdict(rt_client *client, rt_verdict verdict) {
 
 static bool take_world(rt_client *client, rt_reader in) {
     rt_prediction *prediction = &client->prediction;
-    rt_verdict verdict = client->awaiting_world ? rt_adopt_world(prediction, in) : RT_MALFORMED;
+    rt_verdict verdict =
+        client->awaiting_world ? rt_adopt_world(prediction, in, client->epoch) : RT_MALFORMED;
     if (verdict != RT_VERIFIED) {
         return apply_verdict(client, verdict);
     }

@@ -219,7 +219,7 @@ rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message) {
     return RT_VERIFIED;
 }
 
-rt_verdict rt_adopt_world(rt_prediction *self, rt_reader message) {
+rt_verdict rt_adopt_world(rt_prediction *self, rt_reader message, uint32_t epoch) {
     rt_roster_copy(&self->scratch, &self->settled);
     rt_read_roster(&message, &self->scratch);
     if (!message.failed && !rt_game_of_version(self->match, self->scratch.version)) {
@@ -250,6 +250,6 @@ rt_verdict rt_adopt_world(rt_prediction *self, rt_reader message) {
             .number = message.left);
     bool restored = rtk_match_restore(self->match, world) == RTK_OK;
     self->endpoint->info->worlds_received++;
-    RT_NOTE(&self->notifier, RTK_NOTE_WORLD, .world = world);
+    RT_NOTE(&self->notifier, RTK_NOTE_WORLD, .world = world, .epoch = epoch);
     return restored ? RT_VERIFIED : RT_MALFORMED;
 }

@@ -64,7 +64,7 @@ typedef enum rt_verdict {
 } rt_verdict;
 
 // Starts again from a world that the server sent whole.
-rt_verdict rt_adopt_world(rt_prediction *self, rt_reader message);
+rt_verdict rt_adopt_world(rt_prediction *self, rt_reader message, uint32_t epoch);
 // Takes the record of the tick after the confirmed one.
 rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message);
 

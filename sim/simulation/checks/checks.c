@@ -94,7 +94,7 @@ static void note_on_client(checked_machine *machine, const rtk_note *note) {
         events_note(machine, note);
     }
     if (note->kind == RTK_NOTE_WORLD) {
-        epochs_assign_client(machine, note->world);
+        epochs_assign_client(machine, note->world, note->epoch);
         hashes_check_world(machine, machine->joined, note->world);
     }
     if (all_checks) {

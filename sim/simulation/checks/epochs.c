@@ -76,14 +76,16 @@ void epochs_note(checked_machine *host, const rtk_note *note) {
 }
 
 // No note names a client's server, so it is inferred. A host is its own server. Otherwise the best
-// candidate is a match that had this very world, and then one on the machine that the client last
-// sent to. A client that is already in a match stays in it, or moves to a later epoch of it.
-static checked_match *find_match(const checked_machine *machine, const rtk_world *world) {
+// candidate in that epoch is a match that had this very world, and then one on the machine that the
+// client last sent to. A client that is already in a match stays in it, or moves to a later epoch
+// of it.
+static checked_match *find_match(const checked_machine *machine, const rtk_world *world,
+                                 uint32_t epoch) {
     checked_match *own = machine->joined;
     if (machine->hosted && !machine->hosted->over) {
         return machine->hosted;
     }
-    if (own && own->epoch >= machine->info.epoch && hashes_server_had(own, world)) {
+    if (own && own->epoch == epoch && hashes_server_had(own, world)) {
         return own;
     }
     checked_match *best = own;
@@ -91,7 +93,8 @@ static checked_match *find_match(const checked_machine *machine, const rtk_world
     for (size_t i = 0; i < machine->all->matches.count; i++) {
         checked_match *match = machine->all->matches.items[i];
         int score = 2 * hashes_server_had(match, world) + (match->host == machine->last_recipient);
-        if (score >= best_score && (!own || successor_toward(own, match))) {
+        if (match->epoch == epoch && score >= best_score &&
+            (!own || successor_toward(own, match))) {
             best = match;
             best_score = score;
         }
@@ -99,8 +102,8 @@ static checked_match *find_match(const checked_machine *machine, const rtk_world
     return best;
 }
 
-void epochs_assign_client(checked_machine *machine, const rtk_world *world) {
-    checked_match *now = find_match(machine, world);
+void epochs_assign_client(checked_machine *machine, const rtk_world *world, uint32_t epoch) {
+    checked_match *now = find_match(machine, world, epoch);
     const checked_match *successor =
         machine->joined ? successor_toward(machine->joined, now) : NULL;
     if (successor) {

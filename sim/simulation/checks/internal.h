@@ -145,7 +145,7 @@ void hashes_free(checked_match *match);
 // The server's notes, before the match takes them into account.
 void epochs_note(checked_machine *host, const rtk_note *note);
 // Works out which match and epoch a client's whole world is from, and sets `joined`.
-void epochs_assign_client(checked_machine *machine, const rtk_world *world);
+void epochs_assign_client(checked_machine *machine, const rtk_world *world, uint32_t epoch);
 // Returns the newest epoch that isn't over, among this one and its successors, or NULL.
 const checked_match *epochs_latest(const checked_match *match);
 
