@@ -28,7 +28,7 @@ BEGIN {
     allow("main.c", "commands")
 
     allow("scenarios", "core/include")
-    allow("fuzz-targets", "replay core/machine core/trace core/udp core/tests")
+    allow("fuzz-targets", "shrink core/machine core/trace core/udp core/tests")
 }
 
 function allow(folders, used, names, i) {

@@ -5,11 +5,9 @@ set(sim ${PROJECT_SOURCE_DIR}/sim)
 add_library(fuzz-support STATIC
   support/games.c support/fake_peer.c support/target.c
   ${rig}/full_game.c ${rig}/kinds.c ${rig}/model.c ${rig}/testbed.c)
-target_include_directories(fuzz-support PUBLIC . ../core ../core/tests
-  ${sim}/foundation ${sim}/execution ${sim}/simulation ${sim}/plans)
-target_compile_definitions(fuzz-support PUBLIC _GNU_SOURCE)
+target_include_directories(fuzz-support PUBLIC . ../core ../core/tests)
 target_link_libraries(fuzz-support PUBLIC retick-core)
-retick_strict(fuzz-support)
+retick_use_harness(fuzz-support)
 
 # Tracing comparisons, most of them the sanitizer's own, takes half of the runtime's time. The
 # targets supply the magic numbers that it would find.
@@ -54,3 +52,6 @@ add_fuzz_target(trace RUNS 1000
 add_fuzz_target(text RUNS 30000
   SOURCES ${sim}/execution/game/mask.c ${sim}/plans/replay/cells.c ${sim}/plans/replay/input_log.c
   LIBRARIES retick-netsim retick-debuginfo retick-udp)
+
+add_fuzz_target(generated RUNS 20 LIBRARIES generated-play)
+retick_host_games(fuzz-generated)

@@ -42,7 +42,7 @@ function(instrument)
   add_library(exit-with-counts OBJECT ${CMAKE_BINARY_DIR}/exit_with_counts.c)
   target_sources(retick-base PRIVATE $<TARGET_OBJECTS:exit-with-counts>)
   target_link_options(retick-base INTERFACE --coverage)
-  set_source_files_properties(sim/foundation/base/worker.c TARGET_DIRECTORY retick-base
+  set_source_files_properties(sim/foundation/base/subprocess.c TARGET_DIRECTORY retick-base
     PROPERTIES COMPILE_DEFINITIONS _exit=exit_with_counts)
 endfunction()
 cmake_language(DEFER CALL instrument)

@@ -22,6 +22,15 @@ function(retick_host_games target)
     ENABLE_EXPORTS ON LINK_LIBRARY_OVERRIDE_retick-core WHOLE_ARCHIVE)
 endfunction()
 
+# For code outside sim/ that includes the harness's headers.
+function(retick_use_harness target)
+  foreach(layer foundation execution simulation plans jobs)
+    target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${layer})
+  endforeach()
+  target_compile_definitions(${target} PUBLIC _GNU_SOURCE)
+  retick_strict(${target})
+endfunction()
+
 # For tests that type commands into a shell.
 set(TERMINAL ${CMAKE_CURRENT_SOURCE_DIR}/program/cli/tests/terminal.c)
 

@@ -2,59 +2,88 @@
 # Builds the copy in the working folder, and looks for a fault in it. Each detect_ function sets
 # `caught_by` to what it found, if anything, and `status` to that of its program.
 
-UNIT_TEST_ONLY='unit test only'
-# Far beyond what any detector needs. One that runs out of time has broken down, and caught nothing.
-LIMIT_SECONDS=600
+# Several times what any detector needs, so a mutant that exceeds it has made something hang.
+LIMIT_SECONDS=90
+TIMED_OUT=124
 
-QUICK_SCENARIOS=()
-for folder in "$root"/scenarios/*/; do
-    folder=${folder#"$root"/}
-    [[ $folder =~ /(games|matches|tests)/ ]] || QUICK_SCENARIOS+=("${folder%/}")
-done
-
-# Each is a Criterion program, by its path in the build folder.
-UNIT_TESTS=(
-    core/tests/trace-tests sim/plans/replay/tests/authority/traced-authority-tests core/tests/core-tests
-    sim/plans/replay/tests/replay-tests
-)
-
-# detectors [RULE]: one a line. The harness comes first, as it is what users rely on, and then the
-# unit tests. Each of the two starts with what costs least.
+# detectors [FILE]: one a line, for a mutant in that file, starting with what is likeliest to catch
+# it cheaply. CI runs them all. Without a file, this lists every one.
 detectors() {
-    if [[ -n $1 ]] && grep -rqF --include='*.lua' "\"$1\"" "${QUICK_SCENARIOS[@]}"; then
-        echo "retick run ${QUICK_SCENARIOS[*]} --tag $1"
-    fi
-    printf 'retick check %s --seeds 8\n' pong heist arena
-    printf 'retick run %s\n' "${QUICK_SCENARIOS[@]}" scenarios/matches
-    printf 'unit_tests %s\n' "${UNIT_TESTS[@]}"
+    local quick='scenarios authority connections events lifetime local netcode views' list
+    case $1 in
+    netsim/*) list=('unit_tests netsim' 'sanitized netsim' generated) ;;
+    core/udp/*) list=('unit_tests udp' 'sanitized udp') ;;
+    core/trace/*)
+        list=('unit_tests trace' 'generated 3' 'unit_tests matrix-format'
+            'unit_tests traced-authority' 'unit_tests core' 'sanitized trace' 'unit_tests replay')
+        ;;
+    core/*)
+        list=('generated 3' 'unit_tests core' "$quick" 'unit_tests adapter' 'unit_tests checks'
+            'unit_tests trace' generated 'sanitized core')
+        ;;
+    sim/*)
+        list=('unit_tests checks' 'generated 3' "$quick" 'unit_tests cluster' generated
+            'sanitized checks')
+        ;;
+    *) mapfile -t list < <(for folder in netsim core/udp core/trace core sim; do
+        detectors "$folder/"
+    done | sort -u) ;;
+    esac
+    printf '%s\n' "${list[@]}"
 }
 
-build_program() {
-    cmake --build build --target retick
+# Without debug info, a mutant compiles and links in half the time.
+configure_copy() {
+    cmake --preset default -DRETICK_WERROR=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O2 \
+        -DCMAKE_CXX_FLAGS=-O1 &&
+        cmake --preset clang-sanitize -DRETICK_WERROR=OFF -DCMAKE_C_FLAGS_DEBUG=-O1 &&
+        cmake --build build --target generated-games retick
 }
 
-build_all() {
-    cmake --preset default && cmake --build build
+compiles() {
+    cmake --build build --target retick-core retick-udp retick-netsim retick-checks
 }
 
-# A check that watches every run says more about the harness than a scenario's own expectation.
-detect_retick() {
-    caught_by='' status=0
+# run_built TARGET... -- COMMAND...: builds in `build_folder`. The output also goes to build/output.
+run_built() {
+    local targets=()
+    while [[ $1 != -- ]]; do
+        targets+=("$1")
+        shift
+    done
     rm -rf build/out
-    timeout --foreground "$LIMIT_SECONDS" build/retick "$@" --json --out build/out \
-        >build/findings.json || status=$?
-    cat build/findings.json
-    caught_by=$(jq -r '.findings // [] | sort_by(.kind == "expectation") | .[:1][]
-        | "\(.check // .kind): \(.scenario)"' build/findings.json) || status=2
+    { cmake --build "${build_folder:-build}" --target "${targets[@]}" &&
+        timeout --kill-after=5 "$LIMIT_SECONDS" "${@:2}"; } >build/output 2>&1 </dev/null ||
+        status=$?
+    cat build/output
+}
+
+# detect_scenarios FOLDER...
+detect_scenarios() {
+    run_built retick {arena,cards,heist,pong,puppets}-game -- \
+        build/retick run "${@/#/scenarios/}" --jobs 1 --timeout 2 --out build/out
+    caught_by=$(sed -n 's/^FAIL  /scenario: /p' build/output | sed -n 1p)
+}
+
+# detect_generated [COUNT]: without a count, this is CI's test, which also pins their digest.
+detect_generated() {
+    local command=(ctest --test-dir build --tests-regex '^generated$' --output-on-failure)
+    (($# == 0)) || command=(build/generated-games --games "$1" --jobs 1 --no-shrink --out build/out)
+    run_built generated-games -- "${command[@]}"
+    caught_by=$(sed -n 's/^FAIL  game/generated game:/p; s/^The digest is/pinned digest: it is/p' \
+        build/output | sed -n 1p)
 }
 
 # Criterion's JSON is malformed when a failure's message has a quote, so this reads its text.
 detect_unit_tests() {
-    caught_by='' status=0
-    { cmake --build build --target "${1##*/}" &&
-        timeout --foreground "$LIMIT_SECONDS" "build/$1" --color=never; } &>build/tests.log ||
-        status=$?
-    cat build/tests.log
-    caught_by=$(sed -n "s|^\[FAIL\] \([^:]*\)::\([^:]*\):.*|$UNIT_TEST_ONLY: \1/\2|p" \
-        build/tests.log | sort | sed -n 1p)
+    CRITERION_JOBS=1 CRITERION_FAIL_FAST=1 run_built "$1-tests" -- \
+        ctest --test-dir "${build_folder:-build}" --tests-regex "^$1\$" --output-on-failure
+    caught_by=$(sed -n 's|^\[FAIL\] \([^:]*\)::\([^:]*\):.*|unit test: \1/\2|p' build/output |
+        sed -n 1p)
+}
+
+detect_sanitized() {
+    local build_folder=build-clang-sanitize
+    detect_unit_tests "$1"
+    ! grep -Eq 'ERROR: [A-Za-z]+Sanitizer|runtime error: ' build/output || caught_by="sanitizer: $1"
 }

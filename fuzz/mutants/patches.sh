@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Reads, verifies and applies a mutant: a "Fault:" line, a "Rule:" line, and a patch to core/.
+# Generates, reads, verifies and applies mutants. A written one is a "Fault:" line, a "Rule:" line,
+# and a patch to core/.
 
 name_of() {
     local file=${1##*/}
@@ -10,6 +11,24 @@ name_of() {
 header_of() {
     sed -n "/^--- /q; s/\r\$//; s/^$2: *//p" "$1"
 }
+
+file_of() {
+    sed -n 's/\r$//; s|^+++ b/||p' "$1" | sed -n 1p
+}
+
+# write_sample SEED COUNT FOLDER [PATH...]
+# The replayer is left out because only the matrix's slow tests run it, and the public headers
+# because a change to one rebuilds the whole project.
+write_sample() (
+    local paths=("${@:4}") files
+    ((${#paths[@]})) || paths=(core netsim sim/simulation/checks)
+    cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
+    mapfile -t files < <(find "${paths[@]}" -name '*.[ch]' |
+        grep -Ev '/(tests|include|example|replayer)/' | sort)
+    rm -rf "$3"
+    mkdir -p "$3"
+    build/fuzz/mutants/mutant-sampler "$1" "$2" "$3" "${files[@]}"
+)
 
 # apply PATCH FOLDER [OPTION...]
 apply() {

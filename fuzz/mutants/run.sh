@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Puts each mutant's fault into a scratch copy of the runtime, and reports which check catches it.
+# Puts each mutant's fault into a scratch copy of the project, and reports which test catches it.
 set -euo pipefail
 export LC_ALL=C
 here=$(dirname "$(readlink -f "$0")")
 root=${here%/fuzz/mutants}
-scratch=$root/build-mutants
-logs=$scratch/build/mutants
+work=$root/build-mutants
+logs=$work/logs
 
 # shellcheck source=fuzz/mutants/patches.sh
 source "$here/patches.sh"
@@ -14,12 +14,16 @@ source "$here/detectors.sh"
 
 usage() {
     cat <<'END'
-Usage: fuzz/mutants/run.sh [--list | --verify] [NAME...]
+Usage: fuzz/mutants/run.sh [OPTION...] [NAME...]
 
-Tries the named mutants, or all of them, on a copy of the project in build-mutants/.
+Tries the named mutants, or all of them, on copies of the project in build-mutants/.
 
-  --list     only show each one's rule and fault
-  --verify   only see that each is well formed and still applies
+  --sample N  instead of the written mutants, generate N of them at random lines
+  --seed N    which lines those are (default 1)
+  --in PATH   sample only this folder or file; it can be repeated
+  --jobs N    mutants to try at once (default: one for each processor)
+  --list      only show each one's rule and fault
+  --verify    only see that each is well formed and still applies
 
 The status is 0 if all were caught, 1 if any survived, and 2 after an error.
 END
@@ -39,15 +43,15 @@ files_in() {
 # interrupted run left behind is undone and built anew.
 copy_project() {
     local file
-    comm -13 <(files_in "$root") <(files_in "$scratch") | while read -r file; do
-        rm "$scratch/$file"
+    comm -13 <(files_in "$root") <(files_in .) | while read -r file; do
+        rm "$file"
     done
     files_in "$root" | while read -r file; do
-        cmp -s "$root/$file" "$scratch/$file" || install -D "$root/$file" "$scratch/$file"
+        cmp -s "$root/$file" "$file" || install -D "$root/$file" "$file"
     done
 }
 
-# detect_any RULE: sets `verdict` to caught, survived or error, and `how` to the rest of the story.
+# detect_any FILE: sets `verdict` to caught, survived or error, and `how` to the rest of the story.
 # A detector that breaks down catches nothing, but a later one still may.
 detect_any() {
     local detector words
@@ -55,7 +59,9 @@ detect_any() {
     while read -r -u 3 detector; do
         echo "==> $detector"
         read -ra words <<<"$detector"
+        caught_by='' status=0
         "detect_${words[0]}" "${words[@]:1}"
+        [[ -n $caught_by || $status != "$TIMED_OUT" ]] || caught_by="time limit: $detector"
         if [[ -n $caught_by ]]; then
             verdict=caught how=$caught_by
             return
@@ -66,90 +72,136 @@ detect_any() {
 }
 
 try_mutant() {
+    local file
     verdict=error
-    if ! how=$(problem_with "$1" "$scratch"); then
+    if [[ ! $sample ]] && ! how=$(problem_with "$1" .); then
         return
     fi
+    file=$(file_of "$1")
     rm -rf build/unchanged
-    apply "$1" "$scratch" --backup --prefix=build/unchanged/
-    if build_program; then
-        detect_any "$(header_of "$1" Rule)"
+    apply "$1" . --backup --prefix=build/unchanged/
+    if compiles "$file"; then
+        detect_any "$file"
     else
-        how="it doesn't compile"
+        verdict=${sample:+invalid} verdict=${verdict:-error} how="it doesn't compile"
     fi
-    cp -R build/unchanged/core .
+    cp -R build/unchanged/. .
+    [[ $verdict != survived ]] || how=$(header_of "$1" Fault)
 }
 
-prove_unchanged() {
-    echo "Building and testing the unchanged runtime in ${scratch#"$root"/}/"
+# prepare_copy WORKER: the first one also proves that the tests pass without a mutant.
+prepare_copy() {
+    local log=$logs/unchanged-$1.log
+    mkdir -p "$work/$1/build"
+    cd "$work/$1"
     copy_project
-    build_all &>"$logs/unchanged.log" ||
-        fail "the unchanged runtime doesn't build; see $logs/unchanged.log"
-    detect_any '' &>>"$logs/unchanged.log"
-    [[ $verdict == survived ]] || fail "the unchanged runtime fails: $how; see $logs/unchanged.log"
+    configure_copy &>"$log" || fail "the unchanged project doesn't build; see $log"
+    (($1 == 1)) || return 0
+    detect_any '' &>>"$log"
+    [[ $verdict == survived ]] || fail "the unchanged project fails: $how; see $log"
+}
+
+# Each worker takes the next mutant that has no log yet.
+work_through() {
+    local patch name
+    cd "$work/$1"
+    for patch in "${patches[@]}"; do
+        name=$(name_of "$patch")
+        (set -o noclobber && : >"$logs/$name.log") 2>/dev/null || continue
+        try_mutant "$patch" &>>"$logs/$name.log"
+        [[ $verdict == caught || $verdict == invalid ]] || verdict=${verdict^^}
+        printf '%-8s  %-40s %s\n' "$verdict" "$name" "$how" | tee -a "$logs/verdicts"
+    done
+}
+
+# in_each_worker FUNCTION
+in_each_worker() {
+    local worker workers=() status=0
+    for ((worker = 1; worker <= jobs; worker++)); do
+        "$1" "$worker" &
+        workers+=($!)
+    done
+    for worker in "${workers[@]}"; do
+        wait "$worker" || status=2
+    done
+    ((status == 0)) || exit "$status"
 }
 
 try_all() {
-    local patch name by_harness=0
-    local -A count=([caught]=0 [survived]=0 [error]=0)
-    mkdir -p "$logs"
-    exec 9>"$logs/lock"
-    flock -n 9 || fail "another run is using $scratch"
-    cd "$scratch"
-    prove_unchanged
-    for patch in "$@"; do
-        name=$(name_of "$patch")
-        try_mutant "$patch" &>"$logs/$name.log"
-        count[$verdict]=$((count[$verdict] + 1))
-        case $verdict in
-        caught) [[ $how == "$UNIT_TEST_ONLY"* ]] || by_harness=$((by_harness + 1)) ;;
-        survived) how=$(header_of "$patch" Fault) ;;
-        esac
-        [[ $verdict == caught ]] || verdict=${verdict^^}
-        printf '%-8s  %-31s %s\n' "$verdict" "$name" "$how"
-    done
-    echo "$# mutants: $by_harness caught by the harness," \
-        "$((count[caught] - by_harness)) by unit tests only," \
-        "${count[survived]} survived, ${count[error]} in error"
-    echo "logs: $logs"
-    ((count[error] == 0)) || exit 2
-    ((count[survived] == 0))
+    mkdir -p "$work"
+    exec 9>"$work/lock"
+    flock -n 9 || fail "another run is using $work"
+    rm -rf "$logs"
+    mkdir "$logs"
+    echo "Building and testing the unchanged project in ${work#"$root"/}/"
+    in_each_worker prepare_copy
+    in_each_worker work_through
+    awk '{ count[$1]++ }
+         $1 == "caught" { sub(/^caught +[^ ]+ +/, ""); sub(/:.*/, ""); by[$0]++ }
+         END {
+             printf "%d mutants: %d caught, %d survived, %d invalid, %d in error\n", NR,
+                    count["caught"], count["SURVIVED"], count["invalid"], count["ERROR"]
+             for (kind in by) printf "  %d caught first by: %s\n", by[kind], kind | "sort -rn"
+             close("sort -rn")
+             print "logs: " logs
+             exit count["ERROR"] ? 2 : count["SURVIVED"] > 0
+         }' logs="$logs" "$logs/verdicts"
 }
 
 list_all() {
     local patch
-    for patch in "$@"; do
-        printf '%-31s %-25s %s\n' "$(name_of "$patch")" "$(header_of "$patch" Rule)" \
+    for patch in "${patches[@]}"; do
+        printf '%-40s %-25s %s\n' "$(name_of "$patch")" "$(header_of "$patch" Rule)" \
             "$(header_of "$patch" Fault)"
     done
 }
 
 verify_all() {
     local patch problem unfit=0
-    for patch in "$@"; do
+    [[ ! $sample ]] || fail "--verify is for the written mutants"
+    for patch in "${patches[@]}"; do
         if ! problem=$(problem_with "$patch" "$root"); then
             echo "${patch#"$root"/}: $problem" >&2
             unfit=$((unfit + 1))
         fi
     done
-    ((unfit == 0)) || fail "$unfit of $# must be updated; docs/testing.md says how"
-    echo "All $# mutants apply"
+    ((unfit == 0)) || fail "$unfit of ${#patches[@]} must be updated; docs/testing.md says how"
+    echo "All ${#patches[@]} mutants apply"
 }
 
-action=try_all
-patches=()
-for argument in "$@"; do
-    case $argument in
+action=try_all sample='' seed=1 jobs=$(nproc) paths=() names=() patches=()
+while (($#)); do
+    case $1 in
     -h | --help) usage && exit ;;
-    --list | --verify) action=${argument#--}_all ;;
-    -*) usage >&2 && exit 2 ;;
-    *)
-        matches=("$here"/*/"$(name_of "$argument").patch")
-        [[ -f ${matches[0]} ]] || fail "no mutant is called \"$argument\"; --list shows them all"
-        patches+=("${matches[@]}")
+    --list | --verify) action=${1#--}_all ;;
+    --sample | --seed | --jobs)
+        [[ ${2-} =~ ^[1-9][0-9]{0,8}$ ]] || fail "$1 takes a whole number above 0"
+        declare "${1#--}=$2"
+        shift
         ;;
+    --in)
+        [[ -e $root/${2-?} ]] || fail "--in takes a path within the project, such as core/net"
+        paths+=("$2")
+        shift
+        ;;
+    -*) usage >&2 && exit 2 ;;
+    *) names+=("$(name_of "$1")") ;;
     esac
+    shift
 done
-((${#patches[@]})) || patches=("$here"/*/*.patch)
-[[ -f ${patches[0]} ]] || fail "there are no mutants in $here"
-"$action" "${patches[@]}"
+
+folders=("$here"/*/)
+if [[ $sample ]]; then
+    folders=("$work/sample-$seed/")
+    write_sample "$seed" "$sample" "${folders[0]}" "${paths[@]}" || fail "no mutants were generated"
+fi
+mapfile -t all < <(find "${folders[@]}" -name '*.patch' | sort)
+for name in "${names[@]}"; do
+    match=$(printf '%s\n' "${all[@]}" | grep -F "/$name.patch") ||
+        fail "no mutant is called \"$name\"; --list shows them all"
+    patches+=("$match")
+done
+((${#names[@]})) || patches=("${all[@]}")
+((${#patches[@]})) || fail "there are no mutants in ${folders[*]}"
+jobs=$((jobs < ${#patches[@]} ? jobs : ${#patches[@]}))
+"$action"

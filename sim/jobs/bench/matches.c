@@ -256,7 +256,8 @@ static plan arena_plan(sandbox_image *image, workload load) {
     outcome result = {0};
     plan made = {0};
     char *error = NULL;
-    if (!random_run(image, &(run_options){.seed = 2}, &limits, &result, &made, &error)) {
+    if (!random_run(&(random_run_desc){image, &(run_options){.seed = 2}, limits, .steps = &made},
+                    &result, &error)) {
         bench_fail("%s", error);
     }
     require_no_finding(&result);

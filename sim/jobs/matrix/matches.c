@@ -41,7 +41,8 @@ static saved_run *record_bots(const matrix_setup *setup, uint64_t number, sandbo
     options.name = name;
     options.record = true;
     outcome *result = &task->result;
-    bool is_valid = random_run(image, &options, &setup->limits, result, NULL, &task->error);
+    bool is_valid = random_run(&(random_run_desc){image, &options, .limits = setup->limits}, result,
+                               &task->error);
     diagnose_outcome(result);
     free(name);
     if (!is_valid || result->findings.count) {

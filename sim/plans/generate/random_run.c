@@ -97,28 +97,22 @@ static char *sample_profile(sandbox_image *image, run_options *options, const ru
     return error;
 }
 
-bool random_run(sandbox_image *image, const run_options *options, const run_limits *limits,
-                outcome *result, plan *made, char **error) {
-    run_options own_options = *options;
+bool random_run(const random_run_desc *desc, outcome *result, char **error) {
+    run_options options = *desc->options;
     run_profile profile = {0};
-    *error = sample_profile(image, &own_options, limits, &profile);
-    plan steps = {0};
-    const generated_run_desc desc = {.image = image,
-                                     .play = profile.players ? play : NULL,
-                                     .context = &profile,
-                                     .requires_input_effect = true,
-                                     .steps = &steps};
-    bool is_valid = !*error && generated_run_execute(&desc, &own_options, result, error);
+    *error = sample_profile(desc->image, &options, &desc->limits, &profile);
+    const generated_run_desc run = {.image = desc->image,
+                                    .play = profile.players ? play : NULL,
+                                    .context = &profile,
+                                    .requires_input_effect = true,
+                                    .on_start = desc->on_start,
+                                    .steps = desc->steps};
+    bool is_valid = !*error && generated_run_execute(&run, &options, result, error);
     // A correct game mustn't fail because one seed's bots were slow to press the right button.
     if (is_valid && result->findings.count && is_input_effect_finding(result->findings.items)) {
         savediff_discard(result);
-        run_profile_intensify(limits, &profile);
-        is_valid = generated_run_execute(&desc, &own_options, result, error);
-    }
-    if (made) {
-        *made = steps;
-    } else {
-        plan_clear(&steps);
+        run_profile_intensify(&desc->limits, &profile);
+        is_valid = generated_run_execute(&run, &options, result, error);
     }
     return is_valid;
 }

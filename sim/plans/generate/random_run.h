@@ -6,9 +6,17 @@
 #include "cluster/cluster.h"
 #include "generate/run_profile.h"
 
-// Makes the run for options->seed. Fails as cluster_create does, or if the game can't start or
-// doesn't allow the limits. Unless `made` is NULL it gets the run's plan, for the caller to clear.
-bool random_run(sandbox_image *image, const run_options *options, const run_limits *limits,
-                outcome *result, plan *made, char **error);
+typedef struct random_run_desc {
+    sandbox_image *image;
+    const run_options *options; // its seed decides the run
+    run_limits limits;
+
+    // The rest is optional.
+    plan *steps;                    // replaced by the run's plan
+    void (*on_start)(cluster *sim); // as in generated_run_desc
+} random_run_desc;
+
+// Fails as cluster_create does, or if the game can't start or doesn't allow the limits.
+bool random_run(const random_run_desc *desc, outcome *result, char **error);
 
 #endif

@@ -22,7 +22,8 @@ static bool play(const arguments *given, const scenario_info *scenario, const ru
     free(arguments_read_limits(given, &limits));
     char *path = game_resolve(scenario->game, NULL, error);
     sandbox_image *image = path ? sandbox_image_load(path, error) : NULL;
-    bool valid = image && random_run(image, options, &limits, result, NULL, error);
+    bool valid =
+        image && random_run(&(random_run_desc){image, options, .limits = limits}, result, error);
     sandbox_image_free(image);
     free(path);
     return valid;

@@ -32,8 +32,9 @@ static void run_randomly(const char *game, const char *fault, uint64_t seed) {
                            .name = fault,
                            .out_dir = "."};
     outcome_clear(&result);
-    cr_assert(random_run(image, &options, &(run_limits){.ticks = 200}, &result, NULL, &error), "%s",
-              error);
+    cr_assert(
+        random_run(&(random_run_desc){image, &options, .limits = {.ticks = 200}}, &result, &error),
+        "%s", error);
     sandbox_image_free(image);
     free(path);
 }

@@ -73,7 +73,9 @@ static uint64_t expect_repeats(const char *game, run_options options, uint64_t s
         outcome result = {0};
         plan steps = {0};
         run_limits limits = {.players = options.players, .ticks = 200};
-        cr_assert(random_run(image, &options, &limits, &result, &steps, &error), "%s", error);
+        cr_assert(random_run(&(random_run_desc){image, &options, limits, .steps = &steps}, &result,
+                             &error),
+                  "%s", error);
         cr_expect_eq(result.findings.count, 0);
         reached += outcome_reach_count(&result, state);
         cr_expect_eq(digest_of_stored_plan(image, options, &steps), result.digest);

@@ -98,7 +98,8 @@ Test(fidelity, each_machine_gets_the_calls_that_it_got_in_the_run) {
     for (uint64_t seed = 1; seed <= (IS_SLOW ? 2 : 8); seed++) {
         run_options options = recorded(seed);
         outcome result = {0};
-        cr_assert(random_run(image, &options, &(run_limits){.ticks = 300}, &result, NULL, &error));
+        cr_assert(random_run(&(random_run_desc){image, &options, .limits = {.ticks = 300}}, &result,
+                             &error));
         uint64_t digest = result.digest;
         saved_run *run = take_trace(&result);
         uint64_t sums[RTK_TRACE_MAX_MACHINES] = {0};

@@ -1,0 +1,155 @@
+// Plays a range of generated games in parallel, and shrinks the first that fails.
+#include "base/files.h"
+#include "base/pool.h"
+#include "model/outcome_reply.h"
+#include "shrink/shrink_trace.h"
+#include "shrink_game.h"
+
+#include <getopt.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define SILENCE_LIMIT_US UINT64_C(60000000)
+#define PLAN_BUDGET_US UINT64_C(20000000)
+
+static const char usage[] =
+    "Usage: generated-games [--games N] [--first SEED] [--ticks N] [--jobs N] [--out DIR]\n"
+    "                        [--game FILE] [--keep-going] [--no-shrink]\n";
+
+typedef struct campaign {
+    uint64_t games, first, ticks, jobs;
+    const char *out_dir, *game_path;
+    int keeps_going, skips_shrinking;
+    uint64_t passed, failed, first_failure, digest;
+} campaign;
+
+static void play(void *context, uint64_t job, FILE *reply) {
+    const campaign *self = context;
+    uint64_t seed = self->first + job;
+    outcome result = {0};
+    play_generated_game(&(generated_game){self->game_path, seed, seed, .ticks = self->ticks},
+                        self->out_dir, &result);
+    reply_write_outcome(reply, &result, NULL);
+    outcome_clear(&result);
+}
+
+static void print_finding(const finding *found) {
+    printf("  %s at tick %" PRIu64 ": %s\n", finding_kind_name(found->kind), found->tick,
+           found->message);
+    if (found->detail) {
+        printf("%s\n", found->detail);
+    }
+}
+
+static bool count_result(void *context, const job_result *job) {
+    campaign *self = context;
+    uint64_t seed = self->first + job->job;
+    outcome result = {0};
+    const char *error = reply_read_outcome(job, &result);
+    self->digest += run_digest_share("generated", seed, &result);
+    if (error || result.findings.count) {
+        self->first_failure = self->failed++ ? self->first_failure : seed;
+        printf("FAIL  game %" PRIu64 "\n", seed);
+        print_finding(error ? &(finding){FINDING_CRASH, .message = error} : result.findings.items);
+        fflush(stdout);
+    } else {
+        self->passed++;
+    }
+    outcome_clear(&result);
+    return self->keeps_going || self->failed == 0;
+}
+
+static void print_nothing(void *context, const job_result *job) {
+    (void)context, (void)job;
+}
+
+// A failure of the replay has no failing plan, so only its game is shrunk.
+static void shrink(const campaign *self) {
+    const generated_game game = {self->game_path, self->first_failure, self->first_failure,
+                                 .ticks = self->ticks};
+    outcome result = {0};
+    play_generated_game(&game, self->out_dir, &result);
+    if (result.findings.count) {
+        char *only = shrink_game(game, self->out_dir, &result);
+        printf("Game %" PRIu64 " also fails with only these declarations: %s\n", game.seed, only);
+        print_finding(result.findings.items);
+        printf("  trace: %s\n", result.trace ? result.trace : "none");
+        free(only);
+    }
+    fflush(stdout);
+    if (result.findings.count && result.findings.items[0].trace) {
+        shrunk_trace shrunk = shrink_trace(
+            &(shrink_request){result.trace, .out_dir = self->out_dir, .workers = self->jobs,
+                              .budget_us = PLAN_BUDGET_US, .silence_limit_us = SILENCE_LIMIT_US});
+        if (shrunk_trace_is_written(&shrunk)) {
+            printf("  scenario, with %zu of the plan's %zu actions: %s\n", shrunk.actions,
+                   shrunk.original_actions, shrunk.path);
+        } else {
+            printf("  the plan wasn't shrunk: %s\n", shrunk.error ? shrunk.error : "interrupted");
+        }
+        shrunk_trace_clear(&shrunk);
+    }
+    outcome_clear(&result);
+}
+
+static bool read_options(int argc, char **argv, campaign *self) {
+    uint64_t *const numbers[] = {&self->games, &self->first, &self->ticks, &self->jobs};
+    const struct option options[] = {{"games", required_argument, NULL, 'n'},
+                                     {"first", required_argument, NULL, 'n'},
+                                     {"ticks", required_argument, NULL, 'n'},
+                                     {"jobs", required_argument, NULL, 'n'},
+                                     {"out", required_argument, NULL, 'o'},
+                                     {"game", required_argument, NULL, 'g'},
+                                     {"keep-going", no_argument, &self->keeps_going, true},
+                                     {"no-shrink", no_argument, &self->skips_shrinking, true},
+                                     {0}};
+    bool is_valid = true;
+    for (int letter, index; (letter = getopt_long(argc, argv, "", options, &index)) != -1;) {
+        if (letter == 'n') {
+            char *end;
+            *numbers[index] = strtoull(optarg, &end, 10);
+            is_valid &= !*end && *numbers[index] > 0 && *numbers[index] <= INT32_MAX;
+        }
+        self->out_dir = letter == 'o' ? optarg : self->out_dir;
+        self->game_path = letter == 'g' ? optarg : self->game_path;
+        is_valid &= letter != '?';
+    }
+    return is_valid && optind == argc;
+}
+
+int main(int argc, char **argv) {
+    sandbox_pin_host_addresses(argv);
+    campaign self = {.games = 20000,
+                     .first = 1,
+                     .ticks = 60,
+                     .jobs = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN),
+                     .out_dir = "retick-out",
+                     .game_path = GENERATED_GAME};
+    if (!read_options(argc, argv, &self)) {
+        fputs(usage, stderr);
+        return 2;
+    }
+    char *traces = must_format("%s/traces", self.out_dir);
+    pool_end end = {.error = make_parent_folders(traces)};
+    free(traces);
+    if (!end.error) {
+        end = pool_run(&(pool_desc){self.games, self.jobs, SILENCE_LIMIT_US, &self, play,
+                                    .finished = count_result, .in_order = print_nothing});
+    }
+    if (end.signal) {
+        raise(end.signal);
+    }
+    if (end.error) {
+        fprintf(stderr, "generated-games: %s\n", end.error);
+        free(end.error);
+        return 2;
+    }
+    if (self.failed && !self.skips_shrinking) {
+        shrink(&self);
+    }
+    printf("%" PRIu64 " games passed, %" PRIu64 " failed  digest %016" PRIx64 "\n", self.passed,
+           self.failed, self.digest);
+    return self.failed != 0;
+}
