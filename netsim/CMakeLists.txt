@@ -9,8 +9,9 @@ retick_strict(retick-netsim)
 if(RETICK_TESTS)
   set(manual ${PROJECT_SOURCE_DIR}/docs/simulated-network.md)
   retick_add_tests(netsim
-    SOURCES tests/chance_test.c tests/delay_test.c tests/faults_test.c tests/network_test.c
-            tests/pcap_test.c tests/support.c tests/text_test.c
+    SOURCES tests/chance_test.c tests/delay_test.c tests/faults_test.c tests/link_test.c
+            tests/mistakes_test.c tests/network_test.c tests/pcap_test.c tests/seed_test.c
+            tests/support.c tests/text_test.c
     LIBRARIES retick::netsim m)
   target_compile_definitions(netsim-tests PRIVATE MANUAL_PATH="${manual}")
 

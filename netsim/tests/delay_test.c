@@ -161,3 +161,32 @@ Test(delay, the_mtu_counts_headers) {
     cr_expect_eq(send_burst("mtu 100").received, 1000);
     cr_expect_eq(send_burst("mtu 99").received, 0);
 }
+
+Test(delay, a_packet_takes_whole_cells_and_never_less_than_no_time) {
+    cr_expect_eq(send_burst("rate 800kbit 0 50").last_due_us, SECOND);
+    cr_expect_eq(send_burst("rate 800kbit 1 50").last_due_us, 1500 * MS);
+    cr_expect_eq(send_burst("rate 800kbit 0 50 -60").last_due_us, 0);
+    cr_expect_eq(send_burst("rate 800kbit -300 50 -60").last_due_us, 0);
+}
+
+Test(delay, a_fraction_of_a_microsecond_is_carried_until_the_rate_changes) {
+    rtk_netsim *net = network_with("rate 464mbit", 1); // half a microsecond for each letter
+    send_text(net, 0, 1, "a");
+    set_link(net, 0, 1, "rate 464mbit limit 9");
+    send_text(net, 0, 1, "b");
+    send_text(net, 0, 1, "c");
+    expect_inbox(net, 0, 1, "a");
+    set_link(net, 0, 1, "rate 463mbit");
+    send_text(net, 0, 1, "d");
+    expect_inbox(net, 1, 1, "bcd");
+    rtk_netsim_destroy(net);
+}
+
+Test(delay, nothing_arrives_after_the_end_of_time) {
+    rtk_netsim *net = network_with("delay 1s", 1);
+    REQUIRE_OK(rtk_netsim_advance(net, RTK_NETSIM_MAX_TIME_US - 1));
+    send_text(net, 0, 1, "a");
+    cr_expect_eq(rtk_netsim_advance(net, RTK_NETSIM_MAX_TIME_US + 1), RTK_NETSIM_INVALID);
+    expect_inbox(net, RTK_NETSIM_MAX_TIME_US, 1, "a");
+    rtk_netsim_destroy(net);
+}

@@ -120,3 +120,51 @@ Test(faults, packets_in_flight_can_be_inspected_and_dropped) {
     expect_inbox(net, SECOND, 1, "acd");
     rtk_netsim_destroy(net);
 }
+
+Test(faults, a_packet_queues_behind_the_last_one_that_a_drop_spared) {
+    rtk_netsim *net = network_with("rate 232bit", 1);
+    send_letters(net, "ab");
+    set_link(net, 0, 1, "delay 1ms");
+    send_letters(net, "c");
+    set_link(net, 0, 1, "rate 232bit");
+    send_letters(net, "x");
+    cr_expect_eq(rtk_netsim_get_stats(net, 0, 1)->in_flight, 4);
+    REQUIRE_OK(rtk_netsim_drop_in_flight(net, 0, 1, starts_with, &(uint8_t){'x'}));
+    send_letters(net, "d");
+    expect_inbox(net, 3 * SECOND - 1, 1, "cab");
+    expect_inbox(net, 3 * SECOND, 1, "d");
+    send_letters(net, "ef");
+    REQUIRE_OK(rtk_netsim_drop_in_flight(net, 0, 1, NULL, NULL));
+    cr_expect_eq(rtk_netsim_get_stats(net, 0, 1)->lost_chosen, 3);
+    rtk_netsim_destroy(net);
+}
+
+static void add_due_time(void *sum, const rtk_netsim_packet *packet) {
+    *(uint64_t *)sum += packet->due_us == RTK_NETSIM_NEVER ? 1 : packet->due_us;
+}
+
+Test(faults, a_held_packet_has_no_arrival_time_until_it_is_released) {
+    rtk_netsim *net = network_with("delay 10ms", 1);
+    uint64_t held = 0, released = 0;
+    send_letters(net, "a");
+    REQUIRE_OK(rtk_netsim_hold(net, 0, 1, RTK_NETSIM_ONE_WAY));
+    send_letters(net, "b");
+    REQUIRE_OK(rtk_netsim_inspect(net, 0, 1, add_due_time, &held));
+    REQUIRE_OK(rtk_netsim_release(net, 0, 1, RTK_NETSIM_ONE_WAY));
+    REQUIRE_OK(rtk_netsim_release(net, 0, 1, RTK_NETSIM_ONE_WAY));
+    REQUIRE_OK(rtk_netsim_inspect(net, 0, 1, add_due_time, &released));
+    cr_expect(held == 2 && released == 20 * MS);
+    expect_inbox(net, SECOND, 1, "ab");
+    rtk_netsim_destroy(net);
+}
+
+Test(faults, a_burst_of_loss_outlasts_a_change_of_link_but_not_of_model) {
+    rtk_netsim *net = network_with("loss gemodel 100% 0%", 1);
+    send_letters(net, "ab");
+    set_link(net, 0, 1, "loss gemodel 0% 0%");
+    send_letters(net, "c");
+    set_link(net, 0, 1, "loss state 0% 0%");
+    send_letters(net, "d");
+    expect_inbox(net, 0, 1, "ad");
+    rtk_netsim_destroy(net);
+}

@@ -22,6 +22,7 @@ static void *counted_allocate(void *context, size_t size_bytes) {
 }
 
 static void counted_release(void *context, void *memory, size_t size_bytes) {
+    REQUIRE(memory != NULL);
     ((observer *)context)->live_bytes -= size_bytes;
     free(memory);
 }
@@ -90,6 +91,7 @@ static void track_packets(void *context, const rtk_netsim_event *event) {
     observer *seen = context;
     REQUIRE(event->time_us >= seen->last_time_us);
     REQUIRE(event->kind != RTK_NETSIM_DELIVERED || event->packet->due_us == event->time_us);
+    REQUIRE(event->kind != RTK_NETSIM_LOST || event->packet->due_us == RTK_NETSIM_NEVER);
     seen->last_time_us = event->time_us;
     seen->started += event->kind == RTK_NETSIM_SENT || event->kind == RTK_NETSIM_DUPLICATED;
     seen->ended += event->kind == RTK_NETSIM_DELIVERED || event->kind == RTK_NETSIM_LOST;
@@ -212,6 +214,23 @@ static void meddle(void *context, const rtk_netsim_event *event) {
     cr_expect_null(rtk_netsim_receive(seen->net, 1));
 }
 
+static bool meddle_and_spare(void *context, const rtk_netsim_packet *packet) {
+    meddle_with_packet(context, packet);
+    return false;
+}
+
+Test(network, a_predicate_or_a_visitor_cannot_change_the_network_either) {
+    observer seen = {0};
+    REQUIRE_OK(observe(&seen, "delay 1ms", NULL, 0));
+    REQUIRE_OK(rtk_netsim_drop_if(seen.net, 0, 1, meddle_and_spare, &seen));
+    send_text(seen.net, 0, 1, "a");
+    REQUIRE_OK(rtk_netsim_inspect(seen.net, 0, 1, meddle_with_packet, &seen));
+    REQUIRE_OK(rtk_netsim_drop_in_flight(seen.net, 0, 1, meddle_and_spare, &seen));
+    expect_inbox(seen.net, MS, 1, "a");
+    cr_expect_eq(seen.ended, 3);
+    rtk_netsim_destroy(seen.net);
+}
+
 Test(network, a_callback_can_look_but_not_change) {
     observer seen = {0};
     REQUIRE_OK(observe(&seen, "delay 1ms", meddle, 0));
@@ -226,7 +245,7 @@ Test(network, arguments_out_of_range_are_refused) {
     static const uint8_t large[RTK_NETSIM_MAX_PAYLOAD_BYTES + 1];
     const uint32_t last = RTK_NETSIM_MAX_NODES - 1;
     rtk_netsim *net = network_with("", 1);
-    rtk_netsim *other = NULL;
+    rtk_netsim *other = net;
     rtk_netsim_link bad = {.struct_size = sizeof bad, .distribution = 4};
     const uint32_t config_size = sizeof(rtk_netsim_desc);
     REQUIRE_OK(rtk_netsim_advance(net, 5));
@@ -240,6 +259,12 @@ Test(network, arguments_out_of_range_are_refused) {
         rtk_netsim_set_link(net, 0, 1, &bad),
         rtk_netsim_hold(net, 0, 1, (rtk_netsim_ways)0),
         rtk_netsim_drop_nth(net, 0, 1, 0, 1),
+        rtk_netsim_set_link(net, 0, last + 1, rtk_netsim_get_link(net, 0, 1)),
+        rtk_netsim_partition(net, last + 1, 0, RTK_NETSIM_BOTH_WAYS),
+        rtk_netsim_drop_nth(net, 0, last + 1, 1, 1),
+        rtk_netsim_drop_if(net, 0, last + 1, is_odd, NULL),
+        rtk_netsim_drop_in_flight(net, 0, last + 1, NULL, NULL),
+        rtk_netsim_inspect(net, 0, last + 1, meddle_with_packet, NULL),
         rtk_netsim_create(&(rtk_netsim_desc){0}, &other),
         rtk_netsim_create(&(rtk_netsim_desc){.struct_size = config_size, .link = &bad}, &other),
         rtk_netsim_create(
@@ -248,9 +273,61 @@ Test(network, arguments_out_of_range_are_refused) {
     for (size_t i = 0; i < COUNT_OF(refused); i++) {
         cr_expect_eq(refused[i], RTK_NETSIM_INVALID, "call %zu", i);
     }
+    cr_expect_null(other);
+    rtk_netsim_destroy(other);
+    cr_expect_null(rtk_netsim_get_link(net, last + 1, 0));
     cr_expect_null(rtk_netsim_receive(net, last + 1));
     cr_expect_null(rtk_netsim_get_stats(net, 0, last + 1));
     REQUIRE_OK(rtk_netsim_send(net, last, last, large, sizeof large - 1));
     cr_expect_eq(rtk_netsim_receive(net, last)->size_bytes, sizeof large - 1);
     rtk_netsim_destroy(net);
+}
+
+Test(network, by_default_links_are_perfect_and_an_inbox_holds_65536_packets) {
+    rtk_netsim *net;
+    REQUIRE_OK(rtk_netsim_create(&(rtk_netsim_desc){.struct_size = sizeof(rtk_netsim_desc)}, &net));
+    rtk_netsim_link perfect = link_from("");
+    cr_expect_arr_eq(rtk_netsim_get_link(net, 0, 1), &perfect, sizeof perfect);
+    for (int i = 0; i <= 65536; i++) {
+        REQUIRE_OK(rtk_netsim_send(net, 0, 1, NULL, 0));
+    }
+    cr_expect_eq(rtk_netsim_get_stats(net, 0, 1)->delivered, 65536);
+    cr_expect_eq(rtk_netsim_get_stats(net, 0, 1)->lost_inbox_full, 1);
+    cr_expect_eq(rtk_netsim_get_stats(net, 0, 2)->sent, 0);
+    rtk_netsim_destroy(net);
+}
+
+Test(network, a_two_way_fault_that_runs_out_of_memory_applies_to_neither_way) {
+    for (size_t failing = 1; failing <= 4; failing++) {
+        observer seen = {0};
+        REQUIRE_OK(observe(&seen, "", NULL, 0));
+        seen.failing_allocation = seen.allocations + failing;
+        cr_expect_eq(rtk_netsim_partition(seen.net, 0, 1, RTK_NETSIM_BOTH_WAYS),
+                     RTK_NETSIM_NO_MEMORY);
+        send_text(seen.net, 0, 1, "a");
+        send_text(seen.net, 1, 0, "b");
+        cr_expect_eq(rtk_netsim_get_total_stats(seen.net)->delivered, 2);
+        rtk_netsim_destroy(seen.net);
+    }
+}
+
+Test(network, a_packet_reuses_the_memory_of_one_up_to_the_same_power_of_two) {
+    static const uint8_t payload[129];
+    observer seen = {0};
+    REQUIRE_OK(observe(&seen, "loss 100%", NULL, 0));
+    REQUIRE_OK(rtk_netsim_send(seen.net, 0, 1, payload, 65));
+    size_t allocations = seen.allocations;
+    REQUIRE_OK(rtk_netsim_send(seen.net, 0, 1, payload, 128));
+    cr_expect_eq(seen.allocations, allocations);
+    REQUIRE_OK(rtk_netsim_send(seen.net, 0, 1, payload, 129));
+    cr_expect_eq(seen.allocations, allocations + 1);
+    rtk_netsim_destroy(seen.net);
+}
+
+Test(network, statuses_and_unknown_values_have_names) {
+    cr_expect_str_eq(rtk_netsim_status_name(RTK_NETSIM_OK), "ok");
+    cr_expect_str_eq(rtk_netsim_status_name(RTK_NETSIM_NO_MEMORY), "out of memory");
+    cr_expect_str_eq(rtk_netsim_event_name(RTK_NETSIM_LOST), "lost");
+    cr_expect_str_eq(rtk_netsim_loss_name(RTK_NETSIM_NOT_LOST), "none");
+    cr_expect_str_eq(rtk_netsim_loss_name((rtk_netsim_loss)7), "unknown");
 }

@@ -93,3 +93,36 @@ Test(pcap, a_failed_write_or_an_unfit_time_is_reported) {
     cr_expect_not(rtk_netsim_pcap_record(append, &file, 0, &packet));
     cr_expect_not(rtk_netsim_pcap_header(append, &file));
 }
+
+Test(pcap, a_capture_has_these_exact_bytes) {
+    static capture file;
+    static const char expected[] = "\xA1\xB2\xC3\xD4\0\2\0\4\0\0\0\0\0\0\0\0\0\0\xFF\xFF\0\0\0\x65"
+                                   "\0\0\0\3\0\0\0\4\0\0\0\x1E\0\0\0\x1E"
+                                   "\x45\0\0\x1E\0\7\x40\0\x40\x11\x26\xC4\x0A\0\0\2\x0A\0\0\3"
+                                   "\xC5\x49\xC5\x49\0\x0A\xF8\xD8hi";
+    rtk_netsim_packet packet = {1, 2, 7, .data = (const uint8_t *)"hi", .size_bytes = 2};
+    cr_assert(rtk_netsim_pcap_header(append, &file));
+    cr_assert(rtk_netsim_pcap_record(append, &file, 3000004, &packet));
+    cr_expect_eq(file.size_bytes, sizeof expected - 1);
+    cr_expect_arr_eq(file.bytes, expected, sizeof expected - 1);
+}
+
+static bool count_write(void *count, const void *bytes, size_t size_bytes) {
+    (void)bytes;
+    (void)size_bytes;
+    return ++*(int *)count > 0;
+}
+
+Test(pcap, nothing_is_written_past_a_limit_or_a_failure_or_for_an_empty_payload) {
+    const uint64_t end_us = (UINT64_C(1) << 32) * SECOND;
+    static const uint8_t payload[RTK_NETSIM_MAX_PAYLOAD_BYTES + 1];
+    rtk_netsim_packet packet = {.data = payload, .size_bytes = sizeof payload};
+    int writes = 0;
+    cr_expect_not(rtk_netsim_pcap_record(count_write, &writes, 0, &packet));
+    cr_expect_not(rtk_netsim_pcap_record(count_write, &writes, end_us, &(rtk_netsim_packet){0}));
+    cr_expect(rtk_netsim_pcap_record(count_write, &writes, end_us - 1, &(rtk_netsim_packet){0}));
+    cr_expect_eq(writes, 1);
+    writes = -1; // the first write fails
+    packet.size_bytes = 1;
+    cr_expect(!rtk_netsim_pcap_record(count_write, &writes, 0, &packet) && writes == 0);
+}
