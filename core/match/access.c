@@ -38,7 +38,7 @@ static rtk_status add_typed_term(rtk_game *game, rt_code *code, rt_access *acces
                                  const rtk_term *terms, const rtk_term *term) {
     const rt_type *type = rt_schema_find(&game->schema, term->type);
     bool local = term->flags & RTK_LOCAL || type->role == RTK_ROLE_LOCAL_SINGLETON;
-    if (!local && rt_is_restricted(type) && !code->declaration.local && !code->on_server &&
+    if (rt_is_restricted(type) && !code->declaration.local && !code->on_server &&
         type != game->builtins.self) {
         return rt_fail(&game->errors, RTK_REFUSED,
                        "refused by rule audiences: shared code runs on machines that don't have "
@@ -145,8 +145,8 @@ const rt_binding *rt_find_binding(const rtk_game *game, const rt_access *access,
     const rt_type *type = rt_schema_find(&game->schema, desc);
     const rt_binding *found = NULL;
     for (const rt_binding *binding = access->bindings; binding < end; binding++) {
-        if (binding->type == type &&
-            (!found || found->by_handle || binding->verified == verified)) {
+        if (binding->type == type && (!found || found->by_handle ||
+                                      (binding->verified == verified && !binding->by_handle))) {
             found = binding;
         }
     }

@@ -97,7 +97,8 @@ static inline bool rt_selects_entities(const rt_access *access) {
 
 // Whether any of its terms, or of its queries', writes the type.
 bool rt_may_write(const rt_code *code, const rt_type *type);
-// The binding for a type, or NULL. Of two, it is the one whose `verified` is as asked.
+// The binding for a type, or NULL. Of two, it prefers one that isn't by handle, and then the one
+// whose `verified` is as asked.
 const rt_binding *rt_find_binding(const rtk_game *game, const rt_access *access,
                                   const rtk_type *desc, bool verified);
 // The query that running code asks for, or NULL with an error.
