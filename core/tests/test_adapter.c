@@ -157,6 +157,21 @@ Test(adapter, a_fixed_roster_starts_together_and_takes_nobody_later) {
     cr_expect_eq(info(client)->ending, RTK_ENDED_FULL);
 }
 
+// No record has been sent by then, so only the joiner's world can tell it the count.
+Test(adapter, late_join_while_the_match_waits_gets_the_current_count_of_commands) {
+    const rtk_game *game = build(RTK_FIXED_ROSTER, 2);
+    host = add_node(game);
+    rtk_hosting_desc hosting = {sizeof hosting, .dedicated = true, .first_command = 500};
+    cr_assert_eq(rtk_machine_host(host->machine, &hosting), RTK_OK);
+    client = add_node(game);
+    rtk_machine_join(client->machine, NULL);
+    settle();
+    cr_assert_eq(info(client)->state, RTK_LOADING, "%s", rtk_ending_text(info(client)->ending));
+    cr_expect(info(client)->worlds_received == 1 && info(host)->confirmed_tick == 0);
+    join(add_node(game), (rtk_join_desc){0});
+    cr_expect_eq(info(client)->state, RTK_PLAYING);
+}
+
 static bool say_difference(void *context, const rtk_difference *difference) {
     (void)context;
     char value[40];
@@ -205,4 +220,62 @@ Test(adapter, damaged_saves_never_reach_the_games_load) {
     }
     load_into(match, saved);
     cr_expect_eq(loads, 1);
+}
+
+// ---- Declaring one
+
+static void expect_declared(rtk_adapter declared, uint32_t players, rtk_status status,
+                            const char *words) {
+    rtk_build_desc desc = {sizeof desc, .adapter = &declared, .players = players};
+    rtk_game *game;
+    cr_expect_eq(rtk_game_build(&desc, &game), status, "%s", words);
+    const rtk_game_info *about = rtk_game_get_info(game);
+    const rtk_adapter *kept = about->adapter;
+    cr_assert_eq(kept != NULL, status == RTK_OK);
+    if (kept) {
+        say("%s %uHz input:%u allows:%u-%u waits:%u slots:%u%s%s", kept->name, kept->tick_rate,
+            about->input_size, kept->min_players, kept->max_players, about->min_players,
+            about->max_players, about->fixed_roster ? " fixed" : "",
+            about->hoped_states ? " hopes" : "");
+        expect_said(words);
+        cr_expect(strcmp(about->name, kept->name) == 0 && about->tick_rate == kept->tick_rate);
+        cr_expect_eq(about->input != NULL, about->input_size != 0);
+    } else {
+        expect_words(rtk_game_error(game), WORDS(words));
+    }
+    rtk_game_destroy(game);
+}
+
+#define ADAPTER(...)                                                                               \
+    ((rtk_adapter){sizeof(rtk_adapter), .create = create, .advance = advance, .save = save_state,  \
+                   .load = load_state, __VA_ARGS__})
+
+Test(adapter, what_it_leaves_out_gets_a_default) {
+    expect_declared(ADAPTER(), 0, RTK_OK, "game 60Hz input:0 allows:1-2 waits:1 slots:2");
+    expect_declared(ADAPTER(.min_players = 3), 0, RTK_OK,
+                    "game 60Hz input:0 allows:3-3 waits:3 slots:3");
+    expect_declared(ADAPTER(.name = "duel", .tick_rate = 30, .hoped_states = WORDS("goal")), 1,
+                    RTK_OK, "duel 30Hz input:0 allows:1-2 waits:1 slots:1 hopes");
+    expect_declared(ADAPTER(.flags = RTK_FIXED_ROSTER, .max_players = 4), 3, RTK_OK,
+                    "game 60Hz input:0 allows:1-4 waits:3 slots:3 fixed");
+    expect_declared(ADAPTER(.max_players = 64, .input_size = 256), 0, RTK_OK,
+                    "game 60Hz input:256 allows:1-64 waits:1 slots:64");
+}
+
+Test(adapter, is_refused_without_its_four_callbacks_or_past_a_limit) {
+    rtk_adapter lacking[] = {ADAPTER(), ADAPTER(), ADAPTER(), ADAPTER(), ADAPTER()};
+    lacking[0].create = NULL;
+    lacking[1].advance = NULL;
+    lacking[2].save = NULL;
+    lacking[3].load = NULL;
+    lacking[4].struct_size = 0;
+    const char *missing[] = {"no `create`", "no `advance`", "no `save`", "no `load`"};
+    for (size_t i = 0; i < COUNT(missing); i++) {
+        expect_declared(lacking[i], 0, RTK_REFUSED, missing[i]);
+    }
+    expect_declared(lacking[4], 0, RTK_MISUSE, "the adapter needs .struct_size");
+    expect_declared(ADAPTER(.input_size = 257), 0, RTK_LIMIT, "is 257, and the limit is 256");
+    expect_declared(ADAPTER(.max_players = 65), 2, RTK_LIMIT, "1 to 65, and the limit is 64");
+    expect_declared(ADAPTER(.min_players = 2), 1, RTK_LIMIT, "a match of 1 players was asked for");
+    expect_declared(ADAPTER(), 3, RTK_LIMIT, "but the adapter allows 1 to 2");
 }

@@ -1,6 +1,8 @@
 // What the runtime does at its limits, and with commands and records that hold what they must not.
 #include "rig/network.h"
 
+#include <stdio.h>
+
 TestSuite(limits, .fini = close_rig);
 
 typedef struct {
@@ -122,4 +124,118 @@ Test(limits, verified_events_of_minutes_without_a_frame_give_way_to_one_gap) {
     run_frame(host);
     cr_expect_eq(gaps, 1);
     cr_expect_eq(next_tick, info(host)->confirmed_tick + 1);
+}
+
+// ---- The limits of a game's declarations
+
+static uint32_t amount;
+static char names[RTK_MAX_GROUPS + 1][8];
+static rtk_field fields[RTK_MAX_GROUPS + 2];
+
+static const rtk_field *fields_of(const rtk_type *type) {
+    (void)type;
+    return fields;
+}
+
+static const char *name_of(uint32_t number) {
+    snprintf(names[number], sizeof *names, "n%d", (uint8_t)number);
+    return names[number];
+}
+
+// A type of `amount` bytes, split evenly into fields.
+static const rtk_type *bytes_type(rtk_role role, uint32_t field_count, bool grouped) {
+    static rtk_type type;
+    type = (rtk_type){sizeof type, "Bytes", role, amount, 1, fields_of, NULL, NULL};
+    uint32_t size = amount / field_count;
+    for (uint32_t i = 0; i < field_count; i++) {
+        fields[i] = (rtk_field){sizeof *fields,
+                                name_of(i),
+                                i * size,
+                                size,
+                                RTK_FORM_ARRAY,
+                                size,
+                                .values = {RTK_KIND_UINT, 0, 1},
+                                .group = grouped ? names[i] : NULL};
+    }
+    fields[field_count].struct_size = 0;
+    return &type;
+}
+
+static rtk_status add_system(rtk_game *game, const rtk_term *terms) {
+    return rtk_add_system(
+        game, &(rtk_system_desc){sizeof(rtk_system_desc), "idle", announce, .terms = terms});
+}
+
+static void declare_players(rtk_game *game) {
+    RTK_GAME(game, .max_players = amount);
+}
+
+static void declare_rate(rtk_game *game) {
+    RTK_GAME(game, .tick_rate = amount);
+}
+
+static void declare_input(rtk_game *game) {
+    RTK_GAME(game, .input = bytes_type(RTK_ROLE_INPUT, 1, false));
+}
+
+static void declare_groups(rtk_game *game) {
+    rtk_set_audience(game, bytes_type(RTK_ROLE_COMPONENT, amount, true), RTK_AUDIENCE_CONTROLLER);
+}
+
+static void declare_terms(rtk_game *game) {
+    static rtk_term terms[RTK_MAX_TERMS + 2];
+    for (uint32_t i = 0; i < amount; i++) {
+        terms[i] = (rtk_term)RTK_READ(Mark);
+    }
+    add_system(game, terms);
+}
+
+static void declare_pipelines(rtk_game *game) {
+    static rtk_term terms[RTK_MAX_PIPELINES + 1][2];
+    for (uint32_t i = 0; i < amount; i++) {
+        terms[i][0] = (rtk_term)RTK_IN_PIPELINE(name_of(i));
+        add_system(game, terms[i]);
+    }
+    add_system(game, terms[amount / 2]);
+}
+
+static void expect_build(declare_fn *declare_game, rtk_status status, const char *words) {
+    rtk_game *game;
+    rtk_build_desc desc = {sizeof desc, .declare = declare_game};
+    cr_expect_eq(rtk_game_build(&desc, &game), status, "%u: %s", amount, rtk_game_error(game));
+    expect_words(rtk_game_error(game), WORDS(words));
+    rtk_game_destroy(game);
+}
+
+Test(limits, a_declaration_may_reach_its_limit_but_not_pass_it) {
+    const struct {
+        declare_fn *declare;
+        uint32_t most;
+        rtk_status status;
+        const char *words;
+    } cases[] = {
+        {declare_players, 64, RTK_LIMIT, "up to 64 players"},
+        {declare_rate, 1000, RTK_LIMIT, "up to 1000 ticks"},
+        {declare_input, 256, RTK_LIMIT, "Bytes takes up to 257 bytes, and the limit is 256"},
+        {declare_groups, 64, RTK_LIMIT, "up to 64 groups"},
+        {declare_terms, 32, RTK_REFUSED, "more than 32 terms"},
+        {declare_pipelines, 64, RTK_LIMIT, "up to 64 pipelines"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        amount = cases[i].most;
+        expect_build(cases[i].declare, RTK_OK, "");
+        amount++;
+        expect_build(cases[i].declare, cases[i].status, cases[i].words);
+    }
+}
+
+static void declare_too_many_systems(rtk_game *game) {
+    while (amount < 5000 && add_system(game, NULL) == RTK_OK) {
+        amount++;
+    }
+}
+
+Test(limits, a_game_has_up_to_4096_declarations) {
+    expect_build(declare_too_many_systems, RTK_LIMIT, "up to 4096 systems, views and handlers");
+    cr_expect_eq(amount, 4096);
 }

@@ -1,6 +1,9 @@
 // Which entities a system gets, and the order in which systems run.
 #include "rig/blank_game.h"
 
+#include <stdio.h>
+#include <string.h>
+
 TestSuite(systems, .fini = close_rig);
 
 static rtk_entity bystander;
@@ -159,6 +162,89 @@ static void declare_misspelt(rtk_game *game) {
 Test(systems, system_order_refuses_a_cycle_and_an_unknown_name) {
     expect_refused(declare_cycle, "zulu", "alpha", "mike", "system-order", "RTK_BEFORE");
     expect_refused(declare_misspelt, "bravo", "alfa", "system-order");
+}
+
+static void look(rtk_frame *frame) {
+    (void)frame;
+}
+
+static const char *script;
+
+// Each word of the script declares code with a one-letter name, which is then ordered before (<) or
+// after (>) others. It is a system, unless it starts with V for a view, H for a handler of Hit, or
+// S for a server system.
+static void declare_script(rtk_game *game) {
+    static char names[128][2];
+    static rtk_term terms[8][12];
+    char word[32];
+    int length, count = 0;
+    memset(terms, 0, sizeof terms);
+    for (const char *at = script; sscanf(at, "%31s%n", word, &length) == 1; at += length) {
+        const char *letters = word + (*word < 'a');
+        rtk_term *own = terms[count++], *term = own;
+        for (const char *letter = letters; letter < word + strlen(word); letter += 2) {
+            names[(int)*letter][0] = *letter;
+            if (letter > letters) {
+                *term++ = (rtk_term){letter[-1] == '<' ? RTK_OP_BEFORE : RTK_OP_AFTER,
+                                     .name = names[(int)*letter]};
+            }
+        }
+        term->op = *word == 'S' ? RTK_OP_ON_SERVER : RTK_OP_END;
+        const char *name = names[(int)*letters];
+        if (*word == 'V') {
+            rtk_add_view(game, &(rtk_view_desc){sizeof(rtk_view_desc), name, look, .terms = own});
+        } else {
+            rtk_add_system(game,
+                           &(rtk_system_desc){sizeof(rtk_system_desc), name, zulu,
+                                              *word == 'H' ? RTK_TYPE(Hit) : NULL, own, NULL});
+        }
+    }
+}
+
+Test(systems, system_order_moves_only_the_code_that_asks_and_only_among_its_own_kind) {
+    const char *const cases[][2] = {
+        {"a b c<a", "c a b"},           {"a>b b c", "b a c"},
+        {"a<c b c", "a b c"},           {"a b>a c", "a b c"},
+        {"a>c>b b c d", "b c a d"},     {"a>b b>c c d", "c b a d"},
+        {"a b<a c<b d<a", "c b d a"},   {"a>c b c d<a", "b c d a"},
+        {"a>b b c Vb Hb", "b a c b b"}, {"Va Hb c Vd<a He<b f", "c f e b d a"},
+        {"a b Va Vc<a d", "a b d c a"}, {"a>b b Hc Hb Ha<c", "b a a c b"},
+        {"Sa>b>c Sb c", "b c a"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        script = cases[i][0];
+        const rtk_game *game = build_game(declare_script);
+        const rtk_declaration *code;
+        for (uint32_t index = 0; (code = rtk_game_declaration(game, index)); index++) {
+            cr_expect_eq(code->index, index);
+            if (strlen(code->name) == 1) {
+                say("%s", code->name);
+            }
+        }
+        expect_said(cases[i][1]);
+    }
+}
+
+Test(systems, system_order_names_the_code_that_is_in_the_cycle_or_out_of_reach) {
+    const char *const cases[][2] = {
+        {"a>a", "a: refused by rule system-order: the order has a cycle, a after a."},
+        {"a>b b>a", "b: refused by rule system-order: the order has a cycle, b after a after b."},
+        {"a b<a<d c<b d<c",
+         "b: refused by rule system-order: the order has a cycle, b after c after d after b."},
+        {"a b<c", "b: refused by rule system-order: it is ordered against c,"},
+        {"a>b Vb", "a: refused by rule system-order: it is ordered against b,"},
+        {"Ha<b b", "a: refused by rule system-order: it is ordered against b,"},
+        {"a Sb<a", "a: refused by rule system-sides: it is shared, and b runs later"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        script = cases[i][0];
+        rtk_game *game;
+        rtk_build_desc desc = {sizeof desc, .declare = declare_script};
+        cr_expect_eq(rtk_game_build(&desc, &game), RTK_REFUSED);
+        const char *error = rtk_game_error(game);
+        cr_expect(strncmp(error, cases[i][1], strlen(cases[i][1])) == 0, "%s: %s", script, error);
+        rtk_game_destroy(game);
+    }
 }
 
 static void say_joined(rtk_tick *tick) {
