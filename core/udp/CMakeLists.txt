@@ -6,3 +6,7 @@ target_compile_definitions(retick-udp PRIVATE _POSIX_C_SOURCE=200809L)
 target_link_libraries(retick-udp PUBLIC retick-core)
 
 retick_add_tests(udp SOURCES tests/udp_test.c LIBRARIES retick-udp)
+if(RETICK_TESTS)
+  target_include_directories(udp-tests PRIVATE ..)
+  target_compile_definitions(udp-tests PRIVATE _POSIX_C_SOURCE=200809L)
+endif()

@@ -1,8 +1,15 @@
 // Addresses, and sockets that these tests open on loopback.
-#include <retick/udp.h>
+#include "udp/address.h"
+
+#include <retick/containers.h>
 
 #include <criterion/criterion.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 enum {
     PATIENCE_US = 60000000 // only ever spent by a test that fails
@@ -57,6 +64,10 @@ Test(addresses, bad_text_gets_a_reason) {
         {"99999999999999999999999", "up to 65535"},
         {"::1:7777", "in brackets"},
         {"[::1]", "in brackets"},
+        {"[::1:7777", "in brackets"},
+        {"::1]:7777", "in brackets"},
+        {"[7777", "end in a port"},
+        {"127.0.0.1:", "end in a port"},
         {"[]:1", "isn't IPv6"},
         {"[192.0.2.1]:1", "isn't IPv6"},
         {"10.1:1", "four numbers"},
@@ -68,6 +79,45 @@ Test(addresses, bad_text_gets_a_reason) {
         cr_expect_eq(rtk_udp_parse_address(cases[i][0], &(rtk_address){{0}}, problem), RTK_BAD_DATA,
                      "case %zu", i);
         cr_expect(strstr(problem, cases[i][1]), "case %zu: %s", i, problem);
+    }
+}
+
+Test(addresses, a_host_may_have_253_bytes) {
+    for (int size = 253; size <= 254; size++) {
+        char text[300];
+        rtk_text_set(text, "%0*d:65535", size, 0);
+        cr_expect_eq(rtk_udp_parse_address(text, &(rtk_address){{0}}, problem), RTK_BAD_DATA);
+        cr_expect(strstr(problem, size == 253 ? "four numbers" : "too long"), "%s", problem);
+    }
+}
+
+// Hosts pass addresses to their clients, so the bytes are part of the protocol.
+Test(addresses, the_bytes_are_the_same_on_every_platform) {
+    cr_expect(same(parsed("192.0.2.1:258"), (rtk_address){{4, 0, 1, 2, 192, 0, 2, 1}}));
+    cr_expect(same(parsed("[fe80::9%772]:258"),
+                   (rtk_address){{6, 0, 1, 2, 0xfe, 0x80, [19] = 9, 0, 0, 3, 4}}));
+}
+
+Test(addresses, an_ipv6_socket_reaches_ipv4_by_a_mapped_address_and_not_the_other_way_round) {
+    rtk_address four = parsed("192.0.2.1:258"), six = parsed("[2001:db8::1]:258");
+    rt_socket_address system;
+    memset(&system, 0xAA, sizeof system);
+    cr_assert_eq(rt_to_socket_address(&four, AF_INET6, &system), sizeof system.six);
+    const uint8_t mapped[16] = {[10] = 0xff, 0xff, 192, 0, 2, 1};
+    cr_expect_arr_eq(&system.six.sin6_addr, mapped, sizeof mapped);
+    cr_expect(system.six.sin6_scope_id == 0 && system.six.sin6_flowinfo == 0);
+    cr_expect(same(rt_from_socket_address(&system), four));
+    cr_expect_eq(rt_to_socket_address(&six, AF_INET, &system), 0);
+}
+
+Test(addresses, a_client_listens_on_loopback_only_if_its_server_is_there) {
+    static const char *const cases[][2] = {
+        {"127.9.9.9:7", "127.0.0.1:0"}, {"192.0.2.1:7", "0.0.0.0:0"}, {"[::1]:7", "[::1]:0"},
+        {"[2001:db8::1]:7", "[::]:0"},  {"[7f00::1]:7", "[::]:0"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        rtk_address peer = parsed(cases[i][0]);
+        cr_expect(same(rt_address_to_reach(&peer), parsed(cases[i][1])), "%s", cases[i][0]);
     }
 }
 
@@ -140,9 +190,92 @@ Test(sockets, a_port_that_is_taken_is_refused_by_name) {
     cr_expect_eq(rtk_udp_open(&desc, &second, problem), RTK_REFUSED);
     char text[RTK_UDP_ADDRESS_BYTES];
     cr_expect(!second && strstr(problem, rtk_udp_format_address(&desc.local, text)), "%s", problem);
-    desc.server = desc.local;
-    cr_expect_eq(rtk_udp_open(&desc, &second, problem), RTK_MISUSE);
-    cr_expect_eq(rtk_udp_open(NULL, &second, problem), RTK_MISUSE);
+}
+
+Test(sockets, a_descriptor_needs_its_size_and_exactly_one_address) {
+    rtk_address loopback = parsed("127.0.0.1:0");
+    const rtk_udp_desc *const descs[] = {
+        NULL,
+        &(rtk_udp_desc){.struct_size = 0, .local = loopback},
+        &(rtk_udp_desc){.struct_size = sizeof(rtk_udp_desc)},
+        &(rtk_udp_desc){sizeof(rtk_udp_desc), .local = loopback, .server = loopback},
+    };
+    for (size_t i = 0; i < sizeof descs / sizeof *descs; i++) {
+        rtk_udp *udp = (rtk_udp *)problem;
+        problem[0] = '\0';
+        cr_expect_eq(rtk_udp_open(descs[i], &udp, problem), RTK_MISUSE, "case %zu", i);
+        cr_expect(!udp && strstr(problem, "either `local` or `server`"), "case %zu", i);
+    }
+}
+
+static size_t bytes_held;
+static bool is_out_of_memory;
+
+static void *allocate(void *context, size_t size) {
+    (void)context;
+    bytes_held += is_out_of_memory ? 0 : size;
+    return is_out_of_memory ? NULL : malloc(size);
+}
+
+static void release(void *context, void *block, size_t size) {
+    (void)context;
+    bytes_held -= size;
+    free(block);
+}
+
+static rtk_status open_counted(rtk_address local, rtk_udp **udp) {
+    rtk_udp_desc desc = {sizeof desc, .local = local, .allocator = {allocate, release, NULL}};
+    return rtk_udp_open(&desc, udp, problem);
+}
+
+Test(sockets, closing_releases_the_memory_and_the_descriptor_even_if_that_is_0) {
+    close(STDIN_FILENO);
+    rtk_udp *udp;
+    cr_assert_eq(open_counted(parsed("127.0.0.1:0"), &udp), RTK_OK, "%s", problem);
+    cr_expect(bytes_held > 0 && rtk_udp_get_info(udp)->descriptor == 0);
+    cr_expect_str_empty(rtk_udp_get_info(udp)->error);
+    rtk_udp_close(udp);
+    cr_expect(bytes_held == 0 && fcntl(0, F_GETFD) == -1);
+}
+
+Test(sockets, running_out_of_descriptors_or_memory_is_explained_and_leaks_nothing) {
+    rtk_address loopback = parsed("127.0.0.1:0");
+    struct rlimit usual;
+    cr_assert_eq(getrlimit(RLIMIT_NOFILE, &usual), 0);
+    cr_assert_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, usual.rlim_max}), 0);
+    rtk_udp *udp;
+    rtk_status status = open_counted(loopback, &udp);
+    cr_assert_eq(setrlimit(RLIMIT_NOFILE, &usual), 0);
+    cr_expect(status == RTK_REFUSED && !udp && bytes_held == 0);
+    cr_expect(strstr(problem, "can't listen on 127.0.0.1:0: ") && strstr(problem, strerror(EMFILE)),
+              "%s", problem);
+
+    is_out_of_memory = true;
+    cr_expect_eq(open_counted(loopback, &udp), RTK_NO_MEMORY);
+    cr_expect_str_eq(problem, "out of memory");
+}
+
+static int option_of(int descriptor, int option) {
+    int value = 0;
+    cr_assert_eq(getsockopt(descriptor, SOL_SOCKET, option, &value, &(socklen_t){sizeof value}), 0);
+    return value;
+}
+
+Test(sockets, a_socket_never_blocks_is_not_inherited_and_has_room_for_bursts) {
+    open_both("127.0.0.1:0");
+    int descriptor = rtk_udp_get_info(server)->descriptor;
+    cr_expect(fcntl(descriptor, F_GETFL) & O_NONBLOCK);
+    cr_expect(fcntl(descriptor, F_GETFD) & FD_CLOEXEC);
+
+    // The system decides what a request for a mebibyte gets.
+    int reference = socket(AF_INET, SOCK_DGRAM, 0);
+    cr_assert_geq(reference, 0);
+    const int options[] = {SO_RCVBUF, SO_SNDBUF};
+    for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
+        setsockopt(reference, SOL_SOCKET, options[i], &(int){1 << 20}, sizeof(int));
+        cr_expect_eq(option_of(descriptor, options[i]), option_of(reference, options[i]));
+    }
+    close(reference);
 }
 
 Test(sockets, what_cannot_be_sent_is_counted_and_explained) {
@@ -151,4 +284,56 @@ Test(sockets, what_cannot_be_sent_is_counted_and_explained) {
     const rtk_udp_info *info = rtk_udp_get_info(client);
     cr_expect_eq(info->failures, 1);
     cr_expect_str_eq(info->error, "can't send to none: that is not a UDP address");
+
+    rtk_address six = parsed("[::1]:9");
+    rtk_udp_send(client, &six, (rtk_bytes){(const uint8_t *)"x", 1});
+    cr_expect_str_eq(info->error, "can't send to [::1]:9: this socket is for IPv4");
+
+    static const uint8_t too_much[1 << 16];
+    rtk_udp_send(client, address_of(server), (rtk_bytes){too_much, sizeof too_much});
+    cr_expect(strstr(info->error, "can't send to 127.0.0.1:") &&
+                  strstr(info->error, strerror(EMSGSIZE)),
+              "%s", info->error);
+    cr_expect_eq(info->failures, 3);
+}
+
+Test(sockets, a_failure_to_receive_is_counted_and_explained) {
+    open_both("127.0.0.1:0");
+    const rtk_udp_info *info = rtk_udp_get_info(server);
+    int ends[2];
+    cr_assert(pipe(ends) == 0 && dup2(ends[0], info->descriptor) == info->descriptor);
+    cr_expect_not(rtk_udp_receive(server, &(rtk_address){{0}}, &(rtk_bytes){0}));
+    cr_expect_eq(info->failures, 1);
+    cr_expect(strstr(info->error, "can't receive on 127.0.0.1:") &&
+                  strstr(info->error, strerror(ENOTSOCK)),
+              "%s", info->error);
+    close(ends[0]);
+    close(ends[1]);
+}
+
+static void declare_nothing(rtk_game *game) {
+    RTK_GAME(game, .name = "nothing");
+}
+
+Test(sockets, a_pump_gives_the_machine_what_has_arrived_up_to_its_limit) {
+    open_both("127.0.0.1:0");
+    rtk_game *game;
+    rtk_build_desc build = {sizeof build, .declare = declare_nothing};
+    cr_assert_eq(rtk_game_build(&build, &game), RTK_OK);
+    rtk_machine *machine;
+    rtk_machine_desc desc = {sizeof desc, game, .headless = true};
+    cr_assert_eq(rtk_machine_create(&desc, &machine), RTK_OK);
+    cr_expect_eq(rtk_udp_pump(server, machine, 0), 0);
+
+    // A system with small buffers drops some of these.
+    for (int i = 0; i < RTK_UDP_PUMP_DATAGRAMS + 1; i++) {
+        rtk_udp_send(client, address_of(server), (rtk_bytes){(const uint8_t *)"x", 1});
+    }
+    cr_assert(rtk_udp_wait(server, PATIENCE_US));
+    uint32_t count = rtk_udp_pump(server, machine, 0);
+    cr_expect(count > 0 && count <= RTK_UDP_PUMP_DATAGRAMS, "%u", count);
+    cr_expect_eq(rtk_machine_get_info(machine)->datagrams_received, count);
+    cr_expect_eq(rtk_udp_get_info(client)->failures, 0);
+    rtk_machine_destroy(machine);
+    rtk_game_destroy(game);
 }
