@@ -95,6 +95,41 @@ Test(frames, local_tasks_wait_a_number_of_frames_and_go_on_with_their_state) {
     cr_expect_eq(get(world_on(node, RTK_WORLD_LOCAL), NO_ENTITY, Settings)->volume, 9);
 }
 
+static uint32_t say_and_restart(rtk_frame *frame, void *state) {
+    char *name = state;
+    say("%c@%d", *name, (int)frame->number);
+    if (*name == 'a') {
+        rtk_start_task(frame, 0, say_and_restart, "c", 1);
+    }
+    return *name == 'b' ? 1 : 0;
+}
+
+static void start_two_at_once(rtk_frame *frame) {
+    rtk_start_task(frame, 0, say_and_restart, "a", 1);
+    rtk_start_task(frame, 0, say_and_restart, "b", 1);
+}
+
+Test(frames, local_tasks_run_in_the_order_they_started_and_one_that_a_task_starts_waits) {
+    Node *node = launch(declare_blank_game);
+    in_frame(node, start_two_at_once);
+    for (int i = 0; i < 3; i++) {
+        run_frame(node);
+    }
+    expect_said("a@2 b@2 b@3 c@3 b@4");
+}
+
+static void start_incomplete_tasks(rtk_frame *frame) {
+    cr_expect_eq(rtk_start_task(frame, 1, NULL, "a", 1), RTK_MISUSE);
+    cr_expect_eq(rtk_start_task(frame, 1, say_and_restart, NULL, 1), RTK_MISUSE);
+}
+
+Test(frames, local_tasks_need_a_function_and_the_state_that_they_claim) {
+    Node *node = launch(declare_blank_game);
+    cr_expect_eq(try_in_frame(node, start_incomplete_tasks), RTK_MISUSE);
+    expect_words(rtk_machine_error(node->machine), WORDS("a task needs a function and its state"));
+    expect_frame_says(node, "");
+}
+
 static void (*meddle)(rtk_sample *sample);
 static int taps;
 

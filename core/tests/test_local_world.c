@@ -163,6 +163,74 @@ Test(local, local_scenes_run_with_no_match_and_take_their_entities_with_them) {
     cr_expect_eq(count_with(world_on(node, RTK_WORLD_LOCAL), NULL), 1);
 }
 
+typedef struct {
+    rtk_random random;
+} Dice, Luck;
+RTK_COMPONENT(Dice, RTK_FIELD(random));
+RTK_LOCAL_SINGLETON(Luck, RTK_FIELD(random));
+
+static void spawn_dice(rtk_frame *frame) {
+    first = rtk_local_spawn(frame, RTK_DEFAULT(Dice));
+}
+
+static void declare_dice(rtk_game *game) {
+    declare_blank_game(game);
+    rtk_add_local_type(game, RTK_TYPE(Dice));
+    rtk_add_type(game, RTK_TYPE(Luck));
+    RTK_LOCAL_ON(game, rtk_launched, spawn_dice);
+}
+
+static uint64_t rolls[2];
+
+static void roll(rtk_frame *frame) {
+    rolls[0] = rtk_random_bits(&rtk_local_get(frame, first, Dice)->random);
+    rolls[1] = rtk_random_bits(&rtk_write(frame, Luck)->random);
+}
+
+Test(local, local_world_generators_are_seeded_differently_on_each_machine) {
+    in_frame(launch(declare_dice), roll);
+    const uint64_t earlier[] = {rolls[0], rolls[1]};
+    in_frame(launch(declare_dice), roll);
+    cr_expect(rolls[0] != earlier[0] && rolls[1] != earlier[1]);
+}
+
+static void spawn_unmarked(rtk_frame *frame) {
+    spawn_first(frame);
+    ping(frame, rtk_local_spawn(frame, HEALTH(1)), 1);
+    rtk_local_announce(frame, RTK_VALUE(Ping, 2));
+}
+
+static void get_singleton(rtk_frame *frame) {
+    cr_expect_null(rtk_local_get(frame, first, Settings));
+}
+
+Test(local, local_world_handlers_and_reads_need_the_entity_to_have_the_component) {
+    Node *node = launch(declare);
+    in_frame(node, spawn_unmarked);
+    expect_said("spawned1");
+    cr_expect_eq(try_in_frame(node, get_singleton), RTK_MISUSE);
+    expect_words(rtk_machine_error(node->machine), WORDS("Settings", "takes a component"));
+}
+
+static void destroy_self(rtk_frame *frame) {
+    say("sweep%d", rtk_read(frame, Mark)->id);
+    rtk_local_destroy(frame, frame->local_entity);
+}
+
+static void declare_sweep(rtk_game *game) {
+    declare_menu(game);
+    RTK_VIEW(game, destroy_self, RTK_READ(Mark, RTK_LOCAL), RTK_WITH(Red, RTK_LOCAL),
+             RTK_IN_PIPELINE("sweep"));
+}
+
+Test(local, local_deferred_changes_of_a_pipeline_apply_as_it_ends_whatever_the_last_frame_did) {
+    Node *node = launch(declare_sweep);
+    cr_expect_eq(try_in_frame(node, get_singleton), RTK_MISUSE);
+    expect_said("spawned1 spawned2 spawned3 spawned4 saw2");
+    cr_expect_eq(rtk_machine_run_pipeline(node->machine, "sweep"), RTK_OK);
+    expect_said("sweep2 destroyed2 destroyed3");
+}
+
 static void start(rtk_frame *frame) {
     cr_expect_eq(rtk_host_match(frame, NULL), RTK_OK);
     cr_expect_eq(frame->state, RTK_IDLE);

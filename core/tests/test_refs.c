@@ -172,3 +172,19 @@ Test(refs, local_refs_never_turn_into_an_entity_of_another_match) {
     ref = (rtk_ref){0};
     expect_ref(node, "dead");
 }
+
+static void compare_refs(rtk_frame *frame) {
+    rtk_ref again = rtk_ref_to(frame, subject);
+    cr_expect(rtk_ref_alive(frame, again) && again.serial == ref.serial);
+    rtk_entity stranger = subject;
+    stranger.born++;
+    rtk_ref none = rtk_ref_to(frame, stranger);
+    cr_expect(none.serial == 0 && rtk_same_entity(none.entity, NO_ENTITY));
+}
+
+Test(refs, local_refs_to_one_entity_are_equal_and_one_to_an_unseen_entity_is_none) {
+    Node *node = play_alone(declare_with_subject);
+    in_frame(node, take_ref);
+    in_frame(node, compare_refs);
+    expect_ref(node, "alive");
+}

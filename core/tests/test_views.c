@@ -92,6 +92,33 @@ Test(views, ownership_filter_splits_entities_by_this_machines_player) {
     expect_frame_says(spectator, "1 2 3 4");
 }
 
+RTK_QUERY(own_marks, RTK_READ(Mark), RTK_WITH_OWNERSHIP);
+
+// Entities with different components lie in different pages.
+static void spawn_in_four_pages(rtk_tick *tick) {
+    rtk_spawn(tick, MARK(1));
+    rtk_spawn(tick, MARK(2), RTK_VALUE(rtk_owner, {1}));
+    rtk_spawn(tick, MARK(3), RTK_VALUE(rtk_owner, {2}), RTK_DEFAULT(Red));
+    rtk_spawn(tick, MARK(4), RTK_VALUE(rtk_owner, {1}), RTK_DEFAULT(Blue));
+}
+
+static void list_own_marks(rtk_frame *frame) {
+    for (rtk_rows rows = rtk_each(frame, &own_marks); rtk_next(&rows);) {
+        say("%u:%d", rows.count, rtk_read(&rows, Mark)->id);
+    }
+}
+
+static void declare_own_query(rtk_game *game) {
+    declare_ownership(game);
+    RTK_ON(game, rtk_started, spawn_in_four_pages);
+    RTK_VIEW(game, list_own_marks, RTK_USES(own_marks));
+}
+
+Test(views, ownership_filter_passes_over_pages_with_nothing_of_this_players) {
+    Node *node = play_alone(declare_own_query);
+    expect_frame_says(node, "mine2 mine4 1 3 1:2 1:4");
+}
+
 RTK_QUERY(not_blue, RTK_READ(Mark), RTK_WITHOUT(Blue));
 RTK_QUERY(local_health, RTK_READ(Health, RTK_LOCAL));
 
