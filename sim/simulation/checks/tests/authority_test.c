@@ -107,6 +107,7 @@ Test(authority, audience_fails_a_row_that_a_client_may_not_see) {
     rig_wait(SECOND_US);
     corrupt(set_servers_row, "Badge", 8);
     expect_failure("audience", "\"ann\" received the restricted Badge of entity");
+    cr_expect_str_eq(result.findings.items[0].code, "audience-exceeded");
 }
 
 Test(authority, audience_fails_a_row_that_a_client_lacks) {
@@ -115,6 +116,7 @@ Test(authority, audience_fails_a_row_that_a_client_lacks) {
     rig_wait(SECOND_US);
     corrupt(set_servers_row, "Badge", 8);
     expect_failure("audience", "\"ann\" is missing the restricted Badge of entity");
+    cr_expect_str_eq(result.findings.items[0].code, "audience-missed");
 }
 
 Test(authority, audience_names_the_field_whose_value_is_wrong) {
