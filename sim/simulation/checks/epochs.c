@@ -85,9 +85,6 @@ static checked_match *find_match(const checked_machine *machine, const rtk_world
     if (machine->hosted && !machine->hosted->over) {
         return machine->hosted;
     }
-    if (own && own->epoch == epoch && hashes_server_had(own, world)) {
-        return own;
-    }
     checked_match *best = own;
     int best_score = own ? 1 : 0;
     for (size_t i = 0; i < machine->all->matches.count; i++) {

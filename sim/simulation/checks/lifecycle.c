@@ -463,7 +463,6 @@ lifecycle *lifecycle_create(const checked_machine *machine) {
             if (need->absent) {
                 query_for(model, NULL, need->verified);
             }
-            candidates(model, code);
         }
         if (code->kind == HANDLER_CONTROL) {
             candidates(model, code);
