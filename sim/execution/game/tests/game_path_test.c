@@ -53,7 +53,10 @@ Test(game_path, an_override_wins_and_starts_from_the_working_folder) {
 }
 
 Test(game_path, errors_say_what_to_do) {
-    expect_error("arnea", "did you mean \"arena\"?");
-    expect_error("build/mine.so", "suite/build/mine.so: No such file");
-    expect_error(NULL, "names no game");
+    cr_assert_eq(chdir("/"), 0);
+    expect_error("arnea", "unknown game \"arnea\"; did you mean \"arena\"? (names are looked up in "
+                          "$RETICK_GAME_PATH, build/games and the bundled games; or give a path, "
+                          "like ./arnea.so)");
+    expect_error("build/mine.so", "can't open the game suite/build/mine.so: No such file");
+    expect_error(NULL, "the scenario names no game: add game = \"NAME\" to it, or pass --game");
 }

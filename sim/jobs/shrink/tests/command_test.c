@@ -78,11 +78,21 @@ Test(shrink, keeps_a_users_text_as_text) {
     expect_mention("cat cut.lua", 0, "[\"odd \\\"key\\\"\"] = \"\\\"]]\\\\\\x0a\\xc3\\xa9\"");
 }
 
-Test(shrink, writes_the_same_whatever_the_jobs_and_replaces_no_file) {
-    expect_mention("retick check $G/orders.so --set fault=static --seed 2 >log; for j in 1 3 3; do "
-                   "retick shrink retick-out/traces/check* -j $j --write $j.lua; done",
-                   2, "3.lua already exists");
-    expect_output("cmp 1.lua 3.lua", 0, "");
+// This trace has several smallest forms, so the order in which edits are adopted matters. The
+// number of runs shows that the jobs were used, since each tries an edit of its own.
+Test(shrink, writes_the_same_whatever_the_jobs) {
+    expect_output("retick check $G/panel.so --set fault=button --seed 1 >log; for j in 1 8; do "
+                  "retick shrink retick-out/traces/check* -j $j --write $j.lua >$j.log; echo $?; "
+                  "done; cmp 1.lua 8.lua && grep -ho '[0-9]* runs' 1.log 8.log | uniq | wc -l",
+                  0, "1\n1\n2\n");
+}
+
+Test(shrink, replaces_no_file) {
+    given_file("mine.lua", "-- by hand\n");
+    expect_mention("retick check $G/orders.so --set fault=static --seed 2 >log;"
+                   "retick shrink retick-out/traces/check* --write mine.lua",
+                   2, "mine.lua already exists");
+    expect_output("cat mine.lua", 0, "-- by hand\n");
 }
 
 Test(shrink, writes_what_it_has_when_time_runs_out) {
