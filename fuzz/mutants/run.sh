@@ -151,7 +151,7 @@ try_all() {
 list_all() {
     local patch
     for patch in "${patches[@]}"; do
-        printf '%-40s %-25s %s\n' "$(name_of "$patch")" "$(header_of "$patch" Rule)" \
+        printf '%-44s %-25s %s\n' "$(name_of "$patch")" "$(header_of "$patch" Rule)" \
             "$(header_of "$patch" Fault)"
     done
 }
