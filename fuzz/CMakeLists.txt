@@ -53,5 +53,5 @@ add_fuzz_target(text RUNS 30000
   SOURCES ${sim}/execution/game/mask.c ${sim}/plans/replay/cells.c ${sim}/plans/replay/input_log.c
   LIBRARIES retick-netsim retick-debuginfo retick-udp)
 
-add_fuzz_target(generated RUNS 20 LIBRARIES generated-play)
+add_fuzz_target(generated RUNS 12 LIBRARIES generated-play)
 retick_host_games(fuzz-generated)

@@ -10,7 +10,7 @@
 #include <retick/machine.h>
 
 enum {
-    RT_PROTOCOL = 1,
+    RT_PROTOCOL = 2,
     RT_CHECKSUM_BYTES = 4,
     RT_TICK_PARTS = 1000000, // a tick's parts: microseconds times the tick rate count these
 };
