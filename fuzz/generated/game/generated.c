@@ -23,8 +23,8 @@ void retick_game(rtk_game *game) {
     RTK_GAME(game, .name = "generated", .max_players = design.max_players,
              .tick_rate = design.tick_rate, .input = design.input,
              .smoothing_s = design.smoothing_s, .host_migration = migrates);
+    declare_motion_model(game); // first, so that an entity never moves in the tick of its spawn
     declare_match_model(game);
-    declare_motion_model(game);
     generate_match_code(game, &random);
     declare_local_model(game);
     generate_local_code(game, &random);

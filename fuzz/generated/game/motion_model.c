@@ -158,7 +158,7 @@ static void check_blend(rtk_frame *frame) {
     Pose latest = pose_at(clock->elapsed, frame->entity);
     bool has_jumped = snaps_at(clock->elapsed, frame->entity) ||
                       rtk_v3_length(rtk_v3_sub(latest.at, before.at)) > TELEPORT_DISTANCE;
-    bool is_young = frame->tick - frame->entity.born <= 1;
+    bool is_young = frame->tick - frame->entity.born == 1;
     assert(
         is_blended(&seen->pose, &before, &latest, has_jumped ? 1 : fraction_of(clock)) ||
         ((is_young || may_have_teleported(frame)) && is_blended(&seen->pose, &before, &latest, 1)));

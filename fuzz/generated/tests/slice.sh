@@ -3,7 +3,7 @@
 # so it also shows when a change that was meant to keep behaviour as it is has altered it.
 set -euo pipefail
 GAMES=30
-DIGEST=3cb4657879123da6
+DIGEST=9630e2de4cbabb36
 
 out=$(mktemp -d)
 trap 'rm -rf "$out"' EXIT

@@ -135,5 +135,9 @@ void run_profile_intensify(const run_limits *limits, run_profile *profile) {
     profile->uses_all_commands = true;
     uint8_t *severity = profile->severity;
     severity[FAULT_JOIN] = severity[FAULT_LEAVE] = severity[FAULT_CRASH] = 0;
-    severity[FAULT_HOST_LOSS] = 0;
+    // On a slow or broken link, every input may arrive too late to be used.
+    for (injected_fault fault = 0; fault < FAULT_COUNT; fault++) {
+        severity[fault] =
+            has_fault(UNSTEADY_FAULTS | 1 << FAULT_DELAY, fault) ? 0 : severity[fault];
+    }
 }

@@ -48,8 +48,8 @@ typedef struct run_profile {
 char *run_profile_sample(uint64_t seed, const rtk_game_info *game, const run_limits *limits,
                          run_profile *profile);
 
-// Prepares a second try at a run that tested nothing: the bots are more active and never leave, and
-// the run is longer if the limits allow that.
+// Prepares a second try at a run that tested nothing: the bots are more active and never leave, the
+// network is reliable, and the run is longer if the limits allow that.
 void run_profile_intensify(const run_limits *limits, run_profile *profile);
 
 #endif

@@ -20,6 +20,11 @@ Test(check, passes_healthy_games_of_every_roster) {
                   "1|1\n");
 }
 
+// At this tick rate, most sampled delays are longer than the prediction window.
+Test(check, does_not_blame_a_game_whose_inputs_all_arrive_late) {
+    expect_mention("retick check $G/fast.so --faults delay --ticks 100 --seeds 8", 0, "8 passed");
+}
+
 Test(check, gives_the_same_digest_whatever_the_jobs) {
     expect_output("for j in 1 3; do retick check $G/orders.so --seeds 3 --ticks 99 -j $j; done | "
                   "grep digest | uniq | wc -l",

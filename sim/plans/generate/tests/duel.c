@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef TICK_RATE
+#define TICK_RATE 60
+#endif
+
 enum {
     PASSWORD = 0x5eed,
     LONG_RUN_TICKS = 200,
@@ -99,6 +103,7 @@ const rtk_adapter *retick_adapter(void) {
                                         .name = "duel",
                                         .flags = FLAGS,
                                         .max_players = PLAYERS,
+                                        .tick_rate = TICK_RATE,
                                         .input_size = sizeof(uint32_t),
                                         .create = create,
                                         .destroy = free,
