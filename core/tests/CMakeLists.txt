@@ -20,8 +20,8 @@ add_test(NAME core-sides
   COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_C_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/sides.cmake)
 
 file(GLOB trace_sources CONFIGURE_DEPENDS test_trace*.c)
-retick_add_tests(trace SOURCES ${trace_sources} LIBRARIES retick-core)
-target_include_directories(trace-tests PRIVATE ..)
+retick_add_tests(trace SOURCES rig/full_game.c rig/kinds.c rig/traces.c ${trace_sources}
+  LIBRARIES core-rig)
 
 # Reaching some limits takes a gigabyte.
 retick_add_tests(bounds SOURCES test_bounds.c LIBRARIES core-rig)

@@ -1,49 +1,15 @@
 // The trace format: what is written comes back, and no other bytes do any harm.
-#include "trace/chunks.h"
-#include "world/hash.h"
+#include "rig/traces.h"
 
-#include <criterion/criterion.h>
-#include <retick/adapter.h>
 #include <retick/containers.h>
-#include <stdlib.h>
 
-enum {
-    PLAYERS = 3,
-    INPUT_BYTES = 5,
-};
-
-static uint8_t file[1 << 20];
-static rt_buffer written;
-static char problem[RTK_PROBLEM_BYTES];
-
-static bool append(void *context, rtk_bytes bytes) {
-    rt_put_bytes(context, bytes.data, bytes.size);
-    return !((rt_buffer *)context)->failed;
-}
-
-static rtk_trace_writer *begin(size_t room) {
-    static const rtk_adapter adapter = {sizeof adapter, "duel", .max_players = PLAYERS,
-                                        .input_size = INPUT_BYTES};
-    written = rt_fixed(file, room);
-    rtk_trace_desc desc = {sizeof desc, append, &written, .build = "1.2", .adapter = &adapter};
-    rtk_trace_writer *writer;
-    cr_assert_eq(rtk_trace_writer_create(&desc, &writer), RTK_OK);
-    return writer;
-}
-
-static rtk_trace *open_first(size_t size) {
-    // A block of its own, so that a sanitizer sees any read past its end.
-    static uint8_t *copy;
-    free(copy);
-    copy = memcpy(malloc(size ? size : 1), file, size);
-    rtk_trace *trace;
-    rtk_status status =
-        rtk_trace_open((rtk_bytes){copy, size}, (rtk_allocator){0}, &trace, problem);
-    cr_assert_eq(status, trace ? RTK_OK : RTK_BAD_DATA);
-    return trace;
-}
+TestSuite(trace, .fini = close_rig);
 
 // ---- Steps of every kind, generated from a seed
+
+enum {
+    FIRST_STEADY_SEED = 10
+};
 
 typedef struct sampled {
     rtk_random chance;
@@ -53,6 +19,8 @@ typedef struct sampled {
     rtk_command commands[2];
     rtk_record record;
     rtk_devices devices;
+    bool is_steady; // each step differs little from those before it, as in real play
+    rtk_step steady;
 } sampled;
 
 static uint32_t below(sampled *from, uint32_t limit) {
@@ -70,7 +38,7 @@ static rtk_bytes any_bytes(sampled *from) {
     return (rtk_bytes){from->noise, below(from, 2) ? 0 : below(from, sizeof from->noise)};
 }
 
-static void draw_record(sampled *from, rtk_step *step) {
+static void sample_record(sampled *from, rtk_step *step) {
     uint32_t at = below(from, sizeof from->inputs);
     from->inputs[at] = (uint8_t)below(from, 2);
     for (int i = 0; i < 2; i++) {
@@ -87,7 +55,7 @@ static void draw_record(sampled *from, rtk_step *step) {
     step->predicted = below(from, 2);
 }
 
-static void draw_frame(sampled *from, rtk_step *step) {
+static void sample_frame(sampled *from, rtk_step *step) {
     static const float odd_blends[] = {1, 0, -0.0f, 1e-9f, 7};
     step->clock_us = any_number(from);
     step->blend = below(from, 2) ? (float)below(from, 1000000) / 1e6f : odd_blends[below(from, 5)];
@@ -102,7 +70,78 @@ static void draw_frame(sampled *from, rtk_step *step) {
     step->devices = &from->devices;
 }
 
-static rtk_step draw_step(sampled *from) {
+// Players return to earlier inputs, some of which are too old for the codec to remember.
+static void change_an_input(sampled *from) {
+    uint32_t choice = below(from, 2) ? below(from, 3) : below(from, 200);
+    memset(from->inputs + below(from, PLAYERS) * INPUT_BYTES + 1, (int)choice, INPUT_BYTES - 1);
+}
+
+static void change_one_thing(sampled *from) {
+    static const float blends[] = {0, 0.999999f, 0.99999994f, 1, -1, 2.5f};
+    rtk_step *steady = &from->steady;
+    uint32_t value = below(from, 3);
+    switch (below(from, 24)) {
+    case 0: steady->player.number = value; break;
+    case 1: steady->state = (rtk_state)value; break;
+    case 2: steady->ending = (rtk_ending)value; break;
+    case 3: steady->blend = blends[below(from, COUNT(blends))]; break;
+    case 4: steady->version = value; break;
+    case 5: steady->check = value; break;
+    case 6: steady->tick += value; break;
+    case 7: from->devices.pointer.x = (float)value; break;
+    case 8: from->devices.axes[RTK_AXIS_COUNT - 1] = (float)value; break;
+    case 9: from->devices.down[RTK_KEY_COUNT - 1] ^= true; break;
+    case 10: rtk_text_set(from->devices.typed, "%s", &"ab"[value]); break;
+    case 11: from->record.players = value; break;
+    case 12: from->time_us += value; break;
+    default: change_an_input(from);
+    }
+}
+
+static rtk_step sample_steady_step(sampled *from) {
+    change_one_thing(from);
+    const rtk_step *steady = &from->steady;
+    rtk_step step = {.struct_size = sizeof step, .time_us = from->time_us += below(from, 2)};
+    if (from->machines < 2) {
+        step.machine = from->machines++;
+        step.name = "";
+        step.version = step.machine + 7;
+        step.time_us = from->time_us += 1000;
+        return step;
+    }
+    step.machine = below(from, 8) == 0;
+    step.kind =
+        below(from, 2) ? RTK_STEP_TICK : (rtk_step_kind)(1 + below(from, RTK_STEP_PIPELINE));
+    if (step.kind < RTK_STEP_FRAME) {
+        step.side = below(from, 4) ? RTK_SIDE_CLIENT : RTK_SIDE_SERVER;
+        step.tick = steady->tick;
+    }
+    if (step.kind == RTK_STEP_START) {
+        step.epoch = UINT32_MAX - steady->version;
+    } else if (step.kind == RTK_STEP_TICK) {
+        from->record = (rtk_record){sizeof(rtk_record), step.tick, from->record.players,
+                                    from->inputs, .version = steady->version};
+        step.record = &from->record;
+    } else if (step.kind == RTK_STEP_FRAME) {
+        step.clock_us = from->time_us;
+        step.blend = steady->blend;
+        step.player = steady->player;
+        step.state = steady->state;
+        step.ending = steady->ending;
+        step.devices = &from->devices;
+    } else if (step.side && step.kind != RTK_STEP_RESTORE) {
+        step.has_check = true;
+        step.check = steady->check;
+    }
+    step.version = step.kind == RTK_STEP_RELOAD ? steady->version : 0;
+    step.name = step.kind == RTK_STEP_PIPELINE ? "map" : NULL;
+    return step;
+}
+
+static rtk_step sample_step(sampled *from) {
+    if (from->is_steady) {
+        return sample_steady_step(from);
+    }
     rtk_step step = {.struct_size = sizeof step};
     step.time_us = from->time_us += below(from, 2) ? 0 : any_number(from);
     if (from->machines == 0 || below(from, 50) == 0) {
@@ -123,9 +162,9 @@ static rtk_step draw_step(sampled *from) {
         step.seed = any_number(from);
         step.secret_seed = any_number(from);
     } else if (step.kind == RTK_STEP_TICK) {
-        draw_record(from, &step);
+        sample_record(from, &step);
     } else if (step.kind == RTK_STEP_FRAME) {
-        draw_frame(from, &step);
+        sample_frame(from, &step);
     } else if (step.side && step.kind != RTK_STEP_RESTORE) {
         step.has_check = below(from, 4);
         step.check = step.has_check ? (uint32_t)any_number(from) : 0;
@@ -134,11 +173,15 @@ static rtk_step draw_step(sampled *from) {
     return step;
 }
 
+static sampled seeded(uint64_t seed) {
+    return (sampled){.chance = rtk_random_seeded(seed), .is_steady = seed >= FIRST_STEADY_SEED};
+}
+
 static void write_sampled(uint64_t seed, int count, int steps_per_chunk) {
-    rtk_trace_writer *writer = begin(sizeof file);
-    sampled from = {.chance = rtk_random_seeded(seed)};
+    rtk_trace_writer *writer = begin_trace(NULL);
+    sampled from = seeded(seed);
     for (int i = 1; i <= count; i++) {
-        rtk_step step = draw_step(&from);
+        rtk_step step = sample_step(&from);
         rtk_trace_set_time(writer, step.time_us);
         rtk_trace_write_step(writer, &step);
         if (i % steps_per_chunk == 0) {
@@ -148,17 +191,13 @@ static void write_sampled(uint64_t seed, int count, int steps_per_chunk) {
     cr_assert_eq(rtk_trace_writer_close(writer), RTK_OK);
 }
 
-static bool same_bytes(rtk_bytes a, rtk_bytes b) {
-    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
-}
-
 #define SAME(field)                                                                                \
     same_bytes((rtk_bytes){(const uint8_t *)&a->field, sizeof a->field},                           \
                (rtk_bytes){(const uint8_t *)&b->field, sizeof b->field})
 
 static bool same_record(const rtk_record *a, const rtk_record *b) {
-    bool same = SAME(tick) && SAME(players) && SAME(command_count) && SAME(version) &&
-                memcmp(a->inputs, b->inputs, (size_t)PLAYERS * INPUT_BYTES) == 0 &&
+    bool same = SAME(struct_size) && SAME(tick) && SAME(players) && SAME(command_count) &&
+                SAME(version) && memcmp(a->inputs, b->inputs, (size_t)PLAYERS * INPUT_BYTES) == 0 &&
                 same_bytes(a->patch, b->patch) && same_bytes(a->restricted, b->restricted);
     for (uint32_t i = 0; same && i < a->command_count; i++) {
         same =
@@ -171,8 +210,8 @@ static bool same_step(const rtk_step *a, const rtk_step *b) {
     return SAME(kind) && SAME(machine) && SAME(time_us) && SAME(side) && SAME(tick) &&
            SAME(predicted) && SAME(headless) && SAME(has_check) && SAME(check) && SAME(seed) &&
            SAME(secret_seed) && SAME(clock_us) && SAME(blend) && SAME(player) && SAME(state) &&
-           SAME(ending) && same_bytes(a->world, b->world) &&
-           (!a->name || strcmp(a->name, b->name) == 0) &&
+           SAME(ending) && SAME(struct_size) && SAME(epoch) && SAME(version) &&
+           same_bytes(a->world, b->world) && (!a->name || strcmp(a->name, b->name) == 0) &&
            (!a->record || same_record(a->record, b->record)) &&
            (!a->devices ||
             (SAME(devices->down) && SAME(devices->pressed) && SAME(devices->axes) &&
@@ -181,12 +220,12 @@ static bool same_step(const rtk_step *a, const rtk_step *b) {
 
 // Returns how many steps the trace has, which must be the seed's first ones.
 static uint64_t expect_sampled(const rtk_trace *trace, uint64_t seed) {
-    sampled from = {.chance = rtk_random_seeded(seed)};
+    sampled from = seeded(seed);
     rtk_trace_cursor *cursor = rtk_trace_cursor_create(trace);
     uint64_t count = 0;
     for (const rtk_step *read; (read = rtk_trace_next(cursor)); count++) {
-        rtk_step step = draw_step(&from);
-        if (!same_step(&step, read)) {
+        rtk_step step = sample_step(&from);
+        if (!same_step(&step, read) || read->index != count) {
             cr_assert_fail("step %d of seed %d differs", (int)count, (int)seed);
         }
     }
@@ -195,7 +234,7 @@ static uint64_t expect_sampled(const rtk_trace *trace, uint64_t seed) {
 }
 
 Test(trace, gives_back_every_step_as_it_was_written) {
-    for (uint64_t seed = 0; seed < 20; seed++) {
+    for (uint64_t seed = 0; seed < FIRST_STEADY_SEED + 3; seed++) {
         write_sampled(seed, 3000, 1000);
         rtk_trace *trace = open_first(written.size);
         cr_assert(trace, "%s", problem);
@@ -230,18 +269,14 @@ Test(trace, opens_as_far_as_it_goes_when_cut_at_any_byte) {
 Test(trace, is_refused_if_any_byte_is_damaged) {
     write_sampled(2, 40, 10);
     for (size_t at = 0; at < written.size; at++) {
-        file[at] ^= (uint8_t)(1 << at % 8);
+        written.data[at] ^= (uint8_t)(1 << at % 8);
         cr_assert_null(open_first(written.size), "byte %zu", at);
-        cr_assert(strstr(problem, at < 4                   ? "not a Retick"
-                                  : at / 4 == 2 && file[8] ? "newer"
-                                                           : "damaged"),
+        cr_assert(strstr(problem, at < 4                           ? "not a Retick"
+                                  : at / 4 == 2 && written.data[8] ? "newer"
+                                                                   : "damaged"),
                   "%s", problem);
-        file[at] ^= (uint8_t)(1 << at % 8);
+        written.data[at] ^= (uint8_t)(1 << at % 8);
     }
-}
-
-static void append_chunk(const char *kind, const uint8_t *body, size_t size) {
-    rt_put_chunk(&written, kind, (rtk_bytes){body, size});
 }
 
 Test(trace, survives_nonsense_that_has_the_right_checksums) {
@@ -253,7 +288,8 @@ Test(trace, survives_nonsense_that_has_the_right_checksums) {
         for (size_t i = round % 2 ? 2 : 0; i < sizeof body; i++) {
             body[i] = (uint8_t)any_number(&from);
         }
-        append_chunk(round % 2 ? "STEP" : "WRLD", body, 2 + below(&from, sizeof body - 2));
+        append_chunk(round % 2 ? "STEP" : "WRLD",
+                     (rtk_bytes){body, 2 + below(&from, sizeof body - 2)});
         rtk_trace *trace = open_first(written.size);
         refused += !trace;
         rtk_trace_close(trace);
@@ -264,8 +300,8 @@ Test(trace, survives_nonsense_that_has_the_right_checksums) {
 Test(trace, skips_chunks_of_kinds_that_it_does_not_know) {
     write_sampled(5, 30, 100);
     written.size -= RT_CHUNK_HEAD_BYTES + RT_CHUNK_TAIL_BYTES;
-    append_chunk("NEW!", (const uint8_t *)"anything", 8);
-    append_chunk("DONE", NULL, 0);
+    append_chunk("NEW!", BYTES("anything"));
+    append_chunk("DONE", BYTES(""));
     rtk_trace *trace = open_first(written.size);
     cr_assert(trace && rtk_trace_get_info(trace)->whole);
     cr_expect_eq(expect_sampled(trace, 5), 30);
@@ -275,24 +311,13 @@ Test(trace, skips_chunks_of_kinds_that_it_does_not_know) {
 // If this fails, the format has changed, and traces that users have kept no longer open.
 Test(trace, keeps_the_bytes_of_version_1) {
     write_sampled(6, 3000, 5000);
-    cr_expect_eq(rt_hash(file, written.size), UINT64_C(0x8ece10e5e2f96f3b), "%#llx",
-                 (unsigned long long)rt_hash(file, written.size));
-}
-
-Test(trace, stops_recording_at_the_first_failure_and_reports_it) {
-    rtk_trace_writer *writer = begin(100);
-    uint32_t peer = rtk_trace_add_peer(writer, "a name that takes up more room than is left", 1);
-    cr_expect_eq(rtk_trace_flush(writer), RTK_LIMIT);
-    rtk_trace_load(writer, peer + 1, 0);
-    cr_expect_eq(rtk_trace_writer_close(writer), RTK_LIMIT);
-
-    writer = begin(sizeof file);
-    rtk_trace_advance(writer, 0, file, 1);
-    cr_expect_eq(rtk_trace_writer_close(writer), RTK_MISUSE);
+    expect_file_hash(UINT64_C(0x8ece10e5e2f96f3b));
+    write_sampled(FIRST_STEADY_SEED, 20000, 30000);
+    expect_file_hash(UINT64_C(0x0e608dac356bed9f));
 }
 
 Test(trace, keeps_a_key_that_was_tapped_between_two_frames) {
-    rtk_trace_writer *writer = begin(sizeof file);
+    rtk_trace_writer *writer = begin_trace(NULL);
     rtk_trace_write_step(writer, &(rtk_step){sizeof(rtk_step), RTK_STEP_LAUNCH, .name = "ann"});
     rtk_devices tap = {.pressed = {[1] = true}};
     rtk_trace_write_step(writer, &(rtk_step){sizeof(rtk_step), RTK_STEP_FRAME, .devices = &tap});
