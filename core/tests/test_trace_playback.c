@@ -266,6 +266,36 @@ Test(playback, a_frame_shows_the_clients_worlds_with_a_blend_in_range) {
     expect_said("3/2@0");
 }
 
+typedef struct {
+    float height;
+} Tide;
+RTK_SINGLETON(Tide, RTK_FIELD(height));
+
+static void raise_tide(rtk_tick *tick) {
+    rtk_write(tick, Tide)->height += 4;
+}
+
+static void say_tide(rtk_frame *frame) {
+    say("%g", rtk_read(frame, Tide)->height);
+}
+
+static void declare_tide(rtk_game *game) {
+    declare(game);
+    RTK_SYSTEM(game, raise_tide, RTK_WRITE(Tide));
+    RTK_VIEW(game, say_tide, RTK_READ(Tide));
+}
+
+Test(playback, views_see_a_blend_of_the_last_two_ticks) {
+    builds[0] = build_game(declare_tide);
+    cr_assert_eq(create(0), RTK_OK);
+    on_close(destroy_playback, playback);
+    PLAY(RTK_STEP_LAUNCH, .version = 1);
+    PLAY(RTK_STEP_START);
+    play_ticks(1, 2);
+    PLAY(RTK_STEP_FRAME, .blend = 0.25f);
+    expect_said("5");
+}
+
 Test(playback, local_code_is_told_once_that_its_match_has_ended_however_it_ends) {
     begin(0);
     const rtk_step_kind endings[] = {RTK_STEP_LEAVE, RTK_STEP_START, RTK_STEP_QUIT,

@@ -200,6 +200,22 @@ Test(trace_reader, believes_a_size_only_if_the_chunk_could_hold_that_much) {
                  RTK_BAD_DATA);
 }
 
+Test(trace_reader, reuses_the_memory_of_each_step_for_the_next) {
+    static const uint8_t world[1000];
+    rtk_trace_writer *writer = begin_trace(NULL);
+    rtk_trace_add_peer(writer, "ann", 1);
+    for (int i = 0; i < 10; i++) {
+        write_step(writer, (rtk_step){.kind = RTK_STEP_WORLD, .world = {world, sizeof world}});
+    }
+    rtk_trace_cursor *cursor = rtk_trace_cursor_create(finish_trace(writer));
+    rtk_trace_next(cursor);
+    size_t allocations = heap.allocations;
+    while (rtk_trace_next(cursor)) {
+        cr_expect_eq(heap.allocations, allocations);
+    }
+    rtk_trace_cursor_destroy(cursor);
+}
+
 Test(trace_reader, reports_running_out_of_memory_anywhere) {
     static const uint8_t large[5000];
     const rtk_record record = {.inputs = large, .command_count = 400, .patch = {large, 5000}};

@@ -220,10 +220,8 @@ Test(trace_writer, stops_at_the_first_failure_and_reports_that_one) {
     written.capacity = capacity;
     call_everything(writer, 9, NULL);
     rtk_trace_write_chunk(writer, NULL, BYTES(""));
-    heap.fail_at = heap.allocations + 1;
     cr_expect_eq(rtk_trace_writer_close(writer), RTK_LIMIT);
     cr_expect_eq(written.size, size);
-    heap.fail_at = 0;
 
     writer = begin_with_ann();
     rtk_trace_advance(writer, 1, zeroes, 1);

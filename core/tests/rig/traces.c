@@ -11,9 +11,9 @@ rt_buffer written;
 char problem[RTK_PROBLEM_BYTES];
 
 static bool append(void *context, rtk_bytes bytes) {
-    size_t size = written.size;
+    bool fits = bytes.size <= written.capacity - written.size;
     rt_put_bytes(context, bytes.data, bytes.size);
-    return written.size > size;
+    return fits;
 }
 
 rtk_status try_to_begin_trace(rtk_trace_desc desc, rtk_trace_writer **writer) {
