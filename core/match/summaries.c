@@ -19,6 +19,13 @@ static double within(double value, double low, double high) {
     return value > high ? high : value >= low ? value : low; // NaN gets `low`
 }
 
+static uint64_t rounded_bits(double value, bool is_signed) {
+    if (!is_signed && value >= 0x1p63) {
+        return value < 0x1p64 ? (uint64_t)value : UINT64_MAX;
+    }
+    return (uint64_t)rtk_to_int64(value + (value < 0 ? -0.5 : 0.5));
+}
+
 static void write_summary(const rt_summary *summary, const uint8_t *from, uint8_t *to) {
     const rtk_field *field = summary->result.field;
     rtk_items number = field->values;
@@ -39,7 +46,7 @@ static void write_summary(const rt_summary *summary, const uint8_t *from, uint8_
         double high = field->min < field->max ? field->max : largest;
         double low = field->min < field->max ? field->min : is_signed ? -largest : 0;
         value = within(is_share ? value * high : value, low, high);
-        rt_store_uint(to, (uint64_t)rtk_to_int64(value + (value < 0 ? -0.5 : 0.5)), number.size);
+        rt_store_uint(to, rounded_bits(value, is_signed), number.size);
     }
 }
 
