@@ -48,7 +48,7 @@ bool rt_write_restricted(rt_viewer *viewer, const rt_view_request *request, rt_b
     bool has_block = rt_write_self(viewer, before, after, now, request, out);
     rt_write_audience_rows(viewer, before, after, now, out);
     viewer->self = now;
-    if (out->failed || (!has_block && out->size == start + 1)) {
+    if (out->failed || out->size == start + 1) {
         out->size = start; // an outsider must not even learn that there was nothing for it
         return false;
     }
