@@ -1,7 +1,7 @@
 // The worlds of a match on the ECS: their singletons, and loading, restoring and comparing them.
+#include "rig/full_game.h"
 #include "rig/network.h"
 #include "rig/replicas.h"
-#include "world/delta.h"
 
 TestSuite(ecs_worlds, .fini = close_rig);
 
@@ -14,7 +14,8 @@ RTK_SINGLETON(Plot, RTK_FIELD(dice), RTK_FIELD(level, .initial = 4));
 
 typedef struct {
     rtk_random dice;
-} Fate;
+} Fate, Charm;
+RTK_COMPONENT(Charm, RTK_FIELD(dice));
 RTK_COMPONENT(Fate, RTK_FIELD(dice));
 
 static rtk_entity fated;
@@ -22,12 +23,13 @@ static rtk_entity fated;
 static void declare(rtk_game *game) {
     declare_blank_game(game);
     rtk_add_type(game, RTK_TYPE(Luck));
+    rtk_add_type(game, RTK_TYPE(Charm));
     rtk_set_audience(game, RTK_TYPE(Plot), RTK_AUDIENCE_SERVER);
     rtk_set_audience(game, RTK_TYPE(Fate), RTK_AUDIENCE_SERVER);
 }
 
 static void spawn_fated(rtk_tick *tick) {
-    fated = rtk_spawn(tick, MARK(1), RTK_DEFAULT(Fate));
+    fated = rtk_spawn(tick, RTK_DEFAULT(Charm), RTK_DEFAULT(Fate));
 }
 
 static bool same_dice(const void *a, const void *b) {
@@ -36,6 +38,7 @@ static bool same_dice(const void *a, const void *b) {
 
 Test(ecs_worlds, no_leak_as_only_restricted_generators_follow_the_secret_seed) {
     const rtk_game *game = build_game(declare);
+    const rtk_type *types[] = {RTK_TYPE(Luck), RTK_TYPE(Charm), RTK_TYPE(Plot), RTK_TYPE(Fate)};
     const rtk_world *worlds[3];
     const rtk_match_desc descs[] = {{.game = game, .seed = 1, .secret_seed = 1},
                                     {.game = game, .seed = 2, .secret_seed = 1},
@@ -46,11 +49,15 @@ Test(ecs_worlds, no_leak_as_only_restricted_generators_follow_the_secret_seed) {
         worlds[i] = world_of(match);
     }
     for (size_t i = 1; i < COUNT(descs); i++) {
-        say("%d%d%d", same_dice(get(worlds[0], NO_ENTITY, Luck), get(worlds[i], NO_ENTITY, Luck)),
-            same_dice(get(worlds[0], NO_ENTITY, Plot), get(worlds[i], NO_ENTITY, Plot)),
-            same_dice(get(worlds[0], fated, Fate), get(worlds[i], fated, Fate)));
+        for (size_t t = 0; t < COUNT(types); t++) {
+            rtk_entity entity = types[t]->role == RTK_ROLE_COMPONENT ? fated : NO_ENTITY;
+            if (!same_dice(rtk_world_get(worlds[0], entity, types[t]),
+                           rtk_world_get(worlds[i], entity, types[t]))) {
+                say("%zu:%s", i, types[t]->name);
+            }
+        }
     }
-    expect_said("011 100");
+    expect_said("1:Luck 1:Charm 2:Plot 2:Fate");
 }
 
 static void score(rtk_tick *tick) {
@@ -148,4 +155,15 @@ Test(ecs_worlds, a_snapshot_that_finds_no_memory_is_null_and_keeps_nothing) {
     while (count > 0) {
         rtk_world_release(worlds[--count]);
     }
+}
+
+Test(ecs_worlds, an_adapters_world_has_no_rows) {
+    rtk_game *game;
+    cr_assert_eq(build_full_game(ADAPTED, 1, counted_allocator(), &game), RTK_OK);
+    rtk_match *match;
+    cr_assert_eq(rtk_match_create(&(rtk_match_desc){sizeof(rtk_match_desc), .game = game}, &match),
+                 RTK_OK);
+    cr_expect_eq(rt_store_of(live_world(match)), rt_store_of(NULL));
+    rtk_match_destroy(match);
+    rtk_game_destroy(game);
 }

@@ -47,6 +47,8 @@ static void say_event(void *context, const rtk_note *note) {
     if (note->entity.generation) {
         say("on %d/%d%s", health ? health->points : 0, purse ? purse->coins : 0,
             has(note->world, note->entity, Red) ? "/red" : "");
+    } else {
+        cr_expect(has(note->world, thing, Health), "an announcement leaves all entities alone");
     }
 }
 

@@ -1,7 +1,11 @@
 // Giving control and roles, and asking for them, on the server and in a client's prediction.
+#include "rig/network.h"
 #include "rig/replicas.h"
 
 TestSuite(seats, .fini = close_rig);
+
+typedef Settings Video;
+RTK_LOCAL_SINGLETON(Video, RTK_FIELD(volume));
 
 static const rtk_player ONE = {1}, TWO = {2}, LAST = {RTK_MAX_PLAYERS};
 static const rtk_player ABSENT[] = {{0}, {3}, {RTK_MAX_PLAYERS + 1}};
@@ -12,6 +16,9 @@ static rtk_entity drone;
 static void declare(rtk_game *game) {
     RTK_GAME(game, .name = "seats", .max_players = RTK_MAX_PLAYERS);
     rtk_add_type(game, RTK_TYPE(Mark));
+    // With these, a local world has a row in the column where a match has its seats.
+    rtk_add_type(game, RTK_TYPE(Settings));
+    rtk_add_type(game, RTK_TYPE(Video));
     RTK_SYSTEM(game, run_hooks);
     RTK_SYSTEM(game, run_server_hooks, RTK_ON_SERVER, RTK_PREDICTED);
 }
@@ -64,8 +71,12 @@ Test(seats, an_absent_player_or_a_missing_entity_is_not_found_and_changes_no_sea
     cr_expect_eq(seats_in(live_world(server)), seats_in(before), "an idle tick copies no seats");
     serve_players(PRESENT, name_what_is_missing);
     cr_expect(has_seat(ONE, drone, 1) && has_seat(LAST, drone, RTK_MAX_PLAYERS));
-
     cr_expect_eq(rtk_world_seat(before, ABSENT[2]).player.number, 0);
+}
+
+Test(seats, only_a_servers_world_has_seats) {
+    start();
+    cr_expect_eq(rtk_world_seat(world_on(launch(declare), RTK_WORLD_LOCAL), ONE).player.number, 0);
     cr_expect_eq(rtk_world_seat(NULL, ONE).player.number, 0);
     cr_expect_eq(rtk_world_seat(world_of(create_replica(server)), ONE).player.number, 0);
 }

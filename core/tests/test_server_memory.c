@@ -127,3 +127,28 @@ Test(server_memory, a_server_and_its_replica_report_any_failed_allocation_and_le
     while (!is_last_failure(bytes, play(match->game, start, RTK_NOTE_BIT(RTK_NOTE_EVENT)))) {
     }
 }
+
+static size_t room_bytes;
+
+// A game's declarations share an arena, so few of them ever make an allocation of their own.
+static void declare_in_little_room(rtk_game *game) {
+    enum {
+        BLOCK_BYTES = 1 << 16 // the arena adds half as much again
+    };
+    declare_blank_match(game);
+    RTK_SYSTEM(game, announce, RTK_IN_PIPELINE("again"));
+    rt_arena_alloc(&game->schema.arena, BLOCK_BYTES);
+    rt_arena_alloc(&game->schema.arena, BLOCK_BYTES / 2 - room_bytes);
+    heap.fail_at = heap.allocations + 1;
+    rtk_allow_owner_writes(game, RTK_TYPE(Mark));
+}
+
+Test(server_memory, declaring_the_runtimes_commands_survives_a_full_arena_at_any_point) {
+    for (room_bytes = 0; room_bytes < 4096; room_bytes += 32) {
+        rtk_game *game;
+        rtk_build_desc desc = {sizeof desc, declare_in_little_room,
+                               .allocator = counted_allocator()};
+        cr_assert_eq(rtk_game_build(&desc, &game), RTK_NO_MEMORY, "%zu bytes", room_bytes);
+        rtk_game_destroy(game);
+    }
+}

@@ -183,7 +183,6 @@ Test(tick_access, a_row_has_a_local_entity_only_within_the_run_of_a_local_query)
     Node *node = play_alone(declare);
     in_frame(node, spawn_sparks);
     in_frame(node, find_sparks);
-    cr_expect_eq(rtk_world_seat(world_on(node, RTK_WORLD_LOCAL), (rtk_player){1}).player.number, 0);
 }
 
 // ---- Quantized fields
@@ -199,6 +198,7 @@ static void turn_all(rtk_tick *tick) {
 static void turn_one_and_destroy_another(rtk_tick *tick) {
     rtk_edit(tick, things[1], Dial)->x = 1.75f;
     cr_expect_null(rtk_edit(tick, things[5], Dial));
+    cr_expect_null(rtk_edit(tick, ((rtk_entity){.slot = things[1].slot, .generation = 9}), Dial));
     rtk_destroy(tick, things[0]);
 }
 
@@ -250,6 +250,7 @@ static void spawn_crowd(rtk_tick *tick) {
 
 static uint32_t shortcut_count(const rtk_tick *tick) {
     const rt_shortcuts *shortcuts = ((const rt_call *)tick)->shortcuts;
+    cr_expect(!shortcuts || shortcuts->items[0].branch, "a second use finds the branch");
     return shortcuts ? shortcuts->count : 0;
 }
 

@@ -30,6 +30,7 @@ static void server_hit(rtk_tick *tick) {
 }
 
 static void wound(rtk_tick *tick) {
+    cr_expect(rtk_same_entity(tick->entities[0], second));
     say("wound:%d", rtk_write(tick, Health)->points -= rtk_read(tick, Hit)->amount);
 }
 

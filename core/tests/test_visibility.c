@@ -267,24 +267,27 @@ static size_t bytes_between(Follower *follower, const rtk_world *before, const r
     return follower->update.size;
 }
 
+static rt_buffer held_orders(const Follower *follower) {
+    const rt_columns *columns = follower->viewer->ecs->storage.columns;
+    uint32_t index = column_in(follower->server, RTK_TYPE(Orders)) - columns->public_count;
+    return follower->viewer->columns[index].held;
+}
+
 Test(visibility, only_changed_pages_are_examined_until_the_player_changes) {
     rtk_match *server = start_match(declare);
     const rtk_world *empty = world_of(server);
     serve_tick(server, NULL, spawn_viewer_and_row);
     const rtk_world *full = world_of(server);
     Follower *follower = add_follower(server, 1);
+    cr_expect_eq(held_orders(follower).size, 0, "unseen pages cost no memory");
     follower->viewer->self.roles = 2;
     cr_expect_eq(bytes_between(follower, full, full, 2), 0);
     cr_expect_gt(bytes_between(follower, full, full, 6), 0);
-    cr_expect(has(live_world(follower->replica), entities[1], Scent));
 
     // Rows that it holds are taken back even from pages that the world doesn't have.
+    const rt_mask *held =
+        RT_ITEMS(held_orders(follower), rt_mask) + entities[1].slot / RT_PAGE_ROWS;
+    cr_expect(rt_mask_any(held));
     bytes_between(follower, full, empty, 0);
-    for (size_t i = 0; i < 2; i++) {
-        const rtk_type *type = i ? RTK_TYPE(Orders) : RTK_TYPE(Scent);
-        uint32_t column =
-            column_in(server, type) - rt_store_of(full)->storage->columns->public_count;
-        rt_buffer held = follower->viewer->columns[column].held;
-        cr_expect_not(rt_mask_any(&RT_ITEMS(held, rt_mask)[entities[1].slot / RT_PAGE_ROWS]));
-    }
+    cr_expect_not(rt_mask_any(held));
 }

@@ -96,6 +96,10 @@ Test(write_check, a_page_is_watched_once_and_only_if_the_code_was_given_a_row_of
     check->round++;
     rt_check_rows(check, red, 0, 1, false);
     cr_expect_eq(take_reports(), 0);
+
+    const rt_store *unchecked = rt_store_of(world_of(start_match(declare)));
+    rt_watch_row(unchecked, RT_COLUMN_MATCH, 0);
+    cr_expect_eq(rt_page_at(unchecked, RT_COLUMN_MATCH, 0)->shared.watch, RT_UNWATCHED);
 }
 
 Test(write_check, a_written_page_is_watched_after_its_call_or_if_it_is_large_after_its_tick) {
@@ -309,10 +313,12 @@ Test(write_check, pages_in_use_stay_watched_and_two_are_looked_at_for_each_new_o
         fill_and_watch(mark, page, 1);
     }
     cr_expect_eq(watched_after_tick(sizeof(Mark)), 100);
-    for (uint32_t page = 1; page <= 100; page++) {
+    for (uint32_t page = 2; page <= 100; page++) {
         rt_erase_row(check->live, mark, page * RT_PAGE_ROWS);
     }
     cr_expect_eq(watched_after_tick(sizeof(Mark)), 100);
+    retire(mark);
+    cr_expect_eq(watched_after_tick(sizeof(Mark)), 100, "the first is still in use");
     retire(mark);
     cr_expect_eq(watched_after_tick(sizeof(Mark)), 99);
 }
