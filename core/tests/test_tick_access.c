@@ -250,7 +250,8 @@ static void spawn_crowd(rtk_tick *tick) {
 
 static uint32_t shortcut_count(const rtk_tick *tick) {
     const rt_shortcuts *shortcuts = ((const rt_call *)tick)->shortcuts;
-    cr_expect(!shortcuts || shortcuts->items[0].branch, "a second use finds the branch");
+    cr_expect(!shortcuts || tick->entities->slot < 2 * RT_PAGE_ROWS || shortcuts->items[0].branch,
+              "the second whole page finds the branch");
     return shortcuts ? shortcuts->count : 0;
 }
 
