@@ -72,9 +72,7 @@ static void release_match(rtk_match *match) {
 
 void rtk_match_destroy(rtk_match *match) {
     if (match) {
-        if (match->simulation->stop) {
-            match->simulation->stop(match);
-        }
+        match->simulation->stop(match);
         match->notifier.observer.kinds = 0;
         release_match(match);
     }

@@ -41,7 +41,7 @@ typedef struct rt_simulation {
     size_t match_size;
     // The match comes zeroed beyond its rtk_match. Failures go to its errors or its memory.
     void (*start)(rtk_match *match, const rtk_match_desc *desc);
-    void (*stop)(rtk_match *match); // optional; called on destroy, though worlds may remain
+    void (*stop)(rtk_match *match); // called on destroy, though worlds may remain
     void (*free_match)(rtk_match *match);
     const rtk_world *(*live)(rtk_match *match);
     void (*step)(rtk_match *match, const rtk_record *record);

@@ -75,6 +75,16 @@ Test(inspection, a_world_has_nothing_of_a_type_that_it_does_not_store_that_way) 
     cr_expect_null(rtk_game_find_type(rtk_world_game(world), "Stranger"));
 }
 
+Test(inspection, a_games_types_are_listed_once_each_and_found_by_name) {
+    const rtk_game *game = build_game(declare);
+    const rtk_type_info *type, *last = NULL;
+    for (uint32_t index = 0; (type = rtk_game_type(game, index)); index++) {
+        cr_assert(type != last && rtk_game_find_type(game, type->type->name) == type);
+        last = type;
+    }
+    cr_expect_not_null(last);
+}
+
 static void spawn_dust(rtk_frame *frame) {
     rtk_local_spawn(frame, RTK_VALUE(Dust, 2));
 }

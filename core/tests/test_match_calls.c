@@ -249,6 +249,7 @@ Test(match_calls, retaining_shares_a_snapshot_and_copies_the_live_world) {
     rtk_world_release(copy);
     rtk_world_release(live);
     step(match);
+    cr_expect_neq(world_of(match), copy);
     cr_expect(rtk_world_tick(copy) == 0 && rtk_world_tick(live) == 1);
     rtk_world_release(copy);
     copy = rtk_world_retain(live);
@@ -256,6 +257,16 @@ Test(match_calls, retaining_shares_a_snapshot_and_copies_the_live_world) {
     rtk_world_release(copy);
     cr_expect_null(rtk_world_retain(NULL));
     rtk_world_release(NULL);
+}
+
+Test(match_calls, a_destroyed_match_notes_nothing_although_its_worlds_keep_it_in_memory) {
+    rtk_match_desc desc = {sizeof desc, TOY_GAME(0), .observer = tick_observer};
+    rtk_match *match;
+    cr_assert_eq(rtk_match_create(&desc, &match), RTK_OK);
+    const rtk_world *world = world_of(match);
+    rtk_match_destroy(match);
+    expect_said("create:0/2");
+    cr_expect_not(rt_wants(&world->match->notifier, RTK_NOTE_ERROR));
 }
 
 static void add_size(void *total, rtk_bytes bytes) {

@@ -183,14 +183,14 @@ static void declare_script(rtk_game *game) {
         const char *letters = word + (*word < 'a');
         rtk_term *own = terms[count++], *term = own;
         for (const char *letter = letters; letter < word + strlen(word); letter += 2) {
-            names[(int)*letter][0] = *letter;
+            names[(uint8_t)*letter][0] = *letter;
             if (letter > letters) {
                 *term++ = (rtk_term){letter[-1] == '<' ? RTK_OP_BEFORE : RTK_OP_AFTER,
-                                     .name = names[(int)*letter]};
+                                     .name = names[(uint8_t)*letter]};
             }
         }
         term->op = *word == 'S' ? RTK_OP_ON_SERVER : RTK_OP_END;
-        const char *name = names[(int)*letters];
+        const char *name = names[(uint8_t)*letters];
         if (*word == 'V') {
             rtk_add_view(game, &(rtk_view_desc){sizeof(rtk_view_desc), name, look, .terms = own});
         } else {
