@@ -144,15 +144,18 @@ Test(changes, deferred_changes_past_the_depth_limit_fail_identically_on_every_ma
     cr_expect_eq(try_in_tick(match, hit_first), RTK_LIMIT);
     cr_expect_eq(try_in_tick(replica, hit_first), RTK_LIMIT);
     expect_words(rtk_match_error(match), WORDS("chain", "4096"));
+    cr_expect_eq(get(world_of(match), NO_ENTITY, Score)->points, RTK_MAX_CHANGE_DEPTH + 1);
     step(match);
     step(replica);
     cr_expect_eq(hash_of(match), hash_of(replica));
     cr_expect_eq(hash_of(match), hash_of(create_replica(match)), "a spawn was left half made");
 }
 
+static uint32_t accepted_hits;
+
 static void multiply(rtk_tick *tick) {
     for (int i = 0; i < 200; i++) {
-        hit(tick, first, 0);
+        accepted_hits += rtk_emit(tick, first, RTK_VALUE(Hit, 0)) == RTK_OK;
     }
 }
 
@@ -165,6 +168,7 @@ Test(changes, deferred_changes_past_the_count_limit_fail_the_tick) {
     rtk_match *match = start_match(declare_explosion);
     in_tick(match, spawn_first);
     cr_expect_eq(try_in_tick(match, hit_first), RTK_LIMIT);
+    cr_expect_eq(1 + accepted_hits, RTK_MAX_CHANGES_PER_PHASE);
     step(match);
 }
 

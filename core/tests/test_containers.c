@@ -1,5 +1,6 @@
 // Text, lists, sets, maps and grids as plain values, outside any world.
 #include "rig/rig.h"
+#include "world/keys.h"
 
 #include <string.h>
 
@@ -24,6 +25,24 @@ Test(text, can_be_appended_to_itself) {
     cr_expect_str_eq(text, "<abab>");
 }
 
+Test(text, of_any_size_is_filled_to_its_last_byte_and_no_further) {
+    static char text[5001];
+    const size_t sizes[] = {1, 2, 4096, 4097, 5000};
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        size_t size = sizes[i];
+        memset(text, 'x', sizeof text);
+        cr_expect(rtk_text_format(text, size, "%*s", (int)size - 1, ""));
+        cr_expect_not(rtk_text_format(text, size, "%*s", (int)size, ""));
+        cr_expect(strspn(text, " ") == size - 1 && !text[size - 1] && text[size] == 'x');
+    }
+    cr_expect(rtk_text_format(text, 4096, "ab") && rtk_text_format(text, 4096, "<%s>", text));
+    cr_expect_not(rtk_text_format(text, 0, "x"));
+    cr_expect_str_eq(text, "<ab>");
+    cr_expect(rtk_text_format(text, 4, "%s", "") && !text[0]);
+    cr_expect_not(rtk_text_format(text, 4, "a%ls", (wchar_t[]){0xD800, 0}), "no such character");
+    cr_expect_arr_eq(text, "\0\0\0", 4);
+}
+
 Test(lists, keep_order_and_change_nothing_when_they_refuse) {
     RTK_LIST(int32_t, 3) list = {0};
     cr_expect(rtk_list_push(&list, 1) && rtk_list_insert(&list, 0, 2));
@@ -35,6 +54,14 @@ Test(lists, keep_order_and_change_nothing_when_they_refuse) {
     cr_expect_arr_eq(&list, ((int32_t[]){3, 2, 3, 1}), sizeof list);
     cr_expect(rtk_list_remove(&list, 0));
     cr_expect_arr_eq(&list, ((int32_t[]){2, 3, 1, 0}), sizeof list);
+}
+
+Test(lists, insert_nothing_without_both_room_and_an_item) {
+    uint32_t count = 1;
+    int32_t items[] = {1, 2};
+    cr_expect_not(rtk_list_insert_(&count, items, 2, sizeof *items, 0, false));
+    cr_expect_not(rtk_list_insert_(&count, items, 1, sizeof *items, 0, true));
+    cr_expect(count == 1 && items[0] == 1 && items[1] == 2);
 }
 
 Test(lists, move_large_items_whole) {
@@ -50,6 +77,15 @@ Test(lists, move_large_items_whole) {
         cr_assert(rtk_list_insert(&list, 0, items[i]));
     }
     cr_expect_arr_eq(list.items, items, sizeof items);
+}
+
+Test(maps, a_new_key_has_a_zero_value_whatever_its_unused_items_held) {
+    RTK_MAP(Word, int32_t, 3) map;
+    memset(&map, 'x', sizeof map);
+    map.count = 0;
+    cr_expect(rtk_map_add(&map, "b") == 0 && rtk_map_add(&map, "a") == 0);
+    cr_expect_arr_eq(map.keys, "a\0\0\0b\0\0\0xxxx", sizeof map.keys);
+    cr_expect(map.values[0] == 0 && map.values[1] == 0);
 }
 
 Test(maps, agree_with_a_table_under_random_changes) {
@@ -100,6 +136,46 @@ Test(sets, refuse_keys_that_do_not_fit) {
     cr_expect(rtk_set_add(&large, UINT64_MAX) && rtk_set_add(&large, 1));
     cr_expect_not(rtk_set_has(&large, -1));
     cr_expect(large.keys[0] == 1 && large.keys[1] == UINT64_MAX);
+}
+
+Test(sets, hold_the_whole_range_of_each_size_of_integer_in_order) {
+    for (size_t i = 0; i < 8; i++) {
+        size_t size = (size_t)1 << i / 2;
+        rtk_kind kind = i % 2 ? RTK_KIND_INT : RTK_KIND_UINT;
+        uint64_t highest = UINT64_MAX >> (64 - 8 * size + i % 2);
+        int64_t lowest = i % 2 ? -(int64_t)highest - 1 : 0;
+        const rtk_key_ rising[] = {rtk_int_key_(lowest), rtk_uint_key_(1), rtk_uint_key_(highest)};
+        uint8_t keys[4 * 8] = {0};
+        uint32_t count = 0;
+        for (size_t at = 3; at-- > 0;) {
+            cr_expect_eq(rtk_keys_add_(&count, keys, 3, size, kind, NULL, 0, rising[at]), 0);
+        }
+        for (int at = 0; at < 9; at++) {
+            int order = rt_compare_keys(kind, size, keys + at / 3 * size, keys + at % 3 * size);
+            cr_expect_eq(order, (at / 3 > at % 3) - (at / 3 < at % 3));
+        }
+        cr_expect(highest == UINT64_MAX || !rt_key_fits(rtk_uint_key_(highest + 1), kind, size));
+        cr_expect(lowest == INT64_MIN || !rt_key_fits(rtk_int_key_(lowest - 1), kind, size));
+        cr_expect(rtk_keys_remove_(&count, keys, 3, size, kind, NULL, 0, rising[1]));
+        cr_expect_eq(rtk_keys_find_(count, keys, 3, size, kind, rising[2]), 1);
+        cr_expect_eq(keys[3 * size], 0);
+    }
+}
+
+Test(sets, take_only_keys_of_their_own_kind) {
+    const rtk_key_ keys[] = {rtk_int_key_(0),
+                             rtk_player_key_((rtk_player){1}),
+                             rtk_entity_key_((rtk_entity){0, 1, 0, 0}),
+                             rtk_local_entity_key_((rtk_local_entity){0, 1}),
+                             rtk_text_key_("a"),
+                             rtk_text_key_(NULL)};
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        for (size_t j = 0; j < COUNT(keys); j++) {
+            cr_expect_eq(rt_key_fits(keys[i], keys[j].kind, 8), i == j && i < 5, "%zu, %zu", i, j);
+        }
+    }
+    RTK_SET(Word, 2) words = {1, {""}};
+    cr_expect_not(rtk_set_has(&words, 0) || rtk_set_remove(&words, 0));
 }
 
 Test(sets, order_text_by_unsigned_bytes) {

@@ -1,5 +1,8 @@
 // Fields that choose their encoding: variable-length integers and quantized floats.
-#include "rig/blank_game.h"
+#include "rig/bare_world.h"
+#include "world/quantize.h"
+
+#include <math.h>
 
 TestSuite(encodings, .fini = close_rig);
 
@@ -83,4 +86,39 @@ Test(encodings, small_values_take_a_byte_each) {
                                     encoded, &size, problem),
                  RTK_OK);
     cr_expect_eq(size, 1 + 6);
+}
+
+Test(encodings, public_summary_steps_span_the_range_and_include_a_zero_in_its_middle) {
+    static const struct {
+        double min, max;
+        uint32_t bits;
+        float value;
+        uint32_t step;
+        float rounded;
+    } cases[] = {{0, 3, 2, 1.49f, 1, 1},   {0, 3, 2, 1.5f, 2, 2},     {0, 3, 2, 99, 3, 3},
+                 {0, 3, 2, -99, 0, 0},     {1, 4, 2, NAN, 0, 1},      {-1, 2, 2, 1, 2, 1},
+                 {-1, 1, 2, 0.1f, 1, 0},   {-1, 1, 8, 1, 254, 1},     {-1, 1, 1, 0.1f, 1, 1},
+                 {-1, 1, 1, -0.1f, 0, -1}, {0, 1, 24, 1, 0xffffff, 1}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        rtk_field field = {.min = cases[i].min, .max = cases[i].max, .bits = cases[i].bits};
+        cr_expect_eq(rt_quantize(&field, cases[i].value), cases[i].step, "case %zu", i);
+        cr_expect_eq(rt_dequantize(&field, cases[i].step), cases[i].rounded, "case %zu", i);
+        cr_expect_eq(rt_dequantize(&field, UINT32_MAX), (float)field.max, "case %zu", i);
+    }
+}
+
+typedef struct {
+    float exact, rounded;
+    RTK_MAP(uint32_t, float, 2) levels;
+} Gauges;
+RTK_STRUCT(Gauges, RTK_FIELD(exact), RTK_FIELD(rounded, .initial = 1.75, .max = 1, .bits = 1),
+           RTK_MAP_FIELD(levels, .max = 3, .bits = 2));
+ONE_FIELD(Panel, Gauges gauges, RTK_FIELD(gauges, .type = RTK_TYPE(Gauges)));
+
+Test(encodings, public_summary_rounding_reaches_defaults_and_nested_values_but_no_count_or_key) {
+    const rt_type *type = analysed(RTK_TYPE(Panel));
+    cr_expect_eq(((const Panel *)type->info.defaults)->gauges.rounded, 1);
+    Panel panel = {{0.75f, 0.75f, {1, {5, 6}, {1.25f, 1.25f}}}};
+    rt_round_value(type, &panel);
+    cr_expect_arr_eq(&panel, (&(Panel){{0.75f, 1, {1, {5, 6}, {1, 1.25f}}}}), sizeof panel);
 }

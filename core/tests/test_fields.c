@@ -1,7 +1,5 @@
 // Field tables: every kind of field in every role, defaults, and tables that are refused.
-#include "rig/kinds.h"
-
-#include <string.h>
+#include "rig/bare_world.h"
 
 TestSuite(fields, .fini = close_rig);
 
@@ -86,6 +84,75 @@ Test(fields, setting_defaults_zeroes_padding) {
     rtk_set_defaults(RTK_TYPE(Plain), &plain);
     expect_defaults(&plain);
     cr_expect_null(memchr(&plain, 0xEE, sizeof plain));
+}
+
+typedef struct {
+    double precise;
+    uint16_t count;
+    bool on;
+    rtk_vec4 color;
+    rtk_quat turn;
+    rtk_player player;
+    char cut[3];
+    Label labels[2];
+    RTK_LIST(uint8_t, 2) list;
+} Presets;
+static const Presets PRESETS = {0.1, 60000, true,       {2, 2, 2, 2}, {0, 0, 0, 1},
+                                {0}, "a",   {"x", "y"}, {1, {7}}};
+RTK_STRUCT(Presets, RTK_FIELD(precise, .initial = 0.1),
+           RTK_FIELD(count, .type = RTK_TYPE(Inner), .initial = 60000),
+           RTK_FIELD(on, .initial = 0.5), RTK_FIELD(color, .initial = 2), RTK_FIELD(turn),
+           RTK_FIELD(player, .initial = 2), RTK_FIELD(cut, .initial_value = "a\u00E9"),
+           RTK_ARRAY_FIELD(labels, .initial_value = PRESETS.labels),
+           RTK_LIST_FIELD(list, .initial_value = &PRESETS.list));
+
+static void expect_default_bytes(const rtk_type *type, const void *expected) {
+    void *value = memset(zeroes(type->size), 0xEE, type->size);
+    rtk_set_defaults(type, value);
+    cr_expect_arr_eq(value, expected, type->size, "%s", type->name);
+}
+
+Test(fields, field_types_each_kind_takes_its_default_in_its_own_way) {
+    expect_default_bytes(RTK_TYPE(Presets), &PRESETS);
+    expect_default_bytes(make_type("Unknown", 4, 4, FIELDS(single("v", RTK_KIND_STRUCT, 0, 4))),
+                         &(uint32_t){0});
+    rtk_set_defaults(RTK_TYPE(Red), NULL);
+}
+
+// In C++, `constructed` is the struct as its members' initializers leave it.
+Test(fields, field_types_an_outer_initializer_beats_the_table_which_beats_a_members_own) {
+    static const struct {
+        uint32_t own, outer; // 0: that struct has no initializers
+        uint32_t initial, expected;
+    } cases[] = {{0x01010101, 0, 0, 0x01010101},
+                 {0x01000000, 0, 0, 0x01000000},
+                 {1, 0, 2, 2},
+                 {1, 1, 2, 2},
+                 {1, 3, 2, 3},
+                 {0, 3, 2, 3}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        rtk_field number = single("v", RTK_KIND_UINT, 0, 4);
+        number.initial = cases[i].initial;
+        number.constructed = cases[i].own ? &cases[i].own : NULL;
+        rtk_field inner = nesting("v", make_type("Inner", 4, 4, FIELDS(number)), 0);
+        inner.constructed = cases[i].outer ? &cases[i].outer : NULL;
+        expect_default_bytes(make_type("Outer", 4, 4, FIELDS(inner)), &cases[i].expected);
+    }
+
+    // What an initializer leaves zero or unused gets the usual default.
+    const rtk_quat turns[2] = {{1, 0, 0, 0}, {0, 0, 0, 0}};
+    rtk_field array = single("v", RTK_KIND_QUAT, 0, sizeof *turns);
+    array.form = RTK_FORM_ARRAY;
+    array.capacity = 2;
+    array.size = sizeof turns;
+    array.constructed = turns;
+    expect_default_bytes(make_type("Array", sizeof turns, 4, FIELDS(array)),
+                         (rtk_quat[]){{1, 0, 0, 0}, {0, 0, 0, 1}});
+    rtk_field list = single("v", RTK_KIND_UINT, 0, 8);
+    list.form = RTK_FORM_LIST;
+    list.values = (rtk_items){RTK_KIND_UINT, 4, 4};
+    list.constructed = (uint32_t[]){0, 9};
+    expect_default_bytes(make_type("List", 8, 4, FIELDS(list)), (uint32_t[]){0, 0});
 }
 
 typedef struct {

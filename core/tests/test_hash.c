@@ -1,5 +1,6 @@
 // What the world's hash covers, and what it must not.
 #include "rig/kinds.h"
+#include "world/secrets.h"
 
 #include <string.h>
 
@@ -281,4 +282,16 @@ Test(hash, a_diff_names_the_fields_behind_unequal_hashes) {
     cr_expect_not(rtk_world_diff(left, left, say_difference, NULL));
     cr_expect(rtk_world_diff(left, world_of(match), say_difference, NULL));
     expect_said("Plain.v3.y:4:4.0000005 Plain.inners[1].small:17:99");
+}
+
+Test(hash, the_keyed_hash_gives_siphashs_published_vectors) {
+    static const uint8_t message[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    static const uint64_t vectors[] = {
+        [0] = 0x726fdb47dd0e0e31, [7] = 0xab0200f58b01d137, [8] = 0x93f5f5799a932462};
+    for (size_t size = 0; size < COUNT(vectors); size += size ? 1 : 7) {
+        cr_expect_eq(
+            rt_keyed_hash(0x0706050403020100, 0x0f0e0d0c0b0a0908, (rtk_bytes){message, size}),
+            vectors[size], "%zu bytes", size);
+    }
+    cr_expect_eq(rt_derive(1, "a", 2), rt_keyed_hash(1, 2, (rtk_bytes){(const uint8_t *)"a", 1}));
 }

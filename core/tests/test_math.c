@@ -90,6 +90,16 @@ Test(math, every_nan_has_the_same_bits) {
     }
 }
 
+Test(math, a_nan_of_any_sign_or_payload_gives_that_same_nan) {
+    float odd;
+    memcpy(&odd, &(uint32_t){0xFFC01234}, sizeof odd);
+    const float results[] = {rtk_sin(odd), rtk_atan2(odd, 1), rtk_atan2(1, odd), rtk_exp(odd),
+                             rtk_angle_between(odd, 0)};
+    for (size_t i = 0; i < COUNT(results); i++) {
+        cr_expect_eq(bits_of(results[i]), 0x7FC00000, "result %zu", i);
+    }
+}
+
 Test(math, conversions_truncate_and_saturate) {
     cr_expect(rtk_to_int32(-2.9) == -2 && rtk_to_uint32(2.9) == 2 && rtk_to_int64(-2.9) == -2);
     cr_expect(rtk_to_int32(NAN) == 0 && rtk_to_uint32(NAN) == 0 && rtk_to_int64(NAN) == 0);
@@ -130,6 +140,12 @@ Test(math, rotations_compose_in_order_and_blend_the_short_way) {
     cr_expect_float_eq(rtk_angle_between(3, -3), 2 * RTK_PI - 6, 1e-6);
     cr_expect_float_eq(rtk_angle_between(-3, 3), 6 - 2 * RTK_PI, 1e-6);
     cr_expect_float_eq(rtk_angle_between(0, 100), 100 - 32 * RTK_PI, 1e-5);
+    cr_expect_eq(bits_of(rtk_angle_between(1, 1)), 0);
+
+    // Both ways are as short between rotations that are half a turn apart.
+    const rtk_quat none = {0, 0, 0, 1}, half = {1, 0, 0, 0}, zero = {0, 0, 0, 0};
+    cr_expect_gt(rtk_quat_blend(none, half, 0.5f).x, 0);
+    cr_expect_eq(rtk_quat_blend(zero, half, 0).x, 1);
 }
 
 // Saved matches and traces replay only while these bits stay as they are.
@@ -184,6 +200,15 @@ Test(random, numbers_below_a_limit_are_unbiased) {
     cr_expect_float_eq(low, 10000, 400);
     cr_expect_float_eq(multiples, 10000, 400);
     cr_expect_eq(rtk_random_below(&random, 0), 0);
+}
+
+Test(random, a_limit_that_is_a_power_of_two_takes_the_top_bits_of_one_number) {
+    rtk_random random = rtk_random_seeded(7), twin = random;
+    for (uint32_t i = 0; i < 310; i++) {
+        uint32_t bits = 1 + i % 31;
+        cr_assert_eq(rtk_random_below(&random, 1u << bits), rtk_random_bits(&twin) >> (64 - bits));
+    }
+    cr_expect(rtk_random_below(&random, 0) == 0 && random.state == twin.state);
 }
 
 Test(random, a_range_leaves_out_its_high_end) {

@@ -167,7 +167,14 @@ Test(pages, the_hash_is_plain_xxh3_whatever_instructions_make_it) {
     for (size_t size = 0; size < sizeof bytes; size++) {
         bytes[size] = (uint8_t)rtk_random_bits(&random);
         cr_assert_eq(rt_hash(bytes + 1, size), XXH3_64bits(bytes + 1, size), "%zu bytes", size);
+        cr_assert_eq(rt_hash_seeded(bytes + 1, size, 9), XXH3_64bits_withSeed(bytes + 1, size, 9));
     }
+    cr_expect_eq(rt_hash(NULL, 0), XXH3_64bits("", 0));
+
+    const uint8_t words[16] = {1, 2, [8] = 3};
+    cr_expect_eq(rt_hash_words((uint64_t[]){0x201}, 1), XXH3_64bits(words, 8));
+    cr_expect_eq(rt_hash_words((uint64_t[]){0x201, 3}, 2), XXH3_64bits(words, 16));
+    cr_expect_eq(rt_hash_fold(0x201, 3), XXH3_64bits(words, 16));
 }
 
 Test(pages, blocks_of_any_size_are_aligned_and_apart) {
