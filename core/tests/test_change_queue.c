@@ -158,7 +158,7 @@ static void say_if_new(uint64_t state) {
     seen[count++] = state;
 }
 
-Test(change_queue, match_random_generators_are_seeded_by_seed_tick_entity_and_position) {
+Test(change_queue, match_random_generators_are_seeded_by_seed_tick_entity_type_and_position) {
     static const struct {
         rt_space space;
         uint32_t seed, secret_seed, tick, earlier_spawns;

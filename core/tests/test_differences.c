@@ -242,12 +242,14 @@ Test(differences, worlds_differ_first_in_entities_then_in_fields_and_last_in_boo
     PUT(theirs, Wind, 0)->real = 2;
     rt_erase_row(theirs, COLUMN(theirs, Red), 1);
     rt_put_row(theirs, COLUMN(theirs, Red), 300);
+    rt_put_row(theirs, COLUMN(theirs, Askew), 1);
     rt_put_row(theirs, RT_COLUMN_VACANT, 2);
     ((rt_snap_row *)rt_put_row(theirs, RT_COLUMN_SNAPS, 300))->count = 5;
     // clang-format off
     expect_list(list_differences,
                 "2.4 entity=entity 2.4" ORIGIN(0) "; "
                 "600.5 entity=absent/entity 600.5" ORIGIN(0) "; "
+                "1.2 Askew=absent/present; "
                 "0.1 Heat.real=1/2; 1.2 Red=present; 300.3 Red=absent/present; Wind.real=1/2; "
                 "0.1 entity=entity 0.1" ORIGIN(0) "/entity 0.6" ORIGIN(7) "; "
                 "rtk_vacant=absent/present; rtk_snaps.count=4/5;");
@@ -256,11 +258,13 @@ Test(differences, worlds_differ_first_in_entities_then_in_fields_and_last_in_boo
 
 Test(differences, fields_are_listed_singletons_first_and_restricted_ones_on_their_own) {
     start_worlds(1);
+    *PUT(ours, Askew, 1) = (Askew){2, 3};
     // clang-format off
     expect_list(rt_each_field,
                 "Wind.real=1; "
                 "0.1 entity=entity 0.1" ORIGIN(0) "; 0.1 Heat.real=1; "
-                "1.2 entity=entity 1.2" ORIGIN(0) "; 1.2 Red=present; "
+                "1.2 entity=entity 1.2" ORIGIN(0) "; "
+                "1.2 Askew.small=2; 1.2 Askew.real=3; 1.2 Red=present; "
                 "300.3 entity=entity 300.3" ORIGIN(0) "; 300.3 Heat.real=1; "
                 "rtk_snaps.count=4;");
     // clang-format on

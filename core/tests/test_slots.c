@@ -132,3 +132,33 @@ Test(slots, local_scenes_with_damaged_links_have_no_members) {
     destroy(0);
     cr_expect_null(rt_row(store, RT_COLUMN_ENTITIES, 0), "its page had no record");
 }
+
+static void spawn_into_a_scene_and_destroy(void) {
+    rtk_entity member = rt_reserve_entity(store, &hints, 1, 0, 0);
+    cr_assert(member.generation ? rt_listed_in(store, RT_COLUMN_RESERVED, member)
+                                : store->storage->pool.memory->exhausted);
+    if (member.generation) {
+        rt_activate_entity(store, member);
+        rt_enter_scene(store, member.slot, 0);
+        share_store(store);
+        rt_erase_entity(store, &hints, member);
+    }
+}
+
+Test(slots, running_out_of_memory_at_any_write_is_survived) {
+    bool exhausted = true;
+    for (size_t failing = 1; exhausted; failing++) {
+        heap.fail_at = 0;
+        open_world();
+        spawn(1);
+        rt_enter_scene(store, spawn(1).slot, 0);
+        share_store(store);
+        // With every page shared and no spare blocks, the writes have to allocate.
+        rt_pool *pool = &store->storage->pool;
+        memset(pool->free_lists, 0, sizeof pool->free_lists);
+        heap.fail_at = heap.allocations + failing;
+        spawn_into_a_scene_and_destroy();
+        exhausted = pool->memory->exhausted;
+    }
+    cr_expect_eq(rt_take_scene_member(store, 0).slot, 1);
+}

@@ -126,6 +126,28 @@ Test(stores, snapshot_restore_every_version_agrees_with_a_table_even_when_memory
     }
 }
 
+Test(stores, a_write_to_a_shared_page_that_runs_out_of_memory_changes_neither_world) {
+    static Version version, snapshot;
+    for (uint32_t choice = 0; choice < 3; choice++) {
+        for (size_t failing = 1; failing <= 4; failing++) {
+            Bare *bare = open_stores();
+            version = (Version){.store = {.storage = &bare->storage}};
+            change_row(&version, 2, 0, 0, 0, 1);
+            change_row(&version, 2, 0, 0, 200, 2);
+            snapshot = version;
+            snapshot.store = *share_store(&version.store);
+            // With no spare blocks, the path to the page has to be allocated.
+            memset(bare->storage.pool.free_lists, 0, sizeof bare->storage.pool.free_lists);
+            heap.fail_at = heap.allocations + failing;
+            change_row(&version, choice, 0, 0, 0, 3);
+            heap.fail_at = 0;
+            check_rows(&version);
+            check_rows(&snapshot);
+            rt_store_release(&version.store);
+        }
+    }
+}
+
 Test(stores, a_write_copies_only_its_own_path_and_only_once) {
     Bare *bare = open_stores();
     const size_t *blocks = &bare->storage.pool.taken;
