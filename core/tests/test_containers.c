@@ -241,6 +241,7 @@ Test(grids, keep_the_cells_that_both_sizes_have) {
         uint32_t height = rtk_random_below(&random, 8);
         cr_assert_eq(rtk_grid_resize(&grid, width, height), width * height <= 30);
         cr_assert_eq(grid.width, width * height <= 30 ? width : old_width);
+        cr_assert_eq(grid.height, width * height <= 30 ? height : old_height);
         for (uint32_t i = 0; i < 30; i++) {
             uint32_t x = grid.width ? i % grid.width : 99;
             uint32_t y = grid.width ? i / grid.width : 99;

@@ -153,6 +153,8 @@ Test(fields, field_types_an_outer_initializer_beats_the_table_which_beats_a_memb
     list.values = (rtk_items){RTK_KIND_UINT, 4, 4};
     list.constructed = (uint32_t[]){0, 9};
     expect_default_bytes(make_type("List", 8, 4, FIELDS(list)), (uint32_t[]){0, 0});
+    list.constructed = (uint32_t[]){1, 9};
+    expect_default_bytes(make_type("List", 8, 4, FIELDS(list)), list.constructed);
 }
 
 typedef struct {
