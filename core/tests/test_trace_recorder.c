@@ -14,7 +14,8 @@ static void say_steps(const rtk_trace *trace) {
     for (const rtk_step *step; (step = rtk_trace_next(cursor));) {
         say("%u:%s", step->machine, kinds[step->kind]);
         if (step->side) {
-            say("%c%u%s", " sc"[step->side], step -> tick, step -> predicted ? "?" : "");
+            const char *side = step->side == RTK_SIDE_SERVER ? "s" : "c";
+            say("%s%u%s", side, step->tick, step->predicted ? "?" : "");
         }
         if (step->kind == RTK_STEP_FRAME) {
             say("%lluus p%u", (unsigned long long)step->clock_us, step->player.number);
