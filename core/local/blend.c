@@ -10,12 +10,11 @@ typedef struct cached {
     const void *made; // a page's rows or, under the entity table's column, its steady entities
 } cached;
 
-bool rt_blender_init(rt_blender *blender, rt_memory *memory) {
+void rt_blender_init(rt_blender *blender, rt_memory *memory) {
     blender->cache = rt_alloc(memory, blender->columns->count * sizeof(rt_buffer));
     for (uint32_t i = 0; blender->cache && i < blender->columns->count; i++) {
         blender->cache[i] = rt_growing(memory);
     }
-    return blender->cache != NULL;
 }
 
 void rt_blender_free(rt_blender *blender, rt_memory *memory) {

@@ -18,8 +18,8 @@ typedef struct rt_blender {
     rt_buffer *cache; // for each column, by page
 } rt_blender;
 
-// Fill in the first four members before this. False if memory ran out.
-bool rt_blender_init(rt_blender *blender, rt_memory *memory);
+// Fill in the first four members before this.
+void rt_blender_init(rt_blender *blender, rt_memory *memory);
 void rt_blender_free(rt_blender *blender, rt_memory *memory);
 void rt_blender_start(rt_blender *blender, const rt_store *from, const rt_store *to, float t);
 

@@ -165,7 +165,7 @@ static void expect_carried(rtk_udp *from, rtk_udp *to, size_t size, size_t arriv
     cr_expect(same(sender, *address_of(from)));
     cr_expect(datagram.size == arrives && memcmp(datagram.data, bytes, arrives) == 0);
     cr_expect_not(rtk_udp_wait(to, 1) || rtk_udp_receive(to, &sender, &datagram));
-    cr_expect_eq(rtk_udp_get_info(to)->failures, 0);
+    cr_expect(rtk_udp_get_info(from)->failures == 0 && rtk_udp_get_info(to)->failures == 0);
 }
 
 static void expect_both_ways(const char *where) {
