@@ -267,6 +267,7 @@ RTK_QUERY(marks, RTK_READ(Mark));
 // Declarations take their memory from an arena, which asks the allocator only as a chunk fills up.
 // The padding moves that moment to each of them in turn.
 static void declare_padded(rtk_game *game) {
+    cr_assert_not(game->memory.exhausted, "declarations ran without the built-in types");
     for (size_t i = 0; i < padding_blocks; i++) {
         rt_arena_alloc(&game->schema.arena, 16);
     }
