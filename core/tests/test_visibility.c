@@ -290,4 +290,6 @@ Test(visibility, only_changed_pages_are_examined_until_the_player_changes) {
     cr_expect(rt_mask_any(held));
     bytes_between(follower, full, empty, 0);
     cr_expect_not(rt_mask_any(held));
+    cr_expect_eq(bytes_between(follower, empty, full, 2), 2 * (6 + sizeof(Orders)),
+                 "Orders and Scent are each sent once, with six bytes that place them");
 }

@@ -107,7 +107,7 @@ static inline Follower *add_follower(rtk_match *server, uint32_t player) {
     Follower *follower = malloc(sizeof *follower);
     *follower = (Follower){server, create_replica(server),
                            .request = {.after = rtk_match_snapshot(server), .player = {player}},
-                           .memory = {counted_allocator()}};
+                           .memory = {.allocator = counted_allocator()}};
     follower->update = rt_growing(&follower->memory);
     on_close(close_follower, follower);
     send_whole_world(follower);
