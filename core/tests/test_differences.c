@@ -90,6 +90,17 @@ Test(differences, two_values_differ_in_their_scalars_and_not_in_their_bytes) {
     cr_expect_not(rt_diff_values(analysed(RTK_TYPE(Red)), NULL, NULL, NULL, NULL));
 }
 
+Test(differences, only_a_signed_integer_is_extended_by_its_sign) {
+    const rtk_kind kinds[] = {RTK_KIND_INT, RTK_KIND_UINT, RTK_KIND_FLOAT, RTK_KIND_PLAYER};
+    const uint32_t word = 0xC0000000;
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        rt_leaf leaf = {.field = &(rtk_field){0}, .kind = kinds[i], .size = sizeof word};
+        rtk_scalar scalar = rt_leaf_scalar(&leaf, (const uint8_t *)&word);
+        cr_expect_eq(scalar.bits, kinds[i] == RTK_KIND_INT ? 0xFFFFFFFFC0000000 : word);
+        cr_expect_eq(scalar.real, kinds[i] == RTK_KIND_FLOAT ? -2 : 0);
+    }
+}
+
 static bool count_leaf(rt_walk *walk, const rt_leaf *leaf) {
     (void)walk;
     (void)leaf;
