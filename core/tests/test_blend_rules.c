@@ -41,8 +41,9 @@ RTK_COMPONENT(Mixed, RTK_FIELD(precise), RTK_FIELD(endless_double), RTK_FIELD(v4
 // These hold only floats, but can't be blended as one array of them.
 typedef struct {
     float x, y;
-} Aim, Stairs, Place, Wind;
+} Aim, Spin, Stairs, Place, Wind;
 RTK_COMPONENT(Aim, RTK_FIELD(x, .flags = RTK_ROTATION), RTK_FIELD(y));
+RTK_COMPONENT(Spin, RTK_FIELD(x, .flags = RTK_ROTATION), RTK_FIELD(y, .flags = RTK_ROTATION));
 RTK_COMPONENT(Stairs, RTK_FIELD(x), RTK_FIELD(y, .flags = RTK_NO_BLEND | RTK_POSITION));
 
 RTK_COMPONENT(Place, RTK_FIELD(x, .teleport = 8), RTK_FIELD(y));
@@ -80,7 +81,8 @@ static void declare(rtk_game *game) {
     rtk_set_blend(game, RTK_TYPE(Eased), blend_eased);
     rtk_set_blend(game, RTK_TYPE(Custom), blend_eased);
     const rtk_type *types[] = {RTK_TYPE(Mixed), RTK_TYPE(Aim),    RTK_TYPE(Stairs),
-                               RTK_TYPE(Place), RTK_TYPE(Portal), RTK_TYPE(Custom)};
+                               RTK_TYPE(Place), RTK_TYPE(Portal), RTK_TYPE(Custom),
+                               RTK_TYPE(Spin)};
     for (size_t i = 0; i < COUNT(types); i++) {
         rtk_add_type(game, types[i]);
     }
@@ -148,6 +150,8 @@ Test(blend_rules, view_blend_moves_only_the_fields_that_ask_for_it) {
     expect_blend(RTK_VALUE(Custom, 0, 4), RTK_VALUE(Custom, 0, 8), RTK_VALUE(Custom, 0.25f, 8));
     expect_blend(RTK_VALUE(Aim, 3, 4), RTK_VALUE(Aim, -3, 8),
                  RTK_VALUE(Aim, 3 + rtk_angle_between(3, -3) / 4, 5));
+    expect_blend(RTK_VALUE(Spin, 3, 0), RTK_VALUE(Spin, -3, 0),
+                 RTK_VALUE(Spin, 3 + rtk_angle_between(3, -3) / 4, 0));
 }
 
 static size_t odd_one;

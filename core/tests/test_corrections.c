@@ -168,6 +168,17 @@ Test(corrections, correction_smoothing_ends_once_a_two_thousandth_of_the_latest_
     cr_expect_eq(as_viewed(subject, Body), get(side.next.presented, subject, Body));
 }
 
+Test(corrections, a_frame_at_the_later_tick_shows_its_exact_values_beside_an_offset) {
+    start();
+    body.unmarked = 1e9f;
+    correct_to(8);
+    body.unmarked = 1; // which blending all the way from there would round to 0
+    predict_tick(NULL);
+    frame_after(0);
+    expect_x(0);
+    cr_expect_eq(as_viewed(subject, Body)->unmarked, 1);
+}
+
 static void snap(rtk_tick *tick) {
     rtk_snap(tick, subject);
 }

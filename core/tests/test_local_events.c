@@ -271,6 +271,7 @@ static void declare_copies(rtk_game *game) {
                  RTK_READ(Score, RTK_BY_HANDLE), RTK_READ(Mark));
     RTK_LOCAL_ON(game, Hit, speak_out_of_turn, RTK_READ(rtk_self));
     RTK_LOCAL_ON(game, rtk_destroyed, speak_out_of_turn, RTK_WITH(Mark, RTK_LOCAL));
+    RTK_LOCAL_ON(game, rtk_destroyed, speak_out_of_turn, RTK_READ(Settings, RTK_LOCAL));
 }
 
 Test(local_events, event_snapshot_has_each_declared_value_as_the_event_left_it) {

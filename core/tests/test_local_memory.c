@@ -169,6 +169,7 @@ static void play_match(const rtk_game *game) {
     if (!created) {
         return;
     }
+    note_tick(RTK_NOTE_WORLD, UINT32_MAX); // so that a gap is the first thing queued
     note_world(RTK_NOTE_WORLD, first);
     side.next = (rt_presentation){.presented = first};
     for (int32_t i = 0; i < 4; i++) {
