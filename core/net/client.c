@@ -145,7 +145,7 @@ static bool take_welcome(rt_client *client, rt_reader in) {
     uint32_t players = client->endpoint.game->info.max_players;
     uint32_t player_slot =
         rt_get_below(&in, players + (client->desc.spectator ? RTK_MAX_SPECTATORS : 0));
-    bool resumed = rt_get_uint(&in, 1) && client->handshake.match;
+    bool resumed = rt_get_uint(&in, 1) != 0;
     uint16_t last_taken = (uint16_t)rt_get_uint(&in, 2);
     client->server_timeout_us = rt_get_varint(&in);
     client->epoch = rt_get_below(&in, UINT32_MAX);

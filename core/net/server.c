@@ -205,7 +205,6 @@ static void gather_tick(rt_server *server, uint32_t tick) {
 static bool has_enough_players(rt_server *server, uint32_t tick) {
     const rtk_game_info *game = &server->endpoint.game->info;
     uint32_t ready = 0;
-    server->commands.size = 0;
     for (uint32_t player_slot = 0; player_slot < server->peer_end; player_slot++) {
         rt_peer *peer = server->peers[player_slot];
         if (rt_is_connected(peer)) {

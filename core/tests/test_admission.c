@@ -134,8 +134,12 @@ Test(admission, spectators_have_64_slots_of_their_own) {
     send_message(dan, RT_READY, NO_BYTES);
     cr_expect_eq(enter(ann, 1).player_slot, 0);
     cr_expect_eq(server_players(), 1);
-    // A spectator's leaving is nobody else's.
-    send_close(dan, RTK_ENDED_LEFT);
+
+    // With 64 players, a spectator's slot is past the bits that stand for players.
+    start(RTK_MAX_PLAYERS);
+    enter(ann, 1);
+    cr_expect_eq(spectate(bob, 2).player_slot, 64);
+    send_close(bob, RTK_ENDED_LEFT);
     elapse_ticks(1);
     cr_expect_eq(server_players(), 1);
 }
@@ -227,12 +231,11 @@ Test(admission, a_player_is_dropped_after_the_timeout_and_told_so_if_it_sends_ag
     enter(ann, 1);
     flush(ann);
     elapse_ticks(TIMEOUT_TICKS);
-    size_t bytes = heap.bytes;
     cr_expect(repeat_latest(ann), "a duplicate is harmless, but is no sign of life");
     cr_expect_eq(server_players(), 1);
     elapse_ticks(1);
     cr_expect_eq(server_players(), 0);
-    cr_expect_lt(heap.bytes, bytes, "its streams are kept");
+    cr_expect_null(machine->server->peers[0]->link.out.bytes.data, "its stream is kept");
     uint32_t data_count = ann->data_count;
     expect_text(take_handshakes(ann), "");
     cr_expect(!flush(ann));

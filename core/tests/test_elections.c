@@ -275,7 +275,7 @@ static void watch_server(const rtk_note *note) {
 static void win(void) {
     play(THREE_VOTERS, 0x1e, (rtk_join_desc){0});
     next.players = 0x2f;
-    next.inputs[3] = 7;
+    next.inputs[0] = next.inputs[3] = 7;
     next.commands_taken[3] = 12;
     confirm((rtk_record){0});
     close_host();
@@ -310,6 +310,7 @@ Test(elections, the_winner_keeps_the_listed_players_in_the_match_for_one_timeout
     cr_expect(!send_handshake(&peers[1], RT_CLIENT_CLOSE, (rt_handshake){0}), "it has no key yet");
     elapse_ticks(1);
     cr_expect(server_players() == THREE_VOTERS && inputs[3] == 7);
+    cr_expect(inputs[0] == 0, "the old host still holds its input");
 
     Welcome welcome = connect_as(&peers[3], (rt_handshake){.token = 103, .match = MATCH_ID});
     cr_expect(welcome.player_slot == 3 && welcome.resumed && welcome.commands_taken == 12 &&

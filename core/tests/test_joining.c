@@ -341,6 +341,17 @@ Test(joining, a_world_must_have_been_asked_for_and_be_whole_and_no_older_than_th
 
     start_playing((rtk_join_desc){0}, 0);
     rtk_machine_fetch_world(machine);
+    uint8_t storage[512];
+    rt_buffer body = rt_fixed(storage, sizeof storage);
+    rt_write_roster(&settled, 1, &body);
+    storage[4] = 3;
+    rtk_bytes saved = save(rtk_machine_world(machine, RTK_WORLD_CONFIRMED));
+    rt_put_bytes(&body, saved.data, saved.size);
+    rt_outbound_write(&server->link.out, RT_WORLD, rt_bytes_of(&body));
+    expect_handled(false, "with a count for a fourth player");
+
+    start_playing((rtk_join_desc){0}, 0);
+    rtk_machine_fetch_world(machine);
     settled.commands_taken[0] = 1;
     write_world();
     expect_handled(false, "with a command that was never sent");
@@ -375,12 +386,21 @@ Test(joining, a_world_must_have_only_the_games_players_and_be_one_that_the_game_
 Test(joining, a_record_or_a_membership_list_must_make_sense) {
     start_playing((rtk_join_desc){0}, 2);
     rt_outbound_write(&server->link.out, RT_RECORD, BYTES(0, 0, 0, 0, 99));
-    expect_handled(false, "a damaged record");
+    flush(server);
+    send_close(server, RTK_ENDED_TIMEOUT);
+    time_us += 5 * TICK_US;
+    expect_handled(false, "a damaged record, whatever follows it");
+    cr_expect_eq(machine_info()->ticks_run, 2, "it went on predicting");
 
     start_playing((rtk_join_desc){0}, 2);
     next.commands_taken[0] = 1;
     write_record((rtk_record){0});
     expect_handled(false, "a command that was never sent");
+
+    start_joining(machine_game, (rtk_join_desc){.spectator = true});
+    admit((Welcome){.player_slot = 3, .commands_taken = 9}, 0);
+    write_record((rtk_record){0});
+    expect_handled(true, "no count for a spectator");
 
     static const rt_membership list = {.key = 1}, crowded = {.key = 1, .listed = 8};
     start_playing((rtk_join_desc){0}, 2);

@@ -30,10 +30,7 @@ static void spawn_lamp(rtk_tick *tick) {
 }
 
 static void turn(rtk_tick *tick) {
-    if (rtk_read(tick, Turn)->angle != 2) {
-        return;
-    }
-    rtk_write(tick, Score)->points++;
+    rtk_write(tick, Score)->points += rtk_read(tick, Turn)->angle == 2;
 }
 
 static void add_ten(rtk_tick *tick) {
@@ -258,6 +255,35 @@ Test(machine_calls, devices_reach_frames_and_samples_up_to_the_last_key_and_axis
     rtk_machine_set_input(machine, NULL);
     elapse_ticks(1);
     cr_expect_str_empty(sampled.typed);
+}
+
+Test(machine_calls, input_sample_is_for_players_and_is_the_default_without_a_sampler) {
+    start_joining(build_game(declare), (rtk_join_desc){.spectator = true});
+    rtk_machine_set_key(machine, 'a', true);
+    admit((Welcome){.player_slot = 4}, 2);
+    cr_expect(!sampled.down['a']);
+    stop_server(NULL);
+
+    start_machine(small_game((rtk_game_desc){0}), false);
+    rtk_machine_host(machine, NULL);
+    rtk_machine_set_input(machine, &(Stick){1});
+    elapse_ticks(300); // so that no part of its buffer of inputs has the default
+    rtk_machine_set_input(machine, NULL);
+    int32_t points = score();
+    cr_expect(points > 280 && score() == points);
+}
+
+static void host_match(rtk_frame *frame) {
+    rtk_host_match(frame, NULL);
+}
+
+Test(machine_calls, a_match_that_a_frame_starts_begins_at_that_frames_time) {
+    start_machine(build_game(declare), false);
+    time_us += 10 * TICK_US;
+    frame_hook = host_match;
+    rtk_machine_frame(machine, time_us);
+    elapse_ticks(1);
+    cr_expect_eq(server_tick(), 1);
 }
 
 Test(machine_calls, presented_values_are_those_of_the_last_frame) {

@@ -14,6 +14,7 @@ static void say_ticks(const rtk_note *note) {
     int tick = since_start(note->tick);
     const rtk_record *record = note->record;
     if (note->kind == RTK_NOTE_TICK_BEGIN) {
+        cr_expect(!note->predicted || !record->patch.size, "a patch is for one settled tick");
         say("%d:%d%d%d+%u%s", tick, record->inputs[0], record->inputs[1], record->inputs[2],
             record->command_count, note->predicted ? "?" : "");
     } else if (note->kind == RTK_NOTE_RESTORING) {
@@ -151,6 +152,11 @@ Test(predictions, prediction_window_is_counted_as_full_only_when_the_clock_is_pa
     // No stall is too long.
     elapse(INT64_MAX);
     cr_expect_eq(ticks_predicted(), 4);
+    // Without a connection, it isn't the window that it waits for.
+    uint64_t waits = machine_info()->window_waits;
+    send_close(server, RTK_ENDED_TIMEOUT);
+    elapse(0);
+    cr_expect_eq(machine_info()->window_waits, waits);
 }
 
 static rtk_note frame;
@@ -180,12 +186,12 @@ Test(predictions, view_blend_follows_the_clock_and_shows_the_newest_tick_while_i
     hand_over();
     cr_expect_eq(blend(), 0, "at the start of a tick");
 
-    // After reconnecting, the clock may be behind what was predicted.
     start(player, 5);
     send_close(server, RTK_ENDED_TIMEOUT);
-    elapse(0);
+    elapse(TICK_US / 4);
+    cr_expect_float_eq(blend(), 0.6, 0.01, "the clock runs without a connection");
     admit((Welcome){0}, 2);
-    cr_expect(ticks_predicted() == 5 && blend() == 1);
+    cr_expect(ticks_predicted() == 5 && blend() == 1, "for a new clock that is behind");
 
     start_joining(machine_game, player);
     challenge();
@@ -282,17 +288,17 @@ Test(predictions, loss_tolerance_repeats_the_inputs_that_are_neither_acknowledge
 }
 
 Test(predictions, as_many_of_the_newest_inputs_are_sent_as_fit) {
-    const uint32_t sizes[] = {178, 256, 1}, runs[] = {3, 2, 5};
+    const uint32_t sizes[] = {76, 256, 1}, runs[] = {6, 2, 8};
     for (size_t i = 0; i < COUNT(sizes); i++) {
         start_joining(adapter_game((rtk_adapter){.input_size = sizes[i]}), player);
         admit((Welcome){0}, 0);
         uint8_t input[RTK_MAX_INPUT_BYTES] = {0};
-        for (input[0] = 1; input[0] <= 5; input[0]++) {
+        for (input[0] = 1; input[0] <= 8; input[0]++) {
             rtk_machine_set_input(machine, input);
             predict_next_tick();
         }
         cr_expect_eq(server->extra_size, 2 + runs[i] * (1 + sizes[i]));
-        cr_expect_eq(server->extra[3], 5);
+        cr_expect_eq(server->extra[3], 8);
     }
 }
 
@@ -320,6 +326,41 @@ Test(predictions, a_client_sends_every_2_ms_at_most_and_every_50_ms_with_nothing
     cr_expect_eq(server->extra_size, 0, "all its inputs are acknowledged");
     rtk_machine_fetch_world(machine);
     expect_datagram_after(SEND_INTERVAL_US);
+}
+
+Test(predictions, clock_sync_adds_a_lead_for_the_datagrams_that_the_server_lacks) {
+    for (uint32_t lost = 0; lost < 2; lost++) {
+        start_playing((rtk_join_desc){.window_ticks = RTK_MAX_WINDOW_TICKS}, 0);
+        for (int i = 0; i < 20; i++) {
+            counted_before += lost && i % 4 == 0;
+            report_arrival(0);
+        }
+        // Much slower trips make the clock jump to its target, which shows the whole lead.
+        uint64_t jumps = machine_info()->clock_jumps;
+        for (int i = 0; i < 3; i++) {
+            report_arrival(150);
+        }
+        cr_expect_eq(machine_info()->clock_jumps, jumps + 1);
+        cr_expect_eq(ticks_predicted(), lost ? 153 : 150);
+    }
+}
+
+Test(predictions, commands_once_are_sent_once_with_the_tick_that_they_were_predicted_on) {
+    start_playing(player, 2);
+    take_messages(server);
+    for (uint16_t sent = 1; sent <= 2; sent++) {
+        rtk_machine_send(machine, RTK_DEFAULT(Nod));
+        predict_next_tick();
+        rt_message message = {0};
+        cr_assert(take_message(server, &message) && message.kind == RT_COMMAND);
+        cr_expect_eq(rt_get_uint(&message.body, 4), machine_info()->predicted_tick);
+        cr_expect(
+            same_bytes((rtk_bytes){message.body.at, message.body.left}, encoded(RTK_DEFAULT(Nod))));
+        expect_text(take_messages(server), "");
+        next.commands_taken[0] = sent;
+        confirm((rtk_record){0});
+        cr_expect_eq(machine_info()->pending_commands, 0);
+    }
 }
 
 // ---- Rollbacks on demand
@@ -368,6 +409,7 @@ Test(predictions, a_sync_test_runs_ahead_of_each_settled_tick_and_then_runs_it_a
     confirm((rtk_record){.commands = &(rtk_command){{1}, encoded(RTK_DEFAULT(Nod))},
                          .command_count = 1});
     expect_said("2:400+1? 3:400+0? restoring1 undid2@1 2:400+1 confirmed2");
+    confirm((rtk_record){.patch = BYTES(0xff)});
     rtk_machine_sync_test(machine, 0);
     elapse(0);
     cr_expect_gt(ticks_predicted(), 0);

@@ -280,6 +280,76 @@ Test(server_ticks, clock_sync_is_told_when_the_newest_datagram_arrived_and_how_m
     cr_expect_eq(machine_info()->ticks_run, 2);
 }
 
+typedef struct {
+    int32_t litres;
+} Fuel;
+RTK_COMPONENT(Fuel, RTK_FIELD(litres, .group = "tank"));
+
+static rtk_entity car;
+
+static void give_car(rtk_tick *tick) {
+    car = rtk_spawn(tick, RTK_VALUE(Fuel, 100));
+    rtk_give_control(tick, (rtk_player){1}, car);
+}
+
+static void burn_fuel(rtk_tick *tick) {
+    rtk_edit(tick, car, Fuel)->litres--;
+}
+
+static void declare_cars(rtk_game *game) {
+    RTK_GAME(game, .tick_rate = TICK_RATE);
+    rtk_set_audience(game, RTK_TYPE(Fuel), RTK_AUDIENCE_CONTROLLER);
+    RTK_SYSTEM(game, run_server_hooks, RTK_ON_SERVER, RTK_WRITE(Fuel, RTK_BY_HANDLE));
+}
+
+// Returns whether the tick's record has a block of owner state.
+static bool sends_block_after(tick_fn *change) {
+    take_messages(ann);
+    clear_hooks();
+    if (change) {
+        hook_on_server_at(server_tick() + 1, change);
+    }
+    elapse_ticks(1);
+    rt_message message = {0};
+    cr_assert(take_message(ann, &message));
+    return message.body.left > 4; // the hash
+}
+
+Test(server_ticks, self_skips_union_from_half_a_second_after_a_block_should_have_been_answered) {
+    host_dedicated(build_game(declare_cars), (rtk_hosting_desc){0});
+    enter(ann, 1);
+    sends_block_after(give_car);
+    elapse_ticks(3);
+    // Records without a block are owed no answer, however long ago they were sent.
+    flush(ann);
+    elapse_ticks(TICK_RATE);
+    for (int round = 0; round < 2; round++) {
+        for (int tick = 0; tick <= TICK_RATE / 2 + 1; tick++) {
+            cr_expect_eq(sends_block_after(burn_fuel), tick <= TICK_RATE / 2, "tick %d", tick);
+        }
+        flush(ann);
+        cr_expect(sends_block_after(NULL) && !sends_block_after(NULL));
+        flush(ann);
+    }
+}
+
+Test(server_ticks, a_server_that_runs_out_of_memory_sends_nothing_that_is_incomplete) {
+    const rtk_game *game = small_game((rtk_game_desc){0});
+    uint64_t whole = 0;
+    for (size_t failing = 0;; failing++) {
+        host_dedicated(game, (rtk_hosting_desc){0});
+        ask_to_join(ann, (rt_handshake){.token = 1});
+        heap.fail_at = heap.allocations + failing;
+        rtk_status status = rtk_machine_update(machine, time_us + 2 * TICK_US);
+        heap.fail_at = 0;
+        if (failing && status == RTK_OK) {
+            break;
+        }
+        whole = failing ? whole : ann->link.in.received;
+        cr_expect(ann->data_count == 0 || ann->link.in.received == whole, "%zu", failing);
+    }
+}
+
 // ---- Versions of the match code
 
 Test(server_ticks, hot_reload_waits_for_all_who_are_connected_but_no_longer_than_the_timeout) {
