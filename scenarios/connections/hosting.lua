@@ -132,3 +132,23 @@ scenario("a place changes hands while its last holder has the same command waiti
   cat:command("ResetScore")
   sim:wait_for(function() return sim:reached("command-run") == 1 end)
 end)
+
+scenario("a newcomer to a full match takes the slot of the player who has been away longest", {
+  game = "pong", tags = { "reconnect" }, server = { timeout = "1 s" },
+}, function(sim)
+  local ann = sim:join("ann")
+  sim:wait_until_playing()
+  local bob = sim:join("bob")
+  sim:wait_until_playing()
+  bob:crash()
+  sim:wait("500 ms")
+  ann.link:partition()
+  sim:wait_for(function() return #sim:world().players == 0 end)
+
+  local cat = sim:join("cat")
+  sim:wait_for(function() return cat:info().state == "playing" end)
+  expect.equal(cat:player(), 2)
+  ann.link:repair()
+  sim:wait_for(function() return #sim:world().players == 2 end)
+  expect.equal(ann:player(), 1)
+end)
