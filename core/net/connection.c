@@ -13,7 +13,6 @@ void rt_start_attempt(rt_client *client) {
     client->connection = RT_GREETING;
     client->welcomed = false;
     client->server_ending = RTK_NOT_ENDED;
-    client->attempt_age_us = 0;
     client->since_sent_us = RETRY_US;
     client->handshake.nonce = rt_derive(client->endpoint.entropy, "nonce", ++client->attempts);
 }

@@ -295,8 +295,8 @@ Test(joining, a_welcome_must_come_first_and_once_and_give_a_slot_of_the_right_ki
         uint8_t storage[40] = {0};
         rt_buffer body = rt_fixed(storage, sizeof storage);
         encode_welcome(cases[i].welcome, &body);
-        rt_outbound_write(&server->link.out, cases[i].kind,
-                          (rtk_bytes){storage, (size_t)((int)body.size + cases[i].extra_bytes)});
+        body.size += (size_t)cases[i].extra_bytes;
+        rt_outbound_write(&server->link.out, cases[i].kind, rt_bytes_of(&body));
         expect_handled(cases[i].valid, cases[i].what);
     }
     start_playing((rtk_join_desc){0}, 0);

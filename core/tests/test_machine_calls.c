@@ -151,7 +151,8 @@ Test(machine_calls, datagrams_are_counted_unless_they_stay_within_the_machine) {
 static const char *worlds(void) {
     static char letters[6];
     for (int i = 0; i < 5; i++) {
-        letters[i] = rtk_machine_world(machine, (rtk_which_world)(i + 1)) ? "SCPPL"[i] : (char)'-';
+        bool exists = rtk_machine_world(machine, (rtk_which_world)(i + 1)) != NULL;
+        letters[i] = (exists ? "SCPPL" : "-----")[i];
     }
     return letters;
 }

@@ -321,7 +321,7 @@ Test(predictions, a_client_sends_every_2_ms_at_most_and_every_50_ms_with_nothing
     report_arrival(2);
     expect_datagram_after(SEND_INTERVAL_US);
     expect_datagram_after(50000);
-    flush_with(server, BYTES(0x40, 0xfb, 0xff, 4));
+    flush_with(server, BYTES(0x40, 0xfb, 0xff, 4)); // four have arrived, the last at tick 2
     expect_datagram_after(50000);
     cr_expect_eq(server->extra_size, 0, "all its inputs are acknowledged");
     rtk_machine_fetch_world(machine);
@@ -343,6 +343,17 @@ Test(predictions, clock_sync_adds_a_lead_for_the_datagrams_that_the_server_lacks
         cr_expect_eq(machine_info()->clock_jumps, jumps + 1);
         cr_expect_eq(ticks_predicted(), lost ? 153 : 150);
     }
+}
+
+Test(predictions, clock_sync_starts_afresh_however_long_the_last_connection_lasted) {
+    start_playing(player, 0);
+    report_arrival(100000);
+    report_arrival(200000);
+    send_close(server, RTK_ENDED_TIMEOUT);
+    elapse(0);
+    uint64_t waits = machine_info()->window_waits;
+    admit((Welcome){0}, 2);
+    cr_expect_eq(machine_info()->window_waits, waits);
 }
 
 Test(predictions, commands_once_are_sent_once_with_the_tick_that_they_were_predicted_on) {
