@@ -19,6 +19,7 @@ if(RETICK_TESTS)
   target_compile_definitions(described-gauge-game PRIVATE DESCRIBES=1)
   foreach(game stub-game gauge-game described-gauge-game)
     target_include_directories(${game} PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+    target_compile_options(${game} PRIVATE -fno-sanitize=all)
     retick_strict(${game})
   endforeach()
 

@@ -88,7 +88,7 @@ static void apply(rtk_tick *tick, const Edit *edit) {
     case MARK: rtk_add(tick, entity, RTK_DEFAULT(Mark)); break;
     case UNMARK: rtk_remove(tick, entity, Mark); break;
     case OWN: rtk_add(tick, entity, RTK_VALUE(rtk_owner, {(uint32_t)n[1]})); break;
-    case PLACE: rtk_add(tick, entity, RTK_VALUE(Place, 500, {n[1], n[2], n[3]})); break;
+    case PLACE: rtk_add(tick, entity, RTK_VALUE(Place, 500, {n[1], n[2], n[3], 50 * n[0]})); break;
     case EYE: rtk_add(tick, entity, RTK_VALUE(Eye, {n[1], n[2]}, 900)); break;
     case COUNT: rtk_write(tick, Tally)->count = (uint32_t)n[0]; break;
     case NOISE: rtk_write(tick, Tally)->noise = (uint32_t)n[0]; break;

@@ -26,10 +26,11 @@ typedef struct {
 } Tally;
 RTK_SINGLETON(Tally, RTK_FIELD(count), RTK_FIELD(noise), RTK_FIELD(age), RTK_FIELD(heat));
 
-// Positions with three and with two coordinates. Neither is alone in its component.
+// Positions with four coordinates, of which the last never counts, and with two. Neither is alone
+// in its component.
 typedef struct {
     float mass;
-    rtk_vec3 at;
+    rtk_vec4 at;
 } Place;
 RTK_COMPONENT(Place, RTK_FIELD(mass), RTK_FIELD(at, .flags = RTK_POSITION));
 

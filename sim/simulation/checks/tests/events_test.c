@@ -61,7 +61,7 @@ static void run_tick(driven *machine, rtk_side side, uint32_t tick, const char *
                                 .side = side,
                                 .tick = tick,
                                 .type = *events < 'a' ? RTK_TYPE(Pong) : RTK_TYPE(Ping),
-                                .data = &(Ping){(uint32_t)*events},
+                                .data = &(Ping){(uint8_t)*events},
                                 .world = machine->world,
                                 .restricted = restricted});
     }
@@ -94,7 +94,7 @@ static void call(const char *text) {
     rtk_note note = {.kind = RTK_NOTE_CALL_BEGIN, .side = RTK_SIDE_LOCAL};
     note.code = drive_declaration(ann, drive_format("%.*s", (int)(rest - text), text));
     note.tick = (uint32_t)strtoul(rest, &rest, 10);
-    Ping ping = {(uint32_t)rest[1]};
+    Ping ping = {(uint8_t)rest[1]};
     rtk_gap gap = {note.tick, (uint32_t)strtoul(rest, NULL, 10)};
     note.data = gap.last_tick ? (void *)&gap : &ping;
     if (!gap.last_tick && rest[2] == ' ') {

@@ -39,8 +39,9 @@ DrivenTest(machines, a_message_starts_with_the_machine_and_a_long_subject_is_cut
 
 // ---- Resources
 
-#define ACQUIRE(name, id, when) NOTE(ann, LOCAL, ACQUIRED, .text = name, .number = id, .tick = when)
-#define RELEASE(name, id) NOTE(ann, LOCAL, RELEASED, .text = name, .number = id, .tick = 20)
+#define ACQUIRE(name, id, when)                                                                    \
+    NOTE(ann, LOCAL, ACQUIRED, .text = (name), .number = (id), .tick = (when))
+#define RELEASE(name, id) NOTE(ann, LOCAL, RELEASED, .text = (name), .number = (id), .tick = 20)
 
 DrivenTest(machines, a_resource_is_released_as_often_as_it_was_acquired) {
     OPEN_MATCH();
