@@ -76,7 +76,10 @@ detect_generated() {
 
 # Criterion's JSON is malformed when a failure's message has a quote, so this reads its text.
 detect_unit_tests() {
-    CRITERION_JOBS=1 CRITERION_FAIL_FAST=1 run_built "$1-tests" -- \
+    local isolated=()
+    # A mutant may bind or send to any address, so these tests get a network with only loopback.
+    [[ $1 != udp ]] || isolated=(unshare -rn sh -c 'ip link set lo up && exec "$@"' sh)
+    CRITERION_JOBS=1 CRITERION_FAIL_FAST=1 run_built "$1-tests" -- "${isolated[@]}" \
         ctest --test-dir "${build_folder:-build}" --tests-regex "^$1\$" --output-on-failure
     caught_by=$(sed -n 's|^\[FAIL\] \([^:]*\)::\([^:]*\):.*|unit test: \1/\2|p' build/output |
         sed -n 1p)

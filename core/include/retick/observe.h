@@ -109,7 +109,8 @@ typedef struct rtk_note {
     float blend;                   // from the tick before the presented one to that one
     bool restricted; // an event that reaches no client, or a command that is never relayed
     // With STARTING and the server's WORLD. In any epoch but 0, the match continues from a world
-    // that it inherited, which STARTING has as `world`. A client's WORLD has its server's epoch.
+    // that it inherited, which STARTING has as `world`. Except in a playback, a client's WORLD has
+    // its server's epoch.
     uint64_t secret_seed;
     uint32_t epoch;
 } rtk_note;
