@@ -2,6 +2,8 @@ if(NOT RETICK_TESTS)
   return()
 endif()
 enable_language(CXX)
+# Optimizing the tests would take longer than it saves.
+add_compile_options(-O0)
 
 add_library(core-rig OBJECT rig/network.c rig/rig.c rig/blank_game.c)
 target_link_libraries(core-rig PUBLIC retick-core PkgConfig::CRITERION m)

@@ -63,8 +63,9 @@ Test(trace_writer, takes_an_adapters_settings_with_their_defaults_up_to_their_li
         if (!writer) {
             continue;
         }
+        static const uint8_t inputs[RTK_MAX_PLAYERS * RTK_MAX_INPUT_BYTES];
         uint32_t peer = rtk_trace_add_peer(writer, "ann", 1);
-        rtk_trace_advance(writer, peer, adapter.input_size ? zeroes : NULL, 1);
+        rtk_trace_advance(writer, peer, adapter.input_size ? inputs : NULL, 1);
         const rtk_trace_info *info = rtk_trace_get_info(finish_trace(writer));
         cr_expect(info->max_players == cases[i].max_players &&
                   info->tick_rate == cases[i].tick_rate && info->input_size == adapter.input_size);

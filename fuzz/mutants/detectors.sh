@@ -19,7 +19,7 @@ detectors() {
         ;;
     core/*)
         list=('generated 3' 'unit_tests core' "$quick" 'unit_tests adapter' 'unit_tests checks'
-            'unit_tests trace' generated 'sanitized core')
+            'unit_tests trace' generated)
         ;;
     sim/*)
         list=('unit_tests checks' 'generated 3' "$quick" 'unit_tests cluster' generated

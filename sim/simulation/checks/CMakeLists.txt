@@ -30,6 +30,7 @@ if(RETICK_TESTS)
       tests/lifecycle_test.c tests/liveness_test.c tests/machines_test.c tests/nans_test.c
       tests/reach_test.c tests/reference_test.c
     LIBRARIES cluster-rig)
+  target_compile_options(checks-tests PRIVATE -O0) # optimizing would take longer than it saves
   target_link_options(checks-tests PRIVATE LINKER:--wrap=checks_note LINKER:--wrap=rtk_world_get)
   add_dependencies(checks-tests vault-1-game stub-game gauge-game described-gauge-game)
   target_compile_definitions(checks-tests PRIVATE
