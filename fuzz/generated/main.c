@@ -23,6 +23,7 @@ typedef struct campaign {
     const char *out_dir, *game_path;
     int keeps_going, skips_shrinking;
     uint64_t passed, failed, first_failure, digest;
+    outcome shrunk;
 } campaign;
 
 static void play(void *context, uint64_t job, FILE *reply) {
@@ -65,33 +66,58 @@ static void print_nothing(void *context, const job_result *job) {
     (void)context, (void)job;
 }
 
-// A failure of the replay has no failing plan, so only its game is shrunk.
-static void shrink(const campaign *self) {
+// The outcome's `output` carries the declarations that are left.
+static void shrink_first_failure(void *context, uint64_t job, FILE *reply) {
+    (void)job;
+    const campaign *self = context;
     const generated_game game = {self->game_path, self->first_failure, self->first_failure,
                                  .ticks = self->ticks};
     outcome result = {0};
     play_generated_game(&game, self->out_dir, &result);
     if (result.findings.count) {
         char *only = shrink_game(game, self->out_dir, &result);
-        printf("Game %" PRIu64 " also fails with only these declarations: %s\n", game.seed, only);
-        print_finding(result.findings.items);
-        printf("  trace: %s\n", result.trace ? result.trace : "none");
-        free(only);
+        free(result.output);
+        result.output = only;
     }
-    fflush(stdout);
-    if (result.findings.count && result.findings.items[0].trace) {
-        shrunk_trace shrunk = shrink_trace(
-            &(shrink_request){result.trace, .out_dir = self->out_dir, .workers = self->jobs,
-                              .budget_us = PLAN_BUDGET_US, .silence_limit_us = SILENCE_LIMIT_US});
-        if (shrunk_trace_is_written(&shrunk)) {
-            printf("  scenario, with %zu of the plan's %zu actions: %s\n", shrunk.actions,
-                   shrunk.original_actions, shrunk.path);
-        } else {
-            printf("  the plan wasn't shrunk: %s\n", shrunk.error ? shrunk.error : "interrupted");
-        }
-        shrunk_trace_clear(&shrunk);
-    }
+    reply_write_outcome(reply, &result, NULL);
     outcome_clear(&result);
+}
+
+static void keep_shrunk_game(void *context, const job_result *job) {
+    reply_read_outcome(job, &((campaign *)context)->shrunk);
+}
+
+static void shrink_plan_of(const campaign *self, const char *trace) {
+    shrunk_trace shrunk = shrink_trace(
+        &(shrink_request){trace, .out_dir = self->out_dir, .workers = self->jobs,
+                          .budget_us = PLAN_BUDGET_US, .silence_limit_us = SILENCE_LIMIT_US});
+    if (shrunk_trace_is_written(&shrunk)) {
+        printf("  scenario, with %zu of the plan's %zu actions: %s\n", shrunk.actions,
+               shrunk.original_actions, shrunk.path);
+    } else {
+        printf("  the plan wasn't shrunk: %s\n", shrunk.error ? shrunk.error : "interrupted");
+    }
+    shrunk_trace_clear(&shrunk);
+}
+
+// Games run only in workers, because a worker can't use a sandbox that its parent has set up.
+static pool_end shrink(campaign *self) {
+    pool_end end = pool_run(&(pool_desc){1, 1, SILENCE_LIMIT_US, self, shrink_first_failure,
+                                         .in_order = keep_shrunk_game});
+    const outcome *game = &self->shrunk;
+    if (game->findings.count && game->output) {
+        printf("Game %" PRIu64 " also fails with only these declarations: %s\n",
+               self->first_failure, game->output);
+        print_finding(game->findings.items);
+        printf("  trace: %s\n", game->trace ? game->trace : "none");
+        fflush(stdout);
+        // A failure of the replay has no failing plan.
+        if (game->findings.items[0].trace) {
+            shrink_plan_of(self, game->trace);
+        }
+    }
+    outcome_clear(&self->shrunk);
+    return end;
 }
 
 static bool read_options(int argc, char **argv, campaign *self) {
@@ -138,6 +164,9 @@ int main(int argc, char **argv) {
         end = pool_run(&(pool_desc){self.games, self.jobs, SILENCE_LIMIT_US, &self, play,
                                     .finished = count_result, .in_order = print_nothing});
     }
+    if (self.failed && !self.skips_shrinking && !end.signal && !end.error) {
+        end = shrink(&self);
+    }
     if (end.signal) {
         raise(end.signal);
     }
@@ -145,9 +174,6 @@ int main(int argc, char **argv) {
         fprintf(stderr, "generated-games: %s\n", end.error);
         free(end.error);
         return 2;
-    }
-    if (self.failed && !self.skips_shrinking) {
-        shrink(&self);
     }
     printf("%" PRIu64 " games passed, %" PRIu64 " failed  digest %016" PRIx64 "\n", self.passed,
            self.failed, self.digest);
