@@ -270,7 +270,6 @@ void checks_destroy(checks *all) {
         reference_free(match);
         hashes_free(match);
         server_events_free(match);
-        free(match);
     }
     for (size_t i = 0; i < all->machines.count; i++) {
         checked_machine *machine = all->machines.items[i];
@@ -284,7 +283,13 @@ void checks_destroy(checks *all) {
         handlers_free(&machine->handlers);
         free(machine->builds.items);
         free(machine->liveness);
-        free(machine);
+    }
+    // These go last, because a machine may hold worlds that belong to another.
+    for (size_t i = 0; i < all->matches.count; i++) {
+        free(all->matches.items[i]);
+    }
+    for (size_t i = 0; i < all->machines.count; i++) {
+        free(all->machines.items[i]);
     }
     for (size_t i = 0; i < all->game_states.count; i++) {
         free(all->game_states.items[i].name);
