@@ -125,7 +125,7 @@ static void say_note(void *context, const rtk_note *note) {
     (void)context;
     const char *code = note->code ? note->code->name : "-";
     if (note->kind == RTK_NOTE_CALL_BEGIN || note->kind == RTK_NOTE_CALL_END) {
-        cr_expect(note->code->terms && note->code->terms->op == RTK_OP_END);
+        cr_expect(note->code && note->code->terms && note->code->terms->op == RTK_OP_END);
         cr_expect_eq(rtk_world_tick(note->world), note->tick);
         say(note->kind == RTK_NOTE_CALL_BEGIN ? "<%s" : "%s>", code);
     } else if (note->kind == RTK_NOTE_INVARIANT) {

@@ -135,8 +135,8 @@ Test(server_ticks, commands_once_wait_until_their_sender_is_in_the_match) {
 
 Test(server_ticks, commands_once_run_in_order_and_16_to_a_tick) {
     start(say_commands);
-    for (uint8_t i = 0; i <= RTK_MAX_COMMANDS_PER_TICK; i++) {
-        shout(ann, 0, i);
+    for (unsigned i = 0; i <= RTK_MAX_COMMANDS_PER_TICK; i++) {
+        shout(ann, 0, (uint8_t)i);
     }
     elapse_ticks(2);
     expect_words(take_said(), WORDS("1:0 1:1 1:2", "1:15 . 1:16 ."));

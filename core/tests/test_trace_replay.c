@@ -106,7 +106,7 @@ static Node *add_recorded_node(void) {
 
 static void play_for(Flavour flavour, uint32_t ticks) {
     static uint32_t number;
-    while (ticks-- > 0) {
+    while (machine_count > 0 && ticks-- > 0) {
         rtk_machine *machine = recorded[++number % machine_count].node->machine;
         rtk_machine_set_input(machine, full_game_input(flavour, number / 2));
         rtk_machine_set_key(machine, 'w', number % 2);

@@ -130,7 +130,7 @@ void play_generated_game(const generated_game *game, const char *out_dir, outcom
     }
     if (error) {
         outcome_add_finding(result, &(finding){FINDING_INVARIANT, .message = error});
-    } else if (result->findings.count == 0) {
+    } else if (result->findings.count == 0 && result->trace) {
         unlink(result->trace);
     }
     free(error);

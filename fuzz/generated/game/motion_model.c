@@ -181,7 +181,7 @@ static void check_smoothing(rtk_frame *frame) {
     if (last->has_frame && clock->elapsed - last->elapsed < HISTORY_TICKS - 1) {
         double offset = last->position - position_at(clock, last->elapsed, last->fraction);
         assert(is_near(clock->position, position_at(clock, clock->elapsed, fraction) +
-                                            offset * exp(-frame->dt / design.smoothing_s)));
+                                            offset * expf(-frame->dt / design.smoothing_s)));
     }
     last->has_frame = true;
     last->elapsed = clock->elapsed;

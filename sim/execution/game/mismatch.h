@@ -18,6 +18,6 @@ mismatch_text *mismatch_text_begin(const char *left, const char *right);
 // For rtk_world_diff, with the mismatch_text as context.
 bool mismatch_text_add(void *context, const rtk_difference *difference);
 // Frees it. The caller frees the lines and the first field, which are NULL if nothing differed.
-char *mismatch_text_end(mismatch_text *words, char **first_field);
+char *mismatch_text_end(mismatch_text *self, char **first_field);
 
 #endif
