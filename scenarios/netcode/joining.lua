@@ -98,3 +98,17 @@ scenario("a third player is turned away from pong, and a spectator isn't", {
   expect.matches(third:info(), { state = "idle", ending = "full" })
   expect.matches(spectator:info(), { state = "playing", player = 0 })
 end)
+
+-- No record has been sent by then, so only the world can tell the joiner its count of commands.
+scenario("a player who joins a match that is still waiting plays once it starts", {
+  game = "tug", tags = { "late-join" }, server = { first_command = 500 },
+}, function(sim)
+  local left = sim:join("left")
+  sim:wait("1 s")
+  expect.matches(left:info(), { state = "loading", worlds_received = 1 })
+
+  sim:join("right")
+  sim:wait_until_playing()
+  left:input { bytes = { 1 } }
+  sim:wait_for(function() return sim:world():field("position") < 0 end)
+end)
