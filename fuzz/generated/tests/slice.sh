@@ -2,8 +2,8 @@
 # Plays the first generated games. Their digest covers every packet, confirmed hash and local event,
 # so it also shows when a change that was meant to keep behaviour as it is has altered it.
 set -euo pipefail
-GAMES=30
-DIGEST=9630e2de4cbabb36
+GAMES=60
+DIGEST=77383458af350aea
 
 out=$(mktemp -d)
 trap 'rm -rf "$out"' EXIT
