@@ -29,7 +29,8 @@ typedef struct invocation_record {
 typedef struct finding_record {
     const char *stable_id, *kind, *check, *machine, *field, *system, *cause;
     const char *message, *detail, *trace, *file, *output;
-    int line; // 0 for none
+    const char *culprit_name, *culprit_written_at, *culprit_read_at; // stored only in `detail`
+    int line;                                                        // 0 for none
     bool has_tick;
     uint64_t tick;
     bool known;             // the file of known findings lists it

@@ -33,5 +33,8 @@ sandbox_environment sandbox_environment_from_seed(uint64_t seed, uint32_t index)
     environment.address_seed = next_random(&state);
     environment.clock_offset_us = next_random(&state) % month_us;
     environment.random_seed = next_random(&state);
+    environment.schedule_seed = next_random(&state);
+    environment.listing_seed = next_random(&state);
+    environment.settings_seed = next_random(&state);
     return environment;
 }

@@ -83,6 +83,11 @@ typedef struct sandbox_environment {
     uint32_t identity;      // process id, host name, user name
     sandbox_float_mode float_mode;
     size_t heap_limit_bytes; // for the game, and again for sandbox_alloc; at most 4 GiB
+
+    // For each of these, 0 is the plainest choice, which traces that lack them get.
+    uint64_t schedule_seed; // the order in which its threads run
+    uint64_t listing_seed;  // the order in which folders list their entries
+    uint64_t settings_seed; // its home folder, working directory, environment variables and locale
 } sandbox_environment;
 
 // The environment of a run's machine number `index`, which is also its slot. Machine 0 has zero
@@ -187,7 +192,9 @@ const char *sandbox_float_mode_change(const sandbox *box);
 typedef enum sandbox_source {
     SANDBOX_SOURCE_CLOCK,
     SANDBOX_SOURCE_RANDOM,
-    SANDBOX_SOURCE_IDENTITY, // process id, host name, environment
+    SANDBOX_SOURCE_IDENTITY, // process id, host name, user
+    SANDBOX_SOURCE_LISTING,  // a folder's entries
+    SANDBOX_SOURCE_SETTINGS, // home folder, working directory, environment variables, locale
     SANDBOX_SOURCE_COUNT,
 } sandbox_source;
 

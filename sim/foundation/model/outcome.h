@@ -48,6 +48,10 @@ typedef struct finding {
     const char *code;     // the type of failure: "resource-leaked"
     const char *subject;  // the game's own names or words for what it concerns, one to a line
     const char *location; // where in the game or the script it happened: a function's name
+    // The variable or memory that carries the failure, and the lines that last wrote and read it.
+    const char *culprit_name;       // "world->paths.cache"
+    const char *culprit_written_at; // "paths.c:41"
+    const char *culprit_read_at;
 } finding;
 
 // These names are part of the database and JSON formats. All are sums over the machines of a
@@ -110,7 +114,9 @@ void outcome_clear(outcome *result);
 // The text fields of a finding, for code that treats them all alike: those that reports show, those
 // that only go into its id, and both.
 #define FINDING_REPORTED_TEXTS(X)                                                                  \
-    X(check) X(machine) X(field) X(system) X(cause) X(message) X(detail) X(trace) X(file) X(output)
+    X(check)                                                                                       \
+    X(machine) X(field) X(system) X(cause) X(message) X(detail) X(trace) X(file) X(output)         \
+        X(culprit_name) X(culprit_written_at) X(culprit_read_at)
 #define FINDING_IDENTITY_TEXTS(X) X(code) X(subject) X(location)
 #define FINDING_TEXTS(X) FINDING_REPORTED_TEXTS(X) FINDING_IDENTITY_TEXTS(X)
 

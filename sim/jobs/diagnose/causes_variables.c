@@ -166,6 +166,7 @@ static bool explain_global(const search *self, size_t index, char name[NAME_TEXT
     char *what = name_of(&part, &seen, false);
     bool has_member = part.is_in_instance || strchr(seen.member, '.');
     format_into(name, NAME_TEXT_BYTES, "%s%s", part.name, has_member ? seen.member : "");
+    name_culprit(asking, name, NULL, NULL);
     const char *verb = !seen.writer_count ? "has" : seen.writer_count == 1 ? "changes" : "change";
     explain(asking, "%s %s %s, %s.", seen.writer_count ? seen.writers : "The game", verb, what,
             consequence(self->history));

@@ -79,6 +79,12 @@ void diagnosis_write(diagnosis *self, const char *opening, finding *found) {
                     sizes[1] ? "\nshown by experiment:" : "", (int)sizes[1], self->texts[1]);
     replace_text(&found->detail, *detail ? detail + (*detail == '\n') : NULL);
     replace_text(&found->cause, self->cause ? self->cause : found->cause);
+    replace_text(&found->culprit_name, self->culprit_name);
+    replace_text(&found->culprit_written_at, self->written_at);
+    replace_text(&found->culprit_read_at, self->read_at);
+    free(self->culprit_name);
+    free(self->written_at);
+    free(self->read_at);
     free(detail);
     free(self->texts[0]);
     free(self->texts[1]);
@@ -105,6 +111,18 @@ void add_evidence(const diagnosis *self, const char *format, ...) {
     va_end(arguments);
 }
 
+static char *copy_unless_empty(const char *text) {
+    return text && *text ? must_copy(text) : NULL;
+}
+
+void name_culprit(diagnosis *self, const char *name, const char *written_at, const char *read_at) {
+    if (!self->culprit_name && !self->written_at && !self->read_at) {
+        self->culprit_name = copy_unless_empty(name);
+        self->written_at = copy_unless_empty(written_at);
+        self->read_at = copy_unless_empty(read_at);
+    }
+}
+
 bool reproduces_with(const diagnosis *self, unsigned factors) {
     return experiment_run(&self->common, (experiment){.factors = self->base | factors}, NULL) ==
            EXPERIMENT_REPRODUCES;
@@ -119,6 +137,9 @@ const char *factor_name(factor one) {
     case FACTOR_RANDOM: return "the system's random numbers";
     case FACTOR_HEAP_ORDER: return "the order of heap blocks";
     case FACTOR_ADDRESSES: return "the addresses of code and data";
+    case FACTOR_SCHEDULE: return "the order in which threads run";
+    case FACTOR_LISTING: return "the order in which folders list their files";
+    case FACTOR_SETTINGS: return "the home folder, working directory, variables and locale";
     case FACTOR_LOADS: return "loading the server's save";
     case FACTOR_ROLLBACKS: return "rollback";
     case FACTOR_OTHER_SIDE: return "running a server and a client in one program";

@@ -15,9 +15,10 @@ typedef struct diagnosis {
     const char *failure_name; // "desync", "crash" and so on
     bool names_refusal;       // the finding already says that an allocation was refused
 
-    const char *cause;            // NULL until one is shown
-    unsigned needed_factors;      // the fewest factors that reproduced the failure
-    char system[NAME_TEXT_BYTES]; // the one that the cause points to, or ""
+    const char *cause;                         // NULL until one is shown
+    unsigned needed_factors;                   // the fewest factors that reproduced the failure
+    char system[NAME_TEXT_BYTES];              // the one that the cause points to, or ""
+    char *culprit_name, *written_at, *read_at; // see name_culprit
     FILE *explanation, *evidence;
     char *texts[2]; // those streams' buffers
     size_t text_sizes[2];
@@ -35,6 +36,10 @@ void replace_text(const char **text, const char *next);
 __attribute__((format(printf, 2, 3))) void explain(const diagnosis *self, const char *format, ...);
 __attribute__((format(printf, 2, 3))) void add_evidence(const diagnosis *self, const char *format,
                                                         ...);
+
+// Records what carries the failure, and the lines that wrote and read it, such as "paths.c:41".
+// Each may be NULL or empty. Only the first culprit is kept. The explanation must name it too.
+void name_culprit(diagnosis *self, const char *name, const char *written_at, const char *read_at);
 
 // Whether the failure is reproduced with only these factors and the base ones.
 bool reproduces_with(const diagnosis *self, unsigned factors);

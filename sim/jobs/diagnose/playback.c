@@ -29,6 +29,9 @@ static sandbox_environment environment_for(const runner *run) {
     environment.identity = (factors & FACTOR_IDENTITY ? own : &environment)->identity;
     environment.random_seed = (factors & FACTOR_RANDOM ? own : &environment)->random_seed;
     environment.heap_order = (factors & FACTOR_HEAP_ORDER ? own : &environment)->heap_order;
+    environment.schedule_seed = (factors & FACTOR_SCHEDULE ? own : &environment)->schedule_seed;
+    environment.listing_seed = (factors & FACTOR_LISTING ? own : &environment)->listing_seed;
+    environment.settings_seed = (factors & FACTOR_SETTINGS ? own : &environment)->settings_seed;
     environment.heap_limit_bytes *= run->setup->has_larger_heap ? LARGER_HEAP_FACTOR : 1;
     if (factors & FACTOR_ADDRESSES) {
         environment.slot = own->slot;

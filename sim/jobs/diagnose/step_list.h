@@ -14,12 +14,15 @@ typedef enum factor {
     FACTOR_RANDOM = 1 << 4,
     FACTOR_HEAP_ORDER = 1 << 5,
     FACTOR_ADDRESSES = 1 << 6, // where its code, globals, heap and stack lie
+    FACTOR_SCHEDULE = 1 << 7,  // of its threads
+    FACTOR_LISTING = 1 << 8,   // the order of a folder's entries
+    FACTOR_SETTINGS = 1 << 9,  // home folder, working directory, environment variables and locale
 
-    FACTOR_LOADS = 1 << 7, // of a server's worlds; all other history includes these
-    FACTOR_ROLLBACKS = 1 << 8,
-    FACTOR_OTHER_SIDE = 1 << 9, // of a machine that both hosts and plays
-    FACTOR_FRAMES = 1 << 10,
-    FACTOR_BEFORE_MATCH = 1 << 11, // all that it did before this match
+    FACTOR_LOADS = 1 << 10, // of a server's worlds; all other history includes these
+    FACTOR_ROLLBACKS = 1 << 11,
+    FACTOR_OTHER_SIDE = 1 << 12, // of a machine that both hosts and plays
+    FACTOR_FRAMES = 1 << 13,
+    FACTOR_BEFORE_MATCH = 1 << 14, // all that it did before this match
 
     FACTORS_MEMORY_LAYOUT = FACTOR_HEAP_ORDER | FACTOR_ADDRESSES,
     FACTORS_ENVIRONMENT = FACTOR_LOADS - 1,

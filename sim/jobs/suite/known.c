@@ -65,8 +65,9 @@ static char *lower(char *text) {
 // Returns the cause that begins `text`, or NULL. Any other words of a note are the user's own.
 static const char *cause_at(const char *text) {
     static const char *const causes[] = {
-        "unsaved-state", "uninitialized",     "address",     "clock",        "random",
-        "presentation",  "float-environment", "side-effect", "out-of-memory"};
+        "unsaved-state", "uninitialized",     "address",       "clock",         "random",
+        "presentation",  "float-environment", "side-effect",   "out-of-memory", "threads",
+        "environment",   "out-of-bounds",     "use-after-free"};
     for (size_t i = 0; text && i < sizeof causes / sizeof *causes; i++) {
         size_t length = strlen(causes[i]);
         if (strncasecmp(text, causes[i], length) == 0 && (!text[length] || text[length] == '.')) {

@@ -30,6 +30,13 @@ static json_t *describe_finding(const run_record *run, const finding_record *fou
     set_text(object, "field", found->field);
     set_text(object, "system", found->system);
     set_text(object, "cause", found->cause);
+    if (found->culprit_name || found->culprit_written_at || found->culprit_read_at) {
+        json_t *culprit = json_object();
+        set_text(culprit, "name", found->culprit_name);
+        set_text(culprit, "written_at", found->culprit_written_at);
+        set_text(culprit, "read_at", found->culprit_read_at);
+        json_object_set_new(object, "culprit", culprit);
+    }
     set_text(object, "message", found->message);
     set_text(object, "trace", found->trace);
     set_text(object, "id", found->stable_id);

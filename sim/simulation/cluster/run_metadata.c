@@ -104,7 +104,7 @@ static finding_kind pack_finding_kind(packer *self, finding_kind kind) {
     return FINDING_DESYNC;
 }
 
-// ---- "run ", "find" and "code"
+// ---- "run ", "envs", "find" and "code"
 
 static void pack_environment(packer *self, sandbox_environment *environment) {
     NUMBER(environment->slot);
@@ -149,6 +149,16 @@ static void pack_run(packer *self, run_metadata *metadata) {
                                          : ARRAY_PUSH(&metadata->environment));
     }
     self->failed |= metadata->seed > INT64_MAX;
+}
+
+static void pack_environment_seeds(packer *self, run_metadata *metadata) {
+    for (size_t i = 0; i <= metadata->environment.count; i++) {
+        sandbox_environment *environment =
+            i ? &metadata->environment.items[i - 1] : &metadata->reference_environment;
+        NUMBER(environment->schedule_seed);
+        NUMBER(environment->listing_seed);
+        NUMBER(environment->settings_seed);
+    }
 }
 
 static void pack_finding(packer *self, run_metadata *metadata) {
@@ -327,11 +337,15 @@ static void pack_plan(packer *self, run_metadata *metadata) {
 static const struct {
     const char *kind;
     void (*pack)(packer *self, run_metadata *metadata);
-} chunks[] = {
-    {"run ", pack_run}, {"plan", pack_plan}, {"find", pack_finding}, {"code", pack_finding_code}};
+} chunks[] = {{"run ", pack_run},
+              {"envs", pack_environment_seeds},
+              {"plan", pack_plan},
+              {"find", pack_finding},
+              {"code", pack_finding_code}};
 
 void run_metadata_write(rtk_trace_writer *writer, const run_metadata *metadata) {
-    const bool has[] = {true, metadata->has_plan, metadata->has_finding, metadata->has_finding};
+    const bool has[] = {true, true, metadata->has_plan, metadata->has_finding,
+                        metadata->has_finding};
     run_metadata copy = *metadata;
     for (size_t i = 0; i < RTK_COUNT_(chunks); i++) {
         if (has[i]) {
