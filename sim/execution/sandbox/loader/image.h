@@ -60,7 +60,11 @@ struct sandbox_image {
     module modules[MAX_MODULES]; // in the order in which symbols are looked up
     size_t module_count;
     size_t init_order[MAX_MODULES]; // each module after those it needs
-    size_t libc_globals_offset, tls_offset, span, alignment;
+    size_t libc_globals_offset, alignment;
+    size_t span; // plugins lie beyond it, each at its own offset
+    // All thread-locals lie in this range. Those of plugins move its end, but never past the span.
+    size_t tls_offset, tls_end;
+    uint64_t generation; // counts the changes to the list of modules
 
     ARRAY_OF(elf_export) exports; // sorted by name, then by module
     ARRAY_OF(fixup) fixups;

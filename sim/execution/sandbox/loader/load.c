@@ -144,6 +144,7 @@ static bool lay_out(sandbox_image *image, char **error) {
             end = image->modules[i].tls_offset + tls->p_memsz;
         }
     }
+    image->tls_end = end;
     image->span = align_up(end, PAGE_BYTES);
     return image->span <= IMAGE_LIMIT_BYTES ||
            set_error(error, "%s has %zu MiB of code and globals, and the limit is %zu MiB",

@@ -53,7 +53,10 @@ typedef struct asan_globals {
 } asan_globals;
 
 struct sandbox {
-    sandbox_image *image; // NULL: the slot is free
+    // NULL: the slot is free. Its modules and globals are the one list of what the machine has
+    // loaded. When the game first opens a plugin, this becomes a private copy of the image, which
+    // changes with each dlopen and dlclose. So keep no pointer to a module from call to call.
+    sandbox_image *image;
     sandbox_environment environment;
     uintptr_t slot_start, base, stack_top;
     uintptr_t stack_in_use; // roughly its stack pointer when it last made a nested call
