@@ -11,6 +11,9 @@ static rtk_status need_world(rtk_machine *machine, const char *action) {
 rtk_status rtk_machine_roll_back(rtk_machine *machine, uint32_t ticks, rtk_player player,
                                  const void *input) {
     const rtk_game *game = machine->desc.game;
+    if (game->info.lockstep) {
+        return rt_fail(rt_machine_errors(machine), RTK_MISUSE, RT_NO_ROLLBACK);
+    }
     if (need_world(machine, "roll back") != RTK_OK) {
         return RTK_MISUSE;
     }
@@ -34,6 +37,9 @@ rtk_status rtk_machine_roll_back(rtk_machine *machine, uint32_t ticks, rtk_playe
 
 rtk_status rtk_machine_sync_test(rtk_machine *machine, uint32_t ticks) {
     rt_errors *errors = rt_machine_errors(machine);
+    if (ticks && machine->desc.game->info.lockstep) {
+        return rt_fail(errors, RTK_MISUSE, RT_NO_ROLLBACK);
+    }
     if (!machine->client || !machine->client->desc.spectator) {
         return rt_fail(errors, RTK_MISUSE, "only a spectator can run a sync test");
     }

@@ -1,5 +1,6 @@
 // An adapter behind the interface that the netcode sees. A world is a save, with the hash and the
-// description that the instance gave at that moment, as it can't be asked for them later.
+// description that the instance gave at that moment, as it can't be asked for them later. A
+// lockstep game has no save, so its worlds can be compared but not returned to.
 #include "match/instance.h"
 #include "world/hash.h"
 
@@ -13,14 +14,10 @@ typedef struct rt_adapted_world {
     rtk_world world;
     uint64_t hash, seed, elapsed;
     uint32_t instance_number; // 0 for one that was loaded
-    rt_buffer saved;          // or, loaded with RTK_LOCAL_SAVES and not yet restored, the history
+    rt_buffer saved;          // or the history, from when it is loaded until it is restored
     rt_buffer description;
     struct rt_adapted_world *next_spare;
 } rt_adapted_world;
-
-static bool has_local_saves(const rtk_match *match) {
-    return rt_adapter_of(match)->flags & RTK_LOCAL_SAVES;
-}
 
 static void start(rtk_match *match, const rtk_match_desc *desc) {
     rt_adapted *self = (rt_adapted *)match;
@@ -91,6 +88,14 @@ static rt_adapted_world *new_world(rt_adapted *self, uint32_t tick, uint64_t pla
     return world;
 }
 
+static void capture_from_host(const rtk_build_desc *host, rt_buffer *out) {
+    const rtk_save_reader *reader = host->save_reader;
+    if (reader && reader->struct_size > offsetof(rtk_save_reader, capture) && reader->capture) {
+        rtk_bytes state = reader->capture(host->save_reader_context);
+        rt_put_bytes(out, state.data, state.size);
+    }
+}
+
 static void capture(rt_adapted *self, rt_adapted_world *world) {
     const rtk_adapter *adapter = rt_adapter_of(&self->match);
     world->instance_number = self->instance_number;
@@ -99,7 +104,9 @@ static void capture(rt_adapted *self, rt_adapted_world *world) {
     // Trying the previous size first usually avoids a second call of `save`.
     world->saved.size = 0;
     rt_buffer_reach(&world->saved, self->last_save_bytes);
-    if (self->instance && rt_instance_save(self, &world->saved)) {
+    if (self->instance && !adapter->save) {
+        capture_from_host(&self->match.game->host, &world->saved);
+    } else if (self->instance && rt_instance_save(self, &world->saved)) {
         self->last_save_bytes = world->saved.size;
     }
     if (self->instance && adapter->describe) {
@@ -130,13 +137,18 @@ static rtk_world *snapshot(rtk_match *match) {
     return &world->world;
 }
 
-// A new instance runs the whole match so far. It then makes the save that the world lacked.
+// A lockstep game's instance has run only settled ticks, so it can go on unless it has desynced.
+static bool can_continue(const rt_adapted *self, uint64_t seed, rt_reader history) {
+    return self->match.game->info.lockstep && self->instance && self->seed == seed &&
+           !self->match.has_desynced &&
+           rt_history_is_start_of(&self->history, self->elapsed, history);
+}
+
+// The instance, or a new one, runs the match so far. It then makes the save that the world lacked.
 static void catch_up(rt_adapted *self, rt_adapted_world *world) {
-    if (rt_instance_create(self, world->seed)) {
-        self->catching_up = true;
-        rt_history_read(rt_reading(world->saved.data, world->saved.size), self->history.input_bytes,
-                        world->elapsed, rt_instance_advance, self);
-        self->catching_up = false;
+    rt_reader history = rt_reading(world->saved.data, world->saved.size);
+    if (can_continue(self, world->seed, history) || rt_instance_create(self, world->seed)) {
+        rt_instance_catch_up(self, history, world->elapsed);
         capture(self, world);
     }
 }
@@ -194,11 +206,15 @@ static void restore(rtk_match *match, const rtk_world *restored) {
     if (restored == &self->live) {
         return;
     }
+    if (match->game->info.lockstep && world->instance_number) {
+        rt_fail(&match->errors, RTK_MISUSE, RT_NO_ROLLBACK);
+        return;
+    }
     self->live.tick = restored->tick;
     self->live.players = restored->players;
-    if (has_local_saves(match) && world->instance_number == 0) {
+    if (rt_sends_history(match) && world->instance_number == 0) {
         catch_up(self, world);
-    } else if (has_local_saves(match) && world->instance_number != self->instance_number) {
+    } else if (rt_sends_history(match) && world->instance_number != self->instance_number) {
         rt_fail(&match->errors, RTK_MISUSE, "the instance that made this save is gone");
     } else if ((self->instance && self->seed == world->seed) ||
                rt_instance_create(self, world->seed)) {
@@ -207,6 +223,7 @@ static void restore(rtk_match *match, const rtk_world *restored) {
         show_loaded(self, world);
     }
     match->has_world = self->instance != NULL;
+    match->has_desynced = false;
 }
 
 // The functions below may be given the live world, so they retain it, which takes a snapshot.
@@ -233,7 +250,7 @@ static void save(const rtk_world *world, bool with_restricted, rt_buffer *out) {
     rt_put_uint(out, world->tick, 4);
     rt_put_varint(out, world->players);
     rt_put_varint(out, held->elapsed);
-    if (has_local_saves(world->match) && held->instance_number) {
+    if (rt_sends_history(world->match) && held->instance_number) {
         rt_history_write(&((rt_adapted *)world->match)->history, held->elapsed, out);
     } else {
         rt_put_bytes(out, held->saved.data, held->saved.size);
@@ -260,7 +277,7 @@ static rtk_world *load(rtk_match *match, rtk_bytes saved) {
     if (in.failed ||
         rt_get_uint(&(rt_reader){saved.data + body_size, 8, false}, 8) !=
             rt_hash(saved.data, body_size) ||
-        (has_local_saves(match) &&
+        (rt_sends_history(match) &&
          !rt_history_read(in, self->history.input_bytes, elapsed, NULL, NULL))) {
         rt_fail(&match->errors, RTK_BAD_DATA, "the saved world is damaged or cut off");
         return NULL;

@@ -1,4 +1,4 @@
-// The simulation of a game that has its own save, load and advance.
+// The simulation of a game that has its own advance and, unless it is lockstep, save and load.
 #ifndef RETICK_MATCH_ADAPTER_H
 #define RETICK_MATCH_ADAPTER_H
 
@@ -23,7 +23,7 @@ void rt_each_described_field(rt_described world, rt_difference_fn *each, void *c
 bool rt_diff_described(rt_described left, rt_described right, rt_difference_fn *each,
                        void *context);
 
-// history.c: all the inputs of a match, for a game whose saves can't go to another instance.
+// history.c: all the inputs of a match, for a game that has no saves for another instance.
 typedef struct rt_history {
     rt_buffer runs;
     size_t input_bytes; // of one tick
@@ -31,6 +31,8 @@ typedef struct rt_history {
 
 // Records the tick that follows `elapsed` earlier ones, in place of any from there on.
 void rt_history_add(rt_history *history, uint64_t elapsed, uint64_t players, const uint8_t *inputs);
+// Whether what was written begins with all `elapsed` ticks of this history.
+bool rt_history_is_start_of(const rt_history *history, uint64_t elapsed, rt_reader written);
 void rt_history_write(const rt_history *history, uint64_t elapsed, rt_buffer *out);
 // Calls back, unless that is NULL, for each tick of what was written. False if the bytes aren't the
 // history of that many ticks.

@@ -22,12 +22,20 @@ static const rtk_type *make_input(rtk_game *game, uint32_t size) {
     return &input->type;
 }
 
-static const char *missing_callback(const rtk_adapter *adapter) {
-    return !adapter->create    ? "create"
-           : !adapter->advance ? "advance"
-           : !adapter->save    ? "save"
-           : !adapter->load    ? "load"
-                               : NULL;
+static bool check_callbacks(rtk_game *game, const rtk_adapter *adapter) {
+    if (!adapter->create || !adapter->advance) {
+        rt_fail(&game->errors, RTK_REFUSED, "the adapter has no `%s`, which every game needs",
+                adapter->create ? "advance" : "create");
+        return false;
+    }
+    if (!adapter->save != !adapter->load) {
+        rt_fail(&game->errors, RTK_REFUSED,
+                "the adapter has no `%s`, but has `%s`. Give it both, or neither for a lockstep "
+                "game (rule lockstep-adapter)",
+                adapter->save ? "load" : "save", adapter->save ? "save" : "load");
+        return false;
+    }
+    return true;
 }
 
 void rt_declare_adapter(rtk_game *game, const rtk_adapter *theirs, uint32_t players) {
@@ -39,9 +47,7 @@ void rt_declare_adapter(rtk_game *game, const rtk_adapter *theirs, uint32_t play
         rt_fail(&game->errors, RTK_MISUSE, "the adapter needs .struct_size = sizeof(rtk_adapter)");
         return;
     }
-    if (missing_callback(adapter)) {
-        rt_fail(&game->errors, RTK_REFUSED, "the adapter has no `%s`, which every game needs",
-                missing_callback(adapter));
+    if (!check_callbacks(game, adapter)) {
         return;
     }
     if (adapter->input_size > RTK_MAX_INPUT_BYTES) {
@@ -67,6 +73,7 @@ void rt_declare_adapter(rtk_game *game, const rtk_adapter *theirs, uint32_t play
     }
     game->simulation = &rt_adapter_simulation;
     game->info.adapter = adapter;
+    game->info.lockstep = !adapter->save;
     game->info.fixed_roster = adapter->flags & RTK_FIXED_ROSTER;
     game->info.min_players = game->info.fixed_roster ? players : adapter->min_players;
     RTK_GAME(game, .name = adapter->name, .max_players = players, .tick_rate = adapter->tick_rate,

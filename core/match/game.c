@@ -221,9 +221,9 @@ static void finish(rtk_game *game) {
     game->errors.subject = NULL;
     rt_order_code(game);
     uint64_t schema = rt_hash_text(game->schema.digest, game->info.name);
-    game->info.schema =
-        rt_hash_fold(schema, (uint64_t)game->info.host_migration << 63 |
-                                 (uint64_t)game->info.max_players << 32 | game->info.tick_rate);
+    game->info.schema = rt_hash_fold(
+        schema, (uint64_t)game->info.host_migration << 63 | (uint64_t)game->info.lockstep << 62 |
+                    (uint64_t)game->info.max_players << 32 | game->info.tick_rate);
 }
 
 rtk_status rtk_game_build(const rtk_build_desc *desc, rtk_game **out) {

@@ -35,12 +35,31 @@ void rt_history_add(rt_history *history, uint64_t elapsed, uint64_t players,
     }
 }
 
+static uint64_t end_of(const run *next, uint64_t elapsed) {
+    return next && next->start < elapsed ? next->start : elapsed;
+}
+
+bool rt_history_is_start_of(const rt_history *history, uint64_t elapsed, rt_reader written) {
+    const run *each;
+    for (size_t at = 0; (each = run_at(history, at)) && each->start < elapsed;) {
+        at += run_bytes(history);
+        uint64_t end = end_of(run_at(history, at), elapsed);
+        uint64_t written_end = each->start + rt_get_varint(&written);
+        uint64_t players = rt_get_varint(&written);
+        const uint8_t *inputs = rt_get_bytes(&written, history->input_bytes);
+        if (written.failed || (end == elapsed ? written_end < end : written_end != end) ||
+            players != each->players || memcmp(inputs, each + 1, history->input_bytes) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void rt_history_write(const rt_history *history, uint64_t elapsed, rt_buffer *out) {
     const run *each;
     for (size_t at = 0; (each = run_at(history, at)) && each->start < elapsed;) {
         at += run_bytes(history);
-        const run *next = run_at(history, at);
-        rt_put_varint(out, (next && next->start < elapsed ? next->start : elapsed) - each->start);
+        rt_put_varint(out, end_of(run_at(history, at), elapsed) - each->start);
         rt_put_varint(out, each->players);
         rt_put_bytes(out, each + 1, history->input_bytes);
     }

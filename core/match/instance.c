@@ -85,8 +85,7 @@ bool rt_instance_create(rt_adapted *self, uint64_t seed) {
     return self->instance != NULL;
 }
 
-void rt_instance_advance(void *adapted, uint64_t players, const uint8_t *inputs) {
-    rt_adapted *self = adapted;
+void rt_instance_advance(rt_adapted *self, uint64_t players, const uint8_t *inputs) {
     const rtk_adapter *adapter = rt_adapter_of(&self->match);
     size_t size = adapter->input_size;
     memset(self->inputs, 0, rt_adapter_input_bytes(adapter));
@@ -96,7 +95,7 @@ void rt_instance_advance(void *adapted, uint64_t players, const uint8_t *inputs)
             memcpy(self->inputs + player_slot * size, inputs + player_slot * size, size);
         }
     }
-    if (adapter->flags & RTK_LOCAL_SAVES) {
+    if (rt_sends_history(&self->match)) {
         rt_history_add(&self->history, self->elapsed, players, self->inputs);
     }
     begin_phase(self, "advance");
@@ -104,6 +103,25 @@ void rt_instance_advance(void *adapted, uint64_t players, const uint8_t *inputs)
     end_phase(self);
     self->elapsed++;
     self->max_elapsed = self->elapsed > self->max_elapsed ? self->elapsed : self->max_elapsed;
+}
+
+typedef struct catch_up {
+    rt_adapted *adapted;
+    uint64_t ticks_read;
+} catch_up;
+
+static void advance_if_new(void *context, uint64_t players, const uint8_t *inputs) {
+    catch_up *self = context;
+    if (self->ticks_read++ == self->adapted->elapsed) {
+        rt_instance_advance(self->adapted, players, inputs);
+    }
+}
+
+void rt_instance_catch_up(rt_adapted *self, rt_reader history, uint64_t elapsed) {
+    self->catching_up = true;
+    rt_history_read(history, self->history.input_bytes, elapsed, advance_if_new,
+                    &(catch_up){self, 0});
+    self->catching_up = false;
 }
 
 bool rt_instance_save(rt_adapted *self, rt_buffer *out) {

@@ -25,6 +25,11 @@ static inline const rtk_adapter *rt_adapter_of(const rtk_match *match) {
     return match->game->info.adapter;
 }
 
+// Whether other machines are sent the inputs of the match in place of a save.
+static inline bool rt_sends_history(const rtk_match *match) {
+    return match->game->info.lockstep || rt_adapter_of(match)->flags & RTK_LOCAL_SAVES;
+}
+
 static inline size_t rt_adapter_input_bytes(const rtk_adapter *adapter) {
     return (size_t)adapter->max_players * adapter->input_size;
 }
@@ -33,7 +38,9 @@ static inline size_t rt_adapter_input_bytes(const rtk_adapter *adapter) {
 bool rt_instance_create(rt_adapted *self, uint64_t seed);
 void rt_instance_destroy(rt_adapted *self);
 // Runs one tick. `inputs` are for the match's player slots, or NULL.
-void rt_instance_advance(void *adapted, uint64_t players, const uint8_t *inputs);
+void rt_instance_advance(rt_adapted *self, uint64_t players, const uint8_t *inputs);
+// Runs the ticks of a written history that the instance hasn't run yet.
+void rt_instance_catch_up(rt_adapted *self, rt_reader history, uint64_t elapsed);
 // Tries first with the room that `out` has now. False, with an error, if the game won't say how
 // large its save is.
 bool rt_instance_save(rt_adapted *self, rt_buffer *out);

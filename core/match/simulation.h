@@ -16,7 +16,8 @@ struct rtk_match {
     const rtk_declaration *running;
     rt_buffer versions; // const rtk_game *, from the one that it was made with
     bool replica, has_world;
-    bool speculated; // the latest step predicted server code
+    bool speculated;   // the latest step predicted server code
+    bool has_desynced; // since it last restored a world
     rt_buffer patch;
 };
 
@@ -26,6 +27,9 @@ struct rtk_world {
     uint32_t tick;
     uint64_t players;
 };
+
+#define RT_NO_ROLLBACK                                                                             \
+    "a lockstep game has no `save` and `load`, so it can't roll back (rule lockstep-waits)"
 
 typedef struct rt_viewer rt_viewer;
 

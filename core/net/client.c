@@ -22,7 +22,9 @@ rt_client *rt_client_create(const rt_endpoint *endpoint, const rtk_join_desc *de
     client->input = input;
     client->version = endpoint->game->info.version;
     client->desc = *desc;
-    client->desc.window_ticks = desc->window_ticks ? desc->window_ticks : DEFAULT_WINDOW_TICKS;
+    // In a lockstep game the window only bounds the input delay, and so costs nothing.
+    uint32_t window = endpoint->game->info.lockstep ? RTK_MAX_WINDOW_TICKS : DEFAULT_WINDOW_TICKS;
+    client->desc.window_ticks = desc->window_ticks ? desc->window_ticks : window;
     client->desc.timeout_us = desc->timeout_us ? desc->timeout_us : DEFAULT_TIMEOUT_US;
     client->server_timeout_us = client->desc.timeout_us;
     client->handshake = (rt_handshake){
@@ -249,7 +251,8 @@ static bool take_messages(rt_client *client) {
     return false;
 }
 
-static void predict(rt_client *client) {
+// Samples the inputs of the ticks up to the clock, which runs ahead of the server.
+static void sample_inputs(rt_client *client) {
     rt_prediction *prediction = &client->prediction;
     uint32_t confirmed = prediction->confirmed->tick;
     int64_t ahead = 0;
@@ -268,7 +271,15 @@ static void predict(rt_client *client) {
         if (!client->desc.spectator) {
             client->input.sample(client->input.context, rt_client_player(client), input);
         }
+        if (!client->desc.spectator && client->endpoint.game->info.lockstep) {
+            RT_NOTE_AT(&prediction->notifier, prediction->sampled_tick, RTK_NOTE_INPUT,
+                       .data = input);
+        }
     }
+}
+
+static void predict(rt_client *client) {
+    rt_prediction *prediction = &client->prediction;
     // A tick that desynced stays predicted, and may lie beyond all that was sampled.
     while (rtk_ticks_after(prediction->sampled_tick, prediction->predicted_tick) > 0 &&
            !out_of_memory(client)) {
@@ -349,7 +360,10 @@ rtk_status rt_client_update(rt_client *client, uint64_t now_us) {
     }
     const rt_prediction *prediction = &client->prediction;
     if (prediction->confirmed && caught_up && client->connection != RT_OVER) {
-        predict(client);
+        sample_inputs(client);
+        if (!client->endpoint.game->info.lockstep) {
+            predict(client);
+        }
         if (client->welcomed && !client->awaiting_world && client->clock.running &&
             (client->desc.spectator ||
              rt_roster_has(&prediction->settled, prediction->player_slot))) {

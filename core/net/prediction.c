@@ -207,6 +207,7 @@ rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message) {
     if ((uint32_t)rtk_world_hash(world) != record.check) {
         // The tick stays predicted, and the player keeps predicting until the server's world comes.
         self->endpoint->info->desyncs++;
+        self->match->has_desynced = true;
         RT_NOTE_AT(&self->notifier, record.tick, RTK_NOTE_DESYNC, .record = &record,
                    .world = world);
         return RT_DESYNC;

@@ -62,6 +62,8 @@ static void build_game(replayer *self, const rtk_trace *trace) {
         self->adapter.struct_size = sizeof self->adapter;
         // Nothing can be taken out of a game's own hash.
         self->adapter.hash = self->config.ignored.size ? NULL : self->adapter.hash;
+        // A lockstep game has no saves to apply a type to.
+        self->adapter.state_type = self->adapter.save ? self->adapter.state_type : NULL;
         self->method = method_for(&self->adapter, &self->config);
         desc.adapter = &self->adapter;
         desc.players = rtk_trace_get_info(trace)->max_players;

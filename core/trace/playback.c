@@ -270,9 +270,14 @@ static rtk_status return_to_world(rtk_playback *self, played_side *side, const r
                        RTK_TRACE_MAX_ROLLBACK_TICKS);
     }
     rtk_record record = {sizeof record, step->tick, world->players, .check = step->check};
+    if (step->kind == RTK_STEP_RESTORE && self->desc.game->info.lockstep) {
+        return rt_fail(&self->errors, RTK_BAD_DATA, "tick %u is loaded, but " RT_NO_ROLLBACK,
+                       (unsigned)step->tick);
+    }
     if (step->kind == RTK_STEP_RESTORE) {
         roll_back(side, world);
     } else if (step->kind == RTK_STEP_DESYNC) {
+        side->match->has_desynced = true;
         RT_NOTE_AT(&side->notifier, step->tick, RTK_NOTE_DESYNC, .record = &record, .world = world);
     } else if (rtk_ticks_after(step->tick, side->settled) > 0) {
         side->settled = side->notifier.tick = step->tick;

@@ -1,5 +1,5 @@
-// The interface for a game that has its own save, load and advance functions. The game defines
-// retick_adapter, builds with
+// The interface for a game that has its own simulation. The game defines retick_adapter, builds
+// with
 //
 //     cc -g -shared -fPIC -I core/include game.c -o game.so
 //
@@ -64,16 +64,18 @@ typedef struct rtk_adapter {
     // `inputs` is an aligned array of max_players inputs, which are zero for absent players. Bit p
     // of `present` is set while player p is in the match.
     void (*advance)(void *game, const void *inputs, uint64_t present);
-    // Returns the size needed, and writes only if that fits.
+    // Returns the size needed, and writes only if that fits. A lockstep game leaves both `save` and
+    // `load` NULL. Its machines wait for each tick's inputs and never roll back, and one that joins
+    // runs the match from its start.
     size_t (*save)(void *game, void *buffer, size_t capacity);
     bool (*load)(void *game, const void *buffer, size_t size);
 
     // The rest is optional. Machines must agree on `hash` or, if there is none, on `describe`. The
-    // harness compares their saves too.
+    // harness compares their saves too or, in a lockstep game, all that the instance points to.
     uint64_t (*hash)(void *game);
     void (*describe)(void *game, rtk_visitor *visitor);
     // The C type of the saved bytes, such as "struct Game": its fields, padding and pointers come
-    // from debug info.
+    // from debug info. In a lockstep game, the type that the pointer from `create` points to.
     const char *state_type;
     // Presentation. local_player is -1 for a spectator or a server.
     void (*frame)(void *game, int local_player, float dt);
@@ -120,7 +122,7 @@ static inline const char *rtk_host_option(rtk_host *host, const char *key, const
 }
 
 // Call this within `advance` to name the phase that follows, which a diagnosis can report as the
-// system. During a diagnosis, this function calls `save`, `hash` and `describe`.
+// system. During a diagnosis, this function calls any `save`, `hash` and `describe`.
 static inline void rtk_host_phase(rtk_host *host, const char *name) {
     host->phase(host, name);
 }

@@ -22,6 +22,7 @@ typedef struct rtk_game_info {
     bool has_server_phase, host_migration;
     const char *const *hoped_states; // ending with NULL; or NULL
     bool has_sampler;
+    bool lockstep; // an adapter with no `save` and `load`: nothing is predicted or rolled back
 } rtk_game_info;
 
 typedef struct rtk_type_info {
@@ -114,7 +115,8 @@ RTK_API void rtk_world_each_nan(const rtk_world *world,
 // the two share are skipped.
 RTK_API void rtk_world_each_only_in(const rtk_world *world, const rtk_world *other,
                                     void (*each)(void *context, rtk_entity entity), void *context);
-// What an adapter's `save` wrote. Nothing for a live world, or a game on the ECS.
+// What an adapter's `save` wrote, or its host's `capture`. Nothing for a live world, or a game on
+// the ECS.
 RTK_API rtk_bytes rtk_world_adapter_bytes(const rtk_world *world);
 // The instance that an adapter's `create` made for this world's match, or NULL.
 RTK_API void *rtk_world_adapter_instance(const rtk_world *world);
@@ -129,6 +131,9 @@ typedef struct rtk_save_reader {
                  bool (*each)(void *context, const rtk_difference *difference), void *each_context);
     // Optional. If the adapter has `hash` or `describe`, gets a new snapshot after each `load`.
     void (*loaded)(void *context, const rtk_world *saved, const rtk_world *now);
+    // Optional. Gives the bytes that stand for a lockstep game's present state in place of a save.
+    // They are copied, and never sent or loaded.
+    rtk_bytes (*capture)(void *context);
 } rtk_save_reader;
 
 // Works like snprintf. A float gets the fewest digits that distinguish it from its neighbours.

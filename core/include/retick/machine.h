@@ -53,7 +53,8 @@ RTK_API rtk_status rtk_machine_send(rtk_machine *machine, rtk_value command);
 
 // For tests, on a client that has a world. Predicts `ticks` further ticks in which `player` holds
 // `input`, then rolls back to the confirmed world and predicts again. Player 0 is everyone, and
-// NULL the default input. Prediction stops RTK_MAX_WINDOW_TICKS beyond the confirmed tick.
+// NULL the default input. Prediction stops RTK_MAX_WINDOW_TICKS beyond the confirmed tick. This and
+// the next are misuse in a lockstep game.
 RTK_API rtk_status rtk_machine_roll_back(rtk_machine *machine, uint32_t ticks, rtk_player player,
                                          const void *input);
 // Makes a spectator a sync test, until it leaves. It stops predicting. For each tick that the

@@ -71,7 +71,8 @@ RTK_API const char *rtk_match_error(const rtk_match *match);
 // A world is the match at the end of a tick, and never changes. It shares unchanged memory with
 // other snapshots. The caller releases it; NULL if memory ran out.
 RTK_API const rtk_world *rtk_match_snapshot(rtk_match *match);
-// Takes a world of this same match.
+// Takes a world of this same match. A lockstep game can restore only a world that was just loaded,
+// by running its inputs.
 RTK_API rtk_status rtk_match_restore(rtk_match *match, const rtk_world *world);
 // Makes a world from bytes that any machine with this schema saved. The caller releases it.
 RTK_API rtk_status rtk_match_load(rtk_match *match, rtk_bytes saved, const rtk_world **world);

@@ -75,6 +75,9 @@ typedef enum rtk_note_kind {
     // never writes to the match through a read-only or stale pointer. The first such write of a
     // match is an ERROR, with `type`, that is never marked as predicted.
     RTK_NOTE_CHECK_WRITES,
+
+    // In a lockstep game, where no predicted tick shows it: a player chose its input for `tick`.
+    RTK_NOTE_INPUT, // data: encoded
 } rtk_note_kind;
 
 #define RTK_NOTE_BIT(kind) (UINT64_C(1) << (kind))

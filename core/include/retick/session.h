@@ -26,9 +26,11 @@ typedef struct rtk_join_desc {
     uint32_t struct_size;
     rtk_address server; // the machine's default_server
     bool spectator;
-    uint64_t token;        // from an earlier rtk_machine_info, to reclaim that player slot
-    uint32_t window_ticks; // 64: how far it predicts beyond the confirmed tick
-    uint64_t timeout_us;   // 30 s: the silence after which it gives up
+    uint64_t token; // from an earlier rtk_machine_info, to reclaim that player slot
+    // 64: how far it predicts beyond the confirmed tick. In a lockstep game it is the longest input
+    // delay, and RTK_MAX_WINDOW_TICKS by default.
+    uint32_t window_ticks;
+    uint64_t timeout_us; // 30 s: the silence after which it gives up
 } rtk_join_desc;
 
 typedef enum rtk_state {

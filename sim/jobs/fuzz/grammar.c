@@ -151,6 +151,7 @@ static char *describe_game(const rtk_game *game, input_grammar *grammar) {
     grammar->least_players = game_least_players(game_info);
     grammar->most_players = game_info->max_players;
     grammar->is_adapter = game_info->adapter != NULL;
+    grammar->lockstep = game_info->lockstep;
     grammar->has_bot = game_has_own_bot(game);
     grammar->fixed_roster = game_info->fixed_roster;
     grammar->sees_devices = devices_reach_game(game);
@@ -205,8 +206,8 @@ bool grammar_has_move(const input_grammar *grammar, move_kind kind) {
     };
     switch (kind) {
     case MOVE_WAIT:
-    case MOVE_ROLL_BACK:
     case MOVE_LINK: return true;
+    case MOVE_ROLL_BACK: return !grammar->lockstep;
     case MOVE_INPUT:
     case MOVE_RELEASE:
         return grammar->input.size > 0 && !grammar->has_bot; // the game may reject some bytes

@@ -39,7 +39,7 @@ typedef struct input_grammar {
     run_limits limits;
     uint32_t least_players, most_players; // both 0 if the game faults as it is declared
     fault_set allowed_faults;
-    bool is_adapter, has_bot, fixed_roster;
+    bool is_adapter, has_bot, fixed_roster, lockstep;
     bool has_entity_fields, sees_devices, has_sampler;
     type_layout input; // its size is 0 if the game has none
     ARRAY_OF(type_layout) commands;

@@ -16,6 +16,11 @@ char *matrix_scenario_name(const matrix_game *game) {
     return must_format("matrix %s", game->name);
 }
 
+static bool has_state_to_compare(const game_copy *copy) {
+    const rtk_game_info *game = rtk_game_get_info(copy->game);
+    return !game->lockstep || game->adapter->hash || game->adapter->describe;
+}
+
 void matrix_load_game(const matrix_setup *setup, task_result *task) {
     task->error = build_module(&setup->game);
     sandbox_image *image =
@@ -25,6 +30,11 @@ void matrix_load_game(const matrix_setup *setup, task_result *task) {
     if (copy && !copy->game) {
         task->error = must_format("the game fails while declaring its types and systems: %s",
                                   sandbox_last_fault(copy->box)->message);
+    } else if (copy && !has_state_to_compare(copy)) {
+        task->error = must_copy(
+            "there is nothing to compare between platforms: a lockstep game has no saves, and its "
+            "memory is laid out differently on each. Give the adapter a `describe`, or a `hash` "
+            "and no --ignore");
     } else if (copy && game_copy_check_settings(copy, &task->error)) {
         task->name = must_copy(rtk_game_get_info(copy->game)->name);
         task->is_adapter = copy->adapter != NULL;

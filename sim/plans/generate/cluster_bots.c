@@ -128,6 +128,9 @@ bool cluster_bots_force_rollback(cluster_bots *self) {
 
 // Returns when the next one is due.
 static uint64_t roll_back_if_due(cluster_bots *self) {
+    if (self->profile->lockstep) {
+        return UINT64_MAX;
+    }
     uint64_t now_us = cluster_now_us(self->sim);
     if (now_us >= self->rollback_due_us && !cluster_failed(self->sim)) {
         self->rollback_due_us =

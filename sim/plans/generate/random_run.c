@@ -46,10 +46,10 @@ static void inject_fault(const generated_run *run, action fault) {
 }
 
 static void play_faults(generated_run *run, cluster_bots *bots, const plan *faults,
-                        uint32_t ticks) {
+                        const run_profile *profile) {
     cluster *sim = run->sim;
     uint64_t start_us = cluster_now_us(sim);
-    uint64_t last_tick = cluster_reached(sim, "tick-played") + ticks;
+    uint64_t last_tick = cluster_reached(sim, "tick-played") + profile->ticks;
     for (size_t i = 0; i < faults->actions.count; i++) {
         play_until(run, bots, start_us + faults->actions.items[i].at_us);
         inject_fault(run, faults->actions.items[i]);
@@ -58,10 +58,10 @@ static void play_faults(generated_run *run, cluster_bots *bots, const plan *faul
 
     // Make up for the ticks that stalls and absences have cost, and force at least one rollback.
     uint64_t limit_us = cluster_now_us(sim) + faults->end_us + JOIN_LIMIT_US;
-    bool has_rolled_back = false;
+    bool needs_rollback = !profile->lockstep;
     while (!cluster_failed(sim) && cluster_now_us(sim) < limit_us &&
-           (!has_rolled_back || cluster_reached(sim, "tick-played") < last_tick)) {
-        has_rolled_back = has_rolled_back || cluster_bots_force_rollback(bots);
+           (needs_rollback || cluster_reached(sim, "tick-played") < last_tick)) {
+        needs_rollback = needs_rollback && !cluster_bots_force_rollback(bots);
         play_until(run, bots, cluster_now_us(sim) + 20 * MILLISECOND_US);
     }
 }
@@ -70,11 +70,13 @@ static char *play(const void *context, generated_run *run) {
     const run_profile *profile = context;
     cluster_bots *bots = cluster_bots_create(run->sim, run->seed, profile, run->follower);
     schedule sampled = schedule_sample(run->seed, profile);
-    cluster_require(run->sim, "rollback");
+    if (!profile->lockstep) {
+        cluster_require(run->sim, "rollback");
+    }
     char *error = start_match(run, bots, &sampled.earlier_match);
     error = error ? error : start_match(run, bots, &sampled.opening);
     if (!error) {
-        play_faults(run, bots, &sampled.faults, profile->ticks);
+        play_faults(run, bots, &sampled.faults, profile);
     }
     schedule_clear(&sampled);
     cluster_bots_destroy(bots);

@@ -116,7 +116,7 @@ char *run_profile_sample(uint64_t seed, const rtk_game_info *game, const run_lim
     static const uint32_t roll_backs_ms[] = {100, 400, 400, 3000};
     static const uint32_t sync_tests_ticks[] = {1, 1, 1, 2, 2, 4, PLAN_MAX_SYNC_TEST_TICKS};
     rtk_random random = random_stream(seed, "rates");
-    *profile = (run_profile){.tick_rate = game->tick_rate};
+    *profile = (run_profile){.tick_rate = game->tick_rate, .lockstep = game->lockstep};
     profile->ticks = one_in(&random, 8) ? 3 * RANDOM_RUN_DEFAULT_TICKS : RANDOM_RUN_DEFAULT_TICKS;
     profile->ticks = limits->ticks ? (uint32_t)limits->ticks : profile->ticks;
     profile->hold_ms = PICK(&random, holds_ms);

@@ -32,7 +32,7 @@ uint32_t game_least_players(const rtk_game_info *game);
 typedef struct run_profile {
     uint32_t players, least_players;
     uint32_t ticks, tick_rate;
-    bool fixed_roster;
+    bool fixed_roster, lockstep;
     bool may_lose_players;         // to a short timeout
     bool counts_from_zero;         // an adapter game's ticks always do
     bool server_plays;             // and is one of the players

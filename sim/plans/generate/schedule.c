@@ -263,6 +263,15 @@ static void add_fresh_loads(scheduler *self) {
     }
 }
 
+// In a lockstep game, this machine runs most of the match at once, and with no frames.
+static void add_late_joiner(scheduler *self) {
+    snprintf(self->name, sizeof self->name, "late-joiner");
+    self->random = random_stream(self->seed, self->name);
+    uint32_t at_ms = sample_time_ms(self, 50, 90);
+    ADD(self, faults, at_ms, ACTION_START, .start.headless = true);
+    ADD(self, faults, at_ms, ACTION_JOIN, .join.spectator = true);
+}
+
 schedule schedule_sample(uint64_t seed, const run_profile *profile) {
     schedule made = {0};
     rtk_random random = random_stream(seed, "schedule");
@@ -280,7 +289,9 @@ schedule schedule_sample(uint64_t seed, const run_profile *profile) {
         self.spectator = true;
         add_client(&self, false);
     }
-    if (profile->sync_test_ticks) {
+    if (profile->lockstep) {
+        add_late_joiner(&self);
+    } else if (profile->sync_test_ticks) {
         add_sync_test(&self);
         add_fresh_loads(&self);
     }

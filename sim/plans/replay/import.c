@@ -58,7 +58,7 @@ static char *write_ticks(importer *self, uint64_t seed) {
     for (uint32_t tick = 1; !error && tick <= rows[count - 1].tick; tick++) {
         row += row + 1 < count && rows[row + 1].tick == tick;
         rtk_trace_set_time(self->writer, tick * UINT64_C(1000000) / self->game->tick_rate);
-        if (rtk_random_below(&self->random, TICKS_PER_ROLLBACK) == 0) {
+        if (!self->game->lockstep && rtk_random_below(&self->random, TICKS_PER_ROLLBACK) == 0) {
             mispredict(self, row, tick - 1);
         }
         error = advance(self, &rows[row]);

@@ -47,15 +47,18 @@ void liveness_datagram(checked_machine *machine, size_t size_bytes) {
     }
 }
 
-static uint64_t own_input(const checked_machine *machine, const rtk_record *record) {
+static uint64_t own_input(const checked_machine *machine, const rtk_note *note) {
     size_t size = rtk_game_get_info(machine->copy->game)->input_size;
+    if (note->kind == RTK_NOTE_INPUT) {
+        return digest_bytes(0, note->data, size) | 1;
+    }
     uint32_t player = machine->info.player.number;
-    return player && record->inputs
-               ? digest_bytes(0, record->inputs + (player - 1) * size, size) | 1
+    return player && note->record->inputs
+               ? digest_bytes(0, note->record->inputs + (player - 1) * size, size) | 1
                : 1;
 }
 
-// Its input has arrived once the server has run a new tick with the input that it had predicted.
+// Its input has arrived once the server has run a new tick with the input that it chose for it.
 static void follow_input(checked_machine *machine, const rtk_note *note) {
     liveness *state = machine->liveness;
     if (!state->has_baseline || state->input_arrived ||
@@ -64,11 +67,11 @@ static void follow_input(checked_machine *machine, const rtk_note *note) {
     }
     prediction *predicted_input = &state->predictions[note->tick % KEPT_PREDICTIONS];
     bool known = predicted_input->input && predicted_input->tick == note->tick;
-    if (note->kind != RTK_NOTE_TICK_BEGIN) {
-        state->input_arrived = known ? predicted_input->input == own_input(machine, note->record)
+    if (note->kind == RTK_NOTE_CONFIRMED || note->kind == RTK_NOTE_DESYNC) {
+        state->input_arrived = known ? predicted_input->input == own_input(machine, note)
                                      : machine->joined == machine->hosted;
-    } else if (note->predicted && !known) {
-        *predicted_input = (prediction){note->tick, own_input(machine, note->record)};
+    } else if ((note->predicted || note->kind == RTK_NOTE_INPUT) && !known) {
+        *predicted_input = (prediction){note->tick, own_input(machine, note)};
     }
 }
 
@@ -78,8 +81,8 @@ void liveness_note(checked_machine *machine, const rtk_note *note) {
         state->shown_match = note->confirmed ? machine->joined : NULL;
         state->shown_tick = note->confirmed ? rtk_world_tick(note->confirmed) : 0;
     }
-    if (note->kind == RTK_NOTE_TICK_BEGIN || note->kind == RTK_NOTE_CONFIRMED ||
-        note->kind == RTK_NOTE_DESYNC) {
+    if (note->kind == RTK_NOTE_TICK_BEGIN || note->kind == RTK_NOTE_INPUT ||
+        note->kind == RTK_NOTE_CONFIRMED || note->kind == RTK_NOTE_DESYNC) {
         follow_input(machine, note);
     }
     if (machine->joined && (note->kind == RTK_NOTE_CONFIRMED || note->kind == RTK_NOTE_WORLD)) {

@@ -45,12 +45,13 @@ static uint32_t affordable_ticks(const sandboxed_machine *machine, uint32_t tick
 static rtk_status join(const runtime_call *call) {
     const action *step = call->step;
     rtk_machine *runtime = call->machine->node->view.runtime;
+    bool keeps_saves = !rtk_game_get_info(call->machine->node->view.game)->lockstep;
     rtk_join_desc desc = {.struct_size = sizeof desc,
                           .server = call->server,
                           .spectator = step->join.spectator,
                           .token = step->join.rejoin ? call->machine->token : 0,
                           .window_ticks =
-                              step->join.window_ticks
+                              step->join.window_ticks || !keeps_saves
                                   ? step->join.window_ticks
                                   : affordable_ticks(call->machine, DEFAULT_WINDOW_TICKS),
                           .timeout_us = step->join.timeout_us};
@@ -213,6 +214,14 @@ static char *inject_desync(sandboxed_machine *machine, const action *step) {
 
 char *sandboxed_apply(simulated_machine *self, const action *step, uint32_t peer) {
     sandboxed_machine *machine = (sandboxed_machine *)self;
+    bool is_sync_test = step->kind == ACTION_JOIN && step->join.sync_test_ticks;
+    if ((is_sync_test || step->kind == ACTION_ROLL_BACK) &&
+        rtk_game_get_info(machine->node->view.game)->lockstep) {
+        return must_format(
+            "\"%s\" can't %s, because a lockstep game has no `save` and `load` (rule "
+            "lockstep-waits)",
+            machine->node->view.name, is_sync_test ? "run a sync test" : "roll back");
+    }
     switch (step->kind) {
     case ACTION_HOST: return start_hosting(machine, step);
     case ACTION_JOIN: return start_joining(machine, peer, step);
