@@ -193,4 +193,5 @@ void adapter_each_field(const rtk_world *world,
     }
 }
 
-const rtk_save_reader save_reader = {sizeof save_reader, hash_save, list_saves, loads_compare, NULL};
+const rtk_save_reader save_reader = {sizeof save_reader, hash_save, list_saves, loads_compare,
+                                     NULL};

@@ -53,25 +53,35 @@ static void set_declaration(sandbox_variable *variable, const declaration *sourc
     }
 }
 
+// A type may be defined in another library than the one that uses it.
+static type_reader reader_for(const sandbox_image *image) {
+    type_reader types = {0};
+    for (size_t i = 0; i < image->module_count; i++) {
+        if (!image->modules[i].is_runtime) {
+            type_index_add(&types.index, image->modules[i].debug);
+        }
+    }
+    return types;
+}
+
 // The variable that holds byte `at` of a range, with its offset counted from the range's start.
-static sandbox_variable variable_at(const global_range *range, size_t at, bool wants_source) {
+// It is named only if there is a reader.
+static sandbox_variable variable_at(const global_range *range, size_t at, type_reader *types) {
     debug_module *debug = range->owner->debug;
-    variable_symbol symbol =
-        symbols_variable_at(debug, range->address + at, range->is_thread_local);
-    size_t offset = symbol.start > range->address ? symbol.start - range->address : 0;
+    static_variable listed =
+        variables_find(debug_module_variables(debug), range->address + at, range->is_thread_local);
+    size_t offset = listed.start > range->address ? listed.start - range->address : 0;
     size_t room = range->size - offset;
-    sandbox_variable found = {.name = symbol.name ? symbol.name : range->section,
+    sandbox_variable found = {.name = range->section,
                               .module = range->owner->name,
                               .is_thread_local = range->is_thread_local,
                               .offset = offset,
-                              .size = symbol.size < room ? symbol.size : room,
+                              .size = listed.size < room ? listed.size : room,
                               .first_difference = at - offset};
-    type_reader types = {0};
-    declaration source;
-    if (wants_source && symbol.name && declaration_of_variable(debug, symbol, &types, &source)) {
+    declaration source = types ? declaration_of_variable(debug, listed, types) : (declaration){0};
+    if (source.name) {
         set_declaration(&found, &source, found.first_difference);
     }
-    type_reader_free(&types);
     return found;
 }
 
@@ -79,6 +89,7 @@ size_t sandbox_diff_globals(const sandbox *box, const void *before, const void *
                             sandbox_variable *changed, size_t capacity) {
     const uint8_t *old = before, *new = after;
     size_t count = 0, start = 0;
+    type_reader types = reader_for(box->image);
     for (size_t i = 0; i < box->image->globals.count; i++) {
         const global_range *range = &box->image->globals.items[i];
         for (size_t at = 0; at < range->size;) {
@@ -86,7 +97,7 @@ size_t sandbox_diff_globals(const sandbox *box, const void *before, const void *
                 at++;
                 continue;
             }
-            sandbox_variable found = variable_at(range, at, count < capacity);
+            sandbox_variable found = variable_at(range, at, count < capacity ? &types : NULL);
             at = found.offset + found.size;
             found.offset += start;
             if (count < capacity) {
@@ -96,18 +107,21 @@ size_t sandbox_diff_globals(const sandbox *box, const void *before, const void *
         }
         start += range->size;
     }
+    type_reader_free(&types);
     return count;
 }
 
 bool sandbox_name_member(const sandbox *box, size_t size, size_t offset, sandbox_variable *named) {
-    type_reader types = {0};
-    declaration source;
+    type_reader types = reader_for(box->image);
+    const data_type *type = NULL;
     size_t count = 0;
     for (size_t i = 0; i < box->image->module_count && count == 0; i++) {
         const module *each = &box->image->modules[i];
-        count = each->is_runtime ? 0 : declaration_of_struct(each->debug, size, &types, &source);
+        count = each->is_runtime ? 0 : declaration_of_struct(each->debug, size, &types, &type);
     }
     if (count == 1) {
+        declaration source = {type->name ? type->name : "", NULL, type->file ? type->file : "",
+                              type->line, type};
         *named = (sandbox_variable){0};
         set_declaration(named, &source, offset);
     }

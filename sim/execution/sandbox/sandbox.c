@@ -55,7 +55,8 @@ static bool map_machine(sandbox *box) {
            fill_map(box->slot_start + STACK_AT, STACK_BYTES, box->environment.stack_fill) &&
            fill_map(box->slot_start + HEAP_PROFILE_AT, heap_profile_bytes, 0) &&
            heap_map(&box->game_heap, box->slot_start + GAME_HEAP_AT, &box->environment) &&
-           heap_map(&box->host_heap, box->slot_start + HOST_HEAP_AT, &box->environment);
+           heap_map(&box->host_heap, box->slot_start + HOST_HEAP_AT, &box->environment) &&
+           heap_keep_table(&box->game_heap);
 }
 
 sandbox *sandbox_create(sandbox_image *image, const sandbox_environment *environment,
@@ -98,8 +99,8 @@ void sandbox_destroy(sandbox *box) {
     tracing_notify_destroy(box);
     sanitizer_unregister_globals(box);
     output_close(box);
-    heap_unpoison(&box->game_heap);
-    heap_unpoison(&box->host_heap);
+    heap_close(&box->game_heap);
+    heap_close(&box->host_heap);
     munmap(as_pointer(box->slot_start), SLOT_BYTES);
     free(box->fault);
     box->image = NULL;

@@ -129,7 +129,7 @@ static bool is_certain_member(const data_type *record, const data_member *member
 }
 
 bool layout_field_at(const data_type *root, size_t offset, field_location *found) {
-    *found = (field_location){.bytes = {0, root->size}};
+    *found = (field_location){.bytes = {0, root->size}, .type = root};
     if (offset >= root->size) {
         return false;
     }
@@ -156,7 +156,7 @@ bool layout_field_at(const data_type *root, size_t offset, field_location *found
         found->certain_length = is_certain ? length : found->certain_length;
         found->bytes.start += inner.offset;
         found->bytes.end = found->bytes.start + data_member_size(&inner);
-        type = inner.type;
+        found->type = type = inner.type;
     }
     if (length == 0) {
         memcpy(found->path, root_name, sizeof root_name);

@@ -1,4 +1,4 @@
-// A C or C++ type as debug information describes it, and the ways to find its fields.
+// A C, C++ or Rust type as debug information describes it, and the ways to find its fields.
 #ifndef RETICK_DEBUGINFO_DATA_TYPE_H
 #define RETICK_DEBUGINFO_DATA_TYPE_H
 
@@ -29,25 +29,52 @@ typedef enum type_kind {
 typedef struct data_type data_type;
 
 typedef struct data_member {
-    char *name; // NULL for a base class or an anonymous member
+    const char *name; // NULL for a base class or an anonymous member
     const data_type *type;
     size_t offset;
     uint32_t first_bit, bit_count; // of a bit-field, from `offset` on
+    bool is_base;
+    const char *file; // of its declaration; may be NULL
+    int line;
 } data_member;
 
+// Where it lies depends on the most derived class, so each object's vtable holds its offset.
+typedef struct virtual_base {
+    const data_type *type;
+    size_t vtable_offset; // how far before the address that the vtable pointer holds
+} virtual_base;
+
 typedef struct enum_constant {
-    char *name;
+    const char *name;
     uint64_t value;
 } enum_constant;
 
+// A variant of a Rust enum, and the value of the discriminant that selects it.
+typedef struct enum_variant {
+    size_t member;
+    uint64_t value;
+    bool is_default; // selected by every value that no other variant has
+} enum_variant;
+
+// Each compilation unit has its own copy of a type, so equal types may have different addresses.
+// type_reader.h gives a pointer's target and a template's arguments.
 struct data_type {
     type_kind kind;
-    size_t size;
+    size_t size, alignment;
+    const char *name; // with its namespaces; NULL for an array and for most pointers
+    const char *file; // of its declaration; may be NULL
+    int line;
     const data_type *item; // of an array
-    size_t count;
-    bool is_opaque; // an array that stands for a number wider than 64 bits
+    size_t count;          // 0 for a flexible array member
+    bool is_opaque;        // an array that stands for a number wider than 64 bits
+    bool is_incomplete;    // a struct whose members are unknown; its size is 0 or a bound
+    bool is_reference;
+    bool is_rust;
     ARRAY_OF(data_member) members;
-    ARRAY_OF(enum_constant) constants; // of an enum
+    ARRAY_OF(virtual_base) virtual_bases; // the direct ones
+    ARRAY_OF(enum_constant) constants;    // of an enum
+    // A Rust enum with data is a union of its variants, after its discriminant if it has one.
+    ARRAY_OF(enum_variant) variants;
 };
 
 // A number, an enum or a pointer. It is valid only during the call that receives it.
@@ -78,6 +105,7 @@ typedef struct field_location {
     size_t certain_length;
     const data_member *member; // the innermost one that holds the byte, or NULL
     byte_range bytes;          // of the field
+    const data_type *type;     // likewise
 } field_location;
 
 // Finds the first field that holds a byte. Returns false if the byte is padding or lies past the

@@ -1,7 +1,7 @@
 // Opens files for libdw, and recognizes debug sections that libelf can't decompress.
 #include "debuginfo/debug_module.h"
 
-#include "base/memory.h"
+#include "base/digest.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -10,10 +10,18 @@
 #include <unistd.h>
 
 struct debug_module {
-    const char *path;
+    char *path;
     int file;
+    size_t user_count;
+    char *search_path;
+    Dwfl_Callbacks callbacks;
     Dwfl *session; // NULL until the first use
     Dwfl_Module *loaded;
+    entry_index *entries; // likewise
+    bool has_variables;
+    variable_list variables;
+    word_map frame_rules, text_positions;
+    ARRAY_OF(char *) texts;
 };
 
 enum {
@@ -34,15 +42,32 @@ static int find_locally(Dwfl_Module *in, void **data, const char *name, Dwarf_Ad
 
 debug_module *debug_module_open(const char *path, int file) {
     debug_module *self = must_allocate(1, sizeof *self);
-    *self = (debug_module){.path = path, .file = file};
+    *self = (debug_module){.path = must_copy(path), .file = file, .user_count = 1};
+    return self;
+}
+
+debug_module *debug_module_share(debug_module *self) {
+    debug_module_load(self);
+    self->user_count++;
     return self;
 }
 
 void debug_module_close(debug_module *self) {
-    if (self) {
-        dwfl_end(self->session);
-        free(self);
+    if (!self || --self->user_count > 0) {
+        return;
     }
+    for (size_t i = 0; i < self->texts.count; i++) {
+        free(self->texts.items[i]);
+    }
+    free((void *)self->texts.items);
+    free(self->text_positions.entries);
+    free(self->frame_rules.entries);
+    free(self->variables.items);
+    entry_index_free(self->entries);
+    dwfl_end(self->session);
+    free(self->search_path);
+    free(self->path);
+    free(self);
 }
 
 const char *debug_module_name(const debug_module *self) {
@@ -61,13 +86,66 @@ Dwfl_Module *debug_module_report(const debug_module *self, Dwfl *session, uintpt
 }
 
 Dwfl_Module *debug_module_load(debug_module *self) {
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_locally};
     if (!self->session) {
-        self->session = must_have(dwfl_begin(&callbacks));
+        // libdw looks for a .build-id folder only in the absolute entries.
+        int folder_length = (int)(debug_module_name(self) - self->path);
+        self->search_path = must_format(":.debug:/usr/lib/debug:%.*s", folder_length, self->path);
+        self->callbacks =
+            (Dwfl_Callbacks){.find_debuginfo = find_locally, .debuginfo_path = &self->search_path};
+        self->session = must_have(dwfl_begin(&self->callbacks));
         self->loaded = debug_module_report(self, self->session, 0);
         dwfl_report_end(self->session, NULL, NULL);
     }
     return self->loaded;
+}
+
+Dwarf *debug_module_dwarf(debug_module *self) {
+    Dwarf_Addr bias;
+    return dwfl_module_getdwarf(debug_module_load(self), &bias);
+}
+
+const char *debug_module_debug_path(debug_module *self) {
+    const char *separate = NULL;
+    debug_module_dwarf(self);
+    dwfl_module_info(self->loaded, NULL, NULL, NULL, NULL, NULL, NULL, &separate);
+    return separate ? separate : self->path;
+}
+
+const entry_index *debug_module_entries(debug_module *self) {
+    if (!self->entries) {
+        self->entries = entry_index_build(debug_module_dwarf(self));
+    }
+    return self->entries;
+}
+
+const variable_list *debug_module_variables(debug_module *self) {
+    if (!self->has_variables) {
+        self->variables = variables_list(debug_module_load(self), debug_module_entries(self));
+        self->has_variables = true;
+    }
+    return &self->variables;
+}
+
+frame_rule debug_module_frame_rule(debug_module *self, uint64_t address) {
+    union {
+        uint64_t word;
+        frame_rule rule;
+    } known = {word_map_get(&self->frame_rules, address)};
+    _Static_assert(sizeof known == sizeof known.word, "a rule must fit a word");
+    if (!known.word) {
+        known.rule = frame_rule_read(debug_module_load(self), address);
+        word_map_set(&self->frame_rules, address, known.word);
+    }
+    return known.rule;
+}
+
+const char *debug_module_keep_text(debug_module *self, const char *text) {
+    uint64_t key = digest_text(0, text);
+    if (!word_map_get(&self->text_positions, key)) {
+        *ARRAY_PUSH(&self->texts) = must_copy(text);
+        word_map_set(&self->text_positions, key, self->texts.count);
+    }
+    return self->texts.items[word_map_get(&self->text_positions, key) - 1];
 }
 
 static bool has_unreadable_zstd(Elf *elf) {

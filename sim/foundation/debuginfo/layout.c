@@ -39,9 +39,8 @@ static void classify_bytes(layout *type, data_member member, bool in_union) {
         *ARRAY_PUSH(&type->pointers) = member.offset;
     }
     for (size_t i = 0; i < part->count && part->size; i++) {
-        classify_bytes(type,
-                       (data_member){NULL, part->item, member.offset + i * part->item->size, 0, 0},
-                       in_union);
+        data_member item = {.type = part->item, .offset = member.offset + i * part->item->size};
+        classify_bytes(type, item, in_union);
     }
     for (size_t i = 0; i < part->members.count; i++) {
         data_member inner = part->members.items[i];
@@ -88,12 +87,14 @@ static char *cache_key(const char *const *files, const char *type_name) {
 
 static const data_type *read_named_type(type_reader *reader, const char *const *files,
                                         const char *name, char **error) {
-    reader->index = type_index_open(files);
+    for (; *files; files++) {
+        debug_module *module = debug_module_open(*files, -1);
+        type_index_add(&reader->index, module);
+        debug_module_close(module);
+    }
     Dwarf_Die entry;
-    bool is_found = type_index_find(reader->index, name, &entry, error);
+    bool is_found = type_index_find(&reader->index, name, &entry, error);
     const data_type *root = is_found ? type_reader_read(reader, entry) : NULL;
-    type_index_close(reader->index);
-    reader->index = NULL;
     if (root && reader->problem) {
         *error = must_copy(reader->problem);
         return NULL;

@@ -3,35 +3,9 @@
 
 #include "debuginfo/die.h"
 
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-// The C++ library is opened privately. If it were linked, a game might bind to that shared copy.
-void demangle(const char *name, char *text, size_t capacity) {
-    static char *(*demangler)(const char *, char *, size_t *, int *);
-    bool is_mangled = strncmp(name, "_Z", 2) == 0;
-    if (is_mangled && !demangler) {
-        void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
-        void *address = library ? dlsym(library, "__cxa_demangle") : NULL;
-        memcpy(&demangler, &address, sizeof address);
-    }
-    char *readable = is_mangled && demangler ? demangler(name, NULL, NULL, NULL) : NULL;
-    snprintf(text, capacity, "%s", readable ? readable : name);
-    free(readable);
-}
-
-// Asks each unit, because clang writes no index of addresses by default.
-static Dwarf_Die *unit_at(Dwfl_Module *debug, uint64_t address) {
-    Dwarf_Addr bias;
-    Dwarf_Die *unit = NULL;
-    do {
-        unit = dwfl_module_nextcu(debug, unit, &bias);
-    } while (unit && dwarf_haspc(unit, address) <= 0);
-    return unit;
-}
 
 static void set_source_line(source_frame *frame, const char *file, int line) {
     size_t length = file ? strlen(file) : 0;
@@ -48,7 +22,6 @@ static void name_function(Dwarf_Die *entry, source_frame *frame) {
 }
 
 typedef struct frame_search {
-    Dwarf_Die *unit;
     uint64_t address;
     source_frame outermost; // its line becomes that of each inlined call in turn
     source_frame *frames;
@@ -67,7 +40,7 @@ static void add_inlined_calls(frame_search *self, Dwarf_Die *parent) {
             source_frame *frame = &self->frames[self->count++];
             *frame = self->outermost;
             name_function(&entry, frame);
-            set_source_line(&self->outermost, die_file(self->unit, &entry, DW_AT_call_file),
+            set_source_line(&self->outermost, die_file(&entry, DW_AT_call_file),
                             (int)die_number(&entry, DW_AT_call_line));
         }
     }
@@ -76,8 +49,7 @@ static void add_inlined_calls(frame_search *self, Dwarf_Die *parent) {
 size_t symbols_frames_at(debug_module *module, uint64_t address, source_frame *frames,
                          size_t capacity) {
     Dwfl_Module *debug = debug_module_load(module);
-    frame_search self = {
-        unit_at(debug, address), address, {.offset = address}, frames, 0, capacity};
+    frame_search self = {address, {.offset = address}, frames, 0, capacity};
     snprintf(self.outermost.module, sizeof self.outermost.module, "%s", debug_module_name(module));
     const char *name = dwfl_module_addrname(debug, address);
     demangle(name ? name : "", self.outermost.function, sizeof self.outermost.function);
@@ -85,38 +57,18 @@ size_t symbols_frames_at(debug_module *module, uint64_t address, source_frame *f
         // The optimizer's copies have names such as step.isra.0 and step.cold.
         self.outermost.function[strcspn(self.outermost.function, ".")] = '\0';
     }
-    if (self.unit) {
-        Dwarf_Line *row = dwarf_getsrc_die(self.unit, address);
+    die_unit unit;
+    if (die_unit_at(debug_module_dwarf(module), address, &unit)) {
+        Dwarf_Line *row = dwarf_getsrc_die(&unit.top, address);
         int line = 0;
         dwarf_lineno(row, &line);
         set_source_line(&self.outermost, dwarf_linesrc(row, NULL, NULL), line);
-        add_inlined_calls(&self, self.unit);
+        add_inlined_calls(&self, &unit.entries);
     }
     if (self.count < capacity) {
         frames[self.count++] = self.outermost;
     }
     return self.count;
-}
-
-variable_symbol symbols_variable_at(debug_module *module, uint64_t address, bool is_thread_local) {
-    Dwfl_Module *debug = debug_module_load(module);
-    uint64_t next_start = UINT64_MAX;
-    for (int i = 1, count = dwfl_module_getsymtab(debug); i < count; i++) {
-        GElf_Sym symbol;
-        GElf_Addr adjusted;
-        const char *name = dwfl_module_getsym_info(debug, i, &symbol, &adjusted, NULL, NULL, NULL);
-        if (!name || symbol.st_size == 0 ||
-            GELF_ST_TYPE(symbol.st_info) != (is_thread_local ? STT_TLS : STT_OBJECT)) {
-            continue;
-        }
-        if (address - symbol.st_value < symbol.st_size) {
-            return (variable_symbol){name, symbol.st_value, symbol.st_size, is_thread_local};
-        }
-        if (symbol.st_value > address && symbol.st_value < next_start) {
-            next_start = symbol.st_value;
-        }
-    }
-    return (variable_symbol){NULL, address, next_start - address, is_thread_local};
 }
 
 void symbols_format_address(debug_module *module, uint64_t address, char *text, size_t capacity) {
@@ -132,5 +84,29 @@ void symbols_format_address(debug_module *module, uint64_t address, char *text, 
         snprintf(text, capacity, "%s", readable);
     } else {
         snprintf(text, capacity, "%s+%" PRIu64, readable, offset);
+    }
+}
+
+bool frame_is_standard_library(const source_frame *frame) {
+    static const char *const prefixes[] = {
+        "operator new", "operator delete", "std::", "__gnu_cxx::", "__rust", "__rdl_"};
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
+        // A template's name begins with the type that it returns, so the file is surer.
+        bool may_be_result = *frame->file && strchr(prefixes[i], ':');
+        if (!may_be_result && strncmp(frame->function, prefixes[i], strlen(prefixes[i])) == 0) {
+            return true;
+        }
+    }
+    return strstr(frame->file, "/include/c++/") || strstr(frame->file, "library/std/src/") ||
+           strstr(frame->file, "library/alloc/src/") || strstr(frame->file, "library/core/src/");
+}
+
+void frame_format(const source_frame *frame, char *text, size_t capacity) {
+    const char *function = *frame->function ? frame->function : "?";
+    if (*frame->file) {
+        snprintf(text, capacity, "%.110s (%.64s:%d)", function, basename(frame->file), frame->line);
+    } else {
+        snprintf(text, capacity, "%.110s (%s+0x%" PRIx64 ")", function, frame->module,
+                 frame->offset);
     }
 }

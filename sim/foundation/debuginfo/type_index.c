@@ -1,45 +1,30 @@
-// Lists the named types of each file in turn, with their namespaces, as far as a search needs.
+// Searches the named types of each module in turn, and explains why a name wasn't found.
 #include "debuginfo/type_index.h"
 
-#include "base/memory.h"
 #include "base/suggest.h"
-#include "debuginfo/debug_module.h"
-#include "debuginfo/die.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct named_type {
-    char *name; // with its namespaces and classes, and without spaces
-    Dwarf_Die entry;
-} named_type;
-
-struct type_index {
-    const char *const *files;
-    ARRAY_OF(debug_module *) modules; // one for each file that has been listed
-    ARRAY_OF(named_type) all;
-    bool game_has_no_types;
-    char *unreadable; // says which file's debug information can't be read, and why; or NULL
-};
-
-type_index *type_index_open(const char *const *files) {
-    type_index *types = must_allocate(1, sizeof *types);
-    types->files = files;
-    return types;
+void type_index_add(type_index *types, debug_module *module) {
+    for (size_t i = 0; i < types->modules.count; i++) {
+        if (types->modules.items[i] == module) {
+            return;
+        }
+    }
+    *ARRAY_PUSH(&types->modules) = debug_module_share(module);
 }
 
-void type_index_close(type_index *types) {
-    for (size_t i = 0; i < types->all.count; i++) {
-        free(types->all.items[i].name);
-    }
+void type_index_free(type_index *types) {
     for (size_t i = 0; i < types->modules.count; i++) {
         debug_module_close(types->modules.items[i]);
     }
-    free(types->unreadable);
-    free(types->all.items);
-    free(types->modules.items);
-    free(types);
+    free((void *)types->modules.items);
+}
+
+static const entry_index *entries_of(const type_index *types, size_t module) {
+    return debug_module_entries(types->modules.items[module]);
 }
 
 static char *without_spaces(char *text) {
@@ -53,127 +38,111 @@ static char *without_spaces(char *text) {
     return text;
 }
 
-static void list_scope(type_index *types, Dwarf_Die *scope, const char *prefix) {
-    Dwarf_Die entry;
-    EACH_CHILD(entry, scope) {
-        int tag = dwarf_tag(&entry);
-        bool is_record =
-            tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
-        if (!is_record && tag != DW_TAG_typedef && tag != DW_TAG_namespace &&
-            tag != DW_TAG_subprogram) {
-            continue;
+static bool is_defined(const named_type *name) {
+    return name->definition.addr || name->alias.addr;
+}
+
+// A typedef may have the name of another struct. Then the one that comes first is meant.
+static Dwarf_Die entry_of(const named_type *name) {
+    bool is_alias =
+        name->alias.addr && (!name->definition.addr || name->alias.addr < name->definition.addr);
+    return is_alias ? name->alias : name->definition;
+}
+
+static bool find_exactly(const type_index *types, const char *name, bool with_typedefs,
+                         Dwarf_Die *found) {
+    for (size_t i = 0; i < types->modules.count; i++) {
+        const named_type *type = entry_index_find(entries_of(types, i), name);
+        if (type && (with_typedefs ? is_defined(type) : type->definition.addr != NULL)) {
+            *found = with_typedefs ? entry_of(type) : type->definition;
+            return true;
         }
-        // A type in a function or an anonymous namespace is named by the enclosing scope.
-        const char *own = tag == DW_TAG_subprogram ? NULL : dwarf_diename(&entry);
-        char *inner = own ? without_spaces(must_format("%s%s::", prefix, own)) : must_copy(prefix);
-        if (own && tag != DW_TAG_namespace) {
-            *ARRAY_PUSH(&types->all) =
-                (named_type){must_have(strndup(inner, strlen(inner) - 2)), entry};
+    }
+    return false;
+}
+
+bool type_index_find_definition(const type_index *types, const char *name, Dwarf_Die *found) {
+    return find_exactly(types, name, false, found);
+}
+
+const char *type_index_name_of(const type_index *types, Dwarf_Die *entry) {
+    const char *name = NULL;
+    for (size_t i = 0; i < types->modules.count && !name; i++) {
+        name = entry_index_name_of(entries_of(types, i), entry);
+    }
+    return name;
+}
+
+static char *explain_unreadable(const type_index *types, const char *name) {
+    for (size_t i = 0; i < types->modules.count; i++) {
+        const char *path = debug_module_debug_path(types->modules.items[i]);
+        const char *problem = debug_info_problem(path);
+        if (problem) {
+            return must_format("the type \"%s\" can't be found: %s %s", name, path, problem);
         }
-        list_scope(types, &entry, inner);
-        free(inner);
     }
-}
-
-static void note_unreadable(type_index *types, Dwfl_Module *file, const char *path) {
-    const char *separate = NULL;
-    dwfl_module_info(file, NULL, NULL, NULL, NULL, NULL, NULL, &separate);
-    path = separate ? separate : path;
-    const char *problem = types->unreadable ? NULL : debug_info_problem(path);
-    if (problem) {
-        types->unreadable = must_format("%s %s", path, problem);
-    }
-}
-
-static bool list_next_file(type_index *types) {
-    const char *path = types->files[types->modules.count];
-    if (!path) {
-        return false;
-    }
-    debug_module *module = debug_module_open(path, -1);
-    *ARRAY_PUSH(&types->modules) = module;
-    Dwfl_Module *file = debug_module_load(module);
-    Dwarf_Addr bias;
-    Dwarf *debug = file ? dwfl_module_getdwarf(file, &bias) : NULL;
-    Dwarf_Die top, split;
-    uint8_t kind;
-    for (Dwarf_CU *unit = NULL;
-         debug && dwarf_get_units(debug, unit, &unit, NULL, &kind, &top, &split) == 0;) {
-        list_scope(types, kind == DW_UT_skeleton && split.addr ? &split : &top, "");
-    }
-    note_unreadable(types, file, path);
-    types->game_has_no_types |= types->all.count == 0 && types->modules.count == 1;
-    return true;
-}
-
-static bool is_definition(named_type *type) {
-    return !dwarf_hasattr(&type->entry, DW_AT_declaration);
-}
-
-static named_type *find_exactly(type_index *types, const char *name, bool with_typedefs) {
-    size_t next = 0;
-    do {
-        for (; next < types->all.count; next++) {
-            named_type *type = &types->all.items[next];
-            if (strcmp(type->name, name) == 0 && is_definition(type) &&
-                (with_typedefs || dwarf_tag(&type->entry) != DW_TAG_typedef)) {
-                return type;
-            }
-        }
-    } while (list_next_file(types));
-    return NULL;
-}
-
-static char *explain_missing_type(const type_index *types, const char *name) {
-    if (types->unreadable) {
-        return must_format("the type \"%s\" can't be found: %s", name, types->unreadable);
-    }
-    if (types->game_has_no_types) {
+    if (types->modules.count == 0 || entries_of(types, 0)->names.count == 0) {
         return must_format("the game has no debug information on \"%s\": compile it with -g, and "
                            "don't strip it",
                            name);
     }
-    const char **names = must_allocate(types->all.count + 1, sizeof *names);
-    size_t count = 0;
-    bool is_declared = false;
-    for (size_t i = 0; i < types->all.count; i++) {
-        is_declared |= strcmp(types->all.items[i].name, name) == 0;
-        if (is_definition(&types->all.items[i])) {
-            const char *whole = types->all.items[i].name, *colon = strrchr(whole, ':');
-            bool is_plain = colon && !strchr(name, ':') && !strchr(whole, '<');
-            names[count++] = is_plain ? colon + 1 : whole;
+    return NULL;
+}
+
+static char *explain_missing_type(const type_index *types, const char *name) {
+    char *text = explain_unreadable(types, name);
+    text_list names = {0};
+    for (size_t i = 0; i < types->modules.count && !text; i++) {
+        const entry_index *entries = entries_of(types, i);
+        if (entry_index_find(entries, name)) {
+            text = must_format("the debug information only declares \"%s\": compile the file that "
+                               "defines it with -g",
+                               name);
+        }
+        for (size_t j = 0; j < entries->names.count; j++) {
+            const char *whole = entries->names.items[j].text, *colon = strrchr(whole, ':');
+            if (is_defined(&entries->names.items[j])) {
+                bool is_plain = colon && !strchr(name, ':') && !strchr(whole, '<');
+                *ARRAY_PUSH(&names) = is_plain ? colon + 1 : whole;
+            }
         }
     }
-    char *text = is_declared ? must_format("the debug information only declares \"%s\": compile "
-                                           "the file that defines it with -g",
-                                           name)
-                             : suggest_name("type", name, names, count);
-    free((void *)names);
+    text = text ? text : suggest_name("type", name, names.items, names.count);
+    free((void *)names.items);
     return text;
 }
 
+static bool ends_with_name(const char *whole, const char *name) {
+    char *bare = without_spaces(must_copy(whole));
+    size_t start = strlen(bare) > strlen(name) ? strlen(bare) - strlen(name) : 0;
+    bool matches = start && bare[start - 1] == ':' && strcmp(bare + start, name) == 0;
+    free(bare);
+    return matches;
+}
+
 // Finds a type whose name was given without its namespaces.
-static named_type *find_unqualified(type_index *types, const char *name, char **error) {
-    named_type *found = NULL;
-    for (size_t i = 0; i < types->all.count; i++) {
-        named_type *type = &types->all.items[i];
-        const char *ending = type->name + strlen(type->name);
-        ending = strlen(type->name) > strlen(name) ? ending - strlen(name) : NULL;
-        if (!ending || ending[-1] != ':' || strcmp(ending, name) != 0 || !is_definition(type)) {
-            continue;
+static const named_type *find_unqualified(const type_index *types, const char *name, char **error) {
+    const named_type *found = NULL;
+    for (size_t i = 0; i < types->modules.count; i++) {
+        const entry_index *entries = entries_of(types, i);
+        for (size_t j = 0; j < entries->names.count; j++) {
+            const named_type *type = &entries->names.items[j];
+            if (!is_defined(type) || !ends_with_name(type->text, name)) {
+                continue;
+            }
+            if (found && strcmp(found->text, type->text) != 0) {
+                *error = must_format("the name \"%s\" is ambiguous: it could be \"%s\" or \"%s\"",
+                                     name, found->text, type->text);
+                return NULL;
+            }
+            found = found ? found : type;
         }
-        if (found && strcmp(found->name, type->name) != 0) {
-            *error = must_format("the name \"%s\" is ambiguous: it could be \"%s\" or \"%s\"", name,
-                                 found->name, type->name);
-            return NULL;
-        }
-        found = found ? found : type;
     }
     *error = found ? NULL : explain_missing_type(types, name);
     return found;
 }
 
-bool type_index_find(type_index *types, const char *name, Dwarf_Die *found, char **error) {
+bool type_index_find(const type_index *types, const char *name, Dwarf_Die *found, char **error) {
     static const char *const keywords[] = {"struct", "class", "union"};
     name += strspn(name, " \t");
     bool has_keyword = false;
@@ -184,23 +153,12 @@ bool type_index_find(type_index *types, const char *name, Dwarf_Die *found, char
         name += has_keyword ? length : 0;
     }
     char *bare = without_spaces(must_copy(name + strspn(name, " \t:")));
-    named_type *type = has_keyword ? find_exactly(types, bare, false) : NULL;
-    type = type ? type : find_exactly(types, bare, true);
-    type = type ? type : find_unqualified(types, bare, error);
+    bool is_found = (has_keyword && find_exactly(types, bare, false, found)) ||
+                    find_exactly(types, bare, true, found);
+    const named_type *unqualified = is_found ? NULL : find_unqualified(types, bare, error);
     free(bare);
-    if (type) {
-        *found = type->entry;
+    if (unqualified) {
+        *found = entry_of(unqualified);
     }
-    return type != NULL;
-}
-
-bool type_index_define(type_index *types, Dwarf_Die *declared) {
-    for (size_t i = 0; i < types->all.count; i++) {
-        if (types->all.items[i].entry.addr == declared->addr) {
-            const named_type *type = find_exactly(types, types->all.items[i].name, false);
-            *declared = type ? type->entry : *declared;
-            return type != NULL;
-        }
-    }
-    return false;
+    return is_found || unqualified;
 }

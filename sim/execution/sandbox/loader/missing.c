@@ -5,7 +5,7 @@
 #include "sandbox/loader/missing.h"
 
 #include "base/memory.h"
-#include "debuginfo/symbols.h"
+#include "debuginfo/demangle.h"
 
 #include <gnu/libc-version.h>
 #include <stdio.h>

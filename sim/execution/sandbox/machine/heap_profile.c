@@ -4,9 +4,9 @@
 // top of the stack, which are unwound only for a report.
 #include "sandbox/machine/heap_profile.h"
 
+#include "debuginfo/symbols.h"
 #include "sandbox/machine/backtrace.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,30 +102,14 @@ typedef struct allocation_site {
     size_t bytes;
 } allocation_site;
 
-static bool is_cxx_library(const source_frame *frame) {
-    return strstr(frame->file, "/include/c++/") ||
-           strncmp(frame->function, "operator new", strlen("operator new")) == 0;
-}
-
-static void format_frame(char *text, const source_frame *frame) {
-    const char *function = *frame->function ? frame->function : "?";
-    if (*frame->file) {
-        snprintf(text, SITE_BYTES, "%.110s (%.64s:%d)", function, basename(frame->file),
-                 frame->line);
-    } else {
-        snprintf(text, SITE_BYTES, "%.110s (%s+0x%" PRIx64 ")", function, frame->module,
-                 frame->offset);
-    }
-}
-
 // The caller is named too, as many games allocate through one function of their own.
 static allocation_site locate(unwinder *from, const stack_copy *stack) {
     allocation_site site = {.location = "an unknown function"};
     source_frame frames[SITE_FRAMES];
     size_t count = unwinder_walk_copy(from, stack, frames, SITE_FRAMES), named = 0;
     for (size_t i = 0; i < count && named < 2; i++) {
-        if (!is_cxx_library(&frames[i])) {
-            format_frame(named++ ? site.caller : site.location, &frames[i]);
+        if (!frame_is_standard_library(&frames[i])) {
+            frame_format(&frames[i], named++ ? site.caller : site.location, SITE_BYTES);
         }
     }
     return site;

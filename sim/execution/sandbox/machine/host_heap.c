@@ -8,12 +8,12 @@ void *sandbox_alloc(sandbox *box, size_t size, size_t alignment) {
     if (alignment & (alignment - 1)) {
         return NULL;
     }
-    return heap_allocate(&box->host_heap, size, alignment, box->environment.heap_fill);
+    return heap_allocate(&box->host_heap, size, alignment, box->environment.heap_fill, 0);
 }
 
 void sandbox_free(sandbox *box, void *memory) {
     if (heap_check(&box->host_heap, memory) == HEAP_LIVE) {
-        heap_free(&box->host_heap, memory, box->environment.heap_fill);
+        heap_free(&box->host_heap, memory, box->environment.heap_fill, 0);
     } else if (memory && running_box) {
         fault_raise(SANDBOX_FAULT_HEAP, 0,
                     "memory that Retick's runtime allocated was overrun or freed twice");

@@ -59,7 +59,13 @@ bool heap_map(heap *self, uintptr_t start, const sandbox_environment *environmen
     return true;
 }
 
-void heap_unpoison(heap *self) {
+bool heap_keep_table(heap *self) {
+    sandbox_span region = {self->start, self->end - self->start};
+    return block_table_map(&self->table, region, self->descends);
+}
+
+void heap_close(heap *self) {
+    block_table_unmap(&self->table);
     UNPOISON(as_pointer(self->low), self->high - self->low);
 }
 
@@ -91,13 +97,15 @@ static bool carve_blocks(heap *self, size_t class) {
         order[other] = i;
     }
     POISON(as_pointer(first), size);
+    block_table_add(&self->table, first + sizeof(header), stride, count);
     for (size_t i = 0; i < count; i++) {
         push_free(self, first + order[i] * stride, class);
     }
     return true;
 }
 
-READS_POISON void *heap_allocate(heap *self, size_t size, size_t alignment, uint8_t fill) {
+READS_POISON void *heap_allocate(heap *self, size_t size, size_t alignment, uint8_t fill,
+                                 sandbox_site site) {
     if (size > self->limit_bytes - self->live_bytes || alignment > GIB) {
         return NULL;
     }
@@ -120,6 +128,7 @@ READS_POISON void *heap_allocate(heap *self, size_t size, size_t alignment, uint
     head->is_marked = false;
     head->word = size << 8 | class;
     self->live_bytes += size;
+    block_table_allocated(&self->table, block + sizeof(header), (uintptr_t)memory, size, site);
     UNPOISON(memory, size);
     fill_memory(memory, size, fill);
     return memory;
@@ -158,6 +167,7 @@ READS_POISON bool heap_resize_in_place(heap *self, void *memory, size_t size, ui
     }
     head->word = size << 8 | class;
     self->live_bytes += size - old_size;
+    block_table_resized(&self->table, (uintptr_t)memory, size);
     POISON(memory, align_up(old_size, 16));
     UNPOISON(memory, size);
     if (size > old_size) {
@@ -166,7 +176,7 @@ READS_POISON bool heap_resize_in_place(heap *self, void *memory, size_t size, ui
     return true;
 }
 
-READS_POISON void heap_free(heap *self, void *memory, uint8_t fill) {
+READS_POISON void heap_free(heap *self, void *memory, uint8_t fill, sandbox_site site) {
     header *head = header_of(memory);
     size_t size = head->word >> 8;
     if (size >= FILL_BY_MAPPING_BYTES) {
@@ -176,6 +186,7 @@ READS_POISON void heap_free(heap *self, void *memory, uint8_t fill) {
     memset(memory, fill, size < SCRUB_BYTES ? size : SCRUB_BYTES);
     POISON(memory, align_up(size, 16));
     self->live_bytes -= size;
+    block_table_freed(&self->table, (uintptr_t)memory, site);
     head->tag = TAG_FREE;
     push_free(self, (uintptr_t)head - head->padding, head->word & 0xff);
 }

@@ -2,7 +2,7 @@
 #ifndef RETICK_SANDBOX_MEMORY_HEAP_H
 #define RETICK_SANDBOX_MEMORY_HEAP_H
 
-#include "sandbox/sandbox.h"
+#include "sandbox/memory/block_table.h"
 
 enum {
     HEAP_CLASSES = 120
@@ -16,6 +16,7 @@ typedef struct heap {
     uint64_t random;
     size_t live_bytes, limit_bytes;
     uintptr_t free_blocks[HEAP_CLASSES];
+    block_table table; // only the game's heap has one
 } heap;
 
 typedef enum heap_status {
@@ -25,11 +26,13 @@ typedef enum heap_status {
 } heap_status;
 
 bool heap_map(heap *self, uintptr_t start, const sandbox_environment *environment);
+// Makes it list its blocks. Call it before the first allocation.
+bool heap_keep_table(heap *self);
 // Call before unmapping the region.
-void heap_unpoison(heap *self);
+void heap_close(heap *self);
 
 // `alignment` is 0 or a power of two. NULL past the limit, or if the heap is damaged.
-void *heap_allocate(heap *self, size_t size, size_t alignment, uint8_t fill);
+void *heap_allocate(heap *self, size_t size, size_t alignment, uint8_t fill, sandbox_site site);
 heap_status heap_check(const heap *self, const void *memory);
 // These take live blocks only.
 size_t heap_size_of(const void *memory);
@@ -37,6 +40,6 @@ size_t heap_size_of(const void *memory);
 void heap_mark(void *memory);
 bool heap_is_marked(const void *memory);
 bool heap_resize_in_place(heap *self, void *memory, size_t size, uint8_t fill);
-void heap_free(heap *self, void *memory, uint8_t fill);
+void heap_free(heap *self, void *memory, uint8_t fill, sandbox_site site);
 
 #endif
