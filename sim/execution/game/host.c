@@ -3,20 +3,24 @@
 
 #include <string.h>
 
-// The game's unset variables must not hold what the harness left on the stack. A thread or a fibre
-// has a stack of its own, whose end isn't known here.
-static void clean_stack(void) {
-    if (sandbox_owner_of((uintptr_t)__builtin_frame_address(0)).region == SANDBOX_REGION_STACK) {
-        sandbox_refill_stack();
-    }
+typedef struct forwarded_call {
+    void (*function)(rtk_host *host, const char *text);
+    rtk_host *host;
+    const char *text;
+} forwarded_call;
+
+static void make_call(void *argument) {
+    const forwarded_call *call = argument;
+    call->function(call->host, call->text);
 }
 
-#define FORWARD(target, function, ...)                                                             \
+// The game's unset variables must not hold what the harness left on the stack.
+#define FORWARD(target, function, text)                                                            \
     do {                                                                                           \
         if (target) {                                                                              \
-            (target)->function(target, __VA_ARGS__);                                               \
+            sandbox_call_host(make_call, &(forwarded_call){(target)->function, target, text});     \
         }                                                                                          \
-        clean_stack();                                                                             \
+        sandbox_refill_stack();                                                                    \
     } while (0)
 
 static const char *host_option(rtk_host *host, const char *key) {
@@ -29,7 +33,7 @@ static const char *host_option(rtk_host *host, const char *key) {
          i++) {
         value += strlen(copy->options->settings[i].value) + 1;
     }
-    clean_stack();
+    sandbox_refill_stack();
     return i < copy->options->setting_count ? value : NULL;
 }
 

@@ -57,8 +57,10 @@ static uint64_t token_of(const adapter_copy *copy, uint64_t word, bool is_typed)
             owner.box ? *sandbox_get_environment(owner.box)
                       : sandbox_environment_from_seed(copy->options->seed, owner.slot);
         sandbox_span image = sandbox_image_span(copy->image, &environment);
-        return word - image.start <= image.size ? make_token(TOKEN_IMAGE, word - image.start)
-                                                : word;
+        uint64_t offset = word - image.start;
+        bool is_inside = offset <= image.size ||
+                         sandbox_has_plugin_at(owner.box ? owner.box : copy->box, offset);
+        return is_inside ? make_token(TOKEN_IMAGE, offset) : word;
     }
     sandbox_span instance = instances[owner.slot];
     if (word - instance.start <= instance.size) {

@@ -3,41 +3,80 @@
 #include "sandbox/machine/mapping.h"
 
 #include <stdio.h>
+#include <string.h>
 
-size_t sandbox_globals_size(const sandbox *box) {
-    return box->image->globals_size;
-}
+typedef struct saved_range {
+    size_t offset, size;
+    const uint8_t *bytes;
+} saved_range;
 
-// Copies to `out` if there is one, and else from `in`.
-static void copy_variable(const sandbox *box, const sandbox_variable *variable, char *out,
-                          const char *in) {
-    size_t start = 0, wanted_end = variable->offset + variable->size;
+// The bytes follow the ranges.
+struct sandbox_snapshot {
+    size_t count;
+    saved_range ranges[];
+};
+
+sandbox_snapshot *sandbox_save_globals(const sandbox *box) {
+    const global_range *ranges = box->image->globals.items;
+    size_t count = box->image->globals.count;
+    size_t size = sizeof(sandbox_snapshot) + count * sizeof(saved_range);
+    for (size_t i = 0; i < count; i++) {
+        size += ranges[i].size;
+    }
+    sandbox_snapshot *snapshot = must_have(malloc(size));
+    snapshot->count = count;
+    uint8_t *next = (uint8_t *)&snapshot->ranges[count];
     machine_expose(box, true);
-    for (size_t i = 0; i < box->image->globals.count; i++) {
-        const global_range *range = &box->image->globals.items[i];
-        size_t from = variable->offset > start ? variable->offset : start;
-        size_t to = wanted_end < start + range->size ? wanted_end : start + range->size;
-        void *own = as_pointer(box->base + range->offset + from - start);
-        if (from < to && out) {
-            copy_unchecked(out + (from - variable->offset), own, to - from);
-        } else if (from < to) {
-            copy_unchecked(own, in + (from - variable->offset), to - from);
-        }
-        start += range->size;
+    for (size_t i = 0; i < count; i++) {
+        snapshot->ranges[i] = (saved_range){ranges[i].offset, ranges[i].size, next};
+        copy_unchecked(next, as_pointer(box->base + ranges[i].offset), ranges[i].size);
+        next += ranges[i].size;
     }
     machine_expose(box, false);
+    return snapshot;
+}
+
+static bool holds(size_t offset, size_t size, const sandbox_variable *variable) {
+    return variable->size <= size && variable->offset - offset <= size - variable->size;
+}
+
+const void *sandbox_snapshot_value(const sandbox_snapshot *snapshot,
+                                   const sandbox_variable *variable) {
+    for (size_t i = 0; i < snapshot->count; i++) {
+        const saved_range *range = &snapshot->ranges[i];
+        if (holds(range->offset, range->size, variable)) {
+            return range->bytes + (variable->offset - range->offset);
+        }
+    }
+    return NULL;
+}
+
+static const global_range *range_of(const sandbox *box, const sandbox_variable *variable) {
+    for (size_t i = 0; i < box->image->globals.count; i++) {
+        const global_range *range = &box->image->globals.items[i];
+        if (holds(range->offset, range->size, variable)) {
+            return range;
+        }
+    }
+    return NULL;
 }
 
 void sandbox_read_variable(const sandbox *box, const sandbox_variable *variable, void *value) {
-    copy_variable(box, variable, value, NULL);
+    if (!range_of(box, variable)) {
+        memset(value, 0, variable->size);
+        return;
+    }
+    machine_expose(box, true);
+    copy_unchecked(value, as_pointer(box->base + variable->offset), variable->size);
+    machine_expose(box, false);
 }
 
 void sandbox_write_variable(sandbox *box, const sandbox_variable *variable, const void *value) {
-    copy_variable(box, variable, NULL, value);
-}
-
-void sandbox_save_globals(const sandbox *box, void *snapshot) {
-    sandbox_read_variable(box, &(sandbox_variable){.size = box->image->globals_size}, snapshot);
+    if (range_of(box, variable)) {
+        machine_expose(box, true);
+        copy_unchecked(as_pointer(box->base + variable->offset), value, variable->size);
+        machine_expose(box, false);
+    }
 }
 
 static void set_declaration(sandbox_variable *variable, const declaration *source, size_t offset) {
@@ -64,8 +103,7 @@ static type_reader reader_for(const sandbox_image *image) {
     return types;
 }
 
-// The variable that holds byte `at` of a range, with its offset counted from the range's start.
-// It is named only if there is a reader.
+// The variable that holds byte `at` of a range. It is named only if there is a reader.
 static sandbox_variable variable_at(const global_range *range, size_t at, type_reader *types) {
     debug_module *debug = range->owner->debug;
     static_variable listed =
@@ -75,7 +113,7 @@ static sandbox_variable variable_at(const global_range *range, size_t at, type_r
     sandbox_variable found = {.name = range->section,
                               .module = range->owner->name,
                               .is_thread_local = range->is_thread_local,
-                              .offset = offset,
+                              .offset = range->offset + offset,
                               .size = listed.size < room ? listed.size : room,
                               .first_difference = at - offset};
     declaration source = types ? declaration_of_variable(debug, listed, types) : (declaration){0};
@@ -85,27 +123,38 @@ static sandbox_variable variable_at(const global_range *range, size_t at, type_r
     return found;
 }
 
-size_t sandbox_diff_globals(const sandbox *box, const void *before, const void *after,
-                            sandbox_variable *changed, size_t capacity) {
-    const uint8_t *old = before, *new = after;
-    size_t count = 0, start = 0;
+bool sandbox_variable_at(const sandbox *box, size_t offset, sandbox_variable *found) {
+    const global_range *range = range_of(box, &(sandbox_variable){.offset = offset, .size = 1});
+    if (range) {
+        type_reader types = reader_for(box->image);
+        *found = variable_at(range, offset - range->offset, &types);
+        type_reader_free(&types);
+    }
+    return range != NULL;
+}
+
+size_t sandbox_diff_globals(const sandbox *box, const sandbox_snapshot *before,
+                            const sandbox_snapshot *after, sandbox_variable *changed,
+                            size_t capacity) {
+    size_t count = 0;
     type_reader types = reader_for(box->image);
     for (size_t i = 0; i < box->image->globals.count; i++) {
         const global_range *range = &box->image->globals.items[i];
-        for (size_t at = 0; at < range->size;) {
-            if (old[start + at] == new[start + at]) {
+        sandbox_variable whole = {.offset = range->offset, .size = range->size};
+        const uint8_t *old = sandbox_snapshot_value(before, &whole);
+        const uint8_t *new = sandbox_snapshot_value(after, &whole);
+        for (size_t at = 0; old && new &&at < range->size;) {
+            if (old[at] == new[at]) {
                 at++;
                 continue;
             }
             sandbox_variable found = variable_at(range, at, count < capacity ? &types : NULL);
-            at = found.offset + found.size;
-            found.offset += start;
+            at = found.offset + found.size - range->offset;
             if (count < capacity) {
                 changed[count] = found;
             }
             count++;
         }
-        start += range->size;
     }
     type_reader_free(&types);
     return count;

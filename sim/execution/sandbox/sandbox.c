@@ -6,6 +6,7 @@
 #include "sandbox/machine/heap_profile.h"
 #include "sandbox/machine/mapping.h"
 #include "sandbox/machine/output.h"
+#include "sandbox/machine/plugins.h"
 #include "sandbox/machine/signals.h"
 #include "sandbox/machine/watchdog.h"
 #include "sandbox/memory/fill.h"
@@ -46,7 +47,7 @@ static void choose_addresses(sandbox *box) {
     next_random(&random); // sandbox_image_span used the first number
     box->stack_top = box->slot_start + STACK_AT + STACK_BYTES -
                      align_down(next_random(&random) % (64 * KIB), 16);
-    box->next_mapping =
+    box->mappings.start =
         box->slot_start + MAPPINGS_AT + align_down(next_random(&random) % (256 * MIB), PAGE_BYTES);
 }
 
@@ -75,13 +76,14 @@ sandbox *sandbox_create(sandbox_image *image, const sandbox_environment *environ
         return NULL;
     }
     if (live_count++ == 0) {
-        signals_install();
+        signals_install(traps_handle);
         watchdog_install();
     }
     box->fault = must_have(malloc(sizeof *box->fault));
     output_open(box);
     sandbox_reseed(box, box->environment.random_seed);
     sandbox_set_float_mode(box, box->environment.float_mode);
+    plugins_write_handles(box);
     debugger_register(box);
     sandbox_call(box, machine_initialize, box);
     return box;
@@ -102,6 +104,8 @@ void sandbox_destroy(sandbox *box) {
     heap_close(&box->game_heap);
     heap_close(&box->host_heap);
     munmap(as_pointer(box->slot_start), SLOT_BYTES);
+    mappings_free(box);
+    plugins_forget(box);
     free(box->fault);
     box->image = NULL;
     live_count--;

@@ -160,6 +160,9 @@ __attribute__((format(printf, 3, 4))) void sandbox_fail(sandbox *box, const char
 sandbox *sandbox_current(void);
 // Inside a call, fills the unused stack again: for a hook that runs just before the game's code.
 void sandbox_refill_stack(void);
+// For a function that the game calls: runs function(argument), on another stack if the game is in a
+// fiber, whose stack may have room for little more than what the shipped runtime needs.
+void sandbox_call_host(void (*function)(void *), void *argument);
 // The longest a call may compute or be blocked, not counting calls nested in it or time spent
 // waiting for a processor. 0, the default, is no limit. It is kept by a timer's signal, so a
 // system call made during a call, or just after one, may fail with EINTR.
@@ -270,7 +273,10 @@ typedef struct sandbox_regions {
 
 sandbox_regions sandbox_get_regions(const sandbox *box);
 
+// Whether one of the plugins that the machine has open lies at this offset in its image.
+bool sandbox_has_plugin_at(const sandbox *box, uint64_t offset);
 // Where a machine with this environment has its code and globals, whether or not there is one.
+// Plugins lie beyond the end.
 sandbox_span sandbox_image_span(const sandbox_image *image, const sandbox_environment *environment);
 // Writes "ships+16", "heap of machine 2" or, for no machine's memory, the number.
 void sandbox_describe_address(uintptr_t address, char *text, size_t capacity);
@@ -285,10 +291,11 @@ void sandbox_set_hidden(sandbox *box, bool hidden);
 
 // ---- Globals ----
 
-// A snapshot holds the globals and thread-locals of the game and its libraries, but not those of
-// the C++ runtime, nor the heap that they point to. It has this many bytes.
-size_t sandbox_globals_size(const sandbox *box);
-void sandbox_save_globals(const sandbox *box, void *snapshot);
+// A snapshot holds the globals and thread-locals of the game, its libraries and the plugins that it
+// has open, but not those of the C++ runtime, nor the heap that they point to.
+typedef struct sandbox_snapshot sandbox_snapshot;
+// The caller frees it with free.
+sandbox_snapshot *sandbox_save_globals(const sandbox *box);
 
 // The strings belong to the image.
 typedef struct sandbox_variable {
@@ -297,17 +304,22 @@ typedef struct sandbox_variable {
     const char *file; // NULL without debug info
     int line;
     bool is_thread_local;
-    size_t offset, size;     // where it lies in a snapshot
+    size_t offset, size;     // from the image's start, so the same on all machines
     size_t first_difference; // from the variable's start
     char member[96];         // the one that holds that byte, such as ".ships[2].x"; or ""
 } sandbox_variable;
 
-// Lists the variables that differ between two snapshots. Returns how many do, and writes the
-// first `capacity` of them.
-size_t sandbox_diff_globals(const sandbox *box, const void *before, const void *after,
-                            sandbox_variable *changed, size_t capacity);
-// These take the variable's own bytes, with no snapshot around them. Only its offset and size
-// count.
+// Lists the variables that differ between two snapshots, of the modules that both of them and the
+// machine have. Returns how many do, and writes the first `capacity` of them.
+size_t sandbox_diff_globals(const sandbox *box, const sandbox_snapshot *before,
+                            const sandbox_snapshot *after, sandbox_variable *changed,
+                            size_t capacity);
+// Describes the variable that holds this byte of the image. False if none does.
+bool sandbox_variable_at(const sandbox *box, size_t offset, sandbox_variable *found);
+// In these three, only the variable's offset and size count. If its plugin isn't open, the first
+// returns NULL, the second gives zeros and the third does nothing.
+const void *sandbox_snapshot_value(const sandbox_snapshot *snapshot,
+                                   const sandbox_variable *variable);
 void sandbox_read_variable(const sandbox *box, const sandbox_variable *variable, void *value);
 void sandbox_write_variable(sandbox *box, const sandbox_variable *variable, const void *value);
 // For a block of the heap: sets the name, file, line and member at `offset` of the game's struct of
@@ -317,7 +329,8 @@ bool sandbox_name_member(const sandbox *box, size_t size, size_t offset, sandbox
 // ---- Coverage ----
 
 // How many counters a game built with -fsanitize=fuzzer-no-link has, or 0. The copies don't
-// register with libFuzzer, which can't forget a module: gather them into its extra counters.
+// register with libFuzzer, which can't forget a module: gather them into its extra counters. If the
+// game has any and can open plugins, the number includes room for those of the plugins.
 size_t sandbox_coverage_size(const sandbox_image *image);
 // Adds the machine's counters to counters[i % count], saturating, and zeroes them.
 void sandbox_take_coverage(sandbox *box, uint8_t *counters, size_t count);

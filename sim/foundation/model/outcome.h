@@ -119,8 +119,8 @@ void outcome_clear(outcome *result);
     X(field)                                                                                       \
     X(system)                                                                                      \
     X(cause)                                                                                       \
-    X(message) X(detail) X(trace) X(file) X(output) X(culprit_name) X(culprit_written_at)          \
-        X(culprit_read_at)
+    X(message)                                                                                     \
+    X(detail) X(trace) X(file) X(output) X(culprit_name) X(culprit_written_at) X(culprit_read_at)
 #define FINDING_IDENTITY_TEXTS(X) X(code) X(subject) X(location)
 #define FINDING_TEXTS(X) FINDING_REPORTED_TEXTS(X) FINDING_IDENTITY_TEXTS(X)
 

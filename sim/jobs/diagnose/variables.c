@@ -178,15 +178,11 @@ static void name_writers(const runner *suspect) {
     }
 }
 
-// The member's name comes from comparing two snapshots that differ only in its byte.
 static void name_member(const runner *suspect) {
-    size_t size = sandbox_globals_size(suspect->box);
-    char *snapshots = must_allocate(2, size);
-    snapshots[suspect->setup->watched->offset] = 1;
-    sandbox_variable found = {0};
-    sandbox_diff_globals(suspect->box, snapshots, snapshots + size, &found, 1);
-    FORMAT_INTO(suspect->result->member, "%s", found.member);
-    free(snapshots);
+    sandbox_variable found;
+    if (sandbox_variable_at(suspect->box, suspect->setup->watched->offset, &found)) {
+        FORMAT_INTO(suspect->result->member, "%s", found.member);
+    }
 }
 
 static void name_part(const runner *suspect) {
@@ -224,9 +220,8 @@ void variables_survey(const runner *run) {
     uint32_t tick = run->step->tick;
     tick_state *state = tick_state_at(run, tick);
     if (run->setup->find_globals && state && is_sampled(run, tick)) {
-        state->globals =
-            state->globals ? state->globals : must_allocate(sandbox_globals_size(run->box) + 1, 1);
-        sandbox_save_globals(run->box, state->globals);
+        free(state->globals);
+        state->globals = sandbox_save_globals(run->box);
         keep_instance(run, state);
     }
 }
@@ -277,9 +272,10 @@ static void find_globals(const runner *suspect) {
     }
 }
 
-static bool holds_number(const char *snapshot, const sandbox_variable *variable, uint64_t number) {
+static bool holds_number(const sandbox_snapshot *snapshot, const sandbox_variable *variable,
+                         uint64_t number) {
     return variable->size <= sizeof number &&
-           memcmp(snapshot + variable->offset, &number, variable->size) == 0;
+           memcmp(sandbox_snapshot_value(snapshot, variable), &number, variable->size) == 0;
 }
 
 static void find_raised_flags(const runner *suspect) {

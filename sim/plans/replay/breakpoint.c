@@ -4,7 +4,7 @@
 #include <string.h>
 
 // A game's image, with its libraries, is smaller than this, and far from any other code.
-#define IMAGE_REACH_BYTES ((uintptr_t)1 << 30)
+#define IMAGE_REACH_BYTES ((uintptr_t)1 << 31)
 
 typedef struct breakpoint {
     const char *system;

@@ -32,6 +32,10 @@ static uint64_t read_ns(sandbox *box, clockid_t id) {
     return time_ns;
 }
 
+uint64_t clock_read_ns(sandbox *box) {
+    return read_ns(box, CLOCK_MONOTONIC);
+}
+
 static struct timespec to_timespec(uint64_t time_ns) {
     return (struct timespec){(time_t)(time_ns / SECOND_NS), (long)(time_ns % SECOND_NS)};
 }

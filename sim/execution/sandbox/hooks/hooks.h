@@ -2,6 +2,7 @@
 #ifndef RETICK_SANDBOX_HOOKS_HOOKS_H
 #define RETICK_SANDBOX_HOOKS_HOOKS_H
 
+#include "sandbox/blocks.h"
 #include "sandbox/machine/threads.h"
 
 typedef struct hook {
@@ -15,12 +16,26 @@ typedef struct hook {
 extern const hook clock_hooks[], identity_hooks[], dlfcn_hooks[], malloc_hooks[], stdio_hooks[],
     process_hooks[], random_hooks[], sanitizer_hooks[], signal_hooks[], stack_hooks[],
     syscall_hooks[], pthread_hooks[];
+extern const hook fiber_hooks[], mmap_hooks[], own_allocator_hooks[], plugin_hooks[];
 // This table is empty until there is a tracer.
 const hook *tracing_hooks(void);
 
 // Call these before a machine is destroyed.
 void tracing_notify_destroy(sandbox *box);
 void sanitizer_unregister_globals(sandbox *box);
+void mappings_free(sandbox *box);
+
+// For signals_install.
+bool traps_handle(sandbox *box, ucontext_t *context);
+// One reading of the monotonic clock.
+uint64_t clock_read_ns(sandbox *box);
+// False if the address can't be in any memory that the game has mapped.
+bool mappings_may_hold(const sandbox *box, uintptr_t address);
+// For memory that the game will free. It comes from the game's own malloc if there is one.
+void *malloc_for_game(size_t size, sandbox_site site);
+// These call the allocator that the game has in place of the C library's.
+void *own_malloc(size_t size);
+void *own_realloc(void *memory, size_t size);
 
 static inline sandbox *record_use(sandbox_source source, const char *function, const void *caller) {
     sandbox *box = calling_box();

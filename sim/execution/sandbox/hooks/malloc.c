@@ -10,8 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <wchar.h>
 
 static void *allocate(sandbox *box, size_t size, size_t alignment, uint8_t fill,
@@ -58,6 +56,10 @@ static bool is_own_block(const sandbox *box, const void *memory, const char *fun
 static void *allocate_unset(size_t size, sandbox_site site) {
     sandbox *box = calling_box();
     return allocate(box, size, 0, box->environment.heap_fill, site);
+}
+
+void *malloc_for_game(size_t size, sandbox_site site) {
+    return calling_box()->image->allocator.malloc ? own_malloc(size) : allocate_unset(size, site);
 }
 
 static void *hook_malloc(size_t size) {
@@ -158,7 +160,7 @@ static void *hook_valloc(size_t size) {
 }
 
 static char *duplicate(const char *text, size_t length, sandbox_site site) {
-    char *copy = allocate_unset(length + 1, site);
+    char *copy = malloc_for_game(length + 1, site);
     if (copy) {
         memcpy(copy, text, length);
         copy[length] = '\0';
@@ -176,7 +178,7 @@ static char *hook_strdup(const char *text) {
 
 static wchar_t *hook_wcsdup(const wchar_t *text) {
     size_t size = (wcslen(text) + 1) * sizeof *text;
-    wchar_t *copy = allocate_unset(size, CALL_SITE);
+    wchar_t *copy = malloc_for_game(size, CALL_SITE);
     return copy ? memcpy(copy, text, size) : NULL;
 }
 
@@ -200,6 +202,14 @@ PRINTF_LIKE(2, 3) static int hook_asprintf(char **result, const char *format, ..
     RETURN_WITH_ARGUMENTS(print_to_heap(result, format, arguments, CALL_SITE));
 }
 
+static void *grow_for_game(void *memory, size_t size, sandbox_site site) {
+    if (!memory) {
+        return malloc_for_game(size, site);
+    }
+    return calling_box()->image->allocator.realloc ? own_realloc(memory, size)
+                                                   : reallocate(memory, size, site);
+}
+
 // The system's getdelim would pass a block of the machine's heap to the system's realloc.
 static ssize_t read_until(char **line, size_t *capacity, int delimiter, FILE *stream,
                           sandbox_site site) {
@@ -209,7 +219,7 @@ static ssize_t read_until(char **line, size_t *capacity, int delimiter, FILE *st
     if (length >= 0) {
         size_t size = (size_t)length + 1;
         bool fits = *line && *capacity >= size;
-        char *room = fits ? *line : reallocate(*line, size, site);
+        char *room = fits ? *line : grow_for_game(*line, size, site);
         if (room) {
             *line = memcpy(room, text, size);
             *capacity = fits ? *capacity : size;
@@ -227,73 +237,6 @@ static ssize_t hook_getdelim(char **line, size_t *capacity, int delimiter, FILE 
 
 static ssize_t hook_getline(char **line, size_t *capacity, FILE *stream) {
     return read_until(line, capacity, '\n', stream, CALL_SITE);
-}
-
-// Reading a file's mapping past the end of the file faults.
-static size_t readable_size(size_t size, int flags, int file, off_t offset) {
-    static struct stat status; // not on the game's stack, where it would leave the file's times
-    if (flags & MAP_ANONYMOUS || fstat(file, &status) != 0 || !S_ISREG(status.st_mode)) {
-        return size;
-    }
-    size_t rest = status.st_size > offset ? (size_t)(status.st_size - offset) : 0;
-    return size < rest ? size : rest;
-}
-
-// Mappings are placed one after another until the slot is full, and after that by the kernel.
-static void *hook_mmap(void *hint, size_t size, int access, int flags, int file, off_t offset) {
-    sandbox *box = calling_box();
-    sandbox_site site = CALL_SITE;
-    machine_lock(box);
-    if (!hint && size <= box->slot_start + SLOT_BYTES - box->next_mapping) {
-        hint = as_pointer(box->next_mapping);
-        box->next_mapping += align_up(size, PAGE_BYTES);
-    }
-    void *memory = mmap(hint, size, access, flags, file, offset);
-    if (memory != MAP_FAILED) {
-        block_table *table = &box->game_heap.table;
-        sandbox_span pages = {(uintptr_t)memory, size};
-        block_table_unmapped(table, pages);
-        pages.size = readable_size(size, flags, file, offset);
-        block_table_mapped(table, pages, site);
-        table->has_protected |= !(access & PROT_READ);
-    }
-    machine_unlock(box);
-    return memory;
-}
-
-static int hook_munmap(void *memory, size_t size) {
-    sandbox *box = calling_box();
-    int status = munmap(memory, size);
-    machine_lock(box);
-    if (status == 0) {
-        block_table_unmapped(&box->game_heap.table, (sandbox_span){(uintptr_t)memory, size});
-    }
-    if (status == 0 && (uintptr_t)memory + align_up(size, PAGE_BYTES) == box->next_mapping) {
-        box->next_mapping = (uintptr_t)memory;
-    }
-    machine_unlock(box);
-    return status;
-}
-
-// The last argument is read only with MREMAP_FIXED.
-static void *hook_mremap(void *memory, size_t old_size, size_t size, int flags, void *wanted) {
-    sandbox *box = calling_box();
-    sandbox_site site = CALL_SITE;
-    void *moved = mremap(memory, old_size, size, flags, flags & MREMAP_FIXED ? wanted : NULL);
-    if (moved != MAP_FAILED) {
-        block_table *table = &box->game_heap.table;
-        machine_lock(box);
-        block_table_unmapped(table, (sandbox_span){(uintptr_t)memory, old_size});
-        block_table_unmapped(table, (sandbox_span){(uintptr_t)moved, size});
-        block_table_mapped(table, (sandbox_span){(uintptr_t)moved, size}, site);
-        machine_unlock(box);
-    }
-    return moved;
-}
-
-static int hook_mprotect(void *memory, size_t size, int access) {
-    calling_box()->game_heap.table.has_protected |= !(access & PROT_READ);
-    return mprotect(memory, size, access);
 }
 
 size_t sandbox_block_bytes(const sandbox *box, const void *memory) {
@@ -322,10 +265,11 @@ const hook malloc_hooks[] = {
     HOOK("getline", hook_getline),
     HOOK("getdelim", hook_getdelim),
     HOOK("__getdelim", hook_getdelim),
-    HOOK("mmap", hook_mmap),
-    HOOK("mmap64", hook_mmap),
-    HOOK("munmap", hook_munmap),
-    HOOK("mremap", hook_mremap),
-    HOOK("mprotect", hook_mprotect),
+    // A game's own malloc may pass its work on to these.
+    HOOK("__libc_malloc", hook_malloc),
+    HOOK("__libc_calloc", hook_calloc),
+    HOOK("__libc_realloc", hook_realloc),
+    HOOK("__libc_free", hook_free),
+    HOOK("__libc_memalign", hook_aligned_alloc),
     {0},
 };

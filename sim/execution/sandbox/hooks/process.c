@@ -57,7 +57,6 @@ const hook process_hooks[] = {
     HOOK("__stack_chk_fail", hook_stack_chk_fail),
     HOOK("atexit", hook_ignore_handler),
     HOOK("on_exit", hook_ignore_handler),
-    HOOK("__cxa_atexit", hook_ignore_handler),
     HOOK("__cxa_at_quick_exit", hook_ignore_handler),
     HOOK("__cxa_thread_atexit_impl", hook_ignore_handler),
     HOOK("__register_atfork", hook_ignore_handler),

@@ -49,7 +49,7 @@ static void trace_texts(const char *left, const char *right, size_t max_bytes) {
     max_bytes = max_bytes < MAX_TEXT_BYTES ? max_bytes : MAX_TEXT_BYTES;
     for (size_t i = 0; i < 2; i++) {
         const sandbox *box = calling_box();
-        if ((uintptr_t)both[i] - box->base < box->image->span) {
+        if (image_module_at(box->image, (uintptr_t)both[i] - box->base)) {
             tracer->compared_text(both[i], strnlen(both[i], max_bytes));
         }
     }

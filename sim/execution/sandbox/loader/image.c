@@ -1,24 +1,7 @@
-// Looks things up in a loaded image, and frees it.
+// Looks things up in a loaded image.
 #include "sandbox/loader/image.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-void sandbox_image_free(sandbox_image *image) {
-    if (!image) {
-        return;
-    }
-    for (size_t i = 0; i < image->module_count; i++) {
-        module_close(&image->modules[i]);
-    }
-    for (size_t i = 0; i < image->warning_count; i++) {
-        free(image->warnings[i]);
-    }
-    free(image->exports.items);
-    free(image->fixups.items);
-    free(image->globals.items);
-    free(image);
-}
 
 const char *sandbox_image_file(const sandbox_image *image, size_t index) {
     return index < image->module_count ? image->modules[index].path : NULL;
@@ -33,27 +16,41 @@ const module *image_module_at(const sandbox_image *image, size_t offset) {
     return NULL;
 }
 
+module *image_edit_module(sandbox_image *image, size_t offset) {
+    return &image->modules[image_module_at(image, offset) - image->modules];
+}
+
+void image_add_dependency(sandbox_image *image, dependency added) {
+    for (size_t i = 0; i < image->dependencies.count; i++) {
+        const dependency *known = &image->dependencies.items[i];
+        if (known->user == added.user && known->needed == added.needed) {
+            return;
+        }
+    }
+    *ARRAY_PUSH(&image->dependencies) = added;
+}
+
 void sandbox_image_set_timeout(sandbox_image *image, uint64_t timeout_us) {
     image->timeout_ns = timeout_us * 1000;
 }
 
-const elf_export *image_find_export(const sandbox_image *image, const char *name,
-                                    const char *version) {
-    size_t low = 0, high = image->exports.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (strcmp(image->exports.items[middle].name, name) < 0) {
-            low = middle + 1;
-        } else {
-            high = middle;
+bool module_has_runtime_code_at(const module *in, uint64_t address) {
+    for (size_t i = 0; i < in->runtime_symbols.count; i++) {
+        const runtime_symbol *each = &in->runtime_symbols.items[i];
+        if (!each->is_thread_local && address - each->address < each->size) {
+            return true;
         }
     }
-    for (; low < image->exports.count && strcmp(image->exports.items[low].name, name) == 0; low++) {
-        const elf_export *found = &image->exports.items[low];
-        if (version && found->version ? strcmp(version, found->version) == 0
-                                      : found->is_default_version) {
-            return found;
-        }
-    }
-    return NULL;
+    return false;
+}
+
+static int compare_with_trap(const void *key, const void *item) {
+    uint64_t address = *(const uint64_t *)key, other = ((const trap *)item)->address;
+    return (address > other) - (address < other);
+}
+
+const trap *module_trap_at(const module *in, uint64_t address) {
+    return in->traps.count == 0 ? NULL
+                                : bsearch(&address, in->traps.items, in->traps.count, sizeof(trap),
+                                          compare_with_trap);
 }

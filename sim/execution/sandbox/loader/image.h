@@ -16,28 +16,8 @@ enum {
 // The C library's variables of which each machine has its own. They follow the last module.
 typedef struct libc_globals {
     FILE *streams[3];
+    void *stack_end;
 } libc_globals;
-
-// What is added to a fixup's value to get the word that is stored.
-typedef enum fixup_kind {
-    FIXUP_ABSOLUTE,
-    FIXUP_IMAGE,    // the image's address
-    FIXUP_THREAD,   // the image's address less the thread pointer
-    FIXUP_INDIRECT, // the image's address; the sum is an IFUNC resolver, which returns the word
-} fixup_kind;
-
-typedef struct fixup {
-    uint32_t offset;
-    fixup_kind kind;
-    uint64_t value;
-} fixup;
-
-typedef struct elf_export {
-    const char *name, *version;
-    bool is_default_version;
-    const module *owner;
-    const Elf64_Sym *symbol;
-} elf_export;
 
 // A range of the game's writable variables.
 typedef struct global_range {
@@ -55,23 +35,44 @@ typedef struct import_overrides {
     uintptr_t (*find_fallback)(const char *name); // is used if nothing else defines the symbol
 } import_overrides;
 
+// The loader also asks for hooks with these names, which no symbol has. A plugin's PLT calls the
+// first for a function that is undefined. The second precedes the name of a function of the game's
+// own allocator, and the hook is bound in its place.
+#define UNDEFINED_FUNCTION_HOOK "undefined function"
+#define OWN_ALLOCATOR_HOOK "own "
+
+// The functions of an allocator that the game has in place of the C library's, as offsets from the
+// image's start. Each is 0 if the game has none.
+typedef struct own_allocator {
+    size_t malloc, realloc, free, usable_size;
+} own_allocator;
+
+// One module keeps another loaded. Both are given by their offsets.
+typedef struct dependency {
+    size_t user, needed;
+    bool is_listed; // by DT_NEEDED, and not just bound to
+} dependency;
+
 struct sandbox_image {
     import_overrides overrides;
-    module modules[MAX_MODULES]; // in the order in which symbols are looked up
-    size_t module_count;
-    size_t init_order[MAX_MODULES]; // each module after those it needs
+    // The game and the libraries that it links, in the order in which symbols are looked up. In a
+    // machine's own copy of the image, its plugins follow.
+    module modules[MAX_MODULES];
+    size_t module_count, linked_count;
+    ARRAY_OF(dependency) dependencies;
+    size_t init_order[MAX_MODULES]; // of the linked modules, each after those it needs
     size_t libc_globals_offset, alignment;
-    size_t span; // plugins lie beyond it, each at its own offset
+    size_t system_handle_offset; // of the link_map for the C library; 0 if the game can't ask
+    size_t span;                 // plugins lie beyond it, each at its own offset
     // All thread-locals lie in this range. Those of plugins move its end, but never past the span.
     size_t tls_offset, tls_end;
     uint64_t generation; // counts the changes to the list of modules
 
-    ARRAY_OF(elf_export) exports; // sorted by name, then by module
-    ARRAY_OF(fixup) fixups;
-    bool has_indirect_fixups;
+    sandbox_image *original; // NULL unless this is a machine's own copy
+    ARRAY_OF(struct plugin_file *) plugin_files;
 
+    own_allocator allocator;
     ARRAY_OF(global_range) globals;
-    size_t globals_size;
     size_t largest_frame_bytes;
     uint64_t timeout_ns;
     char *warnings[MAX_WARNINGS];
@@ -80,10 +81,15 @@ struct sandbox_image {
 
 // Like sandbox_image_load, with these overrides.
 sandbox_image *image_load(const char *path, import_overrides overrides, char **error);
-// `version` may be NULL, for the default one.
-const elf_export *image_find_export(const sandbox_image *image, const char *name,
-                                    const char *version);
 // The module that holds this offset from the image's start, or NULL.
 const module *image_module_at(const sandbox_image *image, size_t offset);
+// The same, for changing it. There must be one.
+module *image_edit_module(sandbox_image *image, size_t offset);
+// Records that one module keeps another loaded, unless that is known.
+void image_add_dependency(sandbox_image *image, dependency added);
+// Whether the address is that of code in a C++ library that is linked statically.
+bool module_has_runtime_code_at(const module *in, uint64_t address);
+// NULL if no instruction was replaced at this address.
+const trap *module_trap_at(const module *in, uint64_t address);
 
 #endif

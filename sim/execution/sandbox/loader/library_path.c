@@ -1,4 +1,4 @@
-// Finds a library that a game links, in the places where the system's loader would look.
+// Finds a library that a game links or opens, in the places where the system's loader would look.
 #include "sandbox/loader/steps.h"
 
 #include <fcntl.h>
@@ -20,21 +20,30 @@ static bool is_native(const char *path) {
            header.e_machine == EM_X86_64;
 }
 
-static char *in_folder(const char *folder, const char *name, const module *origin) {
-    int origin_length = 0;
-    static const char *const spellings[] = {"$ORIGIN", "${ORIGIN}"};
-    for (size_t i = 0; i < 2; i++) {
-        if (strncmp(folder, spellings[i], strlen(spellings[i])) == 0) {
-            folder += strlen(spellings[i]);
-            origin_length = (int)(origin->name - origin->path);
-        }
-    }
-    char *path = must_format("%.*s%s/%s", origin_length, origin->path, folder, name);
+// Frees the path and returns NULL, unless it is that of a library.
+static char *if_native(char *path) {
     if (!is_native(path)) {
         free(path);
         return NULL;
     }
     return path;
+}
+
+static char *expand_origin(const char *path, const module *origin) {
+    static const char *const spellings[] = {"$ORIGIN", "${ORIGIN}"};
+    for (size_t i = 0; i < 2; i++) {
+        if (strncmp(path, spellings[i], strlen(spellings[i])) == 0) {
+            return must_format("%.*s%s", (int)(origin->name - origin->path), origin->path,
+                               path + strlen(spellings[i]));
+        }
+    }
+    return must_copy(path);
+}
+
+static char *in_folder(const char *folder, const char *name, const module *origin) {
+    char *expanded = expand_origin(folder, origin), *path = must_format("%s/%s", expanded, name);
+    free(expanded);
+    return if_native(path);
 }
 
 static char *in_folders(const char *list, const char *name, const module *origin) {
@@ -72,17 +81,36 @@ static const char *search_list(const module *from, int64_t tag) {
     return offset ? module_string(from, offset) : NULL;
 }
 
-char *find_library(const char *name, const module *user, const module *game) {
-    if (strchr(name, '/') && is_native(name)) {
-        return strdup(name);
+// The old kind of run path counts for all that a module loads, and for all that those load.
+static char *in_inherited_paths(const sandbox_image *image, const char *name, const module *user) {
+    char *path = NULL;
+    for (const module *each = user; !path; each = image_module_at(image, each->loaded_by)) {
+        path = search_list(each, DT_RUNPATH) ? NULL
+                                             : in_folders(search_list(each, DT_RPATH), name, each);
+        if (each == image->modules) {
+            break;
+        }
     }
-    name = basename(name);
-    char *path = in_folders(search_list(user, DT_RPATH), name, user);
-    path = path ? path : in_folders(search_list(game, DT_RPATH), name, game);
-    path = path ? path : in_folders(getenv("LD_LIBRARY_PATH"), name, game);
-    path = path ? path : in_folders(search_list(user, DT_RUNPATH), name, user);
+    return path;
+}
+
+char *find_library(const sandbox_image *image, const char *name, const module *user) {
+    if (strchr(name, '/')) {
+        return if_native(expand_origin(name, user));
+    }
+    const char *run_path = search_list(user, DT_RUNPATH);
+    char *path = run_path ? NULL : in_inherited_paths(image, name, user);
+    path = path ? path : in_folders(getenv("LD_LIBRARY_PATH"), name, image->modules);
+    path = path ? path : in_folders(run_path, name, user);
     path = path ? path : in_loader_cache(name);
-    // Beside the game is the one place that the system's loader wouldn't try.
-    return path ? path
-                : in_folders("/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib:$ORIGIN", name, game);
+    return path ? path : in_folders("/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib", name, user);
+}
+
+// The system's loader wouldn't try the last three, which help with a game that has been moved.
+char *find_linked_library(const sandbox_image *image, const char *name, const module *user) {
+    const module *game = image->modules;
+    char *path = find_library(image, name, user);
+    path = path || name == basename(name) ? path : find_library(image, basename(name), user);
+    path = path ? path : in_folders(search_list(game, DT_RPATH), basename(name), game);
+    return path ? path : in_folders("$ORIGIN", basename(name), game);
 }

@@ -22,6 +22,15 @@ bool set_error(char **error, const char *format, ...) {
     return false;
 }
 
+bool has_any_prefix(const char *name, const char *const *prefixes) {
+    for (; *prefixes; prefixes++) {
+        if (strncmp(name, *prefixes, strlen(*prefixes)) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool copy_file(module *self, const char *path, char **error) {
     int source = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (source < 0) {
@@ -132,7 +141,7 @@ static bool parse(module *self, const char *path, char **error) {
     Elf_Data *dynamic = module_section(self, SHT_DYNAMIC, &header);
     if (!self->bytes || !self->segments || (uintptr_t)self->segments % 8 != 0 || !dynamic ||
         elf_getphdrnum(self->elf, &self->segment_count) != 0 || !measure_segments(self) ||
-        !module_section(self, SHT_DYNSYM, NULL)) {
+        self->span == 0 || !module_section(self, SHT_DYNSYM, NULL)) {
         return set_error(error, "%s is truncated, damaged, or stripped of its section headers",
                          path);
     }
@@ -165,7 +174,20 @@ void module_close(module *self) {
     if (self->file >= 0) {
         close(self->file);
     }
+    if (self->links) {
+        free(self->links->fixups.items);
+        free(self->links->providers.items);
+        free(self->links->missing.items);
+        free(self->links);
+    }
+    free(self->exports.items);
+    free(self->traps.items);
+    free(self->runtime_symbols.items);
     free(self->path);
+}
+
+bool module_is_installed(const module *self) {
+    return has_any_prefix(self->path, (const char *const[]){"/lib", "/usr/lib", NULL});
 }
 
 const Elf64_Phdr *module_segment(const module *self, uint32_t type) {
@@ -186,6 +208,23 @@ bool module_holds(const module *self, uint64_t address, uint64_t size, uint32_t 
         }
     }
     return false;
+}
+
+const uint8_t *module_bytes_at(const module *self, uint64_t address, uint64_t size) {
+    for (size_t i = 0; i < self->segment_count; i++) {
+        const Elf64_Phdr *segment = &self->segments[i];
+        uint64_t within = address - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && size <= segment->p_filesz &&
+            within <= segment->p_filesz - size) {
+            return self->bytes + segment->p_offset + within;
+        }
+    }
+    return NULL;
+}
+
+bool module_patch(const module *self, uint64_t address, const void *bytes, size_t size) {
+    const uint8_t *stored = module_bytes_at(self, address, size);
+    return stored && pwrite(self->file, bytes, size, stored - self->bytes) == (ssize_t)size;
 }
 
 uint64_t module_dynamic(const module *self, int64_t tag) {

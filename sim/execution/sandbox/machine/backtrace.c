@@ -2,6 +2,7 @@
 #include "sandbox/machine/backtrace.h"
 
 #include "debuginfo/symbols.h"
+#include "sandbox/machine/stacks.h"
 #include "sandbox/machine/threads.h"
 
 #include <stdlib.h>
@@ -39,7 +40,8 @@ static bool read_stack(Dwfl *session, Dwarf_Addr address, Dwarf_Word *word, void
     (void)session;
     const walk *now = &((const unwinder *)argument)->now;
     if (address < now->stack_low || address > now->stack_high - 8 || address % 8 != 0) {
-        return false;
+        // The frames may be a fiber's, on a stack whose bounds only the game knows.
+        return now->stack == as_pointer(now->stack_low) && stacks_read_word(address, word);
     }
     uint8_t bytes[sizeof *word] = {0};
     copy_unchecked(bytes, now->stack + (address - now->stack_low), sizeof bytes);
@@ -80,9 +82,16 @@ static int add_frame(Dwfl_Frame *frame, void *argument) {
     }
     size_t offset = address - !is_exact - box->base;
     const module *owner = image_module_at(box->image, offset);
+    if (owner && now->steps > 0 && !module_holds(owner, offset - owner->offset, 1, PF_X)) {
+        return DWARF_CB_ABORT; // past the first frame of a fiber
+    }
     if (owner && !owner->is_runtime) {
-        now->count += symbols_frames_at(owner->debug, offset - owner->offset,
-                                        now->frames + now->count, now->capacity - now->count);
+        source_frame *added = now->frames + now->count;
+        size_t count = symbols_frames_at(owner->debug, offset - owner->offset, added,
+                                         now->capacity - now->count);
+        bool is_runtime =
+            !*added->file && module_has_runtime_code_at(owner, offset - owner->offset);
+        now->count += is_runtime ? 0 : count;
     }
     bool is_full = now->count == now->capacity || ++now->steps == MAX_STEPS;
     return is_full ? DWARF_CB_ABORT : DWARF_CB_OK;

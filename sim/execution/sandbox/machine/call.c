@@ -2,6 +2,7 @@
 #include "sandbox/machine/fault.h"
 #include "sandbox/machine/float_mode.h"
 #include "sandbox/machine/mapping.h"
+#include "sandbox/machine/stacks.h"
 #include "sandbox/machine/watchdog.h"
 #include "sandbox/memory/sanitizer.h"
 #include "sandbox/memory/switch.h"
@@ -9,8 +10,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-// A call into a running machine starts a multiple of this below the stack's top.
-#define NESTING_STEP_BYTES (64 * KIB)
 #define MAX_CLEAN_GAP_BYTES (64 * KIB)
 
 static void (*call_watcher)(bool is_in_game);
@@ -36,17 +35,10 @@ static stack_fill stack_fill_of(const sandbox *box) {
     size_t gap = 2 * KIB + box->image->largest_frame_bytes;
     gap = gap < MAX_CLEAN_GAP_BYTES ? gap : MAX_CLEAN_GAP_BYTES;
     return (stack_fill){.pattern = box->environment.stack_fill * 0x0101010101010101u,
-                        .floor = box->slot_start + STACK_AT,
+                        .floor = box->stack.low,
+                        .ceiling = box->stack.ceiling,
                         .clean_blocks = gap / STACK_BLOCK_BYTES,
                         .has_avx2 = __builtin_cpu_supports("avx2")};
-}
-
-static uintptr_t free_stack_top(const sandbox *box) {
-    if (box->depth == 0) {
-        return box->stack_top;
-    }
-    size_t used = box->stack_top - box->stack_in_use + 2 * PAGE_BYTES;
-    return box->stack_top - align_up(used, NESTING_STEP_BYTES);
 }
 
 static void run(call *self, void (*function)(void *), void *argument) {
@@ -56,7 +48,9 @@ static void run(call *self, void (*function)(void *), void *argument) {
         caller->float_mode = host_mode;
         caller->stack_in_use = (uintptr_t)__builtin_frame_address(0);
     }
-    uintptr_t top = free_stack_top(box);
+    call_stack enclosing = box->stack;
+    box->stack = stacks_choose(box);
+    uintptr_t host_stack = switch_host_stack; // a fault may leave it taken
     stack_fill outer_fill = switch_stack_fill;
     switch_stack_fill = stack_fill_of(box);
     box->depth++;
@@ -66,27 +60,29 @@ static void run(call *self, void (*function)(void *), void *argument) {
         watchdog_arm();
     }
     stack_bounds outer_stack =
-        switch_sanitizer_stack((stack_bounds){as_pointer(box->slot_start + STACK_AT), STACK_BYTES});
+        switch_sanitizer_stack((stack_bounds){as_pointer(box->stack.low), STACK_BYTES});
     float_mode_write(box->float_mode);
 
-    switch_enter(&self->saved_stack_pointer, function, argument, top);
+    switch_enter(&self->saved_stack_pointer, function, argument, box->stack.start);
 
     box->float_mode = float_mode_read();
     if (box->has_faulted) {
         __asm__ volatile("fninit");
+        switch_host_stack = host_stack;
     }
     float_mode_write(caller ? caller->float_mode : host_mode);
     switch_sanitizer_stack(outer_stack);
     running_call = self->outer;
     running_box = caller;
     box->depth--;
+    box->stack = enclosing;
     switch_stack_fill = outer_fill;
 }
 
 // Reading debug information takes a while, and no machine's timeout should pay for that.
 static void finish_fault(sandbox *box) {
     if (box->depth == 0) {
-        UNPOISON(as_pointer(box->slot_start + STACK_AT), STACK_BYTES);
+        stacks_unpoison(box);
     }
     call *outer = running_call;
     running_call = NULL;

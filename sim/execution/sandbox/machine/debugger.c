@@ -1,7 +1,7 @@
 // Tells a debugger where machines' modules lie, by posing as another namespace of the loader.
 #include "sandbox/machine/debugger.h"
 
-#include "sandbox/machine/machine.h"
+#include "sandbox/machine/mapping.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,16 +35,26 @@ static void notify(void) {
     breakpoint();
 }
 
+static void remove_entries(sandbox *box) {
+    if (box->debugger_entries.count == 0) {
+        return;
+    }
+    struct link_map *after = box->debugger_entries.items[0].l_next;
+    struct link_map *before = box->debugger_entries.items[box->debugger_entries.count - 1].l_prev;
+    *(before ? &before->l_next : &machines.base.r_map) = after;
+    if (after) {
+        after->l_prev = before;
+    }
+    box->debugger_entries.count = 0;
+}
+
 void debugger_register(sandbox *box) {
-    size_t count = box->image->module_count;
-    box->debugger_entries = must_allocate(count, sizeof(struct link_map));
-    for (size_t i = 0; i < count; i++) {
-        const module *each = &box->image->modules[i];
-        const Elf64_Phdr *dynamic = module_segment(each, PT_DYNAMIC);
-        struct link_map *entry = &box->debugger_entries[i];
-        entry->l_addr = box->base + each->offset;
-        entry->l_name = each->path;
-        entry->l_ld = dynamic ? as_pointer(entry->l_addr + dynamic->p_vaddr) : NULL;
+    remove_entries(box);
+    for (size_t i = 0; i < box->image->module_count; i++) {
+        *ARRAY_PUSH(&box->debugger_entries) = machine_describe_module(box, &box->image->modules[i]);
+    }
+    for (size_t i = 0; i < box->debugger_entries.count; i++) {
+        struct link_map *entry = &box->debugger_entries.items[i];
         entry->l_next = machines.base.r_map;
         if (entry->l_next) {
             entry->l_next->l_prev = entry;
@@ -55,12 +65,7 @@ void debugger_register(sandbox *box) {
 }
 
 void debugger_unregister(sandbox *box) {
-    struct link_map *after = box->debugger_entries[0].l_next;
-    struct link_map *before = box->debugger_entries[box->image->module_count - 1].l_prev;
-    *(before ? &before->l_next : &machines.base.r_map) = after;
-    if (after) {
-        after->l_prev = before;
-    }
-    free(box->debugger_entries);
+    remove_entries(box);
+    free(box->debugger_entries.items);
     notify();
 }

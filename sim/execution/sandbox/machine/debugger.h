@@ -4,6 +4,7 @@
 
 #include "sandbox/sandbox.h"
 
+// Call it again whenever the machine's modules change.
 void debugger_register(sandbox *box);
 void debugger_unregister(sandbox *box);
 

@@ -1,6 +1,7 @@
 // Works out the kind, message and backtrace of a recorded fault.
 #include "sandbox/machine/backtrace.h"
 #include "sandbox/machine/fault.h"
+#include "sandbox/machine/stacks.h"
 #include "sandbox/machine/threads.h"
 
 #include <inttypes.h>
@@ -29,7 +30,8 @@ static void describe_bad_access(const sandbox *box, sandbox_fault *fault) {
         SET_MESSAGE(fault, "%s another machine's memory: %s", verb, target);
     } else if (fault->address < box->fault_context.stack_low &&
                box->fault_context.stack_low - fault->address < STACK_AT - STACK_GUARD_AT &&
-               stack_pointer < box->fault_context.stack_low + PAGE_BYTES) {
+               stack_pointer < box->fault_context.stack_low + PAGE_BYTES &&
+               stack_pointer + (STACK_AT - STACK_GUARD_AT) > box->fault_context.stack_low) {
         fault->kind = SANDBOX_FAULT_STACK_OVERFLOW;
         SET_MESSAGE(fault, "stack overflow");
     } else if (fault->address < 64 * KIB) {
@@ -94,7 +96,10 @@ void fault_describe(sandbox *box) {
     if (box->fault_context.assertion) {
         snprintf(fault->subject, sizeof fault->subject, "%s", box->fault_context.assertion);
     }
-    if (fault->kind == SANDBOX_FAULT_HANG) {
+    if (!fault->message[0] && stacks_has_fiber_overflowed(box, fault)) {
+        fault->kind = SANDBOX_FAULT_STACK_OVERFLOW;
+        SET_MESSAGE(fault, "stack overflow in a fiber");
+    } else if (fault->kind == SANDBOX_FAULT_HANG) {
         SET_MESSAGE(fault, "a call into the game ran for more than %g s",
                     (double)box->timeout_ns / 1e9);
     } else if (!fault->message[0] && fault->kind == SANDBOX_FAULT_SIGNAL) {

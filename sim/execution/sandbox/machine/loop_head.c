@@ -22,12 +22,11 @@ static struct {
     uintptr_t stack_pointer, address;
 } head;
 
-// A system call may block the trap's signal, and on another stack the harness's code is running.
+// A system call may block the trap's signal, and once the call is over the harness's code runs.
 static bool can_step(const greg_t *registers) {
     const uint8_t *code = as_pointer((uintptr_t)registers[REG_RIP]);
-    uintptr_t stack_low = head.hanging->box->slot_start + STACK_AT;
     return running_call == head.hanging && !(code[0] == 0x0f && code[1] == 0x05) &&
-           (uintptr_t)registers[REG_RSP] - stack_low < STACK_BYTES;
+           head.hanging->saved_stack_pointer != 0;
 }
 
 bool loop_head_seek(call *hanging, ucontext_t *context) {

@@ -38,7 +38,7 @@ const sandbox_environment *sandbox_get_environment(const sandbox *box) {
 
 sandbox_regions sandbox_get_regions(const sandbox *box) {
     return (sandbox_regions){
-        {box->base, box->stack_top, box->game_heap.low, box->host_heap.low, box->next_mapping}};
+        {box->base, box->stack_top, box->game_heap.low, box->host_heap.low, box->mappings.start}};
 }
 
 sandbox_owner sandbox_owner_of(uintptr_t address) {
@@ -62,6 +62,10 @@ bool machine_is_image_address(uintptr_t address) {
     return sandbox_owner_of(address).region == SANDBOX_REGION_IMAGE;
 }
 
+bool sandbox_has_plugin_at(const sandbox *box, uint64_t offset) {
+    return offset >= box->image->span && image_module_at(box->image, offset);
+}
+
 bool sandbox_is_likely_address(uintptr_t address) {
     _Static_assert(FIRST_SLOT == (uintptr_t)4 << 43, "sandbox_is_machine_address assumes this");
     _Static_assert(SANDBOX_SLOTS * SLOT_BYTES == (size_t)1 << 43, "and this");
@@ -77,5 +81,7 @@ bool sandbox_is_likely_address(uintptr_t address) {
             return sandbox_is_machine_address(address);
         }
     }
-    return false;
+    sandbox_owner owner = sandbox_owner_of(address);
+    return owner.box && owner.region == SANDBOX_REGION_IMAGE &&
+           sandbox_has_plugin_at(owner.box, owner.offset);
 }

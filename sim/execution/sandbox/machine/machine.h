@@ -3,6 +3,7 @@
 #define RETICK_SANDBOX_MACHINE_MACHINE_H
 
 #include "sandbox/loader/image.h"
+#include "sandbox/machine/free_ranges.h"
 #include "sandbox/memory/address_space.h"
 #include "sandbox/memory/heap.h"
 
@@ -52,6 +53,34 @@ typedef struct asan_globals {
     size_t count;
 } asan_globals;
 
+// The stack of a running call.
+typedef struct call_stack {
+    unsigned number;    // 0 for the main stack, and from 1 on for the spare ones
+    uintptr_t low, top; // of that stack
+    uintptr_t start;    // of the call's own frames
+    uintptr_t ceiling;  // a fiber's stack may lie above this
+} call_stack;
+
+// The memory that the game has mapped itself.
+typedef struct machine_mappings {
+    uintptr_t start;
+    free_ranges free; // it has no items until the first mapping
+    size_t break_bytes;
+    bool has_any_outside; // of the machine's own addresses
+} machine_mappings;
+
+typedef struct exit_handler {
+    void (*function)(void *);
+    void *argument, *owner;
+} exit_handler;
+
+typedef struct machine_plugins {
+    uint64_t init_count;
+    bool is_closing, has_error;
+    char error[512];
+    ARRAY_OF(exit_handler) exit_handlers;
+} machine_plugins;
+
 struct sandbox {
     // NULL: the slot is free. Its modules and globals are the one list of what the machine has
     // loaded. When the game first opens a plugin, this becomes a private copy of the image, which
@@ -59,7 +88,9 @@ struct sandbox {
     sandbox_image *image;
     sandbox_environment environment;
     uintptr_t slot_start, base, stack_top;
-    uintptr_t stack_in_use; // roughly its stack pointer when it last made a nested call
+    uintptr_t stack_in_use;     // roughly its stack pointer when it last made a nested call
+    call_stack stack;           // of its innermost call
+    unsigned spare_stack_count; // that are mapped
     uint64_t timeout_ns;
     sandbox_float_mode float_mode;
     unsigned depth; // how many of its calls are running
@@ -70,7 +101,8 @@ struct sandbox {
 
     heap game_heap, host_heap;
     heap_profile profile;
-    uintptr_t next_mapping;
+    machine_mappings mappings;
+    machine_plugins plugins;
     machine_clock clock;
     machine_random random;
     machine_output output;
@@ -83,7 +115,7 @@ struct sandbox {
 
     struct game_thread *threads;
     ARRAY_OF(asan_globals) asan_tables; // registered with the address sanitizer
-    struct link_map *debugger_entries;
+    ARRAY_OF(struct link_map) debugger_entries;
 
     fault_context fault_context;
     sandbox_fault *fault;

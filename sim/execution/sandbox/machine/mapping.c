@@ -1,6 +1,7 @@
 // Maps, relocates, initializes and protects one copy of an image.
 #include "sandbox/machine/mapping.h"
 
+#include "sandbox/loader/bind.h"
 #include "sandbox/memory/fill.h"
 
 #include <string.h>
@@ -12,8 +13,8 @@ static int access_of(const Elf64_Phdr *segment) {
            (segment->p_flags & PF_X ? PROT_EXEC : 0);
 }
 
-// The image's range is already mapped as zeros, which serve as .bss.
-static bool map_module(const sandbox *box, const module *from) {
+// The module's range is already mapped as zeros, which serve as .bss.
+static bool map_segments(const sandbox *box, const module *from) {
     for (size_t i = 0; i < from->segment_count; i++) {
         const Elf64_Phdr *segment = &from->segments[i];
         if (segment->p_type != PT_LOAD || segment->p_filesz == 0) {
@@ -33,106 +34,163 @@ static bool map_module(const sandbox *box, const module *from) {
     return true;
 }
 
-static void store_word(const sandbox *box, const fixup *at, uint64_t word) {
-    memcpy(as_pointer(box->base + at->offset), &word, sizeof word);
+static sandbox_any_function as_function(uintptr_t address) {
+    return (sandbox_any_function)address; // NOLINT(performance-no-int-to-ptr): it is loaded code
 }
 
-static void apply_fixups(const sandbox *box) {
-    const uintptr_t addends[] = {
-        [FIXUP_ABSOLUTE] = 0,
-        [FIXUP_IMAGE] = box->base,
-        [FIXUP_THREAD] = box->base - (uintptr_t)__builtin_thread_pointer(),
-        [FIXUP_INDIRECT] = box->base,
-    };
-    for (size_t i = 0; i < box->image->fixups.count; i++) {
-        const fixup *each = &box->image->fixups.items[i];
-        store_word(box, each, each->value + addends[each->kind]);
+sandbox_any_function machine_function_at(const sandbox *box, size_t offset) {
+    return as_function(box->base + offset);
+}
+
+uintptr_t machine_address_of(const sandbox *box, fixup_kind kind, uint64_t value) {
+    switch (kind) {
+    case FIXUP_IMAGE: return box->base + value;
+    case FIXUP_THREAD: return box->base + value - (uintptr_t)__builtin_thread_pointer();
+    case FIXUP_INDIRECT: return ((uintptr_t(*)(void))machine_function_at(box, value))();
+    default: return value;
     }
+}
+
+static void apply_fixup(const sandbox *box, const fixup *applied) {
+    uintptr_t word = machine_address_of(box, applied->kind, applied->value);
+    memcpy(as_pointer(box->base + applied->offset), &word, sizeof word);
+}
+
+static void apply_fixups(const sandbox *box, const linkage *links, bool are_indirect) {
+    for (size_t i = 0; i < links->fixups.count; i++) {
+        if ((links->fixups.items[i].kind == FIXUP_INDIRECT) == are_indirect) {
+            apply_fixup(box, &links->fixups.items[i]);
+        }
+    }
+}
+
+// The slot of an undefined function has the value that the file gives it, moved with the module.
+void machine_bind_undefined(const sandbox *box, const module *in) {
+    uint64_t first = module_dynamic(in, DT_PLTGOT) + 3 * sizeof(uint64_t);
+    size_t size = module_dynamic(in, DT_PLTRELSZ) / sizeof(Elf64_Rela) * sizeof(uint64_t);
+    const uint8_t *stored = module_bytes_at(in, first, size);
+    for (size_t i = 0; stored && i < in->links->fixups.count; i++) {
+        const fixup *each = &in->links->fixups.items[i];
+        size_t within = each->offset - in->offset - first;
+        uint64_t unbound, present;
+        if (within < size) {
+            memcpy(&unbound, stored + within, sizeof unbound);
+            memcpy(&present, as_pointer(box->base + each->offset), sizeof present);
+            if (present == box->base + in->offset + unbound) {
+                apply_fixup(box, each);
+            }
+        }
+    }
+}
+
+bool machine_map_module(const sandbox *box, const module *from) {
+    bool mapped = map_segments(box, from);
+    if (mapped) {
+        apply_fixups(box, from->links, false);
+    }
+    return mapped;
 }
 
 bool machine_map_image(const sandbox *box) {
     bool mapped = fill_map(box->base, box->image->span, 0);
     for (size_t i = 0; mapped && i < box->image->module_count; i++) {
-        mapped = map_module(box, &box->image->modules[i]);
+        mapped = machine_map_module(box, &box->image->modules[i]);
     }
     if (mapped) {
-        apply_fixups(box);
+        libc_globals *globals = as_pointer(box->base + box->image->libc_globals_offset);
+        globals->stack_end = as_pointer(box->stack_top);
     }
     return mapped;
 }
 
+struct link_map machine_describe_module(const sandbox *box, const module *described) {
+    const Elf64_Phdr *dynamic = module_segment(described, PT_DYNAMIC);
+    uintptr_t start = box->base + described->offset;
+    return (struct link_map){.l_addr = start,
+                             .l_name = described->path,
+                             .l_ld = dynamic ? as_pointer(start + dynamic->p_vaddr) : NULL};
+}
+
+// A plugin's thread-locals may lie where those of an earlier one did.
+static void init_module_thread_locals(const sandbox *box, const module *of, uintptr_t shift) {
+    const Elf64_Phdr *tls = module_segment(of, PT_TLS);
+    if (!tls) {
+        return;
+    }
+    char *copy = as_pointer(box->base + of->tls_offset + shift);
+    memcpy(copy, as_pointer(box->base + of->offset + tls->p_vaddr), tls->p_filesz);
+    if (of->plugin.file) {
+        memset(copy + tls->p_filesz, 0, tls->p_memsz - tls->p_filesz);
+    }
+}
+
 void machine_init_thread_locals(const sandbox *box, uintptr_t shift) {
     for (size_t i = 0; i < box->image->module_count; i++) {
-        const module *each = &box->image->modules[i];
-        const Elf64_Phdr *tls = module_segment(each, PT_TLS);
-        if (tls) {
-            memcpy(as_pointer(box->base + each->tls_offset + shift),
-                   as_pointer(box->base + each->offset + tls->p_vaddr), tls->p_filesz);
-        }
+        init_module_thread_locals(box, &box->image->modules[i], shift);
     }
 }
 
-static void protect_constants(const sandbox *box) {
-    for (size_t i = 0; i < box->image->module_count; i++) {
-        const module *each = &box->image->modules[i];
-        const Elf64_Phdr *relro = module_segment(each, PT_GNU_RELRO);
-        if (relro) {
-            uintptr_t start = box->base + each->offset + relro->p_vaddr;
-            uintptr_t first = align_down(start, PAGE_BYTES);
-            mprotect(as_pointer(first), align_down(start + relro->p_memsz, PAGE_BYTES) - first,
-                     PROT_READ);
-        }
+static void protect_constants(const sandbox *box, const module *of) {
+    const Elf64_Phdr *relro = module_segment(of, PT_GNU_RELRO);
+    if (relro) {
+        uintptr_t start = box->base + of->offset + relro->p_vaddr;
+        uintptr_t first = align_down(start, PAGE_BYTES);
+        mprotect(as_pointer(first), align_down(start + relro->p_memsz, PAGE_BYTES) - first,
+                 PROT_READ);
     }
 }
 
-static sandbox_any_function as_function(uintptr_t address) {
-    return (sandbox_any_function)address; // NOLINT(performance-no-int-to-ptr): it is loaded code
+void machine_finish_module(const sandbox *box, const module *mapped) {
+    if (mapped->links->has_indirect_fixups) {
+        apply_fixups(box, mapped->links, true);
+    }
+    init_module_thread_locals(box, mapped, 0);
+    protect_constants(box, mapped);
 }
 
-static uintptr_t call_resolver(uintptr_t resolver) {
-    return ((uintptr_t(*)(void))as_function(resolver))();
-}
-
-static void run_constructors(const sandbox *box, const module *of) {
+// These read all they need first, since a plugin may move in the list of modules while they run.
+void machine_run_constructors(const sandbox *box, const module *of) {
     typedef void constructor(int, char **, char **);
     static char name[] = "game";
     static char *arguments[] = {name, NULL};
     uintptr_t start = box->base + of->offset;
+    constructor **list = as_pointer(start + module_dynamic(of, DT_INIT_ARRAY));
+    size_t count = module_dynamic(of, DT_INIT_ARRAYSZ) / sizeof *list;
     if (module_dynamic(of, DT_INIT)) {
         ((constructor *)as_function(start + module_dynamic(of, DT_INIT)))(1, arguments, environ);
     }
-    constructor **list = as_pointer(start + module_dynamic(of, DT_INIT_ARRAY));
-    for (size_t i = 0; i < module_dynamic(of, DT_INIT_ARRAYSZ) / sizeof *list; i++) {
+    for (size_t i = 0; i < count; i++) {
         sandbox_refill_stack();
         list[i](1, arguments, environ);
+    }
+}
+
+void machine_run_destructors(const sandbox *box, const module *of) {
+    uintptr_t start = box->base + of->offset, last = module_dynamic(of, DT_FINI);
+    sandbox_any_function *list = as_pointer(start + module_dynamic(of, DT_FINI_ARRAY));
+    for (size_t i = module_dynamic(of, DT_FINI_ARRAYSZ) / sizeof *list; i-- > 0;) {
+        list[i]();
+    }
+    if (last) {
+        as_function(start + last)();
     }
 }
 
 void machine_initialize(void *argument) {
     const sandbox *box = argument;
     const sandbox_image *image = box->image;
-    for (size_t i = 0; image->has_indirect_fixups && i < image->fixups.count; i++) {
-        const fixup *each = &image->fixups.items[i];
-        if (each->kind == FIXUP_INDIRECT) {
-            store_word(box, each, call_resolver(box->base + each->value));
-        }
+    for (size_t i = 0; i < image->linked_count; i++) {
+        machine_finish_module(box, &image->modules[image->init_order[i]]);
     }
-    machine_init_thread_locals(box, 0);
-    protect_constants(box);
-    for (size_t i = 0; i < image->module_count; i++) {
-        run_constructors(box, &image->modules[image->init_order[i]]);
+    for (size_t i = 0; i < image->linked_count; i++) {
+        machine_run_constructors(box, &image->modules[image->init_order[i]]);
     }
 }
 
 void *sandbox_symbol(const sandbox *box, const char *name) {
-    const elf_export *found = image_find_export(box->image, name, NULL);
-    if (!found) {
-        return NULL;
-    }
-    int type = ELF64_ST_TYPE(found->symbol->st_info);
-    uintptr_t address = box->base + found->symbol->st_value +
-                        (type == STT_TLS ? found->owner->tls_offset : found->owner->offset);
-    return as_pointer(type == STT_GNU_IFUNC ? call_resolver(address) : address);
+    scope all = scope_of_game(box->image);
+    binding found = bind_export(box->image, &all, name);
+    return as_pointer(machine_address_of(box, found.kind, found.value));
 }
 
 sandbox_any_function sandbox_function(const sandbox *box, const char *name) {
@@ -150,13 +208,17 @@ static void restore_image_access(const sandbox *box) {
                          segment->p_memsz + start % PAGE_BYTES, access_of(segment));
             }
         }
+        protect_constants(box, each);
     }
-    protect_constants(box);
 }
 
 static void set_access(const sandbox *box, bool accessible) {
     int access = accessible ? PROT_READ | PROT_WRITE : PROT_NONE;
     mprotect(as_pointer(box->base), box->image->span, access);
+    for (size_t i = box->image->linked_count; i < box->image->module_count; i++) {
+        const module *plugin = &box->image->modules[i];
+        mprotect(as_pointer(box->base + plugin->offset), plugin->span, access);
+    }
     mprotect(as_pointer(box->slot_start + STACK_AT), STACK_BYTES, access);
     mprotect(as_pointer(box->game_heap.start), box->game_heap.end - box->game_heap.start, access);
     if (accessible) {

@@ -8,6 +8,7 @@
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS};
 static struct sigaction earlier_actions[SIGSYS + 1];
+static signals_trap_handler *handle_trap;
 
 bool signals_is_fatal(int number) {
     for (size_t i = 0; i < sizeof fatal_signals / sizeof *fatal_signals; i++) {
@@ -64,6 +65,9 @@ static void pass_on(int number, siginfo_t *info, void *context) {
 }
 
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
+    if (number == SIGILL && running_box && handle_trap(running_box, context)) {
+        return;
+    }
     if (loop_head_handle_signal(number, context)) {
         return;
     }
@@ -88,7 +92,8 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     fault_end_call(context);
 }
 
-void signals_install(void) {
+void signals_install(signals_trap_handler *trap_handler) {
+    handle_trap = trap_handler;
     static char handler_stack[128 * KIB];
     stack_t present;
     if (sigaltstack(NULL, &present) == 0 && (present.ss_flags & SS_DISABLE)) {

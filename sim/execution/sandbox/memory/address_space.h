@@ -16,7 +16,11 @@
 // Offsets in a slot. The gaps stay unmapped.
 #define IMAGE_AT (16 * MIB)
 #define IMAGE_LIMIT_BYTES (2 * GIB)
+#define PLUGIN_TLS_BYTES (2 * MIB) // part of the image, if the game can open plugins
 #define STACK_GUARD_AT (3 * GIB)
+// For calls into the game that are nested in a fiber. They lie at the far end of the guard.
+#define SPARE_STACKS_AT STACK_GUARD_AT
+#define SPARE_STACKS 8
 #define STACK_AT (STACK_GUARD_AT + 512 * MIB)
 #define STACK_BYTES (8 * MIB)
 #define HEAP_PROFILE_AT (5 * GIB)
@@ -27,6 +31,11 @@
 #define HOST_HEAP_AT (12 * GIB + HEAP_SKEW)
 #define HEAP_REGION_BYTES (8 * GIB)
 #define MAPPINGS_AT (20 * GIB + HEAP_SKEW)
+#define BREAK_AT (30 * GIB + 512 * MIB) // for sbrk
+
+// Each slot has one of these, for mappings that don't fit in it.
+#define FIRST_ANNEX ((uintptr_t)0x280000000000)
+#define ANNEX_BYTES (128 * GIB)
 
 static inline uintptr_t align_down(uintptr_t value, size_t alignment) {
     return value & ~(alignment - 1);

@@ -1,14 +1,14 @@
 // Switches stacks and fills them, in x86-64 assembly.
 #include "sandbox/memory/switch.h"
 
+#include "sandbox/memory/address_space.h"
+#include "sandbox/memory/assembly.h"
+
+static _Alignas(16) char host_stack[STACK_BYTES];
+
+__attribute__((used)) uintptr_t switch_host_stack = (uintptr_t)(host_stack + sizeof host_stack);
 __attribute__((used)) stack_fill switch_stack_fill;
 __attribute__((used)) _Thread_local uintptr_t switch_tls_shift;
-
-#define FUNCTION(name, body)                                                                       \
-    __asm__(".pushsection .text\n.globl " #name "\n.hidden " #name "\n.type " #name                \
-            ", @function\n"                                                                        \
-            ".p2align 4\n" #name ":\n.cfi_startproc\n" body ".cfi_endproc\n"                       \
-            ".size " #name ", . - " #name "\n.popsection\n")
 
 // The stack protector's canary, at %fs:0x28, is random in each process and stays behind on the
 // stack, so machines get a fixed one. Unwinding stops here: an exception can't leave a machine.
@@ -44,6 +44,8 @@ FUNCTION(switch_leave, ".cfi_undefined rip\n"
 FUNCTION(sandbox_refill_stack, "mov switch_stack_fill+16(%rip), %r9\n"
                                "test %r9, %r9; jz 3f\n"
                                "movq switch_stack_fill(%rip), %xmm0; punpcklqdq %xmm0, %xmm0\n"
+                               "cmp switch_stack_fill+32(%rip), %rsp; jae 3f\n"
+                               "cmp switch_stack_fill+8(%rip), %rsp; jb 3f\n"
                                "movq %xmm0, -8(%rsp)\n"
                                "mov %rsp, %r8; and $-16, %r8\n"
                                "cmpb $0, switch_stack_fill+24(%rip); jne 4f\n"
@@ -81,9 +83,38 @@ FUNCTION(sandbox_refill_stack, "mov switch_stack_fill+16(%rip), %r9\n"
                                "mov switch_stack_fill+16(%rip), %r9\n"
                                "jmp 5b\n");
 
+// Calls %r11, and passes on eight words of stack arguments. Near the top of a fiber's stack some of
+// those may lie in a guard page. An invalid rt_sigprocmask finds that out, by failing with EFAULT.
+FUNCTION(switch_call_aside, "push %rbp\n"
+                            ".cfi_def_cfa_offset 16; .cfi_offset rbp, -16\n"
+                            "mov %rsp, %rbp\n"
+                            ".cfi_def_cfa_register rbp\n"
+                            "xor %r10d, %r10d; xchg %r10, switch_host_stack(%rip)\n"
+                            "test %r10, %r10; cmovnz %r10, %rsp\n"
+                            "push %r10; sub $72, %rsp\n"
+                            "push %rax; push %rcx; push %rdx; push %rsi; push %rdi; push %r11\n"
+                            "lea 79(%rbp), %rsi; and $-4096, %rsi\n"
+                            "lea 8(%rbp), %rax; cmp %rax, %rsi; jbe 1f\n"
+                            "mov $14, %eax; mov $-1, %edi; xor %edx, %edx; mov $8, %r10d; syscall\n"
+                            "1: lea 80(%rbp), %rcx; cmp $-14, %rax; cmove %rsi, %rcx\n"
+                            "lea 16(%rbp), %rsi; sub %rsi, %rcx; lea 48(%rsp), %rdi; rep movsb\n"
+                            "pop %r11; pop %rdi; pop %rsi; pop %rdx; pop %rcx; pop %rax\n"
+                            "call *%r11\n"
+                            "mov 72(%rsp), %r10; mov %rbp, %rsp\n"
+                            "test %r10, %r10; jz 2f\n"
+                            "mov %r10, switch_host_stack(%rip)\n"
+                            "2: pop %rbp\n"
+                            ".cfi_def_cfa rsp, 8; .cfi_restore rbp\n"
+                            "ret\n");
+
+FUNCTION(switch_call_on_host_stack, "mov %rdi, %r11; mov %rsi, %rdi; jmp switch_call_aside\n");
+FUNCTION(sandbox_call_host, "mov %rdi, %r11; mov %rsi, %rdi; jmp switch_call_and_fill\n");
+
 // Passes on eight words of stack arguments, and keeps the result registers. It fills only the
 // nearest 512 bytes, where the caller's next callee has its variables: these calls are frequent.
-FUNCTION(switch_call_and_fill, "push %rbp\n"
+FUNCTION(switch_call_and_fill, "cmp switch_stack_fill+32(%rip), %rsp; jae switch_call_aside\n"
+                               "cmp switch_stack_fill+8(%rip), %rsp; jb switch_call_aside\n"
+                               "push %rbp\n"
                                ".cfi_def_cfa_offset 16; .cfi_offset rbp, -16\n"
                                "mov %rsp, %rbp\n"
                                ".cfi_def_cfa_register rbp\n"

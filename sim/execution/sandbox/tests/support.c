@@ -1,6 +1,7 @@
 // Loads fixtures and calls their entry points.
 #include "support.h"
 
+#include "base/digest.h"
 #include "sandbox/machine/machine.h"
 
 static sandbox_image *images[8];
@@ -89,11 +90,12 @@ size_t heap_bytes(const sandbox *box) {
 }
 
 uint64_t hash_globals(const sandbox *box) {
-    uint8_t *snapshot = must_allocate(sandbox_globals_size(box), 1);
-    sandbox_save_globals(box, snapshot);
+    sandbox_snapshot *snapshot = sandbox_save_globals(box);
     uint64_t hash = 0;
-    for (size_t i = 0; i < sandbox_globals_size(box); i++) {
-        hash = hash * 31 + snapshot[i];
+    for (size_t i = 0; i < box->image->globals.count; i++) {
+        const global_range *range = &box->image->globals.items[i];
+        sandbox_variable whole = {.offset = range->offset, .size = range->size};
+        hash = digest_bytes(hash, sandbox_snapshot_value(snapshot, &whole), whole.size);
     }
     free(snapshot);
     return hash;

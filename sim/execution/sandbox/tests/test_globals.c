@@ -3,15 +3,21 @@
 
 SUITE(globals);
 
-static char before[1 << 16], after[1 << 16];
+static sandbox_snapshot *before;
 static sandbox_variable changed[4];
 
 static size_t changes_by(sandbox *box, const char *entry, long argument) {
-    cr_assert_leq(sandbox_globals_size(box), sizeof before);
-    sandbox_save_globals(box, before);
+    free(before);
+    before = sandbox_save_globals(box);
     run(box, entry, argument);
-    sandbox_save_globals(box, after);
-    return sandbox_diff_globals(box, before, after, changed, 4);
+    sandbox_snapshot *after = sandbox_save_globals(box);
+    size_t count = sandbox_diff_globals(box, before, after, changed, 4);
+    free(after);
+    return count;
+}
+
+static void undo_change(sandbox *box) {
+    sandbox_write_variable(box, &changed[0], sandbox_snapshot_value(before, &changed[0]));
 }
 
 Test(globals, a_snapshot_holds_only_variables_and_writing_it_back_undoes_changes) {
@@ -22,7 +28,7 @@ Test(globals, a_snapshot_holds_only_variables_and_writing_it_back_undoes_changes
     for (size_t i = 0; i < 4; i++) {
         cr_assert_eq(changes_by(box, writers[i], 1), 1);
         cr_assert_neq(hash_globals(box), hash);
-        sandbox_write_variable(box, &(sandbox_variable){.size = sandbox_globals_size(box)}, before);
+        undo_change(box);
         cr_assert_eq(hash_globals(box), hash);
     }
     cr_assert_eq(run(box, "step_engine", 0), 1);
@@ -50,11 +56,15 @@ Test(globals, a_changed_variable_is_named_with_its_line) {
 }
 
 Test(globals, a_cxx_singleton_is_named_and_the_cxx_library_is_left_out) {
-    sandbox *box = start(load(FIXTURE("modern")), 0);
-    cr_assert_eq(changes_by(box, "stream", 0) + changes_by(box, "catch_own", 0), 0);
-    cr_assert_eq(changes_by(box, "bump_singleton", 1), 1);
-    cr_assert_str_eq(changed[0].name, "registry");
-    assert_contains(changed[0].file, "modern.cpp");
+    const char *builds[] = {FIXTURE("modern"), FIXTURE("bundled")};
+    for (uint32_t i = 0; i < 2; i++) {
+        sandbox *box = start(load(builds[i]), i);
+        cr_assert_eq(changes_by(box, "stream", 0) + changes_by(box, "catch_own", 0), 0, "%s",
+                     changed[0].name);
+        cr_assert_eq(changes_by(box, "bump_singleton", 1), 1);
+        cr_assert_str_eq(changed[0].name, "registry");
+        assert_contains(changed[0].file, "modern.cpp");
+    }
 }
 
 Test(globals, the_changed_member_is_named_as_far_as_that_is_certain) {
@@ -78,7 +88,7 @@ Test(globals, one_variable_can_be_restored_alone) {
     sandbox *box = start(load(FIXTURE("game")), 0);
     changes_by(box, "bump_combo", 1);
     run(box, "bump_glob", 1);
-    sandbox_write_variable(box, &changed[0], before + changed[0].offset);
+    undo_change(box);
     cr_assert_eq(run(box, "bump_combo", 0), 100);
     cr_assert_eq(run(box, "bump_glob", 0), 6);
 }

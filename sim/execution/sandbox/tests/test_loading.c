@@ -175,11 +175,10 @@ Test(loading, a_damaged_file_is_loaded_or_refused_without_a_crash) {
     cr_assert(refusals > 0 && refusals < 300);
 }
 
-Test(loading, threads_and_the_cycle_counter_are_warned_of) {
+Test(loading, threads_are_warned_of) {
     sandbox_image *image = load(FIXTURE("faulty"));
     assert_contains(sandbox_image_warning(image, 0), "faulty.so can start threads");
-    assert_contains(sandbox_image_warning(image, 1), "rdtsc");
-    cr_assert_null(sandbox_image_warning(image, 2));
+    cr_assert_null(sandbox_image_warning(image, 1));
     assert_contains(sandbox_image_warning(load(FIXTURE("modern")), 0), "threads");
     cr_assert_null(sandbox_image_warning(load(FIXTURE("physics")), 0));
     cr_assert(sandbox_image_imports(image, "abort"));

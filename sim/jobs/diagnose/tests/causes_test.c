@@ -221,9 +221,14 @@ Test(causes, games_in_cxx_get_the_same_answers) {
     expect_cause("market", "container", "unsaved-state", "Order", "pending");
 }
 
-Test(causes, what_no_experiment_controls_is_unknown) {
-    expect_score("cycles", "unknown");
+Test(causes, the_cycle_counter_is_a_clock) {
+    expect_score("cycles", "clock");
     says("rdtsc");
+    points_at("orbit.c", "__builtin_ia32_rdtsc");
+}
+
+Test(causes, what_no_experiment_controls_is_unknown) {
+    expect_score("kernel-entropy", "unknown");
 }
 
 Test(causes, a_crash_has_a_cause_only_if_something_provokes_it) {

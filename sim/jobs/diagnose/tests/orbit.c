@@ -137,6 +137,15 @@ static int machine_trait(game *self) {
     if (has("stopwatch")) {
         return (int)((now_ns() - created_ns) / 1000000);
     }
+    if (has("kernel-entropy")) {
+        long number = 318; // getrandom
+        static unsigned bits;
+        __asm__ volatile("syscall"
+                         : "+a"(number)
+                         : "D"(&bits), "S"(sizeof bits), "d"(0)
+                         : "rcx", "r11", "memory");
+        return (int)(bits % 1000003);
+    }
     if (has("cycles")) {
         return (int)(__builtin_ia32_rdtsc() % 1000003);
     }
