@@ -19,8 +19,9 @@ bool sandbox_locate(const void *return_address, source_frame *frame) {
     }
     source_frame inlined[8];
     size_t count = symbols_frames_at(in->debug, owner.offset - in->offset, inlined, 8), own = 0;
-    while (own + 1 < count && strstr(inlined[own].file, "/include/c++/")) {
-        own++; // the line that matters is the game's, and not one of the C++ library's headers
+    while (own + 1 < count &&
+           (frame_is_standard_library(&inlined[own]) || strstr(inlined[own].file, "intrin.h"))) {
+        own++; // the line that matters is the game's, and not one of the compiler's headers
     }
     *frame = inlined[own];
     return true;

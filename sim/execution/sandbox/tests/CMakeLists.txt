@@ -41,7 +41,9 @@ sandbox_fixture(descriptors SOURCES game.c OPTIONS $<$<C_COMPILER_ID:GNU>:-mtls-
 sandbox_fixture(faulty SOURCES faulty.c OPTIONS -fstack-protector-all -w)
 sandbox_fixture(optimized SOURCES faulty.c OPTIONS -O2 -w)
 sandbox_fixture(modern SOURCES modern.cpp)
-sandbox_fixture(bundled SOURCES modern.cpp LINK -static-libstdc++ -static-libgcc)
+sandbox_fixture(bundled SOURCES modern.cpp LINK -static-libstdc++ -static-libgcc
+  -Wl,--exclude-libs,ALL)
 sandbox_fixture(physics SOURCES physics.c LINK ${CHIPMUNK_LIBRARY})
 sandbox_fixture(unresolved SOURCES unresolved.c)
 sandbox_fixture(doomed SOURCES doomed.c)
+include(platform.cmake)
