@@ -15,8 +15,8 @@ BEGIN {
     allow("reports", "reports/include")
 
     allow("base", "core/include netsim/include reports/include")
-    allow("model debuginfo values", "base")
-    allow("sandbox", "model debuginfo values")
+    allow("model debuginfo values scheduler", "base")
+    allow("sandbox", "model debuginfo values scheduler")
     allow("game", "sandbox")
     allow("savediff checks", "game")
     allow("cluster", "savediff checks")

@@ -1,6 +1,7 @@
 // Implements the adapter that the runtime sees. Each callback of the game runs in a call of its
 // own, with buffers whose addresses and contents are the same whatever the netcode did before.
 #include "game/adapter_internal.h"
+#include "sandbox/schedule.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,6 +43,15 @@ static callback call_game(adapter_copy *copy, void (*run)(void *), callback call
     bool faulted = sandbox_call_game(copy->box, run, &copy->arguments->call) != NULL;
     call = faulted ? (callback){0} : copy->arguments->call;
     copy->arguments->call = outer;
+    return call;
+}
+
+// A replay makes other saves, hashes and loads than its run did, so they must use up none of the
+// schedule's decisions.
+static callback call_game_plainly(adapter_copy *copy, void (*run)(void *), callback call) {
+    bool was_held = sandbox_hold_schedule(copy->box, true);
+    call = call_game(copy, run, call);
+    sandbox_hold_schedule(copy->box, was_held);
     return call;
 }
 
@@ -131,7 +141,8 @@ static void run_save(void *argument) {
 // Returns the size that the game asks for.
 static size_t try_save(adapter_copy *copy, size_t capacity) {
     uint8_t *bytes = clean_save_buffer(capacity + GUARD_BYTES, 0);
-    size_t size = call_game(copy, run_save, (callback){.buffer = bytes, .size = capacity}).size;
+    size_t size =
+        call_game_plainly(copy, run_save, (callback){.buffer = bytes, .size = capacity}).size;
     if (size > RTK_MAX_SAVE_BYTES) {
         sandbox_fail(copy->box, "save-too-large", "`save` asks for %zu bytes, and the limit is %d",
                      size, RTK_MAX_SAVE_BYTES);
@@ -213,7 +224,7 @@ static bool wrapped_load(void *game, const void *buffer, size_t size) {
         pointers_hide_foreign(copy, (rtk_bytes){buffer, size});
     }
     uint8_t *bytes = memcpy(clean_save_buffer(size, size), buffer, size);
-    bool loaded = call_game(copy, run_load, (callback){.buffer = bytes, .size = size}).bits;
+    bool loaded = call_game_plainly(copy, run_load, (callback){.buffer = bytes, .size = size}).bits;
     clean_save_buffer(0, 0);
     if (copy->tracker) {
         save_portable(copy, (rtk_bytes){buffer, size}, &copy->tracked);
@@ -240,7 +251,7 @@ static void run_hash(void *argument) {
 }
 
 static uint64_t wrapped_hash(void *game) {
-    return call_game(game, run_hash, (callback){0}).bits;
+    return call_game_plainly(game, run_hash, (callback){0}).bits;
 }
 
 static void run_describe(void *argument) {
@@ -252,7 +263,7 @@ static void wrapped_describe(void *game, rtk_visitor *visitor) {
     adapter_copy *copy = game;
     copy->visitor = visitor;
     copy->path_lengths.count = copy->ignored_depth = 0;
-    call_game(copy, run_describe, (callback){0});
+    call_game_plainly(copy, run_describe, (callback){0});
 }
 
 static void run_frame(void *argument) {
@@ -275,7 +286,7 @@ static void run_bot(void *argument) {
 static void wrapped_bot(void *game, int player, uint64_t random, void *input) {
     adapter_copy *copy = game;
     uint8_t *made = memset(copy->arguments->bot_input, 0, sizeof copy->arguments->bot_input);
-    call_game(copy, run_bot, (callback){.buffer = made, .bits = random, .player = player});
+    call_game_plainly(copy, run_bot, (callback){.buffer = made, .bits = random, .player = player});
     if (copy->wrapper.input_size) {
         memcpy(input, made, copy->wrapper.input_size);
     }

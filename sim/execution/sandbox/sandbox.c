@@ -52,7 +52,7 @@ static void choose_addresses(sandbox *box) {
 }
 
 static bool map_machine(sandbox *box) {
-    return machine_map_image(box) &&
+    return machine_map_image(box) && threads_open(box) &&
            fill_map(box->slot_start + STACK_AT, STACK_BYTES, box->environment.stack_fill) &&
            fill_map(box->slot_start + HEAP_PROFILE_AT, heap_profile_bytes, 0) &&
            heap_map(&box->game_heap, box->slot_start + GAME_HEAP_AT, &box->environment) &&
@@ -96,7 +96,7 @@ void sandbox_destroy(sandbox *box) {
     if (HAS_ASAN) {
         sandbox_set_hidden(box, false);
     }
-    threads_stop_all(box);
+    threads_close(box);
     debugger_unregister(box);
     tracing_notify_destroy(box);
     sanitizer_unregister_globals(box);

@@ -85,7 +85,7 @@ typedef struct sandbox_environment {
     size_t heap_limit_bytes; // for the game, and again for sandbox_alloc; at most 4 GiB
 
     // For each of these, 0 is the plainest choice, which traces that lack them get.
-    uint64_t schedule_seed; // the order in which its threads run
+    uint64_t schedule_seed; // the order in which its threads run, and its number of processors
     uint64_t listing_seed;  // the order in which folders list their entries
     uint64_t settings_seed; // its home folder, working directory, environment variables and locale
 } sandbox_environment;
@@ -103,8 +103,6 @@ sandbox *sandbox_create(sandbox_image *image, const sandbox_environment *environ
 // None of its calls may be running. NULL is allowed.
 void sandbox_destroy(sandbox *box);
 const sandbox_environment *sandbox_get_environment(const sandbox *box);
-// Whether the game has started a thread, after which the run may not repeat.
-bool sandbox_has_threads(const sandbox *box);
 
 // The address in this copy of an exported variable or function, or NULL.
 void *sandbox_symbol(const sandbox *box, const char *name);
@@ -138,6 +136,7 @@ typedef struct sandbox_fault {
     source_frame frames[SANDBOX_FRAMES]; // of the game and its libraries, innermost first
     // From sandbox_describe_refusal, if the heap refused a request just before. Otherwise empty.
     char refusal[SANDBOX_REFUSAL_BYTES];
+    char threads[2048]; // for a hang that involves waits, a line on each thread
 } sandbox_fault;
 
 // Runs function(argument) on the machine's freshly filled stack, in its environment.
@@ -169,8 +168,8 @@ void sandbox_call_host(void (*function)(void *), void *argument);
 void sandbox_set_timeout(sandbox *box, uint64_t timeout_us);
 // Calls back, for all machines, as control passes to code that the timeout covers and back.
 void sandbox_watch_calls(void (*watcher)(bool is_in_game));
-// The backtrace as lines of "  at function (file:line)", and then the fault's refusal, if it has
-// one. The caller frees it.
+// The backtrace as lines of "  at function (file:line)", and then the fault's threads and refusal.
+// The caller frees it.
 char *sandbox_format_backtrace(const sandbox_fault *fault);
 
 // The last SANDBOX_OUTPUT_BYTES that the game printed, valid until the next call. It may hold

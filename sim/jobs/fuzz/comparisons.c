@@ -40,7 +40,6 @@ typedef struct site {
 } site;
 
 static site sites[SITES];
-// A game's threads may race here. That can lose a comparison, but never goes out of bounds.
 static uint16_t touched[SITES], listed[SITES];
 static atomic_size_t touched_count, listed_count, string_count;
 static char strings[STRINGS][STRING_BYTES];

@@ -8,6 +8,7 @@
 #include "cluster/run_metadata.h"
 #include "game/slots.h"
 #include "generate/bot.h"
+#include "sandbox/schedule.h"
 #include "values/players.h"
 
 #include <errno.h>
@@ -119,6 +120,8 @@ static void handle_note(void *context, const rtk_note *note) {
         report_note(self, note);
     } else if (note->kind == RTK_NOTE_CONFIRMED && note->side == RTK_SIDE_SERVER) {
         report_roster_changes(self, note);
+    } else if (note->kind == RTK_NOTE_TICK_BEGIN) {
+        sandbox_begin_tick(self->copy->box, note->tick);
     } else if (note->kind == RTK_NOTE_CALL_END || note->kind == RTK_NOTE_VIEW_END) {
         self->running = NULL;
     } else if (note->kind == RTK_NOTE_CALL_BEGIN || note->kind == RTK_NOTE_VIEW_BEGIN) {

@@ -5,6 +5,7 @@
 #include "checks/error_note.h"
 #include "replay/rebuilds.h"
 #include "replay/tick_runs.h"
+#include "sandbox/schedule.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -160,6 +161,8 @@ static void handle_note(void *context, const rtk_note *note) {
     }
     if (begins) {
         sandbox_refill_stack();
+    } else if (note->kind == RTK_NOTE_TICK_BEGIN) {
+        sandbox_begin_tick(play->copy->box, note->tick);
     }
 }
 

@@ -6,6 +6,7 @@
 // It stops following a match at the first difference.
 #include "checks/report.h"
 #include "game/slots.h"
+#include "sandbox/schedule.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,6 +43,7 @@ static void advance(void *argument) {
         if (run->new_version) {
             rtk_match_add_version(run->match, run->new_version);
         }
+        sandbox_begin_tick(run->copy->box, run->note->tick);
         // If this fails, either the server has reported the same failure or the worlds will differ.
         rtk_match_step(run->match, run->note->record);
     }

@@ -148,10 +148,6 @@ static void collect_warnings(const cluster *sim) {
         if (copy->adapter) {
             adapter_warn(copy->adapter, sim->result);
         }
-        if (sandbox_has_threads(copy->box)) {
-            outcome_warn(sim->result,
-                         "the game started a thread, so this run may not be reproducible");
-        }
     }
 }
 

@@ -1,6 +1,7 @@
 // Calls into a sandboxed machine, and handles the notes and faults that come out of it.
 #include "base/digest.h"
 #include "cluster/sandboxed_machine.h"
+#include "sandbox/schedule.h"
 
 void sandboxed_mark_stopped(sandboxed_machine *machine, bool cleanly) {
     machine->base.running = false;
@@ -86,6 +87,9 @@ void sandboxed_handle_note(void *context, const rtk_note *note) {
     journal_note(machine->node->log, sim->now_us, view->frames, note);
     checks_note(machine->checked, note);
     observers_notify_note(sim, view, note);
+    if (note->kind == RTK_NOTE_TICK_BEGIN) {
+        sandbox_begin_tick(machine->copy->box, note->tick);
+    }
     // The game's uninitialized variables must not hold what the checks left on the stack.
     if (note->kind == RTK_NOTE_CALL_BEGIN || note->kind == RTK_NOTE_VIEW_BEGIN) {
         sandbox_refill_stack();

@@ -59,12 +59,10 @@ Test(contract, a_game_that_exits_is_shown_with_what_it_printed_and_logged) {
     cr_assert_str_eq(found->output, "printed\nasked for late\n");
 }
 
-Test(contract, a_thread_can_use_the_host_and_is_a_warning) {
+Test(contract, a_thread_can_use_the_host_and_is_no_warning) {
     rig_play("threaded", NULL);
     assert_passed();
-    cr_assert_eq(result.warnings.count, 2);
-    assert_has(result.warnings.items[0], "can start threads");
-    assert_has(result.warnings.items[1], "started a thread");
+    cr_assert_eq(result.warnings.count, 0);
 }
 
 static void start(void *argument) {

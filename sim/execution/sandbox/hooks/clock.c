@@ -1,16 +1,12 @@
 // Gives a game virtual time for every clock, and lets it sleep without waiting.
-#include "sandbox/hooks/hooks.h"
+#include "sandbox/hooks/threading.h"
 
-#include <sched.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/timeb.h>
 #include <sys/times.h>
 #include <time.h>
 #include <unistd.h>
-
-#define SECOND_NS UINT64_C(1000000000)
-#define CALENDAR_START_NS (UINT64_C(1700000000) * SECOND_NS)
 
 void sandbox_set_time(sandbox *box, uint64_t now_us) {
     machine_clock *clock = &box->clock;
@@ -20,20 +16,20 @@ void sandbox_set_time(sandbox *box, uint64_t now_us) {
     clock->now_ns = now_ns;
 }
 
-static uint64_t peek_ns(const sandbox *box, clockid_t id) {
-    bool is_calendar = id == CLOCK_REALTIME || id == CLOCK_REALTIME_COARSE || id == CLOCK_TAI;
-    return (is_calendar ? CALENDAR_START_NS : 0) + box->environment.clock_offset_us * 1000 +
-           box->clock.now_ns + box->clock.ahead_ns;
-}
-
-static uint64_t read_ns(sandbox *box, clockid_t id) {
-    uint64_t time_ns = peek_ns(box, id);
+static uint64_t take_reading(sandbox *box, clockid_t id) {
+    uint64_t time_ns = clock_peek_ns(box, id);
     box->clock.ahead_ns += box->environment.clock_step_ns;
     return time_ns;
 }
 
 uint64_t clock_read_ns(sandbox *box) {
-    return read_ns(box, CLOCK_MONOTONIC);
+    return take_reading(box, CLOCK_MONOTONIC);
+}
+
+// A thread may be waiting for another in a loop that reads the clock.
+static uint64_t read_ns(sandbox *box, clockid_t id) {
+    threads_point(box, SCHEDULE_CLOCK);
+    return take_reading(box, id);
 }
 
 static struct timespec to_timespec(uint64_t time_ns) {
@@ -108,19 +104,13 @@ static uint64_t hook_system_clock(void) {
 }
 
 static int sleep_ns(uint64_t duration_ns) {
-    sandbox *box = calling_box();
-    if (threads_is_game_thread()) {
-        struct timespec duration = to_timespec(duration_ns);
-        return nanosleep(&duration, NULL);
-    }
-    box->clock.ahead_ns += duration_ns;
-    return box->threads ? sched_yield() : 0;
+    thread_wait_or_cancel(calling_box(), (thread_wait){.what = "the end of a sleep"}, duration_ns);
+    return 0;
 }
 
 static int hook_clock_nanosleep(clockid_t id, int flags, const struct timespec *time) {
-    uint64_t time_ns = (uint64_t)time->tv_sec * SECOND_NS + (uint64_t)time->tv_nsec;
-    uint64_t from_ns = flags & TIMER_ABSTIME ? peek_ns(calling_box(), id) : 0;
-    return sleep_ns(time_ns > from_ns ? time_ns - from_ns : 0);
+    return sleep_ns(flags & TIMER_ABSTIME ? clock_ns_until(calling_box(), id, time)
+                                          : clock_duration_ns(time));
 }
 
 static int hook_nanosleep(const struct timespec *duration) {

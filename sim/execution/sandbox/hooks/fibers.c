@@ -42,16 +42,6 @@ static void hook_longjmp_chk(sigjmp_buf target, int value) {
     jump_unchecked(target, value);
 }
 
-static int hook_pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes) {
-    const sandbox *box = calling_box();
-    if (threads_is_game_thread() || !pthread_equal(thread, pthread_self())) {
-        return pthread_getattr_np(thread, attributes);
-    }
-    pthread_attr_init(attributes);
-    pthread_attr_setguardsize(attributes, 0);
-    return pthread_attr_setstack(attributes, as_pointer(box->slot_start + STACK_AT), STACK_BYTES);
-}
-
 // A machine's stack has one size, whatever the limit of this process is.
 static int hook_prlimit(pid_t process, __rlimit_resource_t resource, const struct rlimit *wanted,
                         struct rlimit *earlier) {
@@ -75,7 +65,6 @@ static int hook_setrlimit(__rlimit_resource_t resource, const struct rlimit *lim
 const hook fiber_hooks[] = {
     HOOK("makecontext", hook_makecontext),
     HOOK("__longjmp_chk", hook_longjmp_chk),
-    HOOK("pthread_getattr_np", hook_pthread_getattr_np),
     HOOK("getrlimit", hook_getrlimit),
     HOOK("getrlimit64", hook_getrlimit),
     HOOK("setrlimit", hook_setrlimit),

@@ -15,7 +15,8 @@ typedef struct hook {
 
 extern const hook clock_hooks[], identity_hooks[], dlfcn_hooks[], malloc_hooks[], stdio_hooks[],
     process_hooks[], random_hooks[], sanitizer_hooks[], signal_hooks[], stack_hooks[],
-    syscall_hooks[], pthread_hooks[];
+    syscall_hooks[], pthread_hooks[], mutex_hooks[], condition_hooks[], descriptor_hooks[],
+    processor_hooks[];
 extern const hook fiber_hooks[], mmap_hooks[], own_allocator_hooks[], plugin_hooks[];
 // This table is empty until there is a tracer.
 const hook *tracing_hooks(void);
@@ -62,9 +63,7 @@ static inline sandbox *record_use(sandbox_source source, const char *function, c
 
 // The C library leaves its addresses, which may differ in each process, all over the stack.
 static inline int refill_stack_after(int result) {
-    if (!threads_is_game_thread()) {
-        sandbox_refill_stack();
-    }
+    sandbox_refill_stack();
     return result;
 }
 

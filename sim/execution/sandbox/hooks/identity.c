@@ -23,7 +23,8 @@ static pid_t hook_getppid(void) {
 }
 
 pid_t hook_gettid(void) {
-    return threads_is_game_thread() ? gettid() : identity_process_id(USE(IDENTITY, "gettid"));
+    const sandbox *box = USE(IDENTITY, "gettid");
+    return identity_process_id(box) + running_thread_number(box) - MAIN_THREAD;
 }
 
 static long hook_gethostid(void) {

@@ -14,14 +14,12 @@
 
 static void *allocate(sandbox *box, size_t size, size_t alignment, uint8_t fill,
                       sandbox_site site) {
-    machine_lock(box);
     void *memory = heap_allocate(&box->game_heap, size, alignment, fill, site);
     if (memory) {
         heap_profile_allocated(box, memory, size);
     } else {
         heap_profile_refused(box, size);
     }
-    machine_unlock(box);
     if (box->game_heap.is_damaged) {
         fault_raise(SANDBOX_FAULT_HEAP, 0,
                     "heap corruption: the game wrote outside an allocated block");
@@ -81,10 +79,8 @@ static void release(void *memory, sandbox_site site) {
         free(memory);
         return;
     }
-    machine_lock(box);
     heap_profile_freeing(box, memory);
     heap_free(&box->game_heap, memory, box->environment.heap_fill, site);
-    machine_unlock(box);
 }
 
 static void hook_free(void *memory) {
@@ -106,9 +102,7 @@ static void *reallocate(void *memory, size_t size, sandbox_site site) {
         return NULL;
     }
     if (is_own_block(box, memory, "realloc")) {
-        machine_lock(box);
         bool fits = heap_resize_in_place(&box->game_heap, memory, size, box->environment.heap_fill);
-        machine_unlock(box);
         if (fits) {
             return memory;
         }

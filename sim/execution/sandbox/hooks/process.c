@@ -58,7 +58,6 @@ const hook process_hooks[] = {
     HOOK("atexit", hook_ignore_handler),
     HOOK("on_exit", hook_ignore_handler),
     HOOK("__cxa_at_quick_exit", hook_ignore_handler),
-    HOOK("__cxa_thread_atexit_impl", hook_ignore_handler),
     HOOK("__register_atfork", hook_ignore_handler),
     HOOK("sigaltstack", hook_ignore_handler),
     HOOK("strtok", hook_strtok),

@@ -1,5 +1,5 @@
 // Redirects a game's standard streams to its machine.
-#include "sandbox/hooks/hooks.h"
+#include "sandbox/hooks/threading.h"
 #include "sandbox/machine/output.h"
 
 #include <errno.h>
@@ -93,7 +93,8 @@ static void hook_perror(const char *label) {
 }
 
 ssize_t hook_write(int file, const void *bytes, size_t size) {
-    return is_console(file) ? output_write(calling_box(), bytes, size) : write(file, bytes, size);
+    return is_console(file) ? output_write(calling_box(), bytes, size)
+                            : descriptor_write(file, bytes, size);
 }
 
 static ssize_t hook_writev(int file, const struct iovec *pieces, int count) {
@@ -110,7 +111,7 @@ static ssize_t hook_writev(int file, const struct iovec *pieces, int count) {
 }
 
 static ssize_t hook_read(int file, void *bytes, size_t size) {
-    return file == STDIN_FILENO ? 0 : read(file, bytes, size);
+    return file == STDIN_FILENO ? 0 : descriptor_read(file, bytes, size);
 }
 
 static int hook_end_of_input(void) {
@@ -132,7 +133,9 @@ static int hook_fclose(FILE *stream) {
 }
 
 static int hook_close(int file) {
-    return file >= 0 && file <= STDERR_FILENO ? 0 : close(file);
+    int status = file >= 0 && file <= STDERR_FILENO ? 0 : close(file);
+    descriptor_notify();
+    return status;
 }
 
 static int hook_dup2(int from, int to) {

@@ -1,8 +1,17 @@
 // Sends the system calls that a game makes through `syscall` to the same hooks as their wrappers.
-#include "sandbox/hooks/hooks.h"
+#include "sandbox/hooks/threading.h"
+#include "sandbox/machine/futex.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
+
+static long with_errno(long result) {
+    if (result >= 0) {
+        return result;
+    }
+    errno = (int)-result;
+    return -1;
+}
 
 static long hook_syscall(long number, long a, long b, long c, long d, long e, long f) {
     switch (number) {
@@ -13,6 +22,12 @@ static long hook_syscall(long number, long a, long b, long c, long d, long e, lo
     case SYS_gettid: return hook_gettid();
     case SYS_clock_gettime: return hook_clock_gettime((clockid_t)a, as_pointer((uintptr_t)b));
     case SYS_write: return hook_write((int)a, as_pointer((uintptr_t)b), (size_t)c);
+    case SYS_futex: return with_errno(futex_call(SYNCHRONIZING_BOX(), (long[]){a, b, c, d, e, f}));
+    case SYS_sched_yield: threads_point(SYNCHRONIZING_BOX(), SCHEDULE_YIELD); return 0;
+    case SYS_sched_getaffinity:
+        return with_errno(processors_get_affinity(__builtin_return_address(0), (size_t)b,
+                                                  as_pointer((uintptr_t)c)));
+    case SYS_sched_setaffinity: return 0;
     case SYS_kill: return hook_kill((pid_t)a, (int)b);
     case SYS_tkill: return hook_signal_self(a, (int)b);
     case SYS_tgkill: return hook_tgkill((pid_t)a, (pid_t)b, (int)c);

@@ -10,10 +10,11 @@ static uintptr_t find_hook(const char *name) {
         return (uintptr_t)&lowest_stack;
     }
     const hook *const tables[] = {
-        clock_hooks,   identity_hooks, dlfcn_hooks,     malloc_hooks, stdio_hooks,
-        process_hooks, random_hooks,   sanitizer_hooks, signal_hooks, stack_hooks,
-        syscall_hooks, pthread_hooks,  fiber_hooks,     mmap_hooks,   own_allocator_hooks,
-        plugin_hooks,  tracing_hooks()};
+        clock_hooks,     identity_hooks, dlfcn_hooks,     malloc_hooks,        stdio_hooks,
+        process_hooks,   random_hooks,   sanitizer_hooks, signal_hooks,        stack_hooks,
+        syscall_hooks,   pthread_hooks,  mutex_hooks,     condition_hooks,     descriptor_hooks,
+        processor_hooks, fiber_hooks,    mmap_hooks,      own_allocator_hooks, plugin_hooks,
+        tracing_hooks()};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         for (const hook *each = tables[i]; each->name; each++) {
             if (each->name[0] == name[0] && strcmp(each->name, name) == 0) {

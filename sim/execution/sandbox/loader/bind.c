@@ -182,6 +182,7 @@ static bool find_libc_global(const sandbox_image *image, const char *name, bindi
         {"stdin", offsetof(libc_globals, streams[0])},
         {"stdout", offsetof(libc_globals, streams[1])},
         {"stderr", offsetof(libc_globals, streams[2])},
+        {"__libc_single_threaded", offsetof(libc_globals, is_single_threaded)},
         {"__libc_stack_end", offsetof(libc_globals, stack_end)},
     };
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {

@@ -16,6 +16,7 @@ enum {
 // The C library's variables of which each machine has its own. They follow the last module.
 typedef struct libc_globals {
     FILE *streams[3];
+    char is_single_threaded; // while it is set, the C++ library does without atomic operations
     void *stack_end;
 } libc_globals;
 

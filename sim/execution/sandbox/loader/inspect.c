@@ -8,9 +8,6 @@ static const struct {
     const char *symbols[6];
     const char *consequence;
 } hazards[] = {
-    {{"pthread_create", "thrd_create", "GOMP_parallel", "__kmpc_fork_call",
-      "_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE"},
-     "can start threads; the system schedules them, so runs may not repeat"},
     {{"fork", "vfork", "system", "popen", "posix_spawn", "posix_spawnp"},
      "can start other programs, which Retick can't control or capture"},
     {{"socket"}, "can open sockets, which bypass the simulated network"},

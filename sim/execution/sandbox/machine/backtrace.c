@@ -3,7 +3,7 @@
 
 #include "debuginfo/symbols.h"
 #include "sandbox/machine/stacks.h"
-#include "sandbox/machine/threads.h"
+#include "sandbox/machine/thread_table.h"
 
 #include <stdlib.h>
 #include <string.h>

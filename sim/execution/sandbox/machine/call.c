@@ -14,22 +14,6 @@
 
 static void (*call_watcher)(bool is_in_game);
 
-typedef struct stack_bounds {
-    const void *bottom;
-    size_t size;
-} stack_bounds;
-
-// Tells the address sanitizer which stack is in use, and returns the one before.
-static stack_bounds switch_sanitizer_stack(stack_bounds next) {
-    stack_bounds previous = next;
-#if HAS_ASAN
-    void *fake_stack;
-    __sanitizer_start_switch_fiber(&fake_stack, next.bottom, next.size);
-    __sanitizer_finish_switch_fiber(fake_stack, &previous.bottom, &previous.size);
-#endif
-    return previous;
-}
-
 // A frame that is only partly written leaves a clean gap, which the refill has to see past.
 static stack_fill stack_fill_of(const sandbox *box) {
     size_t gap = 2 * KIB + box->image->largest_frame_bytes;
@@ -56,9 +40,7 @@ static void run(call *self, void (*function)(void *), void *argument) {
     box->depth++;
     running_box = box;
     running_call = self;
-    if (box->timeout_ns && !watchdog_is_armed) {
-        watchdog_arm();
-    }
+    watchdog_watch(box);
     stack_bounds outer_stack =
         switch_sanitizer_stack((stack_bounds){as_pointer(box->stack.low), STACK_BYTES});
     float_mode_write(box->float_mode);
@@ -68,6 +50,7 @@ static void run(call *self, void (*function)(void *), void *argument) {
     box->float_mode = float_mode_read();
     if (box->has_faulted) {
         __asm__ volatile("fninit");
+        switch_tls_shift = 0; // the fault may have ended the call from another thread
         switch_host_stack = host_stack;
     }
     float_mode_write(caller ? caller->float_mode : host_mode);
@@ -88,8 +71,8 @@ static void finish_fault(sandbox *box) {
     running_call = NULL;
     fault_describe(box);
     running_call = outer;
-    if (outer && outer->box->timeout_ns) {
-        watchdog_arm();
+    if (outer) {
+        watchdog_watch(outer->box);
     }
 }
 

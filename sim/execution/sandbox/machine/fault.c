@@ -1,7 +1,7 @@
 // Records why a machine stopped, and leaves its call.
 #include "sandbox/machine/fault.h"
 
-#include "sandbox/machine/threads.h"
+#include "sandbox/machine/thread_table.h"
 #include "sandbox/memory/switch.h"
 
 #include <stdarg.h>
@@ -9,7 +9,6 @@
 #include <string.h>
 
 bool fault_record(sandbox *box, sandbox_fault_kind kind, int code, const ucontext_t *context) {
-    threads_begin_fault();
     if (atomic_exchange(&box->has_faulted, true)) {
         return false;
     }
@@ -31,9 +30,6 @@ void fault_raise(sandbox_fault_kind kind, int code, const char *format, ...) {
         va_start(arguments, format);
         vsnprintf(box->fault->message, sizeof box->fault->message, format, arguments);
         va_end(arguments);
-    }
-    if (threads_is_game_thread()) {
-        threads_park();
     }
     switch_leave(&running_call->saved_stack_pointer);
 }

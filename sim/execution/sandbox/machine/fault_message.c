@@ -2,7 +2,7 @@
 #include "sandbox/machine/backtrace.h"
 #include "sandbox/machine/fault.h"
 #include "sandbox/machine/stacks.h"
-#include "sandbox/machine/threads.h"
+#include "sandbox/machine/stuck_threads.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -90,13 +90,17 @@ void fault_describe(sandbox *box) {
     if (box->fault_context.is_described) {
         return;
     }
-    threads_await_faults(box);
     sandbox_fault *fault = box->fault;
     fault->subkind = box->fault_context.subkind;
     if (box->fault_context.assertion) {
         snprintf(fault->subject, sizeof fault->subject, "%s", box->fault_context.assertion);
     }
-    if (!fault->message[0] && stacks_has_fiber_overflowed(box, fault)) {
+    if (box->fault_context.lists_threads) {
+        stuck_threads_describe(box);
+    }
+    if (box->fault_context.lists_threads && fault->subkind) {
+        SET_MESSAGE(fault, "deadlock: every thread of the game waits, so none can end a wait");
+    } else if (!fault->message[0] && stacks_has_fiber_overflowed(box, fault)) {
         fault->kind = SANDBOX_FAULT_STACK_OVERFLOW;
         SET_MESSAGE(fault, "stack overflow in a fiber");
     } else if (fault->kind == SANDBOX_FAULT_HANG) {
@@ -127,6 +131,7 @@ char *sandbox_format_backtrace(const sandbox_fault *fault) {
             fprintf(stream, "(%s+0x%" PRIx64 ")\n", frame->module, frame->offset);
         }
     }
+    fputs(fault->threads, stream);
     if (*fault->refusal) {
         fprintf(stream, "%s\n", fault->refusal);
     }

@@ -7,7 +7,6 @@
 #include "sandbox/machine/loop_head.h"
 
 #include "sandbox/machine/fault.h"
-#include "sandbox/machine/threads.h"
 
 #include <string.h>
 
@@ -49,7 +48,7 @@ bool loop_head_seek(call *hanging, ucontext_t *context) {
 }
 
 bool loop_head_handle_signal(int number, ucontext_t *context) {
-    if (!head.hanging || threads_is_game_thread()) {
+    if (!head.hanging) {
         return false;
     }
     greg_t *registers = context->uc_mcontext.gregs;

@@ -37,7 +37,7 @@ typedef struct fault_context {
     gregset_t registers;
     uintptr_t stack_low, stack_high;
     int signal_code;
-    bool is_described;
+    bool is_described, lists_threads;
     const char *subkind, *assertion; // for the fault, if the code that raises it knows them
 } fault_context;
 
@@ -96,7 +96,7 @@ struct sandbox {
     unsigned depth; // how many of its calls are running
     bool is_hidden;
     bool has_callbacks; // sandbox_call_game has been used
-    atomic_flag lock;   // guards the heap and the output, once it has threads
+    bool has_threads;   // the game has started one
     atomic_bool has_faulted;
 
     heap game_heap, host_heap;
@@ -113,7 +113,7 @@ struct sandbox {
     char *env_variables[8];
     struct sigaction signal_actions[NSIG];
 
-    struct game_thread *threads;
+    struct machine_threads *threads;
     ARRAY_OF(asan_globals) asan_tables; // registered with the address sanitizer
     ARRAY_OF(struct link_map) debugger_entries;
 
@@ -130,7 +130,7 @@ typedef struct call {
     bool was_in_game; // a sample found it in the game's code, or blocked
     bool is_callback; // from sandbox_call_game
     uint64_t spent_ns;
-    unsigned grace_ticks; // timer ticks spent waiting for the game's own code to run
+    uint64_t grace_ns; // spent waiting for the game's own code to run
     bool was_stepped;
 } call;
 
@@ -152,16 +152,6 @@ static inline sandbox *calling_box(void) {
         machine_abort_stray_call();
     }
     return running_box;
-}
-
-static inline void machine_lock(sandbox *box) {
-    while (box->threads && atomic_flag_test_and_set_explicit(&box->lock, memory_order_acquire)) {
-        __builtin_ia32_pause();
-    }
-}
-
-static inline void machine_unlock(sandbox *box) {
-    atomic_flag_clear_explicit(&box->lock, memory_order_release);
 }
 
 // The sandbox for a slot, whether or not it is in use.

@@ -2,7 +2,9 @@
 #include "sandbox/machine/mapping.h"
 
 #include "sandbox/loader/bind.h"
+#include "sandbox/machine/thread_table.h"
 #include "sandbox/memory/fill.h"
+#include "sandbox/memory/switch.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -45,7 +47,8 @@ sandbox_any_function machine_function_at(const sandbox *box, size_t offset) {
 uintptr_t machine_address_of(const sandbox *box, fixup_kind kind, uint64_t value) {
     switch (kind) {
     case FIXUP_IMAGE: return box->base + value;
-    case FIXUP_THREAD: return box->base + value - (uintptr_t)__builtin_thread_pointer();
+    case FIXUP_THREAD:
+        return box->base + value + switch_tls_shift - (uintptr_t)__builtin_thread_pointer();
     case FIXUP_INDIRECT: return ((uintptr_t(*)(void))machine_function_at(box, value))();
     default: return value;
     }
@@ -144,7 +147,9 @@ void machine_finish_module(const sandbox *box, const module *mapped) {
     if (mapped->links->has_indirect_fixups) {
         apply_fixups(box, mapped->links, true);
     }
-    init_module_thread_locals(box, mapped, 0);
+    for (uint32_t i = 0; i < box->threads->count; i++) {
+        init_module_thread_locals(box, mapped, box->threads->all[i].tls_shift);
+    }
     protect_constants(box, mapped);
 }
 
@@ -226,9 +231,9 @@ static void set_access(const sandbox *box, bool accessible) {
     }
 }
 
-// A machine's threads run between its calls too, so its memory stays accessible.
+// Switching threads needs some pages of the image to stay writable, so such a machine isn't hidden.
 void machine_expose(const sandbox *box, bool exposed) {
-    if (box->is_hidden && box->depth == 0 && !box->threads) {
+    if (box->is_hidden && box->depth == 0 && !box->has_threads) {
         set_access(box, exposed);
     }
 }

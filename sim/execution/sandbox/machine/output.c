@@ -8,7 +8,6 @@
 ssize_t output_write(sandbox *box, const char *bytes, size_t size) {
     machine_output *output = &box->output;
     size_t kept = size < SANDBOX_OUTPUT_BYTES ? size : SANDBOX_OUTPUT_BYTES;
-    machine_lock(box);
     if (output->size + kept > 2 * SANDBOX_OUTPUT_BYTES) {
         memmove(output->text, output->text + output->size - SANDBOX_OUTPUT_BYTES,
                 SANDBOX_OUTPUT_BYTES);
@@ -18,7 +17,6 @@ ssize_t output_write(sandbox *box, const char *bytes, size_t size) {
         output->text[output->size++] = (char)(*next ? *next : ' ');
     }
     output->total_bytes += size;
-    machine_unlock(box);
     return (ssize_t)size;
 }
 
@@ -44,11 +42,7 @@ void output_open(sandbox *box) {
 
 void output_close(sandbox *box) {
     for (size_t i = 0; i < 3; i++) {
-        // A thread that was stopped while printing holds its stream for ever.
-        if (ftrylockfile(box->output.streams[i]) == 0) {
-            funlockfile(box->output.streams[i]);
-            fclose(box->output.streams[i]);
-        }
+        fclose(box->output.streams[i]);
     }
     free(box->output.text);
 }

@@ -91,9 +91,7 @@ static void load_unobserved(void *argument) {
     running_call = NULL;
     load(self);
     running_call = running;
-    if (self->box->timeout_ns && !watchdog_is_armed) {
-        watchdog_arm();
-    }
+    watchdog_watch(self->box);
 }
 
 typedef struct relinking {

@@ -2,8 +2,9 @@
 #include "sandbox/machine/signals.h"
 
 #include "sandbox/machine/fault.h"
+#include "sandbox/machine/futex.h"
 #include "sandbox/machine/loop_head.h"
-#include "sandbox/machine/threads.h"
+#include "sandbox/machine/preemption.h"
 #include "sandbox/memory/switch.h"
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS};
@@ -66,13 +67,14 @@ static void pass_on(int number, siginfo_t *info, void *context) {
 
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     if (number == SIGILL && running_box && handle_trap(running_box, context)) {
+        preemption_after_trap(running_box, context);
         return;
     }
-    if (loop_head_handle_signal(number, context)) {
+    if (preemption_handle_signal(info, context) || loop_head_handle_signal(number, context) ||
+        futex_handle_signal(info, context)) {
         return;
     }
-    bool in_game_thread = threads_is_game_thread();
-    if (!in_game_thread && !(running_box && running_call && running_call->saved_stack_pointer)) {
+    if (!(running_box && running_call && running_call->saved_stack_pointer)) {
         pass_on(number, info, context);
         return;
     }
@@ -85,9 +87,6 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
         box->fault_context.signal_code = info->si_code;
         bool names_memory = (number == SIGSEGV || number == SIGBUS) && info->si_code > 0;
         box->fault->address = names_memory ? (uintptr_t)info->si_addr : 0;
-    }
-    if (in_game_thread) {
-        threads_park();
     }
     fault_end_call(context);
 }

@@ -61,6 +61,8 @@ call_stack stacks_choose(sandbox *box) {
 void stacks_note_fiber(sandbox *box, uintptr_t low) {
     if (stacks_is_plain(box, low)) {
         box->stack.ceiling = low;
+    }
+    if (low >= switch_stack_fill.floor && low < switch_stack_fill.ceiling) {
         switch_stack_fill.ceiling = low;
     }
 }

@@ -1,180 +1,148 @@
-// Gives each of a game's threads its thread-locals and signal stack, and tracks its state.
+// Switches to the threads that the scheduler chooses, and ends a call in which none can run.
 #include "sandbox/machine/threads.h"
 
-#include "sandbox/machine/mapping.h"
+#include "sandbox/machine/fault.h"
+#include "sandbox/machine/preemption_plan.h"
+#include "sandbox/memory/fill.h"
 #include "sandbox/memory/sanitizer.h"
 #include "sandbox/memory/switch.h"
 
-#include <sched.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include <errno.h>
+#include <poll.h>
+#include <sys/mman.h>
 
-#define HANDLER_STACK_BYTES (64 * KIB)
+const char threads_files_key;
 
-typedef enum thread_state {
-    THREAD_STARTING,
-    THREAD_RUNNING,
-    THREAD_FAULTING, // it may be writing its machine's fault, and then parks
-    THREAD_STOPPED
-} thread_state;
-
-typedef struct game_thread {
-    struct game_thread *next;
-    sandbox *box;
-    pthread_t id, creator;
-    pid_t process; // a forked child has none of its parent's threads
-    void *(*function)(void *);
-    void *argument;
-    sigset_t signal_mask; // its creator's
-    char *thread_locals;
-    uintptr_t stack_low, stack_high;
-    _Atomic thread_state state;
-} game_thread;
-
-static _Thread_local game_thread *this_thread;
-
-bool threads_is_game_thread(void) {
-    return this_thread != NULL;
+bool threads_open(sandbox *box) {
+    _Static_assert(sizeof(machine_threads) < THREAD_STACKS_AT - THREAD_TABLE_AT, "it must fit");
+    if (!fill_map(box->slot_start + THREAD_TABLE_AT, sizeof(machine_threads), 0)) {
+        return false;
+    }
+    box->threads = as_pointer(box->slot_start + THREAD_TABLE_AT);
+    box->threads->next_stack = box->slot_start + THREAD_STACKS_AT;
+    box->threads->count = 1;
+    game_thread *first = main_thread(box);
+    first->scheduled.number = MAIN_THREAD;
+    first->is_in_use = true;
+    first->stack_low = box->slot_start + STACK_AT;
+    first->stack_high = first->stack_low + STACK_BYTES;
+    libc_globals *variables = as_pointer(box->base + box->image->libc_globals_offset);
+    variables->is_single_threaded = true;
+    scheduler_start(&box->threads->scheduler, box->environment.schedule_seed, &first->scheduled);
+    return true;
 }
 
-void threads_stack_bounds(const sandbox *box, uintptr_t *low, uintptr_t *high) {
-    *low = this_thread ? this_thread->stack_low : box->slot_start + STACK_AT;
-    *high = this_thread ? this_thread->stack_high : *low + STACK_BYTES;
-}
-
-void threads_begin_fault(void) {
-    if (this_thread) {
-        this_thread->state = THREAD_FAULTING;
+void threads_close(sandbox *box) {
+    for (uint32_t i = 1; i < box->threads->count; i++) {
+        const game_thread *each = &box->threads->all[i];
+        UNPOISON(as_pointer(each->stack_low), each->stack_high - each->stack_low);
     }
 }
 
-void threads_await_faults(const sandbox *box) {
-    for (game_thread *each = box->threads; each && each->process == getpid(); each = each->next) {
-        while (each->state == THREAD_FAULTING) {
-            sched_yield();
-        }
+static void add_fixup(sandbox *box, uintptr_t word) {
+    machine_threads *threads = box->threads;
+    if (threads->fixup_count == MAX_THREAD_FIXUPS) {
+        box->fault_context.subkind = "too-many-thread-locals";
+        fault_raise(SANDBOX_FAULT_CONTRACT, 0,
+                    "the game has more than %d thread-locals of the initial-exec model",
+                    MAX_THREAD_FIXUPS);
     }
+    mprotect(as_pointer(align_down(word, PAGE_BYTES)), PAGE_BYTES, PROT_READ | PROT_WRITE);
+    threads->fixups[threads->fixup_count++] = as_pointer(word);
 }
 
-static void block_signals(sigset_t *before) {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, before);
-}
-
-void threads_park(void) {
-    block_signals(NULL);
-    pthread_kill(this_thread->creator, INTERRUPT_SIGNAL);
-    this_thread->state = THREAD_STOPPED;
-    for (;;) {
-        pause();
-    }
-}
-
-static void find_stack(game_thread *self) {
-    pthread_attr_t attributes;
-    void *low = NULL;
-    size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &low, &size);
-        pthread_attr_destroy(&attributes);
-    }
-    self->stack_low = (uintptr_t)low;
-    self->stack_high = self->stack_low + size;
-}
-
-static void finish_thread(void *argument) {
-    game_thread *self = argument;
-    block_signals(NULL);
-    if (!HAS_ASAN) {
-        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
-    }
-    free(self->thread_locals);
-    self->thread_locals = NULL;
-    this_thread = NULL;
-    self->state = THREAD_STOPPED;
-}
-
-static pthread_key_t finishing_key;
-
-static void create_finishing_key(void) {
-    pthread_key_create(&finishing_key, finish_thread);
-}
-
-static void *run_thread(void *argument) {
-    game_thread *self = argument;
-    const sandbox_image *image = self->box->image;
-    size_t size = image->span - image->libc_globals_offset;
-    self->thread_locals = must_allocate(1, HANDLER_STACK_BYTES + image->alignment + size);
-    if (!HAS_ASAN) { // the sanitizer gives each thread a signal stack itself
-        sigaltstack(&(stack_t){.ss_sp = self->thread_locals, .ss_size = HANDLER_STACK_BYTES}, NULL);
-    }
-    uintptr_t copy = (uintptr_t)self->thread_locals + HANDLER_STACK_BYTES;
-    switch_tls_shift =
-        align_up(copy - (self->box->base + image->libc_globals_offset), image->alignment);
-    machine_init_thread_locals(self->box, switch_tls_shift);
-    find_stack(self);
-    pthread_setspecific(finishing_key, self);
-    self->id = pthread_self();
-    running_box = self->box;
-    this_thread = self;
-    self->state = THREAD_RUNNING;
-    pthread_sigmask(SIG_SETMASK, &self->signal_mask, NULL);
-    return self->function(self->argument);
-}
-
-int threads_create(pthread_t *id, const pthread_attr_t *attributes, void *(*function)(void *),
-                   void *argument) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_finishing_key);
-    sandbox *box = calling_box();
-    machine_lock(box);
-    // A caller that was stopped halfway would leave a thread that is listed, and never starts.
-    sigset_t mask;
-    block_signals(&mask);
-    game_thread *thread = must_have(malloc(sizeof *thread));
-    *thread = (game_thread){.box = box,
-                            .creator = this_thread ? this_thread->creator : pthread_self(),
-                            .process = getpid(),
-                            .function = function,
-                            .argument = argument,
-                            .signal_mask = mask};
-    thread->next = box->threads;
-    box->threads = thread;
-    machine_unlock(box);
-    int status = pthread_create(id, attributes, run_thread, thread);
-    if (status != 0) {
-        thread->state = THREAD_STOPPED;
-    }
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    return status;
-}
-
-bool sandbox_has_threads(const sandbox *box) {
-    return box->threads != NULL;
-}
-
-void threads_stop_all(sandbox *box) {
-    // A thread that is still running may add others at the list's head.
-    for (game_thread *head = NULL; head != box->threads;) {
-        head = box->threads;
-        for (game_thread *each = head; each && each->process == getpid(); each = each->next) {
-            while (each->state == THREAD_STARTING) {
-                sched_yield();
-            }
-            if (each->state == THREAD_RUNNING) {
-                pthread_kill(each->id, INTERRUPT_SIGNAL);
-            }
-            while (each->state != THREAD_STOPPED) {
-                sched_yield();
+static void find_fixups(sandbox *box) {
+    box->threads->fixup_count = 0;
+    box->threads->fixups_generation = box->image->generation + 1;
+    for (size_t i = 0; i < box->image->module_count; i++) {
+        const linkage *links = box->image->modules[i].links;
+        for (size_t j = 0; j < links->fixups.count; j++) {
+            if (links->fixups.items[j].kind == FIXUP_THREAD) {
+                add_fixup(box, box->base + links->fixups.items[j].offset);
             }
         }
     }
-    while (box->threads) {
-        game_thread *first = box->threads;
-        box->threads = first->next;
-        if (!first->thread_locals) { // a parked thread still uses its record
-            free(first);
-        }
+}
+
+// The thread pointer stays the host's. Code that reaches its thread-locals from there loads their
+// distance from a word in the image, so those words are changed instead.
+static void move_thread_locals(sandbox *box, uintptr_t from, uintptr_t to) {
+    if (box->threads->fixups_generation != box->image->generation + 1) {
+        find_fixups(box);
     }
+    for (uint32_t i = 0; i < box->threads->fixup_count; i++) {
+        *box->threads->fixups[i] += to - from;
+    }
+    switch_tls_shift = to;
+}
+
+static void switch_to(sandbox *box, game_thread *own, const game_thread *next) {
+    int saved_errno = errno;
+    stack_fill saved_fill = switch_stack_fill;
+    preemption_plan_cancel(box);
+    move_thread_locals(box, own->tls_shift, next->tls_shift);
+    switch_sanitizer_stack(
+        (stack_bounds){as_pointer(next->stack_low), next->stack_high - next->stack_low});
+    context_switch(&own->frame, next->frame);
+    switch_stack_fill = saved_fill;
+    errno = saved_errno;
+}
+
+// The backtrace is the main thread's, whichever thread happened to run last.
+_Noreturn static void end_stuck_call(sandbox *box, game_thread *own, const char *subkind) {
+    ucontext_t context = {0};
+    getcontext(&context);
+    own->frame = NULL;
+    box->fault_context.subkind = subkind;
+    box->fault_context.lists_threads = true;
+    fault_record(box, SANDBOX_FAULT_HANG, 0, &context);
+    switch_leave(&running_call->saved_stack_pointer);
+}
+
+void threads_plan_preemption(sandbox *box) {
+    uint64_t seed = scheduler_plan_preemption(&box->threads->scheduler);
+    if (seed) {
+        preemption_plan_begin(box, seed, running_thread(box)->caller);
+    }
+}
+
+void threads_schedule(sandbox *box, schedule_reason reason) {
+    machine_threads *threads = box->threads;
+    game_thread *own = running_thread(box);
+    threads->epoch++;
+    if (threads->is_overdue) {
+        end_stuck_call(box, own, NULL);
+    }
+    while (!scheduler_choose(&threads->scheduler, reason)) {
+        // Another program may yet make a file ready, so that is left to the timeout.
+        if (!threads_wake(box, &threads_files_key, ANY_WAITER)) {
+            end_stuck_call(box, own, "deadlock");
+        }
+        poll(NULL, 0, 1);
+    }
+    if (running_thread(box) != own) {
+        switch_to(box, own, running_thread(box));
+    }
+    if (reason < SCHEDULE_PREEMPTED || reason == SCHEDULE_YIELD) {
+        threads_plan_preemption(box);
+    }
+}
+
+wait_result threads_wait(sandbox *box, thread_wait wait, uint64_t timeout_ns) {
+    if (timeout_ns == 0) {
+        threads_point(box, SCHEDULE_YIELD);
+        return WAIT_TIMED_OUT;
+    }
+    game_thread *own = running_thread(box);
+    machine_clock *clock = &box->clock;
+    uint64_t ends_ns = clock->now_ns + clock->ahead_ns + timeout_ns;
+    own->wait = wait;
+    scheduler_wait(&box->threads->scheduler, (uintptr_t)wait.object,
+                   wait.mask ? wait.mask : ANY_WAITER, timeout_ns);
+    threads_schedule(box, SCHEDULE_WAIT);
+    own->wait = (thread_wait){0};
+    if (own->scheduled.result == WAIT_TIMED_OUT && clock->now_ns + clock->ahead_ns < ends_ns) {
+        clock->ahead_ns = ends_ns - clock->now_ns;
+    }
+    return own->scheduled.result;
 }

@@ -1,25 +1,38 @@
-// Runs a game's own threads on behalf of their machine, and stops them when it is destroyed.
+// Runs a game's threads one at a time, on the thread of the system that makes the machine's calls.
+// They run only during those calls, so a fork or a destroyed machine leaves nothing behind.
 #ifndef RETICK_SANDBOX_MACHINE_THREADS_H
 #define RETICK_SANDBOX_MACHINE_THREADS_H
 
-#include "sandbox/machine/machine.h"
+#include "sandbox/machine/thread_table.h"
 
-#include <pthread.h>
+// The key on which threads wait for any file.
+extern const char threads_files_key;
 
-// Makes a thread check whether it must stop. The watchdog's timer sends it too, and handles it.
-#define INTERRUPT_SIGNAL (SIGRTMIN + 3)
+// Maps the table, with the main thread in it. On failure errno says why.
+bool threads_open(sandbox *box);
+// Call before unmapping the machine.
+void threads_close(sandbox *box);
 
-// Like pthread_create, for the calling machine.
-int threads_create(pthread_t *id, const pthread_attr_t *attributes, void *(*function)(void *),
-                   void *argument);
-bool threads_is_game_thread(void);
-// The bounds of the stack on which the calling thread runs the machine's code.
-void threads_stack_bounds(const sandbox *box, uintptr_t *low, uintptr_t *high);
-// Stops the calling game thread for ever, and interrupts the thread that runs the calls.
-_Noreturn void threads_park(void);
-// A machine is known to have faulted before its fault is written, so a reader waits for writers.
-void threads_begin_fault(void);
-void threads_await_faults(const sandbox *box);
-void threads_stop_all(sandbox *box);
+// Lets the scheduler run other threads. It returns when this one is chosen.
+void threads_schedule(sandbox *box, schedule_reason reason);
+
+static inline void threads_point(sandbox *box, schedule_reason reason) {
+    if (box->has_threads) {
+        threads_schedule(box, reason);
+    }
+}
+
+// Waits for a wake on the object. If the wait times out, the machine's clock shows that. A wait
+// that nothing can end is a fault.
+wait_result threads_wait(sandbox *box, thread_wait wait, uint64_t timeout_ns);
+
+static inline uint32_t threads_wake(sandbox *box, const void *object, uint32_t count) {
+    return box->has_threads
+               ? scheduler_wake(&box->threads->scheduler, (uintptr_t)object, ANY_WAITER, count)
+               : 0;
+}
+
+// Perhaps plans to preempt the running thread, which is about to run the code at its `caller`.
+void threads_plan_preemption(sandbox *box);
 
 #endif

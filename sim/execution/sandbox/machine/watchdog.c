@@ -1,9 +1,11 @@
 // Ends a call that outlasts its timeout, by sampling it from a timer that runs while calls do.
+// The same samples, taken more often, find a game's threads that spin.
 #include "sandbox/machine/watchdog.h"
 
 #include "sandbox/machine/fault.h"
 #include "sandbox/machine/loop_head.h"
-#include "sandbox/machine/threads.h"
+#include "sandbox/machine/preemption.h"
+#include "sandbox/machine/thread_table.h"
 
 #include <errno.h>
 #include <string.h>
@@ -12,10 +14,13 @@
 
 enum {
     TICK_NS = 20 * 1000 * 1000,
-    MAX_GRACE_TICKS = 25
+    QUICK_TICK_NS = 1000 * 1000,
+    MAX_GRACE_NS = 25 * TICK_NS,
 };
 
-volatile bool watchdog_is_armed;
+#define TIMER_SIGNAL (SIGRTMIN + 3)
+
+volatile bool watchdog_is_armed, watchdog_is_quick;
 static bool has_timer;
 static timer_t timer;
 static uint64_t sampled_cpu_ns;
@@ -23,7 +28,12 @@ static uint64_t sampled_cpu_ns;
 static void set_timer(long period_ns) {
     struct itimerspec setting = {.it_interval.tv_nsec = period_ns, .it_value.tv_nsec = period_ns};
     watchdog_is_armed = period_ns != 0;
+    watchdog_is_quick = period_ns == QUICK_TICK_NS;
     timer_settime(timer, 0, &setting, NULL);
+}
+
+static uint64_t tick_ns(void) {
+    return watchdog_is_quick ? QUICK_TICK_NS : TICK_NS;
 }
 
 // A system call that a signal interrupted is either restarted or fails with EINTR.
@@ -38,56 +48,73 @@ static bool is_in_image(const greg_t *registers) {
 }
 
 // Time spent waiting for a processor isn't charged, so a busy computer raises no false alarm.
-static void charge(call *running, const greg_t *registers) {
+// Returns the processor time since the last sample.
+static uint64_t charge(call *running, const greg_t *registers) {
     struct timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     uint64_t cpu_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-    uint64_t used_ns = cpu_ns - sampled_cpu_ns;
+    uint64_t used_ns = cpu_ns - sampled_cpu_ns < TICK_NS ? cpu_ns - sampled_cpu_ns : TICK_NS;
     sampled_cpu_ns = cpu_ns;
     running->was_in_game |= was_blocked(registers) || is_in_image(registers);
     if (running->was_sampled && !call_is_harness_work(running)) {
-        running->spent_ns += was_blocked(registers) || used_ns > TICK_NS ? TICK_NS : used_ns;
+        running->spent_ns += was_blocked(registers) ? tick_ns() : used_ns;
     }
     running->was_sampled = true;
+    return used_ns;
 }
 
-// Host code may be halfway through malloc, so wait a little for the game's own code to run.
-static bool should_stop(call *running, const greg_t *registers) {
+static bool must_end(const call *running) {
     const sandbox *box = running->box;
     bool is_overdue = box->timeout_ns && running->spent_ns >= box->timeout_ns;
-    if (!box->has_faulted && (!is_overdue || call_is_harness_work(running))) {
-        return false;
-    }
-    return !watchdog_is_armed || is_in_image(registers) || was_blocked(registers) ||
-           running->grace_ticks++ >= MAX_GRACE_TICKS;
+    return box->has_faulted || (is_overdue && !call_is_harness_work(running));
 }
 
-static void on_tick(int number, siginfo_t *info, void *argument) {
+// Host code may be halfway through malloc, so wait a little for the game's own code to run. Threads
+// that keep switching get one more sample, in which the scheduler ends the call and lists them.
+static bool can_end_here(call *running, const greg_t *registers) {
+    sandbox *box = running->box;
+    if (box->has_threads && !box->threads->is_overdue) {
+        box->threads->is_overdue = true;
+        set_timer(TICK_NS);
+        return false;
+    }
+    running->grace_ns += tick_ns();
+    return !watchdog_is_armed || is_in_image(registers) || was_blocked(registers) ||
+           running->grace_ns > MAX_GRACE_NS;
+}
+
+static void sample(call *running, ucontext_t *context) {
+    const greg_t *registers = context->uc_mcontext.gregs;
+    uint64_t used_ns = charge(running, registers);
+    if (!must_end(running)) {
+        if (running->box->has_threads) {
+            preemption_sample(running->box, used_ns, context);
+        }
+        return;
+    }
+    bool can_step = !running->box->has_faulted && !was_blocked(registers);
+    if (can_end_here(running, registers) && !(can_step && loop_head_seek(running, context))) {
+        fault_record(running->box, SANDBOX_FAULT_HANG, 0, context);
+        fault_end_call(context);
+    }
+}
+
+static void on_tick(int number, siginfo_t *info, void *context) {
     (void)number;
     (void)info;
-    if (threads_is_game_thread()) {
-        threads_park();
-    }
     int saved_errno = errno;
-    ucontext_t *context = argument;
     call *running = running_call;
     if (!running && has_timer) {
         set_timer(0);
     } else if (running && running->saved_stack_pointer) {
-        charge(running, context->uc_mcontext.gregs);
-        bool can_step = !running->box->has_faulted && !was_blocked(context->uc_mcontext.gregs);
-        if (should_stop(running, context->uc_mcontext.gregs) &&
-            !(can_step && loop_head_seek(running, context))) {
-            fault_record(running->box, SANDBOX_FAULT_HANG, 0, context);
-            fault_end_call(context);
-        }
+        sample(running, context);
     }
     errno = saved_errno;
 }
 
 // A child inherits no timers.
 static void forget_timer(void) {
-    has_timer = watchdog_is_armed = false;
+    has_timer = watchdog_is_armed = watchdog_is_quick = false;
 }
 
 void watchdog_install(void) {
@@ -97,16 +124,16 @@ void watchdog_install(void) {
     }
     struct sigaction action = {.sa_sigaction = on_tick,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
-    sigaction(INTERRUPT_SIGNAL, &action, NULL);
+    sigaction(TIMER_SIGNAL, &action, NULL);
 }
 
-void watchdog_arm(void) {
+void watchdog_arm(const sandbox *box) {
     if (!has_timer) {
-        struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = INTERRUPT_SIGNAL};
+        struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TIMER_SIGNAL};
         event._sigev_un._tid = gettid();
         has_timer = timer_create(CLOCK_MONOTONIC, &event, &timer) == 0;
     }
     if (has_timer) {
-        set_timer(TICK_NS);
+        set_timer(box->has_threads ? QUICK_TICK_NS : TICK_NS);
     }
 }

@@ -23,6 +23,9 @@
 #define SPARE_STACKS 8
 #define STACK_AT (STACK_GUARD_AT + 512 * MIB)
 #define STACK_BYTES (8 * MIB)
+#define THREAD_TABLE_AT (STACK_AT + 12 * MIB)
+#define THREAD_STACKS_AT (STACK_AT + 16 * MIB)
+#define THREAD_STACKS_END (5 * GIB)
 #define HEAP_PROFILE_AT (5 * GIB)
 // The low half of an early block's address is then a number that games seldom hold, as an integer
 // or as a float. That helps to tell pointers from the rest of a save.

@@ -2,6 +2,8 @@
 #ifndef RETICK_SANDBOX_MEMORY_SANITIZER_H
 #define RETICK_SANDBOX_MEMORY_SANITIZER_H
 
+#include <stddef.h>
+
 #if defined(__SANITIZE_ADDRESS__)
 #define HAS_ASAN 1
 #elif defined(__has_feature)
@@ -21,5 +23,21 @@
 #endif
 
 #define READS_POISON __attribute__((no_sanitize("address")))
+
+typedef struct stack_bounds {
+    const void *bottom;
+    size_t size;
+} stack_bounds;
+
+// Tells the address sanitizer which stack is in use, and returns the one before.
+static inline stack_bounds switch_sanitizer_stack(stack_bounds next) {
+    stack_bounds previous = next;
+#if HAS_ASAN
+    void *fake_stack;
+    __sanitizer_start_switch_fiber(&fake_stack, next.bottom, next.size);
+    __sanitizer_finish_switch_fiber(fake_stack, &previous.bottom, &previous.size);
+#endif
+    return previous;
+}
 
 #endif

@@ -127,9 +127,7 @@ Test(environment, a_changed_float_mode_stays_with_its_machine) {
 
 Test(environment, a_games_threads_share_its_heap_and_end_with_it) {
     sandbox *box = start(load(FIXTURE("faulty")), 1);
-    cr_assert_not(sandbox_has_threads(box));
     cr_assert_eq(run(box, "work_in_threads", 0), 8 + 8 + 7);
-    cr_assert(sandbox_has_threads(box));
     cr_assert_eq(heap_bytes(box), 0);
     cr_assert_eq(run(box, "leave_thread_running", 0), 0);
     sandbox_destroy(box);

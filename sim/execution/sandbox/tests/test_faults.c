@@ -40,7 +40,8 @@ Test(faults, each_failure_has_its_kind_message_and_function) {
         {"free_twice", 0, SANDBOX_FAULT_HEAP, "already freed"},
         {"overrun_block", 16 + 4, SANDBOX_FAULT_HEAP, "buffer overflow"},
         {"spin", 0, SANDBOX_FAULT_HANG, "more than 0.05 s"},
-        {"deadlock", 0, SANDBOX_FAULT_HANG, "more than 0.05 s"},
+        {"block", 0, SANDBOX_FAULT_HANG, "more than 0.05 s"},
+        {"deadlock", 0, SANDBOX_FAULT_HANG, "deadlock"},
     };
     sandbox_image *image = load(FIXTURE("faulty"));
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -84,7 +85,6 @@ Test(faults, an_uncaught_exception_gives_its_text_and_where_it_was_thrown) {
 
 Test(faults, a_crash_in_a_games_thread_ends_the_call_that_waits_for_it) {
     sandbox_image *image = load(FIXTURE("faulty"));
-    // Now and then the first thread crashes just as the second is being started.
     for (uint32_t slot = 0; slot < 40; slot++) {
         const sandbox_fault *fault = run_to_fault(start(image, slot), "work_in_threads", 8);
         assert_contains(fault->message, "null pointer");

@@ -175,11 +175,9 @@ Test(loading, a_damaged_file_is_loaded_or_refused_without_a_crash) {
     cr_assert(refusals > 0 && refusals < 300);
 }
 
-Test(loading, threads_are_warned_of) {
+Test(loading, imports_are_known_and_threads_are_no_hazard) {
     sandbox_image *image = load(FIXTURE("faulty"));
-    assert_contains(sandbox_image_warning(image, 0), "faulty.so can start threads");
-    cr_assert_null(sandbox_image_warning(image, 1));
-    assert_contains(sandbox_image_warning(load(FIXTURE("modern")), 0), "threads");
+    cr_assert_null(sandbox_image_warning(image, 0));
     cr_assert_null(sandbox_image_warning(load(FIXTURE("physics")), 0));
     cr_assert(sandbox_image_imports(image, "abort"));
     cr_assert_not(sandbox_image_imports(image, "rand"));

@@ -174,9 +174,8 @@ static void handle_unconfirmed(campaign *self, const worker_slot *from, const jo
     }
     self->must_restart = true;
     campaign_warn(
-        self,
-        must_copy("a run failed in a process that had made other runs, but passed in a fresh "
-                  "process, so it isn't counted. Does the game use threads, or leave files open?"));
+        self, must_copy("a run failed in a process that had made other runs, but passed in a fresh "
+                        "process, so it isn't counted. Does the game leave files open?"));
     if (self->counted.warnings.warnings.count < WORKER_SLOT_WARNINGS) {
         campaign_warn(self, death ? must_format("the process of that run %s", death->reason)
                                   : must_format("the finding of that run was: %.*s",

@@ -1,0 +1,33 @@
+// Replaces the first byte of an instruction in a machine's private copy of its code.
+#include "sandbox/machine/breakpoint.h"
+
+#include <sys/mman.h>
+
+enum {
+    HALT = 0xf4 // a debugger would take int3 for its own
+};
+
+bool breakpoint_set(sandbox *box, breakpoint *point, uintptr_t address) {
+    uintptr_t page = align_down(address, PAGE_BYTES);
+    uintptr_t *known = &box->threads->writable_pages[page / PAGE_BYTES % WRITABLE_CODE_PAGES];
+    if (!is_in_own_image(box, address) ||
+        (*known != page &&
+         mprotect(as_pointer(page), PAGE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)) {
+        return false;
+    }
+    *known = page;
+    uint8_t *code = as_pointer(address);
+    if (*code == HALT) {
+        return false;
+    }
+    *point = (breakpoint){address, *code};
+    *code = HALT;
+    return true;
+}
+
+void breakpoint_clear(breakpoint *point) {
+    if (point->address) {
+        *(uint8_t *)as_pointer(point->address) = point->original;
+        point->address = 0;
+    }
+}
