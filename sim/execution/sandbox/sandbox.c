@@ -8,6 +8,7 @@
 #include "sandbox/machine/output.h"
 #include "sandbox/machine/plugins.h"
 #include "sandbox/machine/signals.h"
+#include "sandbox/machine/watch_signals.h"
 #include "sandbox/machine/watchdog.h"
 #include "sandbox/memory/fill.h"
 #include "sandbox/memory/sanitizer.h"
@@ -97,6 +98,7 @@ void sandbox_destroy(sandbox *box) {
         sandbox_set_hidden(box, false);
     }
     threads_close(box);
+    watch_forget(box);
     debugger_unregister(box);
     tracing_notify_destroy(box);
     sanitizer_unregister_globals(box);

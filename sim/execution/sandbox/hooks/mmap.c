@@ -2,6 +2,7 @@
 #include "sandbox/hooks/hooks.h"
 #include "sandbox/machine/call_site.h"
 #include "sandbox/memory/fill.h"
+#include "sandbox/memory/protection.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -63,6 +64,7 @@ static void note_mapped(sandbox *box, void *memory, size_t size, size_t readable
 static void note_unmapped(sandbox *box, void *memory, size_t size) {
     free_ranges_of(box);
     release(box, (uintptr_t)memory, size);
+    protection_note_mapping((sandbox_span){(uintptr_t)memory, size}, PROT_NONE);
     block_table_unmapped(&box->game_heap.table, (sandbox_span){(uintptr_t)memory, size});
 }
 
@@ -94,6 +96,7 @@ static void *hook_mmap(void *hint, size_t size, int access, int flags, int file,
     }
     if (memory != MAP_FAILED) {
         note_mapped(box, memory, size, readable_size(size, flags, file, offset), CALL_SITE);
+        protection_note_mapping((sandbox_span){(uintptr_t)memory, size}, access);
         box->game_heap.table.has_protected |= !(access & PROT_READ);
     }
     return memory;
@@ -117,19 +120,37 @@ static void *hook_mremap(void *memory, size_t old_size, size_t size, int flags, 
         target = as_pointer(choose_address(box, 0, size));
         flags |= target ? MREMAP_FIXED : 0;
     }
+    // Pages keep their protection as they move.
+    bool is_plain = !(protection_flags((uintptr_t)memory) & PAGE_LEFT_ALONE);
+    protection_change((sandbox_span){(uintptr_t)memory, old_size}, 0, PAGE_CLEAN | PAGE_WATCHED);
     void *moved = mremap(memory, old_size, size, flags, flags & MREMAP_FIXED ? target : NULL);
     if (moved != MAP_FAILED && !(flags & MREMAP_DONTUNMAP)) {
         note_unmapped(box, memory, old_size);
     }
     if (moved != MAP_FAILED) {
         note_mapped(box, moved, size, size, CALL_SITE);
+        protection_note_mapping((sandbox_span){(uintptr_t)moved, size},
+                                PROT_WRITE | (is_plain ? PROT_READ : 0));
     }
     return moved;
 }
 
 static int hook_mprotect(void *memory, size_t size, int access) {
     calling_box()->game_heap.table.has_protected |= !(access & PROT_READ);
-    return mprotect(memory, size, access);
+    int status = mprotect(memory, size, access);
+    if (status == 0) {
+        protection_note_mapping((sandbox_span){(uintptr_t)memory, size}, access);
+    }
+    return status;
+}
+
+// Some advice zeroes the pages.
+static int hook_madvise(void *memory, size_t size, int advice) {
+    int status = madvise(memory, size, advice);
+    if (status == 0) {
+        protection_change((sandbox_span){(uintptr_t)memory, size}, 0, PAGE_CLEAN);
+    }
+    return status;
 }
 
 // ---- The program break
@@ -150,6 +171,9 @@ static int hook_brk(void *end) {
     }
     if (needed < mapped) {
         munmap(as_pointer(needed), mapped - needed);
+        protection_note_mapping((sandbox_span){needed, mapped - needed}, PROT_NONE);
+    } else {
+        protection_note_mapping((sandbox_span){mapped, needed - mapped}, PROT_READ | PROT_WRITE);
     }
     block_table *table = &box->game_heap.table;
     block_table_unmapped(table, (sandbox_span){start, mapped - start});
@@ -168,7 +192,9 @@ static void *hook_sbrk(intptr_t increment) {
 }
 
 const hook mmap_hooks[] = {
-    HOOK("mmap", hook_mmap),     HOOK("mmap64", hook_mmap),       HOOK("munmap", hook_munmap),
-    HOOK("mremap", hook_mremap), HOOK("mprotect", hook_mprotect), HOOK("brk", hook_brk),
-    HOOK("sbrk", hook_sbrk),     HOOK("__sbrk", hook_sbrk),       {0},
+    HOOK("mmap", hook_mmap),         HOOK("mmap64", hook_mmap),
+    HOOK("munmap", hook_munmap),     HOOK("mremap", hook_mremap),
+    HOOK("mprotect", hook_mprotect), HOOK("brk", hook_brk),
+    HOOK("sbrk", hook_sbrk),         HOOK("__sbrk", hook_sbrk),
+    HOOK("madvise", hook_madvise),   {0},
 };

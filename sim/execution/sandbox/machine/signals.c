@@ -5,6 +5,7 @@
 #include "sandbox/machine/futex.h"
 #include "sandbox/machine/loop_head.h"
 #include "sandbox/machine/preemption.h"
+#include "sandbox/machine/watch_signals.h"
 #include "sandbox/memory/switch.h"
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS};
@@ -66,6 +67,9 @@ static void pass_on(int number, siginfo_t *info, void *context) {
 }
 
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
+    if (watch_handle_signal(info, context)) {
+        return;
+    }
     if (number == SIGILL && running_box && handle_trap(running_box, context)) {
         preemption_after_trap(running_box, context);
         return;

@@ -2,6 +2,7 @@
 #include "sandbox/memory/fill.h"
 
 #include "sandbox/memory/address_space.h"
+#include "sandbox/memory/protection.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -53,6 +54,7 @@ void fill_memory(void *memory, size_t size, uint8_t byte) {
     uintptr_t start = (uintptr_t)memory, end = start + size;
     uintptr_t first = align_up(start, PAGE_BYTES), last = align_down(end, PAGE_BYTES);
     if (size >= FILL_BY_MAPPING_BYTES && fill_map(first, last - first, byte)) {
+        protection_note_mapping((sandbox_span){first, last - first}, PROT_READ | PROT_WRITE);
         memset(memory, byte, first - start);
         memset(as_pointer(last), byte, end - last);
     } else {

@@ -20,7 +20,7 @@ endfunction()
 
 retick_add_tests(sandbox
   SOURCES support.c test_calls.c test_environment.c test_faults.c test_globals.c test_heap.c
-          test_loading.c test_repeat.c test_threads.c
+          test_loading.c test_repeat.c test_watch.c test_threads.c
   LIBRARIES retick-sandbox m)
 set_target_properties(sandbox-tests PROPERTIES ENABLE_EXPORTS ON)
 target_compile_definitions(sandbox-tests PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}")
@@ -43,6 +43,7 @@ sandbox_fixture(optimized SOURCES faulty.c OPTIONS -O2 -w)
 sandbox_fixture(modern SOURCES modern.cpp)
 sandbox_fixture(bundled SOURCES modern.cpp LINK -static-libstdc++ -static-libgcc
   -Wl,--exclude-libs,ALL)
+sandbox_fixture(watched SOURCES watched.cpp)
 sandbox_fixture(physics SOURCES physics.c LINK ${CHIPMUNK_LIBRARY})
 sandbox_fixture(unresolved SOURCES unresolved.c)
 sandbox_fixture(doomed SOURCES doomed.c)
