@@ -36,6 +36,7 @@ set(TERMINAL ${CMAKE_CURRENT_SOURCE_DIR}/program/cli/tests/terminal.c)
 
 foreach(folder
     foundation/base foundation/model foundation/debuginfo foundation/values
+    foundation/overlay
     foundation/scheduler
     execution/sandbox execution/game
     simulation/savediff simulation/checks simulation/cluster

@@ -2,7 +2,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL
   message(FATAL_ERROR "The harness needs Linux on x86-64. -DRETICK_HARNESS=OFF builds the rest.")
 endif()
 
-retick_folder_library(retick-debuginfo retick-scheduler)
+retick_folder_library(retick-overlay retick-debuginfo retick-scheduler)
 file(GLOB sources CONFIGURE_DEPENDS memory/*.c loader/*.c machine/*.c hooks/*.c)
 target_sources(retick-sandbox PRIVATE ${sources})
 # Host code leaves return addresses on a machine's stack, where a faulty game can read them. They

@@ -34,7 +34,8 @@ sandbox_environment sandbox_environment_from_seed(uint64_t seed, uint32_t index)
     environment.clock_offset_us = next_random(&state) % month_us;
     environment.random_seed = next_random(&state);
     environment.schedule_seed = next_random(&state);
-    environment.listing_seed = next_random(&state);
-    environment.settings_seed = next_random(&state);
+    // Their lowest bits choose the kind of order and the region, in which neighbours must differ.
+    environment.listing_seed = next_random(&state) << 3 | index % 8;
+    environment.settings_seed = next_random(&state) << 3 | index % 8;
     return environment;
 }

@@ -1,7 +1,7 @@
 // Creates a machine in its slot from an image, and destroys it.
 #include "sandbox/sandbox.h"
 
-#include "sandbox/hooks/hooks.h"
+#include "sandbox/hooks/files.h"
 #include "sandbox/machine/debugger.h"
 #include "sandbox/machine/heap_profile.h"
 #include "sandbox/machine/mapping.h"
@@ -82,6 +82,7 @@ sandbox *sandbox_create(sandbox_image *image, const sandbox_environment *environ
     }
     box->fault = must_have(malloc(sizeof *box->fault));
     output_open(box);
+    variables_start(box);
     sandbox_reseed(box, box->environment.random_seed);
     sandbox_set_float_mode(box, box->environment.float_mode);
     plugins_write_handles(box);
@@ -102,6 +103,8 @@ void sandbox_destroy(sandbox *box) {
     debugger_unregister(box);
     tracing_notify_destroy(box);
     sanitizer_unregister_globals(box);
+    files_destroy(box);
+    variables_destroy(box);
     output_close(box);
     heap_close(&box->game_heap);
     heap_close(&box->host_heap);

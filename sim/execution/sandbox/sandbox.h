@@ -80,14 +80,14 @@ typedef struct sandbox_environment {
     uint64_t clock_offset_us;
     uint32_t clock_step_ns; // each reading moves the clock on, so that a busy wait ends
     uint64_t random_seed;   // getrandom and random_device; rand and drand48 until seeded
-    uint32_t identity;      // process id, host name, user name
+    uint32_t identity;      // process id, host name
     sandbox_float_mode float_mode;
     size_t heap_limit_bytes; // for the game, and again for sandbox_alloc; at most 4 GiB
 
     // For each of these, 0 is the plainest choice, which traces that lack them get.
     uint64_t schedule_seed; // the order in which its threads run, and its number of processors
     uint64_t listing_seed;  // the order in which folders list their entries
-    uint64_t settings_seed; // its home folder, working directory, environment variables and locale
+    uint64_t settings_seed; // its user, folders, environment variables, locale and time zone
 } sandbox_environment;
 
 // The environment of a run's machine number `index`, which is also its slot. Machine 0 has zero
@@ -194,9 +194,9 @@ const char *sandbox_float_mode_change(const sandbox *box);
 typedef enum sandbox_source {
     SANDBOX_SOURCE_CLOCK,
     SANDBOX_SOURCE_RANDOM,
-    SANDBOX_SOURCE_IDENTITY, // process id, host name, user
+    SANDBOX_SOURCE_IDENTITY, // process id, host name
     SANDBOX_SOURCE_LISTING,  // a folder's entries
-    SANDBOX_SOURCE_SETTINGS, // home folder, working directory, environment variables, locale
+    SANDBOX_SOURCE_SETTINGS, // user, folders, environment variables, locale, time zone
     SANDBOX_SOURCE_COUNT,
 } sandbox_source;
 

@@ -49,13 +49,6 @@ static void explain_unrepeatable(const diagnosis *self) {
     for (size_t i = 0; sandbox_image_hazard(image, i); i++) {
         explain(self, "Possible cause: %s.", sandbox_image_hazard(image, i));
     }
-    static const char *const openers[] = {"fopen", "fopen64", "open", "open64", "openat"};
-    for (size_t i = 0; i < sizeof openers / sizeof *openers; i++) {
-        if (sandbox_image_imports(image, openers[i])) {
-            explain(self, "Possible cause: the game can open files, which all machines share.");
-            break;
-        }
-    }
 }
 
 // If the game varies between identical runs, no experiment on it can be trusted.

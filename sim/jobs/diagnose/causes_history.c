@@ -173,7 +173,7 @@ void blame_history(diagnosis *self, unsigned history) {
     }
     self->needed_factors = history;
     add_history_evidence(self, history);
-    if (blame_float_mode(self, factors, &failing) ||
+    if (blame_float_mode(self, factors, &failing) || blame_files(self, factors, &failing) ||
         (failing.is_adapter && !(history & FACTOR_FRAMES) && blame_extra_calls(self))) {
         return;
     }

@@ -133,13 +133,13 @@ const char *factor_name(factor one) {
     case FACTOR_HEAP_FILL: return "the contents of uninitialized heap memory";
     case FACTOR_STACK_FILL: return "the contents of uninitialized stack memory";
     case FACTOR_CLOCK: return "the clock";
-    case FACTOR_IDENTITY: return "the process id, host name and user";
+    case FACTOR_IDENTITY: return "the process id and host name";
     case FACTOR_RANDOM: return "the system's random numbers";
     case FACTOR_HEAP_ORDER: return "the order of heap blocks";
     case FACTOR_ADDRESSES: return "the addresses of code and data";
     case FACTOR_SCHEDULE: return "the order in which threads run";
     case FACTOR_LISTING: return "the order in which folders list their files";
-    case FACTOR_SETTINGS: return "the home folder, working directory, variables and locale";
+    case FACTOR_SETTINGS: return "the user's folders, variables, locale and time zone";
     case FACTOR_LOADS: return "loading the server's save";
     case FACTOR_ROLLBACKS: return "rollback";
     case FACTOR_OTHER_SIDE: return "running a server and a client in one program";

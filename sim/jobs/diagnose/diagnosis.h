@@ -68,6 +68,11 @@ bool blame_any_address(diagnosis *self, unsigned history, const experiment_resul
 void explain_sites(diagnosis *self, sandbox_source source, unsigned factors,
                    const char *consequence);
 
+// Names the call through which listings or settings matter. `factors` reproduce the failure.
+void explain_surroundings(diagnosis *self, sandbox_source source, unsigned factors);
+// Names the files that the game wrote, if making them identical removes the failure.
+bool blame_files(diagnosis *self, unsigned factors, const experiment_result *failing);
+
 // Explains which state these parts of the suspect's history leave behind.
 void blame_history(diagnosis *self, unsigned history);
 // Sets the cause "side-effect" and adds its advice, once the callback has been named.

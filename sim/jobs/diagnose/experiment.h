@@ -6,6 +6,7 @@
 
 #include "diagnose/budget.h"
 #include "diagnose/step_list.h"
+#include "diagnose/surroundings.h"
 
 enum {
     NAME_TEXT_BYTES = 160,
@@ -91,6 +92,7 @@ typedef struct experiment {
     unsigned extra_calls;   // the callbacks that the suspect calls once more at each tick
     const global *undone; // restored after each extra call or, with none, after every such callback
     size_t undone_count;
+    surroundings_setup surroundings;
     bool has_larger_heap;
     bool has_full_timeout; // also for the step that hung
 
@@ -129,6 +131,7 @@ typedef struct experiment_result {
     sandbox_float_mode suspect_mode;
     float_change float_changes[2]; // the latest of the control and of the suspect
 
+    surroundings_result surroundings;
     call_site sites[MAX_CALL_SITES];
     size_t site_count;
     global globals[MAX_VARIABLES];

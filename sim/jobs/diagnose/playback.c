@@ -85,6 +85,7 @@ static void take_note(void *context, const rtk_note *note) {
 static bool open_run(runner *run, uint32_t machine) {
     sandbox_environment environment = environment_for(run);
     char *error = NULL;
+    surroundings_open(run);
     run->play = replay_open(&(replay_desc){.run = run->common->run,
                                            .image = run->common->image,
                                            .machine = machine,
@@ -252,6 +253,7 @@ static bool take(runner *run, const listed_step *next, bool is_reference) {
     run->is_own = (!next->needs || next->needs == FACTOR_ROLLBACKS) && step.side == run->side &&
                   step.kind >= RTK_STEP_START && step.kind <= RTK_STEP_RESTORE;
     sources_before_step(run);
+    surroundings_before_step(run);
     if (run->is_own && (step.kind == RTK_STEP_TICK || step.kind == RTK_STEP_START)) {
         before_own_tick(run);
     }
@@ -315,5 +317,6 @@ bool playback_run(runner *run, const step_list *steps) {
         }
     }
     find_refusal(run);
+    surroundings_close(run);
     return succeeded;
 }

@@ -66,6 +66,12 @@ void sources_before_step(runner *run);
 void sources_observe(runner *run);
 void sources_apply(runner *run);
 
+// surroundings.c: listings, settings and files
+// Call this before the run's machine is created, as its constructors count too.
+void surroundings_open(runner *run);
+void surroundings_before_step(runner *run);
+void surroundings_close(runner *run);
+
 // callbacks.c
 // Wraps the adapter's callbacks, if the experiment needs that.
 void callbacks_open(runner *run, struct rtk_adapter *adapter);

@@ -2,6 +2,7 @@
 //
 // A call that blocked would stop them all. So the thread asks the system without waiting, and asks
 // again whenever a thread has used a descriptor, and at each tick.
+#include "sandbox/hooks/files.h"
 #include "sandbox/hooks/threading.h"
 
 #include <fcntl.h>
@@ -97,7 +98,8 @@ static int hook_eventfd_write(int file, uint64_t value) {
 
 static ssize_t hook_recvfrom(int file, void *bytes, size_t size, int flags, struct sockaddr *from,
                              socklen_t *from_size) {
-    if (!(flags & MSG_DONTWAIT)) {
+    file = own_descriptor(file);
+    if (file >= 0 && !(flags & MSG_DONTWAIT)) {
         await_file(SYNCHRONIZING_BOX(), file, POLLIN);
     }
     return notify_after(recvfrom(file, bytes, size, flags, from, from_size));
@@ -108,12 +110,15 @@ static ssize_t hook_recv(int file, void *bytes, size_t size, int flags) {
 }
 
 static ssize_t hook_send(int file, const void *bytes, size_t size, int flags) {
-    return notify_after(send(file, bytes, size, flags));
+    return notify_after(send(own_descriptor(file), bytes, size, flags));
 }
 
 static int hook_accept(int file, struct sockaddr *from, socklen_t *from_size) {
+    if (own_descriptor(file) < 0) {
+        return -1;
+    }
     await_file(SYNCHRONIZING_BOX(), file, POLLIN);
-    return accept(file, from, from_size);
+    return adopt_descriptor(accept(file, from, from_size));
 }
 
 static uint64_t from_ms(int timeout_ms) {

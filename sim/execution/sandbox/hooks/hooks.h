@@ -18,6 +18,9 @@ extern const hook clock_hooks[], identity_hooks[], dlfcn_hooks[], malloc_hooks[]
     syscall_hooks[], pthread_hooks[], mutex_hooks[], condition_hooks[], descriptor_hooks[],
     processor_hooks[];
 extern const hook fiber_hooks[], mmap_hooks[], own_allocator_hooks[], plugin_hooks[];
+extern const hook channel_hooks[], child_hooks[], collation_hooks[], folder_hooks[], fts_hooks[],
+    ftw_hooks[], locale_hooks[], own_descriptor_hooks[], path_change_hooks[], path_hooks[],
+    stream_hooks[], temporary_hooks[], time_zone_hooks[], variable_hooks[];
 // This table is empty until there is a tracer.
 const hook *tracing_hooks(void);
 
@@ -76,6 +79,7 @@ pid_t hook_gettid(void);
 int hook_kill(pid_t process, int number);
 int hook_signal_self(long receiver, int number);
 int hook_tgkill(pid_t process, pid_t thread, int number);
-ssize_t hook_write(int file, const void *bytes, size_t size);
+bool is_file_syscall(long number);
+long file_syscall(long number, long a, long b, long c, long d, long e, long f);
 
 #endif

@@ -1,9 +1,7 @@
-// Gives each machine its own process id, host name and user.
+// Gives each machine its own process id and host name.
 #include "sandbox/hooks/hooks.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -43,57 +41,6 @@ static int hook_uname(struct utsname *names) {
     return status;
 }
 
-static const struct {
-    const char *name;
-    const char *prefix; // NULL for a folder
-} per_machine_variables[] = {{"USER", "user"}, {"LOGNAME", "user"}, {"HOSTNAME", "host"},
-                             {"HOME", NULL},   {"PWD", NULL},       {"TMPDIR", NULL}};
-
-// A path must still lead to the same folder, so only its spelling differs between machines.
-static char *format_variable(sandbox *box, size_t index) {
-    const char *prefix = per_machine_variables[index].prefix;
-    const char *folder = getenv(per_machine_variables[index].name);
-    if (!prefix && !folder) {
-        return NULL;
-    }
-    size_t capacity = 32 + (prefix ? 0 : strlen(folder));
-    char *value = sandbox_alloc(box, capacity, 0);
-    if (value && prefix) {
-        snprintf(value, capacity, "%s%u", prefix, box->environment.identity);
-    } else if (value) {
-        int extra = 2 * (int)(box->environment.identity % 8);
-        snprintf(value, capacity, "%s%.*s", folder, extra, "/./././././././.");
-    }
-    return value;
-}
-
-static char *machine_variable(sandbox *box, size_t index) {
-    _Static_assert(sizeof per_machine_variables / sizeof *per_machine_variables <=
-                       sizeof box->env_variables / sizeof *box->env_variables,
-                   "each value is kept");
-    if (!box->env_variables[index]) {
-        box->env_variables[index] = format_variable(box, index);
-    }
-    return box->env_variables[index];
-}
-
-static char *hook_getenv(const char *name) {
-    if (strncmp(name, "GLIBCXX_", 8) == 0) {
-        return NULL; // the C++ library's own settings
-    }
-    sandbox *box = USE(IDENTITY, "getenv");
-    for (size_t i = 0; i < sizeof per_machine_variables / sizeof *per_machine_variables; i++) {
-        if (strcmp(name, per_machine_variables[i].name) == 0) {
-            return machine_variable(box, i);
-        }
-    }
-    return getenv(name);
-}
-
-static char *hook_getlogin(void) {
-    return machine_variable(USE(IDENTITY, "getlogin"), 0);
-}
-
 const hook identity_hooks[] = {
     HOOK("getpid", hook_getpid),
     HOOK("getppid", hook_getppid),
@@ -102,8 +49,5 @@ const hook identity_hooks[] = {
     HOOK("gethostname", hook_gethostname),
     HOOK("__gethostname_chk", hook_gethostname),
     HOOK("uname", hook_uname),
-    HOOK("getenv", hook_getenv),
-    HOOK("secure_getenv", hook_getenv),
-    HOOK("getlogin", hook_getlogin),
     {0},
 };

@@ -1,5 +1,5 @@
 // Places the memory that a game maps, or takes with sbrk, at repeatable addresses of its machine.
-#include "sandbox/hooks/hooks.h"
+#include "sandbox/hooks/files.h"
 #include "sandbox/machine/call_site.h"
 #include "sandbox/memory/fill.h"
 #include "sandbox/memory/protection.h"
@@ -86,6 +86,7 @@ static uintptr_t choose_address(sandbox *box, uintptr_t hint, size_t size) {
 
 static void *hook_mmap(void *hint, size_t size, int access, int flags, int file, off_t offset) {
     sandbox *box = calling_box();
+    file = flags & MAP_ANONYMOUS ? -1 : own_descriptor(file);
     bool is_placed = flags & (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT);
     uintptr_t address = is_placed ? 0 : choose_address(box, (uintptr_t)hint, size);
     void *memory =

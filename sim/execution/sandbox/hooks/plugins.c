@@ -1,7 +1,7 @@
 // Serves dlopen and its relatives from the calling machine's own modules.
 #include "sandbox/machine/plugins.h"
 
-#include "sandbox/hooks/hooks.h"
+#include "sandbox/hooks/files.h"
 #include "sandbox/loader/bind.h"
 #include "sandbox/machine/fault.h"
 #include "sandbox/machine/mapping.h"
@@ -61,14 +61,20 @@ static void *open_plugin(const char *name, int flags, const void *caller, bool n
     if (!name || strlen(name) == 0) {
         return plugins_handle_of(box, &box->image->modules[0]);
     }
-    char *error = NULL;
-    plugin_request request = {name, flags, module_of_caller(box, caller)->offset, needs_copy};
     int earlier_errno = errno;
+    bool is_path = strchr(name, '/') && *name != '$';
+    char *error = NULL, *path = is_path ? files_path_for_loader(name) : must_copy(name);
+    if (!path) {
+        return fail("%s: cannot open shared object file: No such file or directory", name);
+    }
+    variables_of(box); // the plugin may read `environ`
+    plugin_request request = {path, flags, module_of_caller(box, caller)->offset, needs_copy};
     void *handle = plugins_open(box, request, &error);
     if (error) {
         fail("%s", error);
     }
     free(error);
+    free(path);
     errno = earlier_errno;
     refill_stack_after(0);
     return handle;

@@ -1,5 +1,5 @@
 // Confines to one machine what would act on the whole process: exits and their handlers.
-#include "sandbox/hooks/hooks.h"
+#include "sandbox/hooks/files.h"
 #include "sandbox/machine/fault.h"
 
 #include <stdarg.h>
@@ -8,6 +8,9 @@
 #include <unistd.h>
 
 void hook_exit(int status) {
+    if (files_in_games_child()) {
+        _exit(status);
+    }
     fault_raise(SANDBOX_FAULT_EXIT, status, "the game called exit(%d)", status);
 }
 

@@ -1,14 +1,7 @@
 // Gives each machine its own random numbers. A generator that the game seeds acts as the system's.
 #include "sandbox/hooks/hooks.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-// How much can be read from one opening of /dev/urandom.
-#define DEVICE_BYTES (64 * KIB)
 
 void sandbox_reseed(sandbox *box, uint64_t random_seed) {
     machine_random *random = &box->random;
@@ -112,35 +105,6 @@ static uint32_t hook_random_device(void) {
     return (uint32_t)next_random(&USE(RANDOM, "std::random_device")->random.entropy);
 }
 
-static bool is_random_device(const char *path) {
-    return strcmp(path, "/dev/urandom") == 0 || strcmp(path, "/dev/random") == 0;
-}
-
-static int open_random_device(sandbox *box) {
-    int file = memfd_create("retick-random", MFD_CLOEXEC);
-    char piece[KIB];
-    for (size_t at = 0; file >= 0 && at < DEVICE_BYTES; at += sizeof piece) {
-        random_fill(box, piece, sizeof piece);
-        if (pwrite(file, piece, sizeof piece, (off_t)at) < 0) {
-            break;
-        }
-    }
-    return file;
-}
-
-// The mode is passed in a register, so it can be read whether it was given or not.
-static int hook_open(const char *path, int flags, mode_t mode) {
-    return is_random_device(path) ? open_random_device(USE(RANDOM, "/dev/urandom"))
-                                  : open(path, flags, mode);
-}
-
-static FILE *hook_fopen(const char *path, const char *mode) {
-    if (path && is_random_device(path)) {
-        return fdopen(open_random_device(USE(RANDOM, "/dev/urandom")), mode);
-    }
-    return path ? fopen(path, mode) : NULL;
-}
-
 const hook random_hooks[] = {
     HOOK("rand", hook_rand),
     HOOK("random", hook_random),
@@ -160,11 +124,5 @@ const hook random_hooks[] = {
     HOOK("arc4random_buf", hook_getentropy),
     HOOK("arc4random_uniform", hook_arc4random_uniform),
     HOOK("_ZNSt13random_device9_M_getvalEv", hook_random_device),
-    HOOK("open", hook_open),
-    HOOK("open64", hook_open),
-    HOOK("__open_2", hook_open),
-    HOOK("__open64_2", hook_open),
-    HOOK("fopen", hook_fopen),
-    HOOK("fopen64", hook_fopen),
     {0},
 };

@@ -14,6 +14,9 @@ static long with_errno(long result) {
 }
 
 static long hook_syscall(long number, long a, long b, long c, long d, long e, long f) {
+    if (is_file_syscall(number)) {
+        return file_syscall(number, a, b, c, d, e, f);
+    }
     switch (number) {
     case SYS_getrandom:
         random_fill(USE(RANDOM, "getrandom"), as_pointer((uintptr_t)a), (size_t)b);
@@ -21,7 +24,6 @@ static long hook_syscall(long number, long a, long b, long c, long d, long e, lo
     case SYS_getpid: return identity_process_id(USE(IDENTITY, "getpid"));
     case SYS_gettid: return hook_gettid();
     case SYS_clock_gettime: return hook_clock_gettime((clockid_t)a, as_pointer((uintptr_t)b));
-    case SYS_write: return hook_write((int)a, as_pointer((uintptr_t)b), (size_t)c);
     case SYS_futex: return with_errno(futex_call(SYNCHRONIZING_BOX(), (long[]){a, b, c, d, e, f}));
     case SYS_sched_yield: threads_point(SYNCHRONIZING_BOX(), SCHEDULE_YIELD); return 0;
     case SYS_sched_getaffinity:

@@ -10,11 +10,15 @@ static uintptr_t find_hook(const char *name) {
         return (uintptr_t)&lowest_stack;
     }
     const hook *const tables[] = {
-        clock_hooks,     identity_hooks, dlfcn_hooks,     malloc_hooks,        stdio_hooks,
-        process_hooks,   random_hooks,   sanitizer_hooks, signal_hooks,        stack_hooks,
-        syscall_hooks,   pthread_hooks,  mutex_hooks,     condition_hooks,     descriptor_hooks,
-        processor_hooks, fiber_hooks,    mmap_hooks,      own_allocator_hooks, plugin_hooks,
-        tracing_hooks()};
+        clock_hooks,       identity_hooks,  dlfcn_hooks,         malloc_hooks,
+        stdio_hooks,       process_hooks,   random_hooks,        sanitizer_hooks,
+        signal_hooks,      stack_hooks,     syscall_hooks,       pthread_hooks,
+        mutex_hooks,       condition_hooks, descriptor_hooks,    processor_hooks,
+        fiber_hooks,       mmap_hooks,      own_allocator_hooks, plugin_hooks,
+        channel_hooks,     child_hooks,     collation_hooks,     folder_hooks,
+        fts_hooks,         ftw_hooks,       locale_hooks,        own_descriptor_hooks,
+        path_change_hooks, path_hooks,      stream_hooks,        temporary_hooks,
+        time_zone_hooks,   variable_hooks,  tracing_hooks()};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         for (const hook *each = tables[i]; each->name; each++) {
             if (each->name[0] == name[0] && strcmp(each->name, name) == 0) {

@@ -7,6 +7,7 @@
 #include "sandbox/sandbox.h"
 
 #include <stdio.h>
+#include <time.h>
 
 enum {
     MAX_MODULES = 128,
@@ -16,6 +17,12 @@ enum {
 // The C library's variables of which each machine has its own. They follow the last module.
 typedef struct libc_globals {
     FILE *streams[3];
+    char **environment;
+    const char *zone_names[2];
+    long zone_offset_s;
+    int has_daylight_saving;
+    struct tm time; // what localtime and gmtime return
+    char time_text[32];
     char is_single_threaded; // while it is set, the C++ library does without atomic operations
     void *stack_end;
 } libc_globals;
@@ -75,6 +82,7 @@ struct sandbox_image {
     own_allocator allocator;
     ARRAY_OF(global_range) globals;
     size_t largest_frame_bytes;
+    bool uses_environ;
     uint64_t timeout_ns;
     char *warnings[MAX_WARNINGS];
     size_t warning_count, hazard_count; // the hazards come first

@@ -9,10 +9,8 @@ static const struct {
     const char *consequence;
 } hazards[] = {
     {{"fork", "vfork", "system", "popen", "posix_spawn", "posix_spawnp"},
-     "can start other programs, which Retick can't control or capture"},
+     "can start other programs, which Retick doesn't control, and which can't write files"},
     {{"socket"}, "can open sockets, which bypass the simulated network"},
-    {{"chdir", "setenv", "putenv", "setlocale"},
-     "can change the working directory, environment or locale, which all machines share"},
     {{"setitimer", "timer_create", "timerfd_create", "alarm"},
      "can set timers, which run in real time"},
 };
@@ -101,6 +99,8 @@ void image_inspect(sandbox_image *image) {
         }
     }
     warn_of_instructions(image);
+    image->uses_environ =
+        sandbox_image_imports(image, "environ") || sandbox_image_imports(image, "__environ");
     image->hazard_count = image->warning_count;
     warn_of_debug_info(image);
 }

@@ -25,6 +25,12 @@ static stack_fill stack_fill_of(const sandbox *box) {
                         .has_avx2 = __builtin_cpu_supports("avx2")};
 }
 
+// The harness's own work on a machine stays in the harness's locale.
+static void use_locale_of(const call *running) {
+    bool is_games = running && (running->is_callback || !running->box->has_callbacks);
+    machine_use_locale(is_games ? machine_locale_in_use(running->box) : NULL);
+}
+
 static void run(call *self, void (*function)(void *), void *argument) {
     sandbox *box = self->box, *caller = running_box;
     sandbox_float_mode host_mode = float_mode_read();
@@ -40,6 +46,7 @@ static void run(call *self, void (*function)(void *), void *argument) {
     box->depth++;
     running_box = box;
     running_call = self;
+    use_locale_of(self);
     watchdog_watch(box);
     stack_bounds outer_stack =
         switch_sanitizer_stack((stack_bounds){as_pointer(box->stack.low), STACK_BYTES});
@@ -56,6 +63,7 @@ static void run(call *self, void (*function)(void *), void *argument) {
     float_mode_write(caller ? caller->float_mode : host_mode);
     switch_sanitizer_stack(outer_stack);
     running_call = self->outer;
+    use_locale_of(self->outer);
     running_box = caller;
     box->depth--;
     box->stack = enclosing;

@@ -8,6 +8,7 @@
 static sandbox slots[SANDBOX_SLOTS];
 
 call *volatile running_call;
+locale_t running_locale;
 _Thread_local sandbox *running_box;
 
 sandbox *machine_in_slot(uint32_t slot) {

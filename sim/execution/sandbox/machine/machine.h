@@ -8,6 +8,7 @@
 #include "sandbox/memory/heap.h"
 
 #include <link.h>
+#include <locale.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -110,7 +111,10 @@ struct sandbox {
     sandbox_usage_watcher *usage_watcher;
     void *usage_context;
     char *next_token;
-    char *env_variables[8];
+    struct machine_files *files; // these three are NULL until the game needs them
+    struct machine_variables *variables;
+    struct machine_locale *own_locale;
+    locale_t global_locale, thread_locale; // from setlocale and uselocale, or NULL
     struct sigaction signal_actions[NSIG];
 
     struct machine_threads *threads;
@@ -141,6 +145,7 @@ static inline bool call_is_harness_work(const call *running) {
 }
 
 extern call *volatile running_call;
+extern locale_t running_locale;
 // The machine that this thread works for, or NULL.
 extern _Thread_local __attribute__((tls_model("initial-exec"))) sandbox *running_box;
 
@@ -152,6 +157,26 @@ static inline sandbox *calling_box(void) {
         machine_abort_stray_call();
     }
     return running_box;
+}
+
+// Gives this thread a machine's locale, or with NULL the harness's.
+static inline void machine_use_locale(locale_t wanted) {
+    if (wanted != running_locale) {
+        running_locale = wanted;
+        uselocale(wanted ? wanted : LC_GLOBAL_LOCALE);
+    }
+}
+
+static inline locale_t machine_locale_in_use(const sandbox *box) {
+    return box->thread_locale ? box->thread_locale : box->global_locale;
+}
+
+// For the running machine. Returns the previous one.
+static inline locale_t machine_set_thread_locale(sandbox *box, locale_t wanted) {
+    locale_t previous = box->thread_locale;
+    box->thread_locale = wanted;
+    machine_use_locale(machine_locale_in_use(box));
+    return previous;
 }
 
 // The sandbox for a slot, whether or not it is in use.

@@ -83,7 +83,9 @@ static void switch_to(sandbox *box, game_thread *own, const game_thread *next) {
     move_thread_locals(box, own->tls_shift, next->tls_shift);
     switch_sanitizer_stack(
         (stack_bounds){as_pointer(next->stack_low), next->stack_high - next->stack_low});
+    locale_t saved_locale = machine_set_thread_locale(box, NULL);
     context_switch(&own->frame, next->frame);
+    machine_set_thread_locale(box, saved_locale);
     switch_stack_fill = saved_fill;
     errno = saved_errno;
 }

@@ -19,7 +19,8 @@ function(sandbox_fixture name)
 endfunction()
 
 retick_add_tests(sandbox
-  SOURCES support.c test_calls.c test_environment.c test_faults.c test_globals.c test_heap.c
+  SOURCES support.c test_calls.c test_environment.c test_faults.c test_files.c
+          test_globals.c test_heap.c
           test_loading.c test_repeat.c test_watch.c test_threads.c
   LIBRARIES retick-sandbox m)
 set_target_properties(sandbox-tests PROPERTIES ENABLE_EXPORTS ON)
@@ -46,6 +47,8 @@ sandbox_fixture(bundled SOURCES modern.cpp LINK -static-libstdc++ -static-libgcc
 sandbox_fixture(watched SOURCES watched.cpp)
 sandbox_fixture(physics SOURCES physics.c LINK ${CHIPMUNK_LIBRARY})
 sandbox_fixture(unresolved SOURCES unresolved.c)
+sandbox_fixture(writer SOURCES writer.c OPTIONS -w LINK sqlite3)
+sandbox_fixture(streams SOURCES streams.cpp)
 sandbox_fixture(doomed SOURCES doomed.c)
 include(platform.cmake)
 sandbox_fixture(threaded SOURCES threaded.c OPTIONS -w LINK m)

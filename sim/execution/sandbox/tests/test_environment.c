@@ -48,7 +48,8 @@ Test(environment, each_field_changes_one_thing) {
     cr_assert_eq(differences(image, environment_of(0)), 0x7ff);
     cr_assert_eq(differences(image, VARYING(random_seed)), 0x00f);
     cr_assert_eq(differences(image, VARYING(clock_offset_us)), 0x010);
-    cr_assert_eq(differences(image, VARYING(identity)), 0x060);
+    cr_assert_eq(differences(image, VARYING(identity)), 0x020);
+    cr_assert_eq(differences(image, VARYING(settings_seed)), 0x040);
     cr_assert_eq(differences(image, VARYING(heap_order)), 0x080);
     cr_assert_eq(differences(image, VARYING(address_seed)), 0x380);
     cr_assert_eq(differences(image, VARYING(stack_fill)), 0x400);
