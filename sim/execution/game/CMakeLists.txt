@@ -1,4 +1,4 @@
-retick_folder_library(retick-model retick-sandbox retick-values)
+retick_folder_library(retick-model retick-graph retick-values)
 
 if(RETICK_TESTS)
   add_subdirectory(tests)

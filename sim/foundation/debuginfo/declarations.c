@@ -207,7 +207,15 @@ static void add_type_of(Dwarf_Die *entry, type_reader *reader, type_list *types)
 static void add_local_types(Dwarf_Die *scope, uint64_t address, type_reader *reader,
                             type_list *types) {
     add_type_of(scope, reader, types);
-    Dwarf_Die entry;
+    Dwarf_Die entry, origin;
+    // An inlined copy may lack the variables that the optimizer has removed.
+    if (die_follow(scope, DW_AT_abstract_origin, &origin)) {
+        EACH_CHILD(entry, &origin) {
+            if (dwarf_tag(&entry) == DW_TAG_variable) {
+                add_type_of(&entry, reader, types);
+            }
+        }
+    }
     EACH_CHILD(entry, scope) {
         if (dwarf_tag(&entry) == DW_TAG_variable) {
             add_type_of(&entry, reader, types);

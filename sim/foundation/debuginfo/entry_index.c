@@ -47,8 +47,9 @@ static const char *add_type(entry_index *self, Dwarf_Die *entry, const char *own
     if (!first->addr && !dwarf_hasattr(entry, DW_AT_declaration)) {
         *first = *entry;
     }
-    if (!is_alias || (die_follow(entry, DW_AT_type, &named) && !dwarf_diename(&named) &&
-                      !entry_index_name_of(self, &named))) {
+    // A template's typedef, such as remove_reference<T>::type, is no name for what it is given.
+    if (!is_alias || (!strchr(in.prefix, '<') && die_follow(entry, DW_AT_type, &named) &&
+                      !dwarf_diename(&named) && !entry_index_name_of(self, &named))) {
         word_map_set(&self->name_by_entry, (uintptr_t)named.addr, position);
     }
     return name->text;

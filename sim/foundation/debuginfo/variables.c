@@ -137,7 +137,8 @@ variable_list variables_list(Dwfl_Module *file, const entry_index *index) {
     return all;
 }
 
-static_variable variables_find(const variable_list *list, uint64_t address, bool is_thread_local) {
+static_variable variables_find_whole(const variable_list *list, uint64_t address,
+                                     bool is_thread_local) {
     size_t low = 0, high = list->count;
     while (low < high) {
         size_t middle = (low + high) / 2;
@@ -154,5 +155,16 @@ static_variable variables_find(const variable_list *list, uint64_t address, bool
     }
     bool has_next = low < list->count && list->items[low].is_thread_local == is_thread_local;
     uint64_t end = has_next ? list->items[low].start : UINT64_MAX;
-    return (static_variable){NULL, address, end - address, .is_thread_local = is_thread_local};
+    bool has_previous = before && before->is_thread_local == is_thread_local;
+    uint64_t start = has_previous ? before->start + before->size : 0;
+    return (static_variable){NULL, start, end - start, .is_thread_local = is_thread_local};
+}
+
+static_variable variables_find(const variable_list *list, uint64_t address, bool is_thread_local) {
+    static_variable found = variables_find_whole(list, address, is_thread_local);
+    if (!found.symbol && !found.entry.addr) {
+        found.size -= address - found.start;
+        found.start = address;
+    }
+    return found;
 }

@@ -22,7 +22,10 @@ typedef ARRAY_OF(static_variable) variable_list;
 // free(list.items) releases it.
 variable_list variables_list(Dwfl_Module *file, const entry_index *index);
 // The variable that holds the address. If none does, it has no symbol and no entry, and reaches
-// from the address to the next variable.
+// from the previous variable to the next.
+static_variable variables_find_whole(const variable_list *list, uint64_t address,
+                                     bool is_thread_local);
+// The same, but what lies between variables begins at the address.
 static_variable variables_find(const variable_list *list, uint64_t address, bool is_thread_local);
 
 #endif
