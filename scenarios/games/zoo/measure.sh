@@ -39,6 +39,7 @@ shift
 out=$(mktemp -d)
 trap 'rm -r "$out"' EXIT
 touch "$out/shrunk"
+export HOME=$out # some games keep files there, and must find none
 declare -A total=()
 misses=()
 

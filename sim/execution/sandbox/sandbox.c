@@ -83,6 +83,7 @@ sandbox *sandbox_create(sandbox_image *image, const sandbox_environment *environ
     box->fault = must_have(malloc(sizeof *box->fault));
     output_open(box);
     variables_start(box);
+    syscall_trap_own(box);
     sandbox_reseed(box, box->environment.random_seed);
     sandbox_set_float_mode(box, box->environment.float_mode);
     plugins_write_handles(box);

@@ -27,9 +27,12 @@ static const char *shorten_path(char text[FILE_PATH_BYTES], const char *path) {
 static const char *describe_place(char text[LONG_TEXT_BYTES], const use_place *place,
                                   size_t depth) {
     const use_frame *frame = &place->frames[depth];
-    bool is_inner = *frame->function && strcmp(frame->function, place->code) != 0;
+    char function[USE_TEXT_BYTES];
+    FORMAT_INTO(function, "%.*s", (int)strcspn(frame->function, "("), frame->function);
+    // The compiler's own functions, which run the initializers of globals, begin with '_'.
+    bool is_inner = *function && *function != '_' && strcmp(function, place->code) != 0;
     format_into(text, LONG_TEXT_BYTES, "%s%s%s%s%s", is_inner ? " in " : "",
-                is_inner ? frame->function : "", *frame->location ? " (" : "", frame->location,
+                is_inner ? function : "", *frame->location ? " (" : "", frame->location,
                 *frame->location ? ")" : "");
     return text;
 }

@@ -6,9 +6,14 @@
 #include <dirent.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static void unpack_mods(void) {
     static const char *const paths[] = {"mods/ice", "mods/moss", "mods/rain", "mods/wind"};
+    const char *home = getenv("HOME");
+    if (!home || chdir(home) != 0) {
+        abort();
+    }
     mkdir("mods", 0777);
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         fclose(fopen(paths[i], "w"));

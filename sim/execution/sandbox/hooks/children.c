@@ -238,6 +238,10 @@ static int hook_refuse(void) {
     return fail_with(EPERM);
 }
 
+static int hook_unsupported(void) {
+    return ENOSYS;
+}
+
 const hook child_hooks[] = {
     HOOK("posix_spawn", hook_posix_spawn),
     HOOK("posix_spawnp", hook_posix_spawnp),
@@ -261,7 +265,7 @@ const hook child_hooks[] = {
     HOOK("forkpty", hook_refuse),
     HOOK("daemon", hook_refuse),
     HOOK("clone", hook_refuse),
-    HOOK("pidfd_spawn", hook_refuse),
-    HOOK("pidfd_spawnp", hook_refuse),
+    HOOK("pidfd_spawn", hook_unsupported),
+    HOOK("pidfd_spawnp", hook_unsupported),
     {0},
 };

@@ -30,7 +30,11 @@ void sanitizer_unregister_globals(sandbox *box);
 void mappings_free(sandbox *box);
 
 // For signals_install.
-bool traps_handle(sandbox *box, ucontext_t *context);
+bool traps_handle(sandbox *box, int number, ucontext_t *context);
+// If the machine has code that makes system calls by itself, those that have hooks trap from now
+// on.
+void syscall_trap_own(const sandbox *box);
+bool syscall_handle_trap(ucontext_t *context);
 // One reading of the monotonic clock.
 uint64_t clock_read_ns(sandbox *box);
 // False if the address can't be in any memory that the game has mapped.

@@ -70,6 +70,7 @@ static void *open_plugin(const char *name, int flags, const void *caller, bool n
     variables_of(box); // the plugin may read `environ`
     plugin_request request = {path, flags, module_of_caller(box, caller)->offset, needs_copy};
     void *handle = plugins_open(box, request, &error);
+    syscall_trap_own(box);
     if (error) {
         fail("%s", error);
     }

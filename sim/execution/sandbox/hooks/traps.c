@@ -29,7 +29,10 @@ static void read_entropy(const trap *replaced, const void *next, greg_t *registe
     registers[REG_EFL] = (registers[REG_EFL] & ~(greg_t)ARITHMETIC_FLAGS) | CARRY_FLAG;
 }
 
-bool traps_handle(sandbox *box, ucontext_t *context) {
+bool traps_handle(sandbox *box, int number, ucontext_t *context) {
+    if (number == SIGSYS) {
+        return syscall_handle_trap(context);
+    }
     greg_t *registers = context->uc_mcontext.gregs;
     size_t offset = (uintptr_t)registers[REG_RIP] - box->base;
     const module *in = image_module_at(box->image, offset);

@@ -80,15 +80,15 @@ static const char *real_home(void) {
 
 // The caller frees it. NULL if the variable is unset.
 static char *generate_value(sandbox *box, size_t index, uint64_t seed) {
-    uint32_t identity = box->environment.identity;
+    uint32_t number = seed ? (uint32_t)(seed >> 44) : box->environment.identity;
     const char *real = getenv(varied_names[index]);
     if (seed == 0 && index > VARIABLE_LOGNAME) {
         return must_copy(real);
     }
     switch (index) {
-    case VARIABLE_HOSTNAME: return must_format("host%u", identity);
+    case VARIABLE_HOSTNAME: return must_format("host%u", number);
     case VARIABLE_USER:
-    case VARIABLE_LOGNAME: return must_format("user%u", seed ? (uint32_t)(seed >> 44) : identity);
+    case VARIABLE_LOGNAME: return must_format("user%u", number);
     case VARIABLE_LANG: return must_copy(regions[seed % REGION_COUNT].language);
     case VARIABLE_LC_NUMERIC: return must_copy(regions[seed % REGION_COUNT].numbers);
     case VARIABLE_TZ: return must_copy(regions[seed % REGION_COUNT].zone);
@@ -183,9 +183,7 @@ static char *hook_getenv(const char *name) {
     const void *caller = __builtin_return_address(0);
     size_t index = varied_index(name, strlen(name));
     uint64_t seed = box->environment.settings_seed;
-    if (index == VARIABLE_HOSTNAME) {
-        USE(IDENTITY, "getenv");
-    } else if ((index == VARIABLE_LANG || index == VARIABLE_LC_NUMERIC) && is_cxx_library(caller)) {
+    if ((index == VARIABLE_LANG || index == VARIABLE_LC_NUMERIC) && is_cxx_library(caller)) {
         seed = SEED_FOR(SETTINGS, "std::locale", "");
     } else if (index < VARIED_COUNT) {
         seed = SEED_FOR(SETTINGS, "getenv", name);

@@ -69,6 +69,7 @@ typedef struct module {
     ARRAY_OF(trap) traps;                     // sorted by address
     ARRAY_OF(runtime_symbol) runtime_symbols; // sorted by address
     const char *untrapped;                    // an instruction that it may have, but not as a trap
+    bool makes_system_calls;                  // without the C library
     size_t largest_frame_bytes;
     linkage *links;
 

@@ -95,6 +95,13 @@ static void check_match(scanner *self, uint64_t address, const uint8_t *code, si
     }
 }
 
+// Code that doesn't decode may have one too.
+static bool is_system_call(scanner *self, uint64_t address) {
+    encoding found = {0};
+    return !decode_around(self->in, find_boundaries(self, address), address, &found) ||
+           found.length > 0;
+}
+
 // The size in "sub $size, %rsp", or in the "lea -size(%rsp), %r11" that begins a probing loop.
 static size_t frame_bytes(const uint8_t *code) {
     uint32_t size = 0;
@@ -115,6 +122,9 @@ static void scan_section(scanner *self, const Elf64_Shdr *section) {
         trap_kind kind;
         if (match_opcode(code + at, left, &kind)) {
             check_match(self, section->sh_addr + at, code + at, left, kind);
+        } else if (code[at] == 0x0f && left >= 2 && code[at + 1] == 0x05) {
+            in->makes_system_calls =
+                in->makes_system_calls || is_system_call(self, section->sh_addr + at);
         } else if ((code[at] == 0x48 || code[at] == 0x4c) && left >= 8) {
             size_t size = frame_bytes(code + at);
             in->largest_frame_bytes =

@@ -67,10 +67,14 @@ static void pass_on(int number, siginfo_t *info, void *context) {
 }
 
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
+    if (number == SIGSYS && info->si_code > 0 && running_box &&
+        handle_trap(running_box, number, context)) {
+        return;
+    }
     if (watch_handle_signal(info, context)) {
         return;
     }
-    if (number == SIGILL && running_box && handle_trap(running_box, context)) {
+    if (number == SIGILL && running_box && handle_trap(running_box, number, context)) {
         preemption_after_trap(running_box, context);
         return;
     }

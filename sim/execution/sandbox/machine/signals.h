@@ -7,8 +7,9 @@
 #include <signal.h>
 #include <stdbool.h>
 
-// Carries out an instruction that the loader has replaced, or returns false.
-typedef bool signals_trap_handler(sandbox *box, ucontext_t *context);
+// Carries out an instruction that the loader has replaced (SIGILL), or a system call that the game
+// has made by itself (SIGSYS). Otherwise returns false.
+typedef bool signals_trap_handler(sandbox *box, int number, ucontext_t *context);
 
 void signals_install(signals_trap_handler *trap_handler);
 bool signals_is_fatal(int number);

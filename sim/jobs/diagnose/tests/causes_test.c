@@ -271,3 +271,32 @@ Test(causes, a_nan_is_a_warning_with_its_field_tick_and_system) {
     expect_warning("drift", "nan", "at tick 40: Body.position.y of entity 0");
     expect_warning("drift", "nan", "computed in Move");
 }
+
+static void expect_environment(const char *fault) {
+    setenv("HOME", getenv("SCRATCH"), 1);
+    expect_cause("cellar", fault, "environment", "advance", "score");
+}
+
+Test(causes, only_the_listing_or_setting_that_matters_is_named) {
+    expect_environment("listing");
+    points_at("cellar.cpp", "has_fault(\"listing\")");
+    expect_text(found->culprit_name, "saves");
+    expect_environment("zone");
+    says("calls localtime");
+    omits("setlocale");
+    expect_environment("home");
+    says("start-up calls getenv(\"HOME\")");
+    points_at("cellar.cpp", "// at start-up");
+    expect_environment("environ");
+    expect_text(found->culprit_name, "environ");
+}
+
+Test(causes, a_file_that_ticks_write_and_read_is_named_with_both_lines) {
+    expect_environment("autosave");
+    expect_text(found->culprit_name, "saves/slot");
+    points_at("cellar.cpp", "open_slot(\"w\")");
+    points_at("cellar.cpp", "open_slot(\"r\")");
+    omits("saves/cache");
+    run_randomly("cellar", "", 1);
+    cr_assert_eq(result.findings.count, 0);
+}
