@@ -56,6 +56,8 @@ const CAUSES = new Map([
   ['address', ['Addresses', 'The simulation depends on memory addresses']],
   ['clock', ['Clocks', 'The simulation reads a clock, which differs between machines']],
   ['random', ['Randomness', 'The simulation uses random numbers that differ between machines']],
+  ['environment', ['Environment',
+    'The simulation depends on files or settings that differ between machines']],
   ['presentation', ['Presentation', 'Rendering or audio code affects the simulation']],
   ['float-environment', ['Float environment', 'Machines round or flush floats differently']],
   ['side-effect', ['Side effects', 'Saving or inspecting the game state changes it']],
