@@ -39,5 +39,11 @@ retick check chipmunk --seed 1
 says 3 retick check gambatte-faulty
 retick check gambatte --seeds 2
 
+if command -v rustc >/dev/null; then
+    block rust 1 >skiffs.rs
+    says "$(grep -c '^```text' "$page")" bash -ec "$(block sh "$(grep -c '^```sh' "$page")")"
+    grep -q "(skiffs.rs:$(grep -n '^static mut' skiffs.rs | cut -d: -f1))" printed
+fi
+
 sed -i '/^static int shots_fired/d; s/ships\[2\];/& int shots_fired;/; s/++shots_fired/++game.shots_fired/' ships.c
 bash -ec "$(block sh 1)"
