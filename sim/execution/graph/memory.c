@@ -26,6 +26,9 @@ static int by_start(const void *left, const void *right) {
 // A game may map pages over a part of its own heap.
 static void sort_spans(graph_memory *self) {
     memory_span *spans = self->spans.items;
+    if (!spans) {
+        return;
+    }
     qsort(spans, self->spans.count, sizeof *spans, by_start);
     size_t kept = 1;
     for (size_t i = 1; i < self->spans.count; i++) {

@@ -69,13 +69,12 @@ static bool lies_inside(placement *self, const sandbox_block *block, graph_node_
                         graph_node *node) {
     const graph_node *old = graph_get_node(self->result, holder);
     bool is_element = node->link == GRAPH_LINK_ELEMENT;
+    bool is_vague = !node->object.shape->type || node->object.shape->kind == SHAPE_NUMBER;
     graph_object storage = {0};
     if (is_element && holder == node->parent) {
         storage = old->object; // a container that keeps small contents within itself
-    } else if (!is_element &&
-               (!node->object.shape->type || node->object.shape->kind == SHAPE_NUMBER)) {
-        return false;
-    } else if (is_part_of(self->result->memory, old->object, node->object, &storage)) {
+    } else if ((!is_element && is_vague) ||
+               is_part_of(self->result->memory, old->object, node->object, &storage)) {
         return false;
     }
     if (!storage.size) {
