@@ -61,14 +61,14 @@ static const global_range *range_of(const sandbox *box, const sandbox_variable *
     return NULL;
 }
 
-void sandbox_read_variable(const sandbox *box, const sandbox_variable *variable, void *value) {
+bool sandbox_read_variable(const sandbox *box, const sandbox_variable *variable, void *value) {
     if (!range_of(box, variable)) {
-        memset(value, 0, variable->size);
-        return;
+        return false;
     }
     machine_expose(box, true);
     copy_unchecked(value, as_pointer(box->base + variable->offset), variable->size);
     machine_expose(box, false);
+    return true;
 }
 
 void sandbox_write_variable(sandbox *box, const sandbox_variable *variable, const void *value) {
@@ -77,6 +77,36 @@ void sandbox_write_variable(sandbox *box, const sandbox_variable *variable, cons
         copy_unchecked(as_pointer(box->base + variable->offset), value, variable->size);
         machine_expose(box, false);
     }
+}
+
+// A pointer keeps its value, as the file has none for it that would be valid here.
+static void keep_relocated(const module *in, uint64_t address, size_t size, uint8_t *value,
+                           const uint8_t *present) {
+    for (size_t i = 0; i < in->links->fixups.count; i++) {
+        size_t at = in->links->fixups.items[i].address - address;
+        if (at < size) {
+            copy_unchecked(value + at, present + at, size - at < 8 ? size - at : 8);
+        }
+    }
+}
+
+void sandbox_reset_variable(sandbox *box, const sandbox_variable *variable) {
+    const global_range *range = range_of(box, variable);
+    if (!range) {
+        return;
+    }
+    uint64_t address = range->address + (variable->offset - range->offset);
+    const Elf64_Phdr *tls = range->is_thread_local ? module_segment(range->owner, PT_TLS) : NULL;
+    address += tls ? tls->p_vaddr : 0;
+    uint8_t *value = must_allocate(2, variable->size), *present = value + variable->size;
+    const uint8_t *stored = module_bytes_at(range->owner, address, variable->size);
+    if (stored && (!tls || address < tls->p_vaddr + tls->p_filesz)) {
+        memcpy(value, stored, variable->size);
+        sandbox_read_variable(box, variable, present);
+        keep_relocated(range->owner, address, variable->size, value, present);
+    }
+    sandbox_write_variable(box, variable, value);
+    free(value);
 }
 
 static void set_declaration(sandbox_variable *variable, const declaration *source, size_t offset) {

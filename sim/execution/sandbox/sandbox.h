@@ -104,6 +104,9 @@ sandbox *sandbox_create(sandbox_image *image, const sandbox_environment *environ
 void sandbox_destroy(sandbox *box);
 const sandbox_environment *sandbox_get_environment(const sandbox *box);
 
+// As sandbox_image_warning, with the plugins that the machine had when it last opened one.
+const char *sandbox_warning(const sandbox *box, size_t index);
+
 // The address in this copy of an exported variable or function, or NULL.
 void *sandbox_symbol(const sandbox *box, const char *name);
 typedef void (*sandbox_any_function)(void);
@@ -315,12 +318,14 @@ size_t sandbox_diff_globals(const sandbox *box, const sandbox_snapshot *before,
                             size_t capacity);
 // Describes the variable that holds this byte of the image. False if none does.
 bool sandbox_variable_at(const sandbox *box, size_t offset, sandbox_variable *found);
-// In these three, only the variable's offset and size count. If its plugin isn't open, the first
-// returns NULL, the second gives zeros and the third does nothing.
+// In these four, only the variable's offset and size count. If its plugin isn't open, they return
+// NULL or false, and do nothing.
 const void *sandbox_snapshot_value(const sandbox_snapshot *snapshot,
                                    const sandbox_variable *variable);
-void sandbox_read_variable(const sandbox *box, const sandbox_variable *variable, void *value);
+bool sandbox_read_variable(const sandbox *box, const sandbox_variable *variable, void *value);
 void sandbox_write_variable(sandbox *box, const sandbox_variable *variable, const void *value);
+// Gives it the value that it had before any constructor ran, but for pointers that it had then.
+void sandbox_reset_variable(sandbox *box, const sandbox_variable *variable);
 // For a block of the heap: sets the name, file, line and member at `offset` of the game's struct of
 // that size. False if the game has no such struct, or several.
 bool sandbox_name_member(const sandbox *box, size_t size, size_t offset, sandbox_variable *named);

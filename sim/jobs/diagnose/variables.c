@@ -25,14 +25,16 @@ static char *address_of(const runner *run, const global *part) {
     return instance && part->offset + part->size <= size ? instance + part->offset : NULL;
 }
 
-static void read_value(const runner *run, const global *from, char *value) {
+// False if the variable is in a plugin that isn't open.
+static bool read_value(const runner *run, const global *from, char *value) {
     const char *part = from->is_in_instance ? address_of(run, from) : NULL;
     if (part) {
         memcpy(value, part, from->size);
     } else if (!from->is_in_instance) {
         sandbox_variable variable = {.offset = from->offset, .size = from->size};
-        sandbox_read_variable(run->box, &variable, value);
+        return sandbox_read_variable(run->box, &variable, value);
     }
+    return true;
 }
 
 static void write_value(const runner *run, const global *to, const char *value) {
@@ -45,23 +47,28 @@ static void write_value(const runner *run, const global *to, const char *value) 
     }
 }
 
+// A byte before each value says whether it could be read.
 char *variables_read(const runner *run, const global *set, size_t count) {
     size_t size = 0;
     for (size_t i = 0; i < count; i++) {
-        size += set[i].size;
+        size += 1 + set[i].size;
     }
     char *values = must_allocate(size + 1, 1), *next = values;
     for (size_t i = 0; i < count; i++) {
-        read_value(run, &set[i], next);
-        next += set[i].size;
+        *next = (char)read_value(run, &set[i], next + 1);
+        next += 1 + set[i].size;
     }
     return values;
 }
 
 void variables_write(const runner *run, const global *set, size_t count, const char *values) {
     for (size_t i = 0; values && i < count; i++) {
-        write_value(run, &set[i], values);
-        values += set[i].size;
+        if (*values) {
+            write_value(run, &set[i], values + 1);
+        } else {
+            sandbox_reset_variable(run->box, &(sandbox_variable){.offset = set[i].offset, .size = set[i].size});
+        }
+        values += 1 + set[i].size;
     }
 }
 

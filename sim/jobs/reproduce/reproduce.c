@@ -173,7 +173,8 @@ static void add_verdict(const job *self, json_t *summary) {
     bool recurs = fails && metadata->has_finding &&
                   same_failure(&metadata->found, result->findings.items, SAME_KIND);
     char *recorded = describe_recorded(&metadata->found);
-    const char *in = same_build ? "the build that recorded it" : "this build of the game";
+    // The build's id doesn't cover plugins.
+    const char *in = same_build && !sandbox_image_imports(self->image, "dlopen") ? "the build that recorded it" : "this build of the game";
     char *message = self->inconclusive ? must_copy("the replay is inconclusive")
                     : recurs           ? must_format("the recorded %s recurs in %s", recorded, in)
                     : !metadata->has_finding

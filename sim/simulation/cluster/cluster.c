@@ -151,6 +151,16 @@ static void collect_warnings(const cluster *sim) {
     }
 }
 
+static void warn_of_plugins(const cluster *sim) {
+    for (size_t i = 0; i < sim->copies.count; i++) {
+        const game_copy *copy = sim->copies.items[i];
+        const char *warning;
+        for (size_t j = 0; copy && (warning = sandbox_warning(copy->box, j)); j++) {
+            outcome_warn(sim->result, "%s", warning);
+        }
+    }
+}
+
 static void write_outcome(const cluster *sim) {
     outcome *result = sim->result;
     const rtk_netsim_stats *traffic = rtk_netsim_get_total_stats(sim->net);
@@ -165,6 +175,7 @@ static void write_outcome(const cluster *sim) {
     result->figures.packets_lost = traffic->lost;
     result->figures.bytes_sent = traffic->sent_bytes;
     result->figures.bytes_delivered = traffic->delivered_bytes;
+    warn_of_plugins(sim);
     const char *state;
     for (size_t i = 0; (state = cluster_state_name(sim, i)); i++) {
         outcome_reach(result, state,

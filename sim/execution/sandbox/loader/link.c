@@ -63,7 +63,7 @@ static bool add_fixup(const linker *self, uint64_t address, target to) {
         return set_error(self->error, "%s has relocations in its code; compile it with -fPIC",
                          in->path);
     }
-    *ARRAY_PUSH(&in->links->fixups) = (fixup){(uint32_t)(in->offset + address), to.kind, to.value};
+    *ARRAY_PUSH(&in->links->fixups) = (fixup){(uint32_t)address, to.kind, to.value};
     in->links->has_indirect_fixups |= to.kind == FIXUP_INDIRECT;
     return true;
 }

@@ -16,7 +16,7 @@ typedef enum fixup_kind {
 } fixup_kind;
 
 typedef struct fixup {
-    uint32_t offset;
+    uint32_t address; // in the module, as machines may have one file at different offsets
     fixup_kind kind;
     uint64_t value;
 } fixup;

@@ -10,12 +10,11 @@
 #include <string.h>
 
 static bool can_open_plugins(const sandbox_image *image) {
-    static const char *const functions[] = {"dlopen", "dlmopen", "dlsym", "dlvsym", "dladdr1"};
-    bool imports_any = false;
-    for (size_t i = 0; i < sizeof functions / sizeof *functions && !imports_any; i++) {
-        imports_any = sandbox_image_imports(image, functions[i]);
-    }
-    return imports_any;
+    return sandbox_image_imports(image, "dlopen") || sandbox_image_imports(image, "dlmopen");
+}
+
+static bool needs_handles(const sandbox_image *image) {
+    return sandbox_image_imports(image, "dlsym") || sandbox_image_imports(image, "dladdr1");
 }
 
 static size_t lay_out_handles(sandbox_image *image, size_t end) {
@@ -30,7 +29,7 @@ static size_t lay_out_handles(sandbox_image *image, size_t end) {
 // The modules have their offsets already.
 static bool lay_out(sandbox_image *image, char **error) {
     bool has_plugins = can_open_plugins(image);
-    size_t end = has_plugins ? lay_out_handles(image, image->span) : image->span;
+    size_t end = has_plugins || needs_handles(image) ? lay_out_handles(image, image->span) : image->span;
     image->libc_globals_offset = end;
     end = image->tls_offset = end + sizeof(libc_globals);
     for (size_t i = 0; i < image->module_count; i++) {

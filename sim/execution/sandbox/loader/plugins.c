@@ -24,7 +24,14 @@ sandbox_image *image_copy(sandbox_image *original) {
     return copy;
 }
 
+static void forget_warnings(sandbox_image *copy) {
+    while (copy->warning_count > 0) {
+        free(copy->warnings[--copy->warning_count]);
+    }
+}
+
 void image_free_copy(sandbox_image *copy) {
+    forget_warnings(copy);
     for (size_t i = copy->linked_count; i < copy->module_count; i++) {
         plugin_file_release(&copy->modules[i]);
     }
@@ -160,6 +167,8 @@ static module *add_group(sandbox_image *image, const char *path, const plugin_re
     if (image_add(image, path, request->caller, error) && image_add_needed(image, first, error) &&
         link_group(image, first, request, error)) {
         note_change(image);
+        forget_warnings(image);
+        image_inspect(image);
         return &image->modules[first];
     }
     while (image->module_count > first) {

@@ -54,15 +54,16 @@ uintptr_t machine_address_of(const sandbox *box, fixup_kind kind, uint64_t value
     }
 }
 
-static void apply_fixup(const sandbox *box, const fixup *applied) {
+static void apply_fixup(const sandbox *box, const module *in, const fixup *applied) {
     uintptr_t word = machine_address_of(box, applied->kind, applied->value);
-    memcpy(as_pointer(box->base + applied->offset), &word, sizeof word);
+    memcpy(as_pointer(box->base + in->offset + applied->address), &word, sizeof word);
 }
 
-static void apply_fixups(const sandbox *box, const linkage *links, bool are_indirect) {
+static void apply_fixups(const sandbox *box, const module *in, bool are_indirect) {
+    const linkage *links = in->links;
     for (size_t i = 0; i < links->fixups.count; i++) {
         if ((links->fixups.items[i].kind == FIXUP_INDIRECT) == are_indirect) {
-            apply_fixup(box, &links->fixups.items[i]);
+            apply_fixup(box, in, &links->fixups.items[i]);
         }
     }
 }
@@ -74,13 +75,13 @@ void machine_bind_undefined(const sandbox *box, const module *in) {
     const uint8_t *stored = module_bytes_at(in, first, size);
     for (size_t i = 0; stored && i < in->links->fixups.count; i++) {
         const fixup *each = &in->links->fixups.items[i];
-        size_t within = each->offset - in->offset - first;
+        size_t within = each->address - first;
         uint64_t unbound, present;
         if (within < size) {
             memcpy(&unbound, stored + within, sizeof unbound);
-            memcpy(&present, as_pointer(box->base + each->offset), sizeof present);
+            memcpy(&present, as_pointer(box->base + in->offset + each->address), sizeof present);
             if (present == box->base + in->offset + unbound) {
-                apply_fixup(box, each);
+                apply_fixup(box, in, each);
             }
         }
     }
@@ -89,7 +90,7 @@ void machine_bind_undefined(const sandbox *box, const module *in) {
 bool machine_map_module(const sandbox *box, const module *from) {
     bool mapped = map_segments(box, from);
     if (mapped) {
-        apply_fixups(box, from->links, false);
+        apply_fixups(box, from, false);
     }
     return mapped;
 }
@@ -145,7 +146,7 @@ static void protect_constants(const sandbox *box, const module *of) {
 
 void machine_finish_module(const sandbox *box, const module *mapped) {
     if (mapped->links->has_indirect_fixups) {
-        apply_fixups(box, mapped->links, true);
+        apply_fixups(box, mapped, true);
     }
     for (uint32_t i = 0; i < box->threads->count; i++) {
         init_module_thread_locals(box, mapped, box->threads->all[i].tls_shift);

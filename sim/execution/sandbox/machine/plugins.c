@@ -198,6 +198,10 @@ bool plugins_close(sandbox *box, const module *plugin, void (*before_unloading)(
     return true;
 }
 
+const char *sandbox_warning(const sandbox *box, size_t index) {
+    return sandbox_image_warning(box->image, index);
+}
+
 void plugins_forget(sandbox *box) {
     free(box->plugins.exit_handlers.items);
     if (box->image->original) {

@@ -14,6 +14,7 @@
 
 // A call into a running machine starts a multiple of this below the stack's top.
 #define NESTING_STEP_BYTES (64 * KIB)
+#define RUNAWAY_BYTES (32 * MIB)
 #define RED_ZONE_BYTES 128
 
 // Number 0 is the main stack. Each has a gap of its own size below it.
@@ -82,6 +83,10 @@ bool stacks_read_word(uintptr_t address, uint64_t *word) {
     return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == sizeof *word;
 }
 
+bool stacks_has_run_away(const sandbox *box, uintptr_t stack_pointer) {
+    return stack_pointer >= box->game_heap.start && stack_pointer + RUNAWAY_BYTES < box->game_heap.low;
+}
+
 bool stacks_has_fiber_overflowed(const sandbox *box, const sandbox_fault *fault) {
     const fault_context *context = &box->fault_context;
     uintptr_t top = (uintptr_t)context->registers[REG_RSP];
@@ -90,7 +95,6 @@ bool stacks_has_fiber_overflowed(const sandbox *box, const sandbox_fault *fault)
         owner.region == SANDBOX_REGION_STACK) {
         return false;
     }
-    // A stack from malloc has no guard page, so it may run on below the heap's last block.
     if (top >= box->game_heap.start && top < box->game_heap.low) {
         return true;
     }

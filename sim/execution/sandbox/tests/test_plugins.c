@@ -50,6 +50,14 @@ Test(plugins, the_game_can_ask_about_them) {
     run(start_host(1), "describe_plugin", 0);
 }
 
+Test(plugins, what_they_can_do_unseen_is_warned_of) {
+    sandbox *box = start_host(0);
+    open_plugin(box, "first.so");
+    cr_assert_null(sandbox_warning(box, 0));
+    open_plugin(box, "lazy.so");
+    assert_contains(sandbox_warning(box, 0), "lazy.so can start other programs");
+}
+
 Test(plugins, exceptions_pass_through_the_game) {
     cr_assert_eq(run(start_host(1), "catch_in_plugin", 0), 'n');
 }
@@ -81,8 +89,10 @@ Test(plugins, their_variables_are_in_snapshots_and_named) {
     cr_assert_null(sandbox_snapshot_value(without, &changed));
     sandbox_write_variable(box, &changed, sandbox_snapshot_value(before, &changed));
     cr_assert_eq(run(box, "bump", handle), 8);
+    sandbox_reset_variable(box, &changed);
+    cr_assert_eq(run(box, "bump", handle), 8);
     run(box, "close_plugin", handle);
-    sandbox_write_variable(box, &changed, sandbox_snapshot_value(before, &changed));
+    cr_assert_not(sandbox_read_variable(box, &changed, &(long){0}));
     free(without);
     free(before);
     free(after);
