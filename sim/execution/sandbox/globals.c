@@ -79,34 +79,39 @@ void sandbox_write_variable(sandbox *box, const sandbox_variable *variable, cons
     }
 }
 
-// A pointer keeps its value, as the file has none for it that would be valid here.
-static void keep_relocated(const module *in, uint64_t address, size_t size, uint8_t *value,
-                           const uint8_t *present) {
-    for (size_t i = 0; i < in->links->fixups.count; i++) {
-        size_t at = in->links->fixups.items[i].address - address;
-        if (at < size) {
-            copy_unchecked(value + at, present + at, size - at < 8 ? size - at : 8);
+// What part of a range held before any constructor ran. A pointer is taken from `later`, as the
+// file has no value for it that would be valid here. The caller frees the result.
+static uint8_t *initial_value(const global_range *range, const sandbox_variable *part,
+                              const uint8_t *later) {
+    const module *in = range->owner;
+    uint8_t *value = must_allocate(1, part->size);
+    uint64_t address = range->address + (part->offset - range->offset);
+    address += range->is_thread_local ? module_segment(in, PT_TLS)->p_vaddr : 0;
+    for (const Elf64_Phdr *each = in->segments; each < in->segments + in->segment_count; each++) {
+        uint64_t within = address - each->p_vaddr, stored = each->p_filesz - within;
+        if (each->p_type == (range->is_thread_local ? PT_TLS : PT_LOAD) &&
+            within < each->p_filesz) {
+            stored = stored < part->size ? stored : part->size;
+            memcpy(value, in->bytes + each->p_offset + within, stored);
+            for (size_t i = 0; i < in->links->fixups.count; i++) {
+                size_t at = in->links->fixups.items[i].address - address;
+                if (at < stored) {
+                    memcpy(value + at, later + at, stored - at < 8 ? stored - at : 8);
+                }
+            }
         }
     }
+    return value;
 }
 
 void sandbox_reset_variable(sandbox *box, const sandbox_variable *variable) {
-    const global_range *range = range_of(box, variable);
-    if (!range) {
-        return;
+    uint8_t *present = must_allocate(1, variable->size);
+    if (sandbox_read_variable(box, variable, present)) {
+        uint8_t *value = initial_value(range_of(box, variable), variable, present);
+        sandbox_write_variable(box, variable, value);
+        free(value);
     }
-    uint64_t address = range->address + (variable->offset - range->offset);
-    const Elf64_Phdr *tls = range->is_thread_local ? module_segment(range->owner, PT_TLS) : NULL;
-    address += tls ? tls->p_vaddr : 0;
-    uint8_t *value = must_allocate(2, variable->size), *present = value + variable->size;
-    const uint8_t *stored = module_bytes_at(range->owner, address, variable->size);
-    if (stored && (!tls || address < tls->p_vaddr + tls->p_filesz)) {
-        memcpy(value, stored, variable->size);
-        sandbox_read_variable(box, variable, present);
-        keep_relocated(range->owner, address, variable->size, value, present);
-    }
-    sandbox_write_variable(box, variable, value);
-    free(value);
+    free(present);
 }
 
 static void set_declaration(sandbox_variable *variable, const declaration *source, size_t offset) {
@@ -173,6 +178,9 @@ size_t sandbox_diff_globals(const sandbox *box, const sandbox_snapshot *before,
         sandbox_variable whole = {.offset = range->offset, .size = range->size};
         const uint8_t *old = sandbox_snapshot_value(before, &whole);
         const uint8_t *new = sandbox_snapshot_value(after, &whole);
+        uint8_t *initial = !old != !new ? initial_value(range, &whole, old ? old : new) : NULL;
+        old = old ? old : initial;
+        new = new ? new : initial;
         for (size_t at = 0; old && new &&at < range->size;) {
             if (old[at] == new[at]) {
                 at++;
@@ -185,6 +193,7 @@ size_t sandbox_diff_globals(const sandbox *box, const sandbox_snapshot *before,
             }
             count++;
         }
+        free(initial);
     }
     type_reader_free(&types);
     return count;

@@ -311,8 +311,9 @@ typedef struct sandbox_variable {
     char member[96];         // the one that holds that byte, such as ".ships[2].x"; or ""
 } sandbox_variable;
 
-// Lists the variables that differ between two snapshots, of the modules that both of them and the
-// machine have. Returns how many do, and writes the first `capacity` of them.
+// Lists the variables of the machine's present modules that differ between two snapshots. If only
+// one has a plugin, that is compared with its state before its constructors. Returns how many
+// differ, and writes the first `capacity` of them.
 size_t sandbox_diff_globals(const sandbox *box, const sandbox_snapshot *before,
                             const sandbox_snapshot *after, sandbox_variable *changed,
                             size_t capacity);

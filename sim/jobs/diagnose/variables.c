@@ -66,7 +66,8 @@ void variables_write(const runner *run, const global *set, size_t count, const c
         if (*values) {
             write_value(run, &set[i], values + 1);
         } else {
-            sandbox_reset_variable(run->box, &(sandbox_variable){.offset = set[i].offset, .size = set[i].size});
+            sandbox_reset_variable(
+                run->box, &(sandbox_variable){.offset = set[i].offset, .size = set[i].size});
         }
         values += 1 + set[i].size;
     }
@@ -281,8 +282,8 @@ static void find_globals(const runner *suspect) {
 
 static bool holds_number(const sandbox_snapshot *snapshot, const sandbox_variable *variable,
                          uint64_t number) {
-    return variable->size <= sizeof number &&
-           memcmp(sandbox_snapshot_value(snapshot, variable), &number, variable->size) == 0;
+    const void *value = sandbox_snapshot_value(snapshot, variable);
+    return value && variable->size <= sizeof number && memcmp(value, &number, variable->size) == 0;
 }
 
 static void find_raised_flags(const runner *suspect) {

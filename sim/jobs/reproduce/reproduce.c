@@ -174,7 +174,9 @@ static void add_verdict(const job *self, json_t *summary) {
                   same_failure(&metadata->found, result->findings.items, SAME_KIND);
     char *recorded = describe_recorded(&metadata->found);
     // The build's id doesn't cover plugins.
-    const char *in = same_build && !sandbox_image_imports(self->image, "dlopen") ? "the build that recorded it" : "this build of the game";
+    const char *in = same_build && !sandbox_image_imports(self->image, "dlopen")
+                         ? "the build that recorded it"
+                         : "this build of the game";
     char *message = self->inconclusive ? must_copy("the replay is inconclusive")
                     : recurs           ? must_format("the recorded %s recurs in %s", recorded, in)
                     : !metadata->has_finding

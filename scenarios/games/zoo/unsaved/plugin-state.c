@@ -1,5 +1,5 @@
-// Kites rise in a wind from a plugin, which is opened when the first one is launched. The fault: the
-// plugin's state isn't saved.
+// Kites rise in a wind from a plugin, which is opened when the first one is launched. The fault:
+// the plugin's state isn't saved.
 #include "zoo.h"
 
 #include <dlfcn.h>

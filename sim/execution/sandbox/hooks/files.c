@@ -192,18 +192,6 @@ char *files_real_path(const char *path) {
     return overlay_real_path(calling_layer(), path_of(path), &real) == 0 ? real : NULL;
 }
 
-// The loader knows a library by its path, which for a private file holds a descriptor's number. So
-// that file stays open.
-char *files_path_for_loader(const char *path) {
-    overlay *layer = calling_layer();
-    int file = overlay_open(layer, path_of(path), O_PATH | O_CLOEXEC, 0);
-    if (file >= 0 && overlay_kind_of(layer, file) != OVERLAY_PRIVATE_FILE) {
-        close(file);
-        overlay_forget(layer, file);
-    }
-    return files_real_path(path);
-}
-
 void *copy_for_game(const void *bytes, size_t size) {
     void *copy = malloc_for_game(size, 0);
     return copy ? memcpy(copy, bytes, size) : NULL;

@@ -50,8 +50,6 @@ char *files_show_path(sandbox *box, uint64_t seed, const char *path);
 // Where the system finds the file that the calling machine has at this path, or NULL. The caller
 // frees it.
 char *files_real_path(const char *path);
-// The same, for dlopen.
-char *files_path_for_loader(const char *path);
 overlay_kind descriptor_kind(const sandbox *box, int file);
 // The calling machine's descriptor that this number stands for, or -1 with errno set.
 int own_descriptor(int number);
@@ -72,6 +70,10 @@ int hook_ftruncate(int file, off_t size);
 int hook_openat(int folder, const char *path, int flags, mode_t mode);
 int open_for_caller(int folder, const char *path, int flags, mode_t mode, const void *caller);
 int hook_fstatat(int folder, const char *path, struct stat *status, int flags);
+
+// memory_map.c
+bool is_memory_map(const char *path);
+int open_memory_map(void);
 
 // streams.c
 FILE *hook_fdopen(int file, const char *mode);

@@ -11,6 +11,9 @@
 #define DISK_BLOCKS (64 * GIB / PAGE_BYTES)
 
 int open_for_caller(int folder, const char *path, int flags, mode_t mode, const void *caller) {
+    if (is_memory_map(path)) {
+        return open_memory_map();
+    }
     int file = overlay_open(calling_layer(), path_at(folder, path, 0), flags, mode);
     if (overlay_kind_of(calling_layer(), file) == OVERLAY_RANDOM && caller) {
         record_use(SANDBOX_SOURCE_RANDOM, "/dev/urandom", caller);

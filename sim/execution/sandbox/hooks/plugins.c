@@ -52,6 +52,25 @@ static bool is_system_handle(const sandbox *box, const void *handle) {
 
 // ---- Opening and closing
 
+// The places in which the loader looks are no files that the game reads.
+static char *look_up_path(int (*function)(overlay *, overlay_path, char **), const char *path) {
+    machine_files *files = files_of(calling_box());
+    bool was_unobserved = files->is_unobserved;
+    char *found;
+    files->is_unobserved = true;
+    int status = function(files->layer, path_of(path), &found);
+    files->is_unobserved = was_unobserved;
+    return status == 0 ? found : NULL;
+}
+
+static char *find_full_path(const char *path) {
+    return look_up_path(overlay_full_path, path);
+}
+
+static char *find_real_path(const char *path) {
+    return look_up_path(overlay_real_path, path);
+}
+
 static void *open_plugin(const char *name, int flags, const void *caller, bool needs_copy) {
     sandbox *box = calling_box();
     box->plugins.has_error = false;
@@ -62,20 +81,19 @@ static void *open_plugin(const char *name, int flags, const void *caller, bool n
         return plugins_handle_of(box, &box->image->modules[0]);
     }
     int earlier_errno = errno;
-    bool is_path = strchr(name, '/') && *name != '$';
-    char *error = NULL, *path = is_path ? files_path_for_loader(name) : must_copy(name);
-    if (!path) {
-        return fail("%s: cannot open shared object file: No such file or directory", name);
-    }
+    char *error = NULL;
     variables_of(box); // the plugin may read `environ`
-    plugin_request request = {path, flags, module_of_caller(box, caller)->offset, needs_copy};
+    plugin_request request = {name,
+                              flags,
+                              module_of_caller(box, caller)->offset,
+                              needs_copy,
+                              {find_full_path, find_real_path}};
     void *handle = plugins_open(box, request, &error);
     syscall_trap_own(box);
     if (error) {
         fail("%s", error);
     }
     free(error);
-    free(path);
     errno = earlier_errno;
     refill_stack_after(0);
     return handle;

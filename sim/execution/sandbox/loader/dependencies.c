@@ -40,18 +40,16 @@ module *image_find_soname(sandbox_image *image, const char *name) {
 }
 
 module *image_find_path(sandbox_image *image, const char *path) {
-    char *absolute = realpath(path, NULL);
-    module *found = NULL;
-    for (size_t i = 0; i < image->module_count && !found; i++) {
-        found = strcmp(image->modules[i].path, absolute ? absolute : path) == 0 ? &image->modules[i]
-                                                                                : NULL;
+    for (module *each = image->modules; each < image->modules + image->module_count; each++) {
+        if (strcmp(each->path, path) == 0) {
+            return each;
+        }
     }
-    free(absolute);
-    return found;
+    return NULL;
 }
 
 static bool add_linked(sandbox_image *image, const char *path, module *added, char **error) {
-    if (!module_load(added, path, &image->overrides, error)) {
+    if (!module_load(added, path, image, error)) {
         return false;
     }
     added->offset = align_up(image->span, added->alignment);
@@ -62,7 +60,7 @@ static bool add_linked(sandbox_image *image, const char *path, module *added, ch
 }
 
 static bool add_plugin(sandbox_image *image, const char *path, module *added, char **error) {
-    if (!plugin_file_acquire(image->original, path, added, error)) {
+    if (!plugin_file_acquire(image, path, added, error)) {
         return false;
     }
     if (!image_place_plugin(image, added, error)) {

@@ -17,11 +17,17 @@ typedef struct plugin_file {
     size_t user_count;
 } plugin_file;
 
-bool module_load(module *self, const char *path, const import_overrides *overrides, char **error) {
+bool module_load(module *self, const char *path, const sandbox_image *image, char **error) {
     static const char *const runtimes[] = {"libstdc++.so.", "libgcc_s.so.",  "libc++.so.",
                                            "libc++abi.so.", "libunwind.so.", NULL};
     static uint64_t file_count;
-    if (!module_open(self, path, error)) {
+    // A linked library's path is real, and an error should have it as it was given.
+    char *real = image->original ? image->files.real_path(path) : NULL;
+    char *full = image->files.full_path(path);
+    bool is_open = module_open(self, real ? real : path, full ? full : path, error);
+    free(real);
+    free(full);
+    if (!is_open) {
         return false;
     }
     self->is_runtime = has_any_prefix(self->name, runtimes);
@@ -30,7 +36,7 @@ bool module_load(module *self, const char *path, const import_overrides *overrid
     module_index_exports(self);
     if (!self->is_runtime) {
         module_scan_code(self);
-        module_find_runtime(self, overrides);
+        module_find_runtime(self, &image->overrides);
     }
     return true;
 }
@@ -42,16 +48,13 @@ static bool is_unchanged(const struct stat *a, const struct stat *b) {
 
 static plugin_file *find_file(const sandbox_image *original, const char *path,
                               const struct stat *status) {
-    char *absolute = realpath(path, NULL);
-    plugin_file *found = NULL;
-    for (size_t i = 0; i < original->plugin_files.count && !found; i++) {
+    for (size_t i = 0; i < original->plugin_files.count; i++) {
         plugin_file *each = original->plugin_files.items[i];
-        bool is_same = is_unchanged(&each->status, status) &&
-                       strcmp(each->contents.path, absolute ? absolute : path) == 0;
-        found = is_same ? each : NULL;
+        if (is_unchanged(&each->status, status) && strcmp(each->contents.path, path) == 0) {
+            return each;
+        }
     }
-    free(absolute);
-    return found;
+    return NULL;
 }
 
 static void free_unused(sandbox_image *original) {
@@ -68,16 +71,20 @@ static void free_unused(sandbox_image *original) {
     original->plugin_files.count = kept;
 }
 
-bool plugin_file_acquire(sandbox_image *original, const char *path, module *copy, char **error) {
+bool plugin_file_acquire(const sandbox_image *image, const char *path, module *copy, char **error) {
+    sandbox_image *original = image->original;
     struct stat status = {0};
-    plugin_file *file = stat(path, &status) == 0 ? find_file(original, path, &status) : NULL;
+    char *real = image->files.real_path(path);
+    plugin_file *file =
+        real && stat(real, &status) == 0 ? find_file(original, path, &status) : NULL;
+    free(real);
     if (!file) {
         if (original->plugin_files.count >= KEPT_FILES) {
             free_unused(original);
         }
         file = must_allocate(1, sizeof *file);
         file->status = status;
-        if (!module_load(&file->contents, path, &original->overrides, error)) {
+        if (!module_load(&file->contents, path, image, error)) {
             free(file);
             return false;
         }

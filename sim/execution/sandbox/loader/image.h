@@ -55,6 +55,12 @@ typedef struct own_allocator {
     size_t malloc, realloc, free, usable_size;
 } own_allocator;
 
+// How a machine sees files. Each returns a path that the caller frees, or NULL if there is no file.
+typedef struct file_view {
+    char *(*full_path)(const char *path); // absolute, and without links
+    char *(*real_path)(const char *path); // where the harness can read it
+} file_view;
+
 // One module keeps another loaded. Both are given by their offsets.
 typedef struct dependency {
     size_t user, needed;
@@ -77,6 +83,7 @@ struct sandbox_image {
     uint64_t generation; // counts the changes to the list of modules
 
     sandbox_image *original; // NULL unless this is a machine's own copy
+    file_view files;
     ARRAY_OF(struct plugin_file *) plugin_files;
 
     own_allocator allocator;

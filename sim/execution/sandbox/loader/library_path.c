@@ -20,13 +20,13 @@ static bool is_native(const char *path) {
            header.e_machine == EM_X86_64;
 }
 
-// Frees the path and returns NULL, unless it is that of a library.
-static char *if_native(char *path) {
-    if (!is_native(path)) {
-        free(path);
-        return NULL;
-    }
-    return path;
+// Frees the path, and returns its full form if it is that of a library.
+static char *if_native(const sandbox_image *image, char *path) {
+    char *real = image->files.real_path(path);
+    char *full = real && is_native(real) ? image->files.full_path(path) : NULL;
+    free(real);
+    free(path);
+    return full;
 }
 
 static char *expand_origin(const char *path, const module *origin) {
@@ -40,25 +40,27 @@ static char *expand_origin(const char *path, const module *origin) {
     return must_copy(path);
 }
 
-static char *in_folder(const char *folder, const char *name, const module *origin) {
+static char *in_folder(const sandbox_image *image, const char *folder, const char *name,
+                       const module *origin) {
     char *expanded = expand_origin(folder, origin), *path = must_format("%s/%s", expanded, name);
     free(expanded);
-    return if_native(path);
+    return if_native(image, path);
 }
 
-static char *in_folders(const char *list, const char *name, const module *origin) {
+static char *in_folders(const sandbox_image *image, const char *list, const char *name,
+                        const module *origin) {
     char *folders = must_copy(list ? list : "");
     char *path = NULL, *rest = NULL;
     for (char *folder = strtok_r(folders, ":", &rest); folder && !path;
          folder = strtok_r(NULL, ":", &rest)) {
-        path = in_folder(folder, name, origin);
+        path = in_folder(image, folder, name, origin);
     }
     free(folders);
     return path;
 }
 
 // The cache's strings include the full path of every library, each ended by a zero.
-static char *in_loader_cache(const char *name) {
+static char *in_loader_cache(const sandbox_image *image, const char *name) {
     FILE *cache = fopen("/etc/ld.so.cache", "re");
     if (!cache) {
         return NULL;
@@ -66,9 +68,8 @@ static char *in_loader_cache(const char *name) {
     char *text = NULL, *path = NULL;
     size_t capacity = 0;
     while (!path && getdelim(&text, &capacity, '\0', cache) > 0) {
-        if (text[0] == '/' && strcmp(basename(text), name) == 0 && !strstr(text, "glibc-hwcaps") &&
-            is_native(text)) {
-            path = strdup(text);
+        if (text[0] == '/' && strcmp(basename(text), name) == 0 && !strstr(text, "glibc-hwcaps")) {
+            path = if_native(image, must_copy(text));
         }
     }
     free(text);
@@ -85,8 +86,9 @@ static const char *search_list(const module *from, int64_t tag) {
 static char *in_inherited_paths(const sandbox_image *image, const char *name, const module *user) {
     char *path = NULL;
     for (const module *each = user; !path; each = image_module_at(image, each->loaded_by)) {
-        path = search_list(each, DT_RUNPATH) ? NULL
-                                             : in_folders(search_list(each, DT_RPATH), name, each);
+        path = search_list(each, DT_RUNPATH)
+                   ? NULL
+                   : in_folders(image, search_list(each, DT_RPATH), name, each);
         if (each == image->modules) {
             break;
         }
@@ -96,14 +98,15 @@ static char *in_inherited_paths(const sandbox_image *image, const char *name, co
 
 char *find_library(const sandbox_image *image, const char *name, const module *user) {
     if (strchr(name, '/')) {
-        return if_native(expand_origin(name, user));
+        return if_native(image, expand_origin(name, user));
     }
     const char *run_path = search_list(user, DT_RUNPATH);
     char *path = run_path ? NULL : in_inherited_paths(image, name, user);
-    path = path ? path : in_folders(getenv("LD_LIBRARY_PATH"), name, image->modules);
-    path = path ? path : in_folders(run_path, name, user);
-    path = path ? path : in_loader_cache(name);
-    return path ? path : in_folders("/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib", name, user);
+    path = path ? path : in_folders(image, getenv("LD_LIBRARY_PATH"), name, image->modules);
+    path = path ? path : in_folders(image, run_path, name, user);
+    path = path ? path : in_loader_cache(image, name);
+    return path ? path
+                : in_folders(image, "/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib", name, user);
 }
 
 // The system's loader wouldn't try the last three, which help with a game that has been moved.
@@ -111,6 +114,6 @@ char *find_linked_library(const sandbox_image *image, const char *name, const mo
     const module *game = image->modules;
     char *path = find_library(image, name, user);
     path = path || name == basename(name) ? path : find_library(image, basename(name), user);
-    path = path ? path : in_folders(search_list(game, DT_RPATH), basename(name), game);
-    return path ? path : in_folders("$ORIGIN", basename(name), game);
+    path = path ? path : in_folders(image, search_list(game, DT_RPATH), basename(name), game);
+    return path ? path : in_folders(image, "$ORIGIN", basename(name), game);
 }

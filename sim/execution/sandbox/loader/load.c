@@ -29,7 +29,8 @@ static size_t lay_out_handles(sandbox_image *image, size_t end) {
 // The modules have their offsets already.
 static bool lay_out(sandbox_image *image, char **error) {
     bool has_plugins = can_open_plugins(image);
-    size_t end = has_plugins || needs_handles(image) ? lay_out_handles(image, image->span) : image->span;
+    size_t end =
+        has_plugins || needs_handles(image) ? lay_out_handles(image, image->span) : image->span;
     image->libc_globals_offset = end;
     end = image->tls_offset = end + sizeof(libc_globals);
     for (size_t i = 0; i < image->module_count; i++) {
@@ -74,6 +75,11 @@ static bool link_all(sandbox_image *image, char **error) {
     return linked;
 }
 
+static char *resolve_path(const char *path) {
+    char *absolute = realpath(path, NULL);
+    return absolute ? absolute : must_copy(path);
+}
+
 sandbox_image *image_load(const char *path, import_overrides overrides, char **error) {
     if (!fill_prepare()) {
         set_error(error, "can't create an in-memory file (memfd_create): %s", strerror(errno));
@@ -81,6 +87,7 @@ sandbox_image *image_load(const char *path, import_overrides overrides, char **e
     }
     sandbox_image *image = must_allocate(1, sizeof *image);
     image->overrides = overrides;
+    image->files = (file_view){resolve_path, resolve_path};
     if (!image_add(image, path, 0, error) || !image_add_needed(image, 0, error) ||
         !check_sanitizer(image, error) || !lay_out(image, error) || !link_all(image, error)) {
         sandbox_image_free(image);

@@ -154,15 +154,14 @@ static bool parse(module *self, const char *path, char **error) {
     return true;
 }
 
-bool module_open(module *self, const char *path, char **error) {
+bool module_open(module *self, const char *path, const char *full_path, char **error) {
     *self = (module){.file = -1};
     if (!copy_file(self, path, error) || !check_header(self, path, error) ||
         !parse(self, path, error)) {
         module_close(self);
         return false;
     }
-    char *absolute = realpath(path, NULL);
-    self->path = absolute ? absolute : must_copy(path);
+    self->path = must_copy(full_path);
     self->name = basename(self->path);
     self->debug = debug_module_open(self->path, self->file);
     return true;

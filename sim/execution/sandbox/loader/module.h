@@ -81,8 +81,9 @@ typedef struct module {
     plugin_state plugin;
 } module;
 
-// On failure sets *error and leaves nothing to close.
-bool module_open(module *self, const char *path, char **error);
+// Reads it from `path`, and names it by `full_path`. On failure sets *error and leaves nothing to
+// close.
+bool module_open(module *self, const char *path, const char *full_path, char **error);
 void module_close(module *self);
 
 // The first segment of a type, or NULL.

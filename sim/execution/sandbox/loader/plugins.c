@@ -200,6 +200,7 @@ size_t image_open_plugin(sandbox_image *image, const plugin_request *request, ch
     if (share_library(request->name)) {
         return image->system_handle_offset;
     }
+    image->files = request->files;
     module *opened = find_or_add(image, request, error);
     if (!opened) {
         return 0;

@@ -9,6 +9,7 @@ typedef struct plugin_request {
     int flags;       // as for dlopen
     size_t caller;   // the offset of the module whose search paths count
     bool needs_copy; // for dlmopen: load it even if it is loaded already
+    file_view files;
 } plugin_request;
 
 // A copy to which plugins can be added. The original must outlive it.

@@ -7,7 +7,7 @@
 // ---- Once for each file
 
 // Opens a module and takes the next two steps.
-bool module_load(module *self, const char *path, const import_overrides *overrides, char **error);
+bool module_load(module *self, const char *path, const sandbox_image *image, char **error);
 // Finds the C++ library in a module that links it statically, and sends its functions to hooks.
 void module_find_runtime(module *self, const import_overrides *overrides);
 // Replaces the instructions that read real time or real entropy, and finds the largest stack frame.
@@ -15,19 +15,20 @@ void module_scan_code(module *self);
 
 // The file of a plugin, which the original image keeps for all machines. It is read again if it has
 // changed. Give it back with plugin_file_release.
-bool plugin_file_acquire(sandbox_image *original, const char *path, module *copy, char **error);
+bool plugin_file_acquire(const sandbox_image *image, const char *path, module *copy, char **error);
 void plugin_file_release(const module *copy);
 void plugin_files_free(sandbox_image *original);
 
 // ---- For the game, and again for each plugin that a machine opens
 
-// Where the system's loader would find a library for `user`. The caller frees the path. Or NULL.
+// Where the system's loader would find a library for `user`. The caller frees the full path. Or
+// NULL.
 char *find_library(const sandbox_image *image, const char *name, const module *user);
 // The same, with places that suit only a library that is linked.
 char *find_linked_library(const sandbox_image *image, const char *name, const module *user);
 // Returns whether all machines share this library, and if so loads it for the process.
 bool share_library(const char *name);
-// The module that has this soname, or else this path; or NULL.
+// The module that has this soname, or else this full path; or NULL.
 module *image_find_soname(sandbox_image *image, const char *name);
 module *image_find_path(sandbox_image *image, const char *path);
 // Gives the module its offset, and puts it last. NULL on failure.

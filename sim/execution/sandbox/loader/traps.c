@@ -3,9 +3,9 @@
 // Their bytes also turn up by chance inside other instructions. So each match is checked by
 // decoding the code around it, between two addresses that the unwind tables or the symbols show to
 // be the boundaries of instructions. The kernel can trap only rdtsc, and only for the harness too.
-#include "sandbox/loader/encoding.h"
 #include "sandbox/loader/steps.h"
 #include "sandbox/memory/address_space.h"
+#include "sandbox/memory/instruction.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,18 +48,33 @@ static sandbox_span find_boundaries(scanner *self, uint64_t address) {
     return (sandbox_span){0};
 }
 
-// Returns whether the whole range decodes. If an opcode begins at `address`, sets its instruction.
-static bool decode_around(const module *in, sandbox_span range, uint64_t address, encoding *found) {
+// Data seldom gets far without one of these.
+static bool is_invalid(const instruction *decoded) {
+    static const char opcodes[] = "\x06\x07\x0e\x16\x17\x1e\x1f\x27\x2f\x37\x3f\x60\x61\x82\x9a\xce"
+                                  "\xd4\xd5\xd6\xea";
+    return decoded->map == 0 && memchr(opcodes, decoded->opcode, sizeof opcodes - 1);
+}
+
+// Returns whether the range consists of whole instructions. If so, *found is the one that holds
+// `address`, and *start its own address.
+static bool decode_around(const module *in, sandbox_span range, uint64_t address,
+                          instruction *found, uint64_t *start) {
     const uint8_t *code = module_bytes_at(in, range.start, range.size);
     if (!code || address - range.start >= range.size) {
         return false;
     }
     for (size_t at = 0; at < range.size;) {
-        encoding each = encoding_read(code + at, range.size - at);
-        if (each.length == 0) {
+        uint8_t padded[2 * INSTRUCTION_MAX_BYTES] = {0};
+        size_t left = range.size - at;
+        memcpy(padded, code + at, left < INSTRUCTION_MAX_BYTES ? left : INSTRUCTION_MAX_BYTES);
+        instruction each = instruction_decode(padded);
+        if (each.length > left || is_invalid(&each)) {
             return false;
         }
-        *found = range.start + at + each.prefix_count == address ? each : *found;
+        if (range.start + at <= address) {
+            *found = each;
+            *start = range.start + at;
+        }
         at += each.length;
     }
     return true;
@@ -79,27 +94,25 @@ static bool has_shift_by_32(const uint8_t *code, size_t size) {
 static void check_match(scanner *self, uint64_t address, const uint8_t *code, size_t size,
                         trap_kind kind) {
     bool is_random = kind == TRAP_RDRAND || kind == TRAP_RDSEED;
-    encoding found = {0};
-    if (!decode_around(self->in, find_boundaries(self, address), address, &found)) {
+    uint64_t start = 0, end = address + (kind == TRAP_RDTSC ? 2 : 3);
+    instruction found = {0};
+    if (!decode_around(self->in, find_boundaries(self, address), address, &found, &start)) {
         if (is_random || has_shift_by_32(code, size)) {
             self->in->untrapped = is_random ? "rdrand or rdseed" : "rdtsc";
         }
-    } else if (found.length > 0 && !found.has_repeat) {
-        uint8_t target_bytes = found.rex & 8 ? 8 : found.has_short_operand ? 2 : 4;
-        *ARRAY_PUSH(&self->in->traps) =
-            (trap){.address = address - found.prefix_count,
-                   .kind = kind,
-                   .length = (uint8_t)found.length,
-                   .target = (uint8_t)(is_random ? (code[2] & 7) | (found.rex & 1) << 3 : 0),
-                   .target_bytes = target_bytes};
+    } else if (start + found.length == end && found.map == 1 && found.opcode == code[1] &&
+               !found.has_memory && !found.is_vex && !found.repeat) {
+        uint8_t target_bytes = instruction_is_wide(&found) ? 8 : found.has_size_prefix ? 2 : 4;
+        *ARRAY_PUSH(&self->in->traps) = (trap){start, kind, found.length, found.rm, target_bytes};
     }
 }
 
 // Code that doesn't decode may have one too.
 static bool is_system_call(scanner *self, uint64_t address) {
-    encoding found = {0};
-    return !decode_around(self->in, find_boundaries(self, address), address, &found) ||
-           found.length > 0;
+    instruction found = {0};
+    uint64_t start = 0;
+    return !decode_around(self->in, find_boundaries(self, address), address, &found, &start) ||
+           start == address;
 }
 
 // The size in "sub $size, %rsp", or in the "lea -size(%rsp), %r11" that begins a probing loop.

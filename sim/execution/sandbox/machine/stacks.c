@@ -84,7 +84,8 @@ bool stacks_read_word(uintptr_t address, uint64_t *word) {
 }
 
 bool stacks_has_run_away(const sandbox *box, uintptr_t stack_pointer) {
-    return stack_pointer >= box->game_heap.start && stack_pointer + RUNAWAY_BYTES < box->game_heap.low;
+    return stack_pointer >= box->game_heap.start &&
+           stack_pointer + RUNAWAY_BYTES < box->game_heap.low;
 }
 
 bool stacks_has_fiber_overflowed(const sandbox *box, const sandbox_fault *fault) {

@@ -14,8 +14,8 @@ void stacks_note_fiber(sandbox *box, uintptr_t low);
 void stacks_unpoison(const sandbox *box);
 // Reads a word from any address, and returns false if it isn't readable.
 bool stacks_read_word(uintptr_t address, uint64_t *word);
-// Whether a stack from malloc has grown so far that it surely never stops. It has no guard page, and
-// gigabytes of unused heap may lie below it.
+// Whether a stack from malloc has grown so far that it surely never stops. It has no guard page,
+// and gigabytes of unused heap may lie below it.
 bool stacks_has_run_away(const sandbox *box, uintptr_t stack_pointer);
 // Whether a fault shows that the game ran off the end of a stack that it had allocated itself.
 bool stacks_has_fiber_overflowed(const sandbox *box, const sandbox_fault *fault);

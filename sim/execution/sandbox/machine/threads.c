@@ -58,7 +58,8 @@ static void find_fixups(sandbox *box) {
         const linkage *links = box->image->modules[i].links;
         for (size_t j = 0; j < links->fixups.count; j++) {
             if (links->fixups.items[j].kind == FIXUP_THREAD) {
-                add_fixup(box, box->base + box->image->modules[i].offset + links->fixups.items[j].address);
+                add_fixup(box, box->base + box->image->modules[i].offset +
+                                   links->fixups.items[j].address);
             }
         }
     }

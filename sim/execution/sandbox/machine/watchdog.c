@@ -87,7 +87,8 @@ static bool can_end_here(call *running, const greg_t *registers) {
 static void sample(call *running, ucontext_t *context) {
     const greg_t *registers = context->uc_mcontext.gregs;
     uint64_t used_ns = charge(running, registers);
-    if (is_in_image(registers) && stacks_has_run_away(running->box, (uintptr_t)registers[REG_RSP])) {
+    if (is_in_image(registers) &&
+        stacks_has_run_away(running->box, (uintptr_t)registers[REG_RSP])) {
         fault_record(running->box, SANDBOX_FAULT_STACK_OVERFLOW, 0, context);
         fault_end_call(context);
         return;

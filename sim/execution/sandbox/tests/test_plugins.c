@@ -58,6 +58,14 @@ Test(plugins, what_they_can_do_unseen_is_warned_of) {
     assert_contains(sandbox_warning(box, 0), "lazy.so can start other programs");
 }
 
+Test(plugins, one_that_the_game_has_written_is_found_from_its_working_directory) {
+    sandbox *box = start_host(1);
+    long copy = run(box, "open_own_copy", 0);
+    cr_assert_eq(run(box, "bump", copy), 8);
+    cr_assert_str_eq(run_to_fault(box, "crash_in", copy)->frames[0].module,
+                     "retick-plugin-copy.so");
+}
+
 Test(plugins, exceptions_pass_through_the_game) {
     cr_assert_eq(run(start_host(1), "catch_in_plugin", 0), 'n');
 }
