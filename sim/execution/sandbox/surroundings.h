@@ -6,11 +6,22 @@
 #include "overlay/overlay.h"
 #include "sandbox/sandbox.h"
 
+// What a machine's listing seed and settings seed decide. Calls of one aspect must agree with each
+// other, as getcwd and realpath do.
+typedef enum sandbox_aspect {
+    SANDBOX_ASPECT_LISTING,
+    SANDBOX_ASPECT_LOCALE,
+    SANDBOX_ASPECT_PATHS,
+    SANDBOX_ASPECT_USER,
+    SANDBOX_ASPECT_TIME_ZONE,
+    SANDBOX_ASPECT_COUNT,
+} sandbox_aspect;
+
 // Neither function may be NULL. Both are called on the game's stack.
 typedef struct sandbox_surroundings_watcher {
     // Returns the listing seed or settings seed that decides the result of one call. `subject` is
     // the folder or the variable, or NULL.
-    uint64_t (*choose_seed)(void *context, sandbox_source source, const char *function,
+    uint64_t (*choose_seed)(void *context, sandbox_aspect aspect, const char *function,
                             const char *subject, uint64_t own_seed);
     // Paths are absolute, and the same on all machines for the same file.
     void (*file_accessed)(void *context, overlay_access access, const char *path);

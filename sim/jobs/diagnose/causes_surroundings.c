@@ -39,49 +39,50 @@ static const char *describe_place(char text[LONG_TEXT_BYTES], const use_place *p
 
 // ---- Listings and settings
 
-// Searches for the fewest first calls that must get the suspect's own results. The last of them is
-// then one that matters. Returns how many they are, or UINT64_MAX if the experiments don't tell.
-static uint64_t find_first_use(const diagnosis *self, experiment setup, surroundings_result *use) {
-    uint64_t low = 0, high = UINT64_MAX; // the answer lies between these, or is one of them
-    for (uint64_t limit = 1; low < high;) {
+static const char *const aspect_names[SANDBOX_ASPECT_COUNT] = {
+    [SANDBOX_ASPECT_LISTING] = "the order in which a folder lists its files",
+    [SANDBOX_ASPECT_LOCALE] = "the user's locale (its decimal point, or its order of text)",
+    [SANDBOX_ASPECT_PATHS] = "the path of a folder",
+    [SANDBOX_ASPECT_USER] = "the name of the user or the computer",
+    [SANDBOX_ASPECT_TIME_ZONE] = "the time zone",
+};
+
+static experiment_verdict run_limited(const diagnosis *self, unsigned factors,
+                                      sandbox_aspect aspect, uint64_t limit,
+                                      experiment_result *seen) {
+    surroundings_setup limited = {.limits_uses = true, .aspect = aspect, .use_limit = limit};
+    return experiment_run(&self->common, (experiment){factors, .surroundings = limited}, seen);
+}
+
+// Searches for the fewest first calls that must get the suspect's own results, given that all of
+// them reproduce the failure and none doesn't. The last of those calls is then one that matters.
+static bool find_first_use(const diagnosis *self, unsigned factors, sandbox_aspect aspect,
+                           const experiment_result *with_all, surroundings_result *use) {
+    uint64_t too_few = 0, enough = with_all->surroundings.use_count + 1;
+    while (too_few + 1 < enough) {
+        // The call is usually among the first.
+        uint64_t middle = (too_few + enough) / 2,
+                 limit = 2 * too_few < middle ? 2 * too_few : middle;
         experiment_result seen;
-        setup.surroundings.use_limit = limit;
-        experiment_verdict verdict = experiment_run(&self->common, setup, &seen);
-        uint64_t use_count = seen.surroundings.use_count;
-        if (verdict == EXPERIMENT_REPRODUCES) {
-            high = limit < use_count ? limit : use_count;
+        limit += limit == 0;
+        experiment_verdict verdict = run_limited(self, factors, aspect, limit, &seen);
+        if (verdict == EXPERIMENT_PASSES) {
+            too_few = limit;
+        } else if (verdict == EXPERIMENT_REPRODUCES && (self->common.failure_kind == FINDING_HANG ||
+                                                        strcmp(seen.fault, with_all->fault) == 0)) {
+            enough = limit;
             *use = seen.surroundings;
-        } else if (verdict == EXPERIMENT_PASSES && limit < use_count) {
-            low = limit + 1;
         } else {
-            return UINT64_MAX;
+            return false; // the game can't take results that disagree with each other
         }
-        limit =
-            high == UINT64_MAX ? (2 * limit < use_count ? 2 * limit : use_count) : (low + high) / 2;
     }
-    return high;
+    return *use->called;
 }
 
-static const char *setting_behind(const surroundings_result *use) {
-    if (strstr(use->called, "locale")) {
-        return "the user's locale, which decides how numbers are written and how text is sorted, "
-               "and differs between machines";
-    }
-    if (strncmp(use->called, "getenv", strlen("getenv")) == 0) {
-        return "an environment variable that differs between machines";
-    }
-    if (strncmp(use->called, "getpw", strlen("getpw")) == 0 || strstr(use->called, "getlogin")) {
-        return "the user's name and home folder, which differ between machines";
-    }
-    bool is_path = *use->subject || strstr(use->called, "wd") || strstr(use->called, "_dir");
-    return is_path ? "an absolute path, which differs between machines"
-                   : "the time zone, which differs between machines";
-}
-
-static void explain_use(diagnosis *self, sandbox_source source, const surroundings_result *use) {
+static void explain_use(diagnosis *self, sandbox_aspect aspect, const surroundings_result *use) {
     char place[LONG_TEXT_BYTES], folder[FILE_PATH_BYTES];
     describe_place(place, &use->call, 0);
-    if (source == SANDBOX_SOURCE_LISTING) {
+    if (aspect == SANDBOX_ASPECT_LISTING) {
         shorten_path(folder, use->subject);
         explain(self,
                 "%s calls %s%s, which lists the folder \"%s\" in another order on each machine.",
@@ -89,32 +90,51 @@ static void explain_use(diagnosis *self, sandbox_source source, const surroundin
         explain(self, "Sort the names before you use them.");
         name_culprit(self, folder, NULL, use->call.frames->location);
     } else {
-        explain(self, "%s calls %s%s, and so depends on %s.", use->call.code, use->called, place,
-                setting_behind(use));
+        explain(self, "%s calls %s%s, and so depends on %s, which differs between machines.",
+                use->call.code, use->called, place, aspect_names[aspect]);
         name_culprit(self, use->called, NULL, use->call.frames->location);
     }
+    add_evidence(self, "results made identical from that call on: no %s", self->failure_name);
+    add_evidence(self, "results made identical only after that call: %s", self->failure_name);
     if (!*self->system) {
         FORMAT_INTO(self->system, "%s", use->call.code);
     }
 }
 
+static bool blame_aspect(diagnosis *self, unsigned factors, sandbox_aspect aspect) {
+    experiment_result with_all;
+    surroundings_result use = {0};
+    if (run_limited(self, factors, aspect, UINT64_MAX, &with_all) != EXPERIMENT_REPRODUCES) {
+        return false;
+    }
+    if (find_first_use(self, factors, aspect, &with_all, &use)) {
+        explain_use(self, aspect, &use);
+    } else {
+        explain(self, "The match depends on %s, which differs between machines.",
+                aspect_names[aspect]);
+    }
+    return true;
+}
+
 void explain_surroundings(diagnosis *self, sandbox_source source, unsigned factors) {
     self->cause = "environment";
-    surroundings_result use = {0};
-    experiment setup = {factors, .surroundings = {.limits_uses = true, .source = source}};
-    uint64_t number = find_first_use(self, setup, &use);
-    if (number == 0 && source == SANDBOX_SOURCE_SETTINGS) {
+    if (source == SANDBOX_SOURCE_LISTING) {
+        blame_aspect(self, factors, SANDBOX_ASPECT_LISTING);
+        return;
+    }
+    // What the game reads without a call keeps the suspect's own values.
+    if (run_limited(self, factors, SANDBOX_ASPECT_PATHS, 0, NULL) == EXPERIMENT_REPRODUCES) {
         explain(self, "The game reads the list of environment variables (environ), which differs "
                       "between machines.");
         name_culprit(self, "environ", NULL, NULL);
-    } else if (number != UINT64_MAX && *use.called) {
-        explain_use(self, source, &use);
-        add_evidence(self, "results made identical from that call on: no %s", self->failure_name);
-        add_evidence(self, "results made identical only after that call: %s", self->failure_name);
-    } else {
-        explain(self, "The match depends on %s.",
-                factor_name(source == SANDBOX_SOURCE_LISTING ? FACTOR_LISTING : FACTOR_SETTINGS));
+        return;
     }
+    for (sandbox_aspect each = SANDBOX_ASPECT_LOCALE; each < SANDBOX_ASPECT_COUNT; each++) {
+        if (blame_aspect(self, factors, each)) {
+            return;
+        }
+    }
+    explain(self, "The match depends on %s.", factor_name(FACTOR_SETTINGS));
 }
 
 // ---- Files that the game wrote

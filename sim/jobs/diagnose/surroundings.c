@@ -1,5 +1,4 @@
 // Observes and controls what a game gets from its machine's listings, settings and files.
-#include "sandbox/surroundings.h"
 #include "diagnose/runner.h"
 
 #include <search.h>
@@ -64,24 +63,25 @@ static void name_sighting(sighting *seen, use_place *place) {
 
 // ---- Listings and settings
 
-static uint64_t choose_seed(void *context, sandbox_source source, const char *function,
+static uint64_t choose_seed(void *context, sandbox_aspect aspect, const char *function,
                             const char *subject, uint64_t own_seed) {
     (void)context;
     const surroundings_setup *setup = &self.run->setup->surroundings;
     surroundings_result *result = &self.run->result->surroundings;
-    if (!self.run->control || !setup->limits_uses || source != setup->source) {
+    if (!self.run->control || !setup->limits_uses) {
         return own_seed;
     }
-    if (++result->use_count == setup->use_limit) {
+    bool is_counted = aspect == setup->aspect;
+    if (is_counted && ++result->use_count == setup->use_limit) {
         sight(&self.call);
-        bool shows_subject = subject && source == SANDBOX_SOURCE_SETTINGS;
+        bool shows_subject = subject && aspect != SANDBOX_ASPECT_LISTING;
         FORMAT_INTO(result->called, shows_subject ? "%s(\"%s\")" : "%s", function, subject);
         FORMAT_INTO(result->subject, "%s", subject ? subject : "");
     }
     const sandbox_environment *control = &self.run->common->control_environment;
-    return result->use_count <= setup->use_limit ? own_seed
-           : source == SANDBOX_SOURCE_LISTING    ? control->listing_seed
-                                                 : control->settings_seed;
+    return is_counted && result->use_count <= setup->use_limit ? own_seed
+           : aspect == SANDBOX_ASPECT_LISTING                  ? control->listing_seed
+                                                               : control->settings_seed;
 }
 
 // ---- Files

@@ -2,7 +2,7 @@
 #ifndef RETICK_DIAGNOSE_SURROUNDINGS_H
 #define RETICK_DIAGNOSE_SURROUNDINGS_H
 
-#include "sandbox/sandbox.h"
+#include "sandbox/surroundings.h"
 
 enum {
     MAX_TRACKED_FILES = 16,
@@ -18,10 +18,10 @@ typedef struct file_set {
 
 // All zero changes nothing.
 typedef struct surroundings_setup {
-    // Only the suspect's first calls that use this source get its own results, and the rest get the
+    // Only the suspect's first calls of this aspect get its own results, and the rest get the
     // control's. The last of those first calls is described.
     bool limits_uses;
-    sandbox_source source;
+    sandbox_aspect aspect;
     uint64_t use_limit;
 
     const file_set *files;
@@ -41,7 +41,7 @@ typedef struct use_place {
 } use_place;
 
 typedef struct surroundings_result {
-    uint64_t use_count; // of that source
+    uint64_t use_count; // of that aspect
     char called[USE_TEXT_BYTES], subject[FILE_PATH_BYTES];
     use_place call;
 

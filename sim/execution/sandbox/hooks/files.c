@@ -2,7 +2,6 @@
 #include "sandbox/hooks/files.h"
 
 #include "sandbox/machine/clock.h"
-#include "sandbox/surroundings.h"
 
 #include <stdio_ext.h>
 #include <string.h>
@@ -163,13 +162,14 @@ long finish_hook(long result) {
     return result;
 }
 
-uint64_t seed_for_use(sandbox_source source, const char *function, const char *subject,
+uint64_t seed_for_use(sandbox_aspect aspect, const char *function, const char *subject,
                       const void *caller) {
-    const sandbox_environment *environment = &record_use(source, function, caller)->environment;
-    uint64_t seed =
-        source == SANDBOX_SOURCE_LISTING ? environment->listing_seed : environment->settings_seed;
+    bool is_listing = aspect == SANDBOX_ASPECT_LISTING;
+    const sandbox *box =
+        record_use(is_listing ? SANDBOX_SOURCE_LISTING : SANDBOX_SOURCE_SETTINGS, function, caller);
+    uint64_t seed = is_listing ? box->environment.listing_seed : box->environment.settings_seed;
     return watcher.choose_seed
-               ? watcher.choose_seed(watcher.context, source, function, subject, seed)
+               ? watcher.choose_seed(watcher.context, aspect, function, subject, seed)
                : seed;
 }
 

@@ -2,8 +2,8 @@
 #ifndef RETICK_SANDBOX_HOOKS_FILES_H
 #define RETICK_SANDBOX_HOOKS_FILES_H
 
-#include "overlay/overlay.h"
 #include "sandbox/hooks/hooks.h"
+#include "sandbox/surroundings.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -41,10 +41,10 @@ bool files_in_games_child(void);
 // Ends a hook: turns minus an errno value into -1 and errno.
 long finish_hook(long result);
 // Counts a use by the hook's caller, and gives the seed that decides its result.
-uint64_t seed_for_use(sandbox_source source, const char *function, const char *subject,
+uint64_t seed_for_use(sandbox_aspect aspect, const char *function, const char *subject,
                       const void *caller);
-#define SEED_FOR(source, function, subject)                                                        \
-    seed_for_use(SANDBOX_SOURCE_##source, function, subject, __builtin_return_address(0))
+#define SEED_FOR(aspect, function, subject)                                                        \
+    seed_for_use(SANDBOX_ASPECT_##aspect, function, subject, __builtin_return_address(0))
 // An absolute path as a machine with this settings seed sees it. The caller frees it.
 char *files_show_path(sandbox *box, uint64_t seed, const char *path);
 // Where the system finds the file that the calling machine has at this path, or NULL. The caller

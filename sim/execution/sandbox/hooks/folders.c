@@ -21,7 +21,7 @@ static ssize_t list(int folder, void *entries, size_t capacity, const char *func
     char *path;
     if (overlay_starts_listing(layer, folder) &&
         overlay_full_path(layer, path_of_descriptor(folder), &path) == 0) {
-        seed = seed_for_use(SANDBOX_SOURCE_LISTING, function, path, caller);
+        seed = seed_for_use(SANDBOX_ASPECT_LISTING, function, path, caller);
         free(path);
     }
     return finish_hook(overlay_list(layer, folder, seed, entries, capacity));

@@ -80,7 +80,8 @@ static bool has_language(const char *name) {
 }
 
 static bool uses_decimal_comma(const char *name) {
-    char language[5] = {' ', name[0], name[1], name[2] == '_' ? ' ' : name[2]};
+    char language[8];
+    snprintf(language, sizeof language, " %.*s ", name[2] == '_' ? 2 : 3, name);
     return strstr(
         " bg ca cs da de el es et fi fr hr hu id it lt lv nb nl nn pl pt ro ru sk sl sr sv"
         " tr uk vi ",
@@ -206,7 +207,7 @@ static char *hook_setlocale(int category, const char *name) {
     }
     if (name) {
         game_locale changed = copy_of(LC_GLOBAL_LOCALE);
-        uint64_t seed = *name ? 0 : SEED_FOR(SETTINGS, "setlocale", NULL);
+        uint64_t seed = *name ? 0 : SEED_FOR(LOCALE, "setlocale", NULL);
         if (!set_categories(&changed, category == LC_ALL ? LC_ALL_MASK : 1 << category, name,
                             seed)) {
             return NULL;
@@ -237,7 +238,7 @@ static locale_t hook_newlocale(int mask, const char *name, locale_t base) {
     }
     bool is_cxx = is_cxx_library(__builtin_return_address(0));
     uint64_t seed =
-        *name ? 0 : SEED_FOR(SETTINGS, is_cxx ? "std::locale" : "newlocale", is_cxx ? "" : NULL);
+        *name ? 0 : SEED_FOR(LOCALE, is_cxx ? "std::locale" : "newlocale", is_cxx ? "" : NULL);
     game_locale made = copy_of(base);
     if (!set_categories(&made, mask == 1 << LC_ALL ? LC_ALL_MASK : mask, name, seed)) {
         return NULL;

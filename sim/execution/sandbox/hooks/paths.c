@@ -211,24 +211,23 @@ static char *give_full_path(const char *path, uint64_t seed, char *buffer, size_
 }
 
 static char *hook_realpath(const char *path, char *buffer) {
-    return give_full_path(path, SEED_FOR(SETTINGS, "realpath", path), buffer,
-                          buffer ? PATH_MAX : 0);
+    return give_full_path(path, SEED_FOR(PATHS, "realpath", path), buffer, buffer ? PATH_MAX : 0);
 }
 
 static char *hook_canonicalize_file_name(const char *path) {
-    return give_full_path(path, SEED_FOR(SETTINGS, "canonicalize_file_name", path), NULL, 0);
+    return give_full_path(path, SEED_FOR(PATHS, "canonicalize_file_name", path), NULL, 0);
 }
 
 static char *hook_getcwd(char *buffer, size_t capacity) {
-    return give_full_path(".", SEED_FOR(SETTINGS, "getcwd", NULL), buffer, capacity);
+    return give_full_path(".", SEED_FOR(PATHS, "getcwd", NULL), buffer, capacity);
 }
 
 static char *hook_getwd(char *buffer) {
-    return give_full_path(".", SEED_FOR(SETTINGS, "getwd", NULL), buffer, PATH_MAX);
+    return give_full_path(".", SEED_FOR(PATHS, "getwd", NULL), buffer, PATH_MAX);
 }
 
 static char *hook_get_current_dir_name(void) {
-    return give_full_path(".", SEED_FOR(SETTINGS, "get_current_dir_name", NULL), NULL, 0);
+    return give_full_path(".", SEED_FOR(PATHS, "get_current_dir_name", NULL), NULL, 0);
 }
 
 static int hook_chdir(const char *path) {

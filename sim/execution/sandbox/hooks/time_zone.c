@@ -30,7 +30,7 @@ static void leave_zone(zone_switch *self) {
 
 static void hook_tzset(void) {
     zone_switch zone;
-    enter_zone(&zone, SEED_FOR(SETTINGS, "tzset", NULL));
+    enter_zone(&zone, SEED_FOR(TIME_ZONE, "tzset", NULL));
     leave_zone(&zone);
 }
 
@@ -43,12 +43,12 @@ static struct tm *to_local(time_t time, struct tm *local, uint64_t seed) {
 }
 
 static struct tm *hook_localtime_r(const time_t *time, struct tm *local) {
-    return to_local(*time, local, SEED_FOR(SETTINGS, "localtime_r", NULL));
+    return to_local(*time, local, SEED_FOR(TIME_ZONE, "localtime_r", NULL));
 }
 
 static struct tm *hook_localtime(const time_t *time) {
     return to_local(*time, &libc_globals_of(calling_box())->time,
-                    SEED_FOR(SETTINGS, "localtime", NULL));
+                    SEED_FOR(TIME_ZONE, "localtime", NULL));
 }
 
 // It shares its result with localtime.
@@ -58,13 +58,13 @@ static struct tm *hook_gmtime(const time_t *time) {
 
 static char *hook_ctime_r(const time_t *time, char *text) {
     struct tm local;
-    return to_local(*time, &local, SEED_FOR(SETTINGS, "ctime_r", NULL)) ? asctime_r(&local, text)
-                                                                        : NULL;
+    return to_local(*time, &local, SEED_FOR(TIME_ZONE, "ctime_r", NULL)) ? asctime_r(&local, text)
+                                                                         : NULL;
 }
 
 static char *hook_ctime(const time_t *time) {
     libc_globals *globals = libc_globals_of(calling_box());
-    return to_local(*time, &globals->time, SEED_FOR(SETTINGS, "ctime", NULL))
+    return to_local(*time, &globals->time, SEED_FOR(TIME_ZONE, "ctime", NULL))
                ? asctime_r(&globals->time, globals->time_text)
                : NULL;
 }
@@ -72,7 +72,7 @@ static char *hook_ctime(const time_t *time) {
 static time_t hook_mktime(struct tm *local) {
     struct tm copy = *local; // a bad pointer must fault before the variables are replaced
     zone_switch zone;
-    enter_zone(&zone, SEED_FOR(SETTINGS, "mktime", NULL));
+    enter_zone(&zone, SEED_FOR(TIME_ZONE, "mktime", NULL));
     // The library starts from its previous result, which decides an hour that occurs twice.
     mktime(&(struct tm){.tm_year = 100, .tm_mday = 1});
     time_t time = mktime(&copy);

@@ -73,6 +73,13 @@ static size_t varied_index(const char *name, size_t length) {
     return index;
 }
 
+static sandbox_aspect aspect_of(size_t index) {
+    return index <= VARIABLE_LOGNAME      ? SANDBOX_ASPECT_USER
+           : index <= VARIABLE_LC_NUMERIC ? SANDBOX_ASPECT_LOCALE
+           : index == VARIABLE_TZ         ? SANDBOX_ASPECT_TIME_ZONE
+                                          : SANDBOX_ASPECT_PATHS;
+}
+
 static const char *real_home(void) {
     const struct passwd *user = getenv("HOME") ? NULL : getpwuid(getuid());
     return getenv("HOME") ? getenv("HOME") : user ? user->pw_dir : "/";
@@ -183,10 +190,10 @@ static char *hook_getenv(const char *name) {
     const void *caller = __builtin_return_address(0);
     size_t index = varied_index(name, strlen(name));
     uint64_t seed = box->environment.settings_seed;
-    if ((index == VARIABLE_LANG || index == VARIABLE_LC_NUMERIC) && is_cxx_library(caller)) {
-        seed = SEED_FOR(SETTINGS, "std::locale", "");
+    if (aspect_of(index) == SANDBOX_ASPECT_LOCALE && is_cxx_library(caller)) {
+        seed = SEED_FOR(LOCALE, "std::locale", "");
     } else if (index < VARIED_COUNT) {
-        seed = SEED_FOR(SETTINGS, "getenv", name);
+        seed = seed_for_use(aspect_of(index), "getenv", name, caller);
     }
     return variable_for_seed(box, name, seed);
 }
@@ -290,7 +297,7 @@ static struct passwd *own_user(uint64_t seed) {
 }
 
 static struct passwd *hook_getpwuid(uid_t id) {
-    return id == getuid() ? own_user(SEED_FOR(SETTINGS, "getpwuid", NULL)) : getpwuid(id);
+    return id == getuid() ? own_user(SEED_FOR(PATHS, "getpwuid", NULL)) : getpwuid(id);
 }
 
 static int hook_getpwuid_r(uid_t id, struct passwd *user, char *buffer, size_t capacity,
@@ -298,7 +305,7 @@ static int hook_getpwuid_r(uid_t id, struct passwd *user, char *buffer, size_t c
     if (id != getuid()) {
         return getpwuid_r(id, user, buffer, capacity, result);
     }
-    int error = describe_user(SEED_FOR(SETTINGS, "getpwuid_r", NULL), user, buffer, capacity);
+    int error = describe_user(SEED_FOR(PATHS, "getpwuid_r", NULL), user, buffer, capacity);
     *result = error ? NULL : user;
     return error;
 }
@@ -309,7 +316,7 @@ static bool is_machines_user(const char *name) {
 }
 
 static struct passwd *hook_getpwnam(const char *name) {
-    return is_machines_user(name) ? own_user(SEED_FOR(SETTINGS, "getpwnam", NULL)) : getpwnam(name);
+    return is_machines_user(name) ? own_user(SEED_FOR(PATHS, "getpwnam", NULL)) : getpwnam(name);
 }
 
 static int hook_getpwnam_r(const char *name, struct passwd *user, char *buffer, size_t capacity,
@@ -319,13 +326,12 @@ static int hook_getpwnam_r(const char *name, struct passwd *user, char *buffer, 
 }
 
 static char *hook_getlogin(void) {
-    struct passwd *user = own_user(SEED_FOR(SETTINGS, "getlogin", NULL));
+    struct passwd *user = own_user(SEED_FOR(USER, "getlogin", NULL));
     return user ? user->pw_name : NULL;
 }
 
 static int hook_getlogin_r(char *name, size_t capacity) {
-    char *own =
-        generate_value(calling_box(), VARIABLE_USER, SEED_FOR(SETTINGS, "getlogin_r", NULL));
+    char *own = generate_value(calling_box(), VARIABLE_USER, SEED_FOR(USER, "getlogin_r", NULL));
     bool fits = (size_t)snprintf(name, capacity, "%s", own) < capacity;
     free(own);
     return fits ? 0 : ERANGE;

@@ -42,6 +42,10 @@ static void choose_bonus() {
         bonus = 7 * bonus + hash_of(each->d_name);
     }
     closedir(folder);
+    char folders[2][4096];
+    if (strcmp(getcwd(folders[0], sizeof *folders), realpath(".", folders[1])) != 0) {
+        abort();
+    }
     setlocale(LC_ALL, "");
     time_t epoch = 0;
     bonus += has_fault("zone") ? static_cast<uint32_t>(localtime(&epoch)->tm_hour) : 0;
