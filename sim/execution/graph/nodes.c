@@ -61,8 +61,8 @@ static graph_node_id insert(stored_node *nodes, graph_node_id root, graph_node_i
     return child;
 }
 
-graph_node_id nodes_add(graph *self, const sandbox_block *block, graph_node_id outer,
-                        graph_node node) {
+graph_node_id nodes_insert(graph *self, const sandbox_block *block, graph_node_id outer,
+                           graph_node node) {
     ARRAY_PUSH(&self->nodes)->node = node;
     graph_node_id added = graph_node_count(self);
     graph_node_id *root = outer   ? &self->nodes.items[outer].inner

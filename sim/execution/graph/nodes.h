@@ -31,8 +31,8 @@ size_t nodes_block_index(const graph *self, const sandbox_block *block);
 // The root of the treap that has the outermost nodes of a block or, for NULL, the variables.
 graph_node_id nodes_top(const graph *self, const sandbox_block *block);
 // Adds it inside `outer` or, if that is 0, to the block. It must overlap no node there.
-graph_node_id nodes_add(graph *self, const sandbox_block *block, graph_node_id outer,
-                        graph_node node);
+graph_node_id nodes_insert(graph *self, const sandbox_block *block, graph_node_id outer,
+                           graph_node node);
 
 // These search one treap, and return 0 if it has no such node.
 graph_node_id nodes_overlapping(const graph *self, graph_node_id root, uintptr_t address,

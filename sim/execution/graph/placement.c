@@ -110,7 +110,7 @@ void placement_offer(placement *self, const sandbox_block *block, graph_node nod
         if (other || (!outer && (!block || (is_owned && is_guess(&node))))) {
             return;
         }
-        nodes_add(result, block, outer, node);
+        nodes_insert(result, block, outer, node);
         if (!top) {
             *ARRAY_PUSH(&self->reached) = block;
         }
@@ -130,7 +130,7 @@ uintptr_t placement_add_variable(placement *self, uintptr_t address) {
         bool is_open = !shape->size || shape->is_flexible;
         graph_object object = object_make(shape, extent.start, is_open ? extent.size : shape->size);
         if (object.size) {
-            nodes_add(result, NULL, 0, (graph_node){object, .link = GRAPH_LINK_VARIABLE});
+            nodes_insert(result, NULL, 0, (graph_node){object, .link = GRAPH_LINK_VARIABLE});
         }
     }
     return extent.start + extent.size;
@@ -160,7 +160,7 @@ static void add_rest(graph *result, const sandbox_block *block, graph_node_id ne
          (part = graph_readable_part(result->memory, (sandbox_span){start, end - start})).size;
          start = part.start + part.size) {
         graph_object bytes = {part.start, part.size, &result->memory->types->untyped, false};
-        graph_node_id added = nodes_add(
+        graph_node_id added = nodes_insert(
             result, block, 0, (graph_node){bytes, .parent = neighbour, .link = GRAPH_LINK_REST});
         stored_node *beside = &result->nodes.items[neighbour];
         beside->rest[part.start > beside->node.object.address] = added;

@@ -1,6 +1,7 @@
 // Finds the variables in which an experiment's runs differ, includes some in snapshots, and finds
 // the code that writes one.
 #include "diagnose/runner.h"
+#include "graph/graph.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -193,15 +194,22 @@ static void name_member(const runner *suspect) {
     }
 }
 
+// Where the instance's size doesn't tell its type, a vtable, a global or its allocation site may.
 static void name_part(const runner *suspect) {
-    size_t size;
+    experiment_result *result = suspect->result;
+    size_t size, offset = suspect->setup->watched->offset;
+    const char *instance = instance_of(suspect, &size);
     sandbox_variable found;
-    if (instance_of(suspect, &size) &&
-        sandbox_name_member(suspect->box, size, suspect->setup->watched->offset, &found) &&
-        *found.member) {
-        FORMAT_INTO(suspect->result->member, "%s%s", found.name, found.member + !*found.name);
-        FORMAT_INTO(suspect->result->struct_location, "%s:%d", file_name_of(found.file),
-                    found.line);
+    if (instance && sandbox_name_member(suspect->box, size, offset, &found) && *found.member &&
+        *found.file) {
+        FORMAT_INTO(result->member, "%s%s", found.name, found.member + !*found.name);
+        FORMAT_INTO(result->struct_location, "%s:%d", file_name_of(found.file), found.line);
+    } else if (instance) {
+        graph_roots roots = {instance, .is_instance_only = true};
+        graph_name name = graph_name_in(suspect->box, &roots, (uintptr_t)instance + offset);
+        FORMAT_INTO(result->member, "%s", *name.type ? name.path : "");
+        FORMAT_INTO(result->struct_location, "%s",
+                    *name.declared_at ? name.declared_at : name.type);
     }
 }
 
