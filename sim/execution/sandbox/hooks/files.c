@@ -191,8 +191,3 @@ char *files_real_path(const char *path) {
     char *real;
     return overlay_real_path(calling_layer(), path_of(path), &real) == 0 ? real : NULL;
 }
-
-void *copy_for_game(const void *bytes, size_t size) {
-    void *copy = malloc_for_game(size, 0);
-    return copy ? memcpy(copy, bytes, size) : NULL;
-}

@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <locale.h>
+#include <string.h>
 #include <unistd.h>
 
 #define PRIVATE_FILES_BYTES GIB
@@ -55,8 +56,6 @@ overlay_kind descriptor_kind(const sandbox *box, int file);
 int own_descriptor(int number);
 // Gives the calling machine the result of a call that makes a descriptor.
 int adopt_descriptor(int descriptor);
-// Copies into memory that the game frees. NULL if its heap is full.
-void *copy_for_game(const void *bytes, size_t size);
 
 // own_descriptors.c
 ssize_t files_read(sandbox *box, int file, void *bytes, size_t size);
@@ -130,6 +129,12 @@ static inline bool is_cxx_library(const void *address) {
     uint64_t offset = (uintptr_t)address - box->base;
     return owner &&
            (owner->is_runtime || module_has_runtime_code_at(owner, offset - owner->offset));
+}
+
+// Copies into memory that the game frees. NULL if its heap is full.
+static inline void *copy_for_game(const void *bytes, size_t size) {
+    void *copy = malloc_for_game(size, 0);
+    return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
 static inline bool is_standard(int file) {
