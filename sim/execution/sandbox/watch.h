@@ -61,7 +61,13 @@ bool sandbox_unwatch(void);
 // is for an observer that uses the game's memory within one of its calls.
 void sandbox_pause_watch(bool is_paused);
 
-// Where a variable's bytes lie, given their offset in a snapshot of the globals.
+// For a watcher: the instruction finds the number 1 in these bytes, and what it writes to them is
+// undone. It does nothing unless they are the memory of variables, and at most 64 KiB.
+void sandbox_cancel_access(sandbox_span bytes);
+// Whether it is writable memory of the machine's globals, or of its main stack.
+bool sandbox_is_variable_memory(const sandbox *box, sandbox_span memory);
+
+// Where a variable's bytes lie, given their offset from the image's start.
 uintptr_t sandbox_global_address(const sandbox *box, size_t offset);
 
 // ---- Places in the source

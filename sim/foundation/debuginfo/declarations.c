@@ -162,7 +162,7 @@ static bool find_function(Dwarf_Die *scope, uint64_t address, Dwarf_Die *found) 
     return false;
 }
 
-static bool function_at(debug_module *module, uint64_t address, Dwarf_Die *found) {
+bool declaration_find_function(debug_module *module, uint64_t address, Dwarf_Die *found) {
     die_unit unit;
     return die_unit_at(debug_module_dwarf(module), address, &unit) &&
            find_function(&unit.entries, address, found);
@@ -187,7 +187,7 @@ static bool find_parent(Dwarf_Die *entry, Dwarf_Die *parent) {
 const data_type *declaration_of_class_at(debug_module *module, uint64_t address,
                                          type_reader *reader) {
     Dwarf_Die function, parent;
-    if (!function_at(module, address, &function)) {
+    if (!declaration_find_function(module, address, &function)) {
         return NULL;
     }
     function = die_declaration(function);
@@ -228,7 +228,7 @@ static void add_local_types(Dwarf_Die *scope, uint64_t address, type_reader *rea
 void declaration_list_local_types(debug_module *module, uint64_t address, type_reader *reader,
                                   type_list *types) {
     Dwarf_Die function;
-    if (function_at(module, address, &function)) {
+    if (declaration_find_function(module, address, &function)) {
         add_local_types(&function, address, reader, types);
     }
 }

@@ -22,6 +22,8 @@ declaration declaration_of_variable(debug_module *module, static_variable variab
 size_t declaration_of_struct(debug_module *module, size_t size, type_reader *reader,
                              const data_type **type);
 
+// Finds the entry of the function whose code lies at the address.
+bool declaration_find_function(debug_module *module, uint64_t address, Dwarf_Die *found);
 // The class whose member function lies at the address, or NULL.
 const data_type *declaration_of_class_at(debug_module *module, uint64_t address,
                                          type_reader *reader);

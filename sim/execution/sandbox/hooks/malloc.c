@@ -88,8 +88,9 @@ static void hook_free(void *memory) {
 }
 
 static size_t hook_malloc_usable_size(void *memory) {
-    return is_own_block(calling_box(), memory, "realloc") ? heap_size_of(memory)
-                                                          : malloc_usable_size(memory);
+    return is_own_block(calling_box(), memory, "realloc")
+               ? heap_size_of(&calling_box()->game_heap, memory)
+               : malloc_usable_size(memory);
 }
 
 static void *reallocate(void *memory, size_t size, sandbox_site site) {
@@ -196,6 +197,17 @@ PRINTF_LIKE(2, 3) static int hook_asprintf(char **result, const char *format, ..
     RETURN_WITH_ARGUMENTS(print_to_heap(result, format, arguments, CALL_SITE));
 }
 
+PRINTF_LIKE(3, 0)
+static int hook_vasprintf_chk(char **result, int level, const char *format, va_list arguments) {
+    (void)level;
+    return print_to_heap(result, format, arguments, CALL_SITE);
+}
+
+PRINTF_LIKE(3, 4) static int hook_asprintf_chk(char **result, int level, const char *format, ...) {
+    (void)level;
+    RETURN_WITH_ARGUMENTS(print_to_heap(result, format, arguments, CALL_SITE));
+}
+
 static void *grow_for_game(void *memory, size_t size, sandbox_site site) {
     if (!memory) {
         return malloc_for_game(size, site);
@@ -234,7 +246,8 @@ static ssize_t hook_getline(char **line, size_t *capacity, FILE *stream) {
 }
 
 size_t sandbox_block_bytes(const sandbox *box, const void *memory) {
-    return heap_check(&box->game_heap, memory) == HEAP_LIVE ? heap_size_of(memory) : 0;
+    return heap_check(&box->game_heap, memory) == HEAP_LIVE ? heap_size_of(&box->game_heap, memory)
+                                                            : 0;
 }
 
 const hook malloc_hooks[] = {
@@ -256,6 +269,8 @@ const hook malloc_hooks[] = {
     HOOK("wcsdup", hook_wcsdup),
     HOOK("asprintf", hook_asprintf),
     HOOK("vasprintf", hook_vasprintf),
+    HOOK("__asprintf_chk", hook_asprintf_chk),
+    HOOK("__vasprintf_chk", hook_vasprintf_chk),
     HOOK("getline", hook_getline),
     HOOK("getdelim", hook_getdelim),
     HOOK("__getdelim", hook_getdelim),

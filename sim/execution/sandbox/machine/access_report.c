@@ -2,7 +2,6 @@
 #include "sandbox/machine/access_report.h"
 
 #include "debuginfo/symbols.h"
-#include "sandbox/machine/frames.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,8 +18,15 @@ static struct {
     const sandbox *box;
     const greg_t *registers;
     bool is_unwound, passes_through_harness;
+    stack_frame frames[MAX_FRAMES];
+    size_t frame_count;
     sandbox_backtrace backtrace;
 } current;
+
+static struct {
+    sandbox_span span;
+    uint8_t contents[64 * KIB];
+} cancelled;
 
 void access_report_prepare(void) {
     stack_t present;
@@ -54,11 +60,56 @@ void access_report_refund_time(void) {
     }
 }
 
+const sandbox *access_report_box(void) {
+    return current.box;
+}
+
+const greg_t *access_report_registers(void) {
+    return current.registers;
+}
+
+// ---- Cancelling an access
+
+static bool holds(uintptr_t start, size_t size, sandbox_span part) {
+    return part.start - start <= size && part.size <= size - (part.start - start);
+}
+
+// The sections of a library's variables lie side by side, with padding between them.
+bool sandbox_is_variable_memory(const sandbox *box, sandbox_span memory) {
+    for (size_t i = 0; i < box->image->globals.count; i++) {
+        const global_range *range = &box->image->globals.items[i];
+        uintptr_t start = box->base + range->offset;
+        if (holds(start, align_up(start + range->size, PAGE_BYTES) - start, memory)) {
+            return true;
+        }
+    }
+    return holds(box->slot_start + STACK_AT, STACK_BYTES, memory);
+}
+
+void sandbox_cancel_access(sandbox_span bytes) {
+    static const uint8_t one[] = {1, 0};
+    if (cancelled.span.size || bytes.size > sizeof cancelled.contents ||
+        !sandbox_is_variable_memory(current.box, bytes)) {
+        return;
+    }
+    cancelled.span = bytes;
+    copy_unchecked(cancelled.contents, as_pointer(bytes.start), bytes.size);
+    for (size_t i = 0; i < bytes.size; i++) {
+        copy_unchecked(as_pointer(bytes.start + i), &one[i > 0], 1);
+    }
+}
+
+void access_report_end(void) {
+    copy_unchecked(as_pointer(cancelled.span.start), cancelled.contents, cancelled.span.size);
+    cancelled.span.size = 0;
+}
+
 // ---- Backtraces
 
 static void unwind(void) {
-    stack_frame frames[MAX_FRAMES];
-    size_t count = frames_unwind(current.box, current.registers, frames, MAX_FRAMES);
+    stack_frame *frames = current.frames;
+    size_t count = current.frame_count =
+        frames_unwind(current.box, current.registers, frames, MAX_FRAMES);
     sandbox_backtrace *found = &current.backtrace;
     found->count = 0;
     current.passes_through_harness = false;
@@ -77,6 +128,12 @@ const sandbox_backtrace *sandbox_access_backtrace(void) {
         unwind();
     }
     return &current.backtrace;
+}
+
+const stack_frame *access_report_frames(size_t *count) {
+    sandbox_access_backtrace();
+    *count = current.frame_count;
+    return current.frames;
 }
 
 bool access_report_is_for_game(bool includes_hooks) {
@@ -101,7 +158,7 @@ size_t sandbox_backtrace_frames(const sandbox *box, const sandbox_backtrace *bac
 }
 
 // With _FORTIFY_SOURCE, even memcpy is an inlined function of a system header.
-static bool is_library_frame(const source_frame *frame) {
+bool access_report_is_library_frame(const source_frame *frame) {
     static const char *const folders[] = {"/usr/include/", "/lib/gcc/", "/lib/clang/",
                                           "/include/retick/"};
     for (size_t i = 0; i < sizeof folders / sizeof *folders; i++) {
@@ -116,7 +173,7 @@ void sandbox_format_place(const sandbox *box, const sandbox_backtrace *backtrace
                           size_t capacity) {
     source_frame *frames = must_allocate(MAX_FRAMES, sizeof *frames);
     size_t count = sandbox_backtrace_frames(box, backtrace, frames, MAX_FRAMES), own = 0;
-    while (own + 1 < count && is_library_frame(&frames[own])) {
+    while (own + 1 < count && access_report_is_library_frame(&frames[own])) {
         own++;
     }
     size_t named = own;

@@ -45,7 +45,7 @@ static void add_sample(sandbox *box, void *block, size_t bytes) {
         if (!table->samples[i].block) {
             table->samples[i] = (heap_sample){block, bytes};
             backtrace_copy_stack(box, &table->stacks[i]);
-            heap_mark(block);
+            heap_mark(&box->game_heap, block);
             return;
         }
     }
@@ -68,7 +68,7 @@ void heap_profile_allocated(sandbox *box, void *block, size_t size) {
 }
 
 void heap_profile_freeing(sandbox *box, const void *block) {
-    if (box->profile.is_exhausted || !heap_is_marked(block)) {
+    if (box->profile.is_exhausted || !heap_is_marked(&box->game_heap, block)) {
         return;
     }
     heap_sample *samples = table_of(box)->samples;

@@ -71,7 +71,7 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
         handle_trap(running_box, number, context)) {
         return;
     }
-    if (watch_handle_signal(info, context)) {
+    if (watch_handle_signal(info, context) || stepper_handle_signal(info, context)) {
         return;
     }
     if (number == SIGILL && running_box && handle_trap(running_box, number, context)) {

@@ -119,7 +119,7 @@ static size_t change_runs(unsigned set, unsigned cleared) {
 
 bool sandbox_watch(sandbox *box, const sandbox_watch_desc *desc) {
     sandbox_unwatch();
-    if (!system_calls_intercept()) {
+    if (!system_calls_intercept() || !system_calls_skip_signal_masks()) {
         return false;
     }
     access_report_prepare();
@@ -170,14 +170,7 @@ void watch_forget(const sandbox *box) {
 }
 
 uintptr_t sandbox_global_address(const sandbox *box, size_t offset) {
-    for (size_t i = 0; i < box->image->globals.count; i++) {
-        const global_range *range = &box->image->globals.items[i];
-        if (offset < range->size) {
-            return box->base + range->offset + offset;
-        }
-        offset -= range->size;
-    }
-    return 0;
+    return box->base + offset;
 }
 
 // ---- Faults
@@ -265,9 +258,10 @@ static void begin_step(uintptr_t address, ucontext_t *context) {
         sandbox_unwatch();
         watch.is_exhausted = true;
     }
-    if (has_run) {
+    if (has_run || !watch.box) {
+        access_report_end();
         close_pages();
-    } else if (watch.box) {
+    } else {
         open_pages((sandbox_span){address, 1});
         watch.is_stepping = true;
         watch.was_traced = *flags & TRAP_FLAG_BIT;
@@ -299,6 +293,7 @@ static bool handle_fault(uintptr_t address, ucontext_t *context) {
 // If something else is single-stepping the game, it needs this trap too.
 static bool end_step(ucontext_t *context) {
     watch.is_stepping = false;
+    access_report_end();
     close_pages();
     if (!watch.was_traced) {
         context->uc_mcontext.gregs[REG_EFL] &= ~(greg_t)TRAP_FLAG_BIT;
@@ -330,6 +325,7 @@ static void handle_system_call(const siginfo_t *info, ucontext_t *context) {
         watch.is_handling = true;
         access_report_begin(watch.box, context);
         report(data, false, context);
+        access_report_end();
         watch.is_handling = false;
     }
     close_pages();

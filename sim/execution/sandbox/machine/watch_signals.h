@@ -6,6 +6,8 @@
 
 // For the handler of fatal signals. True if the watch caused the signal, and has dealt with it.
 bool watch_handle_signal(siginfo_t *info, ucontext_t *context);
+// The same for single-stepping.
+bool stepper_handle_signal(const siginfo_t *info, ucontext_t *context);
 // Call this before a machine is destroyed.
 void watch_forget(const sandbox *box);
 

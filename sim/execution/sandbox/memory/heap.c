@@ -12,10 +12,13 @@ enum {
     TAG_LIVE = 0x6b697452,
     TAG_FREE = 0x65657246,
     SHUFFLE_BLOCKS = 16,
-    SCRUB_BYTES = 256
+    HOST_FILL_BYTES = 256, // of a freed block of the runtime, which frees whole pages all the time
+    QUARANTINE_BYTES = 256 << 20,
 };
 
-// Lies just before the memory that the caller gets.
+static const sandbox_heap_guard *next_guard;
+
+// Lies just before the memory that the caller gets, or before its red zone.
 typedef struct header {
     uint32_t tag;
     uint32_t padding : 31; // from the block's start to here, for alignment
@@ -36,8 +39,20 @@ static size_t class_bytes(size_t class) {
     return class < 8 ? (class + 1) * 16 : (5 + class % 4) << (5 + (class - 8) / 4);
 }
 
-static header *header_of(const void *memory) {
-    return as_pointer((uintptr_t)memory - sizeof(header));
+static size_t zone_bytes(const heap *self) {
+    return self->guard ? SANDBOX_RED_ZONE_BYTES : 0;
+}
+
+static header *header_of(const heap *self, const void *memory) {
+    return as_pointer((uintptr_t)memory - zone_bytes(self) - sizeof(header));
+}
+
+void sandbox_guard_heaps(const sandbox_heap_guard *guard) {
+    next_guard = guard;
+}
+
+void sandbox_fill(sandbox_span memory, uint8_t byte) {
+    fill_memory(as_pointer(memory.start), memory.size, byte);
 }
 
 bool heap_map(heap *self, uintptr_t start, const sandbox_environment *environment) {
@@ -61,6 +76,7 @@ bool heap_map(heap *self, uintptr_t start, const sandbox_environment *environmen
 
 bool heap_keep_table(heap *self) {
     sandbox_span region = {self->start, self->end - self->start};
+    self->guard = next_guard;
     return block_table_map(&self->table, region, self->descends);
 }
 
@@ -104,13 +120,20 @@ static bool carve_blocks(heap *self, size_t class) {
     return true;
 }
 
+static void guard_block(const heap *self, char *memory, size_t size, uint8_t fill) {
+    UNPOISON(memory - zone_bytes(self), size + 2 * zone_bytes(self));
+    memset(memory - zone_bytes(self), 0, zone_bytes(self));
+    memset(memory + size, 0, zone_bytes(self));
+    self->guard->allocated((sandbox_span){(uintptr_t)memory, size}, fill);
+}
+
 READS_POISON void *heap_allocate(heap *self, size_t size, size_t alignment, uint8_t fill,
                                  sandbox_site site) {
     if (size > self->limit_bytes - self->live_bytes || alignment > GIB) {
         return NULL;
     }
     alignment = alignment > 16 ? alignment : 16;
-    size_t class = class_of(size + alignment - 16);
+    size_t class = class_of(size + alignment - 16 + 2 * zone_bytes(self));
     if (!self->free_blocks[class] && !carve_blocks(self, class)) {
         return NULL;
     }
@@ -121,8 +144,8 @@ READS_POISON void *heap_allocate(heap *self, size_t size, size_t alignment, uint
         return NULL;
     }
     self->free_blocks[class] = head->word >> 8;
-    void *memory = as_pointer(align_up(block + sizeof(header), alignment));
-    head = header_of(memory);
+    void *memory = as_pointer(align_up(block + sizeof(header) + zone_bytes(self), alignment));
+    head = header_of(self, memory);
     head->tag = TAG_LIVE;
     head->padding = ((uintptr_t)head - block) & INT32_MAX;
     head->is_marked = false;
@@ -131,6 +154,9 @@ READS_POISON void *heap_allocate(heap *self, size_t size, size_t alignment, uint
     block_table_allocated(&self->table, block + sizeof(header), (uintptr_t)memory, size, site);
     UNPOISON(memory, size);
     fill_memory(memory, size, fill);
+    if (self->guard) {
+        guard_block(self, memory, size, fill);
+    }
     return memory;
 }
 
@@ -139,30 +165,30 @@ READS_POISON heap_status heap_check(const heap *self, const void *memory) {
     if (address % 16 != 0 || address <= self->low || address > self->high) {
         return HEAP_UNKNOWN;
     }
-    const header *head = header_of(memory);
+    const header *head = header_of(self, memory);
     if (head->tag == TAG_LIVE && (head->word & 0xff) < HEAP_CLASSES) {
         return HEAP_LIVE;
     }
     return head->tag == TAG_FREE ? HEAP_FREED : HEAP_UNKNOWN;
 }
 
-READS_POISON size_t heap_size_of(const void *memory) {
-    return header_of(memory)->word >> 8;
+READS_POISON size_t heap_size_of(const heap *self, const void *memory) {
+    return header_of(self, memory)->word >> 8;
 }
 
-READS_POISON void heap_mark(void *memory) {
-    header_of(memory)->is_marked = true;
+READS_POISON void heap_mark(const heap *self, void *memory) {
+    header_of(self, memory)->is_marked = true;
 }
 
-READS_POISON bool heap_is_marked(const void *memory) {
-    return header_of(memory)->is_marked;
+READS_POISON bool heap_is_marked(const heap *self, const void *memory) {
+    return header_of(self, memory)->is_marked;
 }
 
 READS_POISON bool heap_resize_in_place(heap *self, void *memory, size_t size, uint8_t fill) {
-    header *head = header_of(memory);
+    header *head = header_of(self, memory);
     size_t class = head->word & 0xff, old_size = head->word >> 8;
-    if (head->padding != 0 || size > self->limit_bytes - (self->live_bytes - old_size) ||
-        class_of(size) != class) {
+    if (self->guard || head->padding != 0 ||
+        size > self->limit_bytes - (self->live_bytes - old_size) || class_of(size) != class) {
         return false;
     }
     head->word = size << 8 | class;
@@ -176,17 +202,39 @@ READS_POISON bool heap_resize_in_place(heap *self, void *memory, size_t size, ui
     return true;
 }
 
-READS_POISON void heap_free(heap *self, void *memory, uint8_t fill, sandbox_site site) {
-    header *head = header_of(memory);
-    size_t size = head->word >> 8;
-    if (size >= FILL_BY_MAPPING_BYTES) {
-        fill_memory(memory, size, 0); // gives the pages back
+// The blocks in quarantine are linked as free ones are, but from the oldest to the newest.
+READS_POISON static void quarantine(heap *self, header *head) {
+    head->word &= 0xff;
+    if (self->oldest_freed) {
+        ((header *)as_pointer(self->newest_freed))->word |= (uintptr_t)head << 8;
+    } else {
+        self->oldest_freed = (uintptr_t)head;
     }
-    // A use after free then reads something else on each machine.
-    memset(memory, fill, size < SCRUB_BYTES ? size : SCRUB_BYTES);
-    POISON(memory, align_up(size, 16));
+    self->newest_freed = (uintptr_t)head;
+    self->quarantined_bytes += class_bytes(head->word);
+    while (self->quarantined_bytes > QUARANTINE_BYTES && self->oldest_freed != self->newest_freed) {
+        header *oldest = as_pointer(self->oldest_freed);
+        self->oldest_freed = oldest->word >> 8;
+        self->quarantined_bytes -= class_bytes(oldest->word & 0xff);
+        push_free(self, (uintptr_t)oldest - oldest->padding, oldest->word & 0xff);
+    }
+}
+
+READS_POISON void heap_free(heap *self, void *memory, uint8_t fill, sandbox_site site) {
+    header *head = header_of(self, memory);
+    size_t size = head->word >> 8;
     self->live_bytes -= size;
     block_table_freed(&self->table, (uintptr_t)memory, site);
     head->tag = TAG_FREE;
+    if (self->guard) {
+        self->guard->freed((sandbox_span){(uintptr_t)memory, size});
+        quarantine(self, head);
+        return;
+    }
+    // A use after free then reads something else on each machine. A huge block gives its pages
+    // back.
+    bool is_filled_whole = self->table.records || size >= FILL_BY_MAPPING_BYTES;
+    fill_memory(memory, is_filled_whole || size < HOST_FILL_BYTES ? size : HOST_FILL_BYTES, fill);
+    POISON(memory, align_up(size, 16));
     push_free(self, (uintptr_t)head - head->padding, head->word & 0xff);
 }

@@ -2,6 +2,7 @@
 #ifndef RETICK_SANDBOX_MEMORY_HEAP_H
 #define RETICK_SANDBOX_MEMORY_HEAP_H
 
+#include "sandbox/heap_guard.h"
 #include "sandbox/memory/block_table.h"
 
 enum {
@@ -17,6 +18,10 @@ typedef struct heap {
     size_t live_bytes, limit_bytes;
     uintptr_t free_blocks[HEAP_CLASSES];
     block_table table; // only the game's heap has one
+
+    const sandbox_heap_guard *guard;      // NULL unless it has red zones and a quarantine
+    uintptr_t oldest_freed, newest_freed; // the blocks in quarantine
+    size_t quarantined_bytes;
 } heap;
 
 typedef enum heap_status {
@@ -26,7 +31,7 @@ typedef enum heap_status {
 } heap_status;
 
 bool heap_map(heap *self, uintptr_t start, const sandbox_environment *environment);
-// Makes it list its blocks. Call it before the first allocation.
+// Makes it list its blocks, and guard them if that is on. Call it before the first allocation.
 bool heap_keep_table(heap *self);
 // Call before unmapping the region.
 void heap_close(heap *self);
@@ -35,10 +40,10 @@ void heap_close(heap *self);
 void *heap_allocate(heap *self, size_t size, size_t alignment, uint8_t fill, sandbox_site site);
 heap_status heap_check(const heap *self, const void *memory);
 // These take live blocks only.
-size_t heap_size_of(const void *memory);
+size_t heap_size_of(const heap *self, const void *memory);
 // A mark lasts until the block is freed.
-void heap_mark(void *memory);
-bool heap_is_marked(const void *memory);
+void heap_mark(const heap *self, void *memory);
+bool heap_is_marked(const heap *self, const void *memory);
 bool heap_resize_in_place(heap *self, void *memory, size_t size, uint8_t fill);
 void heap_free(heap *self, void *memory, uint8_t fill, sandbox_site site);
 

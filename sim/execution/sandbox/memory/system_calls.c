@@ -62,6 +62,7 @@ enum {
 typedef struct filter {
     struct sock_filter steps[8 + CALL_COUNT * LONGEST_RULE];
     unsigned short count;
+    bool is_installed;
 } filter;
 
 static void add(filter *self, unsigned code, size_t value, size_t if_true, size_t if_false) {
@@ -77,7 +78,7 @@ enum {
 };
 
 // The test of each pointer is that of sandbox_is_machine_address, on its upper half.
-static void add_rule(filter *self, unsigned number, const char *arguments) {
+static void add_rule(filter *self, unsigned number, const char *arguments, uint32_t action) {
     size_t left = 0;
     for (size_t i = 0; arguments[i]; i++) {
         left += arguments[i] != '-';
@@ -91,35 +92,49 @@ static void add_rule(filter *self, unsigned number, const char *arguments) {
         }
     }
     add(self, RETURN, SECCOMP_RET_ALLOW, 0, 0);
-    add(self, RETURN, SECCOMP_RET_TRAP | TRAP_TAG, 0, 0);
+    add(self, RETURN, action, 0, 0);
 }
 
-static bool install_filter(void) {
-    static filter self;
-    add(&self, LOAD, offsetof(struct seccomp_data, arch), 0, 0);
-    add(&self, IF_EQUAL, AUDIT_ARCH_X86_64, 0, 2);
-    add(&self, LOAD, offsetof(struct seccomp_data, args[MAX_ARGUMENTS]), 0, 0);
-    add(&self, IF_EQUAL, PASS_TAG, 0, 1);
-    add(&self, RETURN, SECCOMP_RET_ALLOW, 0, 0);
-    add(&self, LOAD, offsetof(struct seccomp_data, nr), 0, 0);
-    for (size_t i = 0; i < CALL_COUNT; i++) {
-        add_rule(&self, calls[i].number, calls[i].arguments);
-    }
-    add(&self, RETURN, SECCOMP_RET_ALLOW, 0, 0);
-    // Without SPEC_ALLOW, older kernels slow the process down to guard it against speculation.
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-           syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-                   SECCOMP_FILTER_FLAG_TSYNC | SECCOMP_FILTER_FLAG_SPEC_ALLOW,
-                   &(struct sock_fprog){self.count, self.steps}) == 0;
+// The rules begin with the call's number loaded. A call passes if this argument has this value.
+static void begin_filter(filter *self, size_t argument, uint32_t value) {
+    add(self, LOAD, offsetof(struct seccomp_data, arch), 0, 0);
+    add(self, IF_EQUAL, AUDIT_ARCH_X86_64, 0, 2);
+    add(self, LOAD, offsetof(struct seccomp_data, args) + 8 * argument, 0, 0);
+    add(self, IF_EQUAL, value, 0, 1);
+    add(self, RETURN, SECCOMP_RET_ALLOW, 0, 0);
+    add(self, LOAD, offsetof(struct seccomp_data, nr), 0, 0);
+}
+
+// Without SPEC_ALLOW, older kernels slow the process down to guard it against speculation.
+static void install(filter *self) {
+    add(self, RETURN, SECCOMP_RET_ALLOW, 0, 0);
+    self->is_installed = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+                         syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                                 SECCOMP_FILTER_FLAG_TSYNC | SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+                                 &(struct sock_fprog){self->count, self->steps}) == 0;
 }
 
 bool system_calls_intercept(void) {
-    static bool has_tried, is_installed;
-    if (!has_tried) {
-        has_tried = true;
-        is_installed = install_filter();
+    static filter self;
+    if (self.count == 0) {
+        begin_filter(&self, MAX_ARGUMENTS, PASS_TAG);
+        for (size_t i = 0; i < CALL_COUNT; i++) {
+            add_rule(&self, calls[i].number, calls[i].arguments, SECCOMP_RET_TRAP | TRAP_TAG);
+        }
+        install(&self);
     }
-    return is_installed;
+    return self.is_installed;
+}
+
+// An invalid request still reaches the kernel, as it is a way to test whether memory is readable.
+bool system_calls_skip_signal_masks(void) {
+    static filter self;
+    if (self.count == 0) {
+        begin_filter(&self, 0, UINT32_MAX);
+        add_rule(&self, SYS_rt_sigprocmask, "-sS", SECCOMP_RET_ERRNO);
+        install(&self);
+    }
+    return self.is_installed;
 }
 
 bool system_calls_raised(const siginfo_t *info) {
