@@ -85,13 +85,29 @@ static void correct_page(rt_idmap *offsets, rt_blender *shown, rt_blender *corre
     }
 }
 
+// A blended value depends on both ticks, and on the columns that can stop an entity's blending.
+static bool shares_page(const rt_blender *shown, const rt_blender *corrected, uint32_t column,
+                        uint32_t page) {
+    for (uint32_t i = 0; i < shown->columns->count; i++) {
+        bool matters = i == column || i == RT_COLUMN_ENTITIES || i == RT_COLUMN_SNAPS ||
+                       shown->motions[i].teleports;
+        if (matters && (rt_page_at(shown->to, i, page) != rt_page_at(corrected->to, i, page) ||
+                        rt_page_at(shown->from, i, page) != rt_page_at(corrected->from, i, page))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void rt_add_corrections(rt_idmap *offsets, rt_blender *shown, rt_blender *corrected,
                         rt_blender *across) {
     for (uint32_t column = RT_FIRST_GAME_COLUMN; column < shown->columns->count; column++) {
-        rt_changed_pages changed = {0};
+        rt_changed_pages pages = {0};
         while (shown->motions[column].smoothed_floats &&
-               rt_next_changed_in(shown->to, corrected->to, column, &changed)) {
-            correct_page(&offsets[column], shown, corrected, across, column, changed.page);
+               rt_next_changed_in(corrected->to, &(rt_store){0}, column, &pages)) {
+            if (!shares_page(shown, corrected, column, pages.page)) {
+                correct_page(&offsets[column], shown, corrected, across, column, pages.page);
+            }
         }
     }
 }

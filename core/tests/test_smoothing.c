@@ -149,3 +149,49 @@ Test(smoothing, correction_smoothing_leaves_out_a_move_that_was_predicted) {
         cr_assert_eq(offset(), 0, "%g", offset());
     }
 }
+
+RTK_TAG(Flickering);
+static uint32_t away_parity;
+
+// The body is away at every other tick, so a correction may change only the earlier of the two
+// ticks that a view blends.
+static void flicker(rtk_tick *tick) {
+    rtk_write(tick, Body)->position.x = tick->number % 2 == away_parity ? 100 : 0;
+}
+
+static void declare_flickering(rtk_game *game) {
+    declare(game);
+    RTK_SYSTEM(game, flicker, RTK_WRITE(Body), RTK_WITH(Flickering));
+}
+
+static void start_flickering(rtk_tick *tick) {
+    rtk_add(tick, subject, RTK_DEFAULT(Flickering));
+}
+
+static void hash_each_tick(Node *node, const rtk_note *note) {
+    (void)node;
+    if (note->kind == RTK_NOTE_TICK_END) {
+        rtk_world_hash(note->world);
+    }
+}
+
+static float sum_of_seen_positions(bool is_hashed) {
+    play_together(declare_flickering);
+    client->watch = is_hashed ? hash_each_tick : NULL;
+    run_on_server_only(start_flickering);
+    float sum = 0;
+    for (int i = 0; i < 80; i++) {
+        run_step();
+        sum += seen.position.x;
+    }
+    reset_network();
+    return sum;
+}
+
+Test(smoothing, correction_smoothing_is_the_same_whether_or_not_worlds_are_hashed) {
+    for (away_parity = 0; away_parity < 2; away_parity++) {
+        float sum = sum_of_seen_positions(false);
+        cr_expect_gt(sum, 100);
+        cr_expect_eq(sum_of_seen_positions(true), sum);
+    }
+}
