@@ -118,7 +118,7 @@ static int hook_sem_post(unsigned *value) {
 // ---- Barriers
 
 typedef struct barrier {
-    unsigned count, arrived;
+    unsigned count, arrived, round;
 } barrier;
 
 static int hook_barrier_init(barrier *self, const void *attributes, unsigned count) {
@@ -131,10 +131,14 @@ static int hook_barrier_wait(barrier *self) {
     sandbox *box = SYNCHRONIZING_BOX();
     threads_point(box, SCHEDULE_POINT);
     if (++self->arrived < self->count) {
-        threads_wait(box, (thread_wait){.what = "the barrier", .object = self}, WAIT_FOREVER);
+        thread_wait wait = {.what = "the barrier", .object = self};
+        unsigned round = self->round;
+        while (threads_wait(box, wait, WAIT_FOREVER) == WAIT_INTERRUPTED && self->round == round) {
+        }
         return 0;
     }
     self->arrived = 0;
+    self->round++;
     notify(box, self, ANY_WAITER);
     return PTHREAD_BARRIER_SERIAL_THREAD;
 }

@@ -171,23 +171,6 @@ static int hook_select(int count, fd_set *reads, fd_set *writes, fd_set *errors,
     return ready_count;
 }
 
-// No signal ever reaches a thread from outside.
-static void await_signal(sandbox *box) {
-    while (box->has_threads) {
-        thread_wait_or_cancel(box, (thread_wait){.what = "a signal"}, WAIT_FOREVER);
-    }
-}
-
-static int hook_pause(void) {
-    await_signal(calling_box());
-    return pause();
-}
-
-static int hook_sigwait(const sigset_t *signals, int *number) {
-    await_signal(calling_box());
-    return sigwait(signals, number);
-}
-
 const hook descriptor_hooks[] = {
     HOOK("eventfd_read", hook_eventfd_read),
     HOOK("eventfd_write", hook_eventfd_write),
@@ -201,7 +184,5 @@ const hook descriptor_hooks[] = {
     HOOK("epoll_wait", hook_epoll_wait),
     HOOK("epoll_pwait", hook_epoll_wait),
     HOOK("select", hook_select),
-    HOOK("pause", hook_pause),
-    HOOK("sigwait", hook_sigwait),
     {0},
 };

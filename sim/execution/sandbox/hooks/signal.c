@@ -1,7 +1,8 @@
 // Keeps each machine's signal handlers to itself, and calls them where a run stays repeatable.
-#include "sandbox/hooks/hooks.h"
+#include "sandbox/hooks/threading.h"
 #include "sandbox/machine/fault.h"
 #include "sandbox/machine/signals.h"
+#include "sandbox/machine/thread_signals.h"
 
 #include <errno.h>
 #include <string.h>
@@ -37,9 +38,20 @@ static sighandler_t hook_signal(int number, sighandler_t handler) {
     return hook_sigaction(number, &action, &action) == 0 ? action.sa_handler : SIG_ERR;
 }
 
+// The mask holds back only the signals that other threads send.
 static int hook_sigprocmask(int how, const sigset_t *signals, sigset_t *earlier) {
-    (void)how, (void)signals;
-    return earlier ? sigemptyset(earlier) : 0;
+    sandbox *box = calling_box();
+    uint64_t *blocked = &running_thread(box)->blocked_signals, before = *blocked;
+    if (signals) {
+        *blocked = how == SIG_BLOCK     ? before | signal_bits(signals)
+                   : how == SIG_UNBLOCK ? before & ~signal_bits(signals)
+                                        : signal_bits(signals);
+    }
+    if (earlier) {
+        *earlier = (sigset_t){{before}};
+    }
+    thread_signals_deliver(box);
+    return 0;
 }
 
 static int hook_raise(int number) {
@@ -78,6 +90,66 @@ int hook_tgkill(pid_t process, pid_t thread, int number) {
     return hook_kill(process, number);
 }
 
+// ---- Signals between threads
+
+static int hook_pthread_kill(pthread_t id, int number) {
+    sandbox *box = SYNCHRONIZING_BOX();
+    game_thread *target = thread_with_id(box, id);
+    if (!target || number < 0 || number >= NSIG) {
+        return target ? EINVAL : ESRCH;
+    }
+    if (number == 0 || target == running_thread(box) || signals_is_fatal(number) ||
+        (box->signal_actions[number].sa_handler == SIG_DFL &&
+         !(target->blocked_signals & signal_bit(number)))) {
+        return hook_raise(number);
+    }
+    target->pending_signals |= signal_bit(number);
+    scheduler_interrupt(&box->threads->scheduler, &target->scheduled);
+    threads_point(box, SCHEDULE_HANDOVER);
+    return 0;
+}
+
+// Returns the signals among the wanted ones that are pending. No signal ever comes from outside.
+static uint64_t await_signals(sandbox *box, uint64_t wanted) {
+    game_thread *own = running_thread(box);
+    uint64_t blocked = own->blocked_signals;
+    own->blocked_signals |= wanted;
+    while (!(own->pending_signals & wanted)) {
+        thread_wait_or_cancel(box, (thread_wait){.what = "a signal"}, WAIT_FOREVER);
+    }
+    own->blocked_signals = blocked;
+    return own->pending_signals & wanted;
+}
+
+static int hook_sigsuspend(const sigset_t *mask) {
+    sandbox *box = SYNCHRONIZING_BOX();
+    if (!box->has_threads) {
+        return pause();
+    }
+    uint64_t *blocked = &running_thread(box)->blocked_signals, before = *blocked;
+    *blocked = signal_bits(mask);
+    do {
+        await_signals(box, ~*blocked);
+    } while (!thread_signals_deliver(box));
+    *blocked = before;
+    errno = EINTR;
+    return -1;
+}
+
+static int hook_pause(void) {
+    return hook_sigsuspend(&(sigset_t){{running_thread(calling_box())->blocked_signals}});
+}
+
+static int hook_sigwait(const sigset_t *signals, int *number) {
+    sandbox *box = SYNCHRONIZING_BOX();
+    if (!box->has_threads) {
+        return sigwait(signals, number);
+    }
+    *number = __builtin_ctzll(await_signals(box, signal_bits(signals))) + 1;
+    running_thread(box)->pending_signals &= ~signal_bit(*number);
+    return 0;
+}
+
 const hook signal_hooks[] = {
     HOOK("sigaction", hook_sigaction),
     HOOK("signal", hook_signal),
@@ -88,7 +160,10 @@ const hook signal_hooks[] = {
     HOOK("kill", hook_kill),
     HOOK("sigqueue", hook_kill),
     HOOK("killpg", hook_signal_self),
-    HOOK("pthread_kill", hook_signal_self),
+    HOOK("pthread_kill", hook_pthread_kill),
+    HOOK("sigsuspend", hook_sigsuspend),
+    HOOK("pause", hook_pause),
+    HOOK("sigwait", hook_sigwait),
     HOOK("tgkill", hook_tgkill),
     {0},
 };

@@ -3,6 +3,7 @@
 
 #include "sandbox/machine/fault.h"
 #include "sandbox/machine/preemption_plan.h"
+#include "sandbox/machine/thread_signals.h"
 #include "sandbox/memory/fill.h"
 #include "sandbox/memory/sanitizer.h"
 #include "sandbox/memory/switch.h"
@@ -126,6 +127,9 @@ void threads_schedule(sandbox *box, schedule_reason reason) {
     if (running_thread(box) != own) {
         switch_to(box, own, running_thread(box));
     }
+    if (reason != SCHEDULE_WAIT && own->pending_signals) {
+        thread_signals_deliver(box);
+    }
     if (reason < SCHEDULE_PREEMPTED || reason == SCHEDULE_YIELD) {
         threads_plan_preemption(box);
     }
@@ -137,6 +141,9 @@ wait_result threads_wait(sandbox *box, thread_wait wait, uint64_t timeout_ns) {
         return WAIT_TIMED_OUT;
     }
     game_thread *own = running_thread(box);
+    if (own->pending_signals && thread_signals_deliver(box)) {
+        return WAIT_INTERRUPTED;
+    }
     machine_clock *clock = &box->clock;
     uint64_t ends_ns = clock->now_ns + clock->ahead_ns + timeout_ns;
     own->wait = wait;
@@ -147,5 +154,9 @@ wait_result threads_wait(sandbox *box, thread_wait wait, uint64_t timeout_ns) {
     if (own->scheduled.result == WAIT_TIMED_OUT && clock->now_ns + clock->ahead_ns < ends_ns) {
         clock->ahead_ns = ends_ns - clock->now_ns;
     }
-    return own->scheduled.result;
+    wait_result result = own->scheduled.result;
+    if (own->pending_signals) {
+        thread_signals_deliver(box);
+    }
+    return result;
 }

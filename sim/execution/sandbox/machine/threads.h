@@ -23,7 +23,7 @@ static inline void threads_point(sandbox *box, schedule_reason reason) {
 }
 
 // Waits for a wake on the object. If the wait times out, the machine's clock shows that. A wait
-// that nothing can end is a fault.
+// that nothing can end is a fault. A signal from another thread interrupts it.
 wait_result threads_wait(sandbox *box, thread_wait wait, uint64_t timeout_ns);
 
 static inline uint32_t threads_wake(sandbox *box, const void *object, uint32_t count) {

@@ -89,3 +89,10 @@ Test(fibers, the_boehm_collector_keeps_what_is_reachable_at_addresses_that_repea
     run(box, "churn", 0);
     cr_assert_eq(run(box, "allocate", 0), address);
 }
+
+Test(fibers, the_boehm_collector_stops_other_threads_and_scans_their_stacks) {
+    sandbox_image *image = load(FIXTURE("collected"));
+    for (uint32_t i = 0; i < 4; i++) {
+        cr_assert_eq(run(start(image, i), "churn_in_threads", 0), 2 * 5050);
+    }
+}
