@@ -108,7 +108,8 @@ static int sleep_ns(uint64_t duration_ns) {
     sandbox *box = calling_box();
     const uint64_t *now_ns = &box->threads->scheduler.now_ns;
     thread_wait wait = {.what = "the end of a sleep"};
-    for (uint64_t from_ns = *now_ns; thread_wait_or_cancel(box, wait, duration_ns) == WAIT_INTERRUPTED; from_ns = *now_ns) {
+    for (uint64_t from_ns = *now_ns;
+         thread_wait_or_cancel(box, wait, duration_ns) == WAIT_INTERRUPTED; from_ns = *now_ns) {
         uint64_t slept_ns = duration_ns == WAIT_FOREVER ? 0 : *now_ns - from_ns;
         duration_ns -= slept_ns < duration_ns ? slept_ns : duration_ns;
     }

@@ -12,7 +12,8 @@ static void run_handler(game_thread *own, struct sigaction action, int number) {
     own->blocked_signals |=
         signal_bits(&action.sa_mask) | (action.sa_flags & SA_NODEFER ? 0 : signal_bit(number));
     if (action.sa_flags & SA_SIGINFO) {
-        action.sa_sigaction(number, &(siginfo_t){.si_signo = number, .si_code = SI_TKILL}, &context);
+        action.sa_sigaction(number, &(siginfo_t){.si_signo = number, .si_code = SI_TKILL},
+                            &context);
     } else {
         action.sa_handler(number);
     }

@@ -106,7 +106,7 @@ game_thread *thread_start(sandbox *box, size_t stack_bytes, void *(*function)(vo
                             .stack_low = thread->stack_low,
                             .stack_high = thread->stack_high,
                             .blocked_signals = running_thread(box)->blocked_signals,
-.caller = (uintptr_t)function};
+                            .caller = (uintptr_t)function};
     UNPOISON(as_pointer(thread->stack_low), thread->stack_high - thread->stack_low);
     place_thread_locals(box, thread);
     // A word above the frame stands for the return address that a call would have left.

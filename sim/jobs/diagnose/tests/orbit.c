@@ -4,6 +4,7 @@
 
 #include <fenv.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -138,12 +139,12 @@ static int machine_trait(game *self) {
         return (int)((now_ns() - created_ns) / 1000000);
     }
     if (has("kernel-entropy")) {
-        long number = 318; // getrandom
-        static unsigned bits;
-        __asm__ volatile("syscall"
-                         : "+a"(number)
-                         : "D"(&bits), "S"(sizeof bits), "d"(0)
-                         : "rcx", "r11", "memory");
+        unsigned bits = 0;
+        FILE *source = fopen("/proc/sys/kernel/random/uuid", "r");
+        if (!source || fscanf(source, "%x", &bits) != 1) {
+            abort();
+        }
+        fclose(source);
         return (int)(bits % 1000003);
     }
     if (has("cycles")) {
