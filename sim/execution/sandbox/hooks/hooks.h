@@ -38,7 +38,10 @@ bool syscall_handle_trap(ucontext_t *context);
 // One reading of the monotonic clock.
 uint64_t clock_read_ns(sandbox *box);
 // False if the address can't be in any memory that the game has mapped.
-bool mappings_may_hold(const sandbox *box, uintptr_t address);
+static inline bool mappings_may_hold(const sandbox *box, uintptr_t address) {
+    return box->mappings.has_any_outside || address - box->slot_start < SLOT_BYTES ||
+           address - FIRST_ANNEX - box->environment.slot * ANNEX_BYTES < ANNEX_BYTES;
+}
 // For memory that the game will free. It comes from the game's own malloc if there is one.
 void *malloc_for_game(size_t size, sandbox_site site);
 // These call the allocator that the game has in place of the C library's.

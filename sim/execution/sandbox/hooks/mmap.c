@@ -35,13 +35,6 @@ static free_ranges *free_ranges_of(sandbox *box) {
     return &box->mappings.free;
 }
 
-bool mappings_may_hold(const sandbox *box, uintptr_t address) {
-    sandbox_span areas[2];
-    areas_of(box, areas);
-    return box->mappings.has_any_outside || address - box->slot_start < SLOT_BYTES ||
-           address - areas[1].start < areas[1].size;
-}
-
 // Reading a file's mapping past the end of the file faults.
 static size_t readable_size(size_t size, int flags, int file, off_t offset) {
     static struct stat status; // not on the game's stack, where it would leave the file's times

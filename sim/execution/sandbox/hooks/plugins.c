@@ -234,9 +234,7 @@ static int hook_dlinfo(void *handle, int request, void *result) {
 
 // ---- Functions that stayed undefined
 
-void plugins_report_undefined(size_t module_offset, size_t slot);
-
-__attribute__((used)) void plugins_report_undefined(size_t module_offset, size_t slot) {
+__attribute__((used)) static void report_undefined(size_t module_offset, size_t slot) {
     const sandbox *box = calling_box();
     const module *in = image_module_at(box->image, module_offset);
     uintptr_t start = box->base + module_offset;
@@ -247,8 +245,8 @@ __attribute__((used)) void plugins_report_undefined(size_t module_offset, size_t
 }
 
 // The PLT has pushed the two arguments.
-void plugins_call_undefined(void);
-FUNCTION(plugins_call_undefined, "pop %rdi; pop %rsi; jmp plugins_report_undefined\n");
+void call_undefined(void);
+LOCAL_FUNCTION(call_undefined, "pop %rdi; pop %rsi; jmp report_undefined\n");
 
 const hook plugin_hooks[] = {
     HOOK("dlopen", hook_dlopen),
@@ -260,6 +258,6 @@ const hook plugin_hooks[] = {
     HOOK("dlinfo", hook_dlinfo),
     HOOK("__cxa_atexit", hook_cxa_atexit),
     HOOK("__cxa_finalize", hook_cxa_finalize),
-    HOOK(UNDEFINED_FUNCTION_HOOK, plugins_call_undefined),
+    HOOK(UNDEFINED_FUNCTION_HOOK, call_undefined),
     {0},
 };
