@@ -23,13 +23,9 @@ static void make_callback(void *argument) {
     self->result = self->function(0);
 }
 
-static void nest_call(void *argument) {
-    sandbox_call(sandbox_current(), make_callback, argument);
-}
-
 __attribute__((visibility("default"))) long host_call_back(long (*function)(long)) {
     callback wanted = {function, 0};
-    sandbox_call_host(nest_call, &wanted);
+    sandbox_call(sandbox_current(), make_callback, &wanted);
     return wanted.result;
 }
 
