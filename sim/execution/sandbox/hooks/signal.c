@@ -41,7 +41,7 @@ static sighandler_t hook_signal(int number, sighandler_t handler) {
 // The mask holds back only the signals that other threads send.
 static int hook_sigprocmask(int how, const sigset_t *signals, sigset_t *earlier) {
     sandbox *box = calling_box();
-    uint64_t *blocked = &running_thread(box)->blocked_signals, before = *blocked;
+    uint64_t *blocked = &signals_of(box, running_thread(box))->blocked, before = *blocked;
     if (signals) {
         *blocked = how == SIG_BLOCK     ? before | signal_bits(signals)
                    : how == SIG_UNBLOCK ? before & ~signal_bits(signals)
@@ -100,10 +100,10 @@ static int hook_pthread_kill(pthread_t id, int number) {
     }
     if (number == 0 || target == running_thread(box) || signals_is_fatal(number) ||
         (box->signal_actions[number].sa_handler == SIG_DFL &&
-         !(target->blocked_signals & signal_bit(number)))) {
+         !(signals_of(box, target)->blocked & signal_bit(number)))) {
         return hook_raise(number);
     }
-    target->pending_signals |= signal_bit(number);
+    signals_of(box, target)->pending |= signal_bit(number);
     scheduler_interrupt(&box->threads->scheduler, &target->scheduled);
     threads_point(box, SCHEDULE_HANDOVER);
     return 0;
@@ -112,13 +112,13 @@ static int hook_pthread_kill(pthread_t id, int number) {
 // Returns the signals among the wanted ones that are pending. No signal ever comes from outside.
 static uint64_t await_signals(sandbox *box, uint64_t wanted) {
     game_thread *own = running_thread(box);
-    uint64_t blocked = own->blocked_signals;
-    own->blocked_signals |= wanted;
-    while (!(own->pending_signals & wanted)) {
+    uint64_t blocked = signals_of(box, own)->blocked;
+    signals_of(box, own)->blocked |= wanted;
+    while (!(signals_of(box, own)->pending & wanted)) {
         thread_wait_or_cancel(box, (thread_wait){.what = "a signal"}, WAIT_FOREVER);
     }
-    own->blocked_signals = blocked;
-    return own->pending_signals & wanted;
+    signals_of(box, own)->blocked = blocked;
+    return signals_of(box, own)->pending & wanted;
 }
 
 static int hook_sigsuspend(const sigset_t *mask) {
@@ -126,7 +126,7 @@ static int hook_sigsuspend(const sigset_t *mask) {
     if (!box->has_threads) {
         return pause();
     }
-    uint64_t *blocked = &running_thread(box)->blocked_signals, before = *blocked;
+    uint64_t *blocked = &signals_of(box, running_thread(box))->blocked, before = *blocked;
     *blocked = signal_bits(mask);
     do {
         await_signals(box, ~*blocked);
@@ -137,7 +137,8 @@ static int hook_sigsuspend(const sigset_t *mask) {
 }
 
 static int hook_pause(void) {
-    return hook_sigsuspend(&(sigset_t){{running_thread(calling_box())->blocked_signals}});
+    sandbox *box = calling_box();
+    return hook_sigsuspend(&(sigset_t){{signals_of(box, running_thread(box))->blocked}});
 }
 
 static int hook_sigwait(const sigset_t *signals, int *number) {
@@ -146,7 +147,7 @@ static int hook_sigwait(const sigset_t *signals, int *number) {
         return sigwait(signals, number);
     }
     *number = __builtin_ctzll(await_signals(box, signal_bits(signals))) + 1;
-    running_thread(box)->pending_signals &= ~signal_bit(*number);
+    signals_of(box, running_thread(box))->pending &= ~signal_bit(*number);
     return 0;
 }
 

@@ -82,6 +82,11 @@ typedef struct machine_plugins {
     ARRAY_OF(exit_handler) exit_handlers;
 } machine_plugins;
 
+// The signals that one thread has been sent by others, and those that it holds back.
+typedef struct thread_signals {
+    uint64_t pending, blocked;
+} thread_signals;
+
 struct sandbox {
     // NULL: the slot is free. Its modules and globals are the one list of what the machine has
     // loaded. When the game first opens a plugin, this becomes a private copy of the image, which
@@ -116,6 +121,7 @@ struct sandbox {
     struct machine_locale *own_locale;
     locale_t global_locale, thread_locale; // from setlocale and uselocale, or NULL
     struct sigaction signal_actions[NSIG];
+    thread_signals thread_signals[512]; // each at its thread's number less 1
 
     struct machine_threads *threads;
     ARRAY_OF(asan_globals) asan_tables; // registered with the address sanitizer

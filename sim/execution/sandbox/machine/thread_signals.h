@@ -12,6 +12,11 @@ static inline uint64_t signal_bits(const sigset_t *set) {
     return set->__val[0];
 }
 
+static inline thread_signals *signals_of(sandbox *box, const game_thread *thread) {
+    _Static_assert(sizeof box->thread_signals == MAX_THREADS * sizeof(thread_signals), "one each");
+    return &box->thread_signals[thread - box->threads->all];
+}
+
 // Runs the handlers of the running thread's pending signals that it doesn't block, and returns
 // whether there were any.
 bool thread_signals_deliver(sandbox *box);

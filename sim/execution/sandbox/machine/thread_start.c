@@ -6,6 +6,7 @@
 #include "sandbox/machine/futex.h"
 #include "sandbox/machine/mapping.h"
 #include "sandbox/machine/thread_exit.h"
+#include "sandbox/machine/thread_signals.h"
 #include "sandbox/machine/threads.h"
 #include "sandbox/machine/watchdog.h"
 #include "sandbox/memory/fill.h"
@@ -105,8 +106,9 @@ game_thread *thread_start(sandbox *box, size_t stack_bytes, void *(*function)(vo
                             .argument = argument,
                             .stack_low = thread->stack_low,
                             .stack_high = thread->stack_high,
-                            .blocked_signals = running_thread(box)->blocked_signals,
                             .caller = (uintptr_t)function};
+    *signals_of(box, thread) =
+        (thread_signals){.blocked = signals_of(box, running_thread(box))->blocked};
     UNPOISON(as_pointer(thread->stack_low), thread->stack_high - thread->stack_low);
     place_thread_locals(box, thread);
     // A word above the frame stands for the return address that a call would have left.

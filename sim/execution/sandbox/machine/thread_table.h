@@ -39,7 +39,6 @@ typedef struct game_thread {
     uintptr_t tls_shift;
     uintptr_t caller; // where the game carries on after its latest call to synchronize
     thread_wait wait;
-    uint64_t pending_signals, blocked_signals; // among those that other threads send
 
     struct running_once *once;
     struct thread_destructor *destructors;

@@ -127,7 +127,7 @@ void threads_schedule(sandbox *box, schedule_reason reason) {
     if (running_thread(box) != own) {
         switch_to(box, own, running_thread(box));
     }
-    if (reason != SCHEDULE_WAIT && own->pending_signals) {
+    if (reason != SCHEDULE_WAIT && signals_of(box, own)->pending) {
         thread_signals_deliver(box);
     }
     if (reason < SCHEDULE_PREEMPTED || reason == SCHEDULE_YIELD) {
@@ -141,7 +141,7 @@ wait_result threads_wait(sandbox *box, thread_wait wait, uint64_t timeout_ns) {
         return WAIT_TIMED_OUT;
     }
     game_thread *own = running_thread(box);
-    if (own->pending_signals && thread_signals_deliver(box)) {
+    if (signals_of(box, own)->pending && thread_signals_deliver(box)) {
         return WAIT_INTERRUPTED;
     }
     machine_clock *clock = &box->clock;
@@ -155,7 +155,7 @@ wait_result threads_wait(sandbox *box, thread_wait wait, uint64_t timeout_ns) {
         clock->ahead_ns = ends_ns - clock->now_ns;
     }
     wait_result result = own->scheduled.result;
-    if (own->pending_signals) {
+    if (signals_of(box, own)->pending) {
         thread_signals_deliver(box);
     }
     return result;
