@@ -104,7 +104,7 @@ static void capture(rt_adapted *self, rt_adapted_world *world) {
     // Trying the previous size first usually avoids a second call of `save`.
     world->saved.size = 0;
     rt_buffer_reach(&world->saved, self->last_save_bytes);
-    if (self->instance && !adapter->save) {
+    if (self->instance && self->match.game->info.lockstep) {
         capture_from_host(&self->match.game->host, &world->saved);
     } else if (self->instance && rt_instance_save(self, &world->saved)) {
         self->last_save_bytes = world->saved.size;
@@ -112,6 +112,11 @@ static void capture(rt_adapted *self, rt_adapted_world *world) {
     if (self->instance && adapter->describe) {
         rt_record_description(adapter, self->instance, &world->description);
     }
+}
+
+static uint64_t hash_by_host(const rtk_build_desc *host, const rt_adapted_world *world) {
+    return host->save_reader->hash(host->save_reader_context, world->world.tick,
+                                   (rtk_bytes){world->saved.data, world->saved.size});
 }
 
 static rtk_world *snapshot(rtk_match *match) {
@@ -127,10 +132,17 @@ static rtk_world *snapshot(rtk_match *match) {
     if (adapter->hash && self->instance) {
         world->hash = rt_hash_fold(0, adapter->hash(self->instance));
     } else if (host->save_reader && !adapter->describe) {
-        world->hash = host->save_reader->hash(host->save_reader_context, self->live.tick,
-                                              (rtk_bytes){compared->data, compared->size});
+        world->hash = hash_by_host(host, world);
     } else {
         world->hash = rt_hash(compared->data, compared->size);
+    }
+    // With no save to check the game's own checksum against, everything that there is counts.
+    bool counts_all = match->game->info.lockstep && host->save_reader;
+    if (counts_all && adapter->hash && adapter->describe) {
+        world->hash = rt_hash_fold(world->hash, rt_hash(compared->data, compared->size));
+    }
+    if (counts_all && (adapter->hash || adapter->describe)) {
+        world->hash = rt_hash_fold(world->hash, hash_by_host(host, world));
     }
     // Many games start in the same state for any seed, but two matches must have different hashes.
     world->hash = rt_hash_fold(world->hash, self->seed);

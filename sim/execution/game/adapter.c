@@ -2,6 +2,7 @@
 #include "base/suggest.h"
 #include "game/adapter_internal.h"
 #include "game/game_layout.h"
+#include "game/lockstep.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,10 +72,19 @@ static char *read_entry(adapter_copy *copy, const char *entry) {
     return problem;
 }
 
+// An entry of the user's names a field of the memory, a described field, or both.
+static char *read_lockstep_entry(adapter_copy *copy, const char *entry) {
+    char *problem = state_rules_add(lockstep_rules(copy->lockstep), entry);
+    bool is_described = copy->arguments->game.describe && !mask_entry_is_automatic(entry);
+    return problem || !is_described ? problem : mask_add_described(&copy->ignored, entry);
+}
+
 static char *read_ignored(adapter_copy *copy) {
     for (size_t i = 0; i < copy->options->ignored_count; i++) {
         const char *entry = copy->options->ignored[i];
-        char *problem = mask_bypassed_callback(&entry, 1) ? NULL : read_entry(copy, entry);
+        char *problem = mask_bypassed_callback(&entry, 1) ? NULL
+                        : copy->lockstep                  ? read_lockstep_entry(copy, entry)
+                                                          : read_entry(copy, entry);
         if (problem) {
             return with_subject("can't ignore", entry, problem);
         }
@@ -98,7 +108,9 @@ static char *take_adapter(adapter_copy *copy, const entry_call *call) {
     copy->name = *call->name ? must_copy(call->name) : NULL;
     wrapper_fill(copy);
     char *problem = NULL;
-    if (*call->state_type) {
+    if (!game->save && !game->load) {
+        problem = lockstep_open(copy, call->state_type);
+    } else if (*call->state_type) {
         copy->layout = layout_find(copy->image, call->state_type, &problem);
     }
     return problem ? with_subject("the adapter's state_type", call->state_type, problem)
@@ -131,6 +143,7 @@ void adapter_close(adapter_copy *copy) {
         return;
     }
     adapter_register(copy->box, NULL);
+    lockstep_close(copy->lockstep);
     string_list_clear(&copy->asked);
     mask_clear(&copy->ignored);
     tracker_destroy(copy->tracker);
@@ -151,7 +164,7 @@ void adapter_prepare_build(adapter_copy *copy, rtk_build_desc *desc) {
     desc->declare = NULL;
     desc->adapter = &copy->wrapper;
     desc->players = copy->options->players;
-    desc->save_reader = &save_reader;
+    desc->save_reader = copy->lockstep ? &lockstep_reader : &save_reader;
     desc->save_reader_context = copy;
 }
 
@@ -174,10 +187,27 @@ uint32_t adapter_saves_in(const adapter_copy *copy, size_t size_bytes, uint32_t 
 }
 
 bool adapter_compares_saves(const adapter_copy *copy) {
-    return !copy->wrapper.hash && !copy->wrapper.describe;
+    return copy->lockstep || (!copy->wrapper.hash && !copy->wrapper.describe);
+}
+
+// Only the first machine is asked, as it has seen the most.
+static void warn_of_unused_entries(const adapter_copy *copy, outcome *result) {
+    const mask *given = &lockstep_rules(copy->lockstep)->given;
+    for (size_t i = 0; sandbox_get_environment(copy->box)->slot == 0 && i < given->paths.count;
+         i++) {
+        if (!given->paths.items[i].has_covered &&
+            !(copy->ignored.paths.count && copy->ignored.paths.items[i].has_covered)) {
+            outcome_warn(result, "the game's state never had the ignored field \"%s\"",
+                         given->paths.items[i].pattern);
+        }
+    }
 }
 
 void adapter_warn(const adapter_copy *copy, outcome *result) {
+    if (copy->lockstep) {
+        warn_of_unused_entries(copy, result);
+        return;
+    }
     if (copy->has_short_save) {
         outcome_warn(
             result,
@@ -211,6 +241,7 @@ static bool may_use_option(const adapter_copy *copy, const char *key) {
 }
 
 bool adapter_try_start(adapter_copy *copy, char **error) {
+    lockstep_skip_hashing(copy);
     bool started = adapter_create_standalone(copy, copy->options->seed);
     if (sandbox_last_fault(copy->box)) {
         return true;

@@ -61,7 +61,7 @@ void adapter_explain_fault(adapter_copy *copy, finding *found);
 uint32_t adapter_saves_in(const adapter_copy *copy, size_t size_bytes, uint32_t most);
 
 // Whether states are compared by their saved bytes, with or without a state_type, as opposed to the
-// game's own `hash` or `describe`.
+// game's own `hash` or `describe`. A lockstep game's memory counts as its save.
 bool adapter_compares_saves(const adapter_copy *copy);
 
 // Whether a load has failed to give back what was saved, by the game's `hash` or `describe`. Report

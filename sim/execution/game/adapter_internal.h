@@ -5,8 +5,12 @@
 #include "base/byte_buffer.h"
 #include "debuginfo/layout.h"
 #include "game/adapter.h"
+#include "game/call_log.h"
 #include "game/mask.h"
 #include "game/save_tracker.h"
+#include "game/state_rules.h"
+
+typedef struct lockstep lockstep;
 
 // One callback's arguments and result.
 typedef struct callback {
@@ -47,7 +51,8 @@ struct adapter_copy {
     game_arguments *arguments;
     rtk_adapter wrapper;
     char *name;
-    const layout *layout; // NULL without a state_type
+    lockstep *lockstep;   // NULL for a game that has saves
+    const layout *layout; // of its saves; NULL without a state_type
     mask ignored;
     const char *describe_only_field; // an ignored field that can't be located in a save
     bool lists_masked;               // during adapter_each_field
@@ -72,12 +77,14 @@ struct adapter_copy {
     rtk_visitor *visitor; // the runtime's, during `describe`
     ARRAY_OF(size_t) path_lengths;
     size_t ignored_depth;
+    uint64_t described; // in a lockstep game, a digest of the values so far
     char path[FIELD_PATH_BYTES];
 };
 
 // adapter_registry.c
 // The copy that lives in this sandbox, or NULL.
 adapter_copy *adapter_in(const sandbox *box);
+adapter_copy *adapter_in_slot(uint32_t slot);
 // `copy` is NULL when the sandbox no longer has one.
 void adapter_register(const sandbox *box, adapter_copy *copy);
 
@@ -91,6 +98,16 @@ void wrapper_fill(adapter_copy *copy);
 // host.c and visitor.c. All machines share these, so a game may keep their addresses in its save.
 extern rtk_host shared_host;
 extern rtk_visitor shared_visitor;
+
+// lockstep.c
+// Makes it a lockstep game. Returns what is wrong with the type, for the caller to free, or NULL.
+char *lockstep_open(adapter_copy *copy, const char *type_name);
+// NULL is allowed.
+void lockstep_close(lockstep *self);
+state_rules *lockstep_rules(lockstep *self);
+// After each call that is logged. It does nothing for a game that has saves.
+void lockstep_note_call(adapter_copy *copy, logged_call call);
+extern const rtk_save_reader lockstep_reader;
 
 // loads.c
 void loads_compare(void *context, const rtk_world *saved, const rtk_world *loaded);

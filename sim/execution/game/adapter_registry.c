@@ -3,6 +3,10 @@
 
 static adapter_copy *copies[SANDBOX_SLOTS];
 
+adapter_copy *adapter_in_slot(uint32_t slot) {
+    return copies[slot];
+}
+
 adapter_copy *adapter_in(const sandbox *box) {
     return box ? copies[sandbox_get_environment(box)->slot] : NULL;
 }

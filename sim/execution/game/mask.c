@@ -146,7 +146,8 @@ const char *mask_bypassed_callback(const char *const *entries, size_t count) {
 }
 
 bool mask_entry_is_automatic(const char *entry) {
-    return mask_bypassed_callback(&entry, 1) || skip(&entry, MASK_HARMLESS " bytes[");
+    return mask_bypassed_callback(&entry, 1) || strcmp(entry, MASK_GLOBALS) == 0 ||
+           skip(&entry, MASK_HARMLESS " ");
 }
 
 char *mask_add(mask *self, const char *entry, const layout *type) {

@@ -33,6 +33,7 @@ typedef struct mask {
 #define MASK_SAVES_FOR_HASH "saves instead of hash"
 #define MASK_SAVES_FOR_DESCRIBE "saves instead of describe"
 #define MASK_DESCRIBE_FOR_HASH "describe instead of hash"
+#define MASK_GLOBALS "globals as state" // see game/state_rules.h
 
 // Whether savediff added the entry, as opposed to a user.
 bool mask_entry_is_automatic(const char *entry);

@@ -1,5 +1,6 @@
 // Hashes saves and lists their fields for the runtime, by the state's type or else by offset.
 #include "game/adapter_internal.h"
+#include "game/field_list.h"
 #include "game/saves.h"
 
 #include <stdio.h>
@@ -51,39 +52,22 @@ static uint64_t read_bits(const layout_field *field, const uint8_t *save) {
     return bits;
 }
 
-static rtk_scalar read_float(uint64_t bits, size_t size) {
-    float narrow;
-    double wide;
-    memcpy(&narrow, &bits, sizeof narrow);
-    memcpy(&wide, &bits, sizeof wide);
-    return size == sizeof narrow ? (rtk_scalar){RTK_KIND_FLOAT, bits, .real = narrow}
-                                 : (rtk_scalar){RTK_KIND_DOUBLE, bits, .real = wide};
-}
-
 static rtk_scalar read_value(const adapter_copy *copy, const layout_field *field, byte_buffer save,
                              char text[VALUE_TEXT_BYTES]) {
     const data_type *type = field->type;
     if (field->bytes.end > save.size) {
         return (rtk_scalar){0};
     }
-    rtk_scalar value = {type->kind == TYPE_SIGNED ? RTK_KIND_INT : RTK_KIND_UINT,
-                        .bits = read_bits(field, save.data)};
+    rtk_scalar value = field_scalar(type, read_bits(field, save.data));
     if (type->kind == TYPE_FLOAT) {
-        return read_float(value.bits, type->size);
+        return value;
     }
-    if (type->kind == TYPE_BOOL && value.bits <= 1) {
-        value.kind = RTK_KIND_BOOL;
-    } else if (is_pointer_token(value.bits)) {
+    if (is_pointer_token(value.bits)) {
         pointer_token_text(copy, value.bits, text, VALUE_TEXT_BYTES);
         value.text = text;
     } else if (type->kind == TYPE_POINTER) {
         snprintf(text, VALUE_TEXT_BYTES, value.bits ? "0x%lx" : "null", value.bits);
         value.text = text;
-    }
-    for (size_t i = 0; i < type->constants.count && !value.text; i++) {
-        if (type->constants.items[i].value == value.bits) {
-            value.text = type->constants.items[i].name;
-        }
     }
     value.text_size = value.text ? strlen(value.text) : 0;
     return value;

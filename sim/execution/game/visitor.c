@@ -1,4 +1,5 @@
 // Forwards what a game's `describe` reports to the runtime's visitor, without the ignored fields.
+#include "base/digest.h"
 #include "game/adapter_internal.h"
 
 #include <stdio.h>
@@ -48,23 +49,33 @@ static void visit_leave(rtk_visitor *visitor) {
     }
 }
 
+// Returns false if the value is ignored.
+static bool note_value(const char *name, const void *bytes, size_t size) {
+    adapter_copy *copy = running_adapter();
+    if (is_ignored(copy, name)) {
+        return false;
+    }
+    copy->described = copy->lockstep ? digest_bytes(copy->described, bytes, size) : 0;
+    return true;
+}
+
 static void visit_integer(rtk_visitor *visitor, const char *name, int64_t value) {
     visitor = running_adapter()->visitor;
-    if (!is_ignored(running_adapter(), name)) {
+    if (note_value(name, &value, sizeof value)) {
         visitor->integer(visitor, name, value);
     }
 }
 
 static void visit_real(rtk_visitor *visitor, const char *name, double value) {
     visitor = running_adapter()->visitor;
-    if (!is_ignored(running_adapter(), name)) {
+    if (note_value(name, &value, sizeof value)) {
         visitor->real(visitor, name, value);
     }
 }
 
 static void visit_bytes(rtk_visitor *visitor, const char *name, const void *bytes, size_t size) {
     visitor = running_adapter()->visitor;
-    if (!is_ignored(running_adapter(), name)) {
+    if (note_value(name, bytes, size)) {
         visitor->bytes(visitor, name, bytes, size);
     }
 }

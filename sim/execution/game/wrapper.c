@@ -93,6 +93,7 @@ static void *wrapped_create(const rtk_setup *setup) {
     pointers_note_instance(copy, call.size);
     copy->is_alive = call.instance != NULL;
     after_call(copy, TRACKED_CREATE);
+    lockstep_note_call(copy, (logged_call){CALL_CREATE, .number = setup->seed});
     return call.instance ? copy : NULL;
 }
 
@@ -106,6 +107,7 @@ static void wrapped_destroy(void *game) {
     if (copy->arguments->game.destroy) {
         call_game(copy, run_destroy, (callback){0});
     }
+    lockstep_note_call(copy, (logged_call){.kind = CALL_DESTROY});
     copy->is_alive = false;
 }
 
@@ -127,6 +129,7 @@ static void wrapped_advance(void *game, const void *inputs, uint64_t present) {
     }
     call_game(copy, run_advance, (callback){.buffer = copy->arguments->inputs, .bits = present});
     after_call(copy, TRACKED_ADVANCE);
+    lockstep_note_call(copy, (logged_call){CALL_ADVANCE, .number = present});
 }
 
 void adapter_advance(adapter_copy *copy, const void *inputs, uint64_t present) {
@@ -251,7 +254,9 @@ static void run_hash(void *argument) {
 }
 
 static uint64_t wrapped_hash(void *game) {
-    return call_game_plainly(game, run_hash, (callback){0}).bits;
+    uint64_t hash = call_game_plainly(game, run_hash, (callback){0}).bits;
+    lockstep_note_call(game, (logged_call){CALL_HASH, .number = hash});
+    return hash;
 }
 
 static void run_describe(void *argument) {
@@ -263,7 +268,9 @@ static void wrapped_describe(void *game, rtk_visitor *visitor) {
     adapter_copy *copy = game;
     copy->visitor = visitor;
     copy->path_lengths.count = copy->ignored_depth = 0;
+    copy->described = 0;
     call_game_plainly(copy, run_describe, (callback){0});
+    lockstep_note_call(copy, (logged_call){CALL_DESCRIBE, .number = copy->described});
 }
 
 static void run_frame(void *argument) {
@@ -276,6 +283,7 @@ static void wrapped_frame(void *game, int local_player, float dt) {
     before_call(copy, TRACKED_FRAME);
     call_game(copy, run_frame, (callback){.player = local_player, .dt = dt});
     after_call(copy, TRACKED_FRAME);
+    lockstep_note_call(copy, (logged_call){CALL_FRAME, dt, .number = (uint64_t)local_player});
 }
 
 static void run_bot(void *argument) {
@@ -309,6 +317,18 @@ static bool has_entry(const run_options *options, const char *entry) {
     return false;
 }
 
+// A lockstep game's automatic entries apply to its memory alone.
+static bool ignores_hashed_field(const adapter_copy *copy) {
+    for (size_t i = 0; i < copy->options->ignored_count; i++) {
+        const char *entry = copy->options->ignored[i];
+        if (copy->arguments->game.save || !mask_entry_is_automatic(entry) ||
+            mask_bypassed_callback(&entry, 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // A missing callback stays missing, for the runtime to refuse. No field can be taken out of the
 // game's own hash, so that isn't used once any is ignored.
 void wrapper_fill(adapter_copy *copy) {
@@ -329,7 +349,7 @@ void wrapper_fill(adapter_copy *copy) {
         .advance = game->advance ? wrapped_advance : NULL,
         .save = game->save ? wrapped_save : NULL,
         .load = game->load ? wrapped_load : NULL,
-        .hash = game->hash && copy->options->ignored_count == 0 ? wrapped_hash : NULL,
+        .hash = game->hash && !ignores_hashed_field(copy) ? wrapped_hash : NULL,
         .describe = game->describe && !uses_saves ? wrapped_describe : NULL,
         .frame = game->frame ? wrapped_frame : NULL,
         .bot = game->bot ? wrapped_bot : NULL,

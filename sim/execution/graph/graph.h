@@ -39,6 +39,8 @@ graph *graph_walk(const graph_memory *memory, const graph_roots *roots);
 // NULL is allowed.
 void graph_free(graph *self);
 const graph_memory *graph_get_memory(const graph *self);
+// What the instance points to, with the type that a walk would give it.
+graph_target graph_instance_of(const graph_memory *memory, const graph_roots *roots);
 
 // ---- Nodes
 

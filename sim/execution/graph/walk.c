@@ -208,6 +208,12 @@ static uintptr_t choose_instance_shape(walk *self, const graph_roots *roots) {
     return is_whole ? global.address : 0;
 }
 
+graph_target graph_instance_of(const graph_memory *memory, const graph_roots *roots) {
+    walk self = {.memory = memory};
+    choose_instance_shape(&self, roots);
+    return graph_follow_to(memory, self.instance_shape, (uintptr_t)roots->instance);
+}
+
 static void add_roots(walk *self, const graph_roots *roots) {
     const sandbox_map *map = &self->memory->map;
     graph *result = self->placed.result;

@@ -36,6 +36,11 @@ typedef struct run_options {
     // Receives the plan of the recorded attempt, which continues past a difference in the saves to
     // where it affects play. The trace of a later attempt holds this plan instead of its own.
     struct plan *recorded_plan;
+    // For a lockstep game: receives the calls into each copy (see game/call_log.h), and makes each
+    // keep the fields of one tick.
+    struct call_log *call_log;
+    bool keeps_fields;
+    uint32_t kept_tick;
 } run_options;
 
 #endif

@@ -1,6 +1,7 @@
 // Steps a copy of the game with the confirmed records. Its state is never checked.
 #include "generate/follower.h"
 
+#include "game/lockstep.h"
 #include "game/slots.h"
 
 #include <stdlib.h>
@@ -22,6 +23,7 @@ follower *follower_create(const game_source *source, char **error) {
     if (!copy) {
         return NULL;
     }
+    lockstep_skip_hashing(copy->adapter);
     follower *self = must_allocate(1, sizeof *self);
     self->copy = copy;
     return self;

@@ -5,7 +5,9 @@
 #include "base/digest.h"
 #include "base/heartbeat.h"
 #include "cluster/observer.h"
+#include "game/lockstep.h"
 #include "game/slots.h"
+#include "savediff/savediff.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -164,7 +166,12 @@ static bool digest_field(void *context, const rtk_difference *field) {
 static void read_state(void *argument) {
     variant_replay *self = argument;
     const rtk_world *world = rtk_match_snapshot(self->match);
-    if (world && self->copy->adapter) {
+    if (world && lockstep_state(self->copy->adapter)) {
+        live_state_flatten(lockstep_state(self->copy->adapter), self->state);
+        // Its checksum may cover state that can't be read, but it may cover latched inputs too.
+        bool is_late = self->age == self->length_ticks + LONG_IDLE_TICKS;
+        self->events = digest_number(self->events, is_late ? rtk_world_hash(world) : 0);
+    } else if (world && self->copy->adapter) {
         byte_buffer_set(self->state, rtk_world_adapter_bytes(world));
     } else if (world) {
         uint64_t digest = 0;
@@ -194,6 +201,7 @@ static end_states play(const input_effect *recorded, variant inputs, size_t leng
     variant_replay self = {recorded, game_copy_open(&recorded->source, SLOT_INPUT_EFFECT, &error),
                            .inputs = inputs, .length_ticks = length_ticks};
     free(error);
+    lockstep_skip_hashing(self.copy ? self.copy->adapter : NULL);
     end_states states = {0};
     if (self.copy && !sandbox_call(self.copy->box, begin, &self) && self.match) {
         run_to(&self, 0, &states.at_start);
@@ -273,7 +281,6 @@ bool input_effect_is_lasting(const input_effect *effect) {
     return count && has_effect(effect, count);
 }
 
-#define UNTESTED_CODE "state-never-changed"
 #define UNTESTED_DETAIL(menu_advice)                                                               \
     "replaying the match with other inputs gives the same final state\n"                           \
     "if the game waits at a menu, " menu_advice "\n"                                               \

@@ -47,6 +47,7 @@ static bool attempt(void *context, const run_options *options, outcome *result, 
     }
     self->run->options.recorder = NULL;
     self->run->options.save_changers = NULL;
+    self->run->options.call_log = NULL;
     result->compares_saves = compared->compares_saves;
     if (compared->findings.count) {
         outcome_add_finding(result, compared->findings.items);

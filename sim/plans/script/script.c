@@ -165,14 +165,20 @@ static bool run(interpreter *lua, const script_context *context, char **error) {
         add_failure(context, &call);
     }
     cluster_destroy(context->sim);
-    sandbox_image_free(context->image);
     annotate_findings(context, &call);
     call_result_clear(&call);
     return valid;
 }
 
+typedef struct script_attempts {
+    script_request request;
+    sandbox_image *image; // of the latest attempt
+} script_attempts;
+
 static bool attempt(void *argument, const run_options *options, outcome *result, char **error) {
-    const script_request *request = argument;
+    script_attempts *attempts = argument;
+    const script_request *request = &attempts->request;
+    sandbox_image_free(attempts->image);
     const char *file = request->file, *name = request->name;
     scenario_list scenarios = {0};
     script_context *context = must_allocate(1, sizeof *context);
@@ -199,6 +205,7 @@ static bool attempt(void *argument, const run_options *options, outcome *result,
         *request->activity = context->monitor.activity;
         context->monitor.activity = (script_activity){0};
     }
+    attempts->image = context->image;
     interpreter_destroy(lua);
     context_destroy(context);
     scenario_list_clear(&scenarios);
@@ -207,5 +214,8 @@ static bool attempt(void *argument, const run_options *options, outcome *result,
 
 bool script_run_request(script_request request, const run_options *options, outcome *result,
                         char **error) {
-    return savediff_run(attempt, &request, options, result, error);
+    script_attempts attempts = {request, NULL};
+    bool is_valid = savediff_run(attempt, &attempts, options, result, error);
+    sandbox_image_free(attempts.image);
+    return is_valid;
 }

@@ -191,7 +191,13 @@ static void write_outcome(const cluster *sim) {
 
 static const plan *plan_for_trace(const cluster *sim) {
     plan *recorded_plan = sim->source.options->recorded_plan;
-    if (recorded_plan && save_recorder_is_recording(sim->source.options->recorder)) {
+    // In a lockstep game, it is the attempt that got furthest which shows what affects play.
+    bool is_lockstep =
+        sim->spare && sim->spare->game && rtk_game_get_info(sim->spare->game)->lockstep;
+    if (recorded_plan &&
+        (is_lockstep ? sim->recorded.end_us >= recorded_plan->end_us
+                     : save_recorder_is_recording(sim->source.options->recorder))) {
+        plan_clear(recorded_plan);
         *recorded_plan = plan_copy(&sim->recorded);
     }
     return recorded_plan && recorded_plan->actions.count ? recorded_plan : &sim->recorded;

@@ -12,6 +12,19 @@ size_t clear_memory_copies(const experiment *setup, bool *reads_clock);
 // timestamps.c: clears readings of a clock, and measurements of how long code took.
 size_t clear_timestamps(const experiment *setup);
 
+// The clocks of the three replicas that show a value to be a stored time.
+typedef enum clock_trial {
+    CLOCK_USUAL,
+    CLOCK_AHEAD,
+    CLOCK_SLOW,
+    CLOCK_TRIAL_COUNT
+} clock_trial;
+
+// Also sets the clock of the replica's environment.
+replica_clock clock_of_trial(clock_trial trial, sandbox_environment *environment);
+// Takes what the three have in one number of 4 or 8 bytes, after `age` ticks.
+bool number_is_stored_time(const uint64_t numbers[CLOCK_TRIAL_COUNT], size_t size, size_t age);
+
 // altered_saves.c
 // Clears bytes that a tick only moved, such as the unset part of an array's item.
 void clear_moved_bytes(const experiment *setup);

@@ -2,53 +2,13 @@
 #include "savediff/savediff.h"
 
 #include "game/mask.h"
-#include "savediff/save_recorder_internal.h"
+#include "savediff/live_attempts.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-typedef struct attempts {
-    save_recorder recorder;
-    run_attempt *attempt;
-    void *context;
-    const run_options *options;
-    string_list entries; // the user's ignored fields, and then the automatic ones
-    size_t given_count;
-    outcome *result;
-    char **error;
-} attempts;
-
-static run_options options_of(attempts *self) {
-    run_options options = *self->options;
-    options.ignored = (const char *const *)self->entries.items;
-    options.ignored_count = self->entries.count;
-    options.recorder = &self->recorder;
-    return options;
-}
-
-static void drop_automatic_entries(attempts *self) {
-    while (self->entries.count > self->given_count) {
-        free(self->entries.items[--self->entries.count]);
-    }
-}
-
-void savediff_discard(outcome *result) {
-    if (result->trace) {
-        unlink(result->trace);
-    }
-    outcome_clear(result);
-}
-
-static bool make_attempt(attempts *self) {
-    savediff_discard(self->result);
-    self->recorder.had_expected_desync = false;
-    run_options options = options_of(self);
-    return self->attempt(self->context, &options, self->result, self->error);
-}
 
 static void record(attempts *self) {
-    run_options options = options_of(self);
+    run_options options = attempts_options(self);
     options.name = options.pcap_path = NULL;
     options.save_changers = &self->recorder.recording.changers;
     outcome unused = {0};
@@ -59,15 +19,6 @@ static void record(attempts *self) {
     recording_clear(&self->recorder.recording);
     outcome_clear(&unused);
     free(error);
-}
-
-static const finding *first_finding(const outcome *result) {
-    return result->findings.count ? result->findings.items : NULL;
-}
-
-static bool is_difference(const finding *found) {
-    return found && found->kind == FINDING_DESYNC && found->check &&
-           (strcmp(found->check, "hashes") == 0 || strcmp(found->check, "reference") == 0);
 }
 
 static void warn_about_harmless_bytes(const attempts *self) {
@@ -98,10 +49,10 @@ static bool give_up(attempts *self, const char *undecided_reason) {
 // If the experiments found a desync, the masked attempt must show it too.
 static bool run_with_mask(attempts *self) {
     verdict_add_mask(&self->recorder.verdict, &self->entries);
-    if (!make_attempt(self)) {
+    if (!attempts_make(self)) {
         return false;
     }
-    if (self->recorder.verdict.kind == SAVES_DESYNC && !first_finding(self->result) &&
+    if (self->recorder.verdict.kind == SAVES_DESYNC && !attempts_finding(self) &&
         !self->recorder.had_expected_desync) {
         return give_up(self, NULL);
     }
@@ -119,18 +70,19 @@ static bool judge_difference(attempts *self) {
     if (verdict->needs_mask) {
         return run_with_mask(self);
     }
-    return !self->options->recorded_plan || make_attempt(self); // for a trace with that plan
+    return !self->options.recorded_plan || attempts_make(self); // for a trace with that plan
 }
 
 // `describe` has better names than bytes, but may show a harmless difference first.
 static bool is_shown_by_describe(attempts *self) {
     *ARRAY_PUSH(&self->entries) = must_copy(MASK_DESCRIBE_FOR_HASH);
-    bool is_valid = make_attempt(self);
-    drop_automatic_entries(self);
+    bool is_valid = attempts_make(self);
+    attempts_drop_automatic_entries(self);
     free(*self->error);
     *self->error = NULL;
-    const finding *found = first_finding(self->result);
-    return is_valid && is_difference(found) && found->tick == self->recorder.verdict.tick;
+    const finding *found = attempts_finding(self);
+    return is_valid && attempts_found_difference(self) &&
+           found->tick == self->recorder.verdict.tick;
 }
 
 // For a game whose own checksum agreed on all machines while its saves didn't.
@@ -164,7 +116,7 @@ bool savediff_run(run_attempt *attempt, void *context, const run_options *option
                   char **error) {
     attempts self = {.attempt = attempt,
                      .context = context,
-                     .options = options,
+                     .options = *options,
                      .result = result,
                      .error = error};
     for (size_t i = 0; i < options->ignored_count; i++) {
@@ -173,15 +125,17 @@ bool savediff_run(run_attempt *attempt, void *context, const run_options *option
         }
     }
     self.given_count = self.entries.count;
-    bool is_valid = make_attempt(&self);
-    const finding *found = first_finding(result);
-    if (is_valid && result->compares_saves && is_difference(found)) {
+    bool is_valid = attempts_make(&self);
+    const finding *found = attempts_finding(&self);
+    if (is_valid && self.log.instances.count) {
+        is_valid = live_attempts_finish(&self);
+    } else if (is_valid && result->compares_saves && attempts_found_difference(&self)) {
         is_valid = judge_difference(&self);
     } else if (is_valid && self.recorder.saves_differ && !self.recorder.had_expected_desync &&
                (!found || found->kind == FINDING_EXPECTATION)) {
         is_valid = judge_unchecked_difference(&self);
     }
-    found = first_finding(result);
+    found = attempts_finding(&self);
     if (is_valid && found && found->code && strcmp(found->code, SAVES_OUT_OF_MEMORY) == 0) {
         savediff_discard(result);
         *error = must_copy("Retick can't finish this run: the saves that one machine must keep for "
@@ -190,5 +144,6 @@ bool savediff_run(run_attempt *attempt, void *context, const run_options *option
     }
     string_list_clear(&self.entries);
     save_recorder_clear(&self.recorder);
+    call_log_clear(&self.log);
     return is_valid;
 }

@@ -141,40 +141,50 @@ static bool is_time_text(const sample *usual, const sample *ahead) {
            memcmp(usual->bytes + start, ahead->bytes + start, end - start) != 0;
 }
 
-enum {
-    USUAL,
-    AHEAD,
-    SLOW,
-    REPLICAS
-};
+static bool follows_clock(const uint64_t numbers[CLOCK_TRIAL_COUNT], number_form form,
+                          bool is_aligned, const shifts *list) {
+    uint64_t usual = numbers[CLOCK_USUAL], ahead = numbers[CLOCK_AHEAD], slow = numbers[CLOCK_SLOW];
+    return (ahead != usual && is_ahead(usual, ahead, form, list)) ||
+           (slow != usual && is_doubled(usual, slow, form, is_aligned));
+}
 
-static bool is_stored_time(sample *const samples[REPLICAS], size_t index, size_t offset,
+bool number_is_stored_time(const uint64_t numbers[CLOCK_TRIAL_COUNT], size_t size, size_t age) {
+    shifts list;
+    list_shifts(age, &list);
+    return follows_clock(numbers, (number_form){.size = size}, true, &list);
+}
+
+replica_clock clock_of_trial(clock_trial trial, sandbox_environment *environment) {
+    environment->clock_offset_us = 0;
+    environment->clock_step_ns = trial == CLOCK_SLOW ? 2 * READING_NS : READING_NS;
+    return trial == CLOCK_AHEAD ? (replica_clock){AHEAD_US, TICK_US + LONGER_TICK_US}
+                                : (replica_clock){0, TICK_US};
+}
+
+static bool is_stored_time(sample *const samples[CLOCK_TRIAL_COUNT], size_t index, size_t offset,
                            const shifts *list) {
     for (size_t size = sizeof(uint32_t); size <= sizeof(uint64_t); size *= 2) {
         for (size_t way = 0; way < 2 * size; way++) {
             number_form form = {size, way / 2, way % 2};
-            uint64_t usual = read_bits(&samples[USUAL][index], form);
-            uint64_t ahead = read_bits(&samples[AHEAD][index], form);
-            uint64_t slow = read_bits(&samples[SLOW][index], form);
+            uint64_t numbers[CLOCK_TRIAL_COUNT];
+            for (size_t trial = 0; trial < CLOCK_TRIAL_COUNT; trial++) {
+                numbers[trial] = read_bits(&samples[trial][index], form);
+            }
             bool is_aligned = !form.is_big_endian && (offset - form.position) % 4 == 0;
-            if ((ahead != usual && is_ahead(usual, ahead, form, list)) ||
-                (slow != usual && is_doubled(usual, slow, form, is_aligned))) {
+            if (follows_clock(numbers, form, is_aligned, list)) {
                 return true;
             }
         }
     }
-    return is_time_text(&samples[USUAL][index], &samples[AHEAD][index]);
+    return is_time_text(&samples[CLOCK_USUAL][index], &samples[CLOCK_AHEAD][index]);
 }
 
 size_t clear_timestamps(const experiment *setup) {
-    sample *samples[REPLICAS];
+    sample *samples[CLOCK_TRIAL_COUNT];
     size_t reached_age = SIZE_MAX;
-    for (size_t i = 0; i < REPLICAS; i++) {
+    for (size_t i = 0; i < CLOCK_TRIAL_COUNT; i++) {
         sandbox_environment environment = setup->match->environment;
-        environment.clock_offset_us = 0;
-        environment.clock_step_ns = i == SLOW ? 2 * READING_NS : READING_NS;
-        replica_clock clock = i == AHEAD ? (replica_clock){AHEAD_US, TICK_US + LONGER_TICK_US}
-                                         : (replica_clock){0, TICK_US};
+        replica_clock clock = clock_of_trial((clock_trial)i, &environment);
         replica machine = replica_open(setup, &environment, clock);
         size_t age;
         samples[i] = replica_sample(&machine, setup, &age);
@@ -189,7 +199,7 @@ size_t clear_timestamps(const experiment *setup) {
             each->is_cleared = each->is_cleared || is_stored_time(samples, j, each->offset, &list);
         }
     }
-    for (size_t i = 0; i < REPLICAS; i++) {
+    for (size_t i = 0; i < CLOCK_TRIAL_COUNT; i++) {
         free(samples[i]);
     }
     return reached_age;
