@@ -121,7 +121,7 @@ typedef struct experiment_result {
     experiment_verdict verdict;
     uint32_t tick;         // the first that differs, or the tick of the crash
     uint64_t suspect_hash; // of all its worlds
-    bool has_tick, is_adapter, has_own_hash;
+    bool has_tick, is_adapter, is_lockstep, has_own_hash;
     bool used_foreign_pointer, loaded_pointers;
     char fault[NAME_TEXT_BYTES], fault_code[NAME_TEXT_BYTES];
     uint64_t last_step_us; // of processor time, on the suspect

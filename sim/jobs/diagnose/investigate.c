@@ -67,6 +67,28 @@ static bool reproduce(diagnosis *self, experiment_result *original) {
     return experiment_run(&self->common, setup, original) == EXPERIMENT_REPRODUCES;
 }
 
+// A joiner may diverge in the ticks that it catches up on, which can be examined only as steps of
+// their own. They are no longer replays then, so the failure may go away.
+static void expose_missed_ticks(diagnosis *self, experiment_result *original) {
+    experiment_context *common = &self->common;
+    if (!original->is_lockstep || !(self->present & FACTOR_LOADS) || !common->control.steps.count) {
+        return;
+    }
+    step_list unused = common->suspect;
+    common->suspect = step_list_with_missed_ticks(&unused, &common->control);
+    experiment_result again;
+    experiment setup = {.factors = self->present, .find_refusal = true};
+    if (experiment_run(common, setup, &again) == EXPERIMENT_REPRODUCES) {
+        *original = again;
+        common->suspect.owned = unused.owned;
+    } else {
+        step_list expanded = common->suspect;
+        common->suspect = unused;
+        unused = expanded;
+    }
+    free(unused.steps.items);
+}
+
 // With the short timeout, a slow call may have been mistaken for the hang. The search is then
 // repeated with the run's own timeout.
 static void search_for_cause(diagnosis *self, const experiment_result *original) {
@@ -96,6 +118,7 @@ void investigate(diagnosis *self, finding *found) {
     bool is_desync = found->kind == FINDING_DESYNC;
     experiment_result original, origin = {0};
     if (reproduce(self, &original)) {
+        expose_missed_ticks(self, &original);
         if (is_desync) {
             experiment setup = {self->present, .tick = original.tick, .find_writer = true};
             experiment_run(&self->common, setup, &origin);

@@ -72,6 +72,8 @@ static void write_writer(FILE *out, diagnosis *self, const experiment_result *or
         *origin->system || diagnose_is_step(self->system) ? origin->system : self->system;
     if (strcmp(origin->system, "load") == 0) {
         fputs("\nalready different after `load`, before the tick ran", out);
+    } else if (strcmp(origin->system, "frame") == 0 && origin->is_lockstep) {
+        fputs("\nalready different after `frame`, before the tick ran", out);
     } else if (strcmp(origin->system, "frame") == 0) {
         fputs("\nalready different after `load` or `frame`, before the tick ran", out);
         bool by_frames = self->needed_factors & FACTOR_FRAMES;

@@ -101,6 +101,7 @@ static bool open_run(runner *run, uint32_t machine) {
                         run->setup->wipe_stack ? 0 : budget_call_timeout_us(run->common->run));
     rtk_adapter *adapter = (rtk_adapter *)rtk_game_get_info(replay_copy(run->play)->game)->adapter;
     run->result->is_adapter = adapter;
+    run->result->is_lockstep = rtk_game_get_info(replay_copy(run->play)->game)->lockstep;
     run->result->has_own_hash = adapter && adapter->hash;
     if (adapter && run->setup->hide_replays) {
         original_create = adapter->create;
@@ -211,6 +212,11 @@ static void after_own_step(runner *run) {
     if (run->setup->find_writer && watches_tick(run)) {
         fields_mark(run, world, NULL);
     }
+    // A lockstep game's world can be read only until the next frame changes it.
+    if (run->setup->find_writer && run->result->is_lockstep && step->tick + 1 == run->setup->tick) {
+        run->marks.count = 0;
+        fields_mark(run, world, NULL);
+    }
     run->outside_caller = NULL;
     if (!run->control) {
         keep_for_suspect(run, state, world);
@@ -220,8 +226,11 @@ static void after_own_step(runner *run) {
 static void before_own_tick(runner *run) {
     variables_before_tick(run);
     if (run->setup->find_writer && watches_tick(run)) {
-        run->marks.count = 0;
         run->marked_outside_caller = run->outside_caller;
+        if (run->result->is_lockstep && run->marks.count == 1) {
+            return;
+        }
+        run->marks.count = 0;
         fields_mark(run, replay_world(run->play, run->side, run->step->tick - 1), NULL);
     }
 }

@@ -248,6 +248,30 @@ step_list step_list_of_reference(const saved_run *run, const step_list *suspect)
     return reference;
 }
 
+step_list step_list_with_missed_ticks(const step_list *suspect, const step_list *reference) {
+    step_list expanded = {suspect->machine, suspect->side, .settled_tick = suspect->settled_tick};
+    size_t done = 0; // of the reference's steps
+    for (size_t i = 0; i < suspect->steps.count; i++) {
+        const listed_step *each = &suspect->steps.items[i];
+        size_t age = (uint32_t)(each->step.tick - reference->steps.items[0].step.tick);
+        if (each->needs || each->step.kind != RTK_STEP_WORLD || age >= reference->steps.count) {
+            *ARRAY_PUSH(&expanded.steps) = *each;
+            done = !each->needs && each->step.kind == RTK_STEP_TICK ? age + 1 : done;
+            continue;
+        }
+        for (; done <= age; done++) {
+            rtk_step missed = reference->steps.items[done].step;
+            missed.index = each->step.index;
+            missed.time_us = each->step.time_us;
+            missed.side = suspect->side;
+            ARRAY_PUSH(&expanded.steps)->step = missed;
+            missed.kind = RTK_STEP_SETTLE;
+            ARRAY_PUSH(&expanded.steps)->step = missed;
+        }
+    }
+    return expanded;
+}
+
 void step_list_clear(step_list *steps) {
     for (size_t i = 0; i < steps->owned.count; i++) {
         free(steps->owned.items[i]);

@@ -50,6 +50,9 @@ step_list step_list_of_machine(const saved_run *run, uint32_t machine, rtk_side 
 // The ticks that lead from the start of the match to the suspect's last step, each run once. The
 // list is empty if the suspect is in no match, and it borrows from the suspect's list.
 step_list step_list_of_reference(const saved_run *run, const step_list *suspect);
+// A lockstep game's machine is given a world by running the ticks that it lacks. This returns the
+// suspect's steps with those ticks as steps of their own. The list borrows from both others.
+step_list step_list_with_missed_ticks(const step_list *suspect, const step_list *reference);
 void step_list_clear(step_list *steps);
 
 #endif
