@@ -7,7 +7,8 @@ retick_add_game(heist heist/heist.c heist/thieves.c heist/drone.c heist/museum.c
 
 enable_language(CXX)
 retick_add_game(cards cards/rules.cpp cards/views.cpp)
-set_target_properties(cards-game PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)
+retick_add_game(caravans caravans.cpp)
+set_target_properties(cards-game caravans-game PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)
 
 find_library(CHIPMUNK_LIBRARY chipmunk REQUIRED)
 foreach(name chipmunk chipmunk-obvious)
