@@ -7,12 +7,19 @@ set_target_properties(swarm-game PROPERTIES PREFIX "" OUTPUT_NAME swarm)
 target_include_directories(swarm-game PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
 retick_strict(swarm-game)
 
+add_library(realm-game MODULE realm.c)
+set_target_properties(realm-game PROPERTIES PREFIX "" OUTPUT_NAME realm)
+target_include_directories(realm-game PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+target_compile_options(realm-game PRIVATE -g)
+retick_strict(realm-game)
+
 add_executable(retick-bench
-  baseline.c main.c matches.c programs.c swarm.c swarm_game.c timing.c worlds.c)
+  baseline.c lockstep.c main.c matches.c programs.c swarm.c swarm_game.c timing.c worlds.c)
 target_link_libraries(retick-bench PRIVATE retick-generate PkgConfig::JANSSON)
 target_compile_definitions(retick-bench PRIVATE RETICK_PROGRAM="$<TARGET_FILE:retick>"
-  SWARM_GAME="$<TARGET_FILE:swarm-game>" ARENA_GAME="$<TARGET_FILE:arena-game>")
-add_dependencies(retick-bench retick swarm-game arena-game pong-game)
+  SWARM_GAME="$<TARGET_FILE:swarm-game>" ARENA_GAME="$<TARGET_FILE:arena-game>"
+  REALM_GAME="$<TARGET_FILE:realm-game>")
+add_dependencies(retick-bench retick swarm-game realm-game arena-game pong-game)
 set_target_properties(retick-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 retick_host_games(retick-bench)
 retick_strict(retick-bench)

@@ -13,7 +13,8 @@
 
 typedef struct check_run {
     const char *game, *seeds, *jobs;
-    double most_mb; // of its largest process
+    double most_mb;      // of its largest process
+    const char *setting; // for the game, which then has two players and no faults; or NULL
 } check_run;
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
@@ -33,6 +34,10 @@ static void run_check(void *context) {
                            check->jobs,
                            "--out",
                            must_have(mkdtemp(out)),
+                           check->setting ? "--set" : NULL,
+                           check->setting,
+                           "--players=2",
+                           "--faults=none",
                            NULL};
     posix_spawn_file_actions_t quiet;
     posix_spawn_file_actions_init(&quiet);
@@ -60,17 +65,32 @@ static race_result race_checks(workload load, check_run *ours, check_run *theirs
 
 figure measure_workers(workload load) {
     const char *seeds = load.is_trial ? "2" : "100";
-    race_result rates =
-        race_checks(load, &(check_run){"pong", seeds, "2", 0}, &(check_run){"pong", seeds, "1", 0});
+    race_result rates = race_checks(load, &(check_run){"pong", seeds, "2", 0, NULL},
+                                    &(check_run){"pong", seeds, "1", 0, NULL});
     double count = strtod(seeds, NULL);
     return (figure){rates.ratio, must_format("%.0f against %.0f seeds of pong a second",
                                              rates.ours * count, rates.theirs * count)};
 }
 
 figure measure_seed_growth(workload load) {
-    check_run few = {"pong", load.is_trial ? "1" : "100", "2", 0};
-    check_run many = {"pong", load.is_trial ? "10" : "1000", "2", 0};
+    check_run few = {"pong", load.is_trial ? "1" : "100", "2", 0, NULL};
+    check_run many = {"pong", load.is_trial ? "10" : "1000", "2", 0, NULL};
     race_result rates = race_checks(load, &few, &many);
     return (figure){rates.ratio, must_format("%.1f and %.1f s, in %.0f and %.0f MB", 1 / rates.ours,
                                              1 / rates.theirs, few.most_mb, many.most_mb)};
+}
+
+figure measure_heap_growth(workload load) {
+    char *settings[] = {must_format("provinces=%u", load.entities / 8),
+                        must_format("provinces=%u", load.entities)};
+    check_run small = {REALM_GAME, "1", "1", 0, settings[0]},
+              large = {REALM_GAME, "1", "1", 0, settings[1]};
+    race_result rates = race(&(race_desc){.ours = {run_check, &small},
+                                          .theirs = {run_check, &large},
+                                          .rounds = 1,
+                                          .wall_clock = true});
+    free(settings[0]);
+    free(settings[1]);
+    return (figure){rates.ratio, must_format("%.1f and %.1f s, in %.0f and %.0f MB", 1 / rates.ours,
+                                             1 / rates.theirs, small.most_mb, large.most_mb)};
 }
