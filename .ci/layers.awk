@@ -15,9 +15,10 @@ BEGIN {
     allow("reports", "reports/include")
 
     allow("base", "core/include netsim/include reports/include")
-    allow("model debuginfo values scheduler", "base")
-    allow("sandbox", "model debuginfo values scheduler")
-    allow("game", "sandbox")
+    allow("model overlay debuginfo values scheduler", "base")
+    allow("sandbox", "model overlay debuginfo values scheduler")
+    allow("graph", "sandbox")
+    allow("game", "graph")
     allow("savediff checks", "game")
     allow("cluster", "savediff checks")
     allow("replay script generate", "cluster")
