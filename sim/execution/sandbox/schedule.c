@@ -44,11 +44,18 @@ bool sandbox_hold_schedule(sandbox *box, bool is_held) {
 
 void sandbox_filter_schedule(sandbox *box, const decision_filter *filter) {
     box->threads->scheduler.filter = *filter;
+    box->threads->scheduler.tally = (decision_tally){0};
 }
 
 sandbox_schedule sandbox_get_schedule(const sandbox *box) {
-    return (sandbox_schedule){box->has_threads, box->threads->scheduler.tally,
+    return (sandbox_schedule){box->has_threads, box->threads->scheduler.tally, box->threads->plain_epoch,
                               box->threads->processors_asked_at};
+}
+
+void sandbox_call_at_point(sandbox *box, uint64_t point, void (*function)(void *), void *context) {
+    box->threads->observed_epoch = point;
+    box->threads->observe = function;
+    box->threads->observer_context = context;
 }
 
 unsigned sandbox_running_thread(const sandbox *box) {

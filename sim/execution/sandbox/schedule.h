@@ -19,10 +19,14 @@ void sandbox_filter_schedule(sandbox *box, const decision_filter *filter);
 typedef struct sandbox_schedule {
     bool has_threads;
     decision_tally decisions;
+    uint64_t plain_points; // the number of the last scheduling point before the first of those
     const void *processors_asked_at; // the latest call for their number, for sandbox_locate
 } sandbox_schedule;
 
 sandbox_schedule sandbox_get_schedule(const sandbox *box);
+// Calls back at that scheduling point, on the thread that has reached it. What it starts may slow
+// the machine down, so long stretches without a point are then given more time.
+void sandbox_call_at_point(sandbox *box, uint64_t point, void (*function)(void *), void *context);
 // The number of the thread that is running. The main thread has 1. Safe in a signal handler.
 unsigned sandbox_running_thread(const sandbox *box);
 

@@ -5,15 +5,14 @@
 #include "sandbox/machine/preemption.h"
 
 #include "sandbox/machine/breakpoint.h"
-#include "sandbox/machine/instruction.h"
 #include "sandbox/machine/spin_probe.h"
 #include "sandbox/machine/thread_exit.h"
 #include "sandbox/machine/threads.h"
 
 enum {
-    TRAP_FLAG = 0x100,
     FIRST_PROBE_NS = 750 * 1000,
     PROBE_BACKOFF = 4,
+    OBSERVED_SLOWDOWN = 16,
     OVERRUN_NS = 250 * 1000 * 1000,
     // A breakpoint is removed if it only slows a loop down. The second limit is for each tick.
     MOST_MISSES = 256,
@@ -34,7 +33,7 @@ static struct {
     uint64_t epoch;
     spin_loop *loop; // whose breakpoint is lifted for one step
     uintptr_t head;
-    instruction_store store; // before which the thread is preempted
+    sandbox_span updated; // by the instruction before which the thread is preempted
 } stepping;
 
 // The stretch since the running thread's last scheduling point, as far as the timer has seen it.
@@ -45,7 +44,7 @@ static struct {
 
 static void set_stepping(sandbox *box, stepping_purpose purpose, ucontext_t *context) {
     greg_t *flags = &context->uc_mcontext.gregs[REG_EFL];
-    *flags = purpose == NOT_STEPPING ? *flags & ~(greg_t)TRAP_FLAG : *flags | TRAP_FLAG;
+    *flags = purpose == NOT_STEPPING ? *flags & ~(greg_t)TRAP_FLAG_BIT : *flags | TRAP_FLAG_BIT;
     stepping.purpose = purpose;
     stepping.box = box;
     stepping.within = running_call;
@@ -87,20 +86,30 @@ static void give_way_after_overrun(diverted_frame *frame) {
 // x`. Putting the old value back just before that instruction has the same effect.
 static void give_way_as_planned(diverted_frame *frame) {
     (void)frame;
-    instruction_store store = stepping.store;
+    sandbox_span updated = stepping.updated;
     uint64_t loaded = 0;
-    copy_unchecked(&loaded, as_pointer(store.address), store.updated_bytes);
+    copy_unchecked(&loaded, as_pointer(updated.start), updated.size);
     give_way(SCHEDULE_PREEMPTED);
-    copy_unchecked(as_pointer(store.address), &loaded, store.updated_bytes);
+    copy_unchecked(as_pointer(updated.start), &loaded, updated.size);
 }
 
 // ---- In signal handlers
+
+// The bytes that the next instruction reads and writes back, unless it is atomic.
+static sandbox_span find_update(const greg_t *registers) {
+    instruction next = instruction_decode(as_pointer((uintptr_t)registers[REG_RIP]));
+    memory_operand used[INSTRUCTION_MAX_OPERANDS];
+    // The address of a bit that bts and its relatives change may lie outside their operand.
+    bool updates = instruction_operands(&next, registers, used) == 1 && used->reads &&
+                   used->writes && !next.is_locked && next.map == 0 && used->size <= sizeof(uint64_t);
+    return updates ? (sandbox_span){used->address, used->size} : (sandbox_span){0};
+}
 
 static void follow_plan(sandbox *box, ucontext_t *context) {
     step_verdict verdict = preemption_plan_step(box, context->uc_mcontext.gregs);
     set_stepping(box, verdict == STEP_AGAIN ? STEPPING_TO_PLAN : NOT_STEPPING, context);
     if (verdict == STEP_SWITCH) {
-        stepping.store = instruction_find_store(context->uc_mcontext.gregs);
+        stepping.updated = find_update(context->uc_mcontext.gregs);
         context_divert(context, give_way_as_planned);
     }
 }
@@ -207,8 +216,8 @@ void preemption_sample(sandbox *box, uint64_t used_ns, ucontext_t *context) {
         stretch.probe_at_ns = FIRST_PROBE_NS;
         return;
     }
-    stretch.run_ns += used_ns;
-    if (registers[REG_EFL] & TRAP_FLAG || !is_in_own_image(box, (uintptr_t)registers[REG_RIP]) ||
+    stretch.run_ns += box->threads->is_observed ? used_ns / OBSERVED_SLOWDOWN : used_ns;
+    if (registers[REG_EFL] & TRAP_FLAG_BIT || !is_in_own_image(box, (uintptr_t)registers[REG_RIP]) ||
         !scheduler_has_others(&box->threads->scheduler)) {
         return;
     }

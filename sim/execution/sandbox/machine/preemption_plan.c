@@ -6,12 +6,9 @@
 #include "sandbox/machine/preemption_plan.h"
 
 #include "sandbox/machine/breakpoint.h"
-#include "sandbox/machine/instruction.h"
 
 enum {
     MOST_STEPS = 400,
-    CALL_OPCODE = 0xe8,
-    RETURN_OPCODE = 0xc3,
 };
 
 #define OWN_STACK_BYTES (64 * KIB)
@@ -49,19 +46,25 @@ static uintptr_t return_address(const greg_t *registers) {
 
 // Where to carry on, if the last step began a call or another pass of a loop that is to be skipped.
 static uintptr_t skip_to(preemption_plan *plan, const greg_t *registers) {
-    const uint8_t *code = as_pointer(plan->previous);
-    if (*code == CALL_OPCODE) {
+    instruction last = instruction_decode(as_pointer(plan->previous));
+    // A call through a pointer may be the job itself.
+    if (instruction_is(&last, 0xe8)) {
         return next_random(&plan->random) % 8 < plan->call_skips ? return_address(registers) : 0;
     }
-    size_t jump_bytes = instruction_jump_bytes(code);
-    bool loops = jump_bytes && plan->previous - (uintptr_t)registers[REG_RIP] < LONGEST_LOOP_BYTES;
-    return loops && next_random(&plan->random) % 3 == 0 ? plan->previous + jump_bytes : 0;
+    bool jumps = instruction_is_branch(&last) || instruction_is(&last, 0xe9) || instruction_is(&last, 0xeb);
+    bool loops = jumps && plan->previous - (uintptr_t)registers[REG_RIP] < LONGEST_LOOP_BYTES;
+    return loops && next_random(&plan->random) % 3 == 0 ? plan->previous + last.length : 0;
 }
 
-static bool stores_to_shared_memory(const greg_t *registers) {
-    uintptr_t address = instruction_find_store(registers).address;
-    return sandbox_is_machine_address(address) &&
-           address - (uintptr_t)registers[REG_RSP] + PAGE_BYTES > OWN_STACK_BYTES;
+static bool stores_to_shared_memory(const instruction *next, const greg_t *registers) {
+    memory_operand operands[INSTRUCTION_MAX_OPERANDS];
+    bool stores = false;
+    for (size_t i = instruction_operands(next, registers, operands); i-- > 0;) {
+        uintptr_t address = operands[i].address;
+        stores |= operands[i].writes && sandbox_is_machine_address(address) &&
+                  address - (uintptr_t)registers[REG_RSP] + PAGE_BYTES > OWN_STACK_BYTES;
+    }
+    return stores;
 }
 
 step_verdict preemption_plan_step(sandbox *box, const greg_t *registers) {
@@ -69,8 +72,8 @@ step_verdict preemption_plan_step(sandbox *box, const greg_t *registers) {
     uintptr_t next = (uintptr_t)registers[REG_RIP];
     // How many steps the host's code takes may not repeat, so it is never stepped.
     if (!is_in_own_image(box, next)) {
-        bool has_returned = *(const uint8_t *)as_pointer(plan->previous) == RETURN_OPCODE;
-        return has_returned ? STEP_RUN : run_to(box, return_address(registers));
+        instruction last = instruction_decode(as_pointer(plan->previous));
+        return instruction_is_return(&last) ? STEP_RUN : run_to(box, return_address(registers));
     }
     uintptr_t further = plan->previous ? skip_to(plan, registers) : 0;
     if (further) {
@@ -82,11 +85,12 @@ step_verdict preemption_plan_step(sandbox *box, const greg_t *registers) {
     if (plan->steps-- == 0) {
         return may_switch ? STEP_SWITCH : STEP_RUN;
     }
-    if (may_switch && stores_to_shared_memory(registers) && plan->stores-- == 0) {
+    instruction decoded = instruction_decode(as_pointer(next));
+    if (may_switch && stores_to_shared_memory(&decoded, registers) && plan->stores-- == 0) {
         return STEP_SWITCH;
     }
-    if (instruction_is_system_call(as_pointer(next))) {
-        return run_to(box, next + 2);
+    if (instruction_is_system_call(&decoded)) {
+        return run_to(box, next + decoded.length);
     }
     plan->previous = next;
     return STEP_AGAIN;

@@ -9,7 +9,6 @@
 #include "sandbox/machine/spin_probe.h"
 
 #include "base/digest.h"
-#include "sandbox/machine/instruction.h"
 
 enum {
     STEPS_PER_MS = 48,
@@ -99,12 +98,11 @@ static bool find_loop(const sandbox *box) {
     return period != 0;
 }
 
-static void record(const ucontext_t *context) {
+static void record(const ucontext_t *context, bool branches) {
     const greg_t *registers = context->uc_mcontext.gregs;
     const struct _libc_fpstate *floats = context->uc_mcontext.fpregs;
     uintptr_t address = (uintptr_t)registers[REG_RIP];
     uint64_t state = digest_bytes(spin_hash_registers(registers), floats->_st, sizeof floats->_st);
-    bool branches = instruction_branch_bytes(as_pointer(address));
     probe.addresses[probe.count] = address;
     probe.stack_pointers[probe.count] = (uint64_t)registers[REG_RSP];
     probe.states[probe.count] = digest_bytes(state, floats->_xmm, sizeof floats->_xmm);
@@ -115,11 +113,12 @@ static void record(const ucontext_t *context) {
 
 step_verdict spin_probe_step(const sandbox *box, const ucontext_t *context, bool *counts) {
     uintptr_t address = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
-    if (instruction_is_system_call(as_pointer(address))) {
+    instruction next = instruction_decode(as_pointer(address));
+    if (instruction_is_system_call(&next)) {
         return STEP_RUN; // it might block the signal that a step raises
     }
     if (probe.count < probe.wanted) {
-        record(context);
+        record(context, instruction_is_branch(&next));
         return probe.count < probe.wanted || find_loop(box) ? STEP_AGAIN : STEP_RUN;
     }
     *counts = probe.counts;

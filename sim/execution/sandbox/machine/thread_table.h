@@ -72,7 +72,11 @@ typedef struct preemption_plan {
 typedef struct machine_threads {
     scheduler scheduler;
     uint64_t epoch; // counts the scheduling points
-    bool is_overdue;
+    uint64_t plain_epoch; // the last before a decision departed from the plain schedule
+    uint64_t observed_epoch;
+    void (*observe)(void *context); // is called once, at that epoch
+    void *observer_context;
+    bool is_observed, is_overdue;
     const void *processors_asked_at;
     preemption_plan plan;
     uintptr_t next_stack;
