@@ -20,6 +20,7 @@ typedef struct sandbox_schedule {
     bool has_threads;
     decision_tally decisions;
     uint64_t plain_points; // the number of the last scheduling point before the first of those
+    uint64_t lost_updates; // instructions that were made to overwrite another thread's write
     const void *processors_asked_at; // the latest call for their number, for sandbox_locate
 } sandbox_schedule;
 

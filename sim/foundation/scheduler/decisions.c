@@ -11,7 +11,8 @@ enum {
     DEMOTION_ODDS = 16,
     // Preemption is slow, so few rounds have any.
     PREEMPTING_ROUND_ODDS = 8,
-    PREEMPTIONS_IN_A_ROUND = 2,
+    PREEMPTED_THREAD_ODDS = 2,
+    PREEMPTIONS_IN_A_ROUND = 6,
     SHORT_PAUSE_POINTS = 16,
     MOST_PROCESSORS = 8,
 };
@@ -39,6 +40,7 @@ void decisions_choose_strategy(scheduler *self) {
 void decisions_seed_thread(const scheduler *self, scheduled_thread *thread, uint32_t order) {
     thread->random = mix(self->round_seed, (uint64_t)order << 32 | thread->number);
     thread->is_demoted = false;
+    thread->may_be_preempted = thread->random % PREEMPTED_THREAD_ODDS == 0;
 }
 
 static bool is_varied(const scheduler *self) {
@@ -117,7 +119,7 @@ unsigned decide_pause_points(scheduler *self, unsigned plain) {
 }
 
 uint64_t scheduler_plan_preemption(scheduler *self) {
-    if (!self->preemptions_left || !is_varied(self)) {
+    if (!self->preemptions_left || !self->running->may_be_preempted || !is_varied(self)) {
         return 0;
     }
     uint64_t bits = sample(self);
@@ -129,5 +131,6 @@ uint64_t scheduler_plan_preemption(scheduler *self) {
         return 0;
     }
     self->preemptions_left--; // also if it is filtered out, so that no other takes its place
+    self->running->may_be_preempted = false;
     return take(self, bits) ? bits | 1 : 0;
 }

@@ -126,11 +126,9 @@ static void explain_conflict(const search *self, const conflict *found, bool is_
         explain(out, "  %s", text);
     }
     explain(out, found->is_lost_update
-                     ? "That update isn't atomic, so one thread can undo what the other wrote."
-                     : "Either can come first. A lock keeps them apart, but doesn't fix their order.");
-    add_evidence(out, found->is_lost_update
-                          ? "accesses logged: that update lost the other thread's write"
-                          : "accesses logged under both schedules: those two change places");
+                     ? "The second had read it before the first wrote, so that write is lost."
+                     : "Either can come first, even if both take a lock.");
+    add_evidence(out, "accesses logged in both of those runs: these two come in another order");
     name_culprit(out, located->variable, located->accesses[0].place, located->accesses[1].place);
 }
 

@@ -21,7 +21,7 @@ typedef struct access_facts {
     uint64_t key; // of its address, its thread and how many such came before
     uint32_t foreign_writes;
     size_t foreign_write; // the latest, plus 1
-    size_t previous;      // the access to this address before it, plus 1
+    size_t own_previous; // its thread's access to this address before it, plus 1
     size_t distance;      // to its thread's next write to an address that ends up different
 } access_facts;
 
@@ -45,7 +45,7 @@ static uint64_t count_up(word_map *counts, uint64_t key, bool adds) {
 }
 
 static void index_log(indexed_log *self) {
-    word_map accesses = {0}, writes = {0}, latest_write = {0};
+    word_map accesses = {0}, own_latest = {0}, writes = {0}, latest_write = {0};
     self->facts = must_allocate(self->log->count + 1, sizeof *self->facts);
     for (size_t i = 0; i < self->log->count; i++) {
         const logged_access *each = &self->log->items[i];
@@ -57,7 +57,8 @@ static void index_log(indexed_log *self) {
         facts->foreign_writes = (uint32_t)(count_up(&writes, each->address, each->writes) -
                                            count_up(&writes, own, each->writes));
         facts->foreign_write = is_own_write ? self->facts[write - 1].foreign_write : write;
-        facts->previous = word_map_get(&self->latest, each->address);
+        facts->own_previous = word_map_get(&own_latest, own);
+        word_map_set(&own_latest, own, i + 1);
         word_map_set(&self->by_key, facts->key, i + 1);
         word_map_set(&self->latest, each->address, i + 1);
         if (each->writes) {
@@ -65,6 +66,7 @@ static void index_log(indexed_log *self) {
         }
     }
     free(accesses.entries);
+    free(own_latest.entries);
     free(writes.entries);
     free(latest_write.entries);
 }
@@ -95,6 +97,15 @@ static size_t nearer(size_t left, size_t right) {
     return left < right ? left : right;
 }
 
+static bool loses_update(const indexed_log *self, size_t at) {
+    const logged_access *items = self->log->items;
+    const access_facts *facts = &self->facts[at];
+    size_t own = facts->own_previous;
+    return items[at].is_split ||
+           (!items[at].reads && own && own < facts->foreign_write && !items[own - 1].writes &&
+            items[own - 1].before != items[at].before);
+}
+
 // Fills in the conflict that ends at this access, and returns its distance. SIZE_MAX if none does.
 static size_t examine(const indexed_log *self, const indexed_log *other, size_t at,
                       conflict *found) {
@@ -103,12 +114,9 @@ static size_t examine(const indexed_log *self, const indexed_log *other, size_t 
     if (!facts->foreign_write) {
         return SIZE_MAX;
     }
-    const logged_access *previous = &self->log->items[facts->previous - 1];
-    *found = (conflict){.write = facts->foreign_write - 1, .later = at};
-    found->is_lost_update = later->reads && later->writes && previous->thread != later->thread &&
-                            previous->size == later->size && previous->after != later->before &&
-                            self->log->items[found->write].after != later->before;
-    if (found->is_lost_update) {
+    *found = (conflict){
+        .write = facts->foreign_write - 1, .later = at, .is_lost_update = loses_update(self, at)};
+    if (later->is_split) {
         return facts->distance;
     }
     size_t match = word_map_get(&other->by_key, facts->key);
@@ -118,6 +126,17 @@ static size_t examine(const indexed_log *self, const indexed_log *other, size_t 
     }
     bool is_result = ends_differently(self, other, at);
     return is_result ? 0 : nearer(facts->distance, other->facts[match - 1].distance);
+}
+
+// Of equals, a lost update says most. With no write that matters, as before a crash, the last
+// conflict is the likeliest.
+static bool is_better(const conflict *found, size_t distance, const conflict *best, size_t least) {
+    if (distance != least || distance == SIZE_MAX) {
+        return distance < least;
+    }
+    return found->is_lost_update != best->is_lost_update
+               ? found->is_lost_update
+               : distance == MOST_DISTANCE && found->run == best->run;
 }
 
 conflict conflict_find(const access_log *const logs[2]) {
@@ -130,13 +149,12 @@ conflict conflict_find(const access_log *const logs[2]) {
     size_t least = SIZE_MAX;
     for (size_t run = 2; run-- > 0;) {
         for (size_t at = 0; at < logs[run]->count; at++) {
-            conflict found;
+            conflict found = {0};
             size_t distance = examine(&runs[run], &runs[1 - run], at, &found);
-            // With no write that matters, as before a crash, the last conflict is the likeliest.
-            if (distance < least || (distance == MOST_DISTANCE && least == distance && run == best.run)) {
+            found.run = run;
+            if (is_better(&found, distance, &best, least)) {
                 least = distance;
                 best = found;
-                best.run = run;
                 best.weight =
                     distance < MOST_DISTANCE ? CONFLICT_CHANGES_RESULT : CONFLICT_CHANGES_READ;
             }

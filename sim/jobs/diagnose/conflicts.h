@@ -15,6 +15,7 @@ typedef struct logged_access {
     uint64_t before, after; // digests of the bytes
     uint16_t thread, size;
     bool reads, writes;
+    bool is_split; // another thread wrote between its load and its store
 } logged_access;
 
 typedef struct access_log {
@@ -35,7 +36,7 @@ typedef struct conflict {
     conflict_weight weight;
     size_t run;          // 0 or 1: the log that has them
     size_t write, later; // their positions in it
-    bool is_lost_update; // the later instruction overwrites the value without having seen it
+    bool is_lost_update; // the later one writes too, but its thread had read the older value
 } conflict;
 
 conflict conflict_find(const access_log *const logs[2]);

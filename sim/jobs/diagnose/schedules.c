@@ -17,6 +17,7 @@ enum {
 // Only one run exists at a time.
 static struct {
     bool is_on;
+    uint64_t lost_updates;
     logged_access *unfinished; // a write whose result hasn't been read yet
     ARRAY_OF(sandbox_span) unlogged_code;
     sandbox_backtrace backtraces[2];
@@ -61,6 +62,9 @@ static void log_access(void *context, const sandbox_access *access) {
                              .size = (uint16_t)(access->size < 64 ? access->size : 64),
                              .reads = access->reads,
                              .writes = access->writes};
+    uint64_t lost_updates = sandbox_get_schedule(run->box).lost_updates;
+    added->is_split = lost_updates != logger.lost_updates;
+    logger.lost_updates = lost_updates;
     added->before = added->after = digest_at(added);
     logger.unfinished = access->writes ? added : NULL;
     if (setup->located && (at == setup->located->write || at == setup->located->later)) {
@@ -112,32 +116,14 @@ void schedules_open(runner *run) {
 
 // ---- Naming what was found
 
-static void name_global(const runner *run, uintptr_t address, schedule_result *result) {
-    size_t size = sandbox_globals_size(run->box), offset = 0;
-    sandbox_map map = sandbox_get_map(run->box);
-    for (size_t i = 0; i < map.sections.count; i++) {
-        sandbox_span section = map.sections.items[i].memory;
-        if (address - section.start < section.size) {
-            offset += address - section.start;
-            break;
-        }
-        offset += section.size;
-    }
-    sandbox_map_free(&map);
-    uint8_t *snapshots = must_allocate(2, size + 1);
-    snapshots[offset] = 1;
-    sandbox_variable found;
-    if (sandbox_diff_globals(run->box, snapshots, snapshots + size + 1, &found, 1)) {
-        FORMAT_INTO(result->variable, "%s%s", found.name, found.member);
-        FORMAT_INTO(result->declared_at, found.file ? "%s:%d" : "",
-                    found.file ? file_name_of(found.file) : "", found.line);
-    }
-    free(snapshots);
-}
-
 static void name_variable(const runner *run, uintptr_t address, schedule_result *result) {
-    if (sandbox_owner_of(address).region == SANDBOX_REGION_IMAGE) {
-        name_global(run, address, result);
+    sandbox_owner owner = sandbox_owner_of(address);
+    sandbox_variable found;
+    if (owner.region == SANDBOX_REGION_IMAGE && sandbox_variable_at(run->box, owner.offset, &found)) {
+        FORMAT_INTO(result->variable, "%s%s", found.name, found.member);
+        if (found.file) {
+            FORMAT_INTO(result->declared_at, "%s:%d", file_name_of(found.file), found.line);
+        }
     }
 }
 

@@ -87,10 +87,14 @@ static void give_way_after_overrun(diverted_frame *frame) {
 static void give_way_as_planned(diverted_frame *frame) {
     (void)frame;
     sandbox_span updated = stepping.updated;
-    uint64_t loaded = 0;
+    uint64_t loaded = 0, present = 0;
     copy_unchecked(&loaded, as_pointer(updated.start), updated.size);
     give_way(SCHEDULE_PREEMPTED);
-    copy_unchecked(as_pointer(updated.start), &loaded, updated.size);
+    copy_unchecked(&present, as_pointer(updated.start), updated.size);
+    if (present != loaded) {
+        copy_unchecked(as_pointer(updated.start), &loaded, updated.size);
+        calling_box()->threads->lost_updates++;
+    }
 }
 
 // ---- In signal handlers

@@ -79,6 +79,7 @@ typedef struct machine_threads {
     bool is_observed, is_overdue;
     const void *processors_asked_at;
     preemption_plan plan;
+    uint64_t lost_updates;
     uintptr_t next_stack;
     uint32_t count, key_count, fixup_count;
     uint64_t fixups_generation; // one more than the image's, when they were listed

@@ -19,10 +19,11 @@ __attribute__((used)) bool context_has_xsave;
 void context_diverted(void);
 
 // It leaves the 128 bytes below the stack pointer alone, where a function may keep variables. The
-// mask of xsave covers the x87, SSE, AVX and AVX-512 registers.
+// mask of xsave covers the x87, SSE, AVX and AVX-512 registers. The trap flag isn't restored:
+// it can only be that of a watch on this stack.
 FUNCTION(context_diverted, ".cfi_signal_frame\n"
                            "lea -128(%rsp), %rsp; pushq context_resumes_at(%rip)\n"
-                           "pushfq; push %rbp; mov %rsp, %rbp\n"
+                           "pushfq; andq $~0x100, (%rsp); push %rbp; mov %rsp, %rbp\n"
                            ".cfi_def_cfa rbp, 152; .cfi_offset rip, -136; .cfi_offset rbp, -152\n"
                            ".irp r, rcx, r11, r9, r8, r10, rdx, rsi, rdi, rax\n"
                            "push %\\r\n"
