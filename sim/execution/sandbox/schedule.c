@@ -27,6 +27,7 @@ void sandbox_begin_tick(sandbox *box, uint32_t tick) {
     threads_wake(box, &threads_files_key, ANY_WAITER);
     if (scheduler_has_others(&threads->scheduler)) {
         (box->has_callbacks ? sandbox_call_game : sandbox_call)(box, run_background, box);
+        scheduler_begin_round(&threads->scheduler, tick);
     }
 }
 

@@ -28,10 +28,11 @@ void scheduler_start(scheduler *self, uint64_t seed, scheduled_thread *first) {
 void scheduler_begin_round(scheduler *self, uint32_t round) {
     self->has_round = true;
     self->round = round;
-    self->added_count = self->run_length = 0;
+    self->added_count = self->run_length = self->turn_count = 0;
     decisions_choose_strategy(self);
     for (scheduled_thread *each = self->first; each; each = each->next) {
         decisions_seed_thread(self, each, 0);
+        each->queued_at = ++self->queue_count;
     }
 }
 
@@ -70,6 +71,9 @@ void scheduler_wait(scheduler *self, uintptr_t key, uint32_t mask, uint64_t time
 }
 
 void scheduler_pause(scheduler *self, uint64_t duration_ns) {
+    for (scheduled_thread *each = self->first; each; each = each->next) {
+        decisions_seed_thread(self, each, UINT32_MAX);
+    }
     scheduler_wait(self, 0, 0, duration_ns);
     self->paused = self->running;
     self->pause_points_left = decide_pause_points(self, PAUSE_POINTS);
@@ -178,7 +182,7 @@ static scheduled_thread *choose(scheduler *self, schedule_reason reason) {
     scheduled_thread *own = self->running;
     self->run_length += reason == SCHEDULE_CLOCK ? CLOCK_RUN_LENGTH : 1;
     // The limit varies, or a loop might hold the same lock whenever its turn ended.
-    bool has_run_long = self->run_length > FAIR_RUN_LENGTH + self->queue_count % 61;
+    bool has_run_long = self->run_length > FAIR_RUN_LENGTH + self->turn_count % 61;
     if (!has_run_long && reason <= SCHEDULE_CLOCK) {
         return decide_next(self, own);
     }
@@ -191,6 +195,7 @@ static scheduled_thread *choose(scheduler *self, schedule_reason reason) {
         return next ? decide_next(self, next) : NULL;
     }
     self->run_length = 0;
+    self->turn_count++;
     pass_time(self, self->is_held ? FAIR_RUN_LENGTH * POINT_NS : 0);
     return ready_for_longest(self, false);
 }

@@ -83,6 +83,7 @@ typedef struct scheduler {
     uint64_t now_ns, next_deadline_ns; // no wait ends before the latter
     uint64_t queue_count;
     unsigned run_length; // since the thread that was ready for longest last got its turn
+    unsigned turn_count; // how often that has happened in this round
 
     bool is_held; // the caller sets this to get the plain schedule, and to use up no decisions
     bool has_round;
@@ -108,7 +109,8 @@ void scheduler_add(scheduler *self, scheduled_thread *added);
 void scheduler_remove(scheduler *self);
 // It waits for a wake with this key and one of the mask's bits. No wake has the key 0.
 void scheduler_wait(scheduler *self, uintptr_t key, uint32_t mask, uint64_t timeout_ns);
-// It gives the others this much time to work in the background, or less if they never wait.
+// It gives the others this much time to work in the background, or less if they never wait. Begin
+// the round again afterwards, so that its decisions don't depend on how much work that was.
 void scheduler_pause(scheduler *self, uint64_t duration_ns);
 
 // Sets `running` to the next thread, which may be the same, and returns it. Time passes by a few

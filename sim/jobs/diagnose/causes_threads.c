@@ -128,7 +128,7 @@ static void explain_conflict(const search *self, const conflict *found, bool is_
     explain(out, found->is_lost_update
                      ? "The second had read it before the first wrote, so that write is lost."
                      : "Either can come first, even if both take a lock.");
-    add_evidence(out, "accesses logged in both of those runs: these two come in another order");
+    add_evidence(out, "accesses logged in both of those runs: their order there differs");
     name_culprit(out, located->variable, located->accesses[0].place, located->accesses[1].place);
 }
 

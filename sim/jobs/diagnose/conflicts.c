@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 enum {
+    MAIN_THREAD = 1,
     MOST_THREADS = 1024,
     MOST_DISTANCE = 64, // in one thread's accesses
 };
@@ -29,7 +30,7 @@ typedef struct access_facts {
 typedef struct indexed_log {
     const access_log *log;
     access_facts *facts;
-    word_map by_key, latest;
+    word_map by_key, latest, own_latest; // the last: by address and thread
 } indexed_log;
 
 static uint64_t key_of(uint64_t left, uint64_t right) {
@@ -45,7 +46,7 @@ static uint64_t count_up(word_map *counts, uint64_t key, bool adds) {
 }
 
 static void index_log(indexed_log *self) {
-    word_map accesses = {0}, own_latest = {0}, writes = {0}, latest_write = {0};
+    word_map accesses = {0}, writes = {0}, latest_write = {0};
     self->facts = must_allocate(self->log->count + 1, sizeof *self->facts);
     for (size_t i = 0; i < self->log->count; i++) {
         const logged_access *each = &self->log->items[i];
@@ -57,8 +58,8 @@ static void index_log(indexed_log *self) {
         facts->foreign_writes = (uint32_t)(count_up(&writes, each->address, each->writes) -
                                            count_up(&writes, own, each->writes));
         facts->foreign_write = is_own_write ? self->facts[write - 1].foreign_write : write;
-        facts->own_previous = word_map_get(&own_latest, own);
-        word_map_set(&own_latest, own, i + 1);
+        facts->own_previous = word_map_get(&self->own_latest, own);
+        word_map_set(&self->own_latest, own, i + 1);
         word_map_set(&self->by_key, facts->key, i + 1);
         word_map_set(&self->latest, each->address, i + 1);
         if (each->writes) {
@@ -66,7 +67,6 @@ static void index_log(indexed_log *self) {
         }
     }
     free(accesses.entries);
-    free(own_latest.entries);
     free(writes.entries);
     free(latest_write.entries);
 }
@@ -75,8 +75,11 @@ static bool ends_differently(const indexed_log *self, const indexed_log *other, 
     const logged_access *write = &self->log->items[at];
     size_t ours = word_map_get(&self->latest, write->address);
     size_t theirs = word_map_get(&other->latest, write->address);
-    return self->log->items[ours - 1].after !=
-           (theirs ? other->log->items[theirs - 1].after : write->before);
+    // A block that only one run uses is most often a temporary that was allocated in another order.
+    if (!theirs) {
+        return !write->is_on_heap && self->log->items[ours - 1].after != write->before;
+    }
+    return self->log->items[ours - 1].after != other->log->items[theirs - 1].after;
 }
 
 static void measure_distances(indexed_log *self, const indexed_log *other) {
@@ -106,6 +109,24 @@ static bool loses_update(const indexed_log *self, size_t at) {
             items[own - 1].before != items[at].before);
 }
 
+// A thread that reads until it gets what it waits for ends with the same value in both runs.
+static bool only_waits(const indexed_log *self, const indexed_log *other, const logged_access *read) {
+    uint64_t own = key_of(read->address, read->thread);
+    size_t theirs = word_map_get(&other->own_latest, own);
+    const logged_access *last = &self->log->items[word_map_get(&self->own_latest, own) - 1];
+    return theirs && !last->writes && !other->log->items[theirs - 1].writes &&
+           last->before == other->log->items[theirs - 1].before;
+}
+
+// Whether both threads read and change the address, and one doesn't just hand the other its work.
+static bool is_contested(const indexed_log *self, size_t at) {
+    const logged_access *items = self->log->items;
+    size_t write = self->facts[at].foreign_write - 1;
+    size_t last = word_map_get(&self->own_latest, key_of(items[at].address, items[at].thread)) - 1;
+    return items[write].thread != MAIN_THREAD && items[last].writes &&
+           (items[write].reads || self->facts[write].own_previous);
+}
+
 // Fills in the conflict that ends at this access, and returns its distance. SIZE_MAX if none does.
 static size_t examine(const indexed_log *self, const indexed_log *other, size_t at,
                       conflict *found) {
@@ -119,13 +140,20 @@ static size_t examine(const indexed_log *self, const indexed_log *other, size_t 
     if (later->is_split) {
         return facts->distance;
     }
+    if (!later->writes && only_waits(self, other, later)) {
+        return SIZE_MAX;
+    }
+    size_t distance = ends_differently(self, other, at) ? 0 : facts->distance;
     size_t match = word_map_get(&other->by_key, facts->key);
-    if (!match || other->facts[match - 1].foreign_writes >= facts->foreign_writes ||
+    if (!match) {
+        // Another thread has this part in the other run, as with the jobs of a pool.
+        return distance < MOST_DISTANCE && is_contested(self, at) ? distance + 1 : SIZE_MAX;
+    }
+    if (other->facts[match - 1].foreign_writes >= facts->foreign_writes ||
         other->log->items[match - 1].before == later->before) {
         return SIZE_MAX;
     }
-    bool is_result = ends_differently(self, other, at);
-    return is_result ? 0 : nearer(facts->distance, other->facts[match - 1].distance);
+    return nearer(distance, other->facts[match - 1].distance);
 }
 
 // Of equals, a lost update says most. With no write that matters, as before a crash, the last
@@ -164,6 +192,7 @@ conflict conflict_find(const access_log *const logs[2]) {
         free(runs[run].facts);
         free(runs[run].by_key.entries);
         free(runs[run].latest.entries);
+        free(runs[run].own_latest.entries);
     }
     return best;
 }

@@ -14,7 +14,7 @@ typedef struct logged_access {
     uintptr_t address;
     uint64_t before, after; // digests of the bytes
     uint16_t thread, size;
-    bool reads, writes;
+    bool reads, writes, is_on_heap;
     bool is_split; // another thread wrote between its load and its store
 } logged_access;
 
@@ -31,7 +31,7 @@ typedef enum conflict_weight {
 } conflict_weight;
 
 // A write, and a later access to the same address by another thread. In the other run they come in
-// the other order, or the write doesn't come in time to be logged.
+// the other order, or other threads make them, or the write doesn't come in time to be logged.
 typedef struct conflict {
     conflict_weight weight;
     size_t run;          // 0 or 1: the log that has them

@@ -2,6 +2,7 @@
 #include "base/digest.h"
 #include "debuginfo/symbols.h"
 #include "diagnose/runner.h"
+#include "graph/graph.h"
 #include "sandbox/modules.h"
 #include "sandbox/watch.h"
 
@@ -61,7 +62,7 @@ static void log_access(void *context, const sandbox_access *access) {
                              .thread = (uint16_t)sandbox_running_thread(run->box),
                              .size = (uint16_t)(access->size < 64 ? access->size : 64),
                              .reads = access->reads,
-                             .writes = access->writes};
+                             .writes = access->writes, .is_on_heap = sandbox_owner_of(access->address).region == SANDBOX_REGION_HEAP};
     uint64_t lost_updates = sandbox_get_schedule(run->box).lost_updates;
     added->is_split = lost_updates != logger.lost_updates;
     logger.lost_updates = lost_updates;
@@ -117,14 +118,11 @@ void schedules_open(runner *run) {
 // ---- Naming what was found
 
 static void name_variable(const runner *run, uintptr_t address, schedule_result *result) {
-    sandbox_owner owner = sandbox_owner_of(address);
-    sandbox_variable found;
-    if (owner.region == SANDBOX_REGION_IMAGE && sandbox_variable_at(run->box, owner.offset, &found)) {
-        FORMAT_INTO(result->variable, "%s%s", found.name, found.member);
-        if (found.file) {
-            FORMAT_INTO(result->declared_at, "%s:%d", file_name_of(found.file), found.line);
-        }
-    }
+    const adapter_copy *adapter = replay_copy(run->play)->adapter;
+    graph_roots roots = {.instance = adapter ? adapter_instance(adapter) : NULL};
+    graph_name name = graph_name_in(run->box, &roots, address);
+    FORMAT_INTO(result->variable, "%s", name.path);
+    FORMAT_INTO(result->declared_at, "%s", name.declared_at);
 }
 
 static void locate(const runner *run, const logged_access *access,
@@ -153,12 +151,15 @@ static void stop_logging(const runner *run) {
         const logged_access *later = &setup->log->items[setup->located->later];
         locate(run, write, &logger.backtraces[0], &result->accesses[0]);
         locate(run, later, &logger.backtraces[1], &result->accesses[1]);
-        name_variable(run, write->address, result);
+        if (!setup->logs_main_stack) {
+ name_variable(run, write->address, result);
+}
     }
 }
 
 void schedules_after_step(const runner *run) {
-    if (logger.is_on && run->is_own && rtk_ticks_after(run->step->tick, run->setup->tick) >= 0) {
+    // After a rollback, the tick may run again.
+    if (logger.is_on && run->is_own && !(run->setup->factors & FACTOR_ROLLBACKS) && rtk_ticks_after(run->step->tick, run->setup->tick) >= 0) {
         stop_logging(run);
     }
 }
