@@ -59,6 +59,10 @@ void sandbox_call_at_point(sandbox *box, uint64_t point, void (*function)(void *
     box->threads->observer_context = context;
 }
 
+uintptr_t sandbox_call_stack_top(const sandbox *box) {
+    return box->stack.start;
+}
+
 unsigned sandbox_running_thread(const sandbox *box) {
     return (unsigned)running_thread_number(box);
 }

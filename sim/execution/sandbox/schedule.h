@@ -28,6 +28,8 @@ sandbox_schedule sandbox_get_schedule(const sandbox *box);
 // Calls back at that scheduling point, on the thread that has reached it. What it starts may slow
 // the machine down, so long stretches without a point are then given more time.
 void sandbox_call_at_point(sandbox *box, uint64_t point, void (*function)(void *), void *context);
+// In a call, where its frames begin on the main thread's stack.
+uintptr_t sandbox_call_stack_top(const sandbox *box);
 // The number of the thread that is running. The main thread has 1. Safe in a signal handler.
 unsigned sandbox_running_thread(const sandbox *box);
 

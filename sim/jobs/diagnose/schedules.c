@@ -91,7 +91,7 @@ static void leave_out_runtimes(const runner *run) {
 
 static void start_logging(void *context) {
     runner *run = context;
-    uintptr_t top = sandbox_get_regions(run->box).starts[1];
+    uintptr_t top = sandbox_call_stack_top(run->box);
     sandbox_span stack = {top - MAIN_STACK_BYTES, MAIN_STACK_BYTES};
     logger.is_on = sandbox_watch(run->box, &(sandbox_watch_desc){
                                                .ranges = &stack,
