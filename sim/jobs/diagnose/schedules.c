@@ -111,6 +111,7 @@ void schedules_open(runner *run) {
     if (run->control && setup->log) {
         setup->log->count = 0;
         leave_out_runtimes(run);
+        sandbox_trace_allocations(true);
         sandbox_call_at_point(run->box, setup->first_point, start_logging, run);
     }
 }
