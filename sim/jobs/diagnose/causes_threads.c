@@ -10,7 +10,8 @@
 #include <sys/mman.h>
 
 enum {
-    OTHER_SEEDS = 6,
+    OTHER_SEEDS = 20,
+    OTHER_SEEDS_FOR_A_HANG = 6, // each of which may take a timeout
     MOST_REDUCTIONS = 40,
 };
 
@@ -21,6 +22,7 @@ typedef struct search {
     schedule_setup setup;       // the smallest so far that gives it
     experiment_result result;   // of that
     uint32_t tick;
+    bool ignores_processors;
 } search;
 
 static decision_filter every_decision(void) {
@@ -209,7 +211,7 @@ static void explain_processors(const search *self) {
 }
 
 static bool blame_seed(search *self, uint64_t seed) {
-    if (try_setup(self, (schedule_setup){seed, .control_has_no_seed = true})) {
+    if (!self->ignores_processors && try_setup(self, (schedule_setup){seed, .control_has_no_seed = true})) {
         explain_processors(self);
     } else if (try_setup(self, (schedule_setup){seed, .filter = every_decision()})) {
         explain_order(self);
@@ -232,8 +234,9 @@ void explain_schedule(diagnosis *self, unsigned factors) {
 
 bool blame_any_schedule(diagnosis *self, const experiment_result *reference) {
     const sandbox_schedule *seen = &reference->schedule.seen;
-    search found = {self, self->base, EXPERIMENT_PASSES, .tick = reference->tick};
-    for (uint32_t i = 0; i < OTHER_SEEDS && (seen->has_threads || seen->processors_asked_at); i++) {
+    search found = {self, self->base, EXPERIMENT_PASSES, .tick = reference->tick, .ignores_processors = !seen->processors_asked_at};
+    uint32_t count = self->common.failure_kind == FINDING_HANG ? OTHER_SEEDS_FOR_A_HANG : OTHER_SEEDS;
+    for (uint32_t i = 0; i < count && (seen->has_threads || seen->processors_asked_at); i++) {
         uint64_t seed = self->common.run->metadata.seed + 1;
         if (blame_seed(&found, sandbox_environment_from_seed(seed, i).schedule_seed)) {
             return true;

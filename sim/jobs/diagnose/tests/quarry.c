@@ -17,7 +17,7 @@ typedef struct cart {
 
 static const char *fault;
 static uint32_t wall;
-static cart *loaded, *volatile handed_over;
+static cart *loaded, spare, *volatile handed_over;
 static atomic_int next_block;
 static pthread_mutex_t crane = PTHREAD_MUTEX_INITIALIZER, ramp = PTHREAD_MUTEX_INITIALIZER;
 
@@ -34,7 +34,7 @@ static void *work(void *is_second) {
         pthread_mutex_unlock(&ramp);
         pthread_mutex_unlock(&crane);
     }
-    handed_over = loaded;
+    handed_over = &spare;
     return NULL;
 }
 
