@@ -7,6 +7,6 @@
 // False if the address has one already, or isn't the machine's code, or can't be written.
 bool breakpoint_set(sandbox *box, breakpoint *point, uintptr_t address);
 // It need not be set.
-void breakpoint_clear(breakpoint *point);
+void breakpoint_clear(const sandbox *box, breakpoint *point);
 
 #endif

@@ -151,13 +151,13 @@ static void reach_loop_head(sandbox *box, spin_loop *loop, ucontext_t *context) 
     loop->yields += spins && loop->counts;
     set_stepping(box, NOT_STEPPING, context);
     if (loop->misses > MOST_MISSES || loop->yields > MOST_COUNTING_YIELDS) {
-        breakpoint_clear(&loop->head);
+        breakpoint_clear(box, &loop->head);
     } else if (spins) {
         context_divert(context, give_way_in_spin);
     } else {
         stepping.loop = loop;
         stepping.head = loop->head.address;
-        breakpoint_clear(&loop->head);
+        breakpoint_clear(box, &loop->head);
         set_stepping(box, STEPPING_PAST_HEAD, context);
     }
 }
@@ -166,7 +166,7 @@ static bool handle_breakpoint(sandbox *box, ucontext_t *context) {
     machine_threads *threads = box->threads;
     uintptr_t address = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
     if (address == threads->plan.next.address) {
-        breakpoint_clear(&threads->plan.next);
+        breakpoint_clear(box, &threads->plan.next);
         follow_plan(box, context);
         return true;
     }
@@ -184,7 +184,7 @@ static void handle_step(ucontext_t *context) {
     if (stepping.purpose == STEPPING_PAST_HEAD) {
         breakpoint_set(box, &stepping.loop->head, stepping.head);
     }
-    if (stepping.purpose == STEPPING_PAST_HEAD || box->has_faulted || box->threads->is_overdue ||
+    if (stepping.purpose == STEPPING_PAST_HEAD || box->has_faulted || call_is_overdue(running_call) ||
         running_call != stepping.within || box->threads->epoch != stepping.epoch) {
         set_stepping(box, NOT_STEPPING, context);
     } else if (stepping.purpose == STEPPING_TO_PLAN) {

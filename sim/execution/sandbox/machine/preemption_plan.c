@@ -28,7 +28,7 @@ void preemption_plan_begin(sandbox *box, uint64_t seed, uintptr_t start) {
 }
 
 void preemption_plan_cancel(sandbox *box) {
-    breakpoint_clear(&box->threads->plan.next);
+    breakpoint_clear(box, &box->threads->plan.next);
 }
 
 static step_verdict run_to(sandbox *box, uintptr_t address) {

@@ -19,13 +19,7 @@ static void select_thread(sandbox *box, const game_thread *thread, const fault_c
     context->stack_low = thread->stack_low;
     context->stack_high = thread->stack_high;
     if (frame) {
-        static const int order[] = {REG_R15, REG_R14, REG_R13, REG_R12,
-                                    REG_RBX, REG_RBP, REG_RIP, REG_RSP};
-        const uintptr_t values[] = {frame->r15, frame->r14, frame->r13, frame->r12,
-                                    frame->rbx, frame->rbp, frame->rip, (uintptr_t)(frame + 1)};
-        for (size_t i = 0; i < sizeof order / sizeof *order; i++) {
-            context->registers[order[i]] = (greg_t)values[i];
-        }
+        thread_read_registers(frame, context->registers);
     }
 }
 

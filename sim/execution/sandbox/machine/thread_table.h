@@ -76,7 +76,7 @@ typedef struct machine_threads {
     uint64_t observed_epoch;
     void (*observe)(void *context); // is called once, at that epoch
     void *observer_context;
-    bool is_observed, is_overdue;
+    bool is_observed;
     const void *processors_asked_at;
     preemption_plan plan;
     uint64_t lost_updates;
@@ -110,6 +110,23 @@ static inline int running_thread_number(const sandbox *box) {
 static inline void threads_stack_bounds(const sandbox *box, uintptr_t *low, uintptr_t *high) {
     *low = running_thread(box)->stack_low;
     *high = running_thread(box)->stack_high;
+}
+
+// Sets the registers that a suspended thread keeps.
+static inline void thread_read_registers(const suspended_frame *frame, greg_t *registers) {
+    static const int order[] = {REG_R15, REG_R14, REG_R13, REG_R12,
+                                REG_RBX, REG_RBP, REG_RIP, REG_RSP};
+    const uintptr_t values[] = {frame->r15, frame->r14, frame->r13, frame->r12,
+                                frame->rbx, frame->rbp, frame->rip, (uintptr_t)(frame + 1)};
+    for (size_t i = 0; i < sizeof order / sizeof *order; i++) {
+        registers[order[i]] = (greg_t)values[i];
+    }
+}
+
+// NULL is allowed.
+static inline bool call_is_overdue(const call *running) {
+    return running && running->box->timeout_ns && running->spent_ns >= running->box->timeout_ns &&
+           !call_is_harness_work(running);
 }
 
 static inline bool is_in_own_image(const sandbox *box, uintptr_t address) {

@@ -64,22 +64,15 @@ static uint64_t charge(call *running, const greg_t *registers) {
     return used_ns;
 }
 
-static bool must_end(const call *running) {
-    const sandbox *box = running->box;
-    bool is_overdue = box->timeout_ns && running->spent_ns >= box->timeout_ns;
-    return box->has_faulted || (is_overdue && !call_is_harness_work(running));
-}
-
 // Host code may be halfway through malloc, so wait a little for the game's own code to run. Threads
 // that keep switching get one more sample, in which the scheduler ends the call and lists them.
 static bool can_end_here(call *running, const greg_t *registers) {
-    sandbox *box = running->box;
-    if (box->has_threads && !box->threads->is_overdue) {
-        box->threads->is_overdue = true;
+    bool is_first = running->grace_ns == 0;
+    running->grace_ns += tick_ns();
+    if (is_first && running->box->has_threads) {
         set_timer(TICK_NS);
         return false;
     }
-    running->grace_ns += tick_ns();
     return !watchdog_is_armed || is_in_image(registers) || was_blocked(registers) ||
            running->grace_ns > MAX_GRACE_NS;
 }
@@ -93,7 +86,7 @@ static void sample(call *running, ucontext_t *context) {
         fault_end_call(context);
         return;
     }
-    if (!must_end(running)) {
+    if (!running->box->has_faulted && !call_is_overdue(running)) {
         if (running->box->has_threads) {
             preemption_sample(running->box, used_ns, context);
         }
