@@ -3,6 +3,7 @@
 #include "debuginfo/symbols.h"
 #include "diagnose/runner.h"
 #include "graph/graph.h"
+#include "sandbox/access_names.h"
 #include "sandbox/modules.h"
 #include "sandbox/watch.h"
 
@@ -49,6 +50,14 @@ static bool is_logged(const sandbox_access *access) {
     return true;
 }
 
+static void name_local(uintptr_t address, schedule_result *result) {
+    sandbox_named found;
+    if (sandbox_name_variable(address, &found)) {
+        FORMAT_INTO(result->variable, "%s", found.path);
+        FORMAT_INTO(result->declared_at, "%s", found.declared_at);
+    }
+}
+
 static void log_access(void *context, const sandbox_access *access) {
     const runner *run = context;
     const schedule_setup *setup = run->setup->schedule;
@@ -70,6 +79,9 @@ static void log_access(void *context, const sandbox_access *access) {
     logger.unfinished = access->writes ? added : NULL;
     if (setup->located && (at == setup->located->write || at == setup->located->later)) {
         logger.backtraces[at == setup->located->later] = *sandbox_access_backtrace();
+        if (setup->logs_main_stack) {
+            name_local(access->address, &run->result->schedule);
+        }
     }
 }
 
