@@ -4,6 +4,7 @@
 #include "debuginfo/locals.h"
 #include "debuginfo/symbols.h"
 #include "sandbox/machine/access_report.h"
+#include "sandbox/machine/thread_table.h"
 #include "sandbox/memory/instruction.h"
 
 #include <string.h>
@@ -120,6 +121,21 @@ static bool name_local(const stack_frame *frame, bool is_innermost, uintptr_t ad
     return *found->name;
 }
 
+// Other threads often use the variables of the main thread, which waits for them.
+static const stack_frame *frames_holding(uintptr_t address, size_t *count) {
+    static stack_frame waiting[2 * SANDBOX_FRAMES];
+    const sandbox *box = calling_box();
+    const game_thread *first = main_thread(box);
+    if (running_thread(box) == first || address < first->stack_low ||
+        address >= first->stack_high) {
+        return access_report_frames(count);
+    }
+    gregset_t registers = {0};
+    thread_read_registers(first->frame, registers);
+    *count = frames_unwind(box, registers, waiting, sizeof waiting / sizeof *waiting);
+    return waiting;
+}
+
 bool sandbox_name_variable(uintptr_t address, sandbox_named *found) {
     *found = (sandbox_named){0};
     const module *in = module_at(address);
@@ -127,7 +143,7 @@ bool sandbox_name_variable(uintptr_t address, sandbox_named *found) {
         return name_global(in, address, found);
     }
     size_t count;
-    const stack_frame *frames = access_report_frames(&count);
+    const stack_frame *frames = frames_holding(address, &count);
     for (size_t i = 0; i < count && address >= frames->sp - RED_ZONE_BYTES; i++) {
         if (address < frames[i].end) {
             return name_local(&frames[i], i == 0, address, found);

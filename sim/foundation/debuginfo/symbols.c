@@ -97,8 +97,9 @@ bool frame_is_standard_library(const source_frame *frame) {
             return true;
         }
     }
-    return strstr(frame->file, "/include/c++/") || strstr(frame->file, "library/std/src/") ||
-           strstr(frame->file, "library/alloc/src/") || strstr(frame->file, "library/core/src/");
+    return strstr(frame->file, "/include/c++/") || strstr(frame->file, "-linux-gnu/c++/") ||
+           strstr(frame->file, "library/std/src/") || strstr(frame->file, "library/alloc/src/") ||
+           strstr(frame->file, "library/core/src/");
 }
 
 void frame_format(const source_frame *frame, char *text, size_t capacity) {

@@ -3,7 +3,7 @@ retick_folder_library(retick-replay)
 if(RETICK_TESTS)
   enable_language(CXX)
   # The games are built as users build theirs. They have faults on purpose, so no sanitizer is let in.
-  foreach(name orbit drift market cellar depot depot-typed)
+  foreach(name orbit drift market quarry cellar depot depot-typed)
     string(REGEX REPLACE "-typed$" "" source ${name})
     file(GLOB source tests/${source}.c tests/${source}.cpp)
     add_library(diagnose-${name} MODULE ${source})
@@ -17,6 +17,7 @@ if(RETICK_TESTS)
 
   retick_add_tests(diagnose
     SOURCES tests/causes_test.c tests/commands_test.c tests/resources_test.c
+      tests/threads_test.c
       ${TERMINAL}
     LIBRARIES retick-diagnose retick-generate)
   retick_host_games(diagnose-tests)

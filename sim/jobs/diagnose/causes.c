@@ -62,7 +62,8 @@ static bool is_repeatable(const diagnosis *self, const experiment_result *origin
 static void explain_constant(diagnosis *self, const experiment_result *reference) {
     if (self->common.failure_kind == FINDING_DESYNC) {
         explain_unrepeatable(self);
-    } else if (!blame_any_fill(self, reference) && !(self->base & FACTORS_HISTORY)) {
+    } else if (!blame_any_fill(self, reference) && !blame_any_schedule(self, reference) &&
+               !(self->base & FACTORS_HISTORY)) {
         explain(self, "The same inputs cause this %s on any machine, even without rollback.",
                 self->failure_name);
     }
@@ -121,7 +122,8 @@ void find_cause(diagnosis *self, const experiment_result *original) {
         return;
     }
     if (needed & FACTORS_ENVIRONMENT) {
-        unsigned first = needed & -needed;
+        // Other factors can shift a schedule, but they then matter only through the race.
+        unsigned first = needed & FACTOR_SCHEDULE ? FACTOR_SCHEDULE : needed & -needed;
         blame_environment(self, first, needed & ~first);
     } else if (needed && reference.verdict == EXPERIMENT_PASSES) {
         blame_history(self, needed);

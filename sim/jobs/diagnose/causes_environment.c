@@ -94,6 +94,7 @@ static void explain_factor(diagnosis *self, unsigned varied, unsigned factors) {
         break;
     case FACTOR_LISTING: explain_surroundings(self, SANDBOX_SOURCE_LISTING, factors); break;
     case FACTOR_SETTINGS: explain_surroundings(self, SANDBOX_SOURCE_SETTINGS, factors); break;
+    case FACTOR_SCHEDULE: explain_schedule(self, factors); break;
     case FACTOR_HEAP_ORDER:
         self->cause = "address";
         explain(self, "The game depends on the order of its heap blocks, as when it sorts, "

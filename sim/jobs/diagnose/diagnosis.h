@@ -64,6 +64,10 @@ bool blame_environment(diagnosis *self, unsigned candidates, unsigned with);
 bool blame_any_fill(diagnosis *self, const experiment_result *reference);
 // Tests whether addresses that neither machine had would change the match.
 bool blame_any_address(diagnosis *self, unsigned history, const experiment_result *failing);
+// For a failure under the plain schedule, tests whether another schedule avoids it.
+bool blame_any_schedule(diagnosis *self, const experiment_result *reference);
+// Names the race behind a failure that these factors reproduce, among them the schedule.
+void explain_schedule(diagnosis *self, unsigned factors);
 // Names the calls that read this source, limited to those that matter where that can be shown.
 void explain_sites(diagnosis *self, sandbox_source source, unsigned factors,
                    const char *consequence);

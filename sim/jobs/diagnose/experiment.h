@@ -5,6 +5,7 @@
 #define RETICK_DIAGNOSE_EXPERIMENT_H
 
 #include "diagnose/budget.h"
+#include "diagnose/schedules.h"
 #include "diagnose/step_list.h"
 #include "diagnose/surroundings.h"
 
@@ -93,6 +94,7 @@ typedef struct experiment {
     const global *undone; // restored after each extra call or, with none, after every such callback
     size_t undone_count;
     surroundings_setup surroundings;
+    const schedule_setup *schedule;
     bool has_larger_heap;
     bool has_full_timeout; // also for the step that hung
 
@@ -144,6 +146,8 @@ typedef struct experiment_result {
     size_t writer_count;
     char callback_writers[NAME_TEXT_BYTES]; // which of save, hash and describe write it
     size_t callback_writer_count;
+
+    schedule_result schedule;
 
     field_keys fields;
     bool differed_before; // the fields differed before the tick ran

@@ -15,6 +15,16 @@ enum {
 
 // ---- Setting a run up
 
+// The plain schedule depends least on a machine's history, so it stands in when the factor is
+// removed.
+static uint64_t schedule_seed_for(const runner *run, const sandbox_environment *own) {
+    const schedule_setup *wanted = run->setup->schedule;
+    if (wanted) {
+        return run->control || !wanted->control_has_no_seed ? wanted->seed : 0;
+    }
+    return run->setup->factors & FACTOR_SCHEDULE ? own->schedule_seed : 0;
+}
+
 // For each factor that is removed, both runs get the control's value, or zeros in uninitialized
 // memory.
 static sandbox_environment environment_for(const runner *run) {
@@ -29,7 +39,7 @@ static sandbox_environment environment_for(const runner *run) {
     environment.identity = (factors & FACTOR_IDENTITY ? own : &environment)->identity;
     environment.random_seed = (factors & FACTOR_RANDOM ? own : &environment)->random_seed;
     environment.heap_order = (factors & FACTOR_HEAP_ORDER ? own : &environment)->heap_order;
-    environment.schedule_seed = (factors & FACTOR_SCHEDULE ? own : &environment)->schedule_seed;
+    environment.schedule_seed = schedule_seed_for(run, own);
     environment.listing_seed = (factors & FACTOR_LISTING ? own : &environment)->listing_seed;
     environment.settings_seed = (factors & FACTOR_SETTINGS ? own : &environment)->settings_seed;
     environment.heap_limit_bytes *= run->setup->has_larger_heap ? LARGER_HEAP_FACTOR : 1;
@@ -111,6 +121,7 @@ static bool open_run(runner *run, uint32_t machine) {
         callbacks_open(run, adapter);
     }
     sources_open(run);
+    schedules_open(run);
     return true;
 }
 
@@ -273,6 +284,7 @@ static bool take(runner *run, const listed_step *next, bool is_reference) {
     bool wipes = run->setup->wipe_stack && step.kind == RTK_STEP_START && watches_tick(run);
     stack_wipe_switch(run->box, wipes);
     bool succeeded = replay_take(run->play, &step);
+    schedules_after_step(run);
     stack_wipe_switch(run->box, false);
     if (succeeded) {
         sources_observe(run);
@@ -325,6 +337,7 @@ bool playback_run(runner *run, const step_list *steps) {
             succeeded = (is_last ? take_last : take)(run, next, steps == &run->common->control);
         }
     }
+    schedules_conclude(run);
     find_refusal(run);
     surroundings_close(run);
     return succeeded;

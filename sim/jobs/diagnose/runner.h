@@ -72,6 +72,11 @@ void surroundings_open(runner *run);
 void surroundings_before_step(runner *run);
 void surroundings_close(runner *run);
 
+// schedules.c
+void schedules_open(runner *run);
+void schedules_after_step(const runner *run);
+void schedules_conclude(const runner *run);
+
 // callbacks.c
 // Wraps the adapter's callbacks, if the experiment needs that.
 void callbacks_open(runner *run, struct rtk_adapter *adapter);

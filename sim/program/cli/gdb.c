@@ -11,15 +11,22 @@
 #include <unistd.h>
 
 // The crash happens once while it is being located, and the sandbox must receive that signal. From
-// the breakpoint, single steps lead out of the runtime and into the game.
+// the breakpoint, single steps lead out of the runtime and into the game. The sandbox also
+// single-steps a game's threads, and needs those traps.
 static const char gdb_commands[] = "set pagination off\n"
                                    "handle all nostop noprint pass\n"
+                                   "catch signal SIGTRAP\n"
+                                   "condition 1 $eflags & 0x100\n"
+                                   "commands\n"
+                                   "  silent\n"
+                                   "  signal SIGTRAP\n"
+                                   "end\n"
                                    "break *retick_stop_here\n"
                                    "run\n"
                                    "if $_thread\n"
                                    "  set $code_start = $rdi\n"
                                    "  set $code_end = $rsi\n"
-                                   "  delete\n"
+                                   "  delete 2\n"
                                    "  set suppress-cli-notifications on\n"
                                    "  while $pc < $code_start || $pc > $code_end\n"
                                    "    stepi\n"

@@ -120,9 +120,26 @@ static char *generate_entry(sandbox *box, size_t index, uint64_t seed) {
     return entry;
 }
 
+// Threads run one at a time, so an OpenMP thread that spun before it slept would only waste time.
+// LLVM's library would also map the host's processors, which aren't the machine's.
+static char openmp_settings[][32] = {"OMP_WAIT_POLICY=passive", "GOMP_SPINCOUNT=0",
+                                     "KMP_BLOCKTIME=0", "KMP_AFFINITY=disabled"};
+
+enum {
+    OPENMP_SETTING_COUNT = sizeof openmp_settings / sizeof *openmp_settings
+};
+
+static bool is_openmp_setting(const char *entry) {
+    bool is_one = false;
+    for (size_t i = 0; i < OPENMP_SETTING_COUNT; i++) {
+        is_one |= strncmp(entry, openmp_settings[i], strcspn(openmp_settings[i], "=") + 1) == 0;
+    }
+    return is_one;
+}
+
 static bool is_inherited(const sandbox *box, const char *entry) {
     bool is_locale = strncmp(entry, "LC_", 3) == 0 || strncmp(entry, "LANGUAGE=", 9) == 0;
-    return varied_index(entry, strcspn(entry, "=")) == VARIED_COUNT &&
+    return varied_index(entry, strcspn(entry, "=")) == VARIED_COUNT && !is_openmp_setting(entry) &&
            !(is_locale && box->environment.settings_seed);
 }
 
@@ -137,6 +154,9 @@ char **variables_of(sandbox *box) {
         if (entry) {
             *ARRAY_PUSH(&self->entries) = entry;
         }
+    }
+    for (size_t i = 0; i < OPENMP_SETTING_COUNT; i++) {
+        *ARRAY_PUSH(&self->entries) = openmp_settings[i];
     }
     for (char **each = environ; each && *each; each++) {
         if (is_inherited(box, *each)) {

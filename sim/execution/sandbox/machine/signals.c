@@ -67,6 +67,9 @@ static void pass_on(int number, siginfo_t *info, void *context) {
 }
 
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
+    if (futex_handle_signal(info, context)) {
+        return;
+    }
     if (number == SIGSYS && info->si_code > 0 && running_box &&
         handle_trap(running_box, number, context)) {
         return;
@@ -78,8 +81,7 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
         preemption_after_trap(running_box, context);
         return;
     }
-    if (preemption_handle_signal(info, context) || loop_head_handle_signal(number, context) ||
-        futex_handle_signal(info, context)) {
+    if (preemption_handle_signal(info, context) || loop_head_handle_signal(number, context)) {
         return;
     }
     if (!(running_box && running_call && running_call->saved_stack_pointer)) {

@@ -110,11 +110,22 @@ void threads_plan_preemption(sandbox *box) {
     }
 }
 
+static void count_point(machine_threads *threads) {
+    threads->epoch++;
+    if (threads->scheduler.tally.count == 0) {
+        threads->plain_epoch = threads->epoch;
+    }
+    if (threads->observe && !threads->is_observed && threads->epoch >= threads->observed_epoch) {
+        threads->is_observed = true;
+        threads->observe(threads->observer_context);
+    }
+}
+
 void threads_schedule(sandbox *box, schedule_reason reason) {
     machine_threads *threads = box->threads;
     game_thread *own = running_thread(box);
-    threads->epoch++;
-    if (threads->is_overdue) {
+    count_point(threads);
+    if (call_is_overdue(running_call)) {
         end_stuck_call(box, own, NULL);
     }
     while (!scheduler_choose(&threads->scheduler, reason)) {
