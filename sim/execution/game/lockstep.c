@@ -9,6 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    READING_STACK_BYTES = 64 << 10
+};
+
 // What a world holds in place of a save.
 typedef struct state_token {
     uint64_t hash;
@@ -62,6 +66,16 @@ live_state *lockstep_state(const adapter_copy *copy) {
 
 // ---- Calls
 
+// The state is read on the machine's stack, which is refilled only down to the first clean gap.
+// Large frames leave such gaps, and the game's unset variables must not hold what lies below them.
+__attribute__((noinline)) static void close_stack_gaps(const adapter_copy *copy) {
+    if (sandbox_current() == copy->box) {
+        uint8_t used[READING_STACK_BYTES];
+        memset(used, ~sandbox_get_environment(copy->box)->stack_fill, sizeof used);
+        __asm__ volatile("" : : "r"(used) : "memory");
+    }
+}
+
 static void log_call(adapter_copy *copy, logged_call call) {
     lockstep *self = copy->lockstep;
     call_log *log = copy->options->call_log;
@@ -94,6 +108,7 @@ void lockstep_note_call(adapter_copy *copy, logged_call call) {
     if (call.kind == CALL_CREATE || call.kind == CALL_ADVANCE) {
         self->now.version++;
         self->now.hash = self->skips_hashing ? 0 : live_state_update(self->state);
+        close_stack_gaps(copy);
     }
     log_call(copy, call);
 }
@@ -158,6 +173,7 @@ static uint64_t hash_world(void *context, uint32_t tick, rtk_bytes captured) {
         field_list_clear(&self->kept);
         live_state_each_field(self->state, false, field_list_add, &self->kept);
         self->kept_version = self->now.version;
+        close_stack_gaps(copy);
     }
     return token_in(captured).hash;
 }
@@ -190,6 +206,7 @@ static bool list_worlds(void *context, uint32_t tick, const rtk_bytes *worlds, s
     }
     if (count == 1) {
         each_field(tokens[0], copy->lists_masked, each, each_context);
+        close_stack_gaps(copy);
         return true;
     }
     field_list sides[2] = {0};

@@ -105,8 +105,8 @@ static void add_warnings(const attempts *self, const live_verdict *verdict) {
                           ? "these fields differ between machines too, and were ignored"
                           : "machines differ in fields that never affected play");
     warn_about_groups(self, verdict, true,
-                      "a library lays this memory out differently on each machine, so it wasn't "
-                      "compared. To cover it, give the adapter a `describe` or a `hash`");
+                      "a library lays its memory out differently on each machine, so only a "
+                      "`describe` or a `hash` can cover what is behind");
 }
 
 // A scenario may leave a game at rest, but inputs that change nothing mean that Retick can't see

@@ -81,6 +81,13 @@ static const sampled_value *in_trial(inquiry *self, size_t trial, const sampled_
                : NULL;
 }
 
+// A library may hold a pointer into the system's heap, such as a FILE, which no environment fixes.
+static bool is_library_layout(inquiry *self, const sampled_value *value) {
+    const sampled_value *quiet = in_trial(self, QUIET, value);
+    return quiet &&
+           (quiet->bits == value->bits || (quiet->bits | value->bits) % MALLOC_ALIGNMENT == 0);
+}
+
 static bool is_equal_when_quiet(inquiry *self, const sampled_value *value) {
     const sampled_value *quiet = in_trial(self, QUIET, value);
     return quiet && quiet->bits == value->bits;
@@ -258,7 +265,7 @@ static bool may_be_ignored(inquiry *self, const sampled_value *a, const sampled_
     const value_group *group = &self->groups[a->group];
     bool is_written = a->is_written || b->is_written;
     switch (group->kind) {
-    case STATE_OPAQUE: return belongs_to_frames(self, group, false) || is_equal_when_quiet(self, a);
+    case STATE_OPAQUE: return belongs_to_frames(self, group, false) || is_library_layout(self, a);
     case STATE_POINTER:
         if (a->is_local || b->is_local) {
             return true;

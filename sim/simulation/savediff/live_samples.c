@@ -18,8 +18,7 @@ enum {
     HIGH_HALVES = 8, // that the addresses of one machine have
 };
 
-// Of the system's own memory, to which a thread's handle points.
-#define LOWEST_HOST_ADDRESS UINT64_C(0x550000000000)
+#define LOWEST_MAPPED_ADDRESS UINT64_C(0x550000000000)
 
 typedef struct player {
     const live_replay *replay;
@@ -200,12 +199,20 @@ static bool is_low_half_of_address(const player *self, uint32_t half) {
     return false;
 }
 
+// Without debug information, a FILE pointer or a thread's handle is just a number.
+static bool is_host_address(uint64_t number) {
+    extern char end; // of this program's variables, where its heap begins
+    bool is_on_heap =
+        number >= (uintptr_t)&end && number < (uintptr_t)sbrk(0) && number % MALLOC_ALIGNMENT == 0;
+    return is_on_heap || (number >= LOWEST_MAPPED_ADDRESS && number >> 47 == 0);
+}
+
 static bool is_local(const player *self, const state_value *value) {
     if (value->kind != STATE_INTEGER || value->size < sizeof(uint32_t)) {
         return value->is_dangling;
     }
-    if (value->size == sizeof(uint64_t)) {
-        return value->bits >= LOWEST_HOST_ADDRESS && value->bits >> 47 == 0;
+    if (value->size == sizeof(uint64_t) || is_host_address(value->bits)) {
+        return is_host_address(value->bits);
     }
     uint32_t number = (uint32_t)value->bits;
     return number < DESCRIPTORS ? !self->was_open[number] && is_open((int)number)

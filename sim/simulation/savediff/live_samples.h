@@ -8,7 +8,8 @@
 #include "savediff/replica.h"
 
 enum {
-    VALUE_BUCKETS = 4096 // by key; in a large state, only some are sampled
+    MALLOC_ALIGNMENT = 16,
+    VALUE_BUCKETS = 4096, // by key; in a large state, only some are sampled
 };
 
 // What is known of one group of values. It lasts for all the attempts at a run.
@@ -42,7 +43,7 @@ typedef struct sampled_value {
     uint32_t age, group;
     uint8_t size;
     bool is_written; // by the tick that led to this age, or by `create`
-    // It has a meaning only on this machine: a pointer to freed memory, the low half of an address,
+    // It has a meaning only on this machine: a pointer to freed memory, an address or its low half,
     // or an open file's descriptor.
     bool is_local;
 } sampled_value;
