@@ -103,13 +103,19 @@ static bool name_global(const module *in, uintptr_t address, sandbox_named *foun
 static bool name_local(const stack_frame *frame, bool is_innermost, uintptr_t address,
                        sandbox_named *found) {
     local_list locals = locals_of(frame, is_innermost);
-    for (size_t i = 0; i < locals.count && !*found->name; i++) {
-        const local_variable *each = &locals.items[i];
-        if (each->is_in_memory && address - each->place < each->size) {
-            found->span = (sandbox_span){each->place, each->size};
-            describe_variable(found, &each->declared, each->offset + address - each->place);
-            append(found->function, "%s", each->function);
+    // A variable that was copied from a member or an item is described as lying there too.
+    const local_variable *largest = NULL;
+    for (const local_variable *each = locals.items; each && each < locals.items + locals.count;
+         each++) {
+        if (each->is_in_frame && address - each->place < each->size &&
+            (!largest || each->size > largest->size)) {
+            largest = each;
         }
+    }
+    if (largest) {
+        found->span = (sandbox_span){largest->place, largest->size};
+        describe_variable(found, &largest->declared, largest->offset + address - largest->place);
+        append(found->function, "%s", largest->function);
     }
     free(locals.items);
     const module *in = module_at(frame->address);

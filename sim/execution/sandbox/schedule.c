@@ -49,7 +49,8 @@ void sandbox_filter_schedule(sandbox *box, const decision_filter *filter) {
 }
 
 sandbox_schedule sandbox_get_schedule(const sandbox *box) {
-    return (sandbox_schedule){box->has_threads, box->threads->scheduler.tally, box->threads->plain_epoch, box->threads->lost_updates,
+    return (sandbox_schedule){box->has_threads, box->threads->scheduler.tally,
+                              box->threads->plain_epoch, box->threads->lost_updates,
                               box->threads->processors_asked_at};
 }
 

@@ -19,6 +19,9 @@ static bool read_register(const frame_state *frame, unsigned number, uint64_t *v
 static bool evaluate(const local_search *self, const Dwarf_Op *steps, size_t count,
                      local_variable *piece) {
     piece->is_in_memory = count == 1;
+    piece->is_in_frame = count == 1 && (steps->atom == DW_OP_fbreg ||
+                                        steps->atom == DW_OP_breg0 + FRAME_REGISTER_SP ||
+                                        steps->atom == DW_OP_breg0 + FRAME_REGISTER_BP);
     if (count != 1 && (count != 2 || steps[1].atom != DW_OP_stack_value)) {
         return false;
     }

@@ -24,7 +24,8 @@ typedef struct local_variable {
     const char *function; // the innermost one, which may be inlined
     size_t offset, size;  // of the piece
     bool is_in_memory;
-    uint64_t place; // its address if it is in memory, and otherwise its value
+    bool is_in_frame; // otherwise that memory may be another object, which has the same value
+    uint64_t place;   // its address if it is in memory, and otherwise its value
 } local_variable;
 
 typedef ARRAY_OF(local_variable) local_list;

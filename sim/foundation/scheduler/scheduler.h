@@ -69,7 +69,7 @@ typedef struct scheduled_thread {
     bool is_waiting;
     bool has_yielded, has_overrun; // until it runs again
     bool is_demoted;               // it has lost its priority for this round
-    bool may_be_preempted; // once in this round
+    bool may_be_preempted;         // once in this round
     wait_result result;            // of its latest wait
     uintptr_t key;
     uint32_t mask;

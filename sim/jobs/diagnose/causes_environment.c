@@ -116,30 +116,6 @@ static sandbox_environment other_machine(const diagnosis *self, uint32_t number)
     return environment;
 }
 
-// An uninitialized variable may hold an address that an earlier call left on the stack.
-static bool blame_stale_stack(diagnosis *self, unsigned varied, uint32_t tick) {
-    sandbox_environment filled = other_machine(self, 1);
-    experiment by_fill = {
-        .factors = FACTOR_STACK_FILL, .environment = &filled, .tick = tick, .wipe_stack = true};
-    experiment by_factor = {
-        .factors = varied, .tick = tick, .wipe_stack = true, .find_earlier = true};
-    experiment_result wiped;
-    if (self->common.failure_kind != FINDING_DESYNC ||
-        experiment_run(&self->common, by_fill, NULL) != EXPERIMENT_REPRODUCES ||
-        experiment_run(&self->common, by_factor, &wiped) == EXPERIMENT_INCONCLUSIVE ||
-        (wiped.verdict == EXPERIMENT_REPRODUCES && rtk_ticks_after(wiped.tick, tick) <= 0)) {
-        return false;
-    }
-    explain_factor(self, FACTOR_STACK_FILL, 0);
-    explain(self, "It holds an address that an earlier call left there.");
-    add_evidence(self,
-                 "unused stack overwritten after each return, differently on each machine: desync");
-    add_evidence(
-        self,
-        "unused stack overwritten after each return, identically on both machines: no desync");
-    return true;
-}
-
 static void add_environment_evidence(const diagnosis *self, unsigned varied, unsigned with,
                                      experiment_verdict when_equal) {
     unsigned partner = with & -with;
@@ -159,32 +135,24 @@ static void add_environment_evidence(const diagnosis *self, unsigned varied, uns
 // If several factors reproduce the failure, the cause is the one whose removal also removes it.
 bool blame_environment(diagnosis *self, unsigned candidates, unsigned with) {
     unsigned chosen = 0;
-    uint32_t tick = 0;
     experiment_verdict when_equal = EXPERIMENT_INCONCLUSIVE;
     for (unsigned varied = 1; varied & FACTORS_ENVIRONMENT && when_equal != EXPERIMENT_PASSES;
          varied <<= 1) {
-        experiment alone = {.factors = self->base | with | varied,
-                            .find_earlier = varied & FACTORS_MEMORY_LAYOUT};
-        experiment_result failing;
-        if (!(varied & candidates & self->present) ||
-            experiment_run(&self->common, alone, &failing) != EXPERIMENT_REPRODUCES) {
+        if (!(varied & candidates & self->present) || !reproduces_with(self, with | varied)) {
             continue;
         }
         experiment_verdict verdict = experiment_run(&self->common, without(self, varied), NULL);
         if (!chosen || verdict == EXPERIMENT_PASSES) {
             when_equal = verdict;
             chosen = varied;
-            tick = failing.tick;
         }
     }
     if (!chosen) {
         return false;
     }
     self->needed_factors = with | chosen;
-    if (!(chosen & FACTORS_MEMORY_LAYOUT) || with || !blame_stale_stack(self, chosen, tick)) {
-        add_environment_evidence(self, chosen, with, when_equal);
-        explain_factor(self, chosen, self->base | self->needed_factors);
-    }
+    add_environment_evidence(self, chosen, with, when_equal);
+    explain_factor(self, chosen, self->base | self->needed_factors);
     return true;
 }
 

@@ -211,7 +211,8 @@ static void explain_processors(const search *self) {
 }
 
 static bool blame_seed(search *self, uint64_t seed) {
-    if (!self->ignores_processors && try_setup(self, (schedule_setup){seed, .control_has_no_seed = true})) {
+    if (!self->ignores_processors &&
+        try_setup(self, (schedule_setup){seed, .control_has_no_seed = true})) {
         explain_processors(self);
     } else if (try_setup(self, (schedule_setup){seed, .filter = every_decision()})) {
         explain_order(self);
@@ -234,8 +235,10 @@ void explain_schedule(diagnosis *self, unsigned factors) {
 
 bool blame_any_schedule(diagnosis *self, const experiment_result *reference) {
     const sandbox_schedule *seen = &reference->schedule.seen;
-    search found = {self, self->base, EXPERIMENT_PASSES, .tick = reference->tick, .ignores_processors = !seen->processors_asked_at};
-    uint32_t count = self->common.failure_kind == FINDING_HANG ? OTHER_SEEDS_FOR_A_HANG : OTHER_SEEDS;
+    search found = {self, self->base, EXPERIMENT_PASSES, .tick = reference->tick,
+                    .ignores_processors = !seen->processors_asked_at};
+    uint32_t count =
+        self->common.failure_kind == FINDING_HANG ? OTHER_SEEDS_FOR_A_HANG : OTHER_SEEDS;
     for (uint32_t i = 0; i < count && (seen->has_threads || seen->processors_asked_at); i++) {
         uint64_t seed = self->common.run->metadata.seed + 1;
         if (blame_seed(&found, sandbox_environment_from_seed(seed, i).schedule_seed)) {

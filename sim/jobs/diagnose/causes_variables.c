@@ -148,6 +148,16 @@ static bool is_side_effect(const search *self, size_t index) {
     return experiment_run(&self->diagnosis->common, setup, NULL) == EXPERIMENT_PASSES;
 }
 
+static void explain_lines(const diagnosis *asking, const memory_findings *lines) {
+    if (*lines->written_at && *lines->read_at) {
+        explain(asking, "It was last written at %s, and read at %s.", lines->written_at,
+                lines->read_at);
+    } else if (*lines->written_at || *lines->read_at) {
+        explain(asking, "It was %s at %s%s.", *lines->read_at ? "read" : "last written",
+                lines->written_at, lines->read_at);
+    }
+}
+
 // Returns whether the variable is changed by a callback that should change nothing.
 static bool explain_global(const search *self, size_t index, char name[NAME_TEXT_BYTES]) {
     diagnosis *asking = self->diagnosis;
@@ -162,14 +172,21 @@ static bool explain_global(const search *self, size_t index, char name[NAME_TEXT
     if (experiment_was_cut_short(&asking->common)) {
         return false;
     }
+    memory_findings lines = find_lines(asking, failing_experiment(self), &part);
+    // Without symbols, a variable has only the name of its section.
+    if (*part.name == '.' && *lines.path) {
+        FORMAT_INTO(part.location, "in %s", part.name);
+        FORMAT_INTO(part.name, "%s", lines.path);
+    }
     // An array index is left out, as it says little about the cause.
     char *what = name_of(&part, &seen, false);
     bool has_member = part.is_in_instance || strchr(seen.member, '.');
     format_into(name, NAME_TEXT_BYTES, "%s%s", part.name, has_member ? seen.member : "");
-    name_culprit(asking, name, NULL, NULL);
+    name_culprit(asking, name, lines.written_at, lines.read_at);
     const char *verb = !seen.writer_count ? "has" : seen.writer_count == 1 ? "changes" : "change";
     explain(asking, "%s %s %s, %s.", seen.writer_count ? seen.writers : "The game", verb, what,
             consequence(self->history));
+    explain_lines(asking, &lines);
     free(what);
     if (seen.writer_count == 1 && !*asking->system) {
         memcpy(asking->system, seen.writers, sizeof asking->system);

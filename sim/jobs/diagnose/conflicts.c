@@ -22,7 +22,7 @@ typedef struct access_facts {
     uint64_t key; // of its address, its thread and how many such came before
     uint32_t foreign_writes;
     size_t foreign_write; // the latest, plus 1
-    size_t own_previous; // its thread's access to this address before it, plus 1
+    size_t own_previous;  // its thread's access to this address before it, plus 1
     size_t distance;      // to its thread's next write to an address that ends up different
 } access_facts;
 
@@ -110,7 +110,8 @@ static bool loses_update(const indexed_log *self, size_t at) {
 }
 
 // A thread that reads until it gets what it waits for ends with the same value in both runs.
-static bool only_waits(const indexed_log *self, const indexed_log *other, const logged_access *read) {
+static bool only_waits(const indexed_log *self, const indexed_log *other,
+                       const logged_access *read) {
     uint64_t own = key_of(read->address, read->thread);
     size_t theirs = word_map_get(&other->own_latest, own);
     const logged_access *last = &self->log->items[word_map_get(&self->own_latest, own) - 1];

@@ -19,6 +19,7 @@ typedef struct diagnosis {
     unsigned needed_factors;                   // the fewest factors that reproduced the failure
     char system[NAME_TEXT_BYTES];              // the one that the cause points to, or ""
     char *culprit_name, *written_at, *read_at; // see name_culprit
+    uint64_t changed_step; // of the suspect, which last changed the culprit; or 0
     FILE *explanation, *evidence;
     char *texts[2]; // those streams' buffers
     size_t text_sizes[2];
@@ -89,5 +90,11 @@ bool blame_unrecorded_snapshots(diagnosis *self);
 bool name_side_effects(diagnosis *self, uint32_t tick);
 // Names the variables whose inclusion in snapshots removes the failure.
 bool blame_globals(diagnosis *self, unsigned history, uint32_t tick);
+// Finds where one byte of a variable was last written and then read, in an experiment that fails.
+// For a global, the result's `path` is its offset in its library.
+memory_findings find_lines(diagnosis *self, experiment failing, const global *byte);
+
+// Replaces the cause, if uninitialized, freed or out-of-bounds memory lies behind it.
+void blame_memory(diagnosis *self);
 
 #endif

@@ -77,6 +77,7 @@ static void run_both(const void *context, void *result) {
     compare(&suspect);
     variables_conclude(&suspect);
     fields_conclude(&suspect);
+    memory_probe_conclude(&suspect);
 }
 
 experiment_verdict experiment_run(const experiment_context *common, experiment setup,

@@ -5,6 +5,7 @@
 #define RETICK_DIAGNOSE_EXPERIMENT_H
 
 #include "diagnose/budget.h"
+#include "diagnose/memory_probe.h"
 #include "diagnose/schedules.h"
 #include "diagnose/step_list.h"
 #include "diagnose/surroundings.h"
@@ -85,7 +86,6 @@ typedef struct experiment {
     bool hide_replays;                    // rtk_host_is_replay returns false
     bool copy_float_mode;                 // the suspect's ticks use the control's float mode
     const sandbox_float_mode *float_mode; // or they use this mode
-    bool wipe_stack;                      // after each return during the tick
     const call_site *varied;              // only this call returns different values
     const global *snapshotted;            // saved and loaded along with each world
     size_t snapshotted_count;
@@ -95,6 +95,7 @@ typedef struct experiment {
     size_t undone_count;
     surroundings_setup surroundings;
     const schedule_setup *schedule;
+    memory_probe memory;
     bool has_larger_heap;
     bool has_full_timeout; // also for the step that hung
 
@@ -134,6 +135,7 @@ typedef struct experiment_result {
     float_change float_changes[2]; // the latest of the control and of the suspect
 
     surroundings_result surroundings;
+    memory_findings memory;
     call_site sites[MAX_CALL_SITES];
     size_t site_count;
     global globals[MAX_VARIABLES];

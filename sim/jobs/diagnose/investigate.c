@@ -95,6 +95,9 @@ static void search_for_cause(diagnosis *self, const experiment_result *original)
     experiment_context *common = &self->common;
     common->budget->is_enforced = true;
     find_cause(self, original);
+    if (!original->used_foreign_pointer) {
+        blame_memory(self);
+    }
     common->budget->is_enforced = false;
     experiment confirming = {.factors = self->base | self->needed_factors,
                              .has_full_timeout = true};

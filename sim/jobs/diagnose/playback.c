@@ -75,10 +75,6 @@ static void take_note(void *context, const rtk_note *note) {
         return;
     }
     bool is_watched = note->side != RTK_SIDE_LOCAL && watches_tick(run);
-    bool wipes = is_watched && run->setup->wipe_stack && run->step->kind == RTK_STEP_TICK;
-    if (wipes) {
-        stack_wipe_switch(run->box, false);
-    }
     run->live_world = note->world;
     sources_observe(run);
     variables_observe(run);
@@ -87,15 +83,13 @@ static void take_note(void *context, const rtk_note *note) {
     }
     FORMAT_INTO(run->code, "%s", begins ? note->code->name : "");
     sources_apply(run);
-    if (wipes && begins) {
-        stack_wipe_switch(run->box, true);
-    }
 }
 
 static bool open_run(runner *run, uint32_t machine) {
     sandbox_environment environment = environment_for(run);
     char *error = NULL;
     surroundings_open(run);
+    memory_probe_open(run);
     run->play = replay_open(&(replay_desc){.run = run->common->run,
                                            .image = run->common->image,
                                            .machine = machine,
@@ -107,8 +101,7 @@ static bool open_run(runner *run, uint32_t machine) {
         return false;
     }
     run->box = replay_copy(run->play)->box;
-    sandbox_set_timeout(run->box,
-                        run->setup->wipe_stack ? 0 : budget_call_timeout_us(run->common->run));
+    sandbox_set_timeout(run->box, budget_call_timeout_us(run->common->run));
     rtk_adapter *adapter = (rtk_adapter *)rtk_game_get_info(replay_copy(run->play)->game)->adapter;
     run->result->is_adapter = adapter;
     run->result->is_lockstep = rtk_game_get_info(replay_copy(run->play)->game)->lockstep;
@@ -274,6 +267,7 @@ static bool take(runner *run, const listed_step *next, bool is_reference) {
                   step.kind >= RTK_STEP_START && step.kind <= RTK_STEP_RESTORE;
     sources_before_step(run);
     surroundings_before_step(run);
+    memory_probe_before_step(run);
     if (run->is_own && (step.kind == RTK_STEP_TICK || step.kind == RTK_STEP_START)) {
         before_own_tick(run);
     }
@@ -281,11 +275,8 @@ static bool take(runner *run, const listed_step *next, bool is_reference) {
         run->step = NULL;
         return true;
     }
-    bool wipes = run->setup->wipe_stack && step.kind == RTK_STEP_START && watches_tick(run);
-    stack_wipe_switch(run->box, wipes);
     bool succeeded = replay_take(run->play, &step);
     schedules_after_step(run);
-    stack_wipe_switch(run->box, false);
     if (succeeded) {
         sources_observe(run);
         variables_observe(run);
@@ -338,6 +329,7 @@ bool playback_run(runner *run, const step_list *steps) {
         }
     }
     schedules_conclude(run);
+    memory_probe_close(run);
     find_refusal(run);
     surroundings_close(run);
     return succeeded;

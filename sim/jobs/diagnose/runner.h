@@ -32,6 +32,7 @@ typedef struct runner {
     uint32_t first_tick, tick_count;
     tick_state *ticks;
     const rtk_step *step;
+    uint64_t step_number;        // of that step, from 1
     const rtk_world *live_world; // as the latest code began
     bool is_own;                 // the step belongs to the match and the side being compared
     char code[NAME_TEXT_BYTES];  // the system, handler or view that is running, or ""
@@ -82,6 +83,8 @@ void schedules_conclude(const runner *run);
 void callbacks_open(runner *run, struct rtk_adapter *adapter);
 
 // variables.c
+// Where its bytes lie, or NULL while its instance or plugin doesn't exist.
+const char *variables_address(const runner *run, const global *part);
 // The values of a set, one after the other. The caller frees them.
 char *variables_read(const runner *run, const global *set, size_t count);
 // NULL values write nothing.
@@ -101,8 +104,11 @@ uint64_t fields_digest(const runner *run, const rtk_world *world);
 void fields_mark(runner *run, const rtk_world *world, const char *code);
 void fields_conclude(const runner *suspect);
 
-// stack_wipe.c
-// Until it is switched off, refills the unused stack each time a function of the game returns.
-void stack_wipe_switch(const sandbox *box, bool on);
+// memory_probe.c
+// Call this before the run's machine is created.
+void memory_probe_open(runner *run);
+void memory_probe_before_step(runner *run);
+void memory_probe_close(const runner *run);
+void memory_probe_conclude(const runner *suspect);
 
 #endif

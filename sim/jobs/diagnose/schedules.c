@@ -71,7 +71,9 @@ static void log_access(void *context, const sandbox_access *access) {
                              .thread = (uint16_t)sandbox_running_thread(run->box),
                              .size = (uint16_t)(access->size < 64 ? access->size : 64),
                              .reads = access->reads,
-                             .writes = access->writes, .is_on_heap = sandbox_owner_of(access->address).region == SANDBOX_REGION_HEAP};
+                             .writes = access->writes,
+                             .is_on_heap =
+                                 sandbox_owner_of(access->address).region == SANDBOX_REGION_HEAP};
     uint64_t lost_updates = sandbox_get_schedule(run->box).lost_updates;
     added->is_split = lost_updates != logger.lost_updates;
     logger.lost_updates = lost_updates;
@@ -165,14 +167,15 @@ static void stop_logging(const runner *run) {
         locate(run, write, &logger.backtraces[0], &result->accesses[0]);
         locate(run, later, &logger.backtraces[1], &result->accesses[1]);
         if (!setup->logs_main_stack) {
- name_variable(run, write->address, result);
-}
+            name_variable(run, write->address, result);
+        }
     }
 }
 
 void schedules_after_step(const runner *run) {
     // After a rollback, the tick may run again.
-    if (logger.is_on && run->is_own && !(run->setup->factors & FACTOR_ROLLBACKS) && rtk_ticks_after(run->step->tick, run->setup->tick) >= 0) {
+    if (logger.is_on && run->is_own && !(run->setup->factors & FACTOR_ROLLBACKS) &&
+        rtk_ticks_after(run->step->tick, run->setup->tick) >= 0) {
         stop_logging(run);
     }
 }

@@ -2,6 +2,7 @@
 // the code that writes one.
 #include "diagnose/runner.h"
 #include "graph/graph.h"
+#include "sandbox/watch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,6 +47,15 @@ static void write_value(const runner *run, const global *to, const char *value) 
         sandbox_variable variable = {.offset = to->offset, .size = to->size};
         sandbox_write_variable(run->box, &variable, value);
     }
+}
+
+const char *variables_address(const runner *run, const global *part) {
+    if (part->is_in_instance) {
+        return address_of(run, part);
+    }
+    uintptr_t address = sandbox_global_address(run->box, part->offset);
+    bool is_loaded = sandbox_is_variable_memory(run->box, (sandbox_span){address, part->size});
+    return is_loaded ? (const char *)address : NULL; // NOLINT(performance-no-int-to-ptr)
 }
 
 // A byte before each value says whether it could be read.

@@ -1,4 +1,5 @@
-// Two threads each reap half of a field. The fault: they add their yields to one sum without a lock.
+// Two threads each reap half of a field. The fault: they add their yields to one sum without a
+// lock.
 #include "zoo.h"
 
 #include <pthread.h>

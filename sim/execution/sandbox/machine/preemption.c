@@ -105,7 +105,8 @@ static sandbox_span find_update(const greg_t *registers) {
     memory_operand used[INSTRUCTION_MAX_OPERANDS];
     // The address of a bit that bts and its relatives change may lie outside their operand.
     bool updates = instruction_operands(&next, registers, used) == 1 && used->reads &&
-                   used->writes && !next.is_locked && next.map == 0 && used->size <= sizeof(uint64_t);
+                   used->writes && !next.is_locked && next.map == 0 &&
+                   used->size <= sizeof(uint64_t);
     return updates ? (sandbox_span){used->address, used->size} : (sandbox_span){0};
 }
 
@@ -184,8 +185,9 @@ static void handle_step(ucontext_t *context) {
     if (stepping.purpose == STEPPING_PAST_HEAD) {
         breakpoint_set(box, &stepping.loop->head, stepping.head);
     }
-    if (stepping.purpose == STEPPING_PAST_HEAD || box->has_faulted || call_is_overdue(running_call) ||
-        running_call != stepping.within || box->threads->epoch != stepping.epoch) {
+    if (stepping.purpose == STEPPING_PAST_HEAD || box->has_faulted ||
+        call_is_overdue(running_call) || running_call != stepping.within ||
+        box->threads->epoch != stepping.epoch) {
         set_stepping(box, NOT_STEPPING, context);
     } else if (stepping.purpose == STEPPING_TO_PLAN) {
         follow_plan(box, context);
@@ -221,7 +223,8 @@ void preemption_sample(sandbox *box, uint64_t used_ns, ucontext_t *context) {
         return;
     }
     stretch.run_ns += box->threads->is_observed ? used_ns / OBSERVED_SLOWDOWN : used_ns;
-    if (registers[REG_EFL] & TRAP_FLAG_BIT || !is_in_own_image(box, (uintptr_t)registers[REG_RIP]) ||
+    if (registers[REG_EFL] & TRAP_FLAG_BIT ||
+        !is_in_own_image(box, (uintptr_t)registers[REG_RIP]) ||
         !scheduler_has_others(&box->threads->scheduler)) {
         return;
     }

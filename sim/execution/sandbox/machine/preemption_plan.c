@@ -51,7 +51,8 @@ static uintptr_t skip_to(preemption_plan *plan, const greg_t *registers) {
     if (instruction_is(&last, 0xe8)) {
         return next_random(&plan->random) % 8 < plan->call_skips ? return_address(registers) : 0;
     }
-    bool jumps = instruction_is_branch(&last) || instruction_is(&last, 0xe9) || instruction_is(&last, 0xeb);
+    bool jumps =
+        instruction_is_branch(&last) || instruction_is(&last, 0xe9) || instruction_is(&last, 0xeb);
     bool loops = jumps && plan->previous - (uintptr_t)registers[REG_RIP] < LONGEST_LOOP_BYTES;
     return loops && next_random(&plan->random) % 3 == 0 ? plan->previous + last.length : 0;
 }

@@ -71,7 +71,9 @@ static void report(const instruction *next, const memory_operand *used, const gr
                                        .instruction = at},
                                       origins_of_operand(next, used, registers),
                                       unset_stack_is_read(used, registers)};
-    const sandbox_origin *origin = &stepped.origin;
+    sandbox_origin *origin = &stepped.origin;
+    // How far memset or memcpy writes depends on a size that the game has passed.
+    origin->varies |= !stepped.access.is_in_game && used->writes;
     bool has_origin = origin->address && (origin->varies || origin->is_exact) &&
                       (stepped.access.is_in_game || machine_is_image_address(origin->address) ||
                        unset_stack_is_in_game_frame(origin->address));

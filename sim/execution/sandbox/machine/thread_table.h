@@ -71,7 +71,7 @@ typedef struct preemption_plan {
 
 typedef struct machine_threads {
     scheduler scheduler;
-    uint64_t epoch; // counts the scheduling points
+    uint64_t epoch;       // counts the scheduling points
     uint64_t plain_epoch; // the last before a decision departed from the plain schedule
     uint64_t observed_epoch;
     void (*observe)(void *context); // is called once, at that epoch
