@@ -29,6 +29,10 @@ unsigned scheduler_processor_count(uint64_t seed) {
     return 2 + (unsigned)(seed % (MOST_PROCESSORS - 1));
 }
 
+uint64_t scheduler_seed_with_same_processors(uint64_t seed) {
+    return seed % (MOST_PROCESSORS - 1) + (MOST_PROCESSORS - 1);
+}
+
 void decisions_choose_strategy(scheduler *self) {
     static const unsigned switch_odds[] = {0, 0, 0, 1, 1, 4, 16, 64};
     uint64_t bits = self->round_seed = mix(self->seed, self->round + (uint64_t)self->has_round);

@@ -128,5 +128,7 @@ uint64_t scheduler_plan_preemption(scheduler *self);
 
 // How many processors a program with this seed should see.
 unsigned scheduler_processor_count(uint64_t seed);
+// Another seed, which gives the same number.
+uint64_t scheduler_seed_with_same_processors(uint64_t seed);
 
 #endif

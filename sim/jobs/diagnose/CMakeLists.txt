@@ -3,8 +3,8 @@ retick_folder_library(retick-replay)
 if(RETICK_TESTS)
   enable_language(CXX)
   # The games are built as users build theirs. They have faults on purpose, so no sanitizer is let in.
-  foreach(name orbit drift market quarry cellar attic attic-tuned depot depot-typed)
-    string(REGEX REPLACE "-(typed|tuned)$" "" source ${name})
+  foreach(name orbit drift market quarry quarry-lockstep cellar attic attic-tuned depot depot-typed)
+    string(REGEX REPLACE "-(lockstep|typed|tuned)$" "" source ${name})
     file(GLOB source tests/${source}.c tests/${source}.cpp)
     add_library(diagnose-${name} MODULE ${source})
     set_target_properties(diagnose-${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
@@ -14,6 +14,7 @@ if(RETICK_TESTS)
     list(APPEND games diagnose-${name})
   endforeach()
   target_compile_definitions(diagnose-depot-typed PRIVATE TYPED)
+  target_compile_definitions(diagnose-quarry-lockstep PRIVATE LOCKSTEP=1)
   target_compile_options(diagnose-attic PRIVATE -O0 -w)
   target_compile_options(diagnose-attic-tuned PRIVATE -O2 -D_FORTIFY_SOURCE=2 -w)
 

@@ -6,6 +6,7 @@
 
 #include "base/digest.h"
 #include "savediff/experiments.h"
+#include "scheduler/scheduler.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,8 @@ enum {
     MOST_SEEDS = 4,            // in one group; more are a level that was generated
     LEAST_SEED_BITS = 17,      // a smaller random number is a decision
     QUIET = CLOCK_TRIAL_COUNT, // the index of that replica, after those with other clocks
+    OTHER_PROCESSORS,
+    TRIAL_COUNT,
 };
 
 // What is known of a group, over all the sampled ages.
@@ -29,8 +32,8 @@ typedef struct inquiry {
     const age_list *ages;
     bool is_onset, has_checksum, has_seed;
     live_samples sides[2];
-    live_samples trials[QUIET + 1]; // each is played when it is first needed
-    bool has_trial[QUIET + 1];
+    live_samples trials[TRIAL_COUNT]; // each is played when it is first needed
+    bool has_trial[TRIAL_COUNT];
     value_group *groups;
     group_facts *facts;
     group_reason *reasons;
@@ -69,6 +72,9 @@ static const sampled_value *in_trial(inquiry *self, size_t trial, const sampled_
         live_replay replay = self->replays[0];
         if (trial == QUIET) {
             make_quiet(&replay, &self->replays[1].environment);
+        } else if (trial == OTHER_PROCESSORS) {
+            replay.environment.schedule_seed =
+                scheduler_seed_with_same_processors(self->replays[1].environment.schedule_seed);
         } else {
             replay.clock = clock_of_trial((clock_trial)trial, &replay.environment);
         }
@@ -91,6 +97,19 @@ static bool is_library_layout(inquiry *self, const sampled_value *value) {
 static bool is_equal_when_quiet(inquiry *self, const sampled_value *value) {
     const sampled_value *quiet = in_trial(self, QUIET, value);
     return quiet && quiet->bits == value->bits;
+}
+
+// A pool of threads keeps its size, and what `create` worked out from that. Of what a tick writes,
+// only a copy of the number counts.
+static bool follows_processors(inquiry *self, const sampled_value *a, const sampled_value *b) {
+    uint64_t ours = scheduler_processor_count(self->replays[0].environment.schedule_seed);
+    uint64_t theirs = scheduler_processor_count(self->replays[1].environment.schedule_seed);
+    bool is_from_tick = a->age > 0 && (a->is_written || b->is_written);
+    if (ours == theirs || (is_from_tick && b->bits - a->bits != theirs - ours)) {
+        return false;
+    }
+    const sampled_value *other = in_trial(self, OTHER_PROCESSORS, a);
+    return other && other->bits == b->bits;
 }
 
 static bool is_stored_time(inquiry *self, const sampled_value *value) {
@@ -281,7 +300,8 @@ static bool may_be_ignored(inquiry *self, const sampled_value *a, const sampled_
     bool is_outside_ticks = self->verdict->has_globals && (!is_written || a->age == 0);
     return is_outside_ticks || group->is_seed || (a->is_local && b->is_local) ||
            belongs_to_frames(self, group, is_written) || is_stored_time(self, a) ||
-           (is_beside_drained_count(self, a->group) && is_equal_when_quiet(self, a));
+           (is_beside_drained_count(self, a->group) && is_equal_when_quiet(self, a)) ||
+           follows_processors(self, a, b);
 }
 
 // RULE_EXACT if there is no reason.
@@ -341,7 +361,7 @@ group_reason *live_reasons_find(live_verdict *verdict, const live_replay replays
     judge_groups(&self);
     clear_samples(&self.sides[0]);
     clear_samples(&self.sides[1]);
-    for (size_t i = 0; i <= QUIET; i++) {
+    for (size_t i = 0; i < TRIAL_COUNT; i++) {
         clear_samples(&self.trials[i]);
     }
     free(self.facts);

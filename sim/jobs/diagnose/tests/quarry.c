@@ -7,6 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifndef LOCKSTEP
+#define LOCKSTEP 0
+#endif
+
 enum {
     BLOCKS = 6
 };
@@ -16,7 +20,7 @@ typedef struct cart {
 } cart;
 
 static const char *fault;
-static uint32_t wall;
+static struct site { uint32_t wall, pool_size; } site;
 static cart *loaded, spare, *volatile handed_over;
 static atomic_int next_block;
 static pthread_mutex_t crane = PTHREAD_MUTEX_INITIALIZER, ramp = PTHREAD_MUTEX_INITIALIZER;
@@ -44,29 +48,30 @@ static void advance(void *instance, const void *inputs, uint64_t present) {
     handed_over = NULL;
     pthread_create(&workers[0], NULL, work, NULL);
     pthread_create(&workers[1], NULL, work, workers);
-    wall += has("no-wait") ? (uint32_t)handed_over->count : *(const uint8_t *)inputs;
+    site.wall += has("no-wait") ? (uint32_t)handed_over->count : *(const uint8_t *)inputs;
     pthread_join(workers[0], NULL);
     pthread_join(workers[1], NULL);
     for (int i = 0; i < BLOCKS; i++) {
-        wall = wall * 31 + (uint32_t)loaded->blocks[i];
+        site.wall = site.wall * 31 + (uint32_t)loaded->blocks[i];
     }
-    wall += has("processors") ? (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) : 0;
+    site.wall += has("processors") ? (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) : 0;
 }
 
 static void *create(const rtk_setup *setup) {
     fault = rtk_host_option(setup->host, "fault", "");
-    wall = 0;
+    site.wall = 0;
     loaded = loaded ? loaded : calloc(1, sizeof *loaded);
-    return &wall;
+    site.pool_size = LOCKSTEP ? (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) : 0;
+    return &site;
 }
 
 static size_t save(void *instance, void *buffer, size_t capacity) {
-    memcpy(buffer, &wall, capacity < sizeof wall ? 0 : sizeof wall);
-    return sizeof wall;
+    memcpy(buffer, &site.wall, capacity < sizeof site.wall ? 0 : sizeof site.wall);
+    return sizeof site.wall;
 }
 
 static bool load(void *instance, const void *buffer, size_t size) {
-    return memcpy(&wall, buffer, sizeof wall);
+    return memcpy(&site.wall, buffer, sizeof site.wall);
 }
 
 const rtk_adapter *retick_adapter(void) {
@@ -75,7 +80,7 @@ const rtk_adapter *retick_adapter(void) {
                                         .input_size = 1,
                                         .create = create,
                                         .advance = advance,
-                                        .save = save,
-                                        .load = load};
+                                        .save = LOCKSTEP ? NULL : save,
+                                        .load = LOCKSTEP ? NULL : load};
     return &adapter;
 }

@@ -5,8 +5,10 @@
 
 TestSuite(races, .init = terminal_open, .fini = terminal_close);
 
-#define CHECK(fault)                                                                               \
-    PROGRAM_FOLDER "/retick check " GAME_FOLDER "/quarry.so --seed 1 --set fault=" fault " >said"
+#define CHECK_GAME(name, fault)                                                                    \
+    PROGRAM_FOLDER "/retick check " GAME_FOLDER "/" name                                           \
+                   ".so --seed 1 --ticks 60 --set fault=" fault " >said"
+#define CHECK(fault) CHECK_GAME("quarry", fault)
 
 static void says(const char *words) {
     expect_mention("cat said", 0, words);
@@ -22,6 +24,13 @@ Test(races, the_order_of_results_is_blamed_and_not_the_queue_of_jobs) {
 Test(races, a_dependence_on_the_number_of_processors_names_the_call) {
     expect_output(CHECK("processors"), 1, "");
     says("the number of processors, which is asked for in advance (quarry.c:");
+}
+
+Test(races, a_lockstep_game_may_keep_the_size_of_its_pool_but_not_play_by_it) {
+    expect_output(CHECK_GAME("quarry-lockstep", "none"), 0, "");
+    says("never affected play: pool_size");
+    expect_output(CHECK_GAME("quarry-lockstep", "processors"), 1, "");
+    says("the number of processors");
 }
 
 Test(races, a_deadlock_that_needs_a_schedule_has_the_cause_threads) {
