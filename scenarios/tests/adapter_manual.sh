@@ -21,7 +21,7 @@ block() {
 # values and counts may change with the bots.
 says() {
     local status=0 blur='s/(0x[0-9a-f]+|[-0-9][-0-9.e]*)/N/g; s/ +/ /g; s/"[a-z-]+" differs/differs/'
-    block text "$1" | sed -E "$blur" >quoted
+    block "${QUOTED:-text}" "$1" | sed -E "$blur" >quoted
     "${@:2}" >printed || status=$?
     cat printed
     ((status == 1)) && [[ -s quoted ]] || exit 1
@@ -44,6 +44,12 @@ if command -v rustc >/dev/null; then
     says "$(grep -c '^```text' "$page")" bash -ec "$(block sh "$(grep -c '^```sh' "$page")")"
     grep -q "(skiffs.rs:$(grep -n '^static mut' skiffs.rs | cut -d: -f1))" printed
 fi
+
+block cpp 1 >village.cpp
+QUOTED=console says 1 bash -ec "$(block bash 1)"
+sed -i 's/std::set</std::vector</; s/insert(/push_back(/' village.cpp
+bash -ec "$(block bash 1)"
+retick check caravans --seeds 2
 
 sed -i '/^static int shots_fired/d; s/ships\[2\];/& int shots_fired;/; s/++shots_fired/++game.shots_fired/' ships.c
 bash -ec "$(block sh 1)"
