@@ -15,6 +15,8 @@ enum {
 static bool find_failing_step(const diagnosis *self, experiment *setup) {
     experiment_result found;
     setup->memory.kind = PROBE_STEPS;
+    setup->find_earlier = true;
+    setup->only = self->early_fields;
     experiment_run(&self->common, *setup, &found);
     setup->memory.window = found.memory.window;
     return found.verdict == EXPERIMENT_REPRODUCES && found.memory.window.last;
@@ -28,7 +30,6 @@ memory_findings find_lines(diagnosis *self, experiment failing, const global *by
     experiment_result found = {0};
     step_window *window = &failing.memory.window;
     failing.memory.variable = byte;
-    failing.find_earlier = true;
     if (!find_failing_step(self, &failing)) {
         return found.memory;
     }
@@ -75,8 +76,7 @@ void blame_memory(diagnosis *self) {
     if (!may_hide_misuse(self)) {
         return;
     }
-    memory_search search = {self, .setup = {.factors = self->base | self->needed_factors,
-                                            .find_earlier = self->needed_factors}};
+    memory_search search = {self, .setup = {.factors = self->base | self->needed_factors}};
     if (!find_failing_step(self, &search.setup)) {
         search.setup = (experiment){.factors = self->present};
         if (!find_failing_step(self, &search.setup)) {

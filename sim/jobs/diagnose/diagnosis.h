@@ -19,7 +19,8 @@ typedef struct diagnosis {
     unsigned needed_factors;                   // the fewest factors that reproduced the failure
     char system[NAME_TEXT_BYTES];              // the one that the cause points to, or ""
     char *culprit_name, *written_at, *read_at; // see name_culprit
-    uint64_t changed_step; // of the suspect, which last changed the culprit; or 0
+    const field_keys *early_fields; // that differed before any comparison showed it; or NULL
+    uint64_t changed_step;          // of the suspect, which last changed the culprit; or 0
     FILE *explanation, *evidence;
     char *texts[2]; // those streams' buffers
     size_t text_sizes[2];

@@ -126,6 +126,8 @@ void investigate(diagnosis *self, finding *found) {
             experiment setup = {self->present, .tick = original.tick, .find_writer = true};
             experiment_run(&self->common, setup, &origin);
             origin.tick = original.tick;
+            self->early_fields =
+                origin.differed_before && !origin.has_own_hash ? &origin.fields : NULL;
         }
         search_for_cause(self, &original);
     } else if (is_desync && original.is_adapter && original.verdict == EXPERIMENT_PASSES) {

@@ -120,12 +120,16 @@ SEPARATE static uint32_t sum_backwards(int count) {
     return sum;
 }
 
+SEPARATE static void pad_name(volatile char *name, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        name[i] = 'x'; // smash
+    }
+}
+
 SEPARATE static void smash_stack(size_t size) {
     char name[8];
+    pad_name(name, size);
     HIDE(name);
-    for (size_t i = 0; i < size; i++) {
-        ((volatile char *)name)[i] = 'x'; // smash
-    }
 }
 
 static uint32_t bite(void) {
@@ -160,9 +164,9 @@ static void advance(void *instance, const void *inputs, uint64_t present) {
 }
 
 static void frame(void *instance, int player, float seconds) {
-    (void)instance, (void)player;
-    snprintf(caption, sizeof caption, "%u %f", game.score, (double)seconds);
-    left[0]++; // frame
+    (void)instance, (void)player, (void)seconds;
+    snprintf(caption, sizeof caption, "%u", game.score);
+    left[0]++;
     HIDE(right);
     if (has("overwrite")) {
         set_price(0, 1);
