@@ -38,6 +38,14 @@ static const char *first_of(const char *a, const char *b, const char *c) {
     return *a ? a : *b ? b : c;
 }
 
+// A block that no variable leads to is named by where it was allocated.
+static void name_block(diagnosis *self, const memory_findings *found, const char *name,
+                       const char *other_name) {
+    char *block = must_format("a block allocated in %s", found->allocated_in);
+    name_culprit(self, first_of(name, other_name, block), found->written_at, found->read_at);
+    free(block);
+}
+
 // Such as "The game reads freed memory at fx.c:12: spark->x."
 static void explain_access(const diagnosis *self, const memory_findings *found, const char *what,
                            const char *name) {
@@ -70,7 +78,7 @@ bool blame_unset_heap(memory_search search, const uint8_t *fills, size_t fill_co
     }
     explain_byte(self, found);
     add_evidence(self, "only that byte changed as it was allocated: another outcome");
-    name_culprit(self, first_of(name, found->holder, found->allocated_in), NULL, found->read_at);
+    name_block(self, found, name, found->holder);
     return true;
 }
 
@@ -88,8 +96,7 @@ static void explain_freed(diagnosis *self, const memory_findings *found) {
     if (*found->holder) {
         explain(self, "%s still points into the block.", found->holder);
     }
-    name_culprit(self, first_of(found->holder, found->local.name, found->allocated_in),
-                 found->written_at, found->read_at);
+    name_block(self, found, found->holder, found->local.name);
 }
 
 static void explain_outside(diagnosis *self, const memory_findings *found) {
@@ -101,8 +108,7 @@ static void explain_outside(diagnosis *self, const memory_findings *found) {
     if (*found->holder) {
         explain(self, "%s points to the block.", found->holder);
     }
-    name_culprit(self, first_of(found->holder, found->local.name, found->allocated_in),
-                 found->written_at, found->read_at);
+    name_block(self, found, found->holder, found->local.name);
 }
 
 typedef enum misuse {

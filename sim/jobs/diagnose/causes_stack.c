@@ -16,10 +16,17 @@ static void format_variable(char text[LONG_TEXT_BYTES], const sandbox_named *var
 
 // ---- Uninitialized memory
 
+// Each experiment is slow, and usually the first byte of the read matters.
 static bool find_read(memory_search *self) {
     memory_probe *probe = &self->setup.memory;
-    return memory_search_bisect(self, &probe->count, self->latest.memory.count) &&
-           memory_search_bisect(self, &probe->bytes, self->latest.memory.bytes) &&
+    uint64_t reads = self->latest.memory.count;
+    probe->count = 1;
+    if (reads > 1 && !memory_search_bisect(self, &probe->count, reads)) {
+        return false;
+    }
+    probe->bytes = 1;
+    return (memory_search_differs(self) ||
+            memory_search_bisect(self, &probe->bytes, self->latest.memory.bytes)) &&
            *self->latest.memory.read_at;
 }
 
@@ -46,32 +53,47 @@ static bool find_read_in_window(memory_search *self, const uint8_t *fills, size_
            memory_search_try_fills(self, fills, fill_count) && find_read(self);
 }
 
+static void explain_no_read(const diagnosis *self, bool is_incomplete) {
+    if (experiment_was_cut_short(&self->common)) {
+        return;
+    }
+    explain(self,
+            is_incomplete
+                ? "It has no name here, because the code that reads it runs too long to be "
+                  "single-stepped, or has threads. -Wmaybe-uninitialized or Valgrind may find it."
+                : "No read of the stack explains it, so the optimizer may keep the variable in a "
+                  "register. Build with -O0 to have it named.");
+}
+
 // The failing step is tried first. Otherwise the value has waited somewhere since an earlier one.
+static bool find_filled_read(memory_search *self, const uint8_t *fills, size_t fill_count) {
+    memory_probe *probe = &self->setup.memory;
+    if (find_read_in_window(self, fills, fill_count)) {
+        return true;
+    }
+    bool is_incomplete = self->baseline.memory.is_incomplete;
+    if (!memory_search_begin(self, PROBE_STACK_FILL) ||
+        !memory_search_try_fills(self, fills, fill_count) ||
+        !memory_search_bisect(self, &probe->count, self->latest.memory.count)) {
+        return false;
+    }
+    if (probe->window.last != probe->count) {
+        uint8_t fill = probe->fill;
+        probe->window.first = probe->window.last = probe->count;
+        if (find_read_in_window(self, &fill, 1)) {
+            return true;
+        }
+        is_incomplete = self->baseline.memory.is_incomplete;
+    }
+    explain_no_read(self->diagnosis, is_incomplete);
+    return false;
+}
+
 bool blame_stack_fill(memory_search search, const uint8_t *fills, size_t fill_count) {
-    step_window *window = &search.setup.memory.window;
     search.setup.factors &= ~(unsigned)FACTOR_STACK_FILL;
-    window->max_instructions = SEARCHED_INSTRUCTIONS;
-    if (!find_read_in_window(&search, fills, fill_count)) {
-        bool was_complete = !search.baseline.memory.is_incomplete;
-        if (!memory_search_begin(&search, PROBE_STACK_FILL) ||
-            !memory_search_try_fills(&search, fills, fill_count) ||
-            !memory_search_bisect(&search, &search.setup.memory.count,
-                                  search.latest.memory.count)) {
-            return false;
-        }
-        uint8_t fill = search.setup.memory.fill;
-        bool is_same_step = window->last == search.setup.memory.count;
-        window->first = window->last = search.setup.memory.count;
-        if (is_same_step || !find_read_in_window(&search, &fill, 1)) {
-            if (was_complete && !search.baseline.memory.is_incomplete &&
-                !experiment_was_cut_short(&search.diagnosis->common)) {
-                explain(
-                    search.diagnosis,
-                    "No read of the stack was found that explains it, so the optimizer may keep "
-                    "the variable in a register. Build with -O0 to have it named.");
-            }
-            return false;
-        }
+    search.setup.memory.window.max_instructions = SEARCHED_INSTRUCTIONS;
+    if (!find_filled_read(&search, fills, fill_count)) {
+        return false;
     }
     explain_unset(&search);
     add_evidence(search.diagnosis,
