@@ -81,6 +81,7 @@ typedef bool field_visitor(void *context, const rtk_difference *field);
 
 // Visits each field by its path, until `each` returns false. It needs no update. Without the
 // ignored fields, it ends after the most, except for the value that the rules focus on.
-void live_state_each_field(live_state *self, bool with_ignored, field_visitor *each, void *context);
+void live_state_each_field(live_state *state, bool with_ignored, field_visitor *each,
+                           void *context);
 
 #endif

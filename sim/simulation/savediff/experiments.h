@@ -9,6 +9,17 @@
 
 // memory_copies.c: clears copies of unset memory and of addresses, and what only `save` writes.
 size_t clear_memory_copies(const experiment *setup, bool *reads_clock);
+
+enum {
+    MEMORY_TRIAL_COUNT = 4 // replicas, each with other fills and addresses
+};
+
+sandbox_environment environment_of_memory_trial(sandbox_environment usual, size_t trial);
+// Takes what they have in one number. Whether its `differing` bits are unset, or part of an
+// address.
+bool number_is_memory_copy(const uint64_t numbers[MEMORY_TRIAL_COUNT],
+                           const sandbox_regions regions[MEMORY_TRIAL_COUNT], uint64_t differing);
+
 // timestamps.c: clears readings of a clock, and measurements of how long code took.
 size_t clear_timestamps(const experiment *setup);
 

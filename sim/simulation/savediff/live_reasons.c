@@ -12,11 +12,15 @@
 #include <string.h>
 
 enum {
-    MOST_SEEDS = 4,            // in one group; more are a level that was generated
-    LEAST_SEED_BITS = 17,      // a smaller random number is a decision
-    QUIET = CLOCK_TRIAL_COUNT, // the index of that replica, after those with other clocks
+    MOST_SEEDS = 4,       // in one group; more are a level that was generated
+    LEAST_SEED_BITS = 17, // a smaller random number is a decision
+
+    // The further replicas: those with other clocks, one that is quiet, one with other processors,
+    // and those with other memory.
+    QUIET = CLOCK_TRIAL_COUNT,
     OTHER_PROCESSORS,
-    TRIAL_COUNT,
+    FIRST_MEMORY_TRIAL,
+    TRIAL_COUNT = FIRST_MEMORY_TRIAL + MEMORY_TRIAL_COUNT,
 };
 
 // What is known of a group, over all the sampled ages.
@@ -75,6 +79,9 @@ static const sampled_value *in_trial(inquiry *self, size_t trial, const sampled_
         } else if (trial == OTHER_PROCESSORS) {
             replay.environment.schedule_seed =
                 scheduler_seed_with_same_processors(self->replays[1].environment.schedule_seed);
+        } else if (trial >= FIRST_MEMORY_TRIAL) {
+            replay.environment =
+                environment_of_memory_trial(replay.environment, trial - FIRST_MEMORY_TRIAL);
         } else {
             replay.clock = clock_of_trial((clock_trial)trial, &replay.environment);
         }
@@ -128,6 +135,22 @@ static bool is_stored_time(inquiry *self, const sampled_value *value) {
     }
     return value->size >= sizeof(uint32_t) &&
            number_is_stored_time(numbers, value->size, value->age);
+}
+
+// A member that was never set may hold any piece of an address that was on the stack before.
+static bool is_memory_copy(inquiry *self, const sampled_value *a, const sampled_value *b) {
+    uint64_t numbers[MEMORY_TRIAL_COUNT];
+    sandbox_regions regions[MEMORY_TRIAL_COUNT];
+    for (size_t i = 0; i < MEMORY_TRIAL_COUNT; i++) {
+        const sampled_value *found = in_trial(self, FIRST_MEMORY_TRIAL + i, a);
+        // Equal values on the first two are enough to show that it follows neither.
+        if (!found || (i == 1 && found->bits == numbers[0])) {
+            return false;
+        }
+        numbers[i] = found->bits;
+        regions[i] = self->trials[FIRST_MEMORY_TRIAL + i].regions;
+    }
+    return number_is_memory_copy(numbers, regions, a->bits ^ b->bits);
 }
 
 // ---- Facts about groups
@@ -307,7 +330,8 @@ static bool may_be_ignored(inquiry *self, const sampled_value *a, const sampled_
 // RULE_EXACT if there is no reason.
 static state_rule rule_for(inquiry *self, const sampled_value *a, const sampled_value *b) {
     state_value_kind kind = self->groups[a->group].kind;
-    if ((kind == STATE_INTEGER || kind == STATE_FLOAT) && holds_fills(self, a, b)) {
+    bool is_number = kind == STATE_INTEGER || kind == STATE_FLOAT;
+    if (is_number && holds_fills(self, a, b)) {
         return RULE_UNSET;
     }
     if (may_be_ignored(self, a, b)) {
@@ -316,7 +340,8 @@ static state_rule rule_for(inquiry *self, const sampled_value *a, const sampled_
     if (has_harmless_order(self, a->group)) {
         return RULE_ORDER;
     }
-    return is_stored_hash(self, a, b) ? RULE_IGNORED : RULE_EXACT;
+    return is_stored_hash(self, a, b) || (is_number && is_memory_copy(self, a, b)) ? RULE_IGNORED
+                                                                                   : RULE_EXACT;
 }
 
 // After the onset, a difference that no tick has just written is one that was judged before.

@@ -5,7 +5,6 @@
 #include "base/digest.h"
 #include "base/heartbeat.h"
 #include "game/lockstep.h"
-#include "sandbox/blocks.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -15,7 +14,6 @@
 enum {
     DESCRIPTORS = 1024,
     SPARE_DESCRIPTORS = 3,
-    HIGH_HALVES = 8, // that the addresses of one machine have
 };
 
 #define LOWEST_MAPPED_ADDRESS UINT64_C(0x550000000000)
@@ -188,17 +186,6 @@ static void sort_values(const sampled_values *values) {
     }
 }
 
-static bool is_low_half_of_address(const player *self, uint32_t half) {
-    sandbox_blocks blocks = sandbox_get_blocks(self->box);
-    uintptr_t lowest = sandbox_get_regions(self->box).starts[0] >> 32;
-    for (uintptr_t high = lowest; high < lowest + HIGH_HALVES; high++) {
-        if (sandbox_block_at(&blocks, high << 32 | half)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 // Without debug information, a FILE pointer or a thread's handle is just a number.
 static bool is_host_address(uint64_t number) {
     extern char end; // of this program's variables, where its heap begins
@@ -211,12 +198,8 @@ static bool is_local(const player *self, const state_value *value) {
     if (value->kind != STATE_INTEGER || value->size < sizeof(uint32_t)) {
         return value->is_dangling;
     }
-    if (value->size == sizeof(uint64_t) || is_host_address(value->bits)) {
-        return is_host_address(value->bits);
-    }
-    uint32_t number = (uint32_t)value->bits;
-    return number < DESCRIPTORS ? !self->was_open[number] && is_open((int)number)
-                                : is_low_half_of_address(self, number);
+    return value->bits < DESCRIPTORS ? !self->was_open[value->bits] && is_open((int)value->bits)
+                                     : is_host_address(value->bits);
 }
 
 static void collect_value(void *context, const state_value *value) {
@@ -310,6 +293,7 @@ live_samples live_sample(const live_replay *replay, const age_list *ages) {
         note_checksum(&self, &samples);
     }
     samples.reads_clock = self.box && sandbox_get_usage(self.box, SANDBOX_SOURCE_CLOCK).count;
+    samples.regions = self.box ? sandbox_get_regions(self.box) : samples.regions;
     close_player(&self);
     sort_values(&samples.values);
     free(before.items);

@@ -43,7 +43,7 @@ typedef struct sampled_value {
     uint32_t age, group;
     uint8_t size;
     bool is_written; // by the tick that led to this age, or by `create`
-    // It has a meaning only on this machine: a pointer to freed memory, an address or its low half,
+    // It has a meaning only on this machine: a pointer to freed memory, an address of the host,
     // or an open file's descriptor.
     bool is_local;
 } sampled_value;
@@ -64,6 +64,7 @@ typedef struct live_replay {
 typedef struct live_samples {
     sampled_values values; // sorted by group, age and key
     word_map checksums;    // by age, of what the game's `hash` and `describe` gave
+    sandbox_regions regions;
     bool reads_clock;
 } live_samples;
 

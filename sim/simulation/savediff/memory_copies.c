@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum {
-    REPLICAS = 4,
+    REPLICAS = MEMORY_TRIAL_COUNT,
     ADDRESS_BYTES = 6,
     CARRY_BYTE = 3,   // of an address: replicas' regions are too close together to change it
     LEAST_SPREAD = 3, // by which a byte of an address must vary, so that a flag can't pass for it
@@ -78,15 +78,35 @@ static bool is_part_of_address(const observations *seen, size_t index) {
     return false;
 }
 
+bool number_is_memory_copy(const uint64_t numbers[MEMORY_TRIAL_COUNT],
+                           const sandbox_regions regions[MEMORY_TRIAL_COUNT], uint64_t differing) {
+    sample samples[REPLICAS] = {0};
+    observations seen;
+    for (size_t at = 0; at < sizeof differing; at++) {
+        for (size_t i = 0; i < REPLICAS; i++) {
+            uint8_t *bytes = samples[i].bytes;
+            bytes[SAMPLE_MIDDLE - 1] = bytes[SAMPLE_MIDDLE];
+            bytes[SAMPLE_MIDDLE] = (uint8_t)(numbers[i] >> 8 * at);
+            seen.samples[i] = &samples[i];
+            seen.regions[i] = regions[i];
+        }
+        uint8_t flip = (uint8_t)(differing >> 8 * at);
+        if (flip && !follows_fill(&seen, 0, heap_fills, flip) &&
+            !follows_fill(&seen, 0, stack_fills, flip) && !is_part_of_address(&seen, 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 // The seeds are fixed, as they must put the regions far enough apart.
-static sandbox_environment environment_of(const recorded_match *match, size_t number) {
-    sandbox_environment environment = match->environment;
-    environment.slot = slots[number];
-    environment.address_seed = number + 1;
-    environment.heap_order = SANDBOX_HEAP_ASCENDING;
-    environment.heap_fill = heap_fills[number];
-    environment.stack_fill = stack_fills[number];
-    return environment;
+sandbox_environment environment_of_memory_trial(sandbox_environment usual, size_t trial) {
+    usual.slot = slots[trial];
+    usual.address_seed = trial + 1;
+    usual.heap_order = SANDBOX_HEAP_ASCENDING;
+    usual.heap_fill = heap_fills[trial];
+    usual.stack_fill = stack_fills[trial];
+    return usual;
 }
 
 static bool is_changed_by_save(const experiment *setup, size_t index) {
@@ -103,7 +123,7 @@ static void clear_what_save_writes(const experiment *setup, const sample *usual)
     if (!has_any) {
         return;
     }
-    sandbox_environment environment = environment_of(setup->match, 0);
+    sandbox_environment environment = environment_of_memory_trial(setup->match->environment, 0);
     replica idle = replica_open(setup, &environment, (replica_clock){0});
     idle.skips_ticks = true;
     size_t reached_age;
@@ -126,7 +146,7 @@ size_t clear_memory_copies(const experiment *setup, bool *reads_clock) {
     observations seen = {0};
     size_t reached_ages[REPLICAS];
     for (size_t i = 0; i < REPLICAS; i++) {
-        sandbox_environment environment = environment_of(setup->match, i);
+        sandbox_environment environment = environment_of_memory_trial(setup->match->environment, i);
         replica machine = replica_open(setup, &environment, (replica_clock){0});
         if (machine.box) {
             seen.regions[i] = sandbox_get_regions(machine.box);

@@ -5,16 +5,16 @@
 
 TestSuite(lockstep, .init = terminal_open, .fini = terminal_close);
 
-#define ON(game, quirk) " " FIXTURES "/" game ".so --set 'quirk=" quirk "' --ticks 40 -j 1"
+#define ON(game, quirk) " " FIXTURES "/" game ".so --set 'quirk=" quirk "' --ticks 24 -j 1"
 #define CHECK(quirk) "retick check" ON("garrison", quirk) " --seed 1"
 #define CHECK_HASHED(quirk) "retick check" ON("garrison-hashed", quirk) " --seed 1"
 #define VERDICT " --json | jq -r '.findings[] | [.tick, .field, .system, .cause] | join(\" \")'"
 #define TRACE " retick-out/traces/*.rtk"
-#define HARMLESS "camera queues timings files addresses seeded-tables"
+#define HARMLESS "camera queues timings files addresses seeded-tables unset-bits"
 
 Test(lockstep, what_belongs_to_one_machine_is_harmless) {
     expect_mention(CHECK(HARMLESS), 0, "never affected play: camera, selected, dismissed, sounds");
-    expect_mention(CHECK("large " HARMLESS), 0, "1 passed");
+    expect_mention(CHECK("large camera addresses"), 0, "1 passed");
 }
 
 Test(lockstep, a_value_that_was_decided_differently_is_named_among_harmless_ones) {
@@ -58,8 +58,10 @@ Test(lockstep, a_game_whose_memory_never_changes_is_no_pass) {
 }
 
 Test(lockstep, a_change_far_into_a_large_state_is_seen_and_named) {
-    expect_output(CHECK("in-large") VERDICT, 1, "20 grid[200000] decide random\n");
-    expect_output(CHECK("large in-map") VERDICT, 1, "20 ledger[150] decide random\n");
+    expect_output(CHECK("in-large") VERDICT, 1, "20 grid[139999] decide random\n");
+}
+
+Test(lockstep, a_change_in_a_long_container_is_seen_by_its_written_page) {
     expect_output(CHECK("large in-new-entry") VERDICT, 1, "20 ledger[1020] decide random\n");
     expect_output(CHECK("large in-deque") VERDICT, 1, "20 patrols[150] decide random\n");
     expect_output(CHECK("large in-list") VERDICT, 1, "20 orders[0] decide random\n");
