@@ -119,14 +119,13 @@ typedef enum misuse {
 
 // A comparison may treat one fill as it does zero, so a second is tried if there is reason to.
 static misuse find_misuse(memory_search *self) {
-    static const uint8_t fills[] = {0xc5, 0x44};
     if (!memory_search_begin(self, PROBE_HEAP_MISUSE) || !self->baseline.memory.count) {
         return MISUSE_NONE;
     }
-    size_t count = self->baseline.verdict == EXPERIMENT_PASSES ? sizeof fills : 1;
-    return memory_search_try_fills(self, fills, count) ? MISUSE_READ
-           : self->latest.memory.damaged_block         ? MISUSE_WRITE
-                                                       : MISUSE_NONE;
+    size_t count = self->baseline.verdict == EXPERIMENT_PASSES ? SEARCH_FILLS : 1;
+    return memory_search_try_fills(self, memory_search_fills, count) ? MISUSE_READ
+           : self->latest.memory.damaged_block                       ? MISUSE_WRITE
+                                                                     : MISUSE_NONE;
 }
 
 // A pointer that only a load leaves stale gives a desync even if freed blocks keep their contents.

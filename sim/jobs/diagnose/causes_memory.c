@@ -97,3 +97,15 @@ void blame_memory(diagnosis *self) {
         blame_stale_stack(search);
     }
 }
+
+// A system's own variables may hold what the harness left there, which differs in a replay.
+bool blame_unrepeated_stack(diagnosis *self, uint32_t tick) {
+    memory_search search = {self, .setup = {.tick = tick}};
+    step_window *window = &search.setup.memory.window;
+    if (!self->common.control.steps.count || find_failing_step(self, &search.setup) ||
+        !window->last) {
+        return false;
+    }
+    window->max_instructions = CHECKED_INSTRUCTIONS;
+    return blame_any_unset_read(search);
+}

@@ -104,7 +104,6 @@ bool blame_stack_fill(memory_search search, const uint8_t *fills, size_t fill_co
 // The stack is filled only before each callback, so a variable may hold what an earlier function
 // left there, such as an address or a time.
 bool blame_stale_stack(memory_search search) {
-    static const uint8_t fills[] = {0xc5, 0x44};
     diagnosis *self = search.diagnosis;
     bool is_desync = memory_search_is_desync(&search);
     bool is_address = self->cause && strcmp(self->cause, "address") == 0;
@@ -113,7 +112,8 @@ bool blame_stale_stack(memory_search search) {
         return false;
     }
     bool is_mended = memory_search_is_mended(&search, &search.baseline);
-    if ((is_desync && !is_mended) || !memory_search_try_fills(&search, fills, sizeof fills) ||
+    if ((is_desync && !is_mended) ||
+        !memory_search_try_fills(&search, memory_search_fills, SEARCH_FILLS) ||
         (!is_mended && search.latest.verdict != EXPERIMENT_PASSES) || !find_read(&search)) {
         return false;
     }
@@ -124,6 +124,17 @@ bool blame_stale_stack(memory_search search) {
                  "uninitialized stack memory overwritten before each read: no %s in that tick",
                  self->failure_name);
     add_evidence(self, "only that memory changed, just before the read: another outcome");
+    return true;
+}
+
+bool blame_any_unset_read(memory_search search) {
+    if (!find_read_in_window(&search, memory_search_fills, SEARCH_FILLS)) {
+        return false;
+    }
+    explain_unset(&search);
+    explain(search.diagnosis, "What it held isn't recorded, so a replay may not show the desync.");
+    add_evidence(search.diagnosis,
+                 "only that memory changed, just before the read: another outcome");
     return true;
 }
 

@@ -126,7 +126,7 @@ static void diagnose_unrepeated(const saved_run *run, sandbox_image *image, find
         diagnosis_set_up(&self);
     }
     diagnosis_open_texts(&self);
-    if (!blame_unrecorded_snapshots(&self)) {
+    if (!blame_unrecorded_snapshots(&self) && !blame_unrepeated_stack(&self, at.tick)) {
         explain(
             &self,
             "The machines agree when the trace is replayed, so no experiment can find the cause.");

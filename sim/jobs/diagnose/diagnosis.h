@@ -97,5 +97,7 @@ memory_findings find_lines(diagnosis *self, experiment failing, const global *by
 
 // Replaces the cause, if uninitialized, freed or out-of-bounds memory lies behind it.
 void blame_memory(diagnosis *self);
+// For a desync that doesn't happen again: tests whether its tick depends on unset stack memory.
+bool blame_unrepeated_stack(diagnosis *self, uint32_t tick);
 
 #endif

@@ -130,8 +130,9 @@ void investigate(diagnosis *self, finding *found) {
                 origin.differed_before && !origin.has_own_hash ? &origin.fields : NULL;
         }
         search_for_cause(self, &original);
-    } else if (is_desync && original.is_adapter && original.verdict == EXPERIMENT_PASSES) {
-        blame_unrecorded_snapshots(self);
+    } else if (is_desync && original.verdict == EXPERIMENT_PASSES &&
+               !(original.is_adapter && blame_unrecorded_snapshots(self))) {
+        blame_unrepeated_stack(self, self->at->tick);
     }
     if (is_desync) {
         write_origin(out, self, &original, &origin, found);

@@ -45,16 +45,16 @@ static void note_step(const runner *run) {
     }
 }
 
+// If there is no desync, it gives the step of the experiment's own tick.
 void line_probe_conclude(const runner *suspect) {
     experiment_result *result = suspect->result;
+    uint32_t tick = result->verdict == EXPERIMENT_PASSES ? suspect->setup->tick : result->tick;
     tick_steps failing = {suspect->step_number, {lines.changed[0], lines.changed[1]}};
-    if (suspect->common->failure_kind == FINDING_DESYNC && tick_state_at(suspect, result->tick)) {
-        failing = lines.ticks[result->tick - suspect->first_tick];
+    if (suspect->common->failure_kind == FINDING_DESYNC && tick_state_at(suspect, tick)) {
+        failing = lines.ticks[tick - suspect->first_tick];
     }
-    result->memory.window = (step_window){failing.last_run,
-                                          failing.last_run,
-                                          {failing.changed[0], failing.changed[1]},
-                                          .tick = result->tick};
+    result->memory.window = (step_window){
+        failing.last_run, failing.last_run, {failing.changed[0], failing.changed[1]}, .tick = tick};
 }
 
 // ---- The lines

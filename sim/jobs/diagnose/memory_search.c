@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+const uint8_t memory_search_fills[SEARCH_FILLS] = {0xc5, 0x44};
+
 bool memory_search_begin(memory_search *self, memory_probe_kind kind) {
     self->setup.memory = (memory_probe){kind, .window = self->setup.memory.window};
     experiment_run(&self->diagnosis->common, self->setup, &self->baseline);

@@ -10,6 +10,12 @@ enum {
     SEARCHED_INSTRUCTIONS = 1000 * 1000,
 };
 
+// For a search that has no machine's fill to go by. They differ in their sign and their lowest bit.
+enum {
+    SEARCH_FILLS = 2
+};
+extern const uint8_t memory_search_fills[SEARCH_FILLS];
+
 typedef struct memory_search {
     diagnosis *diagnosis;
     experiment setup;           // its probe's window has the failing step
@@ -47,5 +53,6 @@ bool blame_unset_heap(memory_search search, const uint8_t *fills, size_t fill_co
 bool blame_bounds(memory_search search, bool *reads_unset);
 bool blame_stack_fill(memory_search search, const uint8_t *fills, size_t fill_count);
 bool blame_stale_stack(memory_search search);
+bool blame_any_unset_read(memory_search search);
 
 #endif
