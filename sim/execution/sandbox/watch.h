@@ -57,9 +57,6 @@ bool sandbox_watch(sandbox *box, const sandbox_watch_desc *desc);
 // Ends the watch, if there is one. False if it had reached max_faults, and may have missed
 // accesses.
 bool sandbox_unwatch(void);
-// While it is paused, nothing is reported, and only the first use of each page costs a fault. This
-// is for an observer that uses the game's memory within one of its calls.
-void sandbox_pause_watch(bool is_paused);
 
 // For a watcher: the instruction finds the number 1 in these bytes, and what it writes to them is
 // undone. It does nothing unless they are the memory of variables, and at most 64 KiB.

@@ -28,7 +28,7 @@ static struct {
     ARRAY_OF(watched_range) ranges; // in the order of their addresses
     size_t largest_gap;             // between ranges that are protected as one run
     uint64_t faults;
-    bool is_paused, is_exhausted;
+    bool is_exhausted;
 
     bool is_handling; // so a further fault is the handler's own
     bool is_stepping, was_traced;
@@ -126,7 +126,6 @@ bool sandbox_watch(sandbox *box, const sandbox_watch_desc *desc) {
     watch.box = box;
     watch.desc = *desc;
     watch.faults = watch.largest_gap = 0;
-    watch.is_paused = false;
     choose_ranges(box, desc);
     while (watch.largest_gap < 16 * MIB && change_runs(0, 0) > MAX_RUNS) {
         watch.largest_gap = 2 * watch.largest_gap + PAGE_BYTES;
@@ -153,13 +152,6 @@ bool sandbox_unwatch(void) {
     free(watch.ranges.items);
     memset(&watch.ranges, 0, sizeof watch.ranges);
     return is_complete;
-}
-
-void sandbox_pause_watch(bool is_paused) {
-    watch.is_paused = is_paused;
-    if (!is_paused) {
-        close_pages();
-    }
 }
 
 void watch_forget(const sandbox *box) {
@@ -204,7 +196,7 @@ static size_t first_range_past(uintptr_t address) {
 // The watcher may end the watch, which leaves no ranges.
 static void report(memory_operand used, bool is_atomic, const ucontext_t *context) {
     uintptr_t at = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
-    if (running_box != watch.box || watch.is_paused || (watch.desc.only_writes && !used.writes)) {
+    if (running_box != watch.box || (watch.desc.only_writes && !used.writes)) {
         return;
     }
     for (size_t i = first_range_past(used.address);
@@ -281,7 +273,7 @@ static bool handle_fault(uintptr_t address, ucontext_t *context) {
     if (is_first_write) {
         protection_mark_written(address);
     }
-    if (is_watched && (watch.is_handling || watch.is_stepping || watch.is_paused || !watch.box)) {
+    if (is_watched && (watch.is_handling || watch.is_stepping || !watch.box)) {
         open_pages((sandbox_span){address, 1});
     } else if (is_watched) {
         begin_step(address, context);
@@ -318,7 +310,7 @@ static void handle_system_call(const siginfo_t *info, ucontext_t *context) {
     pthread_sigmask(SIG_SETMASK, &context->uc_sigmask, &mask);
     memory_operand data = system_calls_make(info, context, prepare_for_kernel);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    if (!watch.box || watch.is_handling || watch.is_paused) {
+    if (!watch.box || watch.is_handling) {
         return;
     }
     if (data.size) {

@@ -25,7 +25,7 @@ static const char sizes[2][16][17] = {
 // clang-format on
 
 // In the other maps every opcode has a ModRM byte, and most operands are vectors.
-static char size_in_0f38(uint8_t opcode) {
+static int size_in_0f38(uint8_t opcode) {
     if (opcode >= 0xf0) {
         return opcode <= 0xf1 ? 'c' : 'y';
     }
@@ -49,7 +49,7 @@ static char size_in_0f38(uint8_t opcode) {
     }
 }
 
-static char size_in_0f3a(uint8_t opcode) {
+static int size_in_0f3a(uint8_t opcode) {
     static const char from_0a[] = "dqxxxixxxxbwydoottxhxxbdy", from_38[] = "oott";
     return opcode >= 0x0a && opcode <= 0x22   ? from_0a[opcode - 0x0a]
            : opcode >= 0x38 && opcode <= 0x3b ? from_38[opcode - 0x38]
@@ -57,7 +57,7 @@ static char size_in_0f3a(uint8_t opcode) {
                                               : 'x';
 }
 
-static char size_letter(const instruction *self) {
+static int size_letter(const instruction *self) {
     return self->map < 2    ? sizes[self->map][self->opcode / 16][self->opcode % 16]
            : self->map == 2 ? size_in_0f38(self->opcode)
            : self->map == 3 ? size_in_0f3a(self->opcode)

@@ -61,6 +61,17 @@ Test(watch, an_access_in_a_library_has_the_games_line) {
     assert_place(run(box, "assign_numbers", 5));
 }
 
+Test(watch, the_stack_and_thread_locals_can_be_watched) {
+    sandbox *box = start(load(FIXTURE("watched")), 1);
+    const char *entries[] = {"use_local", "store_thread_local"};
+    for (size_t i = 0; i < 2; i++) {
+        long address = run(box, entries[i], 5);
+        watch_range(box, as_pointer((uintptr_t)address), sizeof address);
+        cr_assert_eq(run(box, entries[i], 6), address);
+        cr_assert(seen.count >= 2 && seen.last.is_in_game);
+    }
+}
+
 Test(watch, a_stripped_library_gives_the_offset_and_the_function) {
     sandbox *box = start(load(FIXTURE("descriptors")), 1);
     sandbox_watch(box, &(sandbox_watch_desc){.only_writes = true, .watcher = note_access, box});
