@@ -61,6 +61,7 @@ struct adapter_copy {
     rtk_host *host; // the runtime's; NULL for a standalone instance
     void *instance;
     bool is_alive;
+    bool is_replay; // in a lockstep game's latest call; a standalone instance is told this
     size_t save_capacity;
     byte_buffer undelivered; // a save that the caller had no room for, and will ask for again
     ARRAY_OF(foreign_pointer) foreign;

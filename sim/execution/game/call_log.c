@@ -93,11 +93,14 @@ size_t call_log_last_shared_age(const logged_instance *left, const logged_instan
 
 // SIZE_MAX if they agree for as long as they have the same inputs.
 static size_t age_of_difference(const logged_instance *left, const logged_instance *right) {
-    size_t last_age = call_log_last_shared_age(left, right);
+    size_t last_age = call_log_last_shared_age(left, right), onset = SIZE_MAX;
     const logged_call *a = left->calls.items, *b = right->calls.items;
     for (size_t age = 0; left->seed == right->seed && age <= last_age; age++) {
-        if (a->state_hash != b->state_hash) {
-            return age;
+        onset = a->state_hash == b->state_hash ? SIZE_MAX : onset < age ? onset : age;
+        // No one sees a difference that ends as a machine catches up, such as a flag that mutes
+        // sounds.
+        if (onset != SIZE_MAX && !a->is_replay && !b->is_replay) {
+            return onset;
         }
         a = next_tick(left, a);
         b = next_tick(right, b);

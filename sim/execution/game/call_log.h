@@ -24,6 +24,7 @@ typedef struct logged_call {
     uint64_t now_us;
     uint64_t number;     // the seed, the players present, the local player, or the checksum
     uint64_t state_hash; // after `create` or `advance`
+    bool is_replay;      // as rtk_host_is_replay told it
 } logged_call;
 
 // The calls from one `create` up to the next.

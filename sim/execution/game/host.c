@@ -60,7 +60,7 @@ static void host_log(rtk_host *host, const char *text) {
 
 static bool host_is_replay(rtk_host *host) {
     host = running_adapter()->host;
-    return host && host->is_replay(host);
+    return host ? host->is_replay(host) : running_adapter()->is_replay;
 }
 
 rtk_host shared_host = {sizeof shared_host, host_option, host_phase,    host_violate,

@@ -89,6 +89,7 @@ static void log_call(adapter_copy *copy, logged_call call) {
     }
     call.now_us = sandbox_get_time(copy->box);
     call.state_hash = self->now.hash;
+    call.is_replay = copy->is_replay;
     call_log_add(log, self->log, call, copy->arguments->inputs);
 }
 
@@ -110,6 +111,7 @@ void lockstep_note_call(adapter_copy *copy, logged_call call) {
         self->now.hash = self->skips_hashing ? 0 : live_state_update(self->state);
         close_stack_gaps(copy);
     }
+    copy->is_replay = copy->host ? copy->host->is_replay(copy->host) : copy->is_replay;
     log_call(copy, call);
 }
 
@@ -137,6 +139,7 @@ uint64_t lockstep_call(adapter_copy *copy, const logged_call *call, const void *
     static rtk_visitor skipper = {sizeof skipper, skip_item, skip_end,
                                   skip_integer,   skip_real, skip_bytes};
     const rtk_adapter *game = &copy->wrapper;
+    copy->is_replay = call->is_replay;
     switch (call->kind) {
     case CALL_CREATE: adapter_create_standalone(copy, call->number); break;
     case CALL_ADVANCE: game->advance(copy, inputs, call->number); break;

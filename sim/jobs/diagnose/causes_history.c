@@ -172,6 +172,10 @@ void blame_history(diagnosis *self, unsigned history) {
         return;
     }
     self->needed_factors = history;
+    // A lockstep game loads nothing. It is only told that it is catching up.
+    if (failing.is_lockstep && history == FACTOR_LOADS && blame_is_replay(self, factors)) {
+        return;
+    }
     add_history_evidence(self, history);
     if (blame_float_mode(self, factors, &failing) || blame_files(self, factors, &failing) ||
         (failing.is_adapter && !(history & FACTOR_FRAMES) && blame_extra_calls(self))) {

@@ -24,6 +24,10 @@ Test(lockstep, a_value_that_was_decided_differently_is_named_among_harmless_ones
     expect_output(CHECK("by-camera") VERDICT, 1, "20 winner decide presentation\n");
 }
 
+Test(lockstep, a_tick_must_not_depend_on_catching_up) {
+    expect_mention(CHECK("by-replay camera"), 1, "depends on rtk_host_is_replay");
+}
+
 Test(lockstep, another_order_or_another_target_is_a_desync) {
     expect_output(CHECK("in-order") VERDICT, 1, "20 ranking[0] decide address\n");
     expect_mention(CHECK("in-pointer"), 1, "guards[2]->partner\n      server  guards[");
