@@ -5,6 +5,7 @@
 #define RETICK_DIAGNOSE_EXPERIMENT_H
 
 #include "diagnose/budget.h"
+#include "diagnose/instrument.h"
 #include "diagnose/memory_probe.h"
 #include "diagnose/schedules.h"
 #include "diagnose/step_list.h"
@@ -96,6 +97,8 @@ typedef struct experiment {
     surroundings_setup surroundings;
     const schedule_setup *schedule;
     memory_probe memory;
+    const instrument *instrument;
+    void *probe; // the instrument's own data, from shared_allocate
     bool has_larger_heap;
     bool has_full_timeout; // also for the step that hung
 

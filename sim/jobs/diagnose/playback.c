@@ -90,6 +90,9 @@ static bool open_run(runner *run, uint32_t machine) {
     char *error = NULL;
     surroundings_open(run);
     memory_probe_open(run);
+    if (run->setup->instrument) {
+        run->setup->instrument->open(run);
+    }
     run->play = replay_open(&(replay_desc){.run = run->common->run,
                                            .image = run->common->image,
                                            .machine = machine,
@@ -275,7 +278,14 @@ static bool take(runner *run, const listed_step *next, bool is_reference) {
         run->step = NULL;
         return true;
     }
+    const instrument *used = run->setup->instrument;
+    if (used) {
+        used->before_step(run);
+    }
     bool succeeded = replay_take(run->play, &step);
+    if (used && succeeded) {
+        used->after_step(run);
+    }
     schedules_after_step(run);
     if (succeeded) {
         sources_observe(run);
@@ -330,6 +340,9 @@ bool playback_run(runner *run, const step_list *steps) {
     }
     schedules_conclude(run);
     memory_probe_close(run);
+    if (run->setup->instrument) {
+        run->setup->instrument->close(run);
+    }
     find_refusal(run);
     surroundings_close(run);
     return succeeded;
