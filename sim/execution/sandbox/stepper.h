@@ -24,11 +24,18 @@ typedef struct sandbox_stepped_access {
 // exact or varies.
 typedef void sandbox_step_watcher(void *context, const sandbox_stepped_access *stepped);
 
-// Steps through the game's code and all that it calls, for at most so many instructions, each of
-// which costs a signal. Call both outside the machine's calls, and stop before it is destroyed.
-// It does nothing for a machine that has threads.
-void sandbox_start_stepping(sandbox *box, uint64_t max_instructions, sandbox_step_watcher *watcher,
-                            void *context);
+typedef struct sandbox_step_desc {
+    uint64_t max_instructions; // each costs a signal, of some 7 microseconds
+    // Lets Retick's own functions run at full speed, unless their first argument points to one of
+    // the game's variables. What they write then still counts as unset.
+    bool skips_hooks;
+    sandbox_step_watcher *watcher;
+    void *context;
+} sandbox_step_desc;
+
+// Steps through the game's code and all that it calls. Call both outside the machine's calls, and
+// stop before it is destroyed. It does nothing for a machine that has threads.
+void sandbox_start_stepping(sandbox *box, const sandbox_step_desc *desc);
 // Returns how many instructions were left, which is 0 if it had to stop sooner.
 uint64_t sandbox_stop_stepping(void);
 // For the watcher: gives the unset bytes among these a value. They still count as unset.

@@ -93,7 +93,9 @@ void blame_memory(diagnosis *self) {
         (has_cause(self, "uninitialized") && blame_fill(&search, &has_tried_stack))) {
         return;
     }
-    if (reads_unset && !has_tried_stack) {
+    // Each callback gets a fresh stack, so a machine's history leaves nothing there.
+    bool is_history = self->needed_factors && !(self->needed_factors & FACTORS_ENVIRONMENT);
+    if (reads_unset && !has_tried_stack && !is_history) {
         blame_stale_stack(search);
     }
 }

@@ -237,7 +237,7 @@ static uint64_t stop_stepping(const runner *run) {
 static void confirm_in_step(runner *run, uint64_t unused) {
     uint64_t left = run->step_number == 1 ? run->setup->memory.window.max_instructions : unused;
     if (run->control && left && !run->result->memory.stray_count) {
-        sandbox_start_stepping(run->box, left, check_bounds, run);
+        sandbox_start_stepping(run->box, &(sandbox_step_desc){left, true, check_bounds, run});
     }
 }
 
@@ -259,8 +259,10 @@ void step_probe_before_step(runner *run) {
         }
     } else if (instructions) {
         steps.is_stepping = true;
-        sandbox_start_stepping(run->box, instructions,
-                               probe->kind == PROBE_STACK_READS ? fill_read : check_bounds, run);
+        bool fills = probe->kind == PROBE_STACK_READS;
+        sandbox_start_stepping(
+            run->box,
+            &(sandbox_step_desc){instructions, !fills, fills ? fill_read : check_bounds, run});
     }
 }
 

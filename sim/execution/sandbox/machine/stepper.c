@@ -12,10 +12,10 @@
 
 static struct {
     const sandbox *box; // NULL unless it is on
+    sandbox_step_desc desc;
     uint64_t instructions_left;
-    sandbox_step_watcher *watcher;
-    void *context;
-    bool is_stepping;
+    bool is_stepping, was_in_game;
+    bool is_in_hook; // that is being skipped
     uintptr_t entry_sp;
 } stepper;
 
@@ -35,15 +35,14 @@ static void allow_execution(bool is_allowed) {
     }
 }
 
-void sandbox_start_stepping(sandbox *box, uint64_t max_instructions, sandbox_step_watcher *watcher,
-                            void *context) {
+void sandbox_start_stepping(sandbox *box, const sandbox_step_desc *desc) {
     sandbox_stop_stepping();
     if (!box->has_threads) {
         access_report_prepare();
         stepper.box = box;
-        stepper.instructions_left = max_instructions;
-        stepper.watcher = watcher;
-        stepper.context = context;
+        stepper.desc = *desc;
+        stepper.instructions_left = desc->max_instructions;
+        stepper.is_in_hook = false;
         origins_reset(box);
         allow_execution(false);
     }
@@ -79,7 +78,7 @@ static void report(const instruction *next, const memory_operand *used, const gr
                        unset_stack_is_in_game_frame(origin->address));
     if (used->size && (stepped.reads_unset || has_origin)) {
         stepped.origin.address = has_origin ? origin->address : 0;
-        stepper.watcher(stepper.context, &stepped);
+        stepper.desc.watcher(stepper.desc.context, &stepped);
     }
 }
 
@@ -100,6 +99,16 @@ static bool examine(ucontext_t *context) {
     return instruction_emulate_repeat(&next, registers);
 }
 
+static bool enters_skipped_hook(const greg_t *registers) {
+    uintptr_t at = (uintptr_t)registers[REG_RIP], argument = (uintptr_t)registers[REG_RDI];
+    if (!stepper.desc.skips_hooks || !stepper.was_in_game || machine_is_image_address(at)) {
+        return false;
+    }
+    bool has_variable = argument < stepper.entry_sp &&
+                        sandbox_is_variable_memory(stepper.box, (sandbox_span){argument, 1});
+    return !has_variable && frames_is_harness_code(at);
+}
+
 // Returns whether to go on.
 static bool step(ucontext_t *context) {
     const greg_t *registers = context->uc_mcontext.gregs;
@@ -112,7 +121,11 @@ static bool step(ucontext_t *context) {
             sandbox_stop_stepping();
             return false;
         }
-        if (!machine_is_image_address(at) && (uintptr_t)registers[REG_RSP] > stepper.entry_sp) {
+        bool has_returned =
+            !machine_is_image_address(at) && (uintptr_t)registers[REG_RSP] > stepper.entry_sp;
+        stepper.is_in_hook = !has_returned && enters_skipped_hook(registers);
+        stepper.was_in_game = machine_is_image_address(at);
+        if (has_returned || stepper.is_in_hook) {
             allow_execution(false);
             return false;
         }
@@ -132,6 +145,8 @@ bool stepper_handle_signal(const siginfo_t *info, ucontext_t *context) {
     int saved_errno = errno;
     if (enters) {
         allow_execution(true);
+    }
+    if (enters && !(stepper.is_in_hook && (uintptr_t)registers[REG_RSP] < stepper.entry_sp)) {
         stepper.entry_sp = (uintptr_t)registers[REG_RSP];
         unset_stack_reset(stepper.box, stepper.entry_sp);
     }
