@@ -87,6 +87,20 @@ void symbols_format_address(debug_module *module, uint64_t address, char *text, 
     }
 }
 
+void symbols_each_function(debug_module *module,
+                           void (*visit)(void *context, const char *name, uint64_t address),
+                           void *context) {
+    Dwfl_Module *debug = debug_module_load(module);
+    for (int i = 1, count = dwfl_module_getsymtab(debug); i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        const char *name = dwfl_module_getsym_info(debug, i, &symbol, &address, NULL, NULL, NULL);
+        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF) {
+            visit(context, name, address);
+        }
+    }
+}
+
 bool frame_is_standard_library(const source_frame *frame) {
     static const char *const prefixes[] = {
         "operator new", "operator delete", "std::", "__gnu_cxx::", "__rust", "__rdl_"};

@@ -12,6 +12,10 @@ size_t symbols_frames_at(debug_module *module, uint64_t address, source_frame *f
                          size_t capacity);
 // Writes "ships+16", or the module's name and the address if no symbol covers it.
 void symbols_format_address(debug_module *module, uint64_t address, char *text, size_t capacity);
+// Visits each function that the symbol table defines, with its name as it is there.
+void symbols_each_function(debug_module *module,
+                           void (*visit)(void *context, const char *name, uint64_t address),
+                           void *context);
 
 // Whether the code belongs to operator new, or to the standard library of C++ or Rust.
 bool frame_is_standard_library(const source_frame *frame);

@@ -4,6 +4,7 @@
 
 #include "sandbox/machine/access_report.h"
 #include "sandbox/machine/origins.h"
+#include "sandbox/machine/stepping.h"
 #include "sandbox/machine/unset_stack.h"
 #include "sandbox/machine/watch_signals.h"
 
@@ -13,6 +14,7 @@
 static struct {
     const sandbox *box; // NULL unless it is on
     sandbox_step_desc desc;
+    stepping_examiner *examiner;
     uint64_t instructions_left;
     bool is_stepping, was_in_game;
     bool is_in_hook; // that is being skipped
@@ -35,12 +37,13 @@ static void allow_execution(bool is_allowed) {
     }
 }
 
-void sandbox_start_stepping(sandbox *box, const sandbox_step_desc *desc) {
+void stepping_start(sandbox *box, const sandbox_step_desc *desc, stepping_examiner *examiner) {
     sandbox_stop_stepping();
     if (!box->has_threads) {
         access_report_prepare();
         stepper.box = box;
         stepper.desc = *desc;
+        stepper.examiner = examiner;
         stepper.instructions_left = desc->max_instructions;
         stepper.is_in_hook = false;
         origins_reset(box);
@@ -82,20 +85,29 @@ static void report(const instruction *next, const memory_operand *used, const gr
     }
 }
 
+static void follow(const instruction *next, const memory_operand *operands, size_t count,
+                   const greg_t *registers) {
+    origins_settle(registers);
+    unset_stack_settle(registers);
+    for (size_t i = 0; i < count; i++) {
+        report(next, &operands[i], registers);
+    }
+    origins_follow(next, registers);
+    unset_stack_follow(next, operands, count, registers);
+}
+
+void sandbox_start_stepping(sandbox *box, const sandbox_step_desc *desc) {
+    stepping_start(box, desc, follow);
+}
+
 // Returns true if the instruction has run too.
 static bool examine(ucontext_t *context) {
     greg_t *registers = context->uc_mcontext.gregs;
     access_report_begin(stepper.box, context);
-    origins_settle(registers);
-    unset_stack_settle(registers);
     instruction next = instruction_decode(as_pointer((uintptr_t)registers[REG_RIP]));
     memory_operand operands[INSTRUCTION_MAX_OPERANDS];
     size_t count = instruction_operands(&next, registers, operands);
-    for (size_t i = 0; i < count; i++) {
-        report(&next, &operands[i], registers);
-    }
-    origins_follow(&next, registers);
-    unset_stack_follow(&next, operands, count, registers);
+    stepper.examiner(&next, operands, count, registers);
     return instruction_emulate_repeat(&next, registers);
 }
 

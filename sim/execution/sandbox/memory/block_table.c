@@ -143,6 +143,15 @@ void block_table_add(block_table *self, uintptr_t first, size_t stride, size_t c
     }
 }
 
+void block_table_start_at(block_table *self, uintptr_t middle) {
+    self->first = self->end = self->middle = (middle - self->start) / SMALLEST_STRIDE;
+}
+
+void block_table_add_below(block_table *self, uintptr_t lowest) {
+    self->records[--self->first].start = lowest;
+    *hint_for(self, lowest) = (uint32_t)self->first + 1;
+}
+
 // The first record that starts at or after the address. Only an aligned block can lack a hint.
 static sandbox_block *record_from(const block_table *self, uintptr_t address) {
     uint32_t hint = *hint_for(self, address);

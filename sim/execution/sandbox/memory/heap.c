@@ -14,9 +14,11 @@ enum {
     SHUFFLE_BLOCKS = 16,
     HOST_FILL_BYTES = 256, // of a freed block of the runtime, which frees whole pages all the time
     QUARANTINE_BYTES = 256 << 20,
+    MIRROR_BYTES = 124 << 20, // both places then lie where pointers in saves are looked for
 };
 
 static const sandbox_heap_guard *next_guard;
+static const sandbox_heap_mirror *next_mirror;
 
 // Lies just before the memory that the caller gets, or before its red zone.
 typedef struct header {
@@ -51,6 +53,10 @@ void sandbox_guard_heaps(const sandbox_heap_guard *guard) {
     next_guard = guard;
 }
 
+void sandbox_mirror_heaps(const sandbox_heap_mirror *mirror) {
+    next_mirror = mirror;
+}
+
 void sandbox_fill(sandbox_span memory, uint8_t byte) {
     fill_memory(as_pointer(memory.start), memory.size, byte);
 }
@@ -59,10 +65,11 @@ bool heap_map(heap *self, uintptr_t start, const sandbox_environment *environmen
     // Freed blocks serve only their own class, so the region is larger than the limit.
     size_t size = align_up(8 * environment->heap_limit_bytes + 16 * MIB, PAGE_BYTES);
     size = size < HEAP_REGION_BYTES ? size : HEAP_REGION_BYTES;
+    sandbox_heap_order order = next_mirror ? SANDBOX_HEAP_ASCENDING : environment->heap_order;
     *self = (heap){.start = start,
                    .end = start + size,
-                   .descends = environment->heap_order == SANDBOX_HEAP_DESCENDING,
-                   .shuffles = environment->heap_order == SANDBOX_HEAP_SHUFFLED,
+                   .descends = order == SANDBOX_HEAP_DESCENDING,
+                   .shuffles = order == SANDBOX_HEAP_SHUFFLED,
                    .random = environment->address_seed ^ (start % SLOT_BYTES),
                    .limit_bytes = environment->heap_limit_bytes};
     size_t shift = PAGE_BYTES + align_down(next_random(&self->random) % (4 * MIB), 16);
@@ -74,10 +81,24 @@ bool heap_map(heap *self, uintptr_t start, const sandbox_environment *environmen
     return true;
 }
 
+static void start_mirror(heap *self) {
+    uint64_t random = next_mirror->seed;
+    self->mirror = next_mirror;
+    self->low = self->high = self->middle = self->mirrored_end = self->low + MIRROR_BYTES;
+    self->mirror_sum = 2 * self->middle - align_down(next_random(&random) % (4 * MIB), 16);
+    block_table_start_at(&self->table, self->middle);
+}
+
 bool heap_keep_table(heap *self) {
     sandbox_span region = {self->start, self->end - self->start};
     self->guard = next_guard;
-    return block_table_map(&self->table, region, self->descends);
+    if (!block_table_map(&self->table, region, self->descends)) {
+        return false;
+    }
+    if (next_mirror && region.size > 2 * (size_t)MIRROR_BYTES) {
+        start_mirror(self);
+    }
+    return true;
 }
 
 void heap_close(heap *self) {
@@ -91,6 +112,21 @@ READS_POISON static void push_free(heap *self, uintptr_t block, size_t class) {
     head->padding = head->is_marked = 0;
     head->word = self->free_blocks[class] << 8 | class;
     self->free_blocks[class] = block;
+}
+
+static uintptr_t other_place(const heap *self, uintptr_t block, size_t class) {
+    return self->mirror_sum - block - sizeof(header) - class_bytes(class);
+}
+
+// Once a block has no room for a second place, no later one gets any.
+static void carve_second_place(heap *self, uintptr_t block, size_t class) {
+    size_t stride = sizeof(header) + class_bytes(class);
+    if (block == self->mirrored_end && self->high <= self->mirror_sum - self->start - PAGE_BYTES) {
+        self->mirrored_end = self->high;
+        self->low = other_place(self, block, class);
+        POISON(as_pointer(self->low), stride);
+        block_table_add_below(&self->table, self->low + sizeof(header));
+    }
 }
 
 static bool carve_blocks(heap *self, size_t class) {
@@ -114,6 +150,9 @@ static bool carve_blocks(heap *self, size_t class) {
     }
     POISON(as_pointer(first), size);
     block_table_add(&self->table, first + sizeof(header), stride, count);
+    if (self->mirror) {
+        carve_second_place(self, first, class);
+    }
     for (size_t i = 0; i < count; i++) {
         push_free(self, first + order[i] * stride, class);
     }
@@ -144,6 +183,9 @@ READS_POISON void *heap_allocate(heap *self, size_t size, size_t alignment, uint
         return NULL;
     }
     self->free_blocks[class] = head->word >> 8;
+    if (self->mirror && self->mirror->moves(site) && block < self->mirrored_end) {
+        block = other_place(self, block, class);
+    }
     void *memory = as_pointer(align_up(block + sizeof(header) + zone_bytes(self), alignment));
     head = header_of(self, memory);
     head->tag = TAG_LIVE;
@@ -236,5 +278,7 @@ READS_POISON void heap_free(heap *self, void *memory, uint8_t fill, sandbox_site
     bool is_filled_whole = self->table.records || size >= FILL_BY_MAPPING_BYTES;
     fill_memory(memory, is_filled_whole || size < HOST_FILL_BYTES ? size : HOST_FILL_BYTES, fill);
     POISON(memory, align_up(size, 16));
-    push_free(self, (uintptr_t)head - head->padding, head->word & 0xff);
+    uintptr_t block = (uintptr_t)head - head->padding;
+    size_t class = head->word & 0xff;
+    push_free(self, block < self->middle ? other_place(self, block, class) : block, class);
 }

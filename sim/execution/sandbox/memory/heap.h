@@ -3,6 +3,7 @@
 #define RETICK_SANDBOX_MEMORY_HEAP_H
 
 #include "sandbox/heap_guard.h"
+#include "sandbox/heap_mirror.h"
 #include "sandbox/memory/block_table.h"
 
 enum {
@@ -22,6 +23,10 @@ typedef struct heap {
     const sandbox_heap_guard *guard;      // NULL unless it has red zones and a quarantine
     uintptr_t oldest_freed, newest_freed; // the blocks in quarantine
     size_t quarantined_bytes;
+
+    const sandbox_heap_mirror *mirror; // NULL unless its blocks have second places
+    uintptr_t middle, mirrored_end;    // the blocks between these two have one
+    uintptr_t mirror_sum;              // of a block's start and the end of its other place
 } heap;
 
 typedef enum heap_status {

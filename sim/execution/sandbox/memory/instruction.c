@@ -208,6 +208,7 @@ static const uint8_t *decode_vex(instruction *self, const uint8_t *at) {
     self->is_evex = at[0] == 0x62;
     self->map = is_short ? 1 : at[1] % 8;
     self->extensions = (uint8_t)(is_short ? ~at[1] >> 5 & 4 : (~at[1] >> 5 & 7) | (last >> 4 & 8));
+    self->vex_register = (uint8_t)(~last >> 3 & 15);
     self->has_size_prefix = last % 4 == 1;
     self->repeat = last % 4 == 2 ? 0xf3 : last % 4 == 3 ? 0xf2 : 0;
     self->vector_bytes = (uint8_t)(16 << (self->is_evex ? at[3] >> 5 & 3 : last >> 2 & 1));

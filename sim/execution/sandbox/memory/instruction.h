@@ -33,6 +33,7 @@ typedef struct instruction {
     uint8_t extensions;   // the bits W, R, X and B of REX
     bool has_size_prefix, has_short_address, is_locked, is_thread_relative;
     bool is_vex, is_evex, broadcasts;
+    uint8_t vex_register; // the operand that only those prefixes can name
 
     bool has_modrm, has_memory, is_relative; // the last: to the next instruction
     uint8_t reg, rm;                         // rm is REGISTER_NONE if it has memory
