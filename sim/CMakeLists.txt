@@ -38,7 +38,7 @@ foreach(folder
     foundation/base foundation/model foundation/debuginfo foundation/values
     foundation/overlay
     foundation/scheduler
-    execution/sandbox execution/graph execution/game
+    execution/sandbox execution/graph execution/vm execution/game
     simulation/savediff simulation/checks simulation/cluster
     plans/replay plans/script plans/generate
     jobs/diagnose jobs/suite jobs/reproduce jobs/shrink jobs/fuzz jobs/play jobs/matrix jobs/report

@@ -1,4 +1,4 @@
-retick_folder_library(retick-replay)
+retick_folder_library(retick-replay retick-vm)
 
 if(RETICK_TESTS)
   enable_language(CXX)

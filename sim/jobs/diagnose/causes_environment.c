@@ -152,7 +152,9 @@ bool blame_environment(diagnosis *self, unsigned candidates, unsigned with) {
     }
     self->needed_factors = with | chosen;
     add_environment_evidence(self, chosen, with, when_equal);
-    explain_factor(self, chosen, self->base | self->needed_factors);
+    if (!blame_script(self, 0)) {
+        explain_factor(self, chosen, self->base | self->needed_factors);
+    }
     return true;
 }
 

@@ -181,6 +181,9 @@ void blame_history(diagnosis *self, unsigned history) {
         (failing.is_adapter && !(history & FACTOR_FRAMES) && blame_extra_calls(self))) {
         return;
     }
+    if (blame_script(self, failing.tick)) {
+        return;
+    }
     bool is_named = blame_globals(self, history, failing.tick);
     if (!is_named && blame_seeded_random(self, factors)) {
         return;

@@ -101,7 +101,7 @@ static global first_needed_byte(const search *self, size_t index) {
     return part;
 }
 
-static const char *consequence(unsigned history) {
+const char *history_consequence(unsigned history) {
     return history & FACTOR_FRAMES         ? "which the simulation reads"
            : history & FACTOR_OTHER_SIDE   ? "which the program's server and client share"
            : history & FACTOR_BEFORE_MATCH ? "which keeps its value from before the match"
@@ -185,7 +185,7 @@ static bool explain_global(const search *self, size_t index, char name[NAME_TEXT
     name_culprit(asking, name, lines.written_at, lines.read_at);
     const char *verb = !seen.writer_count ? "has" : seen.writer_count == 1 ? "changes" : "change";
     explain(asking, "%s %s %s, %s.", seen.writer_count ? seen.writers : "The game", verb, what,
-            consequence(self->history));
+            history_consequence(self->history));
     explain_lines(asking, &lines);
     free(what);
     if (seen.writer_count == 1 && !*asking->system) {

@@ -79,8 +79,17 @@ void explain_surroundings(diagnosis *self, sandbox_source source, unsigned facto
 // Names the files that the game wrote, if making them identical removes the failure.
 bool blame_files(diagnosis *self, unsigned factors, const experiment_result *failing);
 
+// If the cause is `address` and nothing is named yet, names the blocks, the container and the
+// lines.
+void explain_addresses(diagnosis *self);
+// Names a variable or a call in the game's scripts. The needed factors must be set, and `tick` is
+// the first that differs with them.
+bool blame_script(diagnosis *self, uint32_t tick);
+
 // Explains which state these parts of the suspect's history leave behind.
 void blame_history(diagnosis *self, unsigned history);
+// Returns text such as "which a rollback or load doesn't restore".
+const char *history_consequence(unsigned history);
 // Sets the cause "side-effect" and adds its advice, once the callback has been named.
 void conclude_side_effect(diagnosis *self);
 // Tests whether an extra call of `save`, `hash` and `describe` reproduces the failure.

@@ -97,6 +97,7 @@ static void search_for_cause(diagnosis *self, const experiment_result *original)
     find_cause(self, original);
     if (!original->used_foreign_pointer) {
         blame_memory(self);
+        explain_addresses(self);
     }
     common->budget->is_enforced = false;
     experiment confirming = {.factors = self->base | self->needed_factors,

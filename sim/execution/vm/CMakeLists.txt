@@ -1,0 +1,1 @@
+retick_folder_library(retick-sandbox)
