@@ -18,4 +18,5 @@ endforeach()
 target_compile_definitions(chipmunk-obvious-game PRIVATE OBVIOUS_SAVE=1)
 
 add_subdirectory(gambatte)
+add_subdirectory(libraries)
 add_subdirectory(zoo)
