@@ -4,6 +4,7 @@
 #include <retick/adapter.h>
 
 #include <chipmunk/chipmunk.h>
+#include <chipmunk/chipmunk_structs.h> // so that a diagnosis can name the members of its structs
 #include <string.h>
 
 #ifndef OBVIOUS_SAVE

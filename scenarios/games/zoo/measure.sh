@@ -154,7 +154,7 @@ while read -r source cause field named; do
     fi
 done < <(grep '^[a-z]' "$(dirname "$0")/games.txt")
 if wants chipmunk; then
-    measure chipmunk "$games"/chipmunk{-obvious,}.so unsaved-state 'bodies[*].*' ''
+    measure chipmunk "$games"/chipmunk{-obvious,}.so unsaved-state 'bodies[*].*' cachedArbiters
 fi
 if ((measured < $#)); then
     echo "measure.sh: not all of these are games of the zoo: $*" >&2

@@ -42,6 +42,10 @@ const sandbox_block *sandbox_block_at(const sandbox_blocks *blocks, uintptr_t ad
 // that gives both neighbours of an address that is out of bounds.
 const sandbox_block *sandbox_block_before(const sandbox_blocks *blocks, uintptr_t address);
 
+// Allocates an uninitialized block that the game may free, in or out of its calls. `alignment` is a
+// power of two. NULL past the heap's limit.
+void *sandbox_add_block(sandbox *box, size_t size, size_t alignment);
+
 // ---- Allocation sites
 
 enum {

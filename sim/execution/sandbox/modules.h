@@ -30,6 +30,10 @@ typedef struct sandbox_map {
 } sandbox_map;
 
 sandbox_map sandbox_get_map(const sandbox *box);
+// The path of each plugin that the machine has open, until its next call. NULL past the last.
+const char *sandbox_plugin_file(const sandbox *box, size_t index);
+// Opens it as the game would, unless it is open already or can't be opened.
+void sandbox_open_plugin(sandbox *box, const char *path);
 bool sandbox_is_hidden(const sandbox *box);
 // Like memcpy, but the address sanitizer allows it in freed blocks and between variables.
 void sandbox_copy_memory(void *to, const void *from, size_t size);

@@ -1,5 +1,6 @@
-// Wraps an adapter's `save`, `hash` and `describe`, which should change nothing. An experiment can
-// then see which of them changes a variable, undo that change, or make one extra call.
+// Wraps an adapter's callbacks, so that an experiment can see which of them changes a variable.
+// `save`, `hash` and `describe` should change nothing, so it can also undo their change, or make
+// one extra call.
 #include "diagnose/runner.h"
 
 #include <retick/adapter.h>
@@ -14,8 +15,16 @@ static size_t saved_bytes;
 
 typedef struct callback_call {
     char outer_code[NAME_TEXT_BYTES];
-    char *values; // of the variables whose changes are undone
+    char *value; // of the variable whose change is undone
 } callback_call;
+
+static callback_call begin(const char *name) {
+    callback_call call = {.value = NULL};
+    variables_observe(current);
+    memcpy(call.outer_code, current->code, sizeof call.outer_code);
+    FORMAT_INTO(current->code, "%s", name);
+    return call;
+}
 
 // Returns false if the call must be skipped.
 static bool enter(callback_call *call, read_callback which) {
@@ -23,19 +32,23 @@ static bool enter(callback_call *call, read_callback which) {
     if (is_in_extra_snapshot && !(setup->extra_calls & which)) {
         return false;
     }
-    variables_observe(current);
-    memcpy(call->outer_code, current->code, sizeof call->outer_code);
-    FORMAT_INTO(current->code, "%s", read_callback_name(which));
-    bool undoes = is_in_extra_snapshot || !setup->extra_calls;
-    call->values = undoes ? variables_read(current, setup->undone, setup->undone_count) : NULL;
+    *call = begin(read_callback_name(which));
+    call->value = setup->undone ? variables_read(current, setup->undone) : NULL;
     return true;
 }
 
 static void leave(const callback_call *call) {
     variables_observe(current);
     memcpy(current->code, call->outer_code, sizeof current->code);
-    variables_write(current, current->setup->undone, current->setup->undone_count, call->values);
-    free(call->values);
+    variables_write(current, current->setup->undone, call->value);
+    free(call->value);
+}
+
+static void *watched_create(const rtk_setup *setup) {
+    callback_call call = begin("create");
+    void *game = original.create(setup);
+    leave(&call);
+    return game;
 }
 
 static size_t watched_save(void *game, void *buffer, size_t capacity) {
@@ -70,12 +83,15 @@ static void take_extra_snapshot(void) {
     if (!current->is_own || current->step->kind != RTK_STEP_TICK || !current->live_world) {
         return;
     }
-    if (current->control) {
+    if (current->control && current->setup->extra_calls) {
         is_in_extra_snapshot = true;
         rtk_world_release(rtk_world_retain(current->live_world));
         is_in_extra_snapshot = false;
     }
-    variables_survey(current);
+    tick_hook hook = current->after_extra_calls;
+    if (hook.call) {
+        hook.call(hook.context);
+    }
 }
 
 // An extra snapshot before the tick matters only if its change outlasts the tick.
@@ -94,12 +110,13 @@ void callbacks_open(runner *run, rtk_adapter *adapter) {
     current = run;
     original = *adapter;
     is_in_extra_snapshot = false;
-    if (setup->watched || setup->undone_count || setup->extra_calls) {
-        adapter->save = watched_save;
+    if (setup->watched || setup->undone || setup->extra_calls || run->wraps_callbacks) {
+        adapter->create = watched_create;
+        adapter->save = adapter->save ? watched_save : NULL;
         adapter->hash = adapter->hash ? watched_hash : NULL;
         adapter->describe = adapter->describe ? watched_describe : NULL;
     }
-    if (setup->extra_calls) {
+    if (setup->extra_calls || run->wraps_callbacks) {
         adapter->advance = advance_with_snapshot;
     }
 }

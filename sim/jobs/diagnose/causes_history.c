@@ -184,7 +184,7 @@ void blame_history(diagnosis *self, unsigned history) {
     if (blame_script(self, failing.tick)) {
         return;
     }
-    bool is_named = blame_globals(self, history, failing.tick);
+    bool is_named = blame_carriers(self, history, &failing);
     if (!is_named && blame_seeded_random(self, factors)) {
         return;
     }

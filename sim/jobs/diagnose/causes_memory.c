@@ -1,4 +1,4 @@
-// Looks behind the cause that has been found for a misuse of memory, and finds a variable's lines.
+// Looks behind the cause that has been found for a misuse of memory.
 //
 // A read of freed or neighbouring memory first shows as whatever that memory happens to hold: an
 // address, a time, or state that frames write. So each cause is checked for it.
@@ -8,7 +8,6 @@
 
 enum {
     EARLIER_STEPS = 12, // before the failing one: the frames and loads since the last tick
-    EARLIER_READ_STEPS = 64,
 };
 
 // Sets the window of the probe. Returns false if the failure doesn't happen.
@@ -24,24 +23,6 @@ static bool find_failing_step(const diagnosis *self, experiment *setup) {
 
 static void extend_window(step_window *window, uint64_t steps) {
     window->first = window->last > steps ? window->last - steps : 1;
-}
-
-memory_findings find_lines(diagnosis *self, experiment failing, const global *byte) {
-    experiment_result found = {0};
-    step_window *window = &failing.memory.window;
-    failing.memory.variable = byte;
-    if (!find_failing_step(self, &failing)) {
-        return found.memory;
-    }
-    failing.memory.kind = PROBE_LINES;
-    self->changed_step = self->changed_step ? self->changed_step : window->changed[1];
-    experiment_run(&self->common, failing, &found);
-    // Its value may have passed through another variable first.
-    if (!*found.memory.read_at && !found.memory.is_incomplete) {
-        extend_window(window, EARLIER_READ_STEPS);
-        experiment_run(&self->common, failing, &found);
-    }
-    return found.memory;
 }
 
 static bool has_cause(const diagnosis *self, const char *cause) {
@@ -87,7 +68,7 @@ void blame_memory(diagnosis *self) {
     window->max_instructions = CHECKED_INSTRUCTIONS;
     memory_search wider = search;
     extend_window(&wider.setup.memory.window, EARLIER_STEPS);
-    wider.setup.memory.window.changed[1] = self->changed_step;
+    wider.setup.memory.window.changed = self->changed_step;
     bool reads_unset = false, has_tried_stack = false;
     if (blame_heap_misuse(search) || blame_bounds(wider, &reads_unset) ||
         (has_cause(self, "uninitialized") && blame_fill(&search, &has_tried_stack))) {

@@ -98,11 +98,8 @@ bool blame_extra_calls(diagnosis *self);
 bool blame_unrecorded_snapshots(diagnosis *self);
 // Names the variables that those calls change, given the tick at which the failure appears.
 bool name_side_effects(diagnosis *self, uint32_t tick);
-// Names the variables whose inclusion in snapshots removes the failure.
-bool blame_globals(diagnosis *self, unsigned history, uint32_t tick);
-// Finds where one byte of a variable was last written and then read, in an experiment that fails.
-// For a global, the result's `path` is its offset in its library.
-memory_findings find_lines(diagnosis *self, experiment failing, const global *byte);
+// Names the memory that carries the failure, which the history causes in the `failing` experiment.
+bool blame_carriers(diagnosis *self, unsigned history, const experiment_result *failing);
 
 // Replaces the cause, if uninitialized, freed or out-of-bounds memory lies behind it.
 void blame_memory(diagnosis *self);

@@ -35,17 +35,11 @@ static void compare(const runner *suspect) {
 static void compare_fault(const runner *suspect, bool succeeded) {
     experiment_result *result = suspect->result;
     const sandbox_fault *fault = suspect->box ? sandbox_last_fault(suspect->box) : NULL;
-    finding_kind kind = !fault                              ? FINDING_INVARIANT
-                        : fault->kind == SANDBOX_FAULT_HANG ? FINDING_HANG
-                                                            : FINDING_CRASH;
     if (fault) {
         FORMAT_INTO(result->fault, "%s", fault->message);
         result->used_foreign_pointer = fault->kind == SANDBOX_FAULT_FOREIGN_POINTER;
     }
-    bool failed = fault || (suspect->play && replay_finding(suspect->play));
-    result->verdict = failed && kind == suspect->common->failure_kind ? EXPERIMENT_REPRODUCES
-                      : succeeded                                     ? EXPERIMENT_PASSES
-                                                                      : EXPERIMENT_INCONCLUSIVE;
+    result->verdict = playback_verdict(suspect, succeeded);
 }
 
 typedef struct experiment_job {
@@ -57,16 +51,8 @@ static void run_both(const void *context, void *result) {
     const experiment_context *common = ((const experiment_job *)context)->common;
     static runner control, suspect;
     control = (runner){common, ((const experiment_job *)context)->setup, .result = result};
-    control.tick_count = (uint32_t)common->control.steps.count;
-    control.first_tick = control.tick_count ? common->control.steps.items[0].step.tick : 0;
-    suspect = control;
-    suspect.control = &control;
-    control.ticks = must_allocate(control.tick_count + 1, sizeof *control.ticks);
-    playback_request_worlds(&control);
-    bool control_succeeded = playback_run(&control, &common->control);
-    // The suspect may need the control's slot, and a loaded pointer must not reach the control's
-    // memory.
-    replay_close(control.play);
+    bool control_succeeded = playback_run_control(&control);
+    suspect = runner_for_suspect(&control);
     bool has_history = control.setup->factors & FACTORS_HISTORY;
     bool succeeded = playback_run(&suspect, has_history ? &common->suspect : &common->control);
     compare_fault(&suspect, succeeded);

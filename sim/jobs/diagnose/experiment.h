@@ -15,7 +15,7 @@ enum {
     NAME_TEXT_BYTES = 160,
     LONG_TEXT_BYTES = 2048,
     MAX_CALL_SITES = 16,
-    MAX_VARIABLES = 64,
+    MAX_LOCATOR_POINTERS = 8,
     MAX_FIELDS = 64,
 };
 
@@ -41,13 +41,14 @@ typedef struct call_site {
     char function[NAME_TEXT_BYTES], location[NAME_TEXT_BYTES], code[NAME_TEXT_BYTES];
 } call_site;
 
-// A global variable, or a part of an adapter's instance, where most games keep their state.
-typedef struct global {
-    size_t offset, size;     // in a snapshot, or in the instance
-    size_t first_difference; // from its start
-    bool is_thread_local, is_in_instance;
-    char name[NAME_TEXT_BYTES], location[NAME_TEXT_BYTES];
-} global;
+// Finds a variable in any run and at any time, by the pointers that lead to it.
+typedef struct variable_locator {
+    size_t size; // 0 if it has no such path
+    bool is_in_instance;
+    size_t start; // the offset in the instance or the image, of itself or of the first pointer
+    size_t offsets[MAX_LOCATOR_POINTERS]; // from each pointer's target, the last pointer's first
+    size_t pointer_count;
+} variable_locator;
 
 typedef struct field_keys {
     uint64_t items[MAX_FIELDS];
@@ -88,12 +89,8 @@ typedef struct experiment {
     bool copy_float_mode;                 // the suspect's ticks use the control's float mode
     const sandbox_float_mode *float_mode; // or they use this mode
     const call_site *varied;              // only this call returns different values
-    const global *snapshotted;            // saved and loaded along with each world
-    size_t snapshotted_count;
-    bool restore_each_tick; // they are also restored before each tick
-    unsigned extra_calls;   // the callbacks that the suspect calls once more at each tick
-    const global *undone; // restored after each extra call or, with none, after every such callback
-    size_t undone_count;
+    unsigned extra_calls;           // the callbacks that the suspect calls once more at each tick
+    const variable_locator *undone; // restored after each call of `save`, `hash` and `describe`
     surroundings_setup surroundings;
     const schedule_setup *schedule;
     memory_probe memory;
@@ -105,11 +102,10 @@ typedef struct experiment {
     // What the experiment should measure.
     bool find_refusal; // an allocation that either run's heap refused
     bool find_sites;
-    bool find_globals;      // the variables that differ before the tick
-    bool find_earlier;      // whether fields differed before the hashes did
-    bool find_writer;       // the system that first wrote a difference in the tick
-    const field_keys *only; // the fields that count for the previous two
-    const global *watched;  // find who writes this, and the member that holds its first byte
+    bool find_earlier;               // whether fields differed before the hashes did
+    bool find_writer;                // the system that first wrote a difference in the tick
+    const field_keys *only;          // the fields that count for the previous two
+    const variable_locator *watched; // find the code that changes this
 } experiment;
 
 typedef enum experiment_verdict {
@@ -141,13 +137,7 @@ typedef struct experiment_result {
     memory_findings memory;
     call_site sites[MAX_CALL_SITES];
     size_t site_count;
-    global globals[MAX_VARIABLES];
-    size_t global_count;
-    global flags[MAX_VARIABLES]; // variables that went from 0 to 1 during the match
-    size_t flag_count;
-    global parts[MAX_VARIABLES]; // of the instance
-    size_t part_count, instance_bytes;
-    char writers[NAME_TEXT_BYTES], member[NAME_TEXT_BYTES], struct_location[NAME_TEXT_BYTES];
+    char writers[NAME_TEXT_BYTES];
     size_t writer_count;
     char callback_writers[NAME_TEXT_BYTES]; // which of save, hash and describe write it
     size_t callback_writer_count;

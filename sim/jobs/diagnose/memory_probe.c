@@ -1,8 +1,8 @@
 // Passes the events of a run to the instrument that its memory probe needs.
 #include "diagnose/memory_runner.h"
 
-static bool is_for_lines(const runner *run) {
-    return run->setup->memory.kind == PROBE_STEPS || run->setup->memory.kind == PROBE_LINES;
+static bool is_for_window(const runner *run) {
+    return run->setup->memory.kind == PROBE_STEPS;
 }
 
 static bool is_for_heap(const runner *run) {
@@ -15,8 +15,8 @@ static bool is_for_steps(const runner *run) {
 }
 
 void memory_probe_open(runner *run) {
-    if (is_for_lines(run)) {
-        line_probe_open(run);
+    if (is_for_window(run)) {
+        window_probe_open(run);
     } else if (is_for_heap(run)) {
         heap_probe_open(run);
     } else if (is_for_steps(run)) {
@@ -26,8 +26,8 @@ void memory_probe_open(runner *run) {
 
 void memory_probe_before_step(runner *run) {
     run->step_number++;
-    if (is_for_lines(run)) {
-        line_probe_before_step(run);
+    if (is_for_window(run)) {
+        window_probe_before_step(run);
     } else if (is_for_heap(run)) {
         heap_probe_before_step(run);
     } else if (is_for_steps(run)) {
@@ -40,9 +40,7 @@ void memory_probe_close(const runner *run) {
         return;
     }
     run->result->memory.has_run = run->control;
-    if (is_for_lines(run)) {
-        line_probe_close(run);
-    } else if (is_for_heap(run)) {
+    if (is_for_heap(run)) {
         heap_probe_close(run);
     } else if (is_for_steps(run)) {
         step_probe_close(run);
@@ -51,6 +49,6 @@ void memory_probe_close(const runner *run) {
 
 void memory_probe_conclude(const runner *suspect) {
     if (suspect->box && suspect->setup->memory.kind == PROBE_STEPS) {
-        line_probe_conclude(suspect);
+        window_probe_conclude(suspect);
     }
 }

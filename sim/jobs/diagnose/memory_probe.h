@@ -13,8 +13,7 @@ enum {
 
 typedef enum memory_probe_kind {
     PROBE_NONE,
-    PROBE_STEPS, // finds the step that fails, and the last one before it that changes `variable`
-    PROBE_LINES, // finds the lines that write and read `variable`
+    PROBE_STEPS, // finds the step that fails
 
     // Each of these gives `fill` to the first `count` items, and of the last of them only to the
     // first `bytes`. All other items hold zeros, or what they held when they were freed.
@@ -32,7 +31,7 @@ typedef enum memory_probe_kind {
 // Steps are numbered from 1, as a run takes them. So a window holds for one set of factors.
 typedef struct step_window {
     uint64_t first, last;
-    uint64_t changed[2];   // a further step of the control and of the suspect; or 0
+    uint64_t changed;      // a further step of the suspect; or 0
     uint32_t tick;         // of `last`
     bool includes_control; // its run of that tick
     uint64_t max_instructions;
@@ -53,7 +52,6 @@ typedef struct stray_access {
 typedef struct memory_probe {
     memory_probe_kind kind;
     step_window window;
-    const struct global *variable;
     const stray_access *stray;
     uint64_t count, bytes;
     uint8_t fill;

@@ -16,11 +16,10 @@ static inline void place_of_access(const runner *run, char text[SANDBOX_NAME_BYT
 
 // For each of these, `open` comes before the machine is created, and `close` after its last step.
 
-// line_probe.c
-void line_probe_open(const runner *run);
-void line_probe_before_step(runner *run);
-void line_probe_close(const runner *run);
-void line_probe_conclude(const runner *suspect);
+// window_probe.c
+void window_probe_open(const runner *run);
+void window_probe_before_step(const runner *run);
+void window_probe_conclude(const runner *suspect);
 
 // heap_probe.c
 void heap_probe_open(runner *run);

@@ -170,7 +170,7 @@ static bool holds_pointers(rtk_bytes bytes, const sandbox *box) {
 // This placeholder marks the worlds that the suspect will load, until the control has made them.
 static const uint8_t wanted[1];
 
-void playback_request_worlds(const runner *control) {
+static void request_worlds(const runner *control) {
     const step_list *suspect = &control->common->suspect;
     for (size_t i = 0; i < suspect->steps.count; i++) {
         const rtk_step *step = &suspect->steps.items[i].step;
@@ -207,7 +207,6 @@ static void after_own_step(runner *run) {
     if (step->kind == RTK_STEP_WORLD || step->kind == RTK_STEP_RESTORE) {
         run->outside_caller = "load";
     }
-    variables_after_step(run);
     if (!state || !world || (step->kind != RTK_STEP_START && step->kind != RTK_STEP_TICK)) {
         return;
     }
@@ -231,7 +230,7 @@ static void after_own_step(runner *run) {
 }
 
 static void before_own_tick(runner *run) {
-    variables_before_tick(run);
+    variables_observe(run);
     if (run->setup->find_writer && watches_tick(run)) {
         run->marked_outside_caller = run->outside_caller;
         if (run->result->is_lockstep && run->marks.count == 1) {
@@ -298,8 +297,6 @@ static bool take(runner *run, const listed_step *next, bool is_reference) {
     }
     if (succeeded && run->is_own) {
         after_own_step(run);
-    } else if (step.kind == RTK_STEP_SETTLE && !next->needs) {
-        variables_settle(run, step.tick);
     }
     run->step = NULL;
     return succeeded;
@@ -324,19 +321,27 @@ static void find_refusal(const runner *run) {
     }
 }
 
-bool playback_run(runner *run, const step_list *steps) {
+bool playback_open(runner *run, const step_list *steps) {
+    run->side = steps->side;
+    run->ticks = run->ticks ? run->ticks : must_allocate(run->tick_count + 1, sizeof *run->ticks);
+    return open_run(run, steps->machine);
+}
+
+bool playback_take(runner *run, const step_list *steps, const listed_step *next) {
     unsigned factors = run->setup->factors;
     // Frames need the client's side of the program.
     factors |= factors & FACTOR_FRAMES && steps->side == RTK_SIDE_SERVER ? FACTOR_OTHER_SIDE : 0;
-    run->side = steps->side;
-    run->ticks = run->ticks ? run->ticks : must_allocate(run->tick_count + 1, sizeof *run->ticks);
-    bool succeeded = open_run(run, steps->machine);
+    if (next->needs && !(next->needs & factors)) {
+        return true;
+    }
+    bool is_last = run->control && next == &steps->steps.items[steps->steps.count - 1];
+    return (is_last ? take_last : take)(run, next, steps == &run->common->control);
+}
+
+bool playback_run(runner *run, const step_list *steps) {
+    bool succeeded = playback_open(run, steps);
     for (size_t i = 0; succeeded && i < steps->steps.count; i++) {
-        const listed_step *next = &steps->steps.items[i];
-        if (!next->needs || next->needs & factors) {
-            bool is_last = run->control && i + 1 == steps->steps.count;
-            succeeded = (is_last ? take_last : take)(run, next, steps == &run->common->control);
-        }
+        succeeded = playback_take(run, steps, &steps->steps.items[i]);
     }
     schedules_conclude(run);
     memory_probe_close(run);
@@ -346,4 +351,28 @@ bool playback_run(runner *run, const step_list *steps) {
     find_refusal(run);
     surroundings_close(run);
     return succeeded;
+}
+
+bool playback_run_control(runner *control) {
+    const step_list *steps = &control->common->control;
+    control->tick_count = (uint32_t)steps->steps.count;
+    control->first_tick = control->tick_count ? steps->steps.items[0].step.tick : 0;
+    control->ticks = must_allocate(control->tick_count + 1, sizeof *control->ticks);
+    request_worlds(control);
+    bool succeeded = playback_run(control, steps);
+    // The suspect may need the control's slot, and a loaded pointer must not reach the control's
+    // memory.
+    replay_close(control->play);
+    return succeeded;
+}
+
+experiment_verdict playback_verdict(const runner *run, bool succeeded) {
+    const sandbox_fault *fault = run->box ? sandbox_last_fault(run->box) : NULL;
+    finding_kind kind = !fault                              ? FINDING_INVARIANT
+                        : fault->kind == SANDBOX_FAULT_HANG ? FINDING_HANG
+                                                            : FINDING_CRASH;
+    bool failed = fault || (run->play && replay_finding(run->play));
+    return failed && kind == run->common->failure_kind ? EXPERIMENT_REPRODUCES
+           : succeeded                                 ? EXPERIMENT_PASSES
+                                                       : EXPERIMENT_INCONCLUSIVE;
 }

@@ -15,6 +15,15 @@ const char *file_name_of(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+runner runner_for_suspect(const runner *control) {
+    return (runner){control->common,
+                    control->setup,
+                    control->result,
+                    control,
+                    .first_tick = control->first_tick,
+                    .tick_count = control->tick_count};
+}
+
 tick_state *tick_state_at(const runner *run, uint32_t tick) {
     return tick - run->first_tick < run->tick_count ? &run->ticks[tick - run->first_tick] : NULL;
 }

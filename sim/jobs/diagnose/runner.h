@@ -13,12 +13,15 @@ const char *file_name_of(const char *path);
 // The result of the latest run of a tick.
 typedef struct tick_state {
     bool is_known;
-    uint64_t hash, digest;    // of the world, and of its fields
-    sandbox_float_mode mode;  // as the tick began
-    void *globals, *instance; // as the tick began, kept for a few ticks only
-    rtk_bytes patch, world;   // kept by the control, for the suspect
-    char *snapshotted;
+    uint64_t hash, digest;   // of the world, and of its fields
+    sandbox_float_mode mode; // as the tick began
+    rtk_bytes patch, world;  // kept by the control, for the suspect
 } tick_state;
+
+typedef struct tick_hook {
+    void (*call)(void *context); // may be NULL
+    void *context;
+} tick_hook;
 
 typedef struct runner {
     const experiment_context *common;
@@ -38,14 +41,18 @@ typedef struct runner {
     char code[NAME_TEXT_BYTES];  // the system, handler or view that is running, or ""
 
     sandbox_float_mode mode;
-    uint64_t uses; // of clocks and random numbers, in this step
-    char *watched_value, *snapshot_at_start;
+    uint64_t uses;               // of clocks and random numbers, in this step
+    bool wraps_callbacks;        // so that `code` names an adapter's callbacks too
+    tick_hook after_extra_calls; // or where they would be
+    char *watched_value;
     ARRAY_OF(char *) writers;
     ARRAY_OF(struct mark *) marks;
     const char *outside_caller; // "load" or "frame", if one has run since the last tick
     const char *marked_outside_caller;
 } runner;
 
+// A run that has yet to begin, and is compared with this control.
+runner runner_for_suspect(const runner *control);
 // NULL for a tick that the control doesn't run.
 tick_state *tick_state_at(const runner *run, uint32_t tick);
 // Names the running code, or else the kind of step, such as "load".
@@ -55,10 +62,15 @@ const char *running_code(const runner *run);
 bool is_read_callback(const char *code);
 
 // playback.c
-// Asks the control to keep the worlds that the suspect will load.
-void playback_request_worlds(const runner *control);
-// Returns false if the game fails.
+// Each of these returns false if the game fails.
+// Plays the whole control, which needs only its first three members, and frees its machine's slot.
+bool playback_run_control(runner *control);
 bool playback_run(runner *run, const step_list *steps);
+// The parts of playback_run. A step whose factor the run lacks is skipped.
+bool playback_open(runner *run, const step_list *steps);
+bool playback_take(runner *run, const step_list *steps, const listed_step *next);
+// Whether the run has had the crash, hang or broken invariant that is being diagnosed.
+experiment_verdict playback_verdict(const runner *run, bool succeeded);
 
 // sources.c: clocks, random numbers and the floating-point mode
 void sources_open(runner *run);
@@ -83,19 +95,11 @@ void schedules_conclude(const runner *run);
 void callbacks_open(runner *run, struct rtk_adapter *adapter);
 
 // variables.c
-// Where its bytes lie, or NULL while its instance or plugin doesn't exist.
-const char *variables_address(const runner *run, const global *part);
-// The values of a set, one after the other. The caller frees them.
-char *variables_read(const runner *run, const global *set, size_t count);
-// NULL values write nothing.
-void variables_write(const runner *run, const global *set, size_t count, const char *values);
-// Keeps all variables for find_globals, as they are before the step's tick.
-void variables_survey(const runner *run);
+// Returns its value, which the caller frees, or NULL while it doesn't exist.
+char *variables_read(const runner *run, const variable_locator *variable);
+// A NULL value writes nothing.
+void variables_write(const runner *run, const variable_locator *variable, const char *value);
 void variables_observe(runner *run);
-void variables_before_tick(runner *run);
-// After a step that made or loaded a world of the match that is compared.
-void variables_after_step(runner *run);
-void variables_settle(runner *run, uint32_t tick);
 void variables_conclude(const runner *suspect);
 
 // fields.c

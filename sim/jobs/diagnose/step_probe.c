@@ -217,7 +217,7 @@ static uint64_t instructions_for(const runner *run) {
         bool is_failing = is_tick && run->step->tick == window->tick;
         return window->includes_control && is_failing ? window->max_instructions : 0;
     }
-    if (step == window->last || step == window->changed[1]) {
+    if (step == window->last || step == window->changed) {
         return window->max_instructions;
     }
     bool is_left_alone = is_tick && run->common->failure_kind == FINDING_DESYNC;

@@ -7,6 +7,7 @@
 #include "sandbox/machine/mapping.h"
 #include "sandbox/memory/assembly.h"
 #include "sandbox/memory/switch.h"
+#include "sandbox/modules.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -105,6 +106,23 @@ static void *hook_dlopen(const char *name, int flags) {
 
 static void *hook_dlmopen(Lmid_t space, const char *name, int flags) {
     return open_plugin(name, flags, __builtin_return_address(0), space == LM_ID_NEWLM);
+}
+
+const char *sandbox_plugin_file(const sandbox *box, size_t index) {
+    return sandbox_image_file(box->image, box->image->linked_count + index);
+}
+
+static void open_for_host(void *path) {
+    open_plugin(path, RTLD_LAZY, NULL, false);
+}
+
+void sandbox_open_plugin(sandbox *box, const char *path) {
+    for (size_t i = 0; sandbox_plugin_file(box, i); i++) {
+        if (strcmp(sandbox_plugin_file(box, i), path) == 0) {
+            return;
+        }
+    }
+    sandbox_call(box, open_for_host, (void *)path);
 }
 
 static int hook_dlclose(void *handle) {

@@ -11,6 +11,10 @@ void *sandbox_alloc(sandbox *box, size_t size, size_t alignment) {
     return heap_allocate(&box->host_heap, size, alignment, box->environment.heap_fill, 0);
 }
 
+void *sandbox_add_block(sandbox *box, size_t size, size_t alignment) {
+    return heap_allocate(&box->game_heap, size, alignment, box->environment.heap_fill, 0);
+}
+
 void sandbox_free(sandbox *box, void *memory) {
     if (heap_check(&box->host_heap, memory) == HEAP_LIVE) {
         heap_free(&box->host_heap, memory, box->environment.heap_fill, 0);

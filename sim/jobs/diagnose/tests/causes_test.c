@@ -105,7 +105,7 @@ Test(causes, the_member_that_isnt_saved_is_named) {
     expect_score("member", "unsaved-state");
     says("solver.contacts[1].warmth");
     expect_score("instance", "unsaved-state");
-    says("game.cooldown");
+    says("instance->cooldown");
     expect_cause("orbit", "not-loaded", "unsaved-state", "load", "ships[0].x");
 }
 
@@ -115,9 +115,10 @@ Test(causes, variables_that_only_mend_together_are_both_named) {
     says("global discharge");
 }
 
-Test(causes, state_on_the_heap_blames_no_variable) {
+Test(causes, state_on_the_heap_is_named_with_the_write_that_a_joiner_lacks) {
     expect_score("heap-state", "unsaved-state");
-    says("No variable was found");
+    says("Score changes instance->deep[0]");
+    says("In a run without that load, it was last written at orbit.c:");
 }
 
 Test(causes, a_value_left_from_an_earlier_match_is_unsaved_state) {
@@ -219,6 +220,7 @@ Test(causes, games_in_cxx_get_the_same_answers) {
     points_at("market.cpp", "std::random_device{}");
     expect_cause("market", "pointer-set", "address", "Order", "pending");
     expect_cause("market", "container", "unsaved-state", "Order", "pending");
+    says("instance->offers");
 }
 
 Test(causes, the_cycle_counter_is_a_clock) {

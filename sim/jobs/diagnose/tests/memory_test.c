@@ -61,5 +61,5 @@ Test(memory, a_crash_on_return_is_traced_to_the_local_array) {
 }
 
 Test(memory, a_pointer_to_the_end_of_an_array_is_in_bounds) {
-    expect_culprit("backwards", "presentation", "left", "read_at", "last written at attic.c:");
+    expect_culprit("backwards", "presentation", "left[0]", "read_at", "last written at attic.c:");
 }

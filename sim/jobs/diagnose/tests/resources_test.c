@@ -28,9 +28,8 @@ Test(resources, a_slow_call_is_not_taken_for_the_hang_in_an_experiment) {
                    "load changes the global was_loaded");
 }
 
-Test(resources, no_variable_is_blamed_without_evidence) {
-    expect_mention(CHECK("depot") "load-damages", 1, "No variable was found");
-    expect_mention(CHECK("depot") "save-heap", 1, "save changes something that affects the match");
+Test(resources, a_crash_after_a_load_is_traced_to_what_the_load_wrote) {
+    expect_mention(CHECK("depot") "load-damages", 1, "load changes instance->ledger[1] (");
 }
 
 Test(resources, a_game_that_kills_itself_is_at_fault) {
@@ -39,18 +38,19 @@ Test(resources, a_game_that_kills_itself_is_at_fault) {
 
 Test(resources, the_variable_that_a_callback_changes_is_named) {
     static const char *const cases[][2] = {
-        {CHECK("depot") "save-before", "save changes depot.now.crates ("},
-        {CHECK("depot") "save-after", "save changes depot.now.crates ("},
-        {CHECK("depot") "save-rounds", "save changes depot.now.crates ("},
+        {CHECK("depot") "save-before", "save changes instance->now.crates ("},
+        {CHECK("depot") "save-after", "save changes instance->now.crates ("},
+        {CHECK("depot") "save-rounds", "save changes instance->now.crates ("},
         {CHECK("depot") "save-global", "save changes the global saves ("},
-        {CHECK("depot") "save-member", "save changes depot.audits ("},
+        {CHECK("depot") "save-member", "save changes instance->audits ("},
+        {CHECK("depot") "save-heap", "save changes instance->ledger[0] ("},
         {CHECK("depot") "save-struct", "save changes the global rota.checks ("},
         {CHECK("depot") "save-array", "save changes the global counts[2] ("},
-        {CHECK("depot") "hash-member", "hash changes depot.audits ("},
+        {CHECK("depot") "hash-member", "hash changes instance->audits ("},
         {CHECK("depot") "describe-global", "describe changes the global saves ("},
-        {CHECK("depot-typed") "save-before", "save changes depot.now.crates ("},
-        {CHECK("depot-typed") "save-after", "save changes depot.now.crates ("},
-        {CHECK("depot-typed") "save-member", "save changes depot.audits ("},
+        {CHECK("depot-typed") "save-before", "save changes instance->now.crates ("},
+        {CHECK("depot-typed") "save-after", "save changes instance->now.crates ("},
+        {CHECK("depot-typed") "save-member", "save changes instance->audits ("},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         expect_mention(cases[i][0], 1, cases[i][1]);
