@@ -1,6 +1,10 @@
 // Finds the items, members and virtual bases of an object, trusting nothing that memory holds.
 #include "graph/object.h"
 
+enum {
+    LARGEST_CONTAINER_BYTES = 128
+};
+
 graph_object object_make(const graph_shape *shape, uintptr_t address, size_t size) {
     if (shape->kind != SHAPE_ARRAY) {
         return (graph_object){address, size, shape, false};
@@ -49,11 +53,34 @@ graph_object object_part(graph_object whole, const record_origins *origins,
     return object_make(part->shape, address, size <= room ? size : 0);
 }
 
+// The size of the block that a word points to, or 0 unless that may be a container: those hold an
+// address, or nothing at all.
+static size_t container_bytes_behind(const graph_memory *memory, uintptr_t slot) {
+    uintptr_t start = graph_read_number(memory, slot, 8);
+    const sandbox_block *block = sandbox_block_at(&memory->blocks, start);
+    if (!block || !block->is_live || block->start != start) {
+        return 0;
+    }
+    bool is_zero = true;
+    for (size_t at = 0; at + 8 <= block->size && at < LARGEST_CONTAINER_BYTES; at += 8) {
+        uint64_t word = graph_read_number(memory, start + at, 8);
+        if (graph_address_in(memory, word)) {
+            return block->size;
+        }
+        is_zero &= word == 0;
+    }
+    return is_zero ? block->size : 0;
+}
+
 const shape_part *object_chosen_part(const graph_memory *memory, graph_object choice) {
     const graph_shape *shape = choice.shape;
     size_t size = shape->library.unit_bytes < 8 ? shape->library.unit_bytes : 8;
     uint64_t selector = graph_read_number(memory, choice.address + shape->library.offsets[0], size);
     uint64_t mask = size < 8 ? ((uint64_t)1 << 8 * size) - 1 : UINT64_MAX;
+    if (shape->type->kind == TYPE_UNION && !shape->library.kind && !shape->type->variants.count) {
+        selector = container_bytes_behind(memory, choice.address);
+        mask = UINT64_MAX;
+    }
     const shape_part *fallback = NULL;
     for (size_t i = 0; i < shape->parts.count; i++) {
         const shape_part *part = &shape->parts.items[i];

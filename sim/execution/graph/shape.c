@@ -174,6 +174,42 @@ static void make_choice(graph_types *types, graph_shape *shape) {
     }
 }
 
+// Returns the size of the container that a member points to, unless another's has that size too.
+static size_t held_container_bytes(graph_types *types, const data_type *whole, size_t index) {
+    size_t size = 0;
+    for (size_t n = 0; n < whole->members.count; n++) {
+        const data_type *each = whole->members.items[(index + n) % whole->members.count].type;
+        each = each->kind == TYPE_POINTER ? type_reader_target(&types->reader, each) : NULL;
+        if (n == 0 ? !each || library_recognize(&types->reader, each).kind < LIBRARY_VECTOR
+                   : each && each->size == size) {
+            return 0;
+        }
+        size = n == 0 ? each->size : size;
+    }
+    return size;
+}
+
+// A JSON value or the like keeps its containers behind a union of pointers. The size of the block
+// tells which is in use, so that is each part's selector.
+static void make_union(graph_types *types, graph_shape *shape) {
+    const data_type *type = shape->type;
+    for (size_t i = 0; i < type->members.count; i++) {
+        size_t size = held_container_bytes(types, type, i);
+        if (size) {
+            shape_part part = part_for(types, &type->members.items[i]);
+            part.selector = size;
+            add_part(shape, part);
+        }
+    }
+    graph_shape *bytes = shape->parts.count ? new_shape(types, type) : shape;
+    bytes->kind = SHAPE_BYTES;
+    bytes->has_edges = true;
+    if (bytes != shape) {
+        shape->kind = SHAPE_CHOICE;
+        add_part(shape, (shape_part){.shape = bytes, .is_default = true});
+    }
+}
+
 // ---- All kinds
 
 static void classify(graph_types *types, graph_shape *shape) {
@@ -196,8 +232,7 @@ static void classify(graph_types *types, graph_shape *shape) {
         shape->has_edges = item->has_edges || (item->size == 1 && type->count - 1 >= 7);
         shape->has_pointers = item->has_pointers;
     } else if (type->kind == TYPE_UNION || type->is_incomplete) {
-        shape->kind = SHAPE_BYTES;
-        shape->has_edges = true;
+        make_union(types, shape);
     } else {
         make_record(types, shape);
     }
@@ -218,13 +253,31 @@ const graph_shape *shape_of(graph_types *types, const data_type *type) {
     return shape;
 }
 
-// Paths then read prices["iron"], and not prices["iron"].second.
-static const graph_shape *entry_shape(graph_types *types, const data_type *pair) {
-    data_member key = library_member(pair, "first"), value = library_member(pair, "second");
-    if (!key.type || !value.type) {
+static size_t align_for(size_t offset, const data_type *type) {
+    return type->alignment ? (offset + type->alignment - 1) / type->alignment * type->alignment
+                           : offset;
+}
+
+// Paths then read prices["iron"], and not prices["iron"].second. If only a library's code uses the
+// entries, no pair is described, and its layout follows from the map's own arguments.
+static const graph_shape *entry_shape(graph_types *types, const data_type *map,
+                                      const data_type *pair) {
+    data_member key = {.type = type_reader_argument(&types->reader, map, 0)};
+    data_member value = {.type = type_reader_argument(&types->reader, map, 1)};
+    if (pair) {
+        key = library_member(pair, "first");
+        value = library_member(pair, "second");
+    }
+    if (!key.type || !value.type ||
+        (!pair && (key.type->is_incomplete || value.type->is_incomplete))) {
         return &types->untyped;
     }
-    graph_shape *shape = new_shape(types, pair);
+    const data_type *widest = key.type->alignment > value.type->alignment ? key.type : value.type;
+    graph_shape *shape = new_shape(types, pair ? pair : widest);
+    if (!pair) {
+        value.offset = align_for(key.type->size, value.type);
+        shape->size = align_for(value.offset + value.type->size, widest);
+    }
     shape->kind = SHAPE_RECORD;
     shape->is_entry = true;
     add_part(shape, (shape_part){"key()", shape_of(types, key.type), .offset = key.offset});
@@ -241,7 +294,7 @@ const graph_shape *shape_item(graph_types *types, const graph_shape *shape) {
         item = item && item->size ? item : NULL;
         graph_shape *cached = (graph_shape *)shape;
         cached->item =
-            item && shape->library.is_map ? entry_shape(types, item) : shape_of(types, item);
+            shape->library.is_map ? entry_shape(types, shape->type, item) : shape_of(types, item);
         cached->has_item = true;
     }
     return shape->item;

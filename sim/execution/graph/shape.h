@@ -14,7 +14,9 @@ typedef enum shape_kind {
     SHAPE_BYTES,   // a plain union, or memory of an unknown type
     SHAPE_ARRAY,
     SHAPE_RECORD,
-    SHAPE_CHOICE, // an optional, a variant or a Rust enum: at most one of its parts is in use
+    // At most one of its parts is in use: an optional, a variant, a Rust enum, or a union that can
+    // point to a container.
+    SHAPE_CHOICE,
     SHAPE_CONTAINER,
 } shape_kind;
 
