@@ -57,7 +57,8 @@ typedef struct state_value {
     uint64_t key;      // equal on all machines for the same field of the same object
     uint64_t bits;     // for a pointer, they stand for its target
     // For a pointer, a digest of its target's numbers. For a bit-field, its first byte and, above
-    // that, which bits it has there. For a text that has a time in it, a digest of the rest.
+    // that, which bits it has there. For a text that has a time in it, a digest of the rest. For
+    // a length, a digest of the first items.
     uint64_t content;
     state_value_kind kind;
     uint8_t size;

@@ -9,6 +9,7 @@
 
 enum {
     MOST_CONTENT_BYTES = 256,
+    MOST_CONTENT_ITEMS = 64,
     LEAST_TIME_CHARACTERS = 8,
     MOST_FLATTENED_TERMS = 1 << 16,
 };
@@ -45,12 +46,38 @@ static uint64_t digest_without_time(const graph_memory *memory, graph_object tex
     return longest >= LEAST_TIME_CHARACTERS ? digest : 0;
 }
 
+typedef struct item_digest {
+    const graph_memory *memory;
+    size_t items_left;
+    uint64_t digest;
+} item_digest;
+
+// Of pointers, only owners are followed, as the others may lead anywhere in the state.
+static void digest_items(void *context, const graph_item *item) {
+    item_digest *self = context;
+    graph_object inner = item->kind == GRAPH_ELEMENTS ? item->object : (graph_object){0};
+    if (item->kind == GRAPH_POINTER && item->object.shape->library.kind == LIBRARY_UNIQUE_PTR) {
+        inner = graph_follow(self->memory, item->object.shape, item->value).object;
+    }
+    size_t count = inner.size ? object_count(inner) : 0;
+    for (size_t i = 0; i < count && self->items_left; i++) {
+        graph_object each = inner.is_array ? object_item(inner, i) : inner;
+        self->items_left--;
+        self->digest += state_digest_of(self->memory, each);
+        graph_visit(self->memory, each, &(graph_visitor){digest_items, self, true});
+    }
+}
+
 static void list_value(state_reader *reader, const state_place *at, state_value_kind kind,
                        uint64_t bits) {
     const listing *self = reader->context;
     state_value value = value_at(at, kind, bits);
     if (kind == STATE_TEXT) {
         value.content = digest_without_time(reader->memory, at->object);
+    } else if (kind == STATE_LENGTH && at->object.shape->kind == SHAPE_CONTAINER) {
+        item_digest items = {reader->memory, MOST_CONTENT_ITEMS, 1};
+        graph_visit(reader->memory, at->object, &(graph_visitor){digest_items, &items, true});
+        value.content = items.digest;
     } else if (kind == STATE_BIT_FIELD) {
         uint64_t ones = at->part->bit_count < 8 ? (1u << at->part->bit_count) - 1 : UINT8_MAX;
         value.content = graph_read_number(reader->memory, at->object.address, 1) |

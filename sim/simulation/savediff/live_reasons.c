@@ -282,9 +282,10 @@ static bool holds_fill_bits(const inquiry *self, const sampled_value *value, int
     return !((byte ^ own->heap_fill) & bits) || !((byte ^ own->stack_fill) & bits);
 }
 
+// A frame that adds an item to a container of the match doesn't make all of it the frames' own.
 static bool belongs_to_frames(const inquiry *self, const value_group *group, bool is_written) {
-    return group->is_changed_by_frames &&
-           (!is_written || !group->is_more_than_drained || trust_checksum(self));
+    return group->is_changed_by_frames && (!(is_written || group->holds_state) ||
+                                           !group->is_more_than_drained || trust_checksum(self));
 }
 
 // A hash table's order follows its seed, or the addresses that it holds. Any other order may be a

@@ -24,6 +24,7 @@ typedef struct player {
     adapter_copy *copy;
     const logged_instance *instance;
     size_t next_call, age;
+    bool has_run_frames;
     uint64_t checksums[2]; // the latest of `hash` and of `describe`
     bool was_open[DESCRIPTORS];
     int spares[SPARE_DESCRIPTORS];
@@ -49,6 +50,7 @@ static void make_call(player *self) {
         inputs = inputs ? inputs + self->age * self->instance->copy->input_bytes : NULL;
         self->age++;
     }
+    self->has_run_frames |= call->kind == CALL_FRAME;
     replica_clock clock = self->replay->clock;
     sandbox_set_time(self->box,
                      clock.tick_us ? clock.start_us + self->age * clock.tick_us : call->now_us);
@@ -209,10 +211,13 @@ static void collect_value(void *context, const state_value *value) {
                         ? 0
                         : word_map_get(&groups->by_id, value->group_id);
     if (number && groups->all.items[number - 1].is_sampled) {
-        *ARRAY_PUSH(self->collected) =
-            (sampled_value){value->key,          value->bits,
-                            value->content,      .group = (uint32_t)number - 1,
-                            .size = value->size, .is_local = is_local(self, value)};
+        *ARRAY_PUSH(self->collected) = (sampled_value){value->key,
+                                                       value->bits,
+                                                       value->content,
+                                                       .group = (uint32_t)number - 1,
+                                                       .size = value->size,
+                                                       .is_length = value->kind == STATE_LENGTH,
+                                                       .is_local = is_local(self, value)};
     }
 }
 
@@ -266,10 +271,13 @@ static void keep_age(const player *self, const sampled_values *before, const sam
                      sampled_values *kept) {
     for (size_t i = 0; i < now->count; i++) {
         sampled_value value = now->items[i];
-        value.is_written = !find_value(before, &value, total_order);
+        const sampled_value *old = find_value(before, &value, total_order);
+        value.is_written = !old;
         value.age = (uint32_t)self->age;
         self->replay->groups->all.items[value.group].is_written_by_ticks |=
             value.is_written && self->age > 0;
+        self->replay->groups->all.items[value.group].holds_state |=
+            value.is_length && !self->has_run_frames && old && old->content != value.content;
         *ARRAY_PUSH(kept) = value;
     }
 }

@@ -24,6 +24,7 @@ typedef struct value_group {
     // Frames include `hash` and `describe` here. To drain is to set to zero, or to shorten.
     bool is_changed_by_frames, is_more_than_drained;
     bool is_written_by_ticks;
+    bool holds_state;      // ticks change its items on a machine that has run no frame
     bool is_drained_count; // frames only drain it, and ticks go on from whatever they find
     // From live_digest_groups: of its values on each side.
     uint64_t digests[2];
@@ -42,6 +43,7 @@ typedef struct sampled_value {
     uint64_t key, bits, content;
     uint32_t age, group;
     uint8_t size;
+    bool is_length;
     bool is_written; // by the tick that led to this age, or by `create`
     // It has a meaning only on this machine: a pointer to freed memory, an address of the host,
     // or an open file's descriptor.
