@@ -25,3 +25,18 @@ if(JSONCPP_FOUND)
   set_target_properties(bazaar-game PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)
   target_link_libraries(bazaar-game PRIVATE PkgConfig::JSONCPP)
 endif()
+
+find_path(DUKTAPE_INCLUDE duktape.h)
+find_library(DUKTAPE_LIBRARY duktape)
+if(DUKTAPE_INCLUDE AND DUKTAPE_LIBRARY)
+  retick_add_game(wager wager.c)
+  target_include_directories(wager-game SYSTEM PRIVATE ${DUKTAPE_INCLUDE})
+  target_link_libraries(wager-game PRIVATE ${DUKTAPE_LIBRARY})
+endif()
+
+foreach(name raid crates bazaar wager)
+  if(RETICK_TESTS AND TARGET ${name}-game)
+    add_test(NAME library-${name}
+      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh $<TARGET_FILE:retick> ${name})
+  endif()
+endforeach()

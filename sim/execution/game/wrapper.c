@@ -1,6 +1,7 @@
 // Implements the adapter that the runtime sees. Each callback of the game runs in a call of its
 // own, with buffers whose addresses and contents are the same whatever the netcode did before.
 #include "game/adapter_internal.h"
+#include "game/save_buffer.h"
 #include "sandbox/schedule.h"
 
 #include <stdio.h>
@@ -8,7 +9,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define SAVE_BUFFER_ADDRESS ((void *)0x1fff00000000) // NOLINT(performance-no-int-to-ptr)
 enum {
     GUARD_BYTES = 256 // past the end of a save, checked for overruns
 };
@@ -22,9 +22,10 @@ static struct {
 // The caller overwrites the first `filled` bytes.
 static uint8_t *clean_save_buffer(size_t size, size_t filled) {
     if (!save_buffer.bytes) {
+        void *wanted = (void *)SAVE_BUFFER_ADDRESS; // NOLINT(performance-no-int-to-ptr)
         void *mapped =
-            mmap(SAVE_BUFFER_ADDRESS, (size_t)RTK_MAX_SAVE_BYTES + GUARD_BYTES,
-                 PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+            mmap(wanted, (size_t)RTK_MAX_SAVE_BYTES + GUARD_BYTES, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         save_buffer.bytes = must_have(mapped == MAP_FAILED ? NULL : mapped);
     }
     if (save_buffer.used > filled) {

@@ -11,7 +11,8 @@
 // Only the first 120 MiB of a heap have second places.
 typedef struct sandbox_heap_mirror {
     uint64_t seed; // shifts the second places
-    // It is called within each of the game's allocations.
+    // It is called within each of the game's allocations. With NULL, the game's heap stays as it
+    // is, and only the runtime's is made to ascend.
     bool (*moves)(sandbox_site site);
 } sandbox_heap_mirror;
 

@@ -1,5 +1,5 @@
 // Logs each instruction that a game runs, with its registers and memory, so that two runs can be
-// compared although their addresses differ. The machine's heap must be mirrored.
+// compared although their addresses differ. Call sandbox_mirror_heaps first.
 #ifndef RETICK_SANDBOX_INSTRUCTION_LOG_H
 #define RETICK_SANDBOX_INSTRUCTION_LOG_H
 
@@ -17,7 +17,7 @@ typedef enum position_kind {
     POSITION_IMAGE,
     POSITION_STACK,
     POSITION_BLOCK,   // on the game's heap; bits 32 to 55 number the block
-    POSITION_RUNTIME, // in memory from sandbox_alloc, which holds saves and components
+    POSITION_RUNTIME, // in memory from sandbox_alloc, which holds components
     POSITION_MAPPING,
 } position_kind;
 
@@ -60,6 +60,7 @@ typedef struct logged_instruction {
     uint16_t flags;
     uint32_t depth;  // of calls
     uint32_t number; // how many instructions of the game and its libraries have run before it
+    bool is_harness;
     instruction_inputs inputs;
     logged_operand operands[2];
 } logged_instruction;

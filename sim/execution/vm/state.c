@@ -15,24 +15,34 @@ enum {
 };
 
 // An object that is only ever a key gets no parent, and nor does what only it leads to.
-void vm_state_finish(vm_state *state) {
+static void find_parents(vm_state *state) {
     vm_object_id *queue = must_allocate(state->objects.count, sizeof *queue);
     for (size_t next = 0, count = 1; next < count; next++) {
         const vm_object *owner = &state->objects.items[queue[next]];
         for (size_t i = 0; i < owner->slot_count; i++) {
             const vm_slot *slot = &state->slots.items[owner->first_slot + i];
-            if (slot->value.type != VM_OBJECT) {
-                continue;
-            }
-            vm_object *held = &state->objects.items[slot->value.bits];
-            held->is_item |= slot->key.type == VM_INTEGER;
-            if (!held->parent) {
-                held->parent = slot;
+            if (slot->value.type == VM_OBJECT && !state->objects.items[slot->value.bits].parent) {
+                state->objects.items[slot->value.bits].parent = slot;
                 queue[count++] = (vm_object_id)slot->value.bits;
             }
         }
     }
     free(queue);
+}
+
+void vm_state_finish(vm_state *state) {
+    find_parents(state);
+    for (size_t i = 0; i < state->slots.count; i++) {
+        const vm_slot *slot = &state->slots.items[i];
+        vm_object *held =
+            slot->value.type == VM_OBJECT ? &state->objects.items[slot->value.bits] : NULL;
+        if (held) {
+            held->is_item |= slot->key.type == VM_INTEGER;
+        }
+        if (held && !held->variable && slot->key.type == VM_VARIABLE) {
+            held->variable = slot->key.text;
+        }
+    }
 }
 
 uint64_t vm_value_digest(const vm_value *value) {
@@ -105,6 +115,12 @@ static bool is_name(const vm_value *key) {
 static void print_path(FILE *out, const vm_state *state, vm_object_id owner, const vm_value *key,
                        int nesting);
 
+// The table of globals is held by a variable with no name.
+static bool is_global(const vm_state *state, const vm_object *object) {
+    const char *holder = state->objects.items[object->parent->owner].variable;
+    return holder && !*holder;
+}
+
 static void print_index(FILE *out, const vm_state *state, const vm_value *key, int nesting) {
     const vm_slot *parent = key->type == VM_OBJECT ? state->objects.items[key->bits].parent : NULL;
     double real;
@@ -132,22 +148,25 @@ static void print_index(FILE *out, const vm_state *state, const vm_value *key, i
 
 static void print_path(FILE *out, const vm_state *state, vm_object_id owner, const vm_value *key,
                        int nesting) {
-    const vm_value *keys[MAX_SHOWN_KEYS];
-    size_t count = list_keys(state, owner, key, keys), first = 0;
-    while (first + 1 < count && keys[first]->type != VM_VARIABLE) {
-        first++;
+    const vm_value *keys[MAX_SHOWN_KEYS] = {key};
+    size_t count = 1;
+    const vm_object *outer = &state->objects.items[owner];
+    // The nearest variable is a better start than a path from the registry or through a function.
+    while (keys[count - 1]->type != VM_VARIABLE && outer->parent && count < MAX_SHOWN_KEYS &&
+           !(outer->variable && !is_global(state, outer))) {
+        keys[count++] = &outer->parent->key;
+        outer = &state->objects.items[outer->parent->owner];
     }
-    bool has_begun = false;
-    for (size_t i = first + 1; i-- > 0;) {
-        const vm_value *each = keys[i];
-        if (each->type == VM_VARIABLE) {
-            fputs(each->text, out);
-        } else if (each->type == VM_TEXT && is_name(each)) {
+    bool is_variable = keys[count - 1]->type == VM_VARIABLE;
+    const char *start = is_variable ? keys[--count]->text : outer->variable ? outer->variable : "";
+    fputs(start, out);
+    for (bool has_begun = *start; count-- > 0; has_begun = true) {
+        const vm_value *each = keys[count];
+        if (each->type == VM_TEXT && is_name(each)) {
             fprintf(out, "%s%.*s", has_begun ? "." : "", (int)each->bits, each->text);
         } else {
             print_index(out, state, each, nesting);
         }
-        has_begun = each->type != VM_VARIABLE || *each->text;
     }
 }
 

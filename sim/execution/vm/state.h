@@ -41,6 +41,7 @@ typedef struct vm_object {
     size_t first_slot, slot_count; // in an order that is the same on all machines
     bool is_table;
     bool is_item;          // of an array
+    const char *variable;  // the name of the first that holds it, or NULL
     const vm_slot *parent; // the last slot of its shortest path
 } vm_object;
 
@@ -50,7 +51,8 @@ typedef struct vm_state {
     vm_object_id subject; // the table of the call that is being reported, or 0
 } vm_state;
 
-// For a language, once it has added all objects and slots. Sets `is_item` and `parent`.
+// For a language, once it has added all objects and slots. Sets the last three members of each
+// object.
 void vm_state_finish(vm_state *state);
 uint64_t vm_value_digest(const vm_value *value);
 

@@ -1,5 +1,6 @@
 // Logs one step in both runs, and picks the chain of differences that ends in the game's state.
 #include "diagnose/address_probe.h"
+#include "game/save_buffer.h"
 #include "graph/compare.h"
 
 #include <stdlib.h>
@@ -28,14 +29,19 @@ static bool is_explained(const flow *found, const flow_byte *byte) {
            flow_origin(found, byte->link)->kind != FLOW_UNKNOWN;
 }
 
-// Saves and components lie in the runtime's memory. A difference that begins only as the state is
+// An ECS game's components lie in the runtime's memory.
+static bool is_state(uint64_t position) {
+    return position - SAVE_BUFFER_ADDRESS < RTK_MAX_SAVE_BYTES ||
+           kind_of_position(position) == POSITION_RUNTIME;
+}
+
+// A difference that begins only as the state is
 // saved is the least likely to matter, so the oldest is taken.
 static flow_link_id find_end_at(const flow *found, uint64_t target) {
     flow_link_id best = 0;
     for (size_t i = 0; i < found->bytes.count; i++) {
         const flow_byte *each = &found->bytes.items[i];
-        bool is_wanted = target ? each->position == target
-                                : kind_of_position(each->position) == POSITION_RUNTIME;
+        bool is_wanted = target ? each->position == target : is_state(each->position);
         if (is_wanted && is_explained(found, each) &&
             (!best || flow_origin(found, each->link) < flow_origin(found, best))) {
             best = each->link;
@@ -119,6 +125,10 @@ static void add_chain(traced_step *step, const flow *found, flow_link_id end) {
     const flow_link *last_on_heap = NULL;
     for (flow_link_id id = end; id; id = found->links.items[id].parent) {
         const flow_link *link = &found->links.items[id];
+        // This table was only searched for a key that differed.
+        if (link->kind == FLOW_EARLIER && link->parent) {
+            continue;
+        }
         bool is_on_heap = kind_of_position(link->position) == POSITION_BLOCK;
         last_on_heap = !last_on_heap && is_on_heap && link->holds_address ? link : last_on_heap;
         // Numbers that pass through the stack are too many, and tell nothing of a container.

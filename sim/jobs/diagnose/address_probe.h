@@ -1,5 +1,5 @@
 // The experiments that find which addresses a match depends on, and where in the game it does.
-// Both runs have the same steps and a mirrored heap, and only the suspect's blocks move.
+// Both runs have the same steps. If their heaps are mirrored, only the suspect's blocks move.
 #ifndef RETICK_DIAGNOSE_ADDRESS_PROBE_H
 #define RETICK_DIAGNOSE_ADDRESS_PROBE_H
 
@@ -41,7 +41,8 @@ typedef struct traced_step {
 } traced_step;
 
 typedef struct address_probe {
-    uint64_t seed;
+    uint64_t seed;      // from 2 on, only half of the chosen blocks move
+    bool keeps_layouts; // no heap is mirrored
     // For site_instrument. Sites are numbered from 1, in the order in which the control uses them.
     uint32_t first_site, last_site, site_count;
     char site[GRAPH_SITE_BYTES]; // describes the last of those

@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    LAYOUTS = 6, // with any one of them, a hash may happen to give the same results
+    LAYOUTS = 8, // with any one of them, a hash may happen to give the same results
+    OTHER_MACHINES = 3,
     MAX_TRACED_STEPS = 3,
 };
 
@@ -55,18 +56,21 @@ static bool find_site(search *self) {
     return self->has_site || moving_matters(self, 1, enough);
 }
 
-// For the addresses of globals, functions, locals and components.
+// For the addresses of globals, functions, locals and components, and for a hash that seldom
+// changes the result, this starts from the machines' own layouts.
 static bool find_other_layout(search *self) {
     const experiment_context *common = &self->diagnosis->common;
-    self->elsewhere = common->suspect_environment;
-    self->setup.factors = FACTOR_ADDRESSES;
-    self->setup.environment = &self->elsewhere;
-    for (int i = 0; i < LAYOUTS; i++, self->elsewhere.address_seed++) {
-        if (moving_matters(self, 1, 0)) {
-            return true;
+    self->probe->keeps_layouts = true;
+    self->setup.factors = FACTORS_MEMORY_LAYOUT;
+    for (uint32_t i = 0; !moving_matters(self, 1, 0); i++) {
+        if (i == OTHER_MACHINES) {
+            return false;
         }
+        self->elsewhere = sandbox_environment_from_seed(common->run->metadata.seed + 1, i);
+        self->elsewhere.slot = common->suspect_environment.slot;
+        self->setup.environment = &self->elsewhere;
     }
-    return false;
+    return true;
 }
 
 // ---- Where they are used
@@ -170,7 +174,8 @@ static void explain_search(const search *self) {
         rewind(out->explanation);
         explain(out, "The match depends on the addresses of the blocks allocated in %s.",
                 self->probe->site);
-        add_evidence(out, "identical environments, only those blocks moved: desync");
+        add_evidence(out, "identical environments, only %s blocks moved: desync",
+                     self->probe->seed < 2 ? "those" : "some of those");
     } else if (self->chain.count) {
         rewind(out->explanation);
         explain(out, "The match depends on addresses, which differ between machines.");

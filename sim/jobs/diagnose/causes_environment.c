@@ -152,9 +152,16 @@ bool blame_environment(diagnosis *self, unsigned candidates, unsigned with) {
     }
     self->needed_factors = with | chosen;
     add_environment_evidence(self, chosen, with, when_equal);
-    if (!blame_script(self, 0)) {
-        explain_factor(self, chosen, self->base | self->needed_factors);
+    // A VM's seed depends on several factors, so that one of them isn't enough shows no second bug.
+    if (blame_script(self, 0)) {
+        return true;
     }
+    if (when_equal == EXPERIMENT_REPRODUCES) {
+        add_evidence(
+            self, "original environments, %s made identical: still a %s, so look for a second bug",
+            factor_name(chosen), self->failure_name);
+    }
+    explain_factor(self, chosen, self->base | self->needed_factors);
     return true;
 }
 

@@ -26,7 +26,12 @@ static const logged_instruction *current(const follower *self, int side) {
 
 // ---- Links
 
+// The allocator and the runtime compute with addresses too, but the game isn't to blame for that.
 static flow_link_id add_link(follower *self, flow_link link) {
+    if (!link.parent && link.kind != FLOW_UNKNOWN && current(self, 1)->is_harness &&
+        (link.kind != FLOW_EARLIER || kind_of_position(link.position) == POSITION_RUNTIME)) {
+        return UNKNOWN_LINK;
+    }
     flow_link_id id = (flow_link_id)self->found.links.count;
     link.index = self->at[1];
     link.root = link.parent ? self->found.links.items[link.parent].root : id;

@@ -1,4 +1,5 @@
 // Decides which of the suspect's allocations take their second place in a mirrored heap.
+#include "base/digest.h"
 #include "base/word_map.h"
 #include "diagnose/address_probe.h"
 #include "sandbox/heap_mirror.h"
@@ -29,6 +30,8 @@ static bool moves_by_site(sandbox_site site) {
         return false;
     }
     bool moves = number && number >= probe->first_site && number <= probe->last_site;
+    // Blocks that all move keep their distances, and so their collisions in many hash tables.
+    moves &= probe->seed < 2 || digest_number(probe->seed, at) % 2;
     uint8_t *marks = &probe->moved[at / 8];
     *marks = (uint8_t)((at % 8 ? *marks : 0) | (unsigned)moves << at % 8);
     self.last_site = moves && number == probe->last_site ? site : self.last_site;
@@ -45,7 +48,7 @@ static void mirror_with(const runner *run, bool (*moves)(sandbox_site site)) {
     self.probe = run->setup->probe;
     self.is_suspect = run->control;
     self.allocations = 0;
-    self.mirror = (sandbox_heap_mirror){self.probe->seed, moves};
+    self.mirror = (sandbox_heap_mirror){self.probe->seed, self.probe->keeps_layouts ? NULL : moves};
     sandbox_mirror_heaps(&self.mirror);
     sandbox_trace_allocations(true);
 }

@@ -2,13 +2,29 @@
 // floating-point mode.
 #include "base/digest.h"
 #include "diagnose/runner.h"
+#include "sandbox/outer_caller.h"
 
 // Far enough from other readings to change seconds, milliseconds and microseconds alike.
 #define VARIED_TIME_US UINT64_C(98765432101)
 
-static void keep_site(const runner *run, sandbox_source source, const sandbox_usage *use) {
+// A VM reads the clock in one place for all its scripts, so a call in a library that has no lines
+// is told apart by the game's own call into that library.
+typedef struct caller_pair {
+    const void *direct, *outer;
+} caller_pair;
+
+static caller_pair callers_of(const sandbox_usage *use) {
+    return (caller_pair){use->caller, sandbox_current() ? sandbox_outer_caller(use->caller) : NULL};
+}
+
+static uint64_t offset_of(caller_pair callers) {
+    return sandbox_owner_of((uintptr_t)callers.outer).offset << 32 |
+           sandbox_owner_of((uintptr_t)callers.direct).offset;
+}
+
+static void keep_site(const runner *run, sandbox_source source, const sandbox_usage *use,
+                      uint64_t offset) {
     experiment_result *result = run->result;
-    uint64_t offset = sandbox_owner_of((uintptr_t)use->caller).offset;
     for (size_t i = 0; i < result->site_count; i++) {
         if (result->sites[i].offset == offset && result->sites[i].source == source) {
             return;
@@ -25,15 +41,19 @@ static void keep_site(const runner *run, sandbox_source source, const sandbox_us
 
 // Reading debug information needs more stack and time than a call into the game has, so it is done
 // between calls.
-static void locate_sites(const runner *run, const void *const *callers, size_t from) {
+static void locate_sites(const runner *run, const caller_pair *callers, size_t from) {
     for (size_t i = from; i < run->result->site_count; i++) {
-        source_frame frame;
-        if (!sandbox_locate(callers[i], &frame)) {
+        source_frame frame, outer;
+        if (!sandbox_locate(callers[i].direct, &frame)) {
             continue;
         }
         if (*frame.file) {
             FORMAT_INTO(run->result->sites[i].location, "%s:%d", file_name_of(frame.file),
                         frame.line);
+        } else if (sandbox_locate(callers[i].outer, &outer) && *outer.file) {
+            FORMAT_INTO(run->result->sites[i].location, "in %s, called from %s:%d",
+                        *frame.function ? frame.function : frame.module, file_name_of(outer.file),
+                        outer.line);
         } else {
             FORMAT_INTO(run->result->sites[i].location, "in %s",
                         *frame.function ? frame.function : frame.module);
@@ -44,7 +64,7 @@ static void locate_sites(const runner *run, const void *const *callers, size_t f
 // Each value depends only on the tick and on the number of earlier readings. At the varied call it
 // also depends on which run this is.
 static void vary(runner *run, sandbox_source source, const sandbox_usage *use) {
-    uint64_t offset = sandbox_owner_of((uintptr_t)use->caller).offset;
+    uint64_t offset = offset_of(callers_of(use));
     bool is_varied = run->control && offset == run->setup->varied->offset;
     uint64_t tick = run->step->tick;
     run->uses++;
@@ -57,14 +77,15 @@ static void vary(runner *run, sandbox_source source, const sandbox_usage *use) {
     }
 }
 
-static const void *callers[MAX_CALL_SITES];
+static caller_pair callers[MAX_CALL_SITES];
 static size_t located_count;
 
 static void note_site(const runner *run, sandbox_source source, const sandbox_usage *use) {
     size_t before = run->result->site_count;
-    keep_site(run, source, use);
+    caller_pair pair = callers_of(use);
+    keep_site(run, source, use, offset_of(pair));
     if (run->result->site_count > before) {
-        callers[before] = use->caller;
+        callers[before] = pair;
     }
 }
 

@@ -169,6 +169,18 @@ bool access_report_is_library_frame(const source_frame *frame) {
     return frame_is_standard_library(frame);
 }
 
+// A place in a library that has no lines, such as a VM, says little without the game's call.
+static void add_calling_line(const source_frame *frames, size_t count, char *text,
+                             size_t capacity) {
+    for (size_t i = 0, used = strlen(text); i < count; i++) {
+        if (*frames[i].file && !access_report_is_library_frame(&frames[i])) {
+            snprintf(text + used, capacity - used, ", called from %s:%d", basename(frames[i].file),
+                     frames[i].line);
+            return;
+        }
+    }
+}
+
 void sandbox_format_place(const sandbox *box, const sandbox_backtrace *backtrace, char *text,
                           size_t capacity) {
     source_frame *frames = must_allocate(MAX_FRAMES, sizeof *frames);
@@ -188,6 +200,7 @@ void sandbox_format_place(const sandbox *box, const sandbox_backtrace *backtrace
     } else {
         snprintf(text, capacity, "%s+0x%" PRIx64 "%s%s", frames[own].module, frames[own].offset,
                  *frames[named].function ? " in " : "", frames[named].function);
+        add_calling_line(frames + own, count - own, text, capacity);
     }
     free(frames);
 }

@@ -2,8 +2,8 @@
 #include "sandbox/instruction_log.h"
 
 #include "base/digest.h"
+#include "sandbox/machine/frames.h"
 #include "sandbox/machine/instruction_inputs.h"
-#include "sandbox/machine/machine.h"
 #include "sandbox/machine/stepping.h"
 
 #include <string.h>
@@ -35,7 +35,8 @@ static uint64_t make_position(position_kind kind, uint64_t offset) {
     return (uint64_t)(POSITION_MARK + kind) << POSITION_KIND_SHIFT | (offset & mask);
 }
 
-// Both places of a block are equally many records away from the heap's start.
+// In a mirrored heap, both places of a block are equally many records away from the start. Unlike a
+// serial number, that stays the same if only one run makes some other allocation.
 static uint64_t block_position(const sandbox *box, const sandbox_blocks *blocks,
                                uintptr_t address) {
     size_t low = 0, high = blocks->heap_count;
@@ -53,7 +54,8 @@ static uint64_t block_position(const sandbox *box, const sandbox_blocks *blocks,
     const sandbox_block *block = &blocks->heap[low - 1];
     const block_table *table = &box->game_heap.table;
     ptrdiff_t distance = block - (table->records + table->middle);
-    uint64_t number = (uint64_t)(distance < 0 ? -distance - 1 : distance);
+    uint64_t number = box->game_heap.mirror ? (uint64_t)(distance < 0 ? -distance - 1 : distance)
+                                            : (uint64_t)block->serial;
     return make_position(POSITION_BLOCK, (number << 32) + (address - block->start));
 }
 
@@ -149,10 +151,12 @@ static void log_instruction(const instruction *next, const memory_operand *opera
     if (logger.log.count++) {
         finish_writes(added - 1);
     }
-    *added = (logged_instruction){
-        position_of(at), .flags = (uint16_t)(registers[REG_EFL] & ARITHMETIC_FLAGS),
-        .depth = follow_calls(next, (uintptr_t)registers[REG_RSP]), .number = logger.number,
-        .inputs = instruction_inputs_of(next, registers)};
+    *added = (logged_instruction){position_of(at),
+                                  .flags = (uint16_t)(registers[REG_EFL] & ARITHMETIC_FLAGS),
+                                  .depth = follow_calls(next, (uintptr_t)registers[REG_RSP]),
+                                  .number = logger.number,
+                                  .is_harness = !is_in_game && frames_is_harness_code(at),
+                                  .inputs = instruction_inputs_of(next, registers)};
     logger.number += is_in_game;
     for (unsigned i = 0; i < LOGGED_REGISTERS; i++) {
         uint64_t value = register_value(registers, i), position = position_of(value);

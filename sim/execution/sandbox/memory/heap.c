@@ -65,7 +65,8 @@ bool heap_map(heap *self, uintptr_t start, const sandbox_environment *environmen
     // Freed blocks serve only their own class, so the region is larger than the limit.
     size_t size = align_up(8 * environment->heap_limit_bytes + 16 * MIB, PAGE_BYTES);
     size = size < HEAP_REGION_BYTES ? size : HEAP_REGION_BYTES;
-    sandbox_heap_order order = next_mirror ? SANDBOX_HEAP_ASCENDING : environment->heap_order;
+    bool ascends = next_mirror && (next_mirror->moves || start % SLOT_BYTES != GAME_HEAP_AT);
+    sandbox_heap_order order = ascends ? SANDBOX_HEAP_ASCENDING : environment->heap_order;
     *self = (heap){.start = start,
                    .end = start + size,
                    .descends = order == SANDBOX_HEAP_DESCENDING,
@@ -95,7 +96,7 @@ bool heap_keep_table(heap *self) {
     if (!block_table_map(&self->table, region, self->descends)) {
         return false;
     }
-    if (next_mirror && region.size > 2 * (size_t)MIRROR_BYTES) {
+    if (next_mirror && next_mirror->moves && region.size > 2 * (size_t)MIRROR_BYTES) {
         start_mirror(self);
     }
     return true;
