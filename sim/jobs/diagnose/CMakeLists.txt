@@ -4,7 +4,7 @@ if(RETICK_TESTS)
   enable_language(CXX)
   # The games are built as users build theirs. They have faults on purpose, so no sanitizer is let in.
   foreach(name orbit drift market quarry quarry-lockstep cellar attic attic-tuned depot depot-typed
-      warren)
+      warren muster)
     string(REGEX REPLACE "-(lockstep|typed|tuned)$" "" source ${name})
     file(GLOB source tests/${source}.c tests/${source}.cpp)
     add_library(diagnose-${name} MODULE ${source})
@@ -21,7 +21,8 @@ if(RETICK_TESTS)
   target_compile_options(diagnose-attic-tuned PRIVATE -O2 -D_FORTIFY_SOURCE=2 -w)
 
   retick_add_tests(diagnose
-    SOURCES tests/causes_test.c tests/commands_test.c tests/memory_test.c tests/resources_test.c
+    SOURCES tests/addresses_test.c
+      tests/causes_test.c tests/commands_test.c tests/memory_test.c tests/resources_test.c
       tests/carriers_test.c tests/threads_test.c
       ${TERMINAL}
     LIBRARIES retick-diagnose retick-generate)

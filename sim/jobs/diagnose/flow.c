@@ -61,6 +61,12 @@ static flow_link_id choose(follower *self, flow_link_id first, flow_link_id seco
         return first ? first : second;
     }
     flow_link_id older = is_older(self, second, first) ? second : first;
+    flow_link *known = (flow_link *)flow_origin(&self->found, older);
+    // If it isn't known why the key differs, the table still isn't to blame.
+    if (joins && known->kind == FLOW_EARLIER &&
+        flow_origin(&self->found, older == first ? second : first)->kind == FLOW_UNKNOWN) {
+        known->parent = UNKNOWN_LINK;
+    }
     flow_link_id newer = older == first ? second : first;
     flow_link *origin = (flow_link *)flow_origin(&self->found, newer);
     if (joins && origin->kind == FLOW_EARLIER && is_older(self, older, newer)) {

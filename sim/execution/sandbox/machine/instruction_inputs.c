@@ -110,6 +110,7 @@ static uint16_t named_registers(const instruction *self) {
     unsigned found = (ignores_reg ? 0 : bit_of(self->reg)) | (ignores_rm ? 0 : bit_of(self->rm));
     found |= self->is_vex && self->map == 2 ? bit_of(self->vex_register) : 0;
     found |= is_among(self, 0, "\x8d") ? bit_of(self->base) | bit_of(self->index) : 0;
+    found |= self->is_vex && is_among(self, 2, "\xf6") ? RDX : 0;
     found |= is_among(self, 0, "\xd2\xd3") ? RCX : 0;
     if (is_among(self, 0, "\xf6\xf7") && group >= 4) {
         found |= group >= 6 ? RAX | RDX : RAX;
