@@ -2,11 +2,11 @@
 #include "base/memory.h"
 #include "bench/measures.h"
 
-#include <fcntl.h>
 #include <ftw.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,11 +15,23 @@ typedef struct check_run {
     const char *game, *seeds, *jobs;
     double most_mb;      // of its largest process
     const char *setting; // for the game, which then has two players and no faults; or NULL
+    const char *culprit; // the check must fail, and name this; or NULL if it must pass
 } check_run;
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
     (void)status, (void)kind, (void)walk;
     return remove(path);
+}
+
+static bool has_text(FILE *file, const char *text) {
+    char *line = NULL;
+    size_t capacity = 0;
+    bool is_found = false;
+    for (rewind(file); !is_found && getline(&line, &capacity, file) > 0;) {
+        is_found = strstr(line, text);
+    }
+    free(line);
+    return is_found;
 }
 
 static void run_check(void *context) {
@@ -41,7 +53,8 @@ static void run_check(void *context) {
                            NULL};
     posix_spawn_file_actions_t quiet;
     posix_spawn_file_actions_init(&quiet);
-    posix_spawn_file_actions_addopen(&quiet, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    FILE *printed = must_have(tmpfile());
+    posix_spawn_file_actions_adddup2(&quiet, fileno(printed), STDOUT_FILENO);
     pid_t child;
     int status = -1;
     struct rusage used = {0};
@@ -49,8 +62,11 @@ static void run_check(void *context) {
         wait4(child, &status, 0, &used);
     }
     posix_spawn_file_actions_destroy(&quiet);
-    if (status != 0) {
-        bench_fail("%s check %s failed; its results are in %s", words[0], check->game, out);
+    bool is_right = check->culprit ? has_text(printed, check->culprit) : status == 0;
+    fclose(printed);
+    if (!is_right) {
+        bench_fail("%s check %s had the wrong result; its results are in %s", words[0], check->game,
+                   out);
     }
     nftw(out, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     check->most_mb = (double)used.ru_maxrss / 1e3;
@@ -65,26 +81,26 @@ static race_result race_checks(workload load, check_run *ours, check_run *theirs
 
 figure measure_workers(workload load) {
     const char *seeds = load.is_trial ? "2" : "100";
-    race_result rates = race_checks(load, &(check_run){"pong", seeds, "2", 0, NULL},
-                                    &(check_run){"pong", seeds, "1", 0, NULL});
+    race_result rates = race_checks(load, &(check_run){"pong", seeds, "2", .setting = NULL},
+                                    &(check_run){"pong", seeds, "1", .setting = NULL});
     double count = strtod(seeds, NULL);
     return (figure){rates.ratio, must_format("%.0f against %.0f seeds of pong a second",
                                              rates.ours * count, rates.theirs * count)};
 }
 
 figure measure_seed_growth(workload load) {
-    check_run few = {"pong", load.is_trial ? "1" : "100", "2", 0, NULL};
-    check_run many = {"pong", load.is_trial ? "10" : "1000", "2", 0, NULL};
+    check_run few = {"pong", load.is_trial ? "1" : "100", "2", .setting = NULL};
+    check_run many = {"pong", load.is_trial ? "10" : "1000", "2", .setting = NULL};
     race_result rates = race_checks(load, &few, &many);
     return (figure){rates.ratio, must_format("%.1f and %.1f s, in %.0f and %.0f MB", 1 / rates.ours,
                                              1 / rates.theirs, few.most_mb, many.most_mb)};
 }
 
-figure measure_heap_growth(workload load) {
+static figure grow_heap(workload load, const char *game, const char *culprit) {
     char *settings[] = {must_format("provinces=%u", load.entities / 8),
                         must_format("provinces=%u", load.entities)};
-    check_run small = {REALM_GAME, "1", "1", 0, settings[0]},
-              large = {REALM_GAME, "1", "1", 0, settings[1]};
+    check_run small = {game, "1", "1", 0, settings[0], culprit},
+              large = {game, "1", "1", 0, settings[1], culprit};
     race_result rates = race(&(race_desc){.ours = {run_check, &small},
                                           .theirs = {run_check, &large},
                                           .rounds = 1,
@@ -93,4 +109,12 @@ figure measure_heap_growth(workload load) {
     free(settings[1]);
     return (figure){rates.ratio, must_format("%.1f and %.1f s, in %.0f and %.0f MB", 1 / rates.ours,
                                              1 / rates.theirs, small.most_mb, large.most_mb)};
+}
+
+figure measure_heap_growth(workload load) {
+    return grow_heap(load, REALM_GAME, NULL);
+}
+
+figure measure_diagnosis_growth(workload load) {
+    return grow_heap(load, FAULTY_REALM_GAME, "]->harvests[0] copied");
 }

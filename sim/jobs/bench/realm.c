@@ -3,10 +3,18 @@
 //     provinces  how many blocks of 256 bytes it has; 1,048,576 make 256 MiB
 //     changes    how many of them a tick writes, apart from those that the players pick
 //     fault      "rand": at tick 30, one province far into the list gets a number from `rand`
+//                "frame": frames after tick 30 add to that province's grain, which ticks then read
+//
+// With FAULTY_SAVES it is a rollback game instead, whose saves leave out the provinces.
 #include <retick/adapter.h>
 
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+
+#ifndef FAULTY_SAVES
+#define FAULTY_SAVES 0
+#endif
 
 enum {
     PLAYERS = 2,
@@ -21,7 +29,7 @@ struct Province {
 
 struct Realm {
     uint32_t tick, random, count, changes;
-    bool calls_rand;
+    bool calls_rand, frames_write;
     struct Province **provinces;
 };
 
@@ -35,6 +43,7 @@ static void *create(const rtk_setup *setup) {
     realm->count = number_option(setup, "provinces", "1024");
     realm->changes = number_option(setup, "changes", "4");
     realm->calls_rand = strcmp(rtk_host_option(setup->host, "fault", ""), "rand") == 0;
+    realm->frames_write = strcmp(rtk_host_option(setup->host, "fault", ""), "frame") == 0;
     realm->provinces = calloc(realm->count, sizeof(struct Province *));
     for (uint32_t i = 0; i < realm->count; i++) {
         realm->provinces[i] = calloc(1, sizeof(struct Province));
@@ -57,6 +66,10 @@ static struct Province *pick(struct Realm *realm, uint32_t stirred) {
     return realm->provinces[(realm->random >> 8) % realm->count];
 }
 
+static struct Province *far_province(const struct Realm *realm) {
+    return realm->provinces[realm->count - realm->count / 4 - 1];
+}
+
 static void advance(void *game, const void *inputs, uint64_t present) {
     struct Realm *realm = game;
     realm->tick++;
@@ -66,14 +79,37 @@ static void advance(void *game, const void *inputs, uint64_t present) {
         }
     }
     for (uint32_t i = 0; i < realm->changes; i++) {
-        struct Province *province = pick(realm, 0);
+        struct Province *province =
+            pick(realm, realm->frames_write ? far_province(realm)->grain : 0);
         province->grain += 1 + province->neighbour->owner;
         province->harvests[realm->tick % 60] = province->grain;
     }
+    if (FAULTY_SAVES && realm->tick >= FAULTY_TICK) {
+        realm->random += far_province(realm)->harvests[0]++;
+    }
     if (realm->calls_rand && realm->tick == FAULTY_TICK) {
         // NOLINTNEXTLINE(cert-msc30-c,cert-msc50-cpp): this is the fault
-        realm->provinces[realm->count - realm->count / 4 - 1]->grain = (uint32_t)rand();
+        far_province(realm)->grain = (uint32_t)rand();
     }
+}
+
+static void frame(void *game, int local_player, float dt) {
+    (void)local_player, (void)dt;
+    const struct Realm *realm = game;
+    if (realm->frames_write && realm->tick >= FAULTY_TICK) {
+        far_province(realm)->grain++;
+    }
+}
+
+static size_t save(void *game, void *buffer, size_t capacity) {
+    size_t size = offsetof(struct Realm, count);
+    memcpy(buffer, game, size <= capacity ? size : 0);
+    return size;
+}
+
+static bool load(void *game, const void *buffer, size_t size) {
+    memcpy(game, buffer, size);
+    return true;
 }
 
 const rtk_adapter *retick_adapter(void) {
@@ -83,6 +119,9 @@ const rtk_adapter *retick_adapter(void) {
                                         .input_size = 1,
                                         .create = create,
                                         .destroy = destroy,
-                                        .advance = advance};
+                                        .advance = advance,
+                                        .save = FAULTY_SAVES ? save : NULL,
+                                        .load = FAULTY_SAVES ? load : NULL,
+                                        .frame = frame};
     return &adapter;
 }
