@@ -30,7 +30,7 @@ static uint64_t family_of(const graph *donor, graph_node_id id, const route *alo
         if (part && part->name && *part->name == '_' && !part->file) {
             break;
         }
-        family = part ? digest_number(family, part->offset) : family;
+        family = part ? digest_number(family, 8 * part->offset + part->first_bit) : family;
     }
     return family;
 }
@@ -91,10 +91,7 @@ static bool is_in_match(const graph_transplant *self, graph_position at, byte_ru
 static const route_step *find_field(const graph_transplant *self, graph_node_id node, byte_run rest,
                                     route *along) {
     const graph_memory *donor = self->donor->memory, *recipient = self->recipient->memory;
-    uint64_t changed =
-        graph_read_number(donor, rest.from, 1) ^ graph_read_number(recipient, rest.to, 1);
-    route_find(donor, graph_get_node(self->donor, node)->object, rest.from,
-               changed ? (uint32_t)__builtin_ctzll(changed) : 0, along);
+    route_find(donor, graph_get_node(self->donor, node)->object, rest.from, 0, along);
     for (size_t i = 0; i < along->count; i++) {
         graph_object ours = along->steps[i].object, theirs = ours;
         theirs.address += rest.to - rest.from;
@@ -108,7 +105,8 @@ static const route_step *find_field(const graph_transplant *self, graph_node_id 
 
 static byte_run run_of(graph_object field, byte_run rest) {
     size_t before = rest.from - field.address;
-    return (byte_run){field.address, rest.to - before, smaller(field.size, before + rest.size), 0};
+    return (byte_run){field.address, rest.to - before, smaller(field.size, before + rest.size),
+                      .part = 0};
 }
 
 static graph_part part_at(const graph_transplant *self, graph_node_id node, const route *along) {
@@ -119,12 +117,39 @@ static graph_part part_at(const graph_transplant *self, graph_node_id node, cons
                         .family = family_of(self->donor, node, along)};
 }
 
+// Each bit-field of one byte is a part of its own.
+static size_t add_bit_fields(graph_transplant *self, graph_node_id node, byte_run rest) {
+    uint64_t changed = graph_read_number(self->donor->memory, rest.from, 1) ^
+                       graph_read_number(self->recipient->memory, rest.to, 1);
+    while (changed) {
+        uint32_t bit = (uint32_t)__builtin_ctzll(changed);
+        route along;
+        const route_step *last = route_find(
+            self->donor->memory, graph_get_node(self->donor, node)->object, rest.from, bit, &along);
+        size_t before = 8 * (rest.from - last->object.address);
+        size_t end = last->part ? last->part->first_bit + last->part->bit_count : 0;
+        end = end > before + bit ? smaller(end - before, 8) : bit + 1;
+        uint8_t bits = (uint8_t)((1u << end) - (1u << bit));
+        add_part(self, part_at(self, node, &along), (byte_run){rest.from, rest.to, 1, 0, bits});
+        changed &= ~(uint64_t)bits;
+    }
+    return 1;
+}
+
+static bool is_bit_field(const route *along) {
+    const shape_part *part = along->steps[along->count - 1].part;
+    return part && part->bit_count;
+}
+
 static size_t add_field(graph_transplant *self, graph_node_id node, byte_run rest, bool is_word) {
     route along;
     graph_object field = find_field(self, node, rest, &along)->object;
     shape_kind kind = field.is_array ? SHAPE_ARRAY : field.shape->kind;
     graph_part part = part_at(self, node, &along);
     byte_run run = run_of(field, rest);
+    if (is_bit_field(&along) && !is_word && self->parts.count < MAX_FINE_PARTS) {
+        return add_bit_fields(self, node, rest);
+    }
     if (kind == SHAPE_CONTAINER || kind == SHAPE_POINTER) {
         add_to_container(self, (graph_place){node, field.address, .size = 1}, run);
         return run.from + run.size - rest.from;
@@ -153,7 +178,7 @@ static bool is_in_node(const graph *in, graph_position at) {
 // The rest of the word, unless a node that is copied by itself begins in it.
 static size_t storage_unit(const graph_transplant *self, byte_run rest, bool is_word) {
     size_t size = smaller(WORD - rest.from % WORD, rest.size);
-    byte_run last = {rest.from + size - 1, rest.to + size - 1, 1, 0};
+    byte_run last = {rest.from + size - 1, rest.to + size - 1, 1, .part = 0};
     graph_position at = graph_position_of(self->donor, last.from);
     return !is_word && is_in_node(self->donor, at) && is_in_match(self, at, last) ? 1 : size;
 }
@@ -186,6 +211,9 @@ size_t parts_add_number(graph_transplant *self, byte_run rest) {
     if (field.is_array || field.shape->kind != SHAPE_NUMBER || !is_in_match(self, at, rest) ||
         self->parts.count >= MAX_FINE_PARTS) {
         return 1;
+    }
+    if (is_bit_field(&along)) {
+        return add_bit_fields(self, at.node, rest);
     }
     byte_run run = run_of(field, rest);
     add_part(self, part_at(self, at.node, &along), run);

@@ -10,6 +10,7 @@ typedef struct byte_run {
     uintptr_t from, to;
     size_t size;
     uint32_t part;
+    uint8_t bits; // of its one byte, for a bit-field; otherwise 0
 } byte_run;
 
 struct graph_transplant {

@@ -68,7 +68,8 @@ static bool have_same_owner(const graph_transplant *plan, const sandbox_block *o
                             const sandbox_block *theirs) {
     const block_state *left = &plan->donor->blocks[nodes_block_index(plan->donor, ours)];
     const block_state *right = &plan->recipient->blocks[nodes_block_index(plan->recipient, theirs)];
-    return left->owner && right->owner &&
+    bool holds_object = graph_get_node(plan->donor, left->top)->link == GRAPH_LINK_OWNER;
+    return left->owner && right->owner && !holds_object &&
            graph_counterpart(plan->comparison, 0, left->owner) == right->owner &&
            left->container - graph_get_node(plan->donor, left->owner)->object.address ==
                right->container - graph_get_node(plan->recipient, right->owner)->object.address;
@@ -123,7 +124,7 @@ static void scan_bytes(planning *self, byte_run all, bool only_numbers) {
         bool is_word = graph_address_in(self->from, ours) || graph_address_in(self->to, theirs);
         for (size_t i = at; i < at + step && !(is_word && only_numbers); i++) {
             if (i >= covered && (is_word || load_byte(left + i) != load_byte(right + i))) {
-                byte_run rest = {all.from + i, all.to + i, all.size - i, 0};
+                byte_run rest = {all.from + i, all.to + i, all.size - i, .part = 0};
                 covered = i + (only_numbers ? parts_add_number(self->plan, rest)
                                             : parts_add(self->plan, rest, is_word && i == at));
             }
@@ -135,7 +136,8 @@ static void scan(planning *self, sandbox_span ours, uintptr_t theirs) {
     uintptr_t end = ours.start + ours.size;
     for (sandbox_span part = ours; (part = graph_readable_part(self->from, part)).size;
          part = (sandbox_span){part.start + part.size, end - part.start - part.size}) {
-        scan_bytes(self, (byte_run){part.start, theirs + (part.start - ours.start), part.size, 0},
+        scan_bytes(self,
+                   (byte_run){part.start, theirs + (part.start - ours.start), part.size, .part = 0},
                    false);
     }
 }
@@ -147,7 +149,7 @@ static void scan_unpaired(planning *self, graph_object ours, graph_object theirs
     if (block && other && !*partner_of(self->plan, block) &&
         !self->is_taken[nodes_block_index(self->plan->recipient, other)]) {
         size_t size = ours.size < theirs.size ? ours.size : theirs.size;
-        scan_bytes(self, (byte_run){ours.address, theirs.address, size, 0}, true);
+        scan_bytes(self, (byte_run){ours.address, theirs.address, size, .part = 0}, true);
     }
 }
 
@@ -229,7 +231,7 @@ static uintptr_t copy_of(copying *self, const sandbox_block *block) {
         self->is_full = !copy;
         if (copy) {
             word_map_set(&self->copies, block->start, copy);
-            *ARRAY_PUSH(&self->waiting) = (byte_run){block->start, copy, block->size, 0};
+            *ARRAY_PUSH(&self->waiting) = (byte_run){block->start, copy, block->size, .part = 0};
         }
     }
     return copy;
@@ -260,11 +262,22 @@ static void copy_run(copying *self, byte_run run) {
     graph_each_pointer_slot(donor, all, translate_slot, self);
 }
 
+static void copy_bits(const copying *self, byte_run run) {
+    uint64_t given = graph_read_number(self->plan->donor->memory, run.from, 1);
+    uint8_t byte;
+    sandbox_copy_memory(&byte, as_memory(run.to), 1);
+    byte ^= (uint8_t)((byte ^ given) & run.bits);
+    sandbox_copy_memory(as_memory(run.to), &byte, 1);
+}
+
 bool graph_transplant_apply(const graph_transplant *self, const bool *chosen, sandbox *box) {
     copying copy = {self, .box = box};
     for (size_t i = 0; i < self->runs.count; i++) {
-        if (chosen[self->runs.items[i].part]) {
-            copy_run(&copy, self->runs.items[i]);
+        byte_run run = self->runs.items[i];
+        if (chosen[run.part] && run.bits) {
+            copy_bits(&copy, run);
+        } else if (chosen[run.part]) {
+            copy_run(&copy, run);
         }
     }
     for (size_t i = 0; i < copy.waiting.count; i++) {

@@ -12,6 +12,7 @@ enum {
     BUDGET_EXPERIMENTS = 64,
     BUDGET_US = 30 * 1000 * 1000,
     MOST_BUDGET_US = 120 * 1000 * 1000,
+    BUDGET_US_PER_MIB = 1000 * 1000, // of live heap, which every experiment builds twice
 };
 
 uint64_t budget_call_timeout_us(const saved_run *run) {
@@ -25,6 +26,7 @@ diagnosis_budget budget_for(const saved_run *run) {
 
 bool budget_allows_another(diagnosis_budget *budget) {
     uint64_t most_us = budget->count < BUDGET_EXPERIMENTS ? MOST_BUDGET_US : BUDGET_US;
+    most_us += (budget->heap_bytes >> 20) * BUDGET_US_PER_MIB;
     bool is_over = budget->is_enforced && (budget->was_killed || budget->spent_us >= most_us);
     budget->is_exhausted |= is_over;
     return !is_over;

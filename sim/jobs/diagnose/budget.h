@@ -8,6 +8,7 @@
 typedef struct diagnosis_budget {
     uint64_t silence_limit_us; // between one experiment's heartbeats
     uint64_t spent_us;
+    size_t heap_bytes; // that the game has live, for which it gets more time
     unsigned count;
     bool is_enforced;  // only during the search for a cause, so it never affects the tick or field
     bool is_exhausted; // an experiment was skipped because of it

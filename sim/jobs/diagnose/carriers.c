@@ -145,15 +145,18 @@ static bool *list_families(const part_search *parts) {
     return is_related;
 }
 
-// Each family is listed once.
+// Each family is listed once, and raw bytes come after the variables that have a type.
 static void list_needed(const search *self, const part_search *parts, word_map *listed,
                         carriers *found) {
-    for (size_t i = 0; i < graph_transplant_count(self->plan); i++) {
-        const graph_part *part = graph_transplant_part(self->plan, i);
-        if (parts->needed[i] && !word_map_get(listed, part->family)) {
-            word_map_set(listed, part->family, 1);
-            carriers_add(found, self->graphs, self->instances[RUN_PASSING], part,
-                         self->plays_later_ticks);
+    for (int takes_raw = 0; takes_raw < 2; takes_raw++) {
+        for (size_t i = 0; i < graph_transplant_count(self->plan); i++) {
+            const graph_part *part = graph_transplant_part(self->plan, i);
+            if (parts->needed[i] && (takes_raw || part->place.shape) &&
+                !word_map_get(listed, part->family)) {
+                word_map_set(listed, part->family, 1);
+                carriers_add(found, self->graphs, self->instances[RUN_PASSING], part,
+                             self->plays_later_ticks);
+            }
         }
     }
 }

@@ -119,7 +119,7 @@ static void explain_details(const verdict *self, const carrier *each) {
         explain(self->diagnosis, "It holds %s %s, but %s in %s.", ours, moment, theirs,
                 passing_run(self->history));
     } else if (each->is_container) {
-        explain(self->diagnosis, "Its elements or their order differ %s from those in %s.", moment,
+        explain(self->diagnosis, "Its contents or their order differ %s from those in %s.", moment,
                 passing_run(self->history));
     }
     explain_lines(self, each);

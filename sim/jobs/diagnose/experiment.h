@@ -127,6 +127,7 @@ typedef struct experiment_result {
     bool used_foreign_pointer, loaded_pointers;
     char fault[NAME_TEXT_BYTES], fault_code[NAME_TEXT_BYTES];
     uint64_t last_step_us; // of processor time, on the suspect
+    size_t heap_bytes;     // that the suspect has in the end, with find_refusal
     char refusal[SANDBOX_REFUSAL_BYTES];
 
     bool float_modes_differ;

@@ -93,6 +93,7 @@ static void expose_missed_ticks(diagnosis *self, experiment_result *original) {
 // repeated with the run's own timeout.
 static void search_for_cause(diagnosis *self, const experiment_result *original) {
     experiment_context *common = &self->common;
+    common->budget->heap_bytes = original->heap_bytes;
     common->budget->is_enforced = true;
     find_cause(self, original);
     if (!original->used_foreign_pointer) {

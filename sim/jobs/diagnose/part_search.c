@@ -10,6 +10,7 @@ enum {
     MAX_PASSES = 3,
     TRIED_ROOTS = 24,
     MAX_FAMILIES = 16,
+    MOST_PAIRED = 6,
     EVEN_SPLIT_FROM = 16, // a larger group leaves at least an eighth on each side
 };
 
@@ -180,6 +181,21 @@ static void narrow(narrowing *self, group some) {
     }
 }
 
+// Two parts may be needed only because of each other, as the two counters of a queue are.
+static bool drop_pair(narrowing *self) {
+    size_t count = keep_only(self, is_chosen).end;
+    for (size_t i = 0; count > 2 && count <= MOST_PAIRED && i < count; i++) {
+        choose(self, (group){i, i + 1}, false);
+        for (size_t j = i + 1; j < count; j++) {
+            if (try_change(self, (group){j, j + 1}, false)) {
+                return true;
+            }
+        }
+        choose(self, (group){i, i + 1}, true);
+    }
+    return false;
+}
+
 // A part that the game crashed without may be needed only by one that was dropped later.
 bool part_search_run(part_search *search) {
     narrowing self = {.search = search};
@@ -188,7 +204,8 @@ bool part_search_run(part_search *search) {
         self.family_count = 0;
         self.has_dropped = self.was_inconclusive = false;
         narrow(&self, keep_only(&self, is_chosen));
-        may_shrink = self.has_dropped && self.was_inconclusive;
+        bool was_misled = self.has_dropped && self.was_inconclusive;
+        may_shrink = drop_pair(&self) || was_misled;
     }
     for (size_t i = 0; i < graph_transplant_count(search->plan); i++) {
         search->needed[i] &= search->chosen[i];

@@ -313,10 +313,17 @@ static bool take_last(runner *run, const listed_step *last, bool is_reference) {
     return succeeded;
 }
 
-static void find_refusal(const runner *run) {
+static void measure_heap(const runner *run) {
+    if (!run->setup->find_refusal || !run->box) {
+        return;
+    }
+    sandbox_blocks blocks = sandbox_get_blocks(run->box);
+    run->result->heap_bytes = 0;
+    for (size_t i = 0; i < blocks.heap_count; i++) {
+        run->result->heap_bytes += blocks.heap[i].is_live ? blocks.heap[i].size : 0;
+    }
     char text[SANDBOX_REFUSAL_BYTES];
-    if (run->setup->find_refusal && run->box &&
-        sandbox_describe_refusal(run->box, text, sizeof text)) {
+    if (sandbox_describe_refusal(run->box, text, sizeof text)) {
         memcpy(run->result->refusal, text, sizeof text);
     }
 }
@@ -348,7 +355,7 @@ bool playback_run(runner *run, const step_list *steps) {
     if (run->setup->instrument) {
         run->setup->instrument->close(run);
     }
-    find_refusal(run);
+    measure_heap(run);
     surroundings_close(run);
     return succeeded;
 }

@@ -53,6 +53,10 @@ Test(carriers, an_element_is_named_though_its_vector_has_moved_and_shrunk) {
     expect_culprit("shrunk", "instance->tunnels[2].visits");
 }
 
+Test(carriers, a_bit_field_is_told_from_its_neighbour) {
+    expect_culprit("bits", "instance->leaps");
+}
+
 Test(carriers, links_that_only_work_together_are_all_named) {
     expect_culprit("links", "instance->chain[2].next");
     says("advance changes instance->first");

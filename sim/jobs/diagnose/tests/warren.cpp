@@ -36,6 +36,7 @@ struct Warren {
     Burrow chain[3], *first = nullptr;
     void *blob = std::calloc(1, 44);
     int digs = 0, naps = 0;
+    unsigned hops : 3, leaps : 5;
 };
 
 // Moves the last burrow to the front.
@@ -67,6 +68,10 @@ int forage(Warren &self) {
         self.saved.stored += ++self.digs;
         return tick % 50 == 0 ? self.saved.stored : 0;
     }
+    if (fault == "bits") {
+        self.hops++;
+        return ++self.leaps;
+    }
     if (fault == "crash") {
         self.alarms.push_back(tick);
         return self.tunnels.at(self.alarms.size() - static_cast<size_t>(tick)).depth;
@@ -79,7 +84,7 @@ int forage(Warren &self) {
 }
 
 void *create(const rtk_setup *setup) {
-    auto *self = new Warren;
+    auto *self = new Warren();
     self->fault = rtk_host_option(setup->host, "fault", "");
     for (int i = 0; i < 3; i++) {
         self->chain[i] = {i, 0, self->first};
