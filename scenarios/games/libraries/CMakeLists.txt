@@ -40,3 +40,8 @@ foreach(name raid crates bazaar wager)
       COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh $<TARGET_FILE:retick> ${name})
   endif()
 endforeach()
+if(RETICK_TESTS AND TARGET crates-game)
+  add_test(NAME library-crates-order
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh $<TARGET_FILE:retick> crates-order)
+  set_tests_properties(library-crates-order PROPERTIES LABELS long)
+endif()

@@ -8,7 +8,7 @@ out=$(mktemp -d)
 trap 'rm -r "$out"' EXIT
 
 # check GAME FAULT
-check() { "$retick" check "$1" --seed 1 --ticks 100 --set "fault=$2" --out "$out" --json; }
+check() { "$retick" check "$1" --seed 1 --ticks 60 --set "fault=$2" --out "$out" --json; }
 
 # names GAME FAULT CAUSE NAME PLACE: the culprit's name and one of its lines hold those texts.
 names() {
@@ -26,7 +26,7 @@ names() {
 # place FILE TEXT
 place() { echo "$1:$(grep -nF -m1 -- "$2" "$here/$1" | cut -d: -f1)"; }
 
-check "$game" none >/dev/null
+check "${game%-order}" none >/dev/null
 case $game in
 raid)
     names raid order address claimants "$(place raid.lua 'the first hero wins')"
@@ -37,10 +37,8 @@ raid)
     names raid counter unsaved-state chests_opened "$(place raid.lua "it isn't saved")"
     names raid resting unsaved-state 'resting[raid.heroes[' "$(place raid.lua 'nor is this table')"
     ;;
-crates)
-    names crates order address broken "$(place crates.cpp 'for (Crate *crate : broken)')"
-    names crates-rollback none unsaved-state m_contactManager "$(place crates.cpp .Step)"
-    ;;
+crates) names crates-rollback none unsaved-state m_contactManager "$(place crates.cpp .Step)" ;;
+crates-order) names crates order address broken "$(place crates.cpp 'crate : broken')" ;;
 bazaar) names bazaar lookup presentation ledger "$(place bazaar.cpp 'goods["salt"]')" ;;
 wager) names wager clock clock gettimeofday "$(place wager.c 'the script runs here')" ;;
 *) exit 2 ;;

@@ -7,7 +7,9 @@
 #include <string.h>
 
 enum {
-    UNKNOWN_LINK = 1
+    UNKNOWN_LINK = 1,
+    HOISTED_INSTRUCTIONS = 32,
+    REREAD_INSTRUCTIONS = 64,
 };
 
 typedef struct follower {
@@ -15,7 +17,9 @@ typedef struct follower {
     const instruction_log *logs;
     size_t at[2];
     flow_link_id registers[LOGGED_REGISTERS], vectors[LOGGED_VECTORS], flags;
-    word_map bytes;        // from a position to 1 + an index in `found`
+    size_t changed_at[LOGGED_REGISTERS]; // in the suspect's log
+    word_map bytes;                      // from a position to 1 + an index in `found`
+    word_map reads;        // from a position to the suspect's latest index and link for it
     word_map last_runs[2]; // from an instruction to 1 + its last index
     word_map visits[2];    // from an instruction and its depth to 1 + an index, while runs diverge
 } follower;
@@ -53,37 +57,35 @@ static bool is_older(const follower *self, flow_link_id link, flow_link_id other
     return ours->kind != FLOW_UNKNOWN && (theirs->kind == FLOW_UNKNOWN || ours < theirs);
 }
 
-// Of two inputs that differ, the older explains more: a key differs before the table that is
-// searched for it is read. What the search finds depends on the key too, even if both runs reach
-// it by the same branches, so comparing two addresses joins their chains.
-static flow_link_id choose(follower *self, flow_link_id first, flow_link_id second, bool joins) {
-    if (!first || !second) {
-        return first ? first : second;
-    }
-    flow_link_id older = is_older(self, second, first) ? second : first;
-    flow_link *known = (flow_link *)flow_origin(&self->found, older);
-    // If it isn't known why the key differs, the table still isn't to blame.
-    if (joins && known->kind == FLOW_EARLIER &&
-        flow_origin(&self->found, older == first ? second : first)->kind == FLOW_UNKNOWN) {
-        known->parent = UNKNOWN_LINK;
-    }
-    flow_link_id newer = older == first ? second : first;
-    flow_link *origin = (flow_link *)flow_origin(&self->found, newer);
-    if (joins && origin->kind == FLOW_EARLIER && is_older(self, older, newer)) {
-        origin->parent = older;
-    }
-    return older;
+// Of two inputs that differ, the older explains more.
+static flow_link_id choose(const follower *self, flow_link_id first, flow_link_id second) {
+    return !first || (second && is_older(self, second, first)) ? second : first;
 }
 
-static flow_link_id link_of_registers(follower *self, uint16_t mask, bool joins) {
+static flow_link_id link_of_registers(const follower *self, unsigned mask) {
     flow_link_id link = 0;
     for (unsigned i = 0; i < LOGGED_REGISTERS; i++) {
         if (mask >> i & 1 && current(self, 0)->registers[i] != current(self, 1)->registers[i]) {
-            link =
-                choose(self, link, self->registers[i] ? self->registers[i] : UNKNOWN_LINK, joins);
+            link = choose(self, link, self->registers[i] ? self->registers[i] : UNKNOWN_LINK);
         }
     }
     return link;
+}
+
+// What a search finds depends on its key, even if both runs get there by the same branches. So
+// where two addresses that both differ are compared, the chain of the table continues that of the
+// key. The key has differed for longer, but an optimizer may read the table's root a little sooner.
+// `held` is the one that has been in its register for longer.
+static flow_link_id join(const follower *self, flow_link_id held, flow_link_id fresh) {
+    flow_link *origins[] = {(flow_link *)flow_origin(&self->found, held),
+                            (flow_link *)flow_origin(&self->found, fresh)};
+    bool is_fresh_key = origins[1]->index + HOISTED_INSTRUCTIONS < origins[0]->index;
+    flow_link_id key = is_fresh_key ? fresh : held;
+    if (origins[0] != origins[1] && origins[!is_fresh_key]->kind == FLOW_EARLIER) {
+        origins[!is_fresh_key]->parent = key;
+        return key;
+    }
+    return choose(self, held, fresh);
 }
 
 // ---- Memory
@@ -120,6 +122,19 @@ static bool is_same_memory(const logged_operand *left, const logged_operand *rig
     return left->position == right->position && left->size == right->size;
 }
 
+// A search may return the place of a pointer, which its caller reads again. That is still a part of
+// the search.
+static void note_read(follower *self, const logged_operand *used, flow_link_id link) {
+    if (used->reads) {
+        word_map_set(&self->reads, used->position, (uint64_t)self->at[1] << 32 | link);
+    }
+}
+
+static flow_link_id recent_read(const follower *self, uint64_t position) {
+    uint64_t read = word_map_get(&self->reads, position);
+    return (read >> 32) + REREAD_INSTRUCTIONS > self->at[1] ? (flow_link_id)read : 0;
+}
+
 // Returns 0 if both runs read the same.
 static flow_link_id link_of_read(follower *self, const logged_operand *left,
                                  const logged_operand *right) {
@@ -129,7 +144,7 @@ static flow_link_id link_of_read(follower *self, const logged_operand *left,
         return 0;
     }
     if (!is_same_memory(left, right)) {
-        return link_of_registers(self, current(self, 1)->inputs.address_registers, false);
+        return link_of_registers(self, current(self, 1)->inputs.address_registers);
     }
     size_t offset = 0;
     while (ours[offset] == theirs[offset]) {
@@ -145,10 +160,13 @@ static flow_link_id link_of_read(follower *self, const logged_operand *left,
     if (!parent && (kind == POSITION_NONE || kind == POSITION_STACK)) {
         return UNKNOWN_LINK;
     }
-    return add_link(self,
-                    (flow_link){parent ? FLOW_READ : FLOW_EARLIER, parent,
-                                .addresses = {left->address + offset, right->address + offset},
-                                right->position + offset, holds_address});
+    flow_link_id link =
+        add_link(self, (flow_link){parent ? FLOW_READ : FLOW_EARLIER,
+                                   parent ? parent : recent_read(self, right->position),
+                                   .addresses = {left->address + offset, right->address + offset},
+                                   right->position + offset, holds_address});
+    note_read(self, right, link);
+    return link;
 }
 
 // ---- An instruction that both runs take
@@ -165,12 +183,21 @@ static flow_link_id link_of_inputs(follower *self) {
     if (inputs->has_condition && left->inputs.is_condition_true != inputs->is_condition_true) {
         return self->flags ? self->flags : UNKNOWN_LINK;
     }
-    bool joins = inputs->compares && count_addresses(right) == 2;
-    flow_link_id link = link_of_registers(self, inputs->registers, joins);
-    link = choose(self, link, link_of_read(self, &left->operands[0], &right->operands[0]), joins);
+    unsigned held = 0;
+    for (unsigned i = 0; i < LOGGED_REGISTERS; i++) {
+        bool is_first =
+            !(inputs->registers >> held & 1) || self->changed_at[i] < self->changed_at[held];
+        held = inputs->registers >> i & 1 && is_first ? i : held;
+    }
+    flow_link_id link = link_of_registers(self, inputs->registers & 1U << held);
+    flow_link_id others = choose(self, link_of_registers(self, inputs->registers & ~(1U << held)),
+                                 link_of_read(self, &left->operands[0], &right->operands[0]));
+    link = link && others && inputs->compares && count_addresses(right) == 2
+               ? join(self, link, others)
+               : choose(self, link, others);
     // The values of vectors aren't logged, so their links are kept until they are overwritten.
     for (unsigned i = 0; i < LOGGED_VECTORS; i++) {
-        link = inputs->vectors >> i & 1 ? choose(self, link, self->vectors[i], false) : link;
+        link = inputs->vectors >> i & 1 ? choose(self, link, self->vectors[i]) : link;
     }
     return link;
 }
@@ -190,7 +217,7 @@ static void write_both(follower *self, const logged_operand *left, const logged_
                        flow_link_id *link) {
     if (!is_same_memory(left, right)) {
         uint16_t mask = current(self, 1)->inputs.address_registers;
-        flow_link_id moved = choose(self, link_of_registers(self, mask, false), *link, false);
+        flow_link_id moved = choose(self, link_of_registers(self, mask), *link);
         write_alone(self, 0, left, moved ? moved : UNKNOWN_LINK);
         write_alone(self, 1, right, moved ? moved : UNKNOWN_LINK);
         return;
@@ -226,6 +253,9 @@ static flow_link_id follow_both(follower *self) {
         write_both(self, &now[0]->operands[i], &now[1]->operands[i], &link);
     }
     for (unsigned i = 0; i < LOGGED_REGISTERS; i++) {
+        if (now[1]->registers[i] != next[1]->registers[i]) {
+            self->changed_at[i] = self->at[1];
+        }
         if (has_changed(now, next, i)) {
             self->registers[i] = link_of_result(self, &link);
         }
@@ -287,6 +317,9 @@ static void follow_apart(follower *self, flow_link_id link) {
             write_alone(self, side, &each->operands[0], link);
             write_alone(self, side, &each->operands[1], link);
             set_vectors(self, each, link);
+            if (side == 1) {
+                note_read(self, &each->operands[0], link);
+            }
         }
     }
     const logged_instruction *const met[] = {current(self, 0), current(self, 1)};
