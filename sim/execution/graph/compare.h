@@ -55,11 +55,8 @@ typedef struct graph_difference_text {
 graph_difference_text graph_describe_difference(const graph_comparison *self,
                                                 graph_difference_id id);
 
-// `side` is 0 for a node or an address of the left graph, and 1 for one of the right.
+// `side` is 0 for a node of the left graph, and 1 for one of the right.
 // The node that matches it in the other graph, or 0.
 graph_node_id graph_counterpart(const graph_comparison *self, int side, graph_node_id node);
-// The address that means the same in the other graph, or 0 if its memory has no match. This also
-// matches blocks, by their start. Any address outside blocks and the image is returned unchanged.
-uintptr_t graph_translate(const graph_comparison *self, int side, uintptr_t address);
 
 #endif

@@ -2,7 +2,6 @@
 #include "graph/differences.h"
 
 #include "base/digest.h"
-#include "graph/containers.h"
 #include "graph/paths.h"
 
 #include <stdio.h>
@@ -151,45 +150,4 @@ graph_difference_text graph_describe_difference(const graph_comparison *self,
 
 graph_node_id graph_counterpart(const graph_comparison *self, int side, graph_node_id node) {
     return self->counterparts[side][node];
-}
-
-// The start of the buffer of the container at a position, or of a shared_ptr's counts.
-static sandbox_span storage_at(const graph *in, graph_node_id node, int64_t offset) {
-    graph_place place = {node, graph_get_node(in, node)->object.address + (uint64_t)offset,
-                         .size = 1};
-    route along;
-    graph_object owner = path_route(in, place, &along)->object;
-    library_kind kind = owner.is_array ? LIBRARY_NONE : owner.shape->library.kind;
-    if (kind == LIBRARY_SHARED_PTR || kind == LIBRARY_WEAK_PTR) {
-        return (sandbox_span){
-            graph_read_number(in->memory, owner.address + owner.shape->library.offsets[1], 8), 1};
-    }
-    if (kind < LIBRARY_VECTOR) {
-        return (sandbox_span){0};
-    }
-    container_view view = container_read(in->memory, owner);
-    container_view_free(&view);
-    return view.buffer;
-}
-
-uintptr_t graph_translate(const graph_comparison *self, int side, uintptr_t address) {
-    const graph *from = self->graphs[side], *to = self->graphs[!side];
-    graph_target_kind kind = graph_classify(from->memory, address).kind;
-    if (kind == GRAPH_TO_CONSTANT || kind == GRAPH_TO_VARIABLE) {
-        return address - from->memory->map.image_start + to->memory->map.image_start;
-    }
-    if (kind != GRAPH_TO_BLOCK) {
-        return kind == GRAPH_TO_FREED ? 0 : address;
-    }
-    graph_position position = graph_position_of(from, address);
-    graph_node_id other = graph_counterpart(self, side, position.node);
-    if (!other || !position.is_in_storage) {
-        return other ? graph_get_node(to, other)->object.address + (uint64_t)position.offset : 0;
-    }
-    bool is_buffer =
-        storage_at(from, position.node, position.offset).start == address - position.storage_offset;
-    uintptr_t start = is_buffer ? storage_at(to, other, position.offset).start : 0;
-    const sandbox_block *block = sandbox_block_at(&to->memory->blocks, start);
-    bool is_own = block && block->start == start && position.storage_offset <= block->size;
-    return is_own ? start + position.storage_offset : 0;
 }

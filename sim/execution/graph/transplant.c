@@ -83,7 +83,7 @@ static bool is_outside_state(const graph_memory *memory, uint64_t word) {
     return address && !graph_is_in_image(memory, address) && !live_block_at(memory, address);
 }
 
-// Such as a FILE *. A number may look the same, so the field's type decides.
+// Such as a FILE *. A number or a short text may look the same, so the field's type decides.
 static bool is_host_pointer(const planning *self, uintptr_t slot, uint64_t ours, uint64_t theirs) {
     if (ours >> HOST_ADDRESS_BITS != 1 || theirs >> HOST_ADDRESS_BITS != 1) {
         return false;
@@ -91,7 +91,7 @@ static bool is_host_pointer(const planning *self, uintptr_t slot, uint64_t ours,
     const graph *donor = self->plan->donor;
     graph_object node = graph_get_node(donor, graph_position_of(donor, slot).node)->object;
     route along;
-    return route_find(self->from, node, slot, 0, &along)->object.shape->kind != SHAPE_NUMBER;
+    return route_find(self->from, node, slot, 0, &along)->object.shape->kind == SHAPE_POINTER;
 }
 
 static bool means_the_same(planning *self, uintptr_t slot, uint64_t ours, uint64_t theirs) {

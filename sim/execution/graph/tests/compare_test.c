@@ -1,5 +1,6 @@
 // Two machines are compared by path, whatever their addresses, and damaged memory does no harm.
 #include "base/digest.h"
+#include "graph/transplant.h"
 #include "support.h"
 
 #include <stdio.h>
@@ -83,33 +84,24 @@ Test(compare, the_tree_leads_from_the_root_to_a_byte_behind_untyped_blocks) {
     }
     cr_assert(at->sides[0].address == bytes[0] && at->sides[1].address == bytes[1] &&
               at->sides[0].size == 1);
-    cr_assert_eq(graph_translate(compared, 1, bytes[1]), bytes[0]);
     graph_comparison_free(compared);
 }
 
-typedef struct translation {
-    const graph_comparison *compared;
-    size_t count, lost;
-} translation;
-
-static void translate_slot(void *context, uintptr_t slot, uintptr_t address) {
-    translation *self = context;
-    uintptr_t other = graph_translate(self->compared, 0, slot);
-    self->count++;
-    self->lost +=
-        !other || *(uintptr_t *)pointer_to(other) != graph_translate(self->compared, 0, address);
-}
-
-Test(compare, the_links_inside_a_container_can_be_translated) {
-    machine games[2] = {start("kingdom", 0, 0), start("kingdom", 1, 0)};
-    uintptr_t cost = *(uintptr_t *)pointer_to(run(games[0], "mark", 0));
-    const graph *left = walk(games[0]);
-    graph_comparison *compared = graph_compare(left, walk(games[1]), (graph_compare_options){0});
-    sandbox_block node = graph_name_of(left, cost).block;
-    translation seen = {.compared = compared};
-    graph_each_pointer_slot(left, (sandbox_span){node.start, node.size}, translate_slot, &seen);
-    cr_assert(seen.count >= 1 && seen.lost == 0);
-    graph_comparison_free(compared);
+// The machines share their addresses, so the second replaces the first.
+Test(compare, a_transplant_of_all_parts_leaves_no_difference) {
+    for (size_t i = 0; i < 2 && has_fixture(kingdoms[i]); i++) {
+        const graph *donor = walk(start(kingdoms[i], 1, 0));
+        machine changed = start(kingdoms[i], 1, 1);
+        run(changed, "change", 0);
+        graph_transplant *plan = graph_transplant_plan(donor, walk(changed));
+        size_t count = graph_transplant_count(plan);
+        bool *all = memset(must_allocate(count, sizeof *all), true, count);
+        cr_assert(graph_transplant_apply(plan, all, changed.box));
+        cr_expect_str_eq(differences(donor, walk(changed), (graph_compare_options){0}), "");
+        graph_transplant_free(plan);
+        free(all);
+        clean_up();
+    }
 }
 
 static void add_value(void *context, const graph_item *item) {
