@@ -291,46 +291,6 @@ bool sandbox_locate(const void *return_address, source_frame *frame);
 // sandbox_alloc stays accessible.
 void sandbox_set_hidden(sandbox *box, bool hidden);
 
-// ---- Globals ----
-
-// A snapshot holds the globals and thread-locals of the game, its libraries and the plugins that it
-// has open, but not those of the C++ runtime, nor the heap that they point to.
-typedef struct sandbox_snapshot sandbox_snapshot;
-// The caller frees it with free.
-sandbox_snapshot *sandbox_save_globals(const sandbox *box);
-
-// The strings belong to the image.
-typedef struct sandbox_variable {
-    const char *name; // without symbols, the section's, such as ".bss"
-    const char *module;
-    const char *file; // NULL without debug info
-    int line;
-    bool is_thread_local;
-    size_t offset, size;     // from the image's start, so the same on all machines
-    size_t first_difference; // from the variable's start
-    char member[96];         // the one that holds that byte, such as ".ships[2].x"; or ""
-} sandbox_variable;
-
-// Lists the variables of the machine's present modules that differ between two snapshots. If only
-// one has a plugin, that is compared with its state before its constructors. Returns how many
-// differ, and writes the first `capacity` of them.
-size_t sandbox_diff_globals(const sandbox *box, const sandbox_snapshot *before,
-                            const sandbox_snapshot *after, sandbox_variable *changed,
-                            size_t capacity);
-// Describes the variable that holds this byte of the image. False if none does.
-bool sandbox_variable_at(const sandbox *box, size_t offset, sandbox_variable *found);
-// In these four, only the variable's offset and size count. If its plugin isn't open, they return
-// NULL or false, and do nothing.
-const void *sandbox_snapshot_value(const sandbox_snapshot *snapshot,
-                                   const sandbox_variable *variable);
-bool sandbox_read_variable(const sandbox *box, const sandbox_variable *variable, void *value);
-void sandbox_write_variable(sandbox *box, const sandbox_variable *variable, const void *value);
-// Gives it the value that it had before any constructor ran, but for pointers that it had then.
-void sandbox_reset_variable(sandbox *box, const sandbox_variable *variable);
-// For a block of the heap: sets the name, file, line and member at `offset` of the game's struct of
-// that size. False if the game has no such struct, or several.
-bool sandbox_name_member(const sandbox *box, size_t size, size_t offset, sandbox_variable *named);
-
 // ---- Coverage ----
 
 // How many counters a game built with -fsanitize=fuzzer-no-link has, or 0. The copies don't

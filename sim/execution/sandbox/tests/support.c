@@ -2,7 +2,7 @@
 #include "support.h"
 
 #include "base/digest.h"
-#include "sandbox/machine/machine.h"
+#include "sandbox/machine/mapping.h"
 
 static sandbox_image *images[8];
 static size_t image_count;
@@ -90,13 +90,15 @@ size_t heap_bytes(const sandbox *box) {
 }
 
 uint64_t hash_globals(const sandbox *box) {
-    sandbox_snapshot *snapshot = sandbox_save_globals(box);
     uint64_t hash = 0;
+    machine_expose(box, true);
     for (size_t i = 0; i < box->image->globals.count; i++) {
         const global_range *range = &box->image->globals.items[i];
-        sandbox_variable whole = {.offset = range->offset, .size = range->size};
-        hash = digest_bytes(hash, sandbox_snapshot_value(snapshot, &whole), whole.size);
+        uint8_t *copy = must_allocate(range->size, 1);
+        copy_unchecked(copy, as_pointer(box->base + range->offset), range->size);
+        hash = digest_bytes(hash, copy, range->size);
+        free(copy);
     }
-    free(snapshot);
+    machine_expose(box, false);
     return hash;
 }

@@ -1,4 +1,5 @@
 // Each machine gets its own copy of a plugin, by the rules of the system's loader.
+#include "sandbox/modules.h"
 #include "support.h"
 
 #include <stdio.h>
@@ -82,28 +83,15 @@ Test(plugins, an_offset_does_not_depend_on_what_else_is_open) {
     cr_assert_not(sandbox_has_plugin_at(start(image, 2), in_b.offset));
 }
 
-Test(plugins, their_variables_are_in_snapshots_and_named) {
+Test(plugins, their_variables_are_among_the_globals_while_they_are_open) {
     sandbox *box = start_host(0);
-    sandbox_snapshot *without = sandbox_save_globals(box);
     long handle = open_plugin(box, "first.so");
-    sandbox_snapshot *before = sandbox_save_globals(box);
+    uint64_t before = hash_globals(box);
     run(box, "bump", handle);
-    sandbox_snapshot *after = sandbox_save_globals(box);
-    sandbox_variable changed;
-    cr_assert_eq(sandbox_diff_globals(box, before, after, &changed, 1), 1);
-    cr_assert_str_eq(changed.name, "gusts");
-    cr_assert_str_eq(changed.module, "first.so");
-    cr_assert_eq(changed.line, run(box, "line_of_gusts", handle));
-    cr_assert_null(sandbox_snapshot_value(without, &changed));
-    sandbox_write_variable(box, &changed, sandbox_snapshot_value(before, &changed));
-    cr_assert_eq(run(box, "bump", handle), 8);
-    sandbox_reset_variable(box, &changed);
-    cr_assert_eq(run(box, "bump", handle), 8);
+    cr_assert_neq(hash_globals(box), before);
+    assert_contains(sandbox_plugin_file(box, 0), ".so");
     run(box, "close_plugin", handle);
-    cr_assert_not(sandbox_read_variable(box, &changed, &(long){0}));
-    free(without);
-    free(before);
-    free(after);
+    cr_assert_null(sandbox_plugin_file(box, 0));
 }
 
 Test(plugins, a_crash_has_their_frames_even_in_a_hidden_machine) {
