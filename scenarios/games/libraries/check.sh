@@ -29,6 +29,7 @@ place() { echo "$1:$(grep -nF -m1 -- "$2" "$here/$1" | cut -d: -f1)"; }
 check "${game%-order}" none >/dev/null
 case $game in
 raid)
+    check raid-lockstep none >/dev/null
     names raid order address claimants "$(place raid.lua 'the first hero wins')"
     names raid names address LOOT "$(place raid.lua 'which name comes first')"
     names raid random random math.random "$(place raid.lua 'no save has this generator')"

@@ -1,5 +1,6 @@
 // A game whose rules and state are in a Lua script, raid.lua. It builds with Lua 5.1 to 5.4 and
-// with LuaJIT. `--set fault=NAME` plants one of the script's bugs.
+// with LuaJIT. `--set fault=NAME` plants one of the script's bugs. Built with LOCKSTEP, it has no
+// save and no load.
 #include <retick/adapter.h>
 
 #include <lauxlib.h>
@@ -65,6 +66,7 @@ static size_t save(void *lua, void *buffer, size_t capacity) {
     return sizeof(struct Raid);
 }
 
+#ifndef LOCKSTEP
 static bool load(void *lua, const void *buffer, size_t size) {
     struct Raid raid;
     if (size != sizeof raid) {
@@ -82,17 +84,30 @@ static bool load(void *lua, const void *buffer, size_t size) {
     lua_call(lua, VALUE_COUNT, 0);
     return true;
 }
+#else
+static void describe(void *lua, rtk_visitor *visitor) {
+    struct Raid raid;
+    save(lua, &raid, sizeof raid);
+    rtk_visit_bytes(visitor, "raid", &raid, sizeof raid);
+}
+#endif
 
 const rtk_adapter *retick_adapter(void) {
-    static const rtk_adapter adapter = {.struct_size = sizeof adapter,
-                                        .name = "raid",
-                                        .max_players = PLAYERS,
-                                        .input_size = 1,
-                                        .create = create,
-                                        .destroy = destroy,
-                                        .advance = advance,
-                                        .save = save,
-                                        .load = load,
-                                        .state_type = "struct Raid"};
+    static const rtk_adapter adapter = {
+        .struct_size = sizeof adapter,
+        .name = "raid",
+        .max_players = PLAYERS,
+        .input_size = 1,
+        .create = create,
+        .destroy = destroy,
+        .advance = advance,
+#ifdef LOCKSTEP
+        .describe = describe,
+#else
+        .save = save,
+        .load = load,
+        .state_type = "struct Raid",
+#endif
+    };
     return &adapter;
 }

@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    LUA_ALLOCATION_FRAMES = 6
+};
+
 // ---- Types
 
 typedef struct known_game {
@@ -156,6 +160,28 @@ static state_place root_at(const state_reader *reader, graph_object object, cons
     return (state_place){object, group, .key = group->id};
 }
 
+// `create` may return a Lua state itself, and then no pointer's type says what it is.
+static bool is_lua_state(const graph_memory *memory, const sandbox_block *block) {
+    static struct {
+        const debug_module *game;
+        sandbox_site site;
+        bool answer;
+    } last;
+    if (last.game != memory->map.modules.items->debug || last.site != block->site) {
+        source_frame frames[LUA_ALLOCATION_FRAMES];
+        last.game = memory->map.modules.items->debug;
+        last.site = block->site;
+        last.answer = false;
+        size_t count =
+            sandbox_site_frames(&memory->map, block->site, frames, LUA_ALLOCATION_FRAMES);
+        for (size_t i = 0; i < count; i++) {
+            last.answer |= strcmp(frames[i].function, "lua_newstate") == 0 ||
+                           strcmp(frames[i].function, "luaL_newstate") == 0;
+        }
+    }
+    return last.answer;
+}
+
 static void each_variable(const state_reader *reader, sandbox_span section,
                           void (*each)(void *context, const state_place *root), void *context) {
     const graph_memory *memory = reader->memory;
@@ -178,8 +204,16 @@ void state_each_root(const state_reader *reader, const live_state_desc *desc,
                      void (*each)(void *context, const state_place *root), void *context) {
     const graph_memory *memory = reader->memory;
     graph_roots roots = {desc->instance, desc->type_name, true};
-    graph_object instance = graph_instance_of(memory, &roots).object;
-    if (instance.size) {
+    graph_target target = graph_instance_of(memory, &roots);
+    graph_object instance = target.object;
+    if (instance.size && target.block && is_lua_state(memory, target.block)) {
+        sandbox_span all = graph_readable_part(memory, target.extent);
+        state_place root =
+            root_at(reader, (graph_object){all.start, all.size, &memory->types->untyped, false},
+                    "instance");
+        root.group = group_of_library(reader->groups, root.group);
+        each(context, &root);
+    } else if (instance.size) {
         bool has_members = !instance.is_array && instance.shape->kind != SHAPE_CONTAINER &&
                            instance.shape->kind != SHAPE_NUMBER;
         state_place root = root_at(reader, instance, has_members ? "" : "instance");

@@ -10,7 +10,7 @@ enum {
     MAX_MOVED_ALLOCATIONS = 1 << 28,
     MAX_CHAIN_ENDS = 24, // of a long chain, only so many links at each end are described
     MAX_POINTS = 4 * MAX_CHAIN_ENDS,
-    MAX_REORDERED = 3,
+    MAX_REORDERED = 8,
 };
 
 // An instruction on the way from an address to the state. Each text is empty if it is unknown.

@@ -163,8 +163,10 @@ static void explain_long_step(const search *self) {
     explain(self->diagnosis,
             "No line is named, because the tick is too long to trace, or uses threads.");
     for (size_t i = 0; i < MAX_REORDERED && *step->reordered[i]; i++) {
-        explain(self->diagnosis, "Those addresses decide the order of the items in %s.",
-                step->reordered[i]);
+        if (i == 0) {
+            explain(self->diagnosis, "Look for a loop over one of the containers that they order:");
+        }
+        explain(self->diagnosis, "  %s", step->reordered[i]);
     }
 }
 
