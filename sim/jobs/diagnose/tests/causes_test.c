@@ -150,9 +150,9 @@ Test(causes, an_unset_variable_that_holds_an_old_address_is_uninitialized) {
 
 Test(causes, the_order_of_blocks_and_the_value_of_a_pointer_are_told_apart) {
     expect_score("order", "address");
-    says("the order of its heap blocks");
+    says("Two addresses are compared at orbit.c:");
     expect_score("pointer", "address");
-    says("the value of a pointer");
+    says("An address is turned into a number at orbit.c:");
 }
 
 Test(causes, only_the_clock_that_reaches_the_match_is_named) {
