@@ -12,13 +12,6 @@ typedef struct verdict {
     carriers found;
 } verdict;
 
-const char *history_consequence(unsigned history) {
-    return history & FACTOR_FRAMES         ? "which the simulation reads"
-           : history & FACTOR_OTHER_SIDE   ? "which the program's server and client share"
-           : history & FACTOR_BEFORE_MATCH ? "which keeps its value from before the match"
-                                           : "which a rollback or load doesn't restore";
-}
-
 static const char *passing_run(unsigned history) {
     return history & FACTOR_FRAMES         ? "a run without frames"
            : history & FACTOR_OTHER_SIDE   ? "a program with only one side"

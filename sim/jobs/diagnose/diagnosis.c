@@ -147,3 +147,10 @@ const char *factor_name(factor one) {
     default: return "what the program did before the match";
     }
 }
+
+const char *history_consequence(unsigned history) {
+    return history & FACTOR_FRAMES         ? "which the simulation reads"
+           : history & FACTOR_OTHER_SIDE   ? "which the program's server and client share"
+           : history & FACTOR_BEFORE_MATCH ? "which keeps its value from before the match"
+                                           : "which a rollback or load doesn't restore";
+}
