@@ -32,8 +32,9 @@ static void say_loaded(void *context, const rtk_world *saved, const rtk_world *n
 
 // The letters give it a hash, a description, a frame, a reader, or a reader that watches loads.
 static const rtk_game *toy_with(const char *parts) {
-    static const rtk_save_reader reader = {sizeof reader, read_hash, read_fields, NULL};
-    static const rtk_save_reader watcher = {sizeof reader, read_hash, read_fields, say_loaded};
+    static const rtk_save_reader reader = {sizeof reader, read_hash, .fields = read_fields};
+    static const rtk_save_reader watcher = {sizeof reader, read_hash, read_fields,
+                                            .loaded = say_loaded};
     return build_toy((rtk_adapter){.hash = strchr(parts, 'h') ? toy_hash : NULL,
                                    .describe = strchr(parts, 'd') ? toy_describe : NULL,
                                    .frame = strchr(parts, 'f') ? toy_frame : NULL},
