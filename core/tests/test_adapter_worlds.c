@@ -32,7 +32,7 @@ static void say_loaded(void *context, const rtk_world *saved, const rtk_world *n
 
 // The letters give it a hash, a description, a frame, a reader, or a reader that watches loads.
 static const rtk_game *toy_with(const char *parts) {
-    static const rtk_save_reader reader = {sizeof reader, read_hash, .fields = read_fields};
+    static const rtk_save_reader reader = {sizeof reader, read_hash, .list = read_fields};
     static const rtk_save_reader watcher = {sizeof reader, read_hash, read_fields,
                                             .loaded = say_loaded};
     return build_toy((rtk_adapter){.hash = strchr(parts, 'h') ? toy_hash : NULL,

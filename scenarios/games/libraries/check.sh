@@ -38,7 +38,7 @@ raid)
     names raid counter unsaved-state chests_opened "$(place raid.lua "it isn't saved")"
     names raid resting unsaved-state 'resting[raid.heroes[' "$(place raid.lua 'nor is this table')"
     ;;
-crates) names crates-rollback none unsaved-state m_contactManager "$(place crates.cpp .Step)" ;;
+crates) names crates-rollback none unsaved-state m_contactManager libbox2d ;;
 crates-order) names crates order address broken "$(place crates.cpp 'crate : broken')" ;;
 bazaar) names bazaar lookup presentation ledger "$(place bazaar.cpp 'goods["salt"]')" ;;
 wager) names wager clock clock gettimeofday "$(place wager.c 'the script runs here')" ;;

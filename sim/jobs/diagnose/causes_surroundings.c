@@ -41,7 +41,7 @@ static const char *describe_place(char text[LONG_TEXT_BYTES], const use_place *p
 
 static const char *const aspect_names[SANDBOX_ASPECT_COUNT] = {
     [SANDBOX_ASPECT_LISTING] = "the order in which a folder lists its files",
-    [SANDBOX_ASPECT_LOCALE] = "the user's locale (its decimal point, or its order of text)",
+    [SANDBOX_ASPECT_LOCALE] = "the user's locale",
     [SANDBOX_ASPECT_PATHS] = "the path of a folder",
     [SANDBOX_ASPECT_USER] = "the name of the user or the computer",
     [SANDBOX_ASPECT_TIME_ZONE] = "the time zone",

@@ -2,6 +2,7 @@
 // Its options `caption` and `confetti` add a text and a number of shapes.
 #include <retick/retick.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 typedef struct {
@@ -76,7 +77,7 @@ static void draw(rtk_frame *frame) {
 void retick_game(rtk_game *game) {
     // Ends its own process in a way that no sandbox can catch.
     if (access("poison", F_OK) == 0) {
-        execlp("false", "false", (char *)NULL);
+        __asm__ volatile("syscall" : : "a"(SYS_exit_group), "D"(1));
     }
     caption = rtk_option(game, "caption", "");
     confetti = strtol(rtk_option(game, "confetti", "0"), NULL, 10);

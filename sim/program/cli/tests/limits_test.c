@@ -97,7 +97,7 @@ Test(limits, of_a_games_libraries_and_globals) {
         "echo 'int a;' | cc -shared -fPIC -x c - -o lib0.so; for i in {1..127}; do "
         "cp lib0.so lib$i.so; done; cc -shared -o many.so -Wl,--no-as-needed,-rpath,$PWD "
         "-L. -l{0..127}; retick check ./many.so",
-        2, "links more than 127 libraries");
+        2, "uses more than 127 libraries");
     expect_mention("echo 'char a[1UL << 31];' | cc -shared -fPIC -mcmodel=medium -x c - -o big.so;"
                    "retick check ./big.so",
                    2, "the limit is 2048");

@@ -19,7 +19,7 @@ static void set_up(void) {
         "ln -s $(type -P bash env dirname readlink cat nproc sed tee) bin;"
         "for tool in cc c++ g++ clang cmake ctest ninja pkg-config git jq sqlite3 xmllint "
         "script gdb chromium node cmark-gfm parallel file dpkg-shlibdeps groff zsh qemu-aarch64 "
-        "make {aarch64,s390x}-linux-gnu-gcc; do cp stub bin/$tool; done; cp sudo bin;"
+        "make rustc clang++ {aarch64,s390x}-linux-gnu-gcc; do cp stub bin/$tool; done; cp sudo bin;"
         "for b in build{,-clang,-sanitize,-clang-sanitize}; do mkdir $b; cp program $b/retick;"
         "echo 0a >$b/digest; done",
         0, "");

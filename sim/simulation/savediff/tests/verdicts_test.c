@@ -74,5 +74,6 @@ Test(verdicts, a_byte_in_a_described_block_is_named) {
 // The long tests run this again with 16 MiB.
 Test(verdicts, large_saves_are_judged_as_small_ones_are) {
     expect_mention(CHECK_LARGE("camera"), 0, "never affected play: camera");
-    expect_mention(CHECK_LARGE("in-memory"), 1, "advance changes the global calls (colony.c:");
+    expect_mention(CHECK_LARGE("in-memory"), 1,
+                   "advance changes the global decide_badly()::calls (colony.c:");
 }
