@@ -53,5 +53,10 @@ add_fuzz_target(text RUNS 30000
   SOURCES ${sim}/execution/game/mask.c ${sim}/plans/replay/cells.c ${sim}/plans/replay/input_log.c
   LIBRARIES retick-netsim retick-debuginfo retick-udp)
 
+add_custom_target(fuzz-parsers DEPENDS
+  fuzz-server fuzz-client fuzz-world fuzz-steps fuzz-model fuzz-trace fuzz-text)
+
+# It needs one more build of the whole harness, which CI has no time for.
 add_fuzz_target(generated RUNS 12 LIBRARIES generated-play)
+set_property(TEST fuzz-generated APPEND PROPERTY LABELS long)
 retick_host_games(fuzz-generated)

@@ -105,7 +105,10 @@ const state_group *group_of_root(state_groups *self, const char *name) {
 const state_group *group_of_part(state_groups *self, const state_group *record,
                                  const shape_part *part) {
     uint64_t step = step_key(STEP_PART, record, (uintptr_t)part);
-    const state_group *known = part->name ? recall(self, step) : record;
+    if (!part->name) {
+        return record;
+    }
+    const state_group *known = recall(self, step);
     return known ? known
                  : add(self, step,
                        (state_group){must_format("%s%s%s", record->name, record->joint, part->name),
@@ -123,15 +126,24 @@ const state_group *group_of_offset(state_groups *self, const state_group *block,
                                    .outer = block});
 }
 
+static const state_group *enclosing_of_same_shape(const state_group *made) {
+    if (made->shape->kind == SHAPE_NUMBER || made->shape->kind == SHAPE_POINTER) {
+        return NULL;
+    }
+    const state_group *same = made->outer;
+    do {
+        if (same->shape && shape_is_same(same->shape, made->shape) &&
+            same->untyped_size == made->untyped_size) {
+            return same;
+        }
+    } while ((same = same->outer));
+    return NULL;
+}
+
 // `made` lacks its name, which is the outer group's with this suffix.
 static const state_group *enter(state_groups *self, uint64_t step, state_group made,
                                 const char *suffix) {
-    const state_group *same = made.outer;
-    while (same &&
-           !(same->shape && made.shape->kind != SHAPE_NUMBER && made.shape->kind != SHAPE_POINTER &&
-             shape_is_same(same->shape, made.shape) && same->untyped_size == made.untyped_size)) {
-        same = same->outer;
-    }
+    const state_group *same = enclosing_of_same_shape(&made);
     if (same) {
         size_t number = 1;
         while (self->all.items[number - 1] != same) {

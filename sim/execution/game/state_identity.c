@@ -203,7 +203,7 @@ bool identity_refresh(const graph_memory *memory, state_node *node) {
         (offset + object->size == node->detail || object->size > room)) {
         const graph_shape *shape = object->shape;
         object->is_array |= shape->size && !shape->is_flexible && room % shape->size == 0;
-        object->size = object->is_array ? room - room % shape->size : room;
+        object->size = object->is_array && shape->size ? room - room % shape->size : room;
     }
     node->detail = block->size;
     return true;

@@ -44,7 +44,7 @@ typedef struct state_update {
 block_record *identity_find(const state_nodes *nodes, const state_reader *reader,
                             graph_target target, const state_place *pointer, uintptr_t address);
 uint64_t identity_of(const block_record *record, uintptr_t address);
-void identity_add_root(void *update, const state_place *root);
+void identity_add_root(void *context, const state_place *root);
 // Records the block that a container's elements lie in. NULL if it is no block of their own.
 block_record *identity_note_storage(state_update *update, const state_place *stored);
 void identity_read_pointer(state_reader *reader, const state_place *pointer, uintptr_t address);

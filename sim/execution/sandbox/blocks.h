@@ -23,7 +23,7 @@ typedef struct sandbox_blocks {
     size_t heap_count;
     const sandbox_block *mappings;
     size_t mapping_count;
-    // Private: these speed up sandbox_block_before.
+    // Private: these speed up sandbox_block_at.
     const uint32_t *hints;
     uintptr_t hints_start;
     size_t hint_count, first_number;
@@ -38,9 +38,6 @@ void sandbox_blocks_free(sandbox_blocks *copy);
 // The block that holds an address: a live one, or a freed one that hasn't been reused. Otherwise
 // NULL. Takes any value, and constant time, or logarithmic time far inside a large block.
 const sandbox_block *sandbox_block_at(const sandbox_blocks *blocks, uintptr_t address);
-// The last of `heap` that starts at or before the address, or NULL. With the one that follows it,
-// that gives both neighbours of an address that is out of bounds.
-const sandbox_block *sandbox_block_before(const sandbox_blocks *blocks, uintptr_t address);
 
 // Allocates an uninitialized block that the game may free, in or out of its calls. `alignment` is a
 // power of two. NULL past the heap's limit.

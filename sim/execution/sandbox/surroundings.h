@@ -29,7 +29,7 @@ typedef struct sandbox_surroundings_watcher {
 } sandbox_surroundings_watcher;
 
 // Covers all machines that are created from now on, from their constructors on.
-void sandbox_watch_surroundings(const sandbox_surroundings_watcher *watcher);
+void sandbox_watch_surroundings(const sandbox_surroundings_watcher *wanted);
 
 // Where the game is in its code, during one of those calls. The caller frees it.
 typedef struct sandbox_call_stack sandbox_call_stack;

@@ -13,7 +13,8 @@ typedef struct search {
     diagnosis *diagnosis;
     script_probe *probe;
     experiment setup;
-    bool is_alone; // the suspect that was found needs no others to be equalized with it
+    bool is_alone;             // the suspect that was found needs no others to be equalized with it
+    sandbox_environment other; // a third machine's, if the setup uses one
 } search;
 
 static experiment_verdict run_task(const search *self, script_task task, size_t first, size_t end,
@@ -117,16 +118,15 @@ static void explain_value(const search *self, const vm_call *call, unsigned hist
 // then tried.
 static bool blame_call(search *self, unsigned history) {
     const experiment_context *common = &self->diagnosis->common;
-    sandbox_environment other;
     self->setup.instrument = &script_call_instrument;
     self->setup.tick = 0;
     for (uint32_t i = 1; !list_suspects(self); i++) {
         if (i > OTHER_MACHINES || !self->probe->has_vm) {
             return false;
         }
-        other = sandbox_environment_from_seed(common->run->metadata.seed + 1, i);
-        other.slot = common->suspect_environment.slot;
-        self->setup.environment = &other;
+        self->other = sandbox_environment_from_seed(common->run->metadata.seed + 1, i);
+        self->other.slot = common->suspect_environment.slot;
+        self->setup.environment = &self->other;
         self->setup.factors |= FACTORS_OF_HASHES;
         history = 0;
     }

@@ -40,7 +40,7 @@ static bool may_have_state_in_globals(const attempts *self) {
     const finding *found = attempts_finding(self);
     return call_log_never_changed(&self->log) ||
            (found && found->code && strcmp(found->code, UNTESTED_CODE) == 0) ||
-           (attempts_found_difference(self) && lacks_field(found));
+           (found && attempts_found_difference(self) && lacks_field(found));
 }
 
 // Returns whether the verdict has changed, so that another attempt is needed.

@@ -22,8 +22,10 @@ static int report(const tree_walk *self, const char *path, const struct stat *st
         overlay_change_folder(calling_layer(), path_at(self->origin, folder, 0));
         free(folder);
     }
-    return self->visit ? self->visit(path, status, kind, &at)
-                       : self->visit_plainly(path, status, kind == FTW_SLN ? FTW_NS : kind);
+    if (self->visit_plainly) {
+        return self->visit_plainly(path, status, kind == FTW_SLN ? FTW_NS : kind);
+    }
+    return self->visit ? self->visit(path, status, kind, &at) : 0;
 }
 
 static bool asks(const tree_walk *self, int result, int action) {

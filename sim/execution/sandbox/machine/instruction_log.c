@@ -112,7 +112,7 @@ static logged_operand log_operand(const instruction *next, const memory_operand 
     if (!size || logger.has_overflowed) {
         return (logged_operand){0};
     }
-    uint64_t word;
+    uint64_t word = 0;
     copy_unchecked(&word, as_pointer(align_down(used->address, sizeof word)), sizeof word);
     return (logged_operand){
         used->address,         position_of(used->address),     position_of(word),

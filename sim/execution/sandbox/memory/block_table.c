@@ -78,7 +78,8 @@ static size_t count_up_to(const sandbox_block *blocks, size_t count, uintptr_t a
     return low;
 }
 
-const sandbox_block *sandbox_block_before(const sandbox_blocks *blocks, uintptr_t address) {
+// The last block of the heap that starts at or before the address, or NULL.
+static const sandbox_block *block_before(const sandbox_blocks *blocks, uintptr_t address) {
     size_t part = (address - blocks->hints_start) / HINT_BYTES;
     size_t count = part < blocks->hint_count && blocks->hints[part]
                        ? blocks->hints[part] - blocks->first_number
@@ -99,7 +100,7 @@ static bool holds(const sandbox_block *block, uintptr_t address) {
 }
 
 const sandbox_block *sandbox_block_at(const sandbox_blocks *blocks, uintptr_t address) {
-    const sandbox_block *block = sandbox_block_before(blocks, address);
+    const sandbox_block *block = block_before(blocks, address);
     if (!holds(block, address)) {
         size_t count = count_up_to(blocks->mappings, blocks->mapping_count, address);
         block = count ? &blocks->mappings[count - 1] : NULL;

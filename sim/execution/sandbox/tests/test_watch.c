@@ -1,6 +1,7 @@
 // A machine's memory can be watched, without any effect on the game.
 #include "support.h"
 
+#include "sandbox/memory/sanitizer.h"
 #include "sandbox/watch.h"
 
 #include <stdio.h>
@@ -52,7 +53,8 @@ Test(watch, an_access_in_a_library_has_the_games_line) {
     sandbox *box = start(load(FIXTURE("watched")), 1);
     const char *text = sandbox_symbol(box, "text");
     watch_range(box, text + 40, 1);
-    for (long size = 100; size <= 10000; size *= 100) {
+    // The address sanitizer's memset lies in this program, so its accesses count as Retick's own.
+    for (long size = 100; !HAS_ASAN && size <= 10000; size *= 100) {
         *seen.place = '\0';
         assert_place(run(box, "clear_text", size));
         cr_assert(!seen.last.is_in_game && text[size - 1] == 'x' && text[size] == 0);

@@ -70,7 +70,7 @@ int forage(Warren &self) {
     }
     if (fault == "bits") {
         self.hops++;
-        return ++self.leaps;
+        return static_cast<int>(++self.leaps);
     }
     if (fault == "crash") {
         self.alarms.push_back(tick);

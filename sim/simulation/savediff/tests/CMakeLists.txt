@@ -2,8 +2,11 @@ enable_language(CXX)
 
 adapter_tests(savediff comparing_test.c lockstep_test.c verdicts_test.c ${TERMINAL})
 add_dependencies(savediff-tests retick)
-add_test(NAME savediff-large-saves COMMAND savediff-tests --filter verdicts/large_saves_*)
-set_tests_properties(savediff-large-saves PROPERTIES LABELS "long;once" ENVIRONMENT LARGE_SAVE=16)
+foreach(mib 1 16)
+  add_test(NAME savediff-${mib}-mib COMMAND savediff-tests --filter verdicts/large_saves_*)
+  set_tests_properties(savediff-${mib}-mib PROPERTIES
+    LABELS "long;once" ENVIRONMENT LARGE_SAVE=${mib})
+endforeach()
 
 adapter_fixture(colony colony.c -O1)
 adapter_fixture(colony-stub colony.c -O1 -DHASH=0)

@@ -3,6 +3,7 @@
 #include "cli/tests/terminal.h"
 
 #include <criterion/criterion.h>
+#include <stdlib.h>
 
 TestSuite(verdicts, .init = terminal_open, .fini = terminal_close);
 
@@ -10,8 +11,7 @@ TestSuite(verdicts, .init = terminal_open, .fini = terminal_close);
 #define CHECK(game, quirk) "retick check" ON(game, quirk) "--seeds 3"
 #define FIELDS_OF(game, quirk) CHECK(game, quirk) " --json | jq -r '.findings[].field' | uniq -c"
 #define CHECK_LARGE(quirk)                                                                         \
-    "retick check " FIXTURES                                                                       \
-    "/colony-${LARGE_SAVE:-1}-mib.so --ticks 30 --seed 1 --set quirk=" quirk
+    "retick check " FIXTURES "/colony-$LARGE_SAVE-mib.so --ticks 30 --seed 1 --set quirk=" quirk
 #define IN_ALL_SEEDS(field) "      3 " field "\n"
 
 Test(verdicts, stored_times_and_pointers_are_harmless) {
@@ -71,8 +71,10 @@ Test(verdicts, a_byte_in_a_described_block_is_named) {
     expect_output(FIELDS_OF("colony-memory", "in-memory"), 1, IN_ALL_SEEDS("ram[4087]"));
 }
 
-// The long tests run this again with 16 MiB.
 Test(verdicts, large_saves_are_judged_as_small_ones_are) {
+    if (!getenv("LARGE_SAVE")) {
+        cr_skip_test("it runs among the tests labelled long");
+    }
     expect_mention(CHECK_LARGE("camera"), 0, "never affected play: camera");
     expect_mention(CHECK_LARGE("in-memory"), 1,
                    "advance changes the global decide_badly()::calls (colony.c:");
