@@ -86,7 +86,7 @@ static void keep_function(void *context, const char *name, sandbox_any_function 
     }
     for (size_t i = 0; strncmp(name, "lua", 3) == 0 && i < sizeof functions / sizeof *functions;
          i++) {
-        if (strncmp(functions[i].name, name, length) == 0 && functions[i].name[length] == '\0') {
+        if (strlen(functions[i].name) == length && memcmp(functions[i].name, name, length) == 0) {
             memcpy((char *)&lua + functions[i].offset, &function, sizeof function);
         }
     }
