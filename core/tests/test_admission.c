@@ -109,7 +109,7 @@ Test(admission, a_program_that_restarts_at_an_address_displaces_the_player_there
     enter(bob, 2);
     cr_expect_eq(slot_for(bob, 3), 2);
     cr_expect_eq(server_players(), 1);
-    // Even a player who has only just been heard makes room.
+    // Even a player whose datagram has only just arrived makes room.
     flush(ann);
     ask_to_join(cat, (rt_handshake){.token = 2});
     cr_expect_eq(slot_for(ann, 4), 0);

@@ -65,9 +65,15 @@ typedef struct state_value {
     bool is_ignored, is_dangling;
 } state_value;
 
+typedef struct value_visitor {
+    void (*each)(void *context, const state_value *value);
+    // Optional. Arrays of a group that isn't wanted may then be left out, which saves time.
+    bool (*wants_group)(void *context, uint64_t group_id);
+    void *context;
+} value_visitor;
+
 // Visits the values of the objects that the last update knew, as they are now.
-void live_state_each_value(live_state *self, void (*each)(void *context, const state_value *value),
-                           void *context);
+void live_state_each_value(live_state *self, value_visitor visitor);
 
 // Updates, and writes all the values one after another, or only the hash if there are many.
 void live_state_flatten(live_state *self, byte_buffer *out);

@@ -137,6 +137,13 @@ static bool is_listed(const lister *self, const state_place *at) {
     return has_place || self->reader.with_ignored || at->key == self->state->desc.rules->focus;
 }
 
+static bool lacks_listed_items(state_reader *reader, const state_place *array,
+                               const state_group *items) {
+    (void)items;
+    const lister *self = reader->context;
+    return self->fields_left == 0 && !state_array_has_key(array, self->state->desc.rules->focus);
+}
+
 static void give(lister *self, const char *path, rtk_scalar value) {
     self->fields_left -= self->fields_left > 0;
     self->reader.is_ended |=
@@ -306,7 +313,7 @@ void live_state_each_field(live_state *state, bool with_ignored, field_visitor *
     graph_memory *memory = graph_memory_open(state->types, state->desc.box);
     lister self = {state,
                    {memory, &state->groups, with_ignored, .context = &self, .value = list_value,
-                    .pointer = list_pointer, .storage = list_storage},
+                    .pointer = list_pointer, .storage = list_storage, .skips = lacks_listed_items},
                    each,
                    context,
                    .fields_left = with_ignored ? SIZE_MAX : LIVE_STATE_MOST_FIELDS};

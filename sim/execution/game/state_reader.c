@@ -73,6 +73,14 @@ static state_place item_at(const state_place *array, const state_group *group, s
     return item;
 }
 
+bool state_array_has_key(const state_place *array, uint64_t key) {
+    bool has_key = false;
+    for (size_t i = 0, count = object_count(array->object); i < count; i++) {
+        has_key |= state_mix(array->key, array->first + i) == key;
+    }
+    return has_key;
+}
+
 static bool is_wanted(const state_reader *self, const state_group *group) {
     return !self->is_ended && (self->with_ignored || group->rule != RULE_IGNORED);
 }
@@ -158,7 +166,9 @@ static void read_array(state_reader *self, const state_place *array) {
         return;
     }
     if (shape->kind == SHAPE_NUMBER) {
-        read_run(self, array, group);
+        if (!self->skips || object_is_storage(array->object) || !self->skips(self, array, group)) {
+            read_run(self, array, group);
+        }
         return;
     }
     for (size_t i = 0, count = object_count(array->object); i < count && !self->is_ended; i++) {

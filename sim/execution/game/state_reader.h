@@ -48,6 +48,8 @@ struct state_reader {
     bool (*take)(state_reader *self, const state_place *at, const container_view *view);
     // Gets plain numbers eight bytes at a time, in place of `value`.
     void (*word)(state_reader *self, uint64_t key, uint64_t bits);
+    // Returns true to pass over an array of numbers that has no room for a pointer.
+    bool (*skips)(state_reader *self, const state_place *array, const state_group *items);
 };
 
 void state_read(state_reader *self, const state_place *at);
@@ -57,6 +59,9 @@ void state_read_elements(state_reader *self, const state_place *container,
 // An element of a container whose nodes are linked.
 state_place state_element(const state_reader *self, const state_place *container,
                           graph_object element, size_t index);
+
+// Whether an item of this array has that key.
+bool state_array_has_key(const state_place *array, uint64_t key);
 
 // The key of a value or a pointer, under its group's rule.
 static inline uint64_t state_key(const state_place *at) {

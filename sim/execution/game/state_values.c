@@ -16,8 +16,7 @@ enum {
 
 typedef struct listing {
     live_state *state;
-    void (*each)(void *context, const state_value *value);
-    void *context;
+    value_visitor visitor;
 } listing;
 
 static state_value value_at(const state_place *at, state_value_kind kind, uint64_t bits) {
@@ -83,7 +82,7 @@ static void list_value(state_reader *reader, const state_place *at, state_value_
         value.content = graph_read_number(reader->memory, at->object.address, 1) |
                         (ones << at->part->first_bit & UINT8_MAX) << 8;
     }
-    self->each(self->context, &value);
+    self->visitor.each(self->visitor.context, &value);
 }
 
 static uint64_t content_at(const graph_memory *memory, const graph_shape *pointee,
@@ -111,18 +110,24 @@ static void list_pointer(state_reader *reader, const state_place *at, uintptr_t 
     value.content =
         target.kind == GRAPH_TO_BLOCK ? content_at(reader->memory, pointee, address) : value.bits;
     value.is_dangling = target.kind == GRAPH_TO_FREED;
-    self->each(self->context, &value);
+    self->visitor.each(self->visitor.context, &value);
 }
 
-void live_state_each_value(live_state *self, void (*each)(void *context, const state_value *value),
-                           void *context) {
+static bool is_unwanted(state_reader *reader, const state_place *array, const state_group *items) {
+    (void)array;
+    const listing *self = reader->context;
+    return !self->visitor.wants_group(self->visitor.context, items->id);
+}
+
+void live_state_each_value(live_state *self, value_visitor visitor) {
     graph_memory *memory = graph_memory_open(self->types, self->desc.box);
     state_reader reader = {memory,
                            &self->groups,
                            true,
-                           .context = &(listing){self, each, context},
+                           .context = &(listing){self, visitor},
                            .value = list_value,
-                           .pointer = list_pointer};
+                           .pointer = list_pointer,
+                           .skips = visitor.wants_group ? is_unwanted : NULL};
     for (node_id id = 1; id <= self->nodes.all.count; id++) {
         state_node node = *node_at(&self->nodes, id);
         if (node.kind == NODE_OBJECT && identity_refresh(memory, &node)) {
@@ -146,7 +151,7 @@ void live_state_flatten(live_state *self, byte_buffer *out) {
     uint64_t hash = live_state_update(self);
     out->size = 0;
     if (self->term_count <= MOST_FLATTENED_TERMS) {
-        live_state_each_value(self, append_value, out);
+        live_state_each_value(self, (value_visitor){append_value, .context = out});
     } else {
         byte_buffer_set(out, (rtk_bytes){(const uint8_t *)&hash, sizeof hash});
     }

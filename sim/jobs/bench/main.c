@@ -40,6 +40,7 @@ static const benchmark benchmarks[] = {
     {"growth-seeds", measure_seed_growth, SWARM_DENSE, 0, true},
     {"growth-lockstep-heap", measure_heap_growth, SWARM_DENSE, 1 << 20, true},
     {"growth-lockstep-tick", measure_tick_cost_growth, SWARM_DENSE, 1 << 20, true},
+    {"growth-lockstep-diagnosis", measure_lockstep_diagnosis_growth, SWARM_DENSE, 1 << 20, true},
     {"growth-diagnosis", measure_diagnosis_growth, SWARM_DENSE, 1 << 20, true},
     {"growth-dense-entities", measure_entity_growth, SWARM_DENSE, 100000, true},
     {"growth-sparse-entities", measure_entity_growth, SWARM_SPARSE, 100000, true},

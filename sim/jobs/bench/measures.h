@@ -32,7 +32,8 @@ measure measure_rollback, measure_iteration, measure_history_memory, measure_all
 measure measure_match, measure_bandwidth, measure_checks_overhead, measure_arena_speed,
     measure_tick_growth, measure_player_growth, measure_hour_memory;
 // programs.c: the retick program.
-measure measure_workers, measure_seed_growth, measure_heap_growth, measure_diagnosis_growth;
+measure measure_workers, measure_seed_growth, measure_heap_growth, measure_diagnosis_growth,
+    measure_lockstep_diagnosis_growth;
 // lockstep.c: comparing a lockstep game by its memory.
 measure measure_tick_cost_growth;
 

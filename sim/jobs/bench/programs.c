@@ -16,6 +16,7 @@ typedef struct check_run {
     double most_mb;      // of its largest process
     const char *setting; // for the game, which then has two players and no faults; or NULL
     const char *culprit; // the check must fail, and name this; or NULL if it must pass
+    const char *fault;   // a second setting, or NULL
 } check_run;
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
@@ -50,6 +51,8 @@ static void run_check(void *context) {
                            check->setting,
                            "--players=2",
                            "--faults=none",
+                           check->fault ? "--set" : NULL,
+                           check->fault,
                            NULL};
     posix_spawn_file_actions_t quiet;
     posix_spawn_file_actions_init(&quiet);
@@ -96,11 +99,11 @@ figure measure_seed_growth(workload load) {
                                              1 / rates.theirs, few.most_mb, many.most_mb)};
 }
 
-static figure grow_heap(workload load, const char *game, const char *culprit) {
+static figure grow_heap(workload load, const char *game, const char *culprit, const char *fault) {
     char *settings[] = {must_format("provinces=%u", load.entities / 8),
                         must_format("provinces=%u", load.entities)};
-    check_run small = {game, "1", "1", 0, settings[0], culprit},
-              large = {game, "1", "1", 0, settings[1], culprit};
+    check_run small = {game, "1", "1", 0, settings[0], culprit, fault},
+              large = {game, "1", "1", 0, settings[1], culprit, fault};
     race_result rates = race(&(race_desc){.ours = {run_check, &small},
                                           .theirs = {run_check, &large},
                                           .rounds = 1,
@@ -112,9 +115,13 @@ static figure grow_heap(workload load, const char *game, const char *culprit) {
 }
 
 figure measure_heap_growth(workload load) {
-    return grow_heap(load, REALM_GAME, NULL);
+    return grow_heap(load, REALM_GAME, NULL, NULL);
 }
 
 figure measure_diagnosis_growth(workload load) {
-    return grow_heap(load, FAULTY_REALM_GAME, "]->harvests[0] copied");
+    return grow_heap(load, FAULTY_REALM_GAME, "]->harvests[0] copied", NULL);
+}
+
+figure measure_lockstep_diagnosis_growth(workload load) {
+    return grow_heap(load, REALM_GAME, "]->grain, random", "fault=rand");
 }

@@ -160,7 +160,8 @@ size_t live_digest_groups(const live_replay *replay, size_t age, int side) {
     player self;
     open_player(&self, replay);
     if (play_to(&self, age)) {
-        live_state_each_value(lockstep_state(self.copy), add_to_digest, &sum);
+        live_state_each_value(lockstep_state(self.copy),
+                              (value_visitor){add_to_digest, .context = &sum});
     }
     close_player(&self);
     return sum.count;
@@ -204,6 +205,12 @@ static bool is_local(const player *self, const state_value *value) {
                                      : is_host_address(value->bits);
 }
 
+static bool is_group_sampled(void *context, uint64_t group_id) {
+    const value_groups *groups = ((const player *)context)->replay->groups;
+    size_t number = word_map_get(&groups->by_id, group_id);
+    return number && groups->all.items[number - 1].is_sampled;
+}
+
 static void collect_value(void *context, const state_value *value) {
     player *self = context;
     const value_groups *groups = self->replay->groups;
@@ -225,7 +232,8 @@ static void collect(player *self, sampled_values *values) {
     values->count = 0;
     self->collected = values;
     if (is_healthy(self)) {
-        live_state_each_value(lockstep_state(self->copy), collect_value, self);
+        live_state_each_value(lockstep_state(self->copy),
+                              (value_visitor){collect_value, is_group_sampled, self});
     }
     sort_values(values);
 }
