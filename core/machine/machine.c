@@ -241,6 +241,14 @@ rtk_status rtk_machine_create(const rtk_machine_desc *desc, rtk_machine **out) {
     if (!rt_copy_desc(&ours, sizeof ours, desc) || !rt_is_usable(ours.game)) {
         return RTK_MISUSE;
     }
+    if (ours.send && !ours.entropy) {
+        rt_notifier notifier = rt_notifier_for(ours.observer, RTK_SIDE_LOCAL);
+        RT_NOTE(&notifier, RTK_NOTE_ERROR,
+                .text = "rtk_machine_desc has `send`, but its `entropy` is 0, so anyone could work "
+                        "out this machine's tokens and keys (rule entropy-required). Fill it with "
+                        "random bits, such as those of getentropy");
+        return RTK_MISUSE;
+    }
     rt_memory memory = {.allocator = ours.allocator};
     rtk_machine *machine = rt_alloc(&memory, sizeof *machine);
     if (!machine) {
@@ -278,7 +286,9 @@ void rtk_machine_destroy(rtk_machine *machine) {
 }
 
 const char *rtk_machine_error(const rtk_machine *machine) {
-    return machine->errors.message;
+    return machine ? machine->errors.message
+                   : "no machine was made: that takes memory, and an rtk_machine_desc with "
+                     "struct_size, a game that was built and, if it has `send`, random `entropy`";
 }
 
 const rtk_machine_info *rtk_machine_get_info(rtk_machine *machine) {

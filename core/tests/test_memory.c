@@ -173,8 +173,8 @@ static void post(void *context, const rtk_address *to, rtk_bytes datagram) {
 }
 
 static bool create_peer(size_t index) {
-    rtk_machine_desc desc = {sizeof desc,      shared_game,  .allocator = counted_allocator(),
-                             .entropy = index, .send = post, .default_server = ADDRESSES[0]};
+    rtk_machine_desc desc = {sizeof desc,          shared_game,  .allocator = counted_allocator(),
+                             .entropy = index + 1, .send = post, .default_server = ADDRESSES[0]};
     return succeeds(rtk_machine_create(&desc, &peers[index].machine));
 }
 

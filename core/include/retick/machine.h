@@ -17,8 +17,10 @@ typedef struct rtk_machine_desc {
     const rtk_game *game;
     rtk_allocator allocator;
     rtk_observer observer;
-    uint64_t entropy; // for tokens: secret, and different on each machine and at each start
-    uint64_t now_us;  // times may start anywhere, and may wrap
+    // For tokens and keys: secret, and different on each machine and at each start. A machine that
+    // has `send` is refused if this is 0.
+    uint64_t entropy;
+    uint64_t now_us; // times may start anywhere, and may wrap
     // The datagram is valid only during the call. NULL for a machine that only plays alone.
     void (*send)(void *context, const rtk_address *to, rtk_bytes datagram);
     void *context;
@@ -30,7 +32,7 @@ typedef struct rtk_machine_desc {
 RTK_API rtk_status rtk_machine_create(const rtk_machine_desc *desc, rtk_machine **machine);
 // Leaves its match, which emits Hidden and Forgotten, and destroys its local entities.
 RTK_API void rtk_machine_destroy(rtk_machine *machine);
-// The message of the latest call that failed, or "".
+// The message of the latest call that failed, or "". For NULL, what rtk_machine_create needs.
 RTK_API const char *rtk_machine_error(const rtk_machine *machine);
 
 // Each first leaves the match that the machine is in. NULL means all the defaults.
