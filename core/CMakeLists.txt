@@ -18,7 +18,7 @@ add_library(retick-core STATIC
   local/fields.c local/frame.c local/interpolation.c local/lifecycle.c local/motion.c local/refs.c
   local/reload.c local/session.c local/smoothing.c local/tasks.c local/views.c
   machine/close_resender.c machine/hosting.c machine/machine.c machine/presentation.c
-  machine/test_hooks.c
+  machine/test_hooks.c machine/transport.c
   trace/chunks.c trace/coder.c trace/fields.c trace/playback.c trace/reader.c trace/recorder.c
   trace/replayer_format.c trace/steps.c trace/writer.c)
 add_library(retick::core ALIAS retick-core)

@@ -13,6 +13,8 @@ void rt_write_membership(const rt_membership *membership, rt_buffer *out) {
         rt_put_bytes(out, &membership->addresses[rt_lowest_bit(left)], sizeof(rtk_address));
         rt_put_uint(out, membership->tickets[rt_lowest_bit(left)], 8);
     }
+    rt_put_bytes(out, membership->secret.bytes,
+                 membership->secret.is_set ? RTK_MATCH_SECRET_BYTES : 0);
 }
 
 bool rt_read_membership(rt_reader in, uint32_t max_players, rt_membership *membership) {
@@ -27,6 +29,11 @@ bool rt_read_membership(rt_reader in, uint32_t max_players, rt_membership *membe
             memcpy(&membership->addresses[rt_lowest_bit(left)], address, sizeof(rtk_address));
         }
         membership->tickets[rt_lowest_bit(left)] = rt_get_uint(&in, 8);
+    }
+    if (in.left == RTK_MATCH_SECRET_BYTES) {
+        memcpy(membership->secret.bytes, in.at, RTK_MATCH_SECRET_BYTES);
+        membership->secret.is_set = true;
+        in.left = 0;
     }
     return rt_read_whole(&in) && (max_players == 64 || !(membership->listed >> max_players));
 }

@@ -7,6 +7,13 @@
 
 #include "net/wire.h"
 
+#include <retick/transport.h>
+
+typedef struct rt_match_secret {
+    bool is_set;
+    uint8_t bytes[RTK_MATCH_SECRET_BYTES];
+} rt_match_secret;
+
 typedef struct rt_membership {
     uint64_t key; // keys the checksums of ballots; 0 if there is no list
     uint32_t epoch;
@@ -14,6 +21,7 @@ typedef struct rt_membership {
     uint64_t listed; // the player slots with an address and a ticket, except the host's
     rtk_address addresses[RTK_MAX_PLAYERS];
     uint64_t tickets[RTK_MAX_PLAYERS];
+    rt_match_secret secret; // the transport's; it ends the list, if there is one
 } rt_membership;
 
 void rt_write_membership(const rt_membership *membership, rt_buffer *out);

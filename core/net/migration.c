@@ -65,6 +65,7 @@ void rt_inherit_players(rt_server *server, const rt_inheritance *from) {
     server->settled.players = server->world->players;
     rt_roster_copy(&server->next, &server->settled);
     server->wanted_version = server->settled.version;
+    server->membership.secret = membership->secret;
     uint64_t expected = server->settled.players & membership->listed;
     for (uint64_t left = expected; left; left &= left - 1) {
         uint32_t player_slot = rt_lowest_bit(left);

@@ -27,6 +27,7 @@ typedef struct rt_peer {
     uint64_t max_backlog;
     uint64_t world_ends_at; // in the stream
     bool wants_world, wants_membership;
+    bool is_muted; // another peer may have its address, so nothing is sent until it is heard
     uint64_t membership_ends_at;
     rt_viewer *viewer;
     uint64_t block_ends_at, block_sent_us; // of a block of owner state, to tell when it lags

@@ -87,7 +87,7 @@ void rt_flush_peers(rt_server *server) {
     rt_buffer saved = rt_growing(server->endpoint.memory);
     for (uint32_t i = 0; i < server->peer_end && rt_server_status(server) == RTK_OK; i++) {
         rt_peer *peer = server->peers[i];
-        if (!rt_is_connected(peer)) {
+        if (!rt_is_connected(peer) || peer->is_muted) {
             continue;
         }
         if (peer->wants_world) {

@@ -134,6 +134,7 @@ static bool receive_data(rt_server *server, rt_peer *peer, uint64_t now_us, rtk_
     }
     if (arrival.newest) {
         peer->silence_us = 0;
+        peer->is_muted = false;
         peer->datagrams_received++;
         peer->arrival = arrival_at(server, now_us);
         peer->has_arrival = !server->waiting;

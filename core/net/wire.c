@@ -99,6 +99,11 @@ const char *rtk_ending_text(rtk_ending ending) {
         return "the match runs a version of the code that this machine lacks";
     case RTK_ENDED_LEFT_BEHIND:
         return "the new host went on from an earlier tick than this machine had confirmed";
+    case RTK_ENDED_WRONG_KEY: return "the server does not have the expected key";
+    case RTK_ENDED_WRONG_PASSWORD: return "this machine and the server differ in their password";
+    case RTK_ENDED_BAD_TICKET: return "the server needs a valid ticket, and this machine has none";
+    case RTK_ENDED_TICKET_EXPIRED: return "the ticket has expired";
+    case RTK_ENDED_ADDRESS_LIMIT: return "the server has too many connections from this IP address";
     case RTK_ENDED_NO_MEMORY: return "this machine ran out of memory";
     }
     return "the match ended for an unknown reason";

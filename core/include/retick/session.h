@@ -54,6 +54,12 @@ typedef enum rtk_ending {
     RTK_ENDED_NO_MEMORY,
     RTK_ENDED_OTHER_VERSION, // the match runs code that this machine doesn't have
     RTK_ENDED_LEFT_BEHIND, // it had confirmed ticks that the new host lacks, and may join that one
+    // These five come from the transport.
+    RTK_ENDED_WRONG_KEY, // the server isn't the one whose key this machine was given
+    RTK_ENDED_WRONG_PASSWORD,
+    RTK_ENDED_BAD_TICKET,
+    RTK_ENDED_TICKET_EXPIRED,
+    RTK_ENDED_ADDRESS_LIMIT, // too many others are connected from this machine's IP address
 } rtk_ending;
 
 // Such as "playing", and such as "the server runs a game with another schema".

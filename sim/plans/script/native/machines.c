@@ -31,6 +31,11 @@
 
 static const char *ending_name(rtk_ending end) {
     switch (end) {
+    case RTK_ENDED_WRONG_KEY: // the simulated network never causes these five
+    case RTK_ENDED_WRONG_PASSWORD:
+    case RTK_ENDED_BAD_TICKET:
+    case RTK_ENDED_TICKET_EXPIRED:
+    case RTK_ENDED_ADDRESS_LIMIT:
     case RTK_NOT_ENDED: break;
     case RTK_ENDED_LEFT: return "left";
     case RTK_ENDED_CLOSED: return "closed";
