@@ -228,7 +228,10 @@ static bool take_message(rt_client *client, rt_message *message) {
         return game->host_migration &&
                rt_read_membership(message->body, game->max_players, &client->membership);
     }
-    return (message->kind == RT_WORLD ? take_world : take_record)(client, message->body);
+    if (message->kind == RT_WORLD) {
+        return take_world(client, message->body);
+    }
+    return message->kind == RT_RECORD && take_record(client, message->body);
 }
 
 static bool out_of_memory(const rt_client *client) {

@@ -77,12 +77,14 @@ bool rt_inbound_peek(const rt_inbound *in, rt_message *message) {
     rt_reader waiting =
         rt_reading(in->bytes.data + (in->taken - in->base), (size_t)(in->received - in->taken));
     uint64_t header = rt_get_varint(&waiting);
-    const uint8_t *body = rt_get_bytes(&waiting, header / RT_MESSAGE_KINDS);
+    uint64_t kind = header ? header % RT_SHORT_KINDS : rt_get_uint(&waiting, 1) % RT_MESSAGE_KINDS;
+    uint64_t size = header ? header / RT_SHORT_KINDS : rt_get_varint(&waiting);
+    const uint8_t *body = rt_get_bytes(&waiting, size);
     if (waiting.failed) {
         return false;
     }
-    *message = (rt_message){.kind = (uint32_t)(header % RT_MESSAGE_KINDS),
-                            .body = rt_reading(body, (size_t)(header / RT_MESSAGE_KINDS)),
+    *message = (rt_message){.kind = (uint32_t)kind,
+                            .body = rt_reading(body, (size_t)size),
                             .end = in->received - waiting.left};
     return true;
 }

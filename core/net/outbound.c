@@ -35,7 +35,12 @@ void rt_outbound_free(rt_outbound *out) {
 }
 
 uint64_t rt_outbound_write(rt_outbound *out, uint32_t kind, rtk_bytes body) {
-    rt_put_varint(&out->bytes, (uint64_t)body.size * RT_MESSAGE_KINDS + kind);
+    uint64_t header = kind < RT_SHORT_KINDS ? (uint64_t)body.size * RT_SHORT_KINDS + kind : 0;
+    rt_put_varint(&out->bytes, header);
+    if (header == 0) {
+        rt_put_uint(&out->bytes, kind, 1);
+        rt_put_varint(&out->bytes, body.size);
+    }
     rt_put_bytes(&out->bytes, body.data, body.size);
     return rt_outbound_end(out);
 }

@@ -13,7 +13,10 @@ enum {
     RT_REPEATS = 3, // datagrams in a row that carry each new byte
     RT_FULL_REPEAT =
         4, // every this many datagrams, one carries all that is unacknowledged, if it fits
-    RT_MESSAGE_KINDS = 4,
+    // A message starts with a varint: its size times RT_SHORT_KINDS, plus its kind. For any other
+    // kind that varint is 0, and the kind and the size follow.
+    RT_SHORT_KINDS = 4,
+    RT_MESSAGE_KINDS = 8,
 };
 
 // Offsets go in 24 bits. They start just below that, so that every connection tests the wrap.
