@@ -5,7 +5,7 @@ add_library(retick-core STATIC
   world/errors.c world/hash.c world/idmap.c world/keys.c world/math.c world/memory.c world/pool.c
   world/quantize.c world/random.c world/schema.c world/secrets.c world/select.c world/store.c
   world/store_hash.c world/type.c world/type_check.c world/utf8.c world/value_check.c
-  world/version.c world/walk.c world/wide.c
+  world/color.c world/geometry.c world/version.c world/walk.c world/wide.c
   match/access.c match/adapter.c match/adapter_game.c match/audiences.c match/builtin_commands.c
   match/calls.c match/declare_authority.c match/description.c match/ecs.c match/game.c
   match/history.c match/inspect.c match/instance.c match/match.c match/messages.c match/order.c
@@ -17,6 +17,7 @@ add_library(retick-core STATIC
   local/access.c local/blend.c local/devices.c local/draw.c local/entities.c local/events.c
   local/fields.c local/frame.c local/interpolation.c local/lifecycle.c local/motion.c local/refs.c
   local/reload.c local/session.c local/smoothing.c local/tasks.c local/views.c
+  local/meshes.c local/pointer.c local/screen.c local/widgets.c
   machine/close_resender.c machine/hosting.c machine/machine.c machine/presentation.c
   machine/test_hooks.c machine/transport.c
   trace/chunks.c trace/coder.c trace/fields.c trace/playback.c trace/reader.c trace/recorder.c

@@ -36,6 +36,11 @@ static inline rt_local *rt_local_of(rtk_frame *frame) {
     return ((rt_local_call *)frame)->local;
 }
 
+static inline const char *rt_name_of_code(rtk_frame *frame) {
+    const rt_code *code = ((rt_local_call *)frame)->code;
+    return code ? code->declaration.name : "task";
+}
+
 static inline bool rt_is_copied(const rt_binding *binding) {
     return !binding->local && !binding->type->host &&
            (!binding->by_handle || binding->type->role == RTK_ROLE_SINGLETON);

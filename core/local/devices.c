@@ -9,9 +9,13 @@
 typedef struct sampling {
     rtk_sample sample;
     rt_local *local;
+    rtk_screen screen;
 } sampling;
 
 void rt_set_key(rt_local *local, uint32_t key, bool down) {
+    if (rt_widgets_take_key(local, key, down)) {
+        return;
+    }
     bool pressed = down && !local->frame_devices.down[key];
     local->frame_devices.down[key] = local->sample_devices.down[key] = down;
     local->frame_devices.pressed[key] |= pressed;
@@ -61,6 +65,10 @@ void *rtk_sample_write(rtk_sample *sample, const rtk_type *desc) {
                : refuse(local, desc, "write");
 }
 
+const rtk_screen *rtk_sample_screen(rtk_sample *sample) {
+    return &((sampling *)sample)->screen;
+}
+
 bool rt_local_sample(rt_local *local, rtk_player player, uint8_t *encoded) {
     const rtk_game *game = local->game;
     if (!game->sampler) {
@@ -70,7 +78,9 @@ bool rt_local_sample(rt_local *local, rtk_player player, uint8_t *encoded) {
     rt_errors_clear(errors);
     errors->subject = "the sampler";
     void *input = memcpy(local->spare_value.data, game->input->info.defaults, game->input->size);
-    game->sampler(&(sampling){{&local->sample_devices, player}, local}.sample);
+    sampling call = {{&local->sample_devices, player}, local, local->display.screen};
+    call.screen.pointer_on_ui = rt_widgets_have_pointer(local);
+    game->sampler(&call.sample);
     rt_clear_device_events(&local->sample_devices);
     char problem[RTK_PROBLEM_BYTES];
     bool valid = rtk_encode_input(game, input, encoded, problem) == RTK_OK;

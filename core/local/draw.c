@@ -1,4 +1,4 @@
-// The draw list of a frame.
+// The flat shapes of a frame's draw list.
 #include "local/call.h"
 
 #include <stdarg.h>
@@ -10,18 +10,18 @@ enum {
 
 static const rtk_shape blank = {.rotation = {0, 0, 0, 1}};
 
-// Filled in place, as a shape is large. NULL if there is no room.
-static rtk_shape *add_shape(rtk_frame *frame, rtk_shape_kind kind, rtk_color color,
-                            rtk_vec3 position, float size) {
+// Filled in place, as a shape is large.
+rtk_shape *rt_add_shape(rtk_frame *frame, rtk_shape_kind kind, rtk_color color, rtk_vec3 position,
+                        float size) {
     const rt_local_call *call = (rt_local_call *)frame;
     rt_local *local = call->local;
-    if (RT_COUNT(local->shapes, rtk_shape) >= RTK_MAX_SHAPES) {
+    if (RT_COUNT(local->display.shapes, rtk_shape) >= RTK_MAX_SHAPES) {
         rt_fail(rt_local_errors(local), RTK_LIMIT, "a frame has room for %d shapes",
                 RTK_MAX_SHAPES);
         return NULL;
     }
 
-    rtk_shape *shape = RT_PUSH(local->shapes, rtk_shape);
+    rtk_shape *shape = RT_PUSH(local->display.shapes, rtk_shape);
     if (shape) {
         *shape = blank;
         shape->kind = kind;
@@ -29,7 +29,7 @@ static rtk_shape *add_shape(rtk_frame *frame, rtk_shape_kind kind, rtk_color col
         shape->color = color;
         shape->position = position;
         shape->size = size;
-        shape->view = call->code ? call->code->declaration.name : "task";
+        shape->view = rt_name_of_code(frame);
         shape->entity = frame->entity;
     }
     return shape;
@@ -39,19 +39,33 @@ static rtk_vec3 flat(rtk_vec2 point) {
     return rtk_v3(point.x, point.y, 0);
 }
 
+void rtk_draw_clear(rtk_frame *frame, rtk_color color) {
+    rtk_shape *shape = rt_add_shape(frame, RTK_SHAPE_CLEAR, color, blank.position, 0);
+    if (shape) {
+        shape->on_screen = true;
+    }
+}
+
+void rtk_draw_ellipse(rtk_frame *frame, rtk_vec2 center, rtk_vec2 radii, rtk_color color) {
+    rtk_shape *shape = rt_add_shape(frame, RTK_SHAPE_ELLIPSE, color, flat(center), 0);
+    if (shape) {
+        shape->extent = radii;
+    }
+}
+
 void rtk_draw_circle(rtk_frame *frame, rtk_vec2 center, float radius, rtk_color color) {
-    add_shape(frame, RTK_SHAPE_CIRCLE, color, flat(center), radius);
+    rt_add_shape(frame, RTK_SHAPE_CIRCLE, color, flat(center), radius);
 }
 
 void rtk_draw_rect(rtk_frame *frame, rtk_vec2 center, rtk_vec2 size, rtk_color color) {
-    rtk_shape *shape = add_shape(frame, RTK_SHAPE_RECT, color, flat(center), 0);
+    rtk_shape *shape = rt_add_shape(frame, RTK_SHAPE_RECT, color, flat(center), 0);
     if (shape) {
         shape->extent = size;
     }
 }
 
 void rtk_draw_line(rtk_frame *frame, rtk_vec2 from, rtk_vec2 to, float width, rtk_color color) {
-    rtk_shape *shape = add_shape(frame, RTK_SHAPE_LINE, color, flat(from), width);
+    rtk_shape *shape = rt_add_shape(frame, RTK_SHAPE_LINE, color, flat(from), width);
     if (shape) {
         shape->extent = to;
     }
@@ -70,56 +84,14 @@ void rtk_draw_text(rtk_frame *frame, rtk_vec2 corner, float height, rtk_color co
         vsnprintf(text, (size_t)length + 1, format, arguments);
         va_end(arguments);
     }
-    rtk_shape *shape =
-        length >= 0 && text ? add_shape(frame, RTK_SHAPE_TEXT, color, flat(corner), height) : NULL;
+    rtk_shape *shape = length >= 0 && text
+                           ? rt_add_shape(frame, RTK_SHAPE_TEXT, color, flat(corner), height)
+                           : NULL;
     if (shape) {
         shape->text = text;
     }
 }
 
-static bool is_whole(const rtk_mesh *mesh) {
-    if (!mesh || mesh->index_count % 3 || (mesh->vertex_count && !mesh->vertices) ||
-        (mesh->index_count && !mesh->indices)) {
-        return false;
-    }
-    for (uint32_t i = 0; i < mesh->index_count; i++) {
-        if (mesh->indices[i] >= mesh->vertex_count) {
-            return false;
-        }
-    }
-    return true;
-}
-
-void rtk_draw_mesh(rtk_frame *frame, const rtk_mesh *mesh, rtk_vec3 position, rtk_quat rotation,
-                   float scale, rtk_color color) {
-    rt_local *local = rt_local_of(frame);
-    if (!is_whole(mesh)) {
-        rt_fail(rt_local_errors(local), RTK_MISUSE,
-                "a mesh needs three indices for each triangle, each below its vertex_count");
-        return;
-    }
-    rtk_mesh copy = *mesh;
-    copy.vertices =
-        rt_arena_copy(&local->frame_arena, mesh->vertices, mesh->vertex_count * sizeof(rtk_vec3));
-    copy.indices =
-        rt_arena_copy(&local->frame_arena, mesh->indices, mesh->index_count * sizeof(uint32_t));
-    rtk_shape *shape = copy.vertices && copy.indices
-                           ? add_shape(frame, RTK_SHAPE_MESH, color, position, scale)
-                           : NULL;
-    if (shape) {
-        shape->rotation = rotation;
-        shape->mesh = copy;
-    }
-}
-
 void rtk_draw_on_screen(rtk_frame *frame) {
     ((rt_local_call *)frame)->on_screen = true;
-}
-
-void rtk_look_at(rtk_frame *frame, rtk_vec2 center, float height) {
-    rtk_set_camera(frame, flat(center), blank.rotation, height);
-}
-
-void rtk_set_camera(rtk_frame *frame, rtk_vec3 position, rtk_quat rotation, float height) {
-    rt_local_of(frame)->camera = (rtk_camera){position, rotation, height};
 }

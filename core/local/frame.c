@@ -9,7 +9,7 @@ void rt_local_free(rt_local *local) {
     rt_fields_free(local);
     rt_tasks_free(local);
     rt_idmap_free(&local->refs);
-    rt_buffer_free(&local->shapes);
+    rt_display_free(&local->display);
     rt_buffer_free(&local->spare_value);
     rt_arena_free(&local->frame_arena);
     rt_free(&side->memory, local, sizeof *local);
@@ -57,7 +57,8 @@ rt_local *rt_local_make(const rtk_game *game, rtk_allocator allocator, rtk_obser
     local->frame.devices = &local->frame_devices;
     local->frame_at_us = now_us;
     local->frame_arena.memory = &side->memory;
-    local->tasks = local->shapes = rt_growing(&side->memory);
+    local->tasks = rt_growing(&side->memory);
+    rt_display_init(&local->display, &side->memory);
     ecs->changes.deliver = rt_deliver_local_event;
     ecs->changes.context = local;
     ecs->changes.seed = seed;
@@ -121,7 +122,7 @@ static rt_presentation present(rt_local *local, const rt_presentation *presentat
     RT_NOTE(rt_local_notifier(local), RTK_NOTE_FRAME_BEGIN, .world = presentation->presented,
             .confirmed = presentation->confirmed, .frame = &local->frame,
             .blend = presentation->blend, .player = presentation->player,
-            .number = local->frame_at_us);
+            .number = local->frame_at_us, .data = &local->display.input);
     return before;
 }
 
@@ -168,9 +169,8 @@ static rtk_status status_of(const rt_local *local) {
 
 rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentation *presentation) {
     rt_errors_clear(rt_local_errors(local));
+    rt_display_begin_frame(local);
     rt_arena_reset(&local->frame_arena);
-    local->shapes.size = 0;
-    local->camera = (rtk_camera){.rotation.w = 1};
     local->frame.number++;
     local->frame.dt = (float)((double)rt_time_since(&local->frame_at_us, now_us) / 1e6);
     local->frame.state = presentation->state;
@@ -188,6 +188,7 @@ rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentatio
         match->simulation->frame(match, presentation->player, local->frame.dt);
     }
     rt_apply_changes(&local->ecs->changes);
+    rt_display_end_frame(&local->display);
     finish(local, &before);
 
     rt_clear_device_events(&local->frame_devices);

@@ -4,9 +4,9 @@
 #define RETICK_LOCAL_LOCAL_H
 
 #include "local/blend.h"
+#include "local/display.h"
 #include "match/ecs.h"
 
-#include <retick/draw.h>
 #include <retick/frame.h>
 
 // The match as a frame sees it. The worlds are NULL outside a match, and `previous` may be NULL
@@ -85,8 +85,8 @@ typedef struct rt_local {
     const rtk_world *verified_from;
     float verified_ticks; // since then
 
-    rt_buffer tasks, shapes;
-    rtk_camera camera;
+    rt_buffer tasks;
+    rt_display display;
 } rt_local;
 
 // Runs the Launched handlers. NULL if memory ran out.

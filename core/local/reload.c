@@ -33,6 +33,7 @@ static void carry_state_over(const rt_local *old, rt_local *fresh) {
     fresh->frame.devices = &fresh->frame_devices;
     fresh->frame_devices = old->frame_devices;
     fresh->sample_devices = old->sample_devices;
+    rt_display_carry_over(&old->display, &fresh->display);
     fresh->ref_serial = old->ref_serial;
     fresh->request = old->request;
 }

@@ -149,15 +149,38 @@ rtk_status rtk_machine_type_text(rtk_machine *machine, const char *utf8) {
     return RTK_OK;
 }
 
+rtk_status rtk_machine_set_screen_size(rtk_machine *machine, rtk_vec2 size) {
+    if (need_local(machine) != RTK_OK) {
+        return RTK_MISUSE;
+    }
+    if (!rt_is_screen_size(size)) {
+        return rt_fail(&machine->errors, RTK_BAD_DATA,
+                       "a screen's width and height must be from 1 to %d", RTK_MAX_SCREEN_SIDE);
+    }
+    machine->local->display.pending.screen_size = size;
+    return RTK_OK;
+}
+
 const rtk_shape *rtk_machine_shape(const rtk_machine *machine, uint32_t index) {
     const rt_local *local = machine->local;
-    return local && index < RT_COUNT(local->shapes, rtk_shape)
-               ? &RT_ITEMS(local->shapes, rtk_shape)[index]
+    return local && index < RT_COUNT(local->display.shapes, rtk_shape)
+               ? &RT_ITEMS(local->display.shapes, rtk_shape)[index]
                : NULL;
 }
 
 const rtk_camera *rtk_machine_camera(const rtk_machine *machine) {
-    return machine->local ? &machine->local->camera : NULL;
+    return machine->local ? &machine->local->display.screen.camera : NULL;
+}
+
+const rtk_screen *rtk_machine_screen(const rtk_machine *machine) {
+    return machine->local ? &machine->local->display.screen : NULL;
+}
+
+const rtk_widget *rtk_machine_widget(const rtk_machine *machine, uint32_t index) {
+    const rt_local *local = machine->local;
+    return local && index < RT_COUNT(local->display.widgets, rtk_widget)
+               ? &RT_ITEMS(local->display.widgets, rtk_widget)[index]
+               : NULL;
 }
 
 const void *rtk_machine_local_fields(const rtk_machine *machine, rtk_entity entity,

@@ -121,3 +121,115 @@ Test(drawing, the_camera_is_the_one_that_the_latest_frame_set) {
     }
     expect_said("1,2,0/0,1/3 4,5,6/1,0/7 0,0,0/0,1/0");
 }
+
+static float field_of_view;
+
+static void look_in_perspective(rtk_frame *frame) {
+    say("%g", rtk_frame_screen(frame)->camera.position.x);
+    if (field_of_view) {
+        rtk_set_perspective_camera(frame, rtk_v3(4, 5, 6), HALF_TURN, field_of_view);
+    }
+}
+
+Test(drawing, camera_of_the_last_frame_stays_readable_until_a_frame_sets_none) {
+    Node *node = launch(declare_blank_game);
+    const rtk_screen *screen = rtk_machine_screen(node->machine);
+    field_of_view = RTK_PI / 2;
+    in_frame(node, look_in_perspective);
+    say("%.3f/%.3f", screen->camera.height, screen->field_of_view);
+    field_of_view = 0;
+    in_frame(node, look_in_perspective);
+    say("%g/%g", screen->camera.height, screen->field_of_view);
+    in_frame(node, look_in_perspective);
+    expect_said("0 2.000/1.571 4 0/0 0");
+    field_of_view = 75;
+    cr_expect_eq(try_in_frame(node, look_in_perspective), RTK_MISUSE);
+    expect_words(rtk_machine_error(node->machine), WORDS("in radians", "75"));
+}
+
+static void clear_and_draw_ellipse(rtk_frame *frame) {
+    rtk_draw_clear(frame, 7);
+    rtk_draw_ellipse(frame, rtk_v2(1, 2), rtk_v2(3, 4), 8);
+}
+
+Test(drawing, draw_list_has_clears_and_ellipses) {
+    Node *node = launch(declare_blank_game);
+    in_frame(node, clear_and_draw_ellipse);
+    const rtk_shape *clear = rtk_machine_shape(node->machine, 0);
+    const rtk_shape *ellipse = rtk_machine_shape(node->machine, 1);
+    cr_expect(clear->kind == RTK_SHAPE_CLEAR && clear->color == 7);
+    cr_expect(ellipse->kind == RTK_SHAPE_ELLIPSE && !ellipse->on_screen &&
+              ellipse->position.y == 2 && ellipse->extent.x == 3 && ellipse->color == 8);
+}
+
+static rtk_color colors[] = {1, 2, 3};
+static rtk_model_desc model = {sizeof model, {VERTICES, INDICES, 3, 3}, .colors = colors};
+
+static void draw_model(rtk_frame *frame) {
+    rtk_draw_model(frame, &model);
+}
+
+Test(drawing, meshes_are_copied_with_all_their_parts_and_their_transform) {
+    Node *node = launch(declare_blank_game);
+    in_frame(node, draw_model);
+    colors[2] = 9;
+    const rtk_shape *shape = rtk_machine_shape(node->machine, 0);
+    cr_expect(shape->color == 0xffffffff && shape->size == 1 && shape->model->colors[2] == 3);
+    cr_expect(!shape->model->uvs && !shape->model->texture.pixels && !shape->model->id);
+
+    model.texture = (rtk_image){colors, 1, 3};
+    cr_expect_eq(try_in_frame(node, draw_model), RTK_MISUSE);
+    model.uvs = (const rtk_vec2[]){{0, 0}, {0, 0}, {5, 6}};
+    model.normals = VERTICES;
+    model.material = 77;
+    model.transform = rtk_mat4_transform(rtk_v3(1, 2, 3), HALF_TURN, rtk_v3(4, 5, 6));
+    in_frame(node, draw_model);
+    shape = rtk_machine_shape(node->machine, 0);
+    const rtk_model_info *drawn = shape->model;
+    say("%g %g %g %g", shape->position.z, shape->rotation.z, shape->size,
+        drawn->transform.columns[1].y);
+    say("%g %g %u %u %d", drawn->uvs[2].y, drawn->normals[2].y, drawn->texture.pixels[2],
+        drawn->texture.height, (int)drawn->material);
+    expect_said("3 1 4 -5 6 1 9 3 77");
+    model.texture.width = RTK_MAX_MESH_ITEMS;
+    cr_expect_eq(try_in_frame(node, draw_model), RTK_LIMIT);
+
+    mesh = &model.mesh;
+    in_frame(node, draw_mesh);
+    cr_expect_eq(rtk_machine_shape(node->machine, 0)->model->transform.columns[0].x, -1);
+}
+
+Test(drawing, meshes_with_a_key_are_copied_once_and_freed_after_a_frame_without_them) {
+    Node *node = launch(declare_blank_game);
+    model.key = 1;
+    in_frame(node, draw_model);
+    uint64_t id = rtk_machine_shape(node->machine, 0)->model->id;
+    size_t allocations = heap.allocations;
+    in_frame(node, draw_model);
+    in_frame(node, draw_model);
+    cr_expect(id && heap.allocations == allocations);
+
+    model.key = 2;
+    in_frame(node, draw_model);
+    cr_expect_eq(rtk_machine_shape(node->machine, 0)->model->id, id, "the contents are equal");
+    model.key = 3;
+    colors[0] = 9;
+    in_frame(node, draw_model);
+    cr_expect_neq(rtk_machine_shape(node->machine, 0)->model->id, id);
+    run_frame(node);
+    size_t bytes = heap.bytes;
+    run_frame(node);
+    cr_expect_lt(heap.bytes, bytes);
+}
+
+Test(drawing, meshes_that_change_under_one_key_are_misuse) {
+    Node *node = launch(declare_blank_game);
+    model.key = 1;
+    model.mesh.indices = INDICES + 1;
+    cr_expect_eq(try_in_frame(node, draw_model), RTK_MISUSE);
+    model.mesh.indices = INDICES;
+    in_frame(node, draw_model);
+    colors[2] = 9;
+    cr_expect_eq(try_in_frame(node, draw_model), RTK_MISUSE);
+    expect_words(rtk_machine_error(node->machine), WORDS("the key 1", "a new one"));
+}

@@ -29,7 +29,7 @@ static void spawn_cast(rtk_tick *tick) {
 typedef bool call_fn(rtk_frame *frame);
 
 static bool has_drawn(void) {
-    return side.local->shapes.size != 0;
+    return side.local->display.shapes.size != 0;
 }
 
 static bool draw_rect(rtk_frame *frame) {
@@ -53,6 +53,17 @@ static bool draw_large_mesh(rtk_frame *frame) {
     rtk_draw_mesh(frame, &(rtk_mesh){vertices, indices, COUNT(vertices), COUNT(indices)},
                   rtk_v3(0, 0, 0), (rtk_quat){0, 0, 0, 1}, 1, 0);
     return has_drawn();
+}
+
+static bool draw_kept_mesh(rtk_frame *frame) {
+    static const rtk_vec3 vertices[3];
+    RTK_DRAW_MODEL(frame, .mesh = {vertices, NULL, 3, 0}, .key = 1);
+    return has_drawn();
+}
+
+static bool draw_button(rtk_frame *frame) {
+    rtk_button(frame, rtk_rect_at(0, 0, 1, 1), "Ok");
+    return side.local->display.shapes.size == 2 * sizeof(rtk_shape);
 }
 
 static uint32_t finish(rtk_frame *frame, void *state) {
@@ -93,8 +104,9 @@ static void declare_calls(rtk_game *game) {
 }
 
 Test(local_memory, a_call_that_runs_out_of_memory_has_no_effect_and_fails_its_frame) {
-    call_fn *const calls[] = {draw_rect,  draw_line, draw_long_text, draw_large_mesh,
-                              start_task, take_ref,  write_fields};
+    call_fn *const calls[] = {draw_rect,       draw_line,      draw_long_text,
+                              draw_large_mesh, draw_kept_mesh, draw_button,
+                              start_task,      take_ref,       write_fields};
     for (size_t i = 0; i < COUNT(calls); i++) {
         call = calls[i];
         rtk_status status = RTK_NO_MEMORY;

@@ -329,3 +329,26 @@ Test(trace, keeps_a_key_that_was_tapped_between_two_frames) {
     rtk_trace_cursor_destroy(cursor);
     rtk_trace_close(trace);
 }
+
+Test(trace, screen_size_and_widget_click_are_kept_for_each_frame_with_no_step_of_their_own) {
+    const rtk_screen_input inputs[] = {
+        {.size = {640, 480}}, {.size = {640, 480}}, {1, UINT64_MAX, {1, 2}, 3}, {0}};
+    rtk_trace_writer *writer = begin_trace(NULL);
+    rtk_trace_write_step(writer, &(rtk_step){sizeof(rtk_step), RTK_STEP_LAUNCH, .name = "ann"});
+    for (size_t i = 0; i < COUNT(inputs); i++) {
+        rtk_trace_write_step(writer,
+                             &(rtk_step){sizeof(rtk_step), RTK_STEP_FRAME, .screen = inputs[i]});
+    }
+    cr_assert_eq(rtk_trace_writer_close(writer), RTK_OK);
+    rtk_trace *trace = open_first(written.size);
+    rtk_trace_cursor *cursor = rtk_trace_cursor_create(trace);
+    rtk_trace_next(cursor);
+    for (const rtk_screen_input *a = inputs; a < inputs + COUNT(inputs); a++) {
+        const rtk_step *step = rtk_trace_next(cursor);
+        const rtk_screen_input *b = &step->screen;
+        cr_expect(step->kind == RTK_STEP_FRAME && step->index == 1 + (uint64_t)(a - inputs));
+        cr_expect(SAME(held_widget) && SAME(released_widget) && SAME(size) && SAME(release_x));
+    }
+    rtk_trace_cursor_destroy(cursor);
+    rtk_trace_close(trace);
+}

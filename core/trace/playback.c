@@ -374,6 +374,7 @@ static rtk_status run_frame(rtk_playback *self, const rtk_step *step) {
     if (step->devices) {
         self->local->frame_devices = *step->devices;
     }
+    rt_set_pending_input(&self->local->display, &step->screen);
     bool exhausted = rt_local_frame(self->local, step->clock_us, &shown) == RTK_NO_MEMORY;
     return exhausted ? out_of_memory(self) : RTK_OK;
 }

@@ -42,13 +42,15 @@ static void note_frame(rtk_trace_writer *self, uint32_t machine, const rtk_note 
     // A frame that tears a match down is noted twice. The second teardown does nothing.
     bool is_new = note->frame->number != self->machines[machine].frame_number;
     self->machines[machine].frame_number = note->frame->number;
+    const rtk_screen_input *screen = note->data;
     record(self, machine, is_new ? RTK_STEP_FRAME : RTK_STEP_WIND_UP,
            (rtk_step){.clock_us = note->number,
                       .blend = note->blend,
                       .player = note->player,
                       .state = note->frame->state,
                       .ending = note->frame->ending,
-                      .devices = note->frame->devices});
+                      .devices = note->frame->devices,
+                      .screen = screen ? *screen : (rtk_screen_input){0}});
 }
 
 static void note_world(rtk_trace_writer *self, uint32_t machine, rtk_step_kind kind,

@@ -237,10 +237,14 @@ static uint32_t bits_of(float value) {
     return bits;
 }
 
-static float code_float(rt_coder *coder, float value) {
-    uint32_t bits = (uint32_t)rt_code_raw(coder, 32, bits_of(value));
-    memcpy(&value, &bits, sizeof bits);
+static float float_of(uint64_t bits) {
+    float value;
+    memcpy(&value, &(uint32_t){(uint32_t)bits}, sizeof value);
     return value;
+}
+
+static float code_float(rt_coder *coder, float value) {
+    return float_of(rt_code_raw(coder, 32, bits_of(value)));
 }
 
 // A client's blend is a whole number of millionths, which wrap at about the tick rate.
@@ -296,6 +300,27 @@ static void code_devices(rt_step_codec *self, rtk_devices *held, const rtk_devic
     memmove(held->typed, typed, strlen(typed) + 1);
 }
 
+void rt_encode_screen_input(const rtk_screen_input *input, uint8_t bytes[RT_SCREEN_STEP_BYTES]) {
+    rt_buffer out = rt_fixed(bytes, RT_SCREEN_STEP_BYTES);
+    rt_put_uint(&out, input->held_widget, 8);
+    rt_put_uint(&out, input->released_widget, 8);
+    rt_put_uint(&out, bits_of(input->size.x), 4);
+    rt_put_uint(&out, bits_of(input->size.y), 4);
+    rt_put_uint(&out, bits_of(input->release_x), 4);
+}
+
+// Any values will do, because a frame ignores an unknown widget and an impossible size.
+static rtk_screen_input decode_screen_input(const uint8_t bytes[RT_SCREEN_STEP_BYTES]) {
+    rt_reader in = rt_reading(bytes, RT_SCREEN_STEP_BYTES);
+    rtk_screen_input input = {0};
+    input.held_widget = rt_get_uint(&in, 8);
+    input.released_widget = rt_get_uint(&in, 8);
+    input.size.x = float_of(rt_get_uint(&in, 4));
+    input.size.y = float_of(rt_get_uint(&in, 4));
+    input.release_x = float_of(rt_get_uint(&in, 4));
+    return input;
+}
+
 static void code_frame(rt_step_codec *self, rtk_step *step, rt_traced_machine *machine) {
     rt_coder *coder = &self->coder;
     uint64_t expected_us = machine->frame_clock_us + (step->time_us - machine->frame_time_us);
@@ -317,6 +342,7 @@ static void code_frame(rt_step_codec *self, rtk_step *step, rt_traced_machine *m
     step->state = machine->state;
     step->ending = machine->ending;
     step->devices = &machine->devices;
+    step->screen = decode_screen_input(machine->screen);
 }
 
 // ---- Any step
@@ -348,6 +374,12 @@ static void code_known_machine(rt_step_codec *self, rtk_step *step, bool moved) 
         code_match_step(self, step, machine);
     } else if (step->kind == RTK_STEP_FRAME) {
         code_frame(self, step, machine);
+    } else if ((int)step->kind == RT_SCREEN_STEP) {
+        step->world = code_bytes(self, &self->odds.other, INT32_MAX, step->world);
+        if (step->world.size >= sizeof machine->screen) {
+            memcpy(machine->screen, step->world.data, sizeof machine->screen);
+            self->screen_steps++;
+        }
     } else if (step->kind == RTK_STEP_RELOAD) {
         step->version = code_count(self, step->version);
     } else if (step->kind == RTK_STEP_PIPELINE) {
@@ -368,7 +400,7 @@ bool rt_code_step(rt_step_codec *self, rtk_step *step) {
         self->time_us += rt_code_number(coder, &self->odds.time, step->time_us - self->time_us);
     }
     step->struct_size = sizeof *step;
-    step->index = self->index++;
+    step->index = self->index++ - self->screen_steps;
     step->machine = self->machine;
     step->time_us = self->time_us;
     if (step->machine == self->machine_count) {

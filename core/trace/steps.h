@@ -9,6 +9,9 @@
 enum {
     RT_STEP_KINDS = 16, // those past the last are bytes that this version skips
     RT_LAST_STEP_KIND = RTK_STEP_PIPELINE,
+    RT_SCREEN_STEP =
+        13, // it gives the machine's later frames their `screen`, and isn't seen itself
+    RT_SCREEN_STEP_BYTES = 28,
     RT_RECENT = 256,
 };
 
@@ -27,6 +30,7 @@ typedef struct rt_traced_machine {
     rtk_state state;
     rtk_ending ending;
     rtk_devices devices;
+    uint8_t screen[RT_SCREEN_STEP_BYTES];
     rt_odds kind[RT_STEP_KINDS + 1][RT_STEP_KINDS], is_client[RT_STEP_KINDS];
     rt_number_odds clock, blend;
 } rt_traced_machine;
@@ -46,6 +50,7 @@ typedef struct rt_step_codec {
     rt_step_odds odds;
 
     uint64_t index, time_us;
+    uint64_t screen_steps;                 // so far. They leave no gap in the indices of the others
     uint32_t machine, machine_count, kind; // of the step before
     bool predicted;
     rt_traced_machine *machines[RTK_TRACE_MAX_MACHINES];
@@ -64,6 +69,9 @@ void rt_step_codec_destroy(rt_step_codec *self);
 // Writes *step or, if the coder reads, fills in a zeroed one. False if it is no valid step, or if
 // memory ran out; the codec is then unusable.
 bool rt_code_step(rt_step_codec *self, rtk_step *step);
+
+// Writes the bytes of an RT_SCREEN_STEP.
+void rt_encode_screen_input(const rtk_screen_input *input, uint8_t bytes[RT_SCREEN_STEP_BYTES]);
 
 static inline rt_traced_side *rt_side_of(rt_traced_machine *machine, rtk_side side) {
     return &machine->sides[side == RTK_SIDE_CLIENT];

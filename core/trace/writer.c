@@ -153,6 +153,28 @@ static bool makes_sense(const rtk_trace_writer *self, const rtk_step *step) {
            (unsigned)step->kind <= RT_LAST_STEP_KIND && (step->kind != RTK_STEP_TICK || has_inputs);
 }
 
+static void write_step(rtk_trace_writer *self, rtk_step *step) {
+    if (self->waiting_steps++ == 0) {
+        self->codec->coder = rt_coder_writing(&self->coded);
+    }
+    step->time_us = self->time_us;
+    if (!rt_code_step(self->codec, step)) {
+        self->status = self->memory.exhausted ? RTK_NO_MEMORY : RTK_MISUSE;
+    } else if (self->coded.size >= CHUNK_BYTES || self->waiting_steps == CHUNK_STEPS) {
+        rtk_trace_flush(self);
+    }
+}
+
+static void write_screen_change(rtk_trace_writer *self, const rtk_step *frame) {
+    uint8_t bytes[RT_SCREEN_STEP_BYTES];
+    rt_encode_screen_input(&frame->screen, bytes);
+    if (memcmp(bytes, self->codec->machines[frame->machine]->screen, sizeof bytes) != 0) {
+        write_step(self, &(rtk_step){.kind = (rtk_step_kind)RT_SCREEN_STEP,
+                                     .machine = frame->machine,
+                                     .world = {bytes, sizeof bytes}});
+    }
+}
+
 void rtk_trace_write_step(rtk_trace_writer *self, const rtk_step *given) {
     if (!is_recording(self)) {
         return;
@@ -162,18 +184,14 @@ void rtk_trace_write_step(rtk_trace_writer *self, const rtk_step *given) {
         self->status = RTK_MISUSE;
         return;
     }
-    if (self->waiting_steps++ == 0) {
-        self->codec->coder = rt_coder_writing(&self->coded);
-    }
     if (step.kind == RTK_STEP_LAUNCH) {
         self->machines[step.machine].name =
             rt_arena_copy(&self->names, step.name, strlen(step.name) + 1);
+    } else if (step.kind == RTK_STEP_FRAME) {
+        write_screen_change(self, &step);
     }
-    step.time_us = self->time_us;
-    if (!rt_code_step(self->codec, &step)) {
-        self->status = self->memory.exhausted ? RTK_NO_MEMORY : RTK_MISUSE;
-    } else if (self->coded.size >= CHUNK_BYTES || self->waiting_steps == CHUNK_STEPS) {
-        rtk_trace_flush(self);
+    if (is_recording(self)) {
+        write_step(self, &step);
     }
 }
 

@@ -71,6 +71,10 @@ float rtk_cos(float radians) {
     return sine(radians, 1);
 }
 
+float rtk_tan(float radians) {
+    return sine(radians, 0) / sine(radians, 1);
+}
+
 // For a slope from 0 to 1. Halving the angle twice brings it to where the series is short.
 static double arctangent(double slope) {
     static const double terms[] = {1,       -1.0 / 3,  1.0 / 5,  -1.0 / 7,
@@ -146,6 +150,18 @@ static double dot3(rtk_vec3 a, rtk_vec3 b) {
     return product(a.x, b.x) + product(a.y, b.y) + product(a.z, b.z);
 }
 
+float rtk_lerp(float from, float to, float t) {
+    return (float)(from * (1.0 - t) + product(to, t));
+}
+
+rtk_vec2 rtk_v2_lerp(rtk_vec2 from, rtk_vec2 to, float t) {
+    return rtk_v2(rtk_lerp(from.x, to.x, t), rtk_lerp(from.y, to.y, t));
+}
+
+rtk_vec3 rtk_v3_lerp(rtk_vec3 from, rtk_vec3 to, float t) {
+    return rtk_v3(rtk_lerp(from.x, to.x, t), rtk_lerp(from.y, to.y, t), rtk_lerp(from.z, to.z, t));
+}
+
 float rtk_v2_dot(rtk_vec2 a, rtk_vec2 b) {
     return (float)dot2(a, b);
 }
@@ -177,6 +193,10 @@ float rtk_v3_length(rtk_vec3 v) {
     return (float)sqrt(dot3(v, v));
 }
 
+float rtk_v3_distance(rtk_vec3 a, rtk_vec3 b) {
+    return rtk_v3_length(rtk_v3_sub(a, b));
+}
+
 rtk_vec3 rtk_v3_normalize(rtk_vec3 v) {
     double length = sqrt(dot3(v, v));
     if (length == 0) {
@@ -188,6 +208,35 @@ rtk_vec3 rtk_v3_normalize(rtk_vec3 v) {
 rtk_quat rtk_quat_around(rtk_vec3 unit_axis, float radians) {
     rtk_vec3 v = rtk_v3_scale(unit_axis, rtk_sin(radians / 2));
     return (rtk_quat){v.x, v.y, v.z, rtk_cos(radians / 2)};
+}
+
+// The rotation that takes the axes to these. Each row below is the answer times four of one of its
+// components, so the row of the largest component is the most exact.
+static rtk_quat rotation_to(rtk_vec3 x, rtk_vec3 y, rtk_vec3 z) {
+    const rtk_quat rows[] = {{1 + x.x - y.y - z.z, x.y + y.x, x.z + z.x, y.z - z.y},
+                             {x.y + y.x, 1 - x.x + y.y - z.z, y.z + z.y, z.x - x.z},
+                             {x.z + z.x, y.z + z.y, 1 - x.x - y.y + z.z, x.y - y.x},
+                             {y.z - z.y, z.x - x.z, x.y - y.x, 1 + x.x + y.y + z.z}};
+    const float squares[] = {rows[0].x, rows[1].y, rows[2].z, rows[3].w};
+    int best = 3;
+    for (int i = 0; i < 3; i++) {
+        best = squares[i] > squares[best] ? i : best;
+    }
+    return rtk_quat_blend(rows[best], rows[best], 0);
+}
+
+rtk_quat rtk_quat_looking(rtk_vec3 forward, rtk_vec3 up) {
+    rtk_vec3 back = rtk_v3_normalize(rtk_v3_scale(forward, -1));
+    if (dot3(back, back) == 0) {
+        return rtk_quat_identity();
+    }
+    rtk_vec3 right = rtk_v3_cross(rtk_v3_normalize(up), back);
+    if (dot3(right, right) < 1e-10) { // it looks along `up`, so the world's x stays to the right
+        rtk_vec3 other = rtk_abs(back.x) < 0.9F ? rtk_v3(1, 0, 0) : rtk_v3(0, 1, 0);
+        right = rtk_v3_cross(rtk_v3_cross(back, other), back);
+    }
+    right = rtk_v3_normalize(right);
+    return rotation_to(right, rtk_v3_cross(back, right), back);
 }
 
 rtk_quat rtk_quat_multiply(rtk_quat second, rtk_quat first) {

@@ -37,3 +37,8 @@ float rtk_random_between(rtk_random *random, float low, float high) {
     // Rounding can reach `high`, which is outside the range.
     return value == high ? low : value;
 }
+
+rtk_vec2 rtk_random_direction(rtk_random *random) {
+    float radians = rtk_random_between(random, -RTK_PI, RTK_PI);
+    return rtk_v2(rtk_cos(radians), rtk_sin(radians));
+}

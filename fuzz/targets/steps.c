@@ -125,6 +125,10 @@ static void code_frame(step_coder *self, rtk_step *step) {
     CODE(step->clock_us, 8);
     code_float(self, &devices.axes[1]);
     CODE(devices.down[1], 1), CODE(devices.typed[0], 1);
+    step->screen = (rtk_screen_input){devices.down[1],
+                                      (uint8_t)devices.typed[0],
+                                      {devices.axes[1], step->blend},
+                                      devices.axes[1]};
     self->devices = devices;
     step->devices = &self->devices;
 }

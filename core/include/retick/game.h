@@ -190,12 +190,13 @@ RTK_END_C
 #define RTK_TYPE_TERM_(op, T, flags, ...) {op, flags, RTK_TYPE(T), NULL, NULL}
 #define RTK_PLAIN_TERM_(op) {op, 0, NULL, NULL, NULL}
 #define RTK_END_ RTK_PLAIN_TERM_(RTK_OP_END)
-#define RTK_DESCRIBE_(what, function, game, ...)                                                   \
+#define RTK_DESCRIBE_(what, ...) RTK_WITH_DESC_(rtk_##what##_desc, __VA_ARGS__)
+#define RTK_WITH_DESC_(T, function, object, ...)                                                   \
     do {                                                                                           \
         RTK_QUIET_BEGIN_                                                                           \
-        rtk_##what##_desc rtk_desc = {.struct_size = sizeof rtk_desc, __VA_ARGS__};                \
+        T rtk_desc = {.struct_size = sizeof rtk_desc, __VA_ARGS__};                                \
         RTK_QUIET_END_                                                                             \
-        function(game, &rtk_desc);                                                                 \
+        function(object, &rtk_desc);                                                               \
     } while (0)
 #define RTK_ADD_(what, game, on, function, ...)                                                    \
     do {                                                                                           \

@@ -4,9 +4,9 @@
 #ifndef RETICK_MACHINE_H
 #define RETICK_MACHINE_H
 
-#include <retick/draw.h>
 #include <retick/frame.h>
 #include <retick/match.h>
+#include <retick/widgets.h>
 
 RTK_BEGIN_C
 
@@ -84,14 +84,22 @@ RTK_API rtk_status rtk_machine_run_pipeline(rtk_machine *machine, const char *na
 // the server picks once it and all its clients have that version, or its timeout has passed.
 RTK_API rtk_status rtk_machine_hot_reload(rtk_machine *machine, const rtk_game *game);
 
+// Pass on events in their order. A pointer's button goes down or up where the pointer then is.
 RTK_API rtk_status rtk_machine_set_key(rtk_machine *machine, uint32_t key, bool down);
 RTK_API rtk_status rtk_machine_set_axis(rtk_machine *machine, uint32_t axis, float value);
 RTK_API rtk_status rtk_machine_set_pointer(rtk_machine *machine, rtk_vec2 position);
 RTK_API rtk_status rtk_machine_type_text(rtk_machine *machine, const char *utf8);
+// In the pointer's units, from the next frame on. A side that isn't from 1 to RTK_MAX_SCREEN_SIDE,
+// as for a minimized window, gives RTK_BAD_DATA and changes nothing.
+RTK_API rtk_status rtk_machine_set_screen_size(rtk_machine *machine, rtk_vec2 size);
 
 // What the latest frame drew, in order. NULL past the last shape.
 RTK_API const rtk_shape *rtk_machine_shape(const rtk_machine *machine, uint32_t index);
 RTK_API const rtk_camera *rtk_machine_camera(const rtk_machine *machine);
+// The same camera, with its field of view and the size that the frame had.
+RTK_API const rtk_screen *rtk_machine_screen(const rtk_machine *machine);
+// For tests and screen readers. Widgets are among the shapes, so a host can draw them without this.
+RTK_API const rtk_widget *rtk_machine_widget(const rtk_machine *machine, uint32_t index);
 
 // The runtime fills this in. On a machine that hosts and plays, ticks are its client's.
 typedef struct rtk_machine_info {

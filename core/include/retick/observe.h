@@ -44,7 +44,7 @@ typedef enum rtk_note_kind {
 
     // A frame is about to work from these worlds, which are NULL outside a match. A match that has
     // ended is torn down in a pass of its own, with no worlds and no views: before the next frame,
-    // or as the machine enters another match or is destroyed.
+    // or as the machine enters another match or is destroyed. `data` is its rtk_screen_input.
     RTK_NOTE_FRAME_BEGIN, // world: presented. confirmed, frame, blend, player, number: its time
     RTK_NOTE_FRAME_END,
     // Local code was given an entity's local fields, or a singleton's. `data` is valid until the

@@ -11,5 +11,6 @@
 #include <retick/math.h>
 #include <retick/operators.h>
 #include <retick/tick.h>
+#include <retick/widgets.h>
 
 #endif
