@@ -159,7 +159,7 @@ Test(links, a_datagram_whose_parts_do_not_add_up_is_malformed) {
 Test(links, the_first_80_ranges_fit_in_a_datagram_with_the_largest_extra_and_data) {
     static const uint8_t filler[RTK_MAX_DATAGRAM_BYTES];
     for (int i = 0; i < 200; i++) {
-        rt_outbound_write(&server.out, RT_RECORD, (rtk_bytes){0});
+        rt_outbound_write(&server.out, RT_MEMBERSHIP, (rtk_bytes){0});
         send(&server, 0);
         if (i % 2) {
             rt_inbound_accept(&client.in, server.out.sent - 1, BYTES(0));

@@ -61,8 +61,8 @@ Test(streams, pieces_in_any_order_give_the_messages_within_the_window_and_the_wa
     size_t ends[MESSAGES + 1] = {0};
     for (uint32_t i = 0; i < MESSAGES; i++) {
         uint64_t body = rtk_random_bits(&random) * UINT64_C(0x100000001);
-        ends[i + 1] =
-            rt_outbound_write(&out, i % 4, (rtk_bytes){(uint8_t *)&body, i % 9}) - RT_FIRST_OFFSET;
+        ends[i + 1] = rt_outbound_write(&out, 1 + i % 3, (rtk_bytes){(uint8_t *)&body, i % 9}) -
+                      RT_FIRST_OFFSET;
     }
     bool arrived[MESSAGES * 9] = {0};
     for (size_t taken = 0; taken < MESSAGES;) {
@@ -82,7 +82,7 @@ Test(streams, pieces_in_any_order_give_the_messages_within_the_window_and_the_wa
         bool whole = rt_inbound_peek(&in, &message);
         cr_assert_eq(whole, RT_FIRST_OFFSET + ends[taken + 1] <= in.received);
         if (whole && rtk_random_below(&random, 12) == 0) {
-            cr_assert(message.kind == taken % 4 &&
+            cr_assert(message.kind == 1 + taken % 3 &&
                       same_bytes((rtk_bytes){message.body.at, message.body.left},
                                  (rtk_bytes){out.bytes.data + ends[taken] + 1, taken % 9}));
             rt_inbound_take(&in, &message);
