@@ -13,13 +13,14 @@ add_library(retick-core STATIC
   match/summaries.c match/tick.c match/viewer.c match/write_check.c
   net/admission.c net/client.c net/clock.c net/connection.c net/election.c net/inbound.c net/link.c
   net/membership.c net/migration.c net/outbound.c net/prediction.c net/receiving.c net/roster.c
+  net/delay.c net/pacing.c net/pause.c net/pausing.c
   net/sending.c net/server.c net/wire.c
   local/access.c local/blend.c local/devices.c local/draw.c local/entities.c local/events.c
   local/fields.c local/frame.c local/interpolation.c local/lifecycle.c local/motion.c local/refs.c
   local/reload.c local/session.c local/smoothing.c local/tasks.c local/views.c
   local/meshes.c local/pointer.c local/screen.c local/widgets.c
   machine/close_resender.c machine/hosting.c machine/machine.c machine/presentation.c
-  machine/test_hooks.c machine/transport.c
+  machine/pacing.c machine/test_hooks.c machine/transport.c
   trace/chunks.c trace/coder.c trace/fields.c trace/playback.c trace/reader.c trace/recorder.c
   trace/replayer_format.c trace/steps.c trace/writer.c)
 add_library(retick::core ALIAS retick-core)

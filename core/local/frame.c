@@ -175,6 +175,8 @@ rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentatio
     local->frame.dt = (float)((double)rt_time_since(&local->frame_at_us, now_us) / 1e6);
     local->frame.state = presentation->state;
     local->frame.ending = presentation->ending;
+    local->frame.pause = presentation->pause;
+    local->frame.input_delay_ticks = presentation->input_delay_ticks;
     tear_down(local);
     local->frame.player = presentation->player;
 
@@ -193,8 +195,8 @@ rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentatio
 
     rt_clear_device_events(&local->frame_devices);
     local->devices_after_frame = local->frame_devices;
-    if (!presentation->presented) {
-        // Otherwise the key that picked a menu's entry would be the match's first input.
+    if (!presentation->presented || presentation->pause.cause) {
+        // Otherwise the key that picked a menu's entry would be the next tick's input.
         rt_clear_device_events(&local->sample_devices);
     }
     return status_of(local);

@@ -69,13 +69,13 @@ void rt_interpolation_note(rt_local *local, const rtk_note *note) {
     }
 }
 
-static void keep_corrections(rt_local *local, const rt_presentation *before) {
+// `after` is what takes the place of the last frame.
+static void keep_corrections(rt_local *local, const rt_presentation *before,
+                             const rt_presentation *after) {
     const rt_store *was = rt_store_of(before->presented);
-    const rt_store *is = rt_store_of(local->corrected);
-    const rtk_world *previous =
-        local->corrected_previous ? local->corrected_previous : before->previous;
+    const rt_store *is = rt_store_of(after->presented);
     rt_blender_start(&local->before_correction, rt_store_of(before->previous), was, before->blend);
-    rt_blender_start(&local->after_correction, rt_store_of(previous), is, before->blend);
+    rt_blender_start(&local->after_correction, rt_store_of(after->previous), is, after->blend);
     rt_blender_start(&local->across_correction, was, is, 1);
     rt_add_corrections(local->offsets, &local->before_correction, &local->after_correction,
                        &local->across_correction);
@@ -98,8 +98,15 @@ static float advance_verified(rt_local *local, const rt_presentation *before) {
 
 void rt_interpolation_begin_frame(rt_local *local, const rt_presentation *before) {
     const rt_presentation *shown = &local->shown;
-    if (local->corrected) {
-        keep_corrections(local, before);
+    if (local->smooths && before->presented && shown->presented &&
+        rtk_ticks_after(shown->presented->tick, before->presented->tick) < 0) {
+        keep_corrections(local, before, shown); // a pause took the predicted ticks back
+    } else if (local->corrected) {
+        rt_presentation corrected = *before;
+        corrected.presented = local->corrected;
+        corrected.previous =
+            local->corrected_previous ? local->corrected_previous : before->previous;
+        keep_corrections(local, before, &corrected);
     }
     replace(&local->corrected, NULL);
     replace(&local->corrected_previous, NULL);

@@ -17,6 +17,8 @@ typedef struct rt_presentation {
     rtk_player player;
     rtk_state state;
     rtk_ending ending;
+    rtk_pause_state pause;
+    uint32_t input_delay_ticks;
 } rt_presentation;
 
 typedef enum rt_request_kind {
@@ -32,6 +34,11 @@ typedef struct rt_request {
     rtk_hosting_desc host;
     rtk_join_desc join;
 } rt_request;
+
+typedef struct rt_pacing_request {
+    bool sets_delay, pauses, resumes;
+    rtk_input_delay_desc delay;
+} rt_pacing_request;
 
 typedef struct rt_command_sink {
     rtk_status (*send)(void *context, rtk_value command, rt_errors *errors);
@@ -57,6 +64,7 @@ typedef struct rt_local {
     rt_ecs *ecs; // the local world, with this side's memory, errors and notes
     rt_command_sink commands;
     rt_request request;
+    rt_pacing_request pacing_request;
 
     rtk_frame frame; // what all the calls of this frame have in common
     uint64_t frame_at_us;
@@ -113,6 +121,10 @@ bool rt_local_sample(rt_local *local, rtk_player player, uint8_t *encoded);
 void rt_set_key(rt_local *local, uint32_t key, bool down);
 void rt_type_text(rt_local *local, const char *utf8);
 void rt_clear_device_events(rtk_devices *devices);
+
+// Copies and checks a caller's descriptor.
+rtk_status rt_read_input_delay(rtk_input_delay_desc *ours, const rtk_input_delay_desc *desc,
+                               rt_errors *errors);
 
 // NULL if they were never written.
 const void *rt_written_fields(const rt_local *local, const rt_type *type, rtk_entity entity);

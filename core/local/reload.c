@@ -36,6 +36,7 @@ static void carry_state_over(const rt_local *old, rt_local *fresh) {
     rt_display_carry_over(&old->display, &fresh->display);
     fresh->ref_serial = old->ref_serial;
     fresh->request = old->request;
+    fresh->pacing_request = old->pacing_request;
 }
 
 rt_local *rt_local_reload(rt_local *old, const rtk_game *game) {

@@ -1,4 +1,5 @@
-// What local code asks of its machine: to send a command, and to start, join or leave a match.
+// What local code asks of its machine: to send a command, to set its input delay, and to start,
+// join, pause or leave a match.
 #include "local/call.h"
 
 #include <string.h>
@@ -11,7 +12,9 @@ rtk_status rtk_send(rtk_frame *frame, rtk_value command) {
     // after a match has ended. The game isn't at fault.
     bool is_playing = frame->player.number && frame->state == RTK_PLAYING &&
                       local->shown.presented && !local->match_ended;
-    if (held.status != RTK_OK && (is_playing || status != RTK_MISUSE)) {
+    // Nor is it at fault when a long pause fills the queue of commands.
+    bool is_queue_full = frame->pause.cause && status == RTK_LIMIT;
+    if (held.status != RTK_OK && (is_playing || status != RTK_MISUSE) && !is_queue_full) {
         rt_fail(rt_local_errors(local), held.status, "%s", held.message);
     }
     return status;
@@ -75,4 +78,43 @@ rtk_status rtk_join_match(rtk_frame *frame, const rtk_join_desc *desc) {
 
 rtk_status rtk_leave_match(rtk_frame *frame) {
     return request(frame, true, &(rt_request){.kind = RT_LEAVE});
+}
+
+rtk_status rt_read_input_delay(rtk_input_delay_desc *ours, const rtk_input_delay_desc *desc,
+                               rt_errors *errors) {
+    if (!rt_copy_desc(ours, sizeof *ours, desc)) {
+        return rt_fail(errors, RTK_MISUSE, "the rtk_input_delay_desc has no struct_size");
+    }
+    if (ours->ticks > RTK_MAX_INPUT_DELAY_TICKS || ours->max_ticks > RTK_MAX_INPUT_DELAY_TICKS) {
+        return rt_fail(errors, RTK_LIMIT, "an input delay is at most %d ticks",
+                       RTK_MAX_INPUT_DELAY_TICKS);
+    }
+    if (ours->max_prediction_ticks < RTK_NO_PREDICTION ||
+        ours->max_prediction_ticks > RTK_MAX_WINDOW_TICKS) {
+        return rt_fail(errors, RTK_LIMIT,
+                       "max_prediction_ticks must be RTK_NO_PREDICTION, or from 0 to %d",
+                       RTK_MAX_WINDOW_TICKS);
+    }
+    return RTK_OK;
+}
+
+rtk_status rtk_set_input_delay(rtk_frame *frame, const rtk_input_delay_desc *desc) {
+    rt_local *local = rt_local_of(frame);
+    rtk_input_delay_desc ours;
+    rtk_status status = rt_read_input_delay(&ours, desc, rt_local_errors(local));
+    if (status == RTK_OK) {
+        local->pacing_request.sets_delay = true;
+        local->pacing_request.delay = ours;
+    }
+    return status;
+}
+
+rtk_status rtk_pause_match(rtk_frame *frame) {
+    rt_local_of(frame)->pacing_request.pauses = frame->pause.may_pause;
+    return frame->pause.may_pause ? RTK_OK : RTK_REFUSED;
+}
+
+rtk_status rtk_resume_match(rtk_frame *frame) {
+    rt_local_of(frame)->pacing_request.resumes = frame->pause.may_resume;
+    return frame->pause.may_resume ? RTK_OK : RTK_REFUSED;
 }

@@ -139,6 +139,9 @@ static rtk_status enter_match(rtk_machine *machine, const rtk_hosting_desc *host
     if ((join && !machine->client) || machine->memory.exhausted) {
         return rt_machine_out_of_memory(machine);
     }
+    if (join) {
+        machine->client->pacing.delay.desc = machine->input_delay;
+    }
     machine->info.token = join ? machine->client->handshake.token : 0;
     update_state(machine);
     return RTK_OK;
@@ -178,6 +181,7 @@ rtk_status rtk_machine_join(rtk_machine *machine, const rtk_join_desc *desc) {
 }
 
 static rtk_status apply_request(rtk_machine *machine) {
+    rt_machine_apply_pacing(machine);
     rt_request request = machine->local->request;
     machine->local->request.kind = RT_NO_REQUEST;
     switch (request.kind) {
@@ -203,8 +207,9 @@ rtk_status rt_machine_after_local_code(rtk_machine *machine, rtk_status status) 
 static rtk_status take_over(rtk_machine *machine) {
     rt_client *client = machine->client;
     const rt_prediction *prediction = &client->prediction;
-    rt_inheritance inheritance = {prediction->confirmed, &prediction->settled, &client->membership,
-                                  client->handshake.match, prediction->player_slot};
+    rt_inheritance inheritance = {prediction->confirmed,   &prediction->settled,
+                                  &client->membership,     client->handshake.match,
+                                  prediction->player_slot, .pause = &client->pacing.pause};
     rt_endpoint endpoint = endpoint_of(machine);
     rtk_hosting_desc desc = {.timeout_us = client->server_timeout_us};
     rtk_status status = rt_server_create(&endpoint, &desc, &inheritance, &machine->server);
@@ -308,6 +313,7 @@ const rtk_machine_info *rtk_machine_get_info(rtk_machine *machine) {
     } else if (machine->server) {
         rt_server_describe(machine->server, info);
     }
+    rt_machine_describe_pacing(machine);
     if (confirmed) {
         info->confirmed_tick = confirmed->tick;
         info->predicted_tick = client ? client->prediction.predicted_tick : confirmed->tick;

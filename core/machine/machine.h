@@ -22,6 +22,7 @@ struct rtk_machine {
     rt_close_resender close_resender;
     bool leaving; // what is sent now closes a connection
 
+    rtk_input_delay_desc input_delay;
     uint64_t commands_sent;
     bool has_input; // from the host, in place of the sampler's
     uint8_t input[RTK_MAX_INPUT_BYTES];
@@ -37,6 +38,14 @@ static inline rt_errors *rt_machine_errors(rtk_machine *machine) {
 rtk_status rt_machine_out_of_memory(rtk_machine *machine);
 // Carries out what local code asked for, and makes that code's status and error the machine's.
 rtk_status rt_machine_after_local_code(rtk_machine *machine, rtk_status status);
+
+// pacing.c
+// Adds what this machine may do to a pause, which may be NULL.
+rtk_pause_state rt_machine_pause_state(const rtk_machine *machine, const rt_pause *pause);
+// Carries out what local code asked for.
+void rt_machine_apply_pacing(rtk_machine *machine);
+// Updates the fields of its info that are about input delay and pauses.
+void rt_machine_describe_pacing(rtk_machine *machine);
 
 // presentation.c: what a client and local code are given to reach each other.
 void rt_machine_sample(void *context, rtk_player player, uint8_t *encoded);

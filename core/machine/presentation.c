@@ -33,6 +33,11 @@ rtk_status rtk_machine_frame(rtk_machine *machine, uint64_t now_us) {
     machine->now_us = now_us;
     rt_presentation presentation = {.state = machine->info.state, .ending = machine->info.ending};
     const rt_client *client = machine->client;
+    presentation.pause =
+        rt_machine_pause_state(machine, client            ? &client->pacing.pause
+                                        : machine->server ? rt_server_get_pause(machine->server)
+                                                          : NULL);
+    presentation.input_delay_ticks = client ? rt_delay_ticks(&client->pacing.delay) : 0;
     if (client && client->prediction.confirmed) {
         const rt_prediction *prediction = &client->prediction;
         presentation.presented = rt_world_at_tick(prediction, prediction->predicted_tick);

@@ -76,6 +76,9 @@ void rt_declare_adapter(rtk_game *game, const rtk_adapter *theirs, uint32_t play
     game->info.lockstep = !adapter->save;
     game->info.fixed_roster = adapter->flags & RTK_FIXED_ROSTER;
     game->info.min_players = game->info.fixed_roster ? players : adapter->min_players;
+    if (adapter->flags & RTK_PLAYERS_MAY_PAUSE) {
+        rtk_allow_pausing(game, NULL);
+    }
     RTK_GAME(game, .name = adapter->name, .max_players = players, .tick_rate = adapter->tick_rate,
              .input = make_input(game, adapter->input_size), .hoped_states = adapter->hoped_states);
 }

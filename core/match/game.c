@@ -132,6 +132,15 @@ rtk_status rtk_set_blend(rtk_game *game, const rtk_type *type, rtk_blend_fn *ble
     return rt_outcome(game, found != NULL);
 }
 
+rtk_status rtk_allow_pausing(rtk_game *game, const rtk_pausing_desc *desc) {
+    rtk_pausing_desc ours = {.struct_size = sizeof ours};
+    if (game->built || (desc && !rt_read_desc(game, &ours, sizeof ours, desc))) {
+        return rt_outcome(game, false);
+    }
+    game->info.pausing = rt_arena_copy(&game->schema.arena, &ours, sizeof ours);
+    return rt_outcome(game, game->info.pausing != NULL);
+}
+
 rtk_status rtk_set_sampler(rtk_game *game, void (*sampler)(rtk_sample *sample)) {
     if (!game->built) {
         game->sampler = sampler;

@@ -59,6 +59,14 @@ static bool host_is_replay(rtk_host *host) {
     return self->catching_up || self->elapsed < self->max_elapsed;
 }
 
+static void host_pause(rtk_host *host, uint64_t timeout_us) {
+    rt_adapted *self = adapted_of(host);
+    if (self->match.running && !self->catching_up) {
+        self->match.wants_pause = true;
+        self->match.pause = (rtk_pause_desc){.timeout_us = timeout_us, .players_may_resume = true};
+    }
+}
+
 void rt_instance_destroy(rt_adapted *self) {
     const rtk_adapter *adapter = rt_adapter_of(&self->match);
     if (self->instance && adapter->destroy) {
@@ -70,8 +78,8 @@ void rt_instance_destroy(rt_adapted *self) {
 bool rt_instance_create(rt_adapted *self, uint64_t seed) {
     static const rtk_term no_terms[] = {RTK_END_};
     rt_instance_destroy(self);
-    self->host = (rtk_host){sizeof(rtk_host), host_option, host_phase,    host_violate,
-                            host_reach,       host_log,    host_is_replay};
+    self->host = (rtk_host){sizeof(rtk_host), host_option, host_phase,     host_violate,
+                            host_reach,       host_log,    host_is_replay, host_pause};
     self->phase.terms = no_terms;
     self->instance_number++;
     self->seed = seed;

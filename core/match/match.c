@@ -142,7 +142,7 @@ rtk_status rtk_match_step(rtk_match *match, const rtk_record *record) {
     }
     match->notifier.tick = ours.tick;
     match->patch.size = 0;
-    match->speculated = false;
+    match->speculated = match->wants_pause = false;
     if (match->game != rt_game_of_version(match, ours.version)) {
         match->game = rt_game_of_version(match, ours.version);
         match->simulation->game_changed(match);

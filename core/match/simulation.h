@@ -5,6 +5,8 @@
 #include "match/notes.h"
 #include "world/diff.h"
 
+#include <retick/pacing.h>
+
 // Each simulation's own match and world start with these.
 struct rtk_match {
     const struct rt_simulation *simulation;
@@ -18,6 +20,8 @@ struct rtk_match {
     bool replica, has_world;
     bool speculated;   // the latest step predicted server code
     bool has_desynced; // since it last restored a world
+    bool wants_pause;  // the latest step, or Started, asked for `pause`
+    rtk_pause_desc pause;
     rt_buffer patch;
 };
 

@@ -258,6 +258,15 @@ rtk_status rtk_snap(rtk_tick *tick, rtk_entity entity) {
     return rt_defer_snap(&ecs_of(tick)->changes, entity);
 }
 
+rtk_status rtk_pause(rtk_tick *tick, const rtk_pause_desc *desc) {
+    rtk_match *match = &ecs_of(tick)->match;
+    if (!rt_copy_desc(&match->pause, sizeof match->pause, desc)) {
+        return rt_fail(&match->errors, RTK_MISUSE, "the rtk_pause_desc has no struct_size");
+    }
+    match->wants_pause = true;
+    return RTK_OK;
+}
+
 void rtk_reach(rtk_tick *tick, const char *state) {
     RT_NOTE(&ecs_of(tick)->match.notifier, RTK_NOTE_REACHED, .text = state);
 }

@@ -103,10 +103,19 @@ static bool find_player_slot(const rt_server *server, const rt_handshake *join,
     return best != 0;
 }
 
+// A player who goes and comes back within one pause has missed no tick, and so never leaves.
+static bool returns_in_pause(const rt_server *server, const rt_handshake *join,
+                             uint32_t player_slot) {
+    const rt_peer *before = server->peers[player_slot];
+    return rt_is_paused(&server->pause) && rt_roster_has(&server->settled, player_slot) && before &&
+           before->ticket == join->ticket && !before->is_newcomer;
+}
+
 // With a fixed roster, a player can only resume a connection that the server hasn't dropped.
 static bool is_too_late(const rt_server *server, const rt_handshake *join, uint32_t player_slot) {
     return server->endpoint.game->info.fixed_roster && !server->waiting && !join->spectator &&
-           !rt_is_connected(server->peers[player_slot]);
+           !rt_is_connected(server->peers[player_slot]) &&
+           !returns_in_pause(server, join, player_slot);
 }
 
 // A JOIN that is a duplicate, or was overtaken by a later attempt, must not open a connection.
@@ -139,6 +148,10 @@ static void welcome(rt_server *server, rt_peer *peer, bool resumed) {
     rt_put_varint(&body, server->membership.epoch);
     rt_outbound_write(&peer->link.out, RT_WELCOME, (rtk_bytes){body.data, body.size});
     peer->wants_world = peer->wants_membership = true;
+    peer->idle_ticks_at_welcome = server->pause.idle_ticks;
+    if (rt_is_paused(&server->pause)) {
+        rt_send_pause(server, peer);
+    }
 }
 
 static void add_peer(rt_server *server, uint32_t player_slot, const rtk_address *from,
@@ -149,9 +162,13 @@ static void add_peer(rt_server *server, uint32_t player_slot, const rtk_address 
     const uint8_t *input = resumed && rt_holds_player_slot(before)
                                ? rt_peer_input(server, before, RT_INPUT_RING)
                                : server->endpoint.game->default_input;
+    if (returns_in_pause(server, join, player_slot)) {
+        server->leaving &= ~(UINT64_C(1) << player_slot);
+    }
     rt_peer *peer = rt_peer_create(server, player_slot, join->ticket, input);
     if (peer) {
         peer->issued = join->issued;
+        peer->is_newcomer = player_slot < RTK_MAX_PLAYERS && server->leaving >> player_slot & 1;
         peer->commands_taken = commands_taken;
         rt_link_open(&peer->link, server->endpoint.memory, RT_SERVER_DATA, from, join->key);
         welcome(server, peer, resumed);

@@ -76,17 +76,6 @@ rtk_state rt_client_state(const rt_client *client) {
     return client->connection == RT_OPEN ? RTK_LOADING : RTK_CONNECTING;
 }
 
-float rt_client_blend(const rt_client *client) {
-    const rt_prediction *prediction = &client->prediction;
-    if (!prediction->confirmed || !client->clock.running) {
-        return 1;
-    }
-    int64_t ahead = prediction->predicted_tick - prediction->confirmed->tick;
-    int64_t parts = client->clock.position - client->confirmed_position - ahead * RT_TICK_PARTS;
-    // Waiting, whether for the server or for the clock, shows the newest tick.
-    return parts >= 0 && parts < RT_TICK_PARTS ? (float)parts / (float)RT_TICK_PARTS : 1;
-}
-
 rtk_status rt_client_send(rt_client *client, rtk_bytes command, uint64_t number,
                           rt_errors *errors) {
     if (client->desc.spectator || !client->has_played) {
@@ -94,9 +83,12 @@ rtk_status rt_client_send(rt_client *client, rtk_bytes command, uint64_t number,
                        client->desc.spectator ? "a spectator can't send commands"
                                               : "commands have to wait until the state is playing");
     }
-    if (pending_count(client) >= RTK_MAX_PENDING_COMMANDS) {
-        return rt_fail(errors, RTK_LIMIT, "%d commands are waiting for the server already",
-                       RTK_MAX_PENDING_COMMANDS);
+    // A pause leaves room for the commands that are sent while its own are worked off.
+    uint32_t most = rt_is_paused(&client->pacing.pause) ? RTK_MAX_PENDING_COMMANDS / 2
+                                                        : RTK_MAX_PENDING_COMMANDS;
+    if (pending_count(client) >= most) {
+        return rt_fail(errors, RTK_LIMIT, "%u commands are waiting for the server already",
+                       (unsigned)pending_count(client));
     }
     rt_prediction *prediction = &client->prediction;
     uint8_t *bytes = rt_alloc_raw(client->endpoint.memory, command.size);
@@ -168,6 +160,7 @@ static bool take_welcome(rt_client *client, rt_reader in) {
     client->clock = rt_clock_at(client->endpoint.game->info.tick_rate);
     client->base_tick = tick;
     client->arrival = client->confirmed_position = 0;
+    rt_restart_pacing(client);
     send_version(client);
     return true;
 }
@@ -192,9 +185,12 @@ static bool take_world(rt_client *client, rt_reader in) {
         return apply_verdict(client, verdict);
     }
     client->awaiting_world = false;
-    int64_t near = client->confirmed_position / RT_TICK_PARTS;
+    rt_drop_outdated_pause(client);
+    int64_t idle = (int64_t)client->pacing.pause.idle_ticks;
+    int64_t near = client->confirmed_position / RT_TICK_PARTS - idle;
     client->confirmed_position =
-        rt_expand(prediction->confirmed->tick - client->base_tick, 32, near) * RT_TICK_PARTS;
+        (rt_expand(prediction->confirmed->tick - client->base_tick, 32, near) + idle) *
+        RT_TICK_PARTS;
     rt_outbound_write(&client->link.out, RT_READY, (rtk_bytes){0});
     return apply_verdict(client, verdict);
 }
@@ -228,66 +224,30 @@ static bool take_message(rt_client *client, rt_message *message) {
         return game->host_migration &&
                rt_read_membership(message->body, game->max_players, &client->membership);
     }
+    if (message->kind == RT_PAUSE) {
+        return rt_take_pause(client, message->body);
+    }
     if (message->kind == RT_WORLD) {
         return take_world(client, message->body);
     }
     return message->kind == RT_RECORD && take_record(client, message->body);
 }
 
-static bool out_of_memory(const rt_client *client) {
-    return client->endpoint.memory->exhausted || client->prediction.match->memory.exhausted;
-}
-
 // False while some are left for a later update.
 static bool take_messages(rt_client *client) {
     rt_message message;
     for (uint32_t i = 0; i < MAX_MESSAGES_PER_UPDATE; i++) {
-        if (client->connection != RT_OPEN || !rt_inbound_peek(&client->link.in, &message)) {
+        if (client->connection != RT_OPEN || !rt_inbound_peek(&client->link.in, &message) ||
+            (message.kind == RT_RECORD && rt_holds_next_record(client))) {
             return true;
         }
         rt_inbound_take(&client->link.in, &message);
-        if (!take_message(client, &message) || out_of_memory(client)) {
-            rt_end_connection(client,
-                              out_of_memory(client) ? RTK_ENDED_NO_MEMORY : RTK_ENDED_BAD_DATA);
+        if (!take_message(client, &message) || rt_client_is_exhausted(client)) {
+            rt_end_connection(client, rt_client_is_exhausted(client) ? RTK_ENDED_NO_MEMORY
+                                                                     : RTK_ENDED_BAD_DATA);
         }
     }
     return false;
-}
-
-// Samples the inputs of the ticks up to the clock, which runs ahead of the server.
-static void sample_inputs(rt_client *client) {
-    rt_prediction *prediction = &client->prediction;
-    uint32_t confirmed = prediction->confirmed->tick;
-    int64_t ahead = 0;
-    if (client->clock.running && client->welcomed && !prediction->sync_test_ticks) {
-        ahead = (client->clock.position - client->confirmed_position) / RT_TICK_PARTS;
-    }
-    if (ahead > client->desc.window_ticks) {
-        ahead = client->desc.window_ticks;
-        client->endpoint.info->window_waits++;
-    }
-    if (rtk_ticks_after(prediction->sampled_tick, confirmed) < 0) {
-        prediction->sampled_tick = confirmed;
-    }
-    while (rtk_ticks_after(prediction->sampled_tick, confirmed) < ahead) {
-        uint8_t *input = rt_own_input(prediction, ++prediction->sampled_tick);
-        if (!client->desc.spectator) {
-            client->input.sample(client->input.context, rt_client_player(client), input);
-        }
-        if (!client->desc.spectator && client->endpoint.game->info.lockstep) {
-            RT_NOTE_AT(&prediction->notifier, prediction->sampled_tick, RTK_NOTE_INPUT,
-                       .data = input);
-        }
-    }
-}
-
-static void predict(rt_client *client) {
-    rt_prediction *prediction = &client->prediction;
-    // A tick that desynced stays predicted, and may lie beyond all that was sampled.
-    while (rtk_ticks_after(prediction->sampled_tick, prediction->predicted_tick) > 0 &&
-           !out_of_memory(client)) {
-        rt_predict_tick(prediction);
-    }
 }
 
 static void write_commands(rt_client *client) {
@@ -357,16 +317,12 @@ rtk_status rt_client_update(rt_client *client, uint64_t now_us) {
     bool caught_up = take_messages(client);
     rt_update_connection(client, rt_without_stall(passed_us));
     if (client->welcomed) {
-        client->endpoint.info->clock_jumps += rt_clock_advance(
-            &client->clock, (int64_t)passed_us * client->endpoint.game->info.tick_rate,
-            client->confirmed_position);
+        rt_advance_clock(client, passed_us);
+        caught_up = caught_up && take_messages(client); // those that were held until now
     }
     const rt_prediction *prediction = &client->prediction;
     if (prediction->confirmed && caught_up && client->connection != RT_OVER) {
-        sample_inputs(client);
-        if (!client->endpoint.game->info.lockstep) {
-            predict(client);
-        }
+        rt_run_due_ticks(client);
         if (client->welcomed && !client->awaiting_world && client->clock.running &&
             (client->desc.spectator ||
              rt_roster_has(&prediction->settled, prediction->player_slot))) {
@@ -374,8 +330,8 @@ rtk_status rt_client_update(rt_client *client, uint64_t now_us) {
             client->reconnecting = false;
         }
     }
-    if (client->connection == RT_OPEN && !out_of_memory(client)) {
+    if (client->connection == RT_OPEN && !rt_client_is_exhausted(client)) {
         send(client);
     }
-    return out_of_memory(client) ? RTK_NO_MEMORY : RTK_OK;
+    return rt_client_is_exhausted(client) ? RTK_NO_MEMORY : RTK_OK;
 }

@@ -2,8 +2,9 @@
 #ifndef RETICK_NET_CLIENT_H
 #define RETICK_NET_CLIENT_H
 
-#include "net/clock.h"
+#include "net/delay.h"
 #include "net/membership.h"
+#include "net/pause.h"
 #include "net/prediction.h"
 
 // Writes this player's encoded input for a tick that is about to be predicted for the first time.
@@ -30,6 +31,14 @@ typedef struct rt_election {
     uint8_t votes[RTK_MAX_PLAYERS];
 } rt_election;
 
+typedef struct rt_pacing {
+    rt_delay delay;
+    rt_pause pause;
+    bool is_pause_outdated;   // it was announced on an earlier connection
+    int64_t moves_from;       // the position of the first tick after the latest pause
+    uint64_t request_ends_at; // in the stream: this player's latest request to pause or resume
+} rt_pacing;
+
 typedef struct rt_client {
     rt_endpoint endpoint;
     rt_input_source input;
@@ -46,6 +55,7 @@ typedef struct rt_client {
     bool welcomed, awaiting_world, has_played, reconnecting;
 
     rt_clock clock;
+    rt_pacing pacing;
     uint32_t base_tick; // position 0 of the clock
     int64_t confirmed_position, arrival;
     int64_t counted_sent;
@@ -82,8 +92,24 @@ void rt_client_offer(rt_client *client, const rtk_game *game);
 
 rtk_state rt_client_state(const rt_client *client);
 rtk_player rt_client_player(const rt_client *client);
+
+static inline bool rt_client_is_exhausted(const rt_client *client) {
+    return client->endpoint.memory->exhausted || client->prediction.match->memory.exhausted;
+}
+
+// pacing.c: the clock, input delay and pauses.
+void rt_advance_clock(rt_client *client, uint64_t passed_us);
+// Whether input delay leaves the next record in the stream, until its tick is to be presented.
+bool rt_holds_next_record(const rt_client *client);
+// Samples inputs and predicts ticks.
+void rt_run_due_ticks(rt_client *client);
 // How far the clock is from the tick before the predicted one to that one: 0 to 1.
 float rt_client_blend(const rt_client *client);
+bool rt_take_pause(rt_client *client, rt_reader in);
+// For a welcome, and for a world. A server announces any pause between these two.
+void rt_restart_pacing(rt_client *client);
+void rt_drop_outdated_pause(rt_client *client);
+void rt_client_request_pause(rt_client *client, bool resumes);
 
 // connection.c: the handshake, timeouts and reconnecting.
 void rt_start_attempt(rt_client *client);

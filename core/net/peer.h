@@ -27,7 +27,8 @@ typedef struct rt_peer {
     uint64_t max_backlog;
     uint64_t world_ends_at; // in the stream
     bool wants_world, wants_membership;
-    bool is_muted; // another peer may have its address, so nothing is sent until it is heard
+    bool is_newcomer; // the latest tick had another player in its slot
+    bool is_muted;    // another peer may have its address, so nothing is sent until it is heard
     uint64_t membership_ends_at;
     rt_viewer *viewer;
     uint64_t block_ends_at, block_sent_us; // of a block of owner state, to tell when it lags
@@ -36,6 +37,8 @@ typedef struct rt_peer {
     bool has_arrival;
     uint32_t arrival;           // of its newest datagram
     uint8_t datagrams_received; // wraps
+    uint64_t idle_ticks_at_welcome;
+    uint64_t looked_ahead_to; // in its stream: all but commands were handled up to here, in a pause
 
     bool has_input[RT_INPUT_RING]; // for the ticks to come
     uint32_t input_tick;           // what its latest input was meant for
@@ -69,6 +72,9 @@ struct rt_server {
 
     rt_membership membership;
     rt_handshake leader_ballot; // the answer to ballots of the election that made it host
+
+    rt_pause pause;
+    bool has_pause_news; // that its clients are still to be sent
 
     rt_buffer commands, message, restricted;
 };
@@ -112,12 +118,25 @@ void rt_inherit_players(rt_server *server, const rt_inheritance *from);
 bool rt_answer_ballot(const rt_server *server, const rtk_address *from, rtk_bytes datagram,
                       const rt_handshake *ballot);
 
+// pausing.c. A change takes effect when it is announced, which must be between two records.
+void rt_begin_pause(rt_server *server, rtk_pause_cause cause, rtk_player player,
+                    const rtk_pause_desc *desc);
+void rt_pause_if_match_code_asked(rt_server *server);
+void rt_take_pause_request(rt_server *server, const rt_peer *peer, rt_reader in);
+void rt_inherit_pause(rt_server *server, const rt_pause *pause);
+void rt_announce_pause(rt_server *server);
+void rt_send_pause(const rt_server *server, rt_peer *peer);
+// Call it when a tick is due. True if that tick is to be idle.
+bool rt_stays_paused(rt_server *server);
+
 // receiving.c: what a client sends.
 void rt_take_inputs(rt_server *server, rt_peer *peer, rt_reader in);
 // Reads its stream, and adds its commands for this tick to server->commands.
 void rt_take_messages(rt_server *server, rt_peer *peer, uint32_t tick);
 // The same for the server's own. Returns how many of their bytes to drop after the tick.
 size_t rt_take_own_commands(rt_server *server);
+// For an idle tick: handles the messages that wait behind commands, and leaves those.
+void rt_take_messages_past_commands(rt_server *server, rt_peer *peer);
 // Its input for this tick: the one that came for it, or else the latest before that.
 const uint8_t *rt_input_for_tick(rt_server *server, rt_peer *peer, uint32_t tick);
 

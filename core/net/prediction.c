@@ -142,6 +142,13 @@ static void roll_back(rt_prediction *self) {
     RT_NOTE(&self->notifier, RTK_NOTE_ROLLBACK, .world = self->confirmed, .number = undone);
 }
 
+void rt_withdraw_predictions(rt_prediction *self) {
+    self->due_tick = self->confirmed->tick;
+    if (self->predicted_tick != self->confirmed->tick) {
+        roll_back(self);
+    }
+}
+
 bool rt_mispredict(rt_prediction *self, uint32_t ticks, uint64_t player_slots,
                    const uint8_t *input) {
     const rtk_game_info *game = &self->endpoint->game->info;
@@ -237,7 +244,7 @@ rt_verdict rt_adopt_world(rt_prediction *self, rt_reader message, uint32_t epoch
         return RT_MALFORMED;
     }
     if (!self->confirmed) {
-        self->sampled_tick = world->tick;
+        self->sampled_tick = self->due_tick = world->tick;
     }
     drop_predictions(self);
     rtk_world_release(self->confirmed);

@@ -36,6 +36,7 @@ typedef struct rt_prediction {
 
     uint8_t *own_inputs;   // by tick, in a ring like the predictions
     uint32_t sampled_tick; // the last that has one
+    uint32_t due_tick;     // the last to predict, which input delay keeps before the sampled one
 
     uint32_t sync_test_ticks; // how far it runs ahead and rolls back before each settled tick
 
@@ -70,6 +71,9 @@ rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message);
 
 // Predicts the tick after the predicted one, whose own input has been sampled.
 void rt_predict_tick(rt_prediction *self);
+
+// Rolls back to the confirmed tick, and predicts nothing until more ticks are due.
+void rt_withdraw_predictions(rt_prediction *self);
 
 // Predicts further ticks with this input in these player slots, rolls all predictions back, and
 // predicts normally again. False if memory ran out.

@@ -4,6 +4,10 @@
 
 #include <stdio.h>
 
+enum {
+    MAX_MESSAGES_PER_IDLE_TICK = 64
+};
+
 static void warn(rt_server *server, const rt_peer *peer, const char *what, const char *problem) {
     char text[RTK_PROBLEM_BYTES + 64];
     snprintf(text, sizeof text, "player %u's %s was dropped: %s", (unsigned)peer->player_slot + 1,
@@ -93,6 +97,19 @@ static bool take_command(rt_server *server, rt_peer *peer, uint32_t tick, rt_rea
     return true;
 }
 
+static void take_other_message(rt_server *server, rt_peer *peer, rt_message message) {
+    if (message.kind == RT_READY) {
+        peer->state = RT_PEER_READY;
+    }
+    if (message.kind == RT_HAS_VERSION) {
+        peer->version = (uint32_t)rt_get_uint(&message.body, 4);
+    }
+    peer->wants_world |= message.kind == RT_REPAIR;
+    if (message.kind == RT_PAUSE_REQUEST) {
+        rt_take_pause_request(server, peer, message.body);
+    }
+}
+
 void rt_take_messages(rt_server *server, rt_peer *peer, uint32_t tick) {
     rt_message message;
     bool past_shared = false;
@@ -102,14 +119,25 @@ void rt_take_messages(rt_server *server, rt_peer *peer, uint32_t tick) {
             !take_command(server, peer, tick, message.body, &past_shared)) {
             return;
         }
-        if (message.kind == RT_READY) {
-            peer->state = RT_PEER_READY;
+        if (message.kind != RT_COMMAND && message.end > peer->looked_ahead_to) {
+            take_other_message(server, peer, message);
         }
-        if (message.kind == RT_HAS_VERSION) {
-            peer->version = (uint32_t)rt_get_uint(&message.body, 4);
-        }
-        peer->wants_world |= message.kind == RT_REPAIR;
         rt_inbound_take(&peer->link.in, &message);
+    }
+}
+
+void rt_take_messages_past_commands(rt_server *server, rt_peer *peer) {
+    rt_inbound rest = peer->link.in;
+    rest.taken = rest.taken > peer->looked_ahead_to ? rest.taken : peer->looked_ahead_to;
+    rt_message message;
+    for (uint32_t i = 0; i < MAX_MESSAGES_PER_IDLE_TICK && rt_inbound_peek(&rest, &message); i++) {
+        if (message.kind != RT_COMMAND) {
+            take_other_message(server, peer, message);
+            if (peer->link.in.taken == rest.taken) {
+                rt_inbound_take(&peer->link.in, &message);
+            }
+        }
+        rest.taken = peer->looked_ahead_to = message.end;
     }
 }
 

@@ -90,7 +90,8 @@ void rt_flush_peers(rt_server *server) {
         if (!rt_is_connected(peer) || peer->is_muted) {
             continue;
         }
-        if (peer->wants_world) {
+        // In a pause, the world may still have an earlier player in a newcomer's player slot.
+        if (peer->wants_world && !peer->is_newcomer) {
             send_world(server, peer, &saved);
         }
         uint8_t storage[RT_ARRIVAL_BYTES + 1];

@@ -62,7 +62,10 @@ rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_hosting_desc 
     }
     if (inheritance) {
         rt_inherit_players(server, inheritance);
+        rt_inherit_pause(server, inheritance->pause);
     }
+    rt_pause_if_match_code_asked(server);
+    rt_announce_pause(server);
     *out = server;
     return RTK_OK;
 }
@@ -116,11 +119,12 @@ static uint32_t version_for_tick(const rt_server *server) {
     return server->wanted_version;
 }
 
-static uint32_t arrival_at(const rt_server *server, uint64_t now_us) {
+static uint32_t arrival_at(const rt_server *server, const rt_peer *peer, uint64_t now_us) {
+    uint32_t idle_ticks = (uint32_t)(server->pause.idle_ticks - peer->idle_ticks_at_welcome);
     uint64_t updated_us = server->endpoint.now_us;
     uint64_t parts = server->tick_parts + rt_without_stall(rt_time_since(&updated_us, now_us)) *
                                               server->endpoint.game->info.tick_rate;
-    return server->world->tick * RT_ARRIVAL_STEPS +
+    return (server->world->tick + idle_ticks) * RT_ARRIVAL_STEPS +
            (uint32_t)(parts * RT_ARRIVAL_STEPS / RT_TICK_PARTS);
 }
 
@@ -136,7 +140,7 @@ static bool receive_data(rt_server *server, rt_peer *peer, uint64_t now_us, rtk_
         peer->silence_us = 0;
         peer->is_muted = false;
         peer->datagrams_received++;
-        peer->arrival = arrival_at(server, now_us);
+        peer->arrival = arrival_at(server, peer, now_us);
         peer->has_arrival = !server->waiting;
     }
     rt_take_inputs(server, peer, arrival.extra);
@@ -198,6 +202,7 @@ static void gather_tick(rt_server *server, uint32_t tick) {
         }
         if (peer && player_slot < game->info.max_players) {
             server->next.commands_taken[player_slot] = peer->commands_taken;
+            peer->is_newcomer = false;
         }
     }
     server->leaving = 0;
@@ -248,6 +253,14 @@ static void settle_tick(rt_server *server) {
     rt_send_record(server, &record, before);
     rtk_world_release(before);
     rt_buffer_cut(&server->own_commands, 0, own_bytes);
+    rt_pause_if_match_code_asked(server);
+    rt_announce_pause(server);
+}
+
+static void run_due_tick(rt_server *server) {
+    if (!rt_stays_paused(server)) {
+        settle_tick(server);
+    }
     if (server->endpoint.game->info.host_migration) {
         rt_send_membership(server);
     }
@@ -271,12 +284,16 @@ static void drop_timed_out_peers(rt_server *server, uint64_t passed_us) {
 rtk_status rt_server_update(rt_server *server, uint64_t now_us) {
     uint64_t passed_us = rt_time_since(&server->endpoint.now_us, now_us);
     server->age_us += passed_us;
+    if (rt_is_paused(&server->pause)) {
+        rt_age_pause(&server->pause, rt_without_stall(passed_us));
+        server->offered_at_us += passed_us; // a pause gives clients time to get a new version
+    }
     drop_timed_out_peers(server, rt_without_stall(passed_us));
     server->tick_parts += rt_without_stall(passed_us) * server->endpoint.game->info.tick_rate;
     bool any_due = server->tick_parts >= RT_TICK_PARTS;
     for (; server->tick_parts >= RT_TICK_PARTS && rt_server_status(server) == RTK_OK;
          server->tick_parts -= RT_TICK_PARTS) {
-        settle_tick(server);
+        run_due_tick(server);
     }
     if (any_due) {
         rt_flush_peers(server);

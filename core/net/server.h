@@ -4,6 +4,7 @@
 
 #include "net/endpoint.h"
 #include "net/membership.h"
+#include "net/pause.h"
 
 typedef struct rt_server rt_server;
 
@@ -14,6 +15,7 @@ typedef struct rt_inheritance {
     const rt_membership *membership;
     uint64_t match;
     uint32_t player_slot;
+    const rt_pause *pause;
 } rt_inheritance;
 
 // Without `inheritance` it starts a new match. Fails if memory ran out, or the game can't start.
@@ -31,6 +33,11 @@ rtk_status rt_server_update(rt_server *server, uint64_t now_us);
 rtk_status rt_server_send(rt_server *server, rtk_bytes command, rt_errors *errors);
 // Moves the match to this game's version, once all clients have it or the timeout has passed.
 void rt_server_offer(rt_server *server, const rtk_game *game);
+
+// For the machine that hosts. `player` is its own, or nobody.
+void rt_server_pause(rt_server *server, rtk_player player, const rtk_pause_desc *desc);
+void rt_server_resume(rt_server *server);
+const rt_pause *rt_server_get_pause(const rt_server *server);
 
 const rtk_world *rt_server_world(const rt_server *server);
 // Sets its epoch and version.

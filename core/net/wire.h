@@ -34,13 +34,15 @@ enum {
     RT_RECORD,
     RT_MEMBERSHIP,
     RT_WORLD,
-    RT_WELCOME
+    RT_WELCOME,
+    RT_PAUSE
 };
 enum {
     RT_COMMAND,
     RT_READY,
     RT_REPAIR,
-    RT_HAS_VERSION
+    RT_HAS_VERSION,
+    RT_PAUSE_REQUEST
 };
 
 typedef struct rt_handshake {

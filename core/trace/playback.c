@@ -365,7 +365,9 @@ static rtk_status run_frame(rtk_playback *self, const rtk_step *step) {
                              .blend = step->blend >= 0 && step->blend <= 1 ? step->blend : 1,
                              .player = step->player,
                              .state = step->state,
-                             .ending = step->ending};
+                             .ending = step->ending,
+                             .pause = step->pause,
+                             .input_delay_ticks = step->input_delay_ticks};
     if (shown.presented) {
         const rtk_world *confirmed = world_at(client, client->settled);
         shown.confirmed = confirmed ? confirmed : world_at(client, client->oldest);

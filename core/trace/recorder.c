@@ -50,6 +50,8 @@ static void note_frame(rtk_trace_writer *self, uint32_t machine, const rtk_note 
                       .state = note->frame->state,
                       .ending = note->frame->ending,
                       .devices = note->frame->devices,
+                      .pause = note->frame->pause,
+                      .input_delay_ticks = note->frame->input_delay_ticks,
                       .screen = screen ? *screen : (rtk_screen_input){0}});
 }
 

@@ -321,6 +321,35 @@ static rtk_screen_input decode_screen_input(const uint8_t bytes[RT_SCREEN_STEP_B
     return input;
 }
 
+void rt_encode_pacing(const rtk_step *frame, uint8_t bytes[RT_PACING_STEP_BYTES]) {
+    const rtk_pause_state *pause = &frame->pause;
+    rt_buffer out = rt_fixed(bytes, RT_PACING_STEP_BYTES);
+    rt_put_uint(&out, frame->input_delay_ticks, 1);
+    rt_put_uint(&out, pause->cause, 1);
+    rt_put_uint(&out, pause->player.number, 1);
+    rt_put_uint(&out,
+                pause->until_join + 2U * pause->players_may_resume + 4U * pause->may_pause +
+                    8U * pause->may_resume + 16U * pause->is_requested,
+                1);
+    rt_put_uint(&out, pause->timeout_us, 8);
+}
+
+// Local code may use the cause and the player as indices.
+static bool decode_pacing(const rt_step_codec *self, const uint8_t *bytes, rtk_step *frame) {
+    rt_reader timeout = rt_reading(bytes + 4, 8);
+    uint8_t flags = bytes[3];
+    frame->input_delay_ticks = bytes[0];
+    frame->pause = (rtk_pause_state){(rtk_pause_cause)bytes[1],
+                                     {bytes[2]},
+                                     rt_get_uint(&timeout, 8),
+                                     flags & 1,
+                                     flags & 2,
+                                     flags & 4,
+                                     flags & 8,
+                                     flags & 16};
+    return bytes[1] <= RTK_PAUSED_FOR_PLAYERS && bytes[2] <= self->max_players;
+}
+
 static void code_frame(rt_step_codec *self, rtk_step *step, rt_traced_machine *machine) {
     rt_coder *coder = &self->coder;
     uint64_t expected_us = machine->frame_clock_us + (step->time_us - machine->frame_time_us);
@@ -343,6 +372,7 @@ static void code_frame(rt_step_codec *self, rtk_step *step, rt_traced_machine *m
     step->ending = machine->ending;
     step->devices = &machine->devices;
     step->screen = decode_screen_input(machine->screen);
+    coder->failed |= !decode_pacing(self, machine->pacing, step);
 }
 
 // ---- Any step
@@ -364,6 +394,15 @@ static void code_launch(rt_step_codec *self, rtk_step *step) {
     machine->frame_time_us = step->time_us;
 }
 
+// Keeps the step's bytes for the machine's later frames.
+static void code_unseen_step(rt_step_codec *self, rtk_step *step, uint8_t *kept, size_t size) {
+    step->world = code_bytes(self, &self->odds.other, INT32_MAX, step->world);
+    if (step->world.size >= size) {
+        memcpy(kept, step->world.data, size);
+        self->unseen_steps++;
+    }
+}
+
 static void code_known_machine(rt_step_codec *self, rtk_step *step, bool moved) {
     rt_traced_machine *machine = self->machines[step->machine];
     rt_odds *odds = machine->kind[moved ? RT_STEP_KINDS : self->kind];
@@ -375,11 +414,9 @@ static void code_known_machine(rt_step_codec *self, rtk_step *step, bool moved) 
     } else if (step->kind == RTK_STEP_FRAME) {
         code_frame(self, step, machine);
     } else if ((int)step->kind == RT_SCREEN_STEP) {
-        step->world = code_bytes(self, &self->odds.other, INT32_MAX, step->world);
-        if (step->world.size >= sizeof machine->screen) {
-            memcpy(machine->screen, step->world.data, sizeof machine->screen);
-            self->screen_steps++;
-        }
+        code_unseen_step(self, step, machine->screen, sizeof machine->screen);
+    } else if ((int)step->kind == RT_PACING_STEP) {
+        code_unseen_step(self, step, machine->pacing, sizeof machine->pacing);
     } else if (step->kind == RTK_STEP_RELOAD) {
         step->version = code_count(self, step->version);
     } else if (step->kind == RTK_STEP_PIPELINE) {
@@ -400,7 +437,7 @@ bool rt_code_step(rt_step_codec *self, rtk_step *step) {
         self->time_us += rt_code_number(coder, &self->odds.time, step->time_us - self->time_us);
     }
     step->struct_size = sizeof *step;
-    step->index = self->index++ - self->screen_steps;
+    step->index = self->index++ - self->unseen_steps;
     step->machine = self->machine;
     step->time_us = self->time_us;
     if (step->machine == self->machine_count) {

@@ -12,6 +12,8 @@ enum {
     RT_SCREEN_STEP =
         13, // it gives the machine's later frames their `screen`, and isn't seen itself
     RT_SCREEN_STEP_BYTES = 28,
+    RT_PACING_STEP = 14, // the same for their `pause` and `input_delay_ticks`
+    RT_PACING_STEP_BYTES = 12,
     RT_RECENT = 256,
 };
 
@@ -31,6 +33,7 @@ typedef struct rt_traced_machine {
     rtk_ending ending;
     rtk_devices devices;
     uint8_t screen[RT_SCREEN_STEP_BYTES];
+    uint8_t pacing[RT_PACING_STEP_BYTES];
     rt_odds kind[RT_STEP_KINDS + 1][RT_STEP_KINDS], is_client[RT_STEP_KINDS];
     rt_number_odds clock, blend;
 } rt_traced_machine;
@@ -50,7 +53,7 @@ typedef struct rt_step_codec {
     rt_step_odds odds;
 
     uint64_t index, time_us;
-    uint64_t screen_steps;                 // so far. They leave no gap in the indices of the others
+    uint64_t unseen_steps;                 // so far. They leave no gap in the indices of the others
     uint32_t machine, machine_count, kind; // of the step before
     bool predicted;
     rt_traced_machine *machines[RTK_TRACE_MAX_MACHINES];
@@ -72,6 +75,8 @@ bool rt_code_step(rt_step_codec *self, rtk_step *step);
 
 // Writes the bytes of an RT_SCREEN_STEP.
 void rt_encode_screen_input(const rtk_screen_input *input, uint8_t bytes[RT_SCREEN_STEP_BYTES]);
+// The same for an RT_PACING_STEP.
+void rt_encode_pacing(const rtk_step *frame, uint8_t bytes[RT_PACING_STEP_BYTES]);
 
 static inline rt_traced_side *rt_side_of(rt_traced_machine *machine, rtk_side side) {
     return &machine->sides[side == RTK_SIDE_CLIENT];

@@ -165,14 +165,22 @@ static void write_step(rtk_trace_writer *self, rtk_step *step) {
     }
 }
 
-static void write_screen_change(rtk_trace_writer *self, const rtk_step *frame) {
-    uint8_t bytes[RT_SCREEN_STEP_BYTES];
-    rt_encode_screen_input(&frame->screen, bytes);
-    if (memcmp(bytes, self->codec->machines[frame->machine]->screen, sizeof bytes) != 0) {
-        write_step(self, &(rtk_step){.kind = (rtk_step_kind)RT_SCREEN_STEP,
-                                     .machine = frame->machine,
-                                     .world = {bytes, sizeof bytes}});
+static void write_change(rtk_trace_writer *self, const rtk_step *frame, int kind, rtk_bytes bytes,
+                         const uint8_t *before) {
+    if (is_recording(self) && memcmp(bytes.data, before, bytes.size) != 0) {
+        write_step(
+            self,
+            &(rtk_step){.kind = (rtk_step_kind)kind, .machine = frame->machine, .world = bytes});
     }
+}
+
+static void write_changes_before(rtk_trace_writer *self, const rtk_step *frame) {
+    const rt_traced_machine *machine = self->codec->machines[frame->machine];
+    uint8_t screen[RT_SCREEN_STEP_BYTES], pacing[RT_PACING_STEP_BYTES];
+    rt_encode_screen_input(&frame->screen, screen);
+    rt_encode_pacing(frame, pacing);
+    write_change(self, frame, RT_SCREEN_STEP, (rtk_bytes){screen, sizeof screen}, machine->screen);
+    write_change(self, frame, RT_PACING_STEP, (rtk_bytes){pacing, sizeof pacing}, machine->pacing);
 }
 
 void rtk_trace_write_step(rtk_trace_writer *self, const rtk_step *given) {
@@ -188,7 +196,7 @@ void rtk_trace_write_step(rtk_trace_writer *self, const rtk_step *given) {
         self->machines[step.machine].name =
             rt_arena_copy(&self->names, step.name, strlen(step.name) + 1);
     } else if (step.kind == RTK_STEP_FRAME) {
-        write_screen_change(self, &step);
+        write_changes_before(self, &step);
     }
     if (is_recording(self)) {
         write_step(self, &step);

@@ -24,6 +24,7 @@ typedef struct rtk_host {
     void (*reach)(struct rtk_host *host, const char *state);
     void (*log)(struct rtk_host *host, const char *text);
     bool (*is_replay)(struct rtk_host *host);
+    void (*pause)(struct rtk_host *host, uint64_t timeout_us);
 } rtk_host;
 
 // Use it through the rtk_visit_ functions below, and only during `describe`.
@@ -44,8 +45,9 @@ typedef struct rtk_setup {
 } rtk_setup;
 
 enum {
-    RTK_FIXED_ROSTER = 1 << 0, // all players start together, and none joins later
-    RTK_LOCAL_SAVES = 1 << 1,  // a save is only loaded by the instance that made it
+    RTK_FIXED_ROSTER = 1 << 0,      // all players start together, and none joins later
+    RTK_LOCAL_SAVES = 1 << 1,       // a save is only loaded by the instance that made it
+    RTK_PLAYERS_MAY_PAUSE = 1 << 2, // any player may pause the match, and any may resume it
 };
 
 // Zero or NULL means the default.
@@ -141,6 +143,14 @@ static inline void rtk_host_reach(rtk_host *host, const char *state) {
 // Logs a line that is shown with the run's findings.
 static inline void rtk_host_log(rtk_host *host, const char *text) {
     host->log(host, text);
+}
+
+// Call this within `advance` to pause the match after this tick. Any player may resume it, and it
+// resumes by itself after the timeout, unless that is 0. Only the server acts on the call.
+static inline void rtk_host_pause(rtk_host *host, uint64_t timeout_us) {
+    if (host->struct_size > offsetof(rtk_host, pause) && host->pause) {
+        host->pause(host, timeout_us);
+    }
 }
 
 // Whether this machine has run the current tick before, or is catching up. Use it to mute sounds.

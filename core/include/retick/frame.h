@@ -30,6 +30,8 @@ struct rtk_frame {
     uint64_t event_id; // the same when the event's fate comes
     rtk_fate fate;
     void *user; // from the declaration
+    rtk_pause_state pause;
+    uint32_t input_delay_ticks;
 };
 
 // A sampler reads devices and local singletons, and writes only the input.

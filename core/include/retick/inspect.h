@@ -23,6 +23,7 @@ typedef struct rtk_game_info {
     const char *const *hoped_states; // ending with NULL; or NULL
     bool has_sampler;
     bool lockstep; // an adapter with no `save` and `load`: nothing is predicted or rolled back
+    const struct rtk_pausing_desc *pausing; // NULL unless players may pause
 } rtk_game_info;
 
 typedef struct rtk_type_info {

@@ -6,6 +6,7 @@
 
 #include <retick/frame.h>
 #include <retick/match.h>
+#include <retick/pacing.h>
 #include <retick/widgets.h>
 
 RTK_BEGIN_C
@@ -125,6 +126,10 @@ typedef struct rtk_machine_info {
     rtk_address server; // the latest that it joined, or that took over from a lost host
     uint32_t epoch;     // how many hosts the match has had before this one
     uint32_t version;   // of the match code that the confirmed tick ran
+
+    rtk_pause_state pause; // on a machine that hosts, the server's
+    uint32_t input_delay_ticks;
+    uint32_t queued_inputs; // ticks after the predicted one whose input has been sampled
 } rtk_machine_info;
 
 // Valid until the next call on this machine.

@@ -76,8 +76,11 @@ typedef enum rtk_note_kind {
     // match is an ERROR, with `type`, that is never marked as predicted.
     RTK_NOTE_CHECK_WRITES,
 
-    // In a lockstep game, where no predicted tick shows it: a player chose its input for `tick`.
+    // A player's input for `tick` was sampled.
     RTK_NOTE_INPUT, // data: encoded
+
+    // The server paused or resumed the match after `tick`, or a client learned of that.
+    RTK_NOTE_PAUSE, // data: an rtk_pause_state, without the fields about this machine
 } rtk_note_kind;
 
 #define RTK_NOTE_BIT(kind) (UINT64_C(1) << (kind))

@@ -10,6 +10,7 @@
 #include <retick/game.h>
 #include <retick/math.h>
 #include <retick/operators.h>
+#include <retick/pacing.h>
 #include <retick/tick.h>
 #include <retick/widgets.h>
 

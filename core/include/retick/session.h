@@ -62,6 +62,25 @@ typedef enum rtk_ending {
     RTK_ENDED_ADDRESS_LIMIT, // too many others are connected from this machine's IP address
 } rtk_ending;
 
+typedef enum rtk_pause_cause {
+    RTK_NOT_PAUSED = 0,
+    RTK_PAUSED_BY_HOST,     // by the host program, or by local code on the machine that hosts
+    RTK_PAUSED_BY_MATCH,    // by match code
+    RTK_PAUSED_BY_PLAYER,   // in a game that lets players pause
+    RTK_PAUSED_FOR_PLAYERS, // a saved match waits for its players to return
+} rtk_pause_cause;
+
+// Whether the match is paused, and what may end that. See <retick/pacing.h>.
+typedef struct rtk_pause_state {
+    rtk_pause_cause cause;
+    rtk_player player; // who paused it, or nobody
+    uint64_t
+        timeout_us; // the time that it had left when this machine learned of it; 0 for no limit
+    bool until_join, players_may_resume;
+    bool may_pause, may_resume; // this machine, now
+    bool is_requested;          // this machine has asked for either, and awaits the server
+} rtk_pause_state;
+
 // Such as "playing", and such as "the server runs a game with another schema".
 RTK_API const char *rtk_state_name(rtk_state state);
 RTK_API const char *rtk_ending_text(rtk_ending ending);

@@ -27,7 +27,7 @@ typedef enum rtk_step_kind {
     RTK_STEP_RESTORE,  // side, tick: it goes back to the snapshot of that tick
     RTK_STEP_SETTLE,   // side, tick, check: its latest runs of the ticks up to this one are final
     RTK_STEP_DESYNC,   // side, tick, check: it had the settled inputs, and got another hash
-    RTK_STEP_FRAME,    // clock_us, blend, player, state, ending, devices, screen
+    RTK_STEP_FRAME,    // clock_us, blend, player, state, ending, devices, screen, pause, delay
     RTK_STEP_LEAVE,    // its match ends
     RTK_STEP_WIND_UP,  // local code is notified of that, outside a frame
     RTK_STEP_QUIT,     // the program exits normally
@@ -60,6 +60,8 @@ typedef struct rtk_step {
     uint32_t epoch;
     uint32_t version; // of the match code in the machine's newest build
     rtk_screen_input screen;
+    rtk_pause_state pause;
+    uint32_t input_delay_ticks;
 } rtk_step;
 
 // ---- Writing

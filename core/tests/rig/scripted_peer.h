@@ -278,7 +278,8 @@ static inline bool take_message(Peer *peer, rt_message *message) {
 // Takes all the messages that wait in its stream, and returns their kinds.
 static inline const char *take_messages(Peer *peer) {
     static const char *const names[2][RT_MESSAGE_KINDS] = {
-        {"record", "membership", "world", "welcome"}, {"command", "ready", "repair", "version"}};
+        {"record", "membership", "world", "welcome", "pause"},
+        {"command", "ready", "repair", "version", "pause"}};
     static char taken[512];
     taken[0] = '\0';
     for (rt_message message; take_message(peer, &message);) {

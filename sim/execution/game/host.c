@@ -63,5 +63,13 @@ static bool host_is_replay(rtk_host *host) {
     return host ? host->is_replay(host) : running_adapter()->is_replay;
 }
 
-rtk_host shared_host = {sizeof shared_host, host_option, host_phase,    host_violate,
-                        host_reach,         host_log,    host_is_replay};
+static void host_pause(rtk_host *host, uint64_t timeout_us) {
+    host = running_adapter()->host;
+    if (host) {
+        rtk_host_pause(host, timeout_us);
+    }
+    sandbox_refill_stack();
+}
+
+rtk_host shared_host = {sizeof shared_host, host_option, host_phase,     host_violate,
+                        host_reach,         host_log,    host_is_replay, host_pause};

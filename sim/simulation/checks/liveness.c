@@ -29,7 +29,7 @@ typedef struct liveness {
     // and commands that must reach the server.
     bool has_looped, has_baseline, input_arrived;
     const checked_match *baseline_match;
-    uint32_t baseline_tick; // the last that it had predicted when the baseline was taken
+    uint32_t baseline_tick; // the last that it had an input for when the baseline was taken
     uint64_t baseline_commands;
 } liveness;
 
@@ -112,7 +112,7 @@ void liveness_returned(checked_machine *machine, bool looped) {
             .has_baseline = true,
             .input_arrived = !machine->info.player.number,
             .baseline_match = machine->joined,
-            .baseline_tick = machine->info.predicted_tick,
+            .baseline_tick = machine->info.predicted_tick + machine->info.queued_inputs,
             .baseline_commands = commands_sent(machine),
         };
     }
