@@ -6,8 +6,9 @@ BEGIN {
     allow("core/include netsim/include reports/include", "")
 
     allow("core/world", "core/include")
-    allow("core/match core/udp", "core/world")
+    allow("core/match", "core/world")
     allow("core/net core/local", "core/match")
+    allow("core/udp", "core/net")
     allow("core/machine", "core/net core/local")
     allow("core/trace", "core/local")
     allow("core/replayer", "core/trace")

@@ -33,8 +33,10 @@ void rtk_machine_peer_replaced(rtk_machine *machine, const rtk_address *address)
 void rtk_machine_peer_moved(rtk_machine *machine, const rtk_address *from, const rtk_address *to) {
     for (uint32_t i = 0; machine->server && i < machine->server->peer_end; i++) {
         rt_peer *peer = peer_at(machine->server, i, from);
-        if (peer) {
+        if (peer && to) {
             peer->link.peer = *to;
+        } else if (rt_is_connected(peer)) {
+            rt_disconnect(machine->server, peer, RT_PEER_AWAY);
         }
     }
 }

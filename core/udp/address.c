@@ -69,12 +69,27 @@ socklen_t rt_to_socket_address(const rtk_address *address, int family, rt_socket
     return sizeof *six;
 }
 
+bool rt_is_loopback(const rtk_address *address) {
+    return rt_family_of(address) == AF_INET
+               ? address->bytes[IP_AT] == 127
+               : memcmp(address->bytes + IP_AT, &in6addr_loopback, 16) == 0;
+}
+
+bool rt_is_wildcard(const rtk_address *address) {
+    return memcmp(address->bytes + IP_AT, &in6addr_any, 16) == 0;
+}
+
+rtk_address rt_network_of(const rtk_address *address) {
+    rtk_address network = {{address->bytes[0]}};
+    memcpy(network.bytes + IP_AT, address->bytes + IP_AT, 8); // IPv4 has zeroes after its four
+    return network;
+}
+
 rtk_address rt_address_to_reach(const rtk_address *peer) {
     rtk_address local = {{peer->bytes[0]}};
-    if (rt_family_of(peer) == AF_INET && peer->bytes[IP_AT] == 127) {
+    if (rt_is_loopback(peer) && rt_family_of(peer) == AF_INET) {
         memcpy(local.bytes + IP_AT, &(uint32_t){htonl(INADDR_LOOPBACK)}, 4);
-    } else if (rt_family_of(peer) == AF_INET6 &&
-               memcmp(peer->bytes + IP_AT, &in6addr_loopback, 16) == 0) {
+    } else if (rt_is_loopback(peer)) {
         memcpy(local.bytes + IP_AT, &in6addr_loopback, 16);
     }
     return local;

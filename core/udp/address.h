@@ -21,5 +21,10 @@ rtk_address rt_from_socket_address(const rt_socket_address *system);
 socklen_t rt_to_socket_address(const rtk_address *address, int family, rt_socket_address *system);
 // Port 0 of the same family: on loopback if the peer is, and otherwise on every interface.
 rtk_address rt_address_to_reach(const rtk_address *peer);
+bool rt_is_loopback(const rtk_address *address);
+// Also true of an address that is all zeroes.
+bool rt_is_wildcard(const rtk_address *address);
+// The part that one subscriber has: an IPv4 address or an IPv6 /64, with no port.
+rtk_address rt_network_of(const rtk_address *address);
 
 #endif

@@ -42,6 +42,6 @@ install_pc_file(retick-core "Retick's runtime: a rollback ECS and its netcode"
 install_pc_file(retick-netsim "Retick's simulated network"
   "" [[-I${includedir}]] [[-L${libdir} -lretick-netsim]])
 if(TARGET retick-udp)
-  install_pc_file(retick-udp "UDP sockets for Retick's runtime"
-    "retick-core = ${PROJECT_VERSION}" "" [[-L${libdir} -lretick-udp]])
+  install_pc_file(retick-udp "Encrypted UDP sockets for Retick's runtime"
+    "retick-core = ${PROJECT_VERSION}, libsodium >= 1.0.18" "" [[-L${libdir} -lretick-udp]])
 endif()

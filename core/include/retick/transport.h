@@ -19,7 +19,8 @@ RTK_API void rtk_machine_fail_join(rtk_machine *machine, const rtk_address *serv
 // Another peer may have taken this address. A host sends none of the match there until the client
 // that it knows has shown that it is still there, or a new one has joined.
 RTK_API void rtk_machine_peer_replaced(rtk_machine *machine, const rtk_address *address);
-// A peer has a new address. A host continues that client's connection there.
+// A peer has a new address, and a host continues that client's connection there. If `to` is NULL
+// the transport has dropped the peer, and a host treats the client as timed out.
 RTK_API void rtk_machine_peer_moved(rtk_machine *machine, const rtk_address *from,
                                     const rtk_address *to);
 

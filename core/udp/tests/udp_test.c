@@ -6,6 +6,7 @@
 #include <criterion/criterion.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -153,6 +154,17 @@ static void open_both(const char *where) {
     cr_assert_eq(rtk_udp_open(&desc, &client, problem), RTK_OK, "%s", problem);
 }
 
+// A handshake needs both sockets. Returns whether `to` then has a datagram.
+static bool service(rtk_udp *from, rtk_udp *to) {
+    for (uint64_t waited_us = 0; waited_us < PATIENCE_US; waited_us += 1000) {
+        rtk_udp_wait(from, 0);
+        if (rtk_udp_wait(to, 1000)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void expect_carried(rtk_udp *from, rtk_udp *to, size_t size, size_t arrives) {
     uint8_t bytes[2 * RTK_MAX_DATAGRAM_BYTES];
     for (size_t i = 0; i < size; i++) {
@@ -161,7 +173,7 @@ static void expect_carried(rtk_udp *from, rtk_udp *to, size_t size, size_t arriv
     rtk_udp_send(from, address_of(to), (rtk_bytes){bytes, size});
     rtk_address sender;
     rtk_bytes datagram;
-    cr_assert(rtk_udp_wait(to, PATIENCE_US) && rtk_udp_receive(to, &sender, &datagram));
+    cr_assert(service(from, to) && rtk_udp_receive(to, &sender, &datagram));
     cr_expect(same(sender, *address_of(from)));
     cr_expect(datagram.size == arrives && memcmp(datagram.data, bytes, arrives) == 0);
     cr_expect_not(rtk_udp_wait(to, 1) || rtk_udp_receive(to, &sender, &datagram));
@@ -181,6 +193,112 @@ Test(sockets, datagrams_go_both_ways_over_ipv4) {
 
 Test(sockets, datagrams_go_both_ways_over_ipv6) {
     expect_both_ways("[::1]:0");
+}
+
+static void ask_at(const char *host) {
+    char text[RTK_UDP_ADDRESS_BYTES], local[RTK_UDP_ADDRESS_BYTES];
+    rtk_text_set(text, "%s%s", host,
+                 strrchr(rtk_udp_format_address(address_of(server), local), ':'));
+    rtk_udp_desc desc = {sizeof desc, .server = parsed(text)};
+    if (!client) {
+        cr_assert_eq(rtk_udp_open(&desc, &client, problem), RTK_OK, "%s", problem);
+    }
+    rtk_address from;
+    rtk_bytes datagram;
+    rtk_udp_send(client, &desc.server, (rtk_bytes){0});
+    cr_assert(service(client, server) && rtk_udp_receive(server, &from, &datagram), "%s", text);
+    rtk_udp_send(server, &from, datagram);
+    cr_assert(service(server, client) && rtk_udp_receive(client, &from, &datagram), "%s", text);
+    cr_expect(same(from, desc.server), "%s", text);
+}
+
+static void open_wildcard(const char *where) {
+    rtk_udp_desc desc = {sizeof desc, .local = parsed(where)};
+    if (rtk_udp_open(&desc, &server, problem) != RTK_OK ||
+        setsockopt(rtk_udp_get_info(server)->descriptor, SOL_SOCKET, SO_BINDTODEVICE, "lo", 3)) {
+        cr_log_warn("skipped, as this system can't keep %s to loopback", where);
+        cr_skip_test();
+    }
+}
+
+Test(sockets, udp_reply_address_a_wildcard_for_ipv4_replies_from_where_it_was_reached) {
+    open_wildcard("0.0.0.0:0");
+    ask_at("127.0.0.2");
+    ask_at("127.0.0.3");
+    ask_at("127.0.0.2");
+}
+
+Test(sockets, udp_reply_address_so_does_a_wildcard_for_both_families) {
+    open_wildcard("[::]:0");
+    ask_at("127.0.0.2");
+    ask_at("127.0.0.3");
+    rtk_udp_close(client);
+    client = NULL;
+    ask_at("[::1]");
+}
+
+Test(sockets, a_program_that_only_sends_is_heard) {
+    open_both("127.0.0.1:0");
+    for (uint64_t waited_us = 0; !rtk_udp_wait(server, 1000); waited_us += 1000) {
+        cr_assert_lt(waited_us, PATIENCE_US);
+        rtk_udp_send(client, address_of(server), (rtk_bytes){0});
+    }
+}
+
+Test(sockets, udp_password_new_settings_end_the_sessions_and_bad_ones_change_nothing) {
+    open_both("127.0.0.1:0");
+    expect_carried(client, server, 1, 1);
+    rtk_udp_secret_key key = rtk_udp_generate_key();
+    char long_password[RTK_UDP_MAX_PASSWORD_BYTES + 2] = "";
+    memset(long_password, 'a', RTK_UDP_MAX_PASSWORD_BYTES + 1);
+    const struct {
+        rtk_udp_security security;
+        rtk_status status;
+    } cases[] = {
+        {{.struct_size = 0}, RTK_MISUSE},
+        {{sizeof(rtk_udp_security), .key = &key, .ticket = ""}, RTK_MISUSE},
+        {{sizeof(rtk_udp_security), .ticket = ""}, RTK_BAD_DATA},
+        {{sizeof(rtk_udp_security), .password = long_password}, RTK_LIMIT},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        cr_expect_eq(rtk_udp_set_security(server, &cases[i].security, problem), cases[i].status);
+    }
+    const rtk_udp_peer_info *peer = rtk_udp_get_peer(server, address_of(client));
+    cr_expect_arr_eq(&peer->key, &rtk_udp_get_info(client)->key, sizeof peer->key);
+
+    rtk_udp_security security = {sizeof security, .key = &key, .password = long_password + 1};
+    cr_assert_eq(rtk_udp_set_security(server, &security, problem), RTK_OK);
+    cr_expect_null(rtk_udp_get_peer(server, address_of(client)));
+    security = (rtk_udp_security){sizeof security, .password = long_password + 1,
+                                  .server_key = &rtk_udp_get_info(server)->key};
+    cr_assert_eq(rtk_udp_set_security(client, &security, problem), RTK_OK);
+    expect_carried(client, server, 1, 1);
+}
+
+Test(keys, text_comes_back_as_the_same_key_and_other_text_is_refused) {
+    rtk_udp_secret_key key = rtk_udp_generate_key(), read;
+    char digits[RTK_UDP_KEY_TEXT_BYTES], text[100];
+    rtk_text_set(text, " %s\r\n", rtk_udp_format_key(key.bytes, digits));
+    cr_expect_eq(rtk_udp_parse_key(text, read.bytes, problem), RTK_OK);
+    cr_expect_arr_eq(&read, &key, sizeof key);
+    static const char *const forms[] = {"%.0s", "%.62s", "%.63s", "%s00", "%sx", "0x%.62s"};
+    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
+        snprintf(text, sizeof text, forms[i], digits);
+        cr_expect_eq(rtk_udp_parse_key(text, read.bytes, problem), RTK_BAD_DATA, "%s", forms[i]);
+    }
+}
+
+Test(keys, udp_ticket_needs_an_issuer_a_server_an_expiry_and_little_data) {
+    rtk_udp_secret_key key = rtk_udp_generate_key();
+    rtk_udp_public_key public = rtk_udp_server_key(&key);
+    static const uint8_t data[RTK_UDP_MAX_USER_DATA_BYTES + 1];
+    char ticket[RTK_UDP_TICKET_BYTES];
+    rtk_udp_ticket_desc desc = {sizeof desc, &key, &public, 0, {data, sizeof data}};
+    cr_expect_eq(rtk_udp_issue_ticket(&desc, ticket, problem), RTK_MISUSE);
+    desc.expires_s = 1;
+    cr_expect_eq(rtk_udp_issue_ticket(&desc, ticket, problem), RTK_LIMIT);
+    desc.user_data.size--;
+    cr_expect_eq(rtk_udp_issue_ticket(&desc, ticket, problem), RTK_OK);
 }
 
 Test(sockets, a_port_that_is_taken_is_refused_by_name) {
@@ -325,6 +443,7 @@ Test(sockets, a_pump_gives_the_machine_what_has_arrived_up_to_its_limit) {
     cr_assert_eq(rtk_machine_create(&desc, &machine), RTK_OK);
     cr_expect_eq(rtk_udp_pump(server, machine, 0), 0);
 
+    expect_carried(client, server, 1, 1);
     // A system with small buffers drops some of these.
     for (int i = 0; i < RTK_UDP_PUMP_DATAGRAMS + 1; i++) {
         rtk_udp_send(client, address_of(server), (rtk_bytes){(const uint8_t *)"x", 1});

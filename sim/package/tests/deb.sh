@@ -9,6 +9,7 @@ root/usr/bin/retick check pong --seed 1
 
 exits 0 dpkg-deb --field retick_*.deb Depends
 printed libxxhash-dev
+printed libsodium-dev
 readelf --dynamic root/usr/bin/retick root/usr/lib*/retick/games/*.so |
     sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | sort -u >libraries
 grep -q lua libraries

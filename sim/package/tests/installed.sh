@@ -57,6 +57,9 @@ compile retick-core "a project"/{host,counter}.c -o host
 needs_only_libc ./host
 compile "retick-udp retick-netsim" "a project/tools.c" -o tools
 ./tools
+# A command line that is written by hand needn't name libsodium.
+cc "a project/tools.c" -I plain/include plain/lib*/libretick-{udp,netsim,core}.a -lm -o tools
+./tools
 compile retick-headers -shared -fPIC -DFAULTY "a project/counter.c" -o faulty.so
 exits 1 retick check ./faulty.so
 [[ $(pkg-config --cflags retick-core) == *-ffp-contract=off* ]]
