@@ -60,8 +60,11 @@ static game_copy *open_copy(const checked_machine *host, const game_source *sour
     while (all->reference_slots >> index & 1) {
         index++; // the last bit is never set, and its slot is the spare's, so opening fails
     }
+    // A trace stores one environment for all reference runs, so only their addresses may differ.
+    sandbox_environment environment = *sandbox_get_environment(all->desc.spare->box);
+    environment.slot = SLOT_FIRST_REFERENCE + index;
     char *error = NULL;
-    game_copy *copy = game_copy_open(source, SLOT_FIRST_REFERENCE + index, &error);
+    game_copy *copy = game_copy_open_as(source, &environment, &error);
     if (copy) {
         all->reference_slots |= UINT64_C(1) << index;
     } else {
