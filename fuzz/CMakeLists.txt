@@ -44,6 +44,7 @@ add_fuzz_target(client RUNS 1000)
 add_fuzz_target(world RUNS 3000)
 add_fuzz_target(steps RUNS 1000)
 add_fuzz_target(model RUNS 1000)
+add_fuzz_target(udp RUNS 500 LIBRARIES retick-udp)
 
 # From the harness's upper layers these two take single files, to avoid building all the rest.
 add_fuzz_target(trace RUNS 1000
@@ -54,7 +55,7 @@ add_fuzz_target(text RUNS 30000
   LIBRARIES retick-netsim retick-debuginfo retick-udp)
 
 add_custom_target(fuzz-parsers DEPENDS
-  fuzz-server fuzz-client fuzz-world fuzz-steps fuzz-model fuzz-trace fuzz-text)
+  fuzz-server fuzz-client fuzz-world fuzz-steps fuzz-model fuzz-trace fuzz-text fuzz-udp)
 
 # It needs one more build of the whole harness, which CI has no time for.
 add_fuzz_target(generated RUNS 12 LIBRARIES generated-play)

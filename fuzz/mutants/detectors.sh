@@ -12,14 +12,14 @@ detectors() {
     local quick='scenarios authority connections events lifetime local netcode views' list
     case $1 in
     netsim/*) list=('unit_tests netsim' 'sanitized netsim' generated) ;;
-    core/udp/*) list=('unit_tests udp' 'sanitized udp') ;;
+    core/udp/* | core/machine/transport.c) list=('unit_tests udp' 'sanitized udp') ;;
     core/trace/*)
         list=('unit_tests trace' 'generated 3' 'unit_tests matrix-format'
             'unit_tests traced-authority' 'unit_tests core' 'sanitized trace' 'unit_tests replay')
         ;;
     core/*)
         list=('generated 3' 'unit_tests core' "$quick" 'unit_tests adapter' 'unit_tests checks'
-            'unit_tests trace' generated)
+            'unit_tests trace' 'unit_tests udp' generated)
         ;;
     sim/*)
         list=('unit_tests checks' 'generated 3' "$quick" 'unit_tests cluster' generated

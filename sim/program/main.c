@@ -14,10 +14,23 @@
 #include <unistd.h>
 
 // In the order of the help.
-static const command *const commands[] = {
-    &run_command,    &check_command,  &fuzz_command,   &replay_command,   &diff_command,
-    &import_command, &shrink_command, &matrix_command, &play_command,     &report_command,
-    &merge_command,  &list_command,   &init_command,   &generate_command, NULL};
+static const command *const commands[] = {&run_command,
+                                          &check_command,
+                                          &fuzz_command,
+                                          &replay_command,
+                                          &diff_command,
+                                          &import_command,
+                                          &shrink_command,
+                                          &matrix_command,
+                                          &play_command,
+                                          &key_command,
+                                          &ticket_command,
+                                          &report_command,
+                                          &merge_command,
+                                          &list_command,
+                                          &init_command,
+                                          &generate_command,
+                                          NULL};
 
 #define COMMAND_COUNT (sizeof commands / sizeof *commands - 1)
 

@@ -44,6 +44,8 @@ typedef struct session {
     bool has_played, is_bot_acting;
     uint32_t first_tick, running_tick;
     uint64_t players;
+    uint64_t reported_refusals;
+    uint32_t reported_per_address;
     const rtk_declaration *running;
     char *error;
 } session;
@@ -257,6 +259,24 @@ static void update_report(session *self) {
     summary->ticks = self->has_played ? info->confirmed_tick - self->first_tick : 0;
 }
 
+// Tells the host's user of refused handshakes, and of one address that takes most of the match.
+static void report_peers(session *self) {
+    const rtk_udp_info *socket = rtk_udp_get_info(self->desc->udp);
+    char address[RTK_UDP_ADDRESS_BYTES];
+    if (socket->refusals != self->reported_refusals) {
+        self->reported_refusals = socket->refusals;
+        report_status(self, "no connection with %s: %s",
+                      rtk_udp_format_address(&socket->refused_peer, address), socket->refusal);
+    }
+    uint32_t count = socket->most_per_address;
+    if (count > self->reported_per_address && count > 1 &&
+        2 * count > rtk_game_get_info(self->copy->game)->max_players) {
+        self->reported_per_address = count;
+        report_status(self, "%u peers share the IP address of %s; --per-address limits that", count,
+                      rtk_udp_format_address(&socket->busiest_address, address));
+    }
+}
+
 static bool is_over(const session *self) {
     const play_desc *desc = self->desc;
     const rtk_machine_info *info = &self->report->info;
@@ -303,12 +323,14 @@ static char *describe_connection_failure(const session *self) {
 static void play(session *self) {
     bool is_usable = call(self, start_machine);
     if (is_usable && !self->desc->server) {
-        char address[RTK_UDP_ADDRESS_BYTES];
-        report_status(self, "listening on %s",
-                      rtk_udp_format_address(&rtk_udp_get_info(self->desc->udp)->local, address));
+        const rtk_udp_info *socket = rtk_udp_get_info(self->desc->udp);
+        char text[RTK_UDP_ADDRESS_BYTES];
+        report_status(self, "server key: %s", rtk_udp_format_key(socket->key.bytes, text));
+        report_status(self, "listening on %s", rtk_udp_format_address(&socket->local, text));
     }
     while (is_usable && (is_usable = call(self, update_machine))) {
         update_report(self);
+        report_peers(self);
         if (is_over(self)) {
             break;
         }

@@ -91,6 +91,13 @@ char *option_read_duration(const char *text, void *target) {
     return ok ? NULL : must_copy("seconds, such as 2.5, or a duration, such as 500ms");
 }
 
+char *option_read_key(const char *text, void *target) {
+    optional_key *key = target;
+    char problem[RTK_PROBLEM_BYTES];
+    key->is_given = rtk_udp_parse_key(text, key->value.bytes, problem) == RTK_OK;
+    return key->is_given ? NULL : must_copy("a public key, which is 64 hexadecimal digits");
+}
+
 char *option_read_setting(const char *text, void *target) {
     setting_list *settings = target;
     text = skip_spaces(text);

@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "model/options.h"
 
+#include <retick/udp_security.h>
+
 typedef ARRAY_OF(game_setting) setting_list; // owns the keys
 
 typedef struct shard_choice {
@@ -15,6 +17,11 @@ typedef struct optional_tick {
     bool is_given;
     uint64_t value;
 } optional_tick;
+
+typedef struct optional_key {
+    bool is_given;
+    rtk_udp_public_key value;
+} optional_key;
 
 // Returns NULL, or what the value should have been, for the caller to free.
 typedef char *option_reader(const char *text, void *target);
@@ -40,6 +47,7 @@ option_reader option_read_text, option_read_path, option_read_output_file;
 option_reader option_read_count, option_read_duration, option_read_seed, option_read_seeds,
     option_read_jobs, option_read_players, option_read_ticks;
 option_reader option_read_tick;    // optional_tick
+option_reader option_read_key;     // optional_key
 option_reader option_read_shard;   // shard_choice
 option_reader option_read_setting; // setting_list
 

@@ -6,6 +6,7 @@
 #include "commands/commands.h"
 #include "game/game_path.h"
 #include "play/play.h"
+#include "play/secrets.h"
 #include "suite/records.h"
 
 #include <ctype.h>
@@ -36,6 +37,18 @@ static void handle_signals(void (*handler)(int)) {
     }
 }
 
+static struct {
+    const char *key_file, *password, *password_file, *ticket_file;
+    optional_key server_key, issuer_key;
+    uint64_t per_address;
+} chosen;
+
+typedef struct secrets {
+    rtk_udp_secret_key key;
+    char password[RTK_UDP_MAX_PASSWORD_BYTES + 1];
+    char ticket[RTK_UDP_TICKET_BYTES];
+} secrets;
+
 typedef struct match {
     const arguments *given;
     run_options options;
@@ -44,12 +57,26 @@ typedef struct match {
     char *title, *trace_path;
 } match;
 
+// An option that would be ignored is refused, as its user would think that it protects the match.
+static const char *check_security(const arguments *given) {
+    if (!given->join && (chosen.server_key.is_given || chosen.ticket_file)) {
+        return "--server-key and --ticket need --join ADDRESS";
+    }
+    if (given->join && (chosen.issuer_key.is_given || chosen.key_file)) {
+        return "--key and --issuer-key are for a host, and can't be combined with --join";
+    }
+    if (chosen.password && chosen.password_file) {
+        return "--password can't be combined with --password-file";
+    }
+    return chosen.password && !*chosen.password ? "--password can't be empty" : NULL;
+}
+
 static char *check_usage(const arguments *given) {
     const char *mistake = given->paths.count != 1 ? "name one game: retick play GAME"
                           : given->join && (given->host || given->dedicated)
                               ? "--join can't be combined with --host or --dedicated"
                           : given->spectate && !given->join ? "--spectate needs --join ADDRESS"
-                                                            : NULL;
+                                                            : check_security(given);
     if (!mistake && given->machine &&
         (!*given->machine || strlen(given->machine) > RTK_TRACE_MAX_NAME_BYTES)) {
         return must_format("--name takes 1 to %d bytes", RTK_TRACE_MAX_NAME_BYTES);
@@ -57,17 +84,43 @@ static char *check_usage(const arguments *given) {
     return must_copy(mistake);
 }
 
+static char *read_security(secrets *held, rtk_udp_security *security) {
+    *security = (rtk_udp_security){
+        .struct_size = sizeof *security,
+        .max_per_address =
+            chosen.per_address < UINT32_MAX ? (uint32_t)chosen.per_address : UINT32_MAX,
+        .key = chosen.key_file ? &held->key : NULL,
+        .server_key = chosen.server_key.is_given ? &chosen.server_key.value : NULL,
+        .password = chosen.password_file ? held->password : chosen.password,
+        .ticket_issuer = chosen.issuer_key.is_given ? &chosen.issuer_key.value : NULL,
+        .ticket = chosen.ticket_file ? held->ticket : NULL};
+    char *error = chosen.key_file ? secret_read_key(chosen.key_file, &held->key) : NULL;
+    if (!error && chosen.password_file) {
+        error = secret_read_line(chosen.password_file, held->password, sizeof held->password);
+    }
+    if (!error && chosen.ticket_file) {
+        error = secret_read_line(chosen.ticket_file, held->ticket, sizeof held->ticket);
+    }
+    return error;
+}
+
 static char *open_socket(match *self) {
     const arguments *given = self->given;
     char problem[RTK_PROBLEM_BYTES];
-    rtk_udp_desc desc = {.struct_size = sizeof desc};
+    secrets held;
+    rtk_udp_security security;
+    rtk_udp_desc desc = {.struct_size = sizeof desc, .security = &security};
     const char *text = given->join ? given->join : given->host ? given->host : "127.0.0.1:0";
-    bool is_open =
-        rtk_udp_resolve(text, given->join ? &desc.server : &desc.local, problem) == RTK_OK &&
-        rtk_udp_open(&desc, &self->desc.udp, problem) == RTK_OK;
+    char *error = read_security(&held, &security);
+    if (!error &&
+        (rtk_udp_resolve(text, given->join ? &desc.server : &desc.local, problem) != RTK_OK ||
+         rtk_udp_open(&desc, &self->desc.udp, problem) != RTK_OK)) {
+        error = must_copy(problem);
+    }
+    rtk_udp_wipe(&held, sizeof held);
     self->server = desc.server;
     self->desc.server = given->join ? &self->server : NULL;
-    return is_open ? NULL : must_copy(problem);
+    return error;
 }
 
 // The file is new, and for its owner alone: a server's trace holds the match's secrets.
@@ -211,12 +264,52 @@ static int play(const arguments *given) {
     return status;
 }
 
+static const option_row options[] = {
+    {.name = "--key",
+     .value = "FILE",
+     .read = option_read_path,
+     .variable = &chosen.key_file,
+     .help = "host with this secret key, from retick key (default: a new one)"},
+    {.name = "--server-key",
+     .value = "KEY",
+     .read = option_read_key,
+     .variable = &chosen.server_key,
+     .help = "join only the server that has this public key"},
+    {.name = "--password-file",
+     .value = "FILE",
+     .read = option_read_path,
+     .variable = &chosen.password_file,
+     .help = "require, or join with, the password on this file's first line"},
+    {.name = "--password",
+     .value = "TEXT",
+     .read = option_read_text,
+     .variable = &chosen.password,
+     .help = "the same, but other users of this computer can see it"},
+    {.name = "--issuer-key",
+     .value = "KEY",
+     .read = option_read_key,
+     .variable = &chosen.issuer_key,
+     .help = "require tickets from the issuer that has this public key"},
+    {.name = "--ticket",
+     .value = "FILE",
+     .read = option_read_path,
+     .variable = &chosen.ticket_file,
+     .help = "join with this ticket, from retick ticket"},
+    {.name = "--per-address",
+     .value = "N",
+     .read = option_read_count,
+     .variable = &chosen.per_address,
+     .help = "connections from one IP address (default: 32, or 128 on loopback)"},
+    {0},
+};
+
 const command play_command = {
     .name = "play",
     .operands = "GAME",
     .summary = "Host or join a headless match over real UDP, and record it",
     .details = "It hosts on a free port of 127.0.0.1 unless told otherwise, and a bot plays until\n"
-               "Ctrl-C. Datagrams are not encrypted.",
+               "Ctrl-C. Datagrams are always encrypted.",
     .option_groups = OPTIONS_PLAY,
+    .options = options,
     .run = play,
 };

@@ -105,3 +105,67 @@ Test(play, the_manuals_host_loop_plays_a_match_and_records_it) {
                          "  diff - \"$SOURCE/core/udp/example/host_loop.c\""),
                   0, "this machine left the match\ntrue\n");
 }
+
+Test(play, udp_encrypted_a_capture_holds_no_part_of_a_secret_that_a_client_was_sent) {
+    expect_output(
+        SCRIPT(
+            "here=$PROGRAM_FOLDER/sim/jobs/play\n"
+            "serve retick play $here/libvault.so --dedicated" PATIENT
+            "$here/relay ${address#*:} capture 2>relay.out &\n"
+            "await relay.out relaying $!\n"
+            "retick play $here/libvault.so --join $(grep -oP '\\d+' relay.out) --ticks 10 --json "
+            ">client.json 2>err" PATIENT
+            "retick replay $(trace_of client) --tick $(member tick <client.json) >state\n"
+            "secret=$(grep -oP 'words = \"\\K[^\"]+' state)\n"
+            "echo $secret $(($(wc -c <capture) > 2000))\n"
+            "for ((at = 0; at + 6 <= ${#secret}; at++)); do echo ${secret:at:6}; done >parts\n"
+            "LC_ALL=C grep -caFf parts capture"),
+        1, "seven-left-twelve-right 1\n0\n");
+}
+
+Test(play, udp_password_comes_from_a_file_or_the_command_line_and_each_refusal_says_why) {
+    expect_output(
+        SCRIPT("printf 'open sesame\\r\\n' >password\n"
+               "serve retick play pong --password-file password" PATIENT
+               "join() { retick play pong --join $address --ticks 1 --silence 600 \"$@\" 2>&1 |\n"
+               "  grep -oP \"can't join \\S+ \\K.*|^ok\"; }\n"
+               "join --password 'open sesame' --server-key $(grep -oP 'key: \\K.*' server.out)\n"
+               "join --password-file <(echo barley)\n"
+               "join --password-file password --server-key $(printf %064d 9)\n"
+               "await server.out 'no connection with .*: the two sides have different' $server"),
+        0,
+        "ok\nthis machine and the server differ in their password\n"
+        "the server does not have the expected key\n");
+}
+
+Test(play, udp_ticket_the_manuals_commands_and_program_admit_a_player) {
+    expect_output(
+        SCRIPT(
+            "page=$SOURCE/docs/keys-and-tickets.md\n"
+            "block() { sed -n \"/^\\`\\`\\`$1\\$/,/^\\`\\`\\`\\$/{/^\\`\\`\\`/!p}\" \"$page\"; }\n"
+            "block c | diff - \"$SOURCE/core/udp/example/tickets.c\"\n"
+            "$PROGRAM_FOLDER/sim/jobs/play/tickets\n"
+            "eval \"$(block sh | sed -e 's/--ticks 600/--ticks 1 --silence 600/' "
+            "-e 's/\\(.*\\) --host 7777\\(.*\\) &$/serve \\1\\2 --silence 600/' "
+            "-e 's/--join 7777/--join $address/')\" >out\n"
+            "echo $? $(stat -c %a server.key)\n"
+            "retick ticket backend.key --server-key $server_key --valid 0 >old\n"
+            "retick play arena --join $address --ticket old 2>&1 | grep -o 'join.*expired' | "
+            "cut -d' ' -f3-\n"
+            "retick key server.key | grep -c $server_key"),
+        0, "account 42 has connected\n0 600\nthe ticket has expired\n1\n");
+}
+
+Test(play, a_secret_that_cannot_protect_the_match_is_refused) {
+    given_file("empty", "\n");
+    given_file("words", "not a key\n");
+    expect_mention("retick play pong --password-file empty", 2, "first line of empty is empty");
+    expect_mention("retick play pong --password ''", 2, "can't be empty");
+    expect_mention("retick play pong --key missing", 2, "can't read missing");
+    expect_mention("retick play pong --ticket words", 2, "need --join");
+    expect_mention("retick play pong --join 1 --key words", 2, "are for a host");
+    expect_mention("retick play pong --join 1 --ticket words", 2, "is not a ticket");
+    expect_mention("retick play pong --join 1 --server-key 12", 2, "64 hexadecimal digits");
+    expect_mention("retick key words; cat words", 0, "makes one\nnot a key\n");
+    expect_mention("retick ticket words", 2, "--server-key KEY");
+}
