@@ -11,6 +11,8 @@ add_library(retick-core STATIC
   match/history.c match/inspect.c match/instance.c match/match.c match/messages.c match/order.c
   match/patch.c match/phases.c match/refusals.c match/rows.c match/seats.c match/self.c
   match/summaries.c match/tick.c match/viewer.c match/write_check.c
+  match/identities.c match/identity_codec.c match/options.c match/ownership.c match/past_players.c
+  net/approval.c net/arrivals.c net/kicks.c machine/admission.c
   net/admission.c net/client.c net/clock.c net/connection.c net/election.c net/inbound.c net/link.c
   net/membership.c net/migration.c net/outbound.c net/prediction.c net/receiving.c net/roster.c
   net/delay.c net/pacing.c net/pause.c net/pausing.c

@@ -120,7 +120,7 @@ static rt_presentation present(rt_local *local, const rt_presentation *presentat
         local->frame.tick = rt_local_notifier(local)->tick = presentation->presented->tick;
     }
     RT_NOTE(rt_local_notifier(local), RTK_NOTE_FRAME_BEGIN, .world = presentation->presented,
-            .confirmed = presentation->confirmed, .frame = &local->frame,
+            .confirmed = presentation->confirmed, .frame = &local->frame, .text = local->reason,
             .blend = presentation->blend, .player = presentation->player,
             .number = local->frame_at_us, .data = &local->display.input);
     return before;
@@ -175,6 +175,7 @@ rtk_status rt_local_frame(rt_local *local, uint64_t now_us, const rt_presentatio
     local->frame.dt = (float)((double)rt_time_since(&local->frame_at_us, now_us) / 1e6);
     local->frame.state = presentation->state;
     local->frame.ending = presentation->ending;
+    rt_set_reason(local->reason, presentation->reason);
     local->frame.pause = presentation->pause;
     local->frame.input_delay_ticks = presentation->input_delay_ticks;
     tear_down(local);

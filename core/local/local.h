@@ -19,6 +19,7 @@ typedef struct rt_presentation {
     rtk_ending ending;
     rtk_pause_state pause;
     uint32_t input_delay_ticks;
+    const char *reason; // for the ending; or NULL
 } rt_presentation;
 
 typedef enum rt_request_kind {
@@ -33,6 +34,7 @@ typedef struct rt_request {
     rt_request_kind kind;
     rtk_hosting_desc host;
     rtk_join_desc join;
+    uint8_t payload[RTK_MAX_PAYLOAD_BYTES]; // of either descriptor, which has only its size
 } rt_request;
 
 typedef struct rt_pacing_request {
@@ -68,6 +70,7 @@ typedef struct rt_local {
 
     rtk_frame frame; // what all the calls of this frame have in common
     uint64_t frame_at_us;
+    char reason[RTK_MAX_REASON_BYTES + 1]; // for frame.ending
     rtk_devices frame_devices, sample_devices;
     rtk_devices devices_after_frame; // as the latest frame left them
     rt_arena frame_arena;
@@ -125,6 +128,9 @@ void rt_clear_device_events(rtk_devices *devices);
 // Copies and checks a caller's descriptor.
 rtk_status rt_read_input_delay(rtk_input_delay_desc *ours, const rtk_input_delay_desc *desc,
                                rt_errors *errors);
+
+// Sets the size of a payload that is text, and checks the size of any.
+rtk_status rt_measure_payload(const void *payload, size_t *size, rt_errors *errors);
 
 // NULL if they were never written.
 const void *rt_written_fields(const rt_local *local, const rt_type *type, rtk_entity entity);

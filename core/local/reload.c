@@ -36,6 +36,7 @@ static void carry_state_over(const rt_local *old, rt_local *fresh) {
     rt_display_carry_over(&old->display, &fresh->display);
     fresh->ref_serial = old->ref_serial;
     fresh->request = old->request;
+    rt_set_reason(fresh->reason, old->reason);
     fresh->pacing_request = old->pacing_request;
 }
 

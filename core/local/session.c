@@ -6,6 +6,9 @@
 
 rtk_status rtk_send(rtk_frame *frame, rtk_value command) {
     rt_local *local = rt_local_of(frame);
+    if (!frame->player.number && frame->state == RTK_RECONNECTING) {
+        return RTK_MISUSE; // it has a slot, but the presented world doesn't know that yet
+    }
     rt_errors held = {.status = RTK_OK};
     rtk_status status = local->commands.send(local->commands.context, command, &held);
     // A spectator can press a key, so can a player who is still joining, and handlers still run
@@ -49,7 +52,33 @@ rtk_status rtk_write_owned(rtk_frame *frame, rtk_entity entity, rtk_value compon
     return rtk_send(frame, (rtk_value){type->owner_write, command});
 }
 
-static rtk_status request(rtk_frame *frame, bool described, const rt_request *wanted) {
+rtk_status rt_measure_payload(const void *payload, size_t *size, rt_errors *errors) {
+    if (!payload && *size) {
+        return rt_fail(errors, RTK_MISUSE, "the descriptor has a payload_size, but no payload");
+    }
+    *size = payload && !*size ? strlen(payload) : *size;
+    return *size > RTK_MAX_PAYLOAD_BYTES
+               ? rt_fail(errors, RTK_LIMIT, "a join payload is at most %d bytes",
+                         RTK_MAX_PAYLOAD_BYTES)
+               : RTK_OK;
+}
+
+// The request outlives the code that made it, so it can't point to that code's payload.
+static rtk_status keep_payload(rt_request *wanted, rt_errors *errors) {
+    bool hosts = wanted->kind == RT_START;
+    const void **payload = hosts ? &wanted->host.payload : &wanted->join.payload;
+    size_t *size = hosts ? &wanted->host.payload_size : &wanted->join.payload_size;
+    rt_errors held = {.status = RTK_OK};
+    if (rt_measure_payload(*payload, size, &held) != RTK_OK) {
+        rt_fail(errors, held.status, "%s", held.message);
+    } else if (*size) {
+        memcpy(wanted->payload, *payload, *size);
+    }
+    *payload = NULL;
+    return held.status;
+}
+
+static rtk_status request(rtk_frame *frame, bool described, rt_request *wanted) {
     rt_local *local = rt_local_of(frame);
     if (!described) {
         return rt_fail(rt_local_errors(local), RTK_MISUSE, "the descriptor has no struct_size");
@@ -58,8 +87,11 @@ static rtk_status request(rtk_frame *frame, bool described, const rt_request *wa
         return rt_fail(rt_local_errors(local), RTK_LIMIT, "a window is at most %d ticks",
                        RTK_MAX_WINDOW_TICKS);
     }
-    local->request = *wanted;
-    return RTK_OK;
+    rtk_status status = keep_payload(wanted, rt_local_errors(local));
+    if (status == RTK_OK) {
+        local->request = *wanted;
+    }
+    return status;
 }
 
 rtk_status rtk_host_match(rtk_frame *frame, const rtk_hosting_desc *desc) {
@@ -117,4 +149,12 @@ rtk_status rtk_pause_match(rtk_frame *frame) {
 rtk_status rtk_resume_match(rtk_frame *frame) {
     rt_local_of(frame)->pacing_request.resumes = frame->pause.may_resume;
     return frame->pause.may_resume ? RTK_OK : RTK_REFUSED;
+}
+
+const char *rtk_ending_reason(rtk_frame *frame) {
+    return rt_local_of(frame)->reason;
+}
+
+const rtk_world *rtk_frame_world_(rtk_frame *frame) {
+    return rt_local_of(frame)->shown.presented;
 }

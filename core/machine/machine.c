@@ -59,6 +59,7 @@ static rt_endpoint endpoint_of(rtk_machine *machine) {
                          .observer = machine->desc.observer,
                          .transport = {send_datagram, machine},
                          .info = &machine->info,
+                         .approval = &machine->approval,
                          .earlier_games = &machine->earlier_games,
                          .entropy =
                              rt_derive(machine->desc.entropy, "endpoint", ++machine->matches),
@@ -83,6 +84,7 @@ static void end_match(rtk_machine *machine, rtk_ending ending) {
         return;
     }
     rtk_machine_get_info(machine); // keeps the match's final figures
+    rt_set_reason(machine->reason, client && client->ending == ending ? client->reason : "");
     machine->client = NULL;
     machine->server = NULL;
     machine->leaving = true;
@@ -117,6 +119,8 @@ static rtk_status enter_match(rtk_machine *machine, const rtk_hosting_desc *host
         rt_local_tear_down(machine->local);
     }
     machine->info.ending = RTK_NOT_ENDED;
+    machine->info.identity = 0;
+    machine->reason[0] = '\0';
     if (host) {
         rt_endpoint endpoint = endpoint_of(machine);
         rtk_status status = rt_server_create(&endpoint, host, NULL, &machine->server);
@@ -142,7 +146,7 @@ static rtk_status enter_match(rtk_machine *machine, const rtk_hosting_desc *host
     if (join) {
         machine->client->pacing.delay.desc = machine->input_delay;
     }
-    machine->info.token = join ? machine->client->handshake.token : 0;
+    machine->info.token = join ? machine->client->desc.token : 0;
     update_state(machine);
     return RTK_OK;
 }
@@ -158,7 +162,13 @@ rtk_status rtk_machine_host(rtk_machine *machine, const rtk_hosting_desc *desc) 
                        "a machine can't both host and play an adapter game, as that takes two "
                        "instances of the game in one program. Host it as dedicated");
     }
-    rtk_join_desc own_client = {.server = rt_own_address()};
+    rtk_join_desc own_client = {.server = rt_own_address(),
+                                .token = host.token,
+                                .payload = host.payload,
+                                .payload_size = host.payload_size};
+    if (rt_measure_payload(own_client.payload, &own_client.payload_size, errors) != RTK_OK) {
+        return errors->status;
+    }
     return enter_match(machine, &host, host.dedicated ? NULL : &own_client);
 }
 
@@ -170,6 +180,9 @@ rtk_status rtk_machine_join(rtk_machine *machine, const rtk_join_desc *desc) {
     }
     if (join.window_ticks > RTK_MAX_WINDOW_TICKS) {
         return rt_fail(errors, RTK_LIMIT, "a window is at most %d ticks", RTK_MAX_WINDOW_TICKS);
+    }
+    if (rt_measure_payload(join.payload, &join.payload_size, errors) != RTK_OK) {
+        return errors->status;
     }
     if (!machine->desc.send) {
         return rt_fail(errors, RTK_MISUSE, "to join a match, rtk_machine_desc needs `send`");
@@ -184,6 +197,9 @@ static rtk_status apply_request(rtk_machine *machine) {
     rt_machine_apply_pacing(machine);
     rt_request request = machine->local->request;
     machine->local->request.kind = RT_NO_REQUEST;
+    if (request.host.payload_size || request.join.payload_size) {
+        request.host.payload = request.join.payload = request.payload;
+    }
     switch (request.kind) {
     case RT_START: return rtk_machine_host(machine, &request.host);
     case RT_JOIN_MATCH: return rtk_machine_join(machine, &request.join);
@@ -260,6 +276,7 @@ rtk_status rtk_machine_create(const rtk_machine_desc *desc, rtk_machine **out) {
         return RTK_NO_MEMORY;
     }
     machine->desc = ours;
+    machine->info.reason = machine->reason;
     machine->memory = memory;
     machine->notifier = rt_notifier_for(ours.observer, RTK_SIDE_LOCAL);
     machine->now_us = ours.now_us;
@@ -308,6 +325,7 @@ const rtk_machine_info *rtk_machine_get_info(rtk_machine *machine) {
         client && rt_link_is_timed(&client->link) ? client->link.round_trip_us : 0;
     if (client) {
         info->server = client->desc.server;
+        info->identity = client->identity;
         info->epoch = client->epoch;
         info->version = client->prediction.settled.version;
     } else if (machine->server) {

@@ -23,6 +23,10 @@ struct rtk_machine {
     bool leaving; // what is sent now closes a connection
 
     rtk_input_delay_desc input_delay;
+    rt_host_approval approval;
+    rtk_client_info listed_client;
+    char reason[RTK_MAX_REASON_BYTES + 1]; // for info.ending
+
     uint64_t commands_sent;
     bool has_input; // from the host, in place of the sampler's
     uint8_t input[RTK_MAX_INPUT_BYTES];

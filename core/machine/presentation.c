@@ -31,7 +31,8 @@ rtk_status rtk_machine_frame(rtk_machine *machine, uint64_t now_us) {
         return RTK_MISUSE;
     }
     machine->now_us = now_us;
-    rt_presentation presentation = {.state = machine->info.state, .ending = machine->info.ending};
+    rt_presentation presentation = {
+        .state = machine->info.state, .ending = machine->info.ending, .reason = machine->reason};
     const rt_client *client = machine->client;
     presentation.pause =
         rt_machine_pause_state(machine, client            ? &client->pacing.pause
@@ -44,7 +45,7 @@ rtk_status rtk_machine_frame(rtk_machine *machine, uint64_t now_us) {
         presentation.previous = rt_world_at_tick(prediction, prediction->predicted_tick - 1);
         presentation.confirmed = prediction->confirmed;
         presentation.blend = rt_client_blend(client);
-        presentation.player = rt_client_player(client);
+        presentation.player = rt_client_shown_player(client);
     }
     return rt_machine_after_local_code(machine,
                                        rt_local_frame(machine->local, now_us, &presentation));

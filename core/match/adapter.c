@@ -25,6 +25,7 @@ static void start(rtk_match *match, const rtk_match_desc *desc) {
     self->live = (rtk_world){.match = match, .tick = desc->first_tick};
     self->history =
         (rt_history){rt_growing(&match->memory), (size_t)game->max_players * game->input_size};
+    self->past.joined = rt_growing(&match->memory);
     self->inputs = rt_alloc(&match->memory, rt_adapter_input_bytes(game->adapter));
     match->has_world = self->inputs && !desc->replica && !desc->inherited.size &&
                        rt_instance_create(self, desc->seed);
@@ -44,6 +45,7 @@ static void free_match(rtk_match *match) {
         rt_free(&match->memory, spare, sizeof *spare);
     }
     rt_buffer_free(&self->history.runs);
+    rt_buffer_free(&self->past.joined);
     rt_free(&match->memory, self->inputs, rt_adapter_input_bytes(rt_adapter_of(match)));
 }
 
@@ -53,6 +55,9 @@ static const rtk_world *live(rtk_match *match) {
 
 static void step(rtk_match *match, const rtk_record *record) {
     rt_adapted *self = (rt_adapted *)match;
+    if (rt_sends_history(match)) {
+        rt_remember_joins(self, record->players & ~self->live.players);
+    }
     self->live.tick = record->tick;
     self->live.players = record->players;
     rt_instance_advance(self, record->players, record->inputs);
@@ -82,7 +87,7 @@ static rt_adapted_world *new_world(rt_adapted *self, uint32_t tick, uint64_t pla
     } else {
         return NULL;
     }
-    world->world = (rtk_world){&self->match, 1, tick, players};
+    world->world = (rtk_world){&self->match, 1, tick, players, NULL};
     world->description.size = 0;
     world->instance_number = 0;
     return world;
@@ -158,7 +163,8 @@ static bool can_continue(const rt_adapted *self, uint64_t seed, rt_reader histor
 
 // The instance, or a new one, runs the match so far. It then makes the save that the world lacked.
 static void catch_up(rt_adapted *self, rt_adapted_world *world) {
-    rt_reader history = rt_reading(world->saved.data, world->saved.size);
+    rt_reader history = rt_read_past_players(rt_reading(world->saved.data, world->saved.size),
+                                             self->match.game->info.max_players, &self->past);
     if (can_continue(self, world->seed, history) || rt_instance_create(self, world->seed)) {
         rt_instance_catch_up(self, history, world->elapsed);
         capture(self, world);
@@ -179,6 +185,7 @@ static rt_adapted_world *snapshot_to_compare(rt_adapted *self, const rt_adapted_
 }
 
 static void load_instance(rt_adapted *self, const rt_adapted_world *world) {
+    self->present = world->world.players;
     if (!rt_adapter_of(&self->match)->load(self->instance, world->saved.data, world->saved.size)) {
         rt_fail(&self->match.errors, RTK_BAD_DATA, "`load` refused what `save` wrote at tick %u",
                 (unsigned)world->world.tick);
@@ -263,6 +270,7 @@ static void save(const rtk_world *world, bool with_restricted, rt_buffer *out) {
     rt_put_varint(out, world->players);
     rt_put_varint(out, held->elapsed);
     if (rt_sends_history(world->match) && held->instance_number) {
+        rt_write_past_players((rt_adapted *)world->match, held->elapsed, out);
         rt_history_write(&((rt_adapted *)world->match)->history, held->elapsed, out);
     } else {
         rt_put_bytes(out, held->saved.data, held->saved.size);
@@ -290,7 +298,8 @@ static rtk_world *load(rtk_match *match, rtk_bytes saved) {
         rt_get_uint(&(rt_reader){saved.data + body_size, 8, false}, 8) !=
             rt_hash(saved.data, body_size) ||
         (rt_sends_history(match) &&
-         !rt_history_read(in, self->history.input_bytes, elapsed, NULL, NULL))) {
+         !rt_history_read(rt_read_past_players(in, match->game->info.max_players, NULL),
+                          self->history.input_bytes, elapsed, NULL, NULL))) {
         rt_fail(&match->errors, RTK_BAD_DATA, "the saved world is damaged or cut off");
         return NULL;
     }

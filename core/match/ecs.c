@@ -145,7 +145,7 @@ static rtk_world *wrap(rt_ecs *ecs, rt_store store, uint32_t tick, uint64_t play
         rt_store_release(&store);
         return NULL;
     }
-    *world = (rt_ecs_world){{&ecs->match, 1, tick, players}, store};
+    *world = (rt_ecs_world){{&ecs->match, 1, tick, players, NULL}, store};
     return &world->world;
 }
 
@@ -252,4 +252,7 @@ const rt_simulation rt_ecs_simulation = {
     .close_viewer = rt_close_viewer,
     .write_restricted = rt_write_restricted,
     .game_changed = game_changed,
+    .detach = rt_detach,
+    .attach = rt_attach,
+    .referenced_players = rt_referenced_players,
 };

@@ -108,6 +108,11 @@ void rt_run_handlers(rt_ecs *ecs, const rt_delivery *delivery);
 void rt_update_seats(rt_ecs *ecs, bool phase_begins);
 uint64_t rt_secret_seed_of(const rt_ecs *ecs);
 
+// ownership.c
+void rt_detach(rtk_match *match, rtk_player player, rtk_identity identity, rt_buffer *detached);
+void rt_attach(rtk_match *match, rtk_entity entity, rtk_player player);
+uint64_t rt_referenced_players(const rtk_world *world);
+
 // summaries.c
 void rt_update_summaries(rt_ecs *ecs, const rt_store *before);
 

@@ -6,9 +6,6 @@
 #include "world/hash.h"
 #include "world/walk.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 static rtk_status status_of(rtk_game *game) {
     game->errors.subject = NULL;
     return game->memory.exhausted ? rt_fail(&game->errors, RTK_NO_MEMORY, "out of memory")
@@ -149,24 +146,12 @@ rtk_status rtk_set_sampler(rtk_game *game, void (*sampler)(rtk_sample *sample)) 
     return rt_outcome(game, true);
 }
 
-const char *rtk_option(rtk_game *game, const char *key, const char *fallback) {
-    const char *value = game->host.option ? game->host.option(game->host.context, key) : NULL;
-    return value ? value : fallback;
-}
-
-double rtk_number_option(rtk_game *game, const char *key, double fallback) {
-    const char *text = rtk_option(game, key, NULL);
-    if (!text) {
-        return fallback;
+rtk_status rtk_set_approver(rtk_game *game, const rtk_approver_desc *desc) {
+    bool described = rt_read_desc(game, &game->approver, sizeof game->approver, desc);
+    if (described) {
+        game->info.approver = game->approver.approve ? &game->approver : NULL;
     }
-    char *end;
-    double number = strtod(text, &end);
-    if (end == text || end[strspn(end, " \t\r\n")] != '\0' || !isfinite(number)) {
-        rt_fail(&game->errors, RTK_BAD_DATA, "the option %s is \"%.100s\", which is not a number",
-                key, text);
-        return fallback;
-    }
-    return number;
+    return rt_outcome(game, described);
 }
 
 static const rt_type *add_builtin(rtk_game *game, const rtk_type *desc) {
@@ -248,7 +233,7 @@ rtk_status rtk_game_build(const rtk_build_desc *desc, rtk_game **out) {
     game->smoothing_s = 0.1F;
     game->memory = memory;
     game->host = host;
-    game->codes = game->summaries = rt_growing(&game->memory);
+    game->codes = game->options = game->summaries = rt_growing(&game->memory);
     rt_schema_init(&game->schema, &game->memory, &game->errors);
     add_builtins(game);
     if (!described) {
@@ -273,6 +258,7 @@ const char *rtk_game_error(const rtk_game *game) {
 void rtk_game_destroy(rtk_game *game) {
     if (game) {
         rt_buffer_free(&game->codes);
+        rt_buffer_free(&game->options);
         rt_buffer_free(&game->summaries);
         rt_schema_free(&game->schema);
         rt_free(&game->memory, game, sizeof *game);

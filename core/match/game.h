@@ -4,6 +4,8 @@
 
 #include "world/select.h"
 
+#include <retick/admission.h>
+
 enum {
     RT_MAX_DECLARATIONS = 4096
 };
@@ -74,6 +76,8 @@ struct rtk_game {
     rt_builtins builtins;
     const rt_type *input;
     void (*sampler)(rtk_sample *sample);
+    rtk_approver_desc approver;
+    rt_buffer options;   // see options.c
     rt_buffer summaries; // rt_summary
     const char *groups[RTK_MAX_GROUPS], *pipelines[RTK_MAX_PIPELINES];
     uint32_t group_count, pipeline_count;

@@ -1,6 +1,8 @@
 // Calling an adapter's instance, and what it can ask of its host.
 #include "match/instance.h"
 
+#include "match/options.h"
+
 #include <retick/containers.h>
 
 static rt_adapted *adapted_of(rtk_host *host) {
@@ -35,9 +37,37 @@ static void host_phase(rtk_host *host, const char *name) {
     }
 }
 
+static const char *host_option_or(rtk_host *host, const char *key, const char *fallback,
+                                  bool is_local) {
+    rtk_match *match = &adapted_of(host)->match;
+    return is_local ? rt_local_option(match->game, key, fallback)
+                    : rt_match_option(match, key, fallback);
+}
+
 static const char *host_option(rtk_host *host, const char *key) {
-    const rtk_build_desc *built = &adapted_of(host)->match.game->host;
-    return built->option ? built->option(built->context, key) : NULL;
+    return host_option_or(host, key, NULL, false);
+}
+
+static const rtk_player_info *present_player(rtk_host *host, int index) {
+    rt_adapted *self = adapted_of(host);
+    bool is_present =
+        index >= 0 && index < (int)self->match.game->info.max_players && self->present >> index & 1;
+    rtk_player player = {is_present ? (uint32_t)index + 1 : 0};
+    return is_present && self->catching_up ? rt_past_player(self, player)
+                                           : rtk_world_player_info(&self->live, player);
+}
+
+static uint64_t host_identity(rtk_host *host, int player) {
+    return present_player(host, player)->identity;
+}
+
+static size_t host_profile(rtk_host *host, int player, void *buffer, size_t capacity) {
+    const rtk_player_info *info = present_player(host, player);
+    if (capacity) {
+        memcpy(buffer, info->profile,
+               info->profile_size < capacity ? info->profile_size : capacity);
+    }
+    return info->profile_size;
 }
 
 static void host_violate(rtk_host *host, const char *invariant) {
@@ -78,12 +108,13 @@ void rt_instance_destroy(rt_adapted *self) {
 bool rt_instance_create(rt_adapted *self, uint64_t seed) {
     static const rtk_term no_terms[] = {RTK_END_};
     rt_instance_destroy(self);
-    self->host = (rtk_host){sizeof(rtk_host), host_option, host_phase,     host_violate,
-                            host_reach,       host_log,    host_is_replay, host_pause};
+    self->host = (rtk_host){sizeof(rtk_host), host_option,   host_phase,     host_violate,
+                            host_reach,       host_log,      host_is_replay, host_pause,
+                            host_option_or,   host_identity, host_profile};
     self->phase.terms = no_terms;
     self->instance_number++;
     self->seed = seed;
-    self->elapsed = 0;
+    self->elapsed = self->present = 0;
     rtk_setup setup = {sizeof setup, seed, self->match.game->info.max_players, &self->host};
     self->instance = rt_adapter_of(&self->match)->create(&setup);
     if (!self->instance) {
@@ -106,6 +137,7 @@ void rt_instance_advance(rt_adapted *self, uint64_t players, const uint8_t *inpu
     if (rt_sends_history(&self->match)) {
         rt_history_add(&self->history, self->elapsed, players, self->inputs);
     }
+    self->present = players;
     begin_phase(self, "advance");
     adapter->advance(self->instance, self->inputs, players);
     end_phase(self);

@@ -4,6 +4,12 @@
 
 #include "match/adapter.h"
 
+typedef struct rt_past_players {
+    rt_buffer joined; // see past_players.c
+    // While an instance catches up: how many of those have joined, and which is in each slot.
+    uint32_t passed, in_slot[RTK_MAX_PLAYERS];
+} rt_past_players;
+
 typedef struct rt_adapted {
     rtk_match match;
     rtk_world live;
@@ -16,6 +22,8 @@ typedef struct rt_adapted {
     uint8_t *inputs;
     size_t last_save_bytes;
     rt_history history;
+    rt_past_players past;
+    uint64_t present; // the players of the instance's latest tick or load
     rtk_declaration phase;
     char phase_name[96];
     struct rt_adapted_world *spare_worlds;
@@ -44,5 +52,14 @@ void rt_instance_catch_up(rt_adapted *self, rt_reader history, uint64_t elapsed)
 // Tries first with the room that `out` has now. False, with an error, if the game won't say how
 // large its save is.
 bool rt_instance_save(rt_adapted *self, rt_buffer *out);
+
+// past_players.c, for a game that sends its history.
+// Call it before each tick, with the player slots that join on it.
+void rt_remember_joins(rt_adapted *self, uint64_t joined);
+void rt_write_past_players(const rt_adapted *self, uint64_t elapsed, rt_buffer *out);
+// Returns the history that follows them. With no `past` it only validates them.
+rt_reader rt_read_past_players(rt_reader in, uint32_t max_players, rt_past_players *past);
+// Who was in a slot at the tick that an instance has caught up to.
+const rtk_player_info *rt_past_player(rt_adapted *self, rtk_player player);
 
 #endif

@@ -24,6 +24,8 @@ rtk_match *rt_match_allocate(const rt_simulation *simulation, const rtk_game *ga
                              .errors = {.notify = note_error, .context = match},
                              .notifier = notifier,
                              .versions = rt_growing(&match->memory),
+                             .kicks = rt_growing(&match->memory),
+                             .options = rt_growing(&match->memory),
                              .patch = rt_growing(&match->memory)};
     }
     return match;
@@ -63,8 +65,11 @@ rtk_status rtk_match_create(const rtk_match_desc *desc, rtk_match **out) {
 
 static void release_match(rtk_match *match) {
     if (--match->references == 0) {
+        rt_identities_release(rt_live_world(match)->identities);
         match->simulation->free_match(match);
         rt_buffer_free(&match->patch);
+        rt_buffer_free(&match->kicks);
+        rt_buffer_free(&match->options);
         rt_buffer_free(&match->versions);
         rt_free(&match->memory, match, match->simulation->match_size);
     }
@@ -141,14 +146,17 @@ rtk_status rtk_match_step(rtk_match *match, const rtk_record *record) {
         return status_of(match);
     }
     match->notifier.tick = ours.tick;
-    match->patch.size = 0;
+    match->patch.size = match->kicks.size = 0;
     match->speculated = match->wants_pause = false;
     if (match->game != rt_game_of_version(match, ours.version)) {
         match->game = rt_game_of_version(match, ours.version);
         match->simulation->game_changed(match);
     }
     RT_NOTE(&match->notifier, RTK_NOTE_TICK_BEGIN, .record = &ours);
-    match->simulation->step(match, &ours);
+    rtk_record for_game = rt_apply_identities(match, &ours);
+    if (!match->memory.exhausted) {
+        match->simulation->step(match, &for_game);
+    }
     if (!match->memory.exhausted) {
         RT_NOTE(&match->notifier, RTK_NOTE_TICK_END, .record = &ours,
                 .world = match->simulation->live(match));
@@ -170,7 +178,11 @@ static const rtk_world *adopt(rtk_match *match, rtk_world *world) {
 }
 
 const rtk_world *rtk_match_snapshot(rtk_match *match) {
-    return match->memory.exhausted ? NULL : adopt(match, match->simulation->snapshot(match));
+    rtk_world *world = match->memory.exhausted ? NULL : match->simulation->snapshot(match);
+    if (world) {
+        world->identities = rt_identities_retain(rt_live_world(match)->identities);
+    }
+    return adopt(match, world);
 }
 
 rtk_status rtk_match_restore(rtk_match *match, const rtk_world *world) {
@@ -181,13 +193,16 @@ rtk_status rtk_match_restore(rtk_match *match, const rtk_world *world) {
     }
     match->has_world = true;
     match->notifier.tick = world->tick;
+    rt_identities *identities = rt_identities_retain(world->identities);
+    rt_identities_release(rt_live_world(match)->identities);
+    rt_live_world(match)->identities = identities;
     match->simulation->restore(match, world);
     return status_of(match);
 }
 
 rtk_status rtk_match_load(rtk_match *match, rtk_bytes saved, const rtk_world **world) {
     rt_errors_clear(&match->errors);
-    *world = adopt(match, match->simulation->load(match, saved));
+    *world = adopt(match, rt_load_world(match, saved));
     return status_of(match);
 }
 
@@ -205,6 +220,7 @@ void rtk_world_release(const rtk_world *world) {
     rtk_world *owned = (rtk_world *)world;
     if (owned && owned->references && --owned->references == 0) {
         rtk_match *match = owned->match;
+        rt_identities_release(owned->identities);
         match->simulation->free_world(owned);
         release_match(match);
     }
@@ -229,7 +245,7 @@ uint64_t rtk_world_hash(const rtk_world *world) {
 static rtk_status save(const rtk_world *world, bool with_restricted,
                        void (*write)(void *context, rtk_bytes bytes), void *context) {
     rt_buffer saved = rt_growing(&world->match->memory);
-    world->match->simulation->save(world, with_restricted, &saved);
+    rt_save_world(world, with_restricted, &saved);
     bool whole = !saved.failed;
     if (whole) {
         write(context, (rtk_bytes){saved.data, saved.size});

@@ -2,6 +2,7 @@
 #ifndef RETICK_MATCH_SIMULATION_H
 #define RETICK_MATCH_SIMULATION_H
 
+#include "match/identities.h"
 #include "match/notes.h"
 #include "world/diff.h"
 
@@ -23,6 +24,8 @@ struct rtk_match {
     bool wants_pause;  // the latest step, or Started, asked for `pause`
     rtk_pause_desc pause;
     rt_buffer patch;
+    rt_buffer kicks;   // rt_kick: what the latest step asked for
+    rt_buffer options; // that an adapter has asked for: see options.c
 };
 
 struct rtk_world {
@@ -30,6 +33,7 @@ struct rtk_world {
     uint32_t references; // 0 for a match's live world
     uint32_t tick;
     uint64_t players;
+    rt_identities *identities; // match.c keeps this for both simulations
 };
 
 #define RT_NO_ROLLBACK                                                                             \
@@ -78,7 +82,18 @@ typedef struct rt_simulation {
     // Writes nothing if there is nothing to send. True if it has a block of owner state.
     bool (*write_restricted)(rt_viewer *viewer, const rt_view_request *request, rt_buffer *out);
     void (*game_changed)(rtk_match *match);
+
+    // These are for a simulation that has owners. `detach` takes a player's entities away and adds
+    // them to a list of rt_detached, from which it drops those that can't be given back.
+    void (*detach)(rtk_match *match, rtk_player player, rtk_identity identity, rt_buffer *detached);
+    void (*attach)(rtk_match *match, rtk_entity entity, rtk_player player);
+    // The player slots that any field may hold, as bits.
+    uint64_t (*referenced_players)(const rtk_world *world);
 } rt_simulation;
+
+static inline rtk_world *rt_live_world(rtk_match *match) {
+    return (rtk_world *)match->simulation->live(match);
+}
 
 static inline bool rt_stays_on_server(const rtk_match *match, rtk_bytes command) {
     return match->game->info.has_server_phase &&

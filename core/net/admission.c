@@ -27,7 +27,8 @@ bool rt_answer_hello(rt_server *server, const rtk_address *from, const rt_handsh
     if (hello->schema != server->endpoint.game->info.schema) {
         return refuse(server, from, hello->nonce, RTK_ENDED_OTHER_SCHEMA);
     }
-    rt_handshake challenge = {.nonce = hello->nonce, .issued = server->age_us};
+    rt_handshake challenge = {
+        .nonce = hello->nonce, .issued = server->age_us, .salt = server->admissions.salt};
     challenge.key = key_for(server, from, &challenge);
     rt_send_handshake(&server->endpoint.transport, from, RT_CHALLENGE, &challenge);
     return true;
@@ -82,27 +83,6 @@ void rt_disconnect(rt_server *server, rt_peer *peer, rt_peer_state state) {
     }
 }
 
-// Prefers the client's previous player slot, then the lowest free one, and then that of the player
-// who has been disconnected the longest.
-static bool find_player_slot(const rt_server *server, const rt_handshake *join,
-                             uint32_t *player_slot) {
-    uint32_t players = server->endpoint.game->info.max_players;
-    uint32_t first = join->spectator ? players : 0;
-    uint64_t best = 0;
-    for (uint32_t i = join->spectator ? players + RTK_MAX_SPECTATORS : players; i-- > first;) {
-        const rt_peer *peer = server->peers[i];
-        uint64_t claim = peer && peer->ticket == join->ticket   ? UINT64_MAX
-                         : !peer || peer->state == RT_PEER_LEFT ? UINT64_MAX - 1
-                         : peer->state == RT_PEER_AWAY          ? peer->silence_us + 1
-                                                                : 0;
-        if (claim && claim >= best) {
-            best = claim;
-            *player_slot = i;
-        }
-    }
-    return best != 0;
-}
-
 // A player who goes and comes back within one pause has missed no tick, and so never leaves.
 static bool returns_in_pause(const rt_server *server, const rt_handshake *join,
                              uint32_t player_slot) {
@@ -137,8 +117,7 @@ static bool is_outdated(const rt_server *server, const rtk_address *from,
 }
 
 static void welcome(rt_server *server, rt_peer *peer, bool resumed) {
-    uint8_t storage[40];
-    rt_buffer body = rt_fixed(storage, sizeof storage);
+    rt_buffer body = rt_growing(server->endpoint.memory);
     rt_put_uint(&body, server->id, 8);
     rt_put_uint(&body, server->world->tick, 4);
     rt_put_varint(&body, peer->player_slot);
@@ -146,7 +125,10 @@ static void welcome(rt_server *server, rt_peer *peer, bool resumed) {
     rt_put_uint(&body, peer->commands_taken, 2);
     rt_put_varint(&body, server->timeout_us);
     rt_put_varint(&body, server->membership.epoch);
+    rt_put_uint(&body, peer->approval.identity, 8);
+    rt_write_new_options(server, peer, &body);
     rt_outbound_write(&peer->link.out, RT_WELCOME, (rtk_bytes){body.data, body.size});
+    rt_buffer_free(&body);
     peer->wants_world = peer->wants_membership = true;
     peer->idle_ticks_at_welcome = server->pause.idle_ticks;
     if (rt_is_paused(&server->pause)) {
@@ -155,9 +137,10 @@ static void welcome(rt_server *server, rt_peer *peer, bool resumed) {
 }
 
 static void add_peer(rt_server *server, uint32_t player_slot, const rtk_address *from,
-                     const rt_handshake *join) {
+                     const rt_handshake *join, const rt_approval *approval) {
     rt_peer *before = server->peers[player_slot];
-    bool resumed = before && before->ticket == join->ticket;
+    bool resumed =
+        before && before->ticket == join->ticket && before->approval.identity == approval->identity;
     uint16_t commands_taken = resumed ? before->commands_taken : server->first_command;
     const uint8_t *input = resumed && rt_holds_player_slot(before)
                                ? rt_peer_input(server, before, RT_INPUT_RING)
@@ -168,10 +151,12 @@ static void add_peer(rt_server *server, uint32_t player_slot, const rtk_address 
     rt_peer *peer = rt_peer_create(server, player_slot, join->ticket, input);
     if (peer) {
         peer->issued = join->issued;
+        peer->approval = *approval;
         peer->is_newcomer = player_slot < RTK_MAX_PLAYERS && server->leaving >> player_slot & 1;
         peer->commands_taken = commands_taken;
         rt_link_open(&peer->link, server->endpoint.memory, RT_SERVER_DATA, from, join->key);
         welcome(server, peer, resumed);
+        rt_let_in(server, peer);
     }
 }
 
@@ -185,6 +170,10 @@ bool rt_admit(rt_server *server, const rtk_address *from, rtk_bytes datagram, rt
     if (join->match && join->match != server->id) {
         return refuse(server, from, join->nonce, RTK_ENDED_CLOSED);
     }
+    rt_approval approval;
+    if (!rt_approve(server, from, join, &approval)) {
+        return true;
+    }
     // A restarted program has taken this address, so the earlier peer there is gone.
     for (uint32_t i = 0; i < server->peer_end; i++) {
         rt_peer *peer = server->peers[i];
@@ -194,10 +183,14 @@ bool rt_admit(rt_server *server, const rtk_address *from, rtk_bytes datagram, rt
         }
     }
     uint32_t player_slot = 0;
-    if (!find_player_slot(server, join, &player_slot) || is_too_late(server, join, player_slot)) {
+    if (!rt_find_player_slot(server, join, approval.identity, &player_slot) ||
+        is_too_late(server, join, player_slot)) {
         return refuse(server, from, join->nonce, RTK_ENDED_FULL);
     }
+    if (!rt_replace_connection(server, from, join, player_slot)) {
+        return true;
+    }
     server->spent_keys[server->spent_count++ % RT_SPENT_KEYS] = join->key;
-    add_peer(server, player_slot, from, join);
+    add_peer(server, player_slot, from, join, &approval);
     return true;
 }

@@ -27,11 +27,14 @@ rt_client *rt_client_create(const rt_endpoint *endpoint, const rtk_join_desc *de
     client->desc.window_ticks = desc->window_ticks ? desc->window_ticks : window;
     client->desc.timeout_us = desc->timeout_us ? desc->timeout_us : DEFAULT_TIMEOUT_US;
     client->server_timeout_us = client->desc.timeout_us;
-    client->handshake = (rt_handshake){
-        .protocol = RT_PROTOCOL,
-        .schema = endpoint->game->info.schema,
-        .token = desc->token ? desc->token : rt_derive(endpoint->entropy, "token", 0),
-        .spectator = desc->spectator};
+    client->desc.token = desc->token ? desc->token : rt_derive(endpoint->entropy, "token", 0);
+    if (desc->payload_size) {
+        client->desc.payload = memcpy(client->payload, desc->payload, desc->payload_size);
+    }
+    client->handshake = (rt_handshake){.protocol = RT_PROTOCOL,
+                                       .schema = endpoint->game->info.schema,
+                                       .tail = {client->payload, desc->payload_size},
+                                       .spectator = desc->spectator};
     rt_start_attempt(client);
     if (!rt_prediction_init(&client->prediction, &client->endpoint)) {
         rt_client_destroy(client);
@@ -64,6 +67,15 @@ void rt_client_destroy(rt_client *client) {
 rtk_player rt_client_player(const rt_client *client) {
     bool has_player_slot = client->handshake.match && !client->desc.spectator;
     return (rtk_player){has_player_slot ? client->prediction.player_slot + 1 : 0};
+}
+
+rtk_player rt_client_shown_player(const rt_client *client) {
+    const rtk_world *world = client->prediction.confirmed;
+    rtk_player given = rt_client_player(client);
+    rtk_identity holder = rtk_world_player_info(world, given)->identity;
+    return !holder || holder == client->identity
+               ? given
+               : rtk_world_find_player(world, client->identity)->player;
 }
 
 rtk_state rt_client_state(const rt_client *client) {
@@ -133,6 +145,11 @@ void rt_client_offer(rt_client *client, const rtk_game *game) {
     }
 }
 
+static void end_for_options(rt_client *client) {
+    rt_set_reason(client->reason, client->prediction.options.difference);
+    rt_end_connection(client, RTK_ENDED_OTHER_OPTIONS);
+}
+
 static bool take_welcome(rt_client *client, rt_reader in) {
     uint64_t match = rt_get_uint(&in, 8);
     uint32_t tick = (uint32_t)rt_get_uint(&in, 4);
@@ -143,8 +160,10 @@ static bool take_welcome(rt_client *client, rt_reader in) {
     uint16_t last_taken = (uint16_t)rt_get_uint(&in, 2);
     client->server_timeout_us = rt_get_varint(&in);
     client->epoch = rt_get_below(&in, UINT32_MAX);
-    if (!rt_read_whole(&in) || client->welcomed ||
-        (client->desc.spectator && player_slot < players)) {
+    client->identity = rt_get_uint(&in, 8);
+    if (in.failed ||
+        !rt_keep_server_options(&client->prediction.options, (rtk_bytes){in.at, in.left}) ||
+        client->welcomed || (client->desc.spectator && player_slot < players)) {
         return false;
     }
     // A server that kept this player slot says which commands it ran. Otherwise that is unknown,
@@ -162,6 +181,9 @@ static bool take_welcome(rt_client *client, rt_reader in) {
     client->arrival = client->confirmed_position = 0;
     rt_restart_pacing(client);
     send_version(client);
+    if (!rt_options_agree(&client->prediction.options, client->prediction.match)) {
+        end_for_options(client);
+    }
     return true;
 }
 
@@ -170,6 +192,8 @@ static bool apply_verdict(rt_client *client, rt_verdict verdict) {
     const rt_prediction *prediction = &client->prediction;
     if (verdict == RT_UNKNOWN_VERSION) {
         rt_end_connection(client, RTK_ENDED_OTHER_VERSION);
+    } else if (verdict == RT_OTHER_OPTIONS) {
+        end_for_options(client);
     }
     return verdict <= RT_DESYNC &&
            (client->desc.spectator ||
@@ -325,7 +349,8 @@ rtk_status rt_client_update(rt_client *client, uint64_t now_us) {
         rt_run_due_ticks(client);
         if (client->welcomed && !client->awaiting_world && client->clock.running &&
             (client->desc.spectator ||
-             rt_roster_has(&prediction->settled, prediction->player_slot))) {
+             (rt_roster_has(&prediction->settled, prediction->player_slot) &&
+              rtk_same_player(rt_client_shown_player(client), rt_client_player(client))))) {
             client->has_played = true;
             client->reconnecting = false;
         }

@@ -46,6 +46,10 @@ typedef struct rt_client {
     rt_prediction prediction;
     rtk_ending ending;
 
+    rtk_identity identity;
+    char reason[RTK_MAX_REASON_BYTES + 1]; // for the ending
+    uint8_t payload[RTK_MAX_PAYLOAD_BYTES];
+
     rt_connection connection;
     rt_handshake handshake;
     rt_link link;
@@ -92,6 +96,8 @@ void rt_client_offer(rt_client *client, const rtk_game *game);
 
 rtk_state rt_client_state(const rt_client *client);
 rtk_player rt_client_player(const rt_client *client);
+// The same as the confirmed world has it, which may be from before this machine got its slot.
+rtk_player rt_client_shown_player(const rt_client *client);
 
 static inline bool rt_client_is_exhausted(const rt_client *client) {
     return client->endpoint.memory->exhausted || client->prediction.match->memory.exhausted;

@@ -125,6 +125,7 @@ static bool receive_data(rt_client *client, uint64_t now_us, rtk_bytes datagram)
 static void take_challenge(rt_client *client, const rt_handshake *challenge) {
     client->handshake.issued = challenge->issued;
     client->handshake.key = challenge->key;
+    client->handshake.token = rt_derive(client->desc.token, "proof", challenge->salt);
     client->connection = RT_JOINING;
     client->attempt_age_us = 0;
     client->since_sent_us = RETRY_US;
@@ -132,6 +133,19 @@ static void take_challenge(rt_client *client, const rt_handshake *challenge) {
     client->counted_received = 0;
     rt_link_open(&client->link, client->endpoint.memory, RT_CLIENT_DATA, &client->desc.server,
                  challenge->key);
+}
+
+// This ends the match at once, so that the client neither reconnects nor takes part in an election.
+static bool take_dismissal(rt_client *client, const rt_handshake *close) {
+    if (close->ending < RTK_ENDED_REFUSED || close->ending > RTK_ENDED_BANNED) {
+        return false;
+    }
+    char reason[RTK_MAX_REASON_BYTES + 1] = "";
+    memcpy(reason, close->tail.data, close->tail.size);
+    rt_set_reason(client->reason, reason);
+    client->connection = RT_OVER;
+    client->ending = (rtk_ending)close->ending;
+    return true;
 }
 
 bool rt_client_receive(rt_client *client, uint64_t now_us, const rtk_address *from,
@@ -158,6 +172,9 @@ bool rt_client_receive(rt_client *client, uint64_t now_us, const rtk_address *fr
     }
     if ((kind == RT_REFUSAL && answers_us) ||
         (kind == RT_SERVER_CLOSE && has_key && rt_has_valid_checksum(datagram, client->link.key))) {
+        if (kind == RT_SERVER_CLOSE && take_dismissal(client, &fields)) {
+            return true;
+        }
         bool known = fields.ending >= RTK_ENDED_CLOSED && fields.ending <= RTK_ENDED_OTHER_SCHEMA;
         client->server_ending = known ? (rtk_ending)fields.ending : RTK_ENDED_CLOSED;
         return true;

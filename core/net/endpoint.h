@@ -13,6 +13,13 @@ enum {
     RT_LONGEST_UPDATE_US = 250000
 };
 
+// What the host program and its transport contribute to approving a client.
+typedef struct rt_host_approval {
+    rtk_approver_desc approver;
+    rtk_bytes (*ticket_of)(void *context, const rtk_address *address); // or NULL
+    void *ticket_context;
+} rt_host_approval;
+
 typedef struct rt_endpoint {
     const rtk_game *game;
     rt_memory *memory;
@@ -21,6 +28,7 @@ typedef struct rt_endpoint {
     rtk_machine_info *info;         // for its counters
     const rt_buffer *earlier_games; // const rtk_game *: the machine's, before its hot reloads
     uint64_t entropy, now_us;
+    const rt_host_approval *approval;
 } rt_endpoint;
 
 // Makes a match that knows all the machine's versions of the code. Fills in what the endpoint has.

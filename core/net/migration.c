@@ -73,6 +73,7 @@ void rt_inherit_players(rt_server *server, const rt_inheritance *from) {
                                        rt_roster_input(from->roster, player_slot));
         if (peer) {
             peer->state = RT_PEER_EXPECTED;
+            peer->approval = rt_approval_in_slot(server, peer);
             peer->commands_taken = from->roster->commands_taken[player_slot];
             peer->link.peer = player_slot == from->player_slot ? rt_own_address()
                                                                : membership->addresses[player_slot];

@@ -2,7 +2,7 @@
 #ifndef RETICK_NET_PEER_H
 #define RETICK_NET_PEER_H
 
-#include "net/server.h"
+#include "net/admissions.h"
 
 enum {
     RT_INPUT_RING = 256,
@@ -22,6 +22,8 @@ typedef struct rt_peer {
     uint32_t player_slot; // beyond the game's players, for a spectator
     uint64_t ticket;      // derived from its token, so that a new host needn't know that
     uint64_t issued;
+    rt_approval approval;
+    uint64_t options_sent; // tells which of the server's lists of options it has
     rt_link link;
     uint64_t silence_us;
     uint64_t max_backlog;
@@ -63,6 +65,7 @@ struct rt_server {
     uint32_t peer_end; // past the last player slot that has been used
     uint64_t spent_keys[RT_SPENT_KEYS];
     uint32_t spent_count;
+    rt_admissions admissions;
 
     uint16_t first_command;
     rt_buffer own_commands; // each a varint size and its bytes
@@ -110,6 +113,8 @@ void rt_close_view(rt_server *server, rt_peer *peer);
 // sending.c. The record is of the tick from `before` to server->world, and from `settled` to
 // `next`.
 void rt_send_record(rt_server *server, const rtk_record *record, const rtk_world *before);
+// Writes the options of the match, unless the peer has them. Returns whether it did.
+bool rt_write_new_options(const rt_server *server, rt_peer *peer, rt_buffer *out);
 void rt_flush_peers(rt_server *server);
 
 // migration.c

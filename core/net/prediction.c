@@ -11,6 +11,7 @@ bool rt_prediction_init(rt_prediction *self, const rt_endpoint *endpoint) {
     rt_memory *memory = endpoint->memory;
     *self = (rt_prediction){.endpoint = endpoint,
                             .notifier = rt_notifier_for(endpoint->observer, RTK_SIDE_CLIENT),
+                            .options.written = rt_growing(memory),
                             .pending = rt_growing(memory),
                             .commands = rt_growing(memory)};
     self->own_inputs = rt_alloc(memory, own_input_bytes(self));
@@ -47,6 +48,7 @@ void rt_prediction_free(rt_prediction *self) {
     rt_roster_free(&self->scratch, memory);
     rt_free(memory, self->own_inputs, own_input_bytes(self));
     rt_buffer_free(&self->pending);
+    rt_buffer_free(&self->options.written);
     rt_buffer_free(&self->commands);
 }
 
@@ -198,6 +200,10 @@ rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message) {
     if (!rt_game_of_version(self->match, record.version)) {
         return RT_UNKNOWN_VERSION;
     }
+    if (self->scratch.options.size &&
+        !rt_keep_server_options(&self->options, self->scratch.options)) {
+        return RT_MALFORMED;
+    }
     record.tick = self->confirmed->tick + 1;
     if (self->predicted_tick == self->confirmed->tick && !run_ahead(self, &record)) {
         return RT_MALFORMED;
@@ -208,6 +214,10 @@ rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message) {
     }
     if (self->predicted_tick == self->confirmed->tick && !run_tick(self, &record, false)) {
         return RT_MALFORMED;
+    }
+    // An adapter may have first asked for an option in this very tick.
+    if (!rt_options_agree(&self->options, self->match)) {
+        return RT_OTHER_OPTIONS;
     }
     rt_roster_copy(&self->settled, &self->scratch);
     const rtk_world *world = self->predictions[record.tick % RT_PREDICTION_RING].world;
@@ -259,5 +269,7 @@ rt_verdict rt_adopt_world(rt_prediction *self, rt_reader message, uint32_t epoch
     bool restored = rtk_match_restore(self->match, world) == RTK_OK;
     self->endpoint->info->worlds_received++;
     RT_NOTE(&self->notifier, RTK_NOTE_WORLD, .world = world, .epoch = epoch);
-    return restored ? RT_VERIFIED : RT_MALFORMED;
+    return !rt_options_agree(&self->options, self->match) ? RT_OTHER_OPTIONS
+           : restored                                     ? RT_VERIFIED
+                                                          : RT_MALFORMED;
 }

@@ -3,6 +3,7 @@
 #ifndef RETICK_NET_PREDICTION_H
 #define RETICK_NET_PREDICTION_H
 
+#include "match/options.h"
 #include "net/endpoint.h"
 
 enum {
@@ -43,6 +44,7 @@ typedef struct rt_prediction {
     rt_buffer pending;
     uint32_t pending_predicted; // how many of them the predicted ticks have run
     rt_buffer commands;
+    rt_server_options options;
 } rt_prediction;
 
 // False if memory ran out; it can still be freed.
@@ -61,6 +63,7 @@ typedef enum rt_verdict {
     RT_VERIFIED,
     RT_DESYNC,
     RT_MALFORMED,
+    RT_OTHER_OPTIONS,
     RT_UNKNOWN_VERSION
 } rt_verdict;
 

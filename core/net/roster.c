@@ -8,7 +8,8 @@ enum {
     PATCH_TAG,
     VERSION_TAG,
     COUNT_TAG,
-    RESTRICTED_TAG
+    RESTRICTED_TAG,
+    OPTIONS_TAG
 };
 
 // A larger input goes as a mask of the bytes that changed, and then those.
@@ -146,6 +147,11 @@ void rt_write_restricted_part(rtk_bytes update, rt_buffer *out) {
     }
 }
 
+void rt_write_options_part(rtk_bytes options, rt_buffer *out) {
+    rt_put_uint(out, OPTIONS_TAG, 1);
+    put_sized(out, options);
+}
+
 void rt_write_roster(const rt_roster *roster, uint64_t counted_slots, rt_buffer *out) {
     rt_put_bytes(out, roster->inputs, rt_roster_bytes(roster));
     rt_write_counts(roster, counted_slots, out);
@@ -168,6 +174,7 @@ bool rt_read_record(rt_reader in, rt_roster *roster, rt_buffer *commands, rtk_re
     const rtk_game_info *game = &roster->game->info;
     *record = (rtk_record){.struct_size = sizeof *record, .check = (uint32_t)rt_get_uint(&in, 4)};
     commands->size = 0;
+    roster->options = (rtk_bytes){0};
     while (in.left && !in.failed) {
         uint32_t tag = (uint32_t)rt_get_uint(&in, 1);
         if (tag < game->max_players) {
@@ -183,6 +190,8 @@ bool rt_read_record(rt_reader in, rt_roster *roster, rt_buffer *commands, rtk_re
             record->patch = get_sized(&in);
         } else if (tag == RESTRICTED_TAG) {
             record->restricted = get_sized(&in);
+        } else if (tag == OPTIONS_TAG) {
+            roster->options = get_sized(&in);
         } else if (tag == COUNT_TAG) {
             read_count(&in, roster);
         } else if (tag == VERSION_TAG) {

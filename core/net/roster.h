@@ -11,7 +11,8 @@ typedef struct rt_roster {
     uint64_t players;
     uint32_t version;
     uint16_t commands_taken[RTK_MAX_PLAYERS]; // a client knows those that it needs
-    uint8_t *inputs; // encoded, by player slot; the defaults for absent players
+    uint8_t *inputs;   // encoded, by player slot; the defaults for absent players
+    rtk_bytes options; // the server's, if the record that was read last brought new ones
 } rt_roster;
 
 // False if memory ran out; it can still be freed.
@@ -45,9 +46,10 @@ static inline bool rt_keeps_order(const rtk_match *match, rtk_bytes command, boo
 // This writes what all clients get, which leaves out the commands that stay on the server.
 void rt_write_record(const rtk_match *match, const rt_roster *before, const rtk_record *record,
                      rt_buffer *out);
-// These two add to it what is for one client.
+// These add to it what is for one client.
 void rt_write_counts(const rt_roster *roster, uint64_t player_slots, rt_buffer *out);
 void rt_write_restricted_part(rtk_bytes update, rt_buffer *out);
+void rt_write_options_part(rtk_bytes options, rt_buffer *out);
 uint64_t rt_changed_counts(const rt_roster *before, const rt_roster *after);
 // Applies it to the roster, and points `record` into the roster, the bytes and `commands`.
 bool rt_read_record(rt_reader in, rt_roster *roster, rt_buffer *commands, rtk_record *record);

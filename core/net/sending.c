@@ -1,4 +1,5 @@
 // What the server sends each client: the records, whole worlds, and the rows that it alone may see.
+#include "match/options.h"
 #include "net/peer.h"
 
 enum {
@@ -6,9 +7,23 @@ enum {
     LAG_US = 500000
 };
 
+// Until a tick has run, the world may still have the slot's last player.
 static rtk_player player_of(const rt_server *server, const rt_peer *peer) {
-    return (rtk_player){rt_roster_has(&server->settled, peer->player_slot) ? peer->player_slot + 1
-                                                                           : 0};
+    bool plays =
+        rt_roster_has(&server->settled, peer->player_slot) && rt_may_take_slot(server, peer);
+    return (rtk_player){plays ? peer->player_slot + 1 : 0};
+}
+
+bool rt_write_new_options(const rt_server *server, rt_peer *peer, rt_buffer *out) {
+    uint32_t version = server->settled.version;
+    uint32_t count = rt_option_count(server->match, version);
+    uint64_t list = (uint64_t)version << 32 | count;
+    bool is_new = count && list != peer->options_sent;
+    if (is_new) {
+        peer->options_sent = list;
+        rt_write_options(server->match, version, out);
+    }
+    return is_new;
 }
 
 // Which command counts a client is sent: its own, or everyone's if it may have to take over.
@@ -52,6 +67,11 @@ void rt_send_record(rt_server *server, const rtk_record *record, const rtk_world
         if (peer->viewer) {
             add_restricted(server, peer, before);
         }
+        rt_buffer options = rt_growing(server->endpoint.memory);
+        if (rt_write_new_options(server, peer, &options)) {
+            rt_write_options_part(rt_bytes_of(&options), &server->message);
+            rt_buffer_free(&options);
+        }
         rt_outbound_write(&peer->link.out, RT_RECORD, rt_bytes_of(&server->message));
     }
 }
@@ -63,7 +83,7 @@ static void send_world(rt_server *server, rt_peer *peer, rt_buffer *saved) {
         return;
     }
     if (saved->size == 0) {
-        simulation->save(server->world, false, saved);
+        rt_save_world(server->world, false, saved);
     }
     if (peer->player_slot < server->endpoint.game->info.max_players) {
         server->settled.commands_taken[peer->player_slot] = peer->commands_taken;

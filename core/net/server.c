@@ -13,7 +13,7 @@ static rtk_status start_match(rt_server *server, const rtk_hosting_desc *desc,
     uint64_t secret_seed =
         desc->secret_seed ? desc->secret_seed : rt_derive(endpoint->entropy, "seed", 0);
     if (inheritance) {
-        inheritance->world->match->simulation->save(inheritance->world, false, &server->message);
+        rt_save_world(inheritance->world, false, &server->message);
     }
     rtk_match_desc match = {.seed = desc->seed,
                             .first_tick = desc->first_tick,
@@ -60,6 +60,7 @@ rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_hosting_desc 
         rt_server_destroy(server);
         return status;
     }
+    rt_admissions_init(server, inheritance != NULL);
     if (inheritance) {
         rt_inherit_players(server, inheritance);
         rt_inherit_pause(server, inheritance->pause);
@@ -83,6 +84,7 @@ void rt_server_destroy(rt_server *server) {
     rtk_match_destroy(server->match);
     rt_roster_free(&server->settled, memory);
     rt_roster_free(&server->next, memory);
+    rt_admissions_free(&server->admissions);
     rt_buffer_free(&server->commands);
     rt_buffer_free(&server->own_commands);
     rt_buffer_free(&server->message);
@@ -147,8 +149,8 @@ static bool receive_data(rt_server *server, rt_peer *peer, uint64_t now_us, rtk_
     return true;
 }
 
-bool rt_server_receive(rt_server *server, uint64_t now_us, const rtk_address *from,
-                       rtk_bytes datagram) {
+static bool take_datagram(rt_server *server, uint64_t now_us, const rtk_address *from,
+                          rtk_bytes datagram) {
     rt_datagram_kind kind = rt_kind_of(datagram);
     rt_handshake fields;
     if (kind != RT_CLIENT_DATA && !rt_read_handshake(datagram, &fields)) {
@@ -177,7 +179,16 @@ bool rt_server_receive(rt_server *server, uint64_t now_us, const rtk_address *fr
             return true;
         }
     }
-    return false;
+    return kind == RT_CLIENT_CLOSE && rt_withdraw_request(server, from, datagram);
+}
+
+bool rt_server_receive(rt_server *server, uint64_t now_us, const rtk_address *from,
+                       rtk_bytes datagram) {
+    bool is_taken = take_datagram(server, now_us, from, datagram);
+    if (!is_taken && rt_kind_of(datagram) != RT_CLIENT_CLOSE) {
+        rt_repeat_farewell(server, from);
+    }
+    return is_taken;
 }
 
 static void gather_tick(rt_server *server, uint32_t tick) {
@@ -191,7 +202,7 @@ static void gather_tick(rt_server *server, uint32_t tick) {
                 rt_holds_player_slot(peer) ? rt_input_for_tick(server, peer, tick) : NULL;
             // A player who reconnects before the timeout stays in the match while the world loads.
             bool plays =
-                input && !(server->leaving >> player_slot & 1) &&
+                input && !(server->leaving >> player_slot & 1) && rt_may_take_slot(server, peer) &&
                 (peer->state == RT_PEER_READY || rt_roster_has(&server->settled, player_slot));
             server->next.players |= (uint64_t)plays << player_slot;
             memcpy(rt_roster_input(&server->next, player_slot), plays ? input : game->default_input,
@@ -231,6 +242,7 @@ static void settle_tick(rt_server *server) {
     server->commands.size = 0;
     size_t own_bytes = rt_take_own_commands(server);
     gather_tick(server, tick);
+    rt_add_entries(server);
     rtk_record record = {.struct_size = sizeof record,
                          .tick = tick,
                          .players = server->next.players,
@@ -252,6 +264,7 @@ static void settle_tick(rt_server *server) {
 
     rt_send_record(server, &record, before);
     rtk_world_release(before);
+    rt_apply_kicks(server);
     rt_buffer_cut(&server->own_commands, 0, own_bytes);
     rt_pause_if_match_code_asked(server);
     rt_announce_pause(server);
@@ -288,6 +301,7 @@ rtk_status rt_server_update(rt_server *server, uint64_t now_us) {
         rt_age_pause(&server->pause, rt_without_stall(passed_us));
         server->offered_at_us += passed_us; // a pause gives clients time to get a new version
     }
+    rt_expire_requests(server);
     drop_timed_out_peers(server, rt_without_stall(passed_us));
     server->tick_parts += rt_without_stall(passed_us) * server->endpoint.game->info.tick_rate;
     bool any_due = server->tick_parts >= RT_TICK_PARTS;

@@ -39,6 +39,15 @@ void rt_server_pause(rt_server *server, rtk_player player, const rtk_pause_desc 
 void rt_server_resume(rt_server *server);
 const rt_pause *rt_server_get_pause(const rt_server *server);
 
+// approval.c and kicks.c: what <retick/admission.h> offers a host program.
+const rtk_join_request_info *rt_server_waiting_join(rt_server *server, uint32_t index);
+// False if no such request is waiting.
+bool rt_server_answer_join(rt_server *server, uint64_t request, bool approved,
+                           const rtk_join_answer *answer);
+bool rt_server_client(const rt_server *server, uint32_t index, rtk_client_info *client);
+// Kicks, bans or, for RT_NOT_BARRED, lifts a ban. RTK_MISUSE for the host's own player.
+rtk_status rt_server_kick(rt_server *server, rt_barred who, const char *reason);
+
 const rtk_world *rt_server_world(const rt_server *server);
 // Sets its epoch and version.
 void rt_server_describe(const rt_server *server, rtk_machine_info *info);

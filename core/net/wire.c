@@ -4,8 +4,7 @@
 #include "world/hash.h"
 
 enum {
-    HELLO_BYTES = 48,
-    LARGEST_HANDSHAKE_BYTES = 64
+    HELLO_BYTES = 48
 };
 
 void rt_append_checksum(rt_buffer *datagram, uint64_t key) {
@@ -29,7 +28,7 @@ typedef struct handshake_field {
 static const handshake_field layouts[8][6] = {
     [RT_HELLO] = {FIELD(protocol, 2), FIELD(nonce, 8), FIELD(schema, 8)},
     [RT_REFUSAL] = {FIELD(nonce, 8), FIELD(ending, 1)},
-    [RT_CHALLENGE] = {FIELD(nonce, 8), FIELD(issued, 8), FIELD(key, 8)},
+    [RT_CHALLENGE] = {FIELD(nonce, 8), FIELD(issued, 8), FIELD(key, 8), FIELD(salt, 8)},
     [RT_JOIN] = {FIELD(nonce, 8), FIELD(issued, 8), FIELD(token, 8), FIELD(match, 8),
                  FIELD(spectator, 1)},
     [RT_CLIENT_CLOSE] = {FIELD(ending, 1)},
@@ -42,13 +41,22 @@ static const handshake_field *layout_of(rt_datagram_kind kind) {
     return kind == RT_BALLOT ? ballot : layouts[kind];
 }
 
+static size_t longest_tail(rt_datagram_kind kind) {
+    return kind == RT_JOIN           ? RTK_MAX_PAYLOAD_BYTES
+           : kind == RT_SERVER_CLOSE ? RTK_MAX_REASON_BYTES
+                                     : 0;
+}
+
 void rt_send_handshake(const rt_transport *transport, const rtk_address *to, rt_datagram_kind kind,
                        const rt_handshake *fields) {
-    uint8_t storage[LARGEST_HANDSHAKE_BYTES];
+    uint8_t storage[RTK_MAX_DATAGRAM_BYTES];
     rt_buffer out = rt_fixed(storage, sizeof storage);
     rt_put_uint(&out, kind, 1);
     for (const handshake_field *field = layout_of(kind); field->size; field++) {
         rt_put_uint(&out, rt_load_uint((const uint8_t *)fields + field->offset, 8), field->size);
+    }
+    if (longest_tail(kind)) {
+        rt_put_bytes(&out, fields->tail.data, fields->tail.size);
     }
     if (kind == RT_HELLO) {
         rt_buffer_reach(&out, HELLO_BYTES - RT_CHECKSUM_BYTES);
@@ -64,7 +72,9 @@ bool rt_read_handshake(rtk_bytes datagram, rt_handshake *fields) {
     for (const handshake_field *field = layout_of(kind); field->size; field++) {
         rt_store_uint((uint8_t *)fields + field->offset, rt_get_uint(&in, field->size), 8);
     }
-    bool whole = kind == RT_HELLO ? datagram.size >= HELLO_BYTES : rt_read_whole(&in);
+    fields->tail = (rtk_bytes){in.at, in.left};
+    bool whole = kind == RT_HELLO ? datagram.size >= HELLO_BYTES
+                                  : !in.failed && in.left <= longest_tail(kind);
     return whole && (kind >= RT_JOIN || rt_has_valid_checksum(datagram, 0));
 }
 
@@ -104,6 +114,10 @@ const char *rtk_ending_text(rtk_ending ending) {
     case RTK_ENDED_BAD_TICKET: return "the server needs a valid ticket, and this machine has none";
     case RTK_ENDED_TICKET_EXPIRED: return "the ticket has expired";
     case RTK_ENDED_ADDRESS_LIMIT: return "the server has too many connections from this IP address";
+    case RTK_ENDED_REFUSED: return "the server refused to let this machine in";
+    case RTK_ENDED_KICKED: return "the server kicked this machine out of the match";
+    case RTK_ENDED_BANNED: return "the server has banned this player from the match";
+    case RTK_ENDED_OTHER_OPTIONS: return "the server runs the game with other options";
     case RTK_ENDED_NO_MEMORY: return "this machine ran out of memory";
     }
     return "the match ended for an unknown reason";

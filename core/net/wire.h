@@ -20,12 +20,12 @@ enum {
 typedef enum rt_datagram_kind {
     RT_HELLO,        // client: protocol, schema, nonce; padded to be larger than any answer
     RT_REFUSAL,      // server: nonce, ending
-    RT_CHALLENGE,    // server: nonce, issued, key
-    RT_JOIN,         // client: nonce, issued, token, match, spectator
+    RT_CHALLENGE,    // server: nonce, issued, key, salt
+    RT_JOIN,         // client: nonce, issued, token, match, spectator, and its payload
     RT_CLIENT_DATA,  // see net/link.h; its extra is the latest inputs
     RT_SERVER_DATA,  // its extra says when, and how many of, the client's datagrams arrived
     RT_CLIENT_CLOSE, // ending
-    RT_SERVER_CLOSE,
+    RT_SERVER_CLOSE, // ending, and a reason
     RT_BALLOT = 128, // between players, and from a new host: epoch, slot, tick, vote, leading
 } rt_datagram_kind;
 
@@ -50,12 +50,14 @@ typedef struct rt_handshake {
     uint64_t nonce;  // the client's, for this attempt
     uint64_t issued; // the server's age at the challenge
     uint64_t key;
-    uint64_t token;  // the client's lasting secret, with which it reclaims its player slot
+    uint64_t token;  // the client's lasting secret and the salt, mixed: of no use in another match
     uint64_t ticket; // what the server derives from the token
     uint64_t match;  // the one it is returning to, or 0
     uint64_t spectator, ending;
     uint64_t epoch, player_slot, tick, leading;
-    uint64_t vote; // a player slot from 1, or 0
+    uint64_t vote;  // a player slot from 1, or 0
+    uint64_t salt;  // the same for as long as a match lasts
+    rtk_bytes tail; // the payload or the reason, which is only borrowed
 } rt_handshake;
 
 // Where a machine's datagrams go.
@@ -78,6 +80,11 @@ static inline rtk_address rt_own_address(void) {
 
 static inline bool rt_same_address(const rtk_address *a, const rtk_address *b) {
     return memcmp(a, b, sizeof *a) == 0;
+}
+
+// Kept below 2^63, so that scripts and databases hold it as it is.
+static inline rtk_identity rt_identity_of_ticket(uint64_t ticket) {
+    return ticket > 1 ? ticket >> 1 : 1;
 }
 
 void rt_append_checksum(rt_buffer *datagram, uint64_t key);

@@ -22,7 +22,8 @@ static void play(uint64_t voters, uint64_t listed, rtk_join_desc desc) {
     start_joining(small_game((rtk_game_desc){.max_players = 6, .host_migration = true}), desc);
     for (uint32_t i = 0; i < COUNT(peers); i++) {
         list.addresses[i] = peers[i].address;
-        list.tickets[i] = rt_derive(100 + i, "ticket", 0);
+        list.tickets[i] =
+            rt_derive(i == OWN ? rt_derive(100 + i, "proof", 0) : 100 + i, "ticket", 0);
     }
     admit((Welcome){.player_slot = desc.spectator ? 6 : OWN, .epoch = EPOCH}, 0);
     write_membership(&list);

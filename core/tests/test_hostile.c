@@ -55,8 +55,11 @@ static void watch_server(Node *node, const rtk_note *note) {
     (void)node;
     cr_expect_neq(note->kind, RTK_NOTE_ERROR, "%s", note->text);
     if (note->kind == RTK_NOTE_CONFIRMED) {
-        cr_expect_leq(note->record->command_count, RTK_MAX_COMMANDS_PER_TICK);
-        donations_this_tick = note->record->command_count;
+        donations_this_tick = 0;
+        for (uint32_t i = 0; i < note->record->command_count; i++) {
+            donations_this_tick += note->record->commands[i].player.number != 0;
+        }
+        cr_expect_leq(donations_this_tick, RTK_MAX_COMMANDS_PER_TICK);
     }
 }
 

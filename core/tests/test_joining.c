@@ -35,8 +35,8 @@ Test(joining, handshake_steps_are_repeated_and_an_unanswered_challenge_is_given_
     elapse(0);
     expect_text(take_handshakes(server), "join");
     rt_handshake join = server->fields;
-    cr_expect(join.nonce == hello.nonce && join.issued == 8 && join.token == 42 && !join.match &&
-              join.spectator && machine_info()->token == 42);
+    cr_expect(join.nonce == hello.nonce && join.issued == 8 && join.token && join.token != 42 &&
+              !join.match && join.spectator && machine_info()->token == 42);
     cr_expect(!repeat_latest(server), "a second challenge is of no use, and closes nothing");
     elapse_retries(48);
     take_handshakes(server);

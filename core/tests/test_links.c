@@ -195,13 +195,13 @@ Test(links, each_handshake_has_its_own_fields_size_and_key) {
     } cases[] = {
         {RT_HELLO, 48, {.protocol = 1, .schema = 2, .nonce = 3}},
         {RT_REFUSAL, 14, {.nonce = 3, .ending = 10}},
-        {RT_CHALLENGE, 29, {.nonce = 3, .issued = 4, .key = 5}},
+        {RT_CHALLENGE, 37, {.nonce = 3, .issued = 4, .key = 5, .salt = 16}},
         {RT_JOIN, 38, {.nonce = 3, .issued = 4, .token = 6, .match = 8, .spectator = 9}},
         {RT_CLIENT_CLOSE, 6, {.ending = 10}},
         {RT_SERVER_CLOSE, 6, {.ending = 10}},
         {RT_BALLOT, 16, {.epoch = 11, .player_slot = 12, .tick = 13, .leading = 14, .vote = 15}},
     };
-    const rt_handshake all = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const rt_handshake all = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, .salt = 16};
     for (size_t i = 0; i < COUNT(cases); i++) {
         rt_datagram_kind kind = cases[i].kind;
         bool keyed = kind >= RT_JOIN;
@@ -210,12 +210,13 @@ Test(links, each_handshake_has_its_own_fields_size_and_key) {
         rt_handshake read = all;
         cr_expect(sent.size == cases[i].size && rt_kind_of(bytes_of(&sent)) == kind &&
                       rt_read_handshake(bytes_of(&sent), &read) &&
-                      memcmp(&read, &cases[i].fields, sizeof read) == 0 &&
+                      memcmp(&read, &cases[i].fields, offsetof(rt_handshake, tail)) == 0 &&
                       rt_has_valid_checksum(bytes_of(&sent), keyed ? all.key : 0),
                   "kind %d", kind);
-        // A later version of the protocol may have a longer hello.
+        // A later version of the protocol may have a longer hello, and two kinds have a tail.
         Datagram longer = with_size(sent, sent.size + 1), shorter = with_size(sent, sent.size - 1);
-        cr_expect_eq(rt_read_handshake(bytes_of(&longer), &read), kind == RT_HELLO);
+        cr_expect_eq(rt_read_handshake(bytes_of(&longer), &read),
+                     kind == RT_HELLO || kind == RT_JOIN || kind == RT_SERVER_CLOSE);
         cr_expect(!rt_read_handshake(bytes_of(&shorter), &read), "kind %d", kind);
         sent.bytes[1] ^= 1;
         cr_expect_eq(rt_read_handshake(bytes_of(&sent), &read), keyed, "kind %d", kind);

@@ -125,7 +125,7 @@ Test(machine_calls, datagrams_are_counted_unless_they_stay_within_the_machine) {
     const rtk_machine_info *info = machine_info();
     cr_expect(!info->datagrams_sent && !info->bytes_sent && !info->datagrams_received);
     challenged(ann, (rt_handshake){0});
-    cr_expect(info->datagrams_sent == 1 && info->bytes_sent == 29 && info->datagrams_received == 1);
+    cr_expect(info->datagrams_sent == 1 && info->bytes_sent == 37 && info->datagrams_received == 1);
 
     rtk_bytes hello = {ann->sent, ann->sent_size};
     rtk_address own = rt_own_address();

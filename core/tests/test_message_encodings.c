@@ -146,7 +146,8 @@ Test(message_encodings, a_roster_has_the_inputs_the_chosen_counts_and_the_versio
 
 Test(message_encodings, a_membership_list_must_be_whole_and_within_the_games_players) {
     start(2, 1);
-    static rt_membership written = {1, 2, {3, 5}, 5, {{{6}}, {{0}}, {{7}}}, {8, 0, 9}}, list;
+    static rt_membership written = {1, 2, {3, 5}, 5, {{{6}}, {{0}}, {{7}}}, .tickets = {8, 0, 9}},
+                         list;
     rt_write_membership(&written, &out);
     size_t whole = out.size;
     rt_put_uint(&out, 0, 1);

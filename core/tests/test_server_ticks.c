@@ -21,7 +21,9 @@ static void say_commands(const rtk_note *note) {
     say_warning(note);
     for (uint32_t i = 0; note->kind == RTK_NOTE_CONFIRMED && i < note->record->command_count; i++) {
         rtk_command command = note->record->commands[i];
-        say("%u:%d", command.player.number, command.encoded.data[1]);
+        if (!rt_is_entry(command)) {
+            say("%u:%d", command.player.number, command.encoded.data[1]);
+        }
     }
     if (note->kind == RTK_NOTE_CONFIRMED) {
         say(".");

@@ -365,6 +365,7 @@ static rtk_status run_frame(rtk_playback *self, const rtk_step *step) {
                              .blend = step->blend >= 0 && step->blend <= 1 ? step->blend : 1,
                              .player = step->player,
                              .state = step->state,
+                             .reason = step->name,
                              .ending = step->ending,
                              .pause = step->pause,
                              .input_delay_ticks = step->input_delay_ticks};

@@ -49,6 +49,7 @@ static void note_frame(rtk_trace_writer *self, uint32_t machine, const rtk_note 
                       .player = note->player,
                       .state = note->frame->state,
                       .ending = note->frame->ending,
+                      .name = note->text,
                       .devices = note->frame->devices,
                       .pause = note->frame->pause,
                       .input_delay_ticks = note->frame->input_delay_ticks,

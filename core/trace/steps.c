@@ -5,7 +5,9 @@ enum {
     BLEND_PARTS = 1000000,
     // The likeliest bit still takes 1/190 of a bit, which bounds what a chunk can claim to hold.
     MAX_BYTES_PER_CODED_BYTE = 256,
-    MAX_COMMANDS = RTK_MAX_PLAYERS * RTK_MAX_COMMANDS_PER_TICK + RTK_MAX_PENDING_COMMANDS,
+    // The last term covers what the server says of identities.
+    MAX_COMMANDS = RTK_MAX_PLAYERS * RTK_MAX_COMMANDS_PER_TICK + RTK_MAX_PENDING_COMMANDS +
+                   4 * RTK_MAX_PLAYERS,
 };
 
 static size_t roster_bytes(const rt_step_codec *self) {
@@ -371,6 +373,8 @@ static void code_frame(rt_step_codec *self, rtk_step *step, rt_traced_machine *m
     step->state = machine->state;
     step->ending = machine->ending;
     step->devices = &machine->devices;
+    machine->reason[RTK_MAX_REASON_BYTES] = 0;
+    step->name = *machine->reason ? (const char *)machine->reason : NULL;
     step->screen = decode_screen_input(machine->screen);
     coder->failed |= !decode_pacing(self, machine->pacing, step);
 }
@@ -417,6 +421,8 @@ static void code_known_machine(rt_step_codec *self, rtk_step *step, bool moved) 
         code_unseen_step(self, step, machine->screen, sizeof machine->screen);
     } else if ((int)step->kind == RT_PACING_STEP) {
         code_unseen_step(self, step, machine->pacing, sizeof machine->pacing);
+    } else if ((int)step->kind == RT_REASON_STEP) {
+        code_unseen_step(self, step, machine->reason, sizeof machine->reason);
     } else if (step->kind == RTK_STEP_RELOAD) {
         step->version = code_count(self, step->version);
     } else if (step->kind == RTK_STEP_PIPELINE) {

@@ -14,6 +14,7 @@ enum {
     RT_SCREEN_STEP_BYTES = 28,
     RT_PACING_STEP = 14, // the same for their `pause` and `input_delay_ticks`
     RT_PACING_STEP_BYTES = 12,
+    RT_REASON_STEP = 15, // the same for their `name`, which is padded with zeroes
     RT_RECENT = 256,
 };
 
@@ -34,6 +35,7 @@ typedef struct rt_traced_machine {
     rtk_devices devices;
     uint8_t screen[RT_SCREEN_STEP_BYTES];
     uint8_t pacing[RT_PACING_STEP_BYTES];
+    uint8_t reason[RTK_MAX_REASON_BYTES + 1];
     rt_odds kind[RT_STEP_KINDS + 1][RT_STEP_KINDS], is_client[RT_STEP_KINDS];
     rt_number_odds clock, blend;
 } rt_traced_machine;

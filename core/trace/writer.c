@@ -1,6 +1,7 @@
 // Gathers steps into chunks, and hands those to the caller.
 #include "trace/writer.h"
 
+#include "match/identities.h"
 #include "trace/chunks.h"
 #include "world/hash.h"
 
@@ -181,6 +182,10 @@ static void write_changes_before(rtk_trace_writer *self, const rtk_step *frame) 
     rt_encode_pacing(frame, pacing);
     write_change(self, frame, RT_SCREEN_STEP, (rtk_bytes){screen, sizeof screen}, machine->screen);
     write_change(self, frame, RT_PACING_STEP, (rtk_bytes){pacing, sizeof pacing}, machine->pacing);
+    char reason[sizeof machine->reason] = "";
+    rt_set_reason(reason, frame->name);
+    write_change(self, frame, RT_REASON_STEP, (rtk_bytes){(const uint8_t *)reason, sizeof reason},
+                 machine->reason);
 }
 
 void rtk_trace_write_step(rtk_trace_writer *self, const rtk_step *given) {

@@ -4,6 +4,7 @@
 #include "world/memory.h"
 
 #include <retick/containers.h>
+#include <retick/transport.h>
 
 #include <errno.h>
 #include <limits.h>
@@ -228,7 +229,15 @@ bool rtk_udp_receive(rtk_udp *self, rtk_address *from, rtk_bytes *datagram) {
     return true;
 }
 
+static rtk_bytes ticket_of(void *self, const rtk_address *address) {
+    const rtk_udp_peer_info *peer = rtk_udp_get_peer(self, address);
+    return !peer || !peer->has_ticket ? (rtk_bytes){0}
+           : peer->user_data.size     ? peer->user_data
+                                      : (rtk_bytes){(const uint8_t *)"", 0};
+}
+
 void rtk_udp_update(rtk_udp *self, rtk_machine *machine, uint64_t now_us) {
+    rtk_machine_set_ticket_source(machine, ticket_of, self);
     rt_engine_sync(self->engine, machine);
     follow_given_time(self, now_us);
 }

@@ -68,6 +68,18 @@ static void fix_adapter_world_hash(uint8_t *saved, size_t size) {
 }
 
 void fix_world_hash(const rtk_game *game, uint8_t *saved, size_t size) {
+    // A table of identities comes first, with a hash of its own.
+    rt_reader in = rt_reading(saved, size);
+    if (rt_get_uint(&in, 8) == ~game->info.schema) {
+        size_t table_size = (size_t)rt_get_uint(&in, 4);
+        const uint8_t *table = rt_get_bytes(&in, table_size);
+        if (!rt_get_bytes(&in, 8) || in.failed) {
+            return;
+        }
+        saved += size - in.left;
+        size = in.left;
+        store_word(saved - 8, rt_hash(table, table_size));
+    }
     if (size < DELTA_AT) {
         return;
     }

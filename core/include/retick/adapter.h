@@ -25,6 +25,10 @@ typedef struct rtk_host {
     void (*log)(struct rtk_host *host, const char *text);
     bool (*is_replay)(struct rtk_host *host);
     void (*pause)(struct rtk_host *host, uint64_t timeout_us);
+    const char *(*option_or)(struct rtk_host *host, const char *key, const char *fallback,
+                             bool is_local);
+    uint64_t (*identity)(struct rtk_host *host, int player);
+    size_t (*profile)(struct rtk_host *host, int player, void *buffer, size_t capacity);
 } rtk_host;
 
 // Use it through the rtk_visit_ functions below, and only during `describe`.
@@ -117,10 +121,33 @@ static inline void rtk_visit_bytes(rtk_visitor *visitor, const char *name, const
     visitor->bytes(visitor, name, bytes, size);
 }
 
-// An option from the harness's --set, or the fallback.
+// An option from the harness's --set, or the fallback. It is taken to decide the match, so a client
+// whose value isn't the server's is turned away. Call it from one thread at a time.
 static inline const char *rtk_host_option(rtk_host *host, const char *key, const char *fallback) {
+    // A host that the game made for itself may have only `option`.
+    if (host->struct_size > offsetof(rtk_host, option_or) && host->option_or) {
+        return host->option_or(host, key, fallback, false);
+    }
     const char *value = host->option(host, key);
     return value ? value : fallback;
+}
+
+// The same for an option that may differ between machines, as `advance` doesn't depend on it.
+static inline const char *rtk_host_local_option(rtk_host *host, const char *key,
+                                                const char *fallback) {
+    return host->option_or(host, key, fallback, true);
+}
+
+// Who a player is, from player 0 on. A slot is reused but an identity never is, so keep it in the
+// game's state to tell a returning player from a new one. It is 0 unless the player is present.
+static inline uint64_t rtk_host_identity(rtk_host *host, int player) {
+    return host->identity(host, player);
+}
+
+// Copies as much as fits of the public bytes, such as a name, that the host's approver gave a
+// player who is present. Returns their whole size.
+static inline size_t rtk_host_profile(rtk_host *host, int player, void *buffer, size_t capacity) {
+    return host->profile(host, player, buffer, capacity);
 }
 
 // Call this within `advance` to name the phase that follows, which a diagnosis can report as the

@@ -54,6 +54,7 @@ enum {
     RTK_MAX_COMMANDS_PER_TICK = 16,      // for each player; the rest wait for the next tick
     RTK_MAX_CHANGES_PER_PHASE = 1 << 22, // spawns, adds, removes, destroys and events
     RTK_MAX_CHANGE_DEPTH = 4096,         // handlers triggered by handlers
+    RTK_MAX_OPTIONS = 1024,              // that decide a match
     RTK_MAX_TASKS = 1 << 20,
     RTK_MAX_WINDOW_TICKS = 240,
     RTK_MAX_DATAGRAM_BYTES = 1200,

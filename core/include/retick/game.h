@@ -113,10 +113,14 @@ RTK_API rtk_status rtk_set_blend(rtk_game *game, const rtk_type *type, rtk_blend
 // Builds this machine's input, from its defaults, for each tick that it predicts.
 RTK_API rtk_status rtk_set_sampler(rtk_game *game, void (*sampler)(rtk_sample *sample));
 
-// An option from the host (the harness's --set), or the fallback. All machines must get the same.
+// An option from the host (the harness's --set), or the fallback. It is taken to decide the match,
+// so a client whose value isn't the server's is turned away.
 RTK_API const char *rtk_option(rtk_game *game, const char *key, const char *fallback);
 // The same as a number. If the option isn't a number, the game is refused.
 RTK_API double rtk_number_option(rtk_game *game, const char *key, double fallback);
+// The same two for an option that may differ between machines, as match code doesn't depend on it.
+RTK_API const char *rtk_local_option(rtk_game *game, const char *key, const char *fallback);
+RTK_API double rtk_local_number_option(rtk_game *game, const char *key, double fallback);
 
 typedef struct rtk_build_desc {
     uint32_t struct_size;

@@ -23,7 +23,8 @@ typedef struct rtk_game_info {
     const char *const *hoped_states; // ending with NULL; or NULL
     bool has_sampler;
     bool lockstep; // an adapter with no `save` and `load`: nothing is predicted or rolled back
-    const struct rtk_pausing_desc *pausing; // NULL unless players may pause
+    const struct rtk_pausing_desc *pausing;   // NULL unless players may pause
+    const struct rtk_approver_desc *approver; // or NULL
 } rtk_game_info;
 
 typedef struct rtk_type_info {

@@ -4,6 +4,7 @@
 #ifndef RETICK_MACHINE_H
 #define RETICK_MACHINE_H
 
+#include <retick/admission.h>
 #include <retick/frame.h>
 #include <retick/match.h>
 #include <retick/pacing.h>
@@ -130,6 +131,9 @@ typedef struct rtk_machine_info {
     rtk_pause_state pause; // on a machine that hosts, the server's
     uint32_t input_delay_ticks;
     uint32_t queued_inputs; // ticks after the predicted one whose input has been sampled
+
+    rtk_identity identity; // in its latest match, once the server has let it in
+    const char *reason;    // more about `ending`, as rtk_ending_reason has it
 } rtk_machine_info;
 
 // Valid until the next call on this machine.

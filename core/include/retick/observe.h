@@ -44,7 +44,8 @@ typedef enum rtk_note_kind {
 
     // A frame is about to work from these worlds, which are NULL outside a match. A match that has
     // ended is torn down in a pass of its own, with no worlds and no views: before the next frame,
-    // or as the machine enters another match or is destroyed. `data` is its rtk_screen_input.
+    // or as the machine enters another match or is destroyed. `data` is its rtk_screen_input,
+    // and `text` its rtk_ending_reason.
     RTK_NOTE_FRAME_BEGIN, // world: presented. confirmed, frame, blend, player, number: its time
     RTK_NOTE_FRAME_END,
     // Local code was given an entity's local fields, or a singleton's. `data` is valid until the
@@ -81,6 +82,9 @@ typedef enum rtk_note_kind {
 
     // The server paused or resumed the match after `tick`, or a client learned of that.
     RTK_NOTE_PAUSE, // data: an rtk_pause_state, without the fields about this machine
+
+    // A server has let a client in, refused it or kicked it.
+    RTK_NOTE_ADMISSION, // data: its rtk_client_info. player
 } rtk_note_kind;
 
 #define RTK_NOTE_BIT(kind) (UINT64_C(1) << (kind))

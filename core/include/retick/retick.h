@@ -3,6 +3,7 @@
 #define RETICK_RETICK_H
 
 #include <retick/access.h>
+#include <retick/admission.h>
 #include <retick/authority.h>
 #include <retick/containers.h>
 #include <retick/draw.h>

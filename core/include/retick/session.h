@@ -20,17 +20,25 @@ typedef struct rtk_hosting_desc {
     uint64_t timeout_us;    // 10 s: the silence after which a player leaves the match
     uint64_t secret_seed;   // from the machine's entropy: for restricted generators
     uint16_t first_command; // what players' commands are numbered after; for tests of its wrap
+    // For the player on this machine, as in rtk_join_desc.
+    const void *payload;
+    size_t payload_size;
+    uint64_t token;
 } rtk_hosting_desc;
 
 typedef struct rtk_join_desc {
     uint32_t struct_size;
     rtk_address server; // the machine's default_server
     bool spectator;
-    uint64_t token; // from an earlier rtk_machine_info, to reclaim that player slot
+    uint64_t token; // from an earlier rtk_machine_info, to come back with the same identity
     // 64: how far it predicts beyond the confirmed tick. In a lockstep game it is the longest input
     // delay, and RTK_MAX_WINDOW_TICKS by default.
     uint32_t window_ticks;
     uint64_t timeout_us; // 30 s: the silence after which it gives up
+    // For the server's approver alone, such as a name or a lobby's ticket. It is copied, and is up
+    // to RTK_MAX_PAYLOAD_BYTES long. With no size it is text.
+    const void *payload;
+    size_t payload_size;
 } rtk_join_desc;
 
 typedef enum rtk_state {
@@ -60,6 +68,11 @@ typedef enum rtk_ending {
     RTK_ENDED_BAD_TICKET,
     RTK_ENDED_TICKET_EXPIRED,
     RTK_ENDED_ADDRESS_LIMIT, // too many others are connected from this machine's IP address
+    // These four come with a reason: see rtk_ending_reason.
+    RTK_ENDED_REFUSED, // by the server's approver
+    RTK_ENDED_KICKED,
+    RTK_ENDED_BANNED,
+    RTK_ENDED_OTHER_OPTIONS,
 } rtk_ending;
 
 typedef enum rtk_pause_cause {

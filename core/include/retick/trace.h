@@ -47,7 +47,7 @@ typedef struct rtk_step {
     bool has_check;
     uint32_t check; // the low half of the hash of this machine's world
     uint64_t seed;
-    const char *name;
+    const char *name; // for a frame: its rtk_ending_reason, or NULL
     const rtk_record *record;
     rtk_bytes world;   // saved, with a client's restricted rows; for START, what it inherits
     uint64_t clock_us; // on the machine's own clock

@@ -31,6 +31,12 @@ RTK_API void rtk_machine_peer_moved(rtk_machine *machine, const rtk_address *fro
 RTK_API const uint8_t *rtk_machine_match_secret(rtk_machine *machine,
                                                 const uint8_t fresh[RTK_MATCH_SECRET_BYTES]);
 
+// Returns the user data of the verified ticket of the peer at an address, or NULL data if it has
+// none. The machine passes that to its approvers, and keeps no copy.
+typedef rtk_bytes rtk_ticket_fn(void *context, const rtk_address *address);
+RTK_API void rtk_machine_set_ticket_source(rtk_machine *machine, rtk_ticket_fn *ticket_of,
+                                           void *context);
+
 RTK_END_C
 
 #endif

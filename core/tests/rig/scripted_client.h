@@ -60,6 +60,7 @@ static inline Welcome connect_as(Peer *peer, rt_handshake join) {
     welcome.commands_taken = (uint16_t)rt_get_uint(in, 2);
     welcome.timeout_us = rt_get_varint(in);
     welcome.epoch = rt_get_varint(in);
+    welcome.identity = rt_get_uint(in, 8);
     cr_assert(rt_read_whole(in));
     return welcome;
 }

@@ -304,6 +304,7 @@ typedef struct Welcome {
     bool resumed;
     uint16_t commands_taken;
     uint64_t timeout_us, epoch;
+    rtk_identity identity;
 } Welcome;
 
 #endif

@@ -82,10 +82,11 @@ static inline void encode_welcome(Welcome welcome, rt_buffer *body) {
     rt_put_uint(body, welcome.commands_taken, 2);
     rt_put_varint(body, SERVER_TIMEOUT_US);
     rt_put_varint(body, welcome.epoch);
+    rt_put_uint(body, welcome.identity, 8);
 }
 
 static inline void write_welcome(Welcome welcome) {
-    uint8_t storage[40];
+    uint8_t storage[64];
     rt_buffer body = rt_fixed(storage, sizeof storage);
     encode_welcome(welcome, &body);
     rt_outbound_write(&server->link.out, RT_WELCOME, rt_bytes_of(&body));

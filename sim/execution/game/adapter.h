@@ -10,6 +10,7 @@
 #include "sandbox/sandbox.h"
 
 #include <retick/adapter.h>
+#include <retick/identity.h>
 #include <retick/inspect.h>
 
 typedef struct adapter_copy adapter_copy;
@@ -77,6 +78,22 @@ void adapter_each_field(const rtk_world *world,
 void adapter_warn(const adapter_copy *copy, outcome *result);
 
 // ---- Driving the game directly, without the runtime. Faults show in sandbox_last_fault.
+
+// What rtk_host_identity and rtk_host_profile give on one tick.
+typedef struct adapter_player {
+    uint64_t identity;
+    size_t profile_size;
+    char profile[RTK_MAX_PROFILE_BYTES];
+} adapter_player;
+
+typedef struct adapter_players {
+    adapter_player slots[RTK_MAX_PLAYERS];
+} adapter_players;
+
+// What the runtime tells this copy's game now. The caller frees it.
+adapter_players *adapter_get_players(const adapter_copy *copy);
+// Borrows what a standalone instance is told from now on. NULL means nobody.
+void adapter_set_players(adapter_copy *copy, const adapter_players *players);
 
 // False if the game faults or its `create` returns NULL.
 bool adapter_create_standalone(adapter_copy *copy, uint64_t seed);

@@ -58,7 +58,8 @@ struct adapter_copy {
     bool lists_masked;               // during adapter_each_field
     string_list asked;               // the options that the game asked for
 
-    rtk_host *host; // the runtime's; NULL for a standalone instance
+    rtk_host *host;                 // the runtime's; NULL for a standalone instance
+    const adapter_players *players; // for a standalone instance; or NULL
     void *instance;
     bool is_alive;
     bool is_replay; // in a lockstep game's latest call; a standalone instance is told this

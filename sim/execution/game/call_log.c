@@ -63,6 +63,10 @@ void call_log_clear(call_log *log) {
     }
     for (size_t i = 0; i < log->copies.count; i++) {
         free((void *)log->copies.items[i]->instances.items);
+        for (size_t j = 0; j < log->copies.items[i]->players.count; j++) {
+            free(log->copies.items[i]->players.items[j]);
+        }
+        free((void *)log->copies.items[i]->players.items);
         free(log->copies.items[i]);
     }
     free((void *)log->instances.items);

@@ -25,6 +25,7 @@ typedef struct logged_call {
     uint64_t number;     // the seed, the players present, the local player, or the checksum
     uint64_t state_hash; // after `create` or `advance`
     bool is_replay;      // as rtk_host_is_replay told it
+    const struct adapter_players *players; // as of this call; or NULL
 } logged_call;
 
 // The calls from one `create` up to the next.
@@ -41,6 +42,8 @@ typedef struct logged_copy {
     sandbox_environment environment;
     size_t input_bytes; // of one tick
     ARRAY_OF(logged_instance *) instances;
+    ARRAY_OF(struct adapter_players *) players; // each that its calls refer to
+    uint64_t present;                           // on its latest tick
 } logged_copy;
 
 // All zero is empty.

@@ -23,9 +23,24 @@ static void make_call(void *argument) {
         sandbox_refill_stack();                                                                    \
     } while (0)
 
-static const char *host_option(rtk_host *host, const char *key) {
+typedef struct asked_option {
+    rtk_host *host;
+    const char *key, *fallback;
+} asked_option;
+
+static void tell_runtime(void *argument) {
+    const asked_option *asked = argument;
+    asked->host->option_or(asked->host, asked->key, asked->fallback, false);
+}
+
+// The runtime has to know of the option, but the value comes from an address that it can't affect.
+static const char *host_option_or(rtk_host *host, const char *key, const char *fallback,
+                                  bool is_local) {
     (void)host;
     adapter_copy *copy = running_adapter();
+    if (copy->host && !is_local) {
+        sandbox_call_host(tell_runtime, &(asked_option){copy->host, key, fallback});
+    }
     string_list_add_once(&copy->asked, key);
     const char *value = copy->arguments->settings;
     size_t i = 0;
@@ -34,7 +49,11 @@ static const char *host_option(rtk_host *host, const char *key) {
         value += strlen(copy->options->settings[i].value) + 1;
     }
     sandbox_refill_stack();
-    return i < copy->options->setting_count ? value : NULL;
+    return i < copy->options->setting_count ? value : fallback;
+}
+
+static const char *host_option(rtk_host *host, const char *key) {
+    return host_option_or(host, key, NULL, false);
 }
 
 static void host_phase(rtk_host *host, const char *name) {
@@ -71,5 +90,30 @@ static void host_pause(rtk_host *host, uint64_t timeout_us) {
     sandbox_refill_stack();
 }
 
-rtk_host shared_host = {sizeof shared_host, host_option, host_phase,     host_violate,
-                        host_reach,         host_log,    host_is_replay, host_pause};
+static const adapter_player *recorded_player(int player) {
+    static const adapter_player nobody;
+    const adapter_players *players = running_adapter()->players;
+    return players && player >= 0 && player < RTK_MAX_PLAYERS ? &players->slots[player] : &nobody;
+}
+
+static uint64_t host_identity(rtk_host *host, int player) {
+    host = running_adapter()->host;
+    uint64_t identity = host ? host->identity(host, player) : recorded_player(player)->identity;
+    sandbox_refill_stack();
+    return identity;
+}
+
+static size_t host_profile(rtk_host *host, int player, void *buffer, size_t capacity) {
+    host = running_adapter()->host;
+    const adapter_player *recorded = recorded_player(player);
+    size_t size = host ? host->profile(host, player, buffer, capacity) : recorded->profile_size;
+    if (!host && capacity) {
+        memcpy(buffer, recorded->profile, size < capacity ? size : capacity);
+    }
+    sandbox_refill_stack();
+    return size;
+}
+
+rtk_host shared_host = {sizeof shared_host, host_option,   host_phase,     host_violate,
+                        host_reach,         host_log,      host_is_replay, host_pause,
+                        host_option_or,     host_identity, host_profile};

@@ -76,6 +76,19 @@ __attribute__((noinline)) static void close_stack_gaps(const adapter_copy *copy)
     }
 }
 
+// Identities change only on a tick that changes who is present.
+static const adapter_players *logged_players(const adapter_copy *copy, logged_copy *log,
+                                             const logged_call *call) {
+    uint64_t present = call->kind == CALL_ADVANCE  ? call->number
+                       : call->kind == CALL_CREATE ? 0
+                                                   : log->present;
+    if (present && present != log->present) {
+        *ARRAY_PUSH(&log->players) = adapter_get_players(copy);
+    }
+    log->present = present;
+    return present ? log->players.items[log->players.count - 1] : NULL;
+}
+
 static void log_call(adapter_copy *copy, logged_call call) {
     lockstep *self = copy->lockstep;
     call_log *log = copy->options->call_log;
@@ -90,6 +103,7 @@ static void log_call(adapter_copy *copy, logged_call call) {
     call.now_us = sandbox_get_time(copy->box);
     call.state_hash = self->now.hash;
     call.is_replay = copy->is_replay;
+    call.players = logged_players(copy, self->log, &call);
     call_log_add(log, self->log, call, copy->arguments->inputs);
 }
 

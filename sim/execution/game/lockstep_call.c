@@ -27,6 +27,7 @@ uint64_t lockstep_call(adapter_copy *copy, const logged_call *call, const void *
                                   skip_integer,   skip_real, skip_bytes};
     const rtk_adapter *game = &copy->wrapper;
     copy->is_replay = call->is_replay;
+    adapter_set_players(copy, call->players);
     switch (call->kind) {
     case CALL_CREATE: adapter_create_standalone(copy, call->number); break;
     case CALL_ADVANCE: game->advance(copy, inputs, call->number); break;

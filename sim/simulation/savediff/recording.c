@@ -34,7 +34,12 @@ void recording_settle(save_recording *recording, const settled_world *settled) {
     recorded_match *match = find_match(recording, settled->match);
     match = match ? match : add_match(recording, settled);
     const rtk_record *record = settled->record;
-    *ARRAY_PUSH(&match->ticks) = (settled_tick){record ? record->players : 0, settled->now_us};
+    settled_tick tick = {record ? record->players : 0, settled->now_us, NULL};
+    const settled_tick *last =
+        match->ticks.count ? &match->ticks.items[match->ticks.count - 1] : NULL;
+    tick.identities = last && last->players == tick.players ? last->identities
+                                                            : adapter_get_players(settled->copy);
+    *ARRAY_PUSH(&match->ticks) = tick;
     byte_buffer_resize(&match->inputs, match->ticks.count * match->input_bytes);
     if (record && record->inputs) {
         memcpy(match->inputs.data + match->inputs.size - match->input_bytes, record->inputs,
@@ -143,6 +148,12 @@ static void clear_match(recorded_match *match) {
     free(match->followers.items);
     free(match->suspect_ticks.items);
     free(match->suspects.items);
+    for (size_t i = 0; i < match->ticks.count; i++) {
+        if (i + 1 == match->ticks.count ||
+            match->ticks.items[i + 1].players != match->ticks.items[i].players) {
+            free(match->ticks.items[i].identities);
+        }
+    }
     free(match->ticks.items);
     free(match->inputs.data);
     free(match->first_save.data);

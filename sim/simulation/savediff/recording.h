@@ -61,6 +61,7 @@ typedef struct follower {
 
 typedef struct settled_tick {
     uint64_t players, now_us;
+    adapter_players *identities; // shared by the ticks in a row that have the same players
 } settled_tick;
 
 typedef struct recorded_match {

@@ -45,6 +45,7 @@ bool replica_run_to(replica *self, size_t age) {
         self->age++;
         set_time(self);
         if (!self->skips_ticks) {
+            adapter_set_players(self->copy, match->ticks.items[self->age].identities);
             adapter_advance(self->copy, match->inputs.data + self->age * match->input_bytes,
                             match->ticks.items[self->age].players);
         }

@@ -46,6 +46,10 @@ static const char *ending_name(rtk_ending end) {
     case RTK_ENDED_BAD_DATA: return "bad-data";
     case RTK_ENDED_NO_MEMORY: return "no-memory";
     case RTK_ENDED_OTHER_VERSION: return "other-version";
+    case RTK_ENDED_REFUSED: return "refused";
+    case RTK_ENDED_KICKED: return "kicked";
+    case RTK_ENDED_BANNED: return "banned";
+    case RTK_ENDED_OTHER_OPTIONS: return "other-options";
     case RTK_ENDED_LEFT_BEHIND: return "left-behind";
     }
     return NULL;
