@@ -130,6 +130,15 @@ DrivenTest(reference, each_match_gets_a_fresh_copy_in_the_first_free_slot) {
     }
 }
 
+DrivenTest(reference, a_second_match_has_the_environment_that_the_trace_stores) {
+    OPEN_MATCH();
+    drive_server("second");
+    const sandbox_environment *stored = sandbox_get_environment(driver.spare->box);
+    const sandbox_environment *second = sandbox_get_environment(driver.confirmed.copy->box);
+    EXPECT_TRUE(second != stored && second->settings_seed == stored->settings_seed &&
+                second->random_seed == stored->random_seed);
+}
+
 static void reload(editable_desc build) {
     checks_begin_reload(server->checked, drive_build(build));
     checks_end_reload(server->checked, true);
