@@ -1,7 +1,9 @@
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_library(retick-core STATIC
-  world/changes.c world/codec.c world/containers.c world/delta.c world/diff.c world/entities.c
+  world/changes.c world/codec.c world/containers.c world/delta.c world/diff.c
+  world/dyn_access.c world/dyn_decode.c world/dyn_drafts.c world/dyn_encode.c world/dyn_heap.c
+  world/dyn_map.c world/dyn_tree.c world/dyn_values.c world/items.c world/entities.c
   world/errors.c world/hash.c world/idmap.c world/keys.c world/math.c world/memory.c world/pool.c
   world/quantize.c world/random.c world/schema.c world/secrets.c world/select.c world/store.c
   world/store_hash.c world/type.c world/type_check.c world/utf8.c world/value_check.c

@@ -19,10 +19,14 @@ void rt_run_local(rt_local_call *call) {
     side->running = &code->declaration;
     side->errors.subject = code->declaration.name;
     note_call(call, code->on ? RTK_NOTE_CALL_BEGIN : RTK_NOTE_VIEW_BEGIN);
+    rtk_heap *heap = rt_local_heap(call->local);
+    rt_heap_open(heap);
     code->run_frame(&call->frame);
+    rt_settle_lent(heap);
     if (rt_checks_writes(&call->local->ecs->writes)) {
         rt_check_after_call(&call->local->ecs->writes, side->running);
     }
+    rt_heap_close(heap);
     note_call(call, code->on ? RTK_NOTE_CALL_END : RTK_NOTE_VIEW_END);
     side->running = NULL;
     side->errors.subject = NULL;
@@ -78,8 +82,10 @@ static void *refuse(rt_local_call *call, const rtk_type *desc, bool write, bool 
 
 // Even a read unshares the page, because an observer may share it and a later write in the same
 // call must not move it.
-static void *from_local_world(rt_local *local, const rt_type *type, uint32_t slot) {
-    return rt_edit_row(&local->ecs->live.store, type->column[RT_LOCAL], slot);
+void *rt_local_rows(rt_local *local, const rt_type *type, uint32_t slot, uint32_t count) {
+    void *rows = rt_edit_row(&local->ecs->live.store, type->column[RT_LOCAL], slot);
+    rt_lend_rows(&local->ecs->live.store, type, rows, slot, count);
+    return rows;
 }
 
 static void *access_value(rtk_frame *frame, const rtk_type *desc, bool write, bool verified) {
@@ -88,7 +94,7 @@ static void *access_value(rtk_frame *frame, const rtk_type *desc, bool write, bo
     const rt_schema *schema = &local->game->schema;
     if (desc && desc->role == RTK_ROLE_LOCAL_SINGLETON && !verified) {
         const rt_type *type = rt_schema_expect(schema, desc, desc->role, rt_local_errors(local));
-        return type ? from_local_world(local, type, 0) : NULL;
+        return type ? rt_local_rows(local, type, 0, 1) : NULL;
     }
     if (!call->code || !desc) {
         return refuse(call, desc, write, verified);
@@ -109,7 +115,7 @@ static void *access_value(rtk_frame *frame, const rtk_type *desc, bool write, bo
         bool of_entity = type->host->role == RTK_ROLE_COMPONENT;
         return rt_local_fields(local, type, of_entity ? frame->entity : (rtk_entity){0}, write);
     }
-    return binding->local ? from_local_world(local, type, frame->local_entity.slot)
+    return binding->local ? rt_local_rows(local, type, frame->local_entity.slot, 1)
                           : (void *)from_match(call, binding);
 }
 
@@ -141,6 +147,10 @@ const void *rtk_frame_get(rtk_frame *frame, rtk_entity entity, const rtk_type *d
     const rt_store *world = rt_store_of(local->shown.presented);
     return rt_read_only(local, type, rt_component(world, type->column[RT_MATCH], entity), 1, world,
                         entity.slot);
+}
+
+rtk_heap *rtk_frame_heap(rtk_frame *frame) {
+    return rt_local_heap(rt_local_of(frame));
 }
 
 void rtk_acquired(rtk_frame *frame, const char *resource, uint64_t id) {

@@ -71,6 +71,8 @@ void rt_local_free(rt_local *local);
 
 // access.c
 void rt_run_local(rt_local_call *call);
+// Rows of the local world, for the running call to read or write.
+void *rt_local_rows(rt_local *local, const rt_type *type, uint32_t slot, uint32_t count);
 
 // events.c
 void rt_event_queue_init(rt_local *local);

@@ -69,6 +69,6 @@ bool rtk_local_alive(rtk_frame *frame, rtk_local_entity entity) {
 void *rtk_local_get_type(rtk_frame *frame, rtk_local_entity entity, const rtk_type *desc) {
     const rt_type *type = rt_usable_component(changes_of(frame), desc);
     return type && rtk_local_alive(frame, entity)
-               ? rt_edit_row(changes_of(frame)->store, type->column[RT_LOCAL], entity.slot)
+               ? rt_local_rows(rt_local_of(frame), type, entity.slot, 1)
                : NULL;
 }

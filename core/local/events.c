@@ -3,7 +3,7 @@
 // tick is confirmed, the frame calls the verified handlers, delivers the fates, and drops the tick.
 #include "local/call.h"
 
-#include "world/codec.h"
+#include "world/dyn_codec.h"
 #include "world/hash.h"
 
 // If this many ticks with events pass without a frame, they are replaced by a Gap.
@@ -29,6 +29,7 @@ typedef struct tick_events {
     bool starts_gap;
     uint32_t gap_end;
     rt_buffer latest, delivered;
+    rt_buffer held; // the containers in both
 } tick_events;
 
 // Counts the identical events of one tick, for one handler.
@@ -41,27 +42,30 @@ typedef struct tally {
 
 void rt_event_queue_init(rt_local *local) {
     rt_memory *memory = rt_local_memory(local);
-    local->event_queue = (rt_event_queue){.ticks = rt_growing(memory),
+    local->event_queue = (rt_event_queue){.heap = rt_local_heap(local),
+                                          .ticks = rt_growing(memory),
                                           .spare_ticks = rt_growing(memory),
                                           .tallies = rt_idmap_of(memory, sizeof(tally)),
                                           .encoded = rt_growing(memory)};
 }
 
-static void free_tick(tick_events *tick) {
+static void free_tick(rt_event_queue *self, tick_events *tick) {
+    rt_release_held(self->heap, &tick->held);
+    rt_buffer_free(&tick->held);
     rt_buffer_free(&tick->latest);
     rt_buffer_free(&tick->delivered);
 }
 
-static void free_ticks(rt_buffer *ticks) {
+static void free_ticks(rt_event_queue *self, rt_buffer *ticks) {
     for (uint32_t i = 0; i < RT_COUNT(*ticks, tick_events); i++) {
-        free_tick(&RT_ITEMS(*ticks, tick_events)[i]);
+        free_tick(self, &RT_ITEMS(*ticks, tick_events)[i]);
     }
     rt_buffer_free(ticks);
 }
 
 void rt_event_queue_free(rt_local *local) {
-    free_ticks(&local->event_queue.ticks);
-    free_ticks(&local->event_queue.spare_ticks);
+    free_ticks(&local->event_queue, &local->event_queue.ticks);
+    free_ticks(&local->event_queue, &local->event_queue.spare_ticks);
     rt_idmap_free(&local->event_queue.tallies);
     rt_buffer_free(&local->event_queue.encoded);
 }
@@ -70,10 +74,12 @@ void rt_event_queue_free(rt_local *local) {
 static void retire(rt_event_queue *self, tick_events *tick) {
     tick_events *spare = RT_PUSH(self->spare_ticks, tick_events);
     if (spare) {
-        *spare = (tick_events){.latest = tick->latest, .delivered = tick->delivered};
+        rt_release_held(self->heap, &tick->held);
+        *spare =
+            (tick_events){.latest = tick->latest, .delivered = tick->delivered, .held = tick->held};
         spare->latest.size = spare->delivered.size = 0;
     } else {
-        free_tick(tick);
+        free_tick(self, tick);
     }
 }
 
@@ -96,7 +102,8 @@ static tick_events *entry_for(rt_event_queue *self, uint32_t tick) {
         return NULL;
     }
     *added = (tick_events){.latest = rt_growing(self->ticks.memory),
-                           .delivered = rt_growing(self->ticks.memory)};
+                           .delivered = rt_growing(self->ticks.memory),
+                           .held = rt_growing(self->ticks.memory)};
     if (self->spare_ticks.size) {
         self->spare_ticks.size -= sizeof *added;
         memcpy(added, self->spare_ticks.data + self->spare_ticks.size, sizeof *added);
@@ -112,7 +119,13 @@ static void put_aligned(rt_buffer *out, const void *bytes, size_t size) {
     }
 }
 
-static void copy_for_handler(rt_buffer *out, occurrence event, const rtk_note *note) {
+static void put_value(tick_events *tick, const rt_type *type, const void *value) {
+    put_aligned(&tick->latest, value, type->size);
+    rt_hold_value(&tick->held, type, value);
+}
+
+static void copy_for_handler(tick_events *tick, occurrence event, const rtk_note *note) {
+    rt_buffer *out = &tick->latest;
     const rt_code *handler = event.handler;
     const rt_access *access = &handler->access;
     const rt_store *world = rt_store_of(note->world);
@@ -124,12 +137,14 @@ static void copy_for_handler(rt_buffer *out, occurrence event, const rtk_note *n
     }
     size_t start = out->size;
     put_aligned(out, &event, sizeof event);
-    put_aligned(out, note->data, event.matched ? handler->on->size : 0);
+    if (event.matched) {
+        put_value(tick, handler->on, note->data);
+    }
     for (uint32_t i = 0; event.matched && i < access->binding_count; i++) {
         const rt_type *type = access->bindings[i].type;
         if (rt_is_copied(&access->bindings[i])) {
             uint32_t slot = type->role == RTK_ROLE_SINGLETON ? 0 : event.target.slot;
-            put_aligned(out, rt_row(world, type->column[RT_MATCH], slot), type->size);
+            put_value(tick, type, rt_row(world, type->column[RT_MATCH], slot));
         }
     }
     if (out->failed) {
@@ -144,13 +159,14 @@ static void copy_event(rt_local *local, const rtk_note *note) {
     const rt_type *type = rt_schema_find(&local->game->schema, note->type);
     rt_code_list handlers = rt_code_for(local->game, RT_LOCAL, type);
     tick_events *tick = handlers.count && !note->restricted ? entry_for(self, note->tick) : NULL;
-    if (!tick) {
+    rt_local_adopt(local, note->world);
+    if (!tick || rt_local_memory(local)->exhausted) {
         return;
     }
     tick->fresh = true;
     self->encoded.size = 0;
     rt_put_bytes(&self->encoded, &note->entity, sizeof note->entity);
-    rt_encode(type, note->data, 1, &self->encoded);
+    rt_encode_hashed(type, note->data, 1, &self->encoded);
     occurrence event = {.content_hash = rt_hash(self->encoded.data, self->encoded.size),
                         .id = ++self->events,
                         .target = note->entity};
@@ -160,7 +176,7 @@ static void copy_event(rt_local *local, const rtk_note *note) {
                              rtk_ticks_after(note->tick, self->delivered_until) <= 0 &&
                              !event.handler->once_verified;
         if (!event.handler->marked_local && !was_delivered) {
-            copy_for_handler(&tick->latest, event, note);
+            copy_for_handler(tick, event, note);
         }
     }
 }
@@ -184,7 +200,7 @@ static void skip(rt_event_queue *self, uint32_t first, uint32_t last) {
             ticks[i].starts_gap = false;
             ticks[i].latest.size = 0;
             if (ticks[i].delivered.size == 0) {
-                free_tick(&ticks[i]);
+                free_tick(self, &ticks[i]);
                 continue;
             }
         }

@@ -49,6 +49,9 @@ void *rt_local_fields(rt_local *local, const rt_type *type, rtk_entity entity, b
     if (!values) {
         values = write ? first_write(local, type, entity) : (void *)type->info.defaults;
     }
+    if (write && type->has_dynamic) {
+        rt_lend(rt_local_heap(local), type, values, 0, 1);
+    }
     RT_NOTE(rt_local_notifier(local), write ? RTK_NOTE_FIELDS_WRITTEN : RTK_NOTE_FIELDS_READ,
             .type = type->info.type, .entity = entity, .data = values);
     return values;
@@ -80,6 +83,7 @@ static void forget_if_gone(void *context, rtk_entity entity) {
     }
     RT_NOTE(rt_local_notifier(local), RTK_NOTE_FIELDS_RELEASED, .type = type->info.type,
             .entity = entity, .data = values);
+    rt_release_value(rt_local_heap(local), type, values);
     rt_idmap_remove(&local->fields[type->index], entity);
     rt_free(rt_local_memory(local), values, type->size);
 }
@@ -118,6 +122,7 @@ void rt_fields_free(rt_local *local) {
     for (uint32_t i = 0; local->fields && i < rt_schema_count(schema); i++) {
         for (uint32_t entry = 0; entry < local->fields[i].count; entry++) {
             kept_fields *kept = rt_idmap_at(&local->fields[i], entry);
+            rt_release_value(rt_local_heap(local), rt_schema_at(schema, i), kept->values);
             rt_free(rt_local_memory(local), kept->values, rt_schema_at(schema, i)->size);
         }
         rt_idmap_free(&local->fields[i]);

@@ -113,6 +113,7 @@ void rt_local_end_match(rt_local *local) {
 static rt_presentation present(rt_local *local, const rt_presentation *presentation) {
     rt_presentation before = local->shown;
     local->shown = *presentation;
+    rt_local_adopt(local, presentation->presented);
     rtk_world_retain(presentation->presented);
     rtk_world_retain(presentation->previous);
     rtk_world_retain(presentation->confirmed);
@@ -144,6 +145,8 @@ static void finish(rt_local *local, const rt_presentation *before) {
     rtk_world_release(before->presented);
     rtk_world_release(before->previous);
     rtk_world_release(before->confirmed);
+    // A task's state may have a handle in it, whose use must be an error and not a crash.
+    rt_heap_trim(rt_local_heap(local), local->tasks.size > 0);
 }
 
 static void tear_down(rt_local *local) {

@@ -49,6 +49,7 @@ typedef struct rt_command_sink {
 
 // The match's events that are queued for local handlers. See events.c.
 typedef struct rt_event_queue {
+    rtk_heap *heap;
     rt_buffer ticks, spare_ticks;
     uint32_t latest_index; // of the tick that the last event went to
     rt_idmap tallies;
@@ -137,6 +138,18 @@ const void *rt_written_fields(const rt_local *local, const rt_type *type, rtk_en
 
 static inline rt_memory *rt_local_memory(const rt_local *local) {
     return &local->ecs->match.memory;
+}
+
+static inline rtk_heap *rt_local_heap(const rt_local *local) {
+    return &local->ecs->storage.heap;
+}
+
+// Call this before anything local may come to share a container of the world's.
+static inline void rt_local_adopt(const rt_local *local, const rtk_world *world) {
+    const rt_storage *storage = rt_store_of(world)->storage;
+    if (storage) {
+        rt_heap_adopt(rt_local_heap(local), &storage->heap);
+    }
 }
 
 static inline rt_errors *rt_local_errors(const rt_local *local) {

@@ -5,23 +5,21 @@
 
 static void copy_column(const rt_store *from, uint32_t from_column, rt_store *to,
                         uint32_t to_column) {
-    size_t size = rt_row_size(to, to_column);
     rt_changed_pages pages = {0};
     while (rt_next_changed_in(from, rt_store_of(NULL), from_column, &pages)) {
         rt_mask rows = *rt_present(rt_page_at(from, from_column, pages.page));
         for (uint32_t row; rt_mask_take(&rows, &row);) {
             uint32_t slot = pages.page * RT_PAGE_ROWS + row;
-            void *copy = rt_put_row(to, to_column, slot);
-            if (copy) {
-                memcpy(copy, rt_row(from, from_column, slot), size);
-            }
+            rt_set_row(to, to_column, slot, rt_row(from, from_column, slot));
         }
     }
 }
 
 static void carry_state_over(const rt_local *old, rt_local *fresh) {
     const rt_columns *columns = fresh->ecs->storage.columns;
-    for (uint32_t column = 0; column < columns->count; column++) {
+    rt_heap_inherit(rt_local_heap(fresh), rt_local_heap(old));
+    for (uint32_t column = 0; column < columns->count && !rt_local_memory(fresh)->exhausted;
+         column++) {
         const rt_type *type = columns->types[column];
         const rt_type *was = rt_schema_find_name(&old->game->schema, type->name);
         if (rt_same_layout(was, type)) {

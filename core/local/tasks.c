@@ -39,7 +39,10 @@ void rt_run_tasks(rt_local *local) {
         task next = RT_ITEMS(local->tasks, task)[i];
         if (next.due_frame <= local->frame.number && !rt_local_memory(local)->exhausted) {
             rt_local_call call = rt_local_call_of(local, NULL, RT_NO_MATCH);
+            rt_heap_open(rt_local_heap(local));
             uint32_t wait_frames = next.run(&call.frame, next.state);
+            rt_settle_lent(rt_local_heap(local));
+            rt_heap_close(rt_local_heap(local));
             if (wait_frames == 0) {
                 rt_free(rt_local_memory(local), next.state, next.state_size);
                 continue;

@@ -72,7 +72,7 @@ static void *column_of_rows(void *context, const rt_access *query, const rtk_typ
         return NULL;
     }
     if (binding->local) {
-        return rt_edit_row(&local->ecs->live.store, binding->type->column[RT_LOCAL], slot);
+        return rt_local_rows(local, binding->type, slot, count);
     }
     rt_blender *blender = binding->verified ? &local->verified : &local->predicted;
     const void *rows = rt_blended_row(blender, binding->type->column[RT_MATCH], slot);

@@ -103,6 +103,14 @@ void rt_declare_owner_write(rtk_game *game, rt_type *component) {
                 component->name);
         return;
     }
+    if (component->has_dynamic) {
+        rt_fail(&game->errors, RTK_REFUSED,
+                "%s is refused by rule dynamic-placement: an owner's write is a command of at most "
+                "%d bytes, so it can't have dynamic containers or text. Use the fixed forms, or "
+                "send the change as a command of its own",
+                component->name, RTK_MAX_COMMAND_BYTES);
+        return;
+    }
     size_t name_size = sizeof "Write" + strlen(component->name);
     owner_write *write = rt_arena_alloc(&game->schema.arena, sizeof *write + name_size);
     if (!write) {

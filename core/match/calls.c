@@ -10,6 +10,7 @@ static rt_call begin_call(rt_ecs *ecs, const rt_code *code) {
     match->errors.subject = code->declaration.name;
     // Only the server sets a match up, so Started can give entities restricted rows.
     ecs->changes.sees_restricted = code->on_server || ecs->phase == RT_SETTING_UP;
+    rt_heap_open(&ecs->storage.heap);
     match->speculated |= ecs->phase == RT_PREDICTED_SERVER_PHASE;
     RT_NOTE(&match->notifier, RTK_NOTE_CALL_BEGIN, .code = match->running,
             .type = code->declaration.on, .world = &ecs->live.world);
@@ -36,11 +37,13 @@ static void round_what_was_written(rt_ecs *ecs) {
 static void end_call(rt_ecs *ecs) {
     rtk_match *match = &ecs->match;
     round_what_was_written(ecs);
+    rt_settle_lent(&ecs->storage.heap);
     RT_NOTE(&match->notifier, RTK_NOTE_CALL_END, .code = match->running, .type = match->running->on,
             .world = &ecs->live.world);
     if (rt_checks_writes(&ecs->writes)) {
         rt_check_after_call(&ecs->writes, match->running);
     }
+    rt_heap_close(&ecs->storage.heap);
     match->running = NULL;
     match->errors.subject = NULL;
 }

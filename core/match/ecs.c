@@ -21,6 +21,7 @@ void rt_ecs_init(rt_ecs *ecs, rt_space space) {
     rt_write_check_init(&ecs->writes, match, &ecs->live.store);
     rt_changes_init(&ecs->changes, &ecs->live.store, &match->errors);
     ecs->decoded = ecs->unrounded = ecs->postponed = ecs->published = rt_growing(&match->memory);
+    ecs->postponed_held = rt_growing(&match->memory);
     ecs->postponed_data.memory = &match->memory;
 }
 
@@ -99,6 +100,7 @@ static void free_match(rtk_match *match) {
     rt_buffer_free(&ecs->postponed);
     rt_buffer_free(&ecs->published);
     rt_arena_free(&ecs->postponed_data);
+    rt_buffer_free(&ecs->postponed_held);
     rt_changes_free(&ecs->changes);
     rt_store_release(&ecs->live.store);
     rt_write_check_free(&ecs->writes);

@@ -53,6 +53,8 @@ typedef struct rt_ecs {
         unrounded; // rt_written_rows: what the running code may have written, of quantized types
     rt_buffer postponed; // rt_delivery: the shared phase's events, for the server phase's handlers
     rt_arena postponed_data;
+    rt_buffer postponed_held;    // its containers
+    const rt_store *phase_start; // during the server phase
     rt_buffer published;
     uint64_t secret_seed; // for a world that comes without its secrets
     rtk_random stand_in_random;

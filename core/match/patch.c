@@ -2,9 +2,11 @@
 //
 //     size of the events, events, delta
 //     event: type, target, data, then each of the target's public columns with its row, then 0
+//
+// The containers in those rows are changes from what the slot held as the server phase began.
 #include "match/ecs.h"
-#include "world/codec.h"
 #include "world/delta.h"
+#include "world/dyn_codec.h"
 
 void rt_publish(rt_ecs *ecs, const rt_type *event, rtk_entity target, const void *data) {
     const rt_store *store = &ecs->live.store;
@@ -22,7 +24,7 @@ void rt_publish(rt_ecs *ecs, const rt_type *event, rtk_entity target, const void
             type->role == RTK_ROLE_COMPONENT ? rt_component(store, column, target) : NULL;
         if (row) {
             rt_put_varint(out, column);
-            rt_encode(type, row, 1, out);
+            rt_encode_change(type, rt_row(ecs->phase_start, column, target.slot), row, out);
         }
     }
     rt_put_varint(out, 0);
@@ -40,7 +42,8 @@ void rt_write_patch(rt_ecs *ecs, const rt_store *before) {
 }
 
 // Gives the target the public components that it had, in a world that is thrown away afterwards.
-static void rebuild_target(rt_store *store, rtk_entity target, rt_reader *in) {
+static void rebuild_target(rt_store *store, const rt_store *before, rtk_entity target,
+                           rt_reader *in) {
     const rt_columns *columns = store->storage->columns;
     bool is_there = rt_alive(store, target);
     for (uint32_t column = RT_FIRST_GAME_COLUMN; column < columns->count; column++) {
@@ -56,16 +59,19 @@ static void rebuild_target(rt_store *store, rtk_entity target, rt_reader *in) {
     for (uint32_t column; (column = rt_get_below(in, columns->public_count)) != 0;) {
         bool is_component =
             column >= RT_FIRST_GAME_COLUMN && columns->types[column]->role == RTK_ROLE_COMPONENT;
-        void *row = is_component ? rt_put_row(store, column, target.slot) : NULL;
+        const void *base = is_component ? rt_row(before, column, target.slot) : NULL;
+        void *row = base           ? rt_set_row(store, column, target.slot, base)
+                    : is_component ? rt_put_row(store, column, target.slot)
+                                   : NULL;
         if (!row) {
             in->failed = true;
             return;
         }
-        rt_decode(columns->types[column], in, row);
+        rt_decode_change(&store->storage->heap, columns->types[column], in, row);
     }
 }
 
-static void note_event(rt_ecs *ecs, rt_reader *in) {
+static void note_event(rt_ecs *ecs, const rt_store *before, rt_reader *in) {
     const rt_schema *schema = ecs->storage.schema;
     const rt_type *event = schema->events[rt_get_below(in, schema->event_count)];
     rtk_entity target = {0};
@@ -77,9 +83,9 @@ static void note_event(rt_ecs *ecs, rt_reader *in) {
         in->failed = true;
         return;
     }
-    rt_decode(event, in, ecs->decoded.data);
+    rt_decode_change(&ecs->storage.heap, event, in, memset(ecs->decoded.data, 0, event->size));
     if (target.generation) {
-        rebuild_target(&ecs->live.store, target, in);
+        rebuild_target(&ecs->live.store, before, target, in);
     } else {
         in->failed |= rt_get_varint(in) != 0;
     }
@@ -87,6 +93,7 @@ static void note_event(rt_ecs *ecs, rt_reader *in) {
         RT_NOTE(&ecs->match.notifier, RTK_NOTE_EVENT, .type = event->info.type,
                 .data = ecs->decoded.data, .entity = target, .world = &ecs->live.world);
     }
+    rt_release_value(&ecs->storage.heap, event, ecs->decoded.data);
 }
 
 bool rt_apply_patch(rt_ecs *ecs, rtk_bytes patch, rtk_bytes restricted) {
@@ -96,17 +103,18 @@ bool rt_apply_patch(rt_ecs *ecs, rtk_bytes patch, rtk_bytes restricted) {
     const uint8_t *event_bytes = rt_get_bytes(&in, events_size);
     rt_reader events = rt_reading(event_bytes, in.failed ? 0 : (size_t)events_size);
     ecs->changes.hints = (rt_slot_hints){0};
-    if (!rt_apply_delta(store, in, 0, ecs->storage.columns->public_count) ||
-        !rt_apply_restricted(ecs, restricted)) {
-        return false;
-    }
-    if (events.left && rt_wants(&ecs->match.notifier, RTK_NOTE_EVENT)) {
+    bool notes = events.left && rt_wants(&ecs->match.notifier, RTK_NOTE_EVENT);
+    rt_store before = notes ? rt_store_share(store) : (rt_store){0};
+    bool applies = rt_apply_delta(store, in, 0, ecs->storage.columns->public_count) &&
+                   rt_apply_restricted(ecs, restricted);
+    if (applies && notes) {
         rt_store real = rt_store_share(store);
         while (events.left && !events.failed) {
-            note_event(ecs, &events);
+            note_event(ecs, &before, &events);
         }
         rt_store_release(store);
         *store = real;
     }
-    return !events.failed;
+    rt_store_release(&before);
+    return applies && !events.failed;
 }

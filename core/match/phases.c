@@ -22,6 +22,7 @@ static void postpone(rt_ecs *ecs, rt_delivery delivery) {
     rt_delivery *kept = delivery.data ? RT_PUSH(ecs->postponed, rt_delivery) : NULL;
     if (kept) {
         *kept = delivery;
+        rt_hold_value(&ecs->postponed_held, delivery.event, delivery.data);
         kept->to_shared = false;
         kept->to_server = true;
         if (delivery.event == game->builtins.destroyed) {
@@ -147,18 +148,21 @@ static void run_server_code(rt_ecs *ecs, const rtk_record *record) {
     }
     ecs->postponed.size = 0;
     rt_arena_reset(&ecs->postponed_data);
+    rt_release_held(&ecs->storage.heap, &ecs->postponed_held);
     run_commands(ecs, record, true);
     run_systems(ecs, true);
 }
 
 static void run_server_phase(rt_ecs *ecs, const rtk_record *record, const rt_store *tick_start) {
     rt_store before = rt_store_share(&ecs->live.store);
+    ecs->phase_start = &before;
     begin_phase(ecs, RT_SERVER_PHASE);
     rt_update_seats(ecs, true);
     run_server_code(ecs, record);
     rt_update_seats(ecs, false);
     rt_update_summaries(ecs, tick_start);
     rt_write_patch(ecs, &before);
+    ecs->phase_start = NULL;
     rt_store_release(&before);
 }
 

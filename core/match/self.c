@@ -3,8 +3,8 @@
 //     Self, the last command taken (2), a mask of groups, and for each controller-only component
 //     with any of those: whether the entity has it, and its fields in those groups
 #include "match/viewer.h"
-#include "world/codec.h"
 #include "world/delta.h"
+#include "world/dyn_codec.h"
 
 #include <retick/containers.h>
 
@@ -19,16 +19,6 @@ static const rt_type *next_controlled(const rt_columns *columns, uint32_t *colum
     return NULL;
 }
 
-static bool same_field(rt_buffer *scratch, const rt_type *type, uint32_t index, const void *a,
-                       const void *b) {
-    scratch->size = 0;
-    rt_encode_field(type, index, a, scratch);
-    size_t size = scratch->size;
-    rt_encode_field(type, index, b, scratch);
-    return size && scratch->size == 2 * size &&
-           memcmp(scratch->data, scratch->data + size, size) == 0;
-}
-
 static uint64_t changed_groups(const rt_store *before, const rt_store *after, rtk_entity entity) {
     uint64_t groups = 0;
     const rt_type *type;
@@ -40,7 +30,7 @@ static uint64_t changed_groups(const rt_store *before, const rt_store *after, rt
             continue;
         }
         for (uint32_t i = 0; was != is && i < type->info.field_count; i++) {
-            if (!same_field(&after->storage->scratch, type, i, was, is)) {
+            if (!rt_same_field(type, i, was, is, &after->storage->scratch)) {
                 groups |= UINT64_C(1) << type->restriction->groups[i];
             }
         }
@@ -48,8 +38,9 @@ static uint64_t changed_groups(const rt_store *before, const rt_store *after, rt
     return groups;
 }
 
-static void write_groups(const rt_store *world, rtk_entity entity, uint64_t groups,
-                         rt_buffer *out) {
+// Containers are written as changes from those in `base`, which is what the connection last got.
+static void write_groups(const rt_store *base, const rt_store *world, rtk_entity entity,
+                         uint64_t groups, rt_buffer *out) {
     rt_put_varint(out, groups);
     const rt_type *type;
     for (uint32_t column = 0; (type = next_controlled(world->storage->columns, &column));) {
@@ -59,7 +50,7 @@ static void write_groups(const rt_store *world, rtk_entity entity, uint64_t grou
         }
         for (uint32_t i = 0; row && i < type->info.field_count; i++) {
             if (groups >> type->restriction->groups[i] & 1) {
-                rt_encode_field(type, i, row, out);
+                rt_encode_field_change(type, i, rt_component(base, column, entity), row, out);
             }
         }
     }
@@ -86,11 +77,17 @@ bool rt_write_self(rt_viewer *viewer, const rt_store *before, const rt_store *af
                      now.player.number != viewer->self.player.number;
     // While a connection lags, changes accumulate in the mask instead of queuing up in its stream.
     if (!must_send && (!has_changes || request->lagging)) {
+        if (viewer->pending_groups && !viewer->before_lag.root && after->storage->heap.own) {
+            viewer->before_lag = rt_store_share(before);
+        }
         return false;
     }
     rt_encode(game->builtins.self, &now, 1, out);
     rt_put_uint(out, request->last_command, 2);
-    write_groups(after, now.entity, viewer->pending_groups, out);
+    const rt_store *base = viewer->before_lag.root ? &viewer->before_lag : before;
+    write_groups(is_full ? rt_store_of(NULL) : base, after, now.entity, viewer->pending_groups,
+                 out);
+    rt_store_release(&viewer->before_lag);
     viewer->introduced = true;
     viewer->last_command = request->last_command;
     viewer->pending_groups = 0;
@@ -122,7 +119,7 @@ static void read_groups(rt_store *store, rtk_entity entity, uint64_t groups, rt_
         void *row = rt_put_row(store, column, entity.slot);
         for (uint32_t i = 0; row && i < type->info.field_count; i++) {
             if (groups >> type->restriction->groups[i] & 1) {
-                rt_decode_field(type, i, in, row);
+                rt_decode_field_change(&store->storage->heap, type, i, in, row);
             }
         }
     }

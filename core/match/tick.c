@@ -32,6 +32,9 @@ static void *rows_for(rt_ecs *ecs, const rt_type *type, uint32_t slot, uint32_t 
     uint16_t column = type->column[RT_MATCH];
     check_rows(ecs, column, slot, count, writable);
     void *rows = writable ? rt_edit_row(store, column, slot) : (void *)rt_row(store, column, slot);
+    if (writable && type->has_dynamic) {
+        rt_lend_rows(store, type, rows, slot, count);
+    }
     if (rows && writable && type->has_quantized) {
         rt_put_bytes(&ecs->unrounded, &(rt_written_rows){type, slot, count},
                      sizeof(rt_written_rows));
@@ -85,7 +88,7 @@ static void *rows_by_binding(rt_call *call, const rtk_type *desc, bool write) {
     }
     const rt_binding *binding = rt_find_binding(call->ecs->match.game, access, desc, false);
     const rt_type *type = binding->type;
-    if (type->role == RTK_ROLE_COMPONENT && !type->has_quantized) {
+    if (type->role == RTK_ROLE_COMPONENT && !type->has_quantized && !type->has_dynamic) {
         known->items[known->count++] =
             (struct rt_shortcut){desc, NULL, type->column[RT_MATCH], binding->writable_here};
     }
@@ -222,6 +225,10 @@ const void *rtk_tick_input(rtk_tick *tick, rtk_player player, const rtk_type *ty
 
 bool rtk_alive(rtk_tick *tick, rtk_entity entity) {
     return rt_alive(&ecs_of(tick)->live.store, entity);
+}
+
+rtk_heap *rtk_tick_heap(rtk_tick *tick) {
+    return &ecs_of(tick)->storage.heap;
 }
 
 rtk_random *rtk_match_random(rtk_tick *tick) {

@@ -30,6 +30,7 @@ void rt_close_viewer(rt_viewer *viewer) {
         rt_buffer_free(&viewer->columns[i].held);
     }
     rt_idmap_free(&viewer->cells);
+    rt_store_release(&viewer->before_lag);
     rt_free(&ecs->match.memory, viewer, viewer_bytes(ecs));
 }
 

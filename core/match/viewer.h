@@ -24,6 +24,7 @@ struct rt_viewer {
     uint32_t grants;
     uint16_t last_command;
     uint64_t pending_groups;
+    rt_store before_lag; // with dynamic containers, the world before those groups changed
 
     rt_column_view columns[]; // for each restricted one
 };

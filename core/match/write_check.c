@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct read_only_range {
-    const rt_type *type;
+    const rt_type *type; // NULL for the items of a dynamic container
     const void *values;
     size_t size;
     uint64_t checksum;
@@ -35,6 +35,8 @@ typedef struct watched_page {
     uint32_t column;
 } watched_page;
 
+static void check_items(void *context, const void *items, size_t size);
+
 void rt_write_check_init(rt_write_check *check, rtk_match *match, rt_store *live) {
     if (rt_wants(&match->notifier, RTK_NOTE_CHECK_WRITES)) {
         *check = (rt_write_check){match, live, live->storage, .random = rtk_random_seeded(1),
@@ -42,6 +44,8 @@ void rt_write_check_init(rt_write_check *check, rtk_match *match, rt_store *live
         check->read_only = check->writable = check->large_writable = check->watched =
             rt_growing(&match->memory);
         live->storage->write_check = check;
+        live->storage->heap.check_items = check_items;
+        live->storage->heap.check_context = check;
     }
 }
 
@@ -71,7 +75,8 @@ static void report(rt_write_check *check, const rt_type *type, const rtk_declara
         check->has_reported = true;
         rt_notifier notifier = check->match->notifier;
         notifier.predicted = false;
-        RT_NOTE(&notifier, RTK_NOTE_ERROR, .text = text, .code = code, .type = type->info.type);
+        RT_NOTE(&notifier, RTK_NOTE_ERROR, .text = text, .code = code,
+                .type = type ? type->info.type : NULL);
     }
 }
 
@@ -87,6 +92,15 @@ static void report_read_only(rt_write_check *check, const rt_type *type,
     rtk_text_set(text, "%s: it wrote to %s through a read-only pointer (rule pointer-access). %s",
                  code->name, type->name, advice);
     report(check, type, code, text);
+}
+
+static void report_items(rt_write_check *check, const rtk_declaration *code) {
+    char text[TEXT_BYTES];
+    rtk_text_set(text,
+                 "%s: it wrote to an item of a dynamic container through a read-only pointer (rule "
+                 "pointer-access). Get the pointer from rtk_dyn_list_edit or the like",
+                 code->name);
+    report(check, NULL, code, text);
 }
 
 // Lists the match code that declares a write to the type. Returns it, if there is just one.
@@ -231,8 +245,13 @@ static void release_unused_pages(rt_write_check *check) {
 static void verify_read_only(rt_write_check *check, uint32_t first, const rtk_declaration *code) {
     for (uint32_t i = first; i < RT_COUNT(check->read_only, read_only_range); i++) {
         const read_only_range *range = &RT_ITEMS(check->read_only, read_only_range)[i];
-        if (rt_hash(range->values, range->size) != range->checksum) {
+        if (rt_hash(range->values, range->size) == range->checksum) {
+            continue;
+        }
+        if (range->type) {
             report_read_only(check, range->type, code);
+        } else {
+            report_items(check, code);
         }
     }
     check->read_only.size = first * sizeof(read_only_range);
@@ -253,6 +272,13 @@ void rt_check_read_only(rt_write_check *check, const rt_type *type, const void *
     size_t size = values ? (size_t)count * type->size : 0;
     if (size > 0 && is_sampled(check, size, LARGE_BYTES + (size_t)count * SMALL_ROW_BYTES)) {
         add_read_only(check, (read_only_range){type, values, size, rt_hash(values, size)});
+    }
+}
+
+static void check_items(void *context, const void *items, size_t size) {
+    rt_write_check *check = context;
+    if (check->match->running && is_sampled(check, size, LARGE_BYTES)) {
+        add_read_only(check, (read_only_range){NULL, items, size, rt_hash(items, size)});
     }
 }
 

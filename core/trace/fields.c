@@ -131,11 +131,16 @@ static void put_field_line(rt_buffer *out, const rtk_type *type, const rtk_field
     if (kind == RTK_KIND_INT || kind == RTK_KIND_UINT) {
         snprintf(size, sizeof size, "%u", (unsigned)field->values.size * 8);
     }
-    if (field->form != RTK_FORM_SINGLE) {
+    if (rtk_is_dynamic(field)) {
+        snprintf(size + strlen(size), sizeof size - strlen(size), " dynamic %s",
+                 forms[field->form]);
+    } else if (field->form != RTK_FORM_SINGLE) {
         snprintf(size + strlen(size), sizeof size - strlen(size), " %s of %u", forms[field->form],
                  (unsigned)field->capacity);
     }
-    const char *what = field->type ? field->type->name : kinds[kind <= RTK_KIND_STRUCT ? kind : 0];
+    const char *what = field->type                 ? field->type->name
+                       : kind == RTK_KIND_DYN_TEXT ? "dynamic text"
+                                                   : kinds[kind <= RTK_KIND_STRUCT ? kind : 0];
     const char *words[] = {type->name, ".", field->name, " ", what, size, "\n"};
     for (size_t i = 0; i < RTK_COUNT_(words); i++) {
         put_words(out, words[i]);

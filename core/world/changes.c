@@ -1,7 +1,7 @@
 // Spawns, adds, removes, destroys and events, kept until their phase or frame ends.
 #include "world/changes.h"
 
-#include "world/codec.h"
+#include "world/dyn_codec.h"
 #include "world/hash.h"
 #include "world/quantize.h"
 #include "world/walk.h"
@@ -34,16 +34,22 @@ typedef struct change {
 } change;
 
 void rt_changes_init(rt_changes *changes, rt_store *store, rt_errors *errors) {
-    const rt_storage *storage = store->storage;
+    rt_storage *storage = store->storage;
+    storage->heap.errors = errors;
     *changes = (rt_changes){.store = store,
                             .errors = errors,
                             .spawned = rt_schema_find(storage->schema, RTK_TYPE(rtk_spawned)),
                             .destroyed = rt_schema_find(storage->schema, RTK_TYPE(rtk_destroyed)),
                             .queue = rt_growing(storage->pool.memory),
+                            .held = rt_growing(storage->pool.memory),
                             .payloads = {.memory = storage->pool.memory}};
 }
 
 void rt_changes_free(rt_changes *changes) {
+    if (changes->held.size) {
+        rt_release_held(&changes->store->storage->heap, &changes->held);
+    }
+    rt_buffer_free(&changes->held);
     rt_buffer_free(&changes->queue);
     rt_arena_free(&changes->payloads);
 }
@@ -114,6 +120,9 @@ static typed_value keep(rt_changes *changes, const rt_type *type, const void *da
     if (copy && changes->store->storage->space == RT_MATCH) {
         rt_round_value(type, copy);
     }
+    if (copy && type->has_dynamic) {
+        rt_freeze_value(&changes->store->storage->heap, &changes->held, type, copy);
+    }
     return (typed_value){type, copy};
 }
 
@@ -158,7 +167,7 @@ static rtk_entity reserve_for(rt_changes *changes, const spawn *kept) {
         } else if (!rt_is_restricted(type)) {
             kind += type->digest;
             storage->scratch.size = 0;
-            rt_encode(type, kept->values[i].data, 1, &storage->scratch);
+            rt_encode_hashed(type, kept->values[i].data, 1, &storage->scratch);
             digest += rt_hash_seeded(storage->scratch.data, storage->scratch.size, type->digest);
         }
     }
@@ -229,12 +238,8 @@ rtk_status rt_defer_event(rt_changes *changes, const rtk_entity *target, rtk_val
 static void put_component(rt_changes *changes, rtk_entity entity, typed_value value) {
     const rt_type *type = value.type;
     rt_space space = changes->store->storage->space;
-    void *row = rt_put_row(changes->store, type->column[space], entity.slot);
-    if (!row) {
-        return;
-    }
-    memcpy(row, value.data, type->size);
-    if (type->has_random) {
+    void *row = rt_set_row(changes->store, type->column[space], entity.slot, value.data);
+    if (row && type->has_random) {
         bool secret = space == RT_MATCH && rt_is_restricted(type);
         uint64_t seed = rt_hash_fold(secret ? changes->secret_seed : changes->seed, changes->tick);
         rt_seed_generators(type, row,
@@ -303,6 +308,7 @@ void rt_apply_changes(rt_changes *changes) {
     changes->depth = 0;
     changes->overflowed = false;
     rt_arena_reset(&changes->payloads);
+    rt_release_held(&changes->store->storage->heap, &changes->held);
 }
 
 uint32_t rt_changes_count(const rt_changes *changes) {
@@ -316,7 +322,7 @@ uint64_t rt_changes_hash(const rt_changes *changes, uint32_t first, uint64_t has
         hash = rt_hash_fold(hash, (uint64_t)next->kind << 32 | next->entity.slot);
         if (next->value.type) {
             scratch->size = 0;
-            rt_encode(next->value.type, next->value.data, 1, scratch);
+            rt_encode_hashed(next->value.type, next->value.data, 1, scratch);
             hash = rt_hash_seeded(scratch->data, scratch->size, hash ^ next->value.type->digest);
         }
     }

@@ -19,6 +19,7 @@ typedef struct rt_changes {
     rt_slot_hints hints;
     rt_buffer queue;
     rt_arena payloads;
+    rt_buffer held; // their containers
     uint32_t depth;
     bool overflowed;
 } rt_changes;

@@ -1,6 +1,8 @@
 // Encoding values to their canonical bytes, and back.
 #include "world/codec.h"
 
+#include "world/dyn_codec.h"
+#include "world/items.h"
 #include "world/quantize.h"
 #include "world/wide.h"
 
@@ -48,9 +50,8 @@ static uint64_t canonical_word(rtk_kind kind, uint64_t word) {
     return rt_float_count(kind) && (word & INT32_MAX) > FLOAT_INFINITY ? FLOAT_NAN : word;
 }
 
-static void encode_items(rtk_items items, const rt_type *nested, const uint8_t *field,
-                         uint32_t count, rt_buffer *out) {
-    const uint8_t *at = field + items.offset;
+static void encode_items(rtk_items items, const rt_type *nested, const uint8_t *at, uint32_t count,
+                         rt_buffer *out) {
     const uint8_t *end = at + (size_t)count * items.size;
     if (nested) {
         rt_encode(nested, at, count, out);
@@ -89,27 +90,38 @@ static void encode_packed(const rtk_field *field, const uint8_t *at, uint32_t co
     }
 }
 
+void rt_encode_items(const rtk_field *field, const rt_type *nested, const uint8_t *items,
+                     uint32_t count, rt_buffer *out) {
+    if (is_packed(field)) {
+        encode_packed(field, items, count, out);
+    } else {
+        encode_items(field->values, nested, items, count, out);
+    }
+}
+
+uint32_t rt_encode_extent(const rtk_field *field, const uint8_t *at, rt_buffer *out) {
+    if (field->form <= RTK_FORM_ARRAY) {
+        return field->capacity;
+    }
+    rtk_extent extent = rtk_field_extent(field, at);
+    rt_put_varint(out, field->form == RTK_FORM_GRID ? extent.width : extent.count);
+    if (field->form == RTK_FORM_GRID) {
+        rt_put_varint(out, extent.height);
+    } else if (field->form == RTK_FORM_MAP) {
+        encode_items(field->keys, NULL, at + field->keys.offset, extent.count, out);
+    }
+    return extent.count;
+}
+
 void rt_encode_field(const rt_type *type, uint32_t index, const void *value, rt_buffer *out) {
     const rtk_field *field = &type->info.fields[index];
+    if (type->has_dynamic && rt_holds_dynamic(field, type->nested[index])) {
+        rt_encode_field_change(type, index, NULL, value, out);
+        return;
+    }
     const uint8_t *at = (const uint8_t *)value + field->offset;
-    uint32_t count = rt_item_count(field, at);
-    if (field->form == RTK_FORM_GRID) {
-        // A grid with no cells keeps its other side, which a game can read. One that claims more
-        // cells than it has is empty.
-        uint64_t width = rt_load_uint(at, 4), height = rt_load_uint(at + 4, 4);
-        rt_put_varint(out, width * height == count ? width : 0);
-        rt_put_varint(out, width * height == count ? height : 0);
-    } else if (field->form > RTK_FORM_ARRAY) {
-        rt_put_varint(out, count);
-    }
-    if (field->form == RTK_FORM_MAP) {
-        encode_items(field->keys, NULL, at, count, out);
-    }
-    if (is_packed(field)) {
-        encode_packed(field, at + field->values.offset, count, out);
-    } else {
-        encode_items(field->values, type->nested[index], at, count, out);
-    }
+    rt_encode_items(field, type->nested[index], at + field->values.offset,
+                    rt_encode_extent(field, at, out), out);
 }
 
 void rt_encode(const rt_type *type, const void *values, size_t count, rt_buffer *out) {
@@ -133,10 +145,9 @@ static void decode_text(rt_reader *in, uint8_t *text, uint32_t size) {
     }
 }
 
-static void decode_items(rtk_items items, const rt_type *nested, uint8_t *field, uint32_t count,
+static void decode_items(rtk_items items, const rt_type *nested, uint8_t *at, uint32_t count,
                          rt_reader *in) {
     uint32_t step = nested || items.kind == RTK_KIND_TEXT ? items.size : word_size(items);
-    uint8_t *at = field + items.offset;
     for (uint8_t *end = at + (size_t)count * items.size; at < end && !in->failed; at += step) {
         if (nested) {
             rt_decode(nested, in, at);
@@ -165,9 +176,16 @@ static void decode_packed(const rtk_field *field, uint8_t *at, uint32_t count, r
     }
 }
 
-void rt_decode_field(const rt_type *type, uint32_t index, rt_reader *in, void *value) {
-    const rtk_field *field = &type->info.fields[index];
-    uint8_t *at = memset((uint8_t *)value + field->offset, 0, field->size);
+void rt_decode_items(const rtk_field *field, const rt_type *nested, uint8_t *items, uint32_t count,
+                     rt_reader *in) {
+    if (is_packed(field)) {
+        decode_packed(field, items, count, in);
+    } else {
+        decode_items(field->values, nested, items, count, in);
+    }
+}
+
+uint32_t rt_decode_extent(const rtk_field *field, rt_reader *in, uint8_t *at) {
     if (field->form == RTK_FORM_GRID) {
         uint32_t width = rt_get_below(in, (uint64_t)UINT32_MAX + 1);
         uint64_t max_height = width ? field->capacity / width : UINT32_MAX;
@@ -178,13 +196,20 @@ void rt_decode_field(const rt_type *type, uint32_t index, rt_reader *in, void *v
     }
     uint32_t count = rt_item_count(field, at);
     if (field->form == RTK_FORM_MAP) {
-        decode_items(field->keys, NULL, at, count, in);
+        decode_items(field->keys, NULL, at + field->keys.offset, count, in);
     }
-    if (is_packed(field)) {
-        decode_packed(field, at + field->values.offset, count, in);
-    } else {
-        decode_items(field->values, type->nested[index], at, count, in);
+    return count;
+}
+
+void rt_decode_field(const rt_type *type, uint32_t index, rt_reader *in, void *value) {
+    const rtk_field *field = &type->info.fields[index];
+    uint8_t *at = memset((uint8_t *)value + field->offset, 0, field->size);
+    if (type->has_dynamic && rt_holds_dynamic(field, type->nested[index])) {
+        in->failed = true;
+        return;
     }
+    rt_decode_items(field, type->nested[index], at + field->values.offset,
+                    rt_decode_extent(field, in, at), in);
 }
 
 void rt_decode(const rt_type *type, rt_reader *in, void *value) {

@@ -87,26 +87,9 @@ bool rtk_list_remove_(uint32_t *count, void *items, uint32_t capacity, size_t si
     return true;
 }
 
-// Sets *index to where the key is, or to where it belongs.
 static bool search(uint32_t count, const uint8_t *keys, size_t size, rtk_kind kind, rtk_key_ key,
                    uint32_t *index) {
-    uint32_t low = 0;
-    uint32_t high = count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        int order = rt_compare_to_stored_key(key, kind, size, keys + middle * size);
-        if (order == 0) {
-            *index = middle;
-            return true;
-        }
-        if (order < 0) {
-            high = middle;
-        } else {
-            low = middle + 1;
-        }
-    }
-    *index = low;
-    return false;
+    return rt_search_keys(keys, count, size, (rtk_items){kind, 0, (uint32_t)size}, key, index);
 }
 
 int32_t rtk_keys_find_(uint32_t count, const void *keys, uint32_t capacity, size_t size,

@@ -2,29 +2,30 @@
 // runs of rows to set, with their values. A run is a count and a first row; a zero ends the runs.
 #include "world/delta.h"
 
-#include "world/codec.h"
+#include "world/dyn_codec.h"
 
-// Rows can differ in memory and be equal all the same: in padding, unused items or a NaN's bits.
-static bool same_value(rt_storage *storage, const rt_type *type, const void *a, const void *b) {
-    if (memcmp(a, b, type->size) == 0) {
-        return true;
+// The containers in the rows of `based` are written as changes from those in `before`.
+static void write_rows(const rt_type *type, const rt_page *before, const rt_mask *based,
+                       const rt_page *values, uint32_t first, uint32_t count, rt_buffer *out) {
+    if (!type->has_dynamic) {
+        rt_encode(type, values->rows + (size_t)first * type->size, count, out);
     }
-    rt_buffer *both = &storage->scratch;
-    both->size = 0;
-    rt_encode(type, a, 1, both);
-    size_t size = both->size;
-    rt_encode(type, b, 1, both);
-    return size && both->size == 2 * size && memcmp(both->data, both->data + size, size) == 0;
+    for (uint32_t row = first; type->has_dynamic && row < first + count; row++) {
+        size_t offset = (size_t)row * type->size;
+        rt_encode_change(type, rt_mask_has(based, row) ? before->rows + offset : NULL,
+                         values->rows + offset, out);
+    }
 }
 
-static void write_runs(rt_mask rows, const rt_type *type, const rt_page *values, rt_buffer *out) {
+static void write_runs(rt_mask rows, const rt_type *type, const rt_page *before,
+                       const rt_mask *based, const rt_page *values, rt_buffer *out) {
     uint32_t first;
     uint32_t count;
     while (rt_mask_take_run(&rows, &first, &count)) {
         rt_put_varint(out, count);
         rt_put_uint(out, first, 1);
         if (values) {
-            rt_encode(type, values->rows + (size_t)first * type->size, count, out);
+            write_rows(type, before, based, values, first, count, out);
         }
     }
     rt_put_varint(out, 0);
@@ -37,18 +38,19 @@ void rt_write_page_delta(const rt_store *from, const rt_store *to, uint32_t colu
     const rt_page *after = rt_page_at(to, column, page);
     rt_mask_keep(&kept, &set);
     rt_mask_keep(&kept, rt_present(before));
+    const rt_mask based = kept;
     for (uint32_t row; before && after && rt_mask_take(&kept, &row);) {
         size_t offset = (size_t)row * type->size;
-        if (before == after ||
-            same_value(to->storage, type, before->rows + offset, after->rows + offset)) {
+        if (before == after || rt_same_value(type, before->rows + offset, after->rows + offset,
+                                             &to->storage->scratch)) {
             rt_mask_clear(&set, row);
         }
     }
     if (rt_mask_any(&erased) || rt_mask_any(&set)) {
         rt_put_varint(out, column);
         rt_put_varint(out, page);
-        write_runs(erased, type, NULL, out);
-        write_runs(set, type, after, out);
+        write_runs(erased, type, NULL, NULL, NULL, out);
+        write_runs(set, type, before, &based, after, out);
     }
 }
 
@@ -85,7 +87,7 @@ static void apply_run(rt_store *store, uint32_t column, uint32_t first, uint32_t
             in->failed = true;
             return;
         }
-        rt_decode(type, in, row);
+        rt_decode_change(&store->storage->heap, type, in, row);
         if (column == RT_COLUMN_ENTITIES) {
             const rtk_entity *entity = row;
             if (entity->slot != slot || entity->generation == 0) {

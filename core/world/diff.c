@@ -53,7 +53,7 @@ static void compare_values(differ *self, const rt_type *type, const void *left, 
         report(self, type->name, left ? present : (rtk_scalar){0},
                right ? present : (rtk_scalar){0});
     } else if (memcmp(left, right, type->size) != 0) {
-        rt_walk walk = {.leaf = compare_leaf, .context = self};
+        rt_walk walk = {.leaf = compare_leaf, .context = self, RT_UNSHARED_ITEMS};
         rt_walk_values(&walk, type, left, right);
     }
 }
@@ -129,7 +129,7 @@ static void list_row(differ *self, const rt_store *store, uint32_t column, uint3
     if (row && type->size == 0) {
         report(self, type->name, (rtk_scalar){.kind = RTK_KIND_STRUCT}, (rtk_scalar){0});
     } else if (row) {
-        rt_walk walk = {.leaf = list_leaf, .context = self};
+        rt_walk walk = {.leaf = list_leaf, .context = self, RT_ALL_ITEMS};
         rt_walk_values(&walk, type, row, row);
     }
 }
@@ -167,7 +167,9 @@ void rt_each_field(const rt_store *store, rt_difference_fn *each, void *context)
 
 static bool list_nan(rt_walk *walk, const rt_leaf *leaf) {
     bool is_real = leaf->kind == RTK_KIND_FLOAT || leaf->kind == RTK_KIND_DOUBLE;
-    return !is_real || !isnan(rt_leaf_scalar(leaf, leaf->left).real) || list_leaf(walk, leaf);
+    bool is_nan = is_real && isnan(rt_leaf_scalar(leaf, leaf->left).real);
+    walk->nans += is_nan;
+    return !is_nan || list_leaf(walk, leaf);
 }
 
 static void list_nans_in_page(differ *self, const rt_store *store, uint32_t column, uint32_t page) {
@@ -177,11 +179,12 @@ static void list_nans_in_page(differ *self, const rt_store *store, uint32_t colu
     for (uint32_t first, count; rt_mask_take_run(&rows, &first, &count);) {
         uint32_t slot = page * RT_PAGE_ROWS + first;
         const uint8_t *run = rt_row(store, column, slot);
-        bool is_suspect = !is_aligned || rt_may_hold_nan(run, (size_t)count * type->size);
+        bool is_suspect =
+            !is_aligned || type->has_dynamic || rt_may_hold_nan(run, (size_t)count * type->size);
         for (uint32_t i = 0; is_suspect && i < count && !self->ended; i++, run += type->size) {
             self->entity = type->role == RTK_ROLE_COMPONENT ? entity_at(store, slot + i).entity
                                                             : (rtk_entity){0};
-            rt_walk walk = {.leaf = list_nan, .context = self};
+            rt_walk walk = {.leaf = list_nan, .context = self, RT_SUSPECT_ITEMS};
             rt_walk_values(&walk, type, run, run);
         }
     }

@@ -68,8 +68,10 @@ static size_t size_within_union(size_t size) {
     return size < sizeof(stored_key) ? size : sizeof(stored_key);
 }
 
-// Of any kind but text.
-static rtk_key_ load_key(rtk_kind kind, size_t size, const void *stored) {
+rtk_key_ rt_load_key(rtk_kind kind, size_t size, const void *stored) {
+    if (kind == RTK_KIND_TEXT) {
+        return rtk_text_key_(stored);
+    }
     stored_key as = {.entity = {0}};
     memcpy(&as, stored, size_within_union(size));
     switch (kind) {
@@ -111,7 +113,7 @@ int rt_compare_to_stored_key(rtk_key_ key, rtk_kind kind, size_t size, const voi
     if (kind == RTK_KIND_TEXT) {
         return strncmp(key.text, stored, size);
     }
-    rtk_key_ other = load_key(kind, size, stored);
+    rtk_key_ other = rt_load_key(kind, size, stored);
     if (key.high != other.high) {
         return key.high < other.high ? -1 : 1;
     }
@@ -122,7 +124,28 @@ int rt_compare_keys(rtk_kind kind, size_t size, const void *a, const void *b) {
     if (kind == RTK_KIND_TEXT) {
         return strncmp(a, b, size);
     }
-    return rt_compare_to_stored_key(load_key(kind, size, a), kind, size, b);
+    return rt_compare_to_stored_key(rt_load_key(kind, size, a), kind, size, b);
+}
+
+bool rt_search_keys(const uint8_t *stored, uint32_t count, size_t stride, rtk_items keys,
+                    rtk_key_ key, uint32_t *index) {
+    uint32_t low = 0;
+    uint32_t high = count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        int order = rt_compare_to_stored_key(key, keys.kind, keys.size, stored + middle * stride);
+        if (order == 0) {
+            *index = middle;
+            return true;
+        }
+        if (order < 0) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    *index = low;
+    return false;
 }
 
 bool rt_key_fits(rtk_key_ key, rtk_kind kind, size_t size) {

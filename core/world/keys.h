@@ -14,5 +14,11 @@ int rt_compare_keys(rtk_kind kind, size_t size, const void *a, const void *b);
 bool rt_key_fits(rtk_key_ key, rtk_kind kind, size_t size);
 int rt_compare_to_stored_key(rtk_key_ key, rtk_kind kind, size_t size, const void *stored);
 void rt_store_key(rtk_key_ key, rtk_kind kind, size_t size, void *stored);
+// Text is not copied.
+rtk_key_ rt_load_key(rtk_kind kind, size_t size, const void *stored);
+
+// Looks among keys that lie `stride` apart. Sets *index to where the key is, or where it belongs.
+bool rt_search_keys(const uint8_t *stored, uint32_t count, size_t stride, rtk_items keys,
+                    rtk_key_ key, uint32_t *index);
 
 #endif

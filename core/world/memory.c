@@ -133,6 +133,23 @@ void *rt_arena_copy(rt_arena *arena, const void *bytes, size_t size) {
     return copy && size ? memcpy(copy, bytes, size) : copy;
 }
 
+void *rt_arena_array(rt_arena *arena, size_t count, size_t size) {
+    if (size && count > SIZE_MAX / 4 / size) {
+        arena->memory->exhausted = true;
+        return NULL;
+    }
+    return rt_arena_alloc(arena, count * size);
+}
+
+size_t rt_arena_used(const rt_arena *arena) {
+    size_t used = arena->used;
+    for (const rt_chunk *chunk = arena->first; arena->current && chunk != arena->current;
+         chunk = chunk->next) {
+        used += chunk->capacity;
+    }
+    return used;
+}
+
 void rt_arena_reset(rt_arena *arena) {
     arena->current = NULL;
     arena->used = 0;

@@ -83,6 +83,9 @@ typedef struct rt_arena {
 
 void *rt_arena_alloc(rt_arena *arena, size_t size);
 void *rt_arena_copy(rt_arena *arena, const void *bytes, size_t size);
+void *rt_arena_array(rt_arena *arena, size_t count, size_t size);
+// With what it had to leave unused.
+size_t rt_arena_used(const rt_arena *arena);
 void rt_arena_reset(rt_arena *arena);
 void rt_arena_free(rt_arena *arena);
 

@@ -36,3 +36,13 @@ void rt_round_value(const rt_type *type, void *value) {
         rt_walk_values(&walk, type, value, value);
     }
 }
+
+void rt_round_item(const rtk_field *field, const rt_type *nested, void *item) {
+    if (nested) {
+        rt_round_value(nested, item);
+    }
+    float *numbers = item;
+    for (uint32_t i = 0; field->bits && i < rt_float_count(field->values.kind); i++) {
+        numbers[i] = rt_dequantize(field, rt_quantize(field, numbers[i]));
+    }
+}

@@ -8,7 +8,9 @@
 uint32_t rt_quantize(const rtk_field *field, float value);
 float rt_dequantize(const rtk_field *field, uint32_t step);
 
-// Rounds all the quantized fields of a value, as sending it would.
+// Rounds all the quantized fields of a value, as sending it would. The items of dynamic containers
+// are left to the second function, as they are frozen.
 void rt_round_value(const rt_type *type, void *value);
+void rt_round_item(const rtk_field *field, const rt_type *nested, void *item);
 
 #endif

@@ -18,12 +18,14 @@ void rt_storage_init(rt_storage *storage, rt_memory *memory, const rt_schema *sc
                             .columns = &schema->columns[space],
                             .scratch = rt_growing(memory),
                             .free_lists = rt_growing(memory)};
+    rt_heap_init_for(&storage->heap, memory, schema);
 }
 
 void rt_storage_free(rt_storage *storage) {
     rt_buffer_free(&storage->scratch);
     rt_buffer_free(&storage->free_lists);
     rt_pool_free(&storage->pool);
+    rt_heap_free(&storage->heap);
 }
 
 static size_t node_bytes(uint32_t capacity) {
@@ -55,7 +57,12 @@ static void release(rt_storage *storage, rt_shared *shared, level at, uint32_t c
         return;
     }
     if (at == PAGE) {
-        size_t size = page_bytes(shared->capacity, storage->columns->types[column]->size);
+        const rt_type *type = storage->columns->types[column];
+        rt_page *page = (rt_page *)shared;
+        for (uint32_t row; type->has_dynamic && rt_mask_take(&page->present, &row);) {
+            rt_release_value(&storage->heap, type, page->rows + (size_t)row * type->size);
+        }
+        size_t size = page_bytes(shared->capacity, type->size);
         rt_free_list_give(&storage->pool, free_list_for(storage, column, shared->capacity, size),
                           shared, size);
         return;
@@ -150,6 +157,17 @@ static uint32_t index_in_branch(uint32_t slot) {
     return slot / RT_PAGE_ROWS % RT_BRANCH_PAGES;
 }
 
+// A page that is about to go hands its references over.
+static void share_containers(const rt_type *type, rt_page *page) {
+    if (page->shared.references == 1) {
+        page->present = (rt_mask){{0}};
+    }
+    rt_mask rows = page->present;
+    for (uint32_t row; rt_mask_take(&rows, &row);) {
+        rt_retain_value(type, page->rows + (size_t)row * type->size);
+    }
+}
+
 // Pages grow by doubling, so a small world or a singleton copies and holds only what it uses.
 static rt_page *copy_page(rt_storage *storage, rt_shared **link, uint32_t column, uint32_t row) {
     rt_page *old = (rt_page *)*link;
@@ -168,6 +186,9 @@ static rt_page *copy_page(rt_storage *storage, rt_shared **link, uint32_t column
     page->present = *rt_present(old);
     if (old) {
         memcpy(page->rows, old->rows, rt_mask_end(&old->present) * row_size);
+        if (storage->columns->types[column]->has_dynamic) {
+            share_containers(storage->columns->types[column], old);
+        }
         release(storage, &old->shared, PAGE, column);
     }
     *link = &page->shared;
@@ -214,6 +235,14 @@ void *rt_edit_row(rt_store *store, uint32_t column, uint32_t slot) {
     return page->rows + slot % RT_PAGE_ROWS * rt_row_size(store, column);
 }
 
+void rt_lend_rows(rt_store *store, const rt_type *type, void *row, uint32_t slot, uint32_t count) {
+    if (row && type->has_dynamic) {
+        uint32_t first = slot % RT_PAGE_ROWS;
+        rt_lend(&store->storage->heap, type, (uint8_t *)row - (size_t)first * type->size, first,
+                count);
+    }
+}
+
 void *rt_edit_shared_page_at(rt_store *store, rt_shared **link, uint32_t column) {
     copy_page(store->storage, link, column, 0);
     return ((rt_page *)*link)->rows;
@@ -235,6 +264,16 @@ void *rt_put_row(rt_store *store, uint32_t column, uint32_t slot) {
     return row;
 }
 
+void *rt_set_row(rt_store *store, uint32_t column, uint32_t slot, const void *value) {
+    const rt_type *type = store->storage->columns->types[column];
+    void *row = rt_put_row(store, column, slot);
+    if (row && type->has_dynamic) {
+        rt_retain_value(type, value);
+        rt_release_value(&store->storage->heap, type, row);
+    }
+    return row ? memcpy(row, value, type->size) : NULL;
+}
+
 void rt_erase_row(rt_store *store, uint32_t column, uint32_t slot) {
     rt_node *branch = rt_row(store, column, slot) ? own_branch(store, column, slot) : NULL;
     if (!branch) {
@@ -250,6 +289,9 @@ void rt_erase_row(rt_store *store, uint32_t column, uint32_t slot) {
     }
     rt_page *page = own_page(store, branch, column, slot);
     if (page) {
+        const rt_type *type = store->storage->columns->types[column];
+        rt_release_value(&store->storage->heap, type,
+                         page->rows + (size_t)(slot % RT_PAGE_ROWS) * type->size);
         page->present = rest;
         branch->full &= ~(UINT32_C(1) << index_in_branch(slot));
     }

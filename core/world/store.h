@@ -4,6 +4,7 @@
 #ifndef RETICK_WORLD_STORE_H
 #define RETICK_WORLD_STORE_H
 
+#include "world/dyn_values.h"
 #include "world/mask.h"
 #include "world/pool.h"
 #include "world/schema.h"
@@ -46,6 +47,7 @@ typedef struct rt_node {
 // What all the worlds of one match have in common.
 typedef struct rt_storage {
     rt_pool pool;
+    rtk_heap heap;
     const rt_schema *schema;
     rt_space space;
     const rt_columns *columns;
@@ -118,6 +120,8 @@ static inline const void *rt_row(const rt_store *store, uint32_t column, uint32_
 // A row to change, or NULL if it is absent. The whole page is then unshared. When memory has run
 // out the match is over anyway, so the shared row is returned for game code to finish on.
 void *rt_edit_row(rt_store *store, uint32_t column, uint32_t slot);
+// Call it on what rt_edit_row returned, before game code gets that row and those after it.
+void rt_lend_rows(rt_store *store, const rt_type *type, void *row, uint32_t slot, uint32_t count);
 // A shortcut to the rows of a page, by its link in a branch that rt_edit_row has unshared since the
 // world was last shared or hashed.
 void *rt_edit_shared_page_at(rt_store *store, rt_shared **link, uint32_t column);
@@ -133,6 +137,8 @@ static inline void *rt_edit_page_at(rt_store *store, rt_shared **link, uint32_t 
 // As rt_edit_row, but adding the row with zeroes if need be, which may move the page. NULL if
 // memory ran out.
 void *rt_put_row(rt_store *store, uint32_t column, uint32_t slot);
+// Makes a row a copy of a value whose containers are frozen, and returns it, or NULL.
+void *rt_set_row(rt_store *store, uint32_t column, uint32_t slot, const void *value);
 void rt_erase_row(rt_store *store, uint32_t column, uint32_t slot);
 
 // Of the public columns.

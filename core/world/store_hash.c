@@ -1,6 +1,6 @@
 // A world's hash, from the cached hashes of all that hasn't changed. It depends on content alone:
 // absent rows, spare capacity and empty nodes don't affect it.
-#include "world/codec.h"
+#include "world/dyn_codec.h"
 #include "world/hash.h"
 #include "world/store.h"
 
@@ -24,7 +24,7 @@ static uint64_t hash_rows(rt_storage *storage, const rt_type *type, const rt_pag
                 return hash;
             }
         }
-        rt_encode(type, rows, count, encoded);
+        rt_encode_hashed(type, rows, count, encoded);
     }
     return rt_hash(encoded->data, encoded->size);
 }

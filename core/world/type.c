@@ -14,18 +14,6 @@ bool rt_read_field(const rtk_type *type, uint32_t index, rtk_field *field) {
     return rt_copy_desc(field, sizeof *field, (const char *)table + index * table->struct_size);
 }
 
-uint32_t rt_item_count(const rtk_field *field, const void *at) {
-    if (field->form == RTK_FORM_SINGLE || field->form == RTK_FORM_ARRAY) {
-        return field->capacity;
-    }
-    const uint32_t *header = at;
-    if (field->form == RTK_FORM_GRID) {
-        uint64_t cells = (uint64_t)header[0] * header[1];
-        return cells <= field->capacity ? (uint32_t)cells : 0;
-    }
-    return header[0] < field->capacity ? header[0] : field->capacity;
-}
-
 uint32_t rt_float_count(rtk_kind kind) {
     switch (kind) {
     case RTK_KIND_FLOAT: return 1;

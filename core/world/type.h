@@ -38,7 +38,7 @@ typedef struct rt_type {
     size_t encoded_max;
     bool built_in; // made and sent by the runtime alone
     bool flat;     // its bytes in memory are its encoding, unless they hold a NaN
-    bool has_float, has_double, has_random, has_quantized;
+    bool has_float, has_double, has_random, has_quantized, has_dynamic;
     bool declared_local;          // by rtk_add_local_type
     const char *local_only_field; // the name of one that can't be part of the match
 } rt_type;

@@ -1,8 +1,10 @@
 // Checking a field table against its struct, and working out what follows from it.
 #include "world/bytes.h"
 #include "world/hash.h"
+#include "world/items.h"
 #include "world/keys.h"
-#include "world/type.h"
+
+#include <retick/dynamic.h>
 
 static bool is_integer(rtk_kind kind) {
     return kind == RTK_KIND_INT || kind == RTK_KIND_UINT;
@@ -20,6 +22,7 @@ static bool fits_kind(rtk_items items, const rt_type *nested) {
     case RTK_KIND_ENTITY: return size == sizeof(rtk_entity);
     case RTK_KIND_PLAYER: return size == sizeof(rtk_player);
     case RTK_KIND_REF: return size == sizeof(rtk_ref);
+    case RTK_KIND_DYN_TEXT: return size == sizeof(rtk_dyn_text);
     case RTK_KIND_TEXT:
     case RTK_KIND_OPAQUE: return size > 0;
     case RTK_KIND_STRUCT: return nested && size > 0 && size == nested->size;
@@ -29,6 +32,9 @@ static bool fits_kind(rtk_items items, const rt_type *nested) {
 
 static bool lies_within(const rtk_field *field, rtk_items items) {
     static const uint32_t header_bytes[] = {[RTK_FORM_LIST] = 4, 4, 4, 8};
+    if (rtk_is_dynamic(field)) {
+        return (unsigned)field->form <= RTK_FORM_GRID && field->size == sizeof(rtk_handle_);
+    }
     return (unsigned)field->form <= RTK_FORM_GRID && items.offset >= header_bytes[field->form] &&
            items.offset + (uint64_t)items.size * field->capacity <= field->size;
 }
@@ -58,8 +64,39 @@ static rtk_status check_layout(const rt_type *type, uint32_t index, rt_errors *e
         !(rt_is_key_kind(keys.kind) && fits_kind(keys, NULL))) {
         return rt_fail(errors, RTK_REFUSED,
                        "%s.%s has keys that can't be put in order (rule containers). Use "
-                       "integers, players, entities or text",
+                       "integers, players, entities or text in a char array",
                        type->name, name);
+    }
+    return RTK_OK;
+}
+
+static rtk_status check_dynamic(const rt_type *type, uint32_t index, rt_errors *errors) {
+    const rtk_field *field = &type->info.fields[index];
+    if (!rt_holds_dynamic(field, type->nested[index])) {
+        return RTK_OK;
+    }
+    if (type->role == RTK_ROLE_INPUT || type->role == RTK_ROLE_COMMAND) {
+        return rt_fail(errors, RTK_REFUSED,
+                       "%s.%s has no capacity, but %s takes at most %d bytes (rule "
+                       "dynamic-placement). Use RTK_LIST, RTK_SET, RTK_MAP, RTK_GRID or a char "
+                       "array, of which only the part in use is sent",
+                       type->name, field->name, rt_role_name(type->role),
+                       type->role == RTK_ROLE_INPUT ? RTK_MAX_INPUT_BYTES : RTK_MAX_COMMAND_BYTES);
+    }
+    if (field->initial_value || field->initial != 0) {
+        return rt_fail(errors, RTK_REFUSED,
+                       "%s.%s has a default, but dynamic containers and text start empty (rule "
+                       "dynamic-placement). Fill it where the value is made, or in a handler of "
+                       "rtk_started, rtk_spawned or rtk_shown",
+                       type->name, field->name);
+    }
+    uint32_t key_size = field->form == RTK_FORM_SET ? field->values.size : field->keys.size;
+    if (rtk_is_dynamic(field) &&
+        (field->values.size > RTK_MAX_DYN_ITEM_BYTES || key_size > RTK_MAX_DYN_KEY_BYTES)) {
+        return rt_fail(errors, RTK_REFUSED,
+                       "%s.%s is past a limit: a dynamic container's items can have up to %d "
+                       "bytes, and its keys %d. Make the large parts dynamic too",
+                       type->name, field->name, RTK_MAX_DYN_ITEM_BYTES, RTK_MAX_DYN_KEY_BYTES);
     }
     return RTK_OK;
 }
@@ -97,7 +134,8 @@ static uint32_t item_alignment(rtk_items items, const rt_type *nested) {
     switch (items.kind) {
     case RTK_KIND_STRUCT: return nested ? nested->info.type->alignment : 1;
     case RTK_KIND_TEXT: return 1;
-    case RTK_KIND_REF: return 8;
+    case RTK_KIND_REF:
+    case RTK_KIND_DYN_TEXT: return 8;
     case RTK_KIND_OPAQUE: return items.size & (0 - items.size);
     case RTK_KIND_BOOL:
     case RTK_KIND_INT:
@@ -119,6 +157,7 @@ static uint32_t field_alignment(const rt_type *type, uint32_t index) {
     if (field->form > RTK_FORM_ARRAY && alignment < 4) {
         alignment = 4;
     }
+    alignment = rtk_is_dynamic(field) ? _Alignof(rtk_handle_) : alignment;
     // Only _Alignas makes a struct's alignment exceed 8, and it could be on any field.
     return whole > 8 || alignment > whole ? whole : alignment;
 }
@@ -167,10 +206,12 @@ static uint64_t fold_double(uint64_t hash, double value) {
 static uint64_t fold_field(uint64_t hash, const rtk_field *field, const rt_type *nested) {
     // Signedness is left out for named values, as compilers disagree on an enum's.
     rtk_kind kind = field->names ? RTK_KIND_UINT : field->values.kind;
+    // The size of a handle depends on the platform.
+    uint32_t size = kind == RTK_KIND_DYN_TEXT ? 0 : field->values.size;
     hash = rt_hash_text(hash, field->name);
     hash = rt_hash_text(hash, field->names ? field->names : "");
     hash = rt_hash_fold(hash, (uint64_t)field->form << 32 | field->capacity);
-    hash = rt_hash_fold(hash, nested ? nested->digest : (uint64_t)kind << 32 | field->values.size);
+    hash = rt_hash_fold(hash, nested ? nested->digest : (uint64_t)kind << 32 | size);
     hash = rt_hash_fold(hash, (uint64_t)field->keys.kind << 32 | field->keys.size);
     if (field->bits || field->group || field->flags & RTK_VARINT) {
         hash = rt_hash_fold(hash, (uint64_t)field->bits << 32 | (field->flags & RTK_VARINT));
@@ -190,6 +231,8 @@ static void account_for(rt_type *type, const rtk_field *field, const rt_type *ne
                   kind != RTK_KIND_BOOL && kind != RTK_KIND_TEXT && kind != RTK_KIND_DOUBLE &&
                   !is_local_only(kind) && (!nested || nested->flat) && !field->bits &&
                   !(field->flags & RTK_VARINT);
+    type->has_dynamic |= rt_holds_dynamic(field, nested);
+    type->flat &= !type->has_dynamic;
     type->has_quantized |= nested ? nested->has_quantized : field->bits > 0;
     type->has_double |= nested ? nested->has_double : kind == RTK_KIND_DOUBLE;
     type->has_float |= nested ? nested->has_float : rt_float_count(kind) > 0;
@@ -216,7 +259,8 @@ rtk_status rt_type_analyse(rt_type *type, rt_errors *errors) {
     type->digest = rt_hash_text(type->role, type->name);
     for (uint32_t i = 0; i < type->info.field_count; i++) {
         const rtk_field *field = &type->info.fields[i];
-        if (check_layout(type, i, errors) || check_options(type, field, errors)) {
+        if (check_layout(type, i, errors) || check_dynamic(type, i, errors) ||
+            check_options(type, field, errors)) {
             return RTK_REFUSED;
         }
         account_for(type, field, type->nested[i]);

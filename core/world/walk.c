@@ -2,7 +2,9 @@
 #include "world/walk.h"
 
 #include "world/bytes.h"
+#include "world/dyn_drafts.h"
 #include "world/hash.h"
+#include "world/items.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -43,22 +45,74 @@ static bool visit_item(rt_walk *walk, rt_leaf item, const rt_type *nested) {
     return go_on;
 }
 
-// `whole` is the field. An index in the path follows `name` or, without one, the field's name.
-static bool visit_items(rt_walk *walk, rt_leaf whole, rtk_items items, const rt_type *nested,
-                        const char *name) {
+// `whole` is the field, and with `bookkeeping` stands for a map's keys.
+static bool visit_range(rt_walk *walk, rt_leaf whole, const rt_type *nested, uint32_t index,
+                        uint32_t end) {
+    const rtk_field *field = whole.field;
+    rtk_items items = whole.bookkeeping ? field->keys : field->values;
+    bool skips = walk->dynamic == RT_UNSHARED_ITEMS && rtk_is_dynamic(field);
+    bool go_on = true;
+    while (go_on && index < end) {
+        uint32_t shared = skips ? rt_shared_entries(rt_contents_of(whole.left).head, index,
+                                                    rt_contents_of(whole.right).head, index)
+                                : 0;
+        if (shared) {
+            index += shared;
+            continue;
+        }
+        rt_span left = rt_span_at(field, whole.left, index);
+        rt_span right = rt_span_at(field, whole.right, index);
+        for (size_t i = 0; go_on && i < left.count && i < right.count && index < end;
+             i++, index++) {
+            rt_leaf item = {field,
+                            items.kind,
+                            items.size,
+                            whole.bookkeeping,
+                            left.values + i * left.value_stride,
+                            right.values + i * right.value_stride};
+            if (whole.bookkeeping) {
+                item.left = left.keys + i * left.key_stride;
+                item.right = right.keys + i * right.key_stride;
+            }
+            walk->path[walk->depth - 1].index =
+                field->form == RTK_FORM_SINGLE ? -1 : (int64_t)index;
+            go_on = visit_item(walk, item, nested);
+        }
+    }
+    return go_on;
+}
+
+// A frozen block remembers that it has no NaN, so that a search costs only what has changed.
+static bool visit_suspects(rt_walk *walk, rt_leaf whole, const rt_type *nested, rt_block *block,
+                           uint32_t first) {
+    if (block->lacks_nan) {
+        return true;
+    }
+    uint32_t nans = walk->nans;
+    bool go_on = !block->capacity || visit_range(walk, whole, nested, first, first + block->count);
+    for (uint32_t i = 0; go_on && !block->capacity && i < RT_FANOUT; i++) {
+        rt_block *child = rt_children(block)[i];
+        go_on = !child || visit_suspects(walk, whole, nested, child, first);
+        first += child ? child->count : 0;
+    }
+    block->lacks_nan = go_on && walk->nans == nans;
+    return go_on;
+}
+
+// An index in the path follows `name` or, without one, the field's name.
+static bool visit_items(rt_walk *walk, rt_leaf whole, const rt_type *nested, const char *name) {
     uint32_t left_count = rt_item_count(whole.field, whole.left);
     uint32_t right_count = rt_item_count(whole.field, whole.right);
+    uint32_t count = left_count < right_count ? left_count : right_count;
+    const rt_head *head = count && walk->dynamic == RT_SUSPECT_ITEMS && rtk_is_dynamic(whole.field)
+                              ? rt_contents_of(whole.left).head
+                              : NULL;
     if (name) {
         enter(walk, name, -1);
     }
-    bool go_on = true;
-    for (uint32_t i = 0; go_on && i < left_count && i < right_count; i++) {
-        size_t offset = items.offset + (size_t)i * items.size;
-        rt_leaf item = {whole.field,       items.kind,          items.size,
-                        whole.bookkeeping, whole.left + offset, whole.right + offset};
-        walk->path[walk->depth - 1].index = whole.field->form == RTK_FORM_SINGLE ? -1 : (int64_t)i;
-        go_on = visit_item(walk, item, nested);
-    }
+    bool go_on = head && !head->draft && head->count == count
+                     ? whole.bookkeeping || visit_suspects(walk, whole, nested, head->root, 0)
+                     : visit_range(walk, whole, nested, 0, count);
     walk->depth -= name != NULL;
     return go_on;
 }
@@ -67,6 +121,9 @@ static bool visit_field(rt_walk *walk, const rtk_field *field, const rt_type *ne
                         const uint8_t *left, const uint8_t *right) {
     rt_leaf whole = {field, RTK_KIND_UINT, field->size, true, left, right};
     if (field->form > RTK_FORM_ARRAY) {
+        if (walk->dynamic == RT_NO_ITEMS && rtk_is_dynamic(field)) {
+            return true;
+        }
         bool go_on = !walk->container || walk->container(walk, field, left);
         if (field->form == RTK_FORM_GRID) {
             go_on = go_on && visit_part(walk, whole, "width", 0);
@@ -79,11 +136,11 @@ static bool visit_field(rt_walk *walk, const rtk_field *field, const rt_type *ne
         }
     }
     bool is_map = field->form == RTK_FORM_MAP;
-    if (is_map && !visit_items(walk, whole, field->keys, NULL, "keys")) {
+    if (is_map && !visit_items(walk, whole, NULL, "keys")) {
         return false;
     }
     whole.bookkeeping = false;
-    return visit_items(walk, whole, field->values, nested, is_map ? "values" : NULL);
+    return visit_items(walk, whole, nested, is_map ? "values" : NULL);
 }
 
 static bool visit_fields(rt_walk *walk, const rt_type *type, const uint8_t *left,
@@ -120,9 +177,9 @@ void rt_walk_path(const rt_walk *walk, char path[RT_PATH_BYTES]) {
 
 rtk_scalar rt_leaf_scalar(const rt_leaf *leaf, const uint8_t *side) {
     rtk_scalar scalar = {.kind = leaf->kind};
-    if (leaf->kind == RTK_KIND_TEXT) {
-        scalar.text = (const char *)side;
-        scalar.text_size = rt_text_length(side, leaf->size);
+    if (leaf->kind == RTK_KIND_TEXT || leaf->kind == RTK_KIND_DYN_TEXT) {
+        rtk_bytes text = rtk_item_text((rtk_items){leaf->kind, 0, leaf->size}, side);
+        scalar = (rtk_scalar){RTK_KIND_TEXT, .text = (const char *)text.data, text.size};
     } else if (leaf->kind == RTK_KIND_ENTITY || leaf->kind == RTK_KIND_REF) {
         memcpy(&scalar.entity, side, sizeof(rtk_entity));
     } else if (leaf->kind == RTK_KIND_LOCAL_ENTITY) {

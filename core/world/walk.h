@@ -12,11 +12,21 @@ typedef struct rt_leaf {
     const uint8_t *left, *right;
 } rt_leaf;
 
+// Which items of dynamic containers a walk visits. They are never writable.
+typedef enum rt_dynamic_items {
+    RT_NO_ITEMS,
+    RT_ALL_ITEMS,
+    RT_UNSHARED_ITEMS, // at least those that differ
+    RT_SUSPECT_ITEMS,  // at least those with a NaN, which the callback must count in `nans`
+} rt_dynamic_items;
+
 // Callbacks return false to end the walk.
 typedef struct rt_walk {
     bool (*leaf)(struct rt_walk *walk, const rt_leaf *leaf);
     bool (*container)(struct rt_walk *walk, const rtk_field *field, const uint8_t *left); // or NULL
     void *context;
+    rt_dynamic_items dynamic;
+    uint32_t nans;
 
     uint32_t depth;
     struct {
@@ -40,7 +50,8 @@ rtk_scalar rt_leaf_scalar(const rt_leaf *leaf, const uint8_t *side);
 bool rt_check_value(const rt_type *type, const void *value, uint32_t max_players,
                     char problem[RTK_PROBLEM_BYTES]);
 
-// Seeds the value's generators that are still zero, each differently.
+// Seeds the value's generators that are still zero, each differently, but not those in dynamic
+// containers.
 void rt_seed_generators(const rt_type *type, void *value, uint64_t seed);
 
 #endif

@@ -70,6 +70,23 @@ RTK_API rtk_entity rtk_world_at(const rtk_world *world, uint32_t slot);
 // present gives a non-NULL pointer.
 RTK_API const void *rtk_world_get(const rtk_world *world, rtk_entity entity, const rtk_type *type);
 
+// These four read a field of any form. `at` is the field's own address within a value.
+typedef struct rtk_extent {
+    uint32_t count;         // of the items in use, whatever a faulty game has left there
+    uint32_t width, height; // of a grid
+} rtk_extent;
+RTK_API rtk_extent rtk_field_extent(const rtk_field *field, const void *at);
+// NULL past the last. A grid's cells go row by row, and a set's items are its keys.
+RTK_API const void *rtk_field_item(const rtk_field *field, const void *at, uint32_t index);
+RTK_API const void *rtk_field_key(const rtk_field *field, const void *at, uint32_t index);
+// The bytes of an item or a key that is text of either kind, without a terminating zero.
+RTK_API rtk_bytes rtk_item_text(rtk_items items, const void *item);
+
+// Copies a value and the items of its dynamic containers into one block, which can outlive the
+// value's world, and can be moved as a whole. Only the four functions above can read those items.
+// Returns the size that the block needs. If that is above `capacity`, the copy is incomplete.
+RTK_API size_t rtk_value_copy(const rtk_type *type, const void *value, void *to, size_t capacity);
+
 // One number, id or text within a value. Vectors are split into floats.
 typedef struct rtk_scalar {
     rtk_kind kind;     // RTK_KIND_NONE: absent. RTK_KIND_STRUCT: a whole component, present

@@ -7,6 +7,7 @@
 #include <retick/authority.h>
 #include <retick/containers.h>
 #include <retick/draw.h>
+#include <retick/dynamic.h>
 #include <retick/frame.h>
 #include <retick/game.h>
 #include <retick/math.h>

@@ -43,6 +43,7 @@ typedef enum rtk_kind {
     RTK_KIND_LOCAL_ENTITY, // this and the next two can't be part of the match
     RTK_KIND_REF,
     RTK_KIND_OPAQUE,
+    RTK_KIND_DYN_TEXT, // an rtk_dyn_text
 } rtk_kind;
 
 typedef enum rtk_form {
@@ -68,6 +69,17 @@ typedef struct rtk_items {
     uint32_t offset, size; // of the first one
 } rtk_items;
 
+typedef struct rtk_contents_ {
+    struct rtk_head_ *head;
+    uint32_t version, check;
+} rtk_contents_;
+
+// Text that grows: see <retick/dynamic.h>.
+typedef struct rtk_dyn_text {
+    uint32_t length, unused_; // in bytes
+    rtk_contents_ contents_;
+} rtk_dyn_text;
+
 typedef struct rtk_type rtk_type;
 
 typedef struct rtk_field {
@@ -75,7 +87,7 @@ typedef struct rtk_field {
     const char *name;
     uint32_t offset, size;
     rtk_form form;
-    uint32_t capacity;
+    uint32_t capacity;       // 0 for a dynamic container
     const void *constructed; // in C++, the whole struct as its members' initializers leave it
     rtk_items values, keys;
 
@@ -108,6 +120,11 @@ struct rtk_type {
 // Gives every field of a value its default, and zeroes its padding. In C++, a member's own
 // initializer is the default of a field that has no .initial or .initial_value.
 RTK_API void rtk_set_defaults(const rtk_type *type, void *value);
+
+// Whether a field is a list, a set, a map or a grid of <retick/dynamic.h>.
+static inline bool rtk_is_dynamic(const rtk_field *field) {
+    return field->form > RTK_FORM_ARRAY && field->capacity == 0 && field->values.offset == 0;
+}
 
 RTK_END_C
 
@@ -225,7 +242,8 @@ RTK_END_C
     X(unsigned char, UINT) X(unsigned short, UINT) X(unsigned, UINT) X(unsigned long, UINT)        \
     X(unsigned long long, UINT) X(float, FLOAT) X(double, DOUBLE) X(rtk_vec2, VEC2)                \
     X(rtk_vec3, VEC3) X(rtk_vec4, VEC4) X(rtk_quat, QUAT) X(rtk_entity, ENTITY)                    \
-    X(rtk_player, PLAYER) X(rtk_random, RANDOM) X(rtk_local_entity, LOCAL_ENTITY) X(rtk_ref, REF)
+    X(rtk_player, PLAYER) X(rtk_random, RANDOM) X(rtk_local_entity, LOCAL_ENTITY) X(rtk_ref, REF)    \
+    X(rtk_dyn_text, DYN_TEXT)
 
 #ifdef __cplusplus
 #include <type_traits>
@@ -251,7 +269,7 @@ RTK_EACH_KIND_(RTK_KIND_CASE_)
 #define RTK_MUST_BE_PLAIN_(T)                                                                      \
     static_assert(std::is_trivially_copyable<T>::value,                                            \
                   #T " is copied as bytes, so it can't hold a std::vector, a std::string or the "  \
-                  "like. Use RTK_LIST, RTK_MAP, std::array or a char array");
+                  "like. Use RTK_DYN_LIST, RTK_DYN_MAP, rtk_dyn_text or std::array");
 namespace {
 template <class T, bool = std::is_default_constructible<T>::value &&
                           !std::is_trivially_default_constructible<T>::value>

@@ -48,7 +48,8 @@ static target resolve(const linker *self, const elf_symbol *wanted) {
 // An ECS game calls the runtime all the time, so its uninitialized variables would hold what the
 // runtime left on the stack, which is much the same on all machines.
 static bool needs_refill_after(const char *name) {
-    static const char *const variadic[] = {"rtk_draw_text", "rtk_require", "rtk_text_format"};
+    static const char *const variadic[] = {"rtk_draw_text", "rtk_require", "rtk_text_format",
+                                           "rtk_dyn_format_"};
     for (size_t i = 0; i < sizeof variadic / sizeof *variadic; i++) {
         if (strcmp(name, variadic[i]) == 0) {
             return false;
