@@ -194,7 +194,7 @@ bool rtk_add_widget(rtk_frame *frame, const rtk_widget_desc *given) {
     const char *mistake =
         has_sizes ? find_mistake(&desc) : "the widget or its theme has no struct_size";
     if (mistake) {
-        rt_fail(rt_local_errors(local), RTK_MISUSE, "%s (rule widgets)", mistake);
+        rt_fail(rt_local_errors(local), RTK_MISUSE, "%s", mistake);
         return false;
     }
     rtk_widget *widget = list_widget(frame, &desc);

@@ -28,4 +28,5 @@ void retick_game(rtk_game *game) {
     generate_match_code(game, &random);
     declare_local_model(game);
     generate_local_code(game, &random);
+    declare_widget_model(game);
 }

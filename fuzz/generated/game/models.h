@@ -54,11 +54,13 @@ typedef struct {
     rtk_ref refs[KEPT_REFS];
     bool is_visible[KEPT_REFS]; // in this frame, in either world
     bool was_lost[KEPT_REFS];
+    float slider_value;
 } LocalModel;
 RTK_LOCAL_SINGLETON(LocalModel, RTK_FIELD(last_resource), RTK_FIELD(checksum),
                     RTK_ARRAY_FIELD(view_calls), RTK_SET_FIELD(local_entities),
                     RTK_FIELD(recent_spawns), RTK_FIELD(waiting_tasks), RTK_ARRAY_FIELD(refs),
-                    RTK_ARRAY_FIELD(is_visible), RTK_ARRAY_FIELD(was_lost));
+                    RTK_ARRAY_FIELD(is_visible), RTK_ARRAY_FIELD(was_lost),
+                    RTK_FIELD(slider_value));
 
 // Announced in each frame, so that an observer can compare a run's frames with a replay's.
 typedef struct {
@@ -86,6 +88,9 @@ uint32_t count_matches(const MatchModel *model, const rtk_term *terms, component
 void declare_match_model(rtk_game *game);
 void declare_local_model(rtk_game *game);
 void declare_motion_model(rtk_game *game);
+
+// Declare this last, so that it doesn't renumber the other declarations.
+void declare_widget_model(rtk_game *game);
 
 // The default value of the component whose blending motion_model.c checks.
 rtk_value motion_defaults(void);

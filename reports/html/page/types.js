@@ -80,6 +80,7 @@
  * @property {Lane[]} lanes
  * @property {[column: number, lane: number, kind: string][]} actions
  * @property {Record<string, number>} palette
+ * @property {Record<number, PackedMesh>} [meshes] Those that had room.
  * @property {string[]} notes
  * @property {{machines: string[], rows: FieldName[], count: number}} differing
  * @property {Fields} [fields]
@@ -102,8 +103,12 @@
  */
 
 /**
- * A kind, a colour and coordinates. A text's words come last. A camera is x, y and height.
+ * A kind, a colour and coordinates. A text's words follow its height. A mesh has its number, whether
+ * it has a material, and its transform by columns. A camera is x, y and height; then, unless they
+ * are the usual ones, the screen's size; and then z, whether it has perspective, and its rotation.
  * @typedef {number[]} Shape
+ * @typedef {{low: number[], size: number[], points: number[], indices: number[], colors?: string,
+ *   uvs?: number[], texture?: [width: number, height: number, pixels: string]}} PackedMesh
  * @typedef {{field: string, entity?: number, values?: string[]}} FieldName
  * @typedef {{names: FieldName[], last_tick: number,
  *   tracks: {machine: string, playing: boolean, values: (string | 0 | null)[][]}[]}} Fields

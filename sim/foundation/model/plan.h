@@ -24,7 +24,13 @@ typedef enum action_kind {
     ACTION_KEY,     // key
     ACTION_AXIS,    // axis
     ACTION_POINTER, // pointer
-    ACTION_TYPE,    // text
+    ACTION_RESIZE,  // screen_size, which the machine keeps through restarts
+    // These move the pointer to a button or slider of the latest frame. The last two also press and
+    // release its main button, at once. text: the widget's name. widget
+    ACTION_HOVER,
+    ACTION_CLICK,
+    ACTION_DRAG,
+    ACTION_TYPE, // text
 
     // These read `ways`, and `peer`, for which NULL means all the other machines so far.
     ACTION_LINK, // link
@@ -119,7 +125,11 @@ typedef struct action {
             uint32_t index;
             float value;
         } axis;
-        rtk_vec2 pointer;
+        rtk_vec2 pointer, screen_size;
+        struct {
+            uint32_t nth; // among those of that name, from 1; 0 if it must be the only one
+            float value;  // to drag it to
+        } widget;
         struct {
             uint32_t skip, count; // lets `skip` packets by, then loses `count`, which is not 0
         } drop;

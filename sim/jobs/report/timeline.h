@@ -3,6 +3,7 @@
 #define RETICK_REPORT_TIMELINE_H
 
 #include "replay/saved_run.h"
+#include "report/meshes.h"
 
 #include <jansson.h>
 
@@ -44,6 +45,8 @@ typedef struct timeline {
     json_t *notes;   // what was left out, and why
     json_t *actions; // of the plan
     json_t *palette; // of the drawings: each colour's number, by its digits
+    mesh_store meshes;
+    size_t swept_mesh_bytes; // what was left when the unused ones were last dropped
     bool has_drawings, has_cut_frames;
     size_t frame_stride, kept_shapes; // one column in every frame_stride keeps a frame
     // The last tick that the first machine settled, by which a second run is known to be the same.

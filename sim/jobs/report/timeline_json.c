@@ -73,19 +73,41 @@ static json_t *pack_finding(const run_metadata *metadata) {
                            found->has_tick ? json_integer((json_int_t)found->tick) : NULL);
 }
 
+// Puts in one of every `stride` frames, and returns their meshes.
+static packed_meshes set_frames(timeline *self, json_t *packed, size_t stride, size_t mesh_bytes) {
+    bool *uses_mesh = must_allocate(self->meshes.by_number.count + 1, sizeof *uses_mesh);
+    for (size_t i = 0; i < self->lane_count; i++) {
+        json_object_set_new(json_array_get(json_object_get(packed, "lanes"), i), "frames",
+                            drawings_pack(self, &self->lanes[i], stride, uses_mesh));
+    }
+    packed_meshes meshes =
+        meshes_pack(&self->meshes, uses_mesh, mesh_bytes, stride >= self->column_count);
+    json_object_set_new(packed, "meshes", meshes.by_number ? meshes.by_number : json_object());
+    free(uses_mesh);
+    return meshes;
+}
+
 // Thins the frames out until the whole fits, but leaves them a third of the budget in any case.
+// Meshes get up to half of that room.
 static void add_drawings(timeline *self, json_t *packed, size_t budget_bytes) {
-    size_t least_bytes = html_value_bytes(packed) + budget_bytes / 3;
+    size_t other_bytes = html_value_bytes(packed);
+    size_t least_bytes = other_bytes + budget_bytes / 3;
     budget_bytes = budget_bytes > least_bytes ? budget_bytes : least_bytes;
     size_t stride = self->frame_stride;
+    packed_meshes meshes;
     for (;; stride += (stride / self->frame_stride + 1) / 2 * self->frame_stride) {
-        for (size_t i = 0; i < self->lane_count; i++) {
-            json_object_set_new(json_array_get(json_object_get(packed, "lanes"), i), "frames",
-                                drawings_pack(self, &self->lanes[i], stride));
-        }
-        if (stride >= self->column_count || html_value_bytes(packed) <= budget_bytes) {
+        meshes = set_frames(self, packed, stride, (budget_bytes - other_bytes) / 2);
+        if (stride >= self->column_count ||
+            (meshes.by_number && html_value_bytes(packed) <= budget_bytes)) {
             break;
         }
+    }
+    if (!meshes.by_number) {
+        timeline_note(self, "To keep the page small, it leaves out the meshes");
+    } else if (meshes.detail) {
+        timeline_note(self,
+                      "Meshes are simplified to %zu triangles, and textures to as many pixels",
+                      meshes.detail);
     }
     if (stride > 1) {
         timeline_note(
@@ -119,6 +141,7 @@ static void destroy(timeline *self) {
     json_decref(self->notes);
     json_decref(self->actions);
     json_decref(self->palette);
+    meshes_clear(&self->meshes);
     free(self);
 }
 

@@ -227,6 +227,17 @@ static void write_build(writer *w, const action *step) {
     end_options(w, " }");
 }
 
+static void write_widget(const writer *w, const action *step) {
+    fputs(step->widget.nth ? "{ name = " : "", w->out);
+    lua_write_string(w->out, step->text);
+    if (step->widget.nth) {
+        fprintf(w->out, ", nth = %u }", step->widget.nth);
+    }
+    if (step->kind == ACTION_DRAG) {
+        fprintf(w->out, ", %.9g", step->widget.value);
+    }
+}
+
 static void write_arguments(writer *w, const action *step) {
     switch (step->kind) {
     case ACTION_START:
@@ -275,6 +286,12 @@ static void write_arguments(writer *w, const action *step) {
     case ACTION_KEY: write_key(w, step->key.code); break;
     case ACTION_AXIS: fprintf(w->out, "%u, %.9g", step->axis.index, step->axis.value); break;
     case ACTION_POINTER: fprintf(w->out, "%.9g, %.9g", step->pointer.x, step->pointer.y); break;
+    case ACTION_RESIZE:
+        fprintf(w->out, "%.9g, %.9g", step->screen_size.x, step->screen_size.y);
+        break;
+    case ACTION_HOVER:
+    case ACTION_CLICK:
+    case ACTION_DRAG: write_widget(w, step); break;
     case ACTION_LINK: write_link(w, &step->link); break;
     case ACTION_DROP: fprintf(w->out, "%u, %u", step->drop.count, step->drop.skip + 1); break;
     case ACTION_STALL: write_duration(w, step->stall.duration_us); break;

@@ -85,6 +85,15 @@ static bool simplify_join(action *step, size_t way) {
     }
 }
 
+// Once a hover is a click, the press and the release that followed it can go.
+static bool simplify_widget(action *step, size_t way) {
+    if (way == 1 && step->kind == ACTION_HOVER) {
+        step->kind = ACTION_CLICK;
+        return true;
+    }
+    return way == 0 && CLEAR(step->widget.nth);
+}
+
 bool simplify_action(action *step, size_t way) {
     switch (step->kind) {
     case ACTION_LINK: return simplify_link(&step->link, way);
@@ -95,6 +104,9 @@ bool simplify_action(action *step, size_t way) {
                : way == 1 ? CLEAR(step->host.first_tick)
                           : way == 2 && CLEAR(step->host.first_command);
     case ACTION_JOIN: return simplify_join(step, way);
+    case ACTION_HOVER:
+    case ACTION_CLICK:
+    case ACTION_DRAG: return simplify_widget(step, way);
     case ACTION_TYPE: return simplify_text((char *)step->text, way);
     case ACTION_STALL:
         return way > 0 && way < SHORTENINGS &&

@@ -3,6 +3,7 @@
 
 #include "generate/machines.h"
 #include "generate/random.h"
+#include "generate/widget_gestures.h"
 
 #include <math.h>
 #include <retick/devices.h>
@@ -10,8 +11,7 @@
 #include <string.h>
 
 enum {
-    SCREEN_WIDTH = 1280,
-    SCREEN_HEIGHT = 720,
+    GESTURES_PER_RESIZE = 50,
     FUNCTION_KEYS = 12,
     COMMON_PAD_BUTTONS = 16,
 };
@@ -169,6 +169,7 @@ static rtk_vec2 point_within(const rtk_shape *shape, rtk_random *random) {
     float x = reach * rtk_random_between(random, -1, 1);
     float y = reach * rtk_random_between(random, -1, 1);
     switch (shape->kind) {
+    case RTK_SHAPE_ELLIPSE:
     case RTK_SHAPE_RECT: return rtk_v2(at.x + x * shape->extent.x, at.y + y * shape->extent.y);
     case RTK_SHAPE_CIRCLE: return rtk_v2(at.x + x * shape->size, at.y + y * shape->size);
     case RTK_SHAPE_LINE:
@@ -180,27 +181,42 @@ static rtk_vec2 point_within(const rtk_shape *shape, rtk_random *random) {
     }
 }
 
-// Only a game's host program knows what the pointer's coordinates are. They may be the world's, or
-// those of a common screen that shows what the camera sees.
+// Unless a game asks for the screen, only its host program knows what the pointer's coordinates
+// are. They may be the world's, or those of a common screen that shows what the camera sees.
 static rtk_vec2 point_at(const gesture *self, const rtk_shape *shape) {
     rtk_vec2 at = point_within(shape, self->random);
-    const rtk_camera *camera = rtk_machine_camera(self->machine->runtime);
-    if (shape->on_screen || !(camera->height > 0) || one_in(self->random, 2)) {
+    const rtk_screen *screen = rtk_machine_screen(self->machine->runtime);
+    if (shape->on_screen || !(screen->camera.height > 0) ||
+        (!self->machine->reads_screen && one_in(self->random, 2))) {
         return at;
     }
-    float scale = SCREEN_HEIGHT / camera->height;
-    return rtk_v2(SCREEN_WIDTH / 2.0F + (at.x - camera->position.x) * scale,
-                  SCREEN_HEIGHT / 2.0F - (at.y - camera->position.y) * scale);
+    bool is_ahead = rtk_world_to_screen(screen, rtk_v3(at.x, at.y, shape->position.z), &at);
+    return is_ahead ? at : rtk_v2(NAN, NAN);
 }
 
 static void move_pointer(const gesture *self) {
     const rtk_shape *shape = one_in(self->random, 4) ? NULL : choose_shape(self);
     rtk_vec2 at = shape ? point_at(self, shape) : rtk_v2(NAN, NAN);
     if (!isfinite(at.x) || !isfinite(at.y)) {
-        at.x = (float)rtk_random_below(self->random, SCREEN_WIDTH);
-        at.y = (float)rtk_random_below(self->random, SCREEN_HEIGHT);
+        rtk_vec2 size = rtk_machine_screen(self->machine->runtime)->size;
+        at.x = (float)rtk_random_below(self->random, (uint32_t)size.x);
+        at.y = (float)rtk_random_below(self->random, (uint32_t)size.y);
     }
-    apply(self, (action){.kind = ACTION_POINTER, .pointer = at});
+    apply(self, pointer_action_for(self->machine->runtime, at));
+}
+
+// A press after a hover lasts a while, so later gestures may turn it into a drag or cancel it.
+static bool use_widget(const gesture *self) {
+    action step;
+    if (!sample_widget_action(self->machine->runtime, self->random, &step) ||
+        one_in(self->random, 2)) {
+        return false;
+    }
+    apply(self, step);
+    if (step.kind == ACTION_HOVER && !one_in(self->random, 4)) {
+        press(self, RTK_KEY_POINTER, sample_hold_us(self->random));
+    }
+    return true;
 }
 
 // If the pointer moves again before the button is released, this is a drag.
@@ -260,5 +276,10 @@ void devices_make_gesture(device_user *user, cluster *sim, const cluster_machine
     static void (*const gestures[])(const gesture *self) = {
         press_key, press_key, press_key, press_key,    press_key, press_key,
         click,     click,     click,     move_pointer, move_axis, type_text};
-    PICK(random, gestures)(&(gesture){user, sim, machine, random});
+    const gesture self = {user, sim, machine, random};
+    if (machine->reads_screen && one_in(random, GESTURES_PER_RESIZE)) {
+        apply(&self, sample_resize(random));
+    } else if (!use_widget(&self)) {
+        PICK(random, gestures)(&self);
+    }
 }

@@ -1,4 +1,5 @@
-// Uses one machine's keys, pointer, axes and typing as a person might, to test its local code.
+// Uses one machine's keys, pointer, widgets, axes and typing as a person might, to test its local
+// code.
 #ifndef RETICK_GENERATE_DEVICES_H
 #define RETICK_GENERATE_DEVICES_H
 

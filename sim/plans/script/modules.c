@@ -18,6 +18,7 @@
     X(machine)                                                                                     \
     X(requirements)                                                                                \
     X(scenarios)                                                                                   \
+    X(screen)                                                                                      \
     X(show)                                                                                        \
     X(sim)                                                                                         \
     X(world)

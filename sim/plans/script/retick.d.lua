@@ -51,6 +51,7 @@
 ---@field timeout? Duration How long a player may be silent before being dropped from the match. Default: 10 s.
 
 ---@class ServerOptions: HostOptions, PaceOptions
+---@field screen? number[] Its screen's width and height, as in `{ 800, 600 }`. By default they are generated from the seed if the game reads them, and are otherwise 1280 and 720.
 ---@field plays? boolean Makes it a listen server, which also has a player, frames and local state.
 ---@field clock? integer The initial value of its clock, in microseconds. With -1000, the clock wraps after 1 ms.
 
@@ -64,7 +65,7 @@ function scenario(name, options, body) end
 ---------------------------------------------------------------------------------------------------
 
 ---One run: a server, the machines that the script adds, the network and virtual time. Time moves
----only in `wait`, `wait_for`, `wait_until_playing` and `settle`.
+---only in `wait`, `wait_for`, `wait_until_playing` and `settle`, and while a widget is awaited.
 ---@class Sim
 ---@field seed integer The run's seed, which also seeds `math.random`.
 ---@field server Machine The server, called "server", which is up when the scenario starts.
@@ -78,6 +79,7 @@ local Sim = {}
 ---@field host? Machine The machine whose match to join. Default: the server.
 
 ---@class MachineOptions: PaceOptions
+---@field screen? number[] Its screen's width and height, as in `{ 800, 600 }`. By default they are generated from the seed if the game reads them, and are otherwise 1280 and 720.
 ---@field link? LinkSettings The settings for both directions. Default: a perfect link.
 ---@field up? LinkSettings Overrides `link` for the packets that it sends.
 ---@field down? LinkSettings Overrides `link` for the packets that it receives.
@@ -366,17 +368,22 @@ function Machine:player() end
 function Machine:info() end
 
 ---@class Shape
----@field kind "circle"|"rect"|"line"|"text"|"mesh"
+---@field kind "circle"|"rect"|"line"|"text"|"mesh"|"ellipse"|"clear"
 ---@field view string The code that drew it.
 ---@field entity Entity|false The match entity that the code ran for.
 ---@field on_screen boolean
 ---@field color integer 0xRRGGBBAA
 ---@field position { x: number, y: number, z: number }
----@field extent { x: number, y: number } A rectangle's width and height, or a line's end.
+---@field extent { x: number, y: number } A rectangle's width and height, an ellipse's radii or a line's end.
 ---@field size number A radius, a line's width, a text's height or a mesh's scale.
 ---@field rotation { x: number, y: number, z: number, w: number }
 ---@field text string|false
 ---@field triangles integer The number of triangles in a mesh.
+---@field vertices integer The number of its vertices.
+---@field pixels integer The number of pixels in its texture.
+---@field material integer
+---@field transform { x: number, y: number, z: number, w: number }[]|false The four columns of a mesh's matrix.
+---@field corner_radius number
 
 ---Returns the shapes that its latest frame drew, in order, optionally filtered by a pattern.
 ---@param pattern? Pattern
@@ -387,10 +394,77 @@ function Machine:drawn(pattern) end
 ---@field position { x: number, y: number, z: number }
 ---@field rotation { x: number, y: number, z: number, w: number }
 ---@field height number
+---@field field_of_view number In radians, or 0 for an orthographic camera.
 
 ---Returns the camera of its latest frame, or nil if no view set one.
 ---@return Camera?
 function Machine:camera() end
+
+---@class Screen
+---@field width number
+---@field height number
+---@field pointer_on_ui boolean The pointer was on a widget, or was using one.
+
+---Returns its screen as its latest frame had it.
+---@return Screen
+function Machine:screen() end
+
+---Changes its screen's size, from its next frame on and through restarts.
+---@param width number
+---@param height number
+function Machine:resize(width, height) end
+
+---Moves the pointer to where its latest frame showed a position of the world.
+---@param x number
+---@param y number
+---@param z? number Default: 0.
+function Machine:point_at(x, y, z) end
+
+---@class Widget
+---@field kind "button"|"slider"|"panel"
+---@field label string
+---@field name string The name that the game gave it, or else its label.
+---@field view string The code that drew it.
+---@field entity Entity|false The match entity that the code ran for.
+---@field x number Its left edge.
+---@field y number Its top edge.
+---@field width number
+---@field height number
+---@field disabled boolean
+---@field hovered boolean
+---@field held boolean
+---@field value number Of a slider, like `min` and `max`.
+---@field min number
+---@field max number
+
+---One button or slider: its name or label, or a pattern. If several match, the pattern needs `nth`,
+---as in `{ label = "Sell", nth = 2 }`.
+---@alias WidgetChoice string|table
+
+---Returns the widgets that its latest frame drew, in order, optionally filtered by a pattern.
+---@param pattern? Pattern
+---@return Widget[]
+function Machine:widgets(pattern) end
+
+---Returns one widget of its latest frame. The scenario fails if there is none.
+---@param which WidgetChoice
+---@return Widget
+function Machine:widget(which) end
+
+---Waits up to 10 s until the widget is shown and isn't covered, and moves the pointer to it.
+---@param which WidgetChoice
+function Machine:hover(which) end
+
+---Waits up to 10 s until the widget can be used. Then moves the pointer to it, and presses and
+---releases the button at once. The machine's next frame sees the click.
+---@param which WidgetChoice
+function Machine:click(which) end
+
+---As `click`, but moves the pointer along a slider before the release. The slider gets the value as
+---exactly as a position on the screen can give it.
+---@param which WidgetChoice
+---@param value number
+function Machine:drag(which, value) end
 
 ---One call of a local handler. An event without a local handler leaves no entry, and an event with
 ---two handlers leaves two.

@@ -14,17 +14,10 @@ static const interpreter_limits limits = {
 };
 
 static const luaL_Reg *const natives[] = {
-    native_actions_functions,
-    native_expectations_functions,
-    native_journal_functions,
-    native_language_functions,
-    native_machines_functions,
-    native_scenarios_functions,
-    native_schema_functions,
-    native_source_files_functions,
-    native_time_functions,
-    native_worlds_functions,
-    NULL,
+    native_actions_functions,  native_expectations_functions, native_journal_functions,
+    native_language_functions, native_machines_functions,     native_scenarios_functions,
+    native_schema_functions,   native_screen_functions,       native_source_files_functions,
+    native_time_functions,     native_worlds_functions,       NULL,
 };
 
 static int load_scenarios(lua_State *L) {

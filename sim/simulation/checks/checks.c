@@ -27,6 +27,7 @@ checked_machine *checks_add_machine(checks *all, const char *name, game_copy *co
         .commands = commands_create(),
         .events = events_create(),
         .liveness = liveness_create(),
+        .widgets = widgets_create(),
         .reach_history = reach_create(),
     };
     *ARRAY_PUSH(&machine->builds) = copy;
@@ -169,6 +170,7 @@ void checks_note(checked_machine *machine, const rtk_note *note) {
         break;
     case RTK_NOTE_FRAME_BEGIN:
     case RTK_NOTE_FRAME_END:
+        widgets_note(machine, note);
         liveness_note(machine, note);
         lifecycle_note(machine, note);
         events_note(machine, note);
@@ -220,7 +222,7 @@ void checks_call_returned(checked_machine *machine, const rtk_machine_info *info
     machine->info = *info;
     audiences_returned(machine);
     commands_returned(machine);
-    liveness_returned(machine, looped);
+    liveness_returned(machine, looped && !widgets_have_waiting_clicks(machine));
 }
 
 void checks_machine_stopped(checked_machine *machine, bool cleanly) {
@@ -283,6 +285,7 @@ void checks_destroy(checks *all) {
         handlers_free(&machine->handlers);
         free(machine->builds.items);
         free(machine->liveness);
+        free(machine->widgets);
     }
     // These go last, because a machine may hold worlds that belong to another.
     for (size_t i = 0; i < all->matches.count; i++) {

@@ -4,6 +4,7 @@
 #define RETICK_CHECKS_CHECKS_H
 
 #include "game/game_copy.h"
+#include "model/plan.h"
 
 #include <retick/machine.h>
 #include <retick/netsim.h>
@@ -66,6 +67,11 @@ void checks_datagram_sent(checked_machine *machine, checked_machine *to, size_t 
 void checks_network_event(checks *all, const rtk_netsim_event *event);
 // After each call into the machine. `looped` means that the call updated it and ran a frame.
 void checks_call_returned(checked_machine *machine, const rtk_machine_info *info, bool looped);
+// After a key, the pointer or the screen's size has changed, and after each frame.
+void checks_device_used(checked_machine *machine, const rtk_machine *runtime, const action *step);
+void checks_frame_drawn(checked_machine *machine, const rtk_machine *runtime);
+// The widget of the latest frame that should get a press at that point, or NULL.
+const rtk_widget *checks_widget_at(const rtk_machine *runtime, rtk_vec2 point);
 // `cleanly` means that rtk_machine_destroy has returned. Otherwise the machine crashed.
 void checks_machine_stopped(checked_machine *machine, bool cleanly);
 // After the last machine has ended: fails a run that played nothing, or that leaked.

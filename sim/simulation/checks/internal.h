@@ -99,6 +99,7 @@ struct checked_machine {
     struct liveness *liveness;
     struct reach_history *reach_history;
     struct nans *nans;
+    struct widget_model *widgets;
 };
 
 struct checks {
@@ -139,6 +140,13 @@ bool hashes_server_had(const checked_match *match, const rtk_world *world);
 // The server's world of that tick, or NULL if it isn't kept.
 const rtk_world *hashes_world_at(const checked_match *match, uint32_t tick);
 void hashes_free(checked_match *match);
+
+// ---- widgets.c
+
+// The caller frees it.
+struct widget_model *widgets_create(void);
+void widgets_note(checked_machine *machine, const rtk_note *note);
+bool widgets_have_waiting_clicks(const checked_machine *machine);
 
 // ---- epochs.c
 

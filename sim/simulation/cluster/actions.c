@@ -33,6 +33,9 @@ static char *check_ranges(const action *step) {
     if (step->kind == ACTION_STALL && step->stall.duration_us > PLAN_MAX_TIME_US) {
         return must_copy("a stall can last at most a year");
     }
+    if (step->kind >= ACTION_HOVER && step->kind <= ACTION_DRAG && !step->text) {
+        return must_copy("the widget has no name");
+    }
     return step->kind == ACTION_TYPE && !step->text ? must_copy("there is no text to type") : NULL;
 }
 

@@ -93,10 +93,11 @@ typedef struct cluster_machine {
     uint32_t node; // its index in the cluster, and its node on the network
     bool headless;
     // NULL unless Retick's runtime is running on it. It is only for reading, with
-    // rtk_machine_world, rtk_machine_get_info, rtk_machine_local_fields, rtk_machine_shape and
-    // rtk_machine_camera.
+    // rtk_machine_world, rtk_machine_get_info, rtk_machine_local_fields, and the functions that
+    // give what its latest frame drew.
     rtk_machine *runtime;
     const rtk_game *game; // its own copy
+    bool reads_screen;    // the game asks for the screen's size, so that differs between machines
     uint64_t frames;
     uint32_t frame_rate;
     int32_t drift_ppm;

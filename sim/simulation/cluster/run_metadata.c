@@ -238,6 +238,12 @@ static void pack_arguments(packer *self, action *step) {
     case ACTION_POINTER:
         pack_float(self, &step->pointer.x), pack_float(self, &step->pointer.y);
         break;
+    case ACTION_RESIZE:
+        pack_float(self, &step->screen_size.x), pack_float(self, &step->screen_size.y);
+        break;
+    case ACTION_HOVER:
+    case ACTION_CLICK: NUMBER(step->widget.nth); break;
+    case ACTION_DRAG: NUMBER(step->widget.nth), pack_float(self, &step->widget.value); break;
     case ACTION_LINK: pack_link(self, &step->link); break;
     case ACTION_DROP: NUMBER(step->drop.skip), NUMBER(step->drop.count); break;
     case ACTION_STALL: NUMBER(step->stall.duration_us), NUMBER(step->stall.frames_only); break;

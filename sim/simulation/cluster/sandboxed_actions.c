@@ -1,6 +1,7 @@
 // Applies the actions that are specific to a sandboxed machine, mostly by calling its runtime.
 #include "base/suggest.h"
 #include "cluster/sandboxed_machine.h"
+#include "cluster/widget_actions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -86,6 +87,7 @@ static rtk_status dispatch(const runtime_call *call) {
     case ACTION_KEY: return rtk_machine_set_key(runtime, step->key.code, step->key.down);
     case ACTION_AXIS: return rtk_machine_set_axis(runtime, step->axis.index, step->axis.value);
     case ACTION_POINTER: return rtk_machine_set_pointer(runtime, step->pointer);
+    case ACTION_RESIZE: return rtk_machine_set_screen_size(runtime, step->screen_size);
     default: return rtk_machine_type_text(runtime, step->text);
     }
 }
@@ -212,6 +214,25 @@ static char *inject_desync(sandboxed_machine *machine, const action *step) {
     return problem;
 }
 
+static char *use_device(sandboxed_machine *machine, const action *step) {
+    char *problem = call_runtime(&(runtime_call){.machine = machine, .step = step});
+    if (!problem && machine->node->view.runtime) {
+        checks_device_used(machine->checked, machine->node->view.runtime, step);
+        machine->screen_size =
+            step->kind == ACTION_RESIZE ? step->screen_size : machine->screen_size;
+    }
+    return problem;
+}
+
+static char *use_widget(sandboxed_machine *machine, const action *step) {
+    pointer_actions steps = {.count = 0};
+    char *problem = widget_action_expand(machine->node->view.runtime, step, &steps);
+    for (size_t i = 0; !problem && i < steps.count && machine->node->view.runtime; i++) {
+        problem = use_device(machine, &steps.items[i]);
+    }
+    return problem;
+}
+
 char *sandboxed_apply(simulated_machine *self, const action *step, uint32_t peer) {
     sandboxed_machine *machine = (sandboxed_machine *)self;
     bool is_sync_test = step->kind == ACTION_JOIN && step->join.sync_test_ticks;
@@ -232,6 +253,12 @@ char *sandboxed_apply(simulated_machine *self, const action *step, uint32_t peer
     case ACTION_COMMAND:
     case ACTION_SERVER_COMMAND: return send_command(machine, step);
     case ACTION_HOT_RELOAD: return hot_reload(machine, step);
+    case ACTION_KEY:
+    case ACTION_POINTER:
+    case ACTION_RESIZE: return use_device(machine, step);
+    case ACTION_HOVER:
+    case ACTION_CLICK:
+    case ACTION_DRAG: return use_widget(machine, step);
     case ACTION_CORRUPT: return inject_desync(machine, step);
     case ACTION_FRAME_RATE: sandboxed_set_pace(machine, step->pace); return NULL;
     case ACTION_DRIFT: sandboxed_set_drift(machine, step->drift_ppm); return NULL;

@@ -105,6 +105,8 @@ static void run_until(simulated_machine *self, uint64_t time_us) {
     machine->inbox.count = machine->inbox_bytes.size = 0;
     if (survived && loop.out_of_memory) {
         report_no_memory(machine);
+    } else if (survived && loop.with_frame) {
+        checks_frame_drawn(machine->checked, machine->node->view.runtime);
     }
 }
 
@@ -146,6 +148,19 @@ static void launch(sandboxed_machine *machine, uint32_t default_server) {
     }
 }
 
+// A game that never asks keeps the default size, which is what it most likely draws for.
+static void choose_screen_size(sandboxed_machine *machine) {
+    const game_source *source = &machine->node->sim->source;
+    cluster_machine *view = &machine->node->view;
+    view->reads_screen = sandbox_image_imports(source->image, "rtk_frame_screen") ||
+                         sandbox_image_imports(source->image, "rtk_sample_screen");
+    if (view->reads_screen) {
+        rtk_random random = rtk_random_seeded(digest_text(~source->seed, view->name));
+        machine->screen_size.x = (float)(1024 + rtk_random_below(&random, 1920 - 1024 + 1));
+        machine->screen_size.y = (float)(720 + rtk_random_below(&random, 1080 - 720 + 1));
+    }
+}
+
 static void seed_random(sandboxed_machine *machine) {
     const cluster_node *node = machine->node;
     machine->random = rtk_random_seeded(digest_text(node->sim->source.seed, node->view.name));
@@ -176,6 +191,10 @@ static char *start(simulated_machine *self, const action *step, uint32_t peer) {
         launch(machine, peer == MACHINE_NO_NODE ? 0 : peer);
     } else {
         sandboxed_report_fault(machine);
+    }
+    if (machine->node->view.runtime && !step->start.headless && machine->screen_size.x > 0) {
+        free(sandboxed_apply(
+            self, &(action){.kind = ACTION_RESIZE, .screen_size = machine->screen_size}, peer));
     }
     return NULL;
 }
@@ -216,5 +235,6 @@ cluster_node *sandboxed_add_node(cluster *sim, const char *name) {
     machine->base.ops = &sandboxed_ops;
     machine->node = nodes_add(sim, name, &machine->base);
     seed_random(machine);
+    choose_screen_size(machine);
     return machine->node;
 }

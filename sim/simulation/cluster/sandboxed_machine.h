@@ -15,8 +15,9 @@ typedef struct queued_packet {
 typedef struct sandboxed_machine {
     simulated_machine base;
     cluster_node *node;
-    rtk_random random; // its own, so that no machine's samples depend on another's
-    uint64_t token;    // the latest that a server gave it, kept through restarts
+    rtk_random random;    // its own, so that no machine's samples depend on another's
+    uint64_t token;       // the latest that a server gave it, kept through restarts
+    rtk_vec2 screen_size; // zero: the runtime's default
 
     // The rest is set anew at each start.
     game_copy *copy;

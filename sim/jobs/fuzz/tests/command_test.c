@@ -28,6 +28,12 @@ Test(fuzz, uses_the_devices_and_the_games_sampler) {
     expect_mention("retick fuzz " PANEL " --runs 100 -j 1", 0, "1 passed");
 }
 
+Test(fuzz, uses_widgets) {
+    expect_mention("retick fuzz " PROGRAM_FOLDER "/sim/plans/generate/shop.so --set fault=buy "
+                   "--players 1 --faults none --runs 1000 -j 1 --findings 1",
+                   1, "in show_menu");
+}
+
 Test(fuzz, repeats_itself_for_one_seed_and_one_job) {
     expect_output("n=0; for seed in 5 5 6; do retick fuzz $T --runs 20 -j 1 --seed $seed "
                   "--out $((++n)); done | grep digest | uniq -c | cut -c7",

@@ -37,3 +37,8 @@ scenario("named " .. hostile, { game = "./billboard.so" }, function(sim)
   sim:wait("500 ms")
   expect.equal(1, 2, hostile .. "\27[31m")
 end)
+
+scenario("scene", { game = "./billboard.so" }, function(sim)
+  sim:join("ann", { frame_rate = 5, screen = { 800, 450 } })
+  sim:wait("1200 ms")
+end)

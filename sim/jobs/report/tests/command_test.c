@@ -131,6 +131,20 @@ Test(report, thins_drawings_out_and_says_so) {
                   "true\n");
 }
 
+Test(report, stores_a_large_mesh_once_and_simplified) {
+    expect_output(RUN("scene --set terrain=200") REPORT("")
+                      TIMELINE("(tojson | length < 150000), (.notes | map(.[:29])), "
+                               "(.meshes | length, (map(.indices | length / 3) | max | . > 2000 "
+                               "and . <= 4096))"),
+                  0, "true\n[\"Meshes are simplified to 4096\"]\n4\ntrue\n");
+}
+
+Test(report, thins_drawings_out_for_a_mesh_that_keeps_changing) {
+    expect_output(RUN("calm --set terrain=20 --set waves=1") REPORT("")
+                      TIMELINE("(tojson | length < 710000), (.notes[-1][:30])"),
+                  0, "true\n\"To keep the page small, it has\"\n");
+}
+
 Test(report, keeps_the_end_of_a_long_run_and_the_lane_that_failed) {
     expect_output(RUN("crowd") REPORT("") TIMELINE(".notes[:2], .lanes[-1].name, .columns"), 0,
                   "[\"The run took 32 s, and these are its last 30\","

@@ -50,6 +50,21 @@ function attributes(selector, name) {
     [...document.querySelectorAll(all)].map((e) => e.getAttribute(wanted)), selector, name);
 }
 
+/**
+ * The colours at points of the first machine's screen, as six digits each.
+ * @param {number[][]} points
+ * @returns {Promise<string[]>}
+ */
+function coloursAt(...points) {
+  return browser.run((all) => {
+    const canvas = document.querySelector('.screen canvas');
+    const scale = canvas.width / document.querySelector('.screen svg').viewBox.baseVal.width;
+    const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+    return all.map(([x, y]) => (Math.floor(y * scale) * canvas.width + Math.floor(x * scale)) * 4)
+      .map((at) => [0, 1, 2].map((channel) => data[at + channel].toString(16).padStart(2, '0')).join(''));
+  }, points);
+}
+
 /** Opens every card, and waits for their insides. */
 async function openAll() {
   await browser.run(() => document.querySelectorAll('details').forEach((card) => { card.open = true; }));
@@ -126,8 +141,25 @@ describe('the page', () => {
     await browser.open(calm, { hash: '#run-1@1000' });
     const shapes = await browser.run(() => [...document.querySelector('.screen svg').children].slice(1)
       .map((shape) => ['x', 'y', 'width', 'height'].map((side) => Math.round(shape.getBBox()[side]))));
-    assert.deepEqual([shapes[0].slice(1), ...shapes.slice(1, 4)],
-      [[280, 40, 40], [620, 355, 40, 10], [640, 353, 5, 7], [730, 360, 10, 10]]);
+    assert.deepEqual([shapes[0].slice(1), ...shapes.slice(1, 3)],
+      [[280, 40, 40], [620, 355, 40, 10], [640, 353, 5, 7]]);
+    assert.deepEqual(await coloursAt([738, 362], [732, 368], [742, 362]), ['ffff00', '000000', '000000']);
+  });
+
+  it('draws meshes in perspective, by depth and in their colours, under text and widgets', async () => {
+    await browser.open(reportOf('scene', 'run --scenario scene --set terrain=100 --set "caption=$HOSTILE"'),
+      { hash: '#run-1@1000' });
+    assert.deepEqual(await attributes('.screen svg', 'viewBox'), ['0 0 800 450']);
+    // At the distance of the blue square, a unit of the world is 25 of the screen.
+    assert.deepEqual(await coloursAt([400, 225], [422, 225], [428, 225], [448, 225], [452, 225]),
+      ['ff0000', 'ff0000', '0000ff', '0000ff', '102030']);
+    assert.deepEqual(await coloursAt([600, 100], [600, 150]), ['ffff00', '00ffff']);
+    const [dark, light, ground] = await coloursAt([125, 125], [275, 125], [400, 440]);
+    assert.deepEqual([dark[0], light[0]], ['2', 'e']);
+    assert.match(ground, /^00[89a-f].00$/);
+    assert.deepEqual(await browser.texts('.screen text'), [HOSTILE, HOSTILE]);
+    assert.deepEqual((await attributes('.screen text', 'x')).map((x) => Math.round(x)), [400, 120]);
+    assert.deepEqual(await attributes('.screen rect, .screen ellipse', 'rx'), ['6', '30']);
   });
 
   it('marks faults and lifecycle events on the lane of their machine', async () => {

@@ -125,6 +125,16 @@ Test(shrink, a_crash_on_a_click_replays_and_shrinks_to_that_click) {
                   0, "1\n1\n1\n:point\n:key_down(\"pointer\")\n");
 }
 
+Test(shrink, a_crash_behind_a_menu_replays_and_shrinks_to_its_widgets_by_label) {
+    expect_output(
+        "retick check $G/shop.so --set fault=few --seed 1 --players 1 --faults none >log;"
+        " echo $?;"
+        "retick replay retick-out/traces/* >log; echo $?;"
+        "retick shrink retick-out/traces/* --write cut.lua >log; retick run cut.lua >log; echo $?;"
+        "grep -o ':\\(point\\|key\\|hover\\|click\\|drag\\).*' cut.lua | sed 's/, [0-9.]*)/)/'",
+        0, "1\n1\n1\n:click(\"Shop\")\n:drag(\"Amount\")\n:click({ name = \"Buy\", nth = 2 })\n");
+}
+
 Test(shrink, typed_text_shrinks_to_the_character_that_matters) {
     expect_output(REPLAY_AND_SHRINK("typed-slash") "grep -o ':type.*' cut.lua", 0,
                   "1\n1\n1\n:type(\"/\")\n");

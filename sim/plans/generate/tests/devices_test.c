@@ -23,3 +23,14 @@ Test(devices, a_game_that_leaves_on_every_click_still_has_its_match_played) {
                   "j->>'$.reached.left' > 0 from (select cast(readfile('json') as text) j)\"",
                   0, "1|1\n");
 }
+
+#define SHOP GAME_FOLDER "/shop.so"
+
+Test(devices, a_game_that_is_played_only_through_its_widgets_is_tested) {
+    expect_mention("retick check " SHOP " --seeds 2", 0, "2 passed");
+}
+
+Test(devices, screen_size_differs_between_machines_so_a_leak_into_the_match_is_found) {
+    expect_mention("retick check " SHOP " --seed 1 --ticks 1 --set fault=screen", 1,
+                   "screen_width");
+}

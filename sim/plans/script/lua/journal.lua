@@ -1,11 +1,11 @@
--- Lists the events that a machine handled and the shapes that it drew, filtered by patterns.
+-- Lists the events that a machine handled, filtered by patterns.
 local native = require "native"
 local check = require "check"
 local compare = require "compare"
 local show = require "show"
 local world = require "world"
 
-local anything, or_function = compare.anything, compare.or_function
+local or_function = compare.or_function
 
 local journal = {}
 
@@ -174,23 +174,6 @@ journal.warnings = entry_reader("warning", native.warning, {
   tick = or_function(check.integer(0)),
 })
 
-local shape_pattern = check.options("shape pattern", {
-  kind = or_function(check.one_of { "circle", "rect", "line", "text", "mesh" }),
-  view = or_function(local_code_name),
-  entity = or_function(entity_or_none),
-  on_screen = or_function(check.boolean),
-  color = or_function(check.integer(0, 0xffffffff)),
-  position = anything,
-  extent = anything,
-  size = anything,
-  rotation = anything,
-  text = anything,
-  triangles = or_function(check.integer(0)),
-})
-
-function journal.drawn(machine, pattern)
-  local shapes = native.shapes(machine.node, world.bare_entity)
-  return compare.filter(compare.typed_list(shapes, shape_pattern), pattern)
-end
+journal.local_code_name, journal.entity_or_none = local_code_name, entity_or_none
 
 return journal

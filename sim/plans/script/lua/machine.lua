@@ -5,6 +5,7 @@ local check = require "check"
 local clock = require "clock"
 local journal = require "journal"
 local make_link = require "link"
+local screen = require "screen"
 local world = require "world"
 
 local FLOAT = check.number(-3.4e38, 3.4e38)
@@ -40,6 +41,7 @@ local machines = {}
 
 machines.PACE = { frame_rate = check.integer(1, 1000), steady = check.boolean, drift = drift_ppm }
 machines.CLOCK = { clock = check.integer(math.mininteger) }
+machines.SCREEN = { screen = screen.size }
 machines.LINKS = { link = link_settings, up = link_settings, down = link_settings }
 machines.HOST = {
   first_tick = check.integer(0, 0xffffffff),
@@ -328,8 +330,26 @@ end
 Machine.journal = with_frames("journal", journal.read)
 Machine.self_blocks = with_frames("blocks of owner state", journal.self_blocks)
 Machine.warnings = journal.warnings
-Machine.drawn = with_frames("draw list", journal.drawn)
+Machine.drawn = with_frames("draw list", screen.drawn)
 Machine.camera = with_frames("camera", function(machine) return (native.camera(machine.node)) end)
+Machine.screen = with_frames("screen", function(machine) return native.screen(machine.node) end)
+Machine.widgets = with_frames("widgets", screen.widgets)
+Machine.widget = with_frames("widgets", screen.widget)
+
+for _, name in ipairs { "resize", "point_at", "hover", "click", "drag" } do
+  Machine[name] = function(machine, ...)
+    if machine.headless then
+      check.refuse("a dedicated server has no screen")
+    end
+    screen[name](machine, ...)
+  end
+end
+
+function machines.set_screen(machine)
+  if machine.options.screen then
+    Machine.resize(machine, table.unpack(machine.options.screen))
+  end
+end
 
 local make_machine = check.class("machine", Machine, {
   describe = function(machine) return ('machine "%s"'):format(machine.name) end,

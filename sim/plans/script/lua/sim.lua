@@ -9,12 +9,12 @@ local world = require "world"
 local sims = {}
 
 sims.server_options = check.options("server", machines.PACE, machines.CLOCK, machines.HOST,
-  { plays = check.boolean })
+  machines.SCREEN, { plays = check.boolean })
 
 local start_options = check.options("machine", machines.PACE, machines.CLOCK, machines.LINKS,
-  { dedicated = check.boolean })
+  machines.SCREEN, { dedicated = check.boolean })
 local join_options = check.options("machine", machines.PACE, machines.CLOCK, machines.LINKS,
-  machines.JOIN)
+  machines.SCREEN, machines.JOIN)
 
 local known_states = {}
 
@@ -58,13 +58,16 @@ local Sim = {}
 
 function Sim.start(sim, name, given)
   local options = start_options(given)
-  return add_machine(sim, name, options, options.dedicated).object
+  local machine = add_machine(sim, name, options, options.dedicated)
+  machines.set_screen(machine)
+  return machine.object
 end
 
 function Sim.join(sim, name, given)
   local options = join_options(given)
   local machine = add_machine(sim, name, options)
   machines.join(machine, options)
+  machines.set_screen(machine)
   return machine.object
 end
 
@@ -155,6 +158,7 @@ function sims.start(seed, options, may_disconnect)
   }
   local server = add_machine(sim, "server", options, not options.plays)
   machines.host(server, options)
+  machines.set_screen(server)
   return make_sim({ seed = seed, server = server.object }, sim)
 end
 

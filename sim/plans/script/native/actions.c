@@ -102,6 +102,13 @@ static void read_details(lua_State *L, action *step) {
         step->axis.value = float_field(L, "value");
         break;
     case ACTION_POINTER: step->pointer = rtk_v2(float_field(L, "x"), float_field(L, "y")); break;
+    case ACTION_RESIZE: step->screen_size = rtk_v2(float_field(L, "x"), float_field(L, "y")); break;
+    case ACTION_HOVER:
+    case ACTION_CLICK:
+    case ACTION_DRAG:
+        step->widget.nth = (uint32_t)integer_field(L, "nth");
+        step->widget.value = float_field(L, "value");
+        break;
     case ACTION_LINK: parse_link(L, text_field(L, "link", NULL), &step->link); break;
     case ACTION_DROP:
         step->drop.skip = (uint32_t)integer_field(L, "skip");

@@ -1,4 +1,4 @@
-// Native functions that copy out a machine's counters, link statistics and latest frame.
+// Native functions that copy out a machine's counters and link statistics.
 #include "base/digest.h"
 #include "script/native/native.h"
 #include "script/values.h"
@@ -145,53 +145,6 @@ static int native_link_digest(lua_State *L) {
     return 1;
 }
 
-// ---- The latest frame
-
-static void set_vector(lua_State *L, const char *name, const void *floats, uint32_t count) {
-    push_vector(L, floats, count);
-    lua_setfield(L, -2, name);
-}
-
-// shapes(node, entity_maker) returns a list of records.
-static int native_shapes(lua_State *L) {
-    static const char *const kinds[] = {"circle", "rect", "line", "text", "mesh"};
-    const rtk_machine *runtime = runtime_at(L, 1);
-    const rtk_shape *shape = NULL;
-    lua_newtable(L);
-    for (uint32_t i = 0; (shape = rtk_machine_shape(runtime, i)); i++) {
-        lua_createtable(L, 0, 11);
-        set_text(L, "kind", kinds[shape->kind - RTK_SHAPE_CIRCLE]);
-        set_text(L, "view", shape->view);
-        push_entity(L, shape->entity, false, 2);
-        lua_setfield(L, -2, "entity");
-        set_boolean(L, "on_screen", shape->on_screen);
-        set_integer(L, "color", shape->color);
-        set_vector(L, "position", &shape->position, 3);
-        set_vector(L, "extent", &shape->extent, 2);
-        set_number(L, "size", shape->size);
-        set_vector(L, "rotation", &shape->rotation, 4);
-        set_text(L, "text", shape->kind == RTK_SHAPE_TEXT ? shape->text : NULL);
-        set_integer(L, "triangles", shape->mesh.index_count / 3);
-        make_record(L, "shape");
-        append(L);
-    }
-    return 1;
-}
-
-// camera(node) returns a record, or nil.
-static int native_camera(lua_State *L) {
-    const rtk_camera *camera = rtk_machine_camera(runtime_at(L, 1));
-    if (!camera || camera->height == 0) {
-        return 0;
-    }
-    lua_newtable(L);
-    set_vector(L, "position", &camera->position, 3);
-    set_vector(L, "rotation", &camera->rotation, 4);
-    set_number(L, "height", camera->height);
-    make_record(L, "camera");
-    return 1;
-}
-
 const luaL_Reg native_machines_functions[] = {
     {"info", native_info},
     {"can_send_command", native_can_send_command},
@@ -200,7 +153,5 @@ const luaL_Reg native_machines_functions[] = {
     {"frame_rate", native_frame_rate},
     {"link_stats", native_link_stats},
     {"link_digest", native_link_digest},
-    {"shapes", native_shapes},
-    {"camera", native_camera},
     {NULL, NULL},
 };

@@ -60,6 +60,7 @@ scenario("the names agree", { game = "probe" }, function(sim)
   for class, real in pairs {
     Sim = sim, Machine = ann, Info = ann:info(), LinkStats = ann.link:stats(),
     Shape = ann:drawn()[1], Camera = ann:camera(), Entry = ann:journal()[1],
+    Screen = ann:screen(),
   } do
     expect.equal(sorted(real), declared_fields(class), class)
   end
