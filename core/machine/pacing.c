@@ -28,6 +28,7 @@ rtk_pause_state rt_machine_pause_state(const rtk_machine *machine, const rt_paus
         state.may_resume =
             machine->server ||
             (can_ask(client) && rt_player_may_resume(&state, rt_client_player(client)));
+        state.delays_join = client && rt_joins_after_pause(client);
     } else {
         state.may_pause = machine->server || (can_ask(client) && machine->desc.game->info.pausing &&
                                               machine->info.state == RTK_PLAYING);
@@ -117,6 +118,7 @@ void rt_machine_describe_pacing(rtk_machine *machine) {
                                         : client        ? &client->pacing.pause
                                                         : NULL);
     info->input_delay_ticks = client ? rt_delay_ticks(&client->pacing.delay) : 0;
+    info->prediction_limit_ticks = client ? rt_prediction_limit(client) : 0;
     int32_t queued =
         client ? rtk_ticks_after(prediction->sampled_tick, prediction->predicted_tick) : 0;
     info->queued_inputs = queued > 0 ? (uint32_t)queued : 0;

@@ -105,6 +105,8 @@ static inline bool rt_client_is_exhausted(const rt_client *client) {
 
 // pacing.c: the clock, input delay and pauses.
 void rt_advance_clock(rt_client *client, uint64_t passed_us);
+// How many ticks it may predict beyond the confirmed one.
+uint32_t rt_prediction_limit(const rt_client *client);
 // Whether input delay leaves the next record in the stream, until its tick is to be presented.
 bool rt_holds_next_record(const rt_client *client);
 // Samples inputs and predicts ticks.
@@ -115,6 +117,9 @@ bool rt_take_pause(rt_client *client, rt_reader in);
 // For a welcome, and for a world. A server announces any pause between these two.
 void rt_restart_pacing(rt_client *client);
 void rt_drop_outdated_pause(rt_client *client);
+// Whether its player has all that it can get before a paused match resumes, and isn't in that
+// match.
+bool rt_joins_after_pause(const rt_client *client);
 void rt_client_request_pause(rt_client *client, bool resumes);
 
 // connection.c: the handshake, timeouts and reconnecting.

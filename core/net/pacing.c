@@ -6,7 +6,7 @@ static int64_t presented_position(const rt_client *client) {
     return client->clock.position - delay->late - delay->backlog;
 }
 
-static uint32_t prediction_limit(const rt_client *client) {
+uint32_t rt_prediction_limit(const rt_client *client) {
     int32_t cap = client->pacing.delay.desc.max_prediction_ticks;
     uint32_t window = client->desc.window_ticks;
     return cap < 0 || client->endpoint.game->info.lockstep ? 0
@@ -76,7 +76,7 @@ void rt_advance_clock(rt_client *client, uint64_t passed_us) {
     }
     // A clock that has only now started has no pace to keep, so the delay applies at once.
     if (client->clock.running) {
-        rt_delay_advance(delay, prediction_limit(client), was_running ? passed : INT64_MAX);
+        rt_delay_advance(delay, rt_prediction_limit(client), was_running ? passed : INT64_MAX);
     }
 }
 
@@ -122,7 +122,7 @@ static bool predict(rt_client *client) {
     rt_prediction *prediction = &client->prediction;
     uint32_t confirmed = prediction->confirmed->tick;
     int64_t due = ticks_due_at(client, presented_position(client));
-    int64_t ahead = due < prediction_limit(client) ? due : prediction_limit(client);
+    int64_t ahead = due < rt_prediction_limit(client) ? due : rt_prediction_limit(client);
     if (rtk_ticks_after(prediction->due_tick, confirmed) < ahead) {
         prediction->due_tick = confirmed + (uint32_t)ahead;
     }
@@ -204,6 +204,16 @@ void rt_drop_outdated_pause(rt_client *client) {
         client->pacing.pause = (rt_pause){0};
         note_pause(client);
     }
+}
+
+bool rt_joins_after_pause(const rt_client *client) {
+    const rt_prediction *prediction = &client->prediction;
+    if (!client->welcomed || client->desc.spectator || client->pacing.is_pause_outdated) {
+        return false;
+    }
+    return client->pacing.pause.withholds_world ||
+           (!client->awaiting_world &&
+            !rt_roster_has(&prediction->settled, prediction->player_slot));
 }
 
 void rt_client_request_pause(rt_client *client, bool resumes) {

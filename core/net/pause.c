@@ -4,21 +4,23 @@
 enum {
     UNTIL_JOIN = 1 << 0,
     PLAYERS_MAY_RESUME = 1 << 1,
-    FLAG_COMBINATIONS = 4
+    WITHHOLDS_WORLD = 1 << 2,
+    FLAG_COMBINATIONS = 8
 };
 
 // Over eight years at the highest tick rate, and far from overflowing a clock's position.
 #define MAX_IDLE_TICKS (UINT64_C(1) << 38)
 
-void rt_write_pause(const rt_pause *pause, uint64_t idle_ticks_at_welcome, rt_buffer *out) {
+void rt_write_pause(const rt_pause *pause, rt_buffer *out) {
     const rtk_pause_state *state = &pause->state;
-    rt_put_varint(out, pause->idle_ticks - idle_ticks_at_welcome);
+    rt_put_varint(out, pause->idle_ticks);
     rt_put_varint(out, state->cause);
     if (rt_is_paused(pause)) {
         rt_put_varint(out, pause->serial);
         rt_put_varint(out, state->player.number);
         rt_put_varint(out, (state->until_join ? UNTIL_JOIN : 0) |
-                               (state->players_may_resume ? PLAYERS_MAY_RESUME : 0));
+                               (state->players_may_resume ? PLAYERS_MAY_RESUME : 0) |
+                               (pause->withholds_world ? WITHHOLDS_WORLD : 0));
         rt_put_varint(out, state->timeout_us && !pause->left_us ? 1 : pause->left_us);
     }
 }
@@ -32,6 +34,7 @@ bool rt_read_pause(rt_reader in, uint32_t max_players, rt_pause *pause) {
         uint32_t flags = rt_get_below(&in, FLAG_COMBINATIONS);
         read.state.until_join = flags & UNTIL_JOIN;
         read.state.players_may_resume = flags & PLAYERS_MAY_RESUME;
+        read.withholds_world = flags & WITHHOLDS_WORLD;
         read.left_us = read.state.timeout_us = rt_get_varint(&in);
     }
     bool valid = rt_read_whole(&in) && read.idle_ticks >= pause->idle_ticks &&

@@ -15,6 +15,7 @@ typedef struct rt_pause {
     uint64_t left_us;      // of its timeout, if it has one
     uint32_t serial;       // so that a late request to resume can't end a later pause
     uint64_t idle_ticks;   // the server's since it started, and a client's since its welcome
+    bool withholds_world;  // from this client, because the world has another player in its slot
 } rt_pause;
 
 enum {
@@ -36,7 +37,7 @@ static inline void rt_age_pause(rt_pause *pause, uint64_t passed_us) {
 }
 
 // The server's message, of the kind RT_PAUSE.
-void rt_write_pause(const rt_pause *pause, uint64_t idle_ticks_at_welcome, rt_buffer *out);
+void rt_write_pause(const rt_pause *pause, rt_buffer *out);
 // False if it is malformed. `pause` has the message before this one.
 bool rt_read_pause(rt_reader in, uint32_t max_players, rt_pause *pause);
 

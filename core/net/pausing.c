@@ -32,7 +32,10 @@ static void end_pause(rt_server *server) {
 void rt_send_pause(const rt_server *server, rt_peer *peer) {
     uint8_t storage[RT_MAX_PAUSE_BYTES];
     rt_buffer body = rt_fixed(storage, sizeof storage);
-    rt_write_pause(&server->pause, peer->idle_ticks_at_welcome, &body);
+    rt_pause pause = server->pause;
+    pause.idle_ticks -= peer->idle_ticks_at_welcome;
+    pause.withholds_world = peer->is_newcomer;
+    rt_write_pause(&pause, &body);
     rt_outbound_write(&peer->link.out, RT_PAUSE, rt_bytes_of(&body));
 }
 

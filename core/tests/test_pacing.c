@@ -453,6 +453,8 @@ Test(pause, pause_roster_changes_only_after_the_pause) {
     cr_expect(info(heir)->state == RTK_LOADING && info(heir)->pause.cause);
     cr_expect_null(rtk_machine_world(heir->machine, RTK_WORLD_CONFIRMED), "it has ann's player");
     cr_expect_eq(info(third)->state, RTK_LOADING);
+    cr_expect(info(heir)->pause.delays_join && info(third)->pause.delays_join &&
+              !info(bob)->pause.delays_join);
     expect_stopped(third, RTK_PAUSED_BY_HOST, 0);
     rtk_machine_fetch_world(bob->machine);
     settle();
@@ -553,7 +555,7 @@ Test(pause, a_malformed_announcement_changes_nothing) {
         {{5, RTK_PAUSED_FOR_PLAYERS + 1, 1, 2, 3, 9}, 6, false},
         {{5, RTK_PAUSED_BY_PLAYER, 1, 0, 3, 9}, 6, false},
         {{5, RTK_PAUSED_BY_PLAYER, 1, 3, 3, 9}, 6, false},
-        {{5, RTK_PAUSED_BY_PLAYER, 1, 2, 4, 9}, 6, false},
+        {{5, RTK_PAUSED_BY_PLAYER, 1, 2, 8, 9}, 6, false},
         {{5, RTK_PAUSED_BY_PLAYER, 1, 2, 3}, 5, false},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {

@@ -331,7 +331,7 @@ void rt_encode_pacing(const rtk_step *frame, uint8_t bytes[RT_PACING_STEP_BYTES]
     rt_put_uint(&out, pause->player.number, 1);
     rt_put_uint(&out,
                 pause->until_join + 2U * pause->players_may_resume + 4U * pause->may_pause +
-                    8U * pause->may_resume + 16U * pause->is_requested,
+                    8U * pause->may_resume + 16U * pause->is_requested + 32U * pause->delays_join,
                 1);
     rt_put_uint(&out, pause->timeout_us, 8);
 }
@@ -348,7 +348,8 @@ static bool decode_pacing(const rt_step_codec *self, const uint8_t *bytes, rtk_s
                                      flags & 2,
                                      flags & 4,
                                      flags & 8,
-                                     flags & 16};
+                                     flags & 16,
+                                     flags & 32};
     return bytes[1] <= RTK_PAUSED_FOR_PLAYERS && bytes[2] <= self->max_players;
 }
 

@@ -1,5 +1,6 @@
 retick_add_game(pong pong.c)
 retick_add_game(tug tug.c)
+retick_add_game(orchard orchard.c)
 retick_add_game(arena arena/arena.c arena/match.c arena/menu.c arena/controls.c arena/effects.c
   arena/views.c)
 retick_add_game(puppets puppets/puppets.c puppets/match.c puppets/diary.c puppets/views.c)

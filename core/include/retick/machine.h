@@ -130,7 +130,8 @@ typedef struct rtk_machine_info {
 
     rtk_pause_state pause; // on a machine that hosts, the server's
     uint32_t input_delay_ticks;
-    uint32_t queued_inputs; // ticks after the predicted one whose input has been sampled
+    uint32_t queued_inputs;          // ticks after the predicted one whose input has been sampled
+    uint32_t prediction_limit_ticks; // the window, or the input delay's cap if that is lower
 
     rtk_identity identity; // in its latest match, once the server has let it in
     const char *reason;    // more about `ending`, as rtk_ending_reason has it

@@ -92,6 +92,7 @@ typedef struct rtk_pause_state {
     bool until_join, players_may_resume;
     bool may_pause, may_resume; // this machine, now
     bool is_requested;          // this machine has asked for either, and awaits the server
+    bool delays_join;           // this machine's player is ready, and joins when the match resumes
 } rtk_pause_state;
 
 // Such as "playing", and such as "the server runs a game with another schema".

@@ -27,6 +27,7 @@ void retick_game(rtk_game *game) {
     declare_match_model(game);
     generate_match_code(game, &random);
     declare_local_model(game);
+    declare_pacing_model(game);
     generate_local_code(game, &random);
     declare_widget_model(game);
 }

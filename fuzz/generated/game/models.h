@@ -88,6 +88,7 @@ uint32_t count_matches(const MatchModel *model, const rtk_term *terms, component
 void declare_match_model(rtk_game *game);
 void declare_local_model(rtk_game *game);
 void declare_motion_model(rtk_game *game);
+void declare_pacing_model(rtk_game *game);
 
 // Declare this last, so that it doesn't renumber the other declarations.
 void declare_widget_model(rtk_game *game);

@@ -50,15 +50,16 @@ RTK_SINGLETON(Clock, RTK_FIELD(time), RTK_FIELD(position, .flags = RTK_POSITION)
 
 // What the last frame of this match showed.
 typedef struct {
-    bool has_frame, has_verified;
+    bool has_frame, has_verified, has_gone_back;
     uint64_t elapsed;
     double fraction, position;
     uint64_t verified_from, verified_to;
     double verified_ticks;
 } LastFrame;
-RTK_LOCAL_SINGLETON(LastFrame, RTK_FIELD(has_frame), RTK_FIELD(has_verified), RTK_FIELD(elapsed),
-                    RTK_FIELD(fraction), RTK_FIELD(position), RTK_FIELD(verified_from),
-                    RTK_FIELD(verified_to), RTK_FIELD(verified_ticks));
+RTK_LOCAL_SINGLETON(LastFrame, RTK_FIELD(has_frame), RTK_FIELD(has_verified),
+                    RTK_FIELD(has_gone_back), RTK_FIELD(elapsed), RTK_FIELD(fraction),
+                    RTK_FIELD(position), RTK_FIELD(verified_from), RTK_FIELD(verified_to),
+                    RTK_FIELD(verified_ticks));
 
 rtk_value motion_defaults(void) {
     return RTK_DEFAULT(Motion);
@@ -118,11 +119,10 @@ static double fraction_of(const Clock *clock) {
     return 1 - ((double)clock->elapsed - clock->time);
 }
 
-static bool is_blended(const Pose *seen, const Pose *before, const Pose *latest, double fraction) {
+static bool is_blended(const Pose *seen, const Pose *before, const Pose *latest, double fraction,
+                       bool may_be_smoothed) {
     double turned = remainder((double)latest->angle - before->angle, FULL_TURN);
     double angle = before->angle + turned * fraction;
-    // A mispredicted teleport changes how far the angle was blended, and that gets smoothed.
-    bool may_be_smoothed = design.teleports;
     // A quaternion needn't turn at a steady rate, but it must go the short way.
     double turn = 2 * atan2((double)seen->turn.z, (double)seen->turn.w);
     double from_middle = remainder(turn - (before->angle + turned / 2), FULL_TURN);
@@ -158,10 +158,14 @@ static void check_blend(rtk_frame *frame) {
     Pose latest = pose_at(clock->elapsed, frame->entity);
     bool has_jumped = snaps_at(clock->elapsed, frame->entity) ||
                       rtk_v3_length(rtk_v3_sub(latest.at, before.at)) > TELEPORT_DISTANCE;
+    // A mispredicted teleport changes how far the angle was blended, and so does a pause. Both get
+    // smoothed.
+    bool smoothed = design.teleports || rtk_read(frame, LastFrame)->has_gone_back;
     bool is_young = frame->tick - frame->entity.born == 1;
     assert(
-        is_blended(&seen->pose, &before, &latest, has_jumped ? 1 : fraction_of(clock)) ||
-        ((is_young || may_have_teleported(frame)) && is_blended(&seen->pose, &before, &latest, 1)));
+        is_blended(&seen->pose, &before, &latest, has_jumped ? 1 : fraction_of(clock), smoothed) ||
+        ((is_young || may_have_teleported(frame)) &&
+         is_blended(&seen->pose, &before, &latest, 1, smoothed)));
     assert(rtk_get(frame, frame->entity, Motion)->pose.level == latest.level);
 }
 
@@ -182,7 +186,13 @@ static void check_smoothing(rtk_frame *frame) {
         double offset = last->position - position_at(clock, last->elapsed, last->fraction);
         assert(is_near(clock->position, position_at(clock, clock->elapsed, fraction) +
                                             offset * expf(-frame->dt / design.smoothing_s)));
+    } else if (last->has_frame && clock->elapsed < last->elapsed) {
+        // A pause has taken predicted ticks back, which is a correction too.
+        double now = position_at(clock, clock->elapsed, fraction);
+        assert(is_near(clock->position,
+                       now + (last->position - now) * expf(-frame->dt / design.smoothing_s)));
     }
+    last->has_gone_back |= clock->elapsed < last->elapsed;
     last->has_frame = true;
     last->elapsed = clock->elapsed;
     last->fraction = fraction;
@@ -216,8 +226,8 @@ void declare_motion_model(rtk_game *game) {
     rtk_set_blend(game, RTK_TYPE(Stepped), blend_stepped);
     RTK_SYSTEM(game, advance_clock, RTK_WRITE(Clock));
     RTK_SYSTEM(game, move, RTK_WRITE(Motion));
-    RTK_VIEW(game, check_blend, RTK_READ(Motion), RTK_READ(Clock));
     RTK_VIEW(game, check_smoothing, RTK_READ(Clock), RTK_WRITE(LastFrame));
+    RTK_VIEW(game, check_blend, RTK_READ(Motion), RTK_READ(Clock));
     RTK_VIEW(game, check_verified_blend, RTK_READ(Clock, RTK_VERIFIED));
     RTK_LOCAL_ON(game, rtk_hidden, forget_match);
     RTK_LOCAL_ON(game, rtk_gap, forget_position);

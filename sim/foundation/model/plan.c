@@ -105,6 +105,9 @@ const char *action_kind_name(action_kind kind) {
         [ACTION_SET_ROLES] = "set-roles",
         [ACTION_RUN_PIPELINE] = "run-pipeline",
         [ACTION_HOT_RELOAD] = "hot-reload",
+        [ACTION_INPUT_DELAY] = "input-delay",
+        [ACTION_PAUSE] = "pause",
+        [ACTION_RESUME] = "resume",
     };
     return names[kind];
 }

@@ -7,6 +7,7 @@
 #include <retick/authority.h>
 #include <retick/math.h>
 #include <retick/netsim_link.h>
+#include <retick/pacing.h>
 
 // Each kind lists the fields of an action that it reads, beside `machine`.
 typedef enum action_kind {
@@ -61,6 +62,10 @@ typedef enum action_kind {
     // text: the other build's shared object; NULL means the run's. data: settings that override the
     // run's, as a key, its value, the next key and so on, each ending in a zero
     ACTION_HOT_RELOAD,
+
+    ACTION_INPUT_DELAY, // delay
+    ACTION_PAUSE,       // pause. A machine that doesn't host asks its server
+    ACTION_RESUME,
     ACTION_KIND_COUNT
 } action_kind;
 
@@ -141,6 +146,8 @@ typedef struct action {
             uint32_t ticks;
             uint32_t player; // whose input is wrong; 0 means everyone's
         } roll_back;
+        rtk_input_delay_desc delay; // these two need no struct_size
+        rtk_pause_desc pause;
         rtk_self seat;
         action_pace pace;
         int32_t drift_ppm; // how much faster than true time its clock runs

@@ -33,8 +33,10 @@ typedef enum move_kind {
     MOVE_HOST_LOSS,
     MOVE_GIVE_CONTROL,
     MOVE_SET_ROLES,
-    MOVE_DEVICES,   // one gesture, such as a click or a shortcut
-    MOVE_SAMPLER,   // the game's sampler makes the input, until the next move that sets it
+    MOVE_DEVICES, // one gesture, such as a click or a shortcut
+    MOVE_SAMPLER, // the game's sampler makes the input, until the next move that sets it
+    MOVE_INPUT_DELAY,
+    MOVE_PAUSE,
     MOVE_KIND_COUNT // any later kind is a wait
 } move_kind;
 

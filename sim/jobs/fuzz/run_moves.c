@@ -146,6 +146,8 @@ static void play_move(move_run *run, const move *step) {
     case MOVE_PARTITION: match_driver_partition(driver, who, &random); break;
     case MOVE_STALL: match_driver_stall(driver, who, &random); break;
     case MOVE_PACE: match_driver_change_pace(driver, who, &random); break;
+    case MOVE_INPUT_DELAY: match_driver_delay_input(driver, who, &random); break;
+    case MOVE_PAUSE: match_driver_pause(driver, who, &random); break;
     case MOVE_FETCH_WORLD: match_driver_fetch_world(driver, who); break;
     case MOVE_JOIN: match_driver_join(driver, &random); break;
     case MOVE_SPECTATE: match_driver_add_spectator(driver); break;
@@ -209,6 +211,7 @@ static char *play(const void *context, generated_run *generated) {
         match_driver_start(&run->driver, generated, decode_opening(run->grammar, run->desc->moves));
     if (!error) {
         play_moves(run);
+        end_pause_now(run->sim);
     }
     entity_pool_clear(&run->entities);
     for (size_t i = 0; i < MOST_PARTICIPANTS; i++) {

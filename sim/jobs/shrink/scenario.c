@@ -139,6 +139,19 @@ static void write_options(writer *w, const action *step) {
         option(w, true, "steady");
         fputs(step->pace.steady ? "true" : "false", w->out);
         break;
+    case ACTION_INPUT_DELAY:
+        number_option(w, step->delay.ticks, "ticks");
+        number_option(w, step->delay.max_ticks, "max_ticks");
+        if (option(w, step->delay.max_prediction_ticks, "max_prediction")) {
+            int32_t cap = step->delay.max_prediction_ticks;
+            fprintf(w->out, "%d", cap == RTK_NO_PREDICTION ? 0 : cap);
+        }
+        break;
+    case ACTION_PAUSE:
+        timeout_option(w, step->pause.timeout_us);
+        flag_option(w, step->pause.until_join, "until_join");
+        flag_option(w, step->pause.players_may_resume, "players_may_resume");
+        break;
     default: option(w, true, "drift"); fprintf(w->out, "%g", step->drift_ppm / 1e6);
     }
 }
@@ -247,6 +260,8 @@ static void write_arguments(writer *w, const action *step) {
         break;
     case ACTION_HOST:
     case ACTION_JOIN:
+    case ACTION_INPUT_DELAY:
+    case ACTION_PAUSE:
     case ACTION_FRAME_RATE:
     case ACTION_DRIFT:
         w->opener = "{ ";
@@ -315,6 +330,7 @@ static const char *method_of(const action *step) {
     case ACTION_GIVE_CONTROL: return "give_control";
     case ACTION_SET_ROLES: return "set_roles";
     case ACTION_RUN_PIPELINE: return "run_pipeline";
+    case ACTION_INPUT_DELAY: return "input_delay";
     case ACTION_HOT_RELOAD: return "hot_reload";
     default: return action_kind_name(step->kind);
     }

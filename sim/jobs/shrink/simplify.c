@@ -108,6 +108,11 @@ bool simplify_action(action *step, size_t way) {
     case ACTION_CLICK:
     case ACTION_DRAG: return simplify_widget(step, way);
     case ACTION_TYPE: return simplify_text((char *)step->text, way);
+    case ACTION_INPUT_DELAY:
+        return way == 0   ? CLEAR(step->delay.max_prediction_ticks)
+               : way == 1 ? CLEAR(step->delay.max_ticks)
+                          : way == 2 && CLEAR(step->delay.ticks);
+    case ACTION_PAUSE: return way == 0 && CLEAR(step->pause);
     case ACTION_STALL:
         return way > 0 && way < SHORTENINGS &&
                lower(&step->stall.duration_us, shorten_duration(step->stall.duration_us, way));

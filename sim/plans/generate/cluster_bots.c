@@ -5,6 +5,7 @@
 #include "generate/device_bots.h"
 #include "generate/faults.h"
 #include "generate/machines.h"
+#include "generate/pacing.h"
 #include "values/players.h"
 
 #include <stdlib.h>
@@ -20,6 +21,7 @@ struct cluster_bots {
     bot_config config;
     ARRAY_OF(bot) by_node;
     device_bots *devices;
+    pause_ender pauses;
     rtk_random rollback_random, control_random;
     uint64_t rollback_due_us, control_due_us;
 };
@@ -45,6 +47,7 @@ cluster_bots *cluster_bots_create(cluster *sim, uint64_t seed, const run_profile
         .config =
             bot_config_make(cluster_game(sim), own_bot, profile->hold_ms, profile->command_ms),
         .devices = device_bots_create(sim, seed),
+        .pauses = {random_stream(seed, "pauses")},
         .control_random = random_stream(seed, "seats"),
     };
     rtk_random random = random_stream(seed, "bots");
@@ -197,5 +200,6 @@ uint64_t cluster_bots_act(cluster_bots *self) {
         due_us = earlier(due_us, run_bot(self, machine));
     }
     due_us = earlier(due_us, roll_back_if_due(self));
+    due_us = earlier(due_us, pause_ender_act(&self->pauses, self->sim));
     return earlier(due_us, change_control_if_due(self));
 }

@@ -24,7 +24,9 @@
     X(RECONNECT, "reconnect")                                                                      \
     X(HOST_LOSS, "host-loss")                                                                      \
     X(CONTROL, "control")                                                                          \
-    X(WRAP, "wrap")
+    X(WRAP, "wrap")                                                                                \
+    X(INPUT_DELAY, "input-delay")                                                                  \
+    X(PAUSE, "pause")
 
 typedef enum injected_fault {
 #define X(id, name) FAULT_##id,

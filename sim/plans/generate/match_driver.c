@@ -90,7 +90,8 @@ char *match_driver_start(match_driver *self, generated_run *run, match_setup set
     setup.server_plays &= !game->adapter && setup.first_players > 1;
     setup.short_timeout &= has_fault(setup.allowed_faults, FAULT_RECONNECT);
     setup.wraps_counters &= has_fault(setup.allowed_faults, FAULT_WRAP);
-    *self = (match_driver){.run = run, .setup = setup, .game = game};
+    *self = (match_driver){
+        .run = run, .setup = setup, .game = game, .pauses = {random_stream(run->seed, "pauses")}};
     char *error = start_server(self);
     if (error) {
         return error;
@@ -118,6 +119,7 @@ void match_driver_update(match_driver *self) {
     for (participant *who = self->participants; who < end; who++) {
         devices_release_keys(&who->devices, sim, who->name);
     }
+    pause_ender_act(&self->pauses, sim);
     if (self->hosts_lost) {
         generated_run_track_host(self->run);
     }
@@ -223,6 +225,18 @@ void match_driver_stall(match_driver *self, participant *who, rtk_random *random
 
 void match_driver_change_pace(match_driver *self, const participant *who, rtk_random *random) {
     apply(self, who->name, sample_pace_change(random));
+}
+
+void match_driver_delay_input(match_driver *self, const participant *who, rtk_random *random) {
+    apply(self, who->name, sample_input_delay(random));
+}
+
+void match_driver_pause(match_driver *self, const participant *who, rtk_random *random) {
+    const cluster_machine *host = cluster_host(self->run->sim);
+    action step = sample_pause(random);
+    if ((one_in(random, 2) || !apply(self, who->name, step)) && host) {
+        apply(self, host->name, step);
+    }
 }
 
 // ---- Loads, devices and rollbacks

@@ -10,6 +10,7 @@
 #include "generate/faults.h"
 #include "generate/generated_run.h"
 #include "generate/machines.h"
+#include "generate/pacing.h"
 
 enum {
     MOST_PARTICIPANTS = RTK_MAX_PLAYERS + 1, // with the spectator
@@ -43,12 +44,13 @@ typedef struct match_driver {
     bool has_spectator;
     uint32_t starts, hosts_lost;
     uint64_t server_recovered_us;
+    pause_ender pauses;
 } match_driver;
 
 // Starts the server and the first players, and waits until they are playing. Returns NULL, or why
 // the game can't start, for the caller to free. The driver must not be moved afterwards.
 char *match_driver_start(match_driver *self, generated_run *run, match_setup setup);
-// Call it after each tick. It ends partitions and releases keys when their time is up.
+// Call it after each tick. It ends partitions and pauses, and releases keys, when their time is up.
 void match_driver_update(match_driver *self);
 
 // Brings back a machine that has left, or else adds a player.
@@ -63,6 +65,9 @@ void match_driver_partition(match_driver *self, participant *who, rtk_random *ra
 // Sometimes it stalls the server instead.
 void match_driver_stall(match_driver *self, participant *who, rtk_random *random);
 void match_driver_change_pace(match_driver *self, const participant *who, rtk_random *random);
+void match_driver_delay_input(match_driver *self, const participant *who, rtk_random *random);
+// Either this player asks, or the host pauses.
+void match_driver_pause(match_driver *self, const participant *who, rtk_random *random);
 void match_driver_fetch_world(match_driver *self, const participant *who);
 void match_driver_make_gesture(match_driver *self, participant *who, rtk_random *random);
 // Runs a few ticks with a wrong input, and rolls back. The adapter's `bot`, if there is one,

@@ -1,6 +1,7 @@
 // Plays a sampled schedule with bots.
 #include "generate/random_run.h"
 
+#include "checks/checks.h"
 #include "game/slots.h"
 #include "generate/cluster_bots.h"
 #include "generate/generated_run.h"
@@ -99,6 +100,11 @@ static char *sample_profile(sandbox_image *image, run_options *options, const ru
     return error;
 }
 
+static bool is_untested(const finding *found) {
+    return is_input_effect_finding(found) ||
+           (found->code && strcmp(found->code, CHECKS_STUCK_PAUSED_CODE) == 0);
+}
+
 bool random_run(const random_run_desc *desc, outcome *result, char **error) {
     run_options options = *desc->options;
     run_profile profile = {0};
@@ -111,7 +117,8 @@ bool random_run(const random_run_desc *desc, outcome *result, char **error) {
                                     .steps = desc->steps};
     bool is_valid = !*error && generated_run_execute(&run, &options, result, error);
     // A correct game mustn't fail because one seed's bots were slow to press the right button.
-    if (is_valid && result->findings.count && is_input_effect_finding(result->findings.items)) {
+    // Nor may it fail because it waited for a player whom that seed took away.
+    if (is_valid && result->findings.count && is_untested(result->findings.items)) {
         savediff_discard(result);
         run_profile_intensify(&desc->limits, &profile);
         is_valid = generated_run_execute(&run, &options, result, error);

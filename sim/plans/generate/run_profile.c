@@ -100,7 +100,8 @@ static void sample_severities(uint64_t seed, fault_set allowed, run_profile *pro
     // Some seeds have steady links and counters that start at zero, so that the first finding of a
     // sweep is easy to read. They are chosen by number, so that even a short sweep has one.
     if (seed % STEADY_EVERY_SEEDS == 1) {
-        allowed &= ~(fault_set)(UNSTEADY_FAULTS | 1 << FAULT_WRAP);
+        allowed &= ~(fault_set)(UNSTEADY_FAULTS | 1 << FAULT_INPUT_DELAY | 1 << FAULT_PAUSE |
+                                1 << FAULT_WRAP);
     }
     for (injected_fault fault = 0; fault < FAULT_COUNT; fault++) {
         uint32_t severity = random_between(&random, 1, FAULT_MAX_SEVERITY);

@@ -3,6 +3,7 @@
 
 #include "generate/faults.h"
 #include "generate/machines.h"
+#include "generate/pacing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -126,6 +127,25 @@ static void add_fetches(scheduler *self) {
     }
 }
 
+// One comes at the very start.
+static void add_input_delays(scheduler *self) {
+    for (uint32_t count = sample_count(self, FAULT_INPUT_DELAY); count > 0; count--) {
+        uint32_t at_ms = count == 1 ? 0 : sample_time_ms(self, 0, 80);
+        action step = sample_input_delay(&self->random);
+        add(self, &self->made->faults, at_ms, &step);
+    }
+}
+
+// A player's is refused unless the game allows it. The bots end all pauses.
+static void add_pauses(scheduler *self, const char *machine) {
+    for (uint32_t count = sample_count(self, FAULT_PAUSE); count > 0; count--) {
+        uint32_t at_ms = sample_time_ms(self, 0, 90);
+        action step = sample_pause(&self->random);
+        step.machine = machine;
+        add(self, &self->made->faults, at_ms, &step);
+    }
+}
+
 static void add_absence(scheduler *self, injected_fault fault, uint32_t after_ms) {
     uint32_t severity = begin_fault(self, fault);
     if (random_between(&self->random, 1, FAULT_MAX_SEVERITY + 1) > severity) {
@@ -174,6 +194,8 @@ static void add_client(scheduler *self, bool stays) {
     add_stalls(self);
     add_pace_changes(self);
     add_fetches(self);
+    add_input_delays(self);
+    add_pauses(self, NULL);
     if (!stays) {
         add_absence(self, FAULT_LEAVE, joins_ms);
         add_absence(self, FAULT_CRASH, joins_ms);
@@ -232,6 +254,10 @@ static void add_servers(scheduler *self) {
     add(self, &self->made->earlier_match, 0, &hosting);
     add_host_loss(self);
     add_stalls(self);
+    add_pauses(self, CURRENT_HOST_NAME);
+    if (profile->server_plays) {
+        add_input_delays(self);
+    }
     if (profile->severity[FAULT_REMATCH]) {
         ADD(self, earlier_match, 0, ACTION_START, .machine = OTHER_SERVER_NAME,
             .start.headless = true);

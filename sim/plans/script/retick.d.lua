@@ -203,6 +203,28 @@ function Machine:stall_frames(duration) end
 ---@param options PaceOptions
 function Machine:pace(options) end
 
+---@class InputDelayOptions
+---@field ticks? integer The delay or, with the other options, the shortest that it gets. Up to 120.
+---@field max_ticks? integer Makes the delay follow the round trip, up to this many ticks.
+---@field max_prediction? integer The most ticks to predict, which may be 0. The delay grows as far as that takes.
+
+---Sets its player's input delay, for this match and later ones. Without options there is none.
+---@param options? InputDelayOptions
+function Machine:input_delay(options) end
+
+---These apply only to a pause by the machine that hosts.
+---@class PauseOptions
+---@field timeout? Duration Ends the pause after this long.
+---@field until_join? boolean Ends it when a player is ready to join or to return.
+---@field players_may_resume? boolean Lets any player end it.
+
+---Pauses the match that it hosts or, in a game that allows it, asks its server to pause.
+---@param options? PauseOptions
+function Machine:pause(options) end
+
+---Resumes the match that it hosts, or asks its server to resume.
+function Machine:resume() end
+
 ---Injects a desync, by flipping a bit in what its match code writes until the machine detects it.
 ---See `expect.finding`.
 ---@param type? string The component or singleton to corrupt. Default: any.
@@ -339,6 +361,9 @@ function Machine:player() end
 ---@field state "idle"|"connecting"|"loading"|"playing"|"reconnecting"|"crashed"|"quit"
 ---@field ending false|"left"|"closed"|"timeout"|"full"|"other-protocol"|"other-schema"|"bad-data"|"no-memory"|"other-version"|"left-behind" Why its latest match ended.
 ---@field hosting boolean
+---@field paused false|"host"|"match"|"player"|"waiting" What paused its match. "waiting" is a saved match that waits for its players.
+---@field paused_by integer The player who paused it, or 0.
+---@field input_delay_ticks integer
 ---@field player integer
 ---@field epoch integer How many hosts its match has had before the present one.
 ---@field version integer The version of the match code that ran its confirmed tick.

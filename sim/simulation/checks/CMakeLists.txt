@@ -28,7 +28,7 @@ if(RETICK_TESTS)
       tests/audience_test.c tests/authority_test.c tests/checks_test.c tests/commands_test.c
       tests/epochs_test.c tests/events_test.c tests/handlers_test.c tests/hashes_test.c
       tests/lifecycle_test.c tests/liveness_test.c tests/machines_test.c tests/nans_test.c
-      tests/reach_test.c tests/reference_test.c
+      tests/pacing_test.c tests/reach_test.c tests/reference_test.c
     LIBRARIES cluster-rig)
   target_compile_options(checks-tests PRIVATE -O0) # optimizing would take longer than it saves
   target_link_options(checks-tests PRIVATE LINKER:--wrap=checks_note LINKER:--wrap=rtk_world_get)

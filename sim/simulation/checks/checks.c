@@ -56,6 +56,7 @@ static void leave_joined_match(checked_machine *machine) {
     commands_abandon(machine);
     events_left_match(machine);
     audiences_left_match(machine);
+    machine->pacing = (checked_pacing){0};
     machine->joined = NULL;
 }
 
@@ -199,6 +200,7 @@ void checks_note(checked_machine *machine, const rtk_note *note) {
         if (note->kind != RTK_NOTE_TICK_END || !machine->copy->adapter) {
             reach_note(machine, note);
         }
+        pacing_note(machine, note);
         if (note->side == RTK_SIDE_SERVER) {
             note_on_server(machine, note);
         } else if (note->side == RTK_SIDE_CLIENT) {
@@ -219,6 +221,7 @@ void checks_call_returned(checked_machine *machine, const rtk_machine_info *info
         return;
     }
     reach_returned(machine, info);
+    pacing_returned(machine, info);
     machine->info = *info;
     audiences_returned(machine);
     commands_returned(machine);

@@ -18,6 +18,8 @@ enum {
     CHECKS_ELECTION_S = 30, // is added for a game with host migration: a client's default timeout
 };
 
+#define CHECKS_STUCK_PAUSED_CODE "stuck-paused"
+
 // A world that is final: the server has settled it, or another copy of the game has confirmed it.
 typedef struct checked_world {
     uintptr_t match_id; // differs between matches, and between the epochs of one
@@ -59,6 +61,8 @@ void checks_set_clock(checked_machine *machine, uint64_t clock_us);
 // No note has these two. Call them after it starts to host, and after it sends a server command.
 void checks_set_first_command(checked_machine *machine, uint16_t first_command);
 void checks_server_sent_command(checked_machine *machine, const rtk_type *command);
+// An action, and not the game, has paused a match or asked to.
+void checks_plan_paused(checks *all);
 // Around rtk_machine_hot_reload. The checks borrow the copy, unless it was refused.
 void checks_begin_reload(checked_machine *machine, game_copy *rebuilt);
 void checks_end_reload(checked_machine *machine, bool accepted);
@@ -91,6 +95,9 @@ const char *checks_unsettled(checks *all);
 // converged, or the bound has passed and that was reported.
 void checks_begin_converging(checks *all);
 bool checks_converged(checks *all);
+
+// Call it when the plan is over, before any pause is ended.
+void checks_fail_if_stuck_paused(checks *all);
 
 // ---- Reached states
 

@@ -39,6 +39,9 @@
     X(TICK_WRAPPED, "tick-wrapped")                                                                \
     X(CLOCK_WRAPPED, "clock-wrapped")                                                              \
     X(COMMAND_NUMBER_WRAPPED, "command-number-wrapped")                                            \
+    X(PAUSED, "paused")                                                                            \
+    X(RESUMED, "resumed")                                                                          \
+    X(INPUT_DELAY_CHANGED, "input-delay-changed")                                                  \
     X(PACKET_LOST, "packet-lost")                                                                  \
     X(PACKET_DUPLICATED, "packet-duplicated")                                                      \
     X(PACKET_REORDERED, "packet-reordered")                                                        \
@@ -50,6 +53,20 @@ typedef enum reach_state {
 #undef X
     REACH_STATE_COUNT
 } reach_state;
+
+typedef struct checked_pause {
+    rtk_pause_state state;
+    bool has_begun;    // any, so that the next two are set
+    uint32_t tick;     // of the latest
+    uint64_t since_us; // when the match last stopped after really having played
+} checked_pause;
+
+// A client's, in its present match.
+typedef struct checked_pacing {
+    rtk_pause_cause cause; // of the pause that it knows of
+    bool has_sampled, has_desynced;
+    uint32_t sampled_tick;
+} checked_pacing;
 
 // One epoch of a match, according to its server's notes.
 typedef struct checked_match {
@@ -68,6 +85,7 @@ typedef struct checked_match {
     uint64_t wrapped_players;               // whose commands' numbers have wrapped
     bool has_settle_tick;                   // whether settle_tick is set
     uint32_t settle_tick; // all machines must present it before the match counts as settled
+    checked_pause pause;
     struct history *history;
     struct reference *reference;
     struct server_events *events;
@@ -90,6 +108,7 @@ struct checked_machine {
     checked_match *hosted; // the latest
     checked_match *joined; // from its first world until it is out of the match
     uint32_t confirmed_tick;
+    checked_pacing pacing;
 
     struct audiences *audiences;
     struct lifecycle *lifecycle;
@@ -109,6 +128,7 @@ struct checks {
     ARRAY_OF(checked_match *) matches;
     handler_list first_handlers; // of the run's own build
     bool spare_used, only_hashes;
+    bool plan_has_paused;     // and nothing has resumed since
     uint64_t reference_slots; // a bit for each that is taken
     uint64_t converging_since_us;
     char lagging[256];
@@ -230,6 +250,12 @@ void liveness_note(checked_machine *machine, const rtk_note *note);
 void liveness_datagram(checked_machine *machine, size_t size_bytes);
 void liveness_returned(checked_machine *machine, bool looped);
 struct liveness *liveness_create(void);
+
+// ---- pacing.c
+
+void pacing_note(checked_machine *machine, const rtk_note *note);
+// Before the machine takes the info into account.
+void pacing_returned(checked_machine *machine, const rtk_machine_info *info);
 
 // ---- reach.c
 

@@ -3,6 +3,8 @@
 // machine plays, its input and commands have reached the server, and it has confirmed and presented
 // a tick that the server settled after that. Scripts wait for the same when they settle.
 //
+// In a paused match, each machine must instead know of the pause, and have presented its tick.
+//
 // It requires nothing of a machine whose server is gone with no successor, nor of one that gives up
 // and leaves its match.
 #include "base/digest.h"
@@ -172,6 +174,23 @@ static bool is_awaited(const checked_machine *machine, bool strict) {
            (server->hosted && !server->hosted->over);
 }
 
+// The match that the machine is in or is joining, if that is paused.
+static const checked_match *paused_match_of(const checked_machine *machine) {
+    const checked_machine *server = machine->info.hosting ? machine : machine->last_recipient;
+    const checked_match *match = machine->joined ? machine->joined : server ? server->hosted : NULL;
+    return match && !match->over && match->pause.state.cause ? match : NULL;
+}
+
+// A player who isn't in the match yet can't play before it resumes.
+static lag pause_lag(const checked_machine *machine, const checked_match *match) {
+    const rtk_machine_info *info = &machine->info;
+    if (info->player.number || machine->joined ? machine->pacing.cause != match->pause.state.cause
+                                               : !info->pause.cause) {
+        return lags(machine, "pause-missed", "hasn't noticed that its match is paused");
+    }
+    return info->state == RTK_PLAYING || info->pause.delays_join ? (lag){0} : not_playing(machine);
+}
+
 static lag delivery_lag(const checked_machine *machine) {
     const liveness *state = machine->liveness;
     if (!state->has_looped) {
@@ -179,6 +198,13 @@ static lag delivery_lag(const checked_machine *machine) {
     }
     if (machine->info.state == RTK_IDLE) {
         return (lag){0};
+    }
+    if (machine->info.pause.is_requested) {
+        return lags(machine, "pause-request-unanswered",
+                    "has had no answer to its request to pause or resume");
+    }
+    if (paused_match_of(machine)) {
+        return pause_lag(machine, paused_match_of(machine));
     }
     if (machine->info.state != RTK_PLAYING) {
         return not_playing(machine);
@@ -203,7 +229,7 @@ static lag delivery_lag(const checked_machine *machine) {
 // A player that crashed keeps its player slot until the server's timeout, and isn't waited for.
 static lag departure_lag(const checked_match *match) {
     const checks *all = match->host->all;
-    uint64_t absent = match->over ? 0 : match->players;
+    uint64_t absent = match->over || match->pause.state.cause ? 0 : match->players;
     for (size_t i = 0; i < all->machines.count; i++) {
         const checked_machine *machine = all->machines.items[i];
         if (machine->joined == match && machine->info.player.number) {
@@ -220,9 +246,10 @@ static lag presentation_lag(const checked_machine *machine) {
     if (!match || match->over) {
         return (lag){0};
     }
-    if (!match->has_settle_tick) {
-        match->has_settle_tick = true;
-        match->settle_tick = match->tick + 1;
+    bool is_paused = match->pause.state.cause;
+    if (!match->has_settle_tick || is_paused) {
+        match->has_settle_tick = !is_paused;
+        match->settle_tick = match->tick + !is_paused;
     }
     uint32_t tick = machine->joined ? machine->confirmed_tick : match->tick;
     if (rtk_ticks_after(tick, match->settle_tick) < 0) {
@@ -237,7 +264,7 @@ static lag presentation_lag(const checked_machine *machine) {
         return lags(machine, "presentation-behind",
                     "hasn't shown a frame since it confirmed tick %u", match->settle_tick);
     }
-    if (audiences_lag(machine)) {
+    if (!is_paused && audiences_lag(machine)) {
         lag found =
             lags(machine, "owner-state-behind",
                  "has outdated values in the fields that only the controlling player receives");
@@ -273,7 +300,7 @@ static lag joining_lag(const checked_machine *machine) {
     if (!machine->running || state == RTK_IDLE) {
         return (lag){0};
     }
-    if (state != RTK_PLAYING) {
+    if (state != RTK_PLAYING && !machine->info.pause.delays_join) {
         return not_playing(machine);
     }
     if (machine->joined && !machine->headless &&

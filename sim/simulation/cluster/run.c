@@ -88,6 +88,7 @@ const char *cluster_waiting_for(const cluster *sim) {
 }
 
 static void converge(cluster *sim) {
+    checks_fail_if_stuck_paused(sim->checks);
     network_end_faults(sim);
     for (size_t i = 0; i < sim->nodes.count; i++) {
         simulated_machine *machine = sim->nodes.items[i]->machine;

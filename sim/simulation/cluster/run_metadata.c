@@ -256,6 +256,14 @@ static void pack_arguments(packer *self, action *step) {
         NUMBER(step->seat.entity.born), NUMBER(step->seat.entity.digest);
         break;
     case ACTION_SET_ROLES: NUMBER(step->seat.player.number), NUMBER(step->seat.roles); break;
+    case ACTION_INPUT_DELAY:
+        NUMBER(step->delay.ticks), NUMBER(step->delay.max_ticks);
+        NUMBER(step->delay.max_prediction_ticks);
+        break;
+    case ACTION_PAUSE:
+        NUMBER(step->pause.timeout_us);
+        NUMBER(step->pause.until_join), NUMBER(step->pause.players_may_resume);
+        break;
     // These are listed so that the compiler warns when a kind is added.
     case ACTION_LEAVE:
     case ACTION_QUIT:
@@ -272,6 +280,7 @@ static void pack_arguments(packer *self, action *step) {
     case ACTION_SERVER_COMMAND:
     case ACTION_RUN_PIPELINE:
     case ACTION_HOT_RELOAD:
+    case ACTION_RESUME:
     case ACTION_KIND_COUNT: break;
     }
 }

@@ -62,6 +62,20 @@ static rtk_status join(const runtime_call *call) {
                : status;
 }
 
+static rtk_status set_input_delay(rtk_machine *runtime, rtk_input_delay_desc desc) {
+    desc.struct_size = sizeof desc;
+    return rtk_machine_set_input_delay(runtime, &desc);
+}
+
+static rtk_status pause_match(const runtime_call *call, rtk_pause_desc desc) {
+    desc.struct_size = sizeof desc;
+    rtk_status status = rtk_machine_pause(call->machine->node->view.runtime, &desc);
+    if (status == RTK_OK) {
+        checks_plan_paused(call->machine->node->sim->checks);
+    }
+    return status;
+}
+
 static rtk_status dispatch(const runtime_call *call) {
     rtk_machine *runtime = call->machine->node->view.runtime;
     const action *step = call->step;
@@ -84,6 +98,9 @@ static rtk_status dispatch(const runtime_call *call) {
         return rtk_machine_set_roles(runtime, step->seat.player, step->seat.roles);
     case ACTION_RUN_PIPELINE: return rtk_machine_run_pipeline(runtime, step->text);
     case ACTION_HOT_RELOAD: return rtk_machine_hot_reload(runtime, call->rebuilt);
+    case ACTION_INPUT_DELAY: return set_input_delay(runtime, step->delay);
+    case ACTION_PAUSE: return pause_match(call, step->pause);
+    case ACTION_RESUME: return rtk_machine_resume(runtime);
     case ACTION_KEY: return rtk_machine_set_key(runtime, step->key.code, step->key.down);
     case ACTION_AXIS: return rtk_machine_set_axis(runtime, step->axis.index, step->axis.value);
     case ACTION_POINTER: return rtk_machine_set_pointer(runtime, step->pointer);

@@ -213,6 +213,11 @@ static void end_faults(simulated_machine *self) {
     sandboxed_machine *machine = (sandboxed_machine *)self;
     corruption_end(&machine->corrupt);
     sandboxed_end_timing_faults(machine);
+    // A saved match that waits for its players resumes by itself once they are back.
+    const rtk_machine_info *info = rtk_machine_get_info(machine->node->view.runtime);
+    if (info->hosting && info->pause.cause && info->pause.cause != RTK_PAUSED_FOR_PLAYERS) {
+        free(sandboxed_apply(self, &(action){.kind = ACTION_RESUME}, MACHINE_NO_NODE));
+    }
 }
 
 static const char *output(const simulated_machine *self) {

@@ -9,6 +9,7 @@ local screen = require "screen"
 local world = require "world"
 
 local FLOAT = check.number(-3.4e38, 3.4e38)
+local NO_PREDICTION = -1 -- as in <retick/pacing.h>
 
 -- The codes of <retick/devices.h>.
 local KEYS = {
@@ -64,6 +65,13 @@ local restart_options = check.options("restart", machines.PACE, machines.CLOCK,
   { same_draws = check.boolean })
 local build_options = check.options("hot reload", { game = check.name, settings = check.settings })
 local pace_options = check.options("pace", machines.PACE)
+local delay_options = check.options("input delay", {
+  ticks = check.integer(0, 120), max_ticks = check.integer(0, 120),
+  max_prediction = check.integer(0, 240),
+})
+local pause_options = check.options("pause", {
+  timeout = clock.positive, until_join = check.boolean, players_may_resume = check.boolean,
+})
 
 local function apply(machine, action)
   action.machine = machine.name
@@ -168,6 +176,26 @@ function Machine.pace(machine, given)
     local frame_rate = options.frame_rate or native.frame_rate(machine.node)
     apply(machine, { kind = "frame-rate", frame_rate = frame_rate, steady = options.steady })
   end
+end
+
+function Machine.input_delay(machine, given)
+  local options = delay_options(given)
+  apply(machine, {
+    kind = "input-delay", ticks = options.ticks, max_ticks = options.max_ticks,
+    max_prediction_ticks = options.max_prediction == 0 and NO_PREDICTION or options.max_prediction,
+  })
+end
+
+function Machine.pause(machine, given)
+  local options = pause_options(given)
+  apply(machine, {
+    kind = "pause", timeout_us = options.timeout, until_join = options.until_join,
+    players_may_resume = options.players_may_resume,
+  })
+end
+
+function Machine.resume(machine)
+  apply(machine, { kind = "resume" })
 end
 
 function Machine.corrupt(machine, name)

@@ -122,6 +122,16 @@ static void read_details(lua_State *L, action *step) {
         step->roll_back.ticks = (uint32_t)integer_field(L, "ticks");
         step->roll_back.player = (uint32_t)integer_field(L, "player");
         break;
+    case ACTION_INPUT_DELAY:
+        step->delay.ticks = (uint32_t)integer_field(L, "ticks");
+        step->delay.max_ticks = (uint32_t)integer_field(L, "max_ticks");
+        step->delay.max_prediction_ticks = (int32_t)integer_field(L, "max_prediction_ticks");
+        break;
+    case ACTION_PAUSE:
+        step->pause.timeout_us = (uint64_t)integer_field(L, "timeout_us");
+        step->pause.until_join = has_field(L, "until_join");
+        step->pause.players_may_resume = has_field(L, "players_may_resume");
+        break;
     case ACTION_GIVE_CONTROL:
     case ACTION_SET_ROLES: step->seat = seat_fields(L); break;
     case ACTION_FRAME_RATE: step->pace = pace_fields(L); break;

@@ -27,7 +27,8 @@
     X(datagrams_sent)                                                                              \
     X(bytes_sent)                                                                                  \
     X(datagrams_received)                                                                          \
-    X(datagrams_dropped)
+    X(datagrams_dropped)                                                                           \
+    X(input_delay_ticks)
 
 static const char *ending_name(rtk_ending end) {
     switch (end) {
@@ -55,6 +56,17 @@ static const char *ending_name(rtk_ending end) {
     return NULL;
 }
 
+static const char *pause_name(rtk_pause_cause cause) {
+    switch (cause) {
+    case RTK_NOT_PAUSED: break;
+    case RTK_PAUSED_BY_HOST: return "host";
+    case RTK_PAUSED_BY_MATCH: return "match";
+    case RTK_PAUSED_BY_PLAYER: return "player";
+    case RTK_PAUSED_FOR_PLAYERS: return "waiting";
+    }
+    return NULL;
+}
+
 // info(node) returns a record, or nil if the machine isn't running.
 static int native_info(lua_State *L) {
     const cluster_machine *machine = machine_at(L, 1);
@@ -66,6 +78,8 @@ static int native_info(lua_State *L) {
     set_text(L, "state", rtk_state_name(info->state));
     set_text(L, "ending", ending_name(info->ending));
     set_boolean(L, "hosting", info->hosting);
+    set_text(L, "paused", pause_name(info->pause.cause));
+    set_integer(L, "paused_by", info->pause.player.number);
     set_integer(L, "player", info->player.number);
     set_integer(L, "frames", (lua_Integer)machine->frames);
 #define X(name) set_integer(L, #name, (lua_Integer)info->name);

@@ -76,6 +76,8 @@ scenario("the names agree", { game = "probe" }, function(sim)
     JoinOptions = choices(ann.join, ann, unknown),
     HostOptions = choices(ann.host, ann, unknown),
     PaceOptions = choices(ann.pace, ann, unknown),
+    InputDelayOptions = choices(ann.input_delay, ann, unknown),
+    PauseOptions = choices(ann.pause, ann, unknown),
     BotOptions = choices(ann.bot, ann, unknown),
     FindingPattern = choices(expect.finding, unknown),
   } do
