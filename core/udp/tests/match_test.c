@@ -222,6 +222,19 @@ Test(matches, udp_encrypted_a_new_key_at_a_players_address_is_sent_nothing_of_th
     cr_expect_eq(roster(server), 1, "its token gets it the slot back");
 }
 
+// As when the handshake ends in rtk_udp_wait, and the machine updates before the next pump.
+Test(matches, udp_encrypted_a_new_peer_is_sent_nothing_until_the_hosts_machine_knows_of_it) {
+    host(OPEN);
+    run_us(STEP_US);
+    rtk_machine *machine = server->machine;
+    server->machine = NULL;
+    Station *client = add_station(address_at("198.51.100.1:1"), OPEN);
+    cr_expect(reaches(client, server) && !reaches(server, client));
+    server->machine = machine;
+    run_us(STEP_US);
+    cr_expect(reaches(server, client));
+}
+
 Test(matches, udp_pinned_key_a_false_server_does_not_end_a_match_that_is_reconnecting) {
     rtk_udp_security real = SECURITY(.key = key_of(SERVER_KEY));
     host(real);
@@ -326,6 +339,8 @@ Test(matches, udp_migration_a_successor_knows_its_players_tickets_and_requires_o
 
 Test(matches, udp_migration_a_pinned_client_talks_only_to_the_members_of_its_match) {
     start_match(PINNED);
+    Station *stranger = add_station(address_at("203.0.113.1:1"), OPEN);
+    cr_expect_not(reaches(server, stranger) || reaches(server, stranger), "nor does its host");
     Station *gone = players[0];
     gone->is_down = server->is_down = true;
     Station *impostor = add_station(gone->address, OPEN);

@@ -265,6 +265,8 @@ static int play(const arguments *given) {
 }
 
 static const option_row options[] = {
+    {.name = "--host"},
+    {.name = "--join"},
     {.name = "--key",
      .value = "FILE",
      .read = option_read_path,
