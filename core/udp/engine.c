@@ -55,7 +55,7 @@ static rtk_status configure(rt_engine *engine, const rtk_udp_security *given, ch
     return RTK_OK;
 }
 
-rtk_status rt_engine_create(const rt_engine_desc *desc, rt_engine **out,
+rtk_status rt_engine_create(const rt_engine_desc *desc, rt_engine **created,
                             char problem[RTK_PROBLEM_BYTES]) {
     rt_memory memory = {.allocator = desc->allocator};
     rt_engine *engine = rt_alloc(&memory, sizeof *engine);
@@ -78,7 +78,7 @@ rtk_status rt_engine_create(const rt_engine_desc *desc, rt_engine **out,
     rt_random_fill(engine, engine->bucket_key, sizeof engine->bucket_key);
     rt_random_fill(engine, engine->fresh_secret, sizeof engine->fresh_secret);
     desc->info->key = engine->keys.public;
-    *out = engine;
+    *created = engine;
     return RTK_OK;
 }
 

@@ -28,7 +28,7 @@ typedef struct rt_engine_desc {
 
 typedef struct rt_engine rt_engine;
 
-rtk_status rt_engine_create(const rt_engine_desc *desc, rt_engine **engine,
+rtk_status rt_engine_create(const rt_engine_desc *desc, rt_engine **created,
                             char problem[RTK_PROBLEM_BYTES]);
 // Tells its peers, and wipes its keys. Accepts NULL.
 void rt_engine_destroy(rt_engine *engine);

@@ -23,9 +23,9 @@ static void set_option(int descriptor, int level, int option, int value) {
     setsockopt(descriptor, level, option, &value, sizeof value);
 }
 
-bool rt_bind_socket(rtk_address *local, int *out) {
+bool rt_bind_socket(rtk_address *local, int *opened) {
     int family = rt_family_of(local);
-    int descriptor = *out = socket(family, SOCK_DGRAM, 0);
+    int descriptor = *opened = socket(family, SOCK_DGRAM, 0);
     if (descriptor < 0) {
         return false;
     }

@@ -5,7 +5,7 @@
 #include "udp/engine.h"
 
 // Fills in the port, if that was 0. On failure the caller closes any descriptor that isn't -1.
-bool rt_bind_socket(rtk_address *local, int *descriptor);
+bool rt_bind_socket(rtk_address *local, int *opened);
 // `bound` is the socket's address. If that is a wildcard, these two use the route's `local`.
 bool rt_send_to(int descriptor, const rtk_address *bound, const rt_route *route, rtk_bytes packet);
 // *size is the room in `packet`, and then what arrived.

@@ -295,6 +295,10 @@ void write_seeds(void) {
             put_piece(&out, ALTER, BYTES(step & 1, step, 0, 0, 20, 0, 1));
             put_piece(&out, DELIVER, BYTES(0, 1));
         }
+        for (int repeats = 0; repeats < 2; repeats++) {
+            put_piece(&out, WAIT, BYTES(0, 1));
+            put_piece(&out, DELIVER, BYTES(0, 12));
+        }
         put_piece(&out, ALTER, BYTES(0, 6));
         put_piece(&out, FORGE, BYTES(1, RT_NO_SESSION, 1, 2, 3, 4));
         put_exchange(&out, FROM_ELSEWHERE);

@@ -15,6 +15,7 @@ size_t bytes_held;
 bool is_out_of_memory;
 const uint8_t *wiped_secret;
 
+static const uint8_t probe[10] = "a datagram";
 static rtk_netsim *network;
 static Station stations[RTK_UDP_MAX_PEERS + 8];
 static uint32_t station_count;
@@ -132,6 +133,7 @@ bool inject(Station *to, rtk_address from, const uint8_t *bytes, size_t size) {
     bool has_datagram = rt_engine_receive(to->engine, &(rt_route){from, to->address},
                                           (rtk_bytes){bytes, size}, payload, &payload_size);
     to->delivered += has_datagram;
+    to->probes += payload_size == sizeof probe && memcmp(payload, probe, sizeof probe) == 0;
     if (to->machine) {
         rt_engine_report(to->engine, to->machine);
     }
@@ -166,12 +168,12 @@ void run_us(uint64_t duration_us) {
 }
 
 bool reaches(Station *from, Station *to) {
-    uint32_t before = to->delivered;
-    rt_engine_send(from->engine, &to->address, (rtk_bytes){(const uint8_t *)"a datagram", 10});
-    for (int i = 0; i < 33 && to->delivered == before; i++) {
+    uint32_t before = to->probes;
+    rt_engine_send(from->engine, &to->address, (rtk_bytes){probe, sizeof probe});
+    for (int i = 0; i < 33 && to->probes == before; i++) {
         run_us(STEP_US);
     }
-    return to->delivered != before;
+    return to->probes != before;
 }
 
 Packet last_of(rt_packet_kind kind) {

@@ -21,8 +21,8 @@ typedef struct Station {
     rtk_address address; // a test may change it, as a NAT would
     uint32_t node;
     uint64_t random;
-    bool is_down; // it sends and receives nothing
-    uint32_t delivered;
+    bool is_down;               // it sends and receives nothing
+    uint32_t delivered, probes; // all datagrams, and those from `reaches`
     rtk_machine *machine;
 } Station;
 
