@@ -396,7 +396,7 @@ Test(handshakes, udp_limits_a_full_table_refuses_and_silence_frees_all_that_peer
     add_both(OPEN, OPEN);
     size_t at_rest = bytes_held;
     for (unsigned i = 0; i < RTK_UDP_MAX_PEERS; i++) {
-        rt_exchange exchange = {.route = {address_at("10.0.%u.%u:1", i / 256, i % 256)}};
+        rt_exchange exchange = {.route.remote = address_at("10.0.%u.%u:1", i / 256, i % 256)};
         cr_assert_eq(rt_admit_peer(server->engine, &exchange, &(rt_identity){.instance = i}),
                      RT_ACCEPTED);
     }
