@@ -19,6 +19,7 @@ add_library(retick-core STATIC
   net/membership.c net/migration.c net/outbound.c net/prediction.c net/receiving.c net/roster.c
   net/delay.c net/pacing.c net/pause.c net/pausing.c
   net/sending.c net/server.c net/wire.c
+  net/merge.c net/probe.c net/search.c machine/migration.c
   local/access.c local/blend.c local/devices.c local/draw.c local/entities.c local/events.c
   local/fields.c local/frame.c local/interpolation.c local/lifecycle.c local/motion.c local/refs.c
   local/reload.c local/session.c local/smoothing.c local/tasks.c local/views.c

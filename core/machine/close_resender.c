@@ -1,6 +1,8 @@
 // Resends the datagrams that closed a machine's connections.
 #include "machine/close_resender.h"
 
+#include "net/probe.h"
+
 // If all are lost, the peer finds out by its timeout.
 enum {
     REPEATS = 12,
@@ -10,7 +12,7 @@ enum {
 typedef struct close_datagram {
     rtk_address to;
     uint8_t repeats_left, size;
-    uint8_t bytes[14];
+    uint8_t bytes[RT_PROBE_BYTES]; // a redirect is the largest
 } close_datagram;
 
 void rt_close_resender_add(rt_close_resender *close_resender, uint64_t now_us,

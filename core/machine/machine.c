@@ -1,6 +1,7 @@
 // A machine's lifetime, how it enters and leaves matches, and the routing of its datagrams.
 #include "machine/machine.h"
 
+#include "net/merge.h"
 #include "world/secrets.h"
 
 static bool take_datagram(rtk_machine *machine, const rtk_address *from, rtk_bytes datagram) {
@@ -8,8 +9,13 @@ static bool take_datagram(rtk_machine *machine, const rtk_address *from, rtk_byt
         return false;
     }
     rt_datagram_kind kind = rt_kind_of(datagram);
-    if (kind == RT_HELLO || kind == RT_JOIN || kind == RT_CLIENT_DATA || kind == RT_CLIENT_CLOSE ||
-        (kind == RT_BALLOT && machine->server)) {
+    if (kind == RT_MIGRATION) {
+        return machine->server
+                   ? rt_host_take_probe(machine->server, machine->now_us, from, datagram)
+                   : machine->client &&
+                         rt_client_take_probe(machine->client, machine->now_us, from, datagram);
+    }
+    if (kind == RT_HELLO || kind == RT_JOIN || kind == RT_CLIENT_DATA || kind == RT_CLIENT_CLOSE) {
         return machine->server &&
                rt_server_receive(machine->server, machine->now_us, from, datagram);
     }
@@ -53,7 +59,7 @@ static void route_client_note(void *context, const rtk_note *note) {
     }
 }
 
-static rt_endpoint endpoint_of(rtk_machine *machine) {
+rt_endpoint rt_machine_endpoint(rtk_machine *machine) {
     return (rt_endpoint){.game = machine->desc.game,
                          .memory = &machine->memory,
                          .observer = machine->desc.observer,
@@ -66,18 +72,33 @@ static rt_endpoint endpoint_of(rtk_machine *machine) {
                          .now_us = machine->now_us};
 }
 
+rt_client *rt_machine_make_client(rtk_machine *machine, const rtk_join_desc *join) {
+    rt_endpoint endpoint = rt_machine_endpoint(machine);
+    if (machine->local) {
+        endpoint.observer = (rtk_observer){
+            route_client_note, machine, machine->notifier.observer.kinds | rt_local_note_kinds()};
+    }
+    rt_client *client =
+        rt_client_create(&endpoint, join, (rt_input_source){rt_machine_sample, machine});
+    if (client) {
+        client->pacing.delay.desc = machine->input_delay;
+    }
+    return client;
+}
+
 static void update_state(rtk_machine *machine) {
     rtk_state state = machine->client   ? rt_client_state(machine->client)
                       : machine->server ? RTK_PLAYING
                                         : RTK_IDLE;
     if (state != machine->info.state) {
         machine->info.state = state;
+        machine->info.ending = state == RTK_PLAYING ? RTK_NOT_ENDED : machine->info.ending;
         RT_NOTE_AT(&machine->notifier, rtk_machine_get_info(machine)->confirmed_tick,
                    RTK_NOTE_STATE, .number = state);
     }
 }
 
-static void end_match(rtk_machine *machine, rtk_ending ending) {
+void rt_machine_end_match(rtk_machine *machine, rtk_ending ending) {
     rt_client *client = machine->client;
     rt_server *server = machine->server;
     if (!client && !server) {
@@ -104,12 +125,12 @@ static void end_match(rtk_machine *machine, rtk_ending ending) {
 
 rtk_status rt_machine_out_of_memory(rtk_machine *machine) {
     machine->memory.exhausted = true;
-    end_match(machine, RTK_ENDED_NO_MEMORY);
+    rt_machine_end_match(machine, RTK_ENDED_NO_MEMORY);
     return rt_fail(&machine->errors, RTK_NO_MEMORY, "out of memory");
 }
 
 void rtk_machine_leave(rtk_machine *machine) {
-    end_match(machine, RTK_ENDED_LEFT);
+    rt_machine_end_match(machine, RTK_ENDED_LEFT);
 }
 
 static rtk_status enter_match(rtk_machine *machine, const rtk_hosting_desc *host,
@@ -122,7 +143,7 @@ static rtk_status enter_match(rtk_machine *machine, const rtk_hosting_desc *host
     machine->info.identity = 0;
     machine->reason[0] = '\0';
     if (host) {
-        rt_endpoint endpoint = endpoint_of(machine);
+        rt_endpoint endpoint = rt_machine_endpoint(machine);
         rtk_status status = rt_server_create(&endpoint, host, NULL, &machine->server);
         if (status != RTK_OK) {
             return status == RTK_NO_MEMORY
@@ -130,21 +151,9 @@ static rtk_status enter_match(rtk_machine *machine, const rtk_hosting_desc *host
                        : rt_fail(&machine->errors, status, "the game can't start");
         }
     }
-    if (join) {
-        rt_endpoint endpoint = endpoint_of(machine);
-        if (machine->local) {
-            endpoint.observer =
-                (rtk_observer){route_client_note, machine,
-                               machine->notifier.observer.kinds | rt_local_note_kinds()};
-        }
-        machine->client =
-            rt_client_create(&endpoint, join, (rt_input_source){rt_machine_sample, machine});
-    }
+    machine->client = join ? rt_machine_make_client(machine, join) : NULL;
     if ((join && !machine->client) || machine->memory.exhausted) {
         return rt_machine_out_of_memory(machine);
-    }
-    if (join) {
-        machine->client->pacing.delay.desc = machine->input_delay;
     }
     machine->info.token = join ? machine->client->desc.token : 0;
     update_state(machine);
@@ -218,39 +227,25 @@ rtk_status rt_machine_after_local_code(rtk_machine *machine, rtk_status status) 
                                       rt_local_errors(machine->local)->message);
 }
 
-// Starts a server after this machine's client has won the election. The client is kept, so the
-// local side notices no break.
-static rtk_status take_over(rtk_machine *machine) {
-    rt_client *client = machine->client;
-    const rt_prediction *prediction = &client->prediction;
-    rt_inheritance inheritance = {prediction->confirmed,   &prediction->settled,
-                                  &client->membership,     client->handshake.match,
-                                  prediction->player_slot, .pause = &client->pacing.pause};
-    rt_endpoint endpoint = endpoint_of(machine);
-    rtk_hosting_desc desc = {.timeout_us = client->server_timeout_us};
-    rtk_status status = rt_server_create(&endpoint, &desc, &inheritance, &machine->server);
-    if (status == RTK_OK) {
-        rtk_address own = rt_own_address();
-        rt_follow(client, &own);
-    }
-    return status;
-}
-
 rtk_status rtk_machine_update(rtk_machine *machine, uint64_t now_us) {
     rt_machine_errors(machine);
     machine->now_us = now_us;
     rt_close_resender_update(&machine->close_resender, now_us,
                              &(rt_transport){send_datagram, machine});
+    // If no frame has run since a merge, the old fork must go before the other's world can come.
+    if (machine->local && machine->client && machine->client->search.rejoining &&
+        machine->client->connection == RT_OPEN) {
+        rt_local_tear_down(machine->local);
+    }
     if (machine->memory.exhausted ||
         (machine->server && rt_server_update(machine->server, now_us) != RTK_OK) ||
         (machine->client && rt_client_update(machine->client, now_us) != RTK_OK) ||
-        (machine->client && machine->client->election.won &&
-         machine->client->connection != RT_OVER && take_over(machine) != RTK_OK) ||
+        rt_machine_migrate(machine) != RTK_OK ||
         (machine->local && rt_local_memory(machine->local)->exhausted)) {
         return rt_machine_out_of_memory(machine);
     }
     if (machine->client && machine->client->connection == RT_OVER) {
-        end_match(machine, machine->client->ending);
+        rt_machine_end_match(machine, machine->client->ending);
     }
     update_state(machine);
     return RTK_OK;

@@ -38,6 +38,10 @@ static inline rt_errors *rt_machine_errors(rtk_machine *machine) {
     return &machine->errors;
 }
 
+rt_endpoint rt_machine_endpoint(rtk_machine *machine);
+// The client isn't the machine's yet. NULL if memory ran out.
+rt_client *rt_machine_make_client(rtk_machine *machine, const rtk_join_desc *join);
+void rt_machine_end_match(rtk_machine *machine, rtk_ending ending);
 // Ends its match, and returns RTK_NO_MEMORY.
 rtk_status rt_machine_out_of_memory(rtk_machine *machine);
 // Carries out what local code asked for, and makes that code's status and error the machine's.
@@ -50,6 +54,9 @@ rtk_pause_state rt_machine_pause_state(const rtk_machine *machine, const rt_paus
 void rt_machine_apply_pacing(rtk_machine *machine);
 // Updates the fields of its info that are about input delay and pauses.
 void rt_machine_describe_pacing(rtk_machine *machine);
+
+// migration.c: acts on a won election or a lost fork, after an update. Fails if memory ran out.
+rtk_status rt_machine_migrate(rtk_machine *machine);
 
 // presentation.c: what a client and local code are given to reach each other.
 void rt_machine_sample(void *context, rtk_player player, uint8_t *encoded);

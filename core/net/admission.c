@@ -81,6 +81,7 @@ void rt_disconnect(rt_server *server, rt_peer *peer, rt_peer_state state) {
     if (rt_roster_has(&server->settled, peer->player_slot)) {
         server->leaving |= UINT64_C(1) << peer->player_slot;
     }
+    rt_lose_peer(server, peer);
 }
 
 // A player who goes and comes back within one pause has missed no tick, and so never leaves.
@@ -126,6 +127,9 @@ static void welcome(rt_server *server, rt_peer *peer, bool resumed) {
     rt_put_varint(&body, server->timeout_us);
     rt_put_varint(&body, server->membership.epoch);
     rt_put_uint(&body, peer->approval.identity, 8);
+    if (server->endpoint.game->info.host_migration) {
+        rt_put_uint(&body, server->membership.epoch_id, 8);
+    }
     rt_write_new_options(server, peer, &body);
     rt_outbound_write(&peer->link.out, RT_WELCOME, (rtk_bytes){body.data, body.size});
     rt_buffer_free(&body);

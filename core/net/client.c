@@ -65,7 +65,8 @@ void rt_client_destroy(rt_client *client) {
 }
 
 rtk_player rt_client_player(const rt_client *client) {
-    bool has_player_slot = client->handshake.match && !client->desc.spectator;
+    bool has_player_slot =
+        client->handshake.match && !client->desc.spectator && !client->search.rejoining;
     return (rtk_player){has_player_slot ? client->prediction.player_slot + 1 : 0};
 }
 
@@ -161,21 +162,28 @@ static bool take_welcome(rt_client *client, rt_reader in) {
     client->server_timeout_us = rt_get_varint(&in);
     client->epoch = rt_get_below(&in, UINT32_MAX);
     client->identity = rt_get_uint(&in, 8);
+    uint64_t epoch_id = client->endpoint.game->info.host_migration ? rt_get_uint(&in, 8) : 0;
     if (in.failed ||
         !rt_keep_server_options(&client->prediction.options, (rtk_bytes){in.at, in.left}) ||
         client->welcomed || (client->desc.spectator && player_slot < players)) {
         return false;
     }
-    // A server that kept this player slot says which commands it ran. Otherwise that is unknown,
-    // and resending them could run them twice.
-    if (!resumed || !drop_taken_commands(client, last_taken)) {
+    if (client->prediction.confirmed && epoch_id != client->search.epoch_id) {
+        rt_supersede(client, &client->desc.server); // its old host now hosts another fork
+        return true;
+    }
+    // A server that kept this player slot says which commands it ran, and they are dropped when its
+    // world comes. Otherwise that is unknown, and resending them could run them twice.
+    if (!resumed || (uint16_t)(last_taken - client->commands_taken) > client->commands_written) {
         lose_commands(client, client->commands_written);
+        client->commands_written = 0;
         client->commands_taken = last_taken;
     }
-    client->commands_written = 0;
+    client->search.epoch_id = epoch_id;
+    client->search.rejoining = false;
     client->handshake.match = match;
     client->prediction.player_slot = player_slot;
-    client->welcomed = client->awaiting_world = true;
+    client->welcomed = client->awaiting_world = client->resuming = true;
     client->clock = rt_clock_at(client->endpoint.game->info.tick_rate);
     client->base_tick = tick;
     client->arrival = client->confirmed_position = 0;
@@ -216,7 +224,13 @@ static bool take_world(rt_client *client, rt_reader in) {
         (rt_expand(prediction->confirmed->tick - client->base_tick, 32, near) + idle) *
         RT_TICK_PARTS;
     rt_outbound_write(&client->link.out, RT_READY, (rtk_bytes){0});
-    return apply_verdict(client, verdict);
+    bool is_valid = apply_verdict(client, verdict);
+    client->commands_written = client->resuming ? 0 : client->commands_written;
+    client->resuming = false;
+    rt_search *search = &client->search;
+    search->hold_us = search->world_epoch_id == search->epoch_id ? search->hold_us : 0;
+    search->world_epoch_id = search->epoch_id;
+    return is_valid;
 }
 
 void rt_client_ask_for_world(rt_client *client) {

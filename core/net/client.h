@@ -3,6 +3,7 @@
 #define RETICK_NET_CLIENT_H
 
 #include "net/delay.h"
+#include "net/election.h"
 #include "net/membership.h"
 #include "net/pause.h"
 #include "net/prediction.h"
@@ -20,16 +21,6 @@ typedef enum rt_connection {
     RT_ELECTING, // it considers the host lost
     RT_OVER
 } rt_connection;
-
-typedef struct rt_election {
-    bool running, won;
-    bool host_closed;
-    uint32_t leader; // the player slot, from 1, that has announced its win
-    uint64_t gathered_us, since_sent_us;
-    uint64_t responded;
-    uint32_t ticks[RTK_MAX_PLAYERS];
-    uint8_t votes[RTK_MAX_PLAYERS];
-} rt_election;
 
 typedef struct rt_pacing {
     rt_delay delay;
@@ -66,13 +57,14 @@ typedef struct rt_client {
     uint8_t counted_received;
     uint32_t acknowledged_input_tick, sent_input_tick;
 
+    bool resuming;             // it has been welcomed, and has yet to get a world since
     uint16_t commands_taken;   // by the server
     uint32_t commands_written; // of the pending ones, to this or an earlier stream
 
     uint32_t version; // of the latest match code that this machine has
     uint32_t epoch;
     rt_membership membership;
-    rt_election election;
+    rt_search search;
 } rt_client;
 
 // NULL if memory ran out.
@@ -130,8 +122,17 @@ void rt_end_connection(rt_client *client, rtk_ending ending);
 // election.c. A client that has won waits for its machine to start a server, and to rt_follow it.
 bool rt_can_elect(const rt_client *client);
 void rt_run_election(rt_client *client, uint64_t passed_us);
-bool rt_take_ballot(rt_client *client, const rtk_address *from, rtk_bytes datagram,
-                    const rt_handshake *ballot);
-void rt_follow(rt_client *client, const rtk_address *successor);
+rt_ballot rt_own_ballot(const rt_client *client);
+bool rt_take_ballot(rt_client *client, const rtk_address *from, const rt_probe *probe);
+
+// search.c: finding a host.
+void rt_update_search(rt_client *client, uint64_t passed_us);
+bool rt_client_take_probe(rt_client *client, uint64_t now_us, const rtk_address *from,
+                          rtk_bytes datagram);
+// Connects to a host whose match has all the ticks that this client has confirmed.
+void rt_follow(rt_client *client, const rtk_address *host, const rt_host_standing *standing);
+// Ends the connection. The machine then joins that host with a new client, which it prepares.
+void rt_supersede(rt_client *client, const rtk_address *host);
+void rt_prepare_rejoin(rt_client *client, const rt_client *before, const rt_membership *known);
 
 #endif

@@ -29,34 +29,9 @@ void rt_end_connection(rt_client *client, rtk_ending ending) {
     }
 }
 
-static void update_election(rt_client *client, uint64_t passed_us) {
-    rt_election *election = &client->election;
-    if (client->server_ending == RTK_ENDED_CLOSED && client->connection == RT_OPEN) {
-        rt_link_close(&client->link);
-        client->connection = RT_ELECTING;
-        client->server_ending = RTK_NOT_ENDED;
-        client->welcomed = false;
-        client->reconnecting = client->has_played;
-        election->host_closed = true;
-    }
-    // The client keeps trying the old host until it has voted, as only its own link may have
-    // failed.
-    bool host_is_gone =
-        client->connection == RT_ELECTING ||
-        (client->connection != RT_OPEN && client->silence_us >= client->server_timeout_us);
-    if (!host_is_gone) {
-        if (election->running) {
-            *election = (rt_election){0};
-        }
-        return;
-    }
-    election->running = true;
-    rt_run_election(client, passed_us);
-}
-
 void rt_update_connection(rt_client *client, uint64_t passed_us) {
-    if (rt_can_elect(client) && client->connection != RT_OVER) {
-        update_election(client, passed_us);
+    if (client->membership.key && client->connection != RT_OVER) {
+        rt_update_search(client, passed_us);
     }
     if (client->connection == RT_OVER) {
         return;
@@ -72,7 +47,7 @@ void rt_update_connection(rt_client *client, uint64_t passed_us) {
         client->ending = client->server_ending;
     } else if (client->silence_us >= client->desc.timeout_us) {
         rt_end_connection(client,
-                          client->election.host_closed ? RTK_ENDED_CLOSED : RTK_ENDED_TIMEOUT);
+                          client->search.host_closed ? RTK_ENDED_CLOSED : RTK_ENDED_TIMEOUT);
     } else if (lost || (client->connection == RT_JOINING && client->attempt_age_us >= ATTEMPT_US)) {
         client->endpoint.info->reconnects += is_open;
         client->reconnecting = client->has_played;
@@ -152,7 +127,7 @@ bool rt_client_receive(rt_client *client, uint64_t now_us, const rtk_address *fr
                        rtk_bytes datagram) {
     rt_datagram_kind kind = rt_kind_of(datagram);
     bool has_key = client->connection == RT_JOINING || client->connection == RT_OPEN;
-    if (kind != RT_BALLOT && !rt_same_address(from, &client->desc.server)) {
+    if (!rt_same_address(from, &client->desc.server)) {
         return false;
     }
     if (kind == RT_SERVER_DATA) {
@@ -161,9 +136,6 @@ bool rt_client_receive(rt_client *client, uint64_t now_us, const rtk_address *fr
     rt_handshake fields;
     if (!rt_read_handshake(datagram, &fields)) {
         return false;
-    }
-    if (kind == RT_BALLOT) {
-        return rt_take_ballot(client, from, datagram, &fields);
     }
     bool answers_us = client->connection < RT_OPEN && fields.nonce == client->handshake.nonce;
     if (kind == RT_CHALLENGE && answers_us && !has_key) {

@@ -1,12 +1,18 @@
-// Elects a new host when the old one is lost. Players exchange their confirmed ticks, and each
-// votes once for the player with the newest. A vote is never withdrawn, so at most one player can
-// win. A split vote or a lack of voters ends the match.
+// Elects a new host, as Raft elects a leader. A candidate needs a majority in its term. Each player
+// votes once in a term, for a candidate that has its confirmed tick. A term that elects nobody is
+// followed by another after a random time.
+//
+// A winner can't be deposed without losing ticks, so two things differ from Raft. A player stands
+// only if it hears a majority. And a vote holds, whatever the term, until its candidate has given
+// up or gone silent. So two players win only if a voter couldn't hear one of them for seconds.
 #include "net/client.h"
 
+#include "world/secrets.h"
+
 enum {
-    BALLOT_EVERY_US = 100000,
-    WAIT_FOR_ALL_US = 2000000, // after this, a majority is enough to vote on
-    NO_PLAYER_SLOT = 255,
+    WAIT_FOR_ALL_US = 2000000, // after this, a majority is enough to begin with
+    TERM_US = 1000000,         // at least; it doubles with each retry, for slow links
+    MOST_DOUBLINGS = 2,
 };
 
 static uint64_t voters_of(const rt_membership *membership) {
@@ -17,117 +23,161 @@ bool rt_can_elect(const rt_client *client) {
     return client->membership.key && voters_of(&client->membership) && client->prediction.confirmed;
 }
 
-static uint32_t own_player_slot(const rt_client *client) {
+rt_ballot rt_own_ballot(const rt_client *client) {
     uint32_t player_slot = client->prediction.player_slot;
-    return !client->desc.spectator && voters_of(&client->membership) >> player_slot & 1
-               ? player_slot
-               : NO_PLAYER_SLOT;
+    if (!rt_can_elect(client) || client->desc.spectator ||
+        !(voters_of(&client->membership) >> player_slot & 1)) {
+        return (rt_ballot){.player_slot = RT_NO_PLAYER_SLOT};
+    }
+    return (rt_ballot){client->search.term, client->prediction.confirmed->tick,
+                       (uint8_t)player_slot, client->search.election.vote};
 }
 
-bool rt_take_ballot(rt_client *client, const rtk_address *from, rtk_bytes datagram,
-                    const rt_handshake *ballot) {
-    rt_election *election = &client->election;
+bool rt_take_ballot(rt_client *client, const rtk_address *from, const rt_probe *probe) {
+    rt_election *election = &client->search.election;
     const rt_membership *membership = &client->membership;
-    uint32_t player_slot = (uint32_t)ballot->player_slot;
-    if (!election->running || !rt_has_valid_checksum(datagram, membership->key) ||
-        ballot->epoch != membership->epoch || player_slot >= RTK_MAX_PLAYERS ||
-        !(membership->listed >> player_slot & 1) ||
-        !rt_same_address(from, &membership->addresses[player_slot]) ||
-        ballot->vote > RTK_MAX_PLAYERS) {
+    rt_ballot ballot = probe->ballot;
+    uint32_t player_slot = ballot.player_slot;
+    if (probe->epoch_id != membership->epoch_id || player_slot >= RTK_MAX_PLAYERS ||
+        !((voters_of(membership) & membership->listed) >> player_slot & 1) ||
+        player_slot == rt_own_ballot(client).player_slot ||
+        !rt_same_address(from, &membership->addresses[player_slot])) {
         return false;
     }
+    rt_ballot *known = &election->ballots[player_slot];
+    int32_t newer =
+        election->responded >> player_slot & 1 ? rtk_ticks_after(ballot.term, known->term) : 1;
+    if (newer > 0 || (newer == 0 && !known->vote)) {
+        *known = ballot;
+    }
     election->responded |= UINT64_C(1) << player_slot;
-    election->ticks[player_slot] = (uint32_t)ballot->tick;
-    election->votes[player_slot] =
-        ballot->vote ? (uint8_t)ballot->vote : election->votes[player_slot];
-    election->leader = ballot->leading ? player_slot + 1 : election->leader;
+    election->silence_us[player_slot] = 0;
     return true;
 }
 
-// Returns the player slot to vote for, from 1, or 0 if it is too early to vote.
-static uint32_t choose(const rt_client *client, uint32_t own) {
-    const rt_election *election = &client->election;
-    uint64_t voters = voters_of(&client->membership);
-    uint32_t best = own;
-    for (uint64_t left = election->responded & voters; left; left &= left - 1) {
+// Returns the voters that it still hears.
+static uint64_t drop_silent_voters(rt_election *election, uint64_t passed_us) {
+    for (uint64_t left = election->responded; left; left &= left - 1) {
         uint32_t player_slot = rt_lowest_bit(left);
-        // Following an existing vote keeps a late voter from splitting the election.
-        uint32_t chosen = election->votes[player_slot];
-        if (chosen && election->responded >> (chosen - 1) & 1 &&
-            rtk_ticks_after(election->ticks[chosen - 1], election->ticks[own]) >= 0) {
-            return chosen;
+        election->silence_us[player_slot] += (uint32_t)passed_us;
+        if (election->silence_us[player_slot] >= RT_VOTER_LOST_US) {
+            election->responded &= ~(UINT64_C(1) << player_slot);
         }
-        int32_t newer = rtk_ticks_after(election->ticks[player_slot], election->ticks[best]);
-        best = newer > 0 || (newer == 0 && player_slot < best) ? player_slot : best;
     }
-    bool has_waited = election->gathered_us >= WAIT_FOR_ALL_US;
-    return has_waited || (election->responded & voters) == voters ? best + 1 : 0;
+    return election->responded;
 }
 
-static void vote(rt_client *client, uint32_t own, uint64_t passed_us) {
-    rt_election *election = &client->election;
-    election->responded |= UINT64_C(1) << own;
-    election->ticks[own] = client->prediction.confirmed->tick;
-    election->gathered_us +=
-        rt_is_majority(&client->membership, election->responded) ? passed_us : 0;
-    if (!election->votes[own] && (election->votes[own] = (uint8_t)choose(client, own)) != 0) {
-        // After voting, the confirmed tick must not change, so the client disconnects from the old
-        // host.
+static void cast(rt_client *client, uint32_t term, uint8_t vote) {
+    rt_search *search = &client->search;
+    search->term = term;
+    search->election.vote = vote;
+    search->election.waited_us = 0;
+    search->election.rounds_sent = 0;
+    if (vote) {
+        // The confirmed tick must not change now, so the client disconnects from the old host.
         rt_link_close(&client->link);
         client->connection = RT_ELECTING;
         client->server_ending = RTK_NOT_ENDED;
-        election->since_sent_us = BALLOT_EVERY_US;
+        search->election.is_contested = true;
+    } else if (client->connection == RT_ELECTING && !search->host_closed) {
+        rt_start_attempt(client);
     }
-    uint64_t supporters = 0;
-    for (uint64_t left = election->responded; left; left &= left - 1) {
-        supporters |= election->votes[rt_lowest_bit(left)] == own + 1 ? left & (0 - left) : 0;
-    }
-    election->won = rt_is_majority(&client->membership, supporters);
 }
 
-static void send_ballots(rt_client *client, uint32_t own) {
-    const rt_membership *membership = &client->membership;
-    rt_handshake ballot = {.key = membership->key,
-                           .epoch = membership->epoch,
-                           .player_slot = own,
-                           .tick = client->prediction.confirmed->tick,
-                           .vote = own == NO_PLAYER_SLOT ? 0 : client->election.votes[own]};
-    for (uint64_t left = membership->listed; left; left &= left - 1) {
-        if (client->desc.spectator || rt_lowest_bit(left) != client->prediction.player_slot) {
-            rt_send_handshake(&client->endpoint.transport,
-                              &membership->addresses[rt_lowest_bit(left)], RT_BALLOT, &ballot);
+static bool is_better(const rt_ballot *a, const rt_ballot *b) {
+    int32_t newer = rtk_ticks_after(a->tick, b->tick);
+    return newer > 0 || (newer == 0 && a->player_slot < b->player_slot);
+}
+
+// False while its vote for another player holds.
+static bool reach_newest_term(rt_client *client, uint32_t own_slot) {
+    const rt_election *election = &client->search.election;
+    uint32_t term = client->search.term;
+    uint32_t chosen = election->vote - 1U;
+    if (election->vote && chosen != own_slot) {
+        if (election->responded >> chosen & 1 && election->ballots[chosen].term == term) {
+            return false;
+        }
+        term++;
+    }
+    for (uint64_t left = election->responded; left; left &= left - 1) {
+        uint32_t theirs = election->ballots[rt_lowest_bit(left)].term;
+        term = rtk_ticks_after(theirs, term) > 0 ? theirs : term;
+    }
+    if (term != client->search.term) {
+        cast(client, term, 0);
+    }
+    return true;
+}
+
+static void vote_for_best_candidate(rt_client *client, const rt_ballot *own) {
+    rt_election *election = &client->search.election;
+    const rt_ballot *best = NULL;
+    for (uint64_t left = election->responded; left; left &= left - 1) {
+        const rt_ballot *theirs = &election->ballots[rt_lowest_bit(left)];
+        if (theirs->term == own->term && theirs->vote == theirs->player_slot + 1) {
+            election->is_contested = true;
+            bool has_own_tick = rtk_ticks_after(theirs->tick, own->tick) >= 0;
+            best = has_own_tick && (!best || is_better(theirs, best)) ? theirs : best;
         }
     }
+    if (best) {
+        cast(client, own->term, best->vote);
+    }
 }
 
-void rt_follow(rt_client *client, const rtk_address *successor) {
-    client->desc.server = *successor;
-    client->epoch = client->membership.epoch + 1;
-    client->membership.key = 0;
-    client->election = (rt_election){0};
-    client->silence_us = 0;
-    rt_start_attempt(client);
+// The player with the newest tick goes first, since all the others can follow it.
+static uint64_t time_to_stand_us(const rt_client *client, const rt_ballot *own, uint64_t heard) {
+    const rt_election *election = &client->search.election;
+    bool is_best = true;
+    for (uint64_t left = election->responded; left; left &= left - 1) {
+        is_best &= !is_better(&election->ballots[rt_lowest_bit(left)], own);
+    }
+    if (is_best && !election->is_contested) {
+        return heard == voters_of(&client->membership) ? 0 : WAIT_FOR_ALL_US;
+    }
+    uint64_t term_us = (uint64_t)TERM_US << election->retries;
+    return (election->is_contested ? 0 : WAIT_FOR_ALL_US) + (is_best ? 1 : 2) * term_us +
+           rt_derive(client->endpoint.entropy, "term", own->term) % term_us;
+}
+
+static bool has_won(const rt_client *client, const rt_ballot *own) {
+    const rt_election *election = &client->search.election;
+    uint64_t supporters = UINT64_C(1) << own->player_slot;
+    for (uint64_t left = election->responded; left; left &= left - 1) {
+        const rt_ballot *theirs = &election->ballots[rt_lowest_bit(left)];
+        supporters |=
+            theirs->term == own->term && theirs->vote == own->vote ? left & (0 - left) : 0;
+    }
+    return own->vote == own->player_slot + 1 && rt_is_majority(&client->membership, supporters);
 }
 
 void rt_run_election(rt_client *client, uint64_t passed_us) {
-    rt_election *election = &client->election;
-    if (election->leader) {
-        uint32_t player_slot = election->leader - 1;
-        bool is_ahead =
-            rtk_ticks_after(client->prediction.confirmed->tick, election->ticks[player_slot]) > 0;
-        rt_follow(client, &client->membership.addresses[player_slot]);
-        if (is_ahead) {
-            rt_end_connection(client, RTK_ENDED_LEFT_BEHIND);
-        }
+    rt_election *election = &client->search.election;
+    rt_ballot own = rt_own_ballot(client);
+    bool votes = own.player_slot != RT_NO_PLAYER_SLOT;
+    uint64_t heard =
+        drop_silent_voters(election, passed_us) | (votes ? UINT64_C(1) << own.player_slot : 0);
+    bool has_majority = rt_is_majority(&client->membership, heard);
+    election->minority_us = has_majority ? 0 : election->minority_us + passed_us;
+    election->won = votes && has_won(client, &own);
+    if (!votes || election->won || !reach_newest_term(client, own.player_slot)) {
         return;
     }
-    uint32_t own = own_player_slot(client);
-    if (own != NO_PLAYER_SLOT) {
-        vote(client, own, passed_us);
+    own = rt_own_ballot(client);
+    if (!own.vote) {
+        vote_for_best_candidate(client, &own);
     }
-    election->since_sent_us += passed_us;
-    if (election->since_sent_us >= BALLOT_EVERY_US) {
-        election->since_sent_us = 0;
-        send_ballots(client, own);
+    // Between a welcome and its world, the world that the client has is older than its list.
+    bool may_stand = has_majority && !client->resuming && !election->vote;
+    if (!may_stand && !own.vote) {
+        return;
+    }
+    election->waited_us += passed_us;
+    if (election->waited_us >= time_to_stand_us(client, &own, heard)) {
+        election->retries += election->is_contested && election->retries < MOST_DOUBLINGS;
+        cast(client, own.term + 1, has_majority ? own.player_slot + 1 : 0);
+        own = rt_own_ballot(client);
+        election->won = has_won(client, &own);
     }
 }

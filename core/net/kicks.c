@@ -179,6 +179,7 @@ rtk_status rt_server_kick(rt_server *server, rt_barred who, const char *reason) 
     if (!who.identity || (!is_known && who.standing == RT_KICKED)) {
         return RTK_NOT_FOUND;
     }
+    rt_bar_contacts(server, who.identity);
     for (uint32_t i = 0; i < server->peer_end; i++) {
         rt_peer *peer = server->peers[i];
         if (peer && peer->approval.identity == who.identity && peer->state != RT_PEER_LEFT) {

@@ -1,6 +1,24 @@
 // The server's side of host migration: sending the membership list, and taking a match over.
 #include "net/peer.h"
 
+#include "world/secrets.h"
+
+void rt_begin_epoch(rt_server *server, const rt_inheritance *from) {
+    rt_membership *membership = &server->membership;
+    const rt_membership *before = from ? from->membership : NULL;
+    membership->key = before ? before->key : rt_derive(server->endpoint.entropy, "probe key", 0);
+    membership->epoch = before ? before->epoch + 1 : 0;
+    membership->epoch_id = rt_derive(server->endpoint.entropy, "epoch", 0);
+    server->merge.own = (rt_host_standing){.epoch_id = membership->epoch_id,
+                                           .parent_id = before ? before->epoch_id : 0,
+                                           .epoch = membership->epoch,
+                                           .first_tick = server->notifier.tick,
+                                           .tick = server->notifier.tick};
+    for (uint32_t i = 0; before && i < before->contact_count; i++) {
+        rt_add_contact(membership, &before->contacts[i]);
+    }
+}
+
 static bool all_have_membership(const rt_server *server) {
     for (uint32_t i = 0; i < server->peer_end; i++) {
         const rt_peer *peer = server->peers[i];
@@ -17,20 +35,29 @@ static bool update_membership(rt_server *server) {
     rt_membership *membership = &server->membership;
     rtk_address own = rt_own_address();
     uint64_t players = 0;
-    bool changed = false;
+    bool changed = server->merge.contacts_changed;
+    server->merge.contacts_changed = false;
     for (uint32_t player_slot = 0; player_slot < server->endpoint.game->info.max_players;
          player_slot++) {
         const rt_peer *peer = server->peers[player_slot];
-        if (!peer || !rt_roster_has(&server->settled, player_slot) ||
-            rt_same_address(&peer->link.peer, &own)) {
+        if (!peer || !rt_roster_has(&server->settled, player_slot)) {
+            continue;
+        }
+        if (rt_same_address(&peer->link.peer, &own)) {
+            changed |= membership->host_identity != peer->approval.identity;
+            membership->host_identity = peer->approval.identity;
             continue;
         }
         players |= UINT64_C(1) << player_slot;
+        if (!(server->merge.players >> player_slot & 1) && rt_holds_player_slot(peer)) {
+            changed |= rt_remove_contact(membership, &peer->link.peer);
+        }
         changed |= membership->tickets[player_slot] != peer->ticket ||
                    !rt_same_address(&membership->addresses[player_slot], &peer->link.peer);
         membership->tickets[player_slot] = peer->ticket;
         membership->addresses[player_slot] = peer->link.peer;
     }
+    server->merge.players = players;
     if ((membership->voters[0] != membership->voters[1] || membership->voters[1] != players) &&
         all_have_membership(server)) {
         membership->voters[0] = membership->voters[1];
@@ -81,21 +108,4 @@ void rt_inherit_players(rt_server *server, const rt_inheritance *from) {
     }
     server->membership.voters[0] = server->membership.voters[1] =
         expected & ~(UINT64_C(1) << from->player_slot);
-    server->leader_ballot = (rt_handshake){.key = membership->key,
-                                           .epoch = membership->epoch,
-                                           .player_slot = from->player_slot,
-                                           .tick = server->world->tick,
-                                           .vote = from->player_slot + 1,
-                                           .leading = 1};
-}
-
-bool rt_answer_ballot(const rt_server *server, const rtk_address *from, rtk_bytes datagram,
-                      const rt_handshake *ballot) {
-    const rt_handshake *answer = &server->leader_ballot;
-    if (!answer->leading || ballot->leading || ballot->epoch != answer->epoch ||
-        !rt_has_valid_checksum(datagram, answer->key)) {
-        return false;
-    }
-    rt_send_handshake(&server->endpoint.transport, from, RT_BALLOT, answer);
-    return true;
 }

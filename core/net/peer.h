@@ -3,6 +3,7 @@
 #define RETICK_NET_PEER_H
 
 #include "net/admissions.h"
+#include "net/merge.h"
 
 enum {
     RT_INPUT_RING = 256,
@@ -74,7 +75,7 @@ struct rt_server {
     uint64_t offered_at_us;
 
     rt_membership membership;
-    rt_handshake leader_ballot; // the answer to ballots of the election that made it host
+    rt_merge merge;
 
     rt_pause pause;
     bool has_pause_news; // that its clients are still to be sent
@@ -118,10 +119,9 @@ bool rt_write_new_options(const rt_server *server, rt_peer *peer, rt_buffer *out
 void rt_flush_peers(rt_server *server);
 
 // migration.c
+void rt_begin_epoch(rt_server *server, const rt_inheritance *from);
 void rt_send_membership(rt_server *server);
 void rt_inherit_players(rt_server *server, const rt_inheritance *from);
-bool rt_answer_ballot(const rt_server *server, const rtk_address *from, rtk_bytes datagram,
-                      const rt_handshake *ballot);
 
 // pausing.c. A change takes effect when it is announced, which must be between two records.
 void rt_begin_pause(rt_server *server, rtk_pause_cause cause, rtk_player player,

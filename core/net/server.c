@@ -49,8 +49,7 @@ rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_hosting_desc 
     server->first_command = desc->first_command;
     server->wanted_version = endpoint->game->info.version;
     server->waiting = endpoint->game->info.min_players > 0;
-    server->membership.key = rt_derive(endpoint->entropy, "ballots", 0);
-    server->membership.epoch = inheritance ? inheritance->membership->epoch + 1 : 0;
+    rt_begin_epoch(server, inheritance);
     server->commands = server->own_commands = server->message = server->restricted =
         rt_growing(memory);
     rt_roster_init(&server->settled, memory, endpoint->game);
@@ -71,12 +70,21 @@ rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_hosting_desc 
     return RTK_OK;
 }
 
+static void close_match(const rt_server *server, const rt_peer *peer) {
+    if (server->merge.has_yielded) {
+        rt_send_probe(&server->endpoint.transport, &peer->link.peer, peer->link.key,
+                      &(rt_probe){.kind = RT_REDIRECT, .host = server->merge.rival.address});
+    } else {
+        rt_send_close(server, peer, RTK_ENDED_CLOSED);
+    }
+}
+
 void rt_server_destroy(rt_server *server) {
     rt_memory *memory = server->endpoint.memory;
     for (uint32_t i = 0; i < server->peer_end; i++) {
         rt_peer *peer = server->peers[i];
         if (rt_is_connected(peer) || (peer && peer->state == RT_PEER_AWAY && peer->link.key)) {
-            rt_send_close(server, peer, RTK_ENDED_CLOSED);
+            close_match(server, peer);
         }
         rt_peer_free(server, peer);
     }
@@ -161,9 +169,6 @@ static bool take_datagram(rt_server *server, uint64_t now_us, const rtk_address 
     }
     if (kind == RT_JOIN) {
         return rt_admit(server, from, datagram, &fields);
-    }
-    if (kind == RT_BALLOT) {
-        return rt_answer_ballot(server, from, datagram, &fields);
     }
     for (uint32_t i = 0; i < server->peer_end; i++) {
         rt_peer *peer = server->peers[i];
@@ -305,6 +310,13 @@ rtk_status rt_server_update(rt_server *server, uint64_t now_us) {
     drop_timed_out_peers(server, rt_without_stall(passed_us));
     server->tick_parts += rt_without_stall(passed_us) * server->endpoint.game->info.tick_rate;
     bool any_due = server->tick_parts >= RT_TICK_PARTS;
+    if (server->endpoint.game->info.host_migration) {
+        rt_update_merge(server, rt_without_stall(passed_us));
+        // A successor must know of a lost player if it has the tick on which that player left.
+        if (any_due && server->merge.contacts_changed) {
+            rt_send_membership(server);
+        }
+    }
     for (; server->tick_parts >= RT_TICK_PARTS && rt_server_status(server) == RTK_OK;
          server->tick_parts -= RT_TICK_PARTS) {
         run_due_tick(server);

@@ -35,12 +35,6 @@ static const handshake_field layouts[8][6] = {
     [RT_SERVER_CLOSE] = {FIELD(ending, 1)},
 };
 
-static const handshake_field *layout_of(rt_datagram_kind kind) {
-    static const handshake_field ballot[] = {FIELD(epoch, 4), FIELD(player_slot, 1), FIELD(tick, 4),
-                                             FIELD(vote, 1),  FIELD(leading, 1),     {0, 0}};
-    return kind == RT_BALLOT ? ballot : layouts[kind];
-}
-
 static size_t longest_tail(rt_datagram_kind kind) {
     return kind == RT_JOIN           ? RTK_MAX_PAYLOAD_BYTES
            : kind == RT_SERVER_CLOSE ? RTK_MAX_REASON_BYTES
@@ -52,7 +46,7 @@ void rt_send_handshake(const rt_transport *transport, const rtk_address *to, rt_
     uint8_t storage[RTK_MAX_DATAGRAM_BYTES];
     rt_buffer out = rt_fixed(storage, sizeof storage);
     rt_put_uint(&out, kind, 1);
-    for (const handshake_field *field = layout_of(kind); field->size; field++) {
+    for (const handshake_field *field = layouts[kind]; field->size; field++) {
         rt_put_uint(&out, rt_load_uint((const uint8_t *)fields + field->offset, 8), field->size);
     }
     if (longest_tail(kind)) {
@@ -69,7 +63,7 @@ bool rt_read_handshake(rtk_bytes datagram, rt_handshake *fields) {
     rt_datagram_kind kind = rt_kind_of(datagram);
     rt_reader in = rt_reading(datagram.data + 1, datagram.size - 1 - RT_CHECKSUM_BYTES);
     *fields = (rt_handshake){0};
-    for (const handshake_field *field = layout_of(kind); field->size; field++) {
+    for (const handshake_field *field = layouts[kind]; field->size; field++) {
         rt_store_uint((uint8_t *)fields + field->offset, rt_get_uint(&in, field->size), 8);
     }
     fields->tail = (rtk_bytes){in.at, in.left};
@@ -118,6 +112,8 @@ const char *rtk_ending_text(rtk_ending ending) {
     case RTK_ENDED_KICKED: return "the server kicked this machine out of the match";
     case RTK_ENDED_BANNED: return "the server has banned this player from the match";
     case RTK_ENDED_OTHER_OPTIONS: return "the server runs the game with other options";
+    case RTK_ENDED_SUPERSEDED:
+        return "the network split the match in two, and the other part went on instead of this one";
     case RTK_ENDED_NO_MEMORY: return "this machine ran out of memory";
     }
     return "the match ended for an unknown reason";

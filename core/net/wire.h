@@ -18,15 +18,15 @@ enum {
 // The low three bits of a datagram's first byte, or its top one. HELLO and REFUSAL never change, so
 // that machines of any two versions can tell each other why they can't play.
 typedef enum rt_datagram_kind {
-    RT_HELLO,        // client: protocol, schema, nonce; padded to be larger than any answer
-    RT_REFUSAL,      // server: nonce, ending
-    RT_CHALLENGE,    // server: nonce, issued, key, salt
-    RT_JOIN,         // client: nonce, issued, token, match, spectator, and its payload
-    RT_CLIENT_DATA,  // see net/link.h; its extra is the latest inputs
-    RT_SERVER_DATA,  // its extra says when, and how many of, the client's datagrams arrived
-    RT_CLIENT_CLOSE, // ending
-    RT_SERVER_CLOSE, // ending, and a reason
-    RT_BALLOT = 128, // between players, and from a new host: epoch, slot, tick, vote, leading
+    RT_HELLO,           // client: protocol, schema, nonce; padded to be larger than any answer
+    RT_REFUSAL,         // server: nonce, ending
+    RT_CHALLENGE,       // server: nonce, issued, key, salt
+    RT_JOIN,            // client: nonce, issued, token, match, spectator, and its payload
+    RT_CLIENT_DATA,     // see net/link.h; its extra is the latest inputs
+    RT_SERVER_DATA,     // its extra says when, and how many of, the client's datagrams arrived
+    RT_CLIENT_CLOSE,    // ending
+    RT_SERVER_CLOSE,    // ending, and a reason
+    RT_MIGRATION = 128, // see net/probe.h
 } rt_datagram_kind;
 
 // The kinds of message in the server's stream, and then in the client's.
@@ -54,8 +54,6 @@ typedef struct rt_handshake {
     uint64_t ticket; // what the server derives from the token
     uint64_t match;  // the one it is returning to, or 0
     uint64_t spectator, ending;
-    uint64_t epoch, player_slot, tick, leading;
-    uint64_t vote;  // a player slot from 1, or 0
     uint64_t salt;  // the same for as long as a match lasts
     rtk_bytes tail; // the payload or the reason, which is only borrowed
 } rt_handshake;
@@ -67,7 +65,8 @@ typedef struct rt_transport {
 } rt_transport;
 
 static inline rt_datagram_kind rt_kind_of(rtk_bytes datagram) {
-    return datagram.data[0] & RT_BALLOT ? RT_BALLOT : (rt_datagram_kind)(datagram.data[0] & 7);
+    return datagram.data[0] & RT_MIGRATION ? RT_MIGRATION
+                                           : (rt_datagram_kind)(datagram.data[0] & 7);
 }
 
 // How a machine's own client and server address each other. Their datagrams are the ones that
@@ -90,7 +89,8 @@ static inline rtk_identity rt_identity_of_ticket(uint64_t ticket) {
 void rt_append_checksum(rt_buffer *datagram, uint64_t key);
 bool rt_has_valid_checksum(rtk_bytes datagram, uint64_t key);
 
-// For all kinds but the two of data. Each writes, or reads, the fields that its kind has.
+// For all kinds but those of data and migration. Each writes, or reads, the fields that its kind
+// has.
 void rt_send_handshake(const rt_transport *transport, const rtk_address *to, rt_datagram_kind kind,
                        const rt_handshake *fields);
 // Verifies the checksum of the kinds that have no key; the caller does that for the others.

@@ -287,7 +287,7 @@ Test(admission, handshake_keys_and_addresses_must_both_match_for_a_datagram_to_c
     cr_expect(!deliver(bob, rt_bytes_of(&other)), "a close is shorter");
     static const uint8_t too_much[RT_MAX_EXTRA_BYTES + 1];
     cr_expect(!flush_with(bob, (rtk_bytes){too_much, sizeof too_much}));
-    cr_expect(!send_handshake(bob, RT_BALLOT, (rt_handshake){0}), "it was never elected");
+    cr_expect(!send_probe(bob, 1, (rt_probe){.kind = RT_PROBE}), "the game has no host migration");
     elapse_ticks(1);
     cr_expect_eq(server_players(), 3);
 

@@ -199,9 +199,8 @@ Test(links, each_handshake_has_its_own_fields_size_and_key) {
         {RT_JOIN, 38, {.nonce = 3, .issued = 4, .token = 6, .match = 8, .spectator = 9}},
         {RT_CLIENT_CLOSE, 6, {.ending = 10}},
         {RT_SERVER_CLOSE, 6, {.ending = 10}},
-        {RT_BALLOT, 16, {.epoch = 11, .player_slot = 12, .tick = 13, .leading = 14, .vote = 15}},
     };
-    const rt_handshake all = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, .salt = 16};
+    const rt_handshake all = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, .salt = 16};
     for (size_t i = 0; i < COUNT(cases); i++) {
         rt_datagram_kind kind = cases[i].kind;
         bool keyed = kind >= RT_JOIN;

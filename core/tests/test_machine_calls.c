@@ -144,7 +144,7 @@ Test(machine_calls, datagrams_are_counted_unless_they_stay_within_the_machine) {
 
     rtk_machine_leave(machine);
     cr_expect(!deliver(ann, hello) && !send_handshake(ann, RT_CHALLENGE, (rt_handshake){0}) &&
-              !send_handshake(ann, RT_BALLOT, (rt_handshake){0}));
+              !send_probe(ann, 1, (rt_probe){.kind = RT_PROBE}));
 }
 
 // Which of the server's, confirmed, predicted, presented and local worlds the machine has.

@@ -146,7 +146,8 @@ Test(message_encodings, a_roster_has_the_inputs_the_chosen_counts_and_the_versio
 
 Test(message_encodings, a_membership_list_must_be_whole_and_within_the_games_players) {
     start(2, 1);
-    static rt_membership written = {1, 2, {3, 5}, 5, {{{6}}, {{0}}, {{7}}}, .tickets = {8, 0, 9}},
+    static rt_membership written = {1,         2,  {3, 5}, 5, {{{6}}, {{0}}, {{7}}},
+                                    {8, 0, 9}, 10, 11,     1, .contacts = {{{{12}}, 13, true}}},
                          list;
     rt_write_membership(&written, &out);
     size_t whole = out.size;
@@ -155,11 +156,31 @@ Test(message_encodings, a_membership_list_must_be_whole_and_within_the_games_pla
         cr_expect_eq(rt_read_membership(rt_reading(out.data, size), 3, &list), size == whole);
     }
     cr_expect(list.key == 1 && list.epoch == 2 && list.voters[0] == 3 && list.voters[1] == 5 &&
-              list.listed == 5);
+              list.listed == 5 && list.epoch_id == 10 && list.host_identity == 11 &&
+              list.contact_count == 1);
+    cr_expect_arr_eq(list.contacts, written.contacts, sizeof list.contacts);
     cr_expect_arr_eq(list.addresses, written.addresses, sizeof list.addresses);
     cr_expect_arr_eq(list.tickets, written.tickets, sizeof list.tickets);
     cr_expect(!rt_read_membership(rt_reading(out.data, whole), 2, &list));
     cr_expect(rt_read_membership(rt_reading(out.data, whole), RTK_MAX_PLAYERS, &list));
+}
+
+Test(message_encodings, a_membership_list_has_the_newest_contacts_and_each_address_once) {
+    start(2, 1);
+    const size_t contact_bytes = sizeof(rtk_address) + 9;
+    static rt_membership written, list;
+    for (uint8_t i = 0; i <= RT_MAX_CONTACTS; i++) {
+        rt_add_contact(&written, &(rt_contact){{{i}}, .identity = i});
+    }
+    rt_add_contact(&written, &(rt_contact){{{2}}, .identity = 99});
+    cr_expect(written.contact_count == RT_MAX_CONTACTS && written.contacts[0].identity == 1 &&
+              written.contacts[1].identity == 3 &&
+              written.contacts[RT_MAX_CONTACTS - 1].identity == 99);
+    rt_write_membership(&written, &out);
+    cr_expect(rt_read_membership(rt_reading(out.data, out.size), 3, &list));
+    out.data[out.size - RT_MAX_CONTACTS * contact_bytes - 1]++;
+    rt_put_bytes(&out, written.contacts, contact_bytes);
+    cr_expect(!rt_read_membership(rt_reading(out.data, out.size), 3, &list));
 }
 
 Test(message_encodings, a_majority_is_over_half_of_each_set_of_voters_that_has_any) {

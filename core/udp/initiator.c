@@ -25,6 +25,7 @@ typedef struct outgoing {
     rt_cpace cpace;
     uint8_t first_message[RT_FIRST_MESSAGE_BYTES];
     uint64_t sent_us;
+    uint64_t wanted_us; // when the latest datagram for this address came
     uint32_t datagrams_since_sent;
     size_t waiting_size;
     uint8_t waiting[WAITING_BYTES]; // datagrams, each after its size in two bytes
@@ -83,6 +84,9 @@ static outgoing *start(rt_engine *engine, const rtk_address *to) {
 void rt_connect(rt_engine *engine, const rtk_address *to, const rtk_bytes *datagram) {
     outgoing *self = rt_table_find(&engine->outgoing, to);
     self = self ? self : start(engine, to);
+    if (self) {
+        self->wanted_us = engine->now_us;
+    }
     if (!self || !datagram || self->stage == REFUSED) {
         return;
     }
@@ -216,13 +220,20 @@ bool rt_take_answer(rt_engine *engine, const rt_route *route, rt_reader in) {
     return true;
 }
 
+// A host probes the players that it has lost for as long as its match lasts. So greetings that get
+// no answer slow down, unless more datagrams are coming.
+static uint64_t repeat_after_us(const rt_engine *engine, const outgoing *self) {
+    uint64_t half_idle_us = (engine->now_us - self->wanted_us) / 2;
+    return self->stage == GREETING && half_idle_us > REPEAT_US ? half_idle_us : REPEAT_US;
+}
+
 void rt_sweep_outgoing(rt_engine *engine) {
     for (uint32_t i = engine->outgoing.count; i-- > 0;) {
         outgoing *self = engine->outgoing.items[i];
         uint64_t age_us = engine->now_us - self->exchange.since_us;
         if (age_us >= (self->stage == REFUSED ? BACK_OFF_US : STAGE_US)) {
             rt_table_remove(engine, &engine->outgoing, self);
-        } else if (engine->now_us - self->sent_us >= REPEAT_US) {
+        } else if (engine->now_us - self->sent_us >= repeat_after_us(engine, self)) {
             repeat(engine, self);
         }
     }

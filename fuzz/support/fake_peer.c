@@ -1,11 +1,15 @@
 // Turns pieces of an input into datagrams that get past the checksums.
 #include "support/fake_peer.h"
 
+#include "world/secrets.h"
+
 // As in net/link.c. If the two diverge, no seed reaches "a forged datagram".
 #define KEY_STEP UINT64_C(0x9e3779b97f4a7c15)
 
 enum {
-    MAX_WAITING_BYTES = 1 << 17
+    MAX_WAITING_BYTES = 1 << 17,
+    PROBE_HEADER_BYTES = 26, // as in net/probe.h
+    PROBE_TAG_BYTES = 8,
 };
 
 static void deliver(const fake_peer *self, rtk_bytes datagram) {
@@ -39,7 +43,10 @@ void fake_peer_receive(fake_peer *self, rtk_bytes datagram) {
     self->bytes_received += datagram.size;
     rt_datagram_kind kind = rt_kind_of(datagram);
     rt_arrival arrival;
-    if (kind == RT_HELLO || kind == RT_CHALLENGE) {
+    if (*datagram.data == RT_PROBE) {
+        REQUIRE(datagram.size == RT_PROBE_BYTES, "a malformed probe was sent");
+        memcpy(self->probe, datagram.data, RT_PROBE_BYTES);
+    } else if (kind == RT_HELLO || kind == RT_CHALLENGE) {
         REQUIRE(rt_read_handshake(datagram, &self->handshake), "a malformed handshake was sent");
     } else if ((kind == RT_CLIENT_DATA || kind == RT_SERVER_DATA) && self->link.key &&
                !is_lost(&self->arrivals_lost) && rt_link_recognises(&self->link, datagram)) {
@@ -114,15 +121,30 @@ static void forge(fake_peer *self, rt_reader piece) {
     reach_if(info->datagrams_dropped == dropped, "a forged datagram");
 }
 
+static void send_tagged(const fake_peer *self, rtk_bytes body) {
+    uint8_t storage[RT_PROBE_BYTES];
+    rt_buffer out = rt_fixed(storage, sizeof storage);
+    rt_put_bytes(&out, body.data, RT_PROBE_BYTES - PROBE_TAG_BYTES);
+    for (size_t i = 1; i < PROBE_HEADER_BYTES; i++) {
+        storage[i] ^= self->probe[i];
+    }
+    uint64_t key = *storage == RT_REDIRECT ? self->link.key : self->probe_key;
+    rt_put_uint(&out, rt_keyed_hash(key, RT_PROTOCOL, contents_of(&out)), PROBE_TAG_BYTES);
+    deliver(self, contents_of(&out));
+}
+
 static void send_checksummed(const fake_peer *self, rtk_bytes body) {
+    if (body.size + RT_CHECKSUM_BYTES >= RT_PROBE_BYTES && rt_kind_of(body) == RT_MIGRATION) {
+        send_tagged(self, body);
+        return;
+    }
     rt_buffer out = rt_growing(&plain_memory);
     append_to_buffer(&out, body);
     rt_datagram_kind kind = body.size ? rt_kind_of(body) : RT_HELLO;
     checksum_and_deliver(self, &out,
-                         kind < RT_JOIN      ? 0
-                         : kind == RT_JOIN   ? self->handshake.key
-                         : kind == RT_BALLOT ? self->ballot_key
-                                             : self->link.key);
+                         kind < RT_JOIN    ? 0
+                         : kind == RT_JOIN ? self->handshake.key
+                                           : self->link.key);
 }
 
 void fake_peer_run(fake_peer *self, peer_op op, rt_reader piece) {
@@ -167,4 +189,13 @@ static void put_raw(void *seed, const rtk_address *to, rtk_bytes datagram) {
 
 void put_handshake(rt_buffer *seed, rt_datagram_kind kind, rt_handshake fields) {
     rt_send_handshake(&(rt_transport){put_raw, seed}, NULL, kind, &fields);
+}
+
+static void append_raw(void *seed, const rtk_address *to, rtk_bytes datagram) {
+    (void)to;
+    rt_put_bytes(seed, datagram.data, datagram.size - RT_CHECKSUM_BYTES);
+}
+
+void append_probe(rt_buffer *seed, rt_probe probe) {
+    rt_send_probe(&(rt_transport){append_raw, seed}, NULL, 1, &probe);
 }

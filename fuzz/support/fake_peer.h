@@ -3,6 +3,7 @@
 #define RETICK_FUZZ_FAKE_PEER_H
 
 #include "net/link.h"
+#include "net/probe.h"
 #include "support/games.h"
 
 // A piece's first byte. A target's own operations come after these.
@@ -22,7 +23,8 @@ typedef struct fake_peer {
     rtk_address address;
     rt_link link;
     rt_handshake handshake; // the latest HELLO or CHALLENGE
-    uint64_t ballot_key;
+    uint64_t probe_key;
+    uint8_t probe[RT_PROBE_BYTES]; // the latest that it was sent
     uint32_t sends_lost, arrivals_lost;
     size_t bytes_received;
 } fake_peer;
@@ -44,5 +46,8 @@ void fake_peer_close(fake_peer *self);
 void put_rough_traffic(rt_buffer *seed, uint32_t ignored_kind, unsigned wait_op);
 // Adds a handshake, less its checksum.
 void put_handshake(rt_buffer *seed, rt_datagram_kind kind, rt_handshake fields);
+// Appends a datagram of migration, as OP_CHECKSUMMED takes it. Its cookie and epoch id flip bits of
+// those in the latest probe, so zero answers that probe as a machine of the same epoch.
+void append_probe(rt_buffer *seed, rt_probe probe);
 
 #endif

@@ -5,13 +5,14 @@
 #include "support/fake_peer.h"
 
 #include "machine/machine.h"
+#include "net/peer.h"
 
 enum {
     OP_HASHED_MESSAGE =
         SHARED_OP_COUNT, // kind, body: a message that is given its hash, and sent at once
     OP_WAIT,             // ticks; past 127, silent steps of a quarter of a second
-    OP_BALLOT, // its fields, from the address that the membership list has for its player slot
-    OP_PLAY,   // which of `play`'s API calls, and a number for it
+    OP_FROM_PLAYER,      // player slot, and as for OP_CHECKSUMMED: from that slot's listed address
+    OP_PLAY,             // which of `play`'s API calls, and a number for it
     OP_COUNT,
 
     MAX_STEPS = 64,
@@ -29,23 +30,14 @@ typedef enum api_call {
     API_CALL_COUNT
 } api_call;
 
-const char *const goals[] = {"a world",
-                             "a confirmed tick",
-                             "a rollback",
-                             "a relayed command",
-                             "a patch",
-                             "restricted rows",
-                             "owner state",
-                             "a taken command",
-                             "a forged datagram",
-                             "a won election",
-                             "a new leader",
-                             "a reconnection",
-                             NULL};
+const char *const goals[] = {
+    "a world",         "a confirmed tick", "a rollback",      "a relayed command", "a patch",
+    "restricted rows", "owner state",      "a taken command", "a forged datagram", "a won election",
+    "a new leader",    "a reconnection",   "a merge",         "a referral sent",   NULL};
 
 static Testbed *testbed;
 static rtk_machine *machine;
-static fake_peer server;
+static fake_peer server, players[FULL_GAME_PLAYERS];
 static uint32_t steps;
 
 // The replica's world is the client's confirmed one.
@@ -57,6 +49,12 @@ static void route(const rtk_address *to, rtk_bytes datagram) {
     if (rt_same_address(to, &server.address)) {
         fake_peer_receive(&server, datagram);
     }
+    for (size_t i = 0; *datagram.data == RT_PROBE && machine->client && i < COUNT(players); i++) {
+        if (rt_same_address(to, &machine->client->membership.addresses[i])) {
+            fake_peer_receive(&players[i], datagram);
+        }
+    }
+    reach_if(*datagram.data == RT_REFERRAL, "a referral sent");
 }
 
 static void replicate(const rtk_world *world) {
@@ -162,16 +160,13 @@ static void wait_steps(uint8_t length) {
     }
 }
 
-static void send_ballot(rt_reader piece) {
-    const rt_membership *membership = &machine->client->membership;
-    uint8_t ballot[] = {RT_BALLOT, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-    for (size_t i = 1; i < sizeof ballot; i++) {
-        ballot[i] = get_byte(&piece);
-    }
-    uint8_t player_slot = ballot[5] % RTK_MAX_PLAYERS;
-    fake_peer voter = {testbed, membership->addresses[player_slot],
-                       .ballot_key = server.ballot_key};
-    fake_peer_run(&voter, OP_CHECKSUMMED, rt_reading(ballot, sizeof ballot));
+static void send_from_player(rt_reader piece) {
+    uint8_t player_slot = get_byte(&piece) % COUNT(players);
+    fake_peer *player = &players[player_slot];
+    player->testbed = testbed;
+    player->address = machine->client->membership.addresses[player_slot];
+    player->probe_key = server.probe_key;
+    fake_peer_run(player, OP_CHECKSUMMED, piece);
 }
 
 static void play(api_call what, uint8_t number) {
@@ -192,12 +187,11 @@ static void play(api_call what, uint8_t number) {
 
 static void run_op(rt_reader piece) {
     unsigned op = get_byte(&piece) % OP_COUNT;
-    server.ballot_key =
-        machine->client->membership.key ? machine->client->membership.key : server.ballot_key;
+    server.probe_key = machine->client->membership.key;
     if (op < SHARED_OP_COUNT) {
         fake_peer_run(&server, (peer_op)op, piece);
-    } else if (op == OP_BALLOT) {
-        send_ballot(piece);
+    } else if (op == OP_FROM_PLAYER) {
+        send_from_player(piece);
     } else {
         uint8_t first = get_byte(&piece);
         if (op == OP_HASHED_MESSAGE) {
@@ -215,6 +209,7 @@ void run_input(uint8_t choice, rt_reader in) {
     testbed->watch = watch;
     testbed->stray = route;
     server = (fake_peer){testbed, .address = {{SERVER_ADDRESS}}};
+    memset(players, 0, sizeof players);
     replica = open_replica(testbed->game);
     machine = testbed_add(testbed, false, server.address);
     rtk_machine_join(machine, &(rtk_join_desc){sizeof(rtk_join_desc), .window_ticks = 8,
@@ -227,6 +222,7 @@ void run_input(uint8_t choice, rt_reader in) {
     const rtk_machine_info *info = rtk_machine_get_info(machine);
     reach_if(info->hosting && info->state == RTK_PLAYING, "a won election");
     reach_if(!info->hosting && !rt_same_address(&info->server, &server.address), "a new leader");
+    reach_if(info->merges, "a merge");
     reach_if(info->reconnects, "a reconnection");
     testbed_close(testbed);
     replicate(NULL);
@@ -235,6 +231,8 @@ void run_input(uint8_t choice, rt_reader in) {
 }
 
 // ---- Seeds: what a real server sends a player, who is the second of three.
+
+static uint64_t captured_epoch_id;
 
 static void copy_messages(rt_buffer *seed) {
     for (rt_message message; rt_inbound_peek(&server.link.in, &message);) {
@@ -281,20 +279,48 @@ static rt_buffer capture(Flavour flavour, bool spectator, uint32_t ticks) {
         testbed_step(testbed, TICK_US);
         copy_messages(&seed);
     }
+    captured_epoch_id = testbed->members[0].machine->server->membership.epoch_id;
     testbed_close(testbed);
     fake_peer_close(&server);
     return seed;
 }
 
-static void write_election_seed(const char *name, uint8_t winner, bool leads) {
+static void put_from_player(rt_buffer *seed, rt_probe probe, uint8_t wait) {
+    put_piece(seed, OP_FROM_PLAYER, BYTES(0));
+    append_probe(seed, probe);
+    put_piece(seed, OP_WAIT, BYTES(wait));
+}
+
+static rt_buffer lose_host(void) {
     rt_buffer seed = capture(WITH_MIGRATION, false, 9);
     put_handshake(&seed, RT_SERVER_CLOSE, (rt_handshake){.ending = RTK_ENDED_CLOSED});
     put_piece(&seed, OP_WAIT, BYTES(0));
-    for (int i = 0; i < 2; i++) {
-        put_piece(&seed, OP_BALLOT, BYTES(0, 0, 0, 0, 0, leads ? 20 : 1, 0, 0, 0, winner, leads));
-        put_piece(&seed, OP_WAIT, BYTES(7));
-    }
-    save_seed(name, WITH_MIGRATION, &seed);
+    return seed;
+}
+
+static void write_migration_seeds(void) {
+    rt_buffer seed = lose_host();
+    put_from_player(&seed, (rt_probe){RT_PROBE, .ballot = {.tick = 1}}, 0);
+    put_from_player(&seed, (rt_probe){RT_PROBE, .ballot = {1, 1, .vote = 2}}, 15);
+    save_seed("election-won", WITH_MIGRATION, &seed);
+
+    seed = lose_host();
+    put_from_player(&seed, (rt_probe){RT_PROBE, .ballot = {1, 20, .vote = 1}}, 0);
+    rt_host_standing winner = {.parent_id = captured_epoch_id, .epoch = 1, .first_tick = 20};
+    put_from_player(&seed, (rt_probe){RT_STANDING, .epoch_id = 1, .standing = winner}, 7);
+    save_seed("election-lost", WITH_MIGRATION, &seed);
+
+    seed = lose_host();
+    put_from_player(&seed, (rt_probe){RT_REFERRAL, .epoch_id = 1, .host = {{2}}}, 128 + 13);
+    put_from_player(&seed, (rt_probe){RT_STANDING, .epoch_id = 1}, 0);
+    save_seed("other-fork-found", WITH_MIGRATION, &seed);
+
+    seed = capture(WITH_MIGRATION, false, 9);
+    put_from_player(&seed, (rt_probe){.kind = RT_PROBE}, 0);
+    put_piece(&seed, OP_CHECKSUMMED, (rtk_bytes){0});
+    append_probe(&seed, (rt_probe){RT_REDIRECT, .host = {{SERVER_ADDRESS}}});
+    put_piece(&seed, OP_WAIT, BYTES(3));
+    save_seed("redirected", WITH_MIGRATION, &seed);
 }
 
 void write_seeds(void) {
@@ -312,6 +338,5 @@ void write_seeds(void) {
     put_handshake(&seed, RT_SERVER_CLOSE, (rt_handshake){.ending = RTK_ENDED_TIMEOUT});
     put_piece(&seed, OP_WAIT, BYTES(2));
     save_seed("local-saves-and-timeout", ADAPTED_WITH_LOCAL_SAVES, &seed);
-    write_election_seed("election-won", 2, false);
-    write_election_seed("election-lost", 1, true);
+    write_migration_seeds();
 }

@@ -1,8 +1,10 @@
 // Datagrams into a server, from two fake peers, while an honest client plays on it. The game must
-// see only valid inputs and commands, and the honest client must notice nothing.
+// see only valid inputs and commands, and the honest client must notice nothing. The peers know
+// the key of probes, but only one that was admitted as a player may make the server yield.
 #include "support/fake_peer.h"
 
-#include "match/game.h"
+#include "machine/machine.h"
+#include "net/peer.h"
 
 enum {
     OP_JOIN = SHARED_OP_COUNT, // token, spectator
@@ -25,6 +27,8 @@ const char *const goals[] = {"a fake peer's input",
                              "a forged datagram",
                              "a timeout",
                              "a new version",
+                             "a standing sent",
+                             "a yield",
                              "a playing honest client",
                              NULL};
 
@@ -32,7 +36,7 @@ static Testbed *testbed;
 static fake_peer fake_peers[2];
 static fake_peer *current;
 static uint32_t steps;
-static bool has_reloaded;
+static bool has_reloaded, has_fake_player;
 
 static void route(const rtk_address *to, rtk_bytes datagram) {
     for (fake_peer *each = fake_peers; each < fake_peers + COUNT(fake_peers); each++) {
@@ -40,6 +44,7 @@ static void route(const rtk_address *to, rtk_bytes datagram) {
             fake_peer_receive(each, datagram);
         }
     }
+    reach_if(*datagram.data == RT_STANDING, "a standing sent");
 }
 
 static void watch(TestMachine *member, const rtk_note *note) {
@@ -86,7 +91,7 @@ static void set_up(uint8_t choice) {
         fake_peers[i] = (fake_peer){testbed, .address = {{(uint8_t)(10 + i)}}};
     }
     current = fake_peers;
-    has_reloaded = false;
+    has_reloaded = has_fake_player = false;
     // The honest client gets its player slot first, in less than a tick.
     for (int i = 0; i < 5; i++) {
         testbed_step(testbed, 0);
@@ -99,6 +104,14 @@ static void reload(void) {
         rtk_machine_hot_reload(testbed->members[i].machine, full_game(testbed->flavour, 2));
     }
     has_reloaded = true;
+}
+
+static void look_at_server(const rt_server *server) {
+    current->probe_key = server->membership.key;
+    for (uint32_t i = 0; i < testbed->game->info.max_players; i++) {
+        has_fake_player |=
+            server->peers[i] && rt_same_address(&server->peers[i]->link.peer, &current->address);
+    }
 }
 
 static void run_op(rt_reader piece) {
@@ -122,13 +135,7 @@ static void run_op(rt_reader piece) {
             "an answer is larger than the datagram that asked for it");
 }
 
-void run_input(uint8_t choice, rt_reader in) {
-    set_up(choice);
-    for (rt_reader piece; next_piece(&in, &piece);) {
-        run_op(piece);
-    }
-    steps = 0;
-    wait_steps(1);
+static void check_honest_client(void) {
     const rtk_machine_info *honest = rtk_machine_get_info(testbed->members[1].machine);
     REQUIRE(honest->ending == RTK_NOT_ENDED && honest->reconnects == 0,
             "the honest client lost its connection: %s", rtk_ending_text(honest->ending));
@@ -137,6 +144,23 @@ void run_input(uint8_t choice, rt_reader in) {
     reach_if(testbed->now_us > SERVER_TIMEOUT_US && fake_peers[0].link.key &&
                  rtk_world_players(world) == 1,
              "a timeout");
+}
+
+void run_input(uint8_t choice, rt_reader in) {
+    set_up(choice);
+    rtk_machine *host = testbed->members[0].machine;
+    for (rt_reader piece; host->server && next_piece(&in, &piece);) {
+        look_at_server(host->server);
+        run_op(piece);
+    }
+    steps = 0;
+    wait_steps(1);
+    if (rtk_machine_get_info(host)->merges) {
+        REQUIRE(has_fake_player, "the server yielded to a machine that was never a player");
+        reach_if(true, "a yield");
+    } else {
+        check_honest_client();
+    }
     testbed_close(testbed);
     fake_peer_close(&fake_peers[0]);
     fake_peer_close(&fake_peers[1]);
@@ -217,8 +241,22 @@ static void write_connection_seeds(void) {
     uint64_t schema = full_game(ADAPTED, 1)->info.schema;
     put_handshake(&seed, RT_HELLO, (rt_handshake){RT_PROTOCOL, schema, .nonce = 7});
     put_handshake(&seed, RT_JOIN, (rt_handshake){.nonce = 7, .token = 3});
-    put_handshake(&seed, RT_BALLOT, (rt_handshake){.player_slot = 1});
     save_seed("handshake", ADAPTED, &seed);
+}
+
+static void write_merge_seed(void) {
+    rt_buffer seed = joined_seed(false);
+    put_piece(&seed, OP_WAIT, BYTES(128 + 9));
+    const rt_probe probes[] = {{.kind = RT_PROBE},
+                               {RT_REFERRAL, .epoch_id = 1, .host = {{11}}},
+                               {RT_STANDING, .epoch_id = 1, .standing.weight = 9},
+                               {RT_STANDING, .epoch_id = 1, .standing.weight = 9}};
+    for (size_t i = 0; i < COUNT(probes); i++) {
+        put_piece(&seed, OP_CHECKSUMMED, (rtk_bytes){0});
+        append_probe(&seed, probes[i]);
+        put_piece(&seed, OP_WAIT, BYTES(128));
+    }
+    save_seed("merge", WITH_MIGRATION, &seed);
 }
 
 void write_seeds(void) {
@@ -231,4 +269,5 @@ void write_seeds(void) {
     }
     write_command_seeds();
     write_connection_seeds();
+    write_merge_seed();
 }

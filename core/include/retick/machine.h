@@ -135,6 +135,7 @@ typedef struct rtk_machine_info {
 
     rtk_identity identity; // in its latest match, once the server has let it in
     const char *reason;    // more about `ending`, as rtk_ending_reason has it
+    uint64_t merges;       // times that its fork of a match was superseded by another
 } rtk_machine_info;
 
 // Valid until the next call on this machine.

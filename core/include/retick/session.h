@@ -73,6 +73,9 @@ typedef enum rtk_ending {
     RTK_ENDED_KICKED,
     RTK_ENDED_BANNED,
     RTK_ENDED_OTHER_OPTIONS,
+    // The match had forked, and another fork goes on. A client joins that one by itself, and has
+    // this ending until it plays again. It stays if that fails, and on a dedicated server.
+    RTK_ENDED_SUPERSEDED,
 } rtk_ending;
 
 typedef enum rtk_pause_cause {

@@ -14,7 +14,8 @@ enum {
     START_US = 1000000
 };
 
-uint64_t now_us = START_US;
+uint64_t now_us = START_US, step_us = STEP_US;
+uint32_t loss_percent;
 Node *host, *client;
 
 static Node nodes[8];
@@ -29,7 +30,9 @@ static void enqueue(void *context, const rtk_address *to, rtk_bytes datagram) {
     for (size_t i = 0; i < datagram.size; i++) {
         from->sent_digest = from->sent_digest * 1000003 + datagram.data[i] + 1;
     }
-    if (index >= node_count || nodes[index].dropping || nodes[index].frozen) {
+    if (index >= node_count || nodes[index].dropping || nodes[index].frozen ||
+        nodes[index].deaf_to >> (from - nodes) & 1 ||
+        (from->sent_digest >> 16) % 100 < loss_percent) {
         return;
     }
     cr_assert_lt(queued, COUNT(queue));
@@ -61,6 +64,8 @@ void reset_network(void) {
     }
     queued = 0;
     now_us = START_US;
+    step_us = STEP_US;
+    loss_percent = 0;
     clear_hooks();
 }
 
@@ -155,7 +160,7 @@ void run_frame(Node *node) {
 }
 
 void run_step(void) {
-    now_us += STEP_US;
+    now_us += step_us;
     deliver();
     for (Node *node = nodes; node < nodes + node_count; node++) {
         if (node->frozen) {

@@ -12,10 +12,11 @@ enum {
 typedef struct Node {
     rtk_machine *machine;
     rtk_address address;
-    bool framed;   // it runs a frame in each step
-    bool holding;  // what is sent to it waits
-    bool dropping; // what is sent to it is lost
-    bool frozen;   // it neither updates nor receives
+    bool framed;      // it runs a frame in each step
+    bool holding;     // what is sent to it waits
+    bool dropping;    // what is sent to it is lost
+    bool frozen;      // it neither updates nor receives
+    uint32_t deaf_to; // a bit for each node, in the order of making, whose datagrams it loses
     bool may_desync;
     uint64_t sent_digest;
     // Sees each datagram just before the machine does.
@@ -24,6 +25,9 @@ typedef struct Node {
 } Node;
 
 extern uint64_t now_us;
+// STEP_US and 0 at first.
+extern uint64_t step_us;
+extern uint32_t loss_percent;
 
 // An idle machine that runs no frames. The first one made is everyone's default server.
 Node *add_node(const rtk_game *game);

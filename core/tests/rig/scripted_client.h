@@ -61,6 +61,7 @@ static inline Welcome connect_as(Peer *peer, rt_handshake join) {
     welcome.timeout_us = rt_get_varint(in);
     welcome.epoch = rt_get_varint(in);
     welcome.identity = rt_get_uint(in, 8);
+    welcome.epoch_id = rtk_game_get_info(machine_game)->host_migration ? rt_get_uint(in, 8) : 0;
     cr_assert(rt_read_whole(in));
     return welcome;
 }

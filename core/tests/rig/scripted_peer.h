@@ -5,6 +5,7 @@
 
 #include "net/link.h"
 #include "net/membership.h"
+#include "net/probe.h"
 #include "net/roster.h"
 #include "rig/blank_game.h"
 
@@ -115,6 +116,7 @@ typedef struct Peer {
     // What it has received.
     char handshakes[512];
     rt_handshake fields; // of the latest handshake
+    rt_probe probe;      // the latest datagram of migration, if the test knows its key
     uint32_t data_count;
     uint8_t extra[RT_MAX_EXTRA_BYTES];
     size_t extra_size;
@@ -130,6 +132,7 @@ static const rtk_game *machine_game;
 static uint64_t time_us;
 static Peer peers[6];
 static rt_memory peer_memory;
+static uint64_t probe_key;
 static void (*watch)(const rtk_note *note);
 
 static inline const rtk_machine_info *machine_info(void) {
@@ -149,10 +152,16 @@ static inline void receive_at_peer(void *context, const rtk_address *to, rtk_byt
     Peer *peer = &peers[to->bytes[0] - 1];
     rt_datagram_kind kind = rt_kind_of(datagram);
     rt_arrival arrival;
+    if (kind == RT_MIGRATION) {
+        static const char *const kinds[] = {"probe", "standing", "referral", "redirect"};
+        rt_read_probe(datagram, *datagram.data == RT_REDIRECT ? peer->link.key : probe_key,
+                      &peer->probe);
+        append_word(peer->handshakes, sizeof peer->handshakes, kinds[*datagram.data - RT_PROBE]);
+        return;
+    }
     if (kind != RT_CLIENT_DATA && kind != RT_SERVER_DATA) {
         cr_assert(rt_read_handshake(datagram, &peer->fields));
-        append_word(peer->handshakes, sizeof peer->handshakes,
-                    kind == RT_BALLOT ? "ballot" : names[kind]);
+        append_word(peer->handshakes, sizeof peer->handshakes, names[kind]);
         return;
     }
     peer->data_count++;
@@ -243,6 +252,28 @@ static inline bool send_handshake(Peer *from, rt_datagram_kind kind, rt_handshak
     return from->accepted;
 }
 
+static inline bool send_probe(Peer *from, uint64_t key, rt_probe probe) {
+    rt_send_probe(&(rt_transport){transmit, from}, NULL, key, &probe);
+    return from->accepted;
+}
+
+// These two answer the latest probe that the peer has received.
+static inline bool answer_as_host(Peer *from, rt_host_standing standing) {
+    rt_probe answer = from->probe;
+    answer.kind = RT_STANDING;
+    answer.epoch_id = standing.epoch_id;
+    answer.standing = standing;
+    return send_probe(from, probe_key, answer);
+}
+
+static inline bool refer(Peer *from, const Peer *host, uint64_t epoch_id) {
+    rt_probe answer = from->probe;
+    answer.kind = RT_REFERRAL;
+    answer.epoch_id = epoch_id;
+    answer.host = host->address;
+    return send_probe(from, probe_key, answer);
+}
+
 static inline bool flush_with(Peer *from, rtk_bytes extra) {
     rt_link_flush(&from->link, &(rt_transport){transmit, from}, time_us, extra, 0);
     return from->accepted;
@@ -305,6 +336,7 @@ typedef struct Welcome {
     uint16_t commands_taken;
     uint64_t timeout_us, epoch;
     rtk_identity identity;
+    uint64_t epoch_id;
 } Welcome;
 
 #endif

@@ -83,6 +83,9 @@ static inline void encode_welcome(Welcome welcome, rt_buffer *body) {
     rt_put_varint(body, SERVER_TIMEOUT_US);
     rt_put_varint(body, welcome.epoch);
     rt_put_uint(body, welcome.identity, 8);
+    if (rtk_game_get_info(machine_game)->host_migration) {
+        rt_put_uint(body, welcome.epoch_id, 8);
+    }
 }
 
 static inline void write_welcome(Welcome welcome) {

@@ -309,6 +309,26 @@ static Station *lose_host(Station *lost, uint32_t epoch) {
     return await_host(epoch);
 }
 
+// In one mode the first cut outlasts the sessions. After the second, a former host has to rejoin.
+Test(matches, udp_migration_one_match_is_left_after_a_cut_in_every_mode) {
+    for (mode chosen = 0; chosen < MODES; chosen++) {
+        start_match(chosen);
+        server->is_down = true;
+        Station *successor = await_host(1);
+        run_us((chosen == PINNED ? 125 : 4) * SECOND_US);
+        server->is_down = false;
+        run_us(6 * SECOND_US);
+        cr_expect_eq(info(server)->ending, RTK_ENDED_SUPERSEDED, "mode %d", chosen);
+
+        successor->is_down = true;
+        Station *next = await_host(2);
+        successor->is_down = false;
+        run_us(4 * SECOND_US);
+        cr_expect(await_host(2) == next && info(successor)->merges == 1, "mode %d", chosen);
+        close_match();
+    }
+}
+
 Test(matches, udp_migration_a_successor_still_requires_the_password) {
     start_match(WITH_PASSWORD);
     Station *successor = lose_host(server, 1);

@@ -456,3 +456,68 @@ Test(sockets, a_pump_gives_the_machine_what_has_arrived_up_to_its_limit) {
     rtk_machine_destroy(machine);
     rtk_game_destroy(game);
 }
+
+static bool is_cut;
+
+static void send_unless_cut(void *udp, const rtk_address *to, rtk_bytes datagram) {
+    if (!is_cut) {
+        rtk_udp_send(udp, to, datagram);
+    }
+}
+
+static void declare_migrating(rtk_game *game) {
+    RTK_GAME(game, .name = "migrating", .tick_rate = 10, .host_migration = true);
+}
+
+// Loopback delivers a datagram as it is sent, so only the time that is passed in matters.
+static void run_both(rtk_machine *machines[2], uint64_t *now_us, uint32_t seconds) {
+    for (uint32_t step = 0; step < 20 * seconds; step++) {
+        *now_us += 50000;
+        for (int i = machines[0] ? 0 : 1; i < 2; i++) {
+            rtk_udp_pump(i ? client : server, machines[i], *now_us);
+            cr_assert_eq(rtk_machine_update(machines[i], *now_us), RTK_OK);
+        }
+    }
+}
+
+Test(sockets, one_match_is_left_after_minutes_apart_with_a_password_and_a_pinned_key) {
+    open_both("127.0.0.1:0");
+    rtk_udp_secret_key key = rtk_udp_generate_key();
+    rtk_udp_public_key pin = rtk_udp_server_key(&key);
+    rtk_udp_security hosting = {sizeof hosting, .key = &key, .password = "open sesame"},
+                     joining = {sizeof joining, .server_key = &pin, .password = "open sesame"};
+    cr_assert(rtk_udp_set_security(server, &hosting, problem) == RTK_OK &&
+              rtk_udp_set_security(client, &joining, problem) == RTK_OK);
+    rtk_game *game;
+    rtk_build_desc build = {sizeof build, .declare = declare_migrating};
+    cr_assert_eq(rtk_game_build(&build, &game), RTK_OK);
+    rtk_machine *machines[2];
+    for (int i = 0; i < 2; i++) {
+        rtk_machine_desc desc = {sizeof desc,
+                                 game,
+                                 .entropy = 1 + (uint64_t)i,
+                                 .send = send_unless_cut,
+                                 .context = i ? client : server,
+                                 .default_server = *address_of(server)};
+        cr_assert_eq(rtk_machine_create(&desc, &machines[i]), RTK_OK);
+    }
+    uint64_t now_us = 0;
+    rtk_machine_host(machines[0], NULL);
+    rtk_machine_join(machines[1], NULL);
+    run_both(machines, &now_us, 5);
+
+    // First the guest's fork is the one that is behind. Then the host's is, as it is stalled.
+    for (int loser = 1; loser >= 0; loser--) {
+        is_cut = true;
+        run_both((rtk_machine *[]){loser ? machines[0] : NULL, machines[1]}, &now_us, 150);
+        cr_assert(rtk_machine_get_info(machines[1])->hosting);
+        is_cut = false;
+        run_both(machines, &now_us, 10);
+        const rtk_machine_info *info = rtk_machine_get_info(machines[loser]);
+        cr_expect(info->state == RTK_PLAYING && !info->hosting && info->merges == 1, "%d", loser);
+        cr_expect(rtk_machine_get_info(machines[!loser])->hosting);
+    }
+    rtk_machine_destroy(machines[0]);
+    rtk_machine_destroy(machines[1]);
+    rtk_game_destroy(game);
+}

@@ -37,6 +37,7 @@ typedef enum move_kind {
     MOVE_SAMPLER, // the game's sampler makes the input, until the next move that sets it
     MOVE_INPUT_DELAY,
     MOVE_PAUSE,
+    MOVE_SPLIT,
     MOVE_KIND_COUNT // any later kind is a wait
 } move_kind;
 

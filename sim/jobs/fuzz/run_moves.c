@@ -144,6 +144,7 @@ static void play_move(move_run *run, const move *step) {
     case MOVE_ROLL_BACK: play_value_move(run, step, who, &random); break;
     case MOVE_LINK: match_driver_change_link(driver, who, &random); break;
     case MOVE_PARTITION: match_driver_partition(driver, who, &random); break;
+    case MOVE_SPLIT: match_driver_split(driver, &random); break;
     case MOVE_STALL: match_driver_stall(driver, who, &random); break;
     case MOVE_PACE: match_driver_change_pace(driver, who, &random); break;
     case MOVE_INPUT_DELAY: match_driver_delay_input(driver, who, &random); break;

@@ -180,7 +180,7 @@ static move_kind sample_kind(const input_grammar *grammar, rtk_random *random) {
         [MOVE_STALL] = 1,        [MOVE_PACE] = 1,      [MOVE_FETCH_WORLD] = 1, [MOVE_JOIN] = 2,
         [MOVE_SPECTATE] = 1,     [MOVE_LEAVE] = 1,     [MOVE_CRASH] = 1,       [MOVE_HOST_LOSS] = 1,
         [MOVE_GIVE_CONTROL] = 2, [MOVE_SET_ROLES] = 2, [MOVE_DEVICES] = 24,    [MOVE_SAMPLER] = 3,
-        [MOVE_INPUT_DELAY] = 1,  [MOVE_PAUSE] = 1,
+        [MOVE_INPUT_DELAY] = 1,  [MOVE_PAUSE] = 1,     [MOVE_SPLIT] = 1,
     };
     move_kind chosen = MOVE_WAIT;
     for (uint32_t kind = 0, total = 0; kind < MOVE_KIND_COUNT; kind++) {
@@ -199,6 +199,8 @@ move sample_move(const input_grammar *grammar, rtk_random *random) {
     step.subject = (uint32_t)rtk_random_bits(random);
     if (step.kind == MOVE_WAIT) {
         step.wait_ticks = (uint8_t)random_between(random, 1, one_in(random, 4) ? UINT8_MAX : 30);
+    } else if (step.kind == MOVE_SPLIT) {
+        step.wait_ticks = (uint8_t)random_between(random, 100, UINT8_MAX); // for an election
     } else if (step.kind == MOVE_COMMAND) {
         step.subject = grammar->commands.items[step.subject % grammar->commands.count].key;
     }

@@ -29,14 +29,15 @@ static void set_text(const char **text, const char *value) {
 
 static bool is_of_machine(const void *name, const action *step, size_t index) {
     (void)index;
-    return same_text(step->machine, name);
+    return same_text(step->machine, name) || same_text(step->peer, name);
 }
 
 // Machines that joined the removed one join the server instead.
 static bool remove_machine(const edit_context *from, size_t index, plan *copy) {
     const char *name = plan_nth_machine(from->steps, count_machines(from) - 1 - index)->machine;
     for (size_t i = 0; i < copy->actions.count; i++) {
-        if (same_text(copy->actions.items[i].peer, name)) {
+        if (copy->actions.items[i].kind < ACTION_LINK &&
+            same_text(copy->actions.items[i].peer, name)) {
             set_text(&copy->actions.items[i].peer, NULL);
         }
     }

@@ -308,6 +308,14 @@ static void write_arguments(writer *w, const action *step) {
     case ACTION_CLICK:
     case ACTION_DRAG: write_widget(w, step); break;
     case ACTION_LINK: write_link(w, &step->link); break;
+    case ACTION_PARTITION:
+    case ACTION_REPAIR:
+    case ACTION_HOLD:
+    case ACTION_RELEASE:
+        if (step->peer) {
+            write_machine(w, step->peer);
+        }
+        break;
     case ACTION_DROP: fprintf(w->out, "%u, %u", step->drop.count, step->drop.skip + 1); break;
     case ACTION_STALL: write_duration(w, step->stall.duration_us); break;
     default: break;

@@ -26,7 +26,8 @@
     X(CONTROL, "control")                                                                          \
     X(WRAP, "wrap")                                                                                \
     X(INPUT_DELAY, "input-delay")                                                                  \
-    X(PAUSE, "pause")
+    X(PAUSE, "pause")                                                                              \
+    X(SPLIT, "split")
 
 typedef enum injected_fault {
 #define X(id, name) FAULT_##id,

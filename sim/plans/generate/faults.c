@@ -102,6 +102,33 @@ action partition_end(const action *partition) {
     return end;
 }
 
+// The server keeps few machines, since those that it loses need a majority to fork the match.
+network_split sample_split(rtk_random *random, uint32_t severity) {
+    network_split split = {.duration_ms = SHORT_TIMEOUT_MS +
+                                          100 * random_between(random, 5, 20 + 10 * severity)};
+    split.ways = one_in(random, 4) ? sample_directions(random) : ACTION_BOTH_WAYS;
+    for (size_t i = 1; i < sizeof split.groups; i++) {
+        bool is_third = one_in(random, 3) && severity == FAULT_MAX_SEVERITY;
+        split.groups[i] = one_in(random, 4) ? 0 : is_third ? 2 : 1;
+    }
+    return split;
+}
+
+void split_each_link(const network_split *split, const char *const *machines, size_t count,
+                     action_kind kind, void (*cut)(void *context, const action *step),
+                     void *context) {
+    for (size_t a = 0; a < count; a++) {
+        for (size_t b = a + 1; b < count; b++) {
+            if (split->groups[a] != split->groups[b]) {
+                cut(context, &(action){.kind = kind,
+                                       .machine = machines[a],
+                                       .peer = machines[b],
+                                       .ways = split->ways});
+            }
+        }
+    }
+}
+
 action sample_stall(rtk_random *random, uint32_t severity) {
     action step = {.kind = ACTION_STALL};
     step.stall.duration_us = sample_outage_ms(random, severity) * MILLISECOND_US;

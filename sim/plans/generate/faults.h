@@ -28,6 +28,19 @@ action_kind sample_partition_kind(rtk_random *random);
 // The action that ends a partition.
 action partition_end(const action *partition);
 
+// A partition of the machines into groups, for long enough that each group may elect a host.
+typedef struct network_split {
+    uint32_t duration_ms;
+    action_ways ways;                    // from the earlier machine of each pair
+    uint8_t groups[RTK_MAX_PLAYERS + 2]; // by machine, from the server to the spectator
+} network_split;
+
+network_split sample_split(rtk_random *random, uint32_t severity);
+// Calls `cut` with a partition or a repair for each pair of these machines that the split parts.
+void split_each_link(const network_split *split, const char *const *machines, size_t count,
+                     action_kind kind, void (*cut)(void *context, const action *step),
+                     void *context);
+
 // The actions that these return name no machine.
 action sample_stall(rtk_random *random, uint32_t severity);
 action sample_pace_change(rtk_random *random);

@@ -88,7 +88,8 @@ static char *start_server(match_driver *self) {
 char *match_driver_start(match_driver *self, generated_run *run, match_setup setup) {
     const rtk_game_info *game = rtk_game_get_info(cluster_game(run->sim));
     setup.server_plays &= !game->adapter && setup.first_players > 1;
-    setup.short_timeout &= has_fault(setup.allowed_faults, FAULT_RECONNECT);
+    setup.short_timeout &= has_fault(setup.allowed_faults, FAULT_RECONNECT) ||
+                           has_fault(setup.allowed_faults, FAULT_SPLIT);
     setup.wraps_counters &= has_fault(setup.allowed_faults, FAULT_WRAP);
     *self = (match_driver){
         .run = run, .setup = setup, .game = game, .pauses = {random_stream(run->seed, "pauses")}};
@@ -107,8 +108,25 @@ char *match_driver_start(match_driver *self, generated_run *run, match_setup set
     return NULL;
 }
 
+static void apply_to_link(void *sim, const action *step) {
+    try_action(sim, step);
+}
+
+static void apply_split(const match_driver *self, action_kind kind) {
+    const char *machines[MOST_PARTICIPANTS + 1] = {SERVER_NAME};
+    size_t count = 1;
+    for (size_t i = self->setup.server_plays; i < self->participant_count; i++) {
+        machines[count++] = self->participants[i].name;
+    }
+    split_each_link(&self->split, machines, count, kind, apply_to_link, self->run->sim);
+}
+
 void match_driver_update(match_driver *self) {
     cluster *sim = self->run->sim;
+    if (self->split_end_us && self->split_end_us <= cluster_now_us(sim)) {
+        self->split_end_us = 0;
+        apply_split(self, ACTION_REPAIR);
+    }
     participant *end = self->participants + self->participant_count;
     for (participant *who = self->participants; who < end; who++) {
         if (who->partition_end_us && who->partition_end_us <= cluster_now_us(sim)) {
@@ -120,7 +138,7 @@ void match_driver_update(match_driver *self) {
         devices_release_keys(&who->devices, sim, who->name);
     }
     pause_ender_act(&self->pauses, sim);
-    if (self->hosts_lost) {
+    if (self->hosts_lost || self->has_split) {
         generated_run_track_host(self->run);
     }
 }
@@ -210,6 +228,17 @@ void match_driver_partition(match_driver *self, participant *who, rtk_random *ra
     if (begin_outage(self, &who->recovered_us, duration_us) && apply(self, who->name, partition)) {
         who->partition_end_us = cluster_now_us(self->run->sim) + duration_us;
         who->partition_end = partition_end(&partition);
+    }
+}
+
+void match_driver_split(match_driver *self, rtk_random *random) {
+    network_split split = sample_split(random, random_between(random, 1, FAULT_MAX_SEVERITY));
+    uint64_t duration_us = split.duration_ms * MILLISECOND_US;
+    if (self->setup.short_timeout && begin_outage(self, &self->server_recovered_us, duration_us)) {
+        self->split = split;
+        self->split_end_us = cluster_now_us(self->run->sim) + duration_us;
+        self->has_split = true;
+        apply_split(self, ACTION_PARTITION);
     }
 }
 

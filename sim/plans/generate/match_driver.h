@@ -45,6 +45,9 @@ typedef struct match_driver {
     uint32_t starts, hosts_lost;
     uint64_t server_recovered_us;
     pause_ender pauses;
+    network_split split;
+    uint64_t split_end_us; // 0 if there is none now
+    bool has_split;
 } match_driver;
 
 // Starts the server and the first players, and waits until they are playing. Returns NULL, or why
@@ -62,6 +65,8 @@ void match_driver_lose_host(match_driver *self, rtk_random *random);
 
 void match_driver_change_link(match_driver *self, participant *who, rtk_random *random);
 void match_driver_partition(match_driver *self, participant *who, rtk_random *random);
+// It needs a short timeout, or no split would last long enough to fork the match.
+void match_driver_split(match_driver *self, rtk_random *random);
 // Sometimes it stalls the server instead.
 void match_driver_stall(match_driver *self, participant *who, rtk_random *random);
 void match_driver_change_pace(match_driver *self, const participant *who, rtk_random *random);

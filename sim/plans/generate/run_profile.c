@@ -18,7 +18,7 @@ enum {
     ALL_FAULTS = (1 << FAULT_COUNT) - 1,
     UNSTEADY_FAULTS = 1 << FAULT_JITTER | 1 << FAULT_LOSS | 1 << FAULT_DUPLICATE |
                       1 << FAULT_CORRUPT | 1 << FAULT_PARTITION | 1 << FAULT_STALL |
-                      1 << FAULT_RECONNECT | 1 << FAULT_HOST_LOSS,
+                      1 << FAULT_RECONNECT | 1 << FAULT_HOST_LOSS | 1 << FAULT_SPLIT,
     STEADY_EVERY_SEEDS = 4,
 };
 
@@ -74,9 +74,11 @@ char *run_limits_check(const run_limits *limits, const rtk_game_info *game) {
 }
 
 fault_set run_limits_allowed_faults(const run_limits *limits, const rtk_game_info *game) {
-    fault_set unsupported = (may_lose_players(game) ? 0 : 1U << FAULT_RECONNECT) |
-                            (game->host_migration ? 0 : 1U << FAULT_HOST_LOSS) |
-                            (game->has_server_phase ? 0 : 1U << FAULT_CONTROL);
+    fault_set unsupported =
+        (may_lose_players(game) ? 0 : 1U << FAULT_RECONNECT) |
+        (game->host_migration ? 0 : 1U << FAULT_HOST_LOSS) |
+        (game->host_migration && may_lose_players(game) ? 0 : 1U << FAULT_SPLIT) |
+        (game->has_server_phase ? 0 : 1U << FAULT_CONTROL);
     return ALL_FAULTS & ~unsupported & ~limits->disabled_faults;
 }
 

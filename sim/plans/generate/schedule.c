@@ -227,12 +227,45 @@ static void add_host_loss(scheduler *self) {
     }
 }
 
+typedef struct timed_split {
+    scheduler *self;
+    uint32_t at_ms;
+} timed_split;
+
+static void add_split_link(void *context, const action *step) {
+    const timed_split *when = context;
+    add(when->self, &when->self->made->faults, when->at_ms, step);
+}
+
+// At the highest severity a second split follows, which may cut the forks of the first again.
+static void add_splits(scheduler *self) {
+    const run_profile *profile = self->profile;
+    char players[RTK_MAX_PLAYERS][MACHINE_NAME_BYTES];
+    const char *machines[RTK_MAX_PLAYERS + 2] = {SERVER_NAME};
+    size_t count = 1;
+    for (uint32_t i = 0; i < profile->players - profile->server_plays; i++) {
+        name_player_machine(i, players[i]);
+        machines[count++] = players[i];
+    }
+    machines[count] = SPECTATOR_NAME;
+    count += profile->severity[FAULT_SPECTATOR] > 0;
+    snprintf(self->name, sizeof self->name, SERVER_NAME);
+    uint32_t severity = begin_fault(self, FAULT_SPLIT);
+    for (uint32_t i = 0; i < (severity + 1) / 2; i++) {
+        network_split split = sample_split(&self->random, severity);
+        timed_split when = {self, sample_time_ms(self, 5 + 25 * i, 30 + 25 * i)};
+        split_each_link(&split, machines, count, ACTION_PARTITION, add_split_link, &when);
+        when.at_ms += split.duration_ms;
+        split_each_link(&split, machines, count, ACTION_REPAIR, add_split_link, &when);
+    }
+}
+
 static action sample_hosting(scheduler *self) {
     const run_profile *profile = self->profile;
     // The longest partitions then cost a player its connection, and only some games allow that.
     bool has_short_timeout = profile->severity[FAULT_PARTITION] == FAULT_MAX_SEVERITY ||
                              profile->severity[FAULT_RECONNECT] ||
-                             profile->severity[FAULT_HOST_LOSS];
+                             profile->severity[FAULT_HOST_LOSS] || profile->severity[FAULT_SPLIT];
     action step = {.kind = ACTION_HOST};
     step.host.timeout_us =
         has_short_timeout && profile->may_lose_players ? SHORT_TIMEOUT_MS * MILLISECOND_US : 0;
@@ -315,6 +348,7 @@ schedule schedule_sample(uint64_t seed, const run_profile *profile) {
         self.spectator = true;
         add_client(&self, false);
     }
+    add_splits(&self);
     if (profile->lockstep) {
         add_late_joiner(&self);
     } else if (profile->sync_test_ticks) {

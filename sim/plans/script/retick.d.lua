@@ -138,6 +138,14 @@ function Sim:now() end
 ---@return Machine?
 function Sim:host() end
 
+---Partitions the network, so that machines reach only those of their own group. The machines that
+---aren't named form one more group.
+---@param ... Machine[]
+function Sim:split(...) end
+
+---Ends all partitions.
+function Sim:repair() end
+
 ---Calls `hot_reload` on every running machine, starting with the server.
 ---@param options? BuildOptions
 function Sim:hot_reload(options) end
@@ -359,7 +367,7 @@ function Machine:player() end
 
 ---@class Info
 ---@field state "idle"|"connecting"|"loading"|"playing"|"reconnecting"|"crashed"|"quit"
----@field ending false|"left"|"closed"|"timeout"|"full"|"other-protocol"|"other-schema"|"bad-data"|"no-memory"|"other-version"|"left-behind" Why its latest match ended.
+---@field ending false|"left"|"closed"|"timeout"|"full"|"other-protocol"|"other-schema"|"bad-data"|"no-memory"|"other-version"|"left-behind"|"superseded" Why its latest match ended.
 ---@field hosting boolean
 ---@field paused false|"host"|"match"|"player"|"waiting" What paused its match. "waiting" is a saved match that waits for its players.
 ---@field paused_by integer The player who paused it, or 0.
@@ -382,6 +390,7 @@ function Machine:player() end
 ---@field desyncs integer
 ---@field worlds_received integer
 ---@field reconnects integer
+---@field merges integer How often its fork of a match was superseded by another.
 ---@field late_inputs integer Ticks that the server ran without some player's input.
 ---@field datagrams_sent integer
 ---@field bytes_sent integer
@@ -541,16 +550,20 @@ local Link = {}
 function Link:set(settings) end
 
 ---Drops the packets in flight, and all that are sent until `repair`.
-function Link:partition() end
+---@param peer? Machine Only between its machine and this one.
+function Link:partition(peer) end
 
 ---Ends a partition.
-function Link:repair() end
+---@param peer? Machine Only between its machine and this one.
+function Link:repair(peer) end
 
 ---Holds back the packets in flight, and all that are sent until `release`.
-function Link:hold() end
+---@param peer? Machine Only between its machine and this one.
+function Link:hold(peer) end
 
 ---Ends a hold: overdue packets arrive at once.
-function Link:release() end
+---@param peer? Machine Only between its machine and this one.
+function Link:release(peer) end
 
 ---Drops consecutive packets.
 ---@param count? integer Default: 1.

@@ -47,6 +47,7 @@ void checks_set_time(checks *all, uint64_t now_us) {
 static void end_hosted_match(checked_machine *machine) {
     if (machine->hosted && !machine->hosted->over) {
         machine->hosted->over = true;
+        machine->hosted->ended_us = machine->all->now_us;
         reference_free(machine->hosted);
         nans_end(machine);
     }
@@ -64,7 +65,8 @@ static void note_on_server(checked_machine *machine, const rtk_note *note) {
     if (note->kind == RTK_NOTE_WORLD) {
         end_hosted_match(machine);
         machine->hosted = must_allocate(1, sizeof *machine->hosted);
-        *machine->hosted = (checked_match){.host = machine, .first_tick = note->tick};
+        *machine->hosted = (checked_match){
+            .host = machine, .first_tick = note->tick, .began_us = machine->all->now_us};
         *ARRAY_PUSH(&machine->all->matches) = machine->hosted;
     }
     checked_match *match = machine->hosted;
@@ -73,6 +75,9 @@ static void note_on_server(checked_machine *machine, const rtk_note *note) {
     }
     bool all_checks = !machine->all->only_hashes;
     epochs_note(machine, note);
+    if (note->kind == RTK_NOTE_WORLD && match->before) {
+        forks_note_successor(match);
+    }
     if (all_checks && note->kind == RTK_NOTE_CONFIRMED) {
         reach_settled(match, note);
     }
@@ -159,6 +164,9 @@ void checks_note(checked_machine *machine, const rtk_note *note) {
         note_for_hashes(machine, note);
         return;
     }
+    if (note->kind == RTK_NOTE_ADMISSION) {
+        forks_note_admission(machine->all, note->data);
+    }
     switch (note->kind) {
     case RTK_NOTE_CALL_BEGIN:
     case RTK_NOTE_CALL_END:
@@ -216,6 +224,7 @@ void checks_datagram_sent(checked_machine *machine, checked_machine *to, size_t 
 }
 
 void checks_call_returned(checked_machine *machine, const rtk_machine_info *info, bool looped) {
+    forks_returned(machine, info);
     if (machine->all->only_hashes) {
         machine->info = *info;
         return;
@@ -287,6 +296,7 @@ void checks_destroy(checks *all) {
         resources_free(machine);
         handlers_free(&machine->handlers);
         free(machine->builds.items);
+        free(machine->played_in.items);
         free(machine->liveness);
         free(machine->widgets);
     }

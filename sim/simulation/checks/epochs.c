@@ -1,16 +1,20 @@
 // Follows a match through host migration. The checks treat each epoch as a match of its own, which
 // starts from a world of the previous one. That one may continue, if its host was only cut off.
 //
-// An epoch has at most one successor, and no machine may follow a successor that lacks a tick which
-// the machine had confirmed. Players that a host has dropped can't distinguish that from the loss
-// of the host, so they may have a successor of their own. Whether a lost host gets a successor at
-// all isn't checked, because the vote may legitimately fail.
+// No machine may follow a successor that lacks a tick which the machine had confirmed. An epoch has
+// one successor, unless voters were out of touch for seconds: with a host that had dropped
+// them, or with a candidate. forks.c checks that the forks then merge. Whether a lost host gets a
+// successor at all isn't checked, because a majority may be missing.
 #include "checks/report.h"
 
 #include <string.h>
 
-// The successor of `earlier` that `match` is or comes from, or NULL.
-static const checked_match *successor_toward(const checked_match *earlier,
+// A vote holds for 3 s after its candidate goes silent, on a clock that may run 50% fast.
+enum {
+    SHORTEST_VOTE_US = 2000000
+};
+
+const checked_match *epochs_successor_toward(const checked_match *earlier,
                                              const checked_match *match) {
     while (match && match->before != earlier) {
         match = match->before;
@@ -28,6 +32,10 @@ static bool was_dropped(const checked_match *one, const checked_match *other) {
 
 static const checked_match *find_other_successor(const checked_match *match) {
     const checks *all = match->host->all;
+    const checked_match *before = match->before;
+    if (before->has_lost_client && all->now_us - before->first_loss_us >= SHORTEST_VOTE_US) {
+        return NULL;
+    }
     for (size_t i = 0; i < all->matches.count; i++) {
         const checked_match *other = all->matches.items[i];
         if (other != match && other->before == match->before && !was_dropped(other, match) &&
@@ -91,7 +99,7 @@ static checked_match *find_match(const checked_machine *machine, const rtk_world
         checked_match *match = machine->all->matches.items[i];
         int score = 2 * hashes_server_had(match, world) + (match->host == machine->last_recipient);
         if (match->epoch == epoch && score >= best_score &&
-            (!own || successor_toward(own, match))) {
+            (!own || epochs_successor_toward(own, match))) {
             best = match;
             best_score = score;
         }
@@ -102,7 +110,7 @@ static checked_match *find_match(const checked_machine *machine, const rtk_world
 void epochs_assign_client(checked_machine *machine, const rtk_world *world, uint32_t epoch) {
     checked_match *now = find_match(machine, world, epoch);
     const checked_match *successor =
-        machine->joined ? successor_toward(machine->joined, now) : NULL;
+        machine->joined ? epochs_successor_toward(machine->joined, now) : NULL;
     if (successor) {
         if (rtk_ticks_after(machine->confirmed_tick, successor->first_tick) > 0) {
             check_fail(machine,
@@ -121,7 +129,7 @@ const checked_match *epochs_latest(const checked_match *match) {
     const checks *all = match->host->all;
     for (size_t i = all->matches.count; i-- > 0;) {
         const checked_match *each = all->matches.items[i];
-        if (!each->over && (each == match || successor_toward(match, each))) {
+        if (!each->over && (each == match || epochs_successor_toward(match, each))) {
             return each;
         }
     }

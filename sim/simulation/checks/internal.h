@@ -32,6 +32,8 @@
     X(ROW_CONCEALED, "row-concealed")                                                              \
     X(SELF_TRAILED, "self-trailed")                                                                \
     X(HOST_MIGRATED, "host-migrated")                                                              \
+    X(MATCH_FORKED, "match-forked")                                                                \
+    X(FORK_MERGED, "fork-merged")                                                                  \
     X(LEFT_BEHIND, "left-behind")                                                                  \
     X(COMMAND_CARRIED_OVER, "command-carried-over")                                                \
     X(HOT_RELOAD, "hot-reload")                                                                    \
@@ -77,6 +79,10 @@ typedef struct checked_match {
     uint32_t epoch, version;
     const struct checked_match *before; // the epoch that it took over from, or NULL
     rtk_player host_player;             // the host's player in that epoch
+    uint64_t began_us, ended_us;
+    bool yielded;         // to another fork
+    bool has_lost_client; // one has begun to reconnect, the first at first_loss_us
+    uint64_t first_loss_us;
     uint64_t left_players;
     uint32_t left_ticks[RTK_MAX_PLAYERS]; // when each of those first left
     rtk_self seats[RTK_MAX_PLAYERS];
@@ -90,6 +96,11 @@ typedef struct checked_match {
     struct reference *reference;
     struct server_events *events;
 } checked_match;
+
+typedef struct played_epoch {
+    const checked_match *match;
+    uint32_t since_tick;
+} played_epoch;
 
 struct checked_machine {
     checks *all;
@@ -109,6 +120,8 @@ struct checked_machine {
     checked_match *joined; // from its first world until it is out of the match
     uint32_t confirmed_tick;
     checked_pacing pacing;
+    ARRAY_OF(played_epoch) played_in; // since it last chose to join or host
+    bool was_kicked;                  // or banned, by any host
 
     struct audiences *audiences;
     struct lifecycle *lifecycle;
@@ -176,6 +189,18 @@ void epochs_note(checked_machine *host, const rtk_note *note);
 void epochs_assign_client(checked_machine *machine, const rtk_world *world, uint32_t epoch);
 // Returns the newest epoch that isn't over, among this one and its successors, or NULL.
 const checked_match *epochs_latest(const checked_match *match);
+// The successor of `earlier` that `match` is or comes from, or NULL.
+const checked_match *epochs_successor_toward(const checked_match *earlier,
+                                             const checked_match *match);
+
+// ---- forks.c
+
+void forks_note_admission(checks *all, const rtk_client_info *client);
+void forks_note_successor(const checked_match *match);
+// Before the machine takes `info` into account.
+void forks_returned(checked_machine *machine, const rtk_machine_info *info);
+// Another running fork of this machine's match whose host has the machine's address, or NULL.
+const checked_match *forks_find_unmerged(const checked_machine *machine);
 
 // ---- audience.c
 

@@ -1,7 +1,8 @@
 // The Liveness check: a client's confirmed tick never goes back, no datagram is over 1,200 bytes,
 // and within CHECKS_LIVENESS_BOUND_S of the faults' end all have converged. That means that each
 // machine plays, its input and commands have reached the server, and it has confirmed and presented
-// a tick that the server settled after that. Scripts wait for the same when they settle.
+// a tick that the server settled after that. Scripts wait for the same when they settle. At the
+// end of a run, the forks of a match must also have merged.
 //
 // In a paused match, each machine must instead know of the pause, and have presented its tick.
 //
@@ -170,7 +171,8 @@ static bool is_awaited(const checked_machine *machine, bool strict) {
                (strict && (!match->host->crashed || migrates(machine)));
     }
     const checked_machine *server = machine->info.hosting ? machine : machine->last_recipient;
-    return strict || machine->info.state == RTK_IDLE || !server ||
+    return strict || machine->info.state == RTK_IDLE ||
+           machine->info.ending == RTK_ENDED_SUPERSEDED || !server ||
            (server->hosted && !server->hosted->over);
 }
 
@@ -344,13 +346,27 @@ static bool election_is_pending(const checks *all) {
     return false;
 }
 
+static lag fork_lag(const checks *all) {
+    for (size_t i = 0; i < all->machines.count; i++) {
+        const checked_machine *machine = all->machines.items[i];
+        const checked_match *other = forks_find_unmerged(machine);
+        if (other) {
+            return lags(machine, "match-forked",
+                        "is still in one copy of the match while \"%s\" hosts another",
+                        other->host->name);
+        }
+    }
+    return (lag){0};
+}
+
 bool checks_converged(checks *all) {
     lag found = first_lag(all, false);
+    found = found.machine ? found : fork_lag(all);
     uint64_t waited_s = (all->now_us - all->converging_since_us) / 1000000;
     if (!found.machine) {
         return waited_s >= CHECKS_LIVENESS_BOUND_S || !election_is_pending(all);
     }
-    // A split vote blocks the voters until their timeout.
+    // Players who can find neither a host nor a majority wait until their timeout.
     unsigned bound_s = CHECKS_LIVENESS_BOUND_S + (migrates(found.machine) ? CHECKS_ELECTION_S : 0);
     if (waited_s < bound_s) {
         return false;

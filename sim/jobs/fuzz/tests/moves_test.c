@@ -189,6 +189,15 @@ Test(moves, inject_their_faults_unless_those_are_disabled) {
     }
 }
 
+Test(moves, split_the_network_for_long_enough_to_fork_a_match) {
+    open_game(PROGRAM_FOLDER "/games/arena.so", (run_limits){0});
+    list.flags = OPENING_SHORT_TIMEOUT | OPENING_SERVER_PLAYS;
+    list.moves[list.count++] = (move){MOVE_WAIT, .wait_ticks = 20};
+    list.moves[list.count++] = (move){MOVE_SPLIT, .wait_ticks = 120, .subject = 1};
+    play();
+    cr_assert_eq(outcome_reach_count(&result, "fork-merged"), 1);
+}
+
 Test(moves, let_players_come_and_go_and_hosts_be_lost) {
     static const move_kind kinds[] = {MOVE_JOIN, MOVE_CRASH, MOVE_JOIN, MOVE_SPECTATE,
                                       MOVE_HOST_LOSS};

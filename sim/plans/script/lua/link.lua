@@ -11,7 +11,10 @@ end
 local Link = {}
 
 for _, kind in ipairs { "partition", "repair", "hold", "release" } do
-  Link[kind] = function(link) apply(link, { kind = kind }) end
+  Link[kind] = function(link, peer)
+    check.optional(check.object("machine"), peer, "the other machine")
+    apply(link, { kind = kind, peer = peer and peer.name })
+  end
 end
 
 function Link.set(link, settings)

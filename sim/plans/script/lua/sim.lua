@@ -127,6 +127,29 @@ function Sim.hot_reload(sim, options)
   end
 end
 
+function Sim.split(sim, ...)
+  local group_of = {}
+  for i = 1, math.max(select("#", ...), 1) do
+    for _, object in ipairs(check.table(select(i, ...) or false, "a group of machines")) do
+      check.object("machine")(object, "a member of a group")
+      group_of[object.name] = i
+    end
+  end
+  for i, one in ipairs(sim.all) do
+    for j = i + 1, #sim.all do
+      if group_of[one.name] ~= group_of[sim.all[j].name] then
+        one.object.link:partition(sim.all[j].object)
+      end
+    end
+  end
+end
+
+function Sim.repair(sim)
+  for _, machine in ipairs(sim.all) do
+    machine.object.link:repair()
+  end
+end
+
 function Sim.tick(sim)
   local host = host_of(sim) or sim.all[1]
   return native.tick(host.node, "server") or check.refuse("the server isn't hosting a match")

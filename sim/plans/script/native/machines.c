@@ -22,6 +22,7 @@
     X(clock_jumps)                                                                                 \
     X(desyncs)                                                                                     \
     X(worlds_received)                                                                             \
+    X(merges)                                                                                      \
     X(reconnects)                                                                                  \
     X(late_inputs)                                                                                 \
     X(datagrams_sent)                                                                              \
@@ -52,6 +53,7 @@ static const char *ending_name(rtk_ending end) {
     case RTK_ENDED_BANNED: return "banned";
     case RTK_ENDED_OTHER_OPTIONS: return "other-options";
     case RTK_ENDED_LEFT_BEHIND: return "left-behind";
+    case RTK_ENDED_SUPERSEDED: return "superseded";
     }
     return NULL;
 }

@@ -150,6 +150,87 @@ DrivenTest(epochs, a_second_successor_is_allowed_only_if_one_had_seen_the_other_
     EXPECT_FOUND("liveness/two-successors at 14 on spectator: server|ann");
 }
 
+DrivenTest(epochs, a_second_successor_is_allowed_once_a_vote_may_have_lapsed) {
+    for (uint64_t waited_us = 1999999; waited_us <= 2000000; waited_us++) {
+        open_with_bob();
+        checks_set_time(driver.checks, 5000000);
+        bob->info.state = RTK_RECONNECTING;
+        drive_return(bob);
+        drive_take_over(ann, 1);
+        checks_set_time(driver.checks, 5000000 + waited_us);
+        drive_return(bob);
+        drive_take_over(bob, 1);
+        EXPECT_FOUND(waited_us < 2000000 ? "liveness/two-successors at 11 on bob: server|ann" : "");
+    }
+}
+
+// ---- Forks
+
+static void yield(driven *host, rtk_state state) {
+    NOTE(host, LOCAL, STATE, .number = RTK_IDLE);
+    host->info = (rtk_machine_info){.state = state, .ending = RTK_ENDED_SUPERSEDED};
+    drive_return(host);
+}
+
+static bool knows_of_fork(const driven *machine, const driven *host) {
+    return forks_find_unmerged(machine->checked) == host->checked->hosted;
+}
+
+DrivenTest(epochs, one_match_is_required_of_forks_that_have_an_address_in_the_other) {
+    open_with_bob();
+    drive_server("unrelated");
+    EXPECT_TRUE(!forks_find_unmerged(ann->checked));
+    drive_take_over(ann, 1);
+    drive_join(ann, ann, 1);
+    EXPECT_REACHED("match-forked", 1);
+    EXPECT_TRUE(knows_of_fork(ann, server) && knows_of_fork(server, ann) &&
+                knows_of_fork(bob, ann));
+
+    // Each side is handed on to a player who joined only that side.
+    driven *cat = drive_player("cat", ann, 3), *dan = drive_player("dan", server, 3);
+    drive_leave(ann);
+    drive_take_over(cat, 2);
+    bob->info.state = RTK_RECONNECTING;
+    drive_return(bob);
+    drive_leave(server);
+    checks_set_time(driver.checks, 9000000);
+    drive_take_over(dan, 1);
+    drive_join(bob, dan, 2);
+    EXPECT_TRUE(!forks_find_unmerged(cat->checked) && !forks_find_unmerged(dan->checked));
+    EXPECT_TRUE(knows_of_fork(bob, cat));
+    driven *const involved[] = {bob, cat, dan};
+    for (size_t i = 0; i < RTK_COUNT_(involved); i++) {
+        involved[i]->checked->info.identity = 7 + i;
+        forks_note_admission(driver.checks, &(rtk_client_info){7 + i, .ending = RTK_ENDED_KICKED});
+        EXPECT_TRUE(!forks_find_unmerged(bob->checked));
+        involved[i]->checked->was_kicked = false;
+    }
+    drive_leave(bob);
+    drive_join(bob, dan, 2);
+    EXPECT_TRUE(!forks_find_unmerged(bob->checked));
+}
+
+DrivenTest(epochs, one_match_is_broken_if_every_host_yields) {
+    open_with_bob();
+    checks_set_time(driver.checks, 1);
+    drive_take_over(ann, 1);
+    checks_set_time(driver.checks, 2);
+    yield(ann, RTK_CONNECTING);
+    EXPECT_FOUND("");
+    EXPECT_REACHED("fork-merged", 1);
+    yield(server, RTK_IDLE);
+    EXPECT_FOUND("liveness/no-fork-survived at 11 on server");
+
+    for (int overlaps = 0; overlaps <= 1; overlaps++) {
+        open_with_bob();
+        drive_take_over(ann, 1);
+        checks_set_time(driver.checks, (uint64_t)overlaps);
+        drive_stop(server, false);
+        yield(ann, RTK_CONNECTING);
+        EXPECT_FOUND(overlaps ? "" : "liveness/no-fork-survived at 11 on ann");
+    }
+}
+
 DrivenTest(epochs, a_follower_may_not_have_confirmed_more_than_the_first_successor_had) {
     for (int is_ahead = 0; is_ahead <= 1; is_ahead++) {
         open_with_bob();

@@ -301,6 +301,25 @@ DrivenTest(liveness, a_client_whose_host_is_gone_is_awaited_only_if_it_can_find_
                    "faults stopped");
 }
 
+DrivenTest(liveness, one_match_must_be_left_at_the_end_of_a_run) {
+    OPEN_MATCH(.game.migrates = true);
+    drive_take_over(ann, 1);
+    drive_join(ann, ann, 0);
+    checks_begin_converging(driver.checks);
+    drive_return(server);
+    drive_return(ann);
+    for (int i = 0; i < 2; i++) {
+        EXPECT_TRUE(!checks_converged(driver.checks));
+        drive_settle(server, "");
+        drive_settle(ann, "");
+        NOTE_WORLD(ann, CLIENT, CONFIRMED, ann->world);
+        show(ann);
+    }
+    expect_verdict(0, 50, "liveness/match-forked on server");
+    EXPECT_MESSAGE("\"server\" is still in one copy of the match while \"ann\" hosts another, 50 "
+                   "seconds after the injected faults stopped");
+}
+
 DrivenTest(liveness, no_election_is_awaited_without_a_running_client_of_a_lost_host) {
     OPEN_MATCH(.game.migrates = true);
     driven *idle = drive_start("idle", false);
