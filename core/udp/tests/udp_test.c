@@ -1,6 +1,7 @@
 // Addresses, and sockets that these tests open on loopback.
 #include "udp/address.h"
 
+#include <retick/admission.h>
 #include <retick/containers.h>
 
 #include <criterion/criterion.h>
@@ -519,5 +520,66 @@ Test(sockets, one_match_is_left_after_minutes_apart_with_a_password_and_a_pinned
     }
     rtk_machine_destroy(machines[0]);
     rtk_machine_destroy(machines[1]);
+    rtk_game_destroy(game);
+}
+
+static char account[16];
+
+static rtk_join_decision note_account(const rtk_join_request_info *request,
+                                      rtk_join_answer *answer) {
+    (void)answer;
+    rtk_text_set(account, "%.*s", (int)request->ticket_size, (const char *)request->ticket);
+    return RTK_JOIN_APPROVED;
+}
+
+// Returns the client's ending, once it plays or has been refused.
+static rtk_ending join_by_pump(rtk_machine *host, rtk_machine *guest, uint64_t *now_us) {
+    rtk_machine_join(guest, &(rtk_join_desc){sizeof(rtk_join_desc), .server = *address_of(server)});
+    for (rtk_state state = RTK_CONNECTING; state != RTK_PLAYING && state != RTK_IDLE;
+         state = rtk_machine_get_info(guest)->state) {
+        *now_us += 1000;
+        rtk_udp_pump(server, host, *now_us);
+        rtk_machine_update(host, *now_us);
+        rtk_udp_wait(client, 1000);
+        rtk_udp_pump(client, guest, *now_us);
+        rtk_machine_update(guest, *now_us);
+    }
+    return rtk_machine_get_info(guest)->ending;
+}
+
+Test(sockets, udp_ticket_a_refused_machine_can_get_one_and_the_approver_reads_its_data) {
+    open_both("127.0.0.1:0");
+    rtk_udp_secret_key secret = rtk_udp_generate_key();
+    rtk_udp_public_key issuer = rtk_udp_issuer_key(&secret);
+    rtk_udp_security security = {sizeof security, .ticket_issuer = &issuer};
+    cr_assert_eq(rtk_udp_set_security(server, &security, problem), RTK_OK);
+    rtk_game *game;
+    rtk_build_desc build = {sizeof build, .declare = declare_nothing};
+    cr_assert_eq(rtk_game_build(&build, &game), RTK_OK);
+    rtk_machine *host, *guest;
+    rtk_machine_desc desc = {sizeof desc, game, .entropy = 1, .send = rtk_udp_send,
+                             .context = server};
+    cr_assert_eq(rtk_machine_create(&desc, &host), RTK_OK);
+    desc.entropy = 2;
+    desc.context = client;
+    cr_assert_eq(rtk_machine_create(&desc, &guest), RTK_OK);
+    rtk_machine_host(host, &(rtk_hosting_desc){sizeof(rtk_hosting_desc), .dedicated = true});
+    rtk_machine_set_approver(host, note_account, NULL);
+    uint64_t now_us = 0;
+    cr_expect_eq(join_by_pump(host, guest, &now_us), RTK_ENDED_BAD_TICKET);
+
+    char ticket[RTK_UDP_TICKET_BYTES];
+    rtk_udp_ticket_desc terms = {sizeof terms,
+                                 &secret,
+                                 &rtk_udp_get_info(server)->key,
+                                 UINT64_MAX,
+                                 {(const uint8_t *)"ann", 3}};
+    cr_assert_eq(rtk_udp_issue_ticket(&terms, ticket, problem), RTK_OK);
+    security = (rtk_udp_security){sizeof security, .ticket = ticket};
+    cr_assert_eq(rtk_udp_set_security(client, &security, problem), RTK_OK);
+    cr_expect_eq(join_by_pump(host, guest, &now_us), RTK_NOT_ENDED);
+    cr_expect_str_eq(account, "ann");
+    rtk_machine_destroy(guest);
+    rtk_machine_destroy(host);
     rtk_game_destroy(game);
 }
