@@ -1,5 +1,10 @@
 retick_add_game(pong pong.c)
 retick_add_game(tug tug.c)
+retick_add_game(inn inn.c)
+retick_add_game(ladder ladder.c)
+retick_add_game(ladder-lockstep ladder.c)
+target_compile_definitions(ladder-game PRIVATE LOCKSTEP=0)
+target_compile_definitions(ladder-lockstep-game PRIVATE LOCKSTEP=1)
 retick_add_game(orchard orchard.c)
 retick_add_game(arena arena/arena.c arena/match.c arena/menu.c arena/controls.c arena/effects.c
   arena/views.c)

@@ -24,6 +24,7 @@ void retick_game(rtk_game *game) {
              .tick_rate = design.tick_rate, .input = design.input,
              .smoothing_s = design.smoothing_s, .host_migration = migrates);
     declare_motion_model(game); // first, so that an entity never moves in the tick of its spawn
+    declare_player_model(game);
     declare_match_model(game);
     generate_match_code(game, &random);
     declare_local_model(game);

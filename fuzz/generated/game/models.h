@@ -8,6 +8,7 @@
 enum {
     MODEL_CAPACITY = 32,
     KEPT_REFS = 4,
+    MODEL_PLAYERS = 4,
 };
 
 // Every entity has this, from its spawn to its end.
@@ -18,19 +19,21 @@ typedef struct {
     uint32_t components; // a bit for each generated type
     rtk_entity scene;
     rtk_player owner;
-    int32_t events_due; // handler calls
+    rtk_identity absent_owner; // who gets it back, unless it has an owner by then
+    int32_t events_due;        // handler calls
     bool is_doomed, was_spawned, was_destroyed;
 } Expected;
 RTK_STRUCT(Expected, RTK_FIELD(components), RTK_FIELD(scene), RTK_FIELD(owner),
-           RTK_FIELD(events_due, .flags = RTK_VARINT), RTK_FIELD(is_doomed), RTK_FIELD(was_spawned),
-           RTK_FIELD(was_destroyed));
+           RTK_FIELD(absent_owner, .flags = RTK_VARINT), RTK_FIELD(events_due, .flags = RTK_VARINT),
+           RTK_FIELD(is_doomed), RTK_FIELD(was_spawned), RTK_FIELD(was_destroyed));
 
 typedef struct {
     RTK_MAP(rtk_entity, Expected, MODEL_CAPACITY) entities;
     int32_t announcements_due;
+    rtk_identity holders[MODEL_PLAYERS]; // of the player slots
 } MatchModel;
 RTK_SINGLETON(MatchModel, RTK_MAP_FIELD(entities, .type = RTK_TYPE(Expected)),
-              RTK_FIELD(announcements_due));
+              RTK_FIELD(announcements_due), RTK_ARRAY_FIELD(holders));
 
 // Of all that match code has read, so that a wrong value is a desync.
 typedef struct {
@@ -85,6 +88,7 @@ uint32_t count_matches(const MatchModel *model, const rtk_term *terms, component
 
 // ---- Declare these before the generated code.
 
+void declare_player_model(rtk_game *game);
 void declare_match_model(rtk_game *game);
 void declare_local_model(rtk_game *game);
 void declare_motion_model(rtk_game *game);

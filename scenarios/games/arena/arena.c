@@ -9,7 +9,7 @@ void retick_game(rtk_game *game) {
     declare_match(game);
 
     // The match is the same without any of this, as --set local=off shows.
-    if (strcmp(rtk_option(game, "local", "on"), "off") != 0) {
+    if (strcmp(rtk_local_option(game, "local", "on"), "off") != 0) {
         declare_menu(game);
         declare_controls(game);
         declare_views(game);

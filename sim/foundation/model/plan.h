@@ -14,8 +14,10 @@ typedef enum action_kind {
     // Starts the program, in no match: a new machine, or one that crashed or quit.
     // start. peer: its default server; NULL means the cluster's first machine
     ACTION_START,
-    ACTION_HOST,  // host. A headless machine is a dedicated server; any other also plays
-    ACTION_JOIN,  // join. peer: NULL means its default server
+    ACTION_HOST, // host. A headless machine is a dedicated server; any other also plays
+    // join. peer: NULL means its default server. data: the payload and then a zero; NULL means the
+    // game's test_payload
+    ACTION_JOIN,
     ACTION_LEAVE, // the program goes on, in no match
     ACTION_QUIT,  // the program shuts down cleanly
     ACTION_CRASH, // the program ends without notifying anyone
@@ -66,6 +68,15 @@ typedef enum action_kind {
     ACTION_INPUT_DELAY, // delay
     ACTION_PAUSE,       // pause. A machine that doesn't host asks its server
     ACTION_RESUME,
+
+    // For a machine that hosts. peer: the client, whose latest identity is meant.
+    ACTION_KICK, // text: the reason, or NULL
+    ACTION_BAN,  // the same
+    ACTION_UNBAN,
+    // From now on its host program defers every join, and approves it in its next loop unless
+    // holds_joins is set. It does that anyway for those that the game defers.
+    ACTION_HOLD_JOINS,
+    ACTION_ANSWER_JOIN, // answer. peer: the client. text: the profile or the reason, or NULL
     ACTION_KIND_COUNT
 } action_kind;
 
@@ -148,6 +159,11 @@ typedef struct action {
         } roll_back;
         rtk_input_delay_desc delay; // these two need no struct_size
         rtk_pause_desc pause;
+        struct {
+            bool approved;
+            uint32_t roles;
+        } answer;
+        bool holds_joins;
         rtk_self seat;
         action_pace pace;
         int32_t drift_ppm; // how much faster than true time its clock runs

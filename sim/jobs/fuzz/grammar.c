@@ -202,7 +202,8 @@ bool grammar_has_move(const input_grammar *grammar, move_kind kind) {
         [MOVE_JOIN] = FAULT_JOIN,           [MOVE_SPECTATE] = FAULT_SPECTATOR,
         [MOVE_LEAVE] = FAULT_LEAVE,         [MOVE_CRASH] = FAULT_CRASH,
         [MOVE_HOST_LOSS] = FAULT_HOST_LOSS, [MOVE_GIVE_CONTROL] = FAULT_CONTROL,
-        [MOVE_SET_ROLES] = FAULT_CONTROL,   [MOVE_INPUT_DELAY] = FAULT_INPUT_DELAY,
+        [MOVE_SET_ROLES] = FAULT_CONTROL,   [MOVE_KICK] = FAULT_KICK,
+        [MOVE_NEWCOMER] = FAULT_NEWCOMER,   [MOVE_INPUT_DELAY] = FAULT_INPUT_DELAY,
         [MOVE_PAUSE] = FAULT_PAUSE,         [MOVE_SPLIT] = FAULT_SPLIT,
     };
     switch (kind) {

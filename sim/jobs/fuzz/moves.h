@@ -38,6 +38,8 @@ typedef enum move_kind {
     MOVE_INPUT_DELAY,
     MOVE_PAUSE,
     MOVE_SPLIT,
+    MOVE_KICK,      // or a ban
+    MOVE_NEWCOMER,  // a stranger joins, perhaps with a wrong payload
     MOVE_KIND_COUNT // any later kind is a wait
 } move_kind;
 

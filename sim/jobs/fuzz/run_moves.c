@@ -154,6 +154,8 @@ static void play_move(move_run *run, const move *step) {
     case MOVE_SPECTATE: match_driver_add_spectator(driver); break;
     case MOVE_LEAVE: match_driver_remove(driver, who, ACTION_LEAVE); break;
     case MOVE_CRASH: match_driver_remove(driver, who, sample_stop_kind(&random)); break;
+    case MOVE_KICK: match_driver_kick(driver, who, &random); break;
+    case MOVE_NEWCOMER: match_driver_add_newcomer(driver, &random); break;
     case MOVE_HOST_LOSS: match_driver_lose_host(driver, &random); break;
     case MOVE_GIVE_CONTROL:
     case MOVE_SET_ROLES: play_control_change(run, step, &random); break;

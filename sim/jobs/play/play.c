@@ -8,6 +8,7 @@
 #include "cluster/run_metadata.h"
 #include "game/slots.h"
 #include "generate/bot.h"
+#include "generate/faults.h"
 #include "sandbox/schedule.h"
 #include "values/players.h"
 
@@ -109,6 +110,18 @@ static void report_roster_changes(session *self, const rtk_note *note) {
     self->players = note->record->players;
 }
 
+static void report_admission(const session *self, const rtk_client_info *client) {
+    char address[RTK_UDP_ADDRESS_BYTES];
+    if (client->ending) {
+        report_status(self, "%s %s%s%s",
+                      client->ending == RTK_ENDED_REFUSED  ? "refused"
+                      : client->ending == RTK_ENDED_KICKED ? "kicked"
+                                                           : "banned",
+                      rtk_udp_format_address(&client->address, address),
+                      *client->reason ? ": " : "", client->reason);
+    }
+}
+
 static void handle_note(void *context, const rtk_note *note) {
     session *self = context;
     rtk_trace_note(self->writer, 0, note);
@@ -122,6 +135,8 @@ static void handle_note(void *context, const rtk_note *note) {
         report_note(self, note);
     } else if (note->kind == RTK_NOTE_CONFIRMED && note->side == RTK_SIDE_SERVER) {
         report_roster_changes(self, note);
+    } else if (note->kind == RTK_NOTE_ADMISSION) {
+        report_admission(self, note->data);
     } else if (note->kind == RTK_NOTE_TICK_BEGIN) {
         sandbox_begin_tick(self->copy->box, note->tick);
     } else if (note->kind == RTK_NOTE_CALL_END || note->kind == RTK_NOTE_VIEW_END) {
@@ -153,13 +168,17 @@ static void start_machine(void *argument) {
                              .headless = is_headless(self)};
     rtk_trace_add_machine(self->writer, given->name, &desc);
     self->status = rtk_machine_create(&desc, &self->machine);
+    const char *payload =
+        given->payload ? given->payload : valid_payload_of(rtk_game_get_info(desc.game));
     if (self->status == RTK_OK && given->server) {
         rtk_join_desc join = {sizeof join, *given->server, given->spectator,
                               .timeout_us = given->peer_timeout_us};
+        join.payload = payload;
         self->status = rtk_machine_join(self->machine, &join);
     } else if (self->status == RTK_OK) {
         rtk_hosting_desc host = {sizeof host, given->source.seed, desc.headless,
                                  .timeout_us = given->peer_timeout_us};
+        host.payload = payload;
         self->status = rtk_machine_host(self->machine, &host);
     }
 }
@@ -191,6 +210,11 @@ static void run_bot(session *self) {
 static void update_machine(void *argument) {
     session *self = argument;
     rtk_udp_pump(self->desc->udp, self->machine, self->now_us);
+    // There is no backend to ask about the joins that the game defers.
+    for (const rtk_join_request_info *request;
+         (request = rtk_machine_waiting_join(self->machine, 0));) {
+        rtk_machine_answer_join(self->machine, request->number, true, NULL);
+    }
     self->status = rtk_machine_update(self->machine, self->now_us);
     if (self->status != RTK_OK || is_headless(self)) {
         return;
@@ -249,6 +273,7 @@ static void update_report(session *self) {
     }
     rtk_player player = info->player.number ? info->player : summary->info.player;
     summary->info = *info;
+    summary->info.reason = strcpy(summary->reason, info->reason);
     summary->info.player = player;
     if (info->state == RTK_PLAYING && !self->has_played) {
         self->has_played = true;
@@ -315,9 +340,14 @@ static char *describe_connection_failure(const session *self) {
                           : "the time limit was reached before the match began";
     const char *hint = info->ending == RTK_ENDED_OTHER_SCHEMA
                            ? "Give the server and the client the same game, --set and --players"
-                           : rtk_udp_get_info(desc->udp)->error;
+                       : *self->report->reason ? self->report->reason
+                                               : rtk_udp_get_info(desc->udp)->error;
     return must_format("%s %s: %s%s%s", self->has_played ? "lost the match at" : "can't join",
-                       rtk_udp_format_address(desc->server, address), why, *hint ? ". " : "", hint);
+                       rtk_udp_format_address(desc->server, address), why,
+                       *self->report->reason ? ": "
+                       : *hint               ? ". "
+                                             : "",
+                       hint);
 }
 
 static void play(session *self) {

@@ -14,6 +14,7 @@ typedef struct play_desc {
     rtk_udp *udp;
     const rtk_address *server; // NULL to host
     bool dedicated, spectator;
+    const char *payload; // NULL means the game's test_payload
     // Each is 0 for none. Ticks count from the one at which this machine began to play.
     uint64_t most_ticks, most_time_us;
     uint64_t peer_timeout_us; // after which a silent peer is dropped; 0 for the runtime's default
@@ -26,9 +27,10 @@ typedef struct play_desc {
 } play_desc;
 
 typedef struct play_report {
-    outcome result;        // with the first finding, if there was one
-    rtk_machine_info info; // as the match ended
-    uint64_t ticks, hash;  // the ticks played, and the hash of the confirmed world
+    outcome result;                        // with the first finding, if there was one
+    rtk_machine_info info;                 // as the match ended
+    uint64_t ticks, hash;                  // the ticks played, and the hash of the confirmed world
+    char reason[RTK_MAX_REASON_BYTES + 1]; // what info.reason points to
 } play_report;
 
 // Plays until a limit, a stop, a finding or the end of the match. Returns NULL, or why it couldn't

@@ -194,8 +194,8 @@ static size_t count_resets(const edit_context *from) {
 }
 
 static bool reset_part(const value_part *part, size_t way, const action *step) {
-    if (!step->data || step->kind == ACTION_HOT_RELOAD || !same_text(part->command, step->text) ||
-        part->offset + part->size > step->data_size) {
+    if (!step->data || step->kind == ACTION_JOIN || step->kind == ACTION_HOT_RELOAD ||
+        !same_text(part->command, step->text) || part->offset + part->size > step->data_size) {
         return false;
     }
     uint8_t *at = (uint8_t *)step->data + part->offset;

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void write_bytes(FILE *out, const char *text, size_t size) {
+void lua_write_bytes(FILE *out, const char *text, size_t size) {
     fputc('"', out);
     for (size_t i = 0; i < size; i++) {
         unsigned char byte = (unsigned char)text[i];
@@ -23,7 +23,7 @@ static void write_bytes(FILE *out, const char *text, size_t size) {
 }
 
 void lua_write_string(FILE *out, const char *text) {
-    write_bytes(out, text, strlen(text));
+    lua_write_bytes(out, text, strlen(text));
 }
 
 bool lua_is_name(const char *text) {
@@ -101,7 +101,7 @@ static void write_integer(const writer *w, const rtk_field *field, rtk_items ite
     size_t size;
     const char *name = value_name(field, value, &size);
     if (name) {
-        write_bytes(w->out, name, size);
+        lua_write_bytes(w->out, name, size);
     } else if (items.kind == RTK_KIND_INT ? (int64_t)value == INT64_MIN : value > INT64_MAX) {
         fprintf(w->out, "0x%" PRIx64, value); // in decimal, Lua would take it for a float
     } else {
@@ -152,7 +152,7 @@ static void write_item(const writer *w, const rtk_field *field, rtk_items items,
         break;
     case RTK_KIND_ENTITY: write_entity(w, at, !field); break;
     case RTK_KIND_TEXT:
-        write_bytes(w->out, (const char *)at, strnlen((const char *)at, items.size));
+        lua_write_bytes(w->out, (const char *)at, strnlen((const char *)at, items.size));
         break;
     case RTK_KIND_STRUCT:
         if (field) {

@@ -9,6 +9,7 @@
 
 // A string literal of printable ASCII that holds exactly these bytes.
 void lua_write_string(FILE *out, const char *text);
+void lua_write_bytes(FILE *out, const char *text, size_t size);
 // Whether it can name a variable: an identifier, and no keyword.
 bool lua_is_name(const char *text);
 // Such as `x = ` or `["end"] = `.

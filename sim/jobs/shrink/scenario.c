@@ -100,6 +100,12 @@ static void end_options(const writer *w, const char *closer) {
     fputs(w->opener ? "" : closer, w->out);
 }
 
+static void payload_option(writer *w, const action *join) {
+    if (option(w, join->data, "payload")) {
+        lua_write_bytes(w->out, join->data, join->data_size - 1);
+    }
+}
+
 static void write_options(writer *w, const action *step) {
     switch (step->kind) {
     case ACTION_START:
@@ -126,6 +132,7 @@ static void write_options(writer *w, const action *step) {
         number_option(w, step->join.sync_test_ticks, "sync_test");
         number_option(w, step->join.window_ticks, "window");
         timeout_option(w, step->join.timeout_us);
+        payload_option(w, step);
         if (option(w, step->peer, "host")) {
             write_machine(w, step->peer);
         }
@@ -251,6 +258,33 @@ static void write_widget(const writer *w, const action *step) {
     }
 }
 
+// A script's rejoin repeats the payload of its last join, so the default has to be spelled out.
+static void write_rejoin_options(writer *w, const action *step) {
+    const rtk_approver_desc *approver = rtk_game_get_info(w->desc->game)->approver;
+    payload_option(w, step);
+    if (option(w, !step->data && approver, "payload")) {
+        lua_write_string(w->out, approver && approver->test_payload ? approver->test_payload : "");
+    }
+    if (option(w, step->peer, "host")) {
+        write_machine(w, step->peer);
+    }
+}
+
+static void write_client(writer *w, const action *step) {
+    write_machine(w, step->peer);
+    w->opener = ", { ";
+    if (step->kind == ACTION_ANSWER_JOIN && step->answer.approved) {
+        number_option(w, step->answer.roles, "roles");
+        option(w, step->text, "profile");
+    } else {
+        fputs(step->text ? ", " : "", w->out);
+    }
+    if (step->text) {
+        lua_write_string(w->out, step->text);
+    }
+    end_options(w, " }");
+}
+
 static void write_arguments(writer *w, const action *step) {
     switch (step->kind) {
     case ACTION_START:
@@ -267,8 +301,8 @@ static void write_arguments(writer *w, const action *step) {
         w->opener = "{ ";
         if (step->kind != ACTION_JOIN || !step->join.rejoin) {
             write_options(w, step);
-        } else if (option(w, step->peer, "host")) {
-            write_machine(w, step->peer);
+        } else {
+            write_rejoin_options(w, step);
         }
         end_options(w, " }");
         break;
@@ -297,6 +331,11 @@ static void write_arguments(writer *w, const action *step) {
     case ACTION_SET_ROLES:
         fprintf(w->out, "%u, 0x%x", step->seat.player.number, step->seat.roles);
         break;
+    case ACTION_KICK:
+    case ACTION_BAN:
+    case ACTION_UNBAN:
+    case ACTION_ANSWER_JOIN: write_client(w, step); break;
+    case ACTION_HOLD_JOINS: fputs(step->holds_joins ? "" : "false", w->out); break;
     case ACTION_HOT_RELOAD: write_build(w, step); break;
     case ACTION_KEY: write_key(w, step->key.code); break;
     case ACTION_AXIS: fprintf(w->out, "%u, %.9g", step->axis.index, step->axis.value); break;
@@ -339,6 +378,8 @@ static const char *method_of(const action *step) {
     case ACTION_SET_ROLES: return "set_roles";
     case ACTION_RUN_PIPELINE: return "run_pipeline";
     case ACTION_INPUT_DELAY: return "input_delay";
+    case ACTION_HOLD_JOINS: return "hold_joins";
+    case ACTION_ANSWER_JOIN: return step->answer.approved ? "approve" : "refuse";
     case ACTION_HOT_RELOAD: return "hot_reload";
     default: return action_kind_name(step->kind);
     }

@@ -1,6 +1,7 @@
 // Lowers or clears the parameters of one action.
 #include "shrink/simplify.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define TIME_GRAIN_US 10000
@@ -78,6 +79,10 @@ static bool simplify_join(action *step, size_t way) {
     switch (way) {
     case 0: return !ticks && CLEAR(step->join.spectator);
     case 1: return CLEAR(step->join.rejoin);
+    case 6:
+        free((void *)step->data);
+        step->data = NULL;
+        return CLEAR(step->data_size);
     case 2: return CLEAR(step->join.sync_test_ticks);
     default:
         step->join.sync_test_ticks = way == 3 ? 1 : way == 4 ? (ticks + 1) / 2 : ticks - 1;
@@ -107,6 +112,7 @@ bool simplify_action(action *step, size_t way) {
     case ACTION_HOVER:
     case ACTION_CLICK:
     case ACTION_DRAG: return simplify_widget(step, way);
+    case ACTION_BAN: step->kind = ACTION_KICK; return way == 0;
     case ACTION_TYPE: return simplify_text((char *)step->text, way);
     case ACTION_INPUT_DELAY:
         return way == 0   ? CLEAR(step->delay.max_prediction_ticks)

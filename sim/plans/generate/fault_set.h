@@ -27,7 +27,9 @@
     X(WRAP, "wrap")                                                                                \
     X(INPUT_DELAY, "input-delay")                                                                  \
     X(PAUSE, "pause")                                                                              \
-    X(SPLIT, "split")
+    X(SPLIT, "split")                                                                              \
+    X(KICK, "kick")                                                                                \
+    X(NEWCOMER, "newcomer")
 
 typedef enum injected_fault {
 #define X(id, name) FAULT_##id,

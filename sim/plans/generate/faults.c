@@ -1,6 +1,9 @@
 // Samples the details of each fault. They are round numbers, as people will read them in scenarios.
 #include "generate/faults.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #define PERCENT_PPB 10000000U
 
 // The upper limits for each step of severity.
@@ -153,6 +156,36 @@ action sample_pace_change(rtk_random *random) {
 action sample_return(rtk_random *random, bool is_spectator) {
     return (action){.kind = ACTION_JOIN,
                     .join = {.spectator = is_spectator, .rejoin = one_in(random, 2)}};
+}
+
+action sample_kick(rtk_random *random, const char *client) {
+    return (action){.kind = one_in(random, 3) ? ACTION_BAN : ACTION_KICK, .peer = client};
+}
+
+// The payload is cut short or continued with random bytes, and has one byte changed.
+action sample_newcomer(rtk_random *random, const char *valid,
+                       char storage[RTK_MAX_PAYLOAD_BYTES + 1]) {
+    if (!valid || !one_in(random, 3)) {
+        return (action){.kind = ACTION_JOIN};
+    }
+    snprintf(storage, RTK_MAX_PAYLOAD_BYTES + 1, "%s", valid);
+    uint32_t length = (uint32_t)strlen(storage);
+    const uint32_t sizes[] = {0, length / 2, length, length, length + 8, RTK_MAX_PAYLOAD_BYTES};
+    uint32_t size = PICK(random, sizes);
+    size = size < RTK_MAX_PAYLOAD_BYTES ? size : RTK_MAX_PAYLOAD_BYTES;
+    for (uint32_t i = length; i < size; i++) {
+        storage[i] = (char)rtk_random_bits(random);
+    }
+    uint32_t changed = random_between(random, 0, size);
+    storage[changed] = (char)rtk_random_bits(random);
+    storage[size] = '\0';
+    return (action){.kind = ACTION_JOIN, .data = storage, .data_size = size + 1};
+}
+
+const char *valid_payload_of(const rtk_game_info *game) {
+    return !game->approver                ? NULL
+           : game->approver->test_payload ? game->approver->test_payload
+                                          : "";
 }
 
 action_kind sample_stop_kind(rtk_random *random) {

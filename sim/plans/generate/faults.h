@@ -10,6 +10,9 @@
 #include "generate/random.h"
 #include "model/plan.h"
 
+#include <retick/admission.h>
+#include <retick/inspect.h>
+
 enum {
     SHORT_TIMEOUT_MS = 1000, // for a server that should drop a silent client within the run
 };
@@ -46,6 +49,15 @@ action sample_stall(rtk_random *random, uint32_t severity);
 action sample_pace_change(rtk_random *random);
 // The join of a machine that comes back after an absence.
 action sample_return(rtk_random *random, bool is_spectator);
+
+// The test payload, or "" if the approver has none. NULL for a game with no approver.
+const char *valid_payload_of(const rtk_game_info *game);
+// A kick or a ban of this client.
+action sample_kick(rtk_random *random, const char *client);
+// The join of a stranger. With an approver, whose test payload `valid` is, it sometimes has another
+// payload, which it keeps in `storage`.
+action sample_newcomer(rtk_random *random, const char *valid,
+                       char storage[RTK_MAX_PAYLOAD_BYTES + 1]);
 
 // Whether a program crashes or quits.
 action_kind sample_stop_kind(rtk_random *random);

@@ -6,6 +6,7 @@
 
 #define SERVER_NAME "server"
 #define SPECTATOR_NAME "spectator"
+#define NEWCOMER_NAME "newcomer"
 
 enum {
     MACHINE_NAME_BYTES = 16,

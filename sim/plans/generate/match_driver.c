@@ -176,12 +176,39 @@ void match_driver_add_spectator(match_driver *self) {
 }
 
 // The game's minimum number of players always stays, and so does the host.
-void match_driver_remove(match_driver *self, participant *who, action_kind how) {
+static bool may_go(const match_driver *self, const participant *who) {
     const cluster_machine *host = cluster_host(self->run->sim);
     size_t staying = game_least_players(self->game) + self->setup.server_plays;
-    bool may_go = who->is_spectator || (size_t)(who - self->participants) >= staying;
-    if (may_go && !who->is_away && host && strcmp(host->name, who->name) != 0) {
+    return (who->is_spectator || (size_t)(who - self->participants) >= staying) && !who->is_away &&
+           host && strcmp(host->name, who->name) != 0;
+}
+
+void match_driver_remove(match_driver *self, participant *who, action_kind how) {
+    if (may_go(self, who)) {
         who->is_away = apply(self, who->name, (action){.kind = how});
+    }
+}
+
+void match_driver_kick(match_driver *self, participant *who, rtk_random *random) {
+    if (may_go(self, who)) {
+        who->is_away =
+            apply(self, cluster_host(self->run->sim)->name, sample_kick(random, who->name));
+    }
+}
+
+void match_driver_add_newcomer(match_driver *self, rtk_random *random) {
+    if (!cluster_find(self->run->sim, NEWCOMER_NAME, NULL)) {
+        if (!apply(self, NEWCOMER_NAME, start_action(self))) {
+            return;
+        }
+        add_participant(self, NEWCOMER_NAME);
+    }
+    char payload[RTK_MAX_PAYLOAD_BYTES + 1];
+    action join = sample_newcomer(random, valid_payload_of(self->game), payload);
+    join.peer = self->run->successor;
+    const cluster_machine *host = cluster_host(self->run->sim);
+    if (host && strcmp(host->name, NEWCOMER_NAME) != 0) {
+        apply(self, NEWCOMER_NAME, join);
     }
 }
 

@@ -13,7 +13,7 @@
 #include "generate/pacing.h"
 
 enum {
-    MOST_PARTICIPANTS = RTK_MAX_PLAYERS + 1, // with the spectator
+    MOST_PARTICIPANTS = RTK_MAX_PLAYERS + 2, // with the spectator and the newcomer
 };
 
 typedef struct match_setup {
@@ -61,6 +61,9 @@ void match_driver_join(match_driver *self, rtk_random *random);
 void match_driver_add_spectator(match_driver *self);
 // `how` is ACTION_LEAVE, ACTION_QUIT or ACTION_CRASH.
 void match_driver_remove(match_driver *self, participant *who, action_kind how);
+void match_driver_kick(match_driver *self, participant *who, rtk_random *random);
+// A stranger joins, in place of the one before.
+void match_driver_add_newcomer(match_driver *self, rtk_random *random);
 void match_driver_lose_host(match_driver *self, rtk_random *random);
 
 void match_driver_change_link(match_driver *self, participant *who, rtk_random *random);

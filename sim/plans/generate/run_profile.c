@@ -4,11 +4,12 @@
 
 #include "base/memory.h"
 #include "base/suggest.h"
-#include "generate/random.h"
+#include "generate/faults.h"
 #include "model/plan.h"
 
 #include <inttypes.h>
 #include <retick/adapter.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -76,6 +77,7 @@ char *run_limits_check(const run_limits *limits, const rtk_game_info *game) {
 fault_set run_limits_allowed_faults(const run_limits *limits, const rtk_game_info *game) {
     fault_set unsupported =
         (may_lose_players(game) ? 0 : 1U << FAULT_RECONNECT) |
+        (game->fixed_roster ? 1U << FAULT_NEWCOMER : 0) |
         (game->host_migration ? 0 : 1U << FAULT_HOST_LOSS) |
         (game->host_migration && may_lose_players(game) ? 0 : 1U << FAULT_SPLIT) |
         (game->has_server_phase ? 0 : 1U << FAULT_CONTROL);
@@ -91,6 +93,10 @@ static void sample_roster(uint64_t seed, const rtk_game_info *game, const run_li
     wanted = wanted < least ? least : wanted > most ? most : wanted;
     profile->players = limits->players ? (uint32_t)limits->players : wanted;
     profile->least_players = least;
+    profile->slots = game->adapter ? profile->players : game->max_players;
+    profile->has_approver = game->approver != NULL;
+    snprintf(profile->valid_payload, sizeof profile->valid_payload, "%s",
+             game->approver ? valid_payload_of(game) : "");
     profile->fixed_roster = game->fixed_roster;
     profile->may_lose_players = may_lose_players(game);
     profile->counts_from_zero = game->adapter != NULL;
@@ -138,6 +144,7 @@ void run_profile_intensify(const run_limits *limits, run_profile *profile) {
     profile->uses_all_commands = true;
     uint8_t *severity = profile->severity;
     severity[FAULT_JOIN] = severity[FAULT_LEAVE] = severity[FAULT_CRASH] = 0;
+    severity[FAULT_KICK] = severity[FAULT_NEWCOMER] = 0;
     // On a slow or broken link, every input may arrive too late to be used.
     for (injected_fault fault = 0; fault < FAULT_COUNT; fault++) {
         severity[fault] =

@@ -5,6 +5,7 @@
 
 #include "generate/fault_set.h"
 
+#include <retick/admission.h>
 #include <retick/inspect.h>
 
 enum {
@@ -42,6 +43,9 @@ typedef struct run_profile {
     uint32_t hold_ms, command_ms, roll_back_ms;
     uint32_t sync_test_ticks;
     bool uses_all_commands;
+    uint32_t slots; // for players
+    bool has_approver;
+    char valid_payload[RTK_MAX_PAYLOAD_BYTES + 1];
 } run_profile;
 
 // Fails as run_limits_check does.

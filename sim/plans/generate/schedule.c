@@ -12,6 +12,8 @@
 
 enum {
     FRESH_LOADS = 2,
+    MOST_NEWCOMERS = 12,
+    NEWCOMER_STAY_MS = 250,
 };
 
 typedef struct scheduler {
@@ -165,6 +167,47 @@ static void add_absence(scheduler *self, injected_fault fault, uint32_t after_ms
     add(self, &self->made->faults, back_ms, &join);
 }
 
+static void add_kick(scheduler *self, uint32_t after_ms) {
+    uint32_t severity = begin_fault(self, FAULT_KICK);
+    if (random_between(&self->random, 1, FAULT_MAX_SEVERITY + 1) > severity) {
+        return;
+    }
+    uint32_t at_ms = after_ms + sample_time_ms(self, 10, 45);
+    action kick = sample_kick(&self->random, self->name);
+    kick.machine = CURRENT_HOST_NAME;
+    add(self, &self->made->faults, at_ms, &kick);
+    if (!self->profile->fixed_roster || self->spectator) {
+        action join = sample_return(&self->random, self->spectator);
+        add(self, &self->made->faults, at_ms + sample_time_ms(self, 0, 15), &join);
+    }
+}
+
+// One player leaves, and strangers come and go until one of them must have had its slot. Then the
+// player returns, sometimes while the last stranger is still there.
+static void add_newcomers(scheduler *self, uint32_t leaver_index) {
+    const run_profile *profile = self->profile;
+    char leaver[MACHINE_NAME_BYTES];
+    char payload[RTK_MAX_PAYLOAD_BYTES + 1];
+    name_player_machine(leaver_index, leaver);
+    snprintf(self->name, sizeof self->name, NEWCOMER_NAME);
+    if (!begin_fault(self, FAULT_NEWCOMER)) {
+        return;
+    }
+    uint32_t at_ms = sample_time_ms(self, 10, 50);
+    ADD(self, faults, at_ms, ACTION_LEAVE, .machine = leaver);
+    ADD(self, faults, at_ms, ACTION_START);
+    for (uint32_t i = 0; i < profile->slots - profile->players + 2 && i < MOST_NEWCOMERS; i++) {
+        action join = sample_newcomer(
+            &self->random, profile->has_approver ? profile->valid_payload : NULL, payload);
+        add(self, &self->made->faults, at_ms, &join);
+        at_ms += NEWCOMER_STAY_MS;
+    }
+    bool stays = one_in(&self->random, 2) && profile->slots > profile->players;
+    ADD(self, faults, at_ms + (stays ? 4 * NEWCOMER_STAY_MS : 0), ACTION_LEAVE);
+    ADD(self, faults, at_ms + NEWCOMER_STAY_MS, ACTION_JOIN, .machine = leaver,
+        .join.rejoin = true);
+}
+
 // Returns the time at which the machine joins.
 static uint32_t add_arrival(scheduler *self, bool stays) {
     const run_profile *profile = self->profile;
@@ -199,6 +242,7 @@ static void add_client(scheduler *self, bool stays) {
     if (!stays) {
         add_absence(self, FAULT_LEAVE, joins_ms);
         add_absence(self, FAULT_CRASH, joins_ms);
+        add_kick(self, joins_ms);
     }
 }
 
@@ -342,6 +386,9 @@ schedule schedule_sample(uint64_t seed, const run_profile *profile) {
     for (uint32_t i = 0; i < profile->players - profile->server_plays; i++) {
         name_player_machine(i, self.name);
         add_client(&self, i < profile->least_players);
+    }
+    if (profile->players - profile->server_plays > profile->least_players) {
+        add_newcomers(&self, profile->players - profile->server_plays - 1);
     }
     if (profile->severity[FAULT_SPECTATOR]) {
         snprintf(self.name, sizeof self.name, SPECTATOR_NAME);

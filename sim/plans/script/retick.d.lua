@@ -75,6 +75,7 @@ local Sim = {}
 ---@field spectator? boolean Watches the match without taking a player slot.
 ---@field window? integer How many ticks it may predict beyond the confirmed one. Default: 64.
 ---@field sync_test? integer Makes a spectator run this many ticks ahead and reload its save before each confirmed tick. From 0 (off) to 8.
+---@field payload? string For the approver. Default: the `test_payload` of the game.
 ---@field timeout? Duration How long the server may be silent before the machine gives up. Default: 30 s.
 ---@field host? Machine The machine whose match to join. Default: the server.
 
@@ -193,7 +194,7 @@ function Machine:join(options) end
 function Machine:host(options) end
 
 ---Joins again with the same options and its token, to get its player slot back.
----@param options? { host: Machine } The new host, after a host migration.
+---@param options? { host?: Machine, payload?: string } The new host, after a host migration.
 function Machine:rejoin(options) end
 
 ---Leaves the match and keeps running. If the machine is the server, this closes the match.
@@ -277,6 +278,46 @@ function Machine:give_control(player, entity) end
 ---@param player Machine|integer
 ---@param roles integer A bit mask.
 function Machine:set_roles(player, roles) end
+
+---Disconnects a player or a spectator from the match that it hosts. The client doesn't reconnect,
+---but may ask to join again.
+---@param client Machine
+---@param reason? string
+function Machine:kick(client, reason) end
+
+---The same, and refuses the client's identity for the rest of the match.
+---@param client Machine
+---@param reason? string
+function Machine:ban(client, reason) end
+
+---Lifts the ban of the client's latest identity.
+---@param client Machine
+function Machine:unban(client) end
+
+---Gives its host program an approver, which defers every join until `approve` or `refuse`. With
+---`false` it approves them again, as it does by default for those that the game defers.
+---@param holds? boolean Default: true.
+function Machine:hold_joins(holds) end
+
+---@class JoinRequest
+---@field identity integer
+---@field payload string
+---@field spectator boolean
+---@field returning boolean
+
+---Returns the deferred joins, oldest first.
+---@return JoinRequest[]
+function Machine:waiting_joins() end
+
+---Approves a deferred join. Options replace the whole answer of the game's approver.
+---@param client Machine
+---@param options? { profile?: string, roles?: integer }
+function Machine:approve(client, options) end
+
+---Refuses a deferred join.
+---@param client Machine
+---@param reason? string
+function Machine:refuse(client, reason) end
 
 ---Shuts the program down cleanly.
 function Machine:quit() end
@@ -367,7 +408,9 @@ function Machine:player() end
 
 ---@class Info
 ---@field state "idle"|"connecting"|"loading"|"playing"|"reconnecting"|"crashed"|"quit"
----@field ending false|"left"|"closed"|"timeout"|"full"|"other-protocol"|"other-schema"|"bad-data"|"no-memory"|"other-version"|"left-behind"|"superseded" Why its latest match ended.
+---@field ending false|"left"|"closed"|"timeout"|"full"|"other-protocol"|"other-schema"|"bad-data"|"no-memory"|"other-version"|"other-options"|"refused"|"kicked"|"banned"|"left-behind"|"superseded" Why its latest match ended.
+---@field reason string More about `ending`, such as the reason for a kick, or "".
+---@field identity integer In its latest match, or 0 until a server has let it in.
 ---@field hosting boolean
 ---@field paused false|"host"|"match"|"player"|"waiting" What paused its match. "waiting" is a saved match that waits for its players.
 ---@field paused_by integer The player who paused it, or 0.
@@ -598,6 +641,7 @@ function Link:digest() end
 ---@field tick integer
 ---@field hash integer The hash of the public state. Two worlds are equal if their ticks and hashes are.
 ---@field players integer[] The players in the match.
+---@field identities { identity: integer, player: integer, present: boolean, joins: integer, tick: integer, profile: string }[] All whom the match remembers, as in rtk_player_info.
 ---@field [string] Fields?
 local World = {}
 
@@ -725,7 +769,7 @@ function expect.reached(state, times) end
 
 ---@class FindingPattern
 ---@field kind? "desync"|"crash"|"hang"|"invariant" Default: "desync", or "invariant" if `check` names one that doesn't find desyncs.
----@field check? "hashes"|"reference"|"lifecycle"|"ledger"|"liveness"|"audience"|"reach"|"runtime"|"game" The check "runtime" is misuse of the C API, and "game" is a failed `rtk_require`.
+---@field check? "hashes"|"reference"|"lifecycle"|"ledger"|"liveness"|"audience"|"identity"|"reach"|"runtime"|"game" The check "runtime" is misuse of the C API, and "game" is a failed `rtk_require`.
 ---@field machine? Machine|string
 ---@field field? string Such as "Body.position.x".
 ---@field message? string Text that its message must contain.

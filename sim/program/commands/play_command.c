@@ -38,7 +38,7 @@ static void handle_signals(void (*handler)(int)) {
 }
 
 static struct {
-    const char *key_file, *password, *password_file, *ticket_file;
+    const char *key_file, *password, *password_file, *ticket_file, *payload;
     optional_key server_key, issuer_key;
     uint64_t per_address;
 } chosen;
@@ -236,6 +236,7 @@ static int play(const arguments *given) {
                             .name = given->machine ? given->machine : role,
                             .dedicated = given->dedicated,
                             .spectator = given->spectate,
+                            .payload = chosen.payload,
                             .most_ticks = given->ticks,
                             .most_time_us = given->play_time_us,
                             .peer_timeout_us = given->silence_us,
@@ -267,6 +268,11 @@ static int play(const arguments *given) {
 static const option_row options[] = {
     {.name = "--host"},
     {.name = "--join"},
+    {.name = "--payload",
+     .value = "TEXT",
+     .read = option_read_text,
+     .variable = &chosen.payload,
+     .help = "give the game's approver this (default: its test_payload)"},
     {.name = "--key",
      .value = "FILE",
      .read = option_read_path,

@@ -212,7 +212,9 @@ static void check_world(checked_machine *machine, const pending_world *worlds) {
     audiences *model = machine->audiences;
     world_check self = {machine, worlds, .info = NULL};
     uint32_t player = machine->info.player.number;
-    if (player && rtk_world_players(worlds->server) >> (player - 1) & 1) {
+    rtk_identity holder = rtk_world_player_info(worlds->server, machine->info.player)->identity;
+    if (player && rtk_world_players(worlds->server) >> (player - 1) & 1 &&
+        (!holder || holder == machine->info.identity)) {
         self.seat = rtk_world_seat(worlds->server, machine->info.player);
     }
     const rtk_self *own = rtk_world_get(worlds->client, (rtk_entity){0}, RTK_TYPE(rtk_self));

@@ -78,6 +78,9 @@ static void note_on_server(checked_machine *machine, const rtk_note *note) {
     if (note->kind == RTK_NOTE_WORLD && match->before) {
         forks_note_successor(match);
     }
+    if (all_checks) {
+        identities_note_on_server(machine, note);
+    }
     if (all_checks && note->kind == RTK_NOTE_CONFIRMED) {
         reach_settled(match, note);
     }
@@ -106,6 +109,7 @@ static void note_on_client(checked_machine *machine, const rtk_note *note) {
     }
     if (all_checks) {
         audiences_note(machine, note);
+        identities_note_on_client(machine, note);
     }
     if (note->kind == RTK_NOTE_WORLD || note->kind == RTK_NOTE_CONFIRMED) {
         machine->confirmed_tick = note->tick;
@@ -174,6 +178,7 @@ void checks_note(checked_machine *machine, const rtk_note *note) {
             lifecycle_note(machine, note);
             events_note(machine, note);
         } else if (note->side == RTK_SIDE_SERVER) {
+            identities_call(machine, note);
             nans_call(machine, note);
         }
         break;
@@ -233,6 +238,7 @@ void checks_call_returned(checked_machine *machine, const rtk_machine_info *info
     pacing_returned(machine, info);
     machine->info = *info;
     audiences_returned(machine);
+    identities_returned(machine);
     commands_returned(machine);
     liveness_returned(machine, looped && !widgets_have_waiting_clicks(machine));
 }
@@ -284,6 +290,7 @@ void checks_destroy(checks *all) {
         reference_free(match);
         hashes_free(match);
         server_events_free(match);
+        identities_free(match);
     }
     for (size_t i = 0; i < all->machines.count; i++) {
         checked_machine *machine = all->machines.items[i];

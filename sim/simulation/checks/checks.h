@@ -61,6 +61,8 @@ void checks_set_clock(checked_machine *machine, uint64_t clock_us);
 // No note has these two. Call them after it starts to host, and after it sends a server command.
 void checks_set_first_command(checked_machine *machine, uint16_t first_command);
 void checks_server_sent_command(checked_machine *machine, const rtk_type *command);
+// Nor has any note that a host lifted a ban.
+void checks_ban_lifted(checked_machine *host, rtk_identity identity);
 // An action, and not the game, has paused a match or asked to.
 void checks_plan_paused(checks *all);
 // Around rtk_machine_hot_reload. The checks borrow the copy, unless it was refused.

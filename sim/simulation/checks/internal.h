@@ -31,6 +31,10 @@
     X(ROW_REVEALED, "row-revealed")                                                                \
     X(ROW_CONCEALED, "row-concealed")                                                              \
     X(SELF_TRAILED, "self-trailed")                                                                \
+    X(SLOT_CHANGED_HANDS, "slot-changed-hands")                                                    \
+    X(ENTITIES_RETURNED, "entities-returned")                                                      \
+    X(JOIN_REFUSED, "join-refused")                                                                \
+    X(KICKED, "kicked")                                                                            \
     X(HOST_MIGRATED, "host-migrated")                                                              \
     X(MATCH_FORKED, "match-forked")                                                                \
     X(FORK_MERGED, "fork-merged")                                                                  \
@@ -95,6 +99,7 @@ typedef struct checked_match {
     struct history *history;
     struct reference *reference;
     struct server_events *events;
+    struct identities *identities;
 } checked_match;
 
 typedef struct played_epoch {
@@ -212,6 +217,15 @@ bool audiences_lag(const checked_machine *machine);
 // NULL for a game with no server phase.
 struct audiences *audiences_create(const rtk_game *game);
 void audiences_free(checked_machine *machine);
+
+// ---- identity.c
+
+// The server's notes, before the match takes them into account, and its calls of match code.
+void identities_note_on_server(checked_machine *host, const rtk_note *note);
+void identities_call(checked_machine *host, const rtk_note *note);
+void identities_note_on_client(const checked_machine *machine, const rtk_note *note);
+void identities_returned(const checked_machine *machine);
+void identities_free(checked_match *match);
 
 // ---- reference.c
 

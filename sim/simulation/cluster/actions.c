@@ -30,6 +30,9 @@ static char *check_ranges(const action *step) {
         return must_format("a sync test must join as a spectator, and run 1 to %d ticks ahead",
                            PLAN_MAX_SYNC_TEST_TICKS);
     }
+    if (step->kind == ACTION_JOIN && step->data && !step->data_size) {
+        return must_copy("a join's payload must end with a zero");
+    }
     if (step->kind == ACTION_STALL && step->stall.duration_us > PLAN_MAX_TIME_US) {
         return must_copy("a stall can last at most a year");
     }

@@ -103,6 +103,7 @@ typedef struct cluster_machine {
     int32_t drift_ppm;
     uint64_t sent_digest, incoming_digest; // of all datagrams from it, and to it, since its start
     const journal *log;                    // continues through restarts
+    rtk_identity identity; // the latest that a server gave it, kept through restarts
 } cluster_machine;
 
 // NULL past the last.

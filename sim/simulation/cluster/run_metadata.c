@@ -264,7 +264,12 @@ static void pack_arguments(packer *self, action *step) {
         NUMBER(step->pause.timeout_us);
         NUMBER(step->pause.until_join), NUMBER(step->pause.players_may_resume);
         break;
+    case ACTION_HOLD_JOINS: NUMBER(step->holds_joins); break;
+    case ACTION_ANSWER_JOIN: NUMBER(step->answer.approved), NUMBER(step->answer.roles); break;
     // These are listed so that the compiler warns when a kind is added.
+    case ACTION_KICK:
+    case ACTION_BAN:
+    case ACTION_UNBAN:
     case ACTION_LEAVE:
     case ACTION_QUIT:
     case ACTION_CRASH:

@@ -18,6 +18,7 @@ typedef struct runtime_call {
     const rtk_type *command;
     const rtk_game *rebuilt;
     rtk_address server;
+    uint32_t peer;
     uint64_t seed;
     rtk_status status;
 } runtime_call;
@@ -30,7 +31,8 @@ static rtk_status host(const runtime_call *call) {
                              .first_tick = step->host.first_tick,
                              .timeout_us = step->host.timeout_us,
                              .secret_seed = step->host.secret_seed,
-                             .first_command = step->host.first_command};
+                             .first_command = step->host.first_command,
+                             .payload = sandboxed_payload(call->machine, NULL).data};
     return rtk_machine_host(call->machine->node->view.runtime, &desc);
 }
 
@@ -56,6 +58,9 @@ static rtk_status join(const runtime_call *call) {
                                   ? step->join.window_ticks
                                   : affordable_ticks(call->machine, DEFAULT_WINDOW_TICKS),
                           .timeout_us = step->join.timeout_us};
+    rtk_bytes payload = sandboxed_payload(call->machine, step);
+    desc.payload = payload.data;
+    desc.payload_size = payload.size;
     rtk_status status = rtk_machine_join(runtime, &desc);
     return status == RTK_OK && step->join.sync_test_ticks
                ? rtk_machine_sync_test(runtime, step->join.sync_test_ticks)
@@ -101,6 +106,11 @@ static rtk_status dispatch(const runtime_call *call) {
     case ACTION_INPUT_DELAY: return set_input_delay(runtime, step->delay);
     case ACTION_PAUSE: return pause_match(call, step->pause);
     case ACTION_RESUME: return rtk_machine_resume(runtime);
+    case ACTION_KICK:
+    case ACTION_BAN:
+    case ACTION_UNBAN:
+    case ACTION_HOLD_JOINS:
+    case ACTION_ANSWER_JOIN: return sandboxed_admit(call->machine, step, call->peer);
     case ACTION_KEY: return rtk_machine_set_key(runtime, step->key.code, step->key.down);
     case ACTION_AXIS: return rtk_machine_set_axis(runtime, step->axis.index, step->axis.value);
     case ACTION_POINTER: return rtk_machine_set_pointer(runtime, step->pointer);
@@ -282,6 +292,6 @@ char *sandboxed_apply(simulated_machine *self, const action *step, uint32_t peer
     case ACTION_STALL:
         sandboxed_stall(machine, step->stall.duration_us, step->stall.frames_only);
         return NULL;
-    default: return call_runtime(&(runtime_call){.machine = machine, .step = step});
+    default: return call_runtime(&(runtime_call){.machine = machine, .step = step, .peer = peer});
     }
 }

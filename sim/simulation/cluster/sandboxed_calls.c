@@ -32,6 +32,8 @@ bool sandboxed_call(sandboxed_machine *machine, void (*function)(void *), void *
     if (machine->node->view.runtime) {
         const rtk_machine_info *info = rtk_machine_get_info(machine->node->view.runtime);
         machine->token = info->token ? info->token : machine->token;
+        machine->node->view.identity =
+            info->identity ? info->identity : machine->node->view.identity;
         checks_call_returned(machine->checked, info, is_full_loop);
     }
     return true;

@@ -81,6 +81,7 @@ static void run_loop(void *argument) {
     sandboxed_machine *machine = loop->machine;
     rtk_machine *runtime = machine->node->view.runtime;
     uint64_t clock_us = sandboxed_clock_us(machine);
+    sandboxed_answer_joins(machine);
     for (size_t i = 0; i < machine->inbox.count; i++) {
         const queued_packet *packet = &machine->inbox.items[i];
         rtk_address from = address_of_node(packet->from_node);
@@ -181,6 +182,7 @@ static char *start(simulated_machine *self, const action *step, uint32_t peer) {
     machine->copy = copy;
     machine->checked = NULL;
     machine->running_code = NULL;
+    machine->holds_joins = false;
     machine->node->view.game = copy->game;
     machine->node->view.headless = step->start.headless;
     if (step->start.same_draws) {

@@ -26,6 +26,7 @@ typedef struct sandboxed_machine {
     ARRAY_OF(queued_packet) inbox;
     byte_buffer inbox_bytes;
 
+    bool holds_joins;
     bool steady;
     uint64_t stalled_until_us, no_frames_until_us;
     uint64_t clock_us, clock_set_us; // its clock read clock_us at the virtual time clock_set_us
@@ -46,6 +47,15 @@ cluster_node *sandboxed_add_node(cluster *sim, const char *name);
 
 // Implements machine_ops.apply.
 char *sandboxed_apply(simulated_machine *self, const action *step, uint32_t peer);
+
+// ---- sandboxed_admission.c. The first two run inside the sandbox.
+
+// Approves the deferred joins, unless the machine holds them.
+void sandboxed_answer_joins(sandboxed_machine *machine);
+// Applies a kick, a ban, or another action about who is in the match.
+rtk_status sandboxed_admit(sandboxed_machine *machine, const action *step, uint32_t peer);
+// The payload for a descriptor, where no size means text. `join` is NULL for a host's own player.
+rtk_bytes sandboxed_payload(const sandboxed_machine *machine, const action *join);
 
 // ---- sandboxed_calls.c
 

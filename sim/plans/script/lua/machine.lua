@@ -38,6 +38,14 @@ local function drift_ppm(value, what)
   return math.floor(check.number(-0.5, 0.5)(value, what) * 1e6 + 0.5)
 end
 
+-- An action's payload ends with a zero, so that an empty one differs from none.
+local function payload(value, what)
+  if type(value) ~= "string" or #value > 1024 then
+    check.refuse("%s must be a string of up to 1024 bytes", what)
+  end
+  return value .. "\0"
+end
+
 local machines = {}
 
 machines.PACE = { frame_rate = check.integer(1, 1000), steady = check.boolean, drift = drift_ppm }
@@ -56,10 +64,13 @@ machines.JOIN = {
   sync_test = check.integer(0, 8),
   timeout = clock.positive,
   host = check.object("machine"),
+  payload = payload,
 }
 
 local join_options = check.options("join", machines.JOIN)
-local rejoin_options = check.options("rejoin", { host = machines.JOIN.host })
+local rejoin_options = check.options("rejoin", { host = machines.JOIN.host, payload = payload })
+local approval_options = check.options("approval",
+  { profile = check.text, roles = check.integer(0, 0xffffffff) })
 local host_options = check.options("host", machines.HOST)
 local restart_options = check.options("restart", machines.PACE, machines.CLOCK,
   { same_draws = check.boolean })
@@ -108,7 +119,7 @@ local function send_join(machine, rejoin)
   apply(machine, {
     kind = "join", rejoin = rejoin, peer = options.host and options.host.name,
     spectator = options.spectator, window_ticks = options.window, timeout_us = options.timeout,
-    sync_test_ticks = options.sync_test,
+    sync_test_ticks = options.sync_test, data = options.payload,
   })
 end
 
@@ -134,7 +145,9 @@ end
 
 function Machine.rejoin(machine, options)
   machine.join_options = machine.join_options or {}
-  machine.join_options.host = rejoin_options(options).host or machine.join_options.host
+  for name, value in next, rejoin_options(options) do
+    machine.join_options[name] = value
+  end
   send_join(machine, true)
 end
 
@@ -306,6 +319,38 @@ function Machine.set_roles(machine, player, roles)
     kind = "set-roles", player = world.player_number(player),
     roles = check.integer(0, 0xffffffff)(roles, "the mask of roles"),
   })
+end
+
+local function client_action(kind)
+  return function(machine, client, reason)
+    apply(machine, {
+      kind = kind, peer = check.object("machine")(client, "the client").name,
+      text = check.optional(check.text, reason, "the reason"),
+    })
+  end
+end
+
+Machine.kick = client_action("kick")
+Machine.ban = client_action("ban")
+Machine.unban = client_action("unban")
+Machine.refuse = client_action("answer-join")
+
+function Machine.approve(machine, client, given)
+  local options = approval_options(given)
+  apply(machine, {
+    kind = "answer-join", peer = check.object("machine")(client, "the client").name,
+    approved = true, text = options.profile, roles = options.roles,
+  })
+end
+
+function Machine.hold_joins(machine, holds)
+  apply(machine, {
+    kind = "hold-joins", holds = holds == nil or check.boolean(holds, "whether to hold joins"),
+  })
+end
+
+function Machine.waiting_joins(machine)
+  return native.waiting_joins(machine.node)
 end
 
 -- Reading state

@@ -196,6 +196,10 @@ end
 local WORLD_FIELDS = {
   tick = function(snapshot) return snapshot.tick end,
   hash = function(snapshot) return snapshot.hash end,
+  identities = function(snapshot)
+    native.note_roster_read()
+    return snapshot.identities or {}
+  end,
   players = function(snapshot)
     native.note_roster_read()
     local players = {}

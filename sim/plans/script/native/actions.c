@@ -134,6 +134,11 @@ static void read_details(lua_State *L, action *step) {
         break;
     case ACTION_GIVE_CONTROL:
     case ACTION_SET_ROLES: step->seat = seat_fields(L); break;
+    case ACTION_HOLD_JOINS: step->holds_joins = has_field(L, "holds"); break;
+    case ACTION_ANSWER_JOIN:
+        step->answer.approved = has_field(L, "approved");
+        step->answer.roles = (uint32_t)integer_field(L, "roles");
+        break;
     case ACTION_FRAME_RATE: step->pace = pace_fields(L); break;
     case ACTION_DRIFT: step->drift_ppm = (int32_t)integer_field(L, "drift_ppm"); break;
     default: break;

@@ -80,6 +80,8 @@ static int native_info(lua_State *L) {
     set_text(L, "state", rtk_state_name(info->state));
     set_text(L, "ending", ending_name(info->ending));
     set_boolean(L, "hosting", info->hosting);
+    set_text(L, "reason", info->reason);
+    set_integer(L, "identity", (lua_Integer)info->identity);
     set_text(L, "paused", pause_name(info->pause.cause));
     set_integer(L, "paused_by", info->pause.player.number);
     set_integer(L, "player", info->player.number);
@@ -88,6 +90,24 @@ static int native_info(lua_State *L) {
     INFO_NUMBERS(X)
 #undef X
     make_record(L, "info");
+    return 1;
+}
+
+// waiting_joins(node) returns a list of records.
+static int native_waiting_joins(lua_State *L) {
+    rtk_machine *runtime = machine_at(L, 1)->runtime;
+    const rtk_join_request_info *request;
+    lua_newtable(L);
+    for (uint32_t i = 0; runtime && (request = rtk_machine_waiting_join(runtime, i)); i++) {
+        lua_newtable(L);
+        set_integer(L, "identity", (lua_Integer)request->identity);
+        set_boolean(L, "spectator", request->spectator);
+        set_boolean(L, "returning", request->returning);
+        lua_pushlstring(L, request->payload, request->payload_size);
+        lua_setfield(L, -2, "payload");
+        make_record(L, "request");
+        append(L);
+    }
     return 1;
 }
 
@@ -163,6 +183,7 @@ static int native_link_digest(lua_State *L) {
 
 const luaL_Reg native_machines_functions[] = {
     {"info", native_info},
+    {"waiting_joins", native_waiting_joins},
     {"can_send_command", native_can_send_command},
     {"frames", native_frames},
     {"host", native_host},

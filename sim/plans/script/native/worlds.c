@@ -123,6 +123,24 @@ static void set_seats(lua_State *L, const rtk_world *world) {
     lua_setfield(L, -2, "seats");
 }
 
+static void set_identities(lua_State *L, const rtk_world *world) {
+    const rtk_player_info *known;
+    lua_newtable(L);
+    for (uint32_t i = 0; (known = rtk_world_known_player(world, i)); i++) {
+        lua_createtable(L, 0, 6);
+        set_integer(L, "identity", (lua_Integer)known->identity);
+        set_integer(L, "player", known->player.number);
+        set_boolean(L, "present", known->present);
+        set_integer(L, "joins", known->joins);
+        set_integer(L, "tick", known->tick);
+        lua_pushlstring(L, known->profile, known->profile_size);
+        lua_setfield(L, -2, "profile");
+        make_record(L, "player");
+        append(L);
+    }
+    lua_setfield(L, -2, "identities");
+}
+
 static const rtk_world *world_at(lua_State *L, int machine_index, int which_index) {
     static const char *const names[] = {"server",    "confirmed", "predicted",
                                         "presented", "local",     NULL};
@@ -145,6 +163,7 @@ static int native_snapshot(lua_State *L) {
         set_integer(L, "hash", (lua_Integer)rtk_world_hash(from.world));
         set_integer(L, "players", (lua_Integer)rtk_world_players(from.world));
         set_seats(L, from.world);
+        set_identities(L, from.world);
     }
     if (!from.local && rtk_game_get_info(machine_at(L, 1)->game)->adapter) {
         push_adapter_fields(L, from.world);
