@@ -3,6 +3,9 @@
 #include "local/call.h"
 #include "world/hash.h"
 
+#include <retick/dynamic.h>
+
+#include <stdarg.h>
 #include <string.h>
 
 enum {
@@ -177,6 +180,17 @@ static uint64_t keep(rt_local *local, const rtk_model_desc *desc, mesh_parts *pa
     kept->drawn_frame = local->frame.number;
     *parts = kept->parts;
     return kept->id;
+}
+
+uint64_t rtk_mesh_key_(rtk_frame *frame, ...) {
+    uint64_t key = 0;
+    va_list containers;
+    va_start(containers, frame);
+    for (const void *container; (container = va_arg(containers, const void *));) {
+        key = rt_hash_fold(key, rtk_dyn_revision_(rtk_frame_heap(frame), container));
+    }
+    va_end(containers);
+    return key | UINT64_C(1) << 63; // never zero, nor a small number that the game chose
 }
 
 // ---- Shapes

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-// Held in place of a widget that was disabled when it was pressed.
+// Held in place of a panel, or of a widget that was disabled when it was pressed.
 #define NO_TARGET UINT64_MAX
 
 static const rtk_widget *widget_at(const rt_display *display, rtk_vec2 point) {
@@ -18,13 +18,13 @@ static const rtk_widget *widget_at(const rt_display *display, rtk_vec2 point) {
 }
 
 static void press(rt_pending_input *pending, const rtk_widget *widget) {
-    pending->held_widget = widget->disabled ? NO_TARGET : widget->id;
+    bool is_inert = widget->disabled || widget->kind == RTK_WIDGET_PANEL;
+    pending->held_widget = is_inert ? NO_TARGET : widget->id;
     pending->holds_slider = widget->kind == RTK_WIDGET_SLIDER && !widget->disabled;
 }
 
 static void release(rt_pending_input *pending, const rtk_widget *widget, float x) {
-    bool counts = pending->holds_slider || (widget && widget->id == pending->held_widget &&
-                                            widget->kind == RTK_WIDGET_BUTTON);
+    bool counts = pending->holds_slider || (widget && widget->id == pending->held_widget);
     if (counts && pending->release_count < RTK_MAX_WAITING_CLICKS) {
         pending->releases[pending->release_count++] = (rt_release){pending->held_widget, x};
     }

@@ -233,3 +233,34 @@ Test(drawing, meshes_that_change_under_one_key_are_misuse) {
     cr_expect_eq(try_in_frame(node, draw_model), RTK_MISUSE);
     expect_words(rtk_machine_error(node->machine), WORDS("the key 1", "a new one"));
 }
+
+typedef struct {
+    RTK_DYN_LIST(uint32_t) first, second;
+} Lists;
+RTK_LOCAL_SINGLETON(Lists, RTK_DYN_LIST_FIELD(first), RTK_DYN_LIST_FIELD(second));
+
+static void say_if_key_is_new(rtk_frame *frame) {
+    static uint64_t last;
+    Lists *lists = rtk_write(frame, Lists);
+    uint64_t key = rtk_mesh_key(frame, &lists->first, &lists->second);
+    say("%d", key != last);
+    last = key;
+    if (frame->number == 2) {
+        rtk_dyn_list_push(frame, &lists->first, 1);
+    } else if (frame->number == 4) {
+        rtk_dyn_list_push(frame, &lists->second, 1);
+    }
+}
+
+static void declare_lists(rtk_game *game) {
+    declare_blank_game(game);
+    RTK_VIEW(game, say_if_key_is_new, RTK_WRITE(Lists));
+}
+
+Test(drawing, meshes_from_dynamic_containers_keep_their_key_until_one_of_those_changes) {
+    Node *node = launch(declare_lists);
+    for (int i = 0; i < 6; i++) {
+        run_frame(node);
+    }
+    expect_said("1 0 1 0 1 0");
+}

@@ -1,6 +1,8 @@
 // Buttons and sliders as a player meets them, and the screen that they are on.
 #include "rig/network.h"
 
+#include <retick/trace.h>
+
 #include <math.h>
 #include <string.h>
 
@@ -134,7 +136,10 @@ Test(widgets, widget_click_goes_to_the_last_widget_drawn_there) {
     expect_frame_says(node, "over");
     click(25);
     expect_frame_says(node, "under");
-    click(5);
+    press_at(5);
+    expect_frame_says(node, "");
+    cr_expect_not(widget(2)->held);
+    release_at(5);
     expect_frame_says(node, "");
 }
 
@@ -273,6 +278,21 @@ Test(widgets, widget_click_theme_and_screen_size_outlast_a_hot_reload) {
     cr_assert_eq(rtk_machine_hot_reload(node->machine, rebuilt), RTK_OK);
     expect_frame_says(node, "second");
     cr_expect(shape(0)->color == 1 && rtk_machine_screen(node->machine)->size.y == 480);
+}
+
+// If the id changes, the clicks in traces that users have kept no longer reach their buttons.
+Test(widgets, widget_click_reaches_its_button_in_a_playback_by_an_id_that_never_changes) {
+    open_menu(two_buttons_and_a_slider);
+    cr_expect_eq(widget(1)->id, UINT64_C(0x55bc418adb635d72));
+    rtk_playback *playback;
+    rtk_playback_create(
+        &(rtk_playback_desc){sizeof(rtk_playback_desc), .game = build_game(declare)}, &playback);
+    rtk_step step = {sizeof step, .kind = RTK_STEP_LAUNCH, .screen.released_widget = widget(1)->id};
+    rtk_playback_step(playback, &step);
+    step.kind = RTK_STEP_FRAME;
+    rtk_playback_step(playback, &step);
+    expect_said("second");
+    rtk_playback_destroy(playback);
 }
 
 static const rtk_widget_desc *attempt;

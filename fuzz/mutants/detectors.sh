@@ -9,7 +9,7 @@ TIMED_OUT=124
 # detectors [FILE]: one a line, for a mutant in that file, starting with what is likeliest to catch
 # it cheaply. CI runs them all. Without a file, this lists every one.
 detectors() {
-    local quick='scenarios authority connections events lifetime local netcode views' list
+    local quick='scenarios authority connections events lifetime local netcode samples views' list
     case $1 in
     netsim/*) list=('unit_tests netsim' 'sanitized netsim' generated) ;;
     core/udp/* | core/machine/transport.c) list=('unit_tests udp' 'sanitized udp') ;;

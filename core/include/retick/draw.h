@@ -107,6 +107,11 @@ RTK_API void rtk_draw_model(rtk_frame *frame, const rtk_model_desc *desc);
 #define RTK_DRAW_MODEL(frame, ...)                                                                 \
     RTK_WITH_DESC_(rtk_model_desc, rtk_draw_model, frame, __VA_ARGS__)
 
+// A key for a mesh whose arrays come from these dynamic containers, which changes whenever they do.
+// Takes pointers to up to eight.
+#define rtk_mesh_key(frame, ...) rtk_mesh_key_(frame, __VA_ARGS__, (const void *)NULL)
+RTK_API uint64_t rtk_mesh_key_(rtk_frame *frame, ...);
+
 // Makes the running function's later shapes use screen coordinates instead of world coordinates.
 RTK_API void rtk_draw_on_screen(rtk_frame *frame);
 // These two cameras are orthographic. <retick/screen.h> has the one with perspective.

@@ -11,7 +11,7 @@
 
 const [COLOUR_AT, UV_AT] = [3, 7];
 const NEAREST = 0.01;
-const LONGEST_SIDE = 800;
+const [MOST_COLUMNS, MOST_ROWS] = [640, 360];
 
 /**
  * The part of a polygon that is in front of a camera with perspective.
@@ -33,7 +33,7 @@ class Raster {
    * @param {number} height
    */
   constructor(width, height) {
-    this.scale = LONGEST_SIDE / Math.max(width, height);
+    this.scale = Math.min(MOST_COLUMNS / width, MOST_ROWS / height);
     this.image = new ImageData(Math.ceil(width * this.scale), Math.ceil(height * this.scale));
     /** The larger, the nearer. */
     this.nearness = new Float32Array(this.image.width * this.image.height).fill(-Infinity);
@@ -87,7 +87,8 @@ class Raster {
     const values = [...left];
     const weightAt = values.length - 1;
     for (let column = Math.max(0, Math.ceil(left[0] - 0.5)); column < end; column++) {
-      const [share, pixel] = [(column + 0.5 - left[0]) / (right[0] - left[0]), row * width + column];
+      const share = (column + 0.5 - left[0]) / (right[0] - left[0]);
+      const pixel = row * width + column;
       const nearness = left[2] + (right[2] - left[2]) * share;
       // Of two surfaces in one plane, the later one shows.
       if (hasDepth && nearness + Math.abs(nearness) * 1e-4 < this.nearness[pixel]) {
@@ -120,7 +121,8 @@ class Raster {
  * @param {Texture} texture
  */
 function applyTexture(values, { width, height, channels }) {
-  const [u, v] = [values[UV_AT], values[UV_AT + 1]];
+  const u = values[UV_AT];
+  const v = values[UV_AT + 1];
   const column = Math.min(width - 1, Math.floor((u - Math.floor(u)) * width));
   const row = Math.min(height - 1, Math.floor((v - Math.floor(v)) * height));
   for (let channel = 0; channel < 4; channel++) {

@@ -19,7 +19,7 @@ enum {
     HOOK_INSTRUCTIONS = 1000,
     FRAMES_SEARCHED = 400, // finding a frame takes time proportional to its depth
     CALLERS_SHOWN = 8,
-    NAMES_LISTED = 12,
+    NAMES_LISTED = 24,
 };
 
 typedef struct block {

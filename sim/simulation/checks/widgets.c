@@ -99,9 +99,11 @@ void checks_frame_drawn(checked_machine *machine, const rtk_machine *runtime) {
                    "ran a frame for a screen of %g by %g, but its screen is %g by %g", size.x,
                    size.y, model->screen_size.x, model->screen_size.y);
     }
+    uint64_t released = model->released;
     const rtk_widget *widget;
     for (uint32_t i = 0; (widget = rtk_machine_widget(runtime, i)); i++) {
-        bool is_released = !widget->disabled && widget->id == model->released;
+        bool is_released = !widget->disabled && widget->id == released;
+        released = is_released ? 0 : released;
         bool is_held = !widget->disabled && widget->id == model->held;
         if (widget->kind == RTK_WIDGET_BUTTON && widget->used != is_released) {
             check_fail(machine, widget_violation(machine, "click-wrong"), "%s of the button \"%s\"",

@@ -157,8 +157,9 @@ static void choose_screen_size(sandboxed_machine *machine) {
                          sandbox_image_imports(source->image, "rtk_sample_screen");
     if (view->reads_screen) {
         rtk_random random = rtk_random_seeded(digest_text(~source->seed, view->name));
-        machine->screen_size.x = (float)(1024 + rtk_random_below(&random, 1920 - 1024 + 1));
-        machine->screen_size.y = (float)(720 + rtk_random_below(&random, 1080 - 720 + 1));
+        uint32_t height = 720 + rtk_random_below(&random, 1080 - 720 + 1);
+        uint32_t width = height * 4 / 3 + rtk_random_below(&random, height * 2 / 3);
+        machine->screen_size = rtk_v2((float)width, (float)height);
     }
 }
 

@@ -152,6 +152,20 @@ Test(messages, each_expectation_can_fail) {
     }
 }
 
+#define MENU "local a = sim:start('a', { frame_rate = 1 }) a:type('!') a:wait('1 frame') "
+
+Test(messages, a_widget_that_cannot_be_used_says_why) {
+    EXPECT_HAS(expect_fails(MENU "a:click('Biuld')", "\"Biuld\"; did you mean \"Build\"?")->detail,
+               "the slider \"Volume\" in watch_desk, at 30, 0");
+    expect_fails(MENU "a:click('Build')", "\"Build\" in watch_desk on \"a\" is still disabled");
+    expect_fails(MENU "a:hover('Hidden')", "is still covered by other widgets");
+    expect_fails(MENU "a:widget { label = 'Sell', nth = 3 }", "shows no widget {");
+    expect_refused(MENU "a:click('Sell')", "shows 2 widgets that match \"Sell\". Choose one");
+    expect_refused(MENU "a:drag('Volume', 2)", "goes from 0 to 1");
+    expect_refused(MENU "a:drag({ label = 'Sell', nth = 1 }, 0)", "only a slider can be dragged");
+    expect_refused("sim.server:click('Sell')", "a dedicated server has no screen");
+}
+
 Test(messages, a_failure_shows_its_callers_and_what_was_printed) {
     const report *ran =
         run_body("local function check() expect.in_order(play():journal(), 'Hidden')"

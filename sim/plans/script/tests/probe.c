@@ -169,6 +169,15 @@ static void watch_desk(rtk_frame *frame) {
     if (devices->typed[0]) {
         rtk_text_set(desk->typed, "%s", devices->typed);
     }
+    if (desk->typed[0] == '!') {
+        rtk_button(frame, rtk_rect_at(0, 0, 9, 9), "Hidden");
+        rtk_panel(frame, rtk_rect_at(0, 0, 9, 9));
+        rtk_button(frame, rtk_rect_at(10, 0, 9, 9), "Sell");
+        rtk_button(frame, rtk_rect_at(20, 0, 9, 9), "Sell");
+        rtk_slider(frame, rtk_rect_at(30, 0, 9, 9), "Volume", &desk->stick, 0, 1);
+        rtk_add_widget(frame, &(rtk_widget_desc){sizeof(rtk_widget_desc), .area = {40, 0, 9, 9},
+                                                 .label = "Build", .disabled = true});
+    }
     rtk_draw_on_screen(frame);
     rtk_draw_text(frame, rtk_v2(0, 0), 1, 0xffffffff, "hello");
 }

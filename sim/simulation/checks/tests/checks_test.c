@@ -344,3 +344,19 @@ Test(checks, reach_tells_apart_what_a_rollback_did) {
     cr_expect_eq(cluster_reached(sim, "ordered"), 1, "clients' runs of a tick don't count");
     cr_expect_not(reached("repair") || reached("gap") || reached("window-full"));
 }
+
+// The check is told of an action that the runtime never gets.
+static void expect_lost_action_found(action step, const char *words) {
+    rig_open(1, NULL, NULL);
+    rig_start_match();
+    const cluster_machine *slow = rig_machine("slow");
+    checks_device_used(sim->checks->machines.items[slow->node], slow->runtime, &step);
+    rig_wait(100 * MS);
+    rig_expect_failure(FINDING_INVARIANT, "widgets", words);
+}
+
+Test(checks, widgets_finds_a_lost_press_and_a_wrong_screen_size) {
+    expect_lost_action_found((action){.kind = ACTION_KEY, .key = {RTK_KEY_POINTER, true}},
+                             "didn't give the game a press");
+    expect_lost_action_found((action){.kind = ACTION_RESIZE, .screen_size = {8, 6}}, "is 8 by 6");
+}
