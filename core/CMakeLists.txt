@@ -17,7 +17,7 @@ add_library(retick-core STATIC
   net/approval.c net/arrivals.c net/kicks.c machine/admission.c
   net/admission.c net/client.c net/clock.c net/connection.c net/election.c net/inbound.c net/link.c
   net/membership.c net/migration.c net/outbound.c net/prediction.c net/receiving.c net/roster.c
-  net/delay.c net/pacing.c net/pause.c net/pausing.c
+  net/delay.c net/pacing.c net/pause.c net/pausing.c net/saving.c match/saved_match.c
   net/sending.c net/server.c net/wire.c
   net/merge.c net/probe.c net/search.c machine/migration.c
   local/access.c local/blend.c local/devices.c local/draw.c local/entities.c local/events.c

@@ -10,6 +10,7 @@ void rt_local_free(rt_local *local) {
     rt_tasks_free(local);
     rt_idmap_free(&local->refs);
     rt_display_free(&local->display);
+    rt_buffer_free(&local->requested_save);
     rt_buffer_free(&local->spare_value);
     rt_arena_free(&local->frame_arena);
     rt_free(&side->memory, local, sizeof *local);
@@ -58,6 +59,7 @@ rt_local *rt_local_make(const rtk_game *game, rtk_allocator allocator, rtk_obser
     local->frame_at_us = now_us;
     local->frame_arena.memory = &side->memory;
     local->tasks = rt_growing(&side->memory);
+    local->requested_save = rt_growing(&side->memory);
     rt_display_init(&local->display, &side->memory);
     ecs->changes.deliver = rt_deliver_local_event;
     ecs->changes.context = local;

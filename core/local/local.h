@@ -45,6 +45,8 @@ typedef struct rt_pacing_request {
 typedef struct rt_command_sink {
     rtk_status (*send)(void *context, rtk_value command, rt_errors *errors);
     void *context;
+    rtk_status (*save)(void *context, void (*write)(void *context, rtk_bytes bytes),
+                       void *write_context);
 } rt_command_sink;
 
 // The match's events that are queued for local handlers. See events.c.
@@ -67,6 +69,7 @@ typedef struct rt_local {
     rt_ecs *ecs; // the local world, with this side's memory, errors and notes
     rt_command_sink commands;
     rt_request request;
+    rt_buffer requested_save; // for request.host, which has only its size
     rt_pacing_request pacing_request;
 
     rtk_frame frame; // what all the calls of this frame have in common

@@ -34,6 +34,8 @@ static void carry_state_over(const rt_local *old, rt_local *fresh) {
     rt_display_carry_over(&old->display, &fresh->display);
     fresh->ref_serial = old->ref_serial;
     fresh->request = old->request;
+    rt_put_bytes(&fresh->requested_save, old->requested_save.data, old->requested_save.size);
+    fresh->request.kind = fresh->requested_save.failed ? RT_NO_REQUEST : fresh->request.kind;
     rt_set_reason(fresh->reason, old->reason);
     fresh->pacing_request = old->pacing_request;
 }

@@ -1,6 +1,8 @@
 // What local code asks of its machine: to send a command, to set its input delay, and to start,
-// join, pause or leave a match.
+// join, pause, save or leave a match.
 #include "local/call.h"
+
+#include <retick/saved_match.h>
 
 #include <string.h>
 
@@ -78,6 +80,25 @@ static rtk_status keep_payload(rt_request *wanted, rt_errors *errors) {
     return held.status;
 }
 
+// A file that is damaged isn't the game's fault, so that is refused without an error.
+static rtk_status keep_saved_match(rt_local *local, rtk_hosting_desc *desc) {
+    rtk_bytes saved = {desc->saved, desc->saved_size};
+    desc->saved = NULL;
+    if (!saved.data) {
+        return saved.size ? rt_fail(rt_local_errors(local), RTK_MISUSE,
+                                    "the rtk_hosting_desc has a saved_size, but no `saved`")
+                          : RTK_OK;
+    }
+    rtk_status status = rtk_game_check_saved_match(local->game, saved, NULL);
+    if (status != RTK_OK) {
+        return status;
+    }
+    local->request.kind = RT_NO_REQUEST;
+    local->requested_save.size = 0;
+    rt_put_bytes(&local->requested_save, saved.data, saved.size);
+    return local->requested_save.failed ? RTK_NO_MEMORY : RTK_OK;
+}
+
 static rtk_status request(rtk_frame *frame, bool described, rt_request *wanted) {
     rt_local *local = rt_local_of(frame);
     if (!described) {
@@ -88,6 +109,7 @@ static rtk_status request(rtk_frame *frame, bool described, rt_request *wanted) 
                        RTK_MAX_WINDOW_TICKS);
     }
     rtk_status status = keep_payload(wanted, rt_local_errors(local));
+    status = status == RTK_OK ? keep_saved_match(local, &wanted->host) : status;
     if (status == RTK_OK) {
         local->request = *wanted;
     }
@@ -110,6 +132,20 @@ rtk_status rtk_join_match(rtk_frame *frame, const rtk_join_desc *desc) {
 
 rtk_status rtk_leave_match(rtk_frame *frame) {
     return request(frame, true, &(rt_request){.kind = RT_LEAVE});
+}
+
+rtk_status rtk_save_match(rtk_frame *frame, void (*write)(void *context, rtk_bytes bytes),
+                          void *context) {
+    const rt_command_sink *machine = &rt_local_of(frame)->commands;
+    return machine->save(machine->context, write, context);
+}
+
+rtk_status rtk_check_saved_match(rtk_frame *frame, rtk_bytes saved, rtk_saved_match_info *info) {
+    rt_local *local = rt_local_of(frame);
+    rtk_status status = rtk_game_check_saved_match(local->game, saved, info);
+    return status == RTK_MISUSE ? rt_fail(rt_local_errors(local), status,
+                                          "the rtk_saved_match_info has no struct_size")
+                                : status;
 }
 
 rtk_status rt_read_input_delay(rtk_input_delay_desc *ours, const rtk_input_delay_desc *desc,

@@ -38,6 +38,26 @@ rtk_status rtk_machine_set_roles(rtk_machine *machine, rtk_player player, uint32
                         &(rt_roles_command){player, roles});
 }
 
+rtk_status rt_machine_save(void *context, void (*write)(void *context, rtk_bytes bytes),
+                           void *write_context) {
+    const rtk_machine *machine = context;
+    if (!machine->server || !write) {
+        return machine->server ? RTK_OK : RTK_REFUSED;
+    }
+    uint64_t token = machine->client && machine->made_token ? machine->client->desc.token : 0;
+    return rt_server_save(machine->server, token, write, write_context);
+}
+
+rtk_status rtk_machine_save_match(rtk_machine *machine,
+                                  void (*write)(void *context, rtk_bytes bytes), void *context) {
+    rt_errors *errors = rt_machine_errors(machine);
+    rtk_status status = rt_machine_save(machine, write, context);
+    return status == RTK_NO_MEMORY ? rt_machine_out_of_memory(machine)
+           : status == RTK_REFUSED
+               ? rt_fail(errors, status, "only the machine that hosts a match can save it")
+               : status;
+}
+
 static const char *member_of(const rtk_game *game, rt_space space, uint32_t pipeline) {
     rt_code_list list = rt_code_for(game, space, NULL);
     for (uint32_t i = 0; pipeline && i < list.count; i++) {

@@ -134,7 +134,7 @@ void rtk_machine_leave(rtk_machine *machine) {
 }
 
 static rtk_status enter_match(rtk_machine *machine, const rtk_hosting_desc *host,
-                              const rtk_join_desc *join) {
+                              const rt_saved_match *saved, const rtk_join_desc *join) {
     rtk_machine_leave(machine);
     if (machine->local) {
         rt_local_tear_down(machine->local);
@@ -144,7 +144,9 @@ static rtk_status enter_match(rtk_machine *machine, const rtk_hosting_desc *host
     machine->reason[0] = '\0';
     if (host) {
         rt_endpoint endpoint = rt_machine_endpoint(machine);
-        rtk_status status = rt_server_create(&endpoint, host, NULL, &machine->server);
+        rtk_status status = saved ? rt_server_create_from_save(&endpoint, host, saved,
+                                                               &machine->errors, &machine->server)
+                                  : rt_server_create(&endpoint, host, NULL, &machine->server);
         if (status != RTK_OK) {
             return status == RTK_NO_MEMORY
                        ? rt_machine_out_of_memory(machine)
@@ -178,7 +180,19 @@ rtk_status rtk_machine_host(rtk_machine *machine, const rtk_hosting_desc *desc) 
     if (rt_measure_payload(own_client.payload, &own_client.payload_size, errors) != RTK_OK) {
         return errors->status;
     }
-    return enter_match(machine, &host, host.dedicated ? NULL : &own_client);
+    if (!host.saved && host.saved_size) {
+        return rt_fail(errors, RTK_MISUSE, "the rtk_hosting_desc has a saved_size, but no `saved`");
+    }
+    rt_saved_match saved = {0};
+    if (host.saved &&
+        rt_read_saved_match(machine->desc.game, machine->desc.allocator,
+                            (rtk_bytes){host.saved, host.saved_size}, &saved, errors) != RTK_OK) {
+        return errors->status == RTK_NO_MEMORY ? rt_machine_out_of_memory(machine) : errors->status;
+    }
+    machine->made_token = !host.token;
+    own_client.token = host.token ? host.token : saved.session.host_token;
+    return enter_match(machine, &host, host.saved ? &saved : NULL,
+                       host.dedicated ? NULL : &own_client);
 }
 
 rtk_status rtk_machine_join(rtk_machine *machine, const rtk_join_desc *desc) {
@@ -199,7 +213,18 @@ rtk_status rtk_machine_join(rtk_machine *machine, const rtk_join_desc *desc) {
     if (rt_same_address(&join.server, &(rtk_address){{0}})) {
         join.server = machine->desc.default_server;
     }
-    return enter_match(machine, NULL, &join);
+    machine->made_token = !join.token;
+    return enter_match(machine, NULL, NULL, &join);
+}
+
+// Hosting runs local code, which may ask again, so the saved match is taken from the local side.
+static rtk_status host_for_local_code(rtk_machine *machine, rtk_hosting_desc desc) {
+    rt_buffer saved = machine->local->requested_save;
+    machine->local->requested_save = rt_growing(saved.memory);
+    desc.saved = desc.saved_size ? saved.data : NULL;
+    rtk_status status = rtk_machine_host(machine, &desc);
+    rt_buffer_free(&saved);
+    return status;
 }
 
 static rtk_status apply_request(rtk_machine *machine) {
@@ -210,7 +235,7 @@ static rtk_status apply_request(rtk_machine *machine) {
         request.host.payload = request.join.payload = request.payload;
     }
     switch (request.kind) {
-    case RT_START: return rtk_machine_host(machine, &request.host);
+    case RT_START: return host_for_local_code(machine, request.host);
     case RT_JOIN_MATCH: return rtk_machine_join(machine, &request.join);
     case RT_LEAVE: rtk_machine_leave(machine); return RTK_OK;
     default: return RTK_OK;
@@ -277,9 +302,10 @@ rtk_status rtk_machine_create(const rtk_machine_desc *desc, rtk_machine **out) {
     machine->now_us = ours.now_us;
     machine->close_resender.datagrams = machine->earlier_games = rt_growing(&machine->memory);
     if (!ours.headless) {
-        machine->local = rt_local_create(ours.game, ours.allocator, ours.observer,
-                                         (rt_command_sink){rt_machine_send_command, machine},
-                                         ours.now_us, rt_derive(ours.entropy, "local", 0));
+        machine->local =
+            rt_local_create(ours.game, ours.allocator, ours.observer,
+                            (rt_command_sink){rt_machine_send_command, machine, rt_machine_save},
+                            ours.now_us, rt_derive(ours.entropy, "local", 0));
         if (!machine->local || apply_request(machine) == RTK_NO_MEMORY) {
             rtk_machine_destroy(machine);
             return RTK_NO_MEMORY;

@@ -23,6 +23,7 @@ struct rtk_machine {
     bool leaving; // what is sent now closes a connection
 
     rtk_input_delay_desc input_delay;
+    bool made_token; // the runtime chose its client's token, in this match or in the saved one
     rt_host_approval approval;
     rtk_client_info listed_client;
     char reason[RTK_MAX_REASON_BYTES + 1]; // for info.ending
@@ -57,6 +58,10 @@ void rt_machine_describe_pacing(rtk_machine *machine);
 
 // migration.c: acts on a won election or a lost fork, after an update. Fails if memory ran out.
 rtk_status rt_machine_migrate(rtk_machine *machine);
+
+// hosting.c: how local code saves the match.
+rtk_status rt_machine_save(void *context, void (*write)(void *context, rtk_bytes bytes),
+                           void *write_context);
 
 // presentation.c: what a client and local code are given to reach each other.
 void rt_machine_sample(void *context, rtk_player player, uint8_t *encoded);

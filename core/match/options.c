@@ -130,10 +130,14 @@ uint32_t rt_option_count(const rtk_match *match, uint32_t version) {
 }
 
 void rt_write_options(const rtk_match *match, uint32_t version, rt_buffer *out) {
-    const rt_buffer *options = options_of(match, version);
-    if (options->size) {
+    if (options_of(match, version)->size) {
         rt_put_varint(out, version);
     }
+    rt_write_option_list(match, version, out);
+}
+
+void rt_write_option_list(const rtk_match *match, uint32_t version, rt_buffer *out) {
+    const rt_buffer *options = options_of(match, version);
     for (uint32_t i = 0; i < RT_COUNT(*options, option); i++) {
         const option *each = &RT_ITEMS(*options, option)[i];
         rt_put_uint(out, each->key_hash, 4);
@@ -142,13 +146,17 @@ void rt_write_options(const rtk_match *match, uint32_t version, rt_buffer *out) 
     }
 }
 
+bool rt_is_option_list(rtk_bytes list) {
+    return list.size % WRITTEN_BYTES == 0 && list.size / WRITTEN_BYTES <= RTK_MAX_OPTIONS;
+}
+
 bool rt_keep_server_options(rt_server_options *options, rtk_bytes written) {
     rt_reader in = rt_reading(written.data, written.size);
     if (in.left) {
         rt_get_below(&in, UINT64_C(1) << 32);
         in.failed |= !in.left;
     }
-    if (in.failed || in.left % WRITTEN_BYTES || in.left / WRITTEN_BYTES > RTK_MAX_OPTIONS) {
+    if (in.failed || !rt_is_option_list((rtk_bytes){in.at, in.left})) {
         return false;
     }
     options->written.size = options->compared = 0;
@@ -167,6 +175,15 @@ static bool differs_from(const option *own, rt_reader server) {
         }
     }
     return false;
+}
+
+const char *rt_differing_option(const rt_buffer *own, rtk_bytes list) {
+    for (uint32_t i = 0; i < RT_COUNT(*own, option); i++) {
+        if (differs_from(&RT_ITEMS(*own, option)[i], rt_reading(list.data, list.size))) {
+            return RT_ITEMS(*own, option)[i].key;
+        }
+    }
+    return NULL;
 }
 
 bool rt_options_agree(rt_server_options *options, const rtk_match *match) {

@@ -14,6 +14,12 @@ uint32_t rt_option_count(const rtk_match *match, uint32_t version);
 // Writes hashes and no values, since an option may hold a secret. Nothing if there are no options.
 void rt_write_options(const rtk_match *match, uint32_t version, rt_buffer *out);
 
+// The same without the version, for a saved match.
+void rt_write_option_list(const rtk_match *match, uint32_t version, rt_buffer *out);
+bool rt_is_option_list(rtk_bytes list);
+// The key of the first of a game's or a match's own options that differs from a list's, or NULL.
+const char *rt_differing_option(const rt_buffer *own, rtk_bytes list);
+
 // The server's options, as a client keeps them.
 typedef struct rt_server_options {
     rt_buffer written;

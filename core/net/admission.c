@@ -95,7 +95,7 @@ static bool returns_in_pause(const rt_server *server, const rt_handshake *join,
 // With a fixed roster, a player can only resume a connection that the server hasn't dropped.
 static bool is_too_late(const rt_server *server, const rt_handshake *join, uint32_t player_slot) {
     return server->endpoint.game->info.fixed_roster && !server->waiting && !join->spectator &&
-           !rt_is_connected(server->peers[player_slot]) &&
+           !rt_holds_player_slot(server->peers[player_slot]) &&
            !returns_in_pause(server, join, player_slot);
 }
 
@@ -146,7 +146,7 @@ static void add_peer(rt_server *server, uint32_t player_slot, const rtk_address 
     bool resumed =
         before && before->ticket == join->ticket && before->approval.identity == approval->identity;
     uint16_t commands_taken = resumed ? before->commands_taken : server->first_command;
-    const uint8_t *input = resumed && rt_holds_player_slot(before)
+    const uint8_t *input = (resumed && rt_holds_player_slot(before)) || rt_is_awaited(before)
                                ? rt_peer_input(server, before, RT_INPUT_RING)
                                : server->endpoint.game->default_input;
     if (returns_in_pause(server, join, player_slot)) {
@@ -167,7 +167,7 @@ static void add_peer(rt_server *server, uint32_t player_slot, const rtk_address 
 bool rt_admit(rt_server *server, const rtk_address *from, rtk_bytes datagram, rt_handshake *join) {
     join->key = key_for(server, from, join);
     join->ticket = rt_derive(join->token, "ticket", 0);
-    if (!rt_has_valid_checksum(datagram, join->key) ||
+    if (!join->ticket || !rt_has_valid_checksum(datagram, join->key) ||
         server->age_us - join->issued > CHALLENGE_LIFETIME_US || is_outdated(server, from, join)) {
         return false;
     }

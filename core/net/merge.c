@@ -188,7 +188,7 @@ static void ignore_earlier_answers(rt_merge *merge) {
 
 static bool may_fork(const rt_server *server, const rt_peer *peer) {
     const rtk_game_info *game = &server->endpoint.game->info;
-    return game->host_migration && peer->player_slot < game->max_players;
+    return game->host_migration && peer->player_slot < game->max_players && peer->ticket;
 }
 
 static void add_contact(rt_server *server, const rt_peer *peer) {

@@ -40,7 +40,7 @@ static bool update_membership(rt_server *server) {
     for (uint32_t player_slot = 0; player_slot < server->endpoint.game->info.max_players;
          player_slot++) {
         const rt_peer *peer = server->peers[player_slot];
-        if (!peer || !rt_roster_has(&server->settled, player_slot)) {
+        if (!peer || !peer->ticket || !rt_roster_has(&server->settled, player_slot)) {
             continue;
         }
         if (rt_same_address(&peer->link.peer, &own)) {

@@ -26,6 +26,7 @@ static void end_pause(rt_server *server) {
             peer->link.in.max_waiting = peer->link.in.window;
         }
     }
+    rt_stop_awaiting_players(server);
     change(server, (rtk_pause_state){0});
 }
 
@@ -122,6 +123,7 @@ static bool is_over(const rt_server *server) {
     const rtk_pause_state *state = &server->pause.state;
     return (state->timeout_us && !server->pause.left_us) ||
            (state->until_join && has_player_to_join(server)) ||
+           (state->cause == RTK_PAUSED_FOR_PLAYERS && rt_are_saved_players_back(server)) ||
            (state->cause == RTK_PAUSED_BY_PLAYER &&
             !is_still_playing(server, state->player.number - 1));
 }
@@ -137,7 +139,11 @@ bool rt_stays_paused(rt_server *server) {
         }
     }
     if (rt_is_paused(&server->pause) && is_over(server)) {
+        bool has_saved_pause = server->has_saved_pause;
         end_pause(server);
+        if (has_saved_pause) {
+            rt_begin_pause(server, RTK_PAUSED_BY_MATCH, (rtk_player){0}, &server->saved_pause);
+        }
     }
     rt_announce_pause(server);
     server->pause.idle_ticks += rt_is_paused(&server->pause);

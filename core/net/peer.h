@@ -13,7 +13,8 @@ enum {
 typedef enum rt_peer_state {
     RT_PEER_LOADING, // it hasn't said that it has the world
     RT_PEER_READY,
-    RT_PEER_EXPECTED, // it played under the last host, and has yet to connect to this one
+    RT_PEER_EXPECTED, // it played under the last host or in the saved match, and has yet to connect
+                      // to this one
     RT_PEER_AWAY,     // disconnected; its player slot is kept until someone else needs it
     RT_PEER_LEFT,
 } rt_peer_state;
@@ -78,7 +79,9 @@ struct rt_server {
     rt_merge merge;
 
     rt_pause pause;
-    bool has_pause_news; // that its clients are still to be sent
+    bool has_pause_news;  // that its clients are still to be sent
+    bool has_saved_pause; // match code's, which goes on when a saved match's players are back
+    rtk_pause_desc saved_pause;
 
     rt_buffer commands, message, restricted;
 };
@@ -94,6 +97,11 @@ static inline bool rt_is_connected(const rt_peer *peer) {
 
 static inline bool rt_holds_player_slot(const rt_peer *peer) {
     return peer && peer->state <= RT_PEER_EXPECTED;
+}
+
+// Whether it is a player of the saved match who hasn't come back yet.
+static inline bool rt_is_awaited(const rt_peer *peer) {
+    return peer && peer->state == RT_PEER_EXPECTED && !peer->ticket;
 }
 
 static inline uint8_t *rt_peer_input(const rt_server *server, rt_peer *peer, uint32_t index) {
@@ -133,6 +141,12 @@ void rt_announce_pause(rt_server *server);
 void rt_send_pause(const rt_server *server, rt_peer *peer);
 // Call it when a tick is due. True if that tick is to be idle.
 bool rt_stays_paused(rt_server *server);
+
+// saving.c
+void rt_await_saved_players(rt_server *server, const rt_saved_match *saved, uint64_t timeout_us);
+bool rt_are_saved_players_back(const rt_server *server);
+// Those who haven't connected leave on the next tick.
+void rt_stop_awaiting_players(rt_server *server);
 
 // receiving.c: what a client sends.
 void rt_take_inputs(rt_server *server, rt_peer *peer, rt_reader in);

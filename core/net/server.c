@@ -8,7 +8,7 @@ enum {
 };
 
 static rtk_status start_match(rt_server *server, const rtk_hosting_desc *desc,
-                              const rt_inheritance *inheritance) {
+                              const rt_inheritance *inheritance, const rt_saved_match *saved) {
     const rt_endpoint *endpoint = &server->endpoint;
     uint64_t secret_seed =
         desc->secret_seed ? desc->secret_seed : rt_derive(endpoint->entropy, "seed", 0);
@@ -18,24 +18,27 @@ static rtk_status start_match(rt_server *server, const rtk_hosting_desc *desc,
     rtk_match_desc match = {.seed = desc->seed,
                             .first_tick = desc->first_tick,
                             .secret_seed = secret_seed,
-                            .inherited = rt_bytes_of(&server->message)};
+                            .inherited = saved ? saved->world : rt_bytes_of(&server->message)};
     if (endpoint->memory->exhausted) {
         return RTK_NO_MEMORY;
     }
+    const rtk_bytes *saved_world = saved ? &saved->world : NULL;
     RT_NOTE(&server->notifier, RTK_NOTE_STARTING, .number = desc->seed, .secret_seed = secret_seed,
-            .epoch = server->membership.epoch, .world = inheritance ? inheritance->world : NULL);
+            .epoch = server->membership.epoch, .world = inheritance ? inheritance->world : NULL,
+            .data = saved_world);
     rtk_status status = rt_endpoint_match(endpoint, match, &server->match);
     server->world = status == RTK_OK ? rtk_match_snapshot(server->match) : NULL;
     if (!server->world) {
         return status == RTK_OK ? RTK_NO_MEMORY : status;
     }
     RT_NOTE(&server->notifier, RTK_NOTE_WORLD, .world = server->world, .number = desc->seed,
-            .secret_seed = secret_seed, .epoch = server->membership.epoch);
+            .secret_seed = secret_seed, .epoch = server->membership.epoch, .data = saved_world);
     return RTK_OK;
 }
 
-rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_hosting_desc *desc,
-                            const rt_inheritance *inheritance, rt_server **out) {
+static rtk_status create(const rt_endpoint *endpoint, const rtk_hosting_desc *desc,
+                         const rt_inheritance *inheritance, const rt_saved_match *saved,
+                         rt_server **out) {
     rt_memory *memory = endpoint->memory;
     rt_server *server = rt_alloc(memory, sizeof *server);
     if (!server) {
@@ -43,7 +46,9 @@ rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_hosting_desc 
     }
     server->endpoint = *endpoint;
     server->notifier = rt_notifier_for(endpoint->observer, RTK_SIDE_SERVER);
-    server->notifier.tick = inheritance ? inheritance->world->tick : desc->first_tick;
+    server->notifier.tick = inheritance ? inheritance->world->tick
+                            : saved     ? saved->tick
+                                        : desc->first_tick;
     server->id = inheritance ? inheritance->match : rt_derive(endpoint->entropy, "match", 0);
     server->timeout_us = desc->timeout_us ? desc->timeout_us : DEFAULT_TIMEOUT_US;
     server->first_command = desc->first_command;
@@ -54,12 +59,12 @@ rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_hosting_desc 
         rt_growing(memory);
     rt_roster_init(&server->settled, memory, endpoint->game);
     rt_roster_init(&server->next, memory, endpoint->game);
-    rtk_status status = start_match(server, desc, inheritance);
+    rtk_status status = start_match(server, desc, inheritance, saved);
     if (status != RTK_OK) {
         rt_server_destroy(server);
         return status;
     }
-    rt_admissions_init(server, inheritance != NULL);
+    rt_admissions_init(server, inheritance || saved);
     if (inheritance) {
         rt_inherit_players(server, inheritance);
         rt_inherit_pause(server, inheritance->pause);
@@ -77,6 +82,31 @@ static void close_match(const rt_server *server, const rt_peer *peer) {
     } else {
         rt_send_close(server, peer, RTK_ENDED_CLOSED);
     }
+}
+
+rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_hosting_desc *desc,
+                            const rt_inheritance *inheritance, rt_server **out) {
+    return create(endpoint, desc, inheritance, NULL, out);
+}
+
+rtk_status rt_server_create_from_save(const rt_endpoint *endpoint, const rtk_hosting_desc *desc,
+                                      const rt_saved_match *saved, rt_errors *errors,
+                                      rt_server **out) {
+    rt_server *server;
+    rtk_status status = create(endpoint, desc, NULL, saved, &server);
+    if (status != RTK_OK) {
+        return status;
+    }
+    status = endpoint->memory->exhausted ? RTK_NO_MEMORY
+                                         : rt_check_restored_match(server->match, saved, errors);
+    if (status != RTK_OK) {
+        rt_server_destroy(server);
+        return status;
+    }
+    rt_await_saved_players(server, saved, desc->return_timeout_us);
+    rt_announce_pause(server);
+    *out = server;
+    return RTK_OK;
 }
 
 void rt_server_destroy(rt_server *server) {
@@ -287,7 +317,7 @@ static void run_due_tick(rt_server *server) {
 static void drop_timed_out_peers(rt_server *server, uint64_t passed_us) {
     for (uint32_t i = 0; i < server->peer_end; i++) {
         rt_peer *peer = server->peers[i];
-        if (!peer) {
+        if (!peer || rt_is_awaited(peer)) {
             continue;
         }
         bool lost = peer->silence_us >= server->timeout_us ||

@@ -2,6 +2,7 @@
 #ifndef RETICK_NET_SERVER_H
 #define RETICK_NET_SERVER_H
 
+#include "match/saved_match.h"
 #include "net/endpoint.h"
 #include "net/membership.h"
 #include "net/pause.h"
@@ -21,6 +22,9 @@ typedef struct rt_inheritance {
 // Without `inheritance` it starts a new match. Fails if memory ran out, or the game can't start.
 rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_hosting_desc *desc,
                             const rt_inheritance *inheritance, rt_server **out);
+rtk_status rt_server_create_from_save(const rt_endpoint *endpoint, const rtk_hosting_desc *desc,
+                                      const rt_saved_match *saved, rt_errors *errors,
+                                      rt_server **out);
 // Tells its clients that the match is over.
 void rt_server_destroy(rt_server *server);
 
@@ -38,6 +42,9 @@ void rt_server_offer(rt_server *server, const rtk_game *game);
 void rt_server_pause(rt_server *server, rtk_player player, const rtk_pause_desc *desc);
 void rt_server_resume(rt_server *server);
 const rt_pause *rt_server_get_pause(const rt_server *server);
+
+rtk_status rt_server_save(const rt_server *server, uint64_t host_token,
+                          void (*write)(void *context, rtk_bytes bytes), void *context);
 
 // approval.c and kicks.c: what <retick/admission.h> offers a host program.
 const rtk_join_request_info *rt_server_waiting_join(rt_server *server, uint32_t index);

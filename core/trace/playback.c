@@ -1,6 +1,7 @@
 // Replays a trace's steps on a game, with the same calls and notes as the recorded machine made.
 #include "local/local.h"
 #include "match/authority.h"
+#include "match/saved_match.h"
 #include "world/bytes.h"
 
 #include <retick/trace.h>
@@ -184,9 +185,10 @@ static rtk_status create_match(rtk_playback *self, played_side *side, const rtk_
 }
 
 static rtk_status start(rtk_playback *self, played_side *side, const rtk_step *step) {
+    const rtk_bytes *saved_world = step->world.size && !step->epoch ? &step->world : NULL;
     end_side(side);
     RT_NOTE_AT(&side->notifier, step->tick, RTK_NOTE_STARTING, .number = step->seed,
-               .secret_seed = step->secret_seed, .epoch = step->epoch);
+               .secret_seed = step->secret_seed, .epoch = step->epoch, .data = saved_world);
     if (create_match(self, side, step) != RTK_OK) {
         return self->errors.status;
     }
@@ -196,7 +198,7 @@ static rtk_status start(rtk_playback *self, played_side *side, const rtk_step *s
     }
     begin_with(side, world->tick, world);
     RT_NOTE(&side->notifier, RTK_NOTE_WORLD, .world = world, .number = step->seed,
-            .secret_seed = step->secret_seed, .epoch = step->epoch);
+            .secret_seed = step->secret_seed, .epoch = step->epoch, .data = saved_world);
     return RTK_OK;
 }
 
@@ -305,6 +307,18 @@ static rtk_status drop_command(void *context, rtk_value command, rt_errors *erro
                  : rt_fail(errors, RTK_MISUSE, "only a player in a match can send commands");
 }
 
+// Local code gets as many bytes as it did, though a trace lacks the host's token.
+static rtk_status save_match(void *context, void (*write)(void *context, rtk_bytes bytes),
+                             void *write_context) {
+    const played_side *server = &((rtk_playback *)context)->sides[0];
+    const rtk_world *world = world_at(server, server->newest);
+    if (!world || !write) {
+        return world ? RTK_OK : RTK_REFUSED;
+    }
+    rt_saved_session session = {.version = server->match->game->info.version};
+    return rt_write_saved_match(world, &session, write, write_context);
+}
+
 static rtk_status launch(rtk_playback *self, const rtk_step *step) {
     quit(self);
     self->builds.size = 0;
@@ -313,9 +327,9 @@ static rtk_status launch(rtk_playback *self, const rtk_step *step) {
         return out_of_memory(self);
     }
     if (!step->headless) {
-        self->local =
-            rt_local_create(self->desc.game, self->desc.allocator, self->desc.observer,
-                            (rt_command_sink){drop_command, self}, step->clock_us, step->seed);
+        self->local = rt_local_create(self->desc.game, self->desc.allocator, self->desc.observer,
+                                      (rt_command_sink){drop_command, self, save_match},
+                                      step->clock_us, step->seed);
     }
     return step->headless || self->local ? RTK_OK : out_of_memory(self);
 }

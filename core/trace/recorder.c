@@ -89,7 +89,7 @@ static void record_start(void *context, rtk_bytes inherited) {
 static void note_start(rtk_trace_writer *self, uint32_t machine, const rtk_note *note) {
     match_start start = {self, machine, note};
     if (!note->world) {
-        record_start(&start, (rtk_bytes){0});
+        record_start(&start, note->data ? *(const rtk_bytes *)note->data : (rtk_bytes){0});
     } else if (rtk_world_save(note->world, record_start, &start) != RTK_OK) {
         self->status = RTK_NO_MEMORY;
     }

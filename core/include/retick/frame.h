@@ -46,7 +46,7 @@ struct rtk_sample {
 RTK_API rtk_status rtk_send(rtk_frame *frame, rtk_value command);
 
 // These apply after the frame. Starting or joining a match leaves the one that the machine is in.
-// NULL means all the defaults.
+// NULL means all the defaults. RTK_BAD_DATA, for a saved match that can't be hosted, is no error.
 RTK_API rtk_status rtk_host_match(rtk_frame *frame, const rtk_hosting_desc *desc);
 RTK_API rtk_status rtk_join_match(rtk_frame *frame, const rtk_join_desc *desc);
 RTK_API rtk_status rtk_leave_match(rtk_frame *frame);

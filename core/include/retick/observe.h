@@ -120,7 +120,8 @@ typedef struct rtk_note {
     bool restricted; // an event that reaches no client, or a command that is never relayed
     // With STARTING and the server's WORLD. In any epoch but 0, the match continues from a world
     // that it inherited, which STARTING has as `world`. Except in a playback, a client's WORLD has
-    // its server's epoch.
+    // its server's epoch. For a match that continues from a saved one, `data` is the rtk_bytes of
+    // the saved world.
     uint64_t secret_seed;
     uint32_t epoch;
 } rtk_note;

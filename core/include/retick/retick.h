@@ -13,6 +13,7 @@
 #include <retick/math.h>
 #include <retick/operators.h>
 #include <retick/pacing.h>
+#include <retick/saved_match.h>
 #include <retick/tick.h>
 #include <retick/widgets.h>
 

@@ -24,6 +24,11 @@ typedef struct rtk_hosting_desc {
     const void *payload;
     size_t payload_size;
     uint64_t token;
+    // A saved match to continue, in place of a new one: see <retick/saved_match.h>. It is copied,
+    // and the seeds and first_tick are ignored. It stays paused until its players have returned.
+    const void *saved;
+    size_t saved_size;
+    uint64_t return_timeout_us; // 30 s: the longest that it waits for them
 } rtk_hosting_desc;
 
 typedef struct rtk_join_desc {

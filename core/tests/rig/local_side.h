@@ -50,7 +50,7 @@ static inline bool create_local(const rtk_game *game) {
     side.next = (rt_presentation){0};
     side.local = rt_local_create(game, counted_allocator(),
                                  (rtk_observer){watch_side, NULL, kinds_of_note()},
-                                 (rt_command_sink){send_from_side, NULL}, side.now_us, side.seed);
+                                 (rt_command_sink){.send = send_from_side}, side.now_us, side.seed);
     return side.local != NULL;
 }
 
