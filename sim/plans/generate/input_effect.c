@@ -25,6 +25,7 @@ enum {
 typedef struct recorded_tick {
     uint64_t players;
     size_t first_command, end_command;
+    uint32_t server_commands; // at the start, such as the players' identities
 } recorded_tick;
 
 struct input_effect {
@@ -36,17 +37,22 @@ struct input_effect {
     ARRAY_OF(recorded_tick) ticks;
     byte_buffer inputs;
     ARRAY_OF(rtk_command) commands;
+    bool has_players_commands;
 };
 
 static void record_tick(input_effect *self, const rtk_record *record) {
     size_t first_command = self->commands.count;
+    uint32_t server_commands = 0;
     for (uint32_t i = 0; i < record->command_count; i++) {
+        bool is_players = record->commands[i].player.number != 0;
+        self->has_players_commands |= is_players;
+        server_commands += !is_players && server_commands == i;
         rtk_bytes encoded = record->commands[i].encoded;
         encoded.data = memcpy(must_allocate(1, encoded.size), encoded.data, encoded.size);
         *ARRAY_PUSH(&self->commands) = (rtk_command){record->commands[i].player, encoded};
     }
     *ARRAY_PUSH(&self->ticks) =
-        (recorded_tick){record->players, first_command, self->commands.count};
+        (recorded_tick){record->players, first_command, self->commands.count, server_commands};
     byte_buffer_resize(&self->inputs, self->ticks.count * self->input_bytes);
     if (self->input_bytes) {
         memcpy(self->inputs.data + self->inputs.size - self->input_bytes, record->inputs,
@@ -150,9 +156,10 @@ static void step(void *argument) {
         record.inputs =
             recorded->inputs.data + (has_same_players ? age : self->age) * recorded->input_bytes;
         record.command_count = (uint32_t)(tick->end_command - tick->first_command);
-        record.commands =
-            record.command_count ? &recorded->commands.items[tick->first_command] : NULL;
+    } else if (!is_idle) {
+        record.command_count = tick->server_commands;
     }
+    record.commands = record.command_count ? &recorded->commands.items[tick->first_command] : NULL;
     rtk_match_step(self->match, &record);
 }
 
@@ -258,7 +265,7 @@ static bool end_differently(const input_effect *recorded, size_t length_ticks,
 
 static bool has_effect(const input_effect *recorded, size_t length_ticks) {
     end_states usual = play(recorded, AS_PLAYED, length_ticks);
-    bool has_play = recorded->input_bytes || recorded->commands.count;
+    bool has_play = recorded->input_bytes || recorded->has_players_commands;
     bool has_effect = !has_play && differ(usual.at_start, usual.soon);
     for (variant inputs = NO_PLAY; has_play && !has_effect && inputs <= SHIFTED_PLAY; inputs++) {
         end_states other = play(recorded, inputs, length_ticks);

@@ -34,3 +34,7 @@ Test(devices, screen_size_differs_between_machines_so_a_leak_into_the_match_is_f
     expect_mention("retick check " SHOP " --seed 1 --ticks 1 --set fault=screen", 1,
                    "screen_width");
 }
+
+Test(devices, a_game_with_no_input_and_no_commands_only_has_to_change_its_state) {
+    expect_mention("retick check sparkler --seed 1 --players 1 --ticks 60", 0, "1 passed");
+}
