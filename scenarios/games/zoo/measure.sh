@@ -79,7 +79,8 @@ find_fault() {
     # shellcheck disable=SC2016 # the variables are jq's
     right=$(answer --arg cause "$2" --arg field "^(${pattern//\*/.*})\$" --arg named "$4" '
         [.findings[]? | select(.kind == "desync" and .cause == $cause
-            and (.field // "" | test($field)) and (.detail // "" | contains($named)))] | length')
+            and (.field // "" | test($field))
+            and (.detail // "" | $named == "" or any(contains($named | split("|")[]); .)))] | length')
     count 'faults found' $((found > 0)) 1
     count 'findings with the right cause and field' "$right" "$found"
     line+="found in $found of $tried seeds, $right right"
@@ -154,7 +155,9 @@ while read -r source cause field named; do
     fi
 done < <(grep '^[a-z]' "$(dirname "$0")/games.txt")
 if wants chipmunk; then
-    measure chipmunk "$games"/chipmunk{-obvious,}.so unsaved-state 'bodies[*].*' cachedArbiters
+    # The space and each body both lead to the cached contacts.
+    measure chipmunk "$games"/chipmunk{-obvious,}.so unsaved-state 'bodies[*].*' \
+        'cachedArbiters|arbiterList'
 fi
 if ((measured < $#)); then
     echo "measure.sh: not all of these are games of the zoo: $*" >&2
