@@ -4,7 +4,7 @@ set(sim ${PROJECT_SOURCE_DIR}/sim)
 
 add_library(fuzz-support STATIC
   support/games.c support/fake_peer.c support/target.c
-  ${rig}/full_game.c ${rig}/kinds.c ${rig}/model.c ${rig}/testbed.c)
+  ${rig}/dyn_model.c ${rig}/full_game.c ${rig}/kinds.c ${rig}/model.c ${rig}/testbed.c)
 target_include_directories(fuzz-support PUBLIC . ../core ../core/tests)
 target_link_libraries(fuzz-support PUBLIC retick-core)
 retick_use_harness(fuzz-support)

@@ -13,7 +13,7 @@ retick_warn(core-rig)
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
 list(FILTER test_sources EXCLUDE REGEX "/test_(bounds|trace[a-z_]*)\\.c$")
 retick_add_tests(core
-  SOURCES rig/full_game.c rig/kinds.c rig/model.c rig/testbed.c cpp_game.cpp cpp_idioms.cpp
+  SOURCES rig/dyn_model.c rig/full_game.c rig/kinds.c rig/model.c rig/testbed.c cpp_game.cpp cpp_idioms.cpp
     ${test_sources}
   LIBRARIES core-rig)
 set_target_properties(core-tests PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)

@@ -1,6 +1,8 @@
 // C++ as people write it: namespaces, members' initializers, std::array, ranges and operators.
+#include <retick/match.h>
 #include <retick/retick.h>
 
+#include <algorithm>
 #include <array>
 #include <criterion/criterion.h>
 #include <numeric>
@@ -33,6 +35,44 @@ RTK_SINGLETON(Stall, RTK_FIELD(lives), RTK_FIELD(rent, .initial = 6), RTK_FIELD(
               RTK_FIELD(special, .type = RTK_TYPE(Item)), RTK_ARRAY_FIELD(hours),
               RTK_LIST_FIELD(sales), RTK_LIST_FIELD(stock, .type = RTK_TYPE(Item)));
 
+struct Market {
+    RTK_DYN_LIST(Item) items;
+    RTK_DYN_MAP(rtk_player, rtk_dyn_text) signs;
+    RTK_DYN_SET(Trend) trends;
+    RTK_DYN_GRID(int32_t) rents;
+};
+RTK_SINGLETON(Market, RTK_DYN_LIST_FIELD(items, .type = RTK_TYPE(Item)), RTK_DYN_MAP_FIELD(signs),
+              RTK_DYN_SET_FIELD(trends), RTK_DYN_GRID_FIELD(rents));
+
+static int openings;
+
+static void open_market(rtk_tick *tick) {
+    Market &market = *rtk_write(tick, Market);
+    for (int16_t price = 1; price <= 100; price++) {
+        rtk_dyn_list_push(tick, &market.items, {2, price});
+    }
+    const Market copy = market;
+    rtk_dyn_list_edit(tick, &market.items, 70)->price = 0;
+    cr_expect(copy.items[70].price == 71 && market.items[70].price == 0);
+    auto is_free = [](const Item &item) { return item.price == 0; };
+    auto found = std::find_if(market.items.begin(), market.items.end(), is_free);
+    cr_expect(std::distance(market.items.begin(), found) == 70 && found->weight == 2);
+
+    rtk_dyn_text_set(tick, rtk_dyn_map_add(tick, &market.signs, rtk_player{3}), "fish");
+    for (auto [player, sign] : market.signs) {
+        openings += player.number == 3 && rtk_dyn_text_get(&sign)[3] == 'h';
+    }
+    RTK_DYN_EACH_PAIR(player, sign, &market.signs) {
+        openings += sign->length == 4;
+    }
+    rtk_dyn_set_add(tick, &market.trends, Trend::up);
+    rtk_dyn_set_add(tick, &market.trends, Trend::down);
+    cr_expect(*market.trends.begin() == Trend::down);
+    rtk_dyn_grid_resize(tick, &market.rents, 9, 9);
+    *rtk_dyn_grid_edit(tick, &market.rents, 8, 8) = 4;
+    cr_expect(std::accumulate(market.rents.begin(), market.rents.end(), 1) == 5);
+}
+
 } // namespace shop
 
 Test(cpp_idioms, members_own_initializers_are_their_defaults) {
@@ -55,6 +95,24 @@ Test(cpp_idioms, arrays_signed_enums_and_lists_work_as_cpp_has_them) {
     cr_expect(std::accumulate(stall.sales.begin(), stall.sales.end(), 1) == 31);
     cr_expect(stall.sales.end() - stall.sales.begin() == 2);
     cr_expect(rtk_list_push(&stall.stock, {1, 9}) && stall.stock.items[0].price == 9);
+}
+
+Test(cpp_idioms, dynamic_containers_are_ranges_and_values) {
+    rtk_build_desc build{};
+    build.struct_size = sizeof build;
+    build.declare = [](rtk_game *game) {
+        RTK_ON(game, rtk_started, shop::open_market, RTK_WRITE(shop::Market));
+    };
+    rtk_game *game;
+    cr_assert_eq(rtk_game_build(&build, &game), RTK_OK, "%s", rtk_game_error(game));
+    rtk_match_desc desc{};
+    desc.struct_size = sizeof desc;
+    desc.game = game;
+    rtk_match *match;
+    rtk_match_create(&desc, &match);
+    cr_expect(shop::openings == 2 && !*rtk_match_error(match), "%s", rtk_match_error(match));
+    rtk_match_destroy(match);
+    rtk_game_destroy(game);
 }
 
 Test(cpp_idioms, small_values_have_operators) {

@@ -212,26 +212,28 @@ bool rtk_dyn_set_(rtk_heap *heap, void *list, uint64_t layout, uint32_t index, c
 // With NULL items it adds zeroes.
 bool rtk_dyn_append_(rtk_heap *heap, void *list, uint64_t layout, const void *items,
                      uint32_t count) {
-    if (count == 0) {
-        return true;
-    }
-    rt_head *draft = rt_draft_for(heap, list, layout);
+    rt_head *draft = count ? rt_draft_for(heap, list, layout) : NULL;
     if (!draft) {
-        return false;
+        return count == 0;
     }
-    rt_block *tail = draft->draft->tail;
-    bool is_added = true;
-    if (count == 1 && items && tail && tail->count < tail->capacity) {
-        memmove(tail->entries + (size_t)tail->count++ * draft->stride, items, draft->stride);
-        draft->count++;
-    } else {
-        is_added =
-            has_room(heap, (uint64_t)draft->count + count) && rt_list_append(draft, items, count);
-    }
+    bool is_added =
+        has_room(heap, (uint64_t)draft->count + count) && rt_list_append(draft, items, count);
     if (draft->count || !heap->memory->exhausted) {
         rt_store_head(list, draft);
     }
     return is_added;
+}
+
+bool rtk_dyn_push_(rtk_heap *heap, void *list, uint64_t layout, const void *item) {
+    rt_head *draft = rt_ready_draft(list, layout);
+    rt_block *tail = draft ? draft->draft->tail : NULL;
+    if (!tail || tail->count == tail->capacity) {
+        return rtk_dyn_append_(heap, list, layout, item, 1);
+    }
+    uint8_t *place = tail->entries + (size_t)tail->count++ * draft->stride;
+    memcpy(list, &(uint32_t){++draft->count}, sizeof draft->count);
+    return draft->stride == sizeof(uint32_t) ? memmove(place, item, sizeof(uint32_t))
+                                             : memmove(place, item, draft->stride);
 }
 
 bool rtk_dyn_insert_(rtk_heap *heap, void *list, uint64_t layout, uint32_t index,

@@ -41,14 +41,20 @@ rt_contents rt_usable_contents(rtk_heap *heap, const void *container, uint64_t l
 rt_head *rt_draft_from(rtk_heap *heap, rt_contents contents, uint64_t layout);
 rt_head *rt_find_draft(rtk_heap *heap, const void *container, uint64_t layout);
 
-// A draft that has just the container's items, and may be changed, or NULL. The caller logs each
-// change but a push, and then stores the head in the container.
-static inline rt_head *rt_draft_for(rtk_heap *heap, const void *container, uint64_t layout) {
+// The container's head, if it is a draft that has just the container's items. Otherwise NULL.
+static inline rt_head *rt_ready_draft(const void *container, uint64_t layout) {
     rtk_handle_ handle = rt_load_handle(container);
     rt_head *head = rt_head_of(handle.contents);
     bool is_ready = head && head->draft && head->version == handle.contents.version &&
                     head->layout == layout && rt_count_in(head, handle) == head->count;
-    return is_ready ? head : rt_find_draft(heap, container, layout);
+    return is_ready ? head : NULL;
+}
+
+// The same, making one if need be. The caller logs each change but a push, and then stores the head
+// in the container.
+static inline rt_head *rt_draft_for(rtk_heap *heap, const void *container, uint64_t layout) {
+    rt_head *head = rt_ready_draft(container, layout);
+    return head ? head : rt_find_draft(heap, container, layout);
 }
 
 typedef enum rt_change_kind {

@@ -172,9 +172,16 @@ static inline rt_head **rt_owned_heads(rt_block *leaf) {
     return (rt_head **)(void *)((uint8_t *)leaf + leaf->bytes) - leaf->owned_heads;
 }
 
+// Member by member, as one wide load would wait for the narrow stores of the change before.
 static inline rtk_handle_ rt_load_handle(const void *container) {
+    const uint8_t *at = container;
     rtk_handle_ handle;
-    memcpy(&handle, container, sizeof handle);
+    memcpy(&handle.count, at, sizeof handle.count);
+    memcpy(&handle.height, at + offsetof(rtk_handle_, height), sizeof handle.height);
+    memcpy(&handle.contents.head, at + offsetof(rtk_handle_, contents.head), sizeof(rt_head *));
+    memcpy(&handle.contents.version, at + offsetof(rtk_handle_, contents.version),
+           sizeof(uint32_t));
+    memcpy(&handle.contents.check, at + offsetof(rtk_handle_, contents.check), sizeof(uint32_t));
     return handle;
 }
 

@@ -1,6 +1,6 @@
-// Streams of spawns, changes, ticks, rollbacks and transfers, run on a world and on the naive
-// model. A replica follows by records, and must keep the same hash and visit entities in the same
-// order.
+// Streams of spawns, changes to rows and containers, ticks, rollbacks and transfers, run on a world
+// and on the naive model. A replica follows by records, and must keep the same hash and visit
+// entities in the same order.
 #include "rig/model.h"
 #include "support/games.h"
 
@@ -8,6 +8,7 @@ typedef enum operation {
     // These four change rows, as `Change` has them: first row (2), count, points.
     SPAWN = CHANGES, // count, healthy
     SPAWN_IN,        // scene (2), healthy
+    CONTAINERS,      // count, and then the changes that dyn_model_change takes
     END_TICK,
     KEEP,     // which of the checkpoints the current state replaces
     GO_BACK,  // which of them
@@ -21,8 +22,8 @@ enum {
     MAX_CHANGES = 3000
 };
 
-const char *const goals[] = {"several pages", "a reused slot", "a patch",
-                             "a rollback",    "a transfer",    NULL};
+const char *const goals[] = {"several pages", "a reused slot",     "a patch", "a rollback",
+                             "a transfer",    "a large container", NULL};
 
 typedef struct checkpoint {
     Model model;
@@ -52,6 +53,11 @@ static Row *get_row(rt_reader *in) {
 static void make_changes(rtk_tick *tick) {
     while (script.left && *script.at % OPERATIONS < END_TICK) {
         unsigned what = get_byte(&script) % OPERATIONS;
+        if (what == CONTAINERS) {
+            uint32_t count = get_count(&script);
+            dyn_model_change(tick, &model.depot, &script, count < script.left ? count : 0);
+            continue;
+        }
         Row *row = what == SPAWN ? NULL : get_row(&script);
         uint32_t count = get_count(&script);
         uint8_t value = get_byte(&script);
@@ -100,6 +106,7 @@ static void run_tick(rt_reader *in) {
     rtk_entity last = model.count ? model.rows[model.count - 1].entity : (rtk_entity){0};
     reach_if(last.slot > 512, "several pages");
     reach_if(last.generation > 1, "a reused slot");
+    reach_if(model.depot.stocks[0].list.count > 64, "a large container");
     rtk_world_release(world);
     rtk_world_release(replicated);
 }
@@ -160,7 +167,7 @@ void run_input(uint8_t choice, rt_reader in) {
         &(rtk_match_desc){sizeof(rtk_match_desc), *game, .allocator = bounded_allocator}, &match);
     replica = open_replica(*game);
     model_script = make_changes;
-    model.count = 0;
+    memset(&model, 0, offsetof(Model, rows));
     changes_left = MAX_CHANGES;
     transfer();
     for (int i = 0; in.left && i < MAX_TICKS; i++) {
@@ -180,6 +187,7 @@ static void write_seed(const char *name, unsigned on_server, uint8_t count) {
     const uint8_t history[] = {
         SPAWN, count, 1,  SPAWN, count, 0,  SPAWN, count, 0,  SPAWN_IN, 1, 0, 2, 1,  KEEP, 0,
         SET_HEALTH, 3, 0, count, 7,  TOGGLE_RED, 0, 0, 3, 0,  END_TICK,
+        CONTAINERS, 3,  0, count, 0,  24, 99, 0,  44, 50, 0,  52, 0, 0,  CONTAINERS, 1,  64, 1, 0,  12, 2, 0,
         DESTROY, 1, 0, count, 0,  REMOVE_HEALTH, 0, 0, 0, 0,  TRANSFER,
         SPAWN, 0, 1,  GO_BACK, 0,
         SPAWN, 1, 0,  END_TICK};

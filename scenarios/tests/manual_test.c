@@ -21,7 +21,7 @@ static bool stands_in_a_game(const char *code) {
     glob_t sources;
     cr_assert_eq(
         glob(SOURCE_FOLDER
-             "/scenarios/games/{pong.c,sparkler.c,gallery/*,brawl/*,arena/*,heist/*,cards/*}",
+             "/scenarios/games/{pong.c,quarry.c,sparkler.c,gallery/*,brawl/*,arena/*,heist/*,cards/*}",
              GLOB_BRACE, NULL, &sources),
         0);
     bool found = false;

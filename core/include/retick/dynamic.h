@@ -16,6 +16,9 @@
 //
 // A pointer to an item is valid until the container or a copy of it is next changed. One from an
 // `edit` stays valid through further edits and sets, but not once the container has been copied.
+//
+// Other threads of a call may use `at`, `has`, rtk_dyn_map_get and the loops on a container that
+// the call hasn't changed. All else is for the call's own thread.
 #ifndef RETICK_DYNAMIC_H
 #define RETICK_DYNAMIC_H
 
@@ -75,7 +78,7 @@ enum {
     for (const RTK_DYN_T_(map, key_) *key; key##_cursor_.size; key##_cursor_.size = 0)             \
     for (const RTK_DYN_T_(map, value_) *value;                                                     \
          (value = RTK_DYN_READ_(map, value_, rtk_dyn_next_(&key##_cursor_))) != NULL &&            \
-         (key = RTK_DYN_READ_(map, key_, key##_cursor_.key), (void)key, true);)
+         (key = RTK_DYN_READ_(map, key_, key##_cursor_.taken), (void)key, true);)
 
 // ---- Lists
 
@@ -89,7 +92,7 @@ enum {
 #define rtk_dyn_list_set(from, list, index, ...)                                                   \
     rtk_dyn_set_(RTK_DYN_LIST_(from, list), index, RTK_DYN_VALUE_(list, __VA_ARGS__))
 #define rtk_dyn_list_push(from, list, ...)                                                         \
-    rtk_dyn_append_(RTK_DYN_LIST_(from, list), RTK_DYN_VALUE_(list, __VA_ARGS__), 1)
+    rtk_dyn_push_(RTK_DYN_LIST_(from, list), RTK_DYN_VALUE_(list, __VA_ARGS__))
 // Pushes `count` items from an array.
 #define rtk_dyn_list_append(from, list, items, count)                                              \
     rtk_dyn_append_(RTK_DYN_LIST_(from, list), 1 ? (items) : RTK_DYN_READ_(list, item_, NULL), count)
@@ -217,7 +220,7 @@ typedef struct rtk_dyn_run_ {
 typedef struct rtk_dyn_cursor_ {
     rtk_handle_ handle;
     rtk_dyn_run_ run;
-    const void *key;
+    const void *taken; // the latest entry, which starts with its key
     uint32_t size, index;
 } rtk_dyn_cursor_;
 
@@ -235,6 +238,7 @@ RTK_API const void *rtk_dyn_get_(const void *map, size_t size, rtk_key_ key);
 RTK_API void *rtk_dyn_edit_(rtk_heap *heap, void *list, uint64_t layout, uint32_t index);
 RTK_API bool rtk_dyn_set_(rtk_heap *heap, void *list, uint64_t layout, uint32_t index,
                           const void *item);
+RTK_API bool rtk_dyn_push_(rtk_heap *heap, void *list, uint64_t layout, const void *item);
 RTK_API bool rtk_dyn_append_(rtk_heap *heap, void *list, uint64_t layout, const void *items,
                              uint32_t count);
 RTK_API bool rtk_dyn_insert_(rtk_heap *heap, void *list, uint64_t layout, uint32_t index,
@@ -275,7 +279,7 @@ static inline const void *rtk_dyn_next_(rtk_dyn_cursor_ *cursor) {
         }
     }
     const char *entry = cursor->run.entry;
-    cursor->key = entry;
+    cursor->taken = entry;
     cursor->run.entry += cursor->run.stride;
     cursor->index++;
     return entry + cursor->run.item_offset;
@@ -316,7 +320,7 @@ template <class T> struct rtk_dyn_iterator_ {
     static rtk_dyn_iterator_ over_(const void *container) {
         return ++rtk_dyn_iterator_{rtk_dyn_begin_(container, sizeof(typename rtk_dyn_access_<T>::item)), nullptr};
     }
-    reference operator*() const { return rtk_dyn_access_<T>::at(cursor_.key, item_); }
+    reference operator*() const { return rtk_dyn_access_<T>::at(cursor_.taken, item_); }
     pointer operator->() const { return &**this; }
     rtk_dyn_iterator_ &operator++() { item_ = rtk_dyn_next_(&cursor_); return *this; }
     rtk_dyn_iterator_ operator++(int) { rtk_dyn_iterator_ before = *this; ++*this; return before; }

@@ -1,6 +1,8 @@
 // The types and code of the games that use everything.
 #include "rig/full_game.h"
 
+#include "rig/dyn_model.h"
+
 #include <retick/adapter.h>
 
 #include <math.h>
@@ -38,9 +40,20 @@ RTK_EVENT(Bump, RTK_FIELD(count));
 typedef struct {
     uint32_t health, maximum;
     char goal[8];
+    RTK_DYN_LIST(uint8_t) cures;
 } Vitals;
 RTK_COMPONENT(Vitals, RTK_FIELD(health, .flags = RTK_VARINT, .group = "body"),
-              RTK_FIELD(maximum, .group = "body"), RTK_FIELD(goal, .group = "mission"));
+              RTK_FIELD(maximum, .group = "body"), RTK_FIELD(goal, .group = "mission"),
+              RTK_DYN_LIST_FIELD(cures, .group = "body"));
+
+typedef char Site[4];
+typedef struct {
+    RTK_DYN_MAP(Site, Crate) crates;
+    RTK_DYN_SET(rtk_entity) chests;
+    RTK_DYN_GRID(float) heights;
+} Atlas;
+RTK_SINGLETON(Atlas, RTK_DYN_MAP_FIELD(crates, .type = RTK_TYPE(Crate)), RTK_DYN_SET_FIELD(chests),
+              RTK_DYN_GRID_FIELD(heights, .min = 0, .max = 9, .bits = 8));
 
 typedef struct {
     uint8_t level;
@@ -74,7 +87,7 @@ static void seat_player(rtk_tick *tick) {
 }
 
 static void equip(rtk_tick *tick) {
-    rtk_add(tick, *tick->entities, RTK_VALUE(Vitals, 5, 9, "hold"));
+    rtk_add(tick, *tick->entities, RTK_VALUE(Vitals, 5, 9, .goal = "hold"));
     rtk_add(tick, *tick->entities, RTK_VALUE(Banner, tick->number % 4));
 }
 
@@ -104,6 +117,18 @@ static void age(rtk_tick *tick) {
     }
 }
 
+static void chart(rtk_tick *tick, rtk_entity chest) {
+    Atlas *atlas = rtk_write(tick, Atlas);
+    Crate *crate = rtk_dyn_map_add(tick, &atlas->crates, tick->number % 24 ? "bay" : "top");
+    rtk_dyn_list_push(tick, &crate->parts, (uint16_t)tick->number);
+    rtk_dyn_text_append(tick, &crate->note, "x");
+    atlas->chests.count -= atlas->chests.count > 2;
+    rtk_dyn_set_add(tick, &atlas->chests, chest);
+    if (rtk_dyn_grid_resize(tick, &atlas->heights, 9, 8)) {
+        *rtk_dyn_grid_edit(tick, &atlas->heights, tick->number % 9, 7) += 1;
+    }
+}
+
 static void hide_treasure(rtk_tick *tick) {
     if (tick->number % 8 == 0) {
         uint32_t secret = rtk_random_below(rtk_secret_random(tick), 4);
@@ -112,6 +137,7 @@ static void hide_treasure(rtk_tick *tick) {
         rtk_emit(tick, chest, RTK_VALUE(Bump, 2));
         rtk_announce(tick, RTK_VALUE(Bump, 3));
         rtk_snap(tick, chest);
+        chart(tick, chest);
     }
 }
 
@@ -150,6 +176,7 @@ static void heal(rtk_tick *tick) {
     Vitals *vitals = rtk_edit(tick, rtk_controlled_by(tick, tick->sender), Vitals);
     if (vitals) {
         vitals->health++;
+        rtk_dyn_list_push(tick, &vitals->cures, (uint8_t)tick->number);
     }
 }
 
@@ -191,6 +218,14 @@ static void draw_bag(rtk_frame *frame) {
     rtk_draw_text(frame, rtk_v2(0, 0), 1, 0, "%s", rtk_read(frame, Bag)->title);
 }
 
+static void draw_atlas(rtk_frame *frame) {
+    Atlas atlas = *rtk_read(frame, Atlas);
+    rtk_dyn_map_remove(frame, &atlas.crates, "top");
+    RTK_DYN_EACH_PAIR(site, crate, &atlas.crates) {
+        rtk_draw_text(frame, rtk_v2(0, 0), 1, 0, "%s %s", *site, rtk_dyn_text_get(&crate->note));
+    }
+}
+
 static void draw_plain(rtk_frame *frame) {
     rtk_draw_circle(frame, rtk_read(frame, Plain)->v2, 1, 0);
 }
@@ -227,7 +262,7 @@ static void declare(rtk_game *game, bool migrates) {
     RTK_ON(game, rtk_left, unseat_player, RTK_USES(avatars));
     RTK_SYSTEM(game, steer, RTK_WRITE(Body), RTK_READ(rtk_owner));
     RTK_SYSTEM(game, age, RTK_WRITE(Body), RTK_WITHOUT(rtk_owner), RTK_AFTER(steer));
-    RTK_SYSTEM(game, hide_treasure, RTK_ON_SERVER);
+    RTK_SYSTEM(game, hide_treasure, RTK_WRITE(Atlas), RTK_ON_SERVER);
     RTK_SYSTEM(game, reset_tally, RTK_WRITE(Tally), RTK_ON_SERVER, RTK_IN_PIPELINE("map"));
     RTK_ON(game, Bump, count_bump, RTK_WRITE(Tally));
     RTK_ON(game, Paint, paint);
@@ -241,6 +276,7 @@ static void declare(rtk_game *game, bool migrates) {
     RTK_LOCAL_ON(game, rtk_control, follow);
     RTK_VIEW(game, draw_body, RTK_READ(Body), RTK_READ(Trail));
     RTK_VIEW(game, draw_bag, RTK_READ(Bag));
+    RTK_VIEW(game, draw_atlas, RTK_READ(Atlas));
     RTK_VIEW(game, draw_plain, RTK_READ(Plain));
     RTK_VIEW(game, draw_map, RTK_USES(bodies), RTK_IN_PIPELINE("map"));
 }

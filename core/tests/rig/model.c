@@ -77,12 +77,12 @@ static void declare_wear(rtk_game *game) {
 
 void declare_model(rtk_game *game) {
     declare_wear(game);
-    RTK_SYSTEM(game, follow_script);
+    RTK_SYSTEM(game, follow_script, RTK_WRITE(Depot));
 }
 
 void declare_model_on_server(rtk_game *game) {
     declare_wear(game);
-    RTK_SYSTEM(game, follow_script, RTK_ON_SERVER);
+    RTK_SYSTEM(game, follow_script, RTK_WRITE(Depot), RTK_ON_SERVER);
 }
 
 void model_copy(Model *to, const Model *from) {
@@ -111,6 +111,11 @@ const char *model_mismatch(const rtk_world *world, const Model *expected) {
             return text;
         }
         unmatched += expected->rows[id].alive;
+    }
+    const char *container = dyn_model_mismatch(get(world, NO_ENTITY, Depot), &expected->depot);
+    if (container) {
+        rtk_text_set(text, "the depot has a wrong %s", container);
+        return text;
     }
     for (rtk_entity entity = {0}; rtk_world_next(world, NULL, &entity);) {
         unmatched--;

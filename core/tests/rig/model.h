@@ -4,6 +4,7 @@
 #define RETICK_TESTS_MODEL_H
 
 #include "rig/blank_game.h"
+#include "rig/dyn_model.h"
 
 enum {
     MAX_ROWS = 6000
@@ -20,6 +21,7 @@ typedef struct Row {
 typedef struct Model {
     uint32_t count;
     bool misjudged; // rtk_alive has disagreed with a row
+    FixedDepot depot;
     Row rows[MAX_ROWS];
 } Model;
 
@@ -34,7 +36,7 @@ typedef enum Change {
 extern Model model;
 // Of the entities that a system has visited, in their order and runs.
 extern uint64_t visit_digest;
-// Makes each tick's changes, with the two functions below.
+// Makes each tick's changes, with the two functions below and dyn_model_change.
 extern tick_fn *model_script;
 
 // The script runs in the shared phase, or in the server's.

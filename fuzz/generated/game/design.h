@@ -21,6 +21,7 @@ typedef struct generated_type {
     rtk_audience audience;
     bool is_static, is_owner_writable; // for a component
     bool is_for_server;                // for a command
+    bool has_dynamic;                  // containers or text, at any depth
     bool teleports;                    // it has a field with a teleport distance
 } generated_type;
 

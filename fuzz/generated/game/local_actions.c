@@ -77,7 +77,8 @@ void take_local_action(rtk_frame *frame, const generated_code *code, rtk_random 
         count ? model->local_entities.keys[rtk_random_below(random, count)] : (rtk_local_entity){0};
     const rtk_type *component = &pick_type(random, RTK_ROLE_COMPONENT, NULL)->type;
     const rtk_type *event = &pick_type(random, RTK_ROLE_LOCAL_EVENT, NULL)->type;
-    const value_source source = {random, &frame->entity, .entity_count = 1};
+    const value_source source = {random, &frame->entity, .entity_count = 1,
+                                 .heap = rtk_heap_of(frame)};
     value_buffer buffer;
     switch (action) {
     case SPAWN:

@@ -29,12 +29,17 @@ static void use_fields(rtk_frame *frame, const rtk_type *type, rtk_random *rando
         Attached *fields = rtk_frame_write(frame, type);
         fields->resource = ++rtk_write(frame, LocalModel)->last_resource;
         rtk_acquired(frame, "fields", fields->resource);
+    } else if (seen && seen->resource && one_in(random, 8)) {
+        rtk_dyn_list_push(frame, &((Attached *)rtk_frame_write(frame, type))->uses, seen->resource);
     }
 }
 
 static void release_fields(rtk_frame *frame) {
     const Attached *fields = rtk_frame_read(frame, frame->user);
     assert(fields->resource);
+    RTK_DYN_EACH(use, &fields->uses) {
+        assert(*use == fields->resource);
+    }
     rtk_released(frame, "fields", fields->resource);
 }
 

@@ -126,9 +126,10 @@ static void run_match_code(rtk_tick *tick) {
     const generated_code *code = tick->user;
     MatchModel *model = rtk_write(tick, MatchModel);
     rtk_random random = rtk_random_seeded(seed_of_call(tick, code));
-    const match_call call = {
-        tick, code, model, &(Expected){0},
-        .values = {&random, model->entities.keys, .entity_count = model->entities.count}};
+    const match_call call = {tick, code, model, &(Expected){0},
+                             .values = {&random, model->entities.keys,
+                                        .entity_count = model->entities.count,
+                                        .heap = rtk_heap_of(tick)}};
     absorb(&call, rtk_random_bits(&random));
     use_other_terms(&call);
     if (code->query.terms && one_in(&random, 3)) {

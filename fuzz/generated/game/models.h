@@ -43,10 +43,11 @@ RTK_SINGLETON(Checksum, RTK_FIELD(value));
 
 // All generated local fields have this layout too.
 typedef struct {
-    uint64_t resource; // acquired when the fields are first written
-    rtk_ref ref;       // to their entity, if it was visible then
+    uint64_t resource;           // acquired when the fields are first written
+    rtk_ref ref;                 // to their entity, if it was visible then
+    RTK_DYN_LIST(uint64_t) uses; // the resource, once for each time that it was used
 } Attached;
-RTK_LOCAL_FIELDS(Attached, Thing, RTK_FIELD(resource), RTK_FIELD(ref));
+RTK_LOCAL_FIELDS(Attached, Thing, RTK_FIELD(resource), RTK_FIELD(ref), RTK_DYN_LIST_FIELD(uses));
 
 typedef struct {
     uint64_t last_resource;

@@ -41,7 +41,8 @@ static uint32_t larger(uint32_t a, uint32_t b) {
     return a > b ? a : b;
 }
 
-// Appends a field with the layout that a C compiler would give it. `key` is for maps.
+// Appends a field with the layout that a C compiler would give it. `key` is for maps, and a dynamic
+// container has no capacity.
 static rtk_field *add_field(generated_type *type, rtk_form form, uint32_t capacity,
                             kind_layout value, kind_layout key) {
     rtk_field *field = type->fields;
@@ -59,6 +60,11 @@ static rtk_field *add_field(generated_type *type, rtk_form form, uint32_t capaci
     }
     field->values = (rtk_items){value.kind, aligned(at, value.alignment), value.size};
     field->size = aligned(field->values.offset + field->capacity * value.size, alignment);
+    if (rtk_is_dynamic(&(rtk_field){.form = form, .capacity = capacity})) {
+        field->keys.offset = field->values.offset = 0;
+        field->size = sizeof(rtk_handle_);
+        alignment = _Alignof(rtk_handle_);
+    }
     const rtk_field *before = field > type->fields ? field - 1 : NULL;
     field->offset = aligned(before ? before->offset + before->size : 0, alignment);
     type->type.alignment = larger(type->type.alignment, alignment);
@@ -105,13 +111,20 @@ static void add_random_field(generated_type *type, rtk_random *random) {
     const generated_type *nested = form != RTK_FORM_SET && !is_input && one_in(random, 6)
                                        ? pick_type(random, RTK_ROLE_STRUCT, is_small)
                                        : NULL;
-    if (nested && nested != &design.types[design.type_count - 1]) {
+    if (nested && nested != &design.types[design.type_count - 1] &&
+        !(is_sent && nested->has_dynamic)) {
         value = (kind_layout){RTK_KIND_STRUCT, nested->type.size, nested->type.alignment};
     }
+    if (!is_sent && form != RTK_FORM_SET && !nested && one_in(random, 16)) {
+        value = (kind_layout)LAYOUT(DYN_TEXT, rtk_dyn_text);
+    }
+    capacity = !is_sent && form > RTK_FORM_ARRAY && one_in(random, 2) ? 0 : capacity;
     rtk_field *field = add_field(type, form, capacity, value, key);
     field->type = value.kind == RTK_KIND_STRUCT ? &nested->type : NULL;
     add_options(field, random);
     type->teleports |= field->teleport > 0 || (field->type && nested->teleports);
+    type->has_dynamic |= rtk_is_dynamic(field) || value.kind == RTK_KIND_DYN_TEXT ||
+                         (field->type && nested->has_dynamic);
     design.teleports |= type->teleports;
 }
 
@@ -186,7 +199,8 @@ static void add_component(rtk_game *game, rtk_random *random) {
     if (type->audience != RTK_AUDIENCE_CONTROLLER && one_in(random, 8)) {
         type->is_static = true;
         rtk_set_static(game, &type->type);
-    } else if (design.has_server_phase && type->type.size && one_in(random, 5)) {
+    } else if (design.has_server_phase && type->type.size && !type->has_dynamic &&
+               one_in(random, 5)) {
         type->is_owner_writable = true;
         rtk_allow_owner_writes(game, &type->type);
     }

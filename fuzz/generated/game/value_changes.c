@@ -32,9 +32,8 @@ static double sample_real(const rtk_field *field, const value_source *source) {
     return field->min >= field->max ? number : fmin(fmax(number, field->min), field->max);
 }
 
-// `field` is NULL for a key, which has no options.
-static void sample_item(const rtk_field *field, rtk_items items, uint8_t *item,
-                        const value_source *source) {
+void value_sample_item(const rtk_field *field, rtk_items items, uint8_t *item,
+                       const value_source *source) {
     static const char *const texts[] = {
         "", "a", "ab", "b", "sixsix", "\xc3\xa9", "\xf0\x9f\x8e\xb2"};
     rtk_random *random = source->random;
@@ -44,6 +43,13 @@ static void sample_item(const rtk_field *field, rtk_items items, uint8_t *item,
     case RTK_KIND_UINT: sample_integer(field, items, item, source); break;
     case RTK_KIND_DOUBLE: memcpy(item, &(double){sample_real(field, source)}, items.size); break;
     case RTK_KIND_TEXT: rtk_text_format((char *)item, items.size, "%s", PICK(random, texts)); break;
+    case RTK_KIND_DYN_TEXT: {
+        rtk_dyn_text *text = (rtk_dyn_text *)item;
+        int width = one_in(random, 8) ? 60 : 0;
+        bool appends = text->length < 80 && one_in(random, 2);
+        rtk_dyn_format_(source->heap, text, appends, "%*s", width, PICK(random, texts));
+        break;
+    }
     case RTK_KIND_RANDOM: rtk_random_bits((rtk_random *)item); break;
     case RTK_KIND_STRUCT: value_change(field->type, item, source); break;
     case RTK_KIND_PLAYER:
@@ -64,7 +70,7 @@ static void sample_item(const rtk_field *field, rtk_items items, uint8_t *item,
 
 // ---- Containers. The macros of <retick/containers.h> need C types, so this calls what they call.
 
-static rtk_key_ key_of(rtk_items keys, const uint8_t *item) {
+rtk_key_ value_key(rtk_items keys, const uint8_t *item) {
     uint64_t bits = 0, sign = UINT64_C(1) << (8 * keys.size - 1) % 64;
     memcpy(&bits, item, keys.size < sizeof bits ? keys.size : sizeof bits);
     switch (keys.kind) {
@@ -100,9 +106,9 @@ static bool change_keys(const rtk_field *field, uint8_t *at, const value_source 
         memcpy(item, keys + (size_t)rtk_random_below(source->random, before) * items.size,
                items.size);
     } else {
-        sample_item(NULL, items, item, source);
+        value_sample_item(NULL, items, item, source);
     }
-    rtk_key_ key = key_of(items, item);
+    rtk_key_ key = value_key(items, item);
     int32_t index = find_by_scan(before, keys, items, item);
     bool holds =
         index == rtk_keys_find_(before, keys, field->capacity, items.size, items.kind, key);
@@ -115,7 +121,7 @@ static bool change_keys(const rtk_field *field, uint8_t *at, const value_source 
     int32_t added = rtk_keys_add_(count, keys, field->capacity, items.size, items.kind, values,
                                   value_size, key);
     if (is_map && added >= 0) {
-        sample_item(field, field->values, values + (size_t)added * value_size, source);
+        value_sample_item(field, field->values, values + (size_t)added * value_size, source);
     }
     return holds && added == find_by_scan(*count, keys, items, item) &&
            *count == before + (index < 0 && before < field->capacity);
@@ -132,7 +138,7 @@ static bool change_list(const rtk_field *field, uint8_t *at, const value_source 
     }
     bool has_room = before < field->capacity;
     if (has_room) {
-        sample_item(field, field->values, memset(items + before * size, 0, size), source);
+        value_sample_item(field, field->values, memset(items + before * size, 0, size), source);
     }
     bool fits = has_room && index <= before;
     return rtk_list_insert_(count, items, field->capacity, size, index, has_room) == fits &&
@@ -145,7 +151,7 @@ static bool change_grid(const rtk_field *field, uint8_t *at, const value_source 
     uint32_t count = extent[0] * extent[1];
     if (count && !one_in(source->random, 3)) {
         size_t index = rtk_random_below(source->random, count);
-        sample_item(field, field->values, cells + index * field->values.size, source);
+        value_sample_item(field, field->values, cells + index * field->values.size, source);
         return true;
     }
     uint32_t side_limit = source->is_sent ? field->capacity + 1 : 4;
@@ -166,6 +172,9 @@ bool value_change(const rtk_type *type, void *value, const value_source *source)
         return true;
     }
     uint8_t *at = (uint8_t *)value + field->offset;
+    if (rtk_is_dynamic(field)) {
+        return value_change_dynamic(field, at, source);
+    }
     switch (field->form) {
     case RTK_FORM_LIST: return change_list(field, at, source);
     case RTK_FORM_GRID: return change_grid(field, at, source);
@@ -173,7 +182,7 @@ bool value_change(const rtk_type *type, void *value, const value_source *source)
     case RTK_FORM_MAP: return change_keys(field, at, source);
     default:
         at += (size_t)rtk_random_below(source->random, field->capacity) * field->values.size;
-        sample_item(field, field->values, at, source);
+        value_sample_item(field, field->values, at, source);
         return true;
     }
 }

@@ -1,6 +1,8 @@
 // Reads values of generated types: their digests, and whether they are valid.
 #include "values.h"
 
+#include <retick/inspect.h>
+
 #include <math.h>
 #include <string.h>
 
@@ -50,11 +52,35 @@ static uint64_t digest_item(const rtk_field *field, rtk_items items, const uint8
         memcpy(&bits, &number, sizeof bits);
         digest = mix(digest, isnan(number) ? 1 : bits);
     }
+    if (items.kind == RTK_KIND_DYN_TEXT) {
+        item = (const uint8_t *)rtk_dyn_text_get((const rtk_dyn_text *)item);
+        items.kind = RTK_KIND_TEXT;
+    }
     size_t size = items.kind == RTK_KIND_TEXT ? strlen((const char *)item) : items.size;
     for (size_t i = 0; !is_real(items.kind) && i < size; i++) {
         digest = digest * 257 + item[i] + 1;
     }
     return digest;
+}
+
+// Only a dynamic container is read through the runtime.
+static uint64_t digest_entry(const rtk_field *field, const uint8_t *at, uint32_t index,
+                             bool with_blended) {
+    bool is_dynamic = rtk_is_dynamic(field);
+    const uint8_t *item = is_dynamic
+                              ? rtk_field_item(field, at, index)
+                              : at + field->values.offset + (size_t)index * field->values.size;
+    uint64_t digest = digest_item(field, field->values, item, with_blended);
+    if (field->form == RTK_FORM_MAP) {
+        item = is_dynamic ? rtk_field_key(field, at, index)
+                          : at + field->keys.offset + (size_t)index * field->keys.size;
+        digest = mix(digest, digest_item(field, field->keys, item, with_blended));
+    }
+    return digest;
+}
+
+uint64_t value_digest_entry(const rtk_field *field, const void *at, uint32_t index) {
+    return digest_entry(field, at, index, true);
 }
 
 static uint64_t digest_fields(const rtk_type *type, const uint8_t *value, bool with_blended) {
@@ -65,12 +91,8 @@ static uint64_t digest_fields(const rtk_type *type, const uint8_t *value, bool w
         bool is_counted =
             with_blended || field->form >= RTK_FORM_LIST || field->flags & RTK_NO_BLEND;
         digest = mix(digest, count_items(field, at));
-        for (size_t i = 0; i < count_items(field, at); i++) {
-            const rtk_items *both[] = {&field->values, &field->keys};
-            for (size_t side = 0; side < 1U + (field->form == RTK_FORM_MAP); side++) {
-                const uint8_t *item = at + both[side]->offset + i * both[side]->size;
-                digest = mix(digest, digest_item(field, *both[side], item, is_counted));
-            }
+        for (uint32_t i = 0; i < count_items(field, at); i++) {
+            digest = mix(digest, digest_entry(field, at, i, is_counted));
         }
     }
     return digest;

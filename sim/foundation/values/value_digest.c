@@ -2,6 +2,7 @@
 #include "values/value_digest.h"
 
 #include <math.h>
+#include <retick/inspect.h>
 #include <string.h>
 
 uint64_t digest_entity(uint64_t digest, rtk_entity entity) {
@@ -22,7 +23,11 @@ static uint64_t digest_item(uint64_t digest, const rtk_field *field, const rtk_i
     double real;
     switch (items->kind) {
     case RTK_KIND_STRUCT: return digest_value(digest, field->type, item);
-    case RTK_KIND_TEXT: return digest_bytes(digest, item, strnlen((const char *)item, items->size));
+    case RTK_KIND_TEXT:
+    case RTK_KIND_DYN_TEXT: {
+        rtk_bytes text = rtk_item_text(*items, item);
+        return digest_bytes(digest, text.data, text.size);
+    }
     case RTK_KIND_OPAQUE: return digest;
     case RTK_KIND_FLOAT:
     case RTK_KIND_VEC2:
@@ -37,21 +42,18 @@ static uint64_t digest_item(uint64_t digest, const rtk_field *field, const rtk_i
 }
 
 static uint64_t digest_field(uint64_t digest, const rtk_field *field, const uint8_t *bytes) {
-    uint64_t count = field->capacity;
-    if (field->form != RTK_FORM_SINGLE && field->form != RTK_FORM_ARRAY) {
-        uint32_t extent[2] = {0, 1}; // a count, or a grid's width and height
-        memcpy(extent, bytes, field->form == RTK_FORM_GRID ? sizeof extent : sizeof extent[0]);
-        digest = digest_bytes(digest, extent, sizeof extent);
-        uint64_t used = (uint64_t)extent[0] * extent[1];
-        count = used < count ? used : count;
+    rtk_extent extent = rtk_field_extent(field, bytes);
+    if (field->form > RTK_FORM_ARRAY) {
+        bool is_grid = field->form == RTK_FORM_GRID;
+        const uint32_t sides[] = {is_grid ? extent.width : extent.count,
+                                  is_grid ? extent.height : 1};
+        digest = digest_bytes(digest, sides, sizeof sides);
     }
-    for (uint64_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < extent.count; i++) {
         if (field->form == RTK_FORM_MAP) {
-            digest = digest_item(digest, field, &field->keys,
-                                 bytes + field->keys.offset + i * field->keys.size);
+            digest = digest_item(digest, field, &field->keys, rtk_field_key(field, bytes, i));
         }
-        digest = digest_item(digest, field, &field->values,
-                             bytes + field->values.offset + i * field->values.size);
+        digest = digest_item(digest, field, &field->values, rtk_field_item(field, bytes, i));
     }
     return digest;
 }

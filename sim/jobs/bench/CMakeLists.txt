@@ -17,7 +17,7 @@ endforeach()
 target_compile_definitions(realm-faulty-game PRIVATE FAULTY_SAVES=1)
 
 add_executable(retick-bench
-  baseline.c lockstep.c main.c matches.c programs.c swarm.c swarm_game.c timing.c worlds.c)
+  baseline.c containers.c lockstep.c main.c matches.c programs.c swarm.c swarm_game.c timing.c worlds.c)
 target_link_libraries(retick-bench PRIVATE retick-generate PkgConfig::JANSSON)
 target_compile_definitions(retick-bench PRIVATE RETICK_PROGRAM="$<TARGET_FILE:retick>"
   SWARM_GAME="$<TARGET_FILE:swarm-game>" ARENA_GAME="$<TARGET_FILE:arena-game>"

@@ -35,6 +35,9 @@ static const benchmark benchmarks[] = {
     {"workers-2", measure_workers, SWARM_DENSE, 0, false},
     {"arena-speed", measure_arena_speed, SWARM_DENSE, 0, false},
     {"spawn-and-destroy", measure_churn, SWARM_CHURN, 100000, false},
+    {"list-change-100k", measure_list_change, SWARM_DENSE, 100000, false},
+    {"list-loop-100k", measure_list_loop, SWARM_DENSE, 100000, false},
+    {"list-pushes-100k", measure_list_pushes, SWARM_DENSE, 100000, false},
     {"allocations-per-tick", measure_allocations, SWARM_DENSE, 10000, false},
     // First, since a child's peak memory starts at the peak of this process.
     {"growth-seeds", measure_seed_growth, SWARM_DENSE, 0, true},
@@ -45,6 +48,7 @@ static const benchmark benchmarks[] = {
     {"growth-dense-entities", measure_entity_growth, SWARM_DENSE, 100000, true},
     {"growth-sparse-entities", measure_entity_growth, SWARM_SPARSE, 100000, true},
     {"growth-spawning", measure_spawn_growth, SWARM_DENSE, 100000, true},
+    {"growth-unchanged-list", measure_unchanged_list_growth, SWARM_DENSE, 100000, true},
     {"growth-ticks", measure_tick_growth, SWARM_DENSE, 100, true},
     {"growth-players", measure_player_growth, SWARM_DENSE, 100, true},
     {"growth-hour-memory", measure_hour_memory, SWARM_DENSE, 100, true},

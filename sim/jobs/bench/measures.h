@@ -28,6 +28,8 @@ static inline race_result race_briefly(workload load, contender ours, contender 
 // worlds.c: a match with no network.
 measure measure_rollback, measure_iteration, measure_history_memory, measure_allocations,
     measure_churn, measure_entity_growth, measure_spawn_growth;
+// containers.c: a dynamic list with `entities` items.
+measure measure_list_change, measure_list_loop, measure_list_pushes, measure_unchanged_list_growth;
 // matches.c: whole matches in the cluster.
 measure measure_match, measure_bandwidth, measure_checks_overhead, measure_arena_speed,
     measure_tick_growth, measure_player_growth, measure_hour_memory;

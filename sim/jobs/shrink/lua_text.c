@@ -192,24 +192,24 @@ static void write_field(const writer *w, const rtk_field *field, const uint8_t *
         write_sequence(w, field, at, field->capacity, field->initial == 0 ? before : NULL);
         return;
     }
-    uint32_t counts[2] = {0};
-    memcpy(counts, at, field->form == RTK_FORM_GRID ? sizeof counts : sizeof *counts);
-    const uint8_t *values = at + field->values.offset;
+    // Inputs and commands have only fixed containers, whose items lie together.
+    rtk_extent extent = rtk_field_extent(field, at);
     if (field->form == RTK_FORM_LIST || field->form == RTK_FORM_SET) {
-        write_sequence(w, field, values, counts[0], NULL);
+        write_sequence(w, field, rtk_field_item(field, at, 0), extent.count, NULL);
         return;
     }
     bool is_open = false;
-    for (size_t i = 0; i < counts[field->form == RTK_FORM_GRID]; i++) {
+    for (uint32_t i = 0; i < (field->form == RTK_FORM_GRID ? extent.height : extent.count); i++) {
         next_item(w, &is_open);
         if (field->form == RTK_FORM_GRID) {
-            write_sequence(w, field, values + i * counts[0] * field->values.size, counts[0], NULL);
+            write_sequence(w, field, rtk_field_item(field, at, i * extent.width), extent.width,
+                           NULL);
             continue;
         }
         fputc('[', w->out);
-        write_item(w, NULL, field->keys, at + field->keys.offset + i * field->keys.size, NULL);
+        write_item(w, NULL, field->keys, rtk_field_key(field, at, i), NULL);
         fputs("] = ", w->out);
-        write_item(w, field, field->values, values + i * field->values.size, NULL);
+        write_item(w, field, field->values, rtk_field_item(field, at, i), NULL);
     }
     end_table(w, is_open);
 }

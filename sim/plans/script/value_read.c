@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    MOST_EMPTY_ROWS = 1 << 16 // a grid with no cells can have any height
+};
+
 void push_vector(lua_State *L, const void *floats, uint32_t count) {
     static const char *const axes[] = {"x", "y", "z", "w"};
     float values[4];
@@ -78,15 +82,18 @@ static void push_item(lua_State *L, const rtk_field *field, rtk_items items, con
         push_entity(L, load_entity(at, items), items.kind == RTK_KIND_LOCAL_ENTITY, entity_maker);
         break;
     case RTK_KIND_TEXT:
-        lua_pushlstring(L, (const char *)at, strnlen((const char *)at, items.size));
+    case RTK_KIND_DYN_TEXT: {
+        rtk_bytes text = rtk_item_text(items, at);
+        lua_pushlstring(L, (const char *)text.data, text.size);
         break;
+    }
     default: lua_pushlstring(L, (const char *)at, items.size); break;
     }
 }
 
 static void push_element(lua_State *L, const rtk_field *field, const uint8_t *container,
                          uint32_t index, int entity_maker) {
-    const uint8_t *at = container + field->values.offset + (size_t)index * field->values.size;
+    const uint8_t *at = rtk_field_item(field, container, index);
     if (field->values.kind == RTK_KIND_STRUCT) {
         push_value(L, field->type, at, entity_maker);
     } else {
@@ -103,18 +110,11 @@ static void push_sequence(lua_State *L, const rtk_field *field, const uint8_t *c
     }
 }
 
-// The count is clamped, because a buggy game can leave any value there.
-static uint32_t load_count(const uint8_t *at, uint32_t limit) {
-    uint32_t count = 0;
-    memcpy(&count, at, sizeof count);
-    return count < limit ? count : limit;
-}
-
 static void push_map(lua_State *L, const rtk_field *field, const uint8_t *map, int entity_maker) {
     rtk_items keys = field->keys;
     lua_newtable(L);
-    for (uint32_t i = 0; i < load_count(map, field->capacity); i++) {
-        const uint8_t *key = map + keys.offset + (size_t)i * keys.size;
+    for (uint32_t i = 0; i < rtk_field_extent(field, map).count; i++) {
+        const uint8_t *key = rtk_field_key(field, map, i);
         if (keys.kind == RTK_KIND_ENTITY || keys.kind == RTK_KIND_LOCAL_ENTITY) {
             bool is_local = keys.kind == RTK_KIND_LOCAL_ENTITY;
             lua_pushstring(L, format_entity_id(load_entity(key, keys), is_local).text);
@@ -127,12 +127,13 @@ static void push_map(lua_State *L, const rtk_field *field, const uint8_t *map, i
 }
 
 static void push_grid(lua_State *L, const rtk_field *field, const uint8_t *grid, int entity_maker) {
-    uint32_t width = load_count(grid, field->capacity);
-    uint32_t height = load_count(grid + sizeof width, field->capacity / (width ? width : 1));
-    lua_createtable(L, (int)height, 2);
+    rtk_extent extent = rtk_field_extent(field, grid);
+    uint32_t width = extent.width, height = extent.height;
+    uint32_t rows = width || height < MOST_EMPTY_ROWS ? height : MOST_EMPTY_ROWS;
+    lua_createtable(L, (int)rows, 2);
     set_integer(L, "width", width);
     set_integer(L, "height", height);
-    for (uint32_t y = 0; y < height; y++) {
+    for (uint32_t y = 0; y < rows; y++) {
         push_sequence(L, field, grid, y * width, width, entity_maker);
         lua_rawseti(L, -2, (lua_Integer)y + 1);
     }
@@ -142,10 +143,10 @@ static void push_grid(lua_State *L, const rtk_field *field, const uint8_t *grid,
 static void push_field(lua_State *L, const rtk_field *field, const uint8_t *at, int entity_maker) {
     switch (field->form) {
     case RTK_FORM_SINGLE: push_element(L, field, at, 0, entity_maker); break;
-    case RTK_FORM_ARRAY: push_sequence(L, field, at, 0, field->capacity, entity_maker); break;
+    case RTK_FORM_ARRAY:
     case RTK_FORM_LIST:
     case RTK_FORM_SET:
-        push_sequence(L, field, at, 0, load_count(at, field->capacity), entity_maker);
+        push_sequence(L, field, at, 0, rtk_field_extent(field, at).count, entity_maker);
         break;
     case RTK_FORM_MAP: push_map(L, field, at, entity_maker); break;
     case RTK_FORM_GRID: push_grid(L, field, at, entity_maker); break;

@@ -7,6 +7,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <retick/dynamic.h>
 #include <string.h>
 
 // Each function here takes the Lua value on top of the stack, and may leave more above it.
@@ -150,11 +151,15 @@ static void write_entity(lua_State *L, uint8_t *at, const char *path) {
     memcpy(at, &entity, sizeof entity);
 }
 
+// Without `at`, any length will do.
 static void write_text(lua_State *L, uint32_t capacity, uint8_t *at, const char *path) {
     size_t size = 0;
     const char *text = lua_type(L, -1) == LUA_TSTRING ? lua_tolstring(L, -1, &size) : NULL;
     if (!text || strlen(text) != size) {
         refuse_value(L, path, "text");
+    }
+    if (!at) {
+        return;
     }
     if (size >= capacity) {
         refuse(L, "%s holds at most %u bytes of text, not %zu", path, capacity - 1, size);
@@ -196,6 +201,7 @@ static void write_item(const writer *w, const rtk_field *field, rtk_items items,
         }
         break;
     case RTK_KIND_TEXT: write_text(L, items.size, at, path); break;
+    case RTK_KIND_DYN_TEXT: write_text(L, 0, NULL, path); break;
     case RTK_KIND_STRUCT:
         if (field) {
             write_struct(w, field->type, at, path);
@@ -234,7 +240,7 @@ static uint32_t write_sequence(const writer *w, const rtk_field *field, uint8_t 
         if (index > capacity) {
             refuse(L, "%s holds at most %u items", path, capacity);
         }
-        uint8_t *at = first + (size_t)(index - 1) * field->values.size;
+        uint8_t *at = first + (w->pattern ? 0 : (size_t)(index - 1) * field->values.size);
         if (field->form != RTK_FORM_ARRAY) {
             reset_element(L, field, at);
         }
@@ -247,7 +253,8 @@ static uint32_t write_sequence(const writer *w, const rtk_field *field, uint8_t 
 }
 
 static void write_set(const writer *w, const rtk_field *field, uint8_t *set, const char *path) {
-    uint8_t *given = lua_newuserdatauv(w->L, (size_t)field->capacity * field->values.size, 0);
+    size_t room = w->pattern ? 1 : field->capacity;
+    uint8_t *given = lua_newuserdatauv(w->L, room * field->values.size, 0);
     lua_pushvalue(w->L, -2);
     uint32_t count = write_sequence(w, field, given, field->capacity, path);
     memset(set, 0, field->size);
@@ -310,6 +317,15 @@ static void write_grid(const writer *w, const rtk_field *field, uint8_t *grid, c
 static void write_field(const writer *w, const rtk_field *field, uint8_t *at, const char *path) {
     if (is_predicate(w)) {
         return;
+    }
+    // Only a pattern can have a dynamic container, and it puts all its items in one place.
+    rtk_field roomy = *field;
+    if (rtk_is_dynamic(field)) {
+        roomy.capacity = RTK_MAX_DYN_ITEMS;
+        roomy.size += field->values.size;
+        field = &roomy;
+        at = lua_newuserdatauv(w->L, roomy.size, 0);
+        lua_pushvalue(w->L, -2);
     }
     switch (field->form) {
     case RTK_FORM_SINGLE: write_item(w, field, field->values, at, path); break;

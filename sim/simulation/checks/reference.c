@@ -4,6 +4,9 @@
 // It trusts the records: the Ledger check and scenarios verify that they hold what players did.
 // It compares public state alone, and takes the first world of a later epoch as given.
 // It stops following a match at the first difference.
+//
+// The hashes of dynamic containers are cached, so from time to time it also saves and loads a world
+// that has some, which builds and hashes them afresh.
 #include "checks/report.h"
 #include "game/slots.h"
 #include "sandbox/schedule.h"
@@ -11,12 +14,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum {
+    RELOAD_EVERY_TICKS = 32,
+    RELOADED_BYTES_PER_TICK = 4096, // so that a large world is loaded less often
+};
+
 typedef struct reference {
     game_copy *copy;
     ARRAY_OF(game_copy *) versions; // copies of the other builds whose match code has run
     size_t first_build;             // which of the host's the match began with
     rtk_match *match;
     const rtk_world *world;
+    size_t ticks_to_reload;
     // For the call in progress.
     const rtk_note *note;
     const rtk_game *new_version;
@@ -139,6 +148,54 @@ static void write_bytes(void *out, rtk_bytes bytes) {
     fwrite(bytes.data, 1, bytes.size, out);
 }
 
+static bool has_dynamic_fields(const rtk_game *game) {
+    const rtk_type_info *info;
+    for (uint32_t i = 0; (info = rtk_game_type(game, i)); i++) {
+        for (const rtk_field *field = info->fields; field < info->fields + info->field_count;
+             field++) {
+            if (rtk_is_dynamic(field) || field->values.kind == RTK_KIND_DYN_TEXT) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+typedef struct reload {
+    reference *run;
+    rtk_status status;
+} reload;
+
+static void load_again(void *context, rtk_bytes saved) {
+    reload *call = context;
+    const rtk_world *world;
+    call->status = rtk_match_load(call->run->match, saved, &world);
+    call->run->ticks_to_reload += saved.size / RELOADED_BYTES_PER_TICK;
+    rtk_world_release(world);
+}
+
+static void save_and_load(void *context) {
+    rtk_world_save(((reload *)context)->run->world, load_again, context);
+}
+
+static bool check_cached_hashes(const checked_machine *host, reference *run) {
+    if (run->ticks_to_reload-- > 0) {
+        return true;
+    }
+    run->ticks_to_reload = RELOAD_EVERY_TICKS;
+    reload call = {run, RTK_OK};
+    if (has_dynamic_fields(run->copy->game)) {
+        sandbox_call(run->copy->box, save_and_load, &call);
+    }
+    if (call.status == RTK_BAD_DATA) {
+        check_fail(host, violation(name, run->note->tick, "changed-after-hashing", NULL),
+                   "hosts a match whose state changed after it was hashed, so a player who joins "
+                   "couldn't load it (rule dynamic-content). Look for a write to a dynamic "
+                   "container through a pointer that is read-only, or kept from an earlier call");
+    }
+    return call.status != RTK_BAD_DATA;
+}
+
 static bool start_and_compare(const checked_machine *host, reference *run, const rtk_note *note) {
     char *saved;
     size_t size;
@@ -167,7 +224,7 @@ void reference_note(checked_machine *machine, const rtk_note *note) {
     } else if (note->kind == RTK_NOTE_CONFIRMED && match->reference) {
         reference *run = match->reference;
         run->new_version = open_version(machine, run, note->record->version);
-        agreed = step_and_compare(machine, run, note);
+        agreed = step_and_compare(machine, run, note) && check_cached_hashes(machine, run);
     }
     if (!agreed) {
         reference_free(match);

@@ -5,8 +5,8 @@
 #include "checks/handlers.h"
 #include "values/value_digest.h"
 
+#include <retick/inspect.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct journal {
     ARRAY_OF(journal_entry) ring;
@@ -70,8 +70,12 @@ static void add(journal *log, journal_entry entry) {
     log->digest = digest_value(digest_text(digest, entry.text), entry.type, entry.data);
     entry.text = must_copy(entry.text);
 
-    size_t size = entry.type && entry.data ? entry.type->size : 0;
-    entry.data = size ? memcpy(must_allocate(1, size), entry.data, size) : NULL;
+    size_t size = entry.type && entry.data ? rtk_value_copy(entry.type, entry.data, NULL, 0) : 0;
+    void *copy = size ? must_allocate(1, size) : NULL;
+    if (copy) {
+        rtk_value_copy(entry.type, entry.data, copy, size);
+    }
+    entry.data = copy;
     if (log->ring.count < JOURNAL_KEPT_ENTRIES) {
         *ARRAY_PUSH(&log->ring) = (journal_entry){0};
     }

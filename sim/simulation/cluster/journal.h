@@ -35,7 +35,7 @@ typedef struct journal_entry {
     rtk_fate fate;
     uint64_t number;
     const rtk_type *type; // for a handler's entry, unless said above: the event's
-    const void *data;     // a copy; NULL if the type has no fields
+    const void *data;     // from rtk_value_copy; NULL if the type has no fields
     const char *text;
 } journal_entry;
 

@@ -9,7 +9,7 @@ targets=("${@:2}")
 options=(--fail-on-skip --target "${targets[*]}")
 agreeing='.matrix[] | select(.status == "passed" and .ticks >= 600 and .target != "gcc-O0")'
 
-for game in arena heist pong; do
+for game in arena heist pong quarry; do
     sources=("$games/$game"/*.c)
     [[ -d $games/$game ]] || sources=("$games/$game.c")
     matrix "${options[@]}" "${sources[@]}" --seeds 2

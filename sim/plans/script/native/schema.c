@@ -67,7 +67,7 @@ static int native_decode(lua_State *L) {
     const rtk_type *type = type_named(L, 1)->type;
     size_t size = 0;
     const char *bytes = luaL_checklstring(L, 2, &size);
-    luaL_argcheck(L, size == type->size, 2, "wrong size");
+    luaL_argcheck(L, size >= type->size, 2, "wrong size");
     push_value(L, type, bytes, 3);
     return 1;
 }

@@ -19,6 +19,13 @@ static const void *find_value(const world_source *from, rtk_entity entity, const
     return from->local ? NULL : rtk_machine_local_fields(from->runtime, entity, type);
 }
 
+static void push_copy(lua_State *L, const rtk_type *type, const void *value) {
+    luaL_Buffer copy;
+    size_t size = rtk_value_copy(type, value, NULL, 0);
+    rtk_value_copy(type, value, luaL_buffinitsize(L, &copy, size), size);
+    luaL_pushresultsize(&copy, size);
+}
+
 // Pushes the bytes of each entity's value, by slot.
 static void push_column(lua_State *L, const world_source *from, const rtk_type *type) {
     // Local fields can outlast their component, so every entity is asked for them.
@@ -27,7 +34,7 @@ static void push_column(lua_State *L, const world_source *from, const rtk_type *
     for (rtk_entity entity = {0}; rtk_world_next(from->world, with, &entity);) {
         const void *value = find_value(from, entity, type);
         if (value) {
-            lua_pushlstring(L, value, type->size);
+            push_copy(L, type, value);
             lua_rawseti(L, -2, entity.slot);
         }
     }
@@ -45,7 +52,7 @@ static void push_values(lua_State *L, const world_source *from, const rtk_game *
             continue;
         }
         if (single) {
-            lua_pushlstring(L, single, type->size);
+            push_copy(L, type, single);
         } else {
             push_column(L, from, type);
         }

@@ -110,3 +110,14 @@ Test(pointer_access, a_late_write_through_a_stale_pointer_names_the_code_that_ma
     expect_finding("large --set from=100", "Soil .*through .*a stale.*: dig");
     expect_finding("first-tick --set from=400", "Tank .*through a stale.*: fill");
 }
+
+Test(pointer_access, a_write_to_an_item_of_a_dynamic_container_is_found) {
+    expect_finding("item --set from=5", "keep_records: it wrote to an item of a dynamic container");
+    expect_mention("retick check $GAME --seed 1 --set fault=item-kept --set from=3", 1,
+                   "changed after it was hashed");
+}
+
+Test(pointer_access, a_desync_in_a_dynamic_container_is_named_by_its_item) {
+    expect_mention("retick check $GAME --seed 1 --set fault=item-rand --set from=5", 1,
+                   "Almanac.items[1734].litres");
+}

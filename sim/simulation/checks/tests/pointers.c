@@ -36,6 +36,11 @@ typedef struct {
 } Soil;
 RTK_SINGLETON(Soil, RTK_ARRAY_FIELD(depths));
 
+typedef struct {
+    RTK_DYN_LIST(Rain) items;
+} Almanac;
+RTK_SINGLETON(Almanac, RTK_DYN_LIST_FIELD(items, .type = RTK_TYPE(Rain)));
+
 RTK_QUERY(tanks, RTK_READ(Tank));
 
 static const char *fault;
@@ -97,6 +102,22 @@ static void dig(rtk_tick *tick) {
     kept = soil;
 }
 
+static void keep_records(rtk_tick *tick) {
+    static Rain *kept;
+    Almanac *almanac = rtk_write(tick, Almanac);
+    uint32_t now = (uint32_t)tick->elapsed;
+    rtk_dyn_list_resize(tick, &almanac->items, 2000);
+    if (has_fault("item", now)) {
+        ((Rain *)rtk_dyn_list_at(&almanac->items, 5))->litres++;
+    } else if (has_fault("item-kept", now) && now == from_tick) {
+        kept->litres++;
+    } else if (has_fault("item-rand", now)) {
+        rtk_dyn_list_edit(tick, &almanac->items, 1734)->litres = rand();
+    } else if (now == 2) {
+        kept = (Rain *)rtk_dyn_list_at(&almanac->items, 5);
+    }
+}
+
 static void soak(rtk_tick *tick) {
     ((Rain *)rtk_read(tick, Rain))->litres += has_fault("event", (uint32_t)tick->elapsed);
 }
@@ -133,6 +154,9 @@ void retick_game(rtk_game *game) {
     RTK_SYSTEM(game, inspect, RTK_READ(Farm), RTK_READ(Tank));
     if (strcmp(fault, "large") == 0) {
         RTK_SYSTEM(game, dig, RTK_WRITE(Soil));
+    }
+    if (strncmp(fault, "item", 4) == 0) {
+        RTK_SYSTEM(game, keep_records, RTK_WRITE(Almanac));
     }
     RTK_ON(game, Rain, soak);
     RTK_VIEW(game, show, RTK_READ(Tank));
