@@ -246,6 +246,9 @@ void rt_heap_trim(rtk_heap *heap, bool keeps_heads) {
 }
 
 void rt_heap_free(rtk_heap *heap) {
+    if (!heap->memory) {
+        return;
+    }
     if (heap->own) {
         heap->own->is_orphan = true;
         heap->own->orphan_memory = *heap->memory;
