@@ -15,8 +15,8 @@ local function meet(sim, count)
 end
 
 local function bars(machine, fighter)
-  local confirmed, predicted = table.unpack(machine:drawn { view = "draw_health", entity = fighter })
-  return { confirmed = confirmed.extent.x, predicted = predicted.extent.x }
+  local drawn = machine:drawn { view = "draw_health", entity = fighter }
+  return { confirmed = drawn[1].extent.x, predicted = drawn[2].extent.x }
 end
 
 scenario("a shadow falls on the highest platform below, and a follower keeps up", {

@@ -30,6 +30,9 @@ void page_mesh_measure(const page_mesh *mesh, double low[3], double size[3]) {
 // Copies one triangle in every `stride`, and only the vertices that those have.
 static page_mesh copy_triangles(const page_mesh *mesh, size_t stride) {
     page_mesh copy = {0};
+    if (!mesh->vertices.items) {
+        return copy;
+    }
     uint32_t *numbers = must_allocate(mesh->vertices.count + 1, sizeof *numbers); // from 1
     for (size_t first = 0; first < mesh->indices.count; first += 3 * stride) {
         for (size_t i = first; i < first + 3; i++) {

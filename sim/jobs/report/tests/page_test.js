@@ -59,7 +59,10 @@ function coloursAt(...points) {
   return browser.run((all) => {
     const canvas = document.querySelector('.screen canvas');
     const scale = canvas.width / document.querySelector('.screen svg').viewBox.baseVal.width;
-    const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+    // The browser warns of a canvas that is read more than once.
+    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext('2d');
+    copy.drawImage(canvas, 0, 0);
+    const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
     return all.map(([x, y]) => (Math.floor(y * scale) * canvas.width + Math.floor(x * scale)) * 4)
       .map((at) => [0, 1, 2].map((channel) => data[at + channel].toString(16).padStart(2, '0')).join(''));
   }, points);
