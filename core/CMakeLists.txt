@@ -7,13 +7,15 @@ add_library(retick-core STATIC
   world/errors.c world/hash.c world/idmap.c world/keys.c world/math.c world/memory.c world/pool.c
   world/quantize.c world/random.c world/schema.c world/secrets.c world/select.c world/store.c
   world/store_hash.c world/type.c world/type_check.c world/utf8.c world/value_check.c
-  world/color.c world/geometry.c world/version.c world/walk.c world/wide.c
+  world/color.c world/geometry.c world/initializer.c world/version.c world/walk.c world/wide.c
   match/access.c match/adapter.c match/adapter_game.c match/audiences.c match/builtin_commands.c
   match/calls.c match/declare_authority.c match/description.c match/ecs.c match/game.c
   match/history.c match/inspect.c match/instance.c match/match.c match/messages.c match/order.c
   match/patch.c match/phases.c match/refusals.c match/rows.c match/seats.c match/self.c
   match/summaries.c match/tick.c match/viewer.c match/write_check.c
   match/identities.c match/identity_codec.c match/options.c match/ownership.c match/past_players.c
+  match/declare_tasks.c match/task_queue.c match/tasks.c match/orders.c match/spawn_causes.c
+  match/spawn_log.c match/spawn_matching.c match/spawn_reports.c net/pending.c
   net/approval.c net/arrivals.c net/kicks.c machine/admission.c
   net/admission.c net/client.c net/clock.c net/connection.c net/election.c net/inbound.c net/link.c
   net/membership.c net/migration.c net/outbound.c net/prediction.c net/receiving.c net/roster.c

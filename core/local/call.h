@@ -22,12 +22,14 @@ typedef struct rt_local_call {
     const uint8_t *copies;
     const void *event;
     bool on_screen;
+    bool is_task;
+    rtk_resume_ resume;
 } rt_local_call;
 
 static inline rt_local_call rt_local_call_of(rt_local *local, const rt_code *code,
                                              rt_match_source source) {
     rt_local_call call = {.frame = local->frame, .local = local, .code = code, .source = source};
-    call.frame.user = code ? code->user : NULL;
+    call.frame.user = code ? code->declaration.user : NULL;
     call.event = code && code->on ? code->on->info.defaults : NULL;
     return call;
 }
@@ -95,7 +97,9 @@ void rt_fields_free(rt_local *local);
 
 // refs.c
 void rt_refs_init(rt_local *local);
-void rt_retire_dead_refs(rt_local *local);
+// Moves those whose spawn was corrected, and ends those whose entity is gone.
+void rt_update_refs(rt_local *local);
+void rt_refs_free(rt_local *local);
 
 // tasks.c
 void rt_run_tasks(rt_local *local);

@@ -71,7 +71,7 @@ const rtk_screen *rtk_sample_screen(rtk_sample *sample) {
 
 bool rt_local_sample(rt_local *local, rtk_player player, uint8_t *encoded) {
     const rtk_game *game = local->game;
-    if (!game->sampler) {
+    if (!game->info.sampler) {
         return false;
     }
     rt_errors *errors = rt_local_errors(local);
@@ -80,7 +80,7 @@ bool rt_local_sample(rt_local *local, rtk_player player, uint8_t *encoded) {
     void *input = memcpy(local->spare_value.data, game->input->info.defaults, game->input->size);
     sampling call = {{&local->sample_devices, player}, local, local->display.screen};
     call.screen.pointer_on_ui = rt_widgets_have_pointer(local);
-    game->sampler(&call.sample);
+    game->info.sampler(&call.sample);
     rt_clear_device_events(&local->sample_devices);
     char problem[RTK_PROBLEM_BYTES];
     bool valid = rtk_encode_input(game, input, encoded, problem) == RTK_OK;

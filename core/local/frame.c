@@ -8,7 +8,7 @@ void rt_local_free(rt_local *local) {
     rt_event_queue_free(local);
     rt_fields_free(local);
     rt_tasks_free(local);
-    rt_idmap_free(&local->refs);
+    rt_refs_free(local);
     rt_display_free(&local->display);
     rt_buffer_free(&local->requested_save);
     rt_buffer_free(&local->spare_value);
@@ -132,7 +132,7 @@ static rt_presentation present(rt_local *local, const rt_presentation *presentat
 // The first two steps of a frame. When a handle is reused, the new entity is Shown before the old
 // one is Forgotten.
 static void catch_up(rt_local *local, const rt_presentation *before) {
-    rt_retire_dead_refs(local);
+    rt_update_refs(local);
     local->in_handlers = true;
     rt_run_event_handlers(local);
     rt_emit_control_change(local);

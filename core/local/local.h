@@ -89,7 +89,7 @@ typedef struct rt_local {
     rt_idmap *fields;       // by type
     rt_buffer fresh_fields; // first written in this frame's handlers
     bool in_handlers;
-    rt_idmap refs;
+    rt_idmap refs, moved_refs;
     uint64_t ref_serial;
 
     rt_motion *motions; // by column

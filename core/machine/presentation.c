@@ -79,6 +79,7 @@ rtk_status rtk_machine_set_input(rtk_machine *machine, const void *input) {
 // The note has the value that the command will run with, so its quantized fields are rounded.
 static void note_command_sent(rtk_machine *machine, const rt_type *type, const void *value) {
     rt_notifier *notifier = &machine->client->prediction.notifier;
+    const rt_buffer *pending = &machine->client->prediction.pending;
     rt_buffer rounded = rt_growing(&machine->memory);
     if (type->has_quantized && rt_wants(notifier, RTK_NOTE_COMMAND_SENT) &&
         rt_buffer_reach(&rounded, type->size)) {
@@ -86,7 +87,8 @@ static void note_command_sent(rtk_machine *machine, const rt_type *type, const v
         rt_round_value(type, rounded.data);
     }
     RT_NOTE(notifier, RTK_NOTE_COMMAND_SENT, .type = type->info.type, .data = value,
-            .player = rt_client_player(machine->client), .number = machine->commands_sent);
+            .player = rt_client_player(machine->client), .number = machine->commands_sent,
+            .command_id = RT_ITEMS(*pending, rt_pending)[RT_COUNT(*pending, rt_pending) - 1].id);
     rt_buffer_free(&rounded);
 }
 

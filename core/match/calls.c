@@ -3,7 +3,7 @@
 #include "world/bytes.h"
 #include "world/quantize.h"
 
-static rt_call begin_call(rt_ecs *ecs, const rt_code *code) {
+rt_call rt_begin_call(rt_ecs *ecs, const rt_code *code) {
     rtk_match *match = &ecs->match;
     const rt_match_row *row = rt_row(&ecs->live.store, RT_COLUMN_MATCH, 0);
     match->running = &code->declaration;
@@ -18,7 +18,7 @@ static rt_call begin_call(rt_ecs *ecs, const rt_code *code) {
                               .number = ecs->live.world.tick,
                               .elapsed = row->elapsed,
                               .players = row->players,
-                              .user = code->user},
+                              .user = code->declaration.user},
                      .ecs = ecs,
                      .code = code};
 }
@@ -34,7 +34,7 @@ static void round_what_was_written(rt_ecs *ecs) {
     ecs->unrounded.size = 0;
 }
 
-static void end_call(rt_ecs *ecs) {
+void rt_end_call(rt_ecs *ecs) {
     rtk_match *match = &ecs->match;
     round_what_was_written(ecs);
     rt_settle_lent(&ecs->storage.heap);
@@ -49,7 +49,7 @@ static void end_call(rt_ecs *ecs) {
 }
 
 // A client that predicts server code may lack a singleton that it needs.
-static bool can_run(const rt_ecs *ecs, const rt_code *code) {
+bool rt_can_run(const rt_ecs *ecs, const rt_code *code) {
     return !ecs->match.memory.exhausted &&
            (ecs->phase != RT_PREDICTED_SERVER_PHASE ||
             (code->predicted && rt_has_singletons_for(code, &ecs->live.store)));
@@ -83,11 +83,11 @@ void rt_run_system(rt_ecs *ecs, const rt_code *system) {
     bool has_rows = rt_select_from_page(store, &system->access.match, &page, &rows);
     bool selects = rt_selects_entities(&system->access);
     // Predicted server code that selects nothing is skipped, so that its tick needn't be run again.
-    if (!can_run(ecs, system) ||
+    if (!rt_can_run(ecs, system) ||
         (ecs->phase == RT_PREDICTED_SERVER_PHASE && selects && !has_rows)) {
         return;
     }
-    rt_call call = begin_call(ecs, system);
+    rt_call call = rt_begin_call(ecs, system);
     if (!selects) {
         system->run_tick(&call.tick);
     }
@@ -100,7 +100,7 @@ void rt_run_system(rt_ecs *ecs, const rt_code *system) {
         page = call.tick.count == RT_PAGE_ROWS ? run_whole_pages(&call, page + 1) : page + 1;
         has_rows = rt_select_from_page(store, &system->access.match, &page, &rows);
     }
-    end_call(ecs);
+    rt_end_call(ecs);
 }
 
 void rt_run_handlers(rt_ecs *ecs, const rt_delivery *delivery) {
@@ -109,12 +109,12 @@ void rt_run_handlers(rt_ecs *ecs, const rt_delivery *delivery) {
     for (uint32_t i = 0; i < handlers.count; i++) {
         const rt_code *handler = handlers.items[i];
         if (!(handler->on_server ? delivery->to_server : delivery->to_shared) ||
-            !can_run(ecs, handler) ||
+            !rt_can_run(ecs, handler) ||
             (rt_selects_entities(&handler->access) &&
              !rt_selects(world, &handler->access.match, delivery->target))) {
             continue;
         }
-        rt_call call = begin_call(ecs, handler);
+        rt_call call = rt_begin_call(ecs, handler);
         call.tick.count = delivery->target.generation != 0;
         call.tick.entities = &delivery->target;
         call.tick.sender = delivery->sender;
@@ -122,6 +122,6 @@ void rt_run_handlers(rt_ecs *ecs, const rt_delivery *delivery) {
         call.event = delivery->data;
         call.gone_target = delivery->as_it_was.root ? world : NULL;
         handler->run_tick(&call.tick);
-        end_call(ecs);
+        rt_end_call(ecs);
     }
 }

@@ -61,6 +61,8 @@ static void start(rtk_match *match, const rtk_match_desc *desc) {
     rt_ecs *ecs = (rt_ecs *)match;
     const rtk_game *game = match->game;
     rt_ecs_init(ecs, RT_MATCH);
+    ecs->spawns.spawns = ecs->spawns.undone = rt_growing(&match->memory);
+    match->spawns = game->names_entities ? &ecs->spawns : NULL;
     ecs->secret_seed = desc->secret_seed;
     ecs->inputs = rt_alloc(&match->memory, decoded_input_bytes(game));
     ecs->raw_inputs = rt_alloc(&match->memory, raw_input_bytes(game));
@@ -102,6 +104,8 @@ static void free_match(rtk_match *match) {
     rt_arena_free(&ecs->postponed_data);
     rt_buffer_free(&ecs->postponed_held);
     rt_changes_free(&ecs->changes);
+    rt_spawn_log_free(&ecs->spawns);
+    rt_task_queue_free(&ecs->tasks, &ecs->storage);
     rt_store_release(&ecs->live.store);
     rt_write_check_free(&ecs->writes);
     rt_storage_free(&ecs->storage);

@@ -4,6 +4,8 @@
 
 #include "match/game.h"
 #include "match/simulation.h"
+#include "match/spawn_log.h"
+#include "match/tasks.h"
 #include "match/write_check.h"
 #include "world/changes.h"
 
@@ -30,6 +32,7 @@ typedef struct rt_delivery {
     const void *data;
     rtk_player sender;
     bool to_shared, to_server;
+    uint32_t command;   // the id of the one that led to it, or 0
     rt_store as_it_was; // for a Destroyed that waited for the server phase
 } rt_delivery;
 
@@ -60,6 +63,10 @@ typedef struct rt_ecs {
     rtk_random stand_in_random;
     uint64_t warned_players;
     rt_write_check writes;
+    rt_task_queue tasks;
+    rt_spawn_log spawns;
+    uint32_t decoded_id; // of the command that was decoded last, or 0
+    bool was_set_up;     // its world began here, and wasn't loaded
 } rt_ecs;
 
 // The components that a system has asked for while it goes through whole pages.
@@ -82,6 +89,8 @@ typedef struct rt_call {
     const void *event;
     rt_shortcuts *shortcuts;     // or NULL
     const rt_store *gone_target; // where a destroyed target can still be read, or NULL
+    rtk_entity task;             // or no entity
+    rtk_resume_ resume;
 } rt_call;
 
 // For NULL it is an empty world, so that callers need no case for being outside a match.
@@ -103,8 +112,18 @@ const void *rt_decode_command(rt_ecs *ecs, rtk_command command, const rt_type **
 bool rt_is_server_handled(const rtk_match *match, rtk_bytes command);
 
 // calls.c
+bool rt_can_run(const rt_ecs *ecs, const rt_code *code);
+rt_call rt_begin_call(rt_ecs *ecs, const rt_code *code);
+void rt_end_call(rt_ecs *ecs);
 void rt_run_system(rt_ecs *ecs, const rt_code *system);
 void rt_run_handlers(rt_ecs *ecs, const rt_delivery *delivery);
+
+// tasks.c: those of one kind that are due, in the order of their slots.
+void rt_run_match_tasks(rt_ecs *ecs, const rt_code *code);
+
+// spawn_causes.c. Only so many of the first values may be a task's state.
+rtk_entity rt_spawn_from(rt_call *call, const rtk_entity *scene, const rtk_value *values,
+                         uint32_t task_states);
 
 // seats.c: control passes as the server phase begins, and ends with its entity or its player.
 void rt_update_seats(rt_ecs *ecs, bool phase_begins);

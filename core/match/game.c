@@ -94,9 +94,9 @@ rtk_status rtk_add_system(rtk_game *game, const rtk_system_desc *desc) {
     if (!rt_read_desc(game, &ours, sizeof ours, desc)) {
         return rt_outcome(game, false);
     }
-    return add_code(game, (rt_code){{0, ours.name, false, ours.on, ours.terms},
-                                    .run_tick = ours.run,
-                                    .user = ours.user});
+    return add_code(game, (rt_code){{0, ours.name, false, ours.on, ours.terms,
+                                     (void (*)(void))ours.run, ours.user},
+                                    .run_tick = ours.run});
 }
 
 rtk_status rtk_add_view(rtk_game *game, const rtk_view_desc *desc) {
@@ -104,9 +104,9 @@ rtk_status rtk_add_view(rtk_game *game, const rtk_view_desc *desc) {
     if (!rt_read_desc(game, &ours, sizeof ours, desc)) {
         return rt_outcome(game, false);
     }
-    return add_code(game, (rt_code){{0, ours.name, true, ours.on, ours.terms},
-                                    .run_frame = ours.run,
-                                    .user = ours.user});
+    return add_code(game, (rt_code){{0, ours.name, true, ours.on, ours.terms,
+                                     (void (*)(void))ours.run, ours.user},
+                                    .run_frame = ours.run});
 }
 
 rtk_status rtk_add_type(rtk_game *game, const rtk_type *type) {
@@ -140,7 +140,7 @@ rtk_status rtk_allow_pausing(rtk_game *game, const rtk_pausing_desc *desc) {
 
 rtk_status rtk_set_sampler(rtk_game *game, void (*sampler)(rtk_sample *sample)) {
     if (!game->built) {
-        game->sampler = sampler;
+        game->info.sampler = sampler;
         game->info.has_sampler = sampler != NULL;
     }
     return rt_outcome(game, true);
@@ -184,7 +184,7 @@ static void finish_input(rtk_game *game) {
     uint8_t *encoded = rt_arena_alloc(&game->schema.arena, game->info.input_size);
     game->default_input = encoded;
     char problem[RTK_PROBLEM_BYTES];
-    if (game->sampler && !game->input) {
+    if (game->info.sampler && !game->input) {
         rt_fail(&game->errors, RTK_REFUSED,
                 "the game has a sampler but no input (rule input-sample). Give RTK_GAME an .input");
     } else if (encoded && game->input &&
@@ -196,14 +196,24 @@ static void finish_input(rtk_game *game) {
     }
 }
 
+static bool names_entities(const rtk_game *game) {
+    bool names = game->input && game->input->has_entity;
+    for (uint32_t i = 0; i < game->schema.command_count; i++) {
+        names |= game->schema.commands[i]->has_entity && !game->schema.commands[i]->info.internal;
+    }
+    return names;
+}
+
 static void finish(rtk_game *game) {
     if (status_of(game) == RTK_OK) {
+        rt_finish_tasks(game);
         rt_finish_authority(game);
     }
     if (status_of(game) != RTK_OK || rt_schema_seal(&game->schema) != RTK_OK) {
         return;
     }
     finish_input(game);
+    game->names_entities = names_entities(game);
     rt_number_groups(game);
     for (uint32_t i = 0; i < RT_COUNT(game->codes, rt_code *); i++) {
         rt_code *code = RT_ITEMS(game->codes, rt_code *)[i];

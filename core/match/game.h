@@ -37,12 +37,12 @@ typedef struct rt_code {
     rtk_declaration declaration;
     void (*run_tick)(rtk_tick *tick);
     void (*run_frame)(rtk_frame *frame);
-    void *user;
     const rt_type *on;
     rt_access access;
     rt_access *queries;
     uint32_t query_count;
-    uint32_t pipeline; // its number from 1, or 0 for the tick or the frame itself
+    const struct rt_task_kind *task; // or NULL
+    uint32_t pipeline;               // its number from 1, or 0 for the tick or the frame itself
     bool on_server, predicted, flush, once_verified, with_fate;
     bool needs_match;  // local code that reads the match
     bool marked_local; // a term has RTK_LOCAL, so its Spawned and Destroyed are local entities'
@@ -75,7 +75,8 @@ struct rtk_game {
     rt_schema schema;
     rt_builtins builtins;
     const rt_type *input;
-    void (*sampler)(rtk_sample *sample);
+    const struct rt_task_kind *tasks; // the first of a list
+    bool names_entities;              // a command of its own, or its input, can name an entity
     rtk_approver_desc approver;
     rt_buffer options;   // see options.c
     rt_buffer summaries; // rt_summary

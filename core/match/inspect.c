@@ -113,3 +113,11 @@ bool rtk_value_diff(const rtk_game *game, const rtk_type *desc, const void *left
     const rt_type *type = rt_schema_find(&game->schema, desc);
     return !type || rt_diff_values(type, left, right, each, context);
 }
+
+void rtk_value_each_field(const rtk_game *game, const rtk_type *desc, const void *value,
+                          bool (*each)(void *context, const rtk_difference *field), void *context) {
+    const rt_type *type = rt_schema_find(&game->schema, desc);
+    if (type && type->size) {
+        rt_each_value_field(type, value, each, context);
+    }
+}

@@ -1,6 +1,7 @@
 // Matches and worlds of any simulation: their lifetime, and the checks and notes around each call.
 #include "match/game.h"
 #include "match/simulation.h"
+#include "match/spawn_log.h"
 #include "world/bytes.h"
 
 static void note_error(void *context, const char *message) {
@@ -139,6 +140,17 @@ static bool read_record(rtk_match *match, rtk_record *ours, const rtk_record *re
     return status_of(match) == RTK_OK;
 }
 
+static void step_simulation(rtk_match *match, rtk_record *record) {
+    rtk_bytes report = rt_split_report(match, &record->restricted);
+    if (match->spawns) {
+        rt_begin_logged_tick(match, record->tick);
+    }
+    match->simulation->step(match, record);
+    if (report.size && match->replica && !rt_take_tick_report(match->spawns, report)) {
+        rt_fail(&match->errors, RTK_BAD_DATA, "the record's list of spawns is damaged");
+    }
+}
+
 rtk_status rtk_match_step(rtk_match *match, const rtk_record *record) {
     rt_errors_clear(&match->errors);
     rtk_record ours = {0};
@@ -155,7 +167,7 @@ rtk_status rtk_match_step(rtk_match *match, const rtk_record *record) {
     RT_NOTE(&match->notifier, RTK_NOTE_TICK_BEGIN, .record = &ours);
     rtk_record for_game = rt_apply_identities(match, &ours);
     if (!match->memory.exhausted) {
-        match->simulation->step(match, &for_game);
+        step_simulation(match, &for_game);
     }
     if (!match->memory.exhausted) {
         RT_NOTE(&match->notifier, RTK_NOTE_TICK_END, .record = &ours,
@@ -196,13 +208,23 @@ rtk_status rtk_match_restore(rtk_match *match, const rtk_world *world) {
     rt_identities *identities = rt_identities_retain(world->identities);
     rt_identities_release(rt_live_world(match)->identities);
     rt_live_world(match)->identities = identities;
+    if (match->spawns) {
+        rt_rewind_spawn_log(match->spawns, world->tick);
+    }
     match->simulation->restore(match, world);
     return status_of(match);
 }
 
 rtk_status rtk_match_load(rtk_match *match, rtk_bytes saved, const rtk_world **world) {
     rt_errors_clear(&match->errors);
+    rtk_bytes report = rt_split_report(match, &saved);
     *world = adopt(match, rt_load_world(match, saved));
+    if (*world && report.size && match->replica &&
+        !rt_take_world_report(match->spawns, report, (*world)->tick)) {
+        rt_fail(&match->errors, RTK_BAD_DATA, "the saved world is damaged or cut off");
+        rtk_world_release(*world);
+        *world = NULL;
+    }
     return status_of(match);
 }
 

@@ -45,7 +45,20 @@ rtk_status rtk_encode_command(const rtk_game *game, rtk_value command, uint8_t *
     return RTK_OK;
 }
 
-static const void *decode(rt_ecs *ecs, const rt_type *type, rt_reader in, bool padded,
+// An input is padded with zeroes, and a player's command may have a tag.
+static void read_trailer(rt_ecs *ecs, const rt_type *type, rtk_player sender, rt_reader *in) {
+    while (type->role == RTK_ROLE_INPUT && in->left && *in->at == 0) {
+        rt_get_bytes(in, 1);
+    }
+    ecs->decoded_id = 0;
+    if (sender.number && ecs->match.spawns && in->left == RT_TAG_BYTES) {
+        uint32_t tag = (uint32_t)rt_get_uint(in, RT_TAG_BYTES);
+        in->failed |= tag >> RT_ID_PLAYER_SHIFT != 0;
+        ecs->decoded_id = sender.number << RT_ID_PLAYER_SHIFT | tag;
+    }
+}
+
+static const void *decode(rt_ecs *ecs, const rt_type *type, rt_reader in, rtk_player sender,
                           char *problem) {
     if (!rt_buffer_reach(&ecs->decoded, type->size + 1)) {
         snprintf(problem, RTK_PROBLEM_BYTES, "out of memory");
@@ -53,9 +66,7 @@ static const void *decode(rt_ecs *ecs, const rt_type *type, rt_reader in, bool p
     }
     void *value = ecs->decoded.data;
     rt_decode(type, &in, value);
-    while (padded && in.left && *in.at == 0) {
-        rt_get_bytes(&in, 1);
-    }
+    read_trailer(ecs, type, sender, &in);
     if (!rt_read_whole(&in)) {
         snprintf(problem, RTK_PROBLEM_BYTES, "the bytes are no %.100s", type->name);
         return NULL;
@@ -65,7 +76,8 @@ static const void *decode(rt_ecs *ecs, const rt_type *type, rt_reader in, bool p
 
 const void *rt_decode_input(rt_ecs *ecs, const uint8_t *encoded, char *problem) {
     const rtk_game *game = ecs->match.game;
-    return decode(ecs, game->input, rt_reading(encoded, game->info.input_size), true, problem);
+    return decode(ecs, game->input, rt_reading(encoded, game->info.input_size), (rtk_player){0},
+                  problem);
 }
 
 bool rt_is_server_handled(const rtk_match *match, rtk_bytes command) {
@@ -85,5 +97,5 @@ const void *rt_decode_command(rt_ecs *ecs, rtk_command command, const rt_type **
         return NULL;
     }
     *type = schema->commands[index];
-    return decode(ecs, *type, in, false, problem);
+    return decode(ecs, *type, in, command.player, problem);
 }

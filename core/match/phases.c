@@ -34,7 +34,12 @@ static void postpone(rt_ecs *ecs, rt_delivery delivery) {
 static void deliver(void *context, const rt_type *event, rtk_entity target, const void *data) {
     rt_ecs *ecs = context;
     bool shared_phase = ecs->phase == RT_SHARED_PHASE;
-    rt_delivery delivery = {event, target, data, .to_shared = true, .to_server = !shared_phase};
+    rt_delivery delivery = {event,
+                            target,
+                            data,
+                            .to_shared = true,
+                            .to_server = !shared_phase,
+                            .command = ecs->changes.cause};
     rt_run_handlers(ecs, &delivery);
     if (shared_phase && ecs->match.game->info.has_server_phase && runs_server_code(ecs)) {
         postpone(ecs, delivery);
@@ -66,7 +71,7 @@ static void run_systems(rt_ecs *ecs, bool on_server) {
         const rt_code *system = systems.items[i];
         if (system->on_server == on_server &&
             (!system->pipeline || ecs->pipelines >> (system->pipeline - 1) & 1)) {
-            rt_run_system(ecs, system);
+            (system->task ? rt_run_match_tasks : rt_run_system)(ecs, system);
             if (system->flush) {
                 rt_apply_changes(&ecs->changes);
             }
@@ -76,6 +81,7 @@ static void run_systems(rt_ecs *ecs, bool on_server) {
 }
 
 void rt_ecs_set_up(rt_ecs *ecs) {
+    ecs->was_set_up = true;
     begin_phase(ecs, RT_SETTING_UP);
     const rt_type *started = ecs->match.game->builtins.started;
     deliver(ecs, started, (rtk_entity){0}, started->info.defaults);
@@ -113,6 +119,12 @@ static void announce_players(rt_ecs *ecs, const rt_type *event, uint64_t player_
     }
 }
 
+static void run_caused_handlers(rt_ecs *ecs, const rt_delivery *delivery) {
+    ecs->changes.cause = delivery->command;
+    rt_run_handlers(ecs, delivery);
+    ecs->changes.cause = 0;
+}
+
 static void run_commands(rt_ecs *ecs, const rtk_record *record, bool on_server) {
     for (uint32_t i = 0; i < record->command_count; i++) {
         rtk_command command = record->commands[i];
@@ -131,9 +143,14 @@ static void run_commands(rt_ecs *ecs, const rtk_record *record, bool on_server) 
                     (unsigned)command.player.number, problem);
             continue;
         }
-        rt_run_handlers(ecs, &delivery);
+        delivery.command = ecs->decoded_id;
+        if (delivery.command) {
+            rt_log_command(ecs->match.spawns, delivery.command, on_server);
+        }
+        run_caused_handlers(ecs, &delivery);
         RT_NOTE(&ecs->match.notifier, RTK_NOTE_COMMAND_RUN, .type = delivery.event->info.type,
-                .data = delivery.data, .player = command.player, .restricted = on_server);
+                .data = delivery.data, .player = command.player, .restricted = on_server,
+                .command_id = delivery.command);
     }
 }
 
@@ -142,7 +159,7 @@ static void run_server_code(rt_ecs *ecs, const rtk_record *record) {
         rt_delivery *delivery = &RT_ITEMS(ecs->postponed, rt_delivery)[i];
         if (!delivery->target.generation || delivery->as_it_was.root ||
             rt_alive(&ecs->live.store, delivery->target)) {
-            rt_run_handlers(ecs, delivery);
+            run_caused_handlers(ecs, delivery);
         }
         rt_store_release(&delivery->as_it_was);
     }

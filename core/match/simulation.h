@@ -23,6 +23,7 @@ struct rtk_match {
     bool has_desynced; // since it last restored a world
     bool wants_pause;  // the latest step, or Started, asked for `pause`
     rtk_pause_desc pause;
+    struct rt_spawn_log *spawns; // or NULL: see match/spawn_log.h
     rt_buffer patch;
     rt_buffer kicks;   // rt_kick: what the latest step asked for
     rt_buffer options; // that an adapter has asked for: see options.c

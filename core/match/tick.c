@@ -65,6 +65,9 @@ static void *undeclared(rt_call *call, const rt_access *access, const rtk_type *
 static void *bound_rows(rt_call *call, const rt_access *access, const rtk_type *desc, bool write,
                         uint32_t slot, uint32_t count) {
     const rt_binding *binding = rt_find_binding(call->ecs->match.game, access, desc, false);
+    if (binding && call->code->task && !access->query && binding->type == call->code->task->state) {
+        return rows_for(call->ecs, binding->type, call->task.slot, 1, true);
+    }
     bool is_singleton = binding && binding->type->role == RTK_ROLE_SINGLETON;
     if (!binding || (binding->by_handle && !is_singleton) || (write && !binding->writable_here)) {
         return undeclared(call, access, desc, write);
@@ -238,7 +241,7 @@ rtk_random *rtk_match_random(rtk_tick *tick) {
 }
 
 rtk_entity rtk_spawn_values(rtk_tick *tick, const rtk_entity *scene, const rtk_value *values) {
-    return rt_defer_spawn(&ecs_of(tick)->changes, scene, values);
+    return rt_spawn_from((rt_call *)tick, scene, values, 0);
 }
 
 rtk_status rtk_destroy(rtk_tick *tick, rtk_entity entity) {
@@ -246,7 +249,11 @@ rtk_status rtk_destroy(rtk_tick *tick, rtk_entity entity) {
 }
 
 rtk_status rtk_add(rtk_tick *tick, rtk_entity entity, rtk_value component) {
-    return rt_defer_add(&ecs_of(tick)->changes, entity, component);
+    rt_ecs *ecs = ecs_of(tick);
+    return ecs->match.game->tasks &&
+                   rt_refuse_task_state(ecs->match.game, component, &ecs->match.errors)
+               ? RTK_MISUSE
+               : rt_defer_add(&ecs->changes, entity, component);
 }
 
 rtk_status rtk_remove_type(rtk_tick *tick, rtk_entity entity, const rtk_type *type) {

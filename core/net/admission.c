@@ -134,6 +134,7 @@ static void welcome(rt_server *server, rt_peer *peer, bool resumed) {
     rt_outbound_write(&peer->link.out, RT_WELCOME, (rtk_bytes){body.data, body.size});
     rt_buffer_free(&body);
     peer->wants_world = peer->wants_membership = true;
+    peer->has_returned = resumed;
     peer->idle_ticks_at_welcome = server->pause.idle_ticks;
     if (rt_is_paused(&server->pause)) {
         rt_send_pause(server, peer);

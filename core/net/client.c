@@ -103,16 +103,9 @@ rtk_status rt_client_send(rt_client *client, rtk_bytes command, uint64_t number,
         return rt_fail(errors, RTK_LIMIT, "%u commands are waiting for the server already",
                        (unsigned)pending_count(client));
     }
-    rt_prediction *prediction = &client->prediction;
-    uint8_t *bytes = rt_alloc_raw(client->endpoint.memory, command.size);
-    rt_pending *pending = bytes ? RT_PUSH(prediction->pending, rt_pending) : NULL;
-    if (!pending) {
-        rt_free(client->endpoint.memory, bytes, command.size);
-        return rt_fail(errors, RTK_NO_MEMORY, "out of memory");
-    }
-    *pending = (rt_pending){number, prediction->sampled_tick + 1, (uint32_t)command.size,
-                            memcpy(bytes, command.data, command.size)};
-    return RTK_OK;
+    return rt_add_pending(&client->prediction, command, number)
+               ? RTK_OK
+               : rt_fail(errors, RTK_NO_MEMORY, "out of memory");
 }
 
 // False if the server claims more than it was sent.
@@ -291,12 +284,7 @@ static bool take_messages(rt_client *client) {
 static void write_commands(rt_client *client) {
     const rt_pending *pending = RT_ITEMS(client->prediction.pending, rt_pending);
     for (; client->commands_written < pending_count(client); client->commands_written++) {
-        const rt_pending *command = &pending[client->commands_written];
-        uint8_t storage[4 + RTK_MAX_COMMAND_BYTES];
-        rt_buffer body = rt_fixed(storage, sizeof storage);
-        rt_put_uint(&body, command->tick, 4);
-        rt_put_bytes(&body, command->bytes, command->size);
-        rt_outbound_write(&client->link.out, RT_COMMAND, (rtk_bytes){body.data, body.size});
+        rt_send_pending(&client->prediction, &pending[client->commands_written], &client->link.out);
     }
 }
 

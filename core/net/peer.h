@@ -30,6 +30,7 @@ typedef struct rt_peer {
     uint64_t silence_us;
     uint64_t max_backlog;
     uint64_t world_ends_at; // in the stream
+    bool has_returned;      // to a player slot that it had on an earlier connection
     bool wants_world, wants_membership;
     bool is_newcomer; // the latest tick had another player in its slot
     bool is_muted;    // another peer may have its address, so nothing is sent until it is heard

@@ -28,15 +28,6 @@ static void drop_predictions(rt_prediction *self) {
     self->pending_predicted = 0;
 }
 
-void rt_drop_pending(rt_prediction *self, uint32_t count) {
-    const rt_pending *pending = RT_ITEMS(self->pending, rt_pending);
-    for (uint32_t i = 0; i < count; i++) {
-        rt_free(self->endpoint->memory, pending[i].bytes, pending[i].size);
-    }
-    rt_buffer_cut(&self->pending, 0, count * sizeof *pending);
-    self->pending_predicted -= count < self->pending_predicted ? count : self->pending_predicted;
-}
-
 void rt_prediction_free(rt_prediction *self) {
     rt_memory *memory = self->endpoint->memory;
     drop_predictions(self);
@@ -91,12 +82,13 @@ void rt_predict_tick(rt_prediction *self) {
                self->pending_predicted < RT_COUNT(self->pending, rt_pending) &&
                rtk_ticks_after(pending[self->pending_predicted].tick, tick) <= 0) {
             const rt_pending *next = &pending[self->pending_predicted];
-            if (!rt_keeps_order(self->match, (rtk_bytes){next->bytes, next->size}, &past_shared)) {
+            if (!rt_keeps_order(self->match, (rtk_bytes){next->bytes, next->size}, &past_shared) ||
+                !rt_prepare_pending(self, next, predicted.command_count > 0)) {
                 break;
             }
             self->pending_predicted++;
             commands[predicted.command_count++] =
-                (rtk_command){{self->player_slot + 1}, {next->bytes, next->size}};
+                (rtk_command){{self->player_slot + 1}, rt_pending_as_predicted(next)};
         }
     }
     run_tick(self, &predicted, true);
@@ -111,10 +103,10 @@ static bool was_predicted_correctly(const rt_prediction *self, const rtk_record 
         return false;
     }
     for (uint32_t i = 0; i < record->command_count; i++) {
-        const rt_pending *own = &RT_ITEMS(self->pending, rt_pending)[i];
+        rtk_bytes own = rt_pending_as_predicted(&RT_ITEMS(self->pending, rt_pending)[i]);
         rtk_command settled = record->commands[i];
-        if (settled.player.number != self->player_slot + 1 || settled.encoded.size != own->size ||
-            memcmp(settled.encoded.data, own->bytes, own->size) != 0) {
+        if (settled.player.number != self->player_slot + 1 || settled.encoded.size != own.size ||
+            memcmp(settled.encoded.data, own.data, own.size) != 0) {
             return false;
         }
     }

@@ -5,6 +5,7 @@
 
 #include "match/options.h"
 #include "net/endpoint.h"
+#include "net/stream.h"
 
 enum {
     RT_PREDICTION_RING = 256
@@ -20,7 +21,9 @@ typedef struct rt_predicted_tick {
 typedef struct rt_pending {
     uint64_t number; // among all that this machine has sent
     uint32_t tick;   // the earliest it should run on
+    uint32_t id;     // see match/spawn_log.h
     uint32_t size;
+    uint32_t description_size; // 0 unless it is an order: see match/orders.h
     uint8_t *bytes;
 } rt_pending;
 
@@ -83,7 +86,13 @@ void rt_withdraw_predictions(rt_prediction *self);
 bool rt_mispredict(rt_prediction *self, uint32_t ticks, uint64_t player_slots,
                    const uint8_t *input);
 
+// pending.c. False if memory ran out.
+bool rt_add_pending(rt_prediction *self, rtk_bytes command, uint64_t number);
 // Forgets the oldest pending commands.
 void rt_drop_pending(rt_prediction *self, uint32_t count);
+// Readies one for the tick that is predicted next. False if it has to wait for a spawn.
+bool rt_prepare_pending(rt_prediction *self, const rt_pending *pending, bool has_command_in_tick);
+rtk_bytes rt_pending_as_predicted(const rt_pending *pending);
+void rt_send_pending(const rt_prediction *self, const rt_pending *pending, rt_outbound *out);
 
 #endif

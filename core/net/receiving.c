@@ -1,5 +1,6 @@
 // Handles the inputs and commands that the server receives. Nothing reaches game code unchecked,
 // and a client that sends too much only makes its own stream wait.
+#include "match/orders.h"
 #include "net/peer.h"
 
 #include <stdio.h>
@@ -73,23 +74,49 @@ const uint8_t *rt_input_for_tick(rt_server *server, rt_peer *peer, uint32_t tick
     return latest;
 }
 
+static bool is_command(const rt_message *message) {
+    return message->kind == RT_COMMAND || message->kind == RT_ORDER;
+}
+
+// An order is rewritten where it lies in the stream, which is done with it by then.
+static rt_order_state resolve_order(const rt_server *server, rtk_command command,
+                                    rtk_bytes description) {
+    const rtk_command *taken = RT_ITEMS(server->commands, rtk_command);
+    uint32_t count = RT_COUNT(server->commands, rtk_command);
+    rt_order order = {command.player, description, (uint8_t *)command.encoded.data,
+                      command.encoded.size,
+                      count > 0 && rtk_same_player(taken[count - 1].player, command.player)};
+    return rt_resolve_order(server->match, &order);
+}
+
 // False if the command has to wait for a later tick.
-static bool take_command(rt_server *server, rt_peer *peer, uint32_t tick, rt_reader body,
+static bool take_command(rt_server *server, rt_peer *peer, uint32_t tick, rt_message message,
                          bool *past_shared) {
+    rt_reader body = message.body;
     int32_t early = rtk_ticks_after((uint32_t)rt_get_uint(&body, 4), tick);
     bool plays = peer->player_slot < server->endpoint.game->info.max_players;
     if (plays && (!rt_roster_has(&server->next, peer->player_slot) ||
                   (early > 0 && early <= RTK_MAX_WINDOW_TICKS + 1))) {
         return false;
     }
+    uint32_t described = message.kind == RT_ORDER ? rt_get_below(&body, body.left) : 0;
+    rtk_bytes description = {rt_get_bytes(&body, described), described};
     rtk_command command = {{peer->player_slot + 1}, {body.at, body.left}};
     if (!rt_keeps_order(server->match, command.encoded, past_shared)) {
         return false;
     }
+    bool is_whole = plays && !body.failed && body.left <= RTK_MAX_COMMAND_BYTES;
+    rt_order_state order =
+        is_whole && described ? resolve_order(server, command, description) : RT_ORDER_READY;
+    if (order == RT_ORDER_WAITS) {
+        return false;
+    }
     peer->commands_taken++;
     char problem[RTK_PROBLEM_BYTES] = "it is too large, or from a spectator";
-    if (plays && !body.failed && body.left <= RTK_MAX_COMMAND_BYTES &&
-        server->match->simulation->check_command(server->match, command, problem)) {
+    if (order == RT_ORDER_DAMAGED) {
+        warn(server, peer, "command", "its list of predicted spawns is damaged");
+    } else if (is_whole &&
+               server->match->simulation->check_command(server->match, command, problem)) {
         rt_put_bytes(&server->commands, &command, sizeof command);
     } else {
         warn(server, peer, "command", problem);
@@ -115,11 +142,10 @@ void rt_take_messages(rt_server *server, rt_peer *peer, uint32_t tick) {
     bool past_shared = false;
     for (uint32_t taken = 0;
          taken < RTK_MAX_COMMANDS_PER_TICK && rt_inbound_peek(&peer->link.in, &message); taken++) {
-        if (message.kind == RT_COMMAND &&
-            !take_command(server, peer, tick, message.body, &past_shared)) {
+        if (is_command(&message) && !take_command(server, peer, tick, message, &past_shared)) {
             return;
         }
-        if (message.kind != RT_COMMAND && message.end > peer->looked_ahead_to) {
+        if (!is_command(&message) && message.end > peer->looked_ahead_to) {
             take_other_message(server, peer, message);
         }
         rt_inbound_take(&peer->link.in, &message);
@@ -131,7 +157,7 @@ void rt_take_messages_past_commands(rt_server *server, rt_peer *peer) {
     rest.taken = rest.taken > peer->looked_ahead_to ? rest.taken : peer->looked_ahead_to;
     rt_message message;
     for (uint32_t i = 0; i < MAX_MESSAGES_PER_IDLE_TICK && rt_inbound_peek(&rest, &message); i++) {
-        if (message.kind != RT_COMMAND) {
+        if (!is_command(&message)) {
             take_other_message(server, peer, message);
             if (peer->link.in.taken == rest.taken) {
                 rt_inbound_take(&peer->link.in, &message);

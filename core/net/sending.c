@@ -1,5 +1,6 @@
 // What the server sends each client: the records, whole worlds, and the rows that it alone may see.
 #include "match/options.h"
+#include "match/spawn_log.h"
 #include "net/peer.h"
 
 enum {
@@ -41,6 +42,7 @@ static void add_restricted(rt_server *server, rt_peer *peer, const rtk_world *be
                                is_owed_an_answer && now_us - peer->block_sent_us >
                                                         peer->link.round_trip_us + LAG_US};
     server->restricted.size = 0;
+    rt_write_tick_report(server->match, request.player, &server->restricted);
     bool has_block =
         server->match->simulation->write_restricted(peer->viewer, &request, &server->restricted);
     rt_write_restricted_part(rt_bytes_of(&server->restricted), &server->message);
@@ -90,6 +92,10 @@ static void send_world(rt_server *server, rt_peer *peer, rt_buffer *saved) {
     }
     rt_buffer message = rt_growing(server->endpoint.memory);
     rt_write_roster(&server->settled, counted_for(server, peer), &message);
+    if (peer->player_slot < server->endpoint.game->info.max_players) {
+        rt_write_world_report(server->match, (rtk_player){peer->player_slot + 1},
+                              peer->has_returned || player_of(server, peer).number, &message);
+    }
     rt_put_bytes(&message, saved->data, saved->size);
     rt_close_view(server, peer);
     if (server->endpoint.game->info.has_server_phase &&

@@ -1,4 +1,5 @@
 // The server's clock and its ticks.
+#include "match/spawn_log.h"
 #include "net/peer.h"
 
 #include "world/secrets.h"
@@ -30,6 +31,9 @@ static rtk_status start_match(rt_server *server, const rtk_hosting_desc *desc,
     server->world = status == RTK_OK ? rtk_match_snapshot(server->match) : NULL;
     if (!server->world) {
         return status == RTK_OK ? RTK_NO_MEMORY : status;
+    }
+    if (inheritance) {
+        rt_inherit_spawn_log(server->match, inheritance->world);
     }
     RT_NOTE(&server->notifier, RTK_NOTE_WORLD, .world = server->world, .number = desc->seed,
             .secret_seed = secret_seed, .epoch = server->membership.epoch, .data = saved_world);

@@ -42,7 +42,8 @@ enum {
     RT_READY,
     RT_REPAIR,
     RT_HAS_VERSION,
-    RT_PAUSE_REQUEST
+    RT_PAUSE_REQUEST,
+    RT_ORDER // a command, after a description of the predicted spawns that it names
 };
 
 typedef struct rt_handshake {

@@ -27,8 +27,9 @@ typedef struct spawn {
 } spawn;
 
 typedef struct change {
-    change_kind kind;
-    uint32_t depth; // how many handlers, each triggered by the last, led to it
+    uint16_t kind;  // a change_kind
+    uint16_t depth; // how many handlers, each triggered by the last, led to it
+    uint32_t cause;
     rtk_entity entity;
     typed_value value; // a spawn's data is a `spawn`
 } change;
@@ -99,7 +100,7 @@ static rtk_status enqueue(rt_changes *changes, change_kind kind, rtk_entity enti
     if (!added) {
         return RTK_NO_MEMORY;
     }
-    *added = (change){kind, changes->depth, entity, value};
+    *added = (change){(uint16_t)kind, (uint16_t)changes->depth, changes->cause, entity, value};
     return RTK_OK;
 }
 
@@ -276,7 +277,7 @@ static void apply(rt_changes *changes, const change *next) {
     if (next->kind != SPAWN && next->entity.generation && !rt_alive(store, next->entity)) {
         return;
     }
-    switch (next->kind) {
+    switch ((change_kind)next->kind) {
     case SPAWN: apply_spawn(changes, next->entity, next->value.data); break;
     case DESTROY: apply_destroy(changes, next->entity); break;
     case ADD: put_component(changes, next->entity, next->value); break;
@@ -297,7 +298,8 @@ void rt_apply_changes(rt_changes *changes) {
     for (uint32_t i = 0; i < RT_COUNT(changes->queue, change) && !memory->exhausted; i++) {
         // A copy, as handlers make the queue grow.
         change next = RT_ITEMS(changes->queue, change)[i];
-        changes->depth = next.depth + 1;
+        changes->depth = next.depth + 1U;
+        changes->cause = next.cause;
         if (!changes->overflowed) {
             apply(changes, &next);
         } else if (next.kind == SPAWN) {
@@ -305,7 +307,7 @@ void rt_apply_changes(rt_changes *changes) {
         }
     }
     changes->queue.size = 0;
-    changes->depth = 0;
+    changes->depth = changes->cause = 0;
     changes->overflowed = false;
     rt_arena_reset(&changes->payloads);
     rt_release_held(&changes->store->storage->heap, &changes->held);

@@ -15,6 +15,8 @@ typedef struct rt_changes {
     uint32_t tick; // what entities are born in
     uint64_t seed, secret_seed;
     bool sees_restricted;
+    uint32_t
+        cause; // any number that the caller sets. A change passes it on to its handlers' changes
 
     rt_slot_hints hints;
     rt_buffer queue;

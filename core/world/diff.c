@@ -123,6 +123,13 @@ static bool list_leaf(rt_walk *walk, const rt_leaf *leaf) {
     return report(walk->context, path, rt_leaf_scalar(leaf, leaf->left), (rtk_scalar){0});
 }
 
+void rt_each_value_field(const rt_type *type, const void *value, rt_difference_fn *each,
+                         void *context) {
+    differ self = {.each = each, .context = context};
+    rt_walk walk = {.leaf = list_leaf, .context = &self, .dynamic = RT_ALL_ITEMS};
+    rt_walk_values(&walk, type, value, value);
+}
+
 static void list_row(differ *self, const rt_store *store, uint32_t column, uint32_t slot) {
     const rt_type *type = store->storage->columns->types[column];
     const void *row = self->ended ? NULL : rt_row(store, column, slot);

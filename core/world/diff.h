@@ -18,5 +18,7 @@ void rt_each_restricted_field(const rt_store *store, rt_difference_fn *each, voi
 
 // Only the floats and doubles that are NaNs, column by column.
 void rt_each_nan(const rt_store *store, rt_difference_fn *each, void *context);
+void rt_each_value_field(const rt_type *type, const void *value, rt_difference_fn *each,
+                         void *context);
 
 #endif

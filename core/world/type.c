@@ -70,7 +70,7 @@ const char *rt_role_name(rtk_role role) {
 
 static void set_defaults(const rtk_type *type, uint8_t *value, const uint8_t *constructed);
 
-static bool is_zero(const uint8_t *bytes, size_t size) {
+bool rt_is_zero(const uint8_t *bytes, size_t size) {
     return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
 
@@ -79,7 +79,7 @@ static void set_item_default(const rtk_field *field, uint8_t *item, const uint8_
     rtk_kind kind = field->values.kind;
     if (kind == RTK_KIND_STRUCT && field->type) {
         set_defaults(field->type, item, constructed);
-    } else if (constructed && !is_zero(constructed, field->values.size)) {
+    } else if (constructed && !rt_is_zero(constructed, field->values.size)) {
         memcpy(item, constructed, field->values.size);
     } else if (kind == RTK_KIND_QUAT) {
         memcpy(item, &(rtk_quat){0, 0, 0, 1}, sizeof(rtk_quat));
@@ -96,6 +96,31 @@ static void set_item_default(const rtk_field *field, uint8_t *item, const uint8_
     }
 }
 
+void rt_set_field_default(const rtk_field *field, uint8_t *value, const uint8_t *constructed) {
+    uint8_t *at = value + field->offset;
+    const uint8_t *whole = constructed ? constructed : field->constructed;
+    const uint8_t *made = whole ? whole + field->offset : NULL;
+    // The table's .initial beats the member's own initializer, but not an outer struct's.
+    const uint8_t *own = field->constructed;
+    if (made && own && field->initial != 0 && !memcmp(made, own + field->offset, field->size)) {
+        made = NULL;
+    }
+    if (field->initial_value && field->form == RTK_FORM_SINGLE &&
+        field->values.kind == RTK_KIND_TEXT) {
+        // A string literal is shorter than the array.
+        rtk_text_format((char *)at, field->size, "%s", (const char *)field->initial_value);
+    } else if (field->initial_value) {
+        memcpy(at, field->initial_value, field->size);
+    } else if (made && field->form > RTK_FORM_ARRAY && rt_item_count(field, made) > 0) {
+        memcpy(at, made, field->size);
+    } else {
+        for (uint32_t item = 0; item < rt_item_count(field, at); item++) {
+            size_t offset = field->values.offset + (size_t)item * field->values.size;
+            set_item_default(field, at + offset, made ? made + offset : NULL);
+        }
+    }
+}
+
 static void set_defaults(const rtk_type *type, uint8_t *value, const uint8_t *constructed) {
     if (type->size == 0) {
         return;
@@ -103,28 +128,7 @@ static void set_defaults(const rtk_type *type, uint8_t *value, const uint8_t *co
     memset(value, 0, type->size);
     rtk_field field;
     for (uint32_t i = 0; rt_read_field(type, i, &field); i++) {
-        uint8_t *at = value + field.offset;
-        const uint8_t *whole = constructed ? constructed : field.constructed;
-        const uint8_t *made = whole ? whole + field.offset : NULL;
-        // The table's .initial beats the member's own initializer, but not an outer struct's.
-        const uint8_t *own = field.constructed;
-        if (made && own && field.initial != 0 && !memcmp(made, own + field.offset, field.size)) {
-            made = NULL;
-        }
-        if (field.initial_value && field.form == RTK_FORM_SINGLE &&
-            field.values.kind == RTK_KIND_TEXT) {
-            // A string literal is shorter than the array.
-            rtk_text_format((char *)at, field.size, "%s", (const char *)field.initial_value);
-        } else if (field.initial_value) {
-            memcpy(at, field.initial_value, field.size);
-        } else if (made && field.form > RTK_FORM_ARRAY && rt_item_count(&field, made) > 0) {
-            memcpy(at, made, field.size);
-        } else {
-            for (uint32_t item = 0; item < rt_item_count(&field, at); item++) {
-                size_t offset = field.values.offset + (size_t)item * field.values.size;
-                set_item_default(&field, at + offset, made ? made + offset : NULL);
-            }
-        }
+        rt_set_field_default(&field, value, constructed);
     }
 }
 

@@ -38,7 +38,7 @@ typedef struct rt_type {
     size_t encoded_max;
     bool built_in; // made and sent by the runtime alone
     bool flat;     // its bytes in memory are its encoding, unless they hold a NaN
-    bool has_float, has_double, has_random, has_quantized, has_dynamic;
+    bool has_float, has_double, has_random, has_quantized, has_dynamic, has_entity;
     bool declared_local;          // by rtk_add_local_type
     const char *local_only_field; // the name of one that can't be part of the match
 } rt_type;
@@ -57,6 +57,11 @@ uint32_t rt_float_count(rtk_kind kind);
 size_t rt_text_length(const void *text, size_t size);
 // Finds word number `index` of a field's names. False if there aren't that many.
 bool rt_value_name(const char *names, uint64_t index, const char **word, size_t *size);
+
+bool rt_is_zero(const uint8_t *bytes, size_t size);
+// Gives one field of a value its default. The field must be zero. `constructed` is the value as an
+// outer C++ struct initializes it, or NULL.
+void rt_set_field_default(const rtk_field *field, uint8_t *value, const uint8_t *constructed);
 
 // Whether two games' versions of a type are the same, in memory too.
 bool rt_same_layout(const rt_type *a, const rt_type *b);

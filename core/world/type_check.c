@@ -237,6 +237,8 @@ static void account_for(rt_type *type, const rtk_field *field, const rt_type *ne
     type->has_double |= nested ? nested->has_double : kind == RTK_KIND_DOUBLE;
     type->has_float |= nested ? nested->has_float : rt_float_count(kind) > 0;
     type->has_random |= nested ? nested->has_random : kind == RTK_KIND_RANDOM;
+    type->has_entity |= field->keys.kind == RTK_KIND_ENTITY ||
+                        (nested ? nested->has_entity : kind == RTK_KIND_ENTITY);
     if (is_local_only(kind) || is_local_only(field->keys.kind) ||
         (nested && nested->local_only_field)) {
         type->local_only_field = field->name;

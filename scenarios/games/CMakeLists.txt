@@ -1,6 +1,7 @@
 retick_add_game(pong pong.c)
 retick_add_game(tug tug.c)
 retick_add_game(quarry quarry.c)
+retick_add_game(muster muster.c)
 retick_add_game(inn inn.c)
 retick_add_game(ladder ladder.c)
 retick_add_game(ladder-lockstep ladder.c)

@@ -2,6 +2,7 @@
 #ifndef RETICK_ACCESS_H
 #define RETICK_ACCESS_H
 
+#include <retick/defaults.h>
 #include <retick/game.h>
 
 RTK_BEGIN_C
@@ -69,8 +70,9 @@ RTK_END_C
 // Starts iterating over a query that the running code declared with RTK_USES.
 #define rtk_each(from, query) RTK_EACH_(from)(from, query)
 
-// Values. RTK_VALUE takes an initializer's contents, so fields left out are zero, or in C++ what
-// their own initializers say. To start from the table's defaults, see rtk_set_defaults.
+// Values. Prefer RTK_MAKE, in <retick/defaults.h>, to RTK_VALUE. Both take an initializer's
+// contents, but RTK_VALUE ignores the table's defaults: members that are left out are zero, or in
+// C++ what their own initializers say.
 #define RTK_DEFAULT(T) RTK_MAKE_VALUE_(T, NULL)
 #define RTK_COPY(T, pointer) RTK_MAKE_VALUE_(T, 1 ? (pointer) : (const T *)NULL)
 

@@ -52,7 +52,8 @@ RTK_API rtk_status rtk_join_match(rtk_frame *frame, const rtk_join_desc *desc);
 RTK_API rtk_status rtk_leave_match(rtk_frame *frame);
 
 // A reference stays valid until a frame finds no component of its entity in either the presented or
-// the confirmed world. Then it stays dead.
+// the confirmed world. Then it stays dead. It follows a predicted spawn to which a correction gives
+// another identity, so get the entity from rtk_ref_entity, and compare references by `serial`.
 RTK_API rtk_ref rtk_ref_to(rtk_frame *frame, rtk_entity entity);
 RTK_API bool rtk_ref_alive(rtk_frame *frame, rtk_ref ref);
 // Returns no entity once the reference is dead.
@@ -75,6 +76,7 @@ RTK_API bool rtk_local_alive(rtk_frame *frame, rtk_local_entity entity);
 
 // A task returns how many frames to wait before its next call, or 0 when it is done. Tasks run just
 // before the views, and can only access local state. `state` is copied, and the task gets the copy.
+// It can use RTK_WAIT, from <retick/tasks.h>.
 typedef uint32_t rtk_task_fn(rtk_frame *frame, void *state);
 RTK_API rtk_status rtk_start_task(rtk_frame *frame, uint32_t wait_frames, rtk_task_fn *task,
                                   const void *state, size_t state_size);

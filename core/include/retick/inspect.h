@@ -25,6 +25,7 @@ typedef struct rtk_game_info {
     bool lockstep; // an adapter with no `save` and `load`: nothing is predicted or rolled back
     const struct rtk_pausing_desc *pausing;   // NULL unless players may pause
     const struct rtk_approver_desc *approver; // or NULL
+    void (*sampler)(rtk_sample *sample);      // or NULL
 } rtk_game_info;
 
 typedef struct rtk_type_info {
@@ -46,6 +47,8 @@ struct rtk_declaration {
     bool local;         // a view or a local handler
     const rtk_type *on; // NULL for a system or a view
     const rtk_term *terms;
+    void (*function)(void); // the game's, cast to this type
+    void *user;
 };
 
 RTK_API const rtk_game_info *rtk_game_get_info(const rtk_game *game);
@@ -115,6 +118,11 @@ RTK_API bool rtk_value_diff(const rtk_game *game, const rtk_type *type, const vo
                             const void *right,
                             bool (*each)(void *context, const rtk_difference *difference),
                             void *context);
+
+// Calls back for each scalar of such a value, as `left`, until that returns false.
+RTK_API void rtk_value_each_field(const rtk_game *game, const rtk_type *type, const void *value,
+                                  bool (*each)(void *context, const rtk_difference *field),
+                                  void *context);
 
 // Calls back for each scalar of public state, with the value as `left`, until that returns false.
 // An adapter's world has those that `describe` gave or, without that, "bytes[N]" for its save.

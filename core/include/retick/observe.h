@@ -85,6 +85,11 @@ typedef enum rtk_note_kind {
 
     // A server has let a client in, refused it or kicked it.
     RTK_NOTE_ADMISSION, // data: its rtk_client_info. player
+
+    // Match code that clients predict has asked for a spawn. Only a game whose commands or input
+    // can name an entity sends it.
+    RTK_NOTE_SPAWN, // entity, code. number: a digest of that code's name, the components and the
+                    // owner
 } rtk_note_kind;
 
 #define RTK_NOTE_BIT(kind) (UINT64_C(1) << (kind))
@@ -124,6 +129,9 @@ typedef struct rtk_note {
     // the saved world.
     uint64_t secret_seed;
     uint32_t epoch;
+    // With COMMAND_SENT and COMMAND_RUN, in a game that sends SPAWN: the same in both, and seldom
+    // the same for two commands. 0 for a server's own.
+    uint64_t command_id;
 } rtk_note;
 
 // The callback may use <retick/inspect.h>, but must not call into what it observes.

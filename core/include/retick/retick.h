@@ -14,6 +14,7 @@
 #include <retick/operators.h>
 #include <retick/pacing.h>
 #include <retick/saved_match.h>
+#include <retick/tasks.h>
 #include <retick/tick.h>
 #include <retick/widgets.h>
 

@@ -38,7 +38,7 @@ RTK_API rtk_random *rtk_match_random(rtk_tick *tick);
 // The changes below apply at the end of the phase, in the order they were made. They can name an
 // entity that was only just spawned. For one that is gone they return RTK_NOT_FOUND.
 
-// Takes values, such as RTK_VALUE(Body, .position = at). Returns no entity if that fails.
+// Takes values, such as RTK_MAKE(Body, .position = at). Returns no entity if that fails.
 #define rtk_spawn(tick, ...) rtk_spawn_values(tick, NULL, RTK_VALUES_(__VA_ARGS__))
 // The same within a scene, which is any entity: destroying a scene destroys all that is in it.
 #define rtk_spawn_in(tick, scene, ...) rtk_spawn_values(tick, scene, RTK_VALUES_(__VA_ARGS__))

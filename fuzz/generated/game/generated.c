@@ -27,6 +27,7 @@ void retick_game(rtk_game *game) {
     declare_player_model(game);
     declare_match_model(game);
     generate_match_code(game, &random);
+    declare_task_model(game);
     declare_local_model(game);
     declare_pacing_model(game);
     generate_local_code(game, &random);

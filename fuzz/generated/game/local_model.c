@@ -7,6 +7,18 @@
 
 // ---- References
 
+// Only while its spawn is predicted can a reference move, or end although its identity remains.
+static void follow_refs(rtk_frame *frame) {
+    LocalModel *model = rtk_write(frame, LocalModel);
+    for (uint32_t i = 0; i < KEPT_REFS; i++) {
+        rtk_entity now = rtk_ref_entity(frame, model->refs[i]);
+        if (!model->was_confirmed[i] && !model->was_lost[i]) {
+            model->was_lost[i] = !now.generation;
+            model->refs[i].entity = now.generation ? now : model->refs[i].entity;
+        }
+    }
+}
+
 static void find_kept_refs(rtk_frame *frame) {
     LocalModel *model = rtk_write(frame, LocalModel);
     for (uint32_t i = 0; i < KEPT_REFS; i++) {
@@ -16,6 +28,10 @@ static void find_kept_refs(rtk_frame *frame) {
 
 static void find_kept_refs_verified(rtk_frame *frame) {
     find_kept_refs(frame);
+    LocalModel *model = rtk_write(frame, LocalModel);
+    for (uint32_t i = 0; i < KEPT_REFS; i++) {
+        model->was_confirmed[i] |= rtk_same_entity(model->refs[i].entity, frame->entity);
+    }
 }
 
 static void check_refs(rtk_frame *frame) {
@@ -44,12 +60,13 @@ static void keep_ref(rtk_frame *frame) {
     uint64_t index = mix(frame->number, frame->entity.slot) % (UINT64_C(2) * KEPT_REFS);
     if (index < KEPT_REFS) {
         model->refs[index] = fields->ref;
-        model->was_lost[index] = false;
+        model->was_lost[index] = model->was_confirmed[index] = false;
     }
 }
 
 static void check_forgotten_ref(rtk_frame *frame) {
-    assert(!rtk_ref_alive(frame, rtk_read(frame, Attached)->ref));
+    rtk_ref ref = rtk_read(frame, Attached)->ref;
+    assert(!rtk_ref_alive(frame, ref) || !rtk_same_entity(rtk_ref_entity(frame, ref), ref.entity));
 }
 
 // ---- The local world
@@ -93,6 +110,7 @@ void declare_local_model(rtk_game *game) {
     rtk_add_type(game, RTK_TYPE(FrameChecksum));
     RTK_VIEW(game, announce_checksum, RTK_READ(LocalModel));
     RTK_VIEW(game, never_run, RTK_IN_PIPELINE("unused"));
+    RTK_VIEW(game, follow_refs);
     RTK_VIEW(game, find_kept_refs, RTK_WITH(Thing));
     RTK_VIEW(game, find_kept_refs_verified, RTK_WITH(Thing, RTK_VERIFIED));
     RTK_VIEW(game, check_refs, RTK_WRITE(LocalModel));

@@ -40,7 +40,8 @@ rtk_entity spawn_thing(const match_call *call, rtk_entity own, rtk_player owner)
     rtk_random *random = call->values.random;
     value_buffer buffers[MAX_COMPONENTS];
     rtk_owner owned = {owner};
-    rtk_value values[MAX_COMPONENTS + 4] = {RTK_DEFAULT(Thing)};
+    rtk_value with_task_state[MAX_COMPONENTS + 5] = {[1] = RTK_DEFAULT(Thing)};
+    rtk_value *values = with_task_state + 1;
     uint32_t count = 1;
     Expected expected = {.owner = owner};
     for (uint32_t i = 0; i < design.type_count && count <= MAX_COMPONENTS; i++) {
@@ -57,8 +58,10 @@ rtk_entity spawn_thing(const match_call *call, rtk_entity own, rtk_player owner)
         values[count++] = motion_defaults();
     }
     expected.scene = one_in(random, 4) ? pick_entity(call, own) : (rtk_entity){0};
-    rtk_entity entity =
-        rtk_spawn_values(call->tick, expected.scene.generation ? &expected.scene : NULL, values);
+    const rtk_entity *scene = expected.scene.generation ? &expected.scene : NULL;
+    rtk_entity entity = one_in(random, 4)
+                            ? spawn_as_task(call->tick, random, scene, with_task_state)
+                            : rtk_spawn_values(call->tick, scene, values);
     int32_t index = rtk_map_add(&call->model->entities, entity);
     call->model->entities.values[index] = expected;
     return entity;

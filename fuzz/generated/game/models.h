@@ -57,14 +57,14 @@ typedef struct {
     uint32_t recent_spawns, waiting_tasks;
     rtk_ref refs[KEPT_REFS];
     bool is_visible[KEPT_REFS]; // in this frame, in either world
-    bool was_lost[KEPT_REFS];
+    bool was_lost[KEPT_REFS], was_confirmed[KEPT_REFS];
     float slider_value;
 } LocalModel;
 RTK_LOCAL_SINGLETON(LocalModel, RTK_FIELD(last_resource), RTK_FIELD(checksum),
                     RTK_ARRAY_FIELD(view_calls), RTK_SET_FIELD(local_entities),
                     RTK_FIELD(recent_spawns), RTK_FIELD(waiting_tasks), RTK_ARRAY_FIELD(refs),
                     RTK_ARRAY_FIELD(is_visible), RTK_ARRAY_FIELD(was_lost),
-                    RTK_FIELD(slider_value));
+                    RTK_ARRAY_FIELD(was_confirmed), RTK_FIELD(slider_value));
 
 // Announced in each frame, so that an observer can compare a run's frames with a replay's.
 typedef struct {
@@ -86,6 +86,13 @@ bool matches_terms(const rtk_term *terms, rtk_entity entity, component_reader *g
 // How many of the model's entities do.
 uint32_t count_matches(const MatchModel *model, const rtk_term *terms, component_reader *get,
                        void *context);
+
+// ---- task_model.c
+
+// Spawns an entity that is also a task. It puts the task's state in the first of the values.
+rtk_entity spawn_as_task(rtk_tick *tick, rtk_random *random, const rtk_entity *scene,
+                         rtk_value *values);
+void declare_task_model(rtk_game *game);
 
 // ---- Declare these before the generated code.
 

@@ -6,6 +6,7 @@
 #include "game/field_tables.h"
 #include "game/ignored.h"
 #include "game/slots.h"
+#include "game/undeclared_types.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -94,6 +95,9 @@ static char *declare(game_copy *copy) {
     }
     char *unlisted =
         copy->adapter ? NULL : field_tables_check(copy->source->image, copy->box, call.game);
+    if (!unlisted && !copy->adapter) {
+        unlisted = undeclared_types_check(copy->source->image, copy->box, call.game, entry);
+    }
     if (unlisted) {
         problem = must_format("the game is refused: %s", unlisted);
         free(unlisted);

@@ -18,6 +18,7 @@ typedef struct sampler {
     const rtk_game *game;
     const rtk_world *world;
     rtk_random *random;
+    const rtk_world *confirmed; // or NULL; its entities are left out
 } sampler;
 
 static uint32_t up_to(const sampler *self, uint32_t most) {
@@ -75,13 +76,17 @@ static void sample_floats(const sampler *self, const rtk_field *field, uint32_t 
 
 static rtk_entity sample_entity(const sampler *self) {
     rtk_entity chosen = {0}, entity = {0};
-    for (uint32_t seen = 1; self->world && rtk_world_next(self->world, NULL, &entity); seen++) {
-        if (up_to(self, seen) == 0) {
-            chosen = entity;
+    for (uint32_t seen = 0; self->world && rtk_world_next(self->world, NULL, &entity);) {
+        if (!self->confirmed) {
+            chosen = up_to(self, ++seen) == 0 ? entity : chosen;
+        } else if (!rtk_same_entity(rtk_world_at(self->confirmed, entity.slot), entity)) {
+            chosen = up_to(self, seen++) == 0 ? entity : chosen;
         }
     }
     return chosen;
 }
+
+static void sample_fields(const sampler *self, const rtk_type *type, void *value);
 
 static void sample_item(const sampler *self, const rtk_field *field, rtk_items items, uint8_t *at) {
     switch (items.kind) {
@@ -115,7 +120,7 @@ static void sample_item(const sampler *self, const rtk_field *field, rtk_items i
         break;
     case RTK_KIND_STRUCT:
         if (field) {
-            sample_value(self->game, field->type, self->world, self->random, at);
+            sample_fields(self, field->type, at);
         }
         break;
     default: break;
@@ -166,11 +171,19 @@ static void sample_field(const sampler *self, const rtk_field *field, uint8_t *a
     }
 }
 
+static void sample_fields(const sampler *self, const rtk_type *type, void *value) {
+    const rtk_type_info *info = type_info(self->game, type);
+    for (uint32_t i = 0; i < info->field_count; i++) {
+        sample_field(self, &info->fields[i], (uint8_t *)value + info->fields[i].offset);
+    }
+}
+
 void sample_value(const rtk_game *game, const rtk_type *type, const rtk_world *world,
                   rtk_random *random, void *value) {
-    const rtk_type_info *info = type_info(game, type);
-    const sampler self = {game, world, random};
-    for (uint32_t i = 0; i < info->field_count; i++) {
-        sample_field(&self, &info->fields[i], (uint8_t *)value + info->fields[i].offset);
-    }
+    sample_fields(&(sampler){game, world, random, NULL}, type, value);
+}
+
+void sample_order(const rtk_type *type, const rtk_world *predicted, const rtk_world *confirmed,
+                  rtk_random *random, void *value) {
+    sample_fields(&(sampler){rtk_world_game(predicted), predicted, random, confirmed}, type, value);
 }

@@ -68,6 +68,14 @@ static void list_live(const rtk_world *world, const rtk_type *with, const rtk_pl
     }
 }
 
+static void list_predicted(const entity_pool *pool, const rtk_world *world, entity_list *found) {
+    for (rtk_entity entity = {0}; rtk_world_next(world, NULL, &entity);) {
+        if (rtk_ticks_after(entity.born, pool->confirmed_tick) > 0) {
+            *ARRAY_PUSH(found) = entity;
+        }
+    }
+}
+
 static void list_stale(const entity_pool *pool, const rtk_world *world, target_kind kind,
                        entity_list *found) {
     for (size_t i = 0; i < pool->seen.count; i++) {
@@ -87,7 +95,9 @@ rtk_entity entity_pool_choose(entity_pool *pool, const rtk_world *world, rtk_pla
         return (rtk_entity){0};
     }
     entity_list found = {0};
-    if (kind > TARGET_NAMED) {
+    if (kind == TARGET_PREDICTED) {
+        list_predicted(pool, world, &found);
+    } else if (kind > TARGET_NAMED) {
         list_stale(pool, world, kind, &found);
     } else if (kind < TARGET_NAMED) {
         const rtk_type *with = kind == TARGET_WITH

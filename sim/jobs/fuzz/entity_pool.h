@@ -18,6 +18,7 @@ typedef enum target_kind {
     TARGET_GONE,          // some machine has had it, but the sender doesn't now
     TARGET_REPLACED,      // gone, and another entity has its slot
     TARGET_HANDLE_REUSED, // gone, and another entity has its whole handle, as after a rollback
+    TARGET_PREDICTED,     // live, and spawned after the sender's confirmed tick
     TARGET_KIND_COUNT
 } target_kind;
 
@@ -26,7 +27,8 @@ typedef ARRAY_OF(rtk_entity) entity_list;
 // All zero is empty.
 typedef struct entity_pool {
     entity_list seen, named;
-    entity_list by_slot; // the entity last seen in each slot
+    entity_list by_slot;     // the entity last seen in each slot
+    uint32_t confirmed_tick; // of the sender, which the caller sets
 } entity_pool;
 
 // Adds the entities of a world to those that have been seen.

@@ -102,6 +102,7 @@ static void play_value_move(move_run *run, const move *step, const participant *
         return;
     }
     const rtk_machine_info *info = rtk_machine_get_info(machine->runtime);
+    run->entities.confirmed_tick = info->confirmed_tick;
     const value_sender sender = {cluster_game(run->sim), world, info->player, &run->entities};
     if (step->kind == MOVE_ROLL_BACK) {
         play_rollback(run, step, who, &sender, random);

@@ -93,8 +93,9 @@ static double sample_real(const field_desc *field, double held, rtk_random *rand
 
 static uint64_t sample_target(rtk_random *random) {
     static const uint8_t kinds[] = {
-        TARGET_NONE, TARGET_LIVE, TARGET_LIVE,  TARGET_LIVE, TARGET_WITH,     TARGET_WITH,
-        TARGET_OWN,  TARGET_OWN,  TARGET_NAMED, TARGET_GONE, TARGET_REPLACED, TARGET_HANDLE_REUSED};
+        TARGET_NONE,     TARGET_LIVE,          TARGET_LIVE,      TARGET_LIVE,     TARGET_WITH,
+        TARGET_WITH,     TARGET_OWN,           TARGET_OWN,       TARGET_NAMED,    TARGET_GONE,
+        TARGET_REPLACED, TARGET_HANDLE_REUSED, TARGET_PREDICTED, TARGET_PREDICTED};
     static const uint32_t most_indices[] = {0, 0, 3, 255};
     uint64_t kind = PICK(random, kinds);
     uint32_t most = PICK(random, most_indices);

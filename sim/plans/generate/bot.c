@@ -9,6 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    HASTE_MS = 40
+};
+
 bot_config bot_config_make(const rtk_game *game, follower *own_bot, uint32_t hold_ms,
                            uint32_t command_ms) {
     const rtk_type *input = rtk_game_get_info(game)->input;
@@ -121,6 +125,58 @@ static rtk_value sample_command(bot *self, const rtk_world *world) {
     return (rtk_value){self->recent[index].type, self->recent[index].data};
 }
 
+static bool can_name_entity(const rtk_game *game, const rtk_type_info *info) {
+    for (const rtk_field *field = info->fields; field < info->fields + info->field_count; field++) {
+        if (field->values.kind == RTK_KIND_ENTITY || field->keys.kind == RTK_KIND_ENTITY ||
+            (field->values.kind == RTK_KIND_STRUCT &&
+             can_name_entity(game, type_info(game, field->type)))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A command that can name an entity, or NULL. It uses no random number if there is none.
+static const rtk_type_info *sample_order_type(bot *self) {
+    const rtk_type_info *chosen = NULL;
+    for (uint32_t i = 0, seen = 0; i < self->config->commands.count; i++) {
+        const rtk_type_info *info = self->config->commands.items[i];
+        if (can_name_entity(self->config->game, info) && one_in(&self->random, ++seen)) {
+            chosen = info;
+        }
+    }
+    return chosen;
+}
+
+static void note_any(void *found, rtk_entity entity) {
+    (void)entity;
+    *(bool *)found = true;
+}
+
+// Half the time that the machine has entities that are only predicted, the bot commands those.
+// It often looks again soon after another command, which may have spawned one.
+static rtk_value sample_hasty_order(bot *self, const rtk_machine *machine, uint64_t now_us) {
+    const rtk_world *predicted = rtk_machine_world(machine, RTK_WORLD_PREDICTED);
+    const rtk_world *confirmed = rtk_machine_world(machine, RTK_WORLD_CONFIRMED);
+    const rtk_type_info *info = predicted ? sample_order_type(self) : NULL;
+    bool has_predicted = false;
+    if (info) {
+        rtk_world_each_only_in(predicted, confirmed, note_any, &has_predicted);
+    }
+    if (!has_predicted || one_in(&self->random, 2)) {
+        if (info && one_in(&self->random, 3)) {
+            self->command_due_us = random_time_after(&self->random, now_us, HASTE_MS);
+        }
+        return (rtk_value){0};
+    }
+    uint32_t index = rtk_random_below(&self->random, BOT_RECENT_COMMANDS);
+    free(self->recent[index].data);
+    self->recent[index].type = info->type;
+    self->recent[index].data = copy_defaults(info);
+    sample_order(info->type, predicted, confirmed, &self->random, self->recent[index].data);
+    return (rtk_value){info->type, self->recent[index].data};
+}
+
 rtk_value bot_next_command(bot *self, rtk_machine *machine, uint64_t now_us) {
     if (now_us < self->command_due_us) {
         return (rtk_value){0};
@@ -129,5 +185,7 @@ rtk_value bot_next_command(bot *self, rtk_machine *machine, uint64_t now_us) {
     if (!self->config->commands.count || !player_can_send_command(rtk_machine_get_info(machine))) {
         return (rtk_value){0};
     }
-    return sample_command(self, rtk_machine_world(machine, RTK_WORLD_PREDICTED));
+    rtk_value order = sample_hasty_order(self, machine, now_us);
+    return order.type ? order
+                      : sample_command(self, rtk_machine_world(machine, RTK_WORLD_PREDICTED));
 }

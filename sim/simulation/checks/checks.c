@@ -25,6 +25,7 @@ checked_machine *checks_add_machine(checks *all, const char *name, game_copy *co
         .headless = headless,
         .running = true,
         .commands = commands_create(),
+        .orders = orders_create(),
         .events = events_create(),
         .liveness = liveness_create(),
         .widgets = widgets_create(),
@@ -171,7 +172,9 @@ void checks_note(checked_machine *machine, const rtk_note *note) {
     if (note->kind == RTK_NOTE_ADMISSION) {
         forks_note_admission(machine->all, note->data);
     }
+    orders_note(machine, note);
     switch (note->kind) {
+    case RTK_NOTE_SPAWN: break;
     case RTK_NOTE_CALL_BEGIN:
     case RTK_NOTE_CALL_END:
         if (note->side == RTK_SIDE_LOCAL) {
@@ -299,6 +302,7 @@ void checks_destroy(checks *all) {
         reach_free(machine);
         nans_end(machine);
         commands_free(machine);
+        orders_free(machine);
         events_free(machine);
         resources_free(machine);
         handlers_free(&machine->handlers);

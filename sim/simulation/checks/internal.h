@@ -13,6 +13,7 @@
     X(HANDLE_REUSED, "handle-reused")                                                              \
     X(SAME_SPAWN_REPLAYED, "same-spawn-replayed")                                                  \
     X(SPAWN_UNDONE, "spawn-undone")                                                                \
+    X(ORDER_REDIRECTED, "order-redirected")                                                        \
     X(DESTROY_UNDONE, "destroy-undone")                                                            \
     X(FIELDS_FORGOTTEN, "fields-forgotten")                                                        \
     X(EVENT_REPLAYED, "event-replayed")                                                            \
@@ -131,6 +132,7 @@ struct checked_machine {
     struct audiences *audiences;
     struct lifecycle *lifecycle;
     struct commands *commands;
+    struct orders *orders;
     struct events *events;
     void *resources;
     struct liveness *liveness;
@@ -257,6 +259,15 @@ uint64_t commands_sent(const checked_machine *machine);
 const rtk_type *commands_waiting(const checked_machine *machine, uint64_t sent);
 struct commands *commands_create(void);
 void commands_free(checked_machine *machine);
+
+// ---- orders.c
+
+// Takes every note, before the other checks do.
+void orders_note(checked_machine *machine, const rtk_note *note);
+// Of a command whose entities the runtime may replace.
+uint64_t orders_digest_without_entities(const checked_machine *machine, const rtk_note *note);
+struct orders *orders_create(void);
+void orders_free(checked_machine *machine);
 
 // ---- ledger_events.c
 

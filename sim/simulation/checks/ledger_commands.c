@@ -33,8 +33,11 @@ typedef struct commands {
     command_list own;         // sent as the server
 } commands;
 
-static uint64_t digest_of(const rtk_note *note) {
-    return digest_value(digest_text(0, note->type->name), note->type, note->data);
+// The entities of a command that has an id are left to the Orders check.
+static uint64_t digest_of(const checked_machine *machine, const rtk_note *note) {
+    return note->command_id
+               ? orders_digest_without_entities(machine, note)
+               : digest_value(digest_text(0, note->type->name), note->type, note->data);
 }
 
 static void remove_at(command_list *list, size_t index) {
@@ -124,7 +127,7 @@ static void note_run(const checked_machine *server, const rtk_note *note) {
         return;
     }
     count_run(server->hosted, note->player);
-    uint64_t digest = digest_of(note);
+    uint64_t digest = digest_of(server, note);
     const checked_machine *skipped = NULL, *matched = NULL;
     for (size_t m = 0; m < server->all->machines.count; m++) {
         const checked_machine *sender = server->all->machines.items[m];
@@ -164,8 +167,8 @@ void commands_note(checked_machine *machine, const rtk_note *note) {
     commands *ledger = machine->commands;
     if (note->kind == RTK_NOTE_COMMAND_SENT) {
         ledger->sent = note->number;
-        *ARRAY_PUSH(&ledger->waiting) =
-            (sent_command){.number = note->number, .digest = digest_of(note), .type = note->type};
+        *ARRAY_PUSH(&ledger->waiting) = (sent_command){
+            .number = note->number, .digest = digest_of(machine, note), .type = note->type};
         commands_returned(machine);
     } else if (note->kind == RTK_NOTE_COMMAND_LOST) {
         for (size_t i = 0; i < ledger->waiting.count; i++) {

@@ -162,6 +162,11 @@ uintptr_t switch_wrap_with_refill(uintptr_t function) {
     return function;
 }
 
+uintptr_t switch_unwrap(uintptr_t address) {
+    uintptr_t index = (address - (uintptr_t)switch_stubs) / STUB_BYTES;
+    return index < STUB_COUNT ? switch_stub_targets[index] : address;
+}
+
 // Takes a descriptor in %rax and gives the variable's distance from the thread pointer.
 FUNCTION(switch_tls_descriptor, "mov 8(%rax), %rax\n"
                                 "add %fs:switch_tls_shift@tpoff, %rax\n"

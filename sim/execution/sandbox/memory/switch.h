@@ -35,6 +35,8 @@ _Noreturn void switch_leave(volatile uintptr_t *saved_stack_pointer);
 // may take up to 64 bytes of arguments on the stack. From a fiber, whose stack may be too small for
 // the harness's checks, it runs on the harness's stack instead.
 uintptr_t switch_wrap_with_refill(uintptr_t function);
+// The function that such a wrapper calls. Any other address is returned as it is.
+uintptr_t switch_unwrap(uintptr_t address);
 // Calls function(argument) on the harness's stack, if that is free.
 void switch_call_on_host_stack(void (*function)(void *), void *argument);
 // What a TLSDESC relocation calls; it has its own calling convention.
