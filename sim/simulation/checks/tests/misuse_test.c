@@ -113,7 +113,9 @@ Test(pointer_access, a_late_write_through_a_stale_pointer_names_the_code_that_ma
 
 Test(pointer_access, a_write_to_an_item_of_a_dynamic_container_is_found) {
     expect_finding("item --set from=5", "keep_records: it wrote to an item of a dynamic container");
-    expect_mention("retick check $GAME --seed 1 --set fault=item-kept --set from=3", 1,
+    given_file("wait.lua",
+               "scenario('wait', {}, function(sim) sim:join('a'); sim:wait('2 s') end)");
+    expect_mention("retick run wait.lua --game $GAME --set fault=item-kept --set from=60", 1,
                    "changed after it was hashed");
 }
 

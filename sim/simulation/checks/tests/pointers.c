@@ -109,11 +109,11 @@ static void keep_records(rtk_tick *tick) {
     rtk_dyn_list_resize(tick, &almanac->items, 2000);
     if (has_fault("item", now)) {
         ((Rain *)rtk_dyn_list_at(&almanac->items, 5))->litres++;
-    } else if (has_fault("item-kept", now) && now == from_tick) {
-        kept->litres++;
+    } else if (has_fault("item-kept", now) && kept) {
+        kept->litres = 1;
     } else if (has_fault("item-rand", now)) {
         rtk_dyn_list_edit(tick, &almanac->items, 1734)->litres = rand();
-    } else if (now == 2) {
+    } else {
         kept = (Rain *)rtk_dyn_list_at(&almanac->items, 5);
     }
 }
