@@ -51,7 +51,7 @@ bool rt_replace_connection(rt_server *server, const rtk_address *from, const rt_
 // Forgets that the peer was kicked, and notes that it is in.
 void rt_let_in(rt_server *server, const struct rt_peer *peer);
 // Tells a kicked client again, as it is still sending.
-void rt_repeat_farewell(rt_server *server, const rtk_address *from);
+void rt_repeat_farewell(rt_server *server, const rtk_address *from, size_t heard_bytes);
 // Carries out what the tick's server code asked for.
 void rt_apply_kicks(rt_server *server);
 

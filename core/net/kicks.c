@@ -5,6 +5,7 @@ enum {
     KEPT_FAREWELLS = RTK_MAX_PLAYERS + RTK_MAX_SPECTATORS,
     REPEAT_EVERY_US = 100000,
     REPEAT_FOR_US = 60000000,
+    CLOSE_BYTES = 16,                  // at most, without the reason
     MAX_WAITING_ENTRY_BYTES = 1 << 16, // past this, no more spectators are added to the table
 };
 
@@ -16,6 +17,7 @@ typedef struct farewell {
     uint64_t key;
     uint64_t kicked_at_us, sent_at_us;
     rtk_ending ending;
+    size_t heard_bytes; // since it was last sent
     char reason[RTK_MAX_REASON_BYTES + 1];
 } farewell;
 
@@ -65,13 +67,8 @@ static void expel(rt_server *server, rt_peer *peer, rtk_ending ending, const cha
     if (RT_COUNT(*farewells, farewell) == KEPT_FAREWELLS) {
         rt_buffer_cut(farewells, 0, sizeof(farewell));
     }
-    farewell kept = {peer->approval.identity,
-                     peer->link.peer,
-                     peer->link.key,
-                     server->age_us,
-                     server->age_us,
-                     ending,
-                     ""};
+    farewell kept = {peer->approval.identity, peer->link.peer, peer->link.key, server->age_us,
+                     server->age_us,          ending,          .reason = ""};
     rt_set_reason(kept.reason, reason);
     rt_put_bytes(farewells, &kept, sizeof kept);
     rtk_client_info client = describe(server, peer);
@@ -81,16 +78,20 @@ static void expel(rt_server *server, rt_peer *peer, rtk_ending ending, const cha
     rt_turn_away(server, client, kept.key);
 }
 
-void rt_repeat_farewell(rt_server *server, const rtk_address *from) {
+void rt_repeat_farewell(rt_server *server, const rtk_address *from, size_t heard_bytes) {
     for (uint32_t i = RT_COUNT(server->admissions.farewells, farewell); i-- > 0;) {
         farewell *each = &RT_ITEMS(server->admissions.farewells, farewell)[i];
         if (!each->key || !rt_same_address(&each->address, from)) {
             continue;
         }
-        // Anyone can forge the datagram that asks for this, so it is rationed.
-        if (server->age_us - each->kicked_at_us < REPEAT_FOR_US &&
+        // Anyone can forge the datagrams that ask for this, so it is never more bytes than they
+        // are.
+        each->heard_bytes += heard_bytes;
+        if (each->heard_bytes >= CLOSE_BYTES + strlen(each->reason) &&
+            server->age_us - each->kicked_at_us < REPEAT_FOR_US &&
             server->age_us - each->sent_at_us >= REPEAT_EVERY_US) {
             each->sent_at_us = server->age_us;
+            each->heard_bytes = 0;
             send_close(server, from, each->key, each->ending, each->reason);
         }
         return;

@@ -49,8 +49,15 @@ RTK_LOCAL_FIELDS(Wake, Ship, RTK_OPAQUE_FIELD(sound));
 RTK_QUERY(ships, RTK_READ(Ship), RTK_WITH(Afloat));
 
 void launch(rtk_tick *tick) {
+    if (rtk_player_info_of(tick, rtk_read(tick, rtk_joined)->player)->joins > 1) {
+        return;
+    }
     rtk_spawn(tick, RTK_DEFAULT(Ship), RTK_DEFAULT(Afloat),
               RTK_VALUE(rtk_owner, .player = rtk_read(tick, rtk_joined)->player));
+}
+
+rtk_join_decision let_in(const rtk_join_request_info *, rtk_join_answer *) {
+    return RTK_JOIN_APPROVED;
 }
 
 void steer(rtk_sample *sample) {
@@ -94,6 +101,7 @@ void draw(rtk_frame *frame) {
 void retick_game(rtk_game *game) {
     RTK_GAME(game, .name = "ships", .input = RTK_TYPE(Helm));
     rtk_set_sampler(game, steer);
+    RTK_APPROVER(game, let_in, .test_payload = "ahoy");
     RTK_ON(game, rtk_joined, launch);
     RTK_SYSTEM(game, load, RTK_USES(ships));
     RTK_ON(game, Loaded, stow, RTK_WRITE(Ship));

@@ -60,7 +60,7 @@ static void open_link(fake_peer *self, rt_datagram_kind kind, uint64_t key) {
     rt_link_open(&self->link, &plain_memory, kind, &self->testbed->members[0].address, key);
 }
 
-bool fake_peer_join(fake_peer *self, uint64_t token, bool spectator) {
+bool fake_peer_join(fake_peer *self, uint64_t token, bool spectator, rtk_bytes payload) {
     rt_transport transport = fake_peer_transport(self);
     rt_handshake hello = {.protocol = RT_PROTOCOL,
                           .schema = rtk_game_get_info(self->testbed->game)->schema,
@@ -72,7 +72,9 @@ bool fake_peer_join(fake_peer *self, uint64_t token, bool spectator) {
     self->handshake.token = token;
     self->handshake.spectator = spectator;
     open_link(self, RT_CLIENT_DATA, self->handshake.key);
-    rt_send_handshake(&transport, NULL, RT_JOIN, &self->handshake);
+    rt_handshake join = self->handshake;
+    join.tail = payload;
+    rt_send_handshake(&transport, NULL, RT_JOIN, &join);
     return true;
 }
 

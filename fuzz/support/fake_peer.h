@@ -33,7 +33,7 @@ rt_transport fake_peer_transport(fake_peer *self);
 // Takes a datagram that was sent to it. It sends nothing, so a machine's `send` may call it.
 void fake_peer_receive(fake_peer *self, rtk_bytes datagram);
 // Connects to a server, in place of any earlier connection. False if it gave no challenge.
-bool fake_peer_join(fake_peer *self, uint64_t token, bool spectator);
+bool fake_peer_join(fake_peer *self, uint64_t token, bool spectator, rtk_bytes payload);
 // Answers the latest HELLO, if it hasn't yet, and opens its end of the connection.
 void fake_peer_challenge(fake_peer *self);
 void fake_peer_run(fake_peer *self, peer_op op, rt_reader piece);

@@ -267,7 +267,7 @@ static rt_buffer capture(Flavour flavour, bool spectator, uint32_t ticks) {
     for (int i = 0; i < 5; i++) {
         testbed_step(testbed, 0);
     }
-    fake_peer_join(&server, 1, spectator);
+    fake_peer_join(&server, 1, spectator, (rtk_bytes){0});
     fake_peer_write(&server, RT_READY, (rtk_bytes){0});
     put_piece(&seed, OP_WAIT, BYTES(1));
     for (uint32_t tick = 1; tick <= ticks; tick++) {

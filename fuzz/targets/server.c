@@ -7,10 +7,11 @@
 #include "net/peer.h"
 
 enum {
-    OP_JOIN = SHARED_OP_COUNT, // token, spectator
+    OP_JOIN = SHARED_OP_COUNT, // token, spectator, payload
     OP_WAIT,                   // ticks; past 127, steps of a quarter of a second
     OP_SWITCH,                 // to the other fake peer
     OP_RELOAD,                 // the honest machines swap in version 2
+    OP_ADMIT, // the host answers a deferred join, or else kicks or bans a fake peer
     OP_COUNT,
 
     MAX_STEPS = 64,
@@ -28,6 +29,10 @@ const char *const goals[] = {"a fake peer's input",
                              "a timeout",
                              "a new version",
                              "a standing sent",
+                             "a refusal",
+                             "a deferred join",
+                             "a kick",
+                             "a slot that changed hands",
                              "a yield",
                              "a playing honest client",
                              NULL};
@@ -36,7 +41,7 @@ static Testbed *testbed;
 static fake_peer fake_peers[2];
 static fake_peer *current;
 static uint32_t steps;
-static bool has_reloaded, has_fake_player;
+static bool has_reloaded, has_fake_player, has_kicked;
 
 static void route(const rtk_address *to, rtk_bytes datagram) {
     for (fake_peer *each = fake_peers; each < fake_peers + COUNT(fake_peers); each++) {
@@ -51,6 +56,12 @@ static void watch(TestMachine *member, const rtk_note *note) {
     REQUIRE(note->kind != RTK_NOTE_ERROR && note->kind != RTK_NOTE_INVARIANT, "%s", note->text);
     REQUIRE(note->kind != RTK_NOTE_DESYNC, "an honest client desynced at tick %u", note->tick);
     reach_if(note->kind == RTK_NOTE_WARNING, "a dropped input or command");
+    if (note->kind == RTK_NOTE_ADMISSION) {
+        const rtk_client_info *client = note->data;
+        reach_if(client->ending == RTK_ENDED_REFUSED, "a refusal");
+        reach_if(client->ending == RTK_ENDED_KICKED, "a kick");
+        has_kicked |= client->ending == RTK_ENDED_KICKED || client->ending == RTK_ENDED_BANNED;
+    }
     reach_if(note->kind == RTK_NOTE_COMMAND_RUN && member != testbed->members,
              "a fake peer's command");
     reach_if(note->kind == RTK_NOTE_COMMAND_RUN && note->restricted,
@@ -75,6 +86,39 @@ static void wait_steps(uint8_t length) {
     }
 }
 
+// A payload starts with the decision and an account. The rest is both the profile and the reason.
+static rtk_join_decision approve(const rtk_join_request_info *request, rtk_join_answer *answer) {
+    REQUIRE(request->payload_size <= RTK_MAX_PAYLOAD_BYTES &&
+                !request->payload[request->payload_size],
+            "a payload is too long, or has no zero after it");
+    const rtk_player_info *known;
+    for (uint32_t i = 0; (known = rtk_world_known_player(request->world, i)); i++) {
+        reach_if(known->joins && !known->player.number, "a slot that changed hands");
+    }
+    if (request->payload_size < 2) {
+        return RTK_JOIN_APPROVED;
+    }
+    answer->identity = (uint8_t)request->payload[1];
+    rtk_text_set(answer->profile, "%s", request->payload + 2);
+    rtk_text_set(answer->reason, "%s", request->payload + 2);
+    return (rtk_join_decision)((uint8_t)request->payload[0] % (RTK_JOIN_DEFERRED + 1));
+}
+
+static void admit(rtk_machine *host, bool choice) {
+    const rtk_join_request_info *request = rtk_machine_waiting_join(host, 0);
+    reach_if(request, "a deferred join");
+    if (request) {
+        rtk_machine_answer_join(host, request->number, choice, NULL);
+        return;
+    }
+    const rtk_client_info *client;
+    for (uint32_t i = 0; (client = rtk_machine_client(host, i)); i++) {
+        if (rt_same_address(&client->address, &current->address)) {
+            (choice ? rtk_machine_ban : rtk_machine_kick)(host, client->identity, "fuzzed");
+        }
+    }
+}
+
 static void set_up(uint8_t choice) {
     testbed = open_testbed((Flavour)((choice & ~DEDICATED) % FLAVOURS));
     testbed->watch = watch;
@@ -85,13 +129,14 @@ static void set_up(uint8_t choice) {
                                          .first_tick = UINT32_MAX - 20,
                                          .timeout_us = SERVER_TIMEOUT_US,
                                          .first_command = UINT16_MAX - 2});
+    rtk_machine_set_approver(testbed->members[0].machine, approve, NULL);
     rtk_machine_join(testbed_add(testbed, true, (rtk_address){{0}}),
                      &(rtk_join_desc){sizeof(rtk_join_desc), .token = HONEST_TOKEN});
     for (size_t i = 0; i < COUNT(fake_peers); i++) {
         fake_peers[i] = (fake_peer){testbed, .address = {{(uint8_t)(10 + i)}}};
     }
     current = fake_peers;
-    has_reloaded = has_fake_player = false;
+    has_reloaded = has_fake_player = has_kicked = false;
     // The honest client gets its player slot first, in less than a tick.
     for (int i = 0; i < 5; i++) {
         testbed_step(testbed, 0);
@@ -121,7 +166,11 @@ static void run_op(rt_reader piece) {
         fake_peer_run(current, (peer_op)op, piece);
     } else if (op == OP_JOIN) {
         uint8_t token = get_byte(&piece);
-        fake_peer_join(current, token, get_byte(&piece) & 1);
+        bool spectator = get_byte(&piece) & 1;
+        piece.left = piece.left <= RTK_MAX_PAYLOAD_BYTES ? piece.left : RTK_MAX_PAYLOAD_BYTES + 1;
+        fake_peer_join(current, token, spectator, rest_of(piece));
+    } else if (op == OP_ADMIT) {
+        admit(testbed->members[0].machine, get_byte(&piece) & 1);
     } else if (op == OP_WAIT) {
         wait_steps(get_byte(&piece));
     } else if (op == OP_SWITCH) {
@@ -129,8 +178,9 @@ static void run_op(rt_reader piece) {
     } else {
         reload();
     }
-    // Or a forged sender's address would turn the server on a third party.
-    REQUIRE((op != OP_CHECKSUMMED && op != OP_RAW) ||
+    // Or a forged sender's address would turn the server on a third party. A kick is repeated
+    // in answer to several datagrams together.
+    REQUIRE((op != OP_CHECKSUMMED && op != OP_RAW) || has_kicked ||
                 current->bytes_received - received_before <= piece.left + RT_CHECKSUM_BYTES,
             "an answer is larger than the datagram that asked for it");
 }
@@ -244,6 +294,20 @@ static void write_connection_seeds(void) {
     save_seed("handshake", ADAPTED, &seed);
 }
 
+static void write_admission_seed(void) {
+    rt_buffer seed = rt_growing(&plain_memory);
+    put_piece(&seed, OP_JOIN, BYTES(1, 0, RTK_JOIN_REFUSED, 0, 'n', '\n'));
+    put_piece(&seed, OP_JOIN, BYTES(1, 0, RTK_JOIN_DEFERRED, 0));
+    put_piece(&seed, OP_ADMIT, BYTES(1));
+    for (uint8_t i = 1; i <= FULL_GAME_PLAYERS + 1; i++) {
+        put_piece(&seed, OP_JOIN, BYTES(i, 0, RTK_JOIN_APPROVED, i, 'a'));
+        put_piece(&seed, OP_MESSAGE, BYTES(RT_READY));
+        put_piece(&seed, OP_WAIT, BYTES(2));
+        put_piece(&seed, OP_ADMIT, BYTES(i % 2));
+    }
+    save_seed("admission", DEDICATED, &seed);
+}
+
 static void write_merge_seed(void) {
     rt_buffer seed = joined_seed(false);
     put_piece(&seed, OP_WAIT, BYTES(128 + 9));
@@ -270,4 +334,5 @@ void write_seeds(void) {
     write_command_seeds();
     write_connection_seeds();
     write_merge_seed();
+    write_admission_seed();
 }

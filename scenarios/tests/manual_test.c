@@ -21,7 +21,8 @@ static bool stands_in_a_game(const char *code) {
     glob_t sources;
     cr_assert_eq(
         glob(SOURCE_FOLDER
-             "/scenarios/games/{pong.c,quarry.c,sparkler.c,gallery/*,brawl/*,arena/*,heist/*,cards/*}",
+             "/{core/tests/test_players.c,scenarios/games/"
+             "{pong.c,inn.c,quarry.c,sparkler.c,gallery/*,brawl/*,arena/*,heist/*,cards/*}}",
              GLOB_BRACE, NULL, &sources),
         0);
     bool found = false;
@@ -62,6 +63,7 @@ static void expect_examples_in_games(const char *path, const char *fence) {
 Test(manual, each_c_example_stands_verbatim_in_a_sample_game) {
     expect_examples_in_games(SOURCE_FOLDER "/docs/writing-a-game.md", "```c\n");
     expect_examples_in_games(SOURCE_FOLDER "/docs/drawing.md", "```c\n");
+    expect_examples_in_games(SOURCE_FOLDER "/docs/players.md", "```c\n");
     expect_examples_in_games(SOURCE_FOLDER "/docs/c-api.md", "```cpp\n");
 }
 

@@ -225,7 +225,8 @@ static void check_players(const checked_machine *host, const rtk_note *note) {
                        "kept a kicked player in the match");
         }
     }
-    for (uint64_t left = note->record->players & ~host->hosted->players; left; left &= left - 1) {
+    for (uint64_t left = rtk_world_players(note->world) & ~host->hosted->players; left;
+         left &= left - 1) {
         rtk_player player = {(uint32_t)__builtin_ctzll(left) + 1};
         rtk_identity expected = model->admitted[player.number - 1];
         if (expected && rtk_world_player_info(note->world, player)->identity != expected) {
@@ -242,7 +243,8 @@ void identities_note_on_server(checked_machine *host, const rtk_note *note) {
         begin_epoch(match, note->world);
     } else if (note->kind == RTK_NOTE_ADMISSION) {
         note_admission(host, note);
-    } else if (note->kind == RTK_NOTE_TICK_BEGIN && note->record->players & ~match->players) {
+    } else if (note->kind == RTK_NOTE_TICK_BEGIN && note->record &&
+               note->record->players & ~match->players) {
         const rtk_world *before = hashes_world_at(match, match->tick);
         if (before) {
             expect_joins(host, before, note->record->players & ~match->players);

@@ -180,6 +180,62 @@ Test(authority, ledger_fails_a_published_event_that_a_client_misses) {
     rig_expect_failure(FINDING_DESYNC, "ledger", "emitted different events");
 }
 
+// ---- Identity
+
+static rtk_client_info claimed;
+
+static void claim(checked_machine *checked, const rtk_note *note) {
+    rtk_note made = {
+        .kind = RTK_NOTE_ADMISSION, .side = RTK_SIDE_SERVER, .tick = note->tick, .data = &claimed};
+    forward_note(checked, &made);
+}
+
+static bool claim_a_newcomer(checked_machine *checked, const rtk_note *note) {
+    claimed = (rtk_client_info){5, .player = {1}};
+    claim(checked, note);
+    checked->hosted->players &= ~UINT64_C(1);
+    return true;
+}
+
+Test(authority, identity_fails_a_newcomer_who_owns_a_leavers_entity) {
+    open_vault(NULL, NULL);
+    tamper((tampering){"server", RTK_NOTE_TICK_BEGIN, RTK_SIDE_SERVER, claim_a_newcomer});
+    expect_failure("identity", "let a newcomer, player 1, own entity");
+}
+
+static bool claim_a_kick(checked_machine *checked, const rtk_note *note) {
+    const rtk_world *world = hashes_world_at(checked->hosted, checked->hosted->tick);
+    claimed.identity = rtk_world_known_player(world, 0)->identity;
+    claim(checked, note);
+    if (claimed.ending == RTK_ENDED_BANNED) {
+        claimed.ending = RTK_NOT_ENDED;
+        claim(checked, note);
+    }
+    return true;
+}
+
+Test(authority, identity_fails_a_kick_or_a_ban_that_doesnt_hold) {
+    for (int bans = 0; bans < 2; bans++) {
+        claimed = (rtk_client_info){.ending = bans ? RTK_ENDED_BANNED : RTK_ENDED_KICKED};
+        open_vault(NULL, NULL);
+        tamper((tampering){"server", RTK_NOTE_TICK_BEGIN, RTK_SIDE_SERVER, claim_a_kick});
+        expect_failure("identity", bans ? "let a banned client in" : "kept a kicked player");
+    }
+}
+
+static bool change_a_profile(checked_machine *checked, const rtk_note *note) {
+    (void)checked;
+    ((rtk_player_info *)rtk_world_known_player(note->world, 0))->profile[0] = 'x';
+    return true;
+}
+
+Test(authority, identity_fails_a_client_that_knows_the_players_differently) {
+    open_vault(NULL, NULL);
+    tamper((tampering){"ann", RTK_NOTE_WORLD, RTK_SIDE_CLIENT, change_a_profile});
+    ACT(FETCH_WORLD, "ann");
+    expect_failure("identity", "about who the players are");
+}
+
 // ---- Epochs
 
 // The server runs a command of bob's in a tick that nobody gets, and crashes.
