@@ -47,7 +47,7 @@ static char *list_runtime(matrix_game *game) {
     size_t kept = 0;
     for (size_t i = 0; i < game->runtime.count; i++) {
         char *file = game->runtime.items[i];
-        if (strcmp(basename(file), "probe.c") == 0) {
+        if (strstr(file, "/core/replayer/probe.c")) {
             free(file);
         } else {
             game->runtime.items[kept++] = file;
