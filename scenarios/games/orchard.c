@@ -1,6 +1,10 @@
 // Two pickers catch falling apples: the smallest game with a pause menu, a choice of input delay,
 // and things that a player keeps from one session to the next.
+//
+// connections/orchard.save must stay loadable, so this game's schema must not change.
 #include <retick/retick.h>
+
+#include <stdio.h>
 
 typedef struct {
     int8_t move;
@@ -30,6 +34,7 @@ RTK_QUERY(pickers, RTK_READ(Picker), RTK_WITH(rtk_owner));
 
 enum {
     TICKS_PER_APPLE = 20,
+    MOST_SAVED_BYTES = 16384,
     SECOND_US = 1000000
 };
 
@@ -112,6 +117,25 @@ static void run_delay_menu(rtk_frame *frame) {
     rtk_draw_text(frame, rtk_v2(-4, 5), 0.5f, 0xffffffff, "Delay %u", frame->input_delay_ticks);
 }
 
+static void write_save(void *file, rtk_bytes bytes) {
+    fwrite(bytes.data, 1, bytes.size, file);
+}
+
+static void run_save_menu(rtk_frame *frame) {
+    FILE *file;
+    if (frame->devices->pressed['s'] && rtk_save_match(frame, NULL, NULL) == RTK_OK &&
+        (file = fopen("orchard.save", "wb"))) {
+        rtk_save_match(frame, write_save, file);
+        fclose(file);
+    } else if (frame->devices->pressed['l'] && (file = fopen("orchard.save", "rb"))) {
+        uint8_t bytes[MOST_SAVED_BYTES];
+        rtk_hosting_desc desc = {.struct_size = sizeof desc, .saved = bytes};
+        desc.saved_size = fread(bytes, 1, sizeof bytes, file);
+        fclose(file);
+        rtk_host_match(frame, &desc);
+    }
+}
+
 void retick_game(rtk_game *game) {
     RTK_GAME(game, .name = "orchard", .max_players = 2, .input = RTK_TYPE(Controls));
     rtk_pausing_desc pausing = {.struct_size = sizeof pausing, .timeout_us = 60 * SECOND_US};
@@ -128,4 +152,5 @@ void retick_game(rtk_game *game) {
     RTK_VIEW(game, draw_picker, RTK_READ(Picker));
     RTK_VIEW(game, run_pause_menu);
     RTK_VIEW(game, run_delay_menu);
+    RTK_VIEW(game, run_save_menu);
 }

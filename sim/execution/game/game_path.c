@@ -1,6 +1,7 @@
 // Turns a game's name or path into the shared object to load.
 #include "game/game_path.h"
 
+#include "base/files.h"
 #include "base/own_files.h"
 #include "base/string_list.h"
 #include "base/suggest.h"
@@ -22,14 +23,6 @@ static bool has_suffix(const char *name) {
 
 static int is_game(const struct dirent *entry) {
     return has_suffix(entry->d_name);
-}
-
-// `path` as seen from the folder that holds `file`.
-static char *path_beside(const char *file, const char *path) {
-    char *copy = must_copy(file);
-    char *joined = must_format("%s/%s", dirname(copy), path);
-    free(copy);
-    return joined;
 }
 
 // A user's game hides an installed sample of the same name. A program in a build tree takes the

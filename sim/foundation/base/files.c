@@ -4,6 +4,7 @@
 #include "base/memory.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,6 +73,13 @@ char *finish_partial_file(const char *path, char *partial, bool is_saved) {
 char *save_whole_file(const char *path, rtk_bytes bytes) {
     char *partial = write_partial_file(path, bytes);
     return finish_partial_file(path, partial, partial && rename(partial, path) == 0);
+}
+
+char *path_beside(const char *file, const char *path) {
+    char *copy = must_copy(file);
+    char *joined = must_format("%s/%s", dirname(copy), path);
+    free(copy);
+    return joined;
 }
 
 char *make_parent_folders(const char *file) {

@@ -9,6 +9,8 @@
 char *read_whole_file(const char *path, rtk_bytes *bytes);
 // Writes a file completely or not at all.
 char *save_whole_file(const char *path, rtk_bytes bytes);
+// `path` as seen from the folder that holds `file`, for the caller to free.
+char *path_beside(const char *file, const char *path);
 // Creates the folders that lead to `file`.
 char *make_parent_folders(const char *file);
 

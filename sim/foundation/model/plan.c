@@ -113,6 +113,7 @@ const char *action_kind_name(action_kind kind) {
         [ACTION_INPUT_DELAY] = "input-delay",
         [ACTION_PAUSE] = "pause",
         [ACTION_RESUME] = "resume",
+        [ACTION_SAVE] = "save",
     };
     return names[kind];
 }

@@ -14,7 +14,9 @@ typedef enum action_kind {
     // Starts the program, in no match: a new machine, or one that crashed or quit.
     // start. peer: its default server; NULL means the cluster's first machine
     ACTION_START,
-    ACTION_HOST, // host. A headless machine is a dedicated server; any other also plays
+    // host. A headless machine is a dedicated server; any other also plays. text: the name of a
+    // saved match to continue; or the path of a file, whose bytes `data` then has
+    ACTION_HOST,
     // join. peer: NULL means its default server. data: the payload and then a zero; NULL means the
     // game's test_payload
     ACTION_JOIN,
@@ -77,6 +79,8 @@ typedef enum action_kind {
     // holds_joins is set. It does that anyway for those that the game defers.
     ACTION_HOLD_JOINS,
     ACTION_ANSWER_JOIN, // answer. peer: the client. text: the profile or the reason, or NULL
+
+    ACTION_SAVE, // text: a name for the match that it hosts, by which any machine can host it
     ACTION_KIND_COUNT
 } action_kind;
 
@@ -125,6 +129,7 @@ typedef struct action {
             uint64_t timeout_us;
             uint64_t secret_seed; // 0 means sampled too
             uint16_t first_command;
+            uint64_t return_timeout_us; // only for a saved match
         } host;
         struct {
             bool spectator;

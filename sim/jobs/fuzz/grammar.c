@@ -204,7 +204,8 @@ bool grammar_has_move(const input_grammar *grammar, move_kind kind) {
         [MOVE_HOST_LOSS] = FAULT_HOST_LOSS, [MOVE_GIVE_CONTROL] = FAULT_CONTROL,
         [MOVE_SET_ROLES] = FAULT_CONTROL,   [MOVE_KICK] = FAULT_KICK,
         [MOVE_NEWCOMER] = FAULT_NEWCOMER,   [MOVE_INPUT_DELAY] = FAULT_INPUT_DELAY,
-        [MOVE_PAUSE] = FAULT_PAUSE,         [MOVE_SPLIT] = FAULT_SPLIT,
+        [MOVE_PAUSE] = FAULT_PAUSE,         [MOVE_SAVE] = FAULT_SAVE,
+        [MOVE_SPLIT] = FAULT_SPLIT,
     };
     switch (kind) {
     case MOVE_WAIT:

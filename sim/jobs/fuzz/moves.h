@@ -40,6 +40,7 @@ typedef enum move_kind {
     MOVE_SPLIT,
     MOVE_KICK,      // or a ban
     MOVE_NEWCOMER,  // a stranger joins, perhaps with a wrong payload
+    MOVE_SAVE,      // and host again from the save
     MOVE_KIND_COUNT // any later kind is a wait
 } move_kind;
 

@@ -157,6 +157,7 @@ static void play_move(move_run *run, const move *step) {
     case MOVE_CRASH: match_driver_remove(driver, who, sample_stop_kind(&random)); break;
     case MOVE_KICK: match_driver_kick(driver, who, &random); break;
     case MOVE_NEWCOMER: match_driver_add_newcomer(driver, &random); break;
+    case MOVE_SAVE: match_driver_save(driver, &random); break;
     case MOVE_HOST_LOSS: match_driver_lose_host(driver, &random); break;
     case MOVE_GIVE_CONTROL:
     case MOVE_SET_ROLES: play_control_change(run, step, &random); break;

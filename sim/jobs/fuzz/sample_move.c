@@ -182,7 +182,7 @@ static move_kind sample_kind(const input_grammar *grammar, rtk_random *random) {
         [MOVE_SPECTATE] = 1,     [MOVE_LEAVE] = 1,     [MOVE_CRASH] = 1,       [MOVE_HOST_LOSS] = 1,
         [MOVE_GIVE_CONTROL] = 2, [MOVE_SET_ROLES] = 2, [MOVE_DEVICES] = 24,    [MOVE_SAMPLER] = 3,
         [MOVE_KICK] = 1,         [MOVE_NEWCOMER] = 1,  [MOVE_INPUT_DELAY] = 1, [MOVE_PAUSE] = 1,
-        [MOVE_SPLIT] = 1,
+        [MOVE_SAVE] = 1,         [MOVE_SPLIT] = 1,
     };
     move_kind chosen = MOVE_WAIT;
     for (uint32_t kind = 0, total = 0; kind < MOVE_KIND_COUNT; kind++) {

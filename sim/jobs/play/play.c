@@ -2,7 +2,9 @@
 // then a finding, and a replay can give the game the same clock, heap and random numbers.
 #include "play/play.h"
 
+#include "base/byte_buffer.h"
 #include "base/digest.h"
+#include "base/files.h"
 #include "base/wall_clock.h"
 #include "cluster/recording.h"
 #include "cluster/run_metadata.h"
@@ -13,8 +15,10 @@
 #include "values/players.h"
 
 #include <errno.h>
+#include <retick/saved_match.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -49,6 +53,7 @@ typedef struct session {
     uint32_t reported_per_address;
     const rtk_declaration *running;
     char *error;
+    byte_buffer saved;
 } session;
 
 __attribute__((format(printf, 2, 3))) static void report_status(const session *self,
@@ -135,6 +140,13 @@ static void handle_note(void *context, const rtk_note *note) {
         report_note(self, note);
     } else if (note->kind == RTK_NOTE_CONFIRMED && note->side == RTK_SIDE_SERVER) {
         report_roster_changes(self, note);
+    } else if (note->kind == RTK_NOTE_WORLD && note->side == RTK_SIDE_SERVER && note->data) {
+        self->players = rtk_world_players(note->world);
+        report_status(self, "continuing from tick %u; players to wait for: %d", note->tick,
+                      __builtin_popcountll(self->players));
+    } else if (note->kind == RTK_NOTE_WARNING && note->side == RTK_SIDE_SERVER &&
+               !note->player.number) {
+        outcome_warn(&self->report->result, "%s", note->text);
     } else if (note->kind == RTK_NOTE_ADMISSION) {
         report_admission(self, note->data);
     } else if (note->kind == RTK_NOTE_TICK_BEGIN) {
@@ -174,11 +186,16 @@ static void start_machine(void *argument) {
         rtk_join_desc join = {sizeof join, *given->server, given->spectator,
                               .timeout_us = given->peer_timeout_us};
         join.payload = payload;
+        join.token = given->token;
         self->status = rtk_machine_join(self->machine, &join);
     } else if (self->status == RTK_OK) {
         rtk_hosting_desc host = {sizeof host, given->source.seed, desc.headless,
                                  .timeout_us = given->peer_timeout_us};
         host.payload = payload;
+        host.token = given->token;
+        host.saved = given->saved.data;
+        host.saved_size = given->saved.size;
+        host.return_timeout_us = given->peer_timeout_us;
         self->status = rtk_machine_host(self->machine, &host);
     }
 }
@@ -226,6 +243,15 @@ static void update_machine(void *argument) {
             self->status = RTK_NO_MEMORY; // other errors came as notes
         }
     }
+}
+
+static void keep_bytes(void *buffer, rtk_bytes bytes) {
+    byte_buffer_set(buffer, bytes);
+}
+
+static void save(void *argument) {
+    session *self = argument;
+    self->status = rtk_machine_save_match(self->machine, keep_bytes, &self->saved);
 }
 
 static void leave(void *argument) {
@@ -350,6 +376,24 @@ static char *describe_connection_failure(const session *self) {
                        hint);
 }
 
+// The file is for its owner alone, as it holds the match's secrets. A match with a finding isn't
+// saved, so that it can't replace a sound one.
+static char *save_match(session *self) {
+    const char *path = self->desc->save_path;
+    if (!path || first_finding(self) || !call(self, save)) {
+        return NULL;
+    }
+    mode_t mask = umask(S_IRWXG | S_IRWXO);
+    char *error = save_whole_file(path, bytes_of(self->saved));
+    umask(mask);
+    free(self->saved.data);
+    if (!error) {
+        const rtk_world *world = rtk_machine_world(self->machine, RTK_WORLD_SERVER);
+        report_status(self, "saved tick %u to %s", rtk_world_tick(world), path);
+    }
+    return error;
+}
+
 static void play(session *self) {
     bool is_usable = call(self, start_machine);
     if (is_usable && !self->desc->server) {
@@ -367,14 +411,17 @@ static void play(session *self) {
         flush_if_due(self);
         rtk_udp_wait(self->desc->udp, LONGEST_SLEEP_US);
     }
-    is_usable = is_usable && call(self, leave);
+    char *save_error = is_usable ? save_match(self) : NULL;
+    is_usable = is_usable && self->status == RTK_OK && !sandbox_last_fault(self->copy->box) &&
+                call(self, leave);
     for (uint64_t end_us = self->now_us + DISCONNECT_US; is_usable && self->now_us < end_us;) {
         rtk_udp_wait(self->desc->udp, LONGEST_SLEEP_US);
         is_usable = call(self, update_machine);
     }
     if (is_usable && call(self, quit)) {
-        self->error = describe_connection_failure(self);
+        self->error = save_error ? must_copy(save_error) : describe_connection_failure(self);
     }
+    free(save_error);
 }
 
 // ---- Setup and recording

@@ -14,7 +14,10 @@ typedef struct play_desc {
     rtk_udp *udp;
     const rtk_address *server; // NULL to host
     bool dedicated, spectator;
-    const char *payload; // NULL means the game's test_payload
+    const char *payload;   // NULL means the game's test_payload
+    uint64_t token;        // 0 for a new one
+    rtk_bytes saved;       // the match to host; without data, a new one
+    const char *save_path; // where to save the match when it ends; or NULL
     // Each is 0 for none. Ticks count from the one at which this machine began to play.
     uint64_t most_ticks, most_time_us;
     uint64_t peer_timeout_us; // after which a silent peer is dropped; 0 for the runtime's default

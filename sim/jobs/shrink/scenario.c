@@ -126,6 +126,12 @@ static void write_options(writer *w, const action *step) {
             fprintf(w->out, "0x%" PRIx64, step->host.secret_seed);
         }
         number_option(w, step->host.first_command, "first_command");
+        if (option(w, step->text, step->data ? "saved_file" : "saved")) {
+            lua_write_string(w->out, step->text);
+        }
+        if (option(w, step->host.return_timeout_us, "return_timeout")) {
+            write_duration(w, step->host.return_timeout_us);
+        }
         break;
     case ACTION_JOIN:
         flag_option(w, step->join.spectator, "spectator");
@@ -310,6 +316,7 @@ static void write_arguments(writer *w, const action *step) {
     case ACTION_COMMAND:
     case ACTION_SERVER_COMMAND:
     case ACTION_RUN_PIPELINE:
+    case ACTION_SAVE:
     case ACTION_TYPE:
     case ACTION_CORRUPT:
         if (step->text) {

@@ -29,7 +29,8 @@
     X(PAUSE, "pause")                                                                              \
     X(SPLIT, "split")                                                                              \
     X(KICK, "kick")                                                                                \
-    X(NEWCOMER, "newcomer")
+    X(NEWCOMER, "newcomer")                                                                        \
+    X(SAVE, "save")
 
 typedef enum injected_fault {
 #define X(id, name) FAULT_##id,

@@ -66,7 +66,8 @@ static void record_note(void *context, const cluster_machine *machine, const rtk
         return;
     }
     if (note->kind == RTK_NOTE_WORLD) {
-        self->is_over = self->has_match;
+        bool continues = note->data && note->tick - self->desc.first_tick == self->ticks.count;
+        self->is_over |= self->has_match && !continues;
     }
     if (note->kind == RTK_NOTE_WORLD && !self->has_match) {
         self->has_match = true;

@@ -2,6 +2,7 @@
 #include "generate/match_driver.h"
 
 #include "generate/run_profile.h"
+#include "generate/saving.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 enum {
     MOST_STARTS = 32,
     MOST_HOSTS_LOST = 2,
+    MOST_SAVES = 3,
     LEAST_FRAME_RATE = 30,
     RECOVERY_MS = 500, // so that outages in a row don't add up to a timeout
     WRAP_AFTER_MS = 500,
@@ -222,6 +224,10 @@ void match_driver_lose_host(match_driver *self, rtk_random *random) {
         self->participants[i].is_away |= strcmp(self->participants[i].name, host->name) == 0;
     }
     apply(self, host->name, (action){.kind = sample_host_loss_kind(random, false)});
+}
+
+void match_driver_save(match_driver *self, rtk_random *random) {
+    self->saves += self->saves < MOST_SAVES && save_and_host_again(self->run->sim, random);
 }
 
 // ---- Links, stalls and pace

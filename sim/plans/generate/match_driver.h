@@ -42,7 +42,7 @@ typedef struct match_driver {
     size_t participant_count;
     uint32_t players; // that have joined so far
     bool has_spectator;
-    uint32_t starts, hosts_lost;
+    uint32_t starts, saves, hosts_lost;
     uint64_t server_recovered_us;
     pause_ender pauses;
     network_split split;
@@ -65,6 +65,8 @@ void match_driver_kick(match_driver *self, participant *who, rtk_random *random)
 // A stranger joins, in place of the one before.
 void match_driver_add_newcomer(match_driver *self, rtk_random *random);
 void match_driver_lose_host(match_driver *self, rtk_random *random);
+// The server saves, stops, and hosts from the save.
+void match_driver_save(match_driver *self, rtk_random *random);
 
 void match_driver_change_link(match_driver *self, participant *who, rtk_random *random);
 void match_driver_partition(match_driver *self, participant *who, rtk_random *random);

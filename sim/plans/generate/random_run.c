@@ -7,6 +7,8 @@
 #include "generate/generated_run.h"
 #include "generate/input_effect.h"
 #include "generate/machines.h"
+#include "generate/random.h"
+#include "generate/saving.h"
 #include "generate/schedule.h"
 #include "savediff/savediff.h"
 
@@ -42,6 +44,11 @@ static void inject_fault(const generated_run *run, action fault) {
     }
     if (fault.kind == ACTION_JOIN) {
         fault.peer = run->successor;
+    }
+    if (fault.kind == ACTION_SAVE) {
+        rtk_random random = random_stream(run->seed + fault.at_us, "save");
+        save_and_host_again(run->sim, &random);
+        return;
     }
     try_action(run->sim, &fault);
 }

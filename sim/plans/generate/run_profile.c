@@ -108,12 +108,13 @@ static void sample_severities(uint64_t seed, fault_set allowed, run_profile *pro
     // Some seeds have steady links and counters that start at zero, so that the first finding of a
     // sweep is easy to read. They are chosen by number, so that even a short sweep has one.
     if (seed % STEADY_EVERY_SEEDS == 1) {
-        allowed &= ~(fault_set)(UNSTEADY_FAULTS | 1 << FAULT_INPUT_DELAY | 1 << FAULT_PAUSE |
-                                1 << FAULT_WRAP);
+        allowed &= ~(fault_set)(UNSTEADY_FAULTS | 1 << FAULT_SAVE | 1 << FAULT_INPUT_DELAY |
+                                1 << FAULT_PAUSE | 1 << FAULT_WRAP);
     }
     for (injected_fault fault = 0; fault < FAULT_COUNT; fault++) {
         uint32_t severity = random_between(&random, 1, FAULT_MAX_SEVERITY);
-        bool on = one_in(&random, fault == FAULT_REMATCH ? 4 : 2) && has_fault(allowed, fault);
+        bool on = one_in(&random, fault == FAULT_REMATCH || fault == FAULT_SAVE ? 4 : 2) &&
+                  has_fault(allowed, fault);
         profile->severity[fault] = (uint8_t)(on ? severity : 0);
     }
 }
@@ -144,7 +145,7 @@ void run_profile_intensify(const run_limits *limits, run_profile *profile) {
     profile->uses_all_commands = true;
     uint8_t *severity = profile->severity;
     severity[FAULT_JOIN] = severity[FAULT_LEAVE] = severity[FAULT_CRASH] = 0;
-    severity[FAULT_KICK] = severity[FAULT_NEWCOMER] = 0;
+    severity[FAULT_KICK] = severity[FAULT_NEWCOMER] = severity[FAULT_SAVE] = 0;
     // On a slow or broken link, every input may arrive too late to be used.
     for (injected_fault fault = 0; fault < FAULT_COUNT; fault++) {
         severity[fault] =

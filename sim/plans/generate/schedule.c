@@ -304,6 +304,14 @@ static void add_splits(scheduler *self) {
     }
 }
 
+// The action stands for all of save_and_host_again.
+static void add_saves(scheduler *self) {
+    uint32_t severity = begin_fault(self, FAULT_SAVE);
+    for (uint32_t count = (severity + 1) / 2; count > 0; count--) {
+        ADD(self, faults, sample_time_ms(self, 5, 80), ACTION_SAVE);
+    }
+}
+
 static action sample_hosting(scheduler *self) {
     const run_profile *profile = self->profile;
     // The longest partitions then cost a player its connection, and only some games allow that.
@@ -332,6 +340,7 @@ static void add_servers(scheduler *self) {
     add_host_loss(self);
     add_stalls(self);
     add_pauses(self, CURRENT_HOST_NAME);
+    add_saves(self);
     if (profile->server_plays) {
         add_input_delays(self);
     }

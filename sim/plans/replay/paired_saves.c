@@ -58,7 +58,8 @@ static bool run_reference_to(pairing *self, uint32_t tick) {
             save_recorder_settle(
                 self->recorder,
                 &(settled_world){self->match, replay_copy(self->reference)->adapter, self->world,
-                                 step.record, step.kind == RTK_STEP_WORLD, step.time_us});
+                                 step.record, begins_match(&step) && step.world.size,
+                                 step.time_us});
         }
     }
     return rtk_world_tick(self->world) == tick;

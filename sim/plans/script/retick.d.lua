@@ -49,6 +49,9 @@
 ---@field first_command? integer Players' commands are numbered from the one after this. Numbers wrap after 65535.
 ---@field secret_seed? integer The seed of restricted random generators. If it is omitted or 0, it is generated from the run's seed.
 ---@field timeout? Duration How long a player may be silent before being dropped from the match. Default: 10 s.
+---@field saved? string Continues the match that `Machine:save` saved under this name.
+---@field saved_file? string Continues the saved match in this file, whose path is relative to the scenario's.
+---@field return_timeout? Duration How long a saved match waits for its players. Default: 30 s.
 
 ---@class ServerOptions: HostOptions, PaceOptions
 ---@field screen? number[] Its screen's width and height, as in `{ 800, 600 }`. By default they are generated from the seed if the game reads them, and are otherwise 1280 and 720.
@@ -233,6 +236,11 @@ function Machine:pause(options) end
 
 ---Resumes the match that it hosts, or asks its server to resume.
 function Machine:resume() end
+
+---Saves the match that it hosts. Any machine of the run can then host it, with the option `saved`.
+---@param name? string Default: "save".
+---@return string name
+function Machine:save(name) end
 
 ---Injects a desync, by flipping a bit in what its match code writes until the machine detects it.
 ---See `expect.finding`.

@@ -40,7 +40,8 @@ static void handle_signals(void (*handler)(int)) {
 static struct {
     const char *key_file, *password, *password_file, *ticket_file, *payload;
     optional_key server_key, issuer_key;
-    uint64_t per_address;
+    const char *save_file, *load_file;
+    uint64_t per_address, token;
 } chosen;
 
 typedef struct secrets {
@@ -72,11 +73,14 @@ static const char *check_security(const arguments *given) {
 }
 
 static char *check_usage(const arguments *given) {
-    const char *mistake = given->paths.count != 1 ? "name one game: retick play GAME"
-                          : given->join && (given->host || given->dedicated)
-                              ? "--join can't be combined with --host or --dedicated"
-                          : given->spectate && !given->join ? "--spectate needs --join ADDRESS"
-                                                            : check_security(given);
+    const char *mistake =
+        given->paths.count != 1 ? "name one game: retick play GAME"
+        : given->join && (given->host || given->dedicated)
+            ? "--join can't be combined with --host or --dedicated"
+        : given->join && (chosen.save_file || chosen.load_file)
+            ? "--save and --load are for a host, and can't be combined with --join"
+        : given->spectate && !given->join ? "--spectate needs --join ADDRESS"
+                                          : check_security(given);
     if (!mistake && given->machine &&
         (!*given->machine || strlen(given->machine) > RTK_TRACE_MAX_NAME_BYTES)) {
         return must_format("--name takes 1 to %d bytes", RTK_TRACE_MAX_NAME_BYTES);
@@ -141,6 +145,12 @@ static char *open_trace(match *self, const char *game) {
     return NULL;
 }
 
+static char *read_saved_match(play_desc *desc) {
+    char *error = read_whole_file(chosen.load_file, &desc->saved);
+    return error || desc->saved.size ? error
+                                     : must_format("the saved match %s is empty", chosen.load_file);
+}
+
 static char *prepare(match *self) {
     const arguments *given = self->given;
     char *error = check_usage(given);
@@ -149,7 +159,8 @@ static char *prepare(match *self) {
     if (self->desc.source.image) {
         char *game = game_short_name(path);
         self->options.name = self->title = must_format("play %s", game);
-        error = open_socket(self);
+        error = chosen.load_file ? read_saved_match(&self->desc) : NULL;
+        error = error ? error : open_socket(self);
         error = error ? error : open_trace(self, game);
         free(game);
     }
@@ -237,6 +248,8 @@ static int play(const arguments *given) {
                             .dedicated = given->dedicated,
                             .spectator = given->spectate,
                             .payload = chosen.payload,
+                            .token = chosen.token,
+                            .save_path = chosen.save_file,
                             .most_ticks = given->ticks,
                             .most_time_us = given->play_time_us,
                             .peer_timeout_us = given->silence_us,
@@ -260,6 +273,7 @@ static int play(const arguments *given) {
     outcome_clear(&report.result);
     rtk_udp_close(self.desc.udp);
     sandbox_image_free(self.desc.source.image);
+    free((void *)self.desc.saved.data);
     free(self.title);
     free(self.trace_path);
     return status;
@@ -273,6 +287,21 @@ static const option_row options[] = {
      .read = option_read_text,
      .variable = &chosen.payload,
      .help = "give the game's approver this (default: its test_payload)"},
+    {.name = "--token",
+     .value = "N",
+     .read = option_read_count,
+     .variable = &chosen.token,
+     .help = "play with this secret number, to be the same player when it is given again"},
+    {.name = "--save",
+     .value = "FILE",
+     .read = option_read_output_file,
+     .variable = &chosen.save_file,
+     .help = "save the match when it ends"},
+    {.name = "--load",
+     .value = "FILE",
+     .read = option_read_path,
+     .variable = &chosen.load_file,
+     .help = "host this saved match"},
     {.name = "--key",
      .value = "FILE",
      .read = option_read_path,

@@ -27,6 +27,7 @@ typedef struct checked_world {
     const rtk_world *world;
     const rtk_record *record;      // only for a settled world, and NULL for a match's first
     const rtk_world *server_world; // only for a confirmed world, and NULL if it is no longer kept
+    bool was_loaded;               // a match's first world came from a saved match
 } checked_world;
 
 // All callbacks are required.
@@ -63,6 +64,11 @@ void checks_set_first_command(checked_machine *machine, uint16_t first_command);
 void checks_server_sent_command(checked_machine *machine, const rtk_type *command);
 // Nor has any note that a host lifted a ban.
 void checks_ban_lifted(checked_machine *host, rtk_identity identity);
+// A digest of all that a saved match must keep of an ECS game's world. 0 for an adapter game's,
+// whose loads have checks of their own.
+uint64_t checks_digest_saved_world(const rtk_world *world);
+// The machine has just begun to host a saved match, which had this digest.
+void checks_compare_with_save(const checked_machine *host, const rtk_world *world, uint64_t digest);
 // An action, and not the game, has paused a match or asked to.
 void checks_plan_paused(checks *all);
 // Around rtk_machine_hot_reload. The checks borrow the copy, unless it was refused.

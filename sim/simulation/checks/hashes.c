@@ -118,9 +118,11 @@ void hashes_note(checked_machine *machine, const rtk_note *note) {
         if (note->kind == RTK_NOTE_WORLD || note->kind == RTK_NOTE_CONFIRMED) {
             remember(machine->hosted, note->world);
             const checks_desc *desc = &machine->all->desc;
-            desc->on_settled(desc->context,
-                             &(checked_world){(uintptr_t)machine->hosted, machine->copy,
-                                              machine->copy, note->world, .record = note->record});
+            desc->on_settled(
+                desc->context,
+                &(checked_world){(uintptr_t)machine->hosted, machine->copy, machine->copy,
+                                 note->world, .record = note->record,
+                                 .was_loaded = note->kind == RTK_NOTE_WORLD && note->data});
         }
     } else if (note->kind == RTK_NOTE_CONFIRMED) {
         hashes_check_world(machine, machine->joined, note->world);

@@ -49,6 +49,7 @@
     X(PAUSED, "paused")                                                                            \
     X(RESUMED, "resumed")                                                                          \
     X(INPUT_DELAY_CHANGED, "input-delay-changed")                                                  \
+    X(HOSTED_FROM_SAVE, "hosted-from-save")                                                        \
     X(PACKET_LOST, "packet-lost")                                                                  \
     X(PACKET_DUPLICATED, "packet-duplicated")                                                      \
     X(PACKET_REORDERED, "packet-reordered")                                                        \

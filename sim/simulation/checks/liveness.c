@@ -183,14 +183,34 @@ static const checked_match *paused_match_of(const checked_machine *machine) {
     return match && !match->over && match->pause.state.cause ? match : NULL;
 }
 
-// A player who isn't in the match yet can't play before it resumes.
+// A player who isn't in the match yet can't play before it resumes, but may be what resumes it.
+static bool waits_for_resume(const rtk_machine_info *info) {
+    return info->pause.delays_join && !info->pause.until_join;
+}
+
+static bool has_all_players(const checked_match *match) {
+    const checks *all = match->host->all;
+    uint64_t absent = match->players;
+    for (size_t i = 0; i < all->machines.count; i++) {
+        const checked_machine *each = all->machines.items[i];
+        if (each->running && each->joined == match && each->info.player.number) {
+            absent &= ~(UINT64_C(1) << (each->info.player.number - 1));
+        }
+    }
+    return !absent;
+}
+
 static lag pause_lag(const checked_machine *machine, const checked_match *match) {
     const rtk_machine_info *info = &machine->info;
     if (info->player.number || machine->joined ? machine->pacing.cause != match->pause.state.cause
                                                : !info->pause.cause) {
         return lags(machine, "pause-missed", "hasn't noticed that its match is paused");
     }
-    return info->state == RTK_PLAYING || info->pause.delays_join ? (lag){0} : not_playing(machine);
+    if (match->pause.state.cause == RTK_PAUSED_FOR_PLAYERS && has_all_players(match)) {
+        return lags(match->host, "return-missed",
+                    "is still waiting for the saved match's players, who are all back");
+    }
+    return info->state == RTK_PLAYING || waits_for_resume(info) ? (lag){0} : not_playing(machine);
 }
 
 static lag delivery_lag(const checked_machine *machine) {
@@ -302,7 +322,7 @@ static lag joining_lag(const checked_machine *machine) {
     if (!machine->running || state == RTK_IDLE) {
         return (lag){0};
     }
-    if (state != RTK_PLAYING && !machine->info.pause.delays_join) {
+    if (state != RTK_PLAYING && !waits_for_resume(&machine->info)) {
         return not_playing(machine);
     }
     if (machine->joined && !machine->headless &&

@@ -157,6 +157,7 @@ void reach_note(checked_machine *machine, const rtk_note *note) {
             count_game_state(machine, note->tick, note->text, 1);
         } else if (note->kind == RTK_NOTE_STARTING) {
             add_hoped_states(machine, note->tick);
+            reached[REACH_HOSTED_FROM_SAVE] += note->data != NULL;
         }
         reached[REACH_TICK_PLAYED] += note->kind == RTK_NOTE_CONFIRMED && note->record->players;
     } else if (note->kind == RTK_NOTE_TICK_END) {

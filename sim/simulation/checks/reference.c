@@ -2,8 +2,8 @@
 // that is given the same seed and records, and never sends, restores or shows anything.
 //
 // It trusts the records: the Ledger check and scenarios verify that they hold what players did.
-// It compares public state alone, and takes the first world of a later epoch as given.
-// It stops following a match at the first difference.
+// It compares public state alone, and takes the first world of a later epoch or of a saved match as
+// given. It stops following a match at the first difference.
 //
 // The hashes of dynamic containers are cached, so from time to time it also saves and loads a world
 // that has some, which builds and hashes them afresh.
@@ -204,7 +204,8 @@ static bool start_and_compare(const checked_machine *host, reference *run, const
         rtk_world_save(note->world, write_bytes, out);
     }
     fclose(out);
-    run->inherited = (rtk_bytes){size ? (uint8_t *)saved : NULL, size};
+    const rtk_bytes *saved_match = note->data;
+    run->inherited = saved_match ? *saved_match : (rtk_bytes){size ? (uint8_t *)saved : NULL, size};
     bool agreed = step_and_compare(host, run, note);
     free(saved);
     return agreed;

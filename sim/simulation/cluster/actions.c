@@ -33,6 +33,9 @@ static char *check_ranges(const action *step) {
     if (step->kind == ACTION_JOIN && step->data && !step->data_size) {
         return must_copy("a join's payload must end with a zero");
     }
+    if ((step->kind == ACTION_SAVE || (step->kind == ACTION_HOST && step->data)) && !step->text) {
+        return must_copy("the saved match has no name");
+    }
     if (step->kind == ACTION_STALL && step->stall.duration_us > PLAN_MAX_TIME_US) {
         return must_copy("a stall can last at most a year");
     }

@@ -27,7 +27,7 @@ static void record_settled_world(void *context, const checked_world *settled) {
     const cluster *sim = context;
     save_recorder_settle(sim->source.options->recorder,
                          &(settled_world){settled->match_id, settled->copy->adapter, settled->world,
-                                          settled->record, .now_us = sim->now_us});
+                                          settled->record, settled->was_loaded, sim->now_us});
 }
 
 static void record_confirmed_world(void *context, const checked_world *confirmed) {
@@ -223,6 +223,7 @@ void cluster_destroy(cluster *sim) {
         reload_build_free(sim->builds.items[i]);
     }
     free(sim->builds.items);
+    saves_free(sim);
     game_copy_close(sim->spare);
     save_recorder_judge(sim->source.options->recorder, sim->source.image, sim->source.options);
     plan_clear(&sim->recorded);

@@ -2,6 +2,7 @@
 #ifndef RETICK_CLUSTER_INTERNAL_H
 #define RETICK_CLUSTER_INTERNAL_H
 
+#include "base/byte_buffer.h"
 #include "checks/checks.h"
 #include "cluster/observer.h"
 #include "cluster/recording.h"
@@ -26,12 +27,19 @@ typedef struct drop_range {
     uint64_t first, last;
 } drop_range;
 
+typedef struct saved_match {
+    char *name;
+    byte_buffer bytes;
+    uint64_t digest; // see checks_digest_saved_world
+} saved_match;
+
 struct cluster {
     game_source source;
     game_copy *spare;             // no machine runs it; the first reference run does
     ARRAY_OF(game_copy *) copies; // one for each start and reload, as journals point into them
     ARRAY_OF(struct reload_build *) builds;
     ARRAY_OF(cluster_node *) nodes;
+    ARRAY_OF(saved_match) saves;
     checks *checks;
     ARRAY_OF(cluster_observer) observers;
 
@@ -88,6 +96,14 @@ void network_deliver(cluster_node *node);
 char *network_apply(cluster *sim, uint32_t node, uint32_t peer, const action *step);
 // Gives every link a short, constant delay, and ends all partitions, holds and drops.
 void network_end_faults(cluster *sim);
+
+// ---- saves.c
+
+// Takes over the bytes, and replaces any save of that name.
+void saves_add(cluster *sim, const char *name, byte_buffer bytes, uint64_t digest);
+// NULL if there is none; *error, which the caller frees, then names the nearest.
+const saved_match *saves_find(const cluster *sim, const char *name, char **error);
+void saves_free(cluster *sim);
 
 // ---- reload_builds.c
 

@@ -226,6 +226,9 @@ static void pack_arguments(packer *self, action *step) {
         NUMBER(step->host.timeout_us);
         NUMBER(step->host.secret_seed);
         NUMBER(step->host.first_command);
+        if (step->text) {
+            NUMBER(step->host.return_timeout_us);
+        }
         break;
     case ACTION_JOIN:
         pack_join_role(self, step);
@@ -286,6 +289,7 @@ static void pack_arguments(packer *self, action *step) {
     case ACTION_RUN_PIPELINE:
     case ACTION_HOT_RELOAD:
     case ACTION_RESUME:
+    case ACTION_SAVE:
     case ACTION_KIND_COUNT: break;
     }
 }

@@ -3,6 +3,7 @@
 #include "cluster/sandboxed_machine.h"
 #include "cluster/widget_actions.h"
 
+#include <retick/saved_match.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +21,8 @@ typedef struct runtime_call {
     rtk_address server;
     uint32_t peer;
     uint64_t seed;
+    rtk_bytes saved;
+    byte_buffer *saving;
     rtk_status status;
 } runtime_call;
 
@@ -32,6 +35,9 @@ static rtk_status host(const runtime_call *call) {
                              .timeout_us = step->host.timeout_us,
                              .secret_seed = step->host.secret_seed,
                              .first_command = step->host.first_command,
+                             .saved = call->saved.data,
+                             .saved_size = call->saved.size,
+                             .return_timeout_us = step->host.return_timeout_us,
                              .payload = sandboxed_payload(call->machine, NULL).data};
     return rtk_machine_host(call->machine->node->view.runtime, &desc);
 }
@@ -81,6 +87,10 @@ static rtk_status pause_match(const runtime_call *call, rtk_pause_desc desc) {
     return status;
 }
 
+static void keep_bytes(void *buffer, rtk_bytes bytes) {
+    byte_buffer_set(buffer, bytes);
+}
+
 static rtk_status dispatch(const runtime_call *call) {
     rtk_machine *runtime = call->machine->node->view.runtime;
     const action *step = call->step;
@@ -111,6 +121,7 @@ static rtk_status dispatch(const runtime_call *call) {
     case ACTION_UNBAN:
     case ACTION_HOLD_JOINS:
     case ACTION_ANSWER_JOIN: return sandboxed_admit(call->machine, step, call->peer);
+    case ACTION_SAVE: return rtk_machine_save_match(runtime, keep_bytes, call->saving);
     case ACTION_KEY: return rtk_machine_set_key(runtime, step->key.code, step->key.down);
     case ACTION_AXIS: return rtk_machine_set_axis(runtime, step->axis.index, step->axis.value);
     case ACTION_POINTER: return rtk_machine_set_pointer(runtime, step->pointer);
@@ -200,14 +211,44 @@ static char *call_with_input(sandboxed_machine *machine, const action *step) {
     return problem ? problem : call_runtime(&(runtime_call){.machine = machine, .step = step});
 }
 
+static const rtk_world *hosted_world(const sandboxed_machine *machine) {
+    const rtk_machine *runtime = machine->node->view.runtime;
+    return runtime ? rtk_machine_world(runtime, RTK_WORLD_SERVER) : NULL;
+}
+
+static char *save_match(sandboxed_machine *machine, const action *step) {
+    byte_buffer bytes = {0};
+    char *problem =
+        call_runtime(&(runtime_call){.machine = machine, .step = step, .saving = &bytes});
+    if (bytes.size && hosted_world(machine)) {
+        saves_add(machine->node->sim, step->text, bytes,
+                  checks_digest_saved_world(hosted_world(machine)));
+    } else {
+        free(bytes.data);
+    }
+    return problem;
+}
+
 static char *start_hosting(sandboxed_machine *machine, const action *step) {
+    char *problem = NULL;
+    const saved_match *save =
+        step->text && !step->data ? saves_find(machine->node->sim, step->text, &problem) : NULL;
+    if (problem) {
+        return problem;
+    }
     rtk_random before = machine->random;
     uint64_t sampled = rtk_random_bits(&machine->random);
-    char *problem = call_runtime(&(runtime_call){
-        .machine = machine, .step = step, .seed = step->host.seed ? step->host.seed : sampled});
+    problem = call_runtime(&(runtime_call){
+        .machine = machine,
+        .step = step,
+        .seed = step->host.seed ? step->host.seed : sampled,
+        .saved = save ? bytes_of(save->bytes) : (rtk_bytes){step->data, step->data_size}});
     machine->random = problem ? before : machine->random;
     if (!problem) {
         checks_set_first_command(machine->checked, step->host.first_command);
+    }
+    if (!problem && save && hosted_world(machine)) {
+        checks_compare_with_save(machine->checked, hosted_world(machine), save->digest);
     }
     return problem;
 }
@@ -272,6 +313,7 @@ char *sandboxed_apply(simulated_machine *self, const action *step, uint32_t peer
     }
     switch (step->kind) {
     case ACTION_HOST: return start_hosting(machine, step);
+    case ACTION_SAVE: return save_match(machine, step);
     case ACTION_JOIN: return start_joining(machine, peer, step);
     case ACTION_INPUT: return call_with_input(machine, step);
     case ACTION_ROLL_BACK:

@@ -1,6 +1,7 @@
 // Records the server's inputs, and brings each follower's saves into a form that can be compared.
 #include "savediff/recording.h"
 
+#include <retick/adapter.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,32 @@ static recorded_match *find_match(const save_recording *recording, uintptr_t ide
     return NULL;
 }
 
+// A save that only its own instance can load is of no use to an experiment. So a match that
+// continues a recorded one gets a copy of that one's ticks, up to its own first.
+static bool copy_earlier_ticks(const save_recording *recording, recorded_match *match) {
+    for (size_t i = recording->matches.count - 1; i-- > 0;) {
+        const recorded_match *earlier = &recording->matches.items[i];
+        size_t age = match->first_tick - earlier->first_tick;
+        if (earlier->seed != match->seed || earlier->first_save.size ||
+            age >= earlier->ticks.count) {
+            continue;
+        }
+        match->first_tick = earlier->first_tick;
+        for (size_t at = 0; at <= age; at++) {
+            settled_tick tick = earlier->ticks.items[at];
+            bool is_shared = at > 0 && match->ticks.items[at - 1].players == tick.players;
+            tick.identities = is_shared ? match->ticks.items[at - 1].identities
+                                        : memcpy(must_allocate(1, sizeof *tick.identities),
+                                                 tick.identities, sizeof *tick.identities);
+            *ARRAY_PUSH(&match->ticks) = tick;
+        }
+        byte_buffer_set(&match->inputs,
+                        (rtk_bytes){earlier->inputs.data, (age + 1) * match->input_bytes});
+        return true;
+    }
+    return false;
+}
+
 static recorded_match *add_match(save_recording *recording, const settled_world *settled) {
     const rtk_game_info *game = rtk_game_get_info(rtk_world_game(settled->world));
     adapter_info server = adapter_get_info(settled->copy);
@@ -23,7 +50,8 @@ static recorded_match *add_match(save_recording *recording, const settled_world 
                               .environment = *server.environment,
                               .input_bytes = (size_t)game->max_players * game->input_size,
                               .first_hash = rtk_world_hash(settled->world)};
-    if (settled->was_loaded) {
+    bool has_local_saves = game->adapter->flags & RTK_LOCAL_SAVES;
+    if (settled->was_loaded && !(has_local_saves && copy_earlier_ticks(recording, match))) {
         byte_buffer_set(&match->first_save, rtk_world_adapter_bytes(settled->world));
     }
     recording->layout = server.layout;
@@ -34,6 +62,9 @@ void recording_settle(save_recording *recording, const settled_world *settled) {
     recorded_match *match = find_match(recording, settled->match);
     match = match ? match : add_match(recording, settled);
     const rtk_record *record = settled->record;
+    if (!record && match->ticks.count) {
+        return;
+    }
     settled_tick tick = {record ? record->players : 0, settled->now_us, NULL};
     const settled_tick *last =
         match->ticks.count ? &match->ticks.items[match->ticks.count - 1] : NULL;

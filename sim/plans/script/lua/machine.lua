@@ -57,6 +57,9 @@ machines.HOST = {
   first_command = check.integer(0, 0xffff),
   secret_seed = check.integer(math.mininteger),
   timeout = clock.lazy_duration,
+  saved = check.name,
+  saved_file = check.name,
+  return_timeout = clock.lazy_duration,
 }
 machines.JOIN = {
   spectator = check.boolean,
@@ -129,7 +132,17 @@ function machines.join(machine, options)
 end
 
 function machines.host(machine, options)
+  local saved, bytes = options.saved, nil
+  if saved and options.saved_file then
+    check.refuse("give either saved or saved_file, but not both")
+  elseif options.saved_file then
+    saved, bytes = native.read_saved_match(options.saved_file)
+  elseif options.return_timeout and not saved then
+    check.refuse("return_timeout needs saved or saved_file")
+  end
   apply(machine, {
+    text = saved, data = bytes,
+    return_timeout_us = options.return_timeout and options.return_timeout(),
     kind = "host", first_tick = options.first_tick, first_command = options.first_command,
     secret_seed = options.secret_seed, timeout_us = options.timeout and options.timeout(),
   })
@@ -209,6 +222,12 @@ end
 
 function Machine.resume(machine)
   apply(machine, { kind = "resume" })
+end
+
+function Machine.save(machine, name)
+  name = check.optional(check.name, name, "the saved match's name", "save")
+  apply(machine, { kind = "save", text = name })
+  return name
 end
 
 function Machine.corrupt(machine, name)

@@ -1,4 +1,5 @@
 // Native functions that convert tables to actions and apply them to the cluster.
+#include "base/files.h"
 #include "game/game_path.h"
 #include "script/native/native.h"
 #include "script/watchdog.h"
@@ -85,6 +86,7 @@ static void read_details(lua_State *L, action *step) {
         step->host.timeout_us = (uint64_t)integer_field(L, "timeout_us");
         step->host.secret_seed = (uint64_t)integer_field(L, "secret_seed");
         step->host.first_command = (uint16_t)integer_field(L, "first_command");
+        step->host.return_timeout_us = (uint64_t)integer_field(L, "return_timeout_us");
         break;
     case ACTION_JOIN:
         step->join.spectator = has_field(L, "spectator");
@@ -190,9 +192,31 @@ static int native_find_game(lua_State *L) {
     return 1;
 }
 
+// read_saved_match(path) returns its whole path, and its bytes.
+static int native_read_saved_match(lua_State *L) {
+    const char *given = luaL_checkstring(L, 1);
+    char *path = given[0] == '/' ? must_copy(given) : path_beside(context_of(L)->file, given);
+    rtk_bytes bytes = {0};
+    char *error = read_whole_file(path, &bytes);
+    char *whole_path = error ? NULL : realpath(path, NULL);
+    if (!error) {
+        lua_pushstring(L, whole_path ? whole_path : path);
+        lua_pushlstring(L, (const char *)bytes.data, bytes.size);
+        error = bytes.size ? NULL : must_format("the saved match %s is empty", path);
+    }
+    free((void *)bytes.data);
+    free(whole_path);
+    free(path);
+    if (error) {
+        refuse_with(L, error);
+    }
+    return 2;
+}
+
 const luaL_Reg native_actions_functions[] = {
     {"apply", native_apply},
     {"check_link", native_check_link},
     {"find_game", native_find_game},
+    {"read_saved_match", native_read_saved_match},
     {NULL, NULL},
 };

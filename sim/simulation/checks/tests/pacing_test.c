@@ -1,4 +1,4 @@
-// What the checks require of input delay and pauses.
+// What the checks require of input delay, pauses and saved matches.
 #include "checks/tests/driver.h"
 
 #define SECOND_US UINT64_C(1000000)
@@ -97,4 +97,14 @@ DrivenTest(pacing, a_game_that_stays_paused_for_most_of_a_run_is_not_tested) {
     checks_fail_if_stuck_paused(driver.checks);
     pause_again_at(20, 3);
     EXPECT_FOUND("");
+}
+
+DrivenTest(pacing, a_match_that_is_hosted_from_a_save_has_the_world_that_was_saved) {
+    OPEN_MATCH();
+    uint64_t digest = checks_digest_saved_world(server->world);
+    checks_compare_with_save(server->checked, server->world, digest);
+    EXPECT_FOUND("");
+    drive_settle_many(server, 1);
+    checks_compare_with_save(server->checked, server->world, digest);
+    EXPECT_FOUND("hashes/saved-match-differs at 11 on server");
 }
