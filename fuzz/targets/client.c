@@ -27,13 +27,15 @@ typedef enum api_call {
     FETCH_WORLD,
     ROLL_BACK,
     RELOAD,
+    DELAY_INPUT,
     API_CALL_COUNT
 } api_call;
 
 const char *const goals[] = {
-    "a world",         "a confirmed tick", "a rollback",      "a relayed command", "a patch",
-    "restricted rows", "owner state",      "a taken command", "a forged datagram", "a won election",
-    "a new leader",    "a reconnection",   "a merge",         "a referral sent",   NULL};
+    "a world",           "a confirmed tick", "a rollback",   "a relayed command",
+    "a patch",           "restricted rows",  "owner state",  "a taken command",
+    "a forged datagram", "a won election",   "a new leader", "a reconnection",
+    "a merge",           "a referral sent",  "a pause",      NULL};
 
 static Testbed *testbed;
 static rtk_machine *machine;
@@ -89,6 +91,7 @@ static void watch(TestMachine *member, const rtk_note *note) {
     }
     REQUIRE(note->kind != RTK_NOTE_DESYNC || !is_check_true,
             "at tick %u the client parts from a replica that ran the same records", note->tick);
+    reach_if(note->kind == RTK_NOTE_PAUSE, "a pause");
     reach_if(note->kind == RTK_NOTE_ROLLBACK, "a rollback");
     reach_if(note->kind == RTK_NOTE_SELF, "owner state");
     reach_if(note->kind == RTK_NOTE_SELF && note->number, "a taken command");
@@ -175,6 +178,9 @@ static void play(api_call what, uint8_t number) {
         rtk_machine_set_input(machine, input);
     } else if (what == SEND_COMMAND) {
         rtk_machine_send(machine, full_game_command(number));
+    } else if (what == DELAY_INPUT) {
+        rtk_input_delay_desc delay = {sizeof delay, number % 8, number / 8 % 8, number / 64 - 1};
+        rtk_machine_set_input_delay(machine, &delay);
     } else if (what == FETCH_WORLD) {
         rtk_machine_fetch_world(machine);
     } else if (what == ROLL_BACK && steps++ < MAX_STEPS) {
@@ -338,5 +344,12 @@ void write_seeds(void) {
     put_handshake(&seed, RT_SERVER_CLOSE, (rt_handshake){.ending = RTK_ENDED_TIMEOUT});
     put_piece(&seed, OP_WAIT, BYTES(2));
     save_seed("local-saves-and-timeout", ADAPTED_WITH_LOCAL_SAVES, &seed);
+    seed = capture(WITH_SECRETS, false, 9);
+    put_piece(&seed, OP_PLAY, BYTES(DELAY_INPUT, 2));
+    put_piece(&seed, OP_HASHED_MESSAGE, BYTES(RT_PAUSE, 0, RTK_PAUSED_BY_PLAYER, 1, 1, 0, 100));
+    put_piece(&seed, OP_WAIT, BYTES(3));
+    put_piece(&seed, OP_HASHED_MESSAGE, BYTES(RT_PAUSE, 4, RTK_NOT_PAUSED));
+    put_piece(&seed, OP_WAIT, BYTES(3));
+    save_seed("pause-and-delay", WITH_SECRETS, &seed);
     write_migration_seeds();
 }

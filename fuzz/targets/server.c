@@ -12,6 +12,7 @@ enum {
     OP_SWITCH,                 // to the other fake peer
     OP_RELOAD,                 // the honest machines swap in version 2
     OP_ADMIT, // the host answers a deferred join, or else kicks or bans a fake peer
+    OP_PAUSE, // the host pauses, and lets players resume
     OP_COUNT,
 
     MAX_STEPS = 64,
@@ -34,6 +35,7 @@ const char *const goals[] = {"a fake peer's input",
                              "a kick",
                              "a slot that changed hands",
                              "a yield",
+                             "a fake peer's resume",
                              "a playing honest client",
                              NULL};
 
@@ -66,6 +68,8 @@ static void watch(TestMachine *member, const rtk_note *note) {
              "a fake peer's command");
     reach_if(note->kind == RTK_NOTE_COMMAND_RUN && note->restricted,
              "a command for the server alone");
+    reach_if(note->kind == RTK_NOTE_PAUSE && !((const rtk_pause_state *)note->data)->cause,
+             "a fake peer's resume");
     if (note->kind == RTK_NOTE_CONFIRMED) {
         const rtk_game *game = testbed->game;
         for (size_t player_slot = 0; player_slot < FULL_GAME_PLAYERS; player_slot++) {
@@ -173,6 +177,9 @@ static void run_op(rt_reader piece) {
         admit(testbed->members[0].machine, get_byte(&piece) & 1);
     } else if (op == OP_WAIT) {
         wait_steps(get_byte(&piece));
+    } else if (op == OP_PAUSE) {
+        rtk_machine_pause(testbed->members[0].machine,
+                          &(rtk_pause_desc){sizeof(rtk_pause_desc), .players_may_resume = true});
     } else if (op == OP_SWITCH) {
         current = &fake_peers[current == fake_peers];
     } else {
@@ -286,6 +293,14 @@ static void write_connection_seeds(void) {
     seed = joined_seed(false);
     put_piece(&seed, OP_WAIT, BYTES(128 + 5));
     save_seed("timeout", ADAPTED, &seed);
+
+    seed = joined_seed(false);
+    put_piece(&seed, OP_PAUSE, (rtk_bytes){0});
+    put_command(&seed, full_game_command(0));
+    put_piece(&seed, OP_WAIT, BYTES(2));
+    put_piece(&seed, OP_MESSAGE, BYTES(RT_PAUSE_REQUEST, 1, 1));
+    put_piece(&seed, OP_WAIT, BYTES(3));
+    save_seed("pause", WITH_SECRETS, &seed);
 
     seed = rt_growing(&plain_memory);
     uint64_t schema = full_game(ADAPTED, 1)->info.schema;

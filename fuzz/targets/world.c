@@ -1,15 +1,26 @@
 // Saved worlds, of the ECS and of adapters, with their hashes corrected. One that loads must
 // survive being saved and loaded again, and must run identically before and after that.
+// A saved match, with its size and checksum corrected too, must be refused with a reason or run.
 #include "support/games.h"
 
+#include "world/hash.h"
+
 enum {
-    AS_IT_IS = 0x80, // in the input's first byte
+    AS_IT_IS = 0x80, // these two are in the input's first byte
+    WHOLE_MATCH = 0x40,
+    MATCH_SIZE_AT = 12,
+    MATCH_NAME_AT = 20,
+    SCHEMA_AND_SESSION_BYTES = 8 + 4 + 8 + 1 + 8,
     TICKS = 3
 };
 
-const char *const goals[] = {"a world with secrets", "a public world",
-                             "an adapter's world",   "a history",
-                             "a new host",           NULL};
+const char *const goals[] = {"a world with secrets",
+                             "a public world",
+                             "an adapter's world",
+                             "a history",
+                             "a new host",
+                             "a saved match",
+                             NULL};
 
 static rt_buffer save_all(const rtk_world *world) {
     rt_buffer saved = rt_growing(&plain_memory);
@@ -68,12 +79,63 @@ static void check_round_trip(rtk_match *match, const rtk_world *world, rtk_bytes
     rt_buffer_free(&saved_again);
 }
 
+static void put_word(uint8_t *at, uint64_t word) {
+    rt_buffer out = rt_fixed(at, sizeof word);
+    rt_put_uint(&out, word, sizeof word);
+}
+
+static void fix_match_hashes(const rtk_game *game, uint8_t *bytes, size_t size) {
+    if (size < MATCH_NAME_AT + 8) {
+        return;
+    }
+    rt_reader in = rt_reading(bytes + MATCH_NAME_AT, size - MATCH_NAME_AT - 8);
+    rt_get_bytes(&in, rt_get_uint(&in, 4) + SCHEMA_AND_SESSION_BYTES);
+    rt_get_bytes(&in, rt_get_uint(&in, 4));
+    rt_get_bytes(&in, rt_get_uint(&in, 4));
+    if (!in.failed) {
+        fix_world_hash(game, bytes + size - 8 - in.left, in.left);
+    }
+    put_word(bytes + MATCH_SIZE_AT, size);
+    put_word(bytes + size - 8, rt_hash(bytes, size - 8));
+}
+
+static void host_saved_match(Flavour flavour, rtk_bytes saved) {
+    const rtk_game *game = full_game(flavour, 1);
+    rtk_saved_match_info about = {.struct_size = sizeof about};
+    rtk_status checked = rtk_game_check_saved_match(game, saved, &about);
+    REQUIRE(checked == (*about.problem ? RTK_BAD_DATA : RTK_OK), "checking gave %s",
+            rtk_status_name(checked));
+    Testbed *testbed = open_testbed(flavour);
+    rtk_machine *host = testbed_add(testbed, !is_on_the_ecs(flavour), (rtk_address){{0}});
+    rtk_hosting_desc desc = {sizeof desc, .dedicated = !is_on_the_ecs(flavour), .saved = saved.data,
+                             .saved_size = saved.size, .return_timeout_us = 1};
+    if (saved.size && rtk_machine_host(host, &desc) == RTK_OK) {
+        REQUIRE(checked == RTK_OK, "a match is hosted though %s", about.problem);
+        for (int i = 0; i < 2 * TICKS; i++) {
+            testbed_step(testbed, TICK_US);
+        }
+        rt_buffer again = rt_growing(&plain_memory);
+        if (rtk_machine_save_match(host, append_to_buffer, &again) == RTK_OK) {
+            REQUIRE(rtk_game_check_saved_match(game, contents_of(&again), &about) == RTK_OK,
+                    "saved again: %s", about.problem);
+            reach_if(true, "a saved match");
+        }
+        rt_buffer_free(&again);
+    }
+    testbed_close(testbed);
+}
+
 void run_input(uint8_t choice, rt_reader in) {
-    Flavour flavour = (Flavour)((choice & ~AS_IT_IS) % FLAVOURS);
+    Flavour flavour = (Flavour)((choice & ~(AS_IT_IS | WHOLE_MATCH)) % FLAVOURS);
     const rtk_game *game = full_game(flavour, 1);
     uint8_t *bytes = exact_copy(rest_of(in));
     if (!(choice & AS_IT_IS)) {
-        fix_world_hash(game, bytes, in.left);
+        (choice & WHOLE_MATCH ? fix_match_hashes : fix_world_hash)(game, bytes, in.left);
+    }
+    if (choice & WHOLE_MATCH) {
+        host_saved_match(flavour, (rtk_bytes){bytes, in.left});
+        free(bytes);
+        return;
     }
     rtk_match *match = open_replica(game);
     const rtk_world *world;
@@ -113,7 +175,24 @@ static void write_seed(const char *name, Flavour flavour, uint32_t tick) {
     save_seed(name, flavour, &kept);
 }
 
+static void write_match_seed(const char *name, Flavour flavour) {
+    Testbed *testbed = open_testbed(flavour);
+    rtk_hosting_desc desc = {sizeof desc, .dedicated = !is_on_the_ecs(flavour)};
+    rtk_machine *host = testbed_add(testbed, desc.dedicated, (rtk_address){{0}});
+    rtk_machine_host(host, &desc);
+    rtk_machine_join(testbed_add(testbed, true, (rtk_address){{0}}), NULL);
+    for (int i = 0; i < 15; i++) {
+        testbed_step(testbed, TICK_US);
+    }
+    rt_buffer seed = rt_growing(&plain_memory);
+    REQUIRE(rtk_machine_save_match(host, append_to_buffer, &seed) == RTK_OK, "it can't be saved");
+    testbed_close(testbed);
+    save_seed(name, flavour | WHOLE_MATCH, &seed);
+}
+
 void write_seeds(void) {
+    write_match_seed("match-with-secrets", WITH_SECRETS);
+    write_match_seed("match-with-history", ADAPTED_WITH_LOCAL_SAVES);
     write_seed("public", WITH_MIGRATION, 8);
     write_seed("with-secrets", WITH_SECRETS, 15);
     write_seed("adapter", ADAPTED, 10);

@@ -19,12 +19,11 @@ static char *read_text(const char *path) {
 
 static bool stands_in_a_game(const char *code) {
     glob_t sources;
-    cr_assert_eq(
-        glob(SOURCE_FOLDER
-             "/{core/tests/test_players.c,scenarios/games/"
-             "{pong.c,inn.c,quarry.c,sparkler.c,gallery/*,brawl/*,arena/*,heist/*,cards/*}}",
-             GLOB_BRACE, NULL, &sources),
-        0);
+    cr_assert_eq(glob(SOURCE_FOLDER "/{core/tests/test_players.c,scenarios/games/"
+                                    "{pong.c,orchard.c,inn.c,quarry.c,sparkler.c,gallery/*,brawl/"
+                                    "*,arena/*,heist/*,cards/*}}",
+                      GLOB_BRACE, NULL, &sources),
+                 0);
     bool found = false;
     for (size_t i = 0; i < sources.gl_pathc && !found; i++) {
         char *source = read_text(sources.gl_pathv[i]);
@@ -64,6 +63,8 @@ Test(manual, each_c_example_stands_verbatim_in_a_sample_game) {
     expect_examples_in_games(SOURCE_FOLDER "/docs/writing-a-game.md", "```c\n");
     expect_examples_in_games(SOURCE_FOLDER "/docs/drawing.md", "```c\n");
     expect_examples_in_games(SOURCE_FOLDER "/docs/players.md", "```c\n");
+    expect_examples_in_games(SOURCE_FOLDER "/docs/pacing.md", "```c\n");
+    expect_examples_in_games(SOURCE_FOLDER "/docs/saved-matches.md", "```c\n");
     expect_examples_in_games(SOURCE_FOLDER "/docs/c-api.md", "```cpp\n");
 }
 
