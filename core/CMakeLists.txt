@@ -8,6 +8,7 @@ add_library(retick-core STATIC
   world/quantize.c world/random.c world/schema.c world/secrets.c world/select.c world/store.c
   world/store_hash.c world/type.c world/type_check.c world/utf8.c world/value_check.c
   world/color.c world/geometry.c world/initializer.c world/version.c world/walk.c world/wide.c
+  world/byte_patch.c world/coder.c world/handles.c
   match/access.c match/adapter.c match/adapter_game.c match/audiences.c match/builtin_commands.c
   match/calls.c match/declare_authority.c match/description.c match/ecs.c match/game.c
   match/history.c match/inspect.c match/instance.c match/match.c match/messages.c match/order.c
@@ -17,18 +18,21 @@ add_library(retick-core STATIC
   match/declare_tasks.c match/task_queue.c match/tasks.c match/orders.c match/spawn_causes.c
   match/spawn_log.c match/spawn_matching.c match/spawn_reports.c net/pending.c
   net/approval.c net/arrivals.c net/kicks.c machine/admission.c
+  match/budget.c match/client_handles.c match/declare_sending.c match/held_rows.c match/hidden.c
+  match/private_events.c match/row_coder.c match/sight.c match/updates.c
   net/admission.c net/client.c net/clock.c net/connection.c net/election.c net/inbound.c net/link.c
   net/membership.c net/migration.c net/outbound.c net/prediction.c net/receiving.c net/roster.c
   net/delay.c net/pacing.c net/pause.c net/pausing.c net/saving.c match/saved_match.c
   net/sending.c net/server.c net/wire.c
   net/merge.c net/probe.c net/search.c machine/migration.c
+  net/spectator_roles.c
   local/access.c local/blend.c local/devices.c local/draw.c local/entities.c local/events.c
   local/fields.c local/frame.c local/interpolation.c local/lifecycle.c local/motion.c local/refs.c
   local/reload.c local/session.c local/smoothing.c local/tasks.c local/views.c
-  local/meshes.c local/pointer.c local/screen.c local/widgets.c
+  local/meshes.c local/pointer.c local/screen.c local/update_blend.c local/widgets.c
   machine/close_resender.c machine/hosting.c machine/machine.c machine/presentation.c
   machine/pacing.c machine/test_hooks.c machine/transport.c
-  trace/chunks.c trace/coder.c trace/fields.c trace/playback.c trace/reader.c trace/recorder.c
+  trace/chunks.c trace/fields.c trace/playback.c trace/reader.c trace/recorder.c
   trace/replayer_format.c trace/steps.c trace/writer.c)
 add_library(retick::core ALIAS retick-core)
 retick_strict(retick-core)

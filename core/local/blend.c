@@ -113,7 +113,8 @@ static const uint8_t *blend_page(rt_blender *blender, uint32_t column, uint32_t 
     bool blends = motion->blends && from && from != to && blender->t < 1;
     bool smooths = blender->offsets && blender->offsets[column].count;
     size_t size = blender->columns->types[column]->size;
-    uint8_t *rows = blends || smooths
+    bool has_updates = blender->updates && blender->updates[column].count;
+    uint8_t *rows = blends || smooths || has_updates
                         ? rt_arena_copy(blender->arena, to->rows, rt_mask_end(&to->present) * size)
                         : NULL;
     if (!rows) {
@@ -125,9 +126,18 @@ static const uint8_t *blend_page(rt_blender *blender, uint32_t column, uint32_t 
         rt_blend_values(motion, rows + at, from->rows + at, to->rows + at, size, count, blender->t);
     }
     rt_mask present = to->present;
-    for (uint32_t row; smooths && rt_mask_take(&present, &row);) {
+    for (uint32_t row; (smooths || has_updates) && rt_mask_take(&present, &row);) {
         rtk_entity holder = rt_holder_of(blender->to, column, page * RT_PAGE_ROWS + row);
-        rt_apply_offset(&blender->offsets[column], motion, holder, rows + row * size);
+        const rt_update_blend *update =
+            has_updates ? rt_idmap_find(&blender->updates[column], holder) : NULL;
+        if (update) {
+            memcpy(rows + row * size, to->rows + row * size, size);
+        }
+        if (rt_is_under_way(update)) {
+            rt_blend_update(update, motion, size, rows + row * size);
+        } else if (smooths && !update) {
+            rt_apply_offset(&blender->offsets[column], motion, holder, rows + row * size);
+        }
     }
     return rows;
 }

@@ -112,6 +112,12 @@ void rt_interpolation_note(rt_local *local, const rtk_note *note);
 void rt_interpolation_begin_frame(rt_local *local, const rt_presentation *before);
 void rt_interpolation_forget_match(rt_local *local);
 
+// update_blend.c. The last takes the confirmed world of the previous frame.
+void rt_update_blends_init(rt_local *local);
+void rt_update_blends_clear(rt_local *local);
+void rt_update_blends_free(rt_local *local);
+void rt_advance_update_blends(rt_local *local, const rtk_world *earlier);
+
 // views.c
 void rt_run_views(rt_local *local, uint32_t pipeline);
 

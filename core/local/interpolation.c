@@ -24,6 +24,8 @@ void rt_interpolation_init(rt_local *local) {
         rt_blender_init(*blender, memory);
     }
     local->predicted.offsets = local->offsets;
+    rt_update_blends_init(local);
+    local->predicted.updates = local->verified.updates = local->updates;
 }
 
 static void replace(const rtk_world **kept, const rtk_world *world) {
@@ -36,6 +38,7 @@ void rt_interpolation_forget_match(rt_local *local) {
     replace(&local->corrected, NULL);
     replace(&local->corrected_previous, NULL);
     replace(&local->verified_from, NULL);
+    rt_update_blends_clear(local);
     for (uint32_t i = 0; local->offsets && i < local->predicted.columns->count; i++) {
         rt_idmap_free(&local->offsets[i]);
     }
@@ -45,6 +48,7 @@ void rt_interpolation_free(rt_local *local) {
     rt_memory *memory = rt_local_memory(local);
     uint32_t count = local->predicted.columns->count;
     rt_interpolation_forget_match(local);
+    rt_update_blends_free(local);
     rt_blender *blenders[] = EACH_BLENDER(local);
     for (rt_blender **blender = blenders; *blender; blender++) {
         rt_blender_free(*blender, memory);
@@ -110,6 +114,7 @@ void rt_interpolation_begin_frame(rt_local *local, const rt_presentation *before
     }
     replace(&local->corrected, NULL);
     replace(&local->corrected_previous, NULL);
+    rt_advance_update_blends(local, before->confirmed);
     rt_blender_start(&local->predicted, rt_store_of(shown->previous), rt_store_of(shown->presented),
                      shown->blend);
     if (local->smooths) {

@@ -94,6 +94,7 @@ typedef struct rt_local {
 
     rt_motion *motions; // by column
     rt_idmap *offsets;
+    rt_idmap *updates; // rt_update_blend, by column. NULL if no row's changes can wait
     bool smooths;
     rt_blender predicted, verified, before_correction, after_correction, across_correction;
     const rtk_world *corrected, *corrected_previous; // the ticks last shown, as they were run again

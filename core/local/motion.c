@@ -47,9 +47,11 @@ static void add_type(rt_motion *motion, const rt_type *type, uint32_t base, bool
 void rt_motion_init(rt_motion *motion, rt_memory *memory, const rt_type *type) {
     *motion = (rt_motion){.movers = rt_growing(memory)};
     add_type(motion, type, 0, true);
-    const rt_mover *movers = RT_ITEMS(motion->movers, rt_mover);
+    rt_mover *movers = RT_ITEMS(motion->movers, rt_mover);
     size_t floats = 0;
     for (uint32_t i = 0; i < RT_COUNT(motion->movers, rt_mover); i++) {
+        // With a send rate, one update has the movement of several ticks.
+        movers[i].teleport *= type->info.priority ? (float)type->info.send_interval_ticks : 1;
         floats += movers[i].kind == RT_FLOATS && movers[i].blends ? movers[i].floats : 0;
     }
     motion->is_all_floats = floats * sizeof(float) == type->size;

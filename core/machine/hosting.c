@@ -58,6 +58,24 @@ rtk_status rtk_machine_save_match(rtk_machine *machine,
                : status;
 }
 
+rtk_status rtk_machine_set_spectator_roles(rtk_machine *machine, rtk_identity spectator,
+                                           uint32_t roles) {
+    rt_errors *errors = rt_machine_errors(machine);
+    if (!machine->server || !machine->desc.game->info.has_server_phase) {
+        return rt_fail(errors, RTK_MISUSE,
+                       "only the machine that hosts a game with audiences or server code can give "
+                       "roles (rule spectator-roles)");
+    }
+    if (!spectator) {
+        return rt_fail(errors, RTK_NOT_FOUND, "the identity 0 is nobody's");
+    }
+    rtk_status status = rt_server_set_spectator_roles(machine->server, spectator, roles);
+    return status == RTK_NO_MEMORY ? rt_machine_out_of_memory(machine)
+           : status == RTK_LIMIT   ? rt_fail(errors, status, "up to %d spectators can have roles",
+                                             RTK_MAX_SPECTATORS_WITH_ROLES)
+                                   : RTK_OK;
+}
+
 static const char *member_of(const rtk_game *game, rt_space space, uint32_t pipeline) {
     rt_code_list list = rt_code_for(game, space, NULL);
     for (uint32_t i = 0; pipeline && i < list.count; i++) {

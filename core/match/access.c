@@ -95,6 +95,8 @@ static rtk_status compile(rtk_game *game, rt_code *code, rt_access *access, cons
             code->needs_match = true;
         }
     }
+    access->match.skips_hidden =
+        game->info.hides_entities && !code->declaration.local && !code->on_server;
     if (access->ownership != RT_ANY_OWNER && !rt_selects_entities(access)) {
         rt_selection_add(&access->match, RT_COLUMN_ENTITIES, true);
     }
@@ -127,7 +129,9 @@ rtk_status rt_compile_access(rtk_game *game, rt_code *code) {
         const rt_access *access = access_at(code, i);
         for (uint32_t b = 0; b < access->binding_count; b++) {
             if (access->bindings[b].write) {
-                spread_write_access(code, access->bindings[b].type);
+                const rt_type *type = access->bindings[b].type;
+                spread_write_access(code, type);
+                rt_schema_at(&game->schema, type->index)->info.predicted |= code->predicted;
             }
         }
     }

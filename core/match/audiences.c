@@ -1,174 +1,263 @@
-// Which restricted rows a player may see, and the delta from those that it holds. Only pages in
-// which something changed are looked at, unless the player's own identity, roles or cells changed.
+// Which rows a client is to gain, lose or have changed. Only pages in which something changed are
+// looked at, unless the client's sight changed.
 #include "match/viewer.h"
-#include "world/delta.h"
-#include "world/hash.h"
+#include "world/dyn_codec.h"
 
+// One column of one client's update.
 typedef struct visibility {
     rt_viewer *viewer;
-    const rt_store *world;
+    const rtk_game *game;
     const rt_type *type;
-    rtk_self self;
-    uint32_t dimensions;
+    uint32_t column;
+    rt_column_view *view;
 } visibility;
 
-static uint32_t floor_of(double x) {
-    int32_t whole = rtk_to_int32(x);
-    return (uint32_t)whole - (x < whole && whole > INT32_MIN);
-}
-
-// A cell is packed into an rtk_entity, which is the map's key type. False if there is no position.
-static bool cell_of(const visibility *self, rt_locator locator, uint32_t slot, rtk_entity *cell) {
-    const uint8_t *row = rt_row(self->world, locator.type->column[RT_MATCH], slot);
-    uint32_t axes[3] = {0};
-    for (uint32_t i = 0; row && i < self->dimensions; i++) {
-        const float *position = (const void *)(row + locator.field->offset);
-        axes[i] = floor_of((double)position[i] / self->type->restriction->desc.cell_size);
-    }
-    *cell = (rtk_entity){axes[0], axes[1], axes[2], 0};
-    return row != NULL;
-}
-
-static bool is_owned(const visibility *self, uint32_t slot) {
-    const rtk_game *game = self->viewer->ecs->match.game;
-    const rtk_owner *owner = rt_row(self->world, game->builtins.owner->column[RT_MATCH], slot);
-    return owner && rtk_same_player(owner->player, self->self.player);
-}
-
-// The coordinate below, itself or the one above, for `side` 0 to 2. The grid's ends don't touch.
-static uint32_t neighbour(uint32_t coordinate, uint32_t side) {
-    bool is_outside =
-        (side == 0 && coordinate == (uint32_t)INT32_MIN) || (side == 2 && coordinate == INT32_MAX);
-    return is_outside ? coordinate : coordinate + side - 1;
-}
-
-// Adds the cells around a viewer. Returns what its own cell adds to their digest.
-static uint64_t add_cells_around(const visibility *self, uint32_t slot) {
-    rt_idmap *cells = &self->viewer->cells;
-    rtk_entity home;
-    if (!cell_of(self, self->type->restriction->viewer, slot, &home)) {
-        return 0;
-    }
-    rtk_entity visited = {home.slot, home.generation, home.born, 1};
-    if (rt_idmap_find(cells, visited) || !rt_idmap_add(cells, visited)) {
-        return 0;
-    }
-    uint32_t count = self->dimensions == 1 ? 3 : self->dimensions == 2 ? 9 : 27;
-    for (uint32_t i = 0; i < count; i++) {
-        rt_idmap_add(cells, (rtk_entity){neighbour(home.slot, i % 3),
-                                         count > 3 ? neighbour(home.generation, i / 3 % 3) : 0,
-                                         count > 9 ? neighbour(home.born, i / 9) : 0, 0});
-    }
-    return rt_hash(&home, sizeof home);
-}
-
-static uint64_t gather_cells(visibility *self) {
-    const rt_restriction *near = self->type->restriction;
-    uint32_t own = rt_float_count(near->position.field->values.kind);
-    uint32_t viewers = rt_float_count(near->viewer.field->values.kind);
-    self->dimensions = own < viewers ? own : viewers;
-    self->dimensions = self->dimensions < 3 ? self->dimensions : 3;
-    rt_idmap_clear(&self->viewer->cells);
-    if (!self->self.player.number) {
-        return 0;
-    }
-    uint64_t digest =
-        self->self.entity.generation ? add_cells_around(self, self->self.entity.slot) : 0;
-    rt_selection owned = {0};
-    rt_selection_add(&owned, near->viewer.type->column[RT_MATCH], true);
-    rt_selection_add(&owned, self->viewer->ecs->match.game->builtins.owner->column[RT_MATCH], true);
-    rt_mask rows;
-    for (uint32_t page = 0; rt_select_from_page(self->world, &owned, &page, &rows); page++) {
-        for (uint32_t row; rt_mask_take(&rows, &row);) {
-            uint32_t slot = page * RT_PAGE_ROWS + row;
-            digest += is_owned(self, slot) ? add_cells_around(self, slot) : 0;
-        }
-    }
-    return digest;
-}
-
-static bool may_see(const visibility *self, uint32_t slot) {
-    const rt_restriction *restriction = self->type->restriction;
-    if (restriction->desc.audience == RTK_AUDIENCE_OWNER) {
-        return is_owned(self, slot);
-    }
-    if (restriction->desc.audience == RTK_AUDIENCE_NEAR) {
-        rtk_entity cell;
-        return cell_of(self, restriction->position, slot, &cell) &&
-               rt_idmap_find(&self->viewer->cells, cell);
-    }
-    const rtk_field *own = restriction->roles.field;
-    const uint8_t *row = rt_row(self->world, self->type->column[RT_MATCH], slot);
-    return self->self.roles &
-           (own ? rt_load_uint(row + own->offset, own->size) : restriction->desc.roles);
-}
-
-static void write_page(const visibility *self, const rt_store *before, rt_column_view *view,
-                       uint32_t page, rt_buffer *out) {
-    uint16_t column = self->type->column[RT_MATCH];
-    rt_mask visible = {{0}};
+static rt_mask visible_rows(const visibility *self, uint32_t page) {
+    const rt_viewer *viewer = self->viewer;
     rt_mask rows =
-        *rt_present(self->self.player.number ? rt_page_at(self->world, column, page) : NULL);
-    for (uint32_t row; rt_mask_take(&rows, &row);) {
-        if (may_see(self, page * RT_PAGE_ROWS + row)) {
-            rt_mask_set(&visible, row);
+        self->type->restriction
+            ? rt_rows_in_sight(&self->view->sight, self->game, self->type, viewer->after, page)
+            : *rt_present(rt_page_at(viewer->after, self->column, page));
+    if (rt_is_hidden_page(viewer->after->storage->columns, page)) {
+        rt_mask_keep(&rows, rt_seen_entities(&viewer->handles, page));
+    } else if (!self->type->restriction) {
+        return (rt_mask){{0}};
+    }
+    rtk_entity controlled = viewer->seat.entity;
+    if (self->type->info.audience == RTK_AUDIENCE_CONTROLLER && controlled.generation &&
+        controlled.slot / RT_PAGE_ROWS == page) {
+        rt_mask_clear(&rows, controlled.slot % RT_PAGE_ROWS); // blocks of owner state have it
+    }
+    return rows;
+}
+
+static void mark_changed(const visibility *self, uint32_t page, rt_mask kept, rt_mask *changed) {
+    const rt_page *was = rt_page_at(self->viewer->before, self->column, page);
+    const rt_page *is = rt_page_at(self->viewer->after, self->column, page);
+    size_t size = self->type->size;
+    for (uint32_t row; was && is && was != is && rt_mask_take(&kept, &row);) {
+        if (memcmp(was->rows + row * size, is->rows + row * size, size) != 0) {
+            rt_mask_set(changed, row);
+            self->view->has_changed_rows = true;
         }
     }
-    if ((page >= RT_COUNT(view->held, rt_mask) && !rt_mask_any(&visible)) ||
-        !rt_buffer_reach(&view->held, (page + 1) * sizeof(rt_mask))) {
+}
+
+// A page may be examined only once in a tick.
+static void examine_page(const visibility *self, uint32_t page) {
+    rt_viewer *viewer = self->viewer;
+    rt_mask visible = visible_rows(self, page);
+    if ((page >= RT_COUNT(self->view->pages, rt_page_view) && !rt_mask_any(&visible)) ||
+        !rt_buffer_reach(&self->view->pages, (page + 1) * sizeof(rt_page_view))) {
         return;
     }
-    rt_mask *held = &RT_ITEMS(view->held, rt_mask)[page];
-    rt_mask erased = *held;
-    rt_mask_drop(&erased, &visible);
+    rt_page_view *view = &RT_ITEMS(self->view->pages, rt_page_view)[page];
+    rt_mask kept = view->held;
+    rt_mask_keep(&kept, &visible);
     // When a slot is reused, the client drops the old entity's rows by itself, so even equal rows
     // must be resent.
-    rt_mask kept = *held;
     if (self->type->role == RTK_ROLE_COMPONENT) {
-        rt_keep_same_entities(before, self->world, page, &kept);
+        rt_keep_same_entities(viewer->before, viewer->after, page, &kept);
     }
-    rt_write_page_delta(before, self->world, column, page, erased, visible, kept, out);
-    *held = visible;
+    rt_mask erased = view->held;
+    rt_mask_drop(&erased, &kept);
+    for (uint32_t row; rt_mask_take(&erased, &row);) {
+        rt_erase_row(&viewer->held.rows, self->column,
+                     rt_client_slot(viewer, page * RT_PAGE_ROWS + row));
+    }
+    view->held = visible;
+    rt_mask_drop(&visible, &kept);
+    for (uint32_t row; rt_mask_take(&visible, &row);) {
+        rt_row_ref added = {self->column, page * RT_PAGE_ROWS + row};
+        rt_put_bytes(&viewer->whole_rows, &added, sizeof added);
+    }
+    rt_mask_keep(&view->changed, &kept);
+    mark_changed(self, page, kept, &view->changed);
 }
 
-static void write_column(visibility *self, const rt_store *before, rt_column_view *view,
-                         rt_buffer *out) {
-    const rt_restriction *restriction = self->type->restriction;
-    const rtk_self *was = &self->viewer->self;
-    bool viewer_changed = was->player.number != self->self.player.number;
-    uint16_t columns[] = {self->type->column[RT_MATCH], RT_COLUMN_ENTITIES, RT_COLUMN_ENTITIES};
-    if (restriction->desc.audience == RTK_AUDIENCE_OWNER) {
-        columns[2] = self->viewer->ecs->match.game->builtins.owner->column[RT_MATCH];
-    } else if (restriction->desc.audience == RTK_AUDIENCE_ROLE) {
-        viewer_changed |= was->roles != self->self.roles;
-    } else {
-        columns[2] = restriction->position.type->column[RT_MATCH];
-        uint64_t digest = gather_cells(self);
-        viewer_changed |= digest != view->cells_digest;
-        view->cells_digest = digest;
+// Examines the pages with new hidden entities that lie before `page`, and passes one that is it.
+static void examine_new_pages(const visibility *self, uint32_t *next, uint32_t page) {
+    const rt_buffer *pages = &self->viewer->handles.new_pages;
+    for (; *next < RT_COUNT(*pages, uint32_t) && RT_ITEMS(*pages, uint32_t)[*next] <= page;
+         ++*next) {
+        if (RT_ITEMS(*pages, uint32_t)[*next] != page) {
+            examine_page(self, RT_ITEMS(*pages, uint32_t)[*next]);
+        }
     }
-    if (viewer_changed) {
-        uint32_t held = RT_COUNT(view->held, rt_mask);
-        uint32_t pages = rt_page_limit(self->world, columns[0]);
+}
+
+static void examine_column(const visibility *self) {
+    const rt_viewer *viewer = self->viewer;
+    if (self->view->sight.digest != self->view->earlier_sight.digest) {
+        uint32_t held = RT_COUNT(self->view->pages, rt_page_view);
+        uint32_t pages = rt_page_limit(viewer->after, self->column);
         for (uint32_t page = 0; page < pages || page < held; page++) {
-            write_page(self, before, view, page, out);
+            examine_page(self, page);
         }
         return;
     }
-    rt_changed_pages changed = {0};
-    while (rt_next_changed_page(before, self->world, columns, 3, &changed)) {
-        write_page(self, before, view, changed.page, out);
+    uint16_t columns[RT_DECIDING_COLUMNS];
+    rt_deciding_columns(self->game, self->type, columns);
+    rt_changed_pages changed = self->type->restriction ? (rt_changed_pages){0} : rt_hidden_pages();
+    uint32_t next_new = 0;
+    while (rt_next_changed_page(viewer->before, viewer->after, columns, RT_DECIDING_COLUMNS,
+                                &changed)) {
+        examine_new_pages(self, &next_new, changed.page);
+        examine_page(self, changed.page);
+    }
+    examine_new_pages(self, &next_new, RT_MAX_PAGES);
+}
+
+// ---- Changed rows
+
+static bool has_snapped(const rt_viewer *viewer, uint32_t slot) {
+    const rt_snap_row *was = rt_row(viewer->before, RT_COLUMN_SNAPS, slot);
+    const rt_snap_row *is = rt_row(viewer->after, RT_COLUMN_SNAPS, slot);
+    return is && (!was || was->count != is->count);
+}
+
+// A player's predictions start from the confirmed rows, so those of its own entities must be exact.
+static bool may_wait(const visibility *self, uint32_t slot) {
+    const rt_viewer *viewer = self->viewer;
+    const rtk_self *seat = &viewer->seat;
+    if (!self->type->info.priority || self->type->role != RTK_ROLE_COMPONENT) {
+        return self->type->info.priority && !self->type->info.predicted;
+    }
+    bool is_own = self->type->info.predicted && seat->player.number &&
+                  ((seat->entity.generation && seat->entity.slot == slot) ||
+                   rtk_same_player(rt_owner_at(self->game, viewer->after, slot), seat->player));
+    return !is_own && !has_snapped(viewer, slot);
+}
+
+static const void *row_for_client(rt_viewer *viewer, uint32_t column, uint32_t slot) {
+    return rt_translated(viewer->ecs, viewer->after->storage->columns->types[column],
+                         rt_row(viewer->after, column, slot), rt_client_handle, viewer);
+}
+
+// False if the client turns out to have the value, or is to be sent it whole.
+static bool list_if_due(const visibility *self, uint32_t slot) {
+    rt_viewer *viewer = self->viewer;
+    rt_due_row due = {RT_CANT_WAIT, self->column, slot, rt_client_slot(viewer, slot)};
+    const void *held = rt_row(&viewer->held.rows, self->column, due.client_slot);
+    if (!held) {
+        return false;
+    }
+    if (may_wait(self, slot)) {
+        const rt_row_history *history = rt_history_of(&viewer->held, self->column, due.client_slot);
+        uint32_t waited = history ? viewer->request->after->tick - history->tick : 0;
+        if (waited < self->type->info.send_interval_ticks) {
+            return true;
+        }
+        due.urgency = (uint64_t)waited * self->type->info.priority;
+    }
+    if (rt_same_value(self->type, held, row_for_client(viewer, self->column, slot),
+                      &viewer->ecs->storage.scratch)) {
+        return false;
+    }
+    if (!rt_is_coded(viewer->after->storage->columns, self->column)) {
+        rt_put_bytes(&viewer->whole_rows, &(rt_row_ref){self->column, slot}, sizeof(rt_row_ref));
+        return false;
+    }
+    rt_put_bytes(&viewer->due_rows, &due, sizeof due);
+    return true;
+}
+
+static void list_due_rows(const visibility *self) {
+    // A row that refers to a hidden entity changes for the client as that entity comes and goes.
+    bool all_may_differ = self->type->has_entity && rt_handles_changed(&self->viewer->handles);
+    if (!self->view->has_changed_rows && !all_may_differ) {
+        return;
+    }
+    self->view->has_changed_rows = false;
+    for (uint32_t page = 0; page < RT_COUNT(self->view->pages, rt_page_view); page++) {
+        rt_page_view *view = &RT_ITEMS(self->view->pages, rt_page_view)[page];
+        rt_mask rows = all_may_differ ? view->held : view->changed;
+        view->changed = (rt_mask){{0}};
+        for (uint32_t row; rt_mask_take(&rows, &row);) {
+            if (list_if_due(self, page * RT_PAGE_ROWS + row)) {
+                rt_mask_set(&view->changed, row);
+                self->view->has_changed_rows = true;
+            }
+        }
     }
 }
 
-void rt_write_audience_rows(rt_viewer *viewer, const rt_store *before, const rt_store *after,
-                            rtk_self now, rt_buffer *out) {
-    const rt_columns *columns = after->storage->columns;
-    for (uint32_t column = columns->public_count; column < columns->count; column++) {
-        visibility self = {viewer, after, columns->types[column], now, 0};
-        rtk_audience audience = self.type->info.audience;
-        if (audience != RTK_AUDIENCE_SERVER && audience != RTK_AUDIENCE_CONTROLLER) {
-            write_column(&self, before, &viewer->columns[column - columns->public_count], out);
+// The client counts only the jumps of a hidden entity that it has seen.
+static void list_snaps(rt_viewer *viewer) {
+    rt_changed_pages changed = rt_hidden_pages();
+    while (rt_next_changed_in(viewer->before, viewer->after, RT_COLUMN_SNAPS, &changed)) {
+        rt_mask rows = *rt_seen_entities(&viewer->handles, changed.page);
+        for (uint32_t row; rt_mask_take(&rows, &row);) {
+            rt_row_ref snap = {RT_COLUMN_SNAPS, changed.page * RT_PAGE_ROWS + row};
+            const rtk_entity *entity = rt_row(viewer->after, RT_COLUMN_ENTITIES, snap.slot);
+            if (has_snapped(viewer, snap.slot) &&
+                rt_client_handle(viewer, *entity).born != viewer->request->after->tick) {
+                rt_put_bytes(&viewer->whole_rows, &snap, sizeof snap);
+            }
         }
     }
+}
+
+static bool may_send(const visibility *self) {
+    const rt_restriction *restriction = self->type->restriction;
+    if (!restriction) {
+        return self->game->info.hides_entities && !rt_is_restricted(self->type) &&
+               self->type->role == RTK_ROLE_COMPONENT;
+    }
+    rtk_audience audience = restriction->desc.audience;
+    return (audience != RTK_AUDIENCE_SERVER && audience != RTK_AUDIENCE_CONTROLLER) ||
+           restriction->desc.open_to || restriction->desc.shared_by || self->view->pages.size;
+}
+
+void rt_find_row_changes(rt_viewer *viewer) {
+    const rt_columns *columns = viewer->after->storage->columns;
+    for (uint32_t column = RT_FIRST_GAME_COLUMN; column < columns->count; column++) {
+        visibility self = {viewer, viewer->ecs->match.game, columns->types[column], column,
+                           &viewer->columns[column]};
+        if (may_send(&self) && !viewer->ecs->match.memory.exhausted) {
+            examine_column(&self);
+            list_due_rows(&self);
+        }
+    }
+    if (columns->hidden_scenes && viewer->request->before && !viewer->ecs->match.memory.exhausted) {
+        list_snaps(viewer);
+    }
+}
+
+// ---- Holding them
+
+static void hold_row(rt_viewer *viewer, uint32_t column, uint32_t slot, uint32_t client_slot) {
+    const rt_snap_row *snap = rt_row(&viewer->held.rows, RT_COLUMN_SNAPS, client_slot);
+    rt_set_row(&viewer->held.rows, column, client_slot,
+               column == RT_COLUMN_SNAPS ? &(rt_snap_row){snap ? snap->count + 1 : 1}
+                                         : row_for_client(viewer, column, slot));
+}
+
+uint32_t rt_hold_due_rows(rt_viewer *viewer) {
+    const rtk_match *match = &viewer->ecs->match;
+    rt_due_row *rows = RT_ITEMS(viewer->due_rows, rt_due_row);
+    uint32_t count = RT_COUNT(viewer->due_rows, rt_due_row);
+    uint32_t chosen = viewer->request->allowance
+                          ? rt_choose_rows(&viewer->budget, viewer->request->allowance,
+                                           match->game->info.tick_rate, rows, count)
+                          : count;
+    for (const rt_due_row *due = rows; chosen && due < rows + chosen; due++) {
+        hold_row(viewer, due->column, due->slot, due->client_slot);
+        rt_page_view *pages = RT_ITEMS(viewer->columns[due->column].pages, rt_page_view);
+        rt_mask_clear(&pages[due->slot / RT_PAGE_ROWS].changed, due->slot % RT_PAGE_ROWS);
+    }
+    if (chosen < count) {
+        RT_NOTE(&match->notifier, RTK_NOTE_OVER_BUDGET, .number = viewer->request->identity,
+                .player = viewer->request->slot);
+    }
+    viewer->due_rows.size = 0;
+    return chosen;
+}
+
+void rt_hold_whole_rows(rt_viewer *viewer) {
+    for (uint32_t i = 0; i < RT_COUNT(viewer->whole_rows, rt_row_ref); i++) {
+        rt_row_ref row = RT_ITEMS(viewer->whole_rows, rt_row_ref)[i];
+        hold_row(viewer, row.column, row.slot, rt_client_slot(viewer, row.slot));
+    }
+    viewer->whole_rows.size = 0;
 }

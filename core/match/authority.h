@@ -58,6 +58,10 @@ void rt_number_groups(rtk_game *game);
 // Its number from 1, or 0 if no code is in a pipeline of that name.
 uint32_t rt_find_pipeline(const rtk_game *game, const char *name);
 
+// declare_sending.c. The first returns what is wrong with the descriptor, or NULL.
+const char *rt_take_sending(rt_type *type, const rtk_audience_desc *desc);
+void rt_finish_sending(rtk_game *game);
+
 // seats.c. Zeroes for nobody, and in a world that isn't the server's.
 rtk_self rt_seat_in(const rt_store *store, const rtk_game *game, rtk_player player);
 

@@ -90,8 +90,16 @@ static void write_owned(rtk_tick *tick) {
         return;
     }
     void *row = rtk_tick_edit(tick, *entity, write->component->info.type);
+    rt_ecs *ecs = ((rt_call *)tick)->ecs;
+    // A hidden entity can't go into public state, and what a player wrote is no fault of the
+    // game's.
+    bool is_public =
+        !rt_is_restricted(write->component) && !rt_is_hidden(ecs->storage.columns, *entity);
     if (row) {
-        memcpy(row, entity + 1, write->component->size);
+        memcpy(row,
+               is_public ? rt_translated(ecs, write->component, entity + 1, NULL, NULL)
+                         : entity + 1,
+               write->component->size);
     }
 }
 

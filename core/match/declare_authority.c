@@ -105,6 +105,7 @@ rtk_status rtk_describe_audience(rtk_game *game, const rtk_audience_desc *desc) 
         return rt_outcome(game, false);
     }
     const char *wrong = resolve(game, type, &wanted);
+    wrong = wrong ? wrong : rt_take_sending(type, &wanted.desc);
     if (wrong) {
         return rt_fail(&game->errors, RTK_REFUSED, "%s is refused by rule audiences: %s",
                        type->name, wrong);
@@ -275,6 +276,7 @@ static void check_handler(rtk_game *game, const rt_code *code) {
 }
 
 void rt_finish_authority(rtk_game *game) {
+    rt_finish_sending(game);
     for (uint32_t i = 0; i < rt_schema_count(&game->schema); i++) {
         check_type(game, rt_schema_at(&game->schema, i));
         game->info.has_server_phase |= rt_schema_at(&game->schema, i)->restriction != NULL;

@@ -23,6 +23,9 @@ void rt_ecs_init(rt_ecs *ecs, rt_space space) {
     ecs->decoded = ecs->unrounded = ecs->postponed = ecs->published = rt_growing(&match->memory);
     ecs->postponed_held = rt_growing(&match->memory);
     ecs->postponed_data.memory = &match->memory;
+    ecs->translated.value = ecs->translated.held = rt_growing(&match->memory);
+    rt_private_events_init(&ecs->private_events, &match->memory);
+    ecs->changes.is_replica = match->replica;
 }
 
 void rt_ecs_add_singletons(rt_ecs *ecs, uint64_t seed) {
@@ -101,6 +104,9 @@ static void free_match(rtk_match *match) {
     rt_buffer_free(&ecs->unrounded);
     rt_buffer_free(&ecs->postponed);
     rt_buffer_free(&ecs->published);
+    rt_private_events_free(ecs);
+    rt_translated_value_free(&ecs->storage, &ecs->translated);
+    rt_held_rows_free(&ecs->received);
     rt_arena_free(&ecs->postponed_data);
     rt_buffer_free(&ecs->postponed_held);
     rt_changes_free(&ecs->changes);
@@ -256,7 +262,11 @@ const rt_simulation rt_ecs_simulation = {
     .is_server_handled = rt_is_server_handled,
     .open_viewer = rt_open_viewer,
     .close_viewer = rt_close_viewer,
+    .forget_rows = rt_forget_rows,
     .write_restricted = rt_write_restricted,
+    .resolve_command = rt_resolve_command,
+    .expect_updates = rt_expect_updates,
+    .decode_update = rt_decode_update,
     .game_changed = game_changed,
     .detach = rt_detach,
     .attach = rt_attach,

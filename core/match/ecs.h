@@ -3,11 +3,13 @@
 #define RETICK_MATCH_ECS_H
 
 #include "match/game.h"
+#include "match/held_rows.h"
 #include "match/simulation.h"
 #include "match/spawn_log.h"
 #include "match/tasks.h"
 #include "match/write_check.h"
 #include "world/changes.h"
+#include "world/handles.h"
 
 #include <retick/tick.h>
 
@@ -41,6 +43,13 @@ typedef struct rt_written_rows {
     uint32_t first, count;
 } rt_written_rows;
 
+// Those of the latest tick. See private_events.c.
+typedef struct rt_private_events {
+    rt_buffer events, rows, values;
+    rt_buffer held; // the containers in those
+    uint32_t published_count;
+} rt_private_events;
+
 typedef struct rt_ecs {
     rtk_match match;
     rt_storage storage;
@@ -59,7 +68,10 @@ typedef struct rt_ecs {
     rt_buffer postponed_held;    // its containers
     const rt_store *phase_start; // during the server phase
     rt_buffer published;
-    uint64_t secret_seed; // for a world that comes without its secrets
+    rt_private_events private_events;
+    rt_translated_value translated;
+    rt_held_rows received; // on a client
+    uint64_t secret_seed;  // for a world that comes without its secrets
     rtk_random stand_in_random;
     uint64_t warned_players;
     rt_write_check writes;
@@ -137,16 +149,44 @@ uint64_t rt_referenced_players(const rtk_world *world);
 // summaries.c
 void rt_update_summaries(rt_ecs *ecs, const rt_store *before);
 
+// The value as rt_translate_handles gives it, which is valid until the next call.
+static inline const void *rt_translated(rt_ecs *ecs, const rt_type *type, const void *value,
+                                        rt_translate_fn *translate, const void *context) {
+    return rt_translate_handles(&ecs->storage, &ecs->translated, type, value, translate, context);
+}
+
+// hidden.c
+
+// False, with the reason in `problem`, for an input or a shared command with a hidden entity in it.
+bool rt_may_be_relayed(const rtk_game *game, const rt_type *type, const void *value, char *problem);
+// Clears, with an error, the handles of hidden entities that public state has gained.
+void rt_clear_public_handles(rt_ecs *ecs, const rt_store *before);
+
+// private_events.c
+void rt_private_events_init(rt_private_events *kept, rt_memory *memory);
+void rt_private_events_clear(rt_ecs *ecs);
+void rt_private_events_free(rt_ecs *ecs);
+// For the event being delivered. The second is for a client that predicts one with recipients.
+void rt_keep_private_event(rt_ecs *ecs, const rt_type *type, rtk_entity target, const void *data);
+bool rt_is_own_event(const rt_ecs *ecs, rtk_entity target);
+
 // patch.c
+void rt_write_event_target(const rt_ecs *ecs, const rt_type *event, rtk_entity target,
+                           rt_buffer *out);
 void rt_publish(rt_ecs *ecs, const rt_type *event, rtk_entity target, const void *data);
 void rt_write_patch(rt_ecs *ecs, const rt_store *before);
 // Like the last one here, false if the bytes are damaged.
 bool rt_apply_patch(rt_ecs *ecs, rtk_bytes patch, rtk_bytes restricted);
 
-// viewer.c
+// viewer.c, client_handles.c and updates.c: see rt_simulation.
 rt_viewer *rt_open_viewer(rtk_match *match);
 void rt_close_viewer(rt_viewer *viewer);
+void rt_forget_rows(rt_viewer *viewer);
 bool rt_write_restricted(rt_viewer *viewer, const rt_view_request *request, rt_buffer *out);
-bool rt_apply_restricted(rt_ecs *ecs, rtk_bytes update);
+size_t rt_resolve_command(rt_viewer *viewer, rtk_command command);
+void rt_expect_updates(const rtk_world *world);
+bool rt_decode_update(rtk_match *match, uint32_t tick, rtk_bytes wire, rt_buffer *out);
+// Leaves the update's private events in *events.
+bool rt_apply_restricted(rt_ecs *ecs, rtk_bytes update, rt_reader *events);
 
 #endif

@@ -82,6 +82,7 @@ struct rtk_game {
     rt_buffer summaries; // rt_summary
     const char *groups[RTK_MAX_GROUPS], *pipelines[RTK_MAX_PIPELINES];
     uint32_t group_count, pipeline_count;
+    uint32_t all_seeing_roles;
     rt_buffer codes; // rt_code *, grouped and in order once built
     // For match code and for local code: systems or views first, and then handlers by type.
     rt_code_list *lists[RT_SPACE_COUNT];

@@ -206,12 +206,21 @@ static void release_detached(const update *self, rtk_identity identity, rtk_play
     rt_buffer_cut(detached, first * sizeof *items, (end - first) * sizeof *items);
 }
 
+// Hidden entities don't count, as all machines must forget the same identity.
+static bool owns_anything(const update *self, rtk_identity identity) {
+    for (rtk_entity entity = {0}; rtk_world_next_owned(self->live, identity, &entity);) {
+        if (!rtk_game_hides(self->match->game, entity)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void forget_one(const update *self) {
     rt_identities *table = self->table;
     uint32_t forgotten = self->slots;
     for (uint32_t i = self->slots; i < known_count(self->live); i++) {
-        rtk_entity first = {0};
-        if (!rtk_world_next_owned(self->live, known_at(table, i)->identity, &first)) {
+        if (!owns_anything(self, known_at(table, i)->identity)) {
             forgotten = i;
             break;
         }

@@ -64,7 +64,8 @@ void rt_read_player_info(rt_reader *in, uint32_t max_players, rtk_player_info *i
     }
 }
 
-static void write_table(const rt_identities *table, rt_buffer *out) {
+static void write_table(const rtk_world *world, bool with_hidden, rt_buffer *out) {
+    const rt_identities *table = world->identities;
     rt_put_uint(out, table->salt, 8);
     rt_put_uint(out, table->needs_approval, 1);
     rt_put_varint(out, RT_COUNT(table->known, rtk_player_info));
@@ -78,6 +79,9 @@ static void write_table(const rt_identities *table, rt_buffer *out) {
     }
     for (uint32_t i = 0; i < RT_COUNT(table->detached, rt_detached); i++) {
         const rt_detached *each = &RT_ITEMS(table->detached, rt_detached)[i];
+        if (!with_hidden && rtk_game_hides(world->match->game, each->entity)) {
+            continue;
+        }
         rt_put_uint(out, each->identity, 8);
         rt_put_uint(out, (uint64_t)each->entity.generation << 32 | each->entity.slot, 8);
         rt_put_uint(out, (uint64_t)each->entity.digest << 32 | each->entity.born, 8);
@@ -128,7 +132,7 @@ static bool read_table(rt_reader in, uint32_t max_players, rt_identities *table)
 void rt_save_world(const rtk_world *world, bool with_restricted, rt_buffer *out) {
     if (world->identities) {
         rt_buffer table = rt_growing(out->memory);
-        write_table(world->identities, &table);
+        write_table(world, with_restricted, &table);
         rt_put_uint(out, ~world->match->game->info.schema, 8);
         rt_put_uint(out, table.size, 4);
         rt_put_bytes(out, table.data, table.size);

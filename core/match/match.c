@@ -26,6 +26,7 @@ rtk_match *rt_match_allocate(const rt_simulation *simulation, const rtk_game *ga
                              .notifier = notifier,
                              .versions = rt_growing(&match->memory),
                              .kicks = rt_growing(&match->memory),
+                             .grants = rt_growing(&match->memory),
                              .options = rt_growing(&match->memory),
                              .patch = rt_growing(&match->memory)};
     }
@@ -70,6 +71,7 @@ static void release_match(rtk_match *match) {
         match->simulation->free_match(match);
         rt_buffer_free(&match->patch);
         rt_buffer_free(&match->kicks);
+        rt_buffer_free(&match->grants);
         rt_buffer_free(&match->options);
         rt_buffer_free(&match->versions);
         rt_free(&match->memory, match, match->simulation->match_size);
@@ -158,7 +160,7 @@ rtk_status rtk_match_step(rtk_match *match, const rtk_record *record) {
         return status_of(match);
     }
     match->notifier.tick = ours.tick;
-    match->patch.size = match->kicks.size = 0;
+    match->patch.size = match->kicks.size = match->grants.size = 0;
     match->speculated = match->wants_pause = false;
     if (match->game != rt_game_of_version(match, ours.version)) {
         match->game = rt_game_of_version(match, ours.version);

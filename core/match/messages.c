@@ -5,13 +5,18 @@
 
 #include <stdio.h>
 
+static bool is_valid(const rtk_game *game, const rt_type *type, const void *value, char *problem) {
+    return rt_check_value(type, value, game->info.max_players, problem) &&
+           rt_may_be_relayed(game, type, value, problem);
+}
+
 rtk_status rtk_encode_input(const rtk_game *game, const void *input, uint8_t *encoded,
                             char problem[RTK_PROBLEM_BYTES]) {
     if (!game->input || !input) {
         snprintf(problem, RTK_PROBLEM_BYTES, "the game has no input, or none was passed");
         return RTK_MISUSE;
     }
-    if (!rt_check_value(game->input, input, game->info.max_players, problem)) {
+    if (!is_valid(game, game->input, input, problem)) {
         return RTK_BAD_DATA;
     }
     // Padded with zeroes, so that all of a game's inputs have one size.
@@ -30,7 +35,7 @@ rtk_status rtk_encode_command(const rtk_game *game, rtk_value command, uint8_t *
         return RTK_MISUSE;
     }
     const void *value = command.data ? command.data : type->info.defaults;
-    if (!rt_check_value(type, value, game->info.max_players, problem)) {
+    if (!is_valid(game, type, value, problem)) {
         return RTK_BAD_DATA;
     }
     rt_buffer out = rt_fixed(encoded, RTK_MAX_COMMAND_BYTES);
@@ -71,7 +76,7 @@ static const void *decode(rt_ecs *ecs, const rt_type *type, rt_reader in, rtk_pl
         snprintf(problem, RTK_PROBLEM_BYTES, "the bytes are no %.100s", type->name);
         return NULL;
     }
-    return rt_check_value(type, value, ecs->match.game->info.max_players, problem) ? value : NULL;
+    return is_valid(ecs->match.game, type, value, problem) ? value : NULL;
 }
 
 const void *rt_decode_input(rt_ecs *ecs, const uint8_t *encoded, char *problem) {

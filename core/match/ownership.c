@@ -37,8 +37,11 @@ void rt_detach(rtk_match *match, rtk_player player, rtk_identity identity, rt_bu
     }
     detached->size = kept * sizeof *items;
     for (rtk_entity entity = {0}; next_in_slot(&ecs->live.world, player, &entity);) {
-        rt_put_bytes(detached, &(rt_detached){identity, entity}, sizeof *items);
-        rt_erase_row(&ecs->live.store, owner_column(match), entity.slot);
+        // A client is told of all that happens to the hidden entities that it sees.
+        if (!match->replica || !rt_is_hidden(ecs->storage.columns, entity)) {
+            rt_put_bytes(detached, &(rt_detached){identity, entity}, sizeof *items);
+            rt_erase_row(&ecs->live.store, owner_column(match), entity.slot);
+        }
     }
 }
 
@@ -52,7 +55,7 @@ void rt_attach(rtk_match *match, rtk_entity entity, rtk_player player) {
     }
 }
 
-bool rtk_world_next_owned(const rtk_world *world, rtk_identity identity, rtk_entity *entity) {
+static bool next_owned(const rtk_world *world, rtk_identity identity, rtk_entity *entity) {
     const rtk_player_info *info = rtk_world_find_player(world, identity);
     if (!info->identity) {
         return false;
@@ -70,6 +73,16 @@ bool rtk_world_next_owned(const rtk_world *world, rtk_identity identity, rtk_ent
         }
     }
     return false;
+}
+
+bool rtk_world_next_owned(const rtk_world *world, rtk_identity identity, rtk_entity *entity) {
+    const rt_ecs *ecs = rt_store_of(world)->storage ? (const rt_ecs *)world->match : NULL;
+    bool is_match_code = ecs && world == &ecs->live.world && ecs->match.running;
+    bool found;
+    do {
+        found = next_owned(world, identity, entity);
+    } while (found && is_match_code && rt_is_out_of_reach(&ecs->changes, *entity));
+    return found;
 }
 
 // ---- The slots that a world refers to
@@ -103,8 +116,8 @@ uint64_t rt_referenced_players(const rtk_world *world) {
         if (type == world->match->game->builtins.self || !has_player_field(type)) {
             continue;
         }
-        // A newcomer's slot is public, so it must not depend on what restricted rows hold.
-        if (column >= columns->public_count) {
+        // A newcomer's slot is public, so it must not depend on what only some can see.
+        if (column >= columns->public_count || columns->hidden_scenes) {
             return UINT64_MAX;
         }
         for (uint32_t page = 0; page < rt_page_limit(store, column); page++) {

@@ -8,15 +8,21 @@
 #include "world/delta.h"
 #include "world/dyn_codec.h"
 
+void rt_write_event_target(const rt_ecs *ecs, const rt_type *event, rtk_entity target,
+                           rt_buffer *out) {
+    rt_put_varint(out, event->event_index);
+    rt_put_uint(out, target.generation != 0, 1);
+    if (target.generation) {
+        rt_encode(ecs->storage.columns->types[RT_COLUMN_ENTITIES], &target, 1, out);
+    }
+}
+
 void rt_publish(rt_ecs *ecs, const rt_type *event, rtk_entity target, const void *data) {
     const rt_store *store = &ecs->live.store;
     const rt_columns *columns = ecs->storage.columns;
     rt_buffer *out = &ecs->published;
-    rt_put_varint(out, event->event_index);
-    rt_put_uint(out, target.generation != 0, 1);
-    if (target.generation) {
-        rt_encode(columns->types[RT_COLUMN_ENTITIES], &target, 1, out);
-    }
+    ecs->private_events.published_count++;
+    rt_write_event_target(ecs, event, target, out);
     rt_encode(event, data, 1, out);
     for (uint32_t column = RT_FIRST_GAME_COLUMN; column < columns->public_count; column++) {
         const rt_type *type = columns->types[column];
@@ -24,7 +30,8 @@ void rt_publish(rt_ecs *ecs, const rt_type *event, rtk_entity target, const void
             type->role == RTK_ROLE_COMPONENT ? rt_component(store, column, target) : NULL;
         if (row) {
             rt_put_varint(out, column);
-            rt_encode_change(type, rt_row(ecs->phase_start, column, target.slot), row, out);
+            rt_encode_change(type, rt_row(ecs->phase_start, column, target.slot),
+                             rt_translated(ecs, type, row, NULL, NULL), out);
         }
     }
     rt_put_varint(out, 0);
@@ -71,6 +78,32 @@ static void rebuild_target(rt_store *store, const rt_store *before, rtk_entity t
     }
 }
 
+// The same for a private event, which lists all the rows that its target is to have.
+static void rebuild_private_target(rt_store *store, rtk_entity target, rt_reader *in) {
+    const rt_columns *columns = store->storage->columns;
+    bool is_there = rt_alive(store, target);
+    rtk_entity *entity = rt_put_row(store, RT_COLUMN_ENTITIES, target.slot);
+    if (entity) {
+        *entity = target;
+    }
+    uint32_t entry = rt_get_below(in, 2 * (uint64_t)columns->count);
+    for (uint32_t column = RT_FIRST_GAME_COLUMN; column < columns->count; column++) {
+        if (columns->types[column]->role != RTK_ROLE_COMPONENT) {
+            continue;
+        }
+        bool is_listed = entry / 2 == column;
+        void *row = is_listed && entry % 2 ? rt_put_row(store, column, target.slot) : NULL;
+        if (row) {
+            rt_decode_change(&store->storage->heap, columns->types[column], in, row);
+        } else if (!is_listed || !is_there) {
+            rt_erase_row(store, column, target.slot);
+        }
+        entry = is_listed ? rt_get_below(in, 2 * (uint64_t)columns->count) : entry;
+    }
+    in->failed |= entry != 0;
+}
+
+// `before` is NULL for a private event.
 static void note_event(rt_ecs *ecs, const rt_store *before, rt_reader *in) {
     const rt_schema *schema = ecs->storage.schema;
     const rt_type *event = schema->events[rt_get_below(in, schema->event_count)];
@@ -84,16 +117,43 @@ static void note_event(rt_ecs *ecs, const rt_store *before, rt_reader *in) {
         return;
     }
     rt_decode_change(&ecs->storage.heap, event, in, memset(ecs->decoded.data, 0, event->size));
-    if (target.generation) {
+    if (target.generation && before) {
         rebuild_target(&ecs->live.store, before, target, in);
+    } else if (target.generation) {
+        rebuild_private_target(&ecs->live.store, target, in);
     } else {
         in->failed |= rt_get_varint(in) != 0;
     }
     if (!in->failed) {
         RT_NOTE(&ecs->match.notifier, RTK_NOTE_EVENT, .type = event->info.type,
-                .data = ecs->decoded.data, .entity = target, .world = &ecs->live.world);
+                .data = ecs->decoded.data, .entity = target, .world = &ecs->live.world,
+                .is_private = !before);
     }
     rt_release_value(&ecs->storage.heap, event, ecs->decoded.data);
+}
+
+// Notes both kinds of event in the order in which they happened, each on the tick's final world.
+static void note_events(rt_ecs *ecs, const rt_store *before, rt_reader *published,
+                        rt_reader *separate) {
+    rt_store *store = &ecs->live.store;
+    rt_store real = rt_store_share(store);
+    for (uint64_t position = 0;
+         (published->left || separate->left) && !published->failed && !separate->failed;) {
+        rt_reader next = *separate;
+        if (separate->left && (rt_get_varint(&next) <= position || !published->left)) {
+            *separate = next;
+            rt_store_release(store);
+            *store = rt_store_share(&real);
+            note_event(ecs, NULL, separate);
+            rt_store_release(store);
+            *store = rt_store_share(&real);
+        } else {
+            note_event(ecs, before, published);
+            position++;
+        }
+    }
+    rt_store_release(store);
+    *store = real;
 }
 
 bool rt_apply_patch(rt_ecs *ecs, rtk_bytes patch, rtk_bytes restricted) {
@@ -102,19 +162,15 @@ bool rt_apply_patch(rt_ecs *ecs, rtk_bytes patch, rtk_bytes restricted) {
     uint64_t events_size = patch.size ? rt_get_varint(&in) : 0;
     const uint8_t *event_bytes = rt_get_bytes(&in, events_size);
     rt_reader events = rt_reading(event_bytes, in.failed ? 0 : (size_t)events_size);
+    rt_reader private_events;
     ecs->changes.hints = (rt_slot_hints){0};
-    bool notes = events.left && rt_wants(&ecs->match.notifier, RTK_NOTE_EVENT);
-    rt_store before = notes ? rt_store_share(store) : (rt_store){0};
+    bool notes = (events.left || restricted.size) && rt_wants(&ecs->match.notifier, RTK_NOTE_EVENT);
+    rt_store before = notes && events.left ? rt_store_share(store) : (rt_store){0};
     bool applies = rt_apply_delta(store, in, 0, ecs->storage.columns->public_count) &&
-                   rt_apply_restricted(ecs, restricted);
+                   rt_apply_restricted(ecs, restricted, &private_events);
     if (applies && notes) {
-        rt_store real = rt_store_share(store);
-        while (events.left && !events.failed) {
-            note_event(ecs, &before, &events);
-        }
-        rt_store_release(store);
-        *store = real;
+        note_events(ecs, &before, &events, &private_events);
     }
     rt_store_release(&before);
-    return applies && !events.failed;
+    return applies && !events.failed && !private_events.failed;
 }

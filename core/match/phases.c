@@ -31,26 +31,39 @@ static void postpone(rt_ecs *ecs, rt_delivery delivery) {
     }
 }
 
+// Whether an event that reaches clients is sent to each separately. That mustn't depend on the
+// handles that it holds, or the way that it came would tell of them.
+static bool is_private(const rt_ecs *ecs, const rt_type *event, rtk_entity target) {
+    const rt_columns *columns = ecs->storage.columns;
+    return ecs->changes.recipients || rt_is_hidden(columns, target) ||
+           (columns->hidden_scenes && event->has_entity);
+}
+
 static void deliver(void *context, const rt_type *event, rtk_entity target, const void *data) {
     rt_ecs *ecs = context;
     bool shared_phase = ecs->phase == RT_SHARED_PHASE;
     rt_delivery delivery = {event,
                             target,
                             data,
-                            .to_shared = true,
+                            .to_shared = !rt_is_hidden(ecs->storage.columns, target),
                             .to_server = !shared_phase,
                             .command = ecs->changes.cause};
     rt_run_handlers(ecs, &delivery);
     if (shared_phase && ecs->match.game->info.has_server_phase && runs_server_code(ecs)) {
         postpone(ecs, delivery);
     }
-    bool travels = event->built_in || event->info.published;
-    if (ecs->phase == RT_SERVER_PHASE && travels) {
-        rt_publish(ecs, event, target, data);
+    const rtk_recipients *recipients = ecs->changes.recipients;
+    bool travels = recipients ? !ecs->match.replica || rt_is_own_event(ecs, target)
+                              : event->built_in || event->info.published;
+    bool is_sent = ecs->phase == RT_SERVER_PHASE && travels;
+    bool separately = is_sent && is_private(ecs, event, target);
+    if (is_sent) {
+        (separately ? rt_keep_private_event : rt_publish)(ecs, event, target, data);
     }
     RT_NOTE(&ecs->match.notifier, RTK_NOTE_EVENT, .type = event->info.type, .data = data,
             .entity = target, .world = &ecs->live.world,
-            .restricted = ecs->phase >= RT_SERVER_PHASE && !travels);
+            .restricted = ecs->phase >= RT_SERVER_PHASE && !travels, .is_private = separately,
+            .recipients = separately ? recipients : NULL);
 }
 
 static void begin_phase(rt_ecs *ecs, rt_phase phase) {
@@ -58,6 +71,7 @@ static void begin_phase(rt_ecs *ecs, rt_phase phase) {
     ecs->phase = phase;
     ecs->live.world.tick = (uint32_t)row->tick;
     ecs->live.world.players = row->players;
+    ecs->changes.is_shared_phase = phase == RT_SHARED_PHASE;
     ecs->changes.deliver = deliver;
     ecs->changes.context = ecs;
     ecs->changes.tick = (uint32_t)row->tick;
@@ -89,6 +103,7 @@ void rt_ecs_set_up(rt_ecs *ecs) {
     // The queue has just held a whole world, and no tick is likely to need that much memory again.
     rt_changes_free(&ecs->changes);
     rt_update_summaries(ecs, rt_store_of(NULL));
+    rt_clear_public_handles(ecs, rt_store_of(NULL));
 }
 
 static void take_inputs(rt_ecs *ecs, const rtk_record *record) {
@@ -174,10 +189,14 @@ static void run_server_phase(rt_ecs *ecs, const rtk_record *record, const rt_sto
     rt_store before = rt_store_share(&ecs->live.store);
     ecs->phase_start = &before;
     begin_phase(ecs, RT_SERVER_PHASE);
+    rt_private_events_clear(ecs);
+    ecs->changes.hidden_spawns = 0;
+    rt_destroy_orphans(&ecs->changes);
     rt_update_seats(ecs, true);
     run_server_code(ecs, record);
     rt_update_seats(ecs, false);
     rt_update_summaries(ecs, tick_start);
+    rt_clear_public_handles(ecs, &before);
     rt_write_patch(ecs, &before);
     ecs->phase_start = NULL;
     rt_store_release(&before);

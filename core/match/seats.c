@@ -81,6 +81,17 @@ rtk_status rtk_set_roles(rtk_tick *tick, rtk_player player, uint32_t roles) {
     return status;
 }
 
+rtk_status rtk_set_spectator_roles(rtk_tick *tick, rtk_identity spectator, uint32_t roles) {
+    rtk_match *match = &((rt_call *)tick)->ecs->match;
+    if (!is_server_code(tick, "rtk_set_spectator_roles")) {
+        return RTK_MISUSE;
+    }
+    if (spectator && !match->replica) {
+        rt_put_bytes(&match->grants, &(rt_grant){spectator, roles}, sizeof(rt_grant));
+    }
+    return !spectator ? RTK_NOT_FOUND : match->grants.failed ? RTK_NO_MEMORY : RTK_OK;
+}
+
 static rtk_self known_seat(rtk_tick *tick, rtk_player player, const char *function) {
     const rt_ecs *ecs = ((rt_call *)tick)->ecs;
     const rtk_game *game = ecs->match.game;

@@ -57,9 +57,10 @@ static void write_groups(const rt_store *base, const rt_store *world, rtk_entity
 }
 
 bool rt_write_self(rt_viewer *viewer, const rt_store *before, const rt_store *after, rtk_self now,
-                   const rt_view_request *request, rt_buffer *out) {
+                   rt_buffer *out) {
+    const rt_view_request *request = viewer->request;
     const rtk_game *game = viewer->ecs->match.game;
-    const rt_seats_row *seats = rt_row(after, game->builtins.seats->column[RT_MATCH], 0);
+    const rt_seats_row *seats = rt_row(viewer->after, game->builtins.seats->column[RT_MATCH], 0);
     uint32_t grants = seats && now.player.number ? seats->seats[now.player.number - 1].grants : 0;
     bool controls = now.entity.generation != 0;
     bool is_full = !viewer->introduced || !rtk_same_entity(viewer->self.entity, now.entity) ||

@@ -8,6 +8,11 @@
 
 #include <retick/pacing.h>
 
+typedef struct rt_grant {
+    rtk_identity identity; // of a spectator
+    uint32_t roles;
+} rt_grant;
+
 // Each simulation's own match and world start with these.
 struct rtk_match {
     const struct rt_simulation *simulation;
@@ -26,6 +31,7 @@ struct rtk_match {
     struct rt_spawn_log *spawns; // or NULL: see match/spawn_log.h
     rt_buffer patch;
     rt_buffer kicks;   // rt_kick: what the latest step asked for
+    rt_buffer grants;  // rt_grant: the same
     rt_buffer options; // that an adapter has asked for: see options.c
 };
 
@@ -48,6 +54,10 @@ typedef struct rt_view_request {
     rtk_player player;
     uint16_t last_command;
     bool lagging;
+    uint32_t spectator_roles;
+    uint64_t allowance;    // of its budget for this tick, in RT_BYTE_PARTS. 0 means no limit
+    rtk_identity identity; // this and the next are for notes
+    rtk_player slot;
 } rt_view_request;
 
 typedef struct rt_simulation {
@@ -80,8 +90,17 @@ typedef struct rt_simulation {
     bool (*is_server_handled)(const rtk_match *match, rtk_bytes command);
     rt_viewer *(*open_viewer)(rtk_match *match);
     void (*close_viewer)(rt_viewer *viewer);
+    // Frees all but the client's handles, until it is sent a whole world again.
+    void (*forget_rows)(rt_viewer *viewer);
     // Writes nothing if there is nothing to send. True if it has a block of owner state.
     bool (*write_restricted)(rt_viewer *viewer, const rt_view_request *request, rt_buffer *out);
+    // Puts the server's handles in place of the client's, within the bytes of a valid command.
+    // Returns their new size, which is no larger.
+    size_t (*resolve_command)(rt_viewer *viewer, rtk_command command);
+    // For a client. After a whole world, it passes what write_restricted wrote for each tick in
+    // turn, and gets the bytes for that tick's record. False if they are damaged.
+    void (*expect_updates)(const rtk_world *world);
+    bool (*decode_update)(rtk_match *match, uint32_t tick, rtk_bytes wire, rt_buffer *out);
     void (*game_changed)(rtk_match *match);
 
     // These are for a simulation that has owners. `detach` takes a player's entities away and adds

@@ -121,6 +121,9 @@ static void log_spawn(rt_call *call, rtk_entity entity, const rtk_value *values)
                       .state = command != 0,
                       .player = (uint8_t)(player <= RTK_MAX_PLAYERS ? player : 0),
                       .in_server_phase = ecs->phase != RT_SHARED_PHASE};
+    if (rtk_game_hides(ecs->match.game, spawn.source)) {
+        spawn.source = (rtk_entity){0}; // clients are told of spawns, and have other handles
+    }
     // A system with a query may just as well spawn for a row of that.
     if (!command && spawn.source.generation && (code->on || code->task || !code->query_count)) {
         spawn.state = digest_state(call, spawn.source, values);
@@ -142,7 +145,8 @@ rtk_entity rt_spawn_from(rt_call *call, const rtk_entity *scene, const rtk_value
     rtk_entity entity = rt_defer_spawn(&ecs->changes, scene, values);
     bool is_predictable =
         ecs->phase == RT_SHARED_PHASE || (ecs->phase != RT_SETTING_UP && call->code->predicted);
-    if (ecs->match.spawns && entity.generation && is_predictable) {
+    if (ecs->match.spawns && entity.generation && is_predictable &&
+        !rtk_game_hides(ecs->match.game, entity)) {
         log_spawn(call, entity, values);
     }
     return entity;

@@ -21,6 +21,10 @@ static bool exists(const rt_store *store, rtk_entity entity) {
     return rt_alive(store, entity) || rt_listed_in(store, RT_COLUMN_RESERVED, entity);
 }
 
+static rtk_entity within_reach(rtk_tick *tick, rtk_entity task) {
+    return rt_is_out_of_reach(&ecs_of(tick)->changes, task) ? (rtk_entity){0} : task;
+}
+
 // NULL unless the entity is a task whose timer this world has.
 static const rt_task_kind *kind_of(const rtk_game *game, const rt_store *store, rtk_entity task) {
     const rt_task_kind *kind = exists(store, task) ? game->tasks : NULL;
@@ -72,6 +76,14 @@ rtk_entity rtk_spawn_task_values(rtk_tick *tick, const rtk_entity *scene, uint32
         return (rtk_entity){0};
     }
     rtk_entity task = rt_spawn_from((rt_call *)tick, scene, values, 1);
+    if (rtk_game_hides(ecs->match.game, task) && !kind->code->on_server) {
+        rt_fail(&ecs->match.errors, RTK_MISUSE,
+                "this task of %s would be hidden, but every machine runs its code (rule "
+                "hidden-entities). Mark it RTK_ON_SERVER",
+                kind->code->declaration.name);
+        rtk_destroy(tick, task);
+        return (rtk_entity){0};
+    }
     // The timer is there at once, so that the task can be cancelled or woken in this phase.
     rt_task_timer *timer =
         task.generation ? rt_put_row(&ecs->live.store, timer_column(kind), task.slot) : NULL;
@@ -94,12 +106,13 @@ static void set_due(rt_ecs *ecs, rtk_entity task, uint64_t due) {
 }
 
 rtk_status rtk_cancel_task(rtk_tick *tick, rtk_entity task) {
-    set_due(ecs_of(tick), task, RT_TASK_ENDED);
+    set_due(ecs_of(tick), within_reach(tick, task), RT_TASK_ENDED);
     return rtk_destroy(tick, task);
 }
 
 // The result mustn't depend on the timer, which only the server may have.
 rtk_status rtk_wake_task(rtk_tick *tick, rtk_entity task) {
+    task = within_reach(tick, task);
     set_due(ecs_of(tick), task, tick->elapsed);
     return exists(&ecs_of(tick)->live.store, task) ? RTK_OK : RTK_NOT_FOUND;
 }
@@ -114,6 +127,7 @@ static const rt_task_timer *visible_timer(const rtk_game *game, const rt_store *
 
 bool rtk_task_running(rtk_tick *tick, rtk_entity task) {
     const rt_ecs *ecs = ecs_of(tick);
+    task = within_reach(tick, task);
     const rt_task_timer *timer =
         visible_timer(ecs->match.game, &ecs->live.store, task, ecs->changes.sees_restricted);
     return timer ? timer->due != RT_TASK_ENDED : exists(&ecs->live.store, task);
@@ -132,7 +146,7 @@ uint32_t rt_task_ticks_left(const rtk_game *game, const rt_store *store, rtk_ent
 
 uint32_t rtk_tick_task_ticks_left(rtk_tick *tick, rtk_entity task) {
     const rt_ecs *ecs = ecs_of(tick);
-    return rt_task_ticks_left(ecs->match.game, &ecs->live.store, task,
+    return rt_task_ticks_left(ecs->match.game, &ecs->live.store, within_reach(tick, task),
                               ecs->changes.sees_restricted);
 }
 
@@ -188,21 +202,16 @@ void rt_resume_task(rtk_tick *tick) {
     }
 }
 
-static rtk_entity scene_of(const rt_store *store, uint32_t slot) {
-    const rt_scene_row *links = rt_row(store, RT_COLUMN_SCENES, slot);
-    const rtk_entity *scene =
-        links && links->scene ? rt_row(store, RT_COLUMN_ENTITIES, links->scene - 1) : NULL;
-    return scene ? *scene : (rtk_entity){0};
-}
-
 // `call` has no code until the first task runs, so that a kind with none due makes no call.
 static void run_task(rt_ecs *ecs, const rt_code *code, rt_call *call, uint32_t slot,
                      uint64_t resume_point) {
     const rt_store *store = &ecs->live.store;
     const rtk_entity *task = rt_row(store, RT_COLUMN_ENTITIES, slot);
-    rtk_entity scene = scene_of(store, slot);
-    if (!task || (scene.generation && rt_selects_entities(&code->access) &&
-                  !rt_selects(store, &code->access.match, scene))) {
+    rtk_entity scene = rt_scene_of(store, slot);
+    // A client doesn't know the scenes of hidden entities.
+    if (!task || (ecs->match.replica && rtk_game_hides(ecs->match.game, *task)) ||
+        (scene.generation && rt_selects_entities(&code->access) &&
+         !rt_selects(store, &code->access.match, scene))) {
         return;
     }
     if (!call->code) {

@@ -145,6 +145,10 @@ void *rtk_tick_write(rtk_tick *tick, const rtk_type *type) {
     return own_rows((rt_call *)tick, type, true);
 }
 
+static bool is_alive(const rt_ecs *ecs, rtk_entity entity) {
+    return rt_alive(&ecs->live.store, entity) && !rt_is_out_of_reach(&ecs->changes, entity);
+}
+
 static void *by_handle(rt_call *call, rtk_entity entity, const rtk_type *desc, bool write) {
     rt_ecs *ecs = call->ecs;
     if (desc && desc->role >= RTK_ROLE_LOCAL_FIELDS) {
@@ -158,9 +162,7 @@ static void *by_handle(rt_call *call, rtk_entity entity, const rtk_type *desc, b
                 type->name);
         return NULL;
     }
-    return type && rt_alive(&ecs->live.store, entity)
-               ? rows_for(ecs, type, entity.slot, 1, writable)
-               : NULL;
+    return type && is_alive(ecs, entity) ? rows_for(ecs, type, entity.slot, 1, writable) : NULL;
 }
 
 const void *rtk_tick_get(rtk_tick *tick, rtk_entity entity, const rtk_type *type) {
@@ -227,7 +229,7 @@ const void *rtk_tick_input(rtk_tick *tick, rtk_player player, const rtk_type *ty
 }
 
 bool rtk_alive(rtk_tick *tick, rtk_entity entity) {
-    return rt_alive(&ecs_of(tick)->live.store, entity);
+    return is_alive(ecs_of(tick), entity);
 }
 
 rtk_heap *rtk_tick_heap(rtk_tick *tick) {
@@ -266,6 +268,34 @@ rtk_status rtk_emit(rtk_tick *tick, rtk_entity target, rtk_value event) {
 
 rtk_status rtk_announce(rtk_tick *tick, rtk_value event) {
     return rt_defer_event(&ecs_of(tick)->changes, NULL, event);
+}
+
+static rtk_status send_to(rt_ecs *ecs, rtk_recipients recipients, const rtk_entity *target,
+                          rtk_value event) {
+    rt_errors *errors = &ecs->match.errors;
+    if (!ecs->changes.sees_restricted) {
+        return rt_fail(errors, RTK_MISUSE,
+                       "shared code runs on every machine, so it can't keep an event from anyone "
+                       "(rule private-events). Mark it RTK_ON_SERVER, or use %s",
+                       target ? "rtk_emit" : "rtk_announce");
+    }
+    if (!target && (recipients.owner || recipients.viewers_of)) {
+        return rt_fail(errors, RTK_MISUSE,
+                       "an announcement has no target, and so no owner or viewers (rule "
+                       "private-events). Use rtk_emit_to");
+    }
+    return recipients.viewers_of && !rt_usable_component(&ecs->changes, recipients.viewers_of)
+               ? RTK_MISUSE
+               : rt_defer_event_to(&ecs->changes, recipients, target, event);
+}
+
+rtk_status rtk_emit_to(rtk_tick *tick, rtk_recipients recipients, rtk_entity target,
+                       rtk_value event) {
+    return send_to(ecs_of(tick), recipients, &target, event);
+}
+
+rtk_status rtk_announce_to(rtk_tick *tick, rtk_recipients recipients, rtk_value event) {
+    return send_to(ecs_of(tick), recipients, NULL, event);
 }
 
 rtk_status rtk_snap(rtk_tick *tick, rtk_entity entity) {

@@ -38,13 +38,6 @@ static size_t peer_bytes(const rt_server *server) {
     return sizeof(rt_peer) + (RT_INPUT_RING + 1) * (size_t)server->endpoint.game->info.input_size;
 }
 
-void rt_close_view(rt_server *server, rt_peer *peer) {
-    if (peer->viewer) {
-        server->match->simulation->close_viewer(peer->viewer);
-        peer->viewer = NULL;
-    }
-}
-
 rt_peer *rt_peer_create(rt_server *server, uint32_t player_slot, uint64_t ticket,
                         const uint8_t *input) {
     rt_peer *peer = rt_alloc(server->endpoint.memory, peer_bytes(server));
@@ -62,8 +55,10 @@ rt_peer *rt_peer_create(rt_server *server, uint32_t player_slot, uint64_t ticket
 }
 
 void rt_peer_free(rt_server *server, rt_peer *peer) {
+    if (peer && peer->viewer) {
+        server->match->simulation->close_viewer(peer->viewer);
+    }
     if (peer) {
-        rt_close_view(server, peer);
         rt_link_close(&peer->link);
         rt_free(server->endpoint.memory, peer, peer_bytes(server));
     }
@@ -76,7 +71,9 @@ void rt_send_close(const rt_server *server, const rt_peer *peer, rtk_ending endi
 
 void rt_disconnect(rt_server *server, rt_peer *peer, rt_peer_state state) {
     peer->state = state;
-    rt_close_view(server, peer);
+    if (peer->viewer) {
+        server->match->simulation->forget_rows(peer->viewer);
+    }
     rt_link_close(&peer->link);
     if (rt_roster_has(&server->settled, peer->player_slot)) {
         server->leaving |= UINT64_C(1) << peer->player_slot;
@@ -153,7 +150,15 @@ static void add_peer(rt_server *server, uint32_t player_slot, const rtk_address 
     if (returns_in_pause(server, join, player_slot)) {
         server->leaving &= ~(UINT64_C(1) << player_slot);
     }
+    // A client that returns keeps its handles for the hidden entities that it still sees.
+    rt_viewer *viewer = resumed ? before->viewer : NULL;
+    if (viewer) {
+        before->viewer = NULL;
+    }
     rt_peer *peer = rt_peer_create(server, player_slot, join->ticket, input);
+    if (viewer) {
+        server->peers[player_slot]->viewer = viewer;
+    }
     if (peer) {
         peer->issued = join->issued;
         peer->approval = *approval;
@@ -162,6 +167,10 @@ static void add_peer(rt_server *server, uint32_t player_slot, const rtk_address 
         rt_link_open(&peer->link, server->endpoint.memory, RT_SERVER_DATA, from, join->key);
         welcome(server, peer, resumed);
         rt_let_in(server, peer);
+    }
+    if (peer && join->spectator && approval->roles) {
+        rt_give_spectator_roles(server, approval->identity, approval->roles);
+        peer->approval.roles = 0; // so that reconnecting doesn't undo a later change
     }
 }
 

@@ -188,6 +188,7 @@ rtk_status rt_server_kick(rt_server *server, rt_barred who, const char *reason) 
                   reason);
         }
     }
+    rt_give_spectator_roles(server, who.identity, 0);
     return before == RT_BANNED || set_standing(server, who.identity, who.standing) ? RTK_OK
                                                                                    : RTK_LIMIT;
 }

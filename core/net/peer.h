@@ -84,6 +84,7 @@ struct rt_server {
     bool has_saved_pause; // match code's, which goes on when a saved match's players are back
     rtk_pause_desc saved_pause;
 
+    rt_buffer spectator_roles;
     rt_buffer commands, message, restricted;
 };
 
@@ -118,7 +119,6 @@ void rt_send_close(const rt_server *server, const rt_peer *peer, rtk_ending endi
 rt_peer *rt_peer_create(rt_server *server, uint32_t player_slot, uint64_t ticket,
                         const uint8_t *input);
 void rt_peer_free(rt_server *server, rt_peer *peer);
-void rt_close_view(rt_server *server, rt_peer *peer);
 
 // sending.c. The record is of the tick from `before` to server->world, and from `settled` to
 // `next`.
@@ -126,6 +126,11 @@ void rt_send_record(rt_server *server, const rtk_record *record, const rtk_world
 // Writes the options of the match, unless the peer has them. Returns whether it did.
 bool rt_write_new_options(const rt_server *server, rt_peer *peer, rt_buffer *out);
 void rt_flush_peers(rt_server *server);
+
+// spectator_roles.c. The first takes effect at the next update, which follows each tick.
+void rt_give_spectator_roles(rt_server *server, rtk_identity identity, uint32_t roles);
+void rt_update_spectator_roles(rt_server *server);
+uint32_t rt_spectator_roles(const rt_server *server, const rt_peer *peer);
 
 // migration.c
 void rt_begin_epoch(rt_server *server, const rt_inheritance *from);

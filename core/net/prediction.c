@@ -3,6 +3,8 @@
 // rebuilt, and needn't be stored.
 #include "net/prediction.h"
 
+#include "match/spawn_log.h"
+
 static size_t own_input_bytes(const rt_prediction *self) {
     return (size_t)RT_PREDICTION_RING * self->endpoint->game->info.input_size;
 }
@@ -13,7 +15,8 @@ bool rt_prediction_init(rt_prediction *self, const rt_endpoint *endpoint) {
                             .notifier = rt_notifier_for(endpoint->observer, RTK_SIDE_CLIENT),
                             .options.written = rt_growing(memory),
                             .pending = rt_growing(memory),
-                            .commands = rt_growing(memory)};
+                            .commands = rt_growing(memory),
+                            .restricted = rt_growing(memory)};
     self->own_inputs = rt_alloc(memory, own_input_bytes(self));
     return self->own_inputs && rt_roster_init(&self->settled, memory, endpoint->game) &&
            rt_roster_init(&self->scratch, memory, endpoint->game) &&
@@ -41,6 +44,7 @@ void rt_prediction_free(rt_prediction *self) {
     rt_buffer_free(&self->pending);
     rt_buffer_free(&self->options.written);
     rt_buffer_free(&self->commands);
+    rt_buffer_free(&self->restricted);
 }
 
 const rtk_world *rt_world_at_tick(const rt_prediction *self, uint32_t tick) {
@@ -183,6 +187,18 @@ static bool run_ahead(rt_prediction *self, const rtk_record *settled) {
     return true;
 }
 
+static bool decode_restricted(rt_prediction *self, rtk_record *record) {
+    rtk_bytes wire = record->restricted;
+    rt_split_report(self->match, &wire);
+    self->restricted.size = 0;
+    rt_put_bytes(&self->restricted, record->restricted.data, record->restricted.size - wire.size);
+    bool is_valid = !wire.size || (self->match->game->info.has_server_phase &&
+                                   self->match->simulation->decode_update(self->match, record->tick,
+                                                                          wire, &self->restricted));
+    record->restricted = rt_bytes_of(&self->restricted);
+    return is_valid;
+}
+
 rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message) {
     rtk_record record;
     rt_roster_copy(&self->scratch, &self->settled);
@@ -197,7 +213,8 @@ rt_verdict rt_confirm_tick(rt_prediction *self, rt_reader message) {
         return RT_MALFORMED;
     }
     record.tick = self->confirmed->tick + 1;
-    if (self->predicted_tick == self->confirmed->tick && !run_ahead(self, &record)) {
+    if (!decode_restricted(self, &record) ||
+        (self->predicted_tick == self->confirmed->tick && !run_ahead(self, &record))) {
         return RT_MALFORMED;
     }
     if (self->predicted_tick != self->confirmed->tick &&
@@ -253,6 +270,9 @@ rt_verdict rt_adopt_world(rt_prediction *self, rt_reader message, uint32_t epoch
     rtk_world_release(self->before_confirmed);
     self->confirmed = world;
     self->before_confirmed = NULL;
+    if (self->match->game->info.has_server_phase) {
+        self->match->simulation->expect_updates(world);
+    }
     self->predicted_tick = self->notifier.tick = world->tick;
     rt_roster_copy(&self->settled, &self->scratch);
     self->settled.players = world->players;

@@ -46,7 +46,7 @@ typedef struct rt_prediction {
 
     rt_buffer pending;
     uint32_t pending_predicted; // how many of them the predicted ticks have run
-    rt_buffer commands;
+    rt_buffer commands, restricted;
     rt_server_options options;
 } rt_prediction;
 

@@ -117,6 +117,10 @@ static bool take_command(rt_server *server, rt_peer *peer, uint32_t tick, rt_mes
         warn(server, peer, "command", "its list of predicted spawns is damaged");
     } else if (is_whole &&
                server->match->simulation->check_command(server->match, command, problem)) {
+        if (peer->viewer) {
+            command.encoded.size =
+                server->match->simulation->resolve_command(peer->viewer, command);
+        }
         rt_put_bytes(&server->commands, &command, sizeof command);
     } else {
         warn(server, peer, "command", problem);

@@ -1,4 +1,5 @@
 // What the server sends each client: the records, whole worlds, and the rows that it alone may see.
+#include "match/budget.h"
 #include "match/options.h"
 #include "match/spawn_log.h"
 #include "net/peer.h"
@@ -35,12 +36,38 @@ static uint64_t counted_for(const rt_server *server, const rt_peer *peer) {
                : 0;
 }
 
+// How many new bytes of restricted state a tick can have within the budget. The stream repeats
+// bytes until they are acknowledged, but only as far as they fit in one datagram.
+static uint64_t allowance_for(const rt_server *server, const rt_peer *peer) {
+    const rtk_game_info *game = &server->match->game->info;
+    uint64_t per_tick = (uint64_t)game->send_budget * RT_BYTE_PARTS / game->tick_rate;
+    if (per_tick >= (uint64_t)RTK_MAX_DATAGRAM_BYTES * RT_BYTE_PARTS * 10 / 9) {
+        return per_tick * 9 / 10;
+    }
+    uint64_t unacknowledged = peer->link.round_trip_us * game->tick_rate / 1000000 + 2;
+    uint64_t repeats = unacknowledged < RT_REPEATS ? unacknowledged : RT_REPEATS;
+    uint64_t copies = (RT_FULL_REPEAT - 1) * repeats + unacknowledged;
+    return per_tick ? per_tick * RT_FULL_REPEAT / copies + 1 : 0;
+}
+
+static rt_view_request request_for(const rt_server *server, const rt_peer *peer) {
+    bool plays = peer->player_slot < server->endpoint.game->info.max_players;
+    return (rt_view_request){.after = server->world,
+                             .player = player_of(server, peer),
+                             .last_command = peer->commands_taken,
+                             .spectator_roles = rt_spectator_roles(server, peer),
+                             .allowance = allowance_for(server, peer),
+                             .identity = peer->approval.identity,
+                             .slot = {plays ? peer->player_slot + 1 : 0}};
+}
+
 static void add_restricted(rt_server *server, rt_peer *peer, const rtk_world *before) {
     uint64_t now_us = server->endpoint.now_us;
     bool is_owed_an_answer = peer->link.out.acknowledged < peer->block_ends_at;
-    rt_view_request request = {before, server->world, player_of(server, peer), peer->commands_taken,
-                               is_owed_an_answer && now_us - peer->block_sent_us >
-                                                        peer->link.round_trip_us + LAG_US};
+    rt_view_request request = request_for(server, peer);
+    request.before = before;
+    request.lagging =
+        is_owed_an_answer && now_us - peer->block_sent_us > peer->link.round_trip_us + LAG_US;
     server->restricted.size = 0;
     rt_write_tick_report(server->match, request.player, &server->restricted);
     bool has_block =
@@ -97,10 +124,9 @@ static void send_world(rt_server *server, rt_peer *peer, rt_buffer *saved) {
                               peer->has_returned || player_of(server, peer).number, &message);
     }
     rt_put_bytes(&message, saved->data, saved->size);
-    rt_close_view(server, peer);
     if (server->endpoint.game->info.has_server_phase &&
-        (peer->viewer = simulation->open_viewer(server->match)) != NULL) {
-        rt_view_request whole = {.after = server->world, .player = player_of(server, peer)};
+        (peer->viewer || (peer->viewer = simulation->open_viewer(server->match)) != NULL)) {
+        rt_view_request whole = request_for(server, peer);
         simulation->write_restricted(peer->viewer, &whole, &message);
     }
     peer->wants_world = false;

@@ -60,7 +60,7 @@ static rtk_status create(const rt_endpoint *endpoint, const rtk_hosting_desc *de
     server->waiting = endpoint->game->info.min_players > 0;
     rt_begin_epoch(server, inheritance);
     server->commands = server->own_commands = server->message = server->restricted =
-        rt_growing(memory);
+        server->spectator_roles = rt_growing(memory);
     rt_roster_init(&server->settled, memory, endpoint->game);
     rt_roster_init(&server->next, memory, endpoint->game);
     rtk_status status = start_match(server, desc, inheritance, saved);
@@ -131,6 +131,7 @@ void rt_server_destroy(rt_server *server) {
     rt_buffer_free(&server->own_commands);
     rt_buffer_free(&server->message);
     rt_buffer_free(&server->restricted);
+    rt_buffer_free(&server->spectator_roles);
     rt_free(memory, server, sizeof *server);
 }
 
@@ -299,6 +300,7 @@ static void settle_tick(rt_server *server) {
     server->world = world;
     record.patch = rtk_match_patch(server->match);
     record.check = (uint32_t)rtk_world_hash(world);
+    rt_update_spectator_roles(server);
     RT_NOTE(&server->notifier, RTK_NOTE_CONFIRMED, .record = &record, .world = world);
 
     rt_send_record(server, &record, before);

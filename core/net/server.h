@@ -35,6 +35,8 @@ rtk_status rt_server_update(rt_server *server, uint64_t now_us);
 
 // Takes an encoded command of the server's own, for its next tick.
 rtk_status rt_server_send(rt_server *server, rtk_bytes command, rt_errors *errors);
+// From the next tick on.
+rtk_status rt_server_set_spectator_roles(rt_server *server, rtk_identity identity, uint32_t roles);
 // Moves the match to this game's version, once all clients have it or the timeout has passed.
 void rt_server_offer(rt_server *server, const rtk_game *game);
 

@@ -47,10 +47,13 @@ static void run_tick(tick_fn *on_server) {
     }
     step_with(server, &record);
     clear_hooks();
-    uint8_t storage[256];
-    rt_buffer rows = rt_fixed(storage, sizeof storage);
-    rt_view_request request = {before, world_of(server), {1}, 0, false};
-    server->simulation->write_restricted(viewer, &request, &rows);
+    uint8_t storage[2][256];
+    rt_buffer wire = rt_fixed(storage[0], sizeof storage[0]);
+    rt_buffer rows = rt_fixed(storage[1], sizeof storage[1]);
+    rt_view_request request = {before, world_of(server), .player = {1}};
+    rt_write_restricted(viewer, &request, &wire);
+    cr_assert(!wire.size ||
+              rt_decode_update(replica, record.tick, (rtk_bytes){wire.data, wire.size}, &rows));
     record.patch = rtk_match_patch(server);
     record.restricted = (rtk_bytes){rows.data, rows.size};
     step_with(replica, &record);
@@ -62,6 +65,10 @@ static void start(void) {
     replica = create_replica(server);
     viewer = server->simulation->open_viewer(server);
     on_close(close_viewer, NULL);
+    uint8_t storage[64];
+    rt_buffer rows = rt_fixed(storage, sizeof storage);
+    rt_write_restricted(viewer, &(rt_view_request){.after = world_of(server)}, &rows);
+    rt_expect_updates(world_of(replica));
     run_tick(spawn_sleeper);
 }
 

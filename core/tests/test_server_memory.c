@@ -70,15 +70,20 @@ static bool succeeds(rtk_status status) {
 static bool run_tick(rtk_match *server, rtk_match *replica, rt_viewer *viewer, uint32_t tick) {
     rtk_record record = {sizeof record, .tick = tick, .players = 1};
     rt_view_request request = {rtk_match_snapshot(server), .player = {1}};
-    rt_buffer update = rt_growing(&server->memory);
+    rt_buffer wire = rt_growing(&server->memory), update = wire;
     bool going = request.before && succeeds(rtk_match_step(server, &record));
     if (going) {
         request.after = live_world(server);
-        rt_write_restricted(viewer, &request, &update);
+        rt_write_restricted(viewer, &request, &wire);
+        if (wire.size && !server->memory.exhausted) {
+            rt_decode_update(replica, tick, (rtk_bytes){wire.data, wire.size}, &update);
+        }
         record.patch = rtk_match_patch(server);
         record.restricted = (rtk_bytes){update.data, update.size};
-        going = !server->memory.exhausted && succeeds(rtk_match_step(replica, &record));
+        going = !server->memory.exhausted && !replica->memory.exhausted &&
+                succeeds(rtk_match_step(replica, &record));
     }
+    rt_buffer_free(&wire);
     rt_buffer_free(&update);
     rtk_world_release(request.before);
     return going;
@@ -95,6 +100,13 @@ static bool play(const rtk_game *game, rtk_bytes start, uint64_t kinds) {
     going = viewer && succeeds(rtk_match_create(&desc, &replica)) &&
             succeeds(rtk_match_load(replica, start, &world)) &&
             succeeds(rtk_match_restore(replica, world));
+    if (going) {
+        rt_buffer rows = rt_growing(&server->memory);
+        rt_write_restricted(viewer, &(rt_view_request){.after = live_world(server)}, &rows);
+        rt_buffer_free(&rows);
+        rt_expect_updates(world);
+        going = !server->memory.exhausted && !replica->memory.exhausted;
+    }
     for (uint32_t tick = 1; going && tick <= 3; tick++) {
         going = run_tick(server, replica, viewer, tick);
     }

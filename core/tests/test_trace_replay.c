@@ -31,7 +31,9 @@ static rtk_game *builds[2];
 // A playback has no netcode to give these.
 static const uint64_t compared_kinds =
     ~(RTK_NOTE_BIT(RTK_NOTE_STATE) | RTK_NOTE_BIT(RTK_NOTE_WARNING) | RTK_NOTE_BIT(RTK_NOTE_SELF) |
-      RTK_NOTE_BIT(RTK_NOTE_COMMAND_SENT) | RTK_NOTE_BIT(RTK_NOTE_COMMAND_LOST));
+      RTK_NOTE_BIT(RTK_NOTE_COMMAND_SENT) | RTK_NOTE_BIT(RTK_NOTE_COMMAND_LOST) |
+      RTK_NOTE_BIT(RTK_NOTE_ADMISSION) | RTK_NOTE_BIT(RTK_NOTE_HANDLE) |
+      RTK_NOTE_BIT(RTK_NOTE_OVER_BUDGET) | RTK_NOTE_BIT(RTK_NOTE_SPECTATOR_ROLES));
 
 static uint64_t digest_of(const rtk_world *world) {
     return world ? rt_hash_fold(rtk_world_hash(world), rtk_world_tick(world)) : 0;

@@ -49,8 +49,8 @@ enum {
     ENTITIES = 8
 };
 
-#define NEAR(T, position, viewer)                                                                  \
-    { sizeof(rtk_audience_desc), RTK_TYPE(T), RTK_AUDIENCE_NEAR, 0, CELL, position, viewer }
+#define NEAR(T, from, to)                                                                          \
+    { sizeof(rtk_audience_desc), RTK_TYPE(T), RTK_AUDIENCE_NEAR, 0, CELL, from, .viewer = to }
 #define FOR(T, audience, mask)                                                                     \
     { sizeof(rtk_audience_desc), RTK_TYPE(T), RTK_AUDIENCE_##audience, .roles = (mask) }
 
@@ -258,38 +258,30 @@ Test(visibility, audiences_a_viewer_at_one_far_end_of_the_grid_does_not_see_the_
     }
 }
 
-static size_t bytes_between(Follower *follower, const rtk_world *before, const rtk_world *after,
-                            uint32_t roles) {
-    follower->update.size = 0;
-    rt_write_audience_rows(follower->viewer, rt_store_of(before), rt_store_of(after),
-                           (rtk_self){.roles = roles, .player = {1}}, &follower->update);
-    follower->viewer->self.roles = roles;
-    return follower->update.size;
+static rt_buffer order_pages(const Follower *follower) {
+    return follower->viewer->columns[column_in(follower->server, RTK_TYPE(Orders))].pages;
 }
 
-static rt_buffer held_orders(const Follower *follower) {
-    const rt_columns *columns = follower->viewer->ecs->storage.columns;
-    uint32_t index = column_in(follower->server, RTK_TYPE(Orders)) - columns->public_count;
-    return follower->viewer->columns[index].held;
+static void give_second_role(rtk_tick *tick) {
+    rtk_set_roles(tick, (rtk_player){1}, 2);
+}
+
+static void give_third_role_too(rtk_tick *tick) {
+    rtk_set_roles(tick, (rtk_player){1}, 6);
 }
 
 Test(visibility, only_changed_pages_are_examined_until_the_player_changes) {
     rtk_match *server = start_match(declare);
-    const rtk_world *empty = world_of(server);
     serve_tick(server, NULL, spawn_viewer_and_row);
-    const rtk_world *full = world_of(server);
     Follower *follower = add_follower(server, 1);
-    cr_expect_eq(held_orders(follower).size, 0, "unseen pages cost no memory");
-    follower->viewer->self.roles = 2;
-    cr_expect_eq(bytes_between(follower, full, full, 2), 0);
-    cr_expect_gt(bytes_between(follower, full, full, 6), 0);
-
-    // Rows that it holds are taken back even from pages that the world doesn't have.
-    const rt_mask *held =
-        RT_ITEMS(held_orders(follower), rt_mask) + entities[1].slot / RT_PAGE_ROWS;
-    cr_expect(rt_mask_any(held));
-    bytes_between(follower, full, empty, 0);
-    cr_expect_not(rt_mask_any(held));
-    cr_expect_eq(bytes_between(follower, empty, full, 2), 2 * (6 + sizeof(Orders)),
-                 "Orders and Scent are each sent once, with six bytes that place them");
+    cr_expect_eq(order_pages(follower).size, 0, "unseen pages cost no memory");
+    follow(follower, serve_tick(server, NULL, give_second_role));
+    rt_page_view *page =
+        RT_ITEMS(order_pages(follower), rt_page_view) + entities[1].slot / RT_PAGE_ROWS;
+    cr_expect(rt_mask_any(&page->held));
+    page->held = (rt_mask){{0}};
+    follow(follower, serve_tick(server, NULL, NULL));
+    cr_expect_not(rt_mask_any(&page->held));
+    follow(follower, serve_tick(server, NULL, give_third_role_too));
+    cr_expect(rt_mask_any(&page->held));
 }

@@ -2,7 +2,7 @@
 #ifndef RETICK_TRACE_STEPS_H
 #define RETICK_TRACE_STEPS_H
 
-#include "trace/coder.h"
+#include "world/coder.h"
 
 #include <retick/trace.h>
 

@@ -12,7 +12,8 @@ typedef enum change_kind {
     ADD,
     REMOVE,
     SNAP,
-    EVENT
+    EVENT,
+    ADDRESSED_EVENT
 } change_kind;
 
 typedef struct typed_value {
@@ -26,12 +27,17 @@ typedef struct spawn {
     typed_value values[];
 } spawn;
 
+typedef struct addressed_event {
+    rtk_recipients recipients;
+    typed_value event;
+} addressed_event;
+
 typedef struct change {
     uint16_t kind;  // a change_kind
     uint16_t depth; // how many handlers, each triggered by the last, led to it
     uint32_t cause;
     rtk_entity entity;
-    typed_value value; // a spawn's data is a `spawn`
+    typed_value value; // or, with no type, a `spawn` or an `addressed_event`
 } change;
 
 void rt_changes_init(rt_changes *changes, rt_store *store, rt_errors *errors) {
@@ -41,6 +47,7 @@ void rt_changes_init(rt_changes *changes, rt_store *store, rt_errors *errors) {
                             .errors = errors,
                             .spawned = rt_schema_find(storage->schema, RTK_TYPE(rtk_spawned)),
                             .destroyed = rt_schema_find(storage->schema, RTK_TYPE(rtk_destroyed)),
+                            .orphans = rt_growing(storage->pool.memory),
                             .queue = rt_growing(storage->pool.memory),
                             .held = rt_growing(storage->pool.memory),
                             .payloads = {.memory = storage->pool.memory}};
@@ -51,6 +58,7 @@ void rt_changes_free(rt_changes *changes) {
         rt_release_held(&changes->store->storage->heap, &changes->held);
     }
     rt_buffer_free(&changes->held);
+    rt_buffer_free(&changes->orphans);
     rt_buffer_free(&changes->queue);
     rt_arena_free(&changes->payloads);
 }
@@ -106,8 +114,9 @@ static rtk_status enqueue(rt_changes *changes, change_kind kind, rtk_entity enti
 
 static rtk_status enqueue_for(rt_changes *changes, change_kind kind, rtk_entity entity,
                               typed_value value) {
-    if (!rt_alive(changes->store, entity) &&
-        !rt_listed_in(changes->store, RT_COLUMN_RESERVED, entity)) {
+    if (rt_is_out_of_reach(changes, entity) ||
+        (!rt_alive(changes->store, entity) &&
+         !rt_listed_in(changes->store, RT_COLUMN_RESERVED, entity))) {
         return RTK_NOT_FOUND;
     }
     return enqueue(changes, kind, entity, value);
@@ -176,17 +185,44 @@ static rtk_entity reserve_for(rt_changes *changes, const spawn *kept) {
                              (uint32_t)digest);
 }
 
+static bool is_hidden_spawn(const rt_changes *changes, const spawn *kept) {
+    bool hides = rt_is_hidden(changes->store->storage->columns, kept->scene);
+    for (uint32_t i = 0; changes->store->storage->columns->hidden_scenes && i < kept->count; i++) {
+        hides |= kept->values[i].type->hides_entity;
+    }
+    return hides;
+}
+
+// In place of a digest it has its number among the tick's hidden spawns, from 1.
+static rtk_entity reserve_hidden(rt_changes *changes, const spawn *kept) {
+    uint64_t kind = 0;
+    for (uint32_t i = 0; i < kept->count; i++) {
+        kind += kept->values[i].type->digest;
+    }
+    return rt_reserve_hidden_entity(changes->store, &changes->hints, (uint32_t)kind, changes->tick,
+                                    ++changes->hidden_spawns);
+}
+
 rtk_entity rt_defer_spawn(rt_changes *changes, const rtk_entity *scene, const rtk_value *values) {
     spawn *kept = has_room(changes) ? keep_spawn(changes, values) : NULL;
     if (!kept) {
         return (rtk_entity){0};
     }
     kept->scene = scene ? *scene : (rtk_entity){0};
-    rtk_entity entity = reserve_for(changes, kept);
+    if (rt_is_out_of_reach(changes, kept->scene)) {
+        kept->scene.slot = RTK_MAX_ENTITIES; // which no entity has
+    }
+    bool is_hidden = is_hidden_spawn(changes, kept);
+    if (is_hidden && changes->is_replica) {
+        return (rtk_entity){0};
+    }
+    rtk_entity entity = is_hidden ? reserve_hidden(changes, kept) : reserve_for(changes, kept);
     if (entity.generation) {
         enqueue(changes, SPAWN, entity, (typed_value){.data = kept});
     } else if (!changes->payloads.memory->exhausted) {
-        rt_fail(changes->errors, RTK_LIMIT, "a world has room for %d entities", RTK_MAX_ENTITIES);
+        rt_fail(changes->errors, RTK_LIMIT, "a world has room for %d entities%s",
+                RTK_MAX_ENTITIES >> (changes->store->storage->columns->hidden_scenes != 0),
+                changes->store->storage->columns->hidden_scenes ? ", and as many hidden ones" : "");
     }
     return entity;
 }
@@ -212,6 +248,14 @@ static const rt_type *changeable_component(rt_changes *changes, const rtk_type *
 
 rtk_status rt_defer_add(rt_changes *changes, rtk_entity entity, rtk_value component) {
     const rt_type *type = changeable_component(changes, component.type);
+    const rt_columns *columns = changes->store->storage->columns;
+    if (type && type->hides_entity && columns->hidden_scenes && entity.generation &&
+        !rt_is_hidden(columns, entity)) {
+        return rt_fail(changes->errors, RTK_MISUSE,
+                       "%s hides its entity, but everyone already knows of this one (rule "
+                       "hidden-entities). List %s in the entity's spawn",
+                       type->name, type->name);
+    }
     return type ? enqueue_for(changes, ADD, entity, keep(changes, type, component.data))
                 : RTK_MISUSE;
 }
@@ -221,19 +265,48 @@ rtk_status rt_defer_remove(rt_changes *changes, rtk_entity entity, const rtk_typ
     return type ? enqueue_for(changes, REMOVE, entity, keep(changes, type, NULL)) : RTK_MISUSE;
 }
 
-rtk_status rt_defer_event(rt_changes *changes, const rtk_entity *target, rtk_value event) {
+static const rt_type *sendable_event(rt_changes *changes, const rtk_type *desc) {
     const rt_storage *storage = changes->store->storage;
     rtk_role role = storage->space == RT_MATCH ? RTK_ROLE_EVENT : RTK_ROLE_LOCAL_EVENT;
-    const rt_type *type = rt_schema_expect(storage->schema, event.type, role, changes->errors);
+    const rt_type *type = rt_schema_expect(storage->schema, desc, role, changes->errors);
+    if (type && type->built_in) {
+        rt_fail(changes->errors, RTK_MISUSE, "only the runtime sends %s", type->name);
+        return NULL;
+    }
+    return type;
+}
+
+static rtk_status enqueue_event(rt_changes *changes, change_kind kind, const rtk_entity *target,
+                                typed_value value) {
+    return target ? enqueue_for(changes, kind, *target, value)
+                  : enqueue(changes, kind, (rtk_entity){0}, value);
+}
+
+rtk_status rt_defer_event(rt_changes *changes, const rtk_entity *target, rtk_value event) {
+    const rt_type *type = sendable_event(changes, event.type);
+    return type ? enqueue_event(changes, EVENT, target, keep(changes, type, event.data))
+                : RTK_MISUSE;
+}
+
+rtk_status rt_defer_event_to(rt_changes *changes, rtk_recipients recipients,
+                             const rtk_entity *target, rtk_value event) {
+    const rt_type *type = sendable_event(changes, event.type);
     if (!type) {
         return RTK_MISUSE;
     }
-    if (type->built_in) {
-        return rt_fail(changes->errors, RTK_MISUSE, "only the runtime sends %s", type->name);
+    addressed_event addressed = {recipients, keep(changes, type, event.data)};
+    const void *kept = addressed.event.data
+                           ? rt_arena_copy(&changes->payloads, &addressed, sizeof addressed)
+                           : NULL;
+    return kept ? enqueue_event(changes, ADDRESSED_EVENT, target, (typed_value){.data = kept})
+                : RTK_NO_MEMORY;
+}
+
+void rt_destroy_orphans(rt_changes *changes) {
+    for (uint32_t i = 0; i < RT_COUNT(changes->orphans, rtk_entity); i++) {
+        enqueue(changes, DESTROY, RT_ITEMS(changes->orphans, rtk_entity)[i], (typed_value){0});
     }
-    typed_value value = keep(changes, type, event.data);
-    return target ? enqueue_for(changes, EVENT, *target, value)
-                  : enqueue(changes, EVENT, (rtk_entity){0}, value);
+    changes->orphans.size = 0;
 }
 
 static void put_component(rt_changes *changes, rtk_entity entity, typed_value value) {
@@ -241,7 +314,9 @@ static void put_component(rt_changes *changes, rtk_entity entity, typed_value va
     rt_space space = changes->store->storage->space;
     void *row = rt_set_row(changes->store, type->column[space], entity.slot, value.data);
     if (row && type->has_random) {
-        bool secret = space == RT_MATCH && rt_is_restricted(type);
+        // From the public seed, a client could work out a hidden entity's slot.
+        bool secret = space == RT_MATCH && (rt_is_restricted(type) ||
+                                            rt_is_hidden(changes->store->storage->columns, entity));
         uint64_t seed = rt_hash_fold(secret ? changes->secret_seed : changes->seed, changes->tick);
         rt_seed_generators(type, row,
                            rt_hash_fold(seed, (uint64_t)entity.generation << 32 | entity.slot));
@@ -256,7 +331,7 @@ static void apply_spawn(rt_changes *changes, rtk_entity entity, const spawn *kep
     if (rt_alive(changes->store, kept->scene)) {
         rt_enter_scene(changes->store, entity.slot, kept->scene.slot);
     } else if (kept->scene.generation) {
-        rt_defer_destroy(changes, entity);
+        enqueue(changes, DESTROY, entity, (typed_value){0});
     }
     changes->deliver(changes->context, changes->spawned, entity, changes->spawned->info.defaults);
 }
@@ -266,9 +341,19 @@ static void apply_destroy(rt_changes *changes, rtk_entity entity) {
     changes->deliver(changes->context, event, entity, event->info.defaults);
     for (rtk_entity member;
          (member = rt_take_scene_member(changes->store, entity.slot)).generation != 0;) {
-        rt_defer_destroy(changes, member);
+        if (changes->is_shared_phase && rt_is_hidden(changes->store->storage->columns, member)) {
+            rt_put_bytes(&changes->orphans, &member, sizeof member);
+        } else {
+            enqueue(changes, DESTROY, member, (typed_value){0});
+        }
     }
     rt_erase_entity(changes->store, &changes->hints, entity);
+}
+
+static void deliver_addressed(rt_changes *changes, rtk_entity target, const addressed_event *sent) {
+    changes->recipients = &sent->recipients;
+    changes->deliver(changes->context, sent->event.type, target, sent->event.data);
+    changes->recipients = NULL;
 }
 
 static void apply(rt_changes *changes, const change *next) {
@@ -283,6 +368,7 @@ static void apply(rt_changes *changes, const change *next) {
     case ADD: put_component(changes, next->entity, next->value); break;
     case REMOVE: rt_erase_row(store, type->column[store->storage->space], next->entity.slot); break;
     case EVENT: changes->deliver(changes->context, type, next->entity, next->value.data); break;
+    case ADDRESSED_EVENT: deliver_addressed(changes, next->entity, next->value.data); break;
     case SNAP: {
         rt_snap_row *snap = rt_put_row(store, RT_COLUMN_SNAPS, next->entity.slot);
         if (snap) {

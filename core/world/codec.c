@@ -40,7 +40,7 @@ static uint32_t word_size(rtk_items items) {
     return whole ? items.size : 4;
 }
 
-static uint64_t canonical_word(rtk_kind kind, uint64_t word) {
+uint64_t rt_canonical_word(rtk_kind kind, uint64_t word) {
     if (kind == RTK_KIND_BOOL) {
         return word != 0;
     }
@@ -63,7 +63,7 @@ static void encode_items(rtk_items items, const rt_type *nested, const uint8_t *
         }
     } else if (items.kind != RTK_KIND_OPAQUE) {
         for (uint32_t size = word_size(items); at < end; at += size) {
-            rt_put_uint(out, canonical_word(items.kind, rt_load_uint(at, size)), size);
+            rt_put_uint(out, rt_canonical_word(items.kind, rt_load_uint(at, size)), size);
         }
     }
 }
@@ -156,7 +156,7 @@ static void decode_items(rtk_items items, const rt_type *nested, uint8_t *at, ui
         } else {
             uint64_t word = rt_get_uint(in, step);
             in->failed |= items.kind == RTK_KIND_BOOL && word > 1;
-            rt_store_uint(at, canonical_word(items.kind, word), step);
+            rt_store_uint(at, rt_canonical_word(items.kind, word), step);
         }
     }
 }

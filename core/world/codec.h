@@ -26,6 +26,9 @@ void rt_encode_items(const rtk_field *field, const rt_type *nested, const uint8_
 void rt_decode_items(const rtk_field *field, const rt_type *nested, uint8_t *items, uint32_t count,
                      rt_reader *in);
 
+// A number's bits as they are encoded: with one NaN, and one true.
+uint64_t rt_canonical_word(rtk_kind kind, uint64_t word);
+
 // Whether any aligned word is a float's NaN or the high half of a double's.
 bool rt_may_hold_nan(const uint8_t *bytes, size_t size);
 

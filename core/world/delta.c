@@ -67,7 +67,8 @@ void rt_write_row_delta(const rt_store *store, uint32_t column, uint32_t slot, c
 
 void rt_write_delta(const rt_store *from, const rt_store *to, uint32_t end_column, rt_buffer *out) {
     for (uint32_t column = 0; column < end_column; column++) {
-        rt_changed_pages changed = {0};
+        bool is_public = end_column <= to->storage->columns->public_count;
+        rt_changed_pages changed = is_public ? rt_public_pages(to) : (rt_changed_pages){0};
         while (rt_next_changed_in(from, to, column, &changed)) {
             rt_mask was = *rt_present(rt_page_at(from, column, changed.page));
             rt_mask is = *rt_present(rt_page_at(to, column, changed.page));
@@ -122,8 +123,8 @@ static void apply_runs(rt_store *store, uint32_t column, uint32_t page, bool era
 bool rt_apply_delta(rt_store *store, rt_reader in, uint32_t first_column, uint32_t end_column) {
     while (in.left && !in.failed) {
         uint32_t column = rt_get_below(&in, end_column);
-        in.failed |= column < first_column;
         uint32_t page = rt_get_below(&in, RT_MAX_PAGES);
+        in.failed |= column < first_column && !rt_is_hidden_page(store->storage->columns, page);
         apply_runs(store, column, page, true, &in);
         apply_runs(store, column, page, false, &in);
     }

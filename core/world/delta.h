@@ -6,7 +6,8 @@
 #include "world/bytes.h"
 #include "world/store.h"
 
-// For the columns below `end_column`. Like the next, it writes nothing if nothing changes.
+// For the columns below `end_column`, and without hidden entities if those are all public. Like the
+// next, it writes nothing if nothing changes.
 void rt_write_delta(const rt_store *from, const rt_store *to, uint32_t end_column, rt_buffer *out);
 // Erases some rows of a page and sets others, except those of `kept` that are equal in both worlds.
 void rt_write_page_delta(const rt_store *from, const rt_store *to, uint32_t column, uint32_t page,
@@ -15,8 +16,8 @@ void rt_write_page_delta(const rt_store *from, const rt_store *to, uint32_t colu
 void rt_write_row_delta(const rt_store *store, uint32_t column, uint32_t slot, const void *value,
                         rt_buffer *out);
 
-// False if the bytes aren't a valid delta of these columns; the world is then partly changed, but
-// safe to use.
+// False if the bytes aren't a valid delta of these columns, or of hidden entities in earlier ones.
+// The world is then partly changed, but safe to use.
 bool rt_apply_delta(rt_store *store, rt_reader in, uint32_t first_column, uint32_t end_column);
 
 #endif

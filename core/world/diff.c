@@ -92,7 +92,7 @@ static void compare_slot(differ *self, const rt_store *left, const rt_store *rig
 
 static void compare_column(differ *self, const rt_store *left, const rt_store *right,
                            uint32_t column, bool origins) {
-    rt_changed_pages changed = {0};
+    rt_changed_pages changed = rt_public_pages(left);
     while (!self->ended && rt_next_changed_in(left, right, column, &changed)) {
         rt_mask rows = *rt_present(rt_page_at(left, column, changed.page));
         rt_mask_merge(&rows, rt_present(rt_page_at(right, column, changed.page)));
@@ -154,7 +154,7 @@ void rt_each_field(const rt_store *store, rt_difference_fn *each, void *context)
     differ self = {.each = each, .context = context};
     list_game_rows(&self, store, 0, false);
     for (uint32_t column = 0; column < RT_FIRST_GAME_COLUMN; column++) {
-        rt_changed_pages pages = {0};
+        rt_changed_pages pages = rt_public_pages(store);
         while (!self.ended && rt_next_changed_in(store, &(rt_store){0}, column, &pages)) {
             rt_mask rows = *rt_present(rt_page_at(store, column, pages.page));
             for (uint32_t row; !self.ended && rt_mask_take(&rows, &row);) {
@@ -203,7 +203,9 @@ void rt_each_nan(const rt_store *store, rt_difference_fn *each, void *context) {
     for (uint32_t column = RT_FIRST_GAME_COLUMN; column < columns->public_count; column++) {
         bool has_reals = columns->types[column]->has_float || columns->types[column]->has_double;
         for (uint32_t page = 0; has_reals && page < rt_page_limit(store, column); page++) {
-            list_nans_in_page(&self, store, column, page);
+            if (!rt_is_hidden_page(columns, page)) {
+                list_nans_in_page(&self, store, column, page);
+            }
         }
     }
 }
@@ -211,9 +213,10 @@ void rt_each_nan(const rt_store *store, rt_difference_fn *each, void *context) {
 void rt_each_restricted_field(const rt_store *store, rt_difference_fn *each, void *context) {
     differ self = {.each = each, .context = context};
     const rt_columns *columns = store->storage->columns;
-    for (uint32_t column = columns->public_count; column < columns->count; column++) {
+    for (uint32_t column = columns->hidden_scenes ? RT_FIRST_GAME_COLUMN : columns->public_count;
+         column < columns->count; column++) {
         const rt_type *type = columns->types[column];
-        rt_changed_pages pages = {0};
+        rt_changed_pages pages = rt_is_restricted(type) ? (rt_changed_pages){0} : rt_hidden_pages();
         while (!type->info.internal && rt_next_changed_in(store, &(rt_store){0}, column, &pages)) {
             rt_mask rows = *rt_present(rt_page_at(store, column, pages.page));
             for (uint32_t row; rt_mask_take(&rows, &row);) {

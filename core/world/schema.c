@@ -11,12 +11,15 @@
 #define IDENTITY RTK_FIELD(slot), RTK_FIELD(generation), RTK_FIELD(born), RTK_FIELD(digest)
 
 typedef rtk_entity reserved_row;
+typedef rt_scene_row hidden_scene_row;
 BOOKKEEPING(rtk_entity, "rtk_entities", IDENTITY);
 BOOKKEEPING(reserved_row, "rtk_reserved", IDENTITY);
 BOOKKEEPING(rt_vacant_row, "rtk_vacant", RTK_FIELD(generation));
 BOOKKEEPING(rt_page_row, "rtk_pages", RTK_FIELD(kind), RTK_FIELD(touched), RTK_FIELD(taken));
 BOOKKEEPING(rt_scene_row, "rtk_scenes", RTK_FIELD(scene), RTK_FIELD(previous), RTK_FIELD(next),
             RTK_FIELD(first_member));
+BOOKKEEPING(hidden_scene_row, "rtk_hidden_scenes", RTK_FIELD(scene), RTK_FIELD(previous),
+            RTK_FIELD(next), RTK_FIELD(first_member));
 BOOKKEEPING(rt_snap_row, "rtk_snaps", RTK_FIELD(count));
 BOOKKEEPING(rt_match_row, "rtk_match", RTK_FIELD(seed), RTK_FIELD(elapsed), RTK_FIELD(players),
             RTK_FIELD(random), RTK_FIELD(tick));
@@ -175,6 +178,14 @@ rt_type *rt_schema_add_to_match(rt_schema *schema, const rtk_type *desc) {
     return type;
 }
 
+void rt_schema_allow_hidden(rt_schema *schema) {
+    rt_type *type = rt_schema_add_to_match(schema, RTK_TYPE(hidden_scene_row));
+    if (type) {
+        type->info.internal = true;
+        type->info.audience = RTK_AUDIENCE_SERVER;
+    }
+}
+
 static int compare_for_numbering(const void *left, const void *right) {
     const rt_type *a = *(const rt_type *const *)left;
     const rt_type *b = *(const rt_type *const *)right;
@@ -188,6 +199,9 @@ static int compare_for_numbering(const void *left, const void *right) {
 static void add_column(rt_schema *schema, rt_space space, rt_type *type) {
     rt_columns *columns = &schema->columns[space];
     type->column[space] = (uint16_t)columns->count;
+    if (space == RT_MATCH && type->info.type == RTK_TYPE(hidden_scene_row)) {
+        columns->hidden_scenes = columns->count;
+    }
     columns->types[columns->count++] = type;
     columns->public_count += space == RT_LOCAL || !rt_is_restricted(type);
 }
@@ -210,7 +224,7 @@ static void number_type(rt_schema *schema, rt_type *type, rt_buffer *scratch) {
     }
     scratch->size = 0;
     rt_put_uint(scratch, type->digest, 8);
-    rt_put_uint(scratch, type->info.audience, 1);
+    rt_put_uint(scratch, type->info.audience | (uint64_t)type->hides_entity << 7, 1);
     rt_encode(type, type->info.defaults, 1, scratch);
     schema->digest = rt_hash_fold(schema->digest, rt_hash(scratch->data, scratch->size));
 }

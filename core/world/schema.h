@@ -46,6 +46,9 @@ typedef struct rt_match_row {
 typedef struct rt_columns {
     const rt_type **types;
     uint32_t count, public_count; // the restricted ones come last
+    // In a match that hides entities, the server's column of rt_scene_row for the links that have
+    // a hidden entity at either end. Otherwise 0.
+    uint32_t hidden_scenes;
 } rt_columns;
 
 typedef struct rt_schema {
@@ -69,6 +72,8 @@ void rt_schema_free(rt_schema *schema);
 rt_type *rt_schema_add(rt_schema *schema, const rtk_type *desc);
 // The same for a type that the match has.
 rt_type *rt_schema_add_to_match(rt_schema *schema, const rtk_type *desc);
+// Lets the match have hidden entities.
+void rt_schema_allow_hidden(rt_schema *schema);
 // Numbers the columns by name, so that neither local code nor the order of declarations moves them.
 rtk_status rt_schema_seal(rt_schema *schema);
 

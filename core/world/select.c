@@ -8,6 +8,7 @@ void rt_selection_add(rt_selection *selection, uint16_t column, bool required) {
     if (selection->count == 0) {
         columns[0] = RT_COLUMN_ENTITIES;
         selection->required = selection->count = 1;
+        selection->skips_hidden = false;
     }
     if (column == RT_COLUMN_ENTITIES) {
         return;
@@ -21,10 +22,14 @@ void rt_selection_add(rt_selection *selection, uint16_t column, bool required) {
     selection->count++;
 }
 
+static bool may_select_in(const rt_selection *selection, uint32_t page) {
+    return selection->count && !(selection->skips_hidden && page / RT_BRANCH_PAGES % 2);
+}
+
 bool rt_select_in_page(const rt_store *store, const rt_selection *selection, uint32_t page,
                        rt_mask *selected) {
     rt_mask rows;
-    memset(&rows, selection->count ? 0xff : 0, sizeof rows);
+    memset(&rows, may_select_in(selection, page) ? 0xff : 0, sizeof rows);
     for (uint32_t i = 0; i < selection->required; i++) {
         const rt_node *branch = rt_branch_of(store, selection->columns[i], page);
         if (rt_is_full(branch, page)) {
@@ -77,7 +82,7 @@ bool rt_select_from_page(const rt_store *store, const rt_selection *selection, u
 }
 
 uint32_t rt_whole_pages(const rt_store *store, const rt_selection *selection, uint32_t page) {
-    uint32_t whole = UINT32_MAX << page % RT_BRANCH_PAGES;
+    uint32_t whole = may_select_in(selection, page) ? UINT32_MAX << page % RT_BRANCH_PAGES : 0;
     for (uint32_t i = 0; whole && i < selection->count; i++) {
         const rt_node *branch = rt_branch_of(store, selection->columns[i], page);
         if (i < selection->required) {

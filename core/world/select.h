@@ -8,6 +8,7 @@
 typedef struct rt_selection {
     uint16_t required, count; // the required columns come first, and then the excluded ones
     uint16_t columns[RTK_MAX_TERMS + 1];
+    bool skips_hidden; // as shared code does, in a match that hides entities
 } rt_selection;
 
 void rt_selection_add(rt_selection *selection, uint16_t column, bool required);

@@ -319,13 +319,18 @@ static uint32_t changed_in_branch(const rt_node *a, const rt_node *b) {
 
 bool rt_next_changed_page(const rt_store *a, const rt_store *b, const uint16_t *columns,
                           uint32_t column_count, rt_changed_pages *cursor) {
+    uint32_t step = 1U + cursor->skips_branches;
+    // A column's hash says nothing of its hidden branches.
+    bool trusts_hashes = a->storage && !a->storage->columns->hidden_scenes;
     while (!cursor->left) {
-        uint32_t branch = cursor->next_branch++;
+        uint32_t branch = cursor->next_branch;
+        cursor->next_branch += step;
         bool any_reach_here = false;
         for (uint32_t i = 0; i < column_count; i++) {
             const rt_node *left = rt_child(a->root, columns[i]);
             const rt_node *right = rt_child(b->root, columns[i]);
-            if (!surely_equal(left, right) && branch < most_children(left, right)) {
+            bool may_differ = trusts_hashes ? !surely_equal(left, right) : left != right;
+            if (may_differ && branch < most_children(left, right)) {
                 any_reach_here = true;
                 cursor->left |= changed_in_branch(rt_child(left, branch), rt_child(right, branch));
             }
@@ -334,7 +339,7 @@ bool rt_next_changed_page(const rt_store *a, const rt_store *b, const uint16_t *
             return false;
         }
     }
-    cursor->page = (cursor->next_branch - 1) * RT_BRANCH_PAGES + rt_lowest_bit(cursor->left);
+    cursor->page = (cursor->next_branch - step) * RT_BRANCH_PAGES + rt_lowest_bit(cursor->left);
     cursor->left &= cursor->left - 1;
     return true;
 }

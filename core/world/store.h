@@ -1,6 +1,9 @@
 // A world's state: a tree from root to columns to branches to pages of rows. Worlds share whatever
 // they have in common, and a write copies only its own path, so a snapshot is one more reference
 // to the root. Every part caches its hash.
+//
+// In a match that hides entities, every second branch of each column belongs to those, and is no
+// part of public state.
 #ifndef RETICK_WORLD_STORE_H
 #define RETICK_WORLD_STORE_H
 
@@ -106,6 +109,23 @@ static inline size_t rt_row_size(const rt_store *store, uint32_t column) {
     return store->storage->columns->types[column]->size;
 }
 
+static inline bool rt_is_hidden_page(const rt_columns *columns, uint32_t page) {
+    return columns->hidden_scenes && page / RT_BRANCH_PAGES % 2;
+}
+
+static inline bool rt_is_hidden(const rt_columns *columns, rtk_entity entity) {
+    return rt_is_hidden_page(columns, entity.slot / RT_PAGE_ROWS);
+}
+
+// In such a match: the page that is number `index` among the hidden or the public ones, and back.
+static inline uint32_t rt_page_among(bool hidden, uint32_t index) {
+    return (index / RT_BRANCH_PAGES * 2 + hidden) * RT_BRANCH_PAGES + index % RT_BRANCH_PAGES;
+}
+
+static inline uint32_t rt_index_of_page(uint32_t page) {
+    return page / RT_BRANCH_PAGES / 2 * RT_BRANCH_PAGES + page % RT_BRANCH_PAGES;
+}
+
 // NULL if the row is absent.
 static inline const void *rt_row(const rt_store *store, uint32_t column, uint32_t slot) {
     uint32_t index = slot / RT_PAGE_ROWS;
@@ -141,14 +161,24 @@ void *rt_put_row(rt_store *store, uint32_t column, uint32_t slot);
 void *rt_set_row(rt_store *store, uint32_t column, uint32_t slot, const void *value);
 void rt_erase_row(rt_store *store, uint32_t column, uint32_t slot);
 
-// Of the public columns.
+// Of public state.
 uint64_t rt_store_hash(const rt_store *store);
 
 // Goes through the pages in which two worlds may differ in any of some columns. Start it at zero.
 typedef struct rt_changed_pages {
     uint32_t page;
     uint32_t next_branch, left;
+    bool skips_branches; // it keeps to every second one
 } rt_changed_pages;
+
+static inline rt_changed_pages rt_public_pages(const rt_store *store) {
+    return (rt_changed_pages){.skips_branches = store->storage->columns->hidden_scenes != 0};
+}
+
+// Only for a match that hides entities.
+static inline rt_changed_pages rt_hidden_pages(void) {
+    return (rt_changed_pages){.next_branch = 1, .skips_branches = true};
+}
 
 bool rt_next_changed_page(const rt_store *a, const rt_store *b, const uint16_t *columns,
                           uint32_t column_count, rt_changed_pages *cursor);

@@ -45,13 +45,20 @@ static void prefetch_unhashed(const rt_page *page, size_t row_size) {
     }
 }
 
+static rt_shared *public_child(const rt_storage *storage, const rt_node *node, uint32_t depth,
+                               uint32_t index) {
+    return depth == 1 && rt_is_hidden_page(storage->columns, index * RT_BRANCH_PAGES)
+               ? NULL
+               : node->children[index];
+}
+
 // Brings the hashes at and below `node` up to date. Depth 0 is the root, and 2 a branch.
 static void refresh(rt_storage *storage, const rt_type *type, rt_node *node, uint32_t depth,
                     bool is_large) {
     uint32_t count = depth == 0 ? storage->columns->public_count : node->shared.capacity;
     uint32_t used = 0;
     for (uint32_t i = 0; i < count; i++) {
-        rt_shared *child = node->children[i];
+        rt_shared *child = public_child(storage, node, depth, i);
         if (child && !child->hashed && depth == 2) {
             prefetch_unhashed(is_large ? rt_child(node, i + 1) : NULL, type->size);
             refresh_page(storage, type, (rt_page *)child);
@@ -64,7 +71,8 @@ static void refresh(rt_storage *storage, const rt_type *type, rt_node *node, uin
     storage->scratch.size = 0;
     uint64_t *hashes = used ? rt_buffer_add(&storage->scratch, used * sizeof *hashes) : NULL;
     for (uint32_t i = 0; hashes && i < used; i++) {
-        hashes[i] = node->children[i] ? node->children[i]->hash : 0;
+        const rt_shared *child = public_child(storage, node, depth, i);
+        hashes[i] = child ? child->hash : 0;
     }
     node->shared.hash = hashes ? rt_hash_words(hashes, used) : 0;
     node->shared.hashed = true;

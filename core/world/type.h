@@ -28,7 +28,8 @@ typedef struct rt_type {
     rtk_blend_fn *blend;
     struct rt_restriction *restriction; // see match/authority.h
     const rtk_type *owner_write;        // the command that writes it
-    bool is_static;
+    bool is_static, hides_entity;
+    uint32_t send_rate;
 
     uint32_t index;                  // in the schema
     uint16_t column[RT_SPACE_COUNT]; // for components and singletons

@@ -46,7 +46,7 @@ typedef struct rtk_join_answer {
     // Replaces the token's, such as with the id of an account that a ticket proves. A connection
     // that already has this identity is closed.
     rtk_identity identity;
-    uint32_t roles; // set on the tick on which it joins, as by rtk_machine_set_roles
+    uint32_t roles; // from the tick on which it joins, for a player or a spectator
 } rtk_join_answer;
 
 typedef enum rtk_join_decision {

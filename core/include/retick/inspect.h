@@ -26,6 +26,8 @@ typedef struct rtk_game_info {
     const struct rtk_pausing_desc *pausing;   // NULL unless players may pause
     const struct rtk_approver_desc *approver; // or NULL
     void (*sampler)(rtk_sample *sample);      // or NULL
+    bool hides_entities;
+    uint32_t send_budget; // bytes a second for each client; 0 if no row ever waits
 } rtk_game_info;
 
 typedef struct rtk_type_info {
@@ -39,6 +41,9 @@ typedef struct rtk_type_info {
     const rtk_audience_desc *restriction; // with its defaults filled in; NULL if it is for all
     bool published;                       // an event that reaches clients from the server phase
     bool server_handled;                  // a command that is never relayed
+    // For rows that only some clients have. With a priority of 0, their changes never wait.
+    uint32_t send_interval_ticks, priority;
+    bool predicted; // RTK_PREDICTED code writes it, so it never waits for its owner or controllers
 } rtk_type_info;
 
 struct rtk_declaration {
@@ -58,6 +63,10 @@ RTK_API const rtk_declaration *rtk_game_declaration(const rtk_game *game, uint32
 // NULL if the game has none of that name. The whole API identifies a type by its name, so two
 // different rtk_type pointers may mean the same type.
 RTK_API const rtk_type_info *rtk_game_find_type(const rtk_game *game, const char *name);
+
+// Whether a handle is of the kind that hidden entities have, which means something only on the
+// machine that it comes from.
+RTK_API bool rtk_game_hides(const rtk_game *game, rtk_entity entity);
 
 RTK_API const rtk_game *rtk_world_game(const rtk_world *world);
 RTK_API uint64_t rtk_world_players(const rtk_world *world);
@@ -129,7 +138,7 @@ RTK_API void rtk_value_each_field(const rtk_game *game, const rtk_type *type, co
 RTK_API void rtk_world_each_field(const rtk_world *world,
                                   bool (*each)(void *context, const rtk_difference *field),
                                   void *context);
-// The same for the game's restricted rows, as far as this world holds them.
+// The same for the game's restricted rows and hidden entities, as far as this world holds them.
 RTK_API void rtk_world_each_restricted_field(const rtk_world *world,
                                              bool (*each)(void *context,
                                                           const rtk_difference *field),

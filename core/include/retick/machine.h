@@ -74,6 +74,8 @@ RTK_API rtk_status rtk_machine_send_as_server(rtk_machine *machine, rtk_value co
 RTK_API rtk_status rtk_machine_give_control(rtk_machine *machine, rtk_player player,
                                             rtk_entity entity);
 RTK_API rtk_status rtk_machine_set_roles(rtk_machine *machine, rtk_player player, uint32_t roles);
+RTK_API rtk_status rtk_machine_set_spectator_roles(rtk_machine *machine, rtk_identity spectator,
+                                                   uint32_t roles);
 
 // Runs the code that is marked RTK_IN_PIPELINE(name), in order: its systems in the server's next
 // tick, and its views at once, on what the last frame saw. It is misuse, and nothing runs, if it

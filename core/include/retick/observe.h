@@ -90,6 +90,12 @@ typedef enum rtk_note_kind {
     // can name an entity sends it.
     RTK_NOTE_SPAWN, // entity, code. number: a digest of that code's name, the components and the
                     // owner
+
+    // The server sends these about the client whose identity is `number`, and whose slot is
+    // `player` unless it is a spectator.
+    RTK_NOTE_HANDLE,          // entity: a hidden one that it now sees. data: its own rtk_entity
+    RTK_NOTE_OVER_BUDGET,     // changes that are due wait for its budget
+    RTK_NOTE_SPECTATOR_ROLES, // data: a uint32_t, which holds from this tick on
 } rtk_note_kind;
 
 #define RTK_NOTE_BIT(kind) (UINT64_C(1) << (kind))
@@ -132,6 +138,11 @@ typedef struct rtk_note {
     // With COMMAND_SENT and COMMAND_RUN, in a game that sends SPAWN: the same in both, and seldom
     // the same for two commands. 0 for a server's own.
     uint64_t command_id;
+
+    // An event that the server sends to each client separately, if at all. On the server,
+    // `recipients` has those that the game named, or is NULL.
+    bool is_private;
+    const struct rtk_recipients *recipients;
 } rtk_note;
 
 // The callback may use <retick/inspect.h>, but must not call into what it observes.

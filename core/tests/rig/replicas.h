@@ -75,7 +75,7 @@ typedef struct Follower {
     rt_viewer *viewer;
     rt_view_request request;
     rt_memory memory;
-    rt_buffer update; // the latest, or the whole world
+    rt_buffer wire, update; // the latest, of which the second may be the whole world
     bool has_block;
 } Follower;
 
@@ -84,20 +84,18 @@ static inline rtk_bytes update_of(const Follower *follower) {
 }
 
 static inline void send_whole_world(Follower *follower) {
-    if (follower->viewer) {
-        rt_close_viewer(follower->viewer);
-    }
-    follower->viewer = rt_open_viewer(follower->server);
     follower->request.before = NULL;
     follower->update.size = 0;
     rt_ecs_simulation.save(follower->request.after, false, &follower->update);
     cr_assert_not(rt_write_restricted(follower->viewer, &follower->request, &follower->update));
     load_into(follower->replica, update_of(follower));
+    rt_expect_updates(live_world(follower->replica));
 }
 
 static inline void close_follower(void *object) {
     Follower *follower = object;
     rt_close_viewer(follower->viewer);
+    rt_buffer_free(&follower->wire);
     rt_buffer_free(&follower->update);
     rtk_world_release(follower->request.after);
     free(follower);
@@ -105,10 +103,10 @@ static inline void close_follower(void *object) {
 
 static inline Follower *add_follower(rtk_match *server, uint32_t player) {
     Follower *follower = malloc(sizeof *follower);
-    *follower = (Follower){server, create_replica(server),
+    *follower = (Follower){server, create_replica(server), rt_open_viewer(server),
                            .request = {.after = rtk_match_snapshot(server), .player = {player}},
                            .memory = {.allocator = counted_allocator()}};
-    follower->update = rt_growing(&follower->memory);
+    follower->wire = follower->update = rt_growing(&follower->memory);
     on_close(close_follower, follower);
     send_whole_world(follower);
     return follower;
@@ -119,8 +117,12 @@ static inline void follow(Follower *follower, rtk_record record) {
     rt_view_request *request = &follower->request;
     request->before = request->after;
     request->after = rtk_match_snapshot(follower->server);
-    follower->update.size = 0;
-    follower->has_block = rt_write_restricted(follower->viewer, request, &follower->update);
+    rt_buffer *wire = &follower->wire;
+    wire->size = follower->update.size = 0;
+    follower->has_block = rt_write_restricted(follower->viewer, request, wire);
+    cr_assert(!wire->size ||
+              rt_decode_update(follower->replica, record.tick, (rtk_bytes){wire->data, wire->size},
+                               &follower->update));
     rtk_world_release(request->before);
     record.patch = rtk_match_patch(follower->server);
     record.restricted = update_of(follower);

@@ -1,5 +1,5 @@
 // The coder keeps an interval of 32 bits, and passes on a byte once both its ends start with it.
-#include "trace/coder.h"
+#include "world/coder.h"
 
 enum {
     CERTAIN = 4096,
@@ -12,16 +12,31 @@ rt_coder rt_coder_writing(rt_buffer *out) {
 }
 
 static void take_byte(rt_coder *coder) {
-    coder->code = coder->code << 8 | (uint32_t)rt_get_uint(&coder->in, 1);
+    bool is_implied = !coder->in.left && coder->implied_zeroes;
+    coder->implied_zeroes -= is_implied;
+    coder->code = coder->code << 8 | (is_implied ? 0 : (uint32_t)rt_get_uint(&coder->in, 1));
     coder->failed |= coder->in.failed;
 }
 
-rt_coder rt_coder_reading(rt_reader in) {
-    rt_coder coder = {.in = in, .high = UINT32_MAX};
+static rt_coder start_reading(rt_reader in, uint32_t implied_zeroes) {
+    rt_coder coder = {.in = in, .high = UINT32_MAX, .implied_zeroes = implied_zeroes};
     for (int i = 0; i < 4; i++) {
         take_byte(&coder);
     }
     return coder;
+}
+
+rt_coder rt_coder_reading(rt_reader in) {
+    return start_reading(in, 0);
+}
+
+rt_coder rt_coder_reading_brief(rt_reader in) {
+    return start_reading(in, 3);
+}
+
+// The ends differ in their top byte, so the upper one's, followed by zeroes, lies between them.
+void rt_coder_finish_brief(rt_coder *coder) {
+    rt_put_uint(coder->out, coder->high >> 24, 1);
 }
 
 void rt_coder_finish(rt_coder *coder) {

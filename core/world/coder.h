@@ -1,7 +1,7 @@
 // An adaptive binary arithmetic coder. Each function both writes and reads: it takes the value to
 // write, or ignores it, and returns the value. So one description of a format serves both ways.
-#ifndef RETICK_TRACE_CODER_H
-#define RETICK_TRACE_CODER_H
+#ifndef RETICK_WORLD_CODER_H
+#define RETICK_WORLD_CODER_H
 
 #include "world/bytes.h"
 
@@ -16,12 +16,16 @@ typedef struct rt_coder {
     rt_buffer *out; // NULL when reading
     rt_reader in;
     uint32_t low, high, code;
+    uint32_t implied_zeroes; // that may still follow the reader's bytes
     bool failed;
 } rt_coder;
 
 rt_coder rt_coder_writing(rt_buffer *out);
 rt_coder rt_coder_reading(rt_reader in);
 void rt_coder_finish(rt_coder *coder);
+// The same pair with an ending of one byte in place of four, for bytes that nothing follows.
+rt_coder rt_coder_reading_brief(rt_reader in);
+void rt_coder_finish_brief(rt_coder *coder);
 
 bool rt_code_bit(rt_coder *coder, rt_odds *odds, bool bit);
 // `odds` has 2^bits items.
