@@ -73,7 +73,61 @@ static void open_market(rtk_tick *tick) {
     cr_expect(std::accumulate(market.rents.begin(), market.rents.end(), 1) == 5);
 }
 
+RTK_TAG(Haggling);
+
+static int offers;
+
+template <int A, int B> constexpr int16_t sum = A + B;
+
+static uint32_t haggle(rtk_tick *tick, void *) {
+    RTK_TASK_BEGIN(tick);
+    RTK_WAIT_UNTIL(opened, tick->elapsed == 2);
+    RTK_WAIT(thinking, 1);
+    offers += 1 + int(rtk_task_ticks_left(tick, rtk_this_task(tick)));
+    RTK_TASK_END;
+}
+
+static void start_haggling(rtk_tick *tick) {
+    rtk_spawn_task(tick, 0, RTK_DEFAULT(Haggling));
+}
+
 } // namespace shop
+
+static void expect_stall(rtk_value value, uint32_t lives, uint32_t rent, int weight, int price) {
+    const auto &stall = *static_cast<const shop::Stall *>(value.data);
+    cr_expect(stall.lives == lives && stall.rent == rent && stall.facing.w == 1);
+    cr_expect(stall.plain.weight == weight && stall.plain.price == price);
+}
+
+Test(cpp_idioms, value_defaults_come_from_initializers_and_the_table) {
+    expect_stall(RTK_MAKE(shop::Stall, .lives = 0), 0, 6, 2, 5);
+    expect_stall(RTK_MAKE(shop::Stall, .rent{0}, .plain{.price = shop::sum<1, 2>}), 3, 0, 2, 3);
+    expect_stall(RTK_MAKE(shop::Stall, .lives = 1'000, .plain = {.weight = 0}), 1000, 6, 0, 5);
+}
+
+Test(cpp_idioms, match_tasks_wait_with_the_same_macros) {
+    rtk_build_desc build{};
+    build.struct_size = sizeof build;
+    build.declare = [](rtk_game *game) {
+        RTK_ON(game, rtk_started, shop::start_haggling);
+        RTK_TASK(game, shop::Haggling, shop::haggle);
+    };
+    rtk_game *game;
+    cr_assert_eq(rtk_game_build(&build, &game), RTK_OK, "%s", rtk_game_error(game));
+    rtk_match_desc desc{};
+    desc.struct_size = sizeof desc;
+    desc.game = game;
+    rtk_match *match;
+    rtk_match_create(&desc, &match);
+    rtk_record record{};
+    record.struct_size = sizeof record;
+    for (record.tick = 1; record.tick <= 4; record.tick++) {
+        rtk_match_step(match, &record);
+        cr_expect_eq(shop::offers, int(record.tick >= 3));
+    }
+    rtk_match_destroy(match);
+    rtk_game_destroy(game);
+}
 
 Test(cpp_idioms, members_own_initializers_are_their_defaults) {
     shop::Stall stall{};

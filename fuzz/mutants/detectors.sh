@@ -21,11 +21,12 @@ detectors() {
         list=('generated 3' 'unit_tests core' "$quick" 'unit_tests adapter' 'unit_tests checks'
             'unit_tests trace' 'unit_tests udp' generated)
         ;;
+    sim/execution/*) list=('unit_tests misuse') ;;
     sim/*)
         list=('unit_tests checks' 'generated 3' "$quick" 'unit_tests cluster' generated
             'sanitized checks')
         ;;
-    *) mapfile -t list < <(for folder in netsim core/udp core/trace core sim; do
+    *) mapfile -t list < <(for folder in netsim core/udp core/trace core sim/execution sim; do
         detectors "$folder/"
     done | sort -u) ;;
     esac
@@ -60,7 +61,7 @@ run_built() {
 
 # detect_scenarios FOLDER...
 detect_scenarios() {
-    run_built retick {arena,cards,heist,pong,puppets,tug}-game -- \
+    run_built retick {arena,cards,heist,muster,pong,puppets,tug}-game -- \
         build/retick run "${@/#/scenarios/}" --jobs 1 --timeout 2 --out build/out
     caught_by=$(sed -n 's/^FAIL  /scenario: /p' build/output | sed -n 1p)
 }

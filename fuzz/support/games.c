@@ -2,6 +2,7 @@
 #include "support/games.h"
 
 #include "match/ecs.h"
+#include "match/spawn_log.h"
 #include "world/delta.h"
 #include "world/hash.h"
 
@@ -68,7 +69,11 @@ static void fix_adapter_world_hash(uint8_t *saved, size_t size) {
 }
 
 void fix_world_hash(const rtk_game *game, uint8_t *saved, size_t size) {
-    // A table of identities comes first, with a hash of its own.
+    // A report of spawns may come first, and then a table of identities, with a hash of its own.
+    rtk_bytes rest = {saved, size};
+    rt_split_report(&(rtk_match){.game = game, .spawns = &(rt_spawn_log){0}}, &rest);
+    saved += size - rest.size;
+    size = rest.size;
     rt_reader in = rt_reading(saved, size);
     if (rt_get_uint(&in, 8) == ~game->info.schema) {
         size_t table_size = (size_t)rt_get_uint(&in, 4);

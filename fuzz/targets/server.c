@@ -1,6 +1,7 @@
 // Datagrams into a server, from two fake peers, while an honest client plays on it. The game must
 // see only valid inputs and commands, and the honest client must notice nothing. The peers know
 // the key of probes, but only one that was admitted as a player may make the server yield.
+#include "match/spawn_log.h"
 #include "support/fake_peer.h"
 
 #include "machine/machine.h"
@@ -248,16 +249,37 @@ static void put_inputs(rt_buffer *seed, Flavour flavour) {
     put_piece(seed, OP_WAIT, BYTES(5));
 }
 
-static void put_command(rt_buffer *seed, rtk_value command) {
+// With a description of predicted spawns, it is an order.
+static void put_order(rt_buffer *seed, rtk_value command, rtk_bytes description) {
     uint8_t encoded[RTK_MAX_COMMAND_BYTES];
     size_t size;
     char problem[RTK_PROBLEM_BYTES];
     REQUIRE(rtk_encode_command(full_game(WITH_SECRETS, 1), command, encoded, &size, problem) ==
                 RTK_OK,
             "%s", problem);
-    put_piece(seed, OP_MESSAGE, BYTES(RT_COMMAND));
+    put_piece(seed, OP_MESSAGE, BYTES(description.size ? RT_ORDER : RT_COMMAND));
     rt_put_uint(seed, UINT32_MAX - 16, 4);
+    if (description.size) {
+        rt_put_varint(seed, description.size);
+        rt_put_bytes(seed, description.data, description.size);
+    }
     rt_put_bytes(seed, encoded, size);
+}
+
+static void put_command(rt_buffer *seed, rtk_value command) {
+    put_order(seed, command, (rtk_bytes){0});
+}
+
+static void write_order_seed(void) {
+    const rtk_type *write = rtk_game_find_type(full_game(WITH_SECRETS, 1), "WriteStance")->type;
+    uint8_t storage[64];
+    rt_buffer description = rt_fixed(storage, sizeof storage);
+    rt_write_spawn(&(rt_spawn){{1, 1, UINT32_MAX - 8, 0}, {0, 1, 0, 0}, .state = 1}, &description);
+    rt_put_bytes(&description, (uint8_t[]){8, 0, 0, 1, 0}, 5);
+    rt_buffer seed = joined_seed(false);
+    put_order(&seed, (rtk_value){write, NULL}, rt_bytes_of(&description));
+    put_piece(&seed, OP_WAIT, BYTES(15));
+    save_seed("order", WITH_SECRETS, &seed);
 }
 
 static void write_command_seeds(void) {
@@ -347,6 +369,7 @@ void write_seeds(void) {
         save_seed(names[flavour], flavour, &seed);
     }
     write_command_seeds();
+    write_order_seed();
     write_connection_seeds();
     write_merge_seed();
     write_admission_seed();

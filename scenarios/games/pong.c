@@ -26,13 +26,13 @@ static void serve(rtk_tick *tick) {
     float across = rtk_random_below(random, 2) ? 9.0f : -9.0f;
     float up = rtk_random_between(random, -5, 5);
     rtk_spawn(tick, RTK_DEFAULT(Ball),
-              RTK_VALUE(Body, .velocity = {across, up}, .size = {0.4f, 0.4f}));
+              RTK_MAKE(Body, .velocity = {across, up}, .size = {0.4f, 0.4f}));
 }
 
 static void add_paddle(rtk_tick *tick) {
     rtk_player player = rtk_read(tick, rtk_joined)->player;
-    rtk_spawn(tick, RTK_VALUE(rtk_owner, player),
-              RTK_VALUE(Body, .position = {player.number == 1 ? -8 : 8, 0}, .size = {0.4f, 2}));
+    rtk_spawn(tick, RTK_MAKE(rtk_owner, .player = player),
+              RTK_MAKE(Body, .position = {player.number == 1 ? -8 : 8, 0}, .size = {0.4f, 2}));
 }
 
 static void remove_paddle(rtk_tick *tick) {

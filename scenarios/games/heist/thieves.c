@@ -50,7 +50,7 @@ static void equip_thief(rtk_tick *tick) {
     rtk_entity thief = tick->entities[0];
     Mission mission = draw_mission(tick);
     rtk_add(tick, thief, RTK_COPY(Mission, &mission));
-    rtk_add(tick, thief, RTK_VALUE(Vitals, FULL_HEALTH, FULL_HEALTH));
+    rtk_add(tick, thief, RTK_MAKE(Vitals, .health = FULL_HEALTH, .maximum = FULL_HEALTH));
     rtk_add(tick, thief, RTK_DEFAULT(Haul));
     rtk_give_control(tick, rtk_read(tick, rtk_owner)->player, thief);
 }

@@ -36,7 +36,7 @@ static void handle_keys(rtk_frame *frame) {
 static void change_mask(rtk_frame *frame) {
     if (frame->devices->pressed['c']) {
         uint8_t next = (uint8_t)((rtk_read(frame, Disguise)->mask + 1) % 4);
-        rtk_write_owned(frame, frame->entity, RTK_VALUE(Disguise, next));
+        rtk_write_owned(frame, frame->entity, RTK_MAKE(Disguise, next));
     }
 }
 

@@ -143,6 +143,19 @@ Test(moves, mean_the_same_after_commands_and_fields_are_added_and_moved) {
     cr_assert_eq(outcome_reach_count(&result, "forced"), 1);
 }
 
+Test(moves, name_entities_that_are_only_predicted) {
+    open_game(TEST_GAME("orders"), (run_limits){0});
+    add_command("Make", 0, NULL);
+    list.moves[0].wait_ticks = 2;
+    add_command("Take", 1, (uint64_t[]){TARGET_PREDICTED});
+    add_command("Make", 0, NULL);
+    list.moves[2].wait_ticks = 60;
+    add_command("Take", 1, (uint64_t[]){TARGET_PREDICTED}); // all is confirmed by now
+    play();
+    cr_assert_eq(outcome_reach_count(&result, "live-target"), 1);
+    cr_assert_eq(outcome_reach_count(&result, "stale-target"), 0);
+}
+
 Test(moves, name_entities_that_are_live_gone_or_replaced) {
     open_game(TEST_GAME("orders"), (run_limits){0});
     add_command("Make", 0, NULL);

@@ -1,6 +1,8 @@
 // The Ledger check for commands.
 #include "checks/tests/driver.h"
 
+#include <string.h>
+
 #define REPEATED(host) "ledger/command-repeated at 11 on " host ": Move"
 
 static void send_as(driven *sender, const rtk_type *type, uint32_t value) {
@@ -257,4 +259,49 @@ DrivenTest(commands, those_that_were_given_up_or_confirmed_are_not_carried_over)
     drive_join(ann, bob, 1);
     EXPECT_FOUND("liveness/confirmed-ticks-lost at 12 on ann: bob");
     EXPECT_REACHED("command-carried-over", 2);
+}
+
+// ---- The Orders check
+
+static const rtk_declaration spawning_handler = {.name = "spawn", .on = RTK_TYPE(Move)};
+static const rtk_declaration spawning_system = {.name = "barracks"};
+
+// Ann predicts a unit from her command, and orders it. The server gives her command's unit the slot
+// 2, after a system's unit in slot 1.
+static void run_order_with(rtk_entity unit, uint32_t tick) {
+    OPEN_MATCH();
+    rtk_entity predicted = {1, 1, 11, 0};
+    NOTE(ann, CLIENT, SPAWN, .entity = predicted, .code = &spawning_handler, .number = 5);
+    NOTE(ann, CLIENT, COMMAND_RUN, .type = RTK_TYPE(Move), .data = &(Move){0}, .command_id = 7);
+    NOTE(ann, CLIENT, COMMAND_SENT, .type = RTK_TYPE(Move), .data = &(Move){0}, .number = 1,
+         .command_id = 7);
+    NOTE(ann, CLIENT, COMMAND_SENT, .type = RTK_TYPE(Attack), .data = &(Attack){predicted},
+         .number = 2, .command_id = 8);
+    NOTE(server, SERVER, SPAWN, .entity = {1, 1, 12, 0}, .code = &spawning_system, .number = 6);
+    NOTE(server, SERVER, SPAWN, .entity = {2, 1, 13, 0}, .code = &spawning_handler, .number = 5);
+    NOTE(server, SERVER, COMMAND_RUN, .tick = 13, .type = RTK_TYPE(Move), .data = &(Move){0},
+         .player = {1}, .command_id = 7);
+    NOTE(server, SERVER, COMMAND_RUN, .tick = tick, .type = RTK_TYPE(Attack),
+         .data = &(Attack){unit}, .player = {1}, .command_id = 8);
+}
+
+DrivenTest(commands, predicted_orders_may_run_with_the_unit_that_their_command_spawned) {
+    run_order_with((rtk_entity){2, 1, 13, 0}, 14);
+    EXPECT_FOUND("");
+    EXPECT_REACHED("order-redirected", 1);
+}
+
+DrivenTest(commands, predicted_orders_that_keep_the_predicted_identity_are_lost) {
+    run_order_with((rtk_entity){1, 1, 11, 0}, 14);
+    EXPECT_FOUND("orders/order-lost at 14 on server: Attack");
+}
+
+DrivenTest(commands, predicted_orders_that_run_before_the_spawn_is_applied_are_lost) {
+    run_order_with((rtk_entity){2, 1, 13, 0}, 13);
+    EXPECT_FOUND("orders/order-lost at 13 on server: Attack");
+}
+
+DrivenTest(commands, predicted_orders_that_reach_another_unit_are_misdirected) {
+    run_order_with((rtk_entity){1, 1, 12, 0}, 14);
+    EXPECT_TRUE(strstr(drive_findings(), "orders/order-misdirected at 14 on server: Attack"));
 }

@@ -144,9 +144,9 @@ static void declare_secrets(rtk_game *game) {
 }
 
 void editable_declare(rtk_game *game, time_t (*sandboxed_time)(time_t *out)) {
-    static const rtk_type *const types[] = {RTK_TYPE(Body), RTK_TYPE(Mark), RTK_TYPE(Place),
-                                            RTK_TYPE(Eye),  RTK_TYPE(Ping), RTK_TYPE(Pong),
-                                            RTK_TYPE(Move), RTK_TYPE(Chat), RTK_TYPE(rtk_owner)};
+    static const rtk_type *const types[] = {
+        RTK_TYPE(Body), RTK_TYPE(Mark), RTK_TYPE(Place), RTK_TYPE(Eye),    RTK_TYPE(Ping),
+        RTK_TYPE(Pong), RTK_TYPE(Move), RTK_TYPE(Chat),  RTK_TYPE(Attack), RTK_TYPE(rtk_owner)};
     static const rtk_term age_terms[] = {RTK_WRITE(Tally), RTK_END_};
     editable_desc *build = &editable_builds[(size_t)rtk_number_option(game, "build", 0)];
     editable_time = sandboxed_time;

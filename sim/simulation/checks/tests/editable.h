@@ -21,6 +21,11 @@ RTK_COMMAND(Move, RTK_FIELD(value));
 RTK_COMMAND(Chat, RTK_FIELD(value));
 
 typedef struct {
+    rtk_entity unit;
+} Attack;
+RTK_COMMAND(Attack, RTK_FIELD(unit));
+
+typedef struct {
     uint32_t count, noise, age;
     float heat;
 } Tally;

@@ -11,6 +11,7 @@ static void open_terminal(void) {
 }
 
 TestSuite(field_types, .init = open_terminal, .fini = terminal_close);
+TestSuite(declared_types, .init = open_terminal, .fini = terminal_close);
 TestSuite(pointer_access, .init = open_terminal, .fini = terminal_close);
 
 #define BUILD(compiler, omit)                                                                      \
@@ -54,6 +55,26 @@ Test(field_types, replay_refuses_a_build_that_leaves_a_member_out) {
     expect_mention(BUILD("cc -g", "0") CHECK_TABLES " --record >log;" BUILD(
                        "cc -g", "COMPONENT") "retick replay retick-out/traces/*",
                    2, "Bike.wear");
+}
+
+// Prints the type that each build is refused for, or that its task ran.
+#define EACH_UNDECLARED(compiler, types)                                                           \
+    "compile() { " compiler " -Wall -Wextra -Wpedantic -Werror -fPIC -I $SOURCE/core/include -c "  \
+    "$SOURCE/sim/simulation/checks/tests/undeclared.c \"$@\"; }; compile -DPART=2 -o two.o; "      \
+    "for omit in " types "; do compile -DPART=1 -DOMIT=$omit -o one.o && "                         \
+    "cc -shared one.o two.o -o game.so && retick check ./game.so --seed 1 --ticks 10 2>&1 | "      \
+    "grep -o 'rtk_add_type(game, RTK_TYPE([A-Za-z]*\\|waited\\|invariant' | sed 's/.*(//'; done"
+
+Test(declared_types, a_type_that_rare_code_can_reach_is_refused_and_no_other) {
+    expect_output(EACH_UNDECLARED("gcc -std=c17 -O0", "NOTHING BOMB BANG PREFAB SPARK CHIME"), 2,
+                  "waited\nBomb\nBang\nPrefab\nSpark\nChime\n");
+}
+
+Test(declared_types, optimized_code_gives_the_same_verdicts) {
+    if (system("command -v clang >/dev/null") != 0) { // NOLINT(cert-env33-c)
+        cr_skip_test("clang isn't installed");
+    }
+    expect_output(EACH_UNDECLARED("clang -std=c17 -O2", "NOTHING BANG"), 2, "waited\nBang\n");
 }
 
 // Both the run and the replay of its trace must say it.

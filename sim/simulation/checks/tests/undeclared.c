@@ -1,5 +1,5 @@
-// A game in two source files, in C or C++. PART=2 is the second file. OMIT names the type that is
-// never added. The game also uses RTK_MAKE and a task, so that they meet every compiler.
+// A game in two source files. PART=2 is the second file. OMIT names the type that is
+// never added. The game also uses RTK_MAKE and a task, so that they meet both compilers.
 #include <retick/retick.h>
 
 #include <string.h>

@@ -8,10 +8,11 @@ typedef struct {
 RTK_INPUT(Controls, RTK_FIELD(move, .min = -1, .max = 1));
 
 typedef struct {
-    float x;
+    float x, speed;
     uint32_t score;
 } Runner;
-RTK_COMPONENT(Runner, RTK_FIELD(x, .flags = RTK_POSITION), RTK_FIELD(score));
+RTK_COMPONENT(Runner, RTK_FIELD(x, .flags = RTK_POSITION), RTK_FIELD(speed, .initial = 10),
+              RTK_FIELD(score));
 
 typedef struct {
     float x;
@@ -22,7 +23,9 @@ RTK_QUERY(runners, RTK_READ(rtk_owner));
 
 // Match code runs alike on every machine, and again after each rollback.
 static void add_runner(rtk_tick *tick) {
-    rtk_spawn(tick, RTK_VALUE(rtk_owner, rtk_read(tick, rtk_joined)->player), RTK_DEFAULT(Runner));
+    rtk_player player = rtk_read(tick, rtk_joined)->player;
+    // The members that RTK_MAKE isn't given, such as the speed, get their defaults.
+    rtk_spawn(tick, RTK_MAKE(rtk_owner, .player = player), RTK_MAKE(Runner, .x = 0));
 }
 
 static void remove_runner(rtk_tick *tick) {
@@ -33,8 +36,8 @@ static void move_runners(rtk_tick *tick) {
     Runner *runner = rtk_write(tick, Runner);
     const rtk_owner *owner = rtk_read(tick, rtk_owner);
     for (uint32_t i = 0; i < tick->count; i++) {
-        float speed = 10 * (float)rtk_input(tick, owner[i].player, Controls)->move;
-        runner[i].x = rtk_clamp(runner[i].x + speed * tick->dt, -4, 4);
+        float move = (float)rtk_input(tick, owner[i].player, Controls)->move;
+        runner[i].x = rtk_clamp(runner[i].x + move * runner[i].speed * tick->dt, -4, 4);
     }
 }
 
