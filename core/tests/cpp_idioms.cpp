@@ -101,7 +101,7 @@ static void expect_stall(rtk_value value, uint32_t lives, uint32_t rent, int wei
 
 Test(cpp_idioms, value_defaults_come_from_initializers_and_the_table) {
     expect_stall(RTK_MAKE(shop::Stall, .lives = 0), 0, 6, 2, 5);
-    expect_stall(RTK_MAKE(shop::Stall, .rent{0}, .plain{.price = shop::sum<1, 2>}), 3, 0, 2, 3);
+    expect_stall(RTK_MAKE(shop::Stall, .rent = 0, .plain{.price = shop::sum<1, 2>}), 3, 0, 2, 3);
     expect_stall(RTK_MAKE(shop::Stall, .lives = 1'000, .plain = {.weight = 0}), 1000, 6, 0, 5);
 }
 
