@@ -105,6 +105,6 @@ for _, game in ipairs { "tug", "caravans" } do
     sim:settle()
     expect_stopped(sim, ann, "host", 0)
     sim:wait("2 s")
-    expect.reached("resumed")
+    expect.reached("match-resumed")
   end)
 end

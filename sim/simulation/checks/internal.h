@@ -46,8 +46,8 @@
     X(TICK_WRAPPED, "tick-wrapped")                                                                \
     X(CLOCK_WRAPPED, "clock-wrapped")                                                              \
     X(COMMAND_NUMBER_WRAPPED, "command-number-wrapped")                                            \
-    X(PAUSED, "paused")                                                                            \
-    X(RESUMED, "resumed")                                                                          \
+    X(PAUSED, "match-paused")                                                                      \
+    X(RESUMED, "match-resumed")                                                                    \
     X(INPUT_DELAY_CHANGED, "input-delay-changed")                                                  \
     X(HOSTED_FROM_SAVE, "hosted-from-save")                                                        \
     X(PACKET_LOST, "packet-lost")                                                                  \
