@@ -62,6 +62,7 @@ static void expect_examples_in_games(const char *path, const char *fence) {
 
 Test(manual, each_c_example_stands_verbatim_in_a_sample_game) {
     expect_examples_in_games(SOURCE_FOLDER "/docs/writing-a-game.md", "```c\n");
+    expect_examples_in_games(SOURCE_FOLDER "/docs/containers.md", "```c\n");
     expect_examples_in_games(SOURCE_FOLDER "/docs/drawing.md", "```c\n");
     expect_examples_in_games(SOURCE_FOLDER "/docs/players.md", "```c\n");
     expect_examples_in_games(SOURCE_FOLDER "/docs/pacing.md", "```c\n");
