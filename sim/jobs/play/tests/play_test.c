@@ -58,6 +58,16 @@ Test(play, a_host_that_plays_records_both_sides) {
                   0, "1\n1\n");
 }
 
+Test(play, a_saved_match_is_private_and_its_continuation_replays_without_the_file) {
+    expect_output("retick play pong --ticks 5 --save match --out first >/dev/null\n"
+                  "stat -c %a match\n"
+                  "retick play pong --ticks 5 --load match | grep -c '^continuing from tick'\n"
+                  "truncate -s 50 match\n"
+                  "retick play pong --load match --out first 2>&1 | grep -o 'is cut off'\n"
+                  "retick replay retick-out/traces --json | grep -c '\"as_recorded\": *true'",
+                  0, "600\n1\nis cut off\n1\n");
+}
+
 Test(play, a_client_ends_well_when_the_server_closes_the_match) {
     expect_output(SCRIPT("serve retick play pong" PATIENT
                          "retick play pong --join $address --spectate --silence 600 >out &\n"
