@@ -52,9 +52,9 @@ static inline rt_head *rt_ready_draft(const void *container, uint64_t layout) {
 
 // The same, making one if need be. The caller logs each change but a push, and then stores the head
 // in the container.
-static inline rt_head *rt_draft_for(rtk_heap *heap, const void *container, uint64_t layout) {
+static inline rt_head *rt_draft_for(rtk_heap *self, const void *container, uint64_t layout) {
     rt_head *head = rt_ready_draft(container, layout);
-    return head ? head : rt_find_draft(heap, container, layout);
+    return head ? head : rt_find_draft(self, container, layout);
 }
 
 typedef enum rt_change_kind {

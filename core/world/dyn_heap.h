@@ -131,15 +131,15 @@ void rt_heap_trim(rtk_heap *heap, bool keeps_heads);
 void rt_heap_set_user(rtk_heap *heap, rtk_heap *user);
 void rt_heap_end_drafts(rtk_heap *heap);
 
-static inline void rt_heap_open(rtk_heap *heap) {
-    if (heap->depth++ == 0 && heap->own) {
-        rt_heap_set_user(heap, heap);
+static inline void rt_heap_open(rtk_heap *self) {
+    if (self->depth++ == 0 && self->own) {
+        rt_heap_set_user(self, self);
     }
 }
 
-static inline void rt_heap_close(rtk_heap *heap) {
-    if (--heap->depth == 0 && heap->own) {
-        rt_heap_end_drafts(heap);
+static inline void rt_heap_close(rtk_heap *self) {
+    if (--self->depth == 0 && self->own) {
+        rt_heap_end_drafts(self);
     }
 }
 

@@ -27,9 +27,9 @@ void rt_lend(rtk_heap *heap, const rt_type *type, void *values, uint32_t first, 
 void rt_settle_all(rtk_heap *heap);
 
 // Freezes whatever the lent values hold by now, and makes them its owners.
-static inline void rt_settle_lent(rtk_heap *heap) {
-    if (heap->lent.count) {
-        rt_settle_all(heap);
+static inline void rt_settle_lent(rtk_heap *self) {
+    if (self->lent.count) {
+        rt_settle_all(self);
     }
 }
 
