@@ -55,19 +55,28 @@ typedef ARRAY_OF(rtk_entity) entity_list;
 // ---- The values of commands
 
 typedef struct command_parts {
-    uint64_t digest; // of all but its entities
-    entity_list entities;
+    const rtk_game *game;
+    uint64_t digest;      // of all but its entities
+    entity_list entities; // but not hidden ones, whose handles differ between machines
 } command_parts;
 
-// Replacing the keys of a map can change the order of its values.
+// Replacing the keys of a map can change the order of its values. Handles of hidden entities that
+// have gone out of sight all become the same key, which can also shorten a map or a set.
 static bool take_field(void *context, const rtk_difference *field) {
     command_parts *parts = context;
     const rtk_scalar *value = &field->left;
     if (value->kind == RTK_KIND_ENTITY) {
-        *ARRAY_PUSH(&parts->entities) = value->entity;
+        if (is_entity(value->entity) && !rtk_game_hides(parts->game, value->entity)) {
+            *ARRAY_PUSH(&parts->entities) = value->entity;
+        }
         return true;
     }
     const char *in_map = strstr(field->field, ".values[");
+    const char *last = strrchr(field->field, '.');
+    if (rtk_game_get_info(parts->game)->hides_entities &&
+        (in_map || (last && strcmp(last, ".count") == 0))) {
+        return true;
+    }
     size_t length = in_map ? (size_t)(in_map - field->field) : strlen(field->field);
     uint64_t digest = digest_number(digest_bytes(0, field->field, length), value->bits);
     parts->digest += digest_bytes(digest, value->text, value->text_size);
@@ -75,7 +84,7 @@ static bool take_field(void *context, const rtk_difference *field) {
 }
 
 static command_parts split_command(const checked_machine *machine, const rtk_note *note) {
-    command_parts parts = {.digest = digest_text(0, note->type->name)};
+    command_parts parts = {.game = machine->game, .digest = digest_text(0, note->type->name)};
     rtk_value_each_field(machine->game, note->type, note->data, take_field, &parts);
     return parts;
 }
@@ -157,7 +166,7 @@ static target describe_target(const checked_machine *sender, rtk_entity entity) 
     const seen_spawn *spawn = find_spawn(history, entity);
     bool is_predicted = rtk_ticks_after(entity.born, sender->confirmed_tick) > 0;
     target named = {.spawn = spawn ? *spawn : (seen_spawn){.entity = entity}};
-    named.may_be_any_kind = is_entity(entity) && is_forgotten(history, entity.born);
+    named.may_be_any_kind = is_forgotten(history, entity.born);
     named.may_be_replaced = named.may_be_any_kind || (spawn && (is_predicted || spawn->is_undone));
     if (!spawn || !spawn->command_id || spawn->is_undone || !is_predicted ||
         named.may_be_any_kind) {
