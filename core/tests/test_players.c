@@ -2,7 +2,6 @@
 #include "match/identities.h"
 #include "rig/network.h"
 
-#include <stdio.h>
 #include <string.h>
 
 TestSuite(players, .fini = close_rig);

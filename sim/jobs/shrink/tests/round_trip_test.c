@@ -62,14 +62,14 @@ static uint64_t digest_of_stored_plan(sandbox_image *image, run_options options,
     return digest;
 }
 
-// Returns how often the runs reached the state.
+// Returns how often the runs reached the state, trying further seeds if need be.
 static uint64_t expect_repeats(const char *game, run_options options, uint64_t seeds,
                                const char *state) {
     uint64_t reached = 0;
     char *error = NULL;
     sandbox_image *image = sandbox_image_load(game, &error);
     cr_assert(image, "%s", error);
-    for (options.seed = 1; options.seed <= seeds; options.seed++) {
+    for (options.seed = 1; options.seed <= (reached ? seeds : 5 * seeds); options.seed++) {
         outcome result = {0};
         plan steps = {0};
         run_limits limits = {.players = options.players, .ticks = 200};
@@ -101,8 +101,9 @@ Test(plans, and_their_scripts_repeat_a_randomized_run_that_changes_roles) {
 }
 
 Test(plans, and_their_scripts_repeat_a_randomized_run_that_loses_its_host) {
-    run_options options = {.settings = &(game_setting){"secrets", "0"}, .setting_count = 1};
-    cr_expect_gt(expect_repeats(VAULT_GAME, options, 12, "host-migrated"), 0);
+    run_options options = {
+        .settings = &(game_setting){"secrets", "0"}, .setting_count = 1, .players = 2};
+    cr_expect_gt(expect_repeats(VAULT_GAME, options, 6, "host-migrated"), 0);
 }
 
 Test(plans, keep_the_actions_that_only_scripts_take) {

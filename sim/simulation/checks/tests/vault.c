@@ -178,7 +178,7 @@ void retick_game(rtk_game *game) {
     RTK_ON(game, Add, add, RTK_WRITE(Tally));
     RTK_SYSTEM(game, walk, RTK_WRITE(Pawn), RTK_READ(rtk_owner));
     RTK_SYSTEM(game, reset, RTK_IN_PIPELINE("reset"), RTK_WRITE(Tally));
-    if (rtk_number_option(game, "sounds", 1) != 0) {
+    if (rtk_local_number_option(game, "sounds", 1) != 0) {
         HANDLER(game, Rang, "rang", RTK_WITH_FATE);
         HANDLER(game, Rang, "rang_for_sure", RTK_ONCE_VERIFIED);
     }

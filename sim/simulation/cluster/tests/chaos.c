@@ -267,7 +267,7 @@ void retick_game(rtk_game *game) {
     if (rtk_number_option(game, "server_code", 0) != 0) {
         RTK_SYSTEM(game, sweep, RTK_USES(things), RTK_ON_SERVER);
     }
-    if (rtk_number_option(game, "local_code", 1) != 0) {
+    if (rtk_local_number_option(game, "local_code", 1) != 0) {
         declare_local_code(game);
     }
     if (faulty("refused")) {
