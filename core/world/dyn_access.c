@@ -102,7 +102,7 @@ const void *rtk_dyn_cell_(const void *grid, size_t size, uint32_t x, uint32_t y)
 const void *rtk_dyn_items_(const void *container, size_t size) {
     rt_contents contents = readable(container, size);
     const void *items = rt_flat_items(contents);
-    if (items && !contents.head->draft) {
+    if (items && contents.head && !contents.head->draft) {
         check_items(contents.head, items, contents.count * size);
     }
     return items;
@@ -111,7 +111,7 @@ const void *rtk_dyn_items_(const void *container, size_t size) {
 const char *rtk_dyn_text_get(const rtk_dyn_text *text) {
     rt_contents contents = readable(text, 1);
     const char *bytes = rt_flat_text(contents);
-    if (*bytes && !contents.head->draft) {
+    if (*bytes && contents.head && !contents.head->draft) {
         check_items(contents.head, bytes, contents.count);
     }
     return bytes;

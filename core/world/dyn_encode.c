@@ -210,7 +210,7 @@ static void put_container(const encoder *self, const uint8_t *base, const uint8_
         rt_put_varint(self->out, extent.height);
     }
     scan now = {.contents = rt_contents_of(at)};
-    if (self->hashes && extent.count) {
+    if (self->hashes && extent.count && now.contents.head) {
         rt_put_uint(self->out, hash_of(self, now.contents.head, now.contents.head->root), 8);
     } else if (is_change) {
         (rt_is_keyed(field->form) ? put_map_change : put_list_change)(

@@ -59,6 +59,9 @@ rt_span rt_dynamic_span(const rtk_field *field, const void *at, uint32_t index) 
     }
     rt_contents contents = rt_contents_of(at);
     const rt_head *head = contents.head;
+    if (index >= contents.count) {
+        return (rt_span){0};
+    }
     uint32_t place = index;
     const rt_block *leaf = rt_leaf_at(head, &place);
     const uint8_t *entry = leaf->entries + (size_t)place * head->stride;
