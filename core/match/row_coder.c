@@ -17,7 +17,8 @@ enum {
     LONGEST_ARRAY = 16, // whose items are coded one by one
     SMALL_MISS = 2,
     SMALL_CHANGE_BYTES = 128,
-    IDLE_GAPS = 4, // a row that went this many of its gaps without a change has stopped
+    SMALL_CHANGE_SHARE = 16, // of the whole field
+    IDLE_GAPS = 4,           // a row that went this many of its gaps without a change has stopped
 };
 
 typedef struct row_coder {
@@ -144,16 +145,27 @@ static rtk_bytes encode_into(rt_buffer *out, const rt_type *type, uint32_t index
     return (rtk_bytes){out->data, out->size};
 }
 
-// Leaves the patch's bytes in `held->patch`.
+// Leaves the patch's bytes in `held->patch`. A long run of zeroes can take fewer bytes than it has,
+// so a reader doesn't compare the size with what is left. It grows the patch as the bytes come.
 static void code_patch_bytes(row_coder *self) {
     rt_coder *coder = &self->coder;
     rt_buffer *patch = &self->held->patch;
-    uint64_t limit = coder->out ? UINT32_MAX : (uint64_t)coder->in.left + sizeof coder->code;
-    uint32_t size = rt_code_below(coder, &self->column->odds->patch_size, limit, patch->size);
-    coder->failed |= !rt_buffer_reach(patch, size);
-    for (uint32_t i = 0; i < size && !coder->failed; i++) {
-        patch->data[i] = (uint8_t)rt_code_raw(coder, 8, patch->data[i]);
+    uint32_t size = rt_code_below(coder, &self->column->odds->patch_size, UINT32_MAX, patch->size);
+    for (size_t i = 0; i < size && !coder->failed; i++) {
+        coder->failed = !rt_buffer_reach(patch, i + 1);
+        if (!coder->failed) {
+            patch->data[i] = (uint8_t)rt_code_raw(coder, 8, patch->data[i]);
+        }
     }
+}
+
+// It stops at that size, so it takes no longer for a larger field.
+static bool encodes_within(size_t size, rt_buffer *room, const rt_type *type, uint32_t index,
+                           const uint8_t *value) {
+    room->size = 0;
+    rt_buffer out = rt_fixed(rt_buffer_add(room, size), size);
+    rt_encode_field(type, index, value, &out);
+    return !out.failed;
 }
 
 // Leaves it in `held->patch`. Returns whether that patches the field's encoding, as opposed to
@@ -163,7 +175,8 @@ static bool find_patch(rt_held_rows *held, const rt_type *type, uint32_t index, 
     rt_buffer *patch = &held->patch;
     if (rt_holds_dynamic(&type->info.fields[index], type->nested[index])) {
         rt_encode_field_change(type, index, from, to, patch);
-        if (patch->size <= SMALL_CHANGE_BYTES) {
+        if (patch->size <= SMALL_CHANGE_BYTES ||
+            !encodes_within(SMALL_CHANGE_SHARE * patch->size, &held->to, type, index, to)) {
             return false;
         }
     }

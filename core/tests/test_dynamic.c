@@ -408,6 +408,25 @@ Test(dynamic, dynamic_cost_follows_what_changed_in_restricted_rows_even_after_a_
     }
 }
 
+static void change_forty_items(rtk_tick *tick) {
+    for (uint32_t i = 0; i < 40; i++) {
+        rtk_dyn_list_edit(tick, &rtk_edit(tick, first, Stash)->items, i)->count++;
+    }
+}
+
+Test(dynamic, dynamic_cost_of_many_changes_to_a_restricted_list_is_not_that_of_the_whole) {
+    match = start_match(declare);
+    Follower *owner = add_follower(match, 1);
+    follow(owner, serve_tick(match, NULL, fill_secrets));
+    follow(owner, serve_tick(match, NULL, NULL));
+    rt_store earlier = rt_store_share(&((rt_ecs *)owner->replica)->received.rows);
+    size_t blocks = blocks_of(owner->replica)->pool.taken;
+    follow(owner, serve_tick(match, NULL, change_forty_items));
+    cr_expect_not(differs(owner, RTK_TYPE(Stash)));
+    cr_expect_leq(blocks_of(owner->replica)->pool.taken, blocks + 8);
+    rt_store_release(&earlier);
+}
+
 // ---- Inspection
 
 static bool say_field(void *context, const rtk_difference *field) {
