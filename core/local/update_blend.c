@@ -4,6 +4,8 @@
 #include "local/call.h"
 #include "match/sight.h"
 
+#define KEPT_DRIFT 0.85F
+
 enum {
     SHORTEST_MARGIN_TICKS = 3
 };
@@ -63,10 +65,29 @@ static bool is_predicted_here(const rt_local *local, const rt_type *type, rtk_en
             rtk_same_player(rt_owner_at(local->game, world, holder.slot), self->player));
 }
 
-// A budget can stretch the gaps. One long gap is more likely a pause, so they only double.
-static uint32_t expected_gap(const rt_update_blend *blend, const rt_type *type, uint32_t tick) {
-    uint32_t gap = tick - blend->tick < 2 * blend->gap ? tick - blend->tick : 2 * blend->gap;
-    return gap > type->info.send_interval_ticks ? gap : type->info.send_interval_ticks;
+// A frame may confirm one tick more than that of the update.
+static uint32_t ticks_since_update(const rt_update_blend *blend, const rt_type *type,
+                                   uint32_t tick) {
+    uint32_t interval = type->info.send_interval_ticks;
+    uint32_t ticks = tick - blend->tick;
+    return ticks < interval || (interval > 2 && ticks == interval + 1) ? interval : ticks;
+}
+
+// A blend ends as much later than the last one as its update was sent, so that the speed doesn't
+// depend on when updates arrive. Each corrects a part of the drift that this allows.
+static void schedule(rt_update_blend *blend, const rt_type *type, uint32_t tick) {
+    uint32_t ticks = ticks_since_update(blend, type, tick);
+    // A budget can stretch the gaps. One long gap is more likely a pause, so they only double.
+    uint32_t gap = ticks < 2 * blend->gap ? ticks : 2 * blend->gap;
+    gap = gap > type->info.send_interval_ticks ? gap : type->info.send_interval_ticks;
+    float margin = (float)(gap / 2 > SHORTEST_MARGIN_TICKS ? gap / 2 : SHORTEST_MARGIN_TICKS);
+    float usual = (float)gap + margin;
+    float early =
+        rt_is_under_way(blend) ? blend->length_ticks - blend->age_ticks + (float)ticks - usual : 0;
+    blend->length_ticks = usual + rtk_clamp(early * KEPT_DRIFT, 1 - margin, margin);
+    blend->age_ticks = 0;
+    blend->gap = gap;
+    blend->tick = tick;
 }
 
 static void take_update(rt_local *local, uint32_t column, rtk_entity holder, const void *was,
@@ -85,12 +106,7 @@ static void take_update(rt_local *local, uint32_t column, rtk_entity holder, con
     release_values(local, type, blend);
     memcpy(rt_blend_start(blend), seen, type->size);
     memcpy(rt_blend_end(blend, type->size), is, type->size);
-    uint32_t tick = local->shown.confirmed->tick;
-    uint32_t gap = blend->gap = expected_gap(blend, type, tick);
-    blend->tick = tick;
-    blend->age_ticks = 0;
-    blend->length_ticks =
-        (float)(gap + (gap / 2 > SHORTEST_MARGIN_TICKS ? gap / 2 : SHORTEST_MARGIN_TICKS));
+    schedule(blend, type, local->shown.confirmed->tick);
 }
 
 static void take_updates(rt_local *local, rt_blender *across, uint32_t column, uint32_t page) {

@@ -46,6 +46,14 @@ RTK_COMPONENT(Vitals, RTK_FIELD(health, .flags = RTK_VARINT, .group = "body"),
               RTK_FIELD(maximum, .group = "body"), RTK_FIELD(goal, .group = "mission"),
               RTK_DYN_LIST_FIELD(cures, .group = "body"));
 
+typedef struct {
+    rtk_vec2 at;
+    rtk_entity chief;
+    RTK_DYN_SET(rtk_entity) agents;
+} Spy;
+RTK_COMPONENT(Spy, RTK_FIELD(at, .flags = RTK_POSITION), RTK_FIELD(chief),
+              RTK_DYN_SET_FIELD(agents));
+
 typedef char Site[4];
 typedef struct {
     RTK_DYN_MAP(Site, Crate) crates;
@@ -141,6 +149,25 @@ static void hide_treasure(rtk_tick *tick) {
     }
 }
 
+static void send_spy(rtk_tick *tick) {
+    rtk_spawn_in(tick, tick->entities, RTK_DEFAULT(Spy), RTK_DEFAULT(Stance));
+}
+
+// Each walks out of sight, and hires one agent on the way.
+static void sneak(rtk_tick *tick) {
+    Spy *spy = rtk_write(tick, Spy);
+    for (uint32_t i = 0; i < tick->count; i++) {
+        rtk_entity self = tick->entities[i];
+        spy[i].at.y += 2;
+        if (spy[i].at.y == 4 && !spy[i].chief.generation) {
+            rtk_dyn_set_add(tick, &spy[i].agents, rtk_spawn(tick, RTK_VALUE(Spy, .chief = self)));
+            rtk_emit_to(tick, rtk_to_roles(1), self, RTK_VALUE(Bump, 4));
+        } else if (spy[i].at.y > 22) {
+            rtk_destroy(tick, self);
+        }
+    }
+}
+
 static void count_bump(rtk_tick *tick) {
     rtk_write(tick, Tally)->count += rtk_read(tick, Bump)->count;
 }
@@ -226,6 +253,10 @@ static void draw_atlas(rtk_frame *frame) {
     }
 }
 
+static void draw_spy(rtk_frame *frame) {
+    rtk_draw_circle(frame, rtk_read(frame, Spy)->at, 1, 0);
+}
+
 static void draw_plain(rtk_frame *frame) {
     rtk_draw_circle(frame, rtk_read(frame, Plain)->v2, 1, 0);
 }
@@ -244,6 +275,9 @@ static void declare_audiences(rtk_game *game) {
     RTK_AUDIENCE(game, Banner, .audience = RTK_AUDIENCE_ROLE);
     RTK_AUDIENCE(game, Scent, .audience = RTK_AUDIENCE_NEAR, .cell_size = 10,
                  .position = RTK_TYPE(Body));
+    RTK_AUDIENCE(game, Spy, .audience = RTK_AUDIENCE_NEAR, .cell_size = 10,
+                 .viewer = RTK_TYPE(Body), .shared_by = 1, .hides_entity = true,
+                 .send_rate = TICK_RATE / 2);
     RTK_SUMMARY(game, .from = RTK_TYPE(Vitals), .value = "health", .maximum = "maximum",
                 .to = RTK_TYPE(Bar), .field = "level");
 }
@@ -285,6 +319,9 @@ static void declare_with_secrets(rtk_game *game) {
     declare(game, false);
     declare_audiences(game);
     RTK_ON(game, rtk_spawned, equip, RTK_ON_SERVER, RTK_WITH(Scent));
+    RTK_ON(game, rtk_spawned, send_spy, RTK_ON_SERVER, RTK_WITH(Purse));
+    RTK_SYSTEM(game, sneak, RTK_ON_SERVER, RTK_WRITE(Spy));
+    RTK_VIEW(game, draw_spy, RTK_READ(Spy));
     RTK_ON(game, Heal, heal, RTK_ON_SERVER, RTK_PREDICTED, RTK_WRITE(Vitals, RTK_BY_HANDLE));
 }
 
