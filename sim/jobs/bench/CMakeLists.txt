@@ -7,6 +7,12 @@ set_target_properties(swarm-game PROPERTIES PREFIX "" OUTPUT_NAME swarm)
 target_include_directories(swarm-game PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
 retick_strict(swarm-game)
 
+add_library(fog-game MODULE fog.c)
+set_target_properties(fog-game PROPERTIES PREFIX "" OUTPUT_NAME fog)
+target_include_directories(fog-game PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+target_compile_options(fog-game PRIVATE -ffp-contract=off)
+retick_strict(fog-game)
+
 foreach(name realm realm-faulty)
   add_library(${name}-game MODULE realm.c)
   set_target_properties(${name}-game PROPERTIES PREFIX "" OUTPUT_NAME ${name})
@@ -21,8 +27,10 @@ add_executable(retick-bench
 target_link_libraries(retick-bench PRIVATE retick-generate PkgConfig::JANSSON)
 target_compile_definitions(retick-bench PRIVATE RETICK_PROGRAM="$<TARGET_FILE:retick>"
   SWARM_GAME="$<TARGET_FILE:swarm-game>" ARENA_GAME="$<TARGET_FILE:arena-game>"
+  FOG_GAME="$<TARGET_FILE:fog-game>"
   REALM_GAME="$<TARGET_FILE:realm-game>" FAULTY_REALM_GAME="$<TARGET_FILE:realm-faulty-game>")
-add_dependencies(retick-bench retick swarm-game realm-game realm-faulty-game arena-game pong-game)
+add_dependencies(retick-bench
+  retick swarm-game fog-game realm-game realm-faulty-game arena-game pong-game)
 set_target_properties(retick-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 retick_host_games(retick-bench)
 retick_strict(retick-bench)

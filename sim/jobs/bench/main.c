@@ -32,6 +32,8 @@ static const benchmark benchmarks[] = {
     {"checks-overhead", measure_checks_overhead, SWARM_DENSE, 0, false},
     {"history-memory-100k", measure_history_memory, SWARM_SPARSE, 100000, false},
     {"bytes-per-player-tick", measure_bandwidth, SWARM_DENSE, 100, false},
+    {"fog-200", measure_fog, SWARM_DENSE, 0, false},
+    {"fog-200-plain", measure_plain_fog, SWARM_DENSE, 0, false},
     {"workers-2", measure_workers, SWARM_DENSE, 0, false},
     {"arena-speed", measure_arena_speed, SWARM_DENSE, 0, false},
     {"spawn-and-destroy", measure_churn, SWARM_CHURN, 100000, false},

@@ -95,13 +95,7 @@ static void add_player(const swarm_match *match, uint32_t number) {
     free(name);
 }
 
-// Ends with all playing, and their clocks settled.
-static void swarm_start(swarm_match *match) {
-    match->image = load_game(SWARM_GAME);
-    match->settings[0] = (game_setting){"entities", must_format("%u", match->entities)};
-    match->settings[1] = (game_setting){"players", must_format("%u", match->players)};
-    match->options = (run_options){.seed = 1, .settings = match->settings, .setting_count = 2};
-    match->random = rtk_random_seeded(1);
+static void start_machines(swarm_match *match) {
     match->sim = open_cluster(match->image, &match->options, &match->result);
     apply(match->sim, &(action){.kind = ACTION_START,
                                 .machine = "server",
@@ -114,20 +108,34 @@ static void swarm_start(swarm_match *match) {
         require_no_finding(&match->result);
         bench_fail("%s", cluster_waiting_for(match->sim));
     }
-    match->start_us = cluster_now_us(match->sim);
-    play_ticks(match, TICK_RATE);
 }
 
 // All must converge on the reference run's state.
-static void swarm_finish(swarm_match *match) {
-    cluster_require(match->sim, "rollback");
+static void finish_machines(swarm_match *match) {
     cluster_finish(match->sim);
     require_no_finding(&match->result);
     cluster_destroy(match->sim);
     outcome_clear(&match->result);
+    sandbox_image_free(match->image);
+}
+
+// Ends with all playing, and their clocks settled.
+static void swarm_start(swarm_match *match) {
+    match->image = load_game(SWARM_GAME);
+    match->settings[0] = (game_setting){"entities", must_format("%u", match->entities)};
+    match->settings[1] = (game_setting){"players", must_format("%u", match->players)};
+    match->options = (run_options){.seed = 1, .settings = match->settings, .setting_count = 2};
+    match->random = rtk_random_seeded(1);
+    start_machines(match);
+    match->start_us = cluster_now_us(match->sim);
+    play_ticks(match, TICK_RATE);
+}
+
+static void swarm_finish(swarm_match *match) {
+    cluster_require(match->sim, "rollback");
+    finish_machines(match);
     free((char *)match->settings[0].value);
     free((char *)match->settings[1].value);
-    sandbox_image_free(match->image);
 }
 
 static swarm_match lossy_match(uint32_t entities, uint32_t players) {
@@ -219,6 +227,35 @@ figure measure_hour_memory(workload load) {
         late_mb / early_mb,
         must_format("%.2f and %.2f MB in the machines, %.0f and %.0f MB with the harness", early_mb,
                     late_mb, early_process_mb, late_process_mb)};
+}
+
+// ---- Fog of war
+
+static figure measure_fog_with(workload load, const char *declared) {
+    swarm_match match = {.link = "delay 50ms loss 2%", .image = load_game(FOG_GAME)};
+    match.settings[0] = (game_setting){"declared", declared};
+    match.options = (run_options){.seed = 1, .settings = match.settings, .setting_count = 1};
+    match.players = 1;
+    start_machines(&match);
+    const rtk_netsim_stats *stats = rtk_netsim_get_stats(cluster_network(match.sim), 0, 1);
+    cluster_run_until(match.sim, cluster_now_us(match.sim) + SECOND_US);
+    rtk_netsim_stats before = *stats;
+    uint64_t seconds = load.is_trial ? 2 : 30;
+    cluster_run_until(match.sim, cluster_now_us(match.sim) + seconds * SECOND_US);
+    stats = rtk_netsim_get_stats(cluster_network(match.sim), 0, 1);
+    figure result = {(double)(stats->sent_bytes - before.sent_bytes) / 1e3 / (double)seconds,
+                     must_format("kB/s, in %.0f datagrams a second",
+                                 (double)(stats->sent - before.sent) / (double)seconds)};
+    finish_machines(&match);
+    return result;
+}
+
+figure measure_fog(workload load) {
+    return measure_fog_with(load, "1");
+}
+
+figure measure_plain_fog(workload load) {
+    return measure_fog_with(load, "0");
 }
 
 // ---- Arena

@@ -32,7 +32,7 @@ measure measure_rollback, measure_iteration, measure_history_memory, measure_all
 measure measure_list_change, measure_list_loop, measure_list_pushes, measure_unchanged_list_growth;
 // matches.c: whole matches in the cluster.
 measure measure_match, measure_bandwidth, measure_checks_overhead, measure_arena_speed,
-    measure_tick_growth, measure_player_growth, measure_hour_memory;
+    measure_tick_growth, measure_player_growth, measure_hour_memory, measure_fog, measure_plain_fog;
 // programs.c: the retick program.
 measure measure_workers, measure_seed_growth, measure_heap_growth, measure_diagnosis_growth,
     measure_lockstep_diagnosis_growth;

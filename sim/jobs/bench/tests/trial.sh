@@ -8,6 +8,7 @@ results=$("$1" --json --trial && "$1" --json --trial --growth)
 diff <(jq -r '.results[].name' <<<"$results") \
     <(sed -n 's/^| `\([a-z0-9-]*\)` |.*/\1/p' "$2" | awk '!seen[$0]++')
 
-# These two count, and don't time.
+# These count, and don't time.
 jq -es 'map(.results[]) | from_entries
-    | .["bytes-per-player-tick"] <= 86 and .["allocations-per-tick"] == 0' <<<"$results"
+    | .["bytes-per-player-tick"] <= 86 and .["fog-200"] <= 20
+    and .["allocations-per-tick"] == 0' <<<"$results"
