@@ -108,6 +108,7 @@ const char *action_kind_name(action_kind kind) {
         [ACTION_KICK] = "kick",
         [ACTION_BAN] = "ban",
         [ACTION_UNBAN] = "unban",
+        [ACTION_SET_SPECTATOR_ROLES] = "set-spectator-roles",
         [ACTION_HOLD_JOINS] = "hold-joins",
         [ACTION_ANSWER_JOIN] = "answer-join",
         [ACTION_INPUT_DELAY] = "input-delay",

@@ -75,6 +75,7 @@ typedef enum action_kind {
     ACTION_KICK, // text: the reason, or NULL
     ACTION_BAN,  // the same
     ACTION_UNBAN,
+    ACTION_SET_SPECTATOR_ROLES, // seat: its roles
     // From now on its host program defers every join, and approves it in its next loop unless
     // holds_joins is set. It does that anyway for those that the game defers.
     ACTION_HOLD_JOINS,

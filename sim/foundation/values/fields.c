@@ -12,6 +12,17 @@ bool is_game_component(const rtk_type_info *info) {
     return info->type->role == RTK_ROLE_COMPONENT && info->in_match && !info->internal;
 }
 
+bool can_name_entity(const rtk_game *game, const rtk_type_info *info) {
+    for (const rtk_field *field = info->fields; field < info->fields + info->field_count; field++) {
+        if (field->values.kind == RTK_KIND_ENTITY || field->keys.kind == RTK_KIND_ENTITY ||
+            (field->values.kind == RTK_KIND_STRUCT &&
+             can_name_entity(game, type_info(game, field->type)))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 uint32_t kind_floats(rtk_kind kind) {
     switch (kind) {
     case RTK_KIND_VEC2: return 2;

@@ -12,6 +12,7 @@
 const rtk_type_info *type_info(const rtk_game *game, const rtk_type *type);
 // Whether the type is one of the game's own match components, as opposed to one of the runtime's.
 bool is_game_component(const rtk_type_info *info);
+bool can_name_entity(const rtk_game *game, const rtk_type_info *info);
 // How many floats a vector or a quaternion has; 0 for other kinds.
 uint32_t kind_floats(rtk_kind kind);
 // The name of an integer's value, or NULL. It has *size bytes and no terminating zero.

@@ -19,6 +19,7 @@ typedef struct sampler {
     const rtk_world *world;
     rtk_random *random;
     const rtk_world *confirmed; // or NULL; its entities are left out
+    bool may_name_hidden;       // only a command that stays with the server may
 } sampler;
 
 static uint32_t up_to(const sampler *self, uint32_t most) {
@@ -77,6 +78,9 @@ static void sample_floats(const sampler *self, const rtk_field *field, uint32_t 
 static rtk_entity sample_entity(const sampler *self) {
     rtk_entity chosen = {0}, entity = {0};
     for (uint32_t seen = 0; self->world && rtk_world_next(self->world, NULL, &entity);) {
+        if (!self->may_name_hidden && rtk_game_hides(self->game, entity)) {
+            continue;
+        }
         if (!self->confirmed) {
             chosen = up_to(self, ++seen) == 0 ? entity : chosen;
         } else if (!rtk_same_entity(rtk_world_at(self->confirmed, entity.slot), entity)) {
@@ -180,10 +184,12 @@ static void sample_fields(const sampler *self, const rtk_type *type, void *value
 
 void sample_value(const rtk_game *game, const rtk_type *type, const rtk_world *world,
                   rtk_random *random, void *value) {
-    sample_fields(&(sampler){game, world, random, NULL}, type, value);
+    sample_fields(&(sampler){game, world, random, NULL, type_info(game, type)->server_handled},
+                  type, value);
 }
 
 void sample_order(const rtk_type *type, const rtk_world *predicted, const rtk_world *confirmed,
                   rtk_random *random, void *value) {
-    sample_fields(&(sampler){rtk_world_game(predicted), predicted, random, confirmed}, type, value);
+    sample_fields(&(sampler){rtk_world_game(predicted), predicted, random, confirmed, false}, type,
+                  value);
 }

@@ -72,6 +72,10 @@ void field_values_apply(const move *step, const type_layout *layout, const value
         case FIELD_ENTITY: {
             rtk_entity entity =
                 entity_pool_choose(sender->entities, sender->world, sender->player, wanted);
+            if (rtk_game_hides(sender->game, entity) &&
+                !rtk_game_find_type(sender->game, layout->name)->server_handled) {
+                entity = (rtk_entity){0};
+            }
             memcpy(at, &entity, sizeof entity);
             break;
         }

@@ -338,6 +338,10 @@ static void write_arguments(writer *w, const action *step) {
     case ACTION_SET_ROLES:
         fprintf(w->out, "%u, 0x%x", step->seat.player.number, step->seat.roles);
         break;
+    case ACTION_SET_SPECTATOR_ROLES:
+        write_machine(w, step->peer);
+        fprintf(w->out, ", 0x%x", step->seat.roles);
+        break;
     case ACTION_KICK:
     case ACTION_BAN:
     case ACTION_UNBAN:
@@ -383,6 +387,7 @@ static const char *method_of(const action *step) {
     case ACTION_SERVER_COMMAND: return "server_command";
     case ACTION_GIVE_CONTROL: return "give_control";
     case ACTION_SET_ROLES: return "set_roles";
+    case ACTION_SET_SPECTATOR_ROLES: return "set_spectator_roles";
     case ACTION_RUN_PIPELINE: return "run_pipeline";
     case ACTION_INPUT_DELAY: return "input_delay";
     case ACTION_HOLD_JOINS: return "hold_joins";

@@ -125,17 +125,6 @@ static rtk_value sample_command(bot *self, const rtk_world *world) {
     return (rtk_value){self->recent[index].type, self->recent[index].data};
 }
 
-static bool can_name_entity(const rtk_game *game, const rtk_type_info *info) {
-    for (const rtk_field *field = info->fields; field < info->fields + info->field_count; field++) {
-        if (field->values.kind == RTK_KIND_ENTITY || field->keys.kind == RTK_KIND_ENTITY ||
-            (field->values.kind == RTK_KIND_STRUCT &&
-             can_name_entity(game, type_info(game, field->type)))) {
-            return true;
-        }
-    }
-    return false;
-}
-
 // A command that can name an entity, or NULL. It uses no random number if there is none.
 static const rtk_type_info *sample_order_type(bot *self) {
     const rtk_type_info *chosen = NULL;

@@ -1,6 +1,7 @@
 // Names machines, finds their worlds and applies actions to them.
 #include "generate/machines.h"
 
+#include <retick/authority.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -55,9 +56,34 @@ void give_control(cluster *sim, rtk_player player, rtk_entity entity) {
                               .seat = {.player = player, .entity = entity}});
 }
 
+static uint32_t widening_roles(const rtk_game *game) {
+    uint32_t roles = 0;
+    const rtk_type_info *info;
+    for (uint32_t i = 0; (info = rtk_game_type(game, i)); i++) {
+        roles |= info->restriction ? info->restriction->open_to | info->restriction->shared_by : 0;
+    }
+    return roles;
+}
+
+// Makes the lowest bits stand for the roles of the mask, as far as it has any.
+static uint32_t role_among(uint32_t role, uint32_t mask) {
+    for (uint32_t bit = 1; bit < role && mask; bit <<= 1) {
+        mask &= mask - 1;
+    }
+    return mask ? mask & (0 - mask) : role;
+}
+
 void toggle_role(cluster *sim, rtk_player player, uint32_t role) {
-    uint32_t roles = rtk_world_seat(host_world(sim), player).roles ^ role;
+    const char *host = cluster_host(sim)->name;
+    uint32_t widening = widening_roles(rtk_world_game(host_world(sim)));
+    uint32_t roles = rtk_world_seat(host_world(sim), player).roles ^ role_among(role, widening);
     try_action(sim, &(action){.kind = ACTION_SET_ROLES,
-                              .machine = cluster_host(sim)->name,
+                              .machine = host,
                               .seat = {.player = player, .roles = roles}});
+    if (widening && player.number % 2) {
+        try_action(sim, &(action){.kind = ACTION_SET_SPECTATOR_ROLES,
+                                  .machine = host,
+                                  .peer = SPECTATOR_NAME,
+                                  .seat.roles = roles});
+    }
 }

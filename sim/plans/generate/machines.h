@@ -30,6 +30,8 @@ const rtk_world *host_world(const cluster *sim);
 
 // These two act on the machine that hosts now. There must be one.
 void give_control(cluster *sim, rtk_player player, rtk_entity entity);
+// In a game whose audiences are widened by roles, it prefers those roles, and often gives the
+// spectator the same ones.
 void toggle_role(cluster *sim, rtk_player player, uint32_t role);
 
 #endif

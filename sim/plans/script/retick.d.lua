@@ -287,6 +287,11 @@ function Machine:give_control(player, entity) end
 ---@param roles integer A bit mask.
 function Machine:set_roles(player, roles) end
 
+---The same for a spectator. The roles belong to its latest identity, and outlast its connection.
+---@param spectator Machine
+---@param roles integer A bit mask.
+function Machine:set_spectator_roles(spectator, roles) end
+
 ---Disconnects a player or a spectator from the match that it hosts. The client doesn't reconnect,
 ---but may ask to join again.
 ---@param client Machine

@@ -1,123 +1,134 @@
-// The Audience check: in each world that a client confirms or receives, it holds exactly the
-// restricted rows that the server's world of that tick entitles it to, with the server's values.
-// It evaluates the rules for every row itself, and shares no code with the runtime.
+// The Audience check: in each world that a client confirms or receives, it holds exactly the hidden
+// entities and the restricted rows that the server's world of that tick entitles it to, with the
+// server's values. It evaluates the rules for every row itself, and shares no code with the
+// runtime.
 //
 // Controller-only rows may keep their old values on a tick without a block of owner state, and
-// liveness.c checks that they catch up. It doesn't look at predicted ticks, nor at a client that is
-// so far behind that the server's world is no longer kept.
-#include "checks/report.h"
-#include "game/mismatch.h"
+// liveness.c checks that they catch up. audience_timing.c says when other rows may. It doesn't look
+// at predicted ticks, nor at a client that is so far behind that the server's world is no longer
+// kept.
+#include "checks/audience.h"
 
-#include <math.h>
+#include "game/mismatch.h"
+#include "values/fields.h"
+#include "values/value_digest.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 // A client's world, kept until the call returns, since only then is the client's player known.
 typedef struct pending_world {
-    const checked_machine *host;
-    const rtk_world *client, *server;
-    bool is_fresh; // it came whole, or with a block of owner state
+    const checked_match *match;
+    const rtk_world *client, *server, *earlier_server;
+    bool is_whole, has_block; // of owner state
+    heard_events events;
 } pending_world;
 
+typedef struct pairing {
+    rtk_entity entity, handle; // the server's, and the client's
+} pairing;
+
 typedef struct audiences {
-    ARRAY_OF(const rtk_type_info *) restricted;
+    ARRAY_OF(const rtk_type_info *) types; // of the rows that only some clients may have
     ARRAY_OF(pending_world) pending;
     const rtk_world *before; // the one checked last
     bool had_block, lags;
+    heard_events heard;
+    row_timing timing;
+
+    // For the world that is being checked.
+    ARRAY_OF(pairing) pairs;     // by the server's slot
+    bool is_fresh;               // it came whole, or with a block of owner state
+    bool may_wait, names_hidden; // the type that is being checked
 } audiences;
 
-// The context for checking one world.
-typedef struct world_check {
-    checked_machine *machine;
-    const pending_world *worlds;
-    rtk_self seat; // all zero for a client that isn't a player
-    const rtk_type_info *info;
-    ARRAY_OF(rtk_entity) viewers;
-} world_check;
+static bool is_hidden(const world_check *self, rtk_entity entity) {
+    return rtk_game_hides(self->machine->copy->game, entity);
+}
 
-// ---- The rules
+// ---- Hidden entities
 
-static const rtk_field *field_marked(const world_check *self, const rtk_type *type, uint32_t flag) {
-    const rtk_type_info *info = rtk_game_find_type(self->machine->copy->game, type->name);
-    for (uint32_t i = 0; i < info->field_count; i++) {
-        if (info->fields[i].flags & flag) {
-            return &info->fields[i];
+static int compare_pairs(const void *left, const void *right) {
+    uint32_t a = ((const pairing *)left)->entity.slot;
+    uint32_t b = ((const pairing *)right)->entity.slot;
+    return (a > b) - (a < b);
+}
+
+// The client's handle for one of the server's entities, or no entity.
+static rtk_entity handle_for(const void *context, rtk_entity entity) {
+    const world_check *self = context;
+    const audiences *model = self->machine->audiences;
+    if (!is_hidden(self, entity)) {
+        return entity;
+    }
+    const pairing *pair = model->pairs.count
+                              ? bsearch(&(pairing){.entity = entity}, model->pairs.items,
+                                        model->pairs.count, sizeof *pair, compare_pairs)
+                              : NULL;
+    return pair && rtk_same_entity(pair->entity, entity) ? pair->handle : (rtk_entity){0};
+}
+
+static rtk_entity unchanged(const void *context, rtk_entity entity) {
+    (void)context;
+    return entity;
+}
+
+static void report_entity(const world_check *self, const char *code, const char *what,
+                          rtk_entity entity, const char *why) {
+    check_fail(self->machine, violation("audience", self->tick, code, NULL), "%s the hidden %s, %s",
+               what, entity_name(entity).text, why);
+}
+
+// Whether the hidden slot below this handle's is free. Those slots come in runs.
+static bool skips_a_slot(const world_check *self, rtk_entity handle) {
+    rtk_entity below = {.slot = handle.slot - 1};
+    while (below.slot > 0 && !is_hidden(self, below)) {
+        below.slot--;
+    }
+    return below.slot > 0 && !is_entity(rtk_world_at(self->client, below.slot));
+}
+
+static void pair_handle(world_check *self, rtk_entity handle) {
+    rtk_entity entity = client_logs_entity(self->match, self->machine, handle);
+    if (!is_entity(entity)) {
+        report_entity(self, "handle-unknown", "has", handle,
+                      "for which it was never given a handle");
+    } else if (!sight_has_hidden_entity(&self->now, entity)) {
+        report_entity(self, "entity-exceeded", "knows of", entity,
+                      "which it is not allowed to see");
+    } else if (handle.born == self->tick && !self->is_whole && skips_a_slot(self, handle)) {
+        report_entity(self, "handle-tells", "has", entity, "in a slot above the lowest free one");
+    } else {
+        *ARRAY_PUSH(&self->machine->audiences->pairs) = (pairing){entity, handle};
+        self->machine->all->reached[REACH_ENTITY_SEEN] +=
+            !self->is_whole && handle.born == self->tick;
+    }
+}
+
+static void check_entities(world_check *self) {
+    audiences *model = self->machine->audiences;
+    for (rtk_entity handle = {0}; rtk_world_next(self->client, NULL, &handle);) {
+        if (is_hidden(self, handle)) {
+            pair_handle(self, handle);
         }
     }
-    return NULL;
-}
-
-static bool is_owned(const world_check *self, rtk_entity entity) {
-    const rtk_owner *owner = rtk_world_get(self->worlds->server, entity, RTK_TYPE(rtk_owner));
-    return owner && rtk_same_player(owner->player, self->seat.player);
-}
-
-// Finds an entity's grid cell. Returns the number of coordinates, which is 0 without a position.
-static size_t cell_of(const world_check *self, rtk_entity entity, const rtk_type *type,
-                      double cell[3]) {
-    const uint8_t *row = rtk_world_get(self->worlds->server, entity, type);
-    const rtk_field *position = field_marked(self, type, RTK_POSITION);
-    size_t count = 0;
-    for (; row && count < 3 && count < position->values.size / sizeof(float); count++) {
-        float coordinate;
-        memcpy(&coordinate, row + position->offset + count * sizeof coordinate, sizeof coordinate);
-        double whole = floor((double)coordinate / self->info->restriction->cell_size);
-        cell[count] = isnan(whole) ? 0 : fmin(fmax(whole, INT32_MIN), INT32_MAX);
+    if (model->pairs.count) {
+        qsort(model->pairs.items, model->pairs.count, sizeof(pairing), compare_pairs);
     }
-    return count;
-}
-
-static bool is_near(const world_check *self, rtk_entity entity) {
-    const rtk_audience_desc *rule = self->info->restriction;
-    double here[3];
-    size_t count = cell_of(self, entity, rule->position, here);
-    for (size_t i = 0; count && i < self->viewers.count; i++) {
-        double there[3];
-        size_t their_count = cell_of(self, self->viewers.items[i], rule->viewer, there);
-        bool touches = their_count > 0;
-        for (size_t axis = 0; axis < count && axis < their_count; axis++) {
-            touches = touches && fabs(here[axis] - there[axis]) <= 1;
-        }
-        if (touches) {
-            return true;
+    for (size_t i = 1; i < model->pairs.count; i++) {
+        if (compare_pairs(&model->pairs.items[i - 1], &model->pairs.items[i]) == 0) {
+            report_entity(self, "handle-unknown", "has", model->pairs.items[i].entity, "twice");
         }
     }
-    return false;
-}
-
-static uint64_t roles_for(const world_check *self, const uint8_t *row) {
-    uint64_t roles = self->info->restriction->roles;
-    const rtk_field *own = roles ? NULL : field_marked(self, self->info->type, RTK_ROLES);
-    if (own) {
-        memcpy(&roles, row + own->offset, own->size);
-    }
-    return roles;
-}
-
-static bool is_entitled(const world_check *self, rtk_entity entity, const void *row) {
-    if (!self->seat.player.number) {
-        return false;
-    }
-    switch (self->info->audience) {
-    case RTK_AUDIENCE_OWNER: return is_owned(self, entity);
-    case RTK_AUDIENCE_ROLE: return (roles_for(self, row) & self->seat.roles) != 0;
-    case RTK_AUDIENCE_NEAR: return is_near(self, entity);
-    case RTK_AUDIENCE_CONTROLLER: return rtk_same_entity(entity, self->seat.entity);
-    default: return false;
-    }
-}
-
-static void list_viewers(world_check *self) {
-    self->viewers.count = 0;
-    const rtk_type *position = self->info->restriction->viewer;
-    for (rtk_entity entity = {0}; rtk_world_next(self->worlds->server, position, &entity);) {
-        if (is_owned(self, entity) || rtk_same_entity(entity, self->seat.entity)) {
-            *ARRAY_PUSH(&self->viewers) = entity;
+    for (rtk_entity entity = {0}; rtk_world_next(self->now.world, NULL, &entity);) {
+        if (!is_entity(handle_for(self, entity)) && sight_has_hidden_entity(&self->now, entity)) {
+            report_entity(self, "entity-missed", "is missing", entity,
+                          "which it is allowed to see");
         }
     }
 }
 
-// ---- Comparing a client's world with them
+// ---- Rows
 
 static bool stop_at_first(void *context, const rtk_difference *difference) {
     (void)context, (void)difference;
@@ -132,26 +143,35 @@ static bool is_same(const world_check *self, const rtk_type *type, const void *a
            !rtk_value_diff(self->machine->copy->game, type, a, b, stop_at_first, NULL);
 }
 
+static bool is_as_expected(const world_check *self, const rtk_type *type, const void *expected,
+                           const void *client) {
+    if (!expected || !client || !self->machine->audiences->names_hidden) {
+        return is_same(self, type, expected, client);
+    }
+    return digest_mapped_value(0, type, expected, &(entity_map){handle_for, self}) ==
+           digest_mapped_value(0, type, client, &(entity_map){unchanged, NULL});
+}
+
 static void report_row(const world_check *self, const rtk_type *type, rtk_entity entity,
                        const void *expected, const void *client) {
-    uint32_t tick = rtk_world_tick(self->worlds->client);
     entity_text name = entity_name(entity);
     if (!expected || !client) {
         check_fail(self->machine,
-                   violation("audience", tick, client ? "audience-exceeded" : "audience-missed",
+                   violation("audience", self->tick,
+                             client ? "audience-exceeded" : "audience-missed",
                              SUBJECT(type->name, entity_subject(entity))),
                    "%s the restricted %s of %s, which it is%s allowed to see",
                    client ? "received" : "is missing", type->name, name.text, client ? " not" : "");
         return;
     }
-    mismatch_text *text = mismatch_text_begin(self->worlds->host->name, self->machine->name);
+    const char *host = self->match->host->name;
+    mismatch_text *text = mismatch_text_begin(host, self->machine->name);
     rtk_value_diff(self->machine->copy->game, type, expected, client, mismatch_text_add, text);
     char *field;
     char *detail = mismatch_text_end(text, &field);
-    const char *host = self->worlds->host->name;
     subject_text subject =
         join_subject((const char *[]){type->name, entity_subject(entity), host, NULL});
-    finding found = violation("audience", tick, "audience-values-differ", subject.text);
+    finding found = violation("audience", self->tick, "audience-values-differ", subject.text);
     found.field = field;
     found.detail = detail;
     check_fail(self->machine, found, "has different values than \"%s\" in the restricted %s of %s",
@@ -160,74 +180,114 @@ static void report_row(const world_check *self, const rtk_type *type, rtk_entity
     free(detail);
 }
 
-static bool may_lag(const world_check *self, rtk_entity entity, const void *client) {
-    const rtk_world *before = self->machine->audiences->before;
+static bool may_lag(const world_check *self, const held_row *row) {
     const rtk_self *was =
-        before ? rtk_world_get(before, (rtk_entity){0}, RTK_TYPE(rtk_self)) : NULL;
-    return self->info->audience == RTK_AUDIENCE_CONTROLLER && !self->worlds->is_fresh && was &&
-           rtk_same_entity(was->entity, entity) && rtk_same_entity(self->seat.entity, entity) &&
-           is_same(self, self->info->type, rtk_world_get(before, entity, self->info->type), client);
+        self->before ? rtk_world_get(self->before, (rtk_entity){0}, RTK_TYPE(rtk_self)) : NULL;
+    return row->info->audience == RTK_AUDIENCE_CONTROLLER && !self->machine->audiences->is_fresh &&
+           was && rtk_same_entity(was->entity, row->handle) &&
+           rtk_same_entity(self->now.seat.entity, row->entity);
 }
 
-static void check_row(const world_check *self, rtk_entity entity) {
+static void check_row(world_check *self, const rtk_type_info *info, pairing pair) {
     audiences *model = self->machine->audiences;
-    const rtk_type *type = self->info->type;
-    const void *row = rtk_world_get(self->worlds->server, entity, type);
-    const void *expected = row && is_entitled(self, entity, row) ? row : NULL;
-    const void *client = rtk_world_get(self->worlds->client, entity, type);
-    if (is_same(self, type, expected, client)) {
-        if (row && model->before && !self->worlds->is_fresh) {
-            bool had = rtk_world_get(model->before, entity, type) != NULL;
-            self->machine->all->reached[REACH_ROW_REVEALED] += client && !had;
-            self->machine->all->reached[REACH_ROW_CONCEALED] += !client && had;
+    const rtk_type *type = info->type;
+    const void *real = rtk_world_get(self->now.world, pair.entity, type);
+    const void *expected = real && sight_has_row(&self->now, info, pair.entity) ? real : NULL;
+    const void *client = rtk_world_get(self->client, pair.handle, type);
+    const void *before = self->before ? rtk_world_get(self->before, pair.handle, type) : NULL;
+    bool is_right = is_as_expected(self, type, expected, client);
+    held_row row = {info, pair.entity, pair.handle, .is_new = self->is_whole || !before};
+    row.has_changed =
+        row.is_new || ((model->may_wait || !is_right) && !is_same(self, type, before, client));
+    if (is_right && real && self->before && !model->is_fresh && info->restriction) {
+        self->machine->all->reached[REACH_ROW_REVEALED] += client && !before;
+        self->machine->all->reached[REACH_ROW_CONCEALED] += !client && before;
+    }
+    if (is_right) {
+        if (client && model->may_wait) {
+            timing_note_current(&model->timing, self, &row);
         }
-    } else if (may_lag(self, entity, client)) {
+    } else if (may_lag(self, &row) && is_same(self, type, before, client)) {
         model->lags = true;
-    } else {
-        report_row(self, type, entity, expected, client);
+    } else if (!expected || row.has_changed || !model->may_wait ||
+               !timing_note_waiting(&model->timing, self, &row)) {
+        report_row(self, type, pair.entity, expected, client);
     }
 }
 
-static void check_type(world_check *self) {
-    const pending_world *worlds = self->worlds;
-    const rtk_type *type = self->info->type;
+static void check_type(world_check *self, const rtk_type_info *info) {
+    audiences *model = self->machine->audiences;
+    const rtk_game *game = self->machine->copy->game;
+    const rtk_type *type = info->type;
+    model->may_wait = timing_applies(self, info);
+    model->names_hidden = rtk_game_get_info(game)->hides_entities && can_name_entity(game, info);
     if (type->role == RTK_ROLE_SINGLETON) {
-        check_row(self, (rtk_entity){0});
+        check_row(self, info, (pairing){{0}, {0}});
         return;
     }
-    if (self->info->audience == RTK_AUDIENCE_NEAR) {
-        list_viewers(self);
+    for (size_t i = 0; i < model->pairs.count; i++) {
+        check_row(self, info, model->pairs.items[i]);
     }
-    for (rtk_entity entity = {0}; rtk_world_next(worlds->server, type, &entity);) {
-        check_row(self, entity);
+    if (info->audience == RTK_AUDIENCE_ALL) {
+        return;
     }
-    for (rtk_entity entity = {0}; rtk_world_next(worlds->client, type, &entity);) {
-        if (!rtk_world_get(worlds->server, entity, type)) {
-            check_row(self, entity);
+    for (rtk_entity entity = {0}; rtk_world_next(self->now.world, type, &entity);) {
+        if (!is_hidden(self, entity)) {
+            check_row(self, info, (pairing){entity, entity});
         }
     }
+    for (rtk_entity entity = {0}; rtk_world_next(self->client, type, &entity);) {
+        if (!is_hidden(self, entity) && !rtk_world_get(self->now.world, entity, type)) {
+            check_row(self, info, (pairing){entity, entity});
+        }
+    }
+}
+
+// All zero for a player who isn't in the match.
+static sight sight_in(const checked_machine *machine, const checked_match *match,
+                      const rtk_world *world) {
+    sight view = {.world = world};
+    rtk_player player = machine->info.player;
+    if (world && !player.number) {
+        view.seat.roles = client_logs_roles(match, machine, rtk_world_tick(world));
+    } else if (world && rtk_world_players(world) >> (player.number - 1) & 1) {
+        rtk_identity holder = rtk_world_player_info(world, player)->identity;
+        view.seat =
+            !holder || holder == machine->info.identity ? rtk_world_seat(world, player) : view.seat;
+    }
+    return view;
 }
 
 static void check_world(checked_machine *machine, const pending_world *worlds) {
     audiences *model = machine->audiences;
-    world_check self = {machine, worlds, .info = NULL};
-    uint32_t player = machine->info.player.number;
-    rtk_identity holder = rtk_world_player_info(worlds->server, machine->info.player)->identity;
-    if (player && rtk_world_players(worlds->server) >> (player - 1) & 1 &&
-        (!holder || holder == machine->info.identity)) {
-        self.seat = rtk_world_seat(worlds->server, machine->info.player);
-    }
-    const rtk_self *own = rtk_world_get(worlds->client, (rtk_entity){0}, RTK_TYPE(rtk_self));
-    if (!is_same(&self, RTK_TYPE(rtk_self), &self.seat, own)) {
-        report_row(&self, RTK_TYPE(rtk_self), (rtk_entity){0}, &self.seat, own);
-    }
+    world_check self = {machine,
+                        worlds->match,
+                        rtk_world_tick(worlds->client),
+                        worlds->client,
+                        model->before,
+                        worlds->is_whole,
+                        sight_in(machine, worlds->match, worlds->server),
+                        sight_in(machine, worlds->match, worlds->earlier_server)};
+    model->is_fresh = worlds->is_whole || worlds->has_block;
     model->lags = false;
-    for (size_t i = 0; i < model->restricted.count; i++) {
-        self.info = model->restricted.items[i];
-        check_type(&self);
+    model->pairs.count = 0;
+    if (rtk_game_get_info(machine->copy->game)->hides_entities) {
+        check_entities(&self);
     }
+    rtk_self seat = self.now.seat;
+    seat.entity = handle_for(&self, seat.entity);
+    const rtk_self *own = rtk_world_get(worlds->client, (rtk_entity){0}, RTK_TYPE(rtk_self));
+    if (!is_same(&self, RTK_TYPE(rtk_self), &seat, own)) {
+        report_row(&self, RTK_TYPE(rtk_self), (rtk_entity){0}, &seat, own);
+    }
+    for (size_t i = 0; i < model->types.count; i++) {
+        check_type(&self, model->types.items[i]);
+    }
+    timing_end_world(&model->timing, &self);
+    private_events_check(&self, &worlds->events);
     machine->all->reached[REACH_SELF_TRAILED] += model->lags;
-    free(self.viewers.items);
+    sight_clear(&self.now);
+    sight_clear(&self.earlier);
 }
 
 // ---- Notes
@@ -238,6 +298,7 @@ void audiences_note(checked_machine *machine, const rtk_note *note) {
         return;
     }
     model->had_block |= note->kind == RTK_NOTE_SELF;
+    private_events_hear(&model->heard, machine, note);
     if (note->kind != RTK_NOTE_WORLD && note->kind != RTK_NOTE_CONFIRMED) {
         return;
     }
@@ -246,10 +307,13 @@ void audiences_note(checked_machine *machine, const rtk_note *note) {
     // If public state differs, the Hashes check has already reported that.
     server = server && hashes_server_had(match, note->world) ? server : NULL;
     *ARRAY_PUSH(&model->pending) = (pending_world){
-        .host = server ? match->host : machine,
+        .match = match,
         .client = rtk_world_retain(note->world),
         .server = rtk_world_retain(server),
-        .is_fresh = model->had_block || note->kind == RTK_NOTE_WORLD,
+        .earlier_server = rtk_world_retain(server ? hashes_world_at(match, note->tick - 1) : NULL),
+        .is_whole = note->kind == RTK_NOTE_WORLD,
+        .has_block = model->had_block,
+        .events = private_events_take(&model->heard, note->tick),
     };
     model->had_block = false;
 }
@@ -260,10 +324,16 @@ static void flush_pending(checked_machine *machine, bool should_check) {
         pending_world *worlds = &model->pending.items[i];
         if (should_check && worlds->server) {
             check_world(machine, worlds);
+        } else {
+            timing_end_world(&model->timing, NULL);
         }
         keep_world(machine, &model->before, should_check ? worlds->client : NULL);
         keep_world(machine, &worlds->client, NULL);
-        keep_world(worlds->host, &worlds->server, NULL);
+        if (worlds->server) {
+            keep_world(worlds->match->host, &worlds->server, NULL);
+            keep_world(worlds->match->host, &worlds->earlier_server, NULL);
+        }
+        free(worlds->events.items);
     }
     model->pending.count = 0;
 }
@@ -287,25 +357,34 @@ bool audiences_lag(const checked_machine *machine) {
 }
 
 audiences *audiences_create(const rtk_game *game) {
-    if (!rtk_game_get_info(game)->has_server_phase) {
+    const rtk_game_info *about = rtk_game_get_info(game);
+    if (!about->has_server_phase) {
         return NULL;
     }
     audiences *model = must_allocate(1, sizeof *model);
     const rtk_type_info *info;
     for (uint32_t i = 0; (info = rtk_game_type(game, i)); i++) {
-        if (info->audience != RTK_AUDIENCE_ALL && !same_type(info->type, RTK_TYPE(rtk_self))) {
-            *ARRAY_PUSH(&model->restricted) = info;
+        bool is_of_hidden =
+            about->hides_entities && info->type->role == RTK_ROLE_COMPONENT && !info->internal;
+        if (info->audience != RTK_AUDIENCE_ALL ? !same_type(info->type, RTK_TYPE(rtk_self))
+                                               : is_of_hidden) {
+            *ARRAY_PUSH(&model->types) = info;
         }
     }
     return model;
 }
 
 void audiences_free(checked_machine *machine) {
-    if (machine->audiences) {
+    audiences *model = machine->audiences;
+    if (model) {
         audiences_left_match(machine);
-        free(machine->audiences->restricted.items);
-        free(machine->audiences->pending.items);
-        free(machine->audiences);
+        free(model->types.items);
+        free(model->pending.items);
+        free(model->pairs.items);
+        free(model->heard.items);
+        free(model->timing.before.items);
+        free(model->timing.now.items);
+        free(model);
         machine->audiences = NULL;
     }
 }

@@ -94,6 +94,8 @@ static void note_on_server(checked_machine *machine, const rtk_note *note) {
     if (all_checks) {
         reference_note(machine, note);
         server_events_note(machine, note);
+        private_events_note(machine, note);
+        client_logs_note(machine, note);
         nans_note(machine, note);
     }
 }
@@ -293,6 +295,8 @@ void checks_destroy(checks *all) {
         reference_free(match);
         hashes_free(match);
         server_events_free(match);
+        private_events_free(match);
+        client_logs_free(match);
         identities_free(match);
     }
     for (size_t i = 0; i < all->machines.count; i++) {

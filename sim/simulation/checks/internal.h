@@ -31,6 +31,11 @@
     X(ROLES_CHANGED, "roles-changed")                                                              \
     X(ROW_REVEALED, "row-revealed")                                                                \
     X(ROW_CONCEALED, "row-concealed")                                                              \
+    X(ROW_WAITED, "row-waited")                                                                    \
+    X(OVER_BUDGET, "over-send-budget")                                                             \
+    X(ENTITY_SEEN, "hidden-entity-seen")                                                           \
+    X(PRIVATE_EVENT, "private-event-received")                                                     \
+    X(SPECTATOR_ROLES, "spectator-roles-changed")                                                  \
     X(SELF_TRAILED, "self-trailed")                                                                \
     X(SLOT_CHANGED_HANDS, "slot-changed-hands")                                                    \
     X(ENTITIES_RETURNED, "entities-returned")                                                      \
@@ -102,6 +107,8 @@ typedef struct checked_match {
     struct reference *reference;
     struct server_events *events;
     struct identities *identities;
+    struct client_log *clients;
+    struct private_events *private_events;
 } checked_match;
 
 typedef struct played_epoch {
@@ -221,6 +228,25 @@ bool audiences_lag(const checked_machine *machine);
 struct audiences *audiences_create(const rtk_game *game);
 void audiences_free(checked_machine *machine);
 
+// ---- audience_events.c
+
+// The server's notes.
+void private_events_note(checked_machine *host, const rtk_note *note);
+void private_events_free(checked_match *match);
+
+// ---- client_log.c
+
+void client_logs_note(checked_machine *host, const rtk_note *note);
+// The hidden entity for which a client was given this handle, or no entity.
+rtk_entity client_logs_entity(const checked_match *match, const checked_machine *client,
+                              rtk_entity handle);
+// A spectator's.
+uint32_t client_logs_roles(const checked_match *match, const checked_machine *client,
+                           uint32_t tick);
+bool client_logs_over_budget(const checked_match *match, const checked_machine *client,
+                             uint32_t tick);
+void client_logs_free(checked_match *match);
+
 // ---- identity.c
 
 // The server's notes, before the match takes them into account, and its calls of match code.
@@ -282,8 +308,8 @@ void events_free(checked_machine *machine);
 // ---- ledger_server_events.c
 
 void server_events_note(checked_machine *machine, const rtk_note *note);
-// Returns a hash of an event. It is 0 if the event is restricted, or if no local handler of the
-// run's own build handles its type.
+// Returns a hash of an event. It is 0 if the event is restricted or private, or if no local handler
+// of the run's own build handles its type.
 uint64_t event_signature(const checked_machine *machine, const rtk_note *note);
 void server_events_compare(checked_machine *machine, uint32_t tick, const uint64_t *signatures,
                            size_t count);

@@ -33,9 +33,10 @@ typedef struct commands {
     command_list own;         // sent as the server
 } commands;
 
-// The entities of a command that has an id are left to the Orders check.
+// The entities of a command that has an id are left to the Orders check. Hidden ones have other
+// handles on the server.
 static uint64_t digest_of(const checked_machine *machine, const rtk_note *note) {
-    return note->command_id
+    return note->command_id || rtk_game_get_info(machine->game)->hides_entities
                ? orders_digest_without_entities(machine, note)
                : digest_value(digest_text(0, note->type->name), note->type, note->data);
 }

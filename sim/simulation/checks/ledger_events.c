@@ -196,7 +196,7 @@ static void count_emitted(checked_machine *machine, tick_events *tick, const eve
 static void note_event(checked_machine *machine, const rtk_note *note) {
     events *ledger = machine->events;
     uint64_t signature = event_signature(machine, note);
-    if (note->restricted || (!signature && machine->builds.count == 1)) {
+    if (note->restricted || (!signature && !note->is_private && machine->builds.count == 1)) {
         return;
     }
     tick_events *tick = find_or_add_tick(&ledger->current, note->tick);

@@ -2,7 +2,8 @@
 // server, in the same order. Hashes can't show that, because an event may not change the world.
 //
 // It covers the types of event that some local handler receives, while the client is less than
-// KEPT_TICKS behind. Restricted events don't count, as they reach no client.
+// KEPT_TICKS behind. Restricted events don't count, as they reach no client, and private ones are
+// left to the Audience check.
 #include "base/digest.h"
 #include "checks/report.h"
 #include "values/value_digest.h"
@@ -21,7 +22,7 @@ typedef struct server_events {
 
 uint64_t event_signature(const checked_machine *machine, const rtk_note *note) {
     const handler_list *handlers = &machine->all->first_handlers;
-    for (size_t i = 0; !note->restricted && i < handlers->count; i++) {
+    for (size_t i = 0; !note->restricted && !note->is_private && i < handlers->count; i++) {
         const handler *code = &handlers->items[i];
         if (code->kind == HANDLER_EVENT && same_type(code->code->on, note->type)) {
             uint64_t digest = digest_entity(digest_text(0, note->type->name), note->entity);

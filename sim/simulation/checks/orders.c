@@ -3,9 +3,11 @@
 // An entity whose spawn the sender had only predicted may be replaced, but only by one that the
 // same code spawned with the same components and owner. If a command's handler spawned it, and the
 // server spawned as many for that command, it must be replaced by the right one of those. For other
-// spawns the check doesn't know which is right.
+// spawns the check doesn't know which is right. A hidden entity must become the server's own, or no
+// entity.
 #include "base/digest.h"
 #include "checks/report.h"
+#include "values/value_digest.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +37,7 @@ typedef struct spawn_history {
 typedef struct target {
     seen_spawn spawn;      // only `entity` unless the sender ran that spawn
     bool may_be_replaced;  // it isn't known to be confirmed
+    bool is_hidden;        // `spawn` then has the server's handle
     bool may_be_any_kind;  // the sender's history no longer reaches back to it
     size_t rank, siblings; // among its command's spawns of that kind, if those are predicted now
 } target;
@@ -55,37 +58,40 @@ typedef ARRAY_OF(rtk_entity) entity_list;
 // ---- The values of commands
 
 typedef struct command_parts {
-    const rtk_game *game;
-    uint64_t digest;      // of all but its entities
-    entity_list entities; // but not hidden ones, whose handles differ between machines
+    uint64_t digest; // of all but its entities
+    entity_list entities;
 } command_parts;
 
-// Replacing the keys of a map can change the order of its values. Handles of hidden entities that
-// have gone out of sight all become the same key, which can also shorten a map or a set.
+// Replacing the keys of a map can change the order of its values.
 static bool take_field(void *context, const rtk_difference *field) {
     command_parts *parts = context;
     const rtk_scalar *value = &field->left;
     if (value->kind == RTK_KIND_ENTITY) {
-        if (is_entity(value->entity) && !rtk_game_hides(parts->game, value->entity)) {
+        if (is_entity(value->entity)) {
             *ARRAY_PUSH(&parts->entities) = value->entity;
         }
         return true;
     }
     const char *in_map = strstr(field->field, ".values[");
-    const char *last = strrchr(field->field, '.');
-    if (rtk_game_get_info(parts->game)->hides_entities &&
-        (in_map || (last && strcmp(last, ".count") == 0))) {
-        return true;
-    }
     size_t length = in_map ? (size_t)(in_map - field->field) : strlen(field->field);
     uint64_t digest = digest_number(digest_bytes(0, field->field, length), value->bits);
     parts->digest += digest_bytes(digest, value->text, value->text_size);
     return true;
 }
 
+static rtk_entity clear_entity(const void *context, rtk_entity entity) {
+    (void)context, (void)entity;
+    return (rtk_entity){0};
+}
+
 static command_parts split_command(const checked_machine *machine, const rtk_note *note) {
-    command_parts parts = {.game = machine->game, .digest = digest_text(0, note->type->name)};
+    command_parts parts = {.digest = digest_text(0, note->type->name)};
     rtk_value_each_field(machine->game, note->type, note->data, take_field, &parts);
+    // A set or a map loses the hidden entities that its sender no longer sees.
+    if (rtk_game_get_info(machine->game)->hides_entities) {
+        parts.digest = digest_mapped_value(digest_text(0, note->type->name), note->type, note->data,
+                                           &(entity_map){clear_entity, NULL});
+    }
     return parts;
 }
 
@@ -162,6 +168,10 @@ static bool are_alike(const seen_spawn *a, const seen_spawn *b) {
 // ---- Sending
 
 static target describe_target(const checked_machine *sender, rtk_entity entity) {
+    if (rtk_game_hides(sender->game, entity)) {
+        return (target){.spawn.entity = client_logs_entity(sender->joined, sender, entity),
+                        .is_hidden = true};
+    }
     const spawn_history *history = &sender->orders->client;
     const seen_spawn *spawn = find_spawn(history, entity);
     bool is_predicted = rtk_ticks_after(entity.born, sender->confirmed_tick) > 0;
@@ -254,7 +264,7 @@ static void check_target(const checked_machine *server, const rtk_note *note,
     const seen_spawn *meant = find_meant(server, order, named, note->tick);
     bool is_lost = meant ? !has_entity(run, meant->entity) || meant->entity.born == note->tick
                          : !named->may_be_replaced && !has_entity(run, named->spawn.entity);
-    if (is_lost) {
+    if (is_lost && !named->is_hidden) {
         check_fail(server, violation("orders", note->tick, "order-lost", note->type->name),
                    "ran command %s from player %u so that it can't reach %s, which the player "
                    "meant",

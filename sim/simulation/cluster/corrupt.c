@@ -45,7 +45,7 @@ static bool flip_in(const corruption *self, const rtk_game *game, const rtk_worl
         return flip_if_new(self, live, (rtk_entity){0}, type, offset);
     }
     for (rtk_entity entity = {0}; rtk_world_next(live, type, &entity);) {
-        if (flip_if_new(self, live, entity, type, offset)) {
+        if (!rtk_game_hides(game, entity) && flip_if_new(self, live, entity, type, offset)) {
             return true;
         }
     }

@@ -258,6 +258,7 @@ static void pack_arguments(packer *self, action *step) {
         NUMBER(step->seat.entity.slot), NUMBER(step->seat.entity.generation);
         NUMBER(step->seat.entity.born), NUMBER(step->seat.entity.digest);
         break;
+    case ACTION_SET_SPECTATOR_ROLES:
     case ACTION_SET_ROLES: NUMBER(step->seat.player.number), NUMBER(step->seat.roles); break;
     case ACTION_INPUT_DELAY:
         NUMBER(step->delay.ticks), NUMBER(step->delay.max_ticks);

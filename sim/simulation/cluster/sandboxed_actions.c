@@ -119,6 +119,7 @@ static rtk_status dispatch(const runtime_call *call) {
     case ACTION_KICK:
     case ACTION_BAN:
     case ACTION_UNBAN:
+    case ACTION_SET_SPECTATOR_ROLES:
     case ACTION_HOLD_JOINS:
     case ACTION_ANSWER_JOIN: return sandboxed_admit(call->machine, step, call->peer);
     case ACTION_SAVE: return rtk_machine_save_match(runtime, keep_bytes, call->saving);

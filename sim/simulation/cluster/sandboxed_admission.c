@@ -55,6 +55,9 @@ rtk_status sandboxed_admit(sandboxed_machine *machine, const action *step, uint3
     }
     const cluster_machine *target = cluster_machine_at(machine->node->sim, peer);
     rtk_identity identity = target ? target->identity : 0;
+    if (step->kind == ACTION_SET_SPECTATOR_ROLES) {
+        return rtk_machine_set_spectator_roles(runtime, identity, step->seat.roles);
+    }
     if (step->kind != ACTION_UNBAN) {
         return (step->kind == ACTION_BAN ? rtk_machine_ban : rtk_machine_kick)(runtime, identity,
                                                                                step->text);

@@ -340,6 +340,13 @@ function Machine.set_roles(machine, player, roles)
   })
 end
 
+function Machine.set_spectator_roles(machine, spectator, roles)
+  apply(machine, {
+    kind = "set-spectator-roles", peer = check.object("machine")(spectator, "the spectator").name,
+    roles = check.integer(0, 0xffffffff)(roles, "the mask of roles"),
+  })
+end
+
 local function client_action(kind)
   return function(machine, client, reason)
     apply(machine, {

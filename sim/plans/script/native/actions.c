@@ -135,6 +135,7 @@ static void read_details(lua_State *L, action *step) {
         step->pause.players_may_resume = has_field(L, "players_may_resume");
         break;
     case ACTION_GIVE_CONTROL:
+    case ACTION_SET_SPECTATOR_ROLES:
     case ACTION_SET_ROLES: step->seat = seat_fields(L); break;
     case ACTION_HOLD_JOINS: step->holds_joins = has_field(L, "holds"); break;
     case ACTION_ANSWER_JOIN:

@@ -141,6 +141,69 @@ Test(authority, audience_lets_owner_state_lag_but_not_for_ever) {
     expect_failure("audience", "\"ann\" has outdated values");
 }
 
+static void open_with_bats(uint32_t roles) {
+    open_vault("bats", "1");
+    ACT(SET_ROLES, "server", .seat = {.player = {1}, .roles = roles});
+}
+
+Test(authority, audience_fails_a_hidden_entity_that_a_client_may_not_see_or_lacks) {
+    static const char *const failures[] = {"\"ann\" knows of the hidden",
+                                           "\"ann\" is missing the hidden"};
+    for (int i = 0; i < 2; i++) {
+        open_with_bats(i ? 8 : 2);
+        rig_wait(200 * MS);
+        corrupt(set_servers_row, "Bat", 8);
+        expect_failure("audience", failures[i]);
+    }
+}
+
+static bool age_handle(checked_machine *checked, const rtk_note *note) {
+    rtk_entity handle = *(const rtk_entity *)note->data;
+    handle.born = note->entity.born;
+    rtk_note changed = *note;
+    changed.data = &handle;
+    forward_note(checked, &changed);
+    return false;
+}
+
+static bool omit_if_private(checked_machine *checked, const rtk_note *note) {
+    (void)checked;
+    return !note->is_private;
+}
+
+static bool repeat_if_private(checked_machine *checked, const rtk_note *note) {
+    return !note->is_private || repeat(checked, note);
+}
+
+Test(authority, audience_fails_wrong_handles_late_changes_and_misdelivered_events) {
+    static const struct {
+        rtk_note_kind kind;
+        bool (*change)(checked_machine *, const rtk_note *);
+        const char *words;
+    } cases[] = {
+        {RTK_NOTE_HANDLE, omit, "never given a handle"},
+        {RTK_NOTE_HANDLE, age_handle, "says something about the past"},
+        {RTK_NOTE_OVER_BUDGET, omit, "although it was due"},
+        {RTK_NOTE_EVENT, omit_if_private, "Whisper, of which it isn't a recipient"},
+        {RTK_NOTE_EVENT, repeat_if_private, "didn't receive the event Whisper"},
+    };
+    for (size_t i = 0; i < RTK_COUNT_(cases); i++) {
+        open_with_bats(2);
+        tamper((tampering){"server", cases[i].kind, RTK_SIDE_SERVER, cases[i].change});
+        expect_failure("audience", cases[i].words);
+    }
+}
+
+Test(authority, audience_fails_a_spectator_with_roles_that_it_wasnt_given) {
+    open_vault(NULL, NULL);
+    ACT(START, "eve", .start.headless = true);
+    ACT(JOIN, "eve", .join.spectator = true);
+    rig_wait(500 * MS);
+    tamper((tampering){"server", RTK_NOTE_SPECTATOR_ROLES, RTK_SIDE_SERVER, omit});
+    ACT(SET_SPECTATOR_ROLES, "server", .peer = "eve", .seat.roles = 1);
+    expect_failure("audience", "\"eve\" has different values");
+}
+
 Test(authority, audience_is_off_in_a_game_with_no_secrets) {
     open_vault("secrets", "0");
     const sandboxed_machine *ann = (sandboxed_machine *)nodes_find(sim, "ann", NULL)->machine;

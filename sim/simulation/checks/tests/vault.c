@@ -1,6 +1,7 @@
 // A game for tests, with a row for each audience, all of which keep changing. Its options:
 // secrets = 0 leaves those out and allows host migration, version = N makes pawns N times as fast,
-// sounds = 0 leaves out some local code, and stirs = 0 keeps the secrets still.
+// sounds = 0 leaves out some local code, stirs = 0 keeps the secrets still, and bats = 1 adds
+// more hidden entities than the budget can keep up to date.
 #include <retick/authority.h>
 #include <retick/retick.h>
 
@@ -41,6 +42,12 @@ typedef struct {
     uint32_t pulse, goal;
 } Vitals;
 RTK_COMPONENT(Vitals, RTK_FIELD(pulse, .group = "body"), RTK_FIELD(goal, .group = "mind"));
+
+typedef struct {
+    uint8_t teams;
+    uint32_t value;
+} Bat;
+RTK_COMPONENT(Bat, RTK_FIELD(teams, .flags = RTK_ROLES), RTK_FIELD(value));
 
 RTK_QUERY(pawns, RTK_READ(Pawn), RTK_READ(rtk_owner));
 
@@ -119,6 +126,19 @@ static void stash(rtk_tick *tick) {
     }
 }
 
+static void release_bats(rtk_tick *tick) {
+    for (int i = 0; i < 8; i++) {
+        rtk_spawn(tick, RTK_VALUE(Bat, .teams = 2));
+    }
+}
+
+static void flutter(rtk_tick *tick) {
+    for (uint32_t i = 0; i < tick->count; i++) {
+        rtk_write(tick, Bat)[i].value = (uint32_t)rtk_random_bits(rtk_secret_random(tick));
+    }
+    rtk_emit_to(tick, rtk_to_player((rtk_player){1}), tick->entities[0], RTK_DEFAULT(Whisper));
+}
+
 // ---- Local code, which needs only to be called
 
 static void handle(rtk_frame *frame) {
@@ -153,6 +173,12 @@ static void declare_secrets(rtk_game *game) {
     if (rtk_number_option(game, "stirs", 1) != 0) {
         RTK_SYSTEM(game, stir, RTK_ON_SERVER, RTK_WRITE(Plan), RTK_WRITE(Scent), RTK_WRITE(Vitals),
                    RTK_WRITE(Badge), RTK_WRITE(Orders));
+    }
+    if (rtk_number_option(game, "bats", 0) != 0) {
+        RTK_AUDIENCE(game, Bat, .audience = RTK_AUDIENCE_ROLE, .hides_entity = true);
+        rtk_set_send_budget(game, RTK_MIN_SEND_BUDGET);
+        RTK_ON(game, rtk_started, release_bats, RTK_ON_SERVER);
+        RTK_SYSTEM(game, flutter, RTK_ON_SERVER, RTK_WRITE(Bat));
     }
     RTK_SYSTEM(game, draw, RTK_ON_SERVER, RTK_IN_PIPELINE("draw"), RTK_WRITE(Drawn));
 
