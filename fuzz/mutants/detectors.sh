@@ -61,7 +61,7 @@ run_built() {
 
 # detect_scenarios FOLDER...
 detect_scenarios() {
-    run_built retick {arena,cards,heist,muster,pong,puppets,tug}-game -- \
+    run_built retick {arena,cards,heist,muster,pong,puppets,scouts,tug}-game -- \
         build/retick run "${@/#/scenarios/}" --jobs 1 --timeout 2 --out build/out
     caught_by=$(sed -n 's/^FAIL  /scenario: /p' build/output | sed -n 1p)
 }

@@ -19,12 +19,13 @@ static char *read_text(const char *path) {
 
 static bool stands_in_a_game(const char *code) {
     glob_t sources;
-    cr_assert_eq(glob(SOURCE_FOLDER
-                      "/{core/tests/test_players.c,scenarios/games/"
-                      "{pong.c,muster.c,orchard.c,inn.c,quarry.c,sparkler.c,gallery/*,brawl/"
-                      "*,arena/*,heist/*,cards/*}}",
-                      GLOB_BRACE, NULL, &sources),
-                 0);
+    cr_assert_eq(
+        glob(SOURCE_FOLDER
+             "/{core/tests/test_players.c,scenarios/games/"
+             "{pong.c,muster.c,scouts.c,orchard.c,inn.c,quarry.c,sparkler.c,gallery/*,brawl/"
+             "*,arena/*,heist/*,cards/*}}",
+             GLOB_BRACE, NULL, &sources),
+        0);
     bool found = false;
     for (size_t i = 0; i < sources.gl_pathc && !found; i++) {
         char *source = read_text(sources.gl_pathv[i]);
@@ -65,6 +66,7 @@ Test(manual, each_c_example_stands_verbatim_in_a_sample_game) {
     expect_examples_in_games(SOURCE_FOLDER "/docs/containers.md", "```c\n");
     expect_examples_in_games(SOURCE_FOLDER "/docs/drawing.md", "```c\n");
     expect_examples_in_games(SOURCE_FOLDER "/docs/players.md", "```c\n");
+    expect_examples_in_games(SOURCE_FOLDER "/docs/fog-of-war.md", "```c\n");
     expect_examples_in_games(SOURCE_FOLDER "/docs/pacing.md", "```c\n");
     expect_examples_in_games(SOURCE_FOLDER "/docs/saved-matches.md", "```c\n");
     expect_examples_in_games(SOURCE_FOLDER "/docs/tasks-and-orders.md", "```c\n");

@@ -31,5 +31,6 @@ void retick_game(rtk_game *game) {
     declare_local_model(game);
     declare_pacing_model(game);
     generate_local_code(game, &random);
+    declare_fog_model(game);
     declare_widget_model(game);
 }

@@ -97,12 +97,16 @@ static void emit(const match_call *call, const rtk_entity *target) {
     }
     value_buffer buffer;
     rtk_value value = value_sample(&event->type, &buffer, &call->values);
+    bool is_private = call->code->is_on_server && one_in(call->values.random, 3);
+    rtk_recipients to =
+        is_private ? sample_recipients(call->values.random, target != NULL) : rtk_to_roles(0);
     for (uint32_t left = one_in(call->values.random, 8) ? 2 : 1; left > 0; left--) {
         if (target) {
-            rtk_emit(call->tick, *target, value);
+            is_private ? rtk_emit_to(call->tick, to, *target, value)
+                       : rtk_emit(call->tick, *target, value);
             expected_of(call, *target)->events_due += !expected_of(call, *target)->is_doomed;
         } else {
-            rtk_announce(call->tick, value);
+            is_private ? rtk_announce_to(call->tick, to, value) : rtk_announce(call->tick, value);
             call->model->announcements_due++;
         }
     }

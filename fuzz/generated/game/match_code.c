@@ -124,6 +124,9 @@ static uint64_t seed_of_call(rtk_tick *tick, const generated_code *code) {
 
 static void run_match_code(rtk_tick *tick) {
     const generated_code *code = tick->user;
+    if (tick->count && is_ghost(tick, tick->entities[0])) {
+        return;
+    }
     MatchModel *model = rtk_write(tick, MatchModel);
     rtk_random random = rtk_random_seeded(seed_of_call(tick, code));
     const match_call call = {tick, code, model, &(Expected){0},

@@ -11,7 +11,7 @@ enum {
     MODEL_PLAYERS = 4,
 };
 
-// Every entity has this, from its spawn to its end.
+// Every entity but a ghost has this, from its spawn to its end.
 RTK_TAG(Thing);
 
 // Changes apply in the order they were made, so the model can apply each one as it is made.
@@ -86,6 +86,15 @@ bool matches_terms(const rtk_term *terms, rtk_entity entity, component_reader *g
 // How many of the model's entities do.
 uint32_t count_matches(const MatchModel *model, const rtk_term *terms, component_reader *get,
                        void *context);
+
+// ---- fog_model.c
+
+// Ghosts are hidden entities, which the model doesn't list.
+bool is_ghost(rtk_tick *tick, rtk_entity entity);
+rtk_recipients sample_recipients(rtk_random *random, bool has_target);
+// Chooses the roles that widen an audience, its send rate and its priority.
+void sample_sending(rtk_audience_desc *desc, rtk_random *random);
+void declare_fog_model(rtk_game *game);
 
 // ---- task_model.c
 

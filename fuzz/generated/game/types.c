@@ -187,6 +187,8 @@ static void restrict_type(rtk_game *game, generated_type *type, rtk_random *rand
          type->audience == RTK_AUDIENCE_CONTROLLER && field->struct_size; field++) {
         field->group = groups[rtk_random_below(random, 4)];
     }
+    rtk_random own = *random; // so that the later types don't depend on these choices
+    sample_sending(&desc, &own);
     rtk_describe_audience(game, &desc);
 }
 
