@@ -213,7 +213,11 @@ rtk_status rtk_machine_join(rtk_machine *machine, const rtk_join_desc *desc) {
     if (rt_same_address(&join.server, &(rtk_address){{0}})) {
         join.server = machine->desc.default_server;
     }
-    machine->made_token = !join.token;
+    if (join.rejoin && !join.token && machine->info.token) {
+        join.token = machine->info.token;
+    } else {
+        machine->made_token = !join.token;
+    }
     return enter_match(machine, NULL, NULL, &join);
 }
 

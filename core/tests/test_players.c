@@ -101,6 +101,20 @@ Test(players, identity_follows_a_token_within_a_match_and_differs_in_the_next) {
     cr_expect_neq(info(ann)->identity, first.identity);
 }
 
+Test(players, identity_is_kept_by_a_rejoin_unless_it_gives_a_token) {
+    open_match();
+    Node *ann = stranger();
+    join(ann, (rtk_join_desc){.rejoin = true});
+    rtk_identity first = info(ann)->identity;
+    rtk_machine_leave(ann->machine);
+    join(ann, (rtk_join_desc){.rejoin = true});
+    cr_expect_eq(info(ann)->identity, first);
+    join(ann, (rtk_join_desc){.rejoin = true, .token = 7});
+    cr_expect_neq(info(ann)->identity, first);
+    join(ann, (rtk_join_desc){0});
+    cr_expect_neq(info(ann)->token, 7);
+}
+
 Test(players, ownership_follows_identity_when_a_slot_is_reused_at_once) {
     open_match();
     Node *ann = add_player(declare), *bob = add_player(declare), *cat = stranger();

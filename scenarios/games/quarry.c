@@ -133,7 +133,7 @@ static void draw_ground(rtk_frame *frame) {
     }
     rtk_mesh mesh = {rtk_dyn_list_items(&surface->vertices), rtk_dyn_list_items(&surface->indices),
                      surface->vertices.count, surface->indices.count};
-    RTK_DRAW_MODEL(frame, .mesh = mesh, .key = surface->baked_revision);
+    RTK_DRAW_MODEL(frame, .mesh = mesh, .key = rtk_mesh_key(frame, &ground->depths));
 }
 
 static void remember_find(rtk_frame *frame) {

@@ -44,6 +44,9 @@ typedef struct rtk_join_desc {
     // to RTK_MAX_PAYLOAD_BYTES long. With no size it is text.
     const void *payload;
     size_t payload_size;
+    // With no `token`, use the one that this machine last joined or hosted with, if there is one.
+    // Local code never sees a token, so this is how a menu brings its player back.
+    bool rejoin;
 } rtk_join_desc;
 
 typedef enum rtk_state {

@@ -26,6 +26,7 @@ typedef struct device_bot {
     size_t join; // the index of its latest join in the plan, or 0 if it should be in no match
     uint64_t return_due_us; // or 0
     uint32_t pause_ms;      // after its next return
+    bool is_away;           // it makes no gestures until the plan brings it back
 } device_bot;
 
 struct device_bots {
@@ -82,6 +83,9 @@ static void read_new_actions(device_bots *self) {
                 &self->by_node.items[cluster_find(self->sim, step->machine, NULL)->node];
             bot->join = step->kind == ACTION_JOIN ? self->actions_read : 0;
             bot->return_due_us = 0;
+            // A menu that joins or hosts would undo the absence, and replace the token.
+            bot->is_away = step->kind >= ACTION_LEAVE ? !one_in(&bot->random, 4)
+                                                      : bot->is_away && step->kind == ACTION_START;
         }
     }
 }
@@ -125,7 +129,7 @@ static void switch_input(device_bots *self, device_bot *bot, const cluster_machi
 
 static uint64_t take_turn(device_bots *self, device_bot *bot, const cluster_machine *machine) {
     uint64_t now_us = cluster_now_us(self->sim);
-    if (!devices_are_usable(self->sim, machine)) {
+    if (bot->is_away || !devices_are_usable(self->sim, machine)) {
         bot->uses_sampler = false;
         return devices_release_keys(&bot->user, self->sim, machine->name);
     }
