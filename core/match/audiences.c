@@ -148,7 +148,7 @@ static bool list_if_due(const visibility *self, uint32_t slot) {
         if (waited < self->type->info.send_interval_ticks) {
             return true;
         }
-        due.urgency = (uint64_t)waited * self->type->info.priority;
+        due.urgency = waited * self->type->info.priority;
     }
     if (rt_same_value(self->type, held, row_for_client(viewer, self->column, slot),
                       &viewer->ecs->storage.scratch)) {

@@ -42,7 +42,8 @@ typedef struct rtk_type_info {
     bool published;                       // an event that reaches clients from the server phase
     bool server_handled;                  // a command that is never relayed
     // For rows that only some clients have. With a priority of 0, their changes never wait.
-    uint32_t send_interval_ticks, priority;
+    uint64_t priority;
+    uint32_t send_interval_ticks;
     bool predicted; // RTK_PREDICTED code writes it, so it never waits for its owner or controllers
 } rtk_type_info;
 

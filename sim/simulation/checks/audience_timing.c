@@ -79,7 +79,7 @@ void timing_note_current(row_timing *timing, const world_check *self, const held
         return;
     }
     uint32_t waited = self->tick - age->tick;
-    uint64_t urgency = (uint64_t)waited * rules->priority;
+    uint64_t urgency = waited * rules->priority;
     if (!timing->least_sent || urgency < timing->least_sent) {
         timing->least_sent = urgency;
     }
@@ -101,8 +101,8 @@ bool timing_note_waiting(row_timing *timing, const world_check *self, const held
     if (waited < rules->send_interval_ticks) {
         return true;
     }
-    if ((uint64_t)waited * rules->priority > timing->most_waiting) {
-        timing->most_waiting = (uint64_t)waited * rules->priority;
+    if (waited * rules->priority > timing->most_waiting) {
+        timing->most_waiting = waited * rules->priority;
         timing->waiting = row->info;
     }
     if (!client_logs_over_budget(self->match, self->machine, self->tick)) {
