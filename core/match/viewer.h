@@ -106,8 +106,8 @@ const rt_mask *rt_seen_entities(const rt_client_handles *handles, uint32_t page)
 uint32_t rt_client_slot(const rt_viewer *viewer, uint32_t slot);
 // These two are rt_translate_fns that take the viewer, and leave public handles as they are. The
 // second also knows the handles that went in this tick.
-rtk_entity rt_client_handle(const void *viewer, rtk_entity entity);
-rtk_entity rt_recent_client_handle(const void *viewer, rtk_entity entity);
+rtk_entity rt_client_handle(const void *context, rtk_entity entity);
+rtk_entity rt_recent_client_handle(const void *context, rtk_entity entity);
 
 // private_events.c. `earlier` has the rows that were held before this tick.
 void rt_write_private_events(rt_viewer *viewer, const rt_store *earlier, rt_buffer *out);

@@ -367,15 +367,38 @@ static void change_aim(rtk_tick *tick) {
     rtk_snap(tick, spies[0]);
 }
 
+// Even two spies then change more than the budget can carry.
+static void fidget(rtk_tick *tick) {
+    for (uint32_t i = 0; i < tick->count; i++) {
+        rtk_random random =
+            rtk_random_seeded(tick->number * 8 + (uint32_t)rtk_read(tick, Mark)[i].id);
+        float *at = &rtk_write(tick, Spot)[i].at;
+        *at = (*at < FAR ? 0 : FAR) + rtk_random_between(&random, 1, 9);
+    }
+}
+
+static void declare_with_budget(rtk_game *game) {
+    declare(game);
+    rtk_set_send_budget(game, RTK_MIN_SEND_BUDGET);
+    RTK_SYSTEM(game, fidget, RTK_ON_SERVER, RTK_WRITE(Spot), RTK_READ(Mark));
+}
+
+static uint32_t ticks_over_budget;
+
+static void watch_budget(Node *node, const rtk_note *note) {
+    (void)node;
+    ticks_over_budget += note->kind == RTK_NOTE_OVER_BUDGET && note->player.number == 1;
+}
+
 static uint64_t what_player_one_gets(uint32_t with_unseen, tick_fn *last) {
     reset_network();
     unseen = with_unseen;
     received_digest = 0;
-    serve(declare, (rtk_hosting_desc){.secret_seed = 1 + unseen});
-    one = launch(declare);
+    serve(declare_with_budget, (rtk_hosting_desc){.secret_seed = 1 + unseen})->watch = watch_budget;
+    one = launch(declare_with_budget);
     one->tap = tap;
     join(one, (rtk_join_desc){0});
-    two = add_player(declare);
+    two = add_player(declare_with_budget);
     tick_fn *const steps[] = {build_tower,  spawn_crowd, replace_crowd,
                               reveal_spies, change_aim,  last};
     for (size_t i = 0; i < COUNT(steps); i++) {
@@ -383,16 +406,17 @@ static uint64_t what_player_one_gets(uint32_t with_unseen, tick_fn *last) {
     }
     // The crowd's owner goes, and others take the remaining slots.
     rtk_machine_leave(two->machine);
-    add_player(declare);
-    add_player(declare);
+    add_player(declare_with_budget);
+    add_player(declare_with_budget);
     rtk_machine_fetch_world(one->machine);
     settle();
     return received_digest;
 }
 
-Test(fog, no_leak_of_hidden_entities_or_of_their_slots_even_through_those_in_sight) {
+Test(fog, no_leak_of_hidden_entities_even_through_the_budget_or_the_handles_of_those_in_sight) {
     uint64_t alone = what_player_one_gets(0, swap_spies);
     cr_expect_eq(count_with(confirmed(one), RTK_TYPE(Mark)), 2);
+    cr_expect_gt(ticks_over_budget, 0);
     cr_expect_eq(what_player_one_gets(1, swap_spies), alone);
     cr_expect_eq(what_player_one_gets(COUNT(crowd), swap_spies), alone);
     cr_expect_neq(what_player_one_gets(0, destroy_spies), alone);

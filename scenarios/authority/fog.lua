@@ -60,7 +60,9 @@ scenario("an attack is felt by the owner, seen by those near, and mourned by the
   end
   sim:settle()
   local function received(machine)
-    return { #machine:journal("Hit"), #machine:journal("UnderAttack"), #machine:journal("ScoutLost") }
+    return {
+      #machine:journal("Hit"), #machine:journal("UnderAttack"), #machine:journal("ScoutLost"),
+    }
   end
   expect.equal(received(red), { 3, 0, 0 })
   expect.equal(received(blue), { 3, 3, 1 })
@@ -94,26 +96,32 @@ scenario("a spectator sees nothing until it has a role, which no other spectator
   expect.equal(sight(stranger), { 0, 0 })
 end)
 
-scenario("a scout that is sent 20 times a second moves in every frame", {
-  game = "scouts", tags = { "send-rate", "restricted-deltas" },
+scenario("a scout marches at once for its owner, and steadily at 20 updates a second", {
+  game = "scouts", settings = { herd = 0 }, tags = { "send-rate", "restricted-deltas" },
 }, function(sim)
-  local red = sim:join("red", { link = "delay 40ms", frame_rate = 60, steady = true })
+  local red = sim:join("red", { link = "delay 100ms" })
+  local referee =
+    sim:join("referee", { link = "delay 40ms", spectator = true, frame_rate = 60, steady = true })
   sim:wait_until_playing()
+  sim.server:set_spectator_roles(referee, REFEREE)
   sim:settle()
   red:command("March", { scout = scout_of(red, red), goal = { 28, -28 } })
-  sim:wait("700 ms")
-  local bytes = red.down:stats().sent_bytes
-  local x, values = red:drawn()[1].position.x, {}
+  sim:wait("90 ms")
+  expect.at_least(red:drawn()[1].position.x, -27.9)
+
+  sim:wait("800 ms")
+  local bytes = referee.down:stats().sent_bytes
+  local x, values = referee:drawn()[1].position.x, {}
   for _ = 1, 30 do
-    local frame = red:info().frames
-    sim:wait_for(function() return red:info().frames > frame end)
-    expect.near(red:drawn()[1].position.x - x, 24 / 60, 0.03)
-    x = red:drawn()[1].position.x
-    local confirmed = scout_of(red, red).Body.position.x
+    local frame = referee:info().frames
+    sim:wait_for(function() return referee:info().frames > frame end)
+    expect.near(referee:drawn()[1].position.x - x, 24 / 60, 0.03)
+    x = referee:drawn()[1].position.x
+    local confirmed = scout_of(referee, red).Body.position.x
     values[#values + 1] = confirmed ~= values[#values] and confirmed or nil
   end
   expect.near(#values, 10, 1)
-  expect.at_most(red.down:stats().sent_bytes - bytes, 30 * 50)
+  expect.at_most(referee.down:stats().sent_bytes - bytes, 30 * 50)
 end)
 
 scenario("a herd that is too large for the budget is updated less often, and all of it", {

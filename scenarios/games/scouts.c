@@ -166,6 +166,7 @@ static void invite(rtk_tick *tick) {
     }
 }
 
+// A client has the Orders of its own scouts only, so it predicts just those.
 static void walk(rtk_tick *tick) {
     Body *body = rtk_write(tick, Body);
     const Orders *orders = rtk_read(tick, Orders);
@@ -231,10 +232,10 @@ void retick_game(rtk_game *game) {
     RTK_ON(game, rtk_started, release_herd, RTK_ON_SERVER);
     RTK_ON(game, rtk_joined, welcome, RTK_ON_SERVER, RTK_USES(scouts));
     RTK_ON(game, Recruit, recruit, RTK_ON_SERVER, RTK_USES(scouts));
-    RTK_ON(game, March, march, RTK_ON_SERVER, RTK_WRITE(Orders, RTK_BY_HANDLE));
+    RTK_ON(game, March, march, RTK_ON_SERVER, RTK_PREDICTED, RTK_WRITE(Orders, RTK_BY_HANDLE));
     RTK_ON(game, Attack, attack, RTK_ON_SERVER, RTK_WRITE(Scout, RTK_BY_HANDLE));
     RTK_ON(game, Invite, invite, RTK_ON_SERVER, RTK_WRITE(Coaches));
-    RTK_SYSTEM(game, walk, RTK_ON_SERVER, RTK_WRITE(Body), RTK_READ(Orders));
+    RTK_SYSTEM(game, walk, RTK_ON_SERVER, RTK_PREDICTED, RTK_WRITE(Body), RTK_READ(Orders));
     RTK_SYSTEM(game, graze, RTK_ON_SERVER, RTK_WRITE(Body), RTK_WITH(Deer));
 
     RTK_VIEW(game, draw_body, RTK_READ(Body), RTK_WRITE(Look));

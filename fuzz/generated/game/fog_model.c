@@ -190,6 +190,7 @@ static void check_ghost(rtk_frame *frame) {
     }
 }
 
+// A blend between updates never overshoots, though the smoothing of a prediction may.
 static void check_haunt(rtk_frame *frame) {
     assert(rtk_abs(rtk_read(frame, Haunt)->position.x) <= 3.001F);
 }
@@ -218,13 +219,17 @@ void declare_fog_model(rtk_game *game) {
     rtk_set_audience(game, RTK_TYPE(Crypt), RTK_AUDIENCE_SERVER);
     rtk_publish_event(game, RTK_TYPE(Wail));
     RTK_SYSTEM(game, see_no_ghost, RTK_WITH(Ghost));
-    RTK_SYSTEM(game, drift, RTK_ON_SERVER, RTK_WRITE(Haunt), RTK_READ(Ghost));
+    if (one_in(&random, 2)) {
+        RTK_SYSTEM(game, drift, RTK_ON_SERVER, RTK_WRITE(Haunt), RTK_READ(Ghost));
+        RTK_VIEW(game, check_haunt, RTK_READ(Haunt));
+    } else {
+        RTK_SYSTEM(game, drift, RTK_ON_SERVER, RTK_PREDICTED, RTK_WRITE(Haunt), RTK_READ(Ghost));
+    }
     RTK_SYSTEM(game, stir_ghosts, RTK_ON_SERVER, RTK_USES(ghosts), RTK_WRITE(Crypt),
                RTK_READ(MatchModel), RTK_WRITE(Ghost, RTK_BY_HANDLE));
     RTK_ON(game, rtk_spawned, enter_crypt, RTK_ON_SERVER, RTK_WITH(Ghost), RTK_WRITE(Crypt));
     RTK_ON(game, rtk_destroyed, leave_crypt, RTK_ON_SERVER, RTK_WITH(Ghost), RTK_WRITE(Crypt));
-    RTK_ON(game, Banish, banish, RTK_ON_SERVER);
+    RTK_ON(game, Banish, banish, RTK_ON_SERVER, RTK_PREDICTED);
     RTK_VIEW(game, check_ghost, RTK_READ(Ghost));
-    RTK_VIEW(game, check_haunt, RTK_READ(Haunt));
     RTK_LOCAL_ON(game, Wail, check_wail, RTK_READ(Ghost));
 }

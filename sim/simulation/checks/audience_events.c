@@ -85,15 +85,13 @@ static void keep_event(sent_tick *tick, const rtk_note *note) {
 
 void private_events_note(checked_machine *host, const rtk_note *note) {
     checked_match *match = host->hosted;
-    bool is_private = note->kind == RTK_NOTE_EVENT && note->is_private;
-    if (is_private && !match->private_events) {
-        match->private_events = must_allocate(1, sizeof *match->private_events);
-    }
-    sent_tick *tick =
-        match->private_events ? &match->private_events->ticks[note->tick % KEPT_TICKS] : NULL;
-    if (is_private) {
-        keep_event(tick, note);
-    } else if (tick && note->kind == RTK_NOTE_TICK_BEGIN) {
+    if (note->kind == RTK_NOTE_EVENT && note->is_private) {
+        if (!match->private_events) {
+            match->private_events = must_allocate(1, sizeof *match->private_events);
+        }
+        keep_event(&match->private_events->ticks[note->tick % KEPT_TICKS], note);
+    } else if (note->kind == RTK_NOTE_TICK_BEGIN && match->private_events) {
+        sent_tick *tick = &match->private_events->ticks[note->tick % KEPT_TICKS];
         tick->events.count = tick->hiding.count = 0;
     }
 }
