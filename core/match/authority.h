@@ -4,7 +4,7 @@
 
 #include "match/game.h"
 
-// A singleton that only the server has.
+// A singleton that only the server has, unless rt_shares_seats.
 typedef struct rt_seat {
     rtk_entity controls, next;
     uint32_t roles;
@@ -62,8 +62,12 @@ uint32_t rt_find_pipeline(const rtk_game *game, const char *name);
 const char *rt_take_sending(rt_type *type, const rtk_audience_desc *desc);
 void rt_finish_sending(rtk_game *game);
 
-// seats.c. Zeroes for nobody, and in a world that isn't the server's.
+// seats.c. Zeroes for nobody, and in a world that has no seats.
 rtk_self rt_seat_in(const rt_store *store, const rtk_game *game, rtk_player player);
+// Any player may become the host, so patches and public saves have the seats, outside the hash.
+bool rt_shares_seats(const rtk_game *game);
+// Writes their delta, without the secrets. `from` may be NULL.
+void rt_write_seats(const rt_store *from, const rt_store *to, const rtk_game *game, rt_buffer *out);
 
 // builtin_commands.c: the runtime's own commands, and their handlers.
 void rt_declare_builtin_commands(rtk_game *game, bool has_pipelines);

@@ -140,6 +140,7 @@ static void restore(rtk_match *match, const rtk_world *world) {
     ecs->changes.hints = (rt_slot_hints){0};
     if (!match->replica) {
         rt_ecs_add_singletons(ecs, 0); // the restricted ones, which a public save lacks
+        rt_seed_inherited_seats(ecs);
     }
 }
 
@@ -185,6 +186,9 @@ static void save(const rtk_world *world, bool with_restricted, rt_buffer *out) {
     const rt_columns *columns = store->storage->columns;
     rt_write_delta(rt_store_of(NULL), store,
                    with_restricted ? columns->count : columns->public_count, out);
+    if (!with_restricted && rt_shares_seats(world->match->game)) {
+        rt_write_seats(NULL, store, world->match->game, out);
+    }
 }
 
 static bool has_singletons(const rt_store *store) {

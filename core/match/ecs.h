@@ -139,6 +139,8 @@ rtk_entity rt_spawn_from(rt_call *call, const rtk_entity *scene, const rtk_value
 
 // seats.c: control passes as the server phase begins, and ends with its entity or its player.
 void rt_update_seats(rt_ecs *ecs, bool phase_begins);
+// Gives this server's secrets to seats that came without any, in a public save.
+void rt_seed_inherited_seats(rt_ecs *ecs);
 uint64_t rt_secret_seed_of(const rt_ecs *ecs);
 
 // ownership.c

@@ -4,6 +4,7 @@
 //     event: type, target, data, then each of the target's public columns with its row, then 0
 //
 // The containers in those rows are changes from what the slot held as the server phase began.
+#include "match/authority.h"
 #include "match/ecs.h"
 #include "world/delta.h"
 #include "world/dyn_codec.h"
@@ -42,6 +43,9 @@ void rt_write_patch(rt_ecs *ecs, const rt_store *before) {
     rt_put_varint(out, ecs->published.size);
     rt_put_bytes(out, ecs->published.data, ecs->published.size);
     rt_write_delta(before, &ecs->live.store, ecs->storage.columns->public_count, out);
+    if (rt_shares_seats(ecs->match.game)) {
+        rt_write_seats(before, &ecs->live.store, ecs->match.game, out);
+    }
     if (out->size == 1) {
         out->size = 0;
     }
@@ -166,7 +170,9 @@ bool rt_apply_patch(rt_ecs *ecs, rtk_bytes patch, rtk_bytes restricted) {
     ecs->changes.hints = (rt_slot_hints){0};
     bool notes = (events.left || restricted.size) && rt_wants(&ecs->match.notifier, RTK_NOTE_EVENT);
     rt_store before = notes && events.left ? rt_store_share(store) : (rt_store){0};
-    bool applies = rt_apply_delta(store, in, 0, ecs->storage.columns->public_count) &&
+    const rt_columns *columns = ecs->storage.columns;
+    uint32_t end_column = rt_shares_seats(ecs->match.game) ? columns->count : columns->public_count;
+    bool applies = rt_apply_delta(store, in, 0, end_column) &&
                    rt_apply_restricted(ecs, restricted, &private_events);
     if (applies && notes) {
         note_events(ecs, &before, &events, &private_events);

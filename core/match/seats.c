@@ -1,6 +1,9 @@
-// Control, roles and the secret generator: the functions that server code calls.
+// Control, roles and the secret generator: the functions that server code calls, and what a
+// successor needs of them.
 #include "match/authority.h"
 #include "match/ecs.h"
+#include "world/delta.h"
+#include "world/walk.h"
 
 static const rt_seats_row *seats_in(const rt_store *store, const rtk_game *game) {
     return rt_row(store, game->builtins.seats->column[RT_MATCH], 0);
@@ -16,7 +19,7 @@ rtk_self rt_seat_in(const rt_store *store, const rtk_game *game, rtk_player play
 
 rtk_self rtk_world_seat(const rtk_world *world, rtk_player player) {
     const rt_store *store = rt_store_of(world);
-    return store->storage && store->storage->space == RT_MATCH
+    return store->storage && store->storage->space == RT_MATCH && !world->match->replica
                ? rt_seat_in(store, world->match->game, player)
                : (rtk_self){0};
 }
@@ -39,7 +42,8 @@ static bool is_server_code(rtk_tick *tick, const char *function) {
 
 // NULL on a client.
 static rt_seats_row *own_seats(rt_ecs *ecs) {
-    return rt_edit_row(&ecs->live.store, ecs->match.game->builtins.seats->column[RT_MATCH], 0);
+    uint32_t column = ecs->match.game->builtins.seats->column[RT_MATCH];
+    return ecs->match.replica ? NULL : rt_edit_row(&ecs->live.store, column, 0);
 }
 
 static rtk_status find_seat(rtk_tick *tick, rtk_player player, const char *function,
@@ -99,9 +103,10 @@ static rtk_self known_seat(rtk_tick *tick, rtk_player player, const char *functi
         return (rtk_self){0};
     }
     const rtk_self *own = rt_row(&ecs->live.store, game->builtins.self->column[RT_MATCH], 0);
-    return ecs->match.replica && own && rtk_same_player(own->player, player)
-               ? *own
-               : rt_seat_in(&ecs->live.store, game, player);
+    if (ecs->match.replica) {
+        return own && rtk_same_player(own->player, player) ? *own : (rtk_self){0};
+    }
+    return rt_seat_in(&ecs->live.store, game, player);
 }
 
 rtk_entity rtk_controlled_by(rtk_tick *tick, rtk_player player) {
@@ -147,5 +152,43 @@ void rt_update_seats(rt_ecs *ecs, bool phase_begins) {
         if (!same_seat(&seat, &row->seats[player_slot])) {
             own_seats(ecs)->seats[player_slot] = seat;
         }
+    }
+}
+
+// ---- Host migration
+
+bool rt_shares_seats(const rtk_game *game) {
+    return game->info.host_migration && game->info.has_server_phase;
+}
+
+// A world with nothing but these seats, and so without the secret generator and its seed.
+static rt_store seats_alone(const rt_store *store, const rtk_game *game, const rt_seats_row *row) {
+    rt_store alone = {.storage = store->storage};
+    rt_seats_row *copy = row ? rt_put_row(&alone, game->builtins.seats->column[RT_MATCH], 0) : NULL;
+    if (copy) {
+        memset(copy, 0, sizeof *copy);
+        memcpy(copy->seats, row->seats, sizeof row->seats);
+    }
+    return alone;
+}
+
+void rt_write_seats(const rt_store *from, const rt_store *to, const rtk_game *game,
+                    rt_buffer *out) {
+    const rt_seats_row *was = from ? seats_in(from, game) : NULL, *is = seats_in(to, game);
+    if (was == is || (was && is && memcmp(was->seats, is->seats, sizeof is->seats) == 0)) {
+        return;
+    }
+    rt_store before = seats_alone(to, game, was), after = seats_alone(to, game, is);
+    rt_write_delta(&before, &after, to->storage->columns->count, out);
+    rt_store_release(&before);
+    rt_store_release(&after);
+}
+
+void rt_seed_inherited_seats(rt_ecs *ecs) {
+    const rt_seats_row *inherited = seats_in(&ecs->live.store, ecs->match.game);
+    rt_seats_row *row = inherited && !inherited->random.state ? own_seats(ecs) : NULL;
+    if (row) {
+        rt_seed_generators(ecs->match.game->builtins.seats, row, ecs->secret_seed);
+        row->secret_seed = ecs->secret_seed;
     }
 }

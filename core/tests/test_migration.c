@@ -1,5 +1,6 @@
 // Players continuing without their host.
 #include "rig/network.h"
+#include "world/bytes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -93,6 +94,63 @@ Test(migration, a_host_that_leaves_is_replaced_at_once_and_so_is_its_successor) 
     run_ticks(ELECTION_TICKS);
     expect_playing(players[1], 2, 0xc, 0);
     expect_playing(players[2], 2, 0xc, 0);
+}
+
+static uint64_t latest_secret;
+
+static void draw_secret(rtk_tick *tick) {
+    latest_secret = rtk_random_bits(rtk_secret_random(tick));
+}
+
+static void declare_with_seats(rtk_game *game) {
+    declare(game);
+    RTK_SYSTEM(game, draw_secret, RTK_ON_SERVER);
+}
+
+static void keep_bytes(void *kept, rtk_bytes bytes) {
+    rt_put_bytes(kept, bytes.data, bytes.size);
+}
+
+static bool holds_number(const rtk_world *world, uint64_t number) {
+    static uint8_t bytes[1 << 14];
+    uint8_t wanted[8];
+    rt_buffer saved = rt_fixed(bytes, sizeof bytes), coded = rt_fixed(wanted, sizeof wanted);
+    rt_put_uint(&coded, number, sizeof wanted);
+    rtk_world_save_all(world, keep_bytes, &saved);
+    for (size_t at = 0; at + sizeof wanted <= saved.size; at++) {
+        if (memcmp(bytes + at, wanted, sizeof wanted) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Test(migration, host_migration_keeps_roles_and_control_but_not_the_secret_seed) {
+    const uint64_t secret_seed = 0x1122334455667788;
+    serve(declare_with_seats,
+          (rtk_hosting_desc){.timeout_us = TIMEOUT_US, .secret_seed = secret_seed});
+    Node *early = add_player(declare_with_seats);
+    rtk_player player = info(early)->player;
+    rtk_entity lamp = marked(world_on(host, RTK_WORLD_SERVER), 1);
+    rtk_machine_set_roles(host->machine, player, 5);
+    run_ticks(5);
+    Node *late = add_player(declare_with_seats);
+    rtk_machine_give_control(host->machine, player, lamp);
+    run_ticks(20);
+    cr_expect(holds_number(world_on(host, RTK_WORLD_SERVER), secret_seed));
+    cr_expect(!holds_number(world_on(early, RTK_WORLD_CONFIRMED), secret_seed));
+    cr_expect(!holds_number(world_on(late, RTK_WORLD_CONFIRMED), secret_seed));
+
+    rtk_machine_leave(host->machine);
+    run_ticks(ELECTION_TICKS);
+    cr_assert_eq(info(early)->epoch, 1);
+    const rtk_self *self = get(world_on(early, RTK_WORLD_CONFIRMED), NO_ENTITY, rtk_self);
+    cr_expect_eq(self->roles, 5);
+    cr_expect(rtk_same_entity(self->entity, lamp));
+    rtk_random unseeded = {0};
+    for (uint32_t i = 0; i < 2 * ELECTION_TICKS; i++) {
+        cr_assert_neq(rtk_random_bits(&unseeded), latest_secret);
+    }
 }
 
 Test(migration, a_minority_ends_its_match) {

@@ -215,12 +215,33 @@ static void check_row(world_check *self, const rtk_type_info *info, pairing pair
     }
 }
 
+// With host migration every client has the runtime's table of control and roles, but not the secret
+// generator and seed that lie beside it.
+static void check_shared_seats(world_check *self, const rtk_type_info *info) {
+    const uint8_t *real = rtk_world_get(self->now.world, (rtk_entity){0}, info->type);
+    const void *client = rtk_world_get(self->client, (rtk_entity){0}, info->type);
+    uint8_t *expected = must_allocate(1, info->type->size);
+    for (const rtk_field *field = info->fields; field < info->fields + info->field_count; field++) {
+        if (strcmp(field->name, "seats") == 0) {
+            memcpy(expected + field->offset, real + field->offset, field->size);
+        }
+    }
+    if (!is_same(self, info->type, expected, client)) {
+        report_row(self, info->type, (rtk_entity){0}, expected, client);
+    }
+    free(expected);
+}
+
 static void check_type(world_check *self, const rtk_type_info *info) {
     audiences *model = self->machine->audiences;
     const rtk_game *game = self->machine->copy->game;
     const rtk_type *type = info->type;
     model->may_wait = timing_applies(self, info);
     model->names_hidden = rtk_game_get_info(game)->hides_entities && can_name_entity(game, info);
+    if (info->internal && rtk_game_get_info(game)->host_migration) {
+        check_shared_seats(self, info);
+        return;
+    }
     if (type->role == RTK_ROLE_SINGLETON) {
         check_row(self, info, (pairing){{0}, {0}});
         return;

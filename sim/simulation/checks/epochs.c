@@ -46,6 +46,22 @@ static const checked_match *find_other_successor(const checked_match *match) {
     return NULL;
 }
 
+static void check_seats(const checked_machine *host, const checked_match *before,
+                        const rtk_world *world) {
+    uint32_t tick = rtk_world_tick(world);
+    const rtk_world *old = hashes_world_at(before, tick);
+    for (rtk_player player = {1}; old && player.number <= RTK_MAX_PLAYERS; player.number++) {
+        rtk_self was = rtk_world_seat(old, player), is = rtk_world_seat(world, player);
+        if (was.roles != is.roles || !rtk_same_entity(was.entity, is.entity)) {
+            check_fail(host, violation("liveness", tick, "seat-lost", NULL),
+                       "became the host without the roles or the controlled entity that player %u "
+                       "had under \"%s\"",
+                       player.number, before->host->name);
+            return;
+        }
+    }
+}
+
 static void take_over(checked_machine *host, const rtk_note *note) {
     checked_match *match = host->hosted;
     if (!host->joined || host->joined->epoch + 1 != note->epoch) {
@@ -68,6 +84,7 @@ static void take_over(checked_machine *host, const rtk_note *note) {
     }
     host->all->reached[REACH_HOST_MIGRATED]++;
     hashes_check_world(host, match->before, note->world);
+    check_seats(host, match->before, note->world);
 }
 
 void epochs_note(checked_machine *host, const rtk_note *note) {
