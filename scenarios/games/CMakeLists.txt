@@ -13,6 +13,8 @@ retick_add_game(arena arena/arena.c arena/match.c arena/menu.c arena/controls.c 
   arena/views.c)
 retick_add_game(puppets puppets/puppets.c puppets/match.c puppets/diary.c puppets/views.c)
 retick_add_game(heist heist/heist.c heist/thieves.c heist/drone.c heist/museum.c heist/views.c)
+retick_add_game(outpost outpost/outpost.c outpost/players.c outpost/soldiers.c outpost/raiders.c
+  outpost/field.c outpost/menus.c)
 retick_add_game(sparkler sparkler.c)
 retick_add_game(gallery gallery/visitors.c gallery/scenery.c)
 retick_add_game(brawl brawl/match.c brawl/views.c)

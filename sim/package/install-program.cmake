@@ -2,7 +2,7 @@
 install(TARGETS retick EXPORT retick)
 
 # The games on Chipmunk2D are left out, or every user would need that library.
-foreach(name pong arena puppets heist cards tug)
+foreach(name pong arena puppets heist outpost cards tug)
   if(RETICK_SAMPLES AND TARGET ${name}-game)
     install(TARGETS ${name}-game DESTINATION ${CMAKE_INSTALL_LIBDIR}/retick/games)
   endif()

@@ -9,7 +9,7 @@ function(covered_game file)
   list(TRANSFORM arg_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
   list(TRANSFORM arg_DEFINES PREPEND -D)
   file(GLOB headers ${PROJECT_SOURCE_DIR}/core/include/retick/*.h ../arena/*.h ../heist/*.h
-    ../zoo/zoo.h)
+    ../outpost/*.h ../zoo/zoo.h)
   add_custom_command(OUTPUT ${output} DEPENDS ${arg_SOURCES} ${headers} VERBATIM
     COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/games/deep
     COMMAND ${RETICK_CLANG} -std=c17 -O1 -g -shared -fPIC -ffp-contract=off
@@ -35,9 +35,9 @@ foreach(name dojo forge harbour)
   endif()
 endforeach()
 
-# The sample games, on demand: the targets deep-arena and deep-heist.
+# The sample games, on demand: the targets deep-arena, deep-heist and deep-outpost.
 if(RETICK_CLANG)
-  foreach(name arena heist)
+  foreach(name arena heist outpost)
     file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ../${name}/*.c)
     covered_game(${name} SOURCES ${sources})
   endforeach()

@@ -7,7 +7,7 @@ source "$(dirname "$0")/support.sh"
 export MATRIX_TEST_FOLDER
 built_in=$tests/../../../../core/replayer/targets.ini
 mapfile -t targets < <(sed -n '/^\[gcc-O0\]/d; s/^\[\(.*\)\]$/\1/p' "$built_in")
-"$tests/platforms.sh" "$retick" "${targets[@]}" || failures=1
+SLOW_GAME=outpost "$tests/platforms.sh" "$retick" "${targets[@]}" || failures=1
 
 matrix --fail-on-skip "$fixtures/fleet.cpp" "$fixtures/fleet_turn.c" --ticks 60 -- -std=c++20
 expect 1 '.findings[].machine' "clang-O0 clang-O3 i686 i686-sse2 aarch64 s390x wasm32 windows" \

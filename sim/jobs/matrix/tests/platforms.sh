@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The sample games agree on these targets, and each platform fault shows on just those that the
 # zoo's list says. A skipped target fails.
-# Usage: platforms.sh RETICK TARGET...
+# Usage: [SLOW_GAME=NAME] platforms.sh RETICK TARGET...
 set -uo pipefail
 # shellcheck source=sim/jobs/matrix/tests/support.sh
 source "$(dirname "$0")/support.sh"
@@ -9,7 +9,7 @@ targets=("${@:2}")
 options=(--fail-on-skip --target "${targets[*]}")
 agreeing='.matrix[] | select(.status == "passed" and .ticks >= 600 and .target != "gcc-O0")'
 
-for game in arena heist pong quarry; do
+for game in arena heist pong quarry ${SLOW_GAME:+"$SLOW_GAME"}; do
     sources=("$games/$game"/*.c)
     [[ -d $games/$game ]] || sources=("$games/$game.c")
     matrix "${options[@]}" "${sources[@]}" --seeds 2
