@@ -343,7 +343,7 @@ rtk_record rt_apply_identities(rtk_match *match, const rtk_record *record) {
         if (!rt_read_entry(record->commands[i].encoded, self.slots, &entry) ||
             !apply_entry(&self, &entry)) {
             rt_fail(&match->errors, RTK_BAD_DATA,
-                    "what the record says of a player's identity makes no sense, and was left out");
+                    "the record has an invalid entry for a player's identity, which was ignored");
         }
     }
     if (self.table) {

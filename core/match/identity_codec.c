@@ -45,8 +45,7 @@ void rt_write_player_info(const rtk_player_info *info, rt_buffer *out) {
         rt_put_varint(out, info->player.number);
         rt_put_varint(out, info->joins);
         rt_put_uint(out, info->tick, 4);
-        rt_put_varint(out, info->profile_size);
-        rt_put_bytes(out, info->profile, info->profile_size);
+        rt_put_sized(out, info->profile, info->profile_size);
     }
 }
 

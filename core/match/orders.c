@@ -104,14 +104,6 @@ static bool skip_leaf(rt_walk *walk, const rt_leaf *leaf) {
     return true;
 }
 
-static void swap_bytes(const uint8_t *a, const uint8_t *b, size_t size) {
-    for (size_t i = 0; i < size; i++) {
-        uint8_t held = a[i];
-        ((uint8_t *)a)[i] = b[i];
-        ((uint8_t *)b)[i] = held;
-    }
-}
-
 // Two keys can have become one entity. The second is changed into one that doesn't exist.
 static bool sort_keys(rt_walk *walk, const rtk_field *field, const uint8_t *at) {
     (void)walk;
@@ -125,8 +117,9 @@ static bool sort_keys(rt_walk *walk, const rtk_field *field, const uint8_t *at) 
             uint8_t *digest = (uint8_t *)here.keys + offsetof(rtk_entity, digest);
             rt_store_uint(digest, rt_load_uint(digest, 4) + 1, 4);
         } else if (order > 0) {
-            swap_bytes(before.keys, here.keys, sizeof(rtk_entity));
-            swap_bytes(before.values, here.values, is_map ? field->values.size : 0);
+            rt_swap_bytes((uint8_t *)before.keys, (uint8_t *)here.keys, sizeof(rtk_entity));
+            rt_swap_bytes((uint8_t *)before.values, (uint8_t *)here.values,
+                          is_map ? field->values.size : 0);
             i -= i > 1;
         } else {
             i++;

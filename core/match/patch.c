@@ -40,8 +40,7 @@ void rt_publish(rt_ecs *ecs, const rt_type *event, rtk_entity target, const void
 
 void rt_write_patch(rt_ecs *ecs, const rt_store *before) {
     rt_buffer *out = &ecs->match.patch;
-    rt_put_varint(out, ecs->published.size);
-    rt_put_bytes(out, ecs->published.data, ecs->published.size);
+    rt_put_sized(out, ecs->published.data, ecs->published.size);
     rt_write_delta(before, &ecs->live.store, ecs->storage.columns->public_count, out);
     if (rt_shares_seats(ecs->match.game)) {
         rt_write_seats(before, &ecs->live.store, ecs->match.game, out);
@@ -163,9 +162,7 @@ static void note_events(rt_ecs *ecs, const rt_store *before, rt_reader *publishe
 bool rt_apply_patch(rt_ecs *ecs, rtk_bytes patch, rtk_bytes restricted) {
     rt_store *store = &ecs->live.store;
     rt_reader in = rt_reading(patch.data, patch.size);
-    uint64_t events_size = patch.size ? rt_get_varint(&in) : 0;
-    const uint8_t *event_bytes = rt_get_bytes(&in, events_size);
-    rt_reader events = rt_reading(event_bytes, in.failed ? 0 : (size_t)events_size);
+    rt_reader events = patch.size ? rt_get_part(&in) : rt_reading(NULL, 0);
     rt_reader private_events;
     ecs->changes.hints = (rt_slot_hints){0};
     bool notes = (events.left || restricted.size) && rt_wants(&ecs->match.notifier, RTK_NOTE_EVENT);

@@ -113,14 +113,14 @@ static rtk_status check_envelope(rtk_bytes bytes, rt_errors *errors) {
                          (unsigned)version, FORMAT_VERSION);
 }
 
-static rtk_bytes get_sized(rt_reader *in) {
+static rtk_bytes get_block(rt_reader *in) {
     uint64_t size = rt_get_uint(in, 4);
     const uint8_t *data = rt_get_bytes(in, size);
     return (rtk_bytes){data, data ? (size_t)size : 0};
 }
 
 static rtk_status check_game(const rtk_game_info *game, rt_reader *in, rt_errors *errors) {
-    rtk_bytes name = get_sized(in);
+    rtk_bytes name = get_block(in);
     uint64_t schema = rt_get_uint(in, 8);
     if (in->failed) {
         return damaged(errors, "the game's name is invalid");
@@ -149,9 +149,9 @@ static rtk_status read_body(const rtk_game_info *game, rt_reader in, rt_saved_ma
     session->is_paused = flags & PAUSED;
     session->pause = (rtk_pause_desc){sizeof session->pause, rt_get_uint(&in, 8),
                                       flags & UNTIL_JOIN, flags & PLAYERS_MAY_RESUME};
-    rtk_bytes inputs = get_sized(&in);
+    rtk_bytes inputs = get_block(&in);
     session->inputs = inputs.data;
-    saved->options = get_sized(&in);
+    saved->options = get_block(&in);
     saved->world = (rtk_bytes){in.at, in.left};
     return in.failed || flags >= PAUSE_FLAG_COMBINATIONS || !rt_is_option_list(saved->options) ||
                    inputs.size != (size_t)game->max_players * game->input_size

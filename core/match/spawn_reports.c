@@ -82,8 +82,7 @@ static void write_report(const rtk_match *match, rtk_player player, uint32_t sin
         }
     }
     rt_put_uint(out, marker_of(match), 8);
-    rt_put_varint(out, body.size);
-    rt_put_bytes(out, body.data, body.size);
+    rt_put_sized(out, body.data, body.size);
     rt_buffer_free(&body);
 }
 
@@ -130,13 +129,12 @@ rtk_bytes rt_split_report(const rtk_match *match, rtk_bytes *bytes) {
     if (!match->spawns || rt_get_uint(&in, 8) != marker_of(match)) {
         return (rtk_bytes){0};
     }
-    uint64_t size = rt_get_varint(&in);
-    const uint8_t *report = rt_get_bytes(&in, size);
+    rtk_bytes report = rt_get_sized(&in);
     if (in.failed) {
         return (rtk_bytes){0};
     }
     *bytes = (rtk_bytes){in.at, in.left};
-    return (rtk_bytes){report, (size_t)size};
+    return report;
 }
 
 // They must lie in the ticks that the report covers, in order.

@@ -4,12 +4,6 @@
 
 #include "world/delta.h"
 
-static rt_reader get_sized(rt_reader *in) {
-    uint64_t size = rt_get_varint(in);
-    const uint8_t *bytes = rt_get_bytes(in, size);
-    return rt_reading(bytes, in->failed ? 0 : (size_t)size);
-}
-
 static bool apply_rows(rt_store *store, rt_reader delta) {
     const rt_columns *columns = store->storage->columns;
     return rt_apply_delta(store, delta, columns->public_count, columns->count);
@@ -18,10 +12,10 @@ static bool apply_rows(rt_store *store, rt_reader delta) {
 bool rt_apply_restricted(rt_ecs *ecs, rtk_bytes update, rt_reader *events) {
     rt_reader in = rt_reading(update.data, update.size);
     uint64_t flags = update.size ? rt_get_uint(&in, 1) : 0;
-    if (flags & RT_HAS_FIRST_DELTA && !apply_rows(&ecs->live.store, get_sized(&in))) {
+    if (flags & RT_HAS_FIRST_DELTA && !apply_rows(&ecs->live.store, rt_get_part(&in))) {
         return false;
     }
-    *events = flags & RT_HAS_EVENTS ? get_sized(&in) : rt_reading(NULL, 0);
+    *events = flags & RT_HAS_EVENTS ? rt_get_part(&in) : rt_reading(NULL, 0);
     if (flags & RT_HAS_BLOCK) {
         rt_apply_self(ecs, &in);
     }
@@ -66,14 +60,14 @@ static bool receive_rows(rt_held_rows *held, rt_reader delta, uint32_t tick) {
 bool rt_decode_update(rtk_match *match, uint32_t tick, rtk_bytes wire, rt_buffer *out) {
     rt_held_rows *held = &((rt_ecs *)match)->received;
     rt_reader in = rt_reading(wire.data, wire.size);
-    rt_reader head = get_sized(&in);
-    rt_reader whole_rows = get_sized(&in);
+    rt_reader head = rt_get_part(&in);
+    rt_reader whole_rows = rt_get_part(&in);
     if (in.failed || !held->columns) {
         return false;
     }
     rt_put_bytes(out, head.left ? head.at : (const uint8_t *)"", head.left ? head.left : 1);
     if (head.left && rt_get_uint(&head, 1) & RT_HAS_FIRST_DELTA &&
-        !receive_rows(held, get_sized(&head), tick)) {
+        !receive_rows(held, rt_get_part(&head), tick)) {
         return false;
     }
     rt_store earlier = rt_store_share(&held->rows);

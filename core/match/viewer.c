@@ -128,11 +128,6 @@ static void write_whole_view(rt_viewer *viewer, const rt_view_request *request, 
     rt_write_delta(viewer->before, &viewer->held.rows, viewer->ecs->storage.columns->count, out);
 }
 
-static void put_sized(rt_buffer *out, const rt_buffer *part) {
-    rt_put_varint(out, part->size);
-    rt_put_bytes(out, part->data, part->size);
-}
-
 // Writes what has come and gone among the held rows since `earlier` to viewer->part.
 static void write_delta_since(rt_viewer *viewer, const rt_store *earlier) {
     viewer->part.size = 0;
@@ -146,7 +141,7 @@ static void write_delta_since(rt_viewer *viewer, const rt_store *earlier) {
 // Returns `flag` if there was anything to add.
 static uint8_t add_part_to_head(rt_viewer *viewer, uint8_t flag) {
     if (viewer->part.size) {
-        put_sized(&viewer->head, &viewer->part);
+        rt_put_sized(&viewer->head, viewer->part.data, viewer->part.size);
     }
     return viewer->part.size ? flag : 0;
 }

@@ -18,10 +18,10 @@ typedef struct rt_admissions {
     uint64_t salt;
     bool inherits_approval; // an earlier host had an approver
     uint64_t requests;
-    rt_buffer applicants; // see approval.c
-    rt_buffer barred;     // rt_barred, which the world's table follows a tick later
-    rt_buffer farewells;  // see kicks.c
-    rt_buffer entries;    // for coming records, as rt_write_entry writes them
+    rt_buffer applicants;   // see approval.c
+    rt_buffer barred;       // rt_barred, which the world's table follows a tick later
+    rt_buffer recent_kicks; // see kicks.c
+    rt_buffer entries;      // for coming records, as rt_write_entry writes them
     rt_buffer tick_entries;
 } rt_admissions;
 
@@ -51,7 +51,7 @@ bool rt_replace_connection(rt_server *server, const rtk_address *from, const rt_
 // Forgets that the peer was kicked, and notes that it is in.
 void rt_let_in(rt_server *server, const struct rt_peer *peer);
 // Tells a kicked client again, as it is still sending.
-void rt_repeat_farewell(rt_server *server, const rtk_address *from, size_t heard_bytes);
+void rt_repeat_kick(rt_server *server, const rtk_address *from, size_t received_bytes);
 // Carries out what the tick's server code asked for.
 void rt_apply_kicks(rt_server *server);
 

@@ -10,7 +10,7 @@ enum {
 void rt_admissions_init(rt_server *server, bool is_successor) {
     rt_admissions *self = &server->admissions;
     const rt_identities *table = server->world->identities;
-    self->applicants = self->barred = self->farewells = self->entries = self->tick_entries =
+    self->applicants = self->barred = self->recent_kicks = self->entries = self->tick_entries =
         rt_growing(server->endpoint.memory);
     self->salt =
         table && table->salt ? table->salt : rt_derive(server->endpoint.entropy, "salt", 0);
@@ -23,7 +23,7 @@ void rt_admissions_init(rt_server *server, bool is_successor) {
 void rt_admissions_free(rt_admissions *admissions) {
     rt_buffer_free(&admissions->applicants);
     rt_buffer_free(&admissions->barred);
-    rt_buffer_free(&admissions->farewells);
+    rt_buffer_free(&admissions->recent_kicks);
     rt_buffer_free(&admissions->entries);
     rt_buffer_free(&admissions->tick_entries);
 }
@@ -121,8 +121,7 @@ bool rt_may_take_slot(const rt_server *server, const rt_peer *peer) {
 // Puts what was written before the tick's other commands.
 static void insert_commands(rt_server *server, rt_reader written) {
     for (uint32_t index = 0; written.left; index++) {
-        size_t size = (size_t)rt_get_varint(&written);
-        rtk_command command = {.encoded = {rt_get_bytes(&written, size), size}};
+        rtk_command command = {.encoded = rt_get_sized(&written)};
         rtk_command *added =
             rt_buffer_open(&server->commands, index * sizeof command, sizeof command);
         if (!added) {
@@ -150,8 +149,7 @@ static void write_roles(const rtk_game *game, const rt_peer *peer, rt_buffer *ou
     if (type && command.roles &&
         rtk_encode_command(game, (rtk_value){type->info.type, &command}, encoded, &size, problem) ==
             RTK_OK) {
-        rt_put_varint(out, size);
-        rt_put_bytes(out, encoded, size);
+        rt_put_sized(out, encoded, size);
     }
 }
 

@@ -3,8 +3,8 @@
 // followed by another after a random time.
 //
 // A winner can't be deposed without losing ticks, so two things differ from Raft. A player stands
-// only if it hears a majority. And a vote holds, whatever the term, until its candidate has given
-// up or gone silent. So two players win only if a voter couldn't hear one of them for seconds.
+// only if it can reach a majority. And a vote holds, whatever the term, until its candidate has
+// given up or gone silent. So two players win only if a voter lost contact with one for seconds.
 #include "net/client.h"
 
 #include "world/secrets.h"
@@ -55,7 +55,7 @@ bool rt_take_ballot(rt_client *client, const rtk_address *from, const rt_probe *
     return true;
 }
 
-// Returns the voters that it still hears.
+// Returns the voters that it can still reach.
 static uint64_t drop_silent_voters(rt_election *election, uint64_t passed_us) {
     for (uint64_t left = election->responded; left; left &= left - 1) {
         uint32_t player_slot = rt_lowest_bit(left);
@@ -127,14 +127,15 @@ static void vote_for_best_candidate(rt_client *client, const rt_ballot *own) {
 }
 
 // The player with the newest tick goes first, since all the others can follow it.
-static uint64_t time_to_stand_us(const rt_client *client, const rt_ballot *own, uint64_t heard) {
+static uint64_t time_to_stand_us(const rt_client *client, const rt_ballot *own,
+                                 uint64_t reachable) {
     const rt_election *election = &client->search.election;
     bool is_best = true;
     for (uint64_t left = election->responded; left; left &= left - 1) {
         is_best &= !is_better(&election->ballots[rt_lowest_bit(left)], own);
     }
     if (is_best && !election->is_contested) {
-        return heard == voters_of(&client->membership) ? 0 : WAIT_FOR_ALL_US;
+        return reachable == voters_of(&client->membership) ? 0 : WAIT_FOR_ALL_US;
     }
     uint64_t term_us = (uint64_t)TERM_US << election->retries;
     return (election->is_contested ? 0 : WAIT_FOR_ALL_US) + (is_best ? 1 : 2) * term_us +
@@ -156,9 +157,9 @@ void rt_run_election(rt_client *client, uint64_t passed_us) {
     rt_election *election = &client->search.election;
     rt_ballot own = rt_own_ballot(client);
     bool votes = own.player_slot != RT_NO_PLAYER_SLOT;
-    uint64_t heard =
+    uint64_t reachable =
         drop_silent_voters(election, passed_us) | (votes ? UINT64_C(1) << own.player_slot : 0);
-    bool has_majority = rt_is_majority(&client->membership, heard);
+    bool has_majority = rt_is_majority(&client->membership, reachable);
     election->minority_us = has_majority ? 0 : election->minority_us + passed_us;
     election->won = votes && has_won(client, &own);
     if (!votes || election->won || !reach_newest_term(client, own.player_slot)) {
@@ -174,7 +175,7 @@ void rt_run_election(rt_client *client, uint64_t passed_us) {
         return;
     }
     election->waited_us += passed_us;
-    if (election->waited_us >= time_to_stand_us(client, &own, heard)) {
+    if (election->waited_us >= time_to_stand_us(client, &own, reachable)) {
         election->retries += election->is_contested && election->retries < MOST_DOUBLINGS;
         cast(client, own.term + 1, has_majority ? own.player_slot + 1 : 0);
         own = rt_own_ballot(client);

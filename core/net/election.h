@@ -15,7 +15,7 @@ typedef struct rt_election {
     uint8_t vote;      // in the present term
     uint32_t retries;
     uint64_t waited_us;   // in this term, with a majority or as a candidate
-    uint64_t minority_us; // since it last heard a majority
+    uint64_t minority_us; // since it could last reach a majority
     uint64_t since_sent_us;
     uint32_t rounds_sent;
     uint64_t responded;

@@ -2,7 +2,7 @@
 #include "net/peer.h"
 
 enum {
-    KEPT_FAREWELLS = RTK_MAX_PLAYERS + RTK_MAX_SPECTATORS,
+    MAX_RECENT_KICKS = RTK_MAX_PLAYERS + RTK_MAX_SPECTATORS,
     REPEAT_EVERY_US = 100000,
     REPEAT_FOR_US = 60000000,
     CLOSE_BYTES = 16,                  // at most, without the reason
@@ -11,15 +11,15 @@ enum {
 
 // The close of a kicked connection, which is kept apart from its peer because a newcomer may take
 // that slot at once.
-typedef struct farewell {
+typedef struct recent_kick {
     rtk_identity identity;
     rtk_address address;
     uint64_t key;
     uint64_t kicked_at_us, sent_at_us;
     rtk_ending ending;
-    size_t heard_bytes; // since it was last sent
+    size_t received_bytes; // since it was last sent
     char reason[RTK_MAX_REASON_BYTES + 1];
-} farewell;
+} recent_kick;
 
 static void send_close(const rt_server *server, const rtk_address *to, uint64_t key,
                        rtk_ending ending, const char *reason) {
@@ -63,14 +63,14 @@ static bool is_own(const rtk_address *address) {
 }
 
 static void expel(rt_server *server, rt_peer *peer, rtk_ending ending, const char *reason) {
-    rt_buffer *farewells = &server->admissions.farewells;
-    if (RT_COUNT(*farewells, farewell) == KEPT_FAREWELLS) {
-        rt_buffer_cut(farewells, 0, sizeof(farewell));
+    rt_buffer *recent_kicks = &server->admissions.recent_kicks;
+    if (RT_COUNT(*recent_kicks, recent_kick) == MAX_RECENT_KICKS) {
+        rt_buffer_cut(recent_kicks, 0, sizeof(recent_kick));
     }
-    farewell kept = {peer->approval.identity, peer->link.peer, peer->link.key, server->age_us,
-                     server->age_us,          ending,          .reason = ""};
+    recent_kick kept = {peer->approval.identity, peer->link.peer, peer->link.key, server->age_us,
+                        server->age_us,          ending,          .reason = ""};
     rt_set_reason(kept.reason, reason);
-    rt_put_bytes(farewells, &kept, sizeof kept);
+    rt_put_bytes(recent_kicks, &kept, sizeof kept);
     rtk_client_info client = describe(server, peer);
     client.ending = ending;
     client.reason = kept.reason;
@@ -78,20 +78,19 @@ static void expel(rt_server *server, rt_peer *peer, rtk_ending ending, const cha
     rt_turn_away(server, client, kept.key);
 }
 
-void rt_repeat_farewell(rt_server *server, const rtk_address *from, size_t heard_bytes) {
-    for (uint32_t i = RT_COUNT(server->admissions.farewells, farewell); i-- > 0;) {
-        farewell *each = &RT_ITEMS(server->admissions.farewells, farewell)[i];
+void rt_repeat_kick(rt_server *server, const rtk_address *from, size_t received_bytes) {
+    for (uint32_t i = RT_COUNT(server->admissions.recent_kicks, recent_kick); i-- > 0;) {
+        recent_kick *each = &RT_ITEMS(server->admissions.recent_kicks, recent_kick)[i];
         if (!each->key || !rt_same_address(&each->address, from)) {
             continue;
         }
-        // Anyone can forge the datagrams that ask for this, so it is never more bytes than they
-        // are.
-        each->heard_bytes += heard_bytes;
-        if (each->heard_bytes >= CLOSE_BYTES + strlen(each->reason) &&
+        // Anyone can forge the datagrams that ask for this, so it is no larger than they are.
+        each->received_bytes += received_bytes;
+        if (each->received_bytes >= CLOSE_BYTES + strlen(each->reason) &&
             server->age_us - each->kicked_at_us < REPEAT_FOR_US &&
             server->age_us - each->sent_at_us >= REPEAT_EVERY_US) {
             each->sent_at_us = server->age_us;
-            each->heard_bytes = 0;
+            each->received_bytes = 0;
             send_close(server, from, each->key, each->ending, each->reason);
         }
         return;
@@ -120,8 +119,8 @@ bool rt_is_barred(rt_server *server, const rtk_address *from, const rt_handshake
     }
     rtk_client_info client = {identity, .spectator = join->spectator != 0, *from,
                               standing == RT_BANNED ? RTK_ENDED_BANNED : RTK_ENDED_KICKED, ""};
-    for (uint32_t i = 0; i < RT_COUNT(server->admissions.farewells, farewell); i++) {
-        const farewell *each = &RT_ITEMS(server->admissions.farewells, farewell)[i];
+    for (uint32_t i = 0; i < RT_COUNT(server->admissions.recent_kicks, recent_kick); i++) {
+        const recent_kick *each = &RT_ITEMS(server->admissions.recent_kicks, recent_kick)[i];
         client.reason = each->identity == identity ? each->reason : client.reason;
     }
     rt_turn_away(server, client, join->key);

@@ -85,8 +85,7 @@ static void write_common(const rt_link *link, rtk_bytes extra, rt_buffer *out) {
         at = sack_range.end;
     }
     if (extra.size) {
-        rt_put_varint(out, extra.size);
-        rt_put_bytes(out, extra.data, extra.size);
+        rt_put_sized(out, extra.data, extra.size);
     }
 }
 

@@ -33,7 +33,7 @@ typedef struct rt_peer {
     bool has_returned;      // to a player slot that it had on an earlier connection
     bool wants_world, wants_membership;
     bool is_newcomer; // the latest tick had another player in its slot
-    bool is_muted;    // another peer may have its address, so nothing is sent until it is heard
+    bool is_muted;    // another peer may have its address, so it gets nothing until it sends
     uint64_t membership_ends_at;
     rt_viewer *viewer;
     uint64_t block_ends_at, block_sent_us; // of a block of owner state, to tell when it lags

@@ -67,8 +67,7 @@ void rt_send_pending(const rt_prediction *self, const rt_pending *pending, rt_ou
     rt_buffer body = rt_growing(self->endpoint->memory);
     rt_put_uint(&body, pending->tick, 4);
     if (pending->description_size) {
-        rt_put_varint(&body, pending->description_size);
-        rt_put_bytes(&body, description_of(pending).data, pending->description_size);
+        rt_put_sized(&body, description_of(pending).data, pending->description_size);
     }
     rt_put_bytes(&body, pending->bytes, pending->size);
     rt_outbound_write(out, pending->description_size ? RT_ORDER : RT_COMMAND, rt_bytes_of(&body));

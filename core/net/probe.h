@@ -37,7 +37,7 @@ typedef struct rt_ballot {
 typedef struct rt_host_standing {
     uint64_t epoch_id, parent_id;
     uint32_t epoch, first_tick, tick;
-    uint8_t weight; // the players that it hears from, and one more for a dedicated server
+    uint8_t weight; // the players that it can reach, and one more for a dedicated server
     bool conceding; // it is about to yield
 } rt_host_standing;
 

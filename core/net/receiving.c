@@ -177,8 +177,7 @@ rtk_status rt_server_send(rt_server *server, rtk_bytes command, rt_errors *error
                        RTK_MAX_PENDING_COMMANDS);
     }
     server->own_command_count++;
-    rt_put_varint(&server->own_commands, command.size);
-    rt_put_bytes(&server->own_commands, command.data, command.size);
+    rt_put_sized(&server->own_commands, command.data, command.size);
     return server->own_commands.failed ? rt_fail(errors, RTK_NO_MEMORY, "out of memory") : RTK_OK;
 }
 
@@ -186,8 +185,7 @@ size_t rt_take_own_commands(rt_server *server) {
     rt_reader in = rt_reading(server->own_commands.data, server->own_commands.size);
     size_t taken_bytes = 0;
     for (bool past_shared = false; in.left; server->own_command_count--) {
-        size_t size = (size_t)rt_get_varint(&in);
-        rtk_command command = {.encoded = {rt_get_bytes(&in, size), size}};
+        rtk_command command = {.encoded = rt_get_sized(&in)};
         if (!rt_keeps_order(server->match, command.encoded, &past_shared)) {
             break;
         }

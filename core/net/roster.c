@@ -70,17 +70,6 @@ static void read_input(rt_reader *in, uint8_t *input, size_t size) {
     }
 }
 
-static void put_sized(rt_buffer *out, rtk_bytes bytes) {
-    rt_put_varint(out, bytes.size);
-    rt_put_bytes(out, bytes.data, bytes.size);
-}
-
-static rtk_bytes get_sized(rt_reader *in) {
-    uint64_t size = rt_get_varint(in);
-    const uint8_t *data = rt_get_bytes(in, size);
-    return (rtk_bytes){data, data ? (size_t)size : 0};
-}
-
 void rt_write_record(const rtk_match *match, const rt_roster *before, const rtk_record *record,
                      rt_buffer *out) {
     size_t size = before->game->info.input_size;
@@ -106,11 +95,11 @@ void rt_write_record(const rtk_match *match, const rt_roster *before, const rtk_
         }
         rt_put_uint(out, COMMAND_TAG, 1);
         rt_put_uint(out, record->commands[i].player.number, 1);
-        put_sized(out, record->commands[i].encoded);
+        rt_put_sized(out, record->commands[i].encoded.data, record->commands[i].encoded.size);
     }
     if (record->patch.size) {
         rt_put_uint(out, PATCH_TAG, 1);
-        put_sized(out, record->patch);
+        rt_put_sized(out, record->patch.data, record->patch.size);
     }
 }
 
@@ -143,13 +132,13 @@ static void read_count(rt_reader *in, rt_roster *roster) {
 void rt_write_restricted_part(rtk_bytes update, rt_buffer *out) {
     if (update.size) {
         rt_put_uint(out, RESTRICTED_TAG, 1);
-        put_sized(out, update);
+        rt_put_sized(out, update.data, update.size);
     }
 }
 
 void rt_write_options_part(rtk_bytes options, rt_buffer *out) {
     rt_put_uint(out, OPTIONS_TAG, 1);
-    put_sized(out, options);
+    rt_put_sized(out, options.data, options.size);
 }
 
 void rt_write_roster(const rt_roster *roster, uint64_t counted_slots, rt_buffer *out) {
@@ -184,14 +173,14 @@ bool rt_read_record(rt_reader in, rt_roster *roster, rt_buffer *commands, rtk_re
             in.failed |= game->max_players < 64 && roster->players >> game->max_players;
         } else if (tag == COMMAND_TAG) {
             rtk_command command = {.player = {(uint32_t)rt_get_uint(&in, 1)}};
-            command.encoded = get_sized(&in);
+            command.encoded = rt_get_sized(&in);
             rt_put_bytes(commands, &command, sizeof command);
         } else if (tag == PATCH_TAG) {
-            record->patch = get_sized(&in);
+            record->patch = rt_get_sized(&in);
         } else if (tag == RESTRICTED_TAG) {
-            record->restricted = get_sized(&in);
+            record->restricted = rt_get_sized(&in);
         } else if (tag == OPTIONS_TAG) {
-            roster->options = get_sized(&in);
+            roster->options = rt_get_sized(&in);
         } else if (tag == COUNT_TAG) {
             read_count(&in, roster);
         } else if (tag == VERSION_TAG) {

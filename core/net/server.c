@@ -226,7 +226,7 @@ bool rt_server_receive(rt_server *server, uint64_t now_us, const rtk_address *fr
                        rtk_bytes datagram) {
     bool is_taken = take_datagram(server, now_us, from, datagram);
     if (!is_taken && rt_kind_of(datagram) != RT_CLIENT_CLOSE) {
-        rt_repeat_farewell(server, from, datagram.size);
+        rt_repeat_kick(server, from, datagram.size);
     }
     return is_taken;
 }

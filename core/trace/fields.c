@@ -56,8 +56,7 @@ static bool put_field(void *context, const rtk_difference *field) {
         put_entity(self->out, value->entity);
     }
     if (value->text) {
-        rt_put_varint(self->out, value->text_size);
-        rt_put_bytes(self->out, value->text, value->text_size);
+        rt_put_sized(self->out, value->text, value->text_size);
     }
     return !self->out->failed;
 }

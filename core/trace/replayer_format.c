@@ -34,12 +34,6 @@ static void put_blob(rtk_replayer_sink sink, rtk_bytes blob) {
     }
 }
 
-static rtk_bytes get_blob(rt_reader *in) {
-    uint64_t size = rt_get_varint(in);
-    const uint8_t *data = rt_get_bytes(in, size);
-    return (rtk_bytes){data, data ? (size_t)size : 0};
-}
-
 static bool is_terminated(rtk_bytes texts) {
     return texts.size == 0 || texts.data[texts.size - 1] == 0;
 }
@@ -60,9 +54,9 @@ void rtk_replayer_write_config(rtk_replayer_sink sink, const rtk_replayer_config
 bool rtk_replayer_read_config(const rtk_trace *trace, rtk_replayer_config *config) {
     rtk_bytes chunk = rtk_trace_find_chunk(trace, RTK_REPLAYER_CONFIG_CHUNK);
     rt_reader in = rt_reading(chunk.data, chunk.size);
-    config->settings = get_blob(&in);
-    config->ignored = get_blob(&in);
-    config->masks = get_blob(&in);
+    config->settings = rt_get_sized(&in);
+    config->ignored = rt_get_sized(&in);
+    config->masks = rt_get_sized(&in);
     return !in.failed && is_terminated(config->settings) && is_terminated(config->ignored);
 }
 
@@ -160,7 +154,7 @@ rtk_replayer_checkpoint rtk_replayer_read_checkpoint(rtk_replayer_reader *reader
     checkpoint.code = rt_get_text(&in);
     checkpoint.hash = rt_get_uint(&in, sizeof checkpoint.hash);
     checkpoint.world = rt_get_text(&in);
-    checkpoint.delta = get_blob(&in);
+    checkpoint.delta = rt_get_sized(&in);
     advance(reader, &in);
     return checkpoint;
 }
@@ -206,7 +200,7 @@ bool rtk_replayer_apply_delta(rtk_bytes delta, uint8_t *save, size_t size) {
     }
     for (size_t at = 0; in.left && !in.failed;) {
         at += rt_get_below(&in, size - at);
-        rtk_bytes run = get_blob(&in);
+        rtk_bytes run = rt_get_sized(&in);
         if (run.size == 0 || run.size > size - at) {
             return false;
         }

@@ -220,7 +220,7 @@ bool rt_take_answer(rt_engine *engine, const rt_route *route, rt_reader in) {
     return true;
 }
 
-// A host probes the players that it has lost for as long as its match lasts. So greetings that get
+// A host probes the players that it has lost for as long as its match lasts. So hellos that get
 // no answer slow down, unless more datagrams are coming.
 static uint64_t repeat_after_us(const rt_engine *engine, const outgoing *self) {
     uint64_t half_idle_us = (engine->now_us - self->wanted_us) / 2;

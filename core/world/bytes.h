@@ -4,6 +4,7 @@
 
 #include "world/memory.h"
 
+#include <retick/match.h>
 #include <string.h>
 
 static inline bool rt_is_little_endian(void) {
@@ -29,6 +30,12 @@ static inline void rt_put_varint(rt_buffer *out, uint64_t value) {
         rt_put_uint(out, value | 0x80, 1);
     }
     rt_put_uint(out, value, 1);
+}
+
+// The size as a varint, and then the bytes.
+static inline void rt_put_sized(rt_buffer *out, const void *bytes, size_t size) {
+    rt_put_varint(out, size);
+    rt_put_bytes(out, bytes, size);
 }
 
 typedef struct rt_reader {
@@ -85,6 +92,19 @@ static inline uint32_t rt_get_below(rt_reader *in, uint64_t limit) {
     return value < limit ? (uint32_t)value : 0;
 }
 
+// What rt_put_sized wrote. Empty if it is cut off.
+static inline rtk_bytes rt_get_sized(rt_reader *in) {
+    uint64_t size = rt_get_varint(in);
+    const uint8_t *data = rt_get_bytes(in, size);
+    return (rtk_bytes){data, data ? (size_t)size : 0};
+}
+
+// The same, as a reader of its own.
+static inline rt_reader rt_get_part(rt_reader *in) {
+    rtk_bytes part = rt_get_sized(in);
+    return rt_reading(part.data, in->failed ? 0 : part.size);
+}
+
 static inline bool rt_read_whole(const rt_reader *in) {
     return !in->failed && in->left == 0;
 }
@@ -111,6 +131,14 @@ static inline void rt_store_uint(void *to, uint64_t value, size_t size) {
     case 2: memcpy(to, &(uint16_t){(uint16_t)value}, 2); break;
     case 4: memcpy(to, &(uint32_t){(uint32_t)value}, 4); break;
     default: memcpy(to, &value, 8); break;
+    }
+}
+
+static inline void rt_swap_bytes(uint8_t *a, uint8_t *b, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        uint8_t held = a[i];
+        a[i] = b[i];
+        b[i] = held;
     }
 }
 

@@ -54,17 +54,13 @@ typedef struct entries {
     size_t value_size;
 } entries;
 
-static void swap_bytes(uint8_t *items, size_t size, size_t a, size_t b) {
-    for (size_t i = 0; i < size; i++) {
-        uint8_t byte = items[a * size + i];
-        items[a * size + i] = items[b * size + i];
-        items[b * size + i] = byte;
-    }
-}
-
 static void swap_entries(entries all, size_t a, size_t b) {
-    swap_bytes(all.keys, sizeof(rtk_entity), a, b);
-    swap_bytes(all.values, all.value_size, a, b);
+    size_t size = sizeof(rtk_entity);
+    rt_swap_bytes(all.keys + a * size, all.keys + b * size, size);
+    if (all.value_size) {
+        rt_swap_bytes(all.values + a * all.value_size, all.values + b * all.value_size,
+                      all.value_size);
+    }
 }
 
 static bool is_before(entries all, size_t a, size_t b) {

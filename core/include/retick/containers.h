@@ -1,6 +1,6 @@
 // Text, lists, sets, maps and grids as fields. Each stores its items inline, up to a capacity, so
 // it is copied by assignment and owns nothing. Only the items in use are hashed and sent.
-// <retick/dynamic.h> has the forms that grow.
+// <retick/dynamic.h> has the dynamic forms, which have no capacity.
 //
 //     typedef struct { char title[32]; RTK_LIST(int32_t, 8) items; } Bag;
 //     RTK_COMPONENT(Bag, RTK_FIELD(title), RTK_LIST_FIELD(items));

@@ -1,6 +1,6 @@
 // The draw list: local code says what to show, and the host renders it after the frame. Shapes are
-// drawn in order, and meshes hide each other by depth. The world's flat shapes lie in the plane z =
-// 0.
+// drawn in order, and meshes hide each other by depth. The world's flat shapes lie in the plane
+// z = 0.
 #ifndef RETICK_DRAW_H
 #define RETICK_DRAW_H
 

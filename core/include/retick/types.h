@@ -74,7 +74,7 @@ typedef struct rtk_contents_ {
     uint32_t version, check;
 } rtk_contents_;
 
-// Text that grows: see <retick/dynamic.h>.
+// Dynamic text: see <retick/dynamic.h>.
 typedef struct rtk_dyn_text {
     uint32_t length, unused_; // in bytes
     rtk_contents_ contents_;
