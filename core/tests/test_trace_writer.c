@@ -114,7 +114,7 @@ Test(trace_writer, ends_the_recording_at_a_step_that_makes_no_sense) {
 
 Test(trace_writer, takes_each_part_of_a_step_up_to_its_limit) {
     enum {
-        MOST_COMMANDS = RTK_MAX_PLAYERS * RTK_MAX_COMMANDS_PER_TICK + RTK_MAX_PENDING_COMMANDS
+        MOST_COMMANDS = RTK_MAX_PLAYERS * (RTK_MAX_COMMANDS_PER_TICK + 4) + RTK_MAX_PENDING_COMMANDS
     };
     static const rtk_command many[MOST_COMMANDS + 1];
     for (uint32_t over = 0; over < 2; over++) {

@@ -21,6 +21,9 @@ struct replay {
     game_copy *copy;
     rebuilds *rebuilds;
     rtk_playback *playback;
+    // For a reference run: the launch and the reloads so far, and whether a match has ended.
+    ARRAY_OF(rtk_step) setup_steps;
+    bool has_left;
 
     rtk_trace_cursor *cursor;
     tick_runs runs;
@@ -93,6 +96,8 @@ static bool has_failed(const replay *play) {
     return play->error || play->lacks_version || sandbox_last_fault(play->copy->box);
 }
 
+static void restart(replay *play);
+
 const rtk_step *replay_peek(replay *play) {
     if (!play->playback || has_failed(play)) {
         return NULL;
@@ -114,7 +119,10 @@ const rtk_step *replay_peek(replay *play) {
             }
         }
     }
-    return play->has_next ? &play->next : NULL;
+    if (play->has_next && play->has_left && play->next.kind == RTK_STEP_START) {
+        restart(play);
+    }
+    return play->has_next && play->playback && !has_failed(play) ? &play->next : NULL;
 }
 
 // ---- Taking steps
@@ -222,6 +230,14 @@ bool replay_step(replay *play) {
         return false;
     }
     play->has_next = false;
+    if (play->desc.is_reference && play->runs.has_server) {
+        play->has_left |= step->kind == RTK_STEP_LEAVE;
+        if (step->kind == RTK_STEP_LAUNCH || step->kind == RTK_STEP_RELOAD) {
+            rtk_step kept = *step;
+            kept.name = NULL;
+            *ARRAY_PUSH(&play->setup_steps) = kept;
+        }
+    }
     return replay_take(play, step);
 }
 
@@ -233,6 +249,40 @@ bool replay_run_to(replay *play, uint64_t index) {
 }
 
 // ---- Lifetime
+
+// False if the game faulted while it was being declared.
+static bool start_playback(replay *play) {
+    if (!play->copy->game) {
+        report_fault(play);
+        return false;
+    }
+    play->rebuilds = rebuilds_open(play->desc.run, play->copy);
+    rtk_playback_desc playback = {.struct_size = sizeof playback,
+                                  .game = play->copy->game,
+                                  .allocator = play->copy->allocator,
+                                  .observer = {handle_note, play, UINT64_MAX},
+                                  .rebuilt = find_rebuilt,
+                                  .context = play};
+    rtk_playback_create(&playback, &play->playback);
+    must_have(play->playback);
+    return true;
+}
+
+// As in a run, each match gets a fresh reference, which nothing from an earlier match can affect.
+static void restart(replay *play) {
+    sandbox_environment environment = *sandbox_get_environment(play->copy->box);
+    game_copy_close(play->copy);
+    rebuilds_close(play->rebuilds);
+    play->rebuilds = NULL;
+    play->playback = NULL;
+    play->has_left = false;
+    play->time_us = 0;
+    play->copy = must_have(game_copy_open_as(&play->source, &environment, &play->error));
+    bool is_running = start_playback(play);
+    for (size_t i = 0; is_running && i < play->setup_steps.count; i++) {
+        is_running = replay_take(play, &play->setup_steps.items[i]);
+    }
+}
 
 replay *replay_open(const replay_desc *desc, char **error) {
     const saved_run *run = desc->run;
@@ -256,19 +306,9 @@ replay *replay_open(const replay_desc *desc, char **error) {
         replay_close(play);
         return NULL;
     }
-    if (!play->copy->game) {
-        report_fault(play);
+    if (!start_playback(play)) {
         return play;
     }
-    play->rebuilds = rebuilds_open(run, play->copy);
-    rtk_playback_desc playback = {.struct_size = sizeof playback,
-                                  .game = play->copy->game,
-                                  .allocator = play->copy->allocator,
-                                  .observer = {handle_note, play, UINT64_MAX},
-                                  .rebuilt = find_rebuilt,
-                                  .context = play};
-    rtk_playback_create(&playback, &play->playback);
-    must_have(play->playback);
     play->cursor = must_have(rtk_trace_cursor_create(run->trace));
     play->runs = tick_runs_scan(run->trace, desc->machine);
     return play;
@@ -282,6 +322,7 @@ void replay_close(replay *play) {
         rtk_trace_cursor_destroy(play->cursor);
         outcome_clear(&play->result);
         tick_runs_clear(&play->runs);
+        free(play->setup_steps.items);
         free(play->missing_build);
         free(play->error);
         free(play);

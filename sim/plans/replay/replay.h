@@ -19,7 +19,8 @@ typedef struct replay_desc {
     bool no_frames;                         // runs no local code at all
     bool no_rollbacks;                      // skips restores, and the runs of ticks that they undid
     // Makes it a reference run. This implies both options above, skips the client side of a machine
-    // that also has a server, and uses the reference's environment by default.
+    // that also has a server, and uses the reference's environment by default. Each match that a
+    // server hosts gets a new copy of the game.
     bool is_reference;
     // The source of a client's worlds and patches. If it is NULL, they come from the trace.
     const replay_history *history;
