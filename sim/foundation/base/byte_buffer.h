@@ -18,6 +18,11 @@ void byte_buffer_zero(byte_buffer *buffer, size_t size);
 // Sets these bits in one byte, and grows to hold it.
 void byte_buffer_mark(byte_buffer *buffer, size_t at, uint8_t bits);
 
+// byte_buffer_set, as a callback whose context is the buffer.
+static inline void byte_buffer_keep(void *buffer, rtk_bytes bytes) {
+    byte_buffer_set(buffer, bytes);
+}
+
 static inline rtk_bytes bytes_of(byte_buffer buffer) {
     return (rtk_bytes){buffer.data, buffer.size};
 }

@@ -11,7 +11,7 @@
 #include "game/slots.h"
 #include "generate/bot.h"
 #include "generate/faults.h"
-#include "sandbox/schedule.h"
+#include "play/session.h"
 #include "values/players.h"
 
 #include <errno.h>
@@ -26,153 +26,25 @@ enum {
     FRAME_US = 16667,
     FLUSH_US = 1000000,
     DISCONNECT_US = 150000,
-    STATUS_BYTES = 256,
     BOT_HOLD_MS = 100,
     BOT_COMMAND_MS = 800,
     // The trace then shows the recovery, and a bug that depends on chance gets more than one try.
     TICKS_AFTER_DESYNC = 60,
 };
 
-typedef struct session {
-    const play_desc *desc;
-    play_report *report;
-    game_copy *copy;
-    follower *follower; // NULL unless the game has its own bot
-    bot_config bot_config;
-    bot bot;
-    uint32_t bot_player; // the player whose number seeded the bot
-    rtk_machine *machine;
-    rtk_trace_writer *writer;
-    run_metadata metadata;
-    uint64_t entropy, start_us, now_us, frame_due_us, flush_due_us;
-    rtk_status status;
-    bool has_played, is_bot_acting;
-    uint32_t first_tick, running_tick;
-    uint64_t players;
-    uint64_t reported_refusals;
-    uint32_t reported_per_address;
-    const rtk_declaration *running;
-    char *error;
-    byte_buffer saved;
-} session;
-
-__attribute__((format(printf, 2, 3))) static void report_status(const session *self,
-                                                                const char *format, ...) {
-    char line[STATUS_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
-    self->desc->on_status(self->desc->context, line);
-}
-
-// ---- Notes
-
-static const finding *first_finding(const session *self) {
-    return self->report->result.findings.items;
-}
-
-static void report(void *context, const finding *given) {
-    session *self = context;
-    finding found = *given;
-    found.trace = self->desc->trace_path;
-    outcome_add_finding(&self->report->result, &found);
-}
-
-static void report_note(session *self, const rtk_note *note) {
-    const char *name = self->desc->name;
-    bool is_desync = note->kind == RTK_NOTE_DESYNC;
-    char *message = is_desync ? must_format("\"%s\" differs from its server", name)
-                              : must_format("\"%s\": %s", name, note->text);
-    char *detail = is_desync
-                       ? must_format("its state hash ends in %08x, and the server's in %08x",
-                                     (uint32_t)rtk_world_hash(note->world), note->record->check)
-                       : NULL;
-    report(self, &(finding){.kind = is_desync ? FINDING_DESYNC : FINDING_INVARIANT,
-                            .check = is_desync                      ? "hashes"
-                                     : note->kind == RTK_NOTE_ERROR ? "runtime"
-                                                                    : "game",
-                            .code = is_desync                      ? "worlds-differ"
-                                    : note->kind == RTK_NOTE_ERROR ? "runtime-error"
-                                                                   : "game-invariant",
-                            .subject = is_desync ? "its server" : note->text,
-                            .has_tick = true,
-                            .tick = note->tick,
-                            .machine = name,
-                            .system = note->code ? note->code->name : NULL,
-                            .message = message,
-                            .detail = detail});
-    free(message);
-    free(detail);
-}
-
-static void report_roster_changes(session *self, const rtk_note *note) {
-    for (uint64_t left = self->players ^ note->record->players; left; left &= left - 1) {
-        int index = __builtin_ctzll(left);
-        report_status(self, "player %d %s at tick %u", index + 1,
-                      self->players >> index & 1 ? "left" : "joined", note->tick);
-    }
-    self->players = note->record->players;
-}
-
-static void report_admission(const session *self, const rtk_client_info *client) {
-    char address[RTK_UDP_ADDRESS_BYTES];
-    if (client->ending) {
-        report_status(self, "%s %s%s%s",
-                      client->ending == RTK_ENDED_REFUSED  ? "refused"
-                      : client->ending == RTK_ENDED_KICKED ? "kicked"
-                                                           : "banned",
-                      rtk_udp_format_address(&client->address, address),
-                      *client->reason ? ": " : "", client->reason);
-    }
-}
-
-static void handle_note(void *context, const rtk_note *note) {
-    session *self = context;
-    rtk_trace_note(self->writer, 0, note);
-    if (self->follower) {
-        follower_handle_note(self->follower, note, self->now_us);
-    }
-    // A predicted tick may break a rule that the confirmed tick keeps.
-    bool is_error = (note->kind == RTK_NOTE_ERROR || note->kind == RTK_NOTE_INVARIANT) &&
-                    !note->predicted && !self->is_bot_acting;
-    if ((is_error || note->kind == RTK_NOTE_DESYNC) && !first_finding(self)) {
-        report_note(self, note);
-    } else if (note->kind == RTK_NOTE_CONFIRMED && note->side == RTK_SIDE_SERVER) {
-        report_roster_changes(self, note);
-    } else if (note->kind == RTK_NOTE_WORLD && note->side == RTK_SIDE_SERVER && note->data) {
-        self->players = rtk_world_players(note->world);
-        report_status(self, "continuing from tick %u; players to wait for: %d", note->tick,
-                      __builtin_popcountll(self->players));
-    } else if (note->kind == RTK_NOTE_WARNING && note->side == RTK_SIDE_SERVER &&
-               !note->player.number) {
-        outcome_warn(&self->report->result, "%s", note->text);
-    } else if (note->kind == RTK_NOTE_ADMISSION) {
-        report_admission(self, note->data);
-    } else if (note->kind == RTK_NOTE_TICK_BEGIN) {
-        sandbox_begin_tick(self->copy->box, note->tick);
-    } else if (note->kind == RTK_NOTE_CALL_END || note->kind == RTK_NOTE_VIEW_END) {
-        self->running = NULL;
-    } else if (note->kind == RTK_NOTE_CALL_BEGIN || note->kind == RTK_NOTE_VIEW_BEGIN) {
-        self->running = note->code;
-        self->running_tick = note->tick;
-        sandbox_refill_stack();
-    }
-}
-
 // ---- Calls into the machine
 
-static bool is_headless(const session *self) {
+static bool is_headless(const play_session *self) {
     return !self->desc->server && (self->desc->dedicated || self->copy->adapter);
 }
 
 static void start_machine(void *argument) {
-    session *self = argument;
+    play_session *self = argument;
     const play_desc *given = self->desc;
     rtk_machine_desc desc = {.struct_size = sizeof desc,
                              .game = self->copy->game,
                              .allocator = self->copy->allocator,
-                             .observer = {handle_note, self, UINT64_MAX},
+                             .observer = {play_handle_note, self, UINT64_MAX},
                              .entropy = self->entropy,
                              .now_us = self->now_us,
                              .send = rtk_udp_send,
@@ -201,7 +73,7 @@ static void start_machine(void *argument) {
 }
 
 // The player's number is part of the bot's seed, so that clients with one seed play differently.
-static void run_bot(session *self) {
+static void run_bot(play_session *self) {
     const rtk_machine_info *info = rtk_machine_get_info(self->machine);
     if (!is_active_player(info)) {
         return;
@@ -225,7 +97,7 @@ static void run_bot(session *self) {
 }
 
 static void update_machine(void *argument) {
-    session *self = argument;
+    play_session *self = argument;
     rtk_udp_pump(self->desc->udp, self->machine, self->now_us);
     // There is no backend to ask about the joins that the game defers.
     for (const rtk_join_request_info *request;
@@ -245,40 +117,28 @@ static void update_machine(void *argument) {
     }
 }
 
-static void keep_bytes(void *buffer, rtk_bytes bytes) {
-    byte_buffer_set(buffer, bytes);
-}
-
 static void save(void *argument) {
-    session *self = argument;
-    self->status = rtk_machine_save_match(self->machine, keep_bytes, &self->saved);
+    play_session *self = argument;
+    self->status = rtk_machine_save_match(self->machine, byte_buffer_keep, &self->saved);
 }
 
 static void leave(void *argument) {
-    rtk_machine_leave(((session *)argument)->machine);
+    rtk_machine_leave(((play_session *)argument)->machine);
 }
 
 static void quit(void *argument) {
-    session *self = argument;
+    play_session *self = argument;
     rtk_trace_quit(self->writer, 0);
     rtk_machine_destroy(self->machine);
 }
 
-static void report_fault(session *self) {
-    finding found = {.machine = self->desc->name,
-                     .system = self->running ? self->running->name : NULL,
-                     .has_tick = self->running && !self->running->local,
-                     .tick = self->running_tick};
-    game_copy_report_fault(self->copy, found, report, self);
-}
-
 // Returns false once the machine has faulted or failed.
-static bool call(session *self, void (*function)(void *)) {
+static bool call(play_session *self, void (*function)(void *)) {
     self->now_us = wall_clock_us() - self->start_us;
     sandbox_set_time(self->copy->box, self->now_us);
     rtk_trace_set_time(self->writer, self->now_us);
     if (sandbox_call(self->copy->box, function, self)) {
-        report_fault(self);
+        play_report_fault(self);
         return false;
     }
     if (self->status != RTK_OK) {
@@ -289,13 +149,13 @@ static bool call(session *self, void (*function)(void *)) {
 
 // ---- The loop
 
-static void update_report(session *self) {
+static void update_report(play_session *self) {
     play_report *summary = self->report;
     const rtk_machine_info *info = rtk_machine_get_info(self->machine);
     if (info->state != summary->info.state && self->desc->server && info->state != RTK_IDLE) {
-        report_status(self,
-                      info->state == RTK_PLAYING && info->player.number ? "%s as player %u" : "%s",
-                      rtk_state_name(info->state), info->player.number);
+        play_report_status(
+            self, info->state == RTK_PLAYING && info->player.number ? "%s as player %u" : "%s",
+            rtk_state_name(info->state), info->player.number);
     }
     rtk_player player = info->player.number ? info->player : summary->info.player;
     summary->info = *info;
@@ -310,25 +170,7 @@ static void update_report(session *self) {
     summary->ticks = self->has_played ? info->confirmed_tick - self->first_tick : 0;
 }
 
-// Tells the host's user of refused handshakes, and of one address that takes most of the match.
-static void report_peers(session *self) {
-    const rtk_udp_info *socket = rtk_udp_get_info(self->desc->udp);
-    char address[RTK_UDP_ADDRESS_BYTES];
-    if (socket->refusals != self->reported_refusals) {
-        self->reported_refusals = socket->refusals;
-        report_status(self, "no connection with %s: %s",
-                      rtk_udp_format_address(&socket->refused_peer, address), socket->refusal);
-    }
-    uint32_t count = socket->most_per_address;
-    if (count > self->reported_per_address && count > 1 &&
-        2 * count > rtk_game_get_info(self->copy->game)->max_players) {
-        self->reported_per_address = count;
-        report_status(self, "%u peers share the IP address of %s; --per-address limits that", count,
-                      rtk_udp_format_address(&socket->busiest_address, address));
-    }
-}
-
-static bool is_over(const session *self) {
+static bool is_over(const play_session *self) {
     const play_desc *desc = self->desc;
     const rtk_machine_info *info = &self->report->info;
     const finding *found = first_finding(self);
@@ -342,7 +184,7 @@ static bool is_over(const session *self) {
            (desc->most_time_us && self->now_us >= desc->most_time_us);
 }
 
-static void flush_if_due(session *self) {
+static void flush_if_due(play_session *self) {
     if (self->now_us >= self->flush_due_us) {
         self->flush_due_us = self->now_us + FLUSH_US;
         rtk_trace_flush(self->writer);
@@ -351,7 +193,7 @@ static void flush_if_due(session *self) {
 }
 
 // Returns why a client never played or lost its match, or NULL if it did neither or was stopped.
-static char *describe_connection_failure(const session *self) {
+static char *describe_connection_failure(const play_session *self) {
     const play_desc *desc = self->desc;
     const rtk_machine_info *info = &self->report->info;
     bool ended_well = info->ending == RTK_NOT_ENDED || info->ending == RTK_ENDED_LEFT ||
@@ -378,7 +220,7 @@ static char *describe_connection_failure(const session *self) {
 
 // The file is for its owner alone, as it holds the match's secrets. A match with a finding isn't
 // saved, so that it can't replace a sound one.
-static char *save_match(session *self) {
+static char *save_match(play_session *self) {
     const char *path = self->desc->save_path;
     if (!path || first_finding(self) || !call(self, save)) {
         return NULL;
@@ -389,22 +231,22 @@ static char *save_match(session *self) {
     free(self->saved.data);
     if (!error) {
         const rtk_world *world = rtk_machine_world(self->machine, RTK_WORLD_SERVER);
-        report_status(self, "saved tick %u to %s", rtk_world_tick(world), path);
+        play_report_status(self, "saved tick %u to %s", rtk_world_tick(world), path);
     }
     return error;
 }
 
-static void play(session *self) {
+static void play(play_session *self) {
     bool is_usable = call(self, start_machine);
     if (is_usable && !self->desc->server) {
         const rtk_udp_info *socket = rtk_udp_get_info(self->desc->udp);
         char text[RTK_UDP_ADDRESS_BYTES];
-        report_status(self, "server key: %s", rtk_udp_format_key(socket->key.bytes, text));
-        report_status(self, "listening on %s", rtk_udp_format_address(&socket->local, text));
+        play_report_status(self, "server key: %s", rtk_udp_format_key(socket->key.bytes, text));
+        play_report_status(self, "listening on %s", rtk_udp_format_address(&socket->local, text));
     }
     while (is_usable && (is_usable = call(self, update_machine))) {
         update_report(self);
-        report_peers(self);
+        play_report_peers(self);
         if (is_over(self)) {
             break;
         }
@@ -427,7 +269,7 @@ static void play(session *self) {
 // ---- Setup and recording
 
 // The metadata comes first, so that a truncated trace still names its game.
-static void record_and_play(session *self, uint64_t environment_seed) {
+static void record_and_play(play_session *self, uint64_t environment_seed) {
     const play_desc *desc = self->desc;
     self->writer = recording_make_writer(self->copy, desc->trace);
     self->metadata = run_metadata_collect(self->copy);
@@ -439,7 +281,7 @@ static void record_and_play(session *self, uint64_t environment_seed) {
     if (self->copy->game) {
         play(self);
     } else {
-        report_fault(self);
+        play_report_fault(self);
     }
     if (first_finding(self)) {
         self->metadata.has_finding = true;
@@ -454,7 +296,7 @@ static void record_and_play(session *self, uint64_t environment_seed) {
     }
 }
 
-static void add_warnings(const session *self) {
+static void add_warnings(const play_session *self) {
     outcome *result = &self->report->result;
     const rtk_udp_info *socket = rtk_udp_get_info(self->desc->udp);
     if (socket->failures && !self->error) {
@@ -475,7 +317,7 @@ char *play_match(const play_desc *desc, play_report *report) {
     if (getentropy(entropy, sizeof entropy) != 0) {
         return must_format("can't get random numbers: %s", strerror(errno));
     }
-    session self = {desc, report, .entropy = entropy[0]};
+    play_session self = {desc, report, .entropy = entropy[0]};
     // Each process gets its own environment, as simulated machines do. Slot 0 is the server's.
     sandbox_environment environment = sandbox_environment_from_seed(
         entropy[1], desc->server ? 1 + (uint32_t)(entropy[2] % (SLOT_BOT_MATCH - 1)) : 0);

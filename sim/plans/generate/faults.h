@@ -39,7 +39,8 @@ typedef struct network_split {
 } network_split;
 
 network_split sample_split(rtk_random *random, uint32_t severity);
-// Calls `cut` with a partition or a repair for each pair of these machines that the split parts.
+// Calls `cut` with a partition or a repair for each pair of these machines that the split
+// separates.
 void split_each_link(const network_split *split, const char *const *machines, size_t count,
                      action_kind kind, void (*cut)(void *context, const action *step),
                      void *context);

@@ -782,7 +782,7 @@ function expect.reached(state, times) end
 
 ---@class FindingPattern
 ---@field kind? "desync"|"crash"|"hang"|"invariant" Default: "desync", or "invariant" if `check` names one that doesn't find desyncs.
----@field check? "hashes"|"reference"|"lifecycle"|"ledger"|"liveness"|"audience"|"identity"|"reach"|"runtime"|"game"|"widgets" The check "runtime" is misuse of the C API, and "game" is a failed `rtk_require`.
+---@field check? "hashes"|"reference"|"lifecycle"|"ledger"|"liveness"|"audience"|"identity"|"orders"|"reach"|"runtime"|"game"|"widgets" The check "runtime" is misuse of the C API, and "game" is a failed `rtk_require`.
 ---@field machine? Machine|string
 ---@field field? string Such as "Body.position.x".
 ---@field message? string Text that its message must contain.

@@ -24,7 +24,7 @@ static const rtk_field *field_marked(const rtk_world *world, const rtk_type *typ
     return NULL;
 }
 
-static rtk_player owner_of(const rtk_world *world, rtk_entity entity) {
+rtk_player owner_of(const rtk_world *world, rtk_entity entity) {
     const rtk_owner *owner = rtk_world_get(world, entity, RTK_TYPE(rtk_owner));
     return owner ? owner->player : (rtk_player){0};
 }

@@ -21,6 +21,8 @@ typedef struct exposure {
     grid_cell cell;
 } exposure;
 
+// Nobody for an entity with no owner.
+rtk_player owner_of(const rtk_world *world, rtk_entity entity);
 // The entity must have the row.
 exposure exposure_of(const rtk_world *world, const rtk_type_info *info, rtk_entity entity);
 bool hides_its_entity(const rtk_type_info *info);

@@ -3,7 +3,7 @@
 // yield only to another fork, so that merging never ends the match for all.
 //
 // It excuses two forks if neither has a machine that was ever in the other, or in the match before
-// that one parted from it. They have no address at which to find each other. Nor does a host look
+// that one forked from it. They have no address at which to find each other. Nor does a host look
 // for a player who was kicked.
 #include "checks/report.h"
 

@@ -5,6 +5,7 @@
 // It looks at owners before the game's code runs in a tick, because a game may give anything to
 // anyone. It takes the first world of a later epoch as given, and doesn't compare tokens in a game
 // whose approver may assign identities.
+#include "checks/entitlement.h"
 #include "checks/report.h"
 
 #include <stdlib.h>
@@ -38,11 +39,6 @@ typedef struct identities {
 
 static bool has_slot(uint64_t players, uint32_t index) {
     return players >> index & 1;
-}
-
-static rtk_player owner_of(const rtk_world *world, rtk_entity entity) {
-    const rtk_owner *owner = rtk_world_get(world, entity, RTK_TYPE(rtk_owner));
-    return owner ? owner->player : (rtk_player){0};
 }
 
 static void begin_epoch(checked_match *match, const rtk_world *world) {

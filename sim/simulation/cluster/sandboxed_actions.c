@@ -87,10 +87,6 @@ static rtk_status pause_match(const runtime_call *call, rtk_pause_desc desc) {
     return status;
 }
 
-static void keep_bytes(void *buffer, rtk_bytes bytes) {
-    byte_buffer_set(buffer, bytes);
-}
-
 static rtk_status dispatch(const runtime_call *call) {
     rtk_machine *runtime = call->machine->node->view.runtime;
     const action *step = call->step;
@@ -122,7 +118,7 @@ static rtk_status dispatch(const runtime_call *call) {
     case ACTION_SET_SPECTATOR_ROLES:
     case ACTION_HOLD_JOINS:
     case ACTION_ANSWER_JOIN: return sandboxed_admit(call->machine, step, call->peer);
-    case ACTION_SAVE: return rtk_machine_save_match(runtime, keep_bytes, call->saving);
+    case ACTION_SAVE: return rtk_machine_save_match(runtime, byte_buffer_keep, call->saving);
     case ACTION_KEY: return rtk_machine_set_key(runtime, step->key.code, step->key.down);
     case ACTION_AXIS: return rtk_machine_set_axis(runtime, step->axis.index, step->axis.value);
     case ACTION_POINTER: return rtk_machine_set_pointer(runtime, step->pointer);

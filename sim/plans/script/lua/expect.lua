@@ -221,7 +221,7 @@ local finding_options = check.options("finding", {
   kind = check.one_of { "desync", "crash", "hang", "invariant" },
   check = check.one_of {
     "hashes", "reference", "lifecycle", "ledger", "liveness", "audience", "reach", "runtime",
-    "game", "widgets", "identity",
+    "game", "widgets", "identity", "orders",
   },
   machine = function(value, what)
     return check.class_of(value) == "machine" and value.name or check.name(value, what)
