@@ -1,6 +1,6 @@
--- Containers that grow, in the match and in local state.
+-- Dynamic containers, in the match and in local state.
 
-scenario("containers that grow roll back, reach a late joiner and stay with their audience", {
+scenario("dynamic containers roll back, reach a late joiner and stay with their audience", {
   game = "quarry", tags = { "dynamic-content", "dynamic-placement" },
 }, function(sim)
   local ann = sim:join("ann", { link = "delay 60ms 20ms loss 5%" })
