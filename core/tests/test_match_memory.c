@@ -1,6 +1,7 @@
 // Running out of memory at each allocation of a whole match, and of recording and playing it.
 #define _POSIX_C_SOURCE 200809L // NOLINT(bugprone-reserved-identifier)
 #include "rig/testbed.h"
+#include "world/pool.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,7 @@ static bool is_child, has_failed;
 static size_t allocations, forks, stops;
 
 // Under the address sanitizer a fork takes ten times as long.
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(RT_HAS_ASAN)
 #define ALLOCATIONS_PER_FORK 5
 #else
 #define ALLOCATIONS_PER_FORK 1

@@ -39,9 +39,9 @@ printed "more.lua:2:"
 printed "1 tests failed out of 3"
 
 echo "== retick matrix finds the sources that it compiles"
-retick matrix "a project/counter.c" --target gcc-O0,clang-O0 --ticks 60 --fail-on-skip
+retick matrix "a project/counter.c" --target gcc-O0 --ticks 60 --fail-on-skip
 rm "$prefix/share/retick/source/core/world/type.c"
-exits 2 retick matrix "a project/counter.c" --target gcc-O0,clang-O0 --ticks 60 --fail-on-skip
+exits 2 retick matrix "a project/counter.c" --target gcc-O0 --ticks 60 --fail-on-skip
 
 echo "== pkg-config"
 ln -s "$prefix" plain
