@@ -6,9 +6,10 @@
 static rtk_status take_over(rtk_machine *machine) {
     rt_client *client = machine->client;
     const rt_prediction *prediction = &client->prediction;
-    rt_inheritance inheritance = {prediction->confirmed,   &prediction->settled,
-                                  &client->membership,     client->handshake.match,
-                                  prediction->player_slot, .pause = &client->pacing.pause};
+    rt_inheritance inheritance = {prediction->confirmed,     &prediction->settled,
+                                  &client->membership,       client->handshake.match,
+                                  prediction->player_slot,   &client->pacing.pause,
+                                  client->search.host_closed};
     rt_endpoint endpoint = rt_machine_endpoint(machine);
     rtk_hosting_desc desc = {.timeout_us = client->server_timeout_us};
     rtk_status status = rt_server_create(&endpoint, &desc, &inheritance, &machine->server);

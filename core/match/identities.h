@@ -91,6 +91,9 @@ void rt_read_player_info(rt_reader *in, uint32_t max_players, rtk_player_info *i
 
 // A saved world starts with its table, if it has one, and the simulation's own save follows.
 void rt_save_world(const rtk_world *world, bool with_restricted, rt_buffer *out);
+// The same, with this list of rt_barred in place of the table's, unless it is NULL.
+void rt_save_world_with_bans(const rtk_world *world, bool with_restricted, const rt_buffer *barred,
+                             rt_buffer *out);
 // Returns a world with one reference, or NULL with an error.
 rtk_world *rt_load_world(rtk_match *match, rtk_bytes saved);
 

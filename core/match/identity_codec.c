@@ -63,7 +63,8 @@ void rt_read_player_info(rt_reader *in, uint32_t max_players, rtk_player_info *i
     }
 }
 
-static void write_table(const rtk_world *world, bool with_hidden, rt_buffer *out) {
+static void write_table(const rtk_world *world, bool with_hidden, const rt_buffer *barred,
+                        rt_buffer *out) {
     const rt_identities *table = world->identities;
     rt_put_uint(out, table->salt, 8);
     rt_put_uint(out, table->needs_approval, 1);
@@ -71,10 +72,10 @@ static void write_table(const rtk_world *world, bool with_hidden, rt_buffer *out
     for (uint32_t i = 0; i < RT_COUNT(table->known, rtk_player_info); i++) {
         rt_write_player_info(&RT_ITEMS(table->known, rtk_player_info)[i], out);
     }
-    rt_put_varint(out, RT_COUNT(table->barred, rt_barred));
-    for (uint32_t i = 0; i < RT_COUNT(table->barred, rt_barred); i++) {
-        rt_put_uint(out, RT_ITEMS(table->barred, rt_barred)[i].identity, 8);
-        rt_put_uint(out, RT_ITEMS(table->barred, rt_barred)[i].standing, 1);
+    rt_put_varint(out, RT_COUNT(*barred, rt_barred));
+    for (uint32_t i = 0; i < RT_COUNT(*barred, rt_barred); i++) {
+        rt_put_uint(out, RT_ITEMS(*barred, rt_barred)[i].identity, 8);
+        rt_put_uint(out, RT_ITEMS(*barred, rt_barred)[i].standing, 1);
     }
     for (uint32_t i = 0; i < RT_COUNT(table->detached, rt_detached); i++) {
         const rt_detached *each = &RT_ITEMS(table->detached, rt_detached)[i];
@@ -129,9 +130,14 @@ static bool read_table(rt_reader in, uint32_t max_players, rt_identities *table)
 }
 
 void rt_save_world(const rtk_world *world, bool with_restricted, rt_buffer *out) {
+    rt_save_world_with_bans(world, with_restricted, NULL, out);
+}
+
+void rt_save_world_with_bans(const rtk_world *world, bool with_restricted, const rt_buffer *barred,
+                             rt_buffer *out) {
     if (world->identities) {
         rt_buffer table = rt_growing(out->memory);
-        write_table(world, with_restricted, &table);
+        write_table(world, with_restricted, barred ? barred : &world->identities->barred, &table);
         rt_put_uint(out, ~world->match->game->info.schema, 8);
         rt_put_uint(out, table.size, 4);
         rt_put_bytes(out, table.data, table.size);

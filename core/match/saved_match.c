@@ -62,7 +62,7 @@ rtk_status rt_write_saved_match(const rtk_world *world, const rt_saved_session *
     rt_put_uint(&out, 0, 4);
     rt_write_option_list(world->match, session->version, &out);
     overwrite_uint(&out, options_at, out.size - options_at - 4, 4);
-    rt_save_world(world, true, &out);
+    rt_save_world_with_bans(world, true, session->barred, &out);
     overwrite_uint(&out, SIZE_OFFSET, out.size + CHECKSUM_BYTES, 8);
     rt_put_uint(&out, out.failed ? 0 : rt_hash(out.data, out.size), CHECKSUM_BYTES);
     bool is_whole = !out.failed && !world->match->memory.exhausted;

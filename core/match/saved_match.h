@@ -13,7 +13,8 @@ typedef struct rt_saved_session {
     uint64_t host_token; // 0 unless the runtime made it up, as a given one may open other matches
     bool is_paused;      // by match code
     rtk_pause_desc pause;
-    const uint8_t *inputs; // of the latest tick, by player slot; NULL for the defaults
+    const uint8_t *inputs;   // of the latest tick, by player slot; NULL for the defaults
+    const rt_buffer *barred; // written in place of the world's list, which lags; or NULL
 } rt_saved_session;
 
 // It points into the bytes that were read.

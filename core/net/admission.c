@@ -69,6 +69,17 @@ void rt_send_close(const rt_server *server, const rt_peer *peer, rtk_ending endi
                       &(rt_handshake){.key = peer->link.key, .ending = ending});
 }
 
+void rt_send_shutdown(const rt_server *server, const rtk_address *to, uint64_t key) {
+    const rt_transport *transport = &server->endpoint.transport;
+    if (server->merge.has_yielded) {
+        rt_send_probe(transport, to, key,
+                      &(rt_probe){.kind = RT_REDIRECT, .host = server->merge.rival.address});
+    } else {
+        rt_send_handshake(transport, to, RT_SERVER_CLOSE,
+                          &(rt_handshake){.key = key, .ending = RTK_ENDED_CLOSED});
+    }
+}
+
 void rt_disconnect(rt_server *server, rt_peer *peer, rt_peer_state state) {
     peer->state = state;
     if (peer->viewer) {

@@ -36,6 +36,8 @@ bool rt_approve(rt_server *server, const rtk_address *from, const rt_handshake *
 // False unless the datagram is the close of a client that was waiting.
 bool rt_withdraw_request(rt_server *server, const rtk_address *from, rtk_bytes datagram);
 void rt_expire_requests(rt_server *server);
+// Tells the clients that are waiting that the server is stopping.
+void rt_close_requests(const rt_server *server);
 
 // ---- kicks.c
 

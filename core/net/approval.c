@@ -201,6 +201,15 @@ void rt_expire_requests(rt_server *server) {
     }
 }
 
+void rt_close_requests(const rt_server *server) {
+    for (uint32_t i = 0; i < applicant_count(server); i++) {
+        const applicant *each = applicant_at(server, i);
+        if (!each->is_answered) {
+            rt_send_shutdown(server, &each->request.address, each->key);
+        }
+    }
+}
+
 const rtk_join_request_info *rt_server_waiting_join(rt_server *server, uint32_t index) {
     for (uint32_t i = 0; i < applicant_count(server); i++) {
         if (applicant_at(server, i)->decision == RTK_JOIN_DEFERRED && index-- == 0) {

@@ -3,6 +3,12 @@
 
 #include "world/mask.h"
 
+static void write_member(const rt_member *member, rt_buffer *out) {
+    rt_put_uint(out, member->ticket, 8);
+    rt_put_uint(out, member->identity, 8);
+    rt_put_varint(out, member->roles);
+}
+
 void rt_write_membership(const rt_membership *membership, rt_buffer *out) {
     rt_put_uint(out, membership->key, 8);
     rt_put_varint(out, membership->epoch);
@@ -11,10 +17,10 @@ void rt_write_membership(const rt_membership *membership, rt_buffer *out) {
     rt_put_varint(out, membership->listed);
     for (uint64_t left = membership->listed; left; left &= left - 1) {
         rt_put_bytes(out, &membership->addresses[rt_lowest_bit(left)], sizeof(rtk_address));
-        rt_put_uint(out, membership->tickets[rt_lowest_bit(left)], 8);
+        write_member(&membership->members[rt_lowest_bit(left)], out);
     }
     rt_put_uint(out, membership->epoch_id, 8);
-    rt_put_uint(out, membership->host_identity, 8);
+    write_member(&membership->host, out);
     rt_put_varint(out, membership->contact_count);
     for (uint32_t i = 0; i < membership->contact_count; i++) {
         rt_put_bytes(out, &membership->contacts[i].address, sizeof(rtk_address));
@@ -32,6 +38,12 @@ static void read_address(rt_reader *in, rtk_address *address) {
     }
 }
 
+static void read_member(rt_reader *in, rt_member *member) {
+    member->ticket = rt_get_uint(in, 8);
+    member->identity = rt_get_uint(in, 8);
+    member->roles = rt_get_below(in, UINT64_C(1) << 32);
+}
+
 bool rt_read_membership(rt_reader in, uint32_t max_players, rt_membership *membership) {
     membership->key = rt_get_uint(&in, 8);
     membership->epoch = rt_get_below(&in, UINT32_MAX);
@@ -40,10 +52,10 @@ bool rt_read_membership(rt_reader in, uint32_t max_players, rt_membership *membe
     membership->listed = rt_get_varint(&in);
     for (uint64_t left = membership->listed; left; left &= left - 1) {
         read_address(&in, &membership->addresses[rt_lowest_bit(left)]);
-        membership->tickets[rt_lowest_bit(left)] = rt_get_uint(&in, 8);
+        read_member(&in, &membership->members[rt_lowest_bit(left)]);
     }
     membership->epoch_id = rt_get_uint(&in, 8);
-    membership->host_identity = rt_get_uint(&in, 8);
+    read_member(&in, &membership->host);
     membership->contact_count = rt_get_below(&in, RT_MAX_CONTACTS + 1);
     for (uint32_t i = 0; i < membership->contact_count; i++) {
         read_address(&in, &membership->contacts[i].address);

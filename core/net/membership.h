@@ -25,15 +25,22 @@ typedef struct rt_contact {
     bool is_barred;        // it was kicked or banned, so it isn't probed, even if referred to
 } rt_contact;
 
+// What a new host needs in order to let a player in again without approval.
+typedef struct rt_member {
+    uint64_t ticket;
+    rtk_identity identity;
+    uint32_t roles; // the approver's
+} rt_member;
+
 typedef struct rt_membership {
     uint64_t key; // of probes, and the same in all epochs; 0 if there is no list
     uint32_t epoch;
     uint64_t voters[2];
-    uint64_t listed; // the player slots with an address and a ticket, except the host's
+    uint64_t listed; // the player slots with an address and a member, except the host's
     rtk_address addresses[RTK_MAX_PLAYERS];
-    uint64_t tickets[RTK_MAX_PLAYERS];
+    rt_member members[RTK_MAX_PLAYERS];
     uint64_t epoch_id;
-    rtk_identity host_identity;
+    rt_member host; // zero for a dedicated server
     uint32_t contact_count;
     rt_contact contacts[RT_MAX_CONTACTS]; // oldest first
     rt_match_secret secret;               // the transport's; it ends the list, if there is one

@@ -75,12 +75,6 @@ void rt_pause_if_match_code_asked(rt_server *server) {
     }
 }
 
-// Whether the player that the latest tick had in this slot still holds it.
-static bool is_still_playing(const rt_server *server, uint32_t player_slot) {
-    return rt_roster_has(&server->settled, player_slot) && !(server->leaving >> player_slot & 1) &&
-           rt_holds_player_slot(server->peers[player_slot]);
-}
-
 // A refused request isn't worth a warning, as another player's may simply have come first.
 void rt_take_pause_request(rt_server *server, const rt_peer *peer, rt_reader in) {
     const rtk_game_info *game = &server->endpoint.game->info;
@@ -97,7 +91,7 @@ void rt_take_pause_request(rt_server *server, const rt_peer *peer, rt_reader in)
             end_pause(server);
         }
     } else if (game->pausing && !rt_is_paused(pause) &&
-               is_still_playing(server, peer->player_slot)) {
+               rt_is_still_playing(server, peer->player_slot)) {
         rt_begin_pause(
             server, RTK_PAUSED_BY_PLAYER, player,
             &(rtk_pause_desc){.timeout_us = game->pausing->timeout_us,
@@ -125,7 +119,7 @@ static bool is_over(const rt_server *server) {
            (state->until_join && has_player_to_join(server)) ||
            (state->cause == RTK_PAUSED_FOR_PLAYERS && rt_are_saved_players_back(server)) ||
            (state->cause == RTK_PAUSED_BY_PLAYER &&
-            !is_still_playing(server, state->player.number - 1));
+            !rt_is_still_playing(server, state->player.number - 1));
 }
 
 bool rt_stays_paused(rt_server *server) {
@@ -153,7 +147,8 @@ bool rt_stays_paused(rt_server *server) {
 // The lost host's own pause ends with it, as does that of any player who leaves.
 void rt_inherit_pause(rt_server *server, const rt_pause *pause) {
     for (uint64_t left = server->settled.players; left; left &= left - 1) {
-        server->leaving |= server->peers[rt_lowest_bit(left)] ? 0 : left & (0 - left);
+        server->leaving |=
+            rt_holds_player_slot(server->peers[rt_lowest_bit(left)]) ? 0 : left & (0 - left);
     }
     if (pause->state.cause == RTK_PAUSED_BY_MATCH || pause->state.cause == RTK_PAUSED_BY_PLAYER) {
         change(server, pause->state);

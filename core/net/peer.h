@@ -101,6 +101,12 @@ static inline bool rt_holds_player_slot(const rt_peer *peer) {
     return peer && peer->state <= RT_PEER_EXPECTED;
 }
 
+// Whether the player that the latest tick had in this slot still holds it.
+static inline bool rt_is_still_playing(const rt_server *server, uint32_t player_slot) {
+    return rt_roster_has(&server->settled, player_slot) && !(server->leaving >> player_slot & 1) &&
+           rt_holds_player_slot(server->peers[player_slot]);
+}
+
 // Whether it is a player of the saved match who hasn't come back yet.
 static inline bool rt_is_awaited(const rt_peer *peer) {
     return peer && peer->state == RT_PEER_EXPECTED && !peer->ticket;
@@ -115,6 +121,8 @@ bool rt_answer_hello(rt_server *server, const rtk_address *from, const rt_handsh
 bool rt_admit(rt_server *server, const rtk_address *from, rtk_bytes datagram, rt_handshake *join);
 void rt_disconnect(rt_server *server, rt_peer *peer, rt_peer_state state);
 void rt_send_close(const rt_server *server, const rt_peer *peer, rtk_ending ending);
+// Tells a client that this server is stopping, or to which host it has yielded.
+void rt_send_shutdown(const rt_server *server, const rtk_address *to, uint64_t key);
 // Puts a new peer in a player slot, and frees any that was there. NULL if memory ran out.
 rt_peer *rt_peer_create(rt_server *server, uint32_t player_slot, uint64_t ticket,
                         const uint8_t *input);

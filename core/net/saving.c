@@ -11,8 +11,9 @@ enum {
 rtk_status rt_server_save(const rt_server *server, uint64_t host_token,
                           void (*write)(void *context, rtk_bytes bytes), void *context) {
     const rtk_pause_state *state = &server->pause.state;
-    rt_saved_session session = {server->settled.version, host_token, server->has_saved_pause,
-                                server->saved_pause, server->settled.inputs};
+    rt_saved_session session = {server->settled.version, host_token,
+                                server->has_saved_pause, server->saved_pause,
+                                server->settled.inputs,  &server->admissions.barred};
     if (state->cause == RTK_PAUSED_BY_MATCH) {
         uint64_t left_us = state->timeout_us && !server->pause.left_us ? 1 : server->pause.left_us;
         session.is_paused = true;
@@ -38,6 +39,9 @@ void rt_await_saved_players(rt_server *server, const rt_saved_match *saved, uint
             peer->state = RT_PEER_EXPECTED;
             peer->approval = rt_approval_in_slot(server, peer);
             memcpy(rt_roster_input(&server->settled, player_slot), input, size);
+        }
+        if (peer && rt_standing_in(&server->admissions.barred, peer->approval.identity)) {
+            rt_disconnect(server, peer, RT_PEER_LEFT);
         }
     }
     rt_roster_copy(&server->next, &server->settled);

@@ -179,7 +179,7 @@ void rt_update_search(rt_client *client, uint64_t passed_us) {
     if (!election->running && !search->host_closed) {
         rt_add_contact(
             &client->membership,
-            &(rt_contact){client->desc.server, .identity = client->membership.host_identity});
+            &(rt_contact){client->desc.server, .identity = client->membership.host.identity});
     }
     election->running = true;
     rt_run_election(client, passed_us);

@@ -79,15 +79,6 @@ static rtk_status create(const rt_endpoint *endpoint, const rtk_hosting_desc *de
     return RTK_OK;
 }
 
-static void close_match(const rt_server *server, const rt_peer *peer) {
-    if (server->merge.has_yielded) {
-        rt_send_probe(&server->endpoint.transport, &peer->link.peer, peer->link.key,
-                      &(rt_probe){.kind = RT_REDIRECT, .host = server->merge.rival.address});
-    } else {
-        rt_send_close(server, peer, RTK_ENDED_CLOSED);
-    }
-}
-
 rtk_status rt_server_create(const rt_endpoint *endpoint, const rtk_hosting_desc *desc,
                             const rt_inheritance *inheritance, rt_server **out) {
     return create(endpoint, desc, inheritance, NULL, out);
@@ -118,10 +109,11 @@ void rt_server_destroy(rt_server *server) {
     for (uint32_t i = 0; i < server->peer_end; i++) {
         rt_peer *peer = server->peers[i];
         if (rt_is_connected(peer) || (peer && peer->state == RT_PEER_AWAY && peer->link.key)) {
-            close_match(server, peer);
+            rt_send_shutdown(server, &peer->link.peer, peer->link.key);
         }
         rt_peer_free(server, peer);
     }
+    rt_close_requests(server);
     rtk_world_release(server->world);
     rtk_match_destroy(server->match);
     rt_roster_free(&server->settled, memory);

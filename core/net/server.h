@@ -17,6 +17,7 @@ typedef struct rt_inheritance {
     uint64_t match;
     uint32_t player_slot;
     const rt_pause *pause;
+    bool host_closed; // the last host left on purpose
 } rt_inheritance;
 
 // Without `inheritance` it starts a new match. Fails if memory ran out, or the game can't start.

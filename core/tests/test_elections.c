@@ -28,7 +28,7 @@ static void play(uint64_t voters, uint64_t listed, rtk_join_desc desc) {
     uint64_t salt = rt_derive(rt_derive(1, "endpoint", 2), "salt", 0);
     for (uint32_t i = 0; i < COUNT(peers); i++) {
         list.addresses[i] = peers[i].address;
-        list.tickets[i] =
+        list.members[i].ticket =
             rt_derive(i == OWN ? rt_derive(100 + i, "proof", salt) : 100 + i, "ticket", 0);
     }
     admit((Welcome){.player_slot = desc.spectator ? 6 : OWN, .epoch = EPOCH, .epoch_id = EPOCH_ID},

@@ -146,8 +146,16 @@ Test(message_encodings, a_roster_has_the_inputs_the_chosen_counts_and_the_versio
 
 Test(message_encodings, a_membership_list_must_be_whole_and_within_the_games_players) {
     start(2, 1);
-    static rt_membership written = {1,         2,  {3, 5}, 5, {{{6}}, {{0}}, {{7}}},
-                                    {8, 0, 9}, 10, 11,     1, .contacts = {{{{12}}, 13, true}}},
+    static rt_membership written = {1,
+                                    2,
+                                    {3, 5},
+                                    5,
+                                    {{{6}}, {{0}}, {{7}}},
+                                    {{8, 14, 15}, {0}, {9, 16, UINT32_MAX}},
+                                    10,
+                                    {17, 11, 18},
+                                    1,
+                                    .contacts = {{{{12}}, 13, true}}},
                          list;
     rt_write_membership(&written, &out);
     size_t whole = out.size;
@@ -156,11 +164,11 @@ Test(message_encodings, a_membership_list_must_be_whole_and_within_the_games_pla
         cr_expect_eq(rt_read_membership(rt_reading(out.data, size), 3, &list), size == whole);
     }
     cr_expect(list.key == 1 && list.epoch == 2 && list.voters[0] == 3 && list.voters[1] == 5 &&
-              list.listed == 5 && list.epoch_id == 10 && list.host_identity == 11 &&
+              list.listed == 5 && list.epoch_id == 10 && list.host.identity == 11 &&
               list.contact_count == 1);
     cr_expect_arr_eq(list.contacts, written.contacts, sizeof list.contacts);
     cr_expect_arr_eq(list.addresses, written.addresses, sizeof list.addresses);
-    cr_expect_arr_eq(list.tickets, written.tickets, sizeof list.tickets);
+    cr_expect_arr_eq(list.members, written.members, sizeof list.members);
     cr_expect(!rt_read_membership(rt_reading(out.data, whole), 2, &list));
     cr_expect(rt_read_membership(rt_reading(out.data, whole), RTK_MAX_PLAYERS, &list));
 }

@@ -449,6 +449,95 @@ Test(migration, one_match_leaves_alone_a_player_who_left_or_has_begun_another) {
     cr_expect(info(all[0])->datagrams_sent == sent && info(all[2])->datagrams_received == received);
 }
 
+static void pause_on(Node *node) {
+    cr_assert_eq(rtk_machine_pause(node->machine, NULL), RTK_OK);
+    run_seconds(1);
+}
+
+Test(migration, host_migration_needs_no_vote_from_a_player_who_left_in_a_pause) {
+    start_slow(2, false);
+    pause_on(all[0]);
+    rtk_machine_leave(all[2]->machine);
+    run_seconds(2);
+    rtk_machine_leave(all[0]->machine);
+    expect_roles_after(3, ".H.");
+    cr_expect_eq(rtk_world_players(world_on(all[1], RTK_WORLD_SERVER)), 0x2);
+}
+
+// Until the pause ends, the world has the leaver in the slot that the newcomer was given.
+Test(migration, identity_of_a_leaver_is_not_given_to_a_newcomer_by_the_next_host) {
+    start_slow(4, false);
+    rtk_identity leaver = info(all[4])->identity;
+    pause_on(all[0]);
+    rtk_machine_leave(all[4]->machine);
+    ask_to_join(add_slow_node(), all[0], false);
+    run_seconds(2);
+    cr_assert_eq(info(all[5])->player.number, 5);
+    all[0]->frozen = true;
+    expect_roles_after(10, "HH11.1");
+    cr_expect_neq(info(all[5])->identity, leaver);
+    cr_expect(!rtk_world_find_player(world_on(all[1], RTK_WORLD_SERVER), leaver)->present);
+}
+
+static rtk_join_decision refuse_all(const rtk_join_request_info *request, rtk_join_answer *answer) {
+    (void)request, (void)answer;
+    return RTK_JOIN_REFUSED;
+}
+
+// A host needs no payload to enter its own match, so it may have none that an approver would take.
+Test(migration, merge_keeps_the_lost_hosts_slot_reserved_unless_it_left) {
+    for (int leaves = 0; leaves <= 1; leaves++) {
+        start_slow(2, false);
+        rtk_machine_set_approver(all[1]->machine, refuse_all, NULL);
+        if (leaves) {
+            rtk_machine_leave(all[0]->machine);
+        }
+        split("abb");
+        run_seconds(4);
+        split("");
+        if (leaves) {
+            rtk_machine_join(all[0]->machine,
+                             &(rtk_join_desc){sizeof(rtk_join_desc), all[1]->address,
+                                              .token = info(all[0])->token});
+        }
+        expect_roles_after(4, leaves ? ".H1" : "1H1");
+        cr_expect_eq(info(all[0])->ending, leaves ? RTK_ENDED_REFUSED : RTK_NOT_ENDED);
+    }
+}
+
+Test(migration, merge_into_a_paused_fork_waits_for_the_pause_to_end) {
+    start_slow(2, false);
+    split("abb");
+    expect_roles_after(4, "HH1");
+    pause_on(all[0]);
+    pause_on(all[1]);
+    split("");
+    expect_roles_after(40, "?H1");
+    cr_expect(info(all[0])->pause.delays_join);
+    rtk_machine_resume(all[1]->machine);
+    expect_roles_after(1, "1H1");
+}
+
+Test(migration, merge_survives_any_failed_allocation) {
+    for (size_t nth = 1, failures = 1; failures; nth++) {
+        start_slow(1, false);
+        all[1]->framed = true;
+        split("ab");
+        run_seconds(3);
+        split("");
+        heap.fail_at = heap.allocations + nth;
+        may_run_out_of_memory = true;
+        run_seconds(3);
+        failures = heap.allocations >= heap.fail_at;
+        heap.fail_at = 0;
+        run_step();
+        bool has_ended = info(all[0])->ending == RTK_ENDED_NO_MEMORY ||
+                         info(all[1])->ending == RTK_ENDED_NO_MEMORY;
+        cr_assert(failures ? has_ended : !strcmp(roles(), "H0"), "allocation %zu: %s", nth,
+                  roles());
+    }
+}
+
 // Any links may fail, in one direction or both, and machines may stall.
 static void disturb(rtk_random *random) {
     uint32_t kind = rtk_random_below(random, 4);

@@ -314,6 +314,39 @@ Test(players, join_approval_can_wait_for_the_host_program_and_ends_if_the_client
     cr_expect_null(rtk_machine_waiting_join(host->machine, 0));
 }
 
+Test(players, join_approval_tells_a_waiting_client_that_the_match_has_closed) {
+    open_match();
+    rtk_machine_set_approver(host->machine, defer, NULL);
+    Node *ann = stranger();
+    ask(ann, (rtk_join_desc){0});
+    rtk_machine_leave(host->machine);
+    settle();
+    cr_expect_eq(info(ann)->ending, RTK_ENDED_CLOSED);
+}
+
+static rtk_join_decision give_roles(const rtk_join_request_info *request, rtk_join_answer *answer) {
+    (void)request;
+    answer->roles = 5;
+    return RTK_JOIN_APPROVED;
+}
+
+Test(players, join_approval_gives_its_roles_again_at_a_reconnect_to_the_next_host) {
+    migrates = true;
+    game_approver = give_roles;
+    open_match();
+    Node *ann = add_player(declare), *bob = add_player(declare);
+    rtk_machine_leave(host->machine);
+    run_ticks(100);
+    cr_assert(info(ann)->hosting);
+    bob->frozen = true;
+    run_ticks(50);
+    bob->frozen = false;
+    run_ticks(100);
+    const rtk_world *world = world_on(ann, RTK_WORLD_SERVER);
+    cr_expect_eq(rtk_world_player_info(world, info(bob)->player)->joins, 2);
+    cr_expect_eq(rtk_world_seat(world, info(bob)->player).roles, 5);
+}
+
 Test(players, join_approval_can_give_an_account_as_the_identity) {
     open_match();
     rtk_machine_set_approver(host->machine, defer, NULL);

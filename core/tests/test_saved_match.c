@@ -228,6 +228,20 @@ Test(saved_match, saved_match_keeps_a_pause_that_match_code_began) {
     cr_expect_eq(info(host)->pause.cause, RTK_NOT_PAUSED);
 }
 
+Test(saved_match, saved_match_keeps_a_ban_that_no_tick_has_recorded) {
+    const rtk_game *game = build_game(declare);
+    play_and_save(game);
+    cr_assert_eq(rtk_machine_ban(host->machine, info(client)->identity, NULL), RTK_OK);
+    save_match(host);
+    reset_network();
+    host_from_file(game, (rtk_hosting_desc){.dedicated = true});
+    start_joining(game, ANN);
+    Node *bob = start_joining(game, BOB);
+    run_ticks(40);
+    cr_expect_eq(info(bob)->ending, RTK_ENDED_BANNED);
+    cr_expect_eq(rtk_world_players(world_on(host, RTK_WORLD_SERVER)), 1, "Bob isn't waited for");
+}
+
 static int32_t coins_of(Node *node) {
     const rtk_world *world = world_on(node, RTK_WORLD_CONFIRMED);
     rtk_entity entity = {0};

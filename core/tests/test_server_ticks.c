@@ -415,7 +415,7 @@ Test(server_ticks, host_migration_changes_one_set_of_voters_at_a_time_once_all_h
     expect_text(next_lists_once_acknowledged(ann), "1,3/3");
     expect_text(next_lists_once_acknowledged(ann), "3,3/3");
     expect_text(next_lists_once_acknowledged(ann), "");
-    cr_expect(rt_same_address(&list.addresses[1], &bob->address) && list.tickets[1]);
+    cr_expect(rt_same_address(&list.addresses[1], &bob->address) && list.members[1].ticket);
 
     // A player who moves is listed at its new address. The list waits for a newcomer too.
     bob->address.bytes[1] = 9;
@@ -441,10 +441,10 @@ Test(server_ticks, host_migration_lists_a_slots_new_holder_and_never_the_host) {
     cr_expect_eq(server_players(), 3);
     // The spectator acknowledges nothing, so the voters stay, and only the ticket changes.
     spectate(cat, 3);
-    uint64_t ticket = list.tickets[1];
+    uint64_t ticket = list.members[1].ticket;
     send_close(ann, RTK_ENDED_LEFT);
     next_lists(cat);
     enter(ann, 2);
     expect_text(next_lists(cat), "0,2/2");
-    cr_expect_neq(list.tickets[1], ticket);
+    cr_expect_neq(list.members[1].ticket, ticket);
 }

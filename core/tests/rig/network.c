@@ -16,6 +16,7 @@ enum {
 
 uint64_t now_us = START_US, step_us = STEP_US;
 uint32_t loss_percent;
+bool may_run_out_of_memory;
 Node *host, *client;
 
 static Node nodes[8];
@@ -66,6 +67,7 @@ void reset_network(void) {
     now_us = START_US;
     step_us = STEP_US;
     loss_percent = 0;
+    may_run_out_of_memory = false;
     clear_hooks();
 }
 
@@ -154,9 +156,13 @@ void play_together(declare_fn *declare) {
     join(client, (rtk_join_desc){0});
 }
 
+static void assert_ran(Node *node, rtk_status status) {
+    cr_assert(status == RTK_OK || (status == RTK_NO_MEMORY && may_run_out_of_memory), "%s",
+              rtk_machine_error(node->machine));
+}
+
 void run_frame(Node *node) {
-    rtk_status status = rtk_machine_frame(node->machine, now_us);
-    cr_assert_eq(status, RTK_OK, "%s", rtk_machine_error(node->machine));
+    assert_ran(node, rtk_machine_frame(node->machine, now_us));
 }
 
 void run_step(void) {
@@ -166,7 +172,7 @@ void run_step(void) {
         if (node->frozen) {
             continue;
         }
-        cr_assert_eq(rtk_machine_update(node->machine, now_us), RTK_OK);
+        assert_ran(node, rtk_machine_update(node->machine, now_us));
         if (node->framed) {
             run_frame(node);
         }

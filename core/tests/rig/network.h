@@ -28,6 +28,8 @@ extern uint64_t now_us;
 // STEP_US and 0 at first.
 extern uint64_t step_us;
 extern uint32_t loss_percent;
+// Otherwise an update or a frame that runs out of memory fails the test.
+extern bool may_run_out_of_memory;
 
 // An idle machine that runs no frames. The first one made is everyone's default server.
 Node *add_node(const rtk_game *game);
