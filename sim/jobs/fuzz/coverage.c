@@ -96,8 +96,8 @@ void coverage_mark_edges(uint8_t *edges) {
 
 // libFuzzer distinguishes the counts 1, 2, 3, 4, 8, 16, 32 and 128. Most built-in counts just grow
 // with the length of a run, so they get only two levels.
-static uint8_t rate_state(const reach_count *state) {
-    if (reach_is_built_in(state->name)) {
+static uint8_t rate_state(const outcome *result, const reach_count *state) {
+    if (reach_is_built_in(result, state->name)) {
         return state->count < MANY_TIMES ? 1 : 2;
     }
     return (uint8_t)(state->count < UINT8_MAX ? state->count : UINT8_MAX);
@@ -112,7 +112,7 @@ void coverage_count(const outcome *result, void (*superseded)(size_t counter)) {
         const reach_count *state = &result->reached.items[i];
         if (state->count) {
             all.counters[STATES_AT + digest_text(0, state->name) % STATE_COUNTERS] =
-                rate_state(state);
+                rate_state(result, state);
         }
     }
     memcpy(all.counters + CODE_AT, calls, sizeof calls);

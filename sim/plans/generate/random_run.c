@@ -2,6 +2,7 @@
 #include "generate/random_run.h"
 
 #include "checks/checks.h"
+#include "checks/reach.h"
 #include "game/slots.h"
 #include "generate/cluster_bots.h"
 #include "generate/generated_run.h"
@@ -57,7 +58,7 @@ static void play_faults(generated_run *run, cluster_bots *bots, const plan *faul
                         const run_profile *profile) {
     cluster *sim = run->sim;
     uint64_t start_us = cluster_now_us(sim);
-    uint64_t last_tick = cluster_reached(sim, "tick-played") + profile->ticks;
+    uint64_t last_tick = cluster_reached(sim, REACH_BUILT_IN("tick-played")) + profile->ticks;
     for (size_t i = 0; i < faults->actions.count; i++) {
         play_until(run, bots, start_us + faults->actions.items[i].at_us);
         inject_fault(run, faults->actions.items[i]);
@@ -68,10 +69,19 @@ static void play_faults(generated_run *run, cluster_bots *bots, const plan *faul
     uint64_t limit_us = cluster_now_us(sim) + faults->end_us + JOIN_LIMIT_US;
     bool needs_rollback = !profile->lockstep;
     while (!cluster_failed(sim) && cluster_now_us(sim) < limit_us &&
-           (needs_rollback || cluster_reached(sim, "tick-played") < last_tick)) {
+           (needs_rollback || cluster_reached(sim, REACH_BUILT_IN("tick-played")) < last_tick)) {
         needs_rollback = needs_rollback && !cluster_bots_force_rollback(bots);
         play_until(run, bots, cluster_now_us(sim) + 20 * MILLISECOND_US);
     }
+}
+
+// The plain name is the one that users know, but a game that hopes for such a state has taken it.
+static const char *rollback_state(const cluster *sim) {
+    const char *const *hoped = rtk_game_get_info(cluster_game(sim))->hoped_states;
+    while (hoped && *hoped && strcmp(*hoped, "rollback") != 0) {
+        hoped++;
+    }
+    return hoped && *hoped ? REACH_BUILT_IN("rollback") : "rollback";
 }
 
 static char *play(const void *context, generated_run *run) {
@@ -79,7 +89,7 @@ static char *play(const void *context, generated_run *run) {
     cluster_bots *bots = cluster_bots_create(run->sim, run->seed, profile, run->follower);
     schedule sampled = schedule_sample(run->seed, profile);
     if (!profile->lockstep) {
-        cluster_require(run->sim, "rollback");
+        cluster_require(run->sim, rollback_state(run->sim));
     }
     char *error = start_match(run, bots, &sampled.earlier_match);
     error = error ? error : start_match(run, bots, &sampled.opening);

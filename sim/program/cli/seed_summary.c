@@ -84,7 +84,7 @@ static void print_reached(const outcome *reached, FILE *out) {
 static void print_never_reached(const outcome *reached, FILE *out) {
     for (size_t i = 0; i < reached->reached.count; i++) {
         const reach_count *state = &reached->reached.items[i];
-        if (state->count == 0 && !reach_is_built_in(state->name)) {
+        if (state->count == 0 && !reach_is_built_in(reached, state->name)) {
             fputs("  never reached: ", out);
             text_write_lines(out, 0, *state->name ? state->name : "\"\"");
         }

@@ -233,12 +233,18 @@ void checks_datagram_sent(checked_machine *machine, checked_machine *to, size_t 
     liveness_datagram(machine, size_bytes);
 }
 
+void checks_network_event(checks *all, const rtk_netsim_event *event) {
+    reach_network_event(all, event);
+    drops_network_event(all, event);
+}
+
 void checks_call_returned(checked_machine *machine, const rtk_machine_info *info, bool looped) {
     forks_returned(machine, info);
     if (machine->all->only_hashes) {
         machine->info = *info;
         return;
     }
+    drops_returned(machine, info, looped);
     reach_returned(machine, info);
     pacing_returned(machine, info);
     machine->info = *info;

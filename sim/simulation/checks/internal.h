@@ -81,6 +81,13 @@ typedef struct checked_pacing {
     uint32_t sampled_tick;
 } checked_pacing;
 
+// What could cost a client its connection, anywhere in the cluster.
+typedef struct checked_disruptions {
+    uint64_t over_at_us; // for the latest, or 0
+    uint64_t period_start_us;
+    uint64_t earlier_in_flight, recent_in_flight; // packets from before that, and since
+} checked_disruptions;
+
 // One epoch of a match, according to its server's notes.
 typedef struct checked_match {
     checked_machine *host;
@@ -136,6 +143,8 @@ struct checked_machine {
     checked_pacing pacing;
     ARRAY_OF(played_epoch) played_in; // since it last chose to join or host
     bool was_kicked;                  // or banned, by any host
+    bool has_looped;
+    uint64_t looped_us, connecting_us; // the latest time of each
 
     struct audiences *audiences;
     struct lifecycle *lifecycle;
@@ -159,6 +168,7 @@ struct checks {
     bool plan_has_paused;     // and nothing has resumed since
     uint64_t reference_slots; // a bit for each that is taken
     uint64_t converging_since_us;
+    checked_disruptions disruptions;
     char lagging[256];
     uint64_t reached[REACH_STATE_COUNT];
     ARRAY_OF(reach_count) game_states;
@@ -207,6 +217,11 @@ const checked_match *epochs_latest(const checked_match *match);
 // The successor of `earlier` that `match` is or comes from, or NULL.
 const checked_match *epochs_successor_toward(const checked_match *earlier,
                                              const checked_match *match);
+
+// ---- drops.c
+
+void drops_network_event(checks *all, const rtk_netsim_event *event);
+void drops_returned(checked_machine *machine, const rtk_machine_info *info, bool looped);
 
 // ---- forks.c
 
@@ -339,6 +354,7 @@ void pacing_returned(checked_machine *machine, const rtk_machine_info *info);
 void reach_note(checked_machine *machine, const rtk_note *note);
 // Before the match takes the server's settled tick into account.
 void reach_settled(checked_match *match, const rtk_note *note);
+void reach_network_event(checks *all, const rtk_netsim_event *event);
 void reach_returned(checked_machine *machine, const rtk_machine_info *info);
 void reach_finish(checks *all);
 struct reach_history *reach_create(void);

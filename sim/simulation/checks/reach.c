@@ -28,11 +28,16 @@ typedef struct reach_history {
     bool began_after_play; // others were playing when it began to join
 } reach_history;
 
+// With the prefix, which no game's state of the same name can take from it.
 static const char *const built_in[REACH_STATE_COUNT] = {
-#define X(id, name) name,
+#define X(id, name) REACH_BUILT_IN(name),
     REACH_STATES(X)
 #undef X
 };
+
+static const char *plain_name(size_t index) {
+    return built_in[index] + strlen(REACH_BUILT_IN(""));
+}
 
 static bool same_handle(rtk_entity a, rtk_entity b) {
     return a.slot == b.slot && a.generation == b.generation;
@@ -222,7 +227,7 @@ void reach_returned(checked_machine *machine, const rtk_machine_info *info) {
     }
 }
 
-void checks_network_event(checks *all, const rtk_netsim_event *event) {
+void reach_network_event(checks *all, const rtk_netsim_event *event) {
     all->reached[REACH_PACKET_LOST] += event->kind == RTK_NETSIM_LOST;
     if (event->kind == RTK_NETSIM_DELIVERED) {
         all->reached[REACH_PACKET_DUPLICATED] += event->packet->duplicate;
@@ -231,27 +236,36 @@ void checks_network_event(checks *all, const rtk_netsim_event *event) {
     }
 }
 
-bool reach_is_built_in(const char *state) {
-    for (size_t i = 0; i < REACH_STATE_COUNT; i++) {
-        if (strcmp(built_in[i], state) == 0) {
-            return true;
+// REACH_STATE_COUNT if no built-in state has this name, with the prefix or without.
+static size_t find_built_in(const char *state) {
+    size_t i = 0;
+    while (i < REACH_STATE_COUNT && strcmp(built_in[i], state) != 0 &&
+           strcmp(plain_name(i), state) != 0) {
+        i++;
+    }
+    return i;
+}
+
+// A built-in state is listed with its prefix only if the game has taken its name.
+bool reach_is_built_in(const outcome *result, const char *state) {
+    size_t index = find_built_in(state);
+    for (size_t i = 0; index < REACH_STATE_COUNT && i < result->reached.count; i++) {
+        if (strcmp(result->reached.items[i].name, built_in[index]) == 0) {
+            return strcmp(state, built_in[index]) == 0;
         }
     }
-    return false;
+    return index < REACH_STATE_COUNT;
 }
 
 uint64_t checks_reached(const checks *all, const char *state) {
     const reach_count *own = find_game_state(all, state);
-    uint64_t count = own ? own->count : 0;
-    for (size_t i = 0; i < REACH_STATE_COUNT; i++) {
-        count += strcmp(built_in[i], state) == 0 ? all->reached[i] : 0;
-    }
-    return count;
+    size_t index = find_built_in(state);
+    return own ? own->count : index < REACH_STATE_COUNT ? all->reached[index] : 0;
 }
 
 const char *checks_state_name(const checks *all, size_t index) {
     if (index < REACH_STATE_COUNT) {
-        return built_in[index];
+        return find_game_state(all, plain_name(index)) ? built_in[index] : plain_name(index);
     }
     index -= REACH_STATE_COUNT;
     return index < all->game_states.count ? all->game_states.items[index].name : NULL;

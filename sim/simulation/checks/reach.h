@@ -2,8 +2,12 @@
 #ifndef RETICK_CHECKS_REACH_H
 #define RETICK_CHECKS_REACH_H
 
-#include <stdbool.h>
+#include "model/outcome.h"
 
-bool reach_is_built_in(const char *state);
+// A game's own state takes its name from a built-in one, which is then known only by this.
+#define REACH_BUILT_IN(name) "retick:" name
+
+// Whether this state of `result` is built in.
+bool reach_is_built_in(const outcome *result, const char *state);
 
 #endif

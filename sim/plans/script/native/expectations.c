@@ -1,4 +1,5 @@
 // Native functions behind expectations, requirements and the check for disconnected clients.
+#include "checks/reach.h"
 #include "script/native/native.h"
 
 #include <stdio.h>
@@ -38,6 +39,9 @@ static bool file_has_string(const char *path, const char *text) {
 static int native_check_state(lua_State *L) {
     const script_context *context = context_of(L);
     const char *state = luaL_checkstring(L, 1), *name = NULL;
+    if (reach_is_built_in(&(outcome){0}, state)) {
+        return 0;
+    }
     lua_newtable(L);
     for (size_t i = 0; (name = cluster_state_name(context->sim, i)); i++) {
         if (strcmp(name, state) == 0) {

@@ -414,3 +414,47 @@ DrivenTest(liveness, a_machine_is_playing_once_it_has_shown_a_frame_of_its_match
     drive_host(ann);
     EXPECT_TEXT(checks_not_playing(driver.checks), NULL);
 }
+
+DrivenTest(liveness, a_client_that_cannot_read_the_servers_data_is_reported_once) {
+    OPEN_MATCH();
+    ann->info.ending = RTK_ENDED_BAD_DATA;
+    drive_return(ann);
+    drive_return(ann);
+    EXPECT_FOUND("liveness/data-refused at 10 on ann");
+}
+
+DrivenTest(liveness, a_lost_connection_needs_a_cause) {
+    enum {
+        NONE,
+        LOSS,
+        HOLD,
+        OWN_STALL,
+        HOST_STALL,
+        SAME_TOKEN,
+        CAUSES
+    };
+    for (int cause = NONE; cause < CAUSES; cause++) {
+        OPEN_MATCH();
+        ann->info.token = 1;
+        server->info.token = cause == SAME_TOKEN;
+        for (uint64_t step = 0; step < 10; step++) {
+            rtk_netsim_packet packet = {.sent_us = step * SECOND_US / 20};
+            rtk_netsim_event event = {RTK_NETSIM_SENT, .time_us = packet.sent_us, &packet};
+            checks_set_time(driver.checks, packet.sent_us);
+            checks_network_event(driver.checks, &event);
+            event.kind = cause == LOSS ? RTK_NETSIM_LOST : RTK_NETSIM_DELIVERED;
+            if (cause != HOLD) {
+                checks_network_event(driver.checks, &event);
+            }
+            if (cause != HOST_STALL || step == 0) {
+                drive_return(server);
+            }
+            if (cause != OWN_STALL || step == 0) {
+                drive_return(ann);
+            }
+        }
+        ann->info.reconnects++;
+        drive_return(ann);
+        EXPECT_FOUND(cause == NONE ? "liveness/connection-lost at 10 on ann" : "");
+    }
+}

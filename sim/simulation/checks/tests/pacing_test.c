@@ -76,6 +76,25 @@ DrivenTest(pacing, a_paused_match_is_settled_once_all_have_presented_its_last_ti
     EXPECT_TEXT(checks_unsettled(driver.checks), NULL);
 }
 
+DrivenTest(pacing, a_saved_match_must_resume_once_its_players_are_back) {
+    for (uint64_t players = 1; players <= 3; players += 2) {
+        OPEN_MATCH();
+        driver.players = players;
+        drive_settle(server, "");
+        drive_confirm(ann, "");
+        announce(server, RTK_SIDE_SERVER, RTK_PAUSED_FOR_PLAYERS);
+        announce(ann, RTK_SIDE_CLIENT, RTK_PAUSED_FOR_PLAYERS);
+        checks_begin_converging(driver.checks);
+        drive_return(server);
+        predict_to(11, 0);
+        NOTE(ann, LOCAL, FRAME_BEGIN, .world = ann->world, .confirmed = ann->world);
+        NOTE(ann, LOCAL, FRAME_END, .tick = 0);
+        checks_set_time(driver.checks, CHECKS_LIVENESS_BOUND_S * SECOND_US);
+        EXPECT_TRUE(checks_converged(driver.checks));
+        EXPECT_FOUND(players == 1 ? "liveness/return-missed on server" : "");
+    }
+}
+
 static void pause_again_at(uint64_t seconds, uint32_t ticks_between) {
     checks_set_time(driver.checks, seconds * SECOND_US);
     announce(server, RTK_SIDE_SERVER, RTK_NOT_PAUSED);

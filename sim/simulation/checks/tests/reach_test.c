@@ -228,11 +228,31 @@ DrivenTest(reach, a_games_states_are_listed_after_the_built_in_ones) {
         EXPECT_TEXT(checks_state_name(driver.checks, REACH_STATE_COUNT - 1 + i), last[i]);
         if (last[i]) {
             EXPECT_REACHED(last[i], counts[i]);
-            EXPECT_NUMBER(reach_is_built_in(last[i]), i == 0);
+            EXPECT_NUMBER(reach_is_built_in(&driver.result, last[i]), i == 0);
         }
     }
     EXPECT_TEXT(checks_state_name(driver.checks, 0), "tick-played");
-    EXPECT_TRUE(reach_is_built_in("tick-played"));
+    EXPECT_TRUE(reach_is_built_in(&driver.result, "tick-played"));
+}
+
+DrivenTest(reach, a_games_state_takes_the_name_of_a_built_in_one) {
+    static const char *const hoped[] = {"tick-played", NULL};
+    OPEN_MATCH(.game.hoped_states = hoped);
+    NOTE(server, SERVER, STARTING, .tick = 10);
+    drive_settle_many(server, 2);
+    NOTE(server, SERVER, REACHED, .text = "kicked");
+    EXPECT_REACHED("tick-played", 0);
+    EXPECT_REACHED("retick:tick-played", 2);
+    EXPECT_REACHED("kicked", 1);
+    EXPECT_REACHED("retick:kicked", 0);
+    const char *name;
+    for (size_t i = 0; (name = checks_state_name(driver.checks, i)); i++) {
+        outcome_reach(&driver.result, name, 0);
+    }
+    EXPECT_NUMBER(driver.result.reached.count, REACH_STATE_COUNT + 2);
+    EXPECT_TRUE(!reach_is_built_in(&driver.result, "tick-played"));
+    EXPECT_TRUE(reach_is_built_in(&driver.result, "retick:tick-played"));
+    EXPECT_TRUE(reach_is_built_in(&driver.result, "rollback"));
 }
 
 DrivenTest(reach, a_game_can_name_4096_states) {
