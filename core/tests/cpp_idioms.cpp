@@ -105,6 +105,14 @@ Test(cpp_idioms, value_defaults_come_from_initializers_and_the_table) {
     expect_stall(RTK_MAKE(shop::Stall, .lives = 1'000, .plain = {.weight = 0}), 1000, 6, 0, 5);
 }
 
+Test(cpp_idioms, value_defaults_leave_a_copy_of_a_whole_value_alone) {
+    shop::Stall stall{};
+    stall.rent = 0;
+    stall.facing.w = 1;
+    stall.plain = {9, 8};
+    expect_stall(RTK_MAKE(shop::Stall, stall), 3, 0, 9, 8);
+}
+
 Test(cpp_idioms, match_tasks_wait_with_the_same_macros) {
     rtk_build_desc build{};
     build.struct_size = sizeof build;

@@ -31,9 +31,17 @@ RTK_END_C
 #endif
 
 #ifdef __cplusplus
-template <class T> void *rtk_temporary_(T &&value) { return &value; }
-#define RTK_FILLED_(T, ...)                                                                        \
-    rtk_fill_omitted_(RTK_TYPE(T), rtk_temporary_(T{__VA_ARGS__}), RTK_TEXT_OF_(__VA_ARGS__), true)
+#include <initializer_list>
+#include <type_traits>
+template <class T> const void *rtk_made_(const rtk_type *type, const char *text, T &&value) {
+    return rtk_fill_omitted_(type, &value, text, true);
+}
+// T{other} is a copy, which leaves nothing out.
+template <class T, class U, class = typename std::enable_if<std::is_base_of<T, U>::value>::type>
+const void *rtk_made_(const rtk_type *, const char *, std::initializer_list<U> whole) {
+    return static_cast<const T *>(whole.begin());
+}
+#define RTK_FILLED_(T, ...) rtk_made_<T>(RTK_TYPE(T), RTK_TEXT_OF_(__VA_ARGS__), {__VA_ARGS__})
 #else
 #define RTK_FILLED_(T, ...)                                                                        \
     rtk_fill_omitted_(RTK_TYPE(T), &(T){__VA_ARGS__}, RTK_TEXT_OF_(__VA_ARGS__), false)
