@@ -9,10 +9,6 @@
 #include "world/keys.h"
 #include "world/walk.h"
 
-enum {
-    MAX_ORDER_SPAWNS = 256
-};
-
 uint32_t rt_tag_command(const rtk_match *match, rtk_player sender, uint32_t tick, uint64_t number,
                         rt_buffer *command) {
     if (!match->spawns || command->size + RT_TAG_BYTES > RTK_MAX_COMMAND_BYTES) {
@@ -40,7 +36,7 @@ static bool list_leaf(rt_walk *walk, const rt_leaf *leaf) {
                               &self->spawns);
         }
     }
-    return RT_COUNT(self->spawns, rt_predicted_spawn) < MAX_ORDER_SPAWNS;
+    return true;
 }
 
 void rt_describe_order(const rtk_world *confirmed, rtk_command command, rt_buffer *out) {
@@ -54,8 +50,7 @@ void rt_describe_order(const rtk_world *confirmed, rtk_command command, rt_buffe
     }
     listing self = {confirmed, rt_growing(&match->memory)};
     rt_walk_values(&(rt_walk){.leaf = list_leaf, .context = &self}, type, value, value);
-    for (uint32_t i = 0; i < RT_COUNT(self.spawns, rt_predicted_spawn) && i < MAX_ORDER_SPAWNS;
-         i++) {
+    for (uint32_t i = 0; i < RT_COUNT(self.spawns, rt_predicted_spawn); i++) {
         const rt_predicted_spawn *predicted = &RT_ITEMS(self.spawns, rt_predicted_spawn)[i];
         rt_write_spawn(&predicted->spawn, out);
         rt_put_varint(out, predicted->spawn.entity.born - predicted->base);
@@ -77,7 +72,7 @@ static bool read_description(rtk_bytes description, rt_buffer *spawns) {
         predicted.rank_in_tick = rt_get_below(&in, UINT32_MAX);
         predicted.count_in_tick = rt_get_below(&in, UINT32_MAX);
         predicted.twin_rank = rt_get_below(&in, UINT32_MAX);
-        in.failed |= count == MAX_ORDER_SPAWNS || !rt_is_spawn(&predicted.spawn);
+        in.failed |= count == RT_MAX_ORDER_SPAWNS || !rt_is_spawn(&predicted.spawn);
         rt_put_bytes(spawns, &predicted, sizeof predicted);
     }
     return !in.failed;

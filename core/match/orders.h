@@ -7,6 +7,13 @@
 
 #include "match/spawn_log.h"
 
+enum {
+    // As many entities as a command can hold, each with all its sources.
+    RT_MAX_ORDER_SPAWNS = RTK_MAX_COMMAND_BYTES / sizeof(rtk_entity) * (RT_MAX_SOURCES + 1),
+    // The command and its description, in which no spawn takes 64 bytes.
+    RT_MAX_ORDER_BYTES = RTK_MAX_COMMAND_BYTES + 64 * RT_MAX_ORDER_SPAWNS,
+};
+
 // Appends the tag, if the game has a spawn log and there is room. Returns the command's id, or 0.
 uint32_t rt_tag_command(const rtk_match *match, rtk_player sender, uint32_t tick, uint64_t number,
                         rt_buffer *command);

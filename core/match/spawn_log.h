@@ -59,7 +59,8 @@ typedef struct rt_predicted_spawn {
 } rt_predicted_spawn;
 
 enum {
-    RT_MAX_PREDICTED_TICKS = 2 * RTK_MAX_WINDOW_TICKS // from `base` to the spawn
+    RT_MAX_PREDICTED_TICKS = 2 * RTK_MAX_WINDOW_TICKS, // from `base` to the spawn
+    RT_MAX_SOURCES = 8, // in a chain of predicted spawns, each the source of the next
 };
 
 static inline bool rt_is_spawn(const rt_spawn *entry) {

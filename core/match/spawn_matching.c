@@ -4,9 +4,11 @@
 #include "world/hash.h"
 
 enum {
-    MAX_SOURCES = 8,            // in a chain of predicted spawns, each the source of the next
     TOLERANCES_PER_SECOND = 10, // how far other players' actions may move a spawn
-    MAX_READ_ENTRIES = 1 << 20, // for one list
+    // What one list may read, so that a peer's work for the server follows from its bytes.
+    READ_ENTRIES = 1 << 20,
+    READ_ENTRIES_PER_SPAWN = 1 << 12,
+    MOST_PAID_SPAWNS = 1 << 10,
 };
 
 static bool have_same_kind(const rt_spawn *a, const rt_spawn *b) {
@@ -90,7 +92,7 @@ static const rt_predicted_spawn *find_listed(const rt_buffer *list, uint32_t cou
 }
 
 static void add_with_sources(timeline in, const rt_spawn *spawn, uint32_t depth, rt_buffer *list) {
-    if (!spawn || depth > MAX_SOURCES || spawn->entity.born - in.base > RT_MAX_PREDICTED_TICKS ||
+    if (!spawn || depth > RT_MAX_SOURCES || spawn->entity.born - in.base > RT_MAX_PREDICTED_TICKS ||
         find_listed(list, RT_COUNT(*list, rt_predicted_spawn), spawn->entity)) {
         return;
     }
@@ -254,9 +256,12 @@ static outcome find(finder *self, rt_predicted_spawn *wanted) {
 
 bool rt_find_spawns(const rtk_match *match, rtk_player player, bool has_command_in_tick,
                     rt_buffer *list) {
-    finder self = {match, player, has_command_in_tick, MAX_READ_ENTRIES};
+    uint32_t count = RT_COUNT(*list, rt_predicted_spawn);
+    uint32_t paid = count < MOST_PAID_SPAWNS ? count : MOST_PAID_SPAWNS;
+    finder self = {match, player, has_command_in_tick,
+                   READ_ENTRIES + paid * READ_ENTRIES_PER_SPAWN};
     bool are_settled = true;
-    for (uint32_t i = 0; i < RT_COUNT(*list, rt_predicted_spawn); i++) {
+    for (uint32_t i = 0; i < count; i++) {
         rt_predicted_spawn *wanted = &RT_ITEMS(*list, rt_predicted_spawn)[i];
         const rt_predicted_spawn *source = find_listed(list, i, wanted->spawn.source);
         wanted->spawn.source = source ? source->found : wanted->spawn.source;

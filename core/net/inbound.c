@@ -56,10 +56,30 @@ static void mark_arrived(rt_inbound *in, rt_range range) {
     }
 }
 
+// Returns the bytes after the next message's header. There must be unread bytes.
+static rt_reader read_header(const rt_inbound *in, uint32_t *kind, uint64_t *size) {
+    rt_reader waiting =
+        rt_reading(in->bytes.data + (in->taken - in->base), (size_t)(in->received - in->taken));
+    uint64_t header = rt_get_varint(&waiting);
+    *kind =
+        (uint32_t)(header ? header % RT_SHORT_KINDS : rt_get_uint(&waiting, 1) % RT_MESSAGE_KINDS);
+    *size = header ? header / RT_SHORT_KINDS : rt_get_varint(&waiting);
+    return waiting;
+}
+
+static bool has_room(const rt_inbound *in) {
+    if (in->received - in->taken <= in->max_waiting) {
+        return true;
+    }
+    uint32_t kind;
+    uint64_t size;
+    rt_reader body = read_header(in, &kind, &size);
+    return !body.failed && size > body.left && size <= in->max_message;
+}
+
 void rt_inbound_accept(rt_inbound *in, uint64_t offset, rtk_bytes bytes) {
     rt_range range = {offset > in->received ? offset : in->received, offset + bytes.size};
-    if (range.end <= range.start || range.end - in->received > in->window ||
-        in->received - in->taken > in->max_waiting) {
+    if (range.end <= range.start || range.end - in->received > in->window || !has_room(in)) {
         return;
     }
     drop_taken(in);
@@ -74,17 +94,14 @@ bool rt_inbound_peek(const rt_inbound *in, rt_message *message) {
     if (in->taken == in->received) {
         return false;
     }
-    rt_reader waiting =
-        rt_reading(in->bytes.data + (in->taken - in->base), (size_t)(in->received - in->taken));
-    uint64_t header = rt_get_varint(&waiting);
-    uint64_t kind = header ? header % RT_SHORT_KINDS : rt_get_uint(&waiting, 1) % RT_MESSAGE_KINDS;
-    uint64_t size = header ? header / RT_SHORT_KINDS : rt_get_varint(&waiting);
+    uint32_t kind;
+    uint64_t size;
+    rt_reader waiting = read_header(in, &kind, &size);
     const uint8_t *body = rt_get_bytes(&waiting, size);
     if (waiting.failed) {
         return false;
     }
-    *message = (rt_message){.kind = (uint32_t)kind,
-                            .body = rt_reading(body, (size_t)size),
-                            .end = in->received - waiting.left};
+    *message = (rt_message){
+        .kind = kind, .body = rt_reading(body, (size_t)size), .end = in->received - waiting.left};
     return true;
 }

@@ -1,6 +1,8 @@
 // One end of an open connection: writing and reading its datagrams, and timing their round trips.
 #include "net/link.h"
 
+#include "match/orders.h"
+
 enum {
     HAS_SACK_RANGES = 1 << 3,
     HAS_EXTRA = 1 << 4,
@@ -25,6 +27,7 @@ void rt_link_open(rt_link *link, rt_memory *memory, rt_datagram_kind kind, const
     if (kind == RT_SERVER_DATA) {
         link->out = rt_outbound_of(memory, SERVER_WINDOW_BYTES);
         link->in = rt_inbound_of(memory, CLIENT_WINDOW_BYTES, CLIENT_WINDOW_BYTES);
+        link->in.max_message = RT_MAX_ORDER_BYTES;
     } else {
         link->out = rt_outbound_of(memory, CLIENT_WINDOW_BYTES);
         link->in = rt_inbound_of(memory, SERVER_WINDOW_BYTES, MAX_WAITING_AT_CLIENT_BYTES);

@@ -48,6 +48,7 @@ typedef struct rt_inbound {
     uint64_t taken;    // all before this has been handed on as messages
     uint64_t received; // all before this has arrived
     uint64_t window, max_waiting;
+    uint64_t max_message;  // the next message may be this long, whatever `max_waiting` is
     rt_buffer sack_ranges; // rt_range: selective acknowledgements of bytes beyond a hole, in order
 } rt_inbound;
 

@@ -56,6 +56,17 @@ typedef struct {
 RTK_COMMAND(Plan, RTK_LIST_FIELD(moves, .type = RTK_TYPE(Move)), RTK_SET_FIELD(group),
             RTK_MAP_FIELD(orders));
 
+enum {
+    ARMY = RTK_MAX_COMMAND_BYTES / sizeof(rtk_entity) - 1,
+    RANKS = 3
+};
+
+typedef struct {
+    RTK_SET(rtk_entity, ARMY) units;
+} Charge;
+RTK_COMMAND(Charge, RTK_SET_FIELD(units));
+RTK_EMPTY_COMMAND(Muster);
+
 static bool has_plain_units;
 
 static void spawn_units(rtk_tick *tick, rtk_player owner, int32_t first_tag, int32_t count) {
@@ -220,6 +231,61 @@ Test(orders, predicted_orders_reach_a_unit_however_it_was_spawned) {
         cr_expect_not(rtk_same_entity(predicted, unit_in(world_on(host, RTK_WORLD_SERVER), tag)));
         cr_expect_eq(real_orders_of(tag), 1, "way %d: %d", way, real_orders_of(tag));
     }
+}
+
+static void muster(rtk_tick *tick) {
+    for (int32_t tag = 1; tag <= ARMY; tag++) {
+        rtk_emit(tick, rtk_spawn(tick, RTK_VALUE(rtk_owner, tick->sender)),
+                 RTK_VALUE(Hit, tag * RANKS));
+    }
+}
+
+// Each unit comes from a chain of predicted entities, so the order is longer than a stream's
+// window.
+static void pass_down(rtk_tick *tick) {
+    int32_t amount = rtk_read(tick, Hit)->amount;
+    rtk_owner owner = *rtk_read(tick, rtk_owner);
+    if (amount % RANKS == RANKS - 1) {
+        spawn_units(tick, owner.player, amount / RANKS, 1);
+    } else {
+        rtk_emit(tick, rtk_spawn(tick, RTK_COPY(rtk_owner, &owner)), RTK_VALUE(Hit, amount + 1));
+    }
+}
+
+static void charge(rtk_tick *tick) {
+    const Charge *order = rtk_read(tick, Charge);
+    for (uint32_t i = 0; i < order->units.count; i++) {
+        give_orders(tick, order->units.keys[i], 1);
+    }
+}
+
+static void declare_with_army(rtk_game *game) {
+    declare(game);
+    RTK_ON(game, Muster, muster);
+    RTK_ON(game, Hit, pass_down, RTK_READ(rtk_owner), RTK_READ(Score));
+    RTK_ON(game, Charge, charge, RTK_WRITE(Unit, RTK_BY_HANDLE));
+}
+
+Test(orders, predicted_orders_reach_as_many_units_as_a_command_can_hold) {
+    play_together(declare_with_army);
+    client->holding = host->holding = true;
+    send(client, RTK_DEFAULT(Muster));
+    wait_for_predicted(ARMY);
+    static Charge order;
+    const rtk_world *world = world_on(client, RTK_WORLD_PREDICTED);
+    for (rtk_entity unit = NO_ENTITY; rtk_world_next(world, RTK_TYPE(Unit), &unit);) {
+        rtk_set_add(&order.units, unit);
+    }
+    send(client, RTK_COPY(Charge, &order));
+    run_ticks(8);
+    release_both_ways();
+    int32_t reached = 0;
+    world = world_on(host, RTK_WORLD_SERVER);
+    for (rtk_entity unit = NO_ENTITY; rtk_world_next(world, RTK_TYPE(Unit), &unit);) {
+        cr_assert_not(rtk_set_has(&order.units, unit));
+        reached += get(world, unit, Unit)->orders;
+    }
+    cr_expect_eq(reached, ARMY);
 }
 
 Test(orders, predicted_orders_find_nothing_if_the_spawn_never_happened) {
