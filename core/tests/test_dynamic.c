@@ -148,6 +148,107 @@ Test(dynamic, dynamic_values_are_looped_over_as_they_were_and_can_have_several_e
     cr_expect_str_eq(counts_in(world_of(match), second), "231123");
 }
 
+static void write_after_reading_all(rtk_tick *tick) {
+    Items *items = &rtk_edit(tick, second, Inventory)->items;
+    Item *left = rtk_dyn_list_edit(tick, items, 0), *right = rtk_dyn_list_edit(tick, items, 1);
+    left->count = rtk_dyn_list_items(items)[1].count + 5;
+    right->count = rtk_dyn_list_items(items)[0].count + 1;
+    say("%d %d", rtk_dyn_list_items(items)[0].count, rtk_dyn_list_items(items)[1].count);
+}
+
+Test(dynamic, dynamic_values_as_one_array_show_the_writes_of_open_edits) {
+    in_tick(start_match(declare), write_after_reading_all);
+    expect_said("7 8");
+}
+
+typedef struct {
+    uint8_t cells[1001];
+} Chunk;
+
+typedef struct {
+    RTK_DYN_LIST(Chunk) list;
+    RTK_DYN_MAP(uint32_t, Chunk) map;
+    Chunk in_list[4], in_map[4];
+} Terrain;
+
+static void change_terrain(rtk_tick *tick, Terrain *terrain, rtk_random *random) {
+    uint32_t index = rtk_random_below(random, 4), kind = rtk_random_below(random, 12);
+    if (kind == 0) {
+        rtk_dyn_map_remove(tick, &terrain->map, index);
+        terrain->in_map[index] = (Chunk){0};
+        rtk_dyn_list_insert(tick, &terrain->list, 0, terrain->in_list[3]);
+        terrain->list.count--;
+        memmove(terrain->in_list + 1, terrain->in_list, 3 * sizeof(Chunk));
+        terrain->in_list[0] = *rtk_dyn_list_at(&terrain->list, 0);
+        return;
+    }
+    Chunk *chunks[] = {rtk_dyn_list_edit(tick, &terrain->list, index), &terrain->in_list[index],
+                       rtk_dyn_map_add(tick, &terrain->map, index), &terrain->in_map[index]};
+    for (uint32_t left = kind == 1 ? 300 : 2; left > 0; left--) {
+        uint32_t cell = kind == 2 ? sizeof(Chunk) - left : rtk_random_below(random, sizeof(Chunk));
+        uint8_t value = (uint8_t)rtk_random_bits(random);
+        for (size_t i = 0; i < COUNT(chunks); i++) {
+            chunks[i]->cells[cell] = value;
+        }
+    }
+}
+
+static void copy_while_changing_chunks(rtk_tick *tick) {
+    static Terrain terrain, copies[60];
+    rtk_random random = rtk_random_seeded(1);
+    rtk_dyn_list_resize(tick, &terrain.list, 4);
+    for (size_t i = 0; i < 5 * COUNT(copies); i++) {
+        change_terrain(tick, &terrain, &random);
+        copies[i / 5] = terrain;
+    }
+    for (const Terrain *copy = copies; copy < copies + COUNT(copies); copy++) {
+        for (uint32_t i = 0; i < 4; i++) {
+            const Chunk *mapped = rtk_dyn_map_get(&copy->map, i);
+            cr_assert_arr_eq(mapped ? mapped : &(Chunk){0}, &copy->in_map[i], sizeof(Chunk));
+            cr_assert_arr_eq(rtk_dyn_list_at(&copy->list, i), &copy->in_list[i], sizeof(Chunk));
+        }
+    }
+}
+
+Test(dynamic, dynamic_values_with_large_items_keep_each_copy_as_it_was) {
+    in_tick(start_match(declare), copy_while_changing_chunks);
+}
+
+static void fill_chunks_cell_by_cell(rtk_tick *tick) {
+    Terrain terrain = {0};
+    rtk_dyn_list_resize(tick, &terrain.list, 4);
+    size_t cells = 4 * sizeof(Chunk);
+    for (uint32_t i = 0; i < cells; i++) {
+        rtk_dyn_list_edit(tick, &terrain.list, i % 4)->cells[i / 4] = 1;
+        rtk_dyn_map_add(tick, &terrain.map, i % 4)->cells[i / 4] = 1;
+    }
+    cr_expect_lt(rt_arena_used(&rtk_heap_of(tick)->arena) / (2 * cells), sizeof(Chunk) / 5);
+}
+
+Test(dynamic, dynamic_cost_of_an_edit_in_memory_is_not_that_of_a_large_item) {
+    in_tick(start_match(declare), fill_chunks_cell_by_cell);
+}
+
+// As a search that backtracks keeps each path that it finds.
+static void keep_many_versions(rtk_tick *tick) {
+    static Items paths[2000];
+    Items path = {0};
+    rtk_dyn_list_resize(tick, &path, 5);
+    for (int32_t i = 0; i < (int32_t)COUNT(paths); i++) {
+        path.count--;
+        push(tick, &path, i);
+        paths[i] = path;
+    }
+    for (int32_t i = 0; i < (int32_t)COUNT(paths); i++) {
+        cr_assert(paths[i].count == 5 && rtk_dyn_list_at(&paths[i], 4)->count == i);
+    }
+    cr_expect_lt(rt_arena_used(&rtk_heap_of(tick)->arena) / COUNT(paths), 1000);
+}
+
+Test(dynamic, dynamic_cost_of_a_copy_does_not_grow_with_the_later_changes_in_its_call) {
+    in_tick(start_match(declare), keep_many_versions);
+}
+
 static int by_parity(const void *a, const void *b) {
     return ((const Item *)a)->count % 2 - ((const Item *)b)->count % 2;
 }

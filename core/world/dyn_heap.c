@@ -17,6 +17,8 @@ void rt_heap_init(rtk_heap *heap, rt_memory *memory) {
                        .adopted = rt_growing(memory),
                        .arena = {.memory = memory},
                        .lent = rt_idmap_of(memory, sizeof(rt_lent)),
+                       .restored = rt_idmap_of(memory, sizeof(rt_restored)),
+                       .last_changes = rt_idmap_of(memory, sizeof(rt_last_change)),
                        .owned = rt_growing(memory),
                        .spare_item = rt_growing(memory)};
 }
@@ -178,6 +180,10 @@ void rt_heap_end_drafts(rtk_heap *heap) {
         rt_arena_free(&heap->arena);
     }
     rt_arena_reset(&heap->arena);
+    if (heap->restored.count || heap->last_changes.count) {
+        rt_idmap_free(&heap->restored);
+        rt_idmap_free(&heap->last_changes);
+    }
     heap->last_checked = NULL;
     rt_heap_set_user(heap, NULL);
 }
@@ -264,4 +270,6 @@ void rt_heap_free(rtk_heap *heap) {
     rt_buffer_free(&heap->spare_item);
     rt_arena_free(&heap->arena);
     rt_idmap_free(&heap->lent);
+    rt_idmap_free(&heap->restored);
+    rt_idmap_free(&heap->last_changes);
 }

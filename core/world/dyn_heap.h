@@ -37,7 +37,7 @@ typedef struct rt_block {
     uint16_t digit;   // by which a branch picks a child: see dyn_tree.h
     uint8_t capacity; // of a leaf; 0 in a branch
     bool sealed;      // a draft's block that may no longer change
-    bool hashed, lacks_nan;
+    bool hashed, lacks_nan, lacks_hidden;
     _Alignas(16) uint8_t entries[];
 } rt_block;
 
@@ -63,9 +63,9 @@ typedef struct rt_draft {
     // A ring of the latest changes, by which an earlier version can be restored.
     uint8_t *log;
     uint32_t log_capacity, logged, next_in_log;
-    rt_head *restored; // versions that were, as a list; in one of those, the next
-    uint32_t restores; // which version this is of its origin, if it is restored
-    bool is_restored;
+    uint32_t edits_in_a_row; // how many of the latest changes moved no items
+    bool has_restored;       // an earlier version
+    bool is_restored;        // so it never changes
 
     bool gave_pointer; // so it may change while its version stays the same
     rt_head *frozen;   // a copy of it, as of frozen_version
@@ -95,6 +95,16 @@ typedef struct rt_lent {
     rt_mask rows;
 } rt_lent;
 
+typedef struct rt_last_change {
+    rtk_entity key;
+    uint32_t version; // that it started
+} rt_last_change;
+
+typedef struct rt_restored {
+    rtk_entity key;
+    rt_head *head;
+} rt_restored;
+
 // The containers of one match, or of one machine's local state.
 struct rtk_heap {
     rt_memory *memory;
@@ -105,8 +115,10 @@ struct rtk_heap {
     rt_arena arena;
     rt_head *drafts;
     rt_idmap lent;
-    rt_buffer owned;      // rt_head *, of the leaves that are being frozen
-    rt_buffer spare_item; // for game code to finish on when memory has run out
+    rt_idmap restored;     // the earlier versions of drafts
+    rt_idmap last_changes; // of each large item that the running call has changed
+    rt_buffer owned;       // rt_head *, of the leaves that are being frozen
+    rt_buffer spare_item;  // for game code to finish on when memory has run out
     uint32_t last_revision;
     bool has_lost_references;
     // The write check, or NULL. It gets the frozen items that the running call may only read.

@@ -66,7 +66,7 @@ uint32_t rt_shared_entries(const rt_head *left, uint32_t left_index, const rt_he
 
 void *rt_abandon(rt_head *draft) {
     draft->root = draft->draft->tail = NULL;
-    draft->count = draft->draft->logged = 0;
+    draft->count = draft->draft->logged = draft->draft->edits_in_a_row = 0;
     return NULL;
 }
 
