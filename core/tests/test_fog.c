@@ -1,6 +1,10 @@
 // Hidden entities, private events, and roles that widen audiences.
 #include "rig/network.h"
 
+#include "match/ecs.h"
+#include "world/secrets.h"
+#include "world/walk.h"
+
 #include <string.h>
 
 TestSuite(fog, .fini = close_rig);
@@ -322,6 +326,35 @@ Test(fog, client_handles_in_rows_and_owner_state_follow_what_the_client_sees) {
     }
 }
 
+static void take_wide_aim(rtk_tick *tick) {
+    Aim aim = {0};
+    for (uint32_t i = 0; i < 2000; i++) {
+        rtk_dyn_list_push(tick, &aim.queue, i == 1500 ? spies[0] : tower);
+        *rtk_dyn_map_add(tick, &aim.rivals, ((rtk_entity){0, 1, i, 0})) =
+            i == 1500 ? spies[0] : tower;
+    }
+    spies[1] = rtk_spawn(tick, MARK(3), RTK_VALUE(Spot, 1), RTK_COPY(Aim, &aim));
+}
+
+Test(fog, client_handles_in_a_large_container_cost_only_the_blocks_that_have_them) {
+    start();
+    on_server(take_wide_aim);
+    run_ticks(20);
+    const Aim *seen = get(confirmed(one), marked(confirmed(one), 3), Aim);
+    rtk_entity spy = marked(confirmed(one), 1);
+    cr_expect(rtk_same_entity(*rtk_dyn_list_at(&seen->queue, 1500), spy));
+    cr_expect(rtk_same_entity(*rtk_dyn_map_value_at(&seen->rivals, 1500), spy));
+
+    const rtk_world *world = world_on(host, RTK_WORLD_SERVER);
+    rt_ecs *ecs = (rt_ecs *)world->match;
+    const Aim *aim = get(world, spies[1], Aim);
+    const Aim *cleared =
+        rt_translated(ecs, rt_schema_find(ecs->storage.schema, RTK_TYPE(Aim)), aim, NULL, NULL);
+    cr_expect_not(rtk_dyn_list_at(&cleared->queue, 1500)->generation);
+    cr_expect_eq(rtk_dyn_list_at(&cleared->queue, 0), rtk_dyn_list_at(&aim->queue, 0));
+    cr_expect_eq(rtk_dyn_map_key_at(&cleared->rivals, 0), rtk_dyn_map_key_at(&aim->rivals, 0));
+}
+
 // ---- Two runs that differ only in hidden entities
 
 static uint64_t received_digest;
@@ -420,6 +453,35 @@ Test(fog, no_leak_of_hidden_entities_even_through_the_budget_or_the_handles_of_t
     cr_expect_eq(what_player_one_gets(1, swap_spies), alone);
     cr_expect_eq(what_player_one_gets(COUNT(crowd), swap_spies), alone);
     cr_expect_neq(what_player_one_gets(0, destroy_spies), alone);
+}
+
+typedef struct {
+    rtk_random random;
+} Luck;
+RTK_COMPONENT(Luck, RTK_FIELD(random));
+
+static void declare_with_luck(rtk_game *game) {
+    declare(game);
+    rtk_add_type(game, RTK_TYPE(Luck));
+}
+
+static void spawn_gambler(rtk_tick *tick) {
+    spies[0] = rtk_spawn(tick, MARK(1), RTK_VALUE(Spot, 5), RTK_DEFAULT(Luck));
+}
+
+// No test can show that a hash can't be inverted, so this one pins the keyed hash that is used.
+Test(fog, no_leak_of_a_hidden_entitys_slot_through_the_seed_of_its_generator) {
+    serve(declare_with_luck, (rtk_hosting_desc){.secret_seed = 77});
+    one = add_player(declare_with_luck);
+    on_server(build_tower);
+    on_server(spawn_gambler);
+    uint64_t handle = (uint64_t)spies[0].generation << 32 | spies[0].slot;
+    Luck expected = {0};
+    rt_seed_generators(rt_schema_find(&confirmed(one)->match->game->schema, RTK_TYPE(Luck)),
+                       &expected,
+                       rt_derive(rt_derive(77, "tick", spies[0].born), "entity", handle));
+    cr_expect_eq(get(confirmed(one), marked(confirmed(one), 1), Luck)->random.state,
+                 expected.random.state);
 }
 
 // ---- Private events

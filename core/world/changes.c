@@ -4,6 +4,7 @@
 #include "world/dyn_codec.h"
 #include "world/hash.h"
 #include "world/quantize.h"
+#include "world/secrets.h"
 #include "world/walk.h"
 
 typedef enum change_kind {
@@ -309,17 +310,25 @@ void rt_destroy_orphans(rt_changes *changes) {
     changes->orphans.size = 0;
 }
 
+static uint64_t seed_for(const rt_changes *changes, const rt_type *type, rtk_entity entity) {
+    const rt_storage *storage = changes->store->storage;
+    uint64_t handle = (uint64_t)entity.generation << 32 | entity.slot;
+    // A client may see the generator. From a plain hash it could work out the slot, which depends
+    // on the entities that it can't see.
+    if (storage->space == RT_MATCH && rt_is_hidden(storage->columns, entity)) {
+        return rt_derive(rt_derive(changes->secret_seed, "tick", changes->tick), "entity", handle);
+    }
+    bool secret = storage->space == RT_MATCH && rt_is_restricted(type);
+    uint64_t seed = rt_hash_fold(secret ? changes->secret_seed : changes->seed, changes->tick);
+    return rt_hash_fold(seed, handle);
+}
+
 static void put_component(rt_changes *changes, rtk_entity entity, typed_value value) {
     const rt_type *type = value.type;
     rt_space space = changes->store->storage->space;
     void *row = rt_set_row(changes->store, type->column[space], entity.slot, value.data);
     if (row && type->has_random) {
-        // From the public seed, a client could work out a hidden entity's slot.
-        bool secret = space == RT_MATCH && (rt_is_restricted(type) ||
-                                            rt_is_hidden(changes->store->storage->columns, entity));
-        uint64_t seed = rt_hash_fold(secret ? changes->secret_seed : changes->seed, changes->tick);
-        rt_seed_generators(type, row,
-                           rt_hash_fold(seed, (uint64_t)entity.generation << 32 | entity.slot));
+        rt_seed_generators(type, row, seed_for(changes, type, entity));
     }
 }
 

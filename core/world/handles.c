@@ -6,6 +6,82 @@
 #include "world/items.h"
 #include "world/keys.h"
 
+static bool has_entity_keys(const rtk_field *field) {
+    return (field->form == RTK_FORM_SET ? field->values : field->keys).kind == RTK_KIND_ENTITY;
+}
+
+static bool holds_entities(const rtk_field *field, const rt_type *nested) {
+    return has_entity_keys(field) ||
+           (nested ? nested->has_entity : field->values.kind == RTK_KIND_ENTITY);
+}
+
+// ---- Finding
+
+// One field of a value whose dynamic containers are frozen.
+typedef struct searched_field {
+    const rt_columns *columns;
+    const rtk_field *field;
+    const rt_type *nested;
+} searched_field;
+
+static bool has_hidden(const rt_columns *columns, const rt_type *type, const uint8_t *value);
+
+static bool is_hidden_at(const rt_columns *columns, const uint8_t *at) {
+    rtk_entity entity;
+    memcpy(&entity, at, sizeof entity);
+    return rt_is_hidden(columns, entity);
+}
+
+static bool has_hidden_key(const searched_field *self, const uint8_t *key) {
+    return has_entity_keys(self->field) && is_hidden_at(self->columns, key);
+}
+
+static bool has_hidden_item(const searched_field *self, const uint8_t *item) {
+    return self->nested
+               ? has_hidden(self->columns, self->nested, item)
+               : self->field->values.kind == RTK_KIND_ENTITY && is_hidden_at(self->columns, item);
+}
+
+// A block remembers that it has none, so that a search costs only what has changed.
+static bool block_has_hidden(const searched_field *self, const rt_head *head, rt_block *block) {
+    if (!block || block->lacks_hidden) {
+        return false;
+    }
+    bool found = false;
+    for (uint32_t i = 0; !found && block->capacity && i < block->count; i++) {
+        const uint8_t *entry = block->entries + (size_t)i * head->stride;
+        found = has_hidden_key(self, entry) || has_hidden_item(self, entry + head->item_offset);
+    }
+    for (uint32_t i = 0; !found && !block->capacity && i < RT_FANOUT; i++) {
+        found = block_has_hidden(self, head, rt_children(block)[i]);
+    }
+    block->lacks_hidden = !found && block->source;
+    return found;
+}
+
+static bool field_has_hidden(const searched_field *self, const uint8_t *at) {
+    if (rtk_is_dynamic(self->field)) {
+        rt_contents contents = rt_contents_of(at);
+        return contents.count && block_has_hidden(self, contents.head, contents.head->root);
+    }
+    bool found = false;
+    for (uint32_t i = 0, count = rt_item_count(self->field, at); !found && i < count; i++) {
+        rt_span item = rt_span_at(self->field, at, i);
+        found = has_hidden_key(self, item.keys) || has_hidden_item(self, item.values);
+    }
+    return found;
+}
+
+static bool has_hidden(const rt_columns *columns, const rt_type *type, const uint8_t *value) {
+    bool found = false;
+    for (uint32_t i = 0; !found && type->has_entity && i < type->info.field_count; i++) {
+        searched_field next = {columns, &type->info.fields[i], type->nested[i]};
+        found = holds_entities(next.field, next.nested) &&
+                field_has_hidden(&next, value + next.field->offset);
+    }
+    return found;
+}
+
 typedef struct search {
     const rt_columns *columns;
     char *path;
@@ -23,12 +99,14 @@ static bool is_not_hidden(rt_walk *walk, const rt_leaf *leaf) {
 
 bool rt_names_hidden(const rt_columns *columns, const rt_type *type, const void *value,
                      char path[RT_PATH_BYTES]) {
-    if (!columns->hidden_scenes || !type->has_entity) {
+    if (!columns->hidden_scenes || !has_hidden(columns, type, value)) {
         return false;
     }
     rt_walk walk = {.leaf = is_not_hidden, .context = &(search){columns, path}, RT_ALL_ITEMS};
     return !rt_walk_values(&walk, type, value, value);
 }
+
+// ---- Replacing
 
 typedef struct translation {
     rt_storage *storage;
@@ -107,36 +185,80 @@ static void translate_item(const translation *self, const rtk_field *field, cons
     }
 }
 
-static bool has_entity_keys(const rtk_field *field) {
-    return (field->form == RTK_FORM_SET ? field->values : field->keys).kind == RTK_KIND_ENTITY;
+// A dynamic container, and the draft that takes its place.
+typedef struct rewrite {
+    const translation *translation;
+    searched_field items;
+    const rt_head *old;
+    rt_head *draft;
+} rewrite;
+
+static rtk_key_ key_at(const rt_head *head, const uint8_t *entry) {
+    rtk_items keys = rt_keys_of(head->layout);
+    return rt_load_key(keys.kind, keys.size, entry);
 }
 
-// Makes a new container, whose items the caller freezes.
+static void remove_hidden_key(const rewrite *self, const uint8_t *entry, uint32_t index) {
+    (void)index;
+    if (has_hidden_key(&self->items, entry)) {
+        rt_map_remove(self->draft, key_at(self->old, entry));
+    }
+}
+
+static void translate_entry(const rewrite *self, const uint8_t *entry, uint32_t index) {
+    const rtk_field *field = self->items.field;
+    const uint8_t *item = entry + self->old->item_offset;
+    uint8_t *place = NULL;
+    if (has_hidden_key(&self->items, entry)) {
+        _Alignas(8) uint8_t key[sizeof(rtk_entity)];
+        if (translate_handle(self->translation, memcpy(key, entry, sizeof key))) {
+            place = rt_map_insert(self->draft, key_at(self->old, key));
+        }
+    } else if (has_hidden_item(&self->items, item)) {
+        place = rt_is_keyed(field->form) ? rt_map_edit(self->draft, key_at(self->old, entry))
+                                         : rt_list_edit(self->draft, index);
+    }
+    if (place && field->form != RTK_FORM_SET) {
+        translate_item(self->translation, field, self->items.nested,
+                       memcpy(place + self->old->item_offset, item, field->values.size));
+    }
+}
+
+// Visits the entries of the leaves that have a hidden entity. `first` is the block's first index.
+static void rewrite_block(const rewrite *self, rt_block *block, uint32_t first,
+                          void (*visit)(const rewrite *, const uint8_t *, uint32_t)) {
+    if (!block_has_hidden(&self->items, self->old, block)) {
+        return;
+    }
+    const rt_memory *memory = self->translation->storage->heap.memory;
+    for (uint32_t i = 0; block->capacity && i < block->count && !memory->exhausted; i++) {
+        visit(self, block->entries + (size_t)i * self->old->stride, first + i);
+    }
+    for (uint32_t i = 0; !block->capacity && i < RT_FANOUT; i++) {
+        rt_block *child = rt_children(block)[i];
+        rewrite_block(self, child, first, visit);
+        first += child ? child->count : 0;
+    }
+}
+
+// Makes a draft that shares the blocks without hidden entities. The caller freezes it.
 static void translate_dynamic(const translation *self, const rtk_field *field,
                               const rt_type *nested, uint8_t *at) {
-    uint32_t count = rt_item_count(field, at);
-    rt_head *draft =
-        count ? rt_draft_from(&self->storage->heap, (rt_contents){0}, rt_layout_of(field)) : NULL;
-    for (uint32_t i = 0; draft && i < count; i++) {
-        rt_span old = rt_span_at(field, at, i);
-        uint8_t *entry;
-        if (rt_is_keyed(field->form)) {
-            rtk_items keys = rt_keys_of(draft->layout);
-            _Alignas(8) uint8_t key[RTK_MAX_DYN_KEY_BYTES];
-            memcpy(key, old.keys, keys.size);
-            bool stays = !has_entity_keys(field) || translate_handle(self, key);
-            entry = stays ? rt_map_insert(draft, rt_load_key(keys.kind, keys.size, key)) : NULL;
-        } else {
-            entry = rt_list_grow(draft, &(uint32_t){1});
-        }
-        if (entry && field->form != RTK_FORM_SET) {
-            translate_item(self, field, nested,
-                           memcpy(entry + draft->item_offset, old.values, field->values.size));
-        }
+    searched_field items = {self->storage->columns, field, nested};
+    if (!field_has_hidden(&items, at)) {
+        return;
     }
-    if (count) {
-        rt_store_head(at, draft && draft->count ? draft : NULL);
+    rt_contents old = rt_contents_of(at);
+    rt_head *draft = rt_draft_from(&self->storage->heap, old, old.head->layout);
+    rewrite change = {self, items, old.head, draft};
+    // A new key may equal an old one, so all the old ones go first.
+    if (draft && has_entity_keys(field)) {
+        rewrite_block(&change, old.head->root, 0, remove_hidden_key);
     }
+    if (draft) {
+        rewrite_block(&change, old.head->root, 0, translate_entry);
+    }
+    rt_store_head(at, draft && draft->count ? draft : NULL);
 }
 
 static void translate_fixed(const translation *self, const rtk_field *field, const rt_type *nested,
@@ -161,8 +283,7 @@ static void translate_value(const translation *self, const rt_type *type, uint8_
     for (uint32_t i = 0; i < type->info.field_count; i++) {
         const rtk_field *field = &type->info.fields[i];
         const rt_type *nested = type->nested[i];
-        if (has_entity_keys(field) ||
-            (nested ? nested->has_entity : field->values.kind == RTK_KIND_ENTITY)) {
+        if (holds_entities(field, nested)) {
             (rtk_is_dynamic(field) ? translate_dynamic : translate_fixed)(self, field, nested,
                                                                           value + field->offset);
         }
