@@ -14,7 +14,7 @@ if(RETICK_TESTS)
   retick_add_tests(generate
     SOURCES tests/command_test.c tests/devices_test.c tests/profile_test.c ${TERMINAL}
     LIBRARIES retick-generate)
-  add_dependencies(generate-tests retick sparkler-game)
+  add_dependencies(generate-tests retick outpost-game sparkler-game)
   target_compile_definitions(generate-tests PRIVATE GAME_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"
     PROGRAM_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
   # The tests of shrinking and fuzzing use these games too.

@@ -24,6 +24,11 @@ Test(devices, a_game_that_leaves_on_every_click_still_has_its_match_played) {
                   0, "1|1\n");
 }
 
+Test(devices, a_player_whom_a_fault_took_out_returns_as_itself_despite_the_games_menu) {
+    expect_mention("retick check outpost --faults newcomer --players 2 --ticks 120 --seeds 6", 0,
+                   "entities-returned");
+}
+
 #define SHOP GAME_FOLDER "/shop.so"
 
 Test(devices, a_game_that_is_played_only_through_its_widgets_is_tested) {
