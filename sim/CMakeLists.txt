@@ -14,6 +14,10 @@ function(retick_folder_library)
   add_library(retick-${name} STATIC ${sources})
   target_link_libraries(retick-${name} PUBLIC ${ARGN})
   retick_strict(retick-${name})
+  # Optimizing sanitized code takes longer than it saves, except in what runs on every tick.
+  if(RETICK_SANITIZE AND NOT RETICK_FUZZ AND NOT name MATCHES "^(base|sandbox|game|checks|cluster)$")
+    target_compile_options(retick-${name} PRIVATE -O0)
+  endif()
 endfunction()
 
 # Lets a program load games, which link to nothing and find the whole runtime in it.

@@ -59,4 +59,5 @@ if(RETICK_TESTS)
   endif()
   add_test(NAME zoo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/measure.sh -1 -H 2 -r 1 -k 0 -j 1
     $<TARGET_FILE:retick> ${chosen})
+  set_tests_properties(zoo PROPERTIES COST 50)
 endif()

@@ -47,7 +47,7 @@ cluster_bots *cluster_bots_create(cluster *sim, uint64_t seed, const run_profile
         .config =
             bot_config_make(cluster_game(sim), own_bot, profile->hold_ms, profile->command_ms),
         .devices = device_bots_create(sim, seed),
-        .pauses = {random_stream(seed, "pauses")},
+        .pauses.random = random_stream(seed, "pauses"),
         .control_random = random_stream(seed, "seats"),
     };
     rtk_random random = random_stream(seed, "bots");

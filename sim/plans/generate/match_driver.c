@@ -93,8 +93,10 @@ char *match_driver_start(match_driver *self, generated_run *run, match_setup set
     setup.short_timeout &= has_fault(setup.allowed_faults, FAULT_RECONNECT) ||
                            has_fault(setup.allowed_faults, FAULT_SPLIT);
     setup.wraps_counters &= has_fault(setup.allowed_faults, FAULT_WRAP);
-    *self = (match_driver){
-        .run = run, .setup = setup, .game = game, .pauses = {random_stream(run->seed, "pauses")}};
+    *self = (match_driver){.run = run,
+                           .setup = setup,
+                           .game = game,
+                           .pauses.random = random_stream(run->seed, "pauses")};
     char *error = start_server(self);
     if (error) {
         return error;
