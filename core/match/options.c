@@ -26,23 +26,9 @@ static const char *look_up(const rtk_game *game, const char *key) {
     return game->host.option ? game->host.option(game->host.context, key) : NULL;
 }
 
-// The length of a plain decimal number without the zeroes that end its fraction. Other spellings
-// are left alone, because a game may read text in any way.
-static size_t significant_length(const char *text) {
-    static const char digits[] = "0123456789";
-    size_t point = (*text == '-') + strspn(text + (*text == '-'), digits);
-    size_t length = strlen(text);
-    if (text[point] != '.' || point + 1 + strspn(text + point + 1, digits) != length) {
-        return length;
-    }
-    while (text[length - 1] == '0') {
-        length--;
-    }
-    return length == point + 1 ? point : length;
-}
-
+// Text is compared exactly, because a game may read "1.10" and "1.1" as two versions.
 static uint64_t hash_of_text(const char *text) {
-    return text ? rt_hash(text, significant_length(text)) : 0;
+    return text ? rt_hash(text, strlen(text)) : 0;
 }
 
 // The first request for a key counts. A request for a number counts apart from one for text.

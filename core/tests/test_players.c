@@ -490,11 +490,11 @@ Test(players, match_options_that_differ_turn_a_client_away_by_name) {
                      "the option speed is 3 here, but has another value on the server");
     cr_expect_str_eq(reason_with("map=10", ""),
                      "the option map is not set here, but is set on the server");
-    cr_expect_str_neq(reason_with("map=10", "map=1.0"), "");
+    cr_expect_str_neq(reason_with("map=1.10", "map=1.1"), "");
 }
 
 Test(players, match_options_ignore_spelling_defaults_and_local_options) {
     cr_expect_str_empty(reason_with("speed=3.0", "speed=3e0"));
-    cr_expect_str_empty(reason_with("speed=2", "map=1.00"));
+    cr_expect_str_empty(reason_with("speed=2", "map=1"));
     cr_expect_str_empty(reason_with("theme=light", "unused=1"));
 }

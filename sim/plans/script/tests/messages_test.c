@@ -44,6 +44,7 @@ Test(messages, a_misspelt_name_suggests_the_nearest) {
         {"expect.reached('handle-reusd')", "handle-reused"},
         {"expect.finding { kind = 'desinc' }", "desync"},
         {"expect.finding { check = 'leger' }", "ledger"},
+        {"expect.finding { check = 'ordres' }", "orders"},
         {0},
     };
     EACH(examples) {
