@@ -2,7 +2,7 @@
 
 BEGIN {
     for (i = split("assert ctype errno float inttypes limits math stdarg stdbool stddef stdint " \
-                   "iterator stdio stdlib string type_traits vector xxhash immintrin sanitizer/asan_interface",
+                   "initializer_list iterator stdio stdlib string type_traits vector xxhash immintrin sanitizer/asan_interface",
                    names, " "); i > 0; i--) {
         portable[names[i] ".h"] = portable[names[i]] = 1
     }

@@ -49,7 +49,7 @@ done
 fuzz() {
     local target=$1
     shift
-    UBSAN_OPTIONS=print_stacktrace=1 "$build/fuzz-$target" -max_len=8192 -len_control=50 \
+    UBSAN_OPTIONS=print_stacktrace=1 "$build/fuzz-$target" -max_len=32768 -len_control=50 \
         -timeout=60 -malloc_limit_mb=64 -print_final_stats=1 \
         -artifact_prefix="$build/findings/$target-" "$@" >>"$log" 2>&1 && return
     grep -v '^#[0-9]*[[:space:]]*\(NEW\|REDUCE\|pulse\)' "$log" | tail -n 70 | cut -c 1-200

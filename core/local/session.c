@@ -73,7 +73,7 @@ static rtk_status keep_payload(rt_request *wanted, rt_errors *errors) {
     rt_errors held = {.status = RTK_OK};
     if (rt_measure_payload(*payload, size, &held) != RTK_OK) {
         rt_fail(errors, held.status, "%s", held.message);
-    } else if (*size) {
+    } else if (*payload) {
         memcpy(wanted->payload, *payload, *size);
     }
     *payload = NULL;

@@ -34,7 +34,7 @@ static const rt_type *check_state(rtk_game *game, const rtk_task_desc *desc) {
                 state->name, rt_role_name(state->role), state->built_in ? " of the runtime's" : "");
         return NULL;
     }
-    const rt_task_kind *other = kind_with_state(game, state);
+    const rt_task_kind *other = state ? kind_with_state(game, state) : NULL;
     if (other) {
         rt_fail(&game->errors, RTK_REFUSED,
                 "refused by rule match-tasks: %s is the state of %s already, and the state says "

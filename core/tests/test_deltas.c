@@ -61,7 +61,7 @@ Test(deltas, have_runs_of_the_rows_that_were_erased_added_or_changed) {
     cr_expect(rt_store_hash(from) == rt_store_hash(to) && ROW(from, Hoard, 0)->v == 9);
 }
 
-Test(deltas, of_a_page_leave_out_only_equal_rows_that_the_receiver_has_kept) {
+Test(deltas, leave_out_rows_that_are_equal) {
     Bare *bare = open_deltas();
     rt_store *from = empty_store(bare);
     for (uint8_t slot = 0; slot < 4; slot++) {
@@ -69,16 +69,10 @@ Test(deltas, of_a_page_leave_out_only_equal_rows_that_the_receiver_has_kept) {
     }
     rt_erase_row(from, BYTE, 3);
     rt_store *to = share_store(from);
-    const rt_mask none = {{0}};
-    rt_write_page_delta(from, to, BYTE, 0, (rt_mask){{4}}, (rt_mask){{3}}, (rt_mask){{5}},
-                        &bare->bytes);
-    expect_hex(&bare->bytes, "07 00  0102 00  0101 01 00");
+    PUT(to, Byte, 1)->v = 1;
     PUT(to, Byte, 3)->v = 3;
-    rt_write_page_delta(from, to, BYTE, 0, none, (rt_mask){{15}}, (rt_mask){{15}}, &bare->bytes);
+    rt_write_delta(from, to, BYTE + 1, &bare->bytes);
     expect_hex(&bare->bytes, "07 00  00  0103 03 00");
-    rt_write_page_delta(from, empty_store(bare), BYTE, 0, (rt_mask){{1}}, none, (rt_mask){{1}},
-                        &bare->bytes);
-    expect_hex(&bare->bytes, "07 00  0100 00  00");
     rt_write_row_delta(to, BYTE, 3 * RT_PAGE_ROWS + 200, &(Byte){0x77}, &bare->bytes);
     expect_hex(&bare->bytes, "07 03  00  01c8 77 00");
 }

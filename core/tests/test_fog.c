@@ -406,7 +406,7 @@ static void fidget(rtk_tick *tick) {
         rtk_random random =
             rtk_random_seeded(tick->number * 8 + (uint32_t)rtk_read(tick, Mark)[i].id);
         float *at = &rtk_write(tick, Spot)[i].at;
-        *at = (*at < FAR ? 0 : FAR) + rtk_random_between(&random, 1, 9);
+        *at = (*at < FAR ? 0.0f : (float)FAR) + rtk_random_between(&random, 1, 9);
     }
 }
 

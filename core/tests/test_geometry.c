@@ -78,7 +78,7 @@ Test(geometry, the_small_functions_agree_with_their_definitions) {
     rtk_vec2 sum = {0, 0};
     for (int i = 0; i < 1000; i++) {
         float x = rtk_random_between(&random, -9, 9);
-        cr_assert(fabs(rtk_tan(x) / tan(x) - 1) < 0x3p-24, "%a", x);
+        cr_assert(fabs(rtk_tan(x) / tan((double)x) - 1) < 0x3p-24, "%a", x);
         rtk_vec2 direction = rtk_random_direction(&random);
         cr_assert(fabsf(rtk_v2_length(direction) - 1) < 1e-6f);
         sum = rtk_v2_add(sum, direction);

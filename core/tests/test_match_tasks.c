@@ -97,7 +97,8 @@ Test(match_tasks, match_tasks_continue_from_a_restored_or_a_loaded_world) {
     cr_expect(health_after(match, 2) == 8 && health_after(loaded, 2) == 8);
     uint64_t hash = hash_of(match);
     rtk_match_restore(match, waiting);
-    cr_expect(health_after(match, 1) == 9 && health_after(match, 1) == 8);
+    cr_expect_eq(health_after(match, 1), 9);
+    cr_expect_eq(health_after(match, 1), 8);
     cr_expect(hash_of(match) == hash && hash_of(loaded) == hash);
 }
 

@@ -177,7 +177,7 @@ Test(message_encodings, a_membership_list_has_the_newest_contacts_and_each_addre
     start(2, 1);
     const size_t contact_bytes = sizeof(rtk_address) + 9;
     static rt_membership written, list;
-    for (uint8_t i = 0; i <= RT_MAX_CONTACTS; i++) {
+    for (uint8_t i = 0; i <= (uint8_t)RT_MAX_CONTACTS; i++) {
         rt_add_contact(&written, &(rt_contact){{{i}}, .identity = i});
     }
     rt_add_contact(&written, &(rt_contact){{{2}}, .identity = 99});

@@ -292,7 +292,7 @@ static const char *roles(void) {
     for (uint32_t i = 0; i < node_count; i++) {
         const rtk_machine_info *each = info(all[i]);
         const char role[] = {each->ending == RTK_ENDED_SUPERSEDED ? 'S' : '.', '?', '?',
-                             each->hosting ? 'H' : (char)('0' + each->server.bytes[0] - 1), '?'};
+                             (char)(each->hosting ? 'H' : '0' + each->server.bytes[0] - 1), '?'};
         text[i] = role[each->state];
     }
     text[node_count] = '\0';

@@ -48,7 +48,7 @@ static void tally_inputs(rtk_tick *tick) {
         tally->input_tick = move < 0 && !tally->input_tick ? tick->number : tally->input_tick;
         if (move > 0) {
             tally->out_of_turn += move != tally->last % 9 + 1;
-            tally->last = move;
+            tally->last = (uint8_t)move;
             tally->inputs++;
         }
     }

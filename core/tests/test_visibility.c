@@ -50,7 +50,7 @@ enum {
 };
 
 #define NEAR(T, from, to)                                                                          \
-    { sizeof(rtk_audience_desc), RTK_TYPE(T), RTK_AUDIENCE_NEAR, 0, CELL, from, .viewer = to }
+    { sizeof(rtk_audience_desc), RTK_TYPE(T), RTK_AUDIENCE_NEAR, 0, CELL, from, .viewer = (to) }
 #define FOR(T, audience, mask)                                                                     \
     { sizeof(rtk_audience_desc), RTK_TYPE(T), RTK_AUDIENCE_##audience, .roles = (mask) }
 

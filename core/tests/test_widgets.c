@@ -205,9 +205,9 @@ static void stepped(rtk_frame *frame) {
 
 Test(widgets, widget_drag_stops_at_whole_steps_and_at_the_maximum) {
     open_menu(stepped);
-    for (float x = 10; x < 120; x += 20) {
+    for (int x = 10; x < 120; x += 20) {
         press_at(0);
-        release_at(x);
+        release_at((float)x);
         run_frame(node);
         say("%g", level);
         expect_said(x < 20 ? "1" : x < 60 ? "5" : x < 100 ? "9" : "11");

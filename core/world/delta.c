@@ -31,8 +31,10 @@ static void write_runs(rt_mask rows, const rt_type *type, const rt_page *before,
     rt_put_varint(out, 0);
 }
 
-void rt_write_page_delta(const rt_store *from, const rt_store *to, uint32_t column, uint32_t page,
-                         rt_mask erased, rt_mask set, rt_mask kept, rt_buffer *out) {
+// Erases some rows of a page and sets others, except those of `kept` that are equal in both worlds.
+static void write_page_delta(const rt_store *from, const rt_store *to, uint32_t column,
+                             uint32_t page, rt_mask erased, rt_mask set, rt_mask kept,
+                             rt_buffer *out) {
     const rt_type *type = to->storage->columns->types[column];
     const rt_page *before = rt_page_at(from, column, page);
     const rt_page *after = rt_page_at(to, column, page);
@@ -74,7 +76,7 @@ void rt_write_delta(const rt_store *from, const rt_store *to, uint32_t end_colum
             rt_mask is = *rt_present(rt_page_at(to, column, changed.page));
             rt_mask erased = was;
             rt_mask_drop(&erased, &is);
-            rt_write_page_delta(from, to, column, changed.page, erased, is, was, out);
+            write_page_delta(from, to, column, changed.page, erased, is, was, out);
         }
     }
 }

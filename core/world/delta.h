@@ -9,9 +9,6 @@
 // For the columns below `end_column`, and without hidden entities if those are all public. Like the
 // next, it writes nothing if nothing changes.
 void rt_write_delta(const rt_store *from, const rt_store *to, uint32_t end_column, rt_buffer *out);
-// Erases some rows of a page and sets others, except those of `kept` that are equal in both worlds.
-void rt_write_page_delta(const rt_store *from, const rt_store *to, uint32_t column, uint32_t page,
-                         rt_mask erased, rt_mask set, rt_mask kept, rt_buffer *out);
 // Sets one row to a value.
 void rt_write_row_delta(const rt_store *store, uint32_t column, uint32_t slot, const void *value,
                         rt_buffer *out);

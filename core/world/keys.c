@@ -109,7 +109,7 @@ void rt_store_key(rtk_key_ key, rtk_kind kind, size_t size, void *stored) {
     memcpy(stored, &as, size_within_union(size));
 }
 
-int rt_compare_to_stored_key(rtk_key_ key, rtk_kind kind, size_t size, const void *stored) {
+static int compare_to_stored_key(rtk_key_ key, rtk_kind kind, size_t size, const void *stored) {
     if (kind == RTK_KIND_TEXT) {
         return strncmp(key.text, stored, size);
     }
@@ -124,7 +124,7 @@ int rt_compare_keys(rtk_kind kind, size_t size, const void *a, const void *b) {
     if (kind == RTK_KIND_TEXT) {
         return strncmp(a, b, size);
     }
-    return rt_compare_to_stored_key(rt_load_key(kind, size, a), kind, size, b);
+    return compare_to_stored_key(rt_load_key(kind, size, a), kind, size, b);
 }
 
 bool rt_search_keys(const uint8_t *stored, uint32_t count, size_t stride, rtk_items keys,
@@ -133,7 +133,7 @@ bool rt_search_keys(const uint8_t *stored, uint32_t count, size_t stride, rtk_it
     uint32_t high = count;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        int order = rt_compare_to_stored_key(key, keys.kind, keys.size, stored + middle * stride);
+        int order = compare_to_stored_key(key, keys.kind, keys.size, stored + middle * stride);
         if (order == 0) {
             *index = middle;
             return true;
@@ -152,7 +152,7 @@ bool rt_key_fits(rtk_key_ key, rtk_kind kind, size_t size) {
     if (is_integer(kind) && is_integer(key.kind)) {
         stored_key narrowed;
         rt_store_key(key, kind, size, &narrowed);
-        return rt_compare_to_stored_key(key, kind, size, &narrowed) == 0;
+        return compare_to_stored_key(key, kind, size, &narrowed) == 0;
     }
     if (kind == RTK_KIND_TEXT && key.kind == RTK_KIND_TEXT) {
         const char *end = memchr(key.text, 0, size);

@@ -10,9 +10,8 @@ bool rt_is_key_kind(rtk_kind kind);
 // and text by unsigned bytes up to its terminating zero. The keys needn't be aligned.
 int rt_compare_keys(rtk_kind kind, size_t size, const void *a, const void *b);
 
-// Whether a container with keys of this kind and size can hold the key. The next two need it to.
+// Whether a container with keys of this kind and size can hold the key. The next needs it to.
 bool rt_key_fits(rtk_key_ key, rtk_kind kind, size_t size);
-int rt_compare_to_stored_key(rtk_key_ key, rtk_kind kind, size_t size, const void *stored);
 void rt_store_key(rtk_key_ key, rtk_kind kind, size_t size, void *stored);
 // Text is not copied.
 rtk_key_ rt_load_key(rtk_kind kind, size_t size, const void *stored);

@@ -336,7 +336,7 @@ static void write_admission_seed(void) {
     put_piece(&seed, OP_JOIN, BYTES(1, 0, RTK_JOIN_REFUSED, 0, 'n', '\n'));
     put_piece(&seed, OP_JOIN, BYTES(1, 0, RTK_JOIN_DEFERRED, 0));
     put_piece(&seed, OP_ADMIT, BYTES(1));
-    for (uint8_t i = 1; i <= FULL_GAME_PLAYERS + 1; i++) {
+    for (uint8_t i = 1; i <= (uint8_t)(FULL_GAME_PLAYERS + 1); i++) {
         put_piece(&seed, OP_JOIN, BYTES(i, 0, RTK_JOIN_APPROVED, i, 'a'));
         put_piece(&seed, OP_MESSAGE, BYTES(RT_READY));
         put_piece(&seed, OP_WAIT, BYTES(2));

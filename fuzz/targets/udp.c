@@ -190,7 +190,9 @@ static void forge_answer(uint32_t index, rt_reader in) {
     }
     rt_exchange forged = *(const rt_exchange *)outgoing->items[0];
     memcpy(forged.session.send_key, forged.session.receive_key, RT_KEY_BYTES);
-    rt_credentials credentials = {.ticket = run.sides[1].engine->ticket};
+    rt_credentials credentials;
+    memset(&credentials, 0, sizeof credentials);
+    credentials.ticket = run.sides[1].engine->ticket;
     mix_into(&credentials, sizeof credentials, in);
     rt_buffer out = rt_begin_packet(&forged, RT_ANSWER);
     rt_seal_once(&forged.session, RT_CREDENTIALS_COUNTER,

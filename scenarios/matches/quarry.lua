@@ -21,7 +21,8 @@ scenario("dynamic containers roll back, reach a late joiner and stay with their 
   local world = late:confirmed()
   expect.matches(world.Ground.depths, { width = 12, height = 12 })
   expect.equal(world.Ground.depths[2][4], 3)
-  expect.equal(world.Records.digs, { [ann:player()] = 70, [bob:player()] = 70, [late:player()] = 1 })
+  expect.equal(world.Records.digs,
+    { [ann:player()] = 70, [bob:player()] = 70, [late:player()] = 1 })
   expect.equal(#world.Records.pits, 70)
   expect.equal(world.Records.pits[13], 1 << 32)
   expect.equal(#world.Records.news, 141)

@@ -273,7 +273,7 @@ static void start_match(mode chosen) {
     host(chosen == PINNED         ? SECURITY(.key = key_of(SERVER_KEY))
          : chosen == WITH_TICKETS ? TICKET_HOST
                                   : for_player(chosen, 0));
-    for (uint8_t i = 0; i < PLAYERS; i++) {
+    for (uint8_t i = 0; i < (uint8_t)PLAYERS; i++) {
         players[i] = join(server, for_player(chosen, i));
     }
     for (int i = 0; i < PLAYERS; i++) {

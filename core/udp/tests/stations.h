@@ -47,7 +47,7 @@ extern bool is_out_of_memory;
 extern const uint8_t *wiped_secret;
 
 // Without this call, the link is perfect but for a delay.
-void open_network(const char *link, uint64_t seed);
+void open_network(const char *text, uint64_t seed);
 // For a suite's .fini. It checks that all memory is released.
 void close_network(void);
 

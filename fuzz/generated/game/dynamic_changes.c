@@ -56,7 +56,7 @@ static bool change_keys(const rtk_field *field, void *at, item_digests *expected
                               value_key(keys, rtk_field_key(field, at, index)));
     }
     _Alignas(8) uint8_t key[sizeof(rtk_entity)] = {0};
-    value_sample_item(NULL, keys, key, source);
+    value_sample_item(&(rtk_field){0}, keys, key, source);
     bool is_new = !rtk_dyn_get_(at, field->values.size, value_key(keys, key));
     uint8_t *item = rtk_dyn_add_(source->heap, at, layout_of(field), value_key(keys, key));
     if (field->form == RTK_FORM_MAP) {

@@ -12,7 +12,7 @@ static void sample_integer(const rtk_field *field, rtk_items items, uint8_t *ite
     uint64_t any = rtk_random_bits(random) >> rtk_random_below(random, 64);
     const uint64_t choices[] = {0, 1, 2, 3, 127, 128, top - 1, top, UINT64_MAX, any, any, ~any};
     uint64_t bits = PICK(random, choices);
-    if (field && field->min < field->max && source->is_sent) {
+    if (field->min < field->max && source->is_sent) {
         bits = (uint64_t)(int64_t)field->min + bits % (uint64_t)(field->max - field->min + 1);
     }
     memcpy(item, &bits, items.size);
@@ -51,7 +51,11 @@ void value_sample_item(const rtk_field *field, rtk_items items, uint8_t *item,
         break;
     }
     case RTK_KIND_RANDOM: rtk_random_bits((rtk_random *)item); break;
-    case RTK_KIND_STRUCT: value_change(field->type, item, source); break;
+    case RTK_KIND_STRUCT:
+        if (field->type) {
+            value_change(field->type, item, source);
+        }
+        break;
     case RTK_KIND_PLAYER:
         ((rtk_player *)item)->number = rtk_random_below(random, design.max_players + 1);
         break;
@@ -106,7 +110,7 @@ static bool change_keys(const rtk_field *field, uint8_t *at, const value_source 
         memcpy(item, keys + (size_t)rtk_random_below(source->random, before) * items.size,
                items.size);
     } else {
-        value_sample_item(NULL, items, item, source);
+        value_sample_item(&(rtk_field){0}, items, item, source);
     }
     rtk_key_ key = value_key(items, item);
     int32_t index = find_by_scan(before, keys, items, item);

@@ -20,7 +20,7 @@ typedef struct value_source {
 // behave as documented.
 bool value_change(const rtk_type *type, void *value, const value_source *source);
 bool value_change_dynamic(const rtk_field *field, void *at, const value_source *source);
-// `field` is NULL for a key, which has no options.
+// `field` is all zero for a key, which has no options.
 void value_sample_item(const rtk_field *field, rtk_items items, uint8_t *item,
                        const value_source *source);
 rtk_key_ value_key(rtk_items keys, const uint8_t *item);

@@ -3,7 +3,7 @@
 # so it also shows when a change that was meant to keep behaviour as it is has altered it.
 set -euo pipefail
 GAMES=60
-DIGEST=77383458af350aea
+DIGEST=f3c180cd835fac2c
 
 out=$(mktemp -d)
 trap 'rm -rf "$out"' EXIT

@@ -235,16 +235,6 @@ bool adapter_create_standalone(adapter_copy *copy, uint64_t seed) {
     return !sandbox_call(copy->box, run_create, &setup) && copy->is_alive;
 }
 
-adapter_players *adapter_get_players(const adapter_copy *copy) {
-    adapter_players *players = must_allocate(1, sizeof *players);
-    for (int i = 0; copy->host && i < (int)copy->wrapper.max_players; i++) {
-        adapter_player *each = &players->slots[i];
-        each->identity = rtk_host_identity(copy->host, i);
-        each->profile_size = rtk_host_profile(copy->host, i, each->profile, sizeof each->profile);
-    }
-    return players;
-}
-
 void adapter_set_players(adapter_copy *copy, const adapter_players *players) {
     copy->players = players;
 }

@@ -117,3 +117,13 @@ static size_t host_profile(rtk_host *host, int player, void *buffer, size_t capa
 rtk_host shared_host = {sizeof shared_host, host_option,   host_phase,     host_violate,
                         host_reach,         host_log,      host_is_replay, host_pause,
                         host_option_or,     host_identity, host_profile};
+
+adapter_players *adapter_get_players(const adapter_copy *copy) {
+    adapter_players *players = must_allocate(1, sizeof *players);
+    for (int i = 0; copy->host && i < (int)copy->wrapper.max_players; i++) {
+        adapter_player *each = &players->slots[i];
+        each->identity = rtk_host_identity(copy->host, i);
+        each->profile_size = rtk_host_profile(copy->host, i, each->profile, sizeof each->profile);
+    }
+    return players;
+}

@@ -15,6 +15,7 @@
 #include "values/players.h"
 
 #include <errno.h>
+#include <retick/containers.h>
 #include <retick/saved_match.h>
 #include <stdlib.h>
 #include <string.h>
@@ -159,7 +160,8 @@ static void update_report(play_session *self) {
     }
     rtk_player player = info->player.number ? info->player : summary->info.player;
     summary->info = *info;
-    summary->info.reason = strcpy(summary->reason, info->reason);
+    rtk_text_set(summary->reason, "%s", info->reason);
+    summary->info.reason = summary->reason;
     summary->info.player = player;
     if (info->state == RTK_PLAYING && !self->has_played) {
         self->has_played = true;

@@ -10,6 +10,9 @@
 #define PREFAB 3
 #define SPARK 4
 #define CHIME 5
+#ifndef OMIT
+#define OMIT NOTHING
+#endif
 
 typedef struct {
     int32_t fuse, power;
